@@ -1,9 +1,10 @@
 add_library(recording STATIC recording.c)
 target_link_libraries(recording PUBLIC symbolizer profile Threads::Threads)
 
-add_executable(gpprof main.c message.c output_file.c record_command.c record_options.c recorder.c report_command.c
-                      run_facts.c)
-target_link_libraries(gpprof PRIVATE recording sampler gpu report)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
+list(REMOVE_ITEM sources ${CMAKE_CURRENT_SOURCE_DIR}/recording.c)
+add_executable(gpprof ${sources})
+target_link_libraries(gpprof PRIVATE recording sampler gpu report m)
 file(RELATIVE_PATH agent_from_bin /${CMAKE_INSTALL_BINDIR} /${GPPROF_AGENT_DIR})
 target_compile_definitions(gpprof PRIVATE GPPROF_VERSION="${PROJECT_VERSION}"
                                           GPPROF_AGENT="${agent_from_bin}/libgpprof-cuda.so")

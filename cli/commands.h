@@ -7,5 +7,7 @@
 /* With `then_report`, this is the one-shot run. If a signal killed the program, it kills gpprof too. */
 int record_command(int argc, char **argv, bool then_report);
 int report_command(int argc, char **argv);
+int compare_command(int argc, char **argv);
+int doctor_command(int argc, char **argv);
 
 void print_help(void);

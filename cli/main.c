@@ -11,26 +11,22 @@ void print_help(void)
     fputs("Usage: gpprof [OPTIONS] [--] PROGRAM [ARGS]         run PROGRAM, then print a short report\n"
           "       gpprof record [OPTIONS] [--] PROGRAM [ARGS]  only save the profile\n"
           "       gpprof report [OPTIONS] [FILE...]            print saved profiles in full\n"
+          "       gpprof compare [OPTIONS] [A B...]            compare commands or saved profiles\n"
+          "       gpprof doctor                                say what works on this machine\n"
           "\n"
           "Recording:\n"
           "  -o, --output FILE       save to FILE (gpprof.out); the previous one becomes FILE.old\n"
           "  -F, --frequency HZ      host samples per second of CPU time (997)\n"
+          "      --sampler KIND      auto: perf_event, or ptrace where that is refused; perf; ptrace\n"
           "      --gpu MODE          auto: stalls where permitted; sample: skip that check; trace: times only; off\n"
           "      --gpu-period N      take a PC sample every 2^N GPU cycles, N from 5 to 31\n"
           "      --gpu-drain HOW     collect PC samples by timer (the default), one-buffer or callbacks\n"
           "      --cupti PATH        use this libcupti, or the one in this folder\n"
           "      --gpu-records DIR   also keep the raw GPU records and cubins in DIR\n"
-          "\n"
-          "Reporting:\n"
-          "  -o, --output FILE       write to FILE, not to standard output\n"
-          "      --format FORMAT     text (the default), json or folded\n"
-          "      --host-only         leave out the GPU, and show where the host waits for it\n"
-          "      --gpu-only          leave out the host's own time\n"
-          "\n"
           "  -h, --help              print this\n"
           "  -V, --version           print the version\n"
           "\n"
-          "See gpprof(1), and gpprof(5) for the profile's format.\n",
+          "See gpprof(1). The other commands have their own --help.\n",
           stdout);
 }
 
@@ -49,8 +45,12 @@ int main(int argc, char **argv)
         return report_command(argc - 1, argv + 1);
     if (argc > 1 && strcmp(argv[1], "record") == 0)
         return record_command(argc - 1, argv + 1, false);
+    if (argc > 1 && strcmp(argv[1], "compare") == 0)
+        return compare_command(argc - 1, argv + 1);
+    if (argc > 1 && strcmp(argv[1], "doctor") == 0)
+        return doctor_command(argc - 1, argv + 1);
     /* So that adding these commands cannot change what a working command line does. */
-    if (argc > 1 && g_strv_contains((const char *[]){"compare", "doctor", "ptx", "top", NULL}, argv[1])) {
+    if (argc > 1 && g_strv_contains((const char *[]){"ptx", "top", NULL}, argv[1])) {
         message("%s is reserved for a command; to profile a program of that name, run: gpprof -- %s", argv[1], argv[1]);
         return EXIT_OWN_FAILURE;
     }

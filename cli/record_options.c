@@ -6,10 +6,9 @@
 
 #include "cli/message.h"
 
-/* A prime, so that sampling does not keep step with a loop of a round period. */
-enum { DEFAULT_FREQUENCY_HZ = 997, MAX_FREQUENCY_HZ = 100000, MIN_GPU_PERIOD = 5, MAX_GPU_PERIOD = 31 };
+enum { MAX_FREQUENCY_HZ = 100000, MIN_GPU_PERIOD = 5, MAX_GPU_PERIOD = 31 };
 
-enum { GPU = 256, GPU_PERIOD, GPU_DRAIN, CUPTI, GPU_RECORDS };
+enum { GPU = 256, GPU_PERIOD, GPU_DRAIN, CUPTI, GPU_RECORDS, SAMPLER };
 
 static bool parse_number(const char *what, const char *text, unsigned least, unsigned most, unsigned *number)
 {
@@ -42,6 +41,11 @@ static bool take_option(int option, char **argv, RecordOptions *options)
         return *optarg;
     case 'F':
         return parse_number("the sampling rate (-F)", optarg, 1, MAX_FREQUENCY_HZ, &options->frequency_hz);
+    case SAMPLER:
+        options->sampler = g_str_equal(optarg, "perf")     ? SAMPLER_PERF
+                           : g_str_equal(optarg, "ptrace") ? SAMPLER_PTRACE
+                                                           : SAMPLER_AUTO;
+        return check_choice("--sampler", optarg, "auto, perf, ptrace");
     case GPU:
         options->gpu_mode = optarg;
         return check_choice("--gpu", optarg, "auto, sample, trace, off");
@@ -76,6 +80,7 @@ bool record_options_parse(int argc, char **argv, RecordOptions *options)
 {
     static const struct option known[] = {{"output", required_argument, NULL, 'o'},
                                           {"frequency", required_argument, NULL, 'F'},
+                                          {"sampler", required_argument, NULL, SAMPLER},
                                           {"gpu", required_argument, NULL, GPU},
                                           {"gpu-period", required_argument, NULL, GPU_PERIOD},
                                           {"gpu-drain", required_argument, NULL, GPU_DRAIN},
@@ -84,7 +89,7 @@ bool record_options_parse(int argc, char **argv, RecordOptions *options)
                                           {"help", no_argument, NULL, 'h'},
                                           {"version", no_argument, NULL, 'V'},
                                           {0}};
-    *options = (RecordOptions){.frequency_hz = DEFAULT_FREQUENCY_HZ, .gpu_mode = "auto"};
+    *options = (RecordOptions){.gpu_mode = "auto"};
     /* "+": options after the program's name are the program's. */
     for (int option; (option = getopt_long(argc, argv, "+:o:F:hV", known, NULL)) != -1;)
         if (!take_option(option, argv, options))

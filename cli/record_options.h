@@ -1,11 +1,12 @@
 /* The command line of `gpprof` and `gpprof record`. Strings are borrowed from it. */
 #pragma once
-#include <stdbool.h>
+#include "sampler/sampler.h"
 
 typedef struct {
     char **program;
     const char *output; /* NULL unless given. */
-    unsigned frequency_hz;
+    SamplerKind sampler;
+    unsigned frequency_hz; /* 0 unless given. */
     const char *gpu_mode, *gpu_period, *gpu_drain, *cupti, *gpu_records;
     bool help, version;
 } RecordOptions;

@@ -1,13 +1,11 @@
 #include "cli/recorder.h"
 
 #include <errno.h>
-#include <fcntl.h>
-#include <signal.h>
-#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "cli/output_file.h"
+#include "cli/own_process.h"
 #include "cli/run_facts.h"
 #include "gpu/join.h"
 #include "gpu/records.h"
@@ -88,39 +86,14 @@ static char **inject_agent(Recorder *recorder, const RecordOptions *options)
     return set_or_unset(environment, AGENT_CUPTI_VARIABLE, cupti);
 }
 
-/* After the fork, so that the program inherits none of it. */
-static void harden_own_process(void)
-{
-    /* Every binary that the program maps stays open. */
-    struct rlimit files;
-    if (getrlimit(RLIMIT_NOFILE, &files) == 0)
-        setrlimit(RLIMIT_NOFILE, &(struct rlimit){files.rlim_max, files.rlim_max});
-    signal(SIGPIPE, SIG_IGN);
-    signal(SIGXFSZ, SIG_IGN);
-    binary_survive_truncation();
-}
-
-/* The other end of a pipe must see it close when the program closes it. gpprof's own descriptors close on exec. */
-static void let_go_of_inherited_descriptors(void)
-{
-    g_autoptr(GDir) listing = g_dir_open("/proc/self/fd", 0, NULL);
-    int nothing = open("/dev/null", O_RDWR | O_CLOEXEC);
-    for (const char *name; listing && nothing >= 0 && (name = g_dir_read_name(listing));) {
-        int fd = g_ascii_strtoll(name, NULL, 10);
-        if (fd != STDERR_FILENO && fcntl(fd, F_GETFD) == 0)
-            dup2(nothing, fd);
-    }
-    if (nothing >= 0)
-        close(nothing);
-}
-
 static void start_sampler(Recorder *recorder, const RecordOptions *options)
 {
     Recording *recording = recorder->recording;
     SamplerOutput output = {recording->builder, recording->threads, recording->binaries, gpu_join_is_waiting,
                             recorder->join};
     g_autoptr(GError) error = NULL;
-    recorder->sampler = sampler_create(program_pid(recorder->program), options->frequency_hz, output, &error);
+    SampleTarget target = {.pid = program_pid(recorder->program), .frequency_hz = options->frequency_hz};
+    recorder->sampler = sampler_create(options->sampler, target, output, &error);
     if (!recorder->sampler)
         profile_builder_notice(recording->builder, "No host profile: %s.", error->message);
 }
@@ -187,8 +160,7 @@ bool recorder_run(const RecordOptions *options, Recording *recording, int *wait_
     recorder.program = program_create(options->program, environment, error);
     if (!recorder.program)
         return false;
-    harden_own_process();
-    let_go_of_inherited_descriptors();
+    own_process_part_from_program();
     start_sampler(&recorder, options);
 
     uint64_t start_ns = channel_now_ns();

@@ -17,6 +17,19 @@ typedef struct {
     bool help;
 } ReportOptions;
 
+static void print_report_help(void)
+{
+    fputs("Usage: gpprof report [OPTIONS] [FILE...]\n"
+          "\n"
+          "  -o, --output FILE       write to FILE, not to standard output\n"
+          "      --format FORMAT     text (the default), json or folded\n"
+          "      --host-only         leave out the GPU, and show where the host waits for it\n"
+          "      --gpu-only          leave out the host's own time\n"
+          "\n"
+          "See gpprof-report(1).\n",
+          stdout);
+}
+
 static Writer *writer_named(const char *format)
 {
     static const struct {
@@ -115,7 +128,7 @@ int report_command(int argc, char **argv)
     if (!parse_options(argc, argv, &options))
         return EXIT_BAD_INPUT;
     if (options.help) {
-        print_help();
+        print_report_help();
         return 0;
     }
 

@@ -78,8 +78,9 @@ static char *read_table(sqlite3 *database, Profile *profile, ProfileTable table)
 {
     const TableSchema *schema = &SCHEMA[table];
     g_autoptr(GString) sql = g_string_new("SELECT id");
+    int64_t version = query_number(database, "PRAGMA user_version");
     for (const Column *column = schema->columns; column->name; column++)
-        g_string_append_printf(sql, ", %s", column->name);
+        g_string_append_printf(sql, ", %s", version < 2 && (column->flags & COLUMN_SINCE_2) ? "0" : column->name);
     g_string_append_printf(sql, " FROM %s ORDER BY id", schema->name);
 
     g_autoptr(sqlite3_stmt) select = prepare(database, sql->str);

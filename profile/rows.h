@@ -38,8 +38,8 @@ typedef struct {
     const char *gpprof_version, *command, *directory, *date, *rank;
     const char *host_name, *system, *processor;
     const char *sampler;
-    uint32_t cpus, frequency_hz, kernel_sampled;
-    uint32_t complete, exit_status, exit_signal;
+    uint32_t cpus, frequency_hz, kernel_sampled, blocked_sampled;
+    uint32_t complete, left_running, exit_status, exit_signal;
     uint64_t start_ns, end_ns, user_ns, system_ns;
     uint64_t lost_samples, lost_gpu_records, untimed_operations;
 } RunRow;
@@ -117,7 +117,8 @@ typedef struct {
     ProfileId id, caller, frame;
 } StackRow;
 
-enum { SAMPLE_ESTIMATED = 1, SAMPLE_IN_GPU_WAIT = 2 };
+/* A blocked sample stands for time off the CPU. Its innermost frame is a label such as <blocked in read>. */
+enum { SAMPLE_ESTIMATED = 1, SAMPLE_IN_GPU_WAIT = 2, SAMPLE_BLOCKED = 4 };
 
 typedef struct {
     ProfileId id, thread, stack;

@@ -36,6 +36,8 @@ const TableSchema SCHEMA[TABLE_COUNT] = {
         TEXT(RunRow, sampler, 0),
         U32(RunRow, frequency_hz, 0),
         U32(RunRow, kernel_sampled, 0),
+        U32(RunRow, blocked_sampled, COLUMN_SINCE_2),
+        U32(RunRow, left_running, COLUMN_SINCE_2),
         U32(RunRow, complete, 0),
         U32(RunRow, exit_status, 0),
         U32(RunRow, exit_signal, 0),

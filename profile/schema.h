@@ -5,7 +5,7 @@
 
 #include "profile/rows.h"
 
-enum { PROFILE_APPLICATION_ID = 0x67707066 /* "gppf" */, PROFILE_FORMAT_VERSION = 1 };
+enum { PROFILE_APPLICATION_ID = 0x67707066 /* "gppf" */, PROFILE_FORMAT_VERSION = 2 };
 
 typedef enum { COLUMN_U32, COLUMN_U64, COLUMN_TEXT, COLUMN_REFERENCE } ColumnType;
 
@@ -13,6 +13,7 @@ enum {
     COLUMN_KEY = 1,      /* Rows that agree in all such columns are one row to profile_builder_intern. */
     COLUMN_REQUIRED = 2, /* Never NULL. */
     COLUMN_ADDRESS = 4,  /* Uses all 64 bits, so it may read as negative in SQL. */
+    COLUMN_SINCE_2 = 8,  /* Not in format 1, where it reads as 0. */
 };
 
 typedef struct {

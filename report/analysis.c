@@ -1,6 +1,7 @@
 #include "report/analysis.h"
 
 #include "report/caveats.h"
+#include "report/openmp.h"
 
 #define LABEL_UNSAMPLED "<unsampled>"
 #define LABEL_GPU_WAIT "<GPU wait>"
@@ -94,8 +95,9 @@ static void add_gpu(Analysis *analysis, const Profile *profile, StackFolder *fol
     }
 }
 
-void analysis_add(Analysis *analysis, const Profile *profile)
+void analysis_add(Analysis *analysis, Profile *profile)
 {
+    openmp_join_workers(profile);
     g_autoptr(StackFolder) folder = stack_folder_create(profile, analysis->table);
     MissingTime missing = summary_add(&analysis->summary, profile, folder);
     if (analysis->sides != SIDES_GPU)

@@ -31,5 +31,6 @@ Analysis *analysis_create(Sides sides);
 void analysis_destroy(Analysis *analysis);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Analysis, analysis_destroy)
 
-void analysis_add(Analysis *analysis, const Profile *profile);
+/* It rewrites the stacks of OpenMP workers in `profile`. */
+void analysis_add(Analysis *analysis, Profile *profile);
 void analysis_finish(Analysis *analysis);

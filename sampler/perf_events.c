@@ -22,7 +22,7 @@ typedef struct {
     int fd;
     struct perf_event_mmap_page *page;
     uint64_t head, tail;
-    PerfOrigin next; /* Of the record at `tail`, if there is one. */
+    ThreadMoment next; /* Of the record at `tail`, if there is one. */
 } CpuRing;
 
 struct PerfEvents {
@@ -180,7 +180,7 @@ static void peek(const PerfEvents *events, CpuRing *ring)
         return;
     const struct perf_event_header *record = ring_at(events, ring, ring->tail);
     uint64_t origin =
-        ring->tail + (record->type == PERF_RECORD_SAMPLE ? sizeof *record : record->size - sizeof(PerfOrigin));
+        ring->tail + (record->type == PERF_RECORD_SAMPLE ? sizeof *record : record->size - sizeof(ThreadMoment));
     memcpy(&ring->next, ring_at(events, ring, origin), sizeof(uint64_t));
     ring->next.time_ns = *(const uint64_t *)ring_at(events, ring, origin + sizeof(uint64_t));
 }

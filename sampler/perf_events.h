@@ -2,21 +2,13 @@
 #pragma once
 #include <glib.h>
 #include <linux/perf_event.h>
-#include <stdbool.h>
-#include <stdint.h>
 
-#define SAMPLER_ERROR g_quark_from_static_string("gpprof-sampler")
+#include "sampler/sample_sink.h"
 
 typedef struct PerfEvents PerfEvents;
 
-/* A sample starts with this, and every other record ends with it. Registers and stack follow it in a sample. */
-typedef struct {
-    uint32_t pid, tid;
-    uint64_t time_ns;
-} PerfOrigin;
-
-/* `record` is whole and contiguous, and borrowed for the call. */
-typedef void PerfHandler(void *context, const struct perf_event_header *record, PerfOrigin origin);
+/* `record` is whole and contiguous, and borrowed for the call. A sample starts with `origin`; others end with it. */
+typedef void PerfHandler(void *context, const struct perf_event_header *record, ThreadMoment origin);
 
 /* Sampling starts when `pid` next execs. */
 PerfEvents *perf_events_open(pid_t pid, uint64_t period_ns, GError **error);

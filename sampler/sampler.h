@@ -1,21 +1,13 @@
-/* Turns a program's perf_event records into samples with stacks, while it runs. Not thread-safe. */
+/* Samples a program with the best source that is allowed, while it runs. Not thread-safe. */
 #pragma once
-#include "profile/thread_table.h"
-#include "symbolizer/binary_cache.h"
+#include "sampler/sample_source.h"
 
 typedef struct Sampler Sampler;
 
-typedef struct {
-    ProfileBuilder *builder;
-    ThreadTable *threads;
-    BinaryCache *binaries;
-    /* Whether that thread was then in a blocking GPU call. May be NULL. */
-    bool (*is_waiting)(void *context, uint32_t tid, uint64_t time_ns);
-    void *context;
-} SamplerOutput;
+typedef enum { SAMPLER_AUTO, SAMPLER_PERF, SAMPLER_PTRACE } SamplerKind;
 
-/* Follows `pid` and all that it starts, from its next exec. The kernel's limit may lower the rate, with a notice. */
-Sampler *sampler_create(pid_t pid, unsigned frequency_hz, SamplerOutput output, GError **error);
+/* A `frequency_hz` of 0 means that source's default. A fallback, or a rate that the kernel lowers, gets a notice. */
+Sampler *sampler_create(SamplerKind kind, SampleTarget target, SamplerOutput output, GError **error);
 void sampler_destroy(Sampler *sampler);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Sampler, sampler_destroy)
 

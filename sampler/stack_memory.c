@@ -75,6 +75,6 @@ bool stack_memory_read(StackMemory *memory, uint64_t address, uint64_t *word)
     if (!page)
         return false;
     *word = page->words[address % PAGE_BYTES / sizeof *word];
-    memory->read_too_late = true;
+    memory->read_too_late = !memory->held;
     return true;
 }

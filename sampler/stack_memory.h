@@ -17,6 +17,7 @@ typedef struct {
 
     LivePages *live;    /* NULL to use the copy alone. */
     uint64_t round;     /* Pages from an earlier round are read again. */
+    bool held;          /* The thread cannot move on, so no read is late. */
     bool read_too_late; /* Set once a word has come from the live process, which may have moved on. */
 } StackMemory;
 

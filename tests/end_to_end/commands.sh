@@ -69,7 +69,7 @@ test_files_that_are_no_profiles() {
         expect_refusal 2 'is not a gpprof profile' gpprof report "$file"
     done
     expect_refusal 2 'cannot open gpprof.out: No such file' gpprof report
-    cp good newer && sqlite3 newer 'PRAGMA user_version = 2'
+    cp good newer && sqlite3 newer 'PRAGMA user_version = 99'
     expect_refusal 2 'newer is from a newer gpprof' gpprof report newer
     head -c 20000 good >short
     expect_refusal 2 'short.*malformed' gpprof report short
@@ -179,8 +179,10 @@ test_installed_copy_is_relocatable_and_documented() {
         [ "$(nm -D --defined-only "$(cat out)" | awk '$2 == "T" { print $3 }')" = InitializeInjection ]
     fi
     [ -z "$(find moved -name 'libcu*')" ]
-    for option in $(gpprof --help | grep -oE -- '--[a-z-]+'); do
-        expect_match moved/share/man/man1/gpprof.1 "Fl ${option#-}( |$)"
+    for page in moved/share/man/man1/*.1; do
+        for option in $($(basename "$page" .1 | tr - ' ') --help | grep -oE -- '--[a-z-]+'); do
+            expect_match "$page" "Fl ${option#-}( |$)"
+        done
     done
     for word in $(sqlite3 gpprof.out "SELECT t.name FROM sqlite_master t UNION
             SELECT c.name FROM sqlite_master t, pragma_table_info(t.name) c"); do

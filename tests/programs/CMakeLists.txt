@@ -28,6 +28,11 @@ add_program(overloads overloads.cpp WITH g++ -O2 -g)
 add_program(refuse_perf refuse_perf.c WITH gcc -O2)
 add_program(primes ${examples}/primes.c WITH gcc -O2 -g)
 add_program(nbody ${examples}/nbody.f90 WITH gfortran -O2 -g -fopenmp)
+# Each subject's folder lists its own programs.
+file(GLOB subjects CONFIGURE_DEPENDS */programs.cmake)
+foreach(subject ${subjects})
+  include(${subject})
+endforeach()
 
 if(TARGET standin)
   set(known ${PROJECT_SOURCE_DIR}/tests/hardware/programs)
@@ -53,6 +58,7 @@ endif()
 add_custom_target(test_programs ALL DEPENDS ${programs})
 
 # Never built: it gives the linter these sources' flags.
-add_library(test_programs_lint OBJECT EXCLUDE_FROM_ALL shares.c family.c plugins.c stacks.c refuse_perf.c ${examples}/primes.c
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c ${examples}/*.c)
+add_library(test_programs_lint OBJECT EXCLUDE_FROM_ALL ${sources}
             ../hardware/probe/log.c ../hardware/probe/probe.c ../hardware/probe/sampling.c)
 target_include_directories(test_programs_lint SYSTEM PRIVATE ${CUDA_INCLUDE_DIRS})

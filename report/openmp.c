@@ -1,0 +1,6 @@
+#include "report/openmp.h"
+
+void openmp_join_workers(Profile *profile)
+{
+    (void)profile;
+}

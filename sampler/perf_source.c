@@ -1,0 +1,161 @@
+#include "sampler/perf_events.h"
+#include "sampler/sample_source.h"
+
+typedef struct {
+    SampleSource source;
+    SampleSink *sink;
+    PerfEvents *events;
+    uint64_t period_ns;
+} PerfSource;
+
+/* The records of perf_event_open(2), for the attributes that perf_events.c asks for. */
+typedef struct {
+    struct perf_event_header header;
+    ThreadMoment origin;
+    uint64_t abi; /* The rest is there only if the thread has user registers. */
+    uint64_t registers[REGISTER_COUNT];
+    uint64_t stack_size;
+    uint8_t stack[]; /* Followed, unless empty, by the number of bytes really copied. */
+} SampleRecord;
+
+typedef struct {
+    struct perf_event_header header;
+    uint32_t pid, tid;
+    uint64_t start, size, file_offset;
+    union {
+        struct {
+            uint32_t major, minor;
+            uint64_t inode, generation;
+        };
+        struct {
+            uint8_t build_id_size, reserved[3], build_id[20];
+        };
+    };
+    uint32_t protection, flags;
+    char path[];
+} MappingRecord;
+
+typedef struct {
+    struct perf_event_header header;
+    uint32_t pid, parent_pid, tid, parent_tid;
+} TaskRecord;
+
+typedef struct {
+    struct perf_event_header header;
+    uint32_t pid, tid;
+    char name[];
+} NameRecord;
+
+typedef struct {
+    struct perf_event_header header;
+    uint64_t id, count;
+} LostRecord;
+
+static unsigned allowed_frequency(ProfileBuilder *builder, unsigned frequency_hz)
+{
+    g_autofree char *text = NULL;
+    g_file_get_contents("/proc/sys/kernel/perf_event_max_sample_rate", &text, NULL, NULL);
+    /* At the very limit the kernel already throttles. */
+    uint64_t limit = text ? g_ascii_strtoull(text, NULL, 10) * 3 / 4 : 0;
+    if (!limit || frequency_hz <= limit)
+        return frequency_hz;
+    profile_builder_notice(builder, "Sampled at %u Hz, not %u: kernel.perf_event_max_sample_rate allows no more.",
+                           (unsigned)limit, frequency_hz);
+    return limit;
+}
+
+static void add_sample(PerfSource *perf, const SampleRecord *record)
+{
+    Registers registers;
+    RawSample sample = {
+        .thread = record->origin,
+        .is_32_bit = record->abi == PERF_SAMPLE_REGS_ABI_32,
+        .in_kernel = (record->header.misc & PERF_RECORD_MISC_CPUMODE_MASK) == PERF_RECORD_MISC_KERNEL,
+    };
+    if (record->abi != PERF_SAMPLE_REGS_ABI_NONE) {
+        registers = registers_from_perf(record->registers);
+        sample.registers = &registers;
+        sample.stack = record->stack;
+        sample.stack_capacity = record->stack_size;
+        if (record->stack_size)
+            memcpy(&sample.stack_size, record->stack + record->stack_size, sizeof(uint64_t));
+    }
+    sample_sink_unwind(perf->sink, &sample);
+    sample_sink_add(perf->sink, &sample, perf->period_ns);
+}
+
+static void add_mapping(PerfSource *perf, const MappingRecord *record)
+{
+    bool has_build_id = record->header.misc & PERF_RECORD_MISC_MMAP_BUILD_ID;
+    g_autofree char *build_id = has_build_id ? hex_from_bytes(record->build_id, record->build_id_size) : NULL;
+    MappedFile file = {record->pid, record->path, build_id, has_build_id ? 0 : record->inode};
+    sample_sink_map(perf->sink, &file, record->start, record->size, record->file_offset);
+}
+
+static void handle_record(void *context, const struct perf_event_header *record, ThreadMoment origin)
+{
+    PerfSource *perf = context;
+    ProfileBuilder *builder = sample_sink_builder(perf->sink);
+    const TaskRecord *task = (const void *)record;
+    const NameRecord *name = (const void *)record;
+    switch (record->type) {
+    case PERF_RECORD_SAMPLE:
+        add_sample(perf, (const void *)record);
+        break;
+    case PERF_RECORD_MMAP2:
+        add_mapping(perf, (const void *)record);
+        break;
+    case PERF_RECORD_FORK:
+        sample_sink_start_thread(perf->sink, (ThreadMoment){task->pid, task->tid, origin.time_ns}, task->parent_pid,
+                                 task->parent_tid);
+        break;
+    case PERF_RECORD_COMM:
+        if (record->misc & PERF_RECORD_MISC_COMM_EXEC)
+            sample_sink_exec(perf->sink, name->pid);
+        sample_sink_name_thread(perf->sink, (ThreadMoment){name->pid, name->tid, origin.time_ns}, name->name);
+        break;
+    case PERF_RECORD_EXIT:
+        sample_sink_end_thread(perf->sink, (ThreadMoment){task->pid, task->tid, origin.time_ns});
+        break;
+    case PERF_RECORD_LOST:
+        profile_builder_run(builder)->lost_samples += ((const LostRecord *)record)->count;
+        break;
+    case PERF_RECORD_THROTTLE:
+        profile_builder_notice(builder,
+                               "The kernel throttled sampling, so some time is <unsampled>: lower the rate with -F.");
+        break;
+    default:
+        break;
+    }
+}
+
+static void collect(SampleSource *source, uint64_t until_ns)
+{
+    PerfSource *perf = (PerfSource *)source;
+    sample_sink_next_round(perf->sink);
+    perf_events_read(perf->events, until_ns, handle_record, perf);
+}
+
+static void destroy(SampleSource *source)
+{
+    perf_events_close(((PerfSource *)source)->events);
+    g_free(source);
+}
+
+SampleSource *perf_source_create(SampleTarget target, SampleSink *sink, GError **error)
+{
+    ProfileBuilder *builder = sample_sink_builder(sink);
+    unsigned frequency_hz = allowed_frequency(builder, target.frequency_hz);
+    uint64_t period_ns = 1000000000 / frequency_hz;
+    PerfEvents *events = perf_events_open(target.pid, period_ns, error);
+    if (!events)
+        return NULL;
+
+    RunRow *run = profile_builder_run(builder);
+    run->sampler = "perf";
+    run->frequency_hz = frequency_hz;
+    run->kernel_sampled = perf_events_sample_kernel(events);
+    PerfSource *perf = g_new(PerfSource, 1);
+    *perf = (PerfSource){{perf_events_fd(events), collect, destroy}, sink, events, period_ns};
+    return &perf->source;
+}
