@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "symbolizer/elf/function_name.h"
+#include "symbolizer/elf/symbol_origin.h"
 
 enum { STEP_LIMIT = 1000 };
 
@@ -22,6 +23,14 @@ const char *die_name_linkage(Dwarf_Die *function)
 {
     const char *name = die_string(function, DW_AT_linkage_name);
     return name ? name : die_string(function, DW_AT_MIPS_linkage_name);
+}
+
+bool die_name_is_region(Dwarf_Die *function)
+{
+    const char *name = die_string(function, DW_AT_name);
+    if (!name)
+        name = die_name_linkage(function);
+    return name && (symbol_is_gcc_region(name) || symbol_is_clang_region(name));
 }
 
 static const char *base_type_spelling(const char *name)

@@ -6,6 +6,7 @@
 #include "symbolizer/elf/function_name.h"
 #include "symbolizer/elf/inline_chains.h"
 #include "symbolizer/elf/plt_names.h"
+#include "symbolizer/elf/region_openers.h"
 #include "symbolizer/elf/symbol_origin.h"
 #include "symbolizer/elf/unwind_functions.h"
 
@@ -22,6 +23,7 @@ struct ElfNames {
     SymbolTable *symbols;
     PltNames *plt;
     InlineChains *chains;
+    RegionOpeners *openers;
 };
 
 ElfNames *elf_names_open(int fd, const char *path, const char *module_name, GError **error)
@@ -43,6 +45,7 @@ void elf_names_destroy(ElfNames *names)
 {
     if (!names)
         return;
+    region_openers_destroy(names->openers);
     inline_chains_destroy(names->chains);
     plt_names_destroy(names->plt);
     symbol_table_destroy(names->symbols);
@@ -54,6 +57,11 @@ void elf_names_destroy(ElfNames *names)
     g_free(names->damage.phrase);
     g_free(names->module_name);
     g_free(names);
+}
+
+static void address_describe(void *names, uint64_t address, GArray *chain)
+{
+    elf_names_describe(names, address, chain);
 }
 
 /* Everything is copied out of the file here, so that a later rebuild in place changes nothing. */
@@ -73,6 +81,7 @@ static void names_load(ElfNames *names)
     names->symbols = symbol_table_read(names->binary, names->debug_file, names->unwind_functions, damage);
     names->plt = plt_names_read(names->binary, names->symbols);
     names->chains = inline_chains_open(names->debug_file ? names->debug_file : names->binary, names->symbols, damage);
+    names->openers = region_openers_read(names->binary, names->symbols, names->chains, address_describe, names);
 }
 
 /* Joins `text` and `suffix` among the module's strings; NULL stays NULL. */
@@ -118,8 +127,16 @@ static void symbol_apply(ElfNames *names, const FunctionSymbol *symbol, CodeLoca
         /* Where there are lines, inlined copies may exist, and they would not have this file. */
         location->function_file = location->unit ? NULL : function->function_file;
     }
-    if (!location->symbol)
+    if (!location->symbol || symbol_is_gcc_region(symbol->name) || symbol_is_clang_region(symbol->name))
         location->symbol = symbol->name;
+
+    const CodeLocation *opener = names->openers ? region_openers_find(names->openers, symbol, location) : NULL;
+    if (opener) {
+        location->name = opener->name;
+        location->signature = opener->signature;
+        location->function_file = opener->function_file;
+        location->function_line = opener->function_line;
+    }
 }
 
 static void stub_apply(ElfNames *names, const char *target, CodeLocation *location)

@@ -3,6 +3,7 @@
 #include "symbolizer/elf/code_scopes.h"
 #include "symbolizer/elf/debug_files.h"
 #include "symbolizer/elf/debug_sections.h"
+#include "symbolizer/elf/die_names.h"
 #include "symbolizer/elf/source_functions.h"
 
 struct InlineChains {
@@ -119,7 +120,8 @@ CodeLocation inline_chains_describe(InlineChains *chains, uint64_t address, GArr
         Dwarf_Die *call = &dies[depth - 1];
         const CodeLocation *callee = source_functions_identify(chains->functions, *call, language);
         const CodeLocation *caller = source_functions_identify(chains->functions, dies[depth - 2], language);
-        if (callee && call_is_rejoined_part(callee, caller, call))
+        /* A region is inlined only into its own function, or into the wrapper that clang gives it. */
+        if (callee && (call_is_rejoined_part(callee, caller, call) || die_name_is_region(call)))
             continue;
         if (callee) {
             CodeLocation location = location_make(callee, position, &in_unit);
@@ -129,4 +131,25 @@ CodeLocation inline_chains_describe(InlineChains *chains, uint64_t address, GArr
                               die_number(call, DW_AT_call_line)};
     }
     return location_make(outer, position, &in_unit);
+}
+
+GArray *inline_chains_find_line(InlineChains *chains, const FunctionSymbol *symbol, uint32_t line)
+{
+    GArray *addresses = g_array_new(FALSE, FALSE, sizeof(uint64_t));
+    g_array_set_size(chains->dies, 0);
+    const CodeUnit *unit = code_scopes_find(chains->scopes, symbol->start, chains->dies);
+    Dwarf_Die unit_die = unit ? unit->lines : (Dwarf_Die){0};
+    Dwarf_Lines *rows;
+    size_t count;
+    if (!unit || dwarf_getsrclines(&unit_die, &rows, &count) != 0)
+        return addresses;
+    for (size_t i = 0; i < count; i++) {
+        Dwarf_Line *row = dwarf_onesrcline(rows, i);
+        Dwarf_Addr address;
+        int number;
+        if (dwarf_lineno(row, &number) == 0 && (uint32_t)number == line && dwarf_lineaddr(row, &address) == 0 &&
+            address >= symbol->start && address < symbol->end)
+            g_array_append_val(addresses, address);
+    }
+    return addresses;
 }

@@ -14,3 +14,6 @@ void inline_chains_destroy(InlineChains *chains);
 /* Appends to `inlined` the CodeLocations of the inlined functions at `address`, innermost first, and returns that of
  * the function that holds them. Only the latter may lack a name. Strings live as long as `chains`. */
 CodeLocation inline_chains_describe(InlineChains *chains, uint64_t address, GArray *inlined);
+
+/* The addresses in `symbol` at which code from `line` of any file starts. The caller frees them. */
+GArray *inline_chains_find_line(InlineChains *chains, const FunctionSymbol *symbol, uint32_t line);

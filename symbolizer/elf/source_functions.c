@@ -51,19 +51,11 @@ static bool language_is_fortran(int language)
            language == DW_LANG_Fortran03 || language == DW_LANG_Fortran08 || language == FORTRAN_18;
 }
 
-static bool function_is_outlined(Dwarf_Die *function)
-{
-    const char *name = die_string(function, DW_AT_name);
-    if (!name)
-        name = die_name_linkage(function);
-    return name && (strstr(name, "._omp_") || strstr(name, "._loopfn"));
-}
-
 /* gcc nests a parallel region's entry in that of the function that it was cut from. */
 static Dwarf_Die outlined_origin(SourceFunctions *functions, Dwarf_Die function)
 {
     Dwarf_Die scope;
-    for (int depth = 0; depth < DIE_DEPTH_LIMIT && function_is_outlined(&function); depth++) {
+    for (int depth = 0; depth < DIE_DEPTH_LIMIT && die_name_is_region(&function); depth++) {
         if (!die_parents_find_scope(functions->parents, function, &scope))
             break;
         function = die_follow(scope, DW_AT_abstract_origin);
@@ -78,7 +70,7 @@ static FunctionName name_read(SourceFunctions *functions, Dwarf_Die function, in
         return function_name_from_symbol(linkage_name);
     if (!name)
         return (FunctionName){0};
-    if (function_is_outlined(&function))
+    if (die_name_is_region(&function))
         return function_name_from_symbol(name);
     if (language_is_fortran(language))
         return (FunctionName){.name = die_name_qualified(functions->parents, function, functions->damage)};

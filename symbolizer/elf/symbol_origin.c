@@ -12,7 +12,8 @@ static bool suffix_marks_clone(const char *suffix, size_t length)
         /* clang */
         "llvm", "specialized", "__uniq", "__part",
         /* Outlined parallel regions */
-        "_omp_fn", "_omp_cpyfn", "_loopfn", "omp_outlined", "omp_outlined_debug__",
+        "_omp_fn", "_omp_cpyfn", "_loopfn", "omp_outlined", "omp_outlined_debug__", "omp", "reduction",
+        "reduction_func",
         /* target_clones */
         "default", "avx", "avx2", "avx512f", "fma", "sse2", "sse3", "ssse3", "sse4_1", "sse4_2", "popcnt"};
     if (length && (strspn(suffix, "0123456789") == length || g_str_has_prefix(suffix, "arch_")))
@@ -33,4 +34,15 @@ size_t symbol_origin_length(const char *symbol)
         if (!suffix_marks_clone(dot + 1, symbol + length - (dot + 1)))
             break;
     return length;
+}
+
+bool symbol_is_gcc_region(const char *symbol)
+{
+    return strstr(symbol, "._omp_") || strstr(symbol, "._loopfn");
+}
+
+bool symbol_is_clang_region(const char *symbol)
+{
+    return g_str_has_prefix(symbol, ".omp_") || g_str_has_prefix(symbol, ".omp.") ||
+           g_str_has_prefix(symbol, ".red_") || strstr(symbol, ".omp_outlined") || strstr(symbol, ".omp.reduction.");
 }

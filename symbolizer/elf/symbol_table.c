@@ -156,6 +156,11 @@ void symbol_table_destroy(SymbolTable *table)
     g_free(table);
 }
 
+const FunctionSymbol *symbol_table_at(const SymbolTable *table, size_t position)
+{
+    return position < table->symbols->len ? &g_array_index(table->symbols, FunctionSymbol, position) : NULL;
+}
+
 const FunctionSymbol *symbol_table_find(SymbolTable *table, uint64_t address)
 {
     const IndexedRange *range = range_index_find(table->ranges, address);

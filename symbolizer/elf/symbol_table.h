@@ -20,6 +20,9 @@ SymbolTable *symbol_table_read(const ObjectFile *binary, const ObjectFile *debug
                                Damage *damage);
 void symbol_table_destroy(SymbolTable *table);
 
+/* In the order of their addresses, aliases included; NULL past the last. */
+const FunctionSymbol *symbol_table_at(const SymbolTable *table, size_t position);
+
 /* NULL if no symbol covers `address`. */
 const FunctionSymbol *symbol_table_find(SymbolTable *table, uint64_t address);
 

@@ -37,6 +37,11 @@ add_probed_program(cpp_split g++ ${cpp} -fopenmp -gsplit-dwarf)
 add_probed_program(cpp_clang clang++ ${cpp})
 add_probed_program(cpp_lines_only clang++ ${cpp} -gline-tables-only)
 add_probed_program(fortran gfortran ${fortran} -fopenmp)
+set(regions ${relative}/regions.cpp -fopenmp)
+add_probed_program(regions_gcc g++ ${regions})
+add_probed_program(regions_clang clang++ ${regions})
+add_probed_program(regions_clang_plain clang++ ${regions} -O0 -fno-pie -no-pie)
+add_probed_program(regions_clang_symbols clang++ ${regions} -g0 -fno-inline)
 # clang keeps split debug information only when it compiles and links in separate steps.
 add_program(c_clang_split FROM probe.o clang -O2 -g -gsplit-dwarf -c ${c}
   COMMAND clang c_main.o c_other.o probe.o -o c_clang_split)
@@ -58,7 +63,7 @@ add_custom_target(elf_names_programs DEPENDS ${programs})
 
 add_unit_test(elf_names
   SOURCES fixture.c test_builds.c test_damage.c test_debug_files.c test_function_name.c test_range_index.c
-    test_symbols.c
+    test_regions.c test_symbols.c
   LIBRARIES symbolizer ${CMAKE_DL_LIBS})
 target_compile_definitions(test_elf_names PRIVATE PROGRAMS_BUILT="${built}" PROGRAMS_SOURCE="${sources}")
 add_dependencies(test_elf_names elf_names_programs)

@@ -30,7 +30,7 @@ static void probes_check(const char *program)
                   program, probe->file, probe->line, found->file, found->line);
         cr_expect(g_strcmp0(found->function_file, probe->file) == 0, "%s: %s is defined in %s", program, probe->name,
                   found->function_file);
-        cr_expect(found->function_line <= probe->line && found->function_line + 5 >= probe->line,
+        cr_expect(found->function_line <= probe->line && found->function_line + 6 >= probe->line,
                   "%s: %s is defined at line %u", program, probe->name, found->function_line);
         cr_expect(found->unit && g_str_has_prefix(found->unit, PROGRAMS_SOURCE), "%s: unit %s", program, found->unit);
         cr_expect(found->producer && (strstr(found->producer, "-O2") || strstr(found->producer, "clang")));
@@ -46,7 +46,8 @@ Test(builds, each_probe_has_its_name_file_and_line)
 static bool probes_share_function(const Probe *a, const Probe *b)
 {
     /* These have two probes; other namesakes are different functions. */
-    static const char *const divided[] = {"has_cold_part", "parallel", "solver::relax", NULL};
+    static const char *const divided[] = {"has_cold_part", "parallel",        "solver::relax",
+                                          "heat",          "heat::contained", NULL};
     return g_str_equal(a->name, b->name) && g_str_equal(a->file, b->file) &&
            (a->line == b->line || g_strv_contains(divided, a->name));
 }

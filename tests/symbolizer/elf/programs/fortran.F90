@@ -18,7 +18,9 @@ contains
   subroutine relax()
     PROBE("solver::relax")
     !$omp parallel num_threads(1)
+    !$omp parallel num_threads(1)
     PROBE("solver::relax")
+    !$omp end parallel
     !$omp end parallel
   end subroutine
 end module
@@ -31,11 +33,17 @@ end subroutine
 program heat
   use solver
   PROBE("heat")
+  !$omp parallel num_threads(1)
+  PROBE("heat")
+  !$omp end parallel
   call relax()
   call legacy()
   call contained()
 contains
   subroutine contained()
     PROBE("heat::contained")
+    !$omp parallel num_threads(1)
+    PROBE("heat::contained")
+    !$omp end parallel
   end subroutine
 end program
