@@ -2,9 +2,7 @@
 
 #include "report/caveats.h"
 #include "report/openmp.h"
-
-#define LABEL_UNSAMPLED "<unsampled>"
-#define LABEL_GPU_WAIT "<GPU wait>"
+#include "report/tally.h"
 
 Analysis *analysis_create(Sides sides)
 {
@@ -29,81 +27,21 @@ void analysis_destroy(Analysis *analysis)
     call_graph_destroy(analysis->graph);
     g_ptr_array_unref(analysis->details);
     g_ptr_array_unref(analysis->by_self);
+    g_clear_pointer(&analysis->blocked_calls, g_ptr_array_unref);
     g_free(analysis);
-}
-
-/* Adds time to `label`, as the callee of what `path` holds. */
-static void add_to_label(Analysis *analysis, GPtrArray *path, const char *label, uint64_t ns)
-{
-    if (ns == 0)
-        return;
-    g_ptr_array_add(path, function_table_label(analysis->table, label));
-    call_graph_add(analysis->graph, path, ns, 0);
-}
-
-static void add_host(Analysis *analysis, const Profile *profile, StackFolder *folder, MissingTime missing)
-{
-    ProfileId stacks = profile_count(profile, TABLE_STACK);
-    g_autofree uint64_t *working_ns = g_new0(uint64_t, stacks + 1);
-    g_autofree uint64_t *waiting_ns = g_new0(uint64_t, stacks + 1);
-    PROFILE_FOR_EACH (SampleRow, sample, profile, TABLE_SAMPLE)
-        (sample->flags & SAMPLE_IN_GPU_WAIT ? waiting_ns : working_ns)[sample->stack] += sample->weight_ns;
-
-    g_autoptr(GPtrArray) path = g_ptr_array_new();
-    for (ProfileId stack = 1; stack <= stacks; stack++) {
-        if (working_ns[stack]) {
-            stack_folder_sample(folder, stack, path);
-            call_graph_add(analysis->graph, path, working_ns[stack], 0);
-        }
-        if (waiting_ns[stack] && analysis->sides == SIDES_HOST) {
-            stack_folder_caller(folder, stack, path);
-            add_to_label(analysis, path, LABEL_GPU_WAIT, waiting_ns[stack]);
-        }
-    }
-    g_ptr_array_set_size(path, 0);
-    add_to_label(analysis, path, LABEL_KERNEL, missing.kernel_ns);
-    g_ptr_array_set_size(path, 0);
-    add_to_label(analysis, path, LABEL_UNSAMPLED, missing.unsampled_ns);
-}
-
-static Function *task_function(Analysis *analysis, const Profile *profile, ProfileId task)
-{
-    Function *function = function_table_task(analysis->table, profile_row(profile, TABLE_TASK, task));
-    if (!function->detail)
-        g_ptr_array_add(analysis->details, function->detail = task_detail_create());
-    return function;
-}
-
-static void add_gpu(Analysis *analysis, const Profile *profile, StackFolder *folder)
-{
-    g_autoptr(GPtrArray) path = g_ptr_array_new();
-    PROFILE_FOR_EACH (OperationTotalRow, total, profile, TABLE_OPERATION_TOTAL) {
-        Function *function = task_function(analysis, profile, total->task);
-        task_detail_add_operations(function->detail, profile, total);
-        stack_folder_caller(folder, total->stack, path);
-        g_ptr_array_add(path, function);
-        call_graph_add(analysis->graph, path, total->total_ns, total->count);
-    }
-
-    g_autoptr(GHashTable) line_texts = g_hash_table_new(number_key_hash, NULL);
-    PROFILE_FOR_EACH (SourceLineRow, line, profile, TABLE_SOURCE_LINE)
-        g_hash_table_insert(line_texts, PAIR_KEY(line->source, line->line), (gpointer)line->text);
-    PROFILE_FOR_EACH (PcSampleRow, row, profile, TABLE_PC_SAMPLE) {
-        TaskDetail *detail = row->task ? task_function(analysis, profile, row->task)->detail : analysis->shared_code;
-        if (row->count)
-            task_detail_add_samples(detail, profile, folder, line_texts, row);
-    }
 }
 
 void analysis_add(Analysis *analysis, Profile *profile)
 {
     openmp_join_workers(profile);
     g_autoptr(StackFolder) folder = stack_folder_create(profile, analysis->table);
-    MissingTime missing = summary_add(&analysis->summary, profile, folder);
-    if (analysis->sides != SIDES_GPU)
-        add_host(analysis, profile, folder, missing);
+    g_autoptr(GPtrArray) path = g_ptr_array_new();
+    Tally tally = {analysis, profile, folder, path};
+    tally_host(&tally, summary_add(&analysis->summary, profile, folder));
     if (analysis->sides != SIDES_HOST)
-        add_gpu(analysis, profile, folder);
+        tally_gpu(&tally);
+    PROFILE_FOR_EACH (CallTotalRow, row, profile, TABLE_CALL_TOTAL)
+        summary_add_api_call(&analysis->summary, row);
 }
 
 /* Of two functions with the same time, the caller comes first. */
@@ -140,6 +78,7 @@ void analysis_finish(Analysis *analysis)
     g_ptr_array_sort(analysis->by_self, compare_self_times);
     for (guint i = 0; i < analysis->details->len; i++)
         task_detail_finish(analysis->details->pdata[i]);
-    caveats_add(analysis);
+    analysis->blocked_calls = blocked_calls_list(analysis->graph, analysis->by_self);
     summary_finish(&analysis->summary);
+    caveats_add(analysis);
 }

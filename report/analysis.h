@@ -1,6 +1,6 @@
 /* Everything that the writers show, summed over one or more profiles. It keeps no pointer into them. */
 #pragma once
-#include "report/call_graph.h"
+#include "report/blocked_calls.h"
 #include "report/summary.h"
 #include "report/task_detail.h"
 
@@ -18,13 +18,15 @@ typedef struct {
     /* PC samples in device functions that several kernels call, which cannot be told apart. */
     TaskDetail *shared_code;
     GPtrArray *details;
+    double squared_weights; /* Summed over the samples that are shown. */
 
     /* Once finished: */
     GPtrArray *functions; /* By total time, which is the order of their indexes. */
     GPtrArray *by_self;
+    GPtrArray *blocked_calls;
     uint64_t total_ns; /* Of all rows. */
-    double
-        sampling_error; /* The most that any row's share of that is off, with 95% confidence; 0 if none is sampled. */
+    /* The most that any row's share of that is off, with 95% confidence; 0 if none is sampled. */
+    double sampling_error;
 } Analysis;
 
 Analysis *analysis_create(Sides sides);

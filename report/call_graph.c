@@ -51,7 +51,7 @@ void call_graph_destroy(CallGraph *graph)
     g_free(graph);
 }
 
-void call_graph_add(CallGraph *graph, const GPtrArray *path, uint64_t ns, uint64_t calls)
+CallNode *call_graph_add(CallGraph *graph, const GPtrArray *path, uint64_t ns, uint64_t calls)
 {
     CallNode *node = &graph->root;
     for (guint i = 0; i < path->len; i++) {
@@ -66,6 +66,7 @@ void call_graph_add(CallGraph *graph, const GPtrArray *path, uint64_t ns, uint64
     }
     node->self_ns += ns;
     node->calls += calls;
+    return node;
 }
 
 const CallNode *call_graph_next(const CallGraph *graph, const CallNode *node)

@@ -20,8 +20,8 @@ typedef struct CallGraph CallGraph;
 CallGraph *call_graph_create(void);
 void call_graph_destroy(CallGraph *graph);
 
-/* `path` holds at least one Function, outermost first. */
-void call_graph_add(CallGraph *graph, const GPtrArray *path, uint64_t ns, uint64_t calls);
+/* `path` holds at least one Function, outermost first. Returns its node, to which more time may be added. */
+CallNode *call_graph_add(CallGraph *graph, const GPtrArray *path, uint64_t ns, uint64_t calls);
 
 /* Once, after the last path: fills in each Function's times, calls and arcs, the latter longest first. */
 void call_graph_finish(CallGraph *graph);

@@ -2,6 +2,9 @@
 
 #include <math.h>
 
+#include "report/text_hash.h"
+
+enum { NOTABLE_UNSAMPLED_NS = 50000000, NOTABLE_IDLE_NS = 200000000, NOTABLE_ESTIMATED_SAMPLES = 50 };
 static const double NOTABLE_ERROR = 0.1, NOTABLE_SHARE = 0.25;
 
 static bool has_lines(const TaskDetail *detail)
@@ -32,7 +35,7 @@ static bool is_nameless(const Function *function)
 /* The module with most self time in functions that have no name, or else no file; NULL if it is little. */
 static const char *least_known_module(const Analysis *analysis, bool nameless, double *share)
 {
-    g_autoptr(GHashTable) times = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(GHashTable) times = g_hash_table_new(text_hash, g_str_equal);
     const char *module = NULL;
     uint64_t most_ns = 0;
     for (guint i = 0; i < analysis->by_self->len; i++) {
@@ -66,24 +69,74 @@ static void notice_missing_names(Analysis *analysis)
                        100 * share, module);
 }
 
-/* The error of a share is greatest at one half: 1.96 * sqrt(0.5 * 0.5 / samples), of the time that was sampled. */
+static void notice_unsampled(Summary *summary)
+{
+    if (summary->lost_samples)
+        summary_notice(summary,
+                       "%" G_GUINT64_FORMAT " samples were lost because gpprof fell behind, and their time is "
+                       "<unsampled>: lower the rate with -F, or raise ulimit -l.",
+                       summary->lost_samples);
+    else if (summary->unsampled_ns <= MAX(summary->cpu_ns / 5, NOTABLE_UNSAMPLED_NS))
+        return;
+    else if (summary->ptrace_profiles)
+        summary_notice(summary, "Much time is <unsampled>, since ptrace misses threads and processes that run only "
+                                "briefly: perf_event sees more of them, and gpprof doctor says how to allow it.");
+    else if (summary->frequency_hz || summary->perf_profiles)
+        summary_notice(summary, "Much time is <unsampled>, as when threads or processes each run for less than a "
+                                "sampling period: raise the rate with -F.");
+}
+
+static void notice_host_gaps(Summary *summary)
+{
+    notice_unsampled(summary);
+    if (summary->estimated_samples > NOTABLE_ESTIMATED_SAMPLES && summary->estimated_ns > summary->sampled_ns / 10)
+        summary_notice(summary,
+                       "Many stacks were too long to copy, so their outer callers were read later and may be "
+                       "wrong; self times are not affected. --sampler=ptrace gives exact stacks at any depth.");
+    if (summary->unwatched_idle_ns > MAX(summary->unwatched_ns / 2, NOTABLE_IDLE_NS))
+        summary_notice(summary,
+                       "The program was off the CPU for at least %.0f%% of the wall time, which no row shows: to see "
+                       "where it blocks, record with --wall.",
+                       floor(100.0 * summary->unwatched_idle_ns / summary->unwatched_ns));
+    if (summary->blocked_profiles && summary->blocked_profiles < summary->profiles)
+        summary_notice(summary, "Only %u of %u profiles were recorded with --wall, so blocked time is too low.",
+                       summary->blocked_profiles, summary->profiles);
+}
+
+static void notice_gpu_gaps(Summary *summary)
+{
+    if (summary->lost_gpu_records)
+        summary_notice(summary,
+                       "%" G_GUINT64_FORMAT
+                       " GPU records were lost in full buffers, so GPU times and counts are too low.",
+                       summary->lost_gpu_records);
+    if (summary->untimed_operations)
+        summary_notice(summary,
+                       "%" G_GUINT64_FORMAT " GPU operations are left out because they have no valid times, as when a "
+                       "program ends without waiting for them.",
+                       summary->untimed_operations);
+}
+
+/* The error of a share is greatest at one half, where each sample adds a quarter of its squared weight to the
+ * variance. With n equal weights that makes 1.96 * sqrt(0.5 * 0.5 / n). */
 static double sampling_error(const Analysis *analysis)
 {
-    const Summary *summary = &analysis->summary;
-    if (analysis->sides == SIDES_GPU || !summary->samples || !analysis->total_ns)
-        return 0;
-    uint64_t shown_ns = summary->sampled_ns - (analysis->sides == SIDES_BOTH ? summary->gpu_wait_ns : 0);
-    double weight_ns = (double)summary->sampled_ns / summary->samples;
-    return 0.98 * sqrt(shown_ns * weight_ns) / analysis->total_ns;
+    return analysis->total_ns ? 0.98 * sqrt(analysis->squared_weights) / analysis->total_ns : 0;
 }
 
 void caveats_add(Analysis *analysis)
 {
+    Summary *summary = &analysis->summary;
+    if (!summary->complete)
+        summary_notice(summary, "Incomplete: gpprof was killed, failed or is still recording. The last seconds, the "
+                                "exit status and CPU time that gave no samples are missing.");
     analysis->sampling_error = sampling_error(analysis);
     if (analysis->sampling_error > NOTABLE_ERROR)
-        summary_notice(&analysis->summary,
-                       "There are too few samples to trust: run for longer, or raise the rate with -F.");
+        summary_notice(summary, "There are too few samples to trust: run for longer%s.",
+                       summary->ptrace_profiles ? "" : ", or raise the rate with -F");
     else
         notice_missing_names(analysis);
     notice_missing_kernel_lines(analysis);
+    notice_host_gaps(summary);
+    notice_gpu_gaps(summary);
 }

@@ -1,4 +1,4 @@
-/* How far an analysis can be trusted: its sampling error, and notices of too few samples and of missing names. */
+/* How far an analysis can be trusted: its sampling error, and notices of what is missing and what to do. */
 #pragma once
 #include "report/analysis.h"
 

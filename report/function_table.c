@@ -3,7 +3,7 @@
 #include "report/display_text.h"
 
 struct FunctionTable {
-    GPtrArray *functions;
+    GPtrArray *functions, *shown;
     GHashTable *by_identity;
 };
 
@@ -23,6 +23,7 @@ FunctionTable *function_table_create(void)
 {
     FunctionTable *table = g_new(FunctionTable, 1);
     table->functions = g_ptr_array_new_with_free_func(function_destroy);
+    table->shown = g_ptr_array_new();
     table->by_identity = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     return table;
 }
@@ -32,6 +33,7 @@ void function_table_destroy(FunctionTable *table)
     if (!table)
         return;
     g_ptr_array_unref(table->functions);
+    g_ptr_array_unref(table->shown);
     g_hash_table_unref(table->by_identity);
     g_free(table);
 }
@@ -147,11 +149,14 @@ GPtrArray *function_table_finish(FunctionTable *table)
         g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_ptr_array_unref);
     for (guint i = 0; i < table->functions->len; i++) {
         Function *function = table->functions->pdata[i];
+        if (function->depth == G_MAXUINT && !function->detail)
+            continue;
+        g_ptr_array_add(table->shown, function);
         GPtrArray *namesakes = g_hash_table_lookup(by_name, function->name);
         if (!namesakes)
             g_hash_table_insert(by_name, g_strdup(function->name), namesakes = g_ptr_array_new());
         g_ptr_array_add(namesakes, function);
     }
     g_hash_table_foreach(by_name, rename_namesakes, NULL);
-    return table->functions;
+    return table->shown;
 }

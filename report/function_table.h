@@ -10,6 +10,7 @@ typedef struct Function {
     char *name; /* Unique once the table is finished. */
     char *signature, *module, *file;
     bool on_gpu, has_lines;
+    bool blocked; /* A label whose time is off the CPU. */
 
     /* From the call graph. Recursion counts once. */
     unsigned index; /* From 1, by total time. */
@@ -31,5 +32,6 @@ Function *function_table_host(FunctionTable *table, const Profile *profile, Prof
 Function *function_table_task(FunctionTable *table, const TaskRow *task);
 Function *function_table_label(FunctionTable *table, const char *name);
 
-/* Adds parameters, module or file to names that several rows have. Returns all rows, borrowed. */
+/* Returns the rows that are in the call graph or have a detail, borrowed. Names that several of them have gain
+ * parameters, module or file. */
 GPtrArray *function_table_finish(FunctionTable *table);

@@ -46,7 +46,8 @@ static json_t *api_call_json(const void *item)
 static json_t *summary_json(const Summary *summary)
 {
     json_t *object = json_object();
-    bool exited = summary->complete && !summary->exit_signal;
+    bool has_blocked = summary->blocked_profiles || summary->blocked_ns;
+    bool exited = ending_is_exit(summary->ending);
     json_object_set_new(object, "command", json_string(summary->command));
     json_object_set_new(object, "profiles", json_integer(summary->profiles));
     json_object_set_new(object, "complete", json_boolean(summary->complete));
@@ -57,6 +58,18 @@ static json_t *summary_json(const Summary *summary)
     json_object_set_new(object, "gpu_seconds", seconds(summary->gpu_ns));
     json_object_set_new(object, "gpu_busy_seconds", seconds(summary->gpu_busy_ns));
     json_object_set_new(object, "gpu_wait_seconds", seconds(summary->gpu_wait_ns));
+    json_object_set_new(object, "blocked_seconds", has_blocked ? seconds(summary->blocked_ns) : json_null());
+    json_object_set_new(object, "blocked_gpu_wait_seconds",
+                        has_blocked ? seconds(summary->blocked_gpu_wait_ns) : json_null());
+    json_object_set_new(object, "spinning_seconds", seconds(summary->spinning_ns));
+    json_object_set_new(object, "parallelism", json_real(summary_parallelism(summary)));
+    json_object_set_new(object, "processes", json_integer(summary->thread_use.processes));
+    json_object_set_new(object, "threads", json_integer(summary->thread_use.threads));
+    json_object_set_new(object, "threads_at_once", json_integer(summary_threads_at_once(summary)));
+    json_object_set_new(object, "sampler",
+                        text_or_null(summary->perf_profiles == summary->profiles     ? "perf"
+                                     : summary->ptrace_profiles == summary->profiles ? "ptrace"
+                                                                                     : NULL));
     json_object_set_new(object, "frequency_hz", count_or_null(summary->frequency_hz));
     json_object_set_new(object, "samples", json_integer(summary->samples));
     json_object_set_new(object, "lost_samples", json_integer(summary->lost_samples));
@@ -126,6 +139,14 @@ static json_t *arc_json(const void *item)
                      seconds(arc->total_ns), "calls", count_or_null(arc->calls));
 }
 
+static json_t *blocked_call_json(const void *item)
+{
+    const BlockedCall *call = item;
+    return json_pack("{so so so so}", "name", text_or_null(call->call), "seconds", seconds(call->row->self_ns),
+                     "caller", text_or_null(call->caller ? call->caller->name : NULL), "caller_seconds",
+                     seconds(call->caller_ns));
+}
+
 void write_json(const Analysis *analysis, FILE *out)
 {
     g_autoptr(GPtrArray) arcs = g_ptr_array_new();
@@ -136,6 +157,7 @@ void write_json(const Analysis *analysis, FILE *out)
                                   array_of(analysis->functions, function_json), "arcs", array_of(arcs, arc_json),
                                   "gpu_calls", array_of(analysis->summary.api_calls, api_call_json));
     json_object_set_new(json_object_get(root, "summary"), "sampling_error", json_real(analysis->sampling_error));
+    json_object_set_new(root, "blocked_calls", array_of(analysis->blocked_calls, blocked_call_json));
     if (analysis->shared_code->samples) {
         json_object_set_new(root, "shared_device_code", json_object());
         add_stalls(json_object_get(root, "shared_device_code"), analysis->shared_code);

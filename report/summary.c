@@ -2,8 +2,7 @@
 
 #include "report/code_role.h"
 #include "report/display_text.h"
-
-enum { NOTABLE_UNSAMPLED_NS = 50000000, NOTABLE_ESTIMATED_SAMPLES = 50 };
+#include "report/text_hash.h"
 
 static void device_destroy(gpointer data)
 {
@@ -26,6 +25,9 @@ void summary_init(Summary *summary)
         .devices = g_ptr_array_new_with_free_func(device_destroy),
         .api_calls = g_ptr_array_new_with_free_func(api_use_destroy),
         .notices = g_ptr_array_new_with_free_func(g_free),
+        .devices_by_uuid = g_hash_table_new(text_hash, g_str_equal),
+        .api_calls_by_name = g_hash_table_new(text_hash, g_str_equal),
+        .recorded_notices = recorded_notices_create(),
     };
 }
 
@@ -35,6 +37,9 @@ void summary_clear(Summary *summary)
     g_ptr_array_unref(summary->devices);
     g_ptr_array_unref(summary->api_calls);
     g_ptr_array_unref(summary->notices);
+    g_hash_table_unref(summary->devices_by_uuid);
+    g_hash_table_unref(summary->api_calls_by_name);
+    recorded_notices_destroy(summary->recorded_notices);
 }
 
 void summary_notice(Summary *summary, const char *format, ...)
@@ -49,86 +54,125 @@ void summary_notice(Summary *summary, const char *format, ...)
 }
 
 /* For DeviceUse and ApiUse, whose first member is what they are known by. Takes `key`. */
-static void *find_or_add(GPtrArray *array, char *key, size_t size)
+static void *find_or_add(GPtrArray *array, GHashTable *index, char *key, size_t size)
 {
-    for (guint i = 0; i < array->len; i++) {
-        if (g_str_equal(*(char **)array->pdata[i], key)) {
-            g_free(key);
-            return array->pdata[i];
-        }
+    char **entry = g_hash_table_lookup(index, key);
+    if (entry) {
+        g_free(key);
+        return entry;
     }
-    char **entry = g_malloc0(size);
+    entry = g_malloc0(size);
     *entry = key;
     g_ptr_array_add(array, entry);
+    g_hash_table_insert(index, key, entry);
     return entry;
 }
 
-static void add_gpu(Summary *summary, const Profile *profile)
+void summary_add_api_call(Summary *summary, const CallTotalRow *row)
 {
+    if (!row->count)
+        return;
+    g_autofree char *name = api_documented_name(row->name);
+    ApiUse *use = find_or_add(summary->api_calls, summary->api_calls_by_name, display_text(name), sizeof *use);
+    use->blocking = row->blocking;
+    use->count += row->count;
+    use->total_ns += row->total_ns;
+}
+
+/* Returns the time that the devices were busy. */
+static uint64_t add_gpu(Summary *summary, const Profile *profile)
+{
+    uint64_t busy_ns = 0;
     PROFILE_FOR_EACH (OperationTotalRow, total, profile, TABLE_OPERATION_TOTAL)
         summary->gpu_ns += total->total_ns;
     PROFILE_FOR_EACH (DeviceRow, row, profile, TABLE_DEVICE) {
         if (!row->busy_ns)
             continue;
-        DeviceUse *device = find_or_add(summary->devices, display_text(row->uuid), sizeof *device);
+        DeviceUse *device =
+            find_or_add(summary->devices, summary->devices_by_uuid, display_text(row->uuid), sizeof *device);
         if (!device->name)
             device->name = display_text(row->name ? row->name : row->uuid);
+        device->profiles++;
         device->busy_ns += row->busy_ns;
-        summary->gpu_busy_ns += row->busy_ns;
+        busy_ns += row->busy_ns;
     }
-    PROFILE_FOR_EACH (CallTotalRow, row, profile, TABLE_CALL_TOTAL) {
-        if (!row->count)
-            continue;
-        g_autofree char *name = api_documented_name(row->name);
-        ApiUse *use = find_or_add(summary->api_calls, display_text(name), sizeof *use);
-        use->blocking = row->blocking;
-        use->count += row->count;
-        use->total_ns += row->total_ns;
-    }
+    summary->gpu_busy_ns += busy_ns;
+    return busy_ns;
 }
 
-/* Returns the time that the samples stand for. */
+/* Returns the CPU time that the samples stand for. */
 static uint64_t add_samples(Summary *summary, const Profile *profile, const StackFolder *folder)
 {
     uint64_t sampled_ns = 0;
     PROFILE_FOR_EACH (SampleRow, sample, profile, TABLE_SAMPLE) {
-        sampled_ns += sample->weight_ns;
+        uint64_t ns = sample->weight_ns, waiting_ns = sample->flags & SAMPLE_IN_GPU_WAIT ? ns : 0;
+        if (sample->flags & SAMPLE_BLOCKED) {
+            summary->blocked_samples++;
+            summary->blocked_ns += ns;
+            summary->blocked_gpu_wait_ns += waiting_ns;
+            continue;
+        }
+        bool truncated = stack_folder_starts_with(folder, sample->stack, LABEL_TRUNCATED);
+        bool stackless = stack_folder_starts_with(folder, sample->stack, LABEL_KERNEL);
+        bool estimated = sample->flags & SAMPLE_ESTIMATED;
+        sampled_ns += ns;
         summary->samples++;
-        summary->truncated_samples += stack_folder_starts_with(folder, sample->stack, LABEL_TRUNCATED);
-        summary->stackless_samples += stack_folder_starts_with(folder, sample->stack, LABEL_KERNEL);
-        summary->estimated_samples += (sample->flags & SAMPLE_ESTIMATED) != 0;
-        summary->gpu_wait_ns += sample->flags & SAMPLE_IN_GPU_WAIT ? sample->weight_ns : 0;
+        summary->gpu_wait_ns += waiting_ns;
+        summary->truncated_samples += truncated;
+        summary->truncated_ns += truncated * ns;
+        summary->stackless_samples += stackless;
+        summary->stackless_ns += stackless * ns;
+        summary->estimated_samples += estimated;
+        summary->estimated_ns += estimated * ns;
     }
     return sampled_ns;
+}
+
+static void add_run(Summary *summary, const RunRow *run)
+{
+    if (summary->profiles++ == 0) {
+        summary->command = display_text(run->command);
+        summary->frequency_hz = run->frequency_hz;
+        summary->cpus = run->cpus;
+    }
+    if (summary->frequency_hz != run->frequency_hz)
+        summary->frequency_hz = 0;
+    if (summary->cpus != run->cpus)
+        summary->cpus = 0;
+    Ending ending = ending_of(run);
+    if (ending.kind > summary->ending.kind) {
+        summary->ending = ending;
+        summary->complete = ending.kind != ENDING_INCOMPLETE;
+        summary->exit_status = ending.kind == ENDING_FAILURE ? ending.number : 0;
+        summary->exit_signal = ending.kind == ENDING_SIGNAL ? ending.number : 0;
+    }
+    summary->perf_profiles += g_strcmp0(run->sampler, "perf") == 0;
+    summary->ptrace_profiles += g_strcmp0(run->sampler, "ptrace") == 0;
+    summary->blocked_profiles += run->blocked_sampled != 0;
+    summary->wall_ns += run_wall_ns(run);
+    summary->lost_samples += run->lost_samples;
+    summary->lost_gpu_records += run->lost_gpu_records;
+    summary->untimed_operations += run->untimed_operations;
 }
 
 MissingTime summary_add(Summary *summary, const Profile *profile, const StackFolder *folder)
 {
     const RunRow *run = profile_row(profile, TABLE_RUN, 1);
-    if (summary->profiles++ == 0) {
-        summary->command = display_text(run->command);
-        summary->exit_status = run->exit_status;
-        summary->exit_signal = run->exit_signal;
-        summary->frequency_hz = run->frequency_hz;
-    }
-    if (summary->frequency_hz != run->frequency_hz)
-        summary->frequency_hz = 0;
-    summary->complete &= run->complete != 0;
-    summary->wall_ns += run->end_ns > run->start_ns ? run->end_ns - run->start_ns : 0;
-    summary->lost_samples += run->lost_samples;
-    summary->lost_gpu_records += run->lost_gpu_records;
-    summary->untimed_operations += run->untimed_operations;
-    PROFILE_FOR_EACH (NoticeRow, notice, profile, TABLE_NOTICE)
-        summary_notice(summary, "%s", notice->text);
-    add_gpu(summary, profile);
+    add_run(summary, run);
+    recorded_notices_add(summary->recorded_notices, profile);
+    uint64_t busy_ns = add_gpu(summary, profile);
 
     /* Samples can exceed the kernel's account, which leaves out children that nobody waited for. */
     uint64_t sampled_ns = add_samples(summary, profile, folder);
-    uint64_t missing_ns = MAX(run->user_ns + run->system_ns, sampled_ns) - sampled_ns;
+    uint64_t cpu_ns = MAX(run->user_ns + run->system_ns, sampled_ns), missing_ns = cpu_ns - sampled_ns;
     uint64_t kernel_ns = run->kernel_sampled ? 0 : MIN(missing_ns, run->system_ns);
-    summary->cpu_ns += sampled_ns + missing_ns;
+    summary->cpu_ns += cpu_ns;
     summary->sampled_ns += sampled_ns;
     summary->unsampled_ns += missing_ns - kernel_ns;
+    if (run->complete && run->frequency_hz && !run->blocked_sampled) {
+        summary->unwatched_ns += run_wall_ns(run);
+        summary->unwatched_idle_ns += run_wall_ns(run) - MIN(run_wall_ns(run), cpu_ns + busy_ns);
+    }
     return (MissingTime){kernel_ns, missing_ns - kernel_ns};
 }
 
@@ -143,25 +187,16 @@ static int compare_api_uses(gconstpointer a, gconstpointer b)
 void summary_finish(Summary *summary)
 {
     g_ptr_array_sort(summary->api_calls, compare_api_uses);
-    if (summary->lost_samples)
-        summary_notice(summary,
-                       "%" G_GUINT64_FORMAT " samples were lost because gpprof fell behind, and their time is "
-                       "<unsampled>: lower the rate with -F, or raise ulimit -l.",
-                       summary->lost_samples);
-    else if (summary->frequency_hz && summary->unsampled_ns > MAX(summary->cpu_ns / 5, NOTABLE_UNSAMPLED_NS))
-        summary_notice(summary, "Much time is <unsampled>, as when threads or processes each run for less than a "
-                                "sampling period: raise the rate with -F.");
-    if (summary->estimated_samples > MAX(summary->samples / 10, NOTABLE_ESTIMATED_SAMPLES))
-        summary_notice(summary, "Many stacks were too long to copy, so their outer callers were read later and may be "
-                                "wrong; self times are not affected.");
-    if (summary->lost_gpu_records)
-        summary_notice(summary,
-                       "%" G_GUINT64_FORMAT
-                       " GPU records were lost in full buffers, so GPU times and counts are too low.",
-                       summary->lost_gpu_records);
-    if (summary->untimed_operations)
-        summary_notice(summary,
-                       "%" G_GUINT64_FORMAT " GPU operations are left out because they have no valid times, as when a "
-                       "program ends without waiting for them.",
-                       summary->untimed_operations);
+    recorded_notices_list(summary->recorded_notices, summary->notices);
+}
+
+double summary_parallelism(const Summary *summary)
+{
+    uint64_t working_ns = summary->cpu_ns - summary->spinning_ns - summary->gpu_wait_ns;
+    return summary->wall_ns ? (double)working_ns / summary->wall_ns : 0;
+}
+
+uint64_t summary_threads_at_once(const Summary *summary)
+{
+    return summary->concurrent ? summary->thread_use.summed_most_at_once : summary->thread_use.most_at_once;
 }

@@ -1,10 +1,16 @@
-/* The totals of a report's profiles. Its text is fit to show. */
+/* The totals of a report's profiles, whatever its tables leave out. Its text is fit to show. */
 #pragma once
+#include "report/ending.h"
+#include "report/recorded_notices.h"
 #include "report/stack_folder.h"
+#include "report/thread_use.h"
+
+#define LABEL_UNSAMPLED "<unsampled>"
 
 typedef struct {
     char *uuid, *name;
     uint64_t busy_ns;
+    unsigned profiles;
 } DeviceUse;
 
 typedef struct {
@@ -15,19 +21,33 @@ typedef struct {
 
 typedef struct {
     unsigned profiles;
-    /* Of the first profile, but for `complete`, which all must be. */
-    char *command;
+    char *command; /* Of the first profile. */
+    Ending ending; /* The worst. The next three restate it. */
     bool complete;
     uint32_t exit_status, exit_signal;
-    uint32_t frequency_hz; /* 0 if there was no sampler, or the profiles differ. */
+    uint32_t frequency_hz; /* As asked for; 0 if there was no sampler, or the profiles differ. */
+    uint32_t cpus;         /* 0 if the profiles differ. */
+    unsigned perf_profiles, ptrace_profiles, blocked_profiles;
+    bool concurrent; /* The profiles are ranks of one job. */
 
     uint64_t wall_ns, cpu_ns, gpu_ns, gpu_busy_ns, gpu_wait_ns, sampled_ns, unsampled_ns;
+    uint64_t spinning_ns;
+    /* Off the CPU, summed over threads: no part of the CPU time above, nor of the sample counts below. */
+    uint64_t blocked_ns, blocked_gpu_wait_ns, blocked_samples;
+    /* The wall time of runs that could have sampled blocked time and did not, and its part with nothing running. */
+    uint64_t unwatched_ns, unwatched_idle_ns;
     uint64_t samples, lost_samples, truncated_samples, estimated_samples;
     uint64_t stackless_samples; /* In the kernel with no user stack, as during exec: neither whole nor cut. */
+    uint64_t truncated_ns, estimated_ns, stackless_ns; /* Samples need not weigh the same. */
     uint64_t lost_gpu_records, untimed_operations;
+    ThreadUse thread_use;
     GPtrArray *devices;   /* DeviceUse, of those that ran something. */
     GPtrArray *api_calls; /* ApiUse, longest first. */
     GPtrArray *notices;   /* char *, each once. */
+
+    /* private */
+    GHashTable *devices_by_uuid, *api_calls_by_name;
+    RecordedNotices *recorded_notices;
 } Summary;
 
 /* CPU time that no sample stands for. */
@@ -38,7 +58,12 @@ typedef struct {
 void summary_init(Summary *summary);
 void summary_clear(Summary *summary);
 MissingTime summary_add(Summary *summary, const Profile *profile, const StackFolder *folder);
+void summary_add_api_call(Summary *summary, const CallTotalRow *row);
 G_GNUC_PRINTF(2, 3) void summary_notice(Summary *summary, const char *format, ...);
 
-/* After the last profile: adds notices of what was lost. */
+/* After the last profile: adds the profiles' own notices. */
 void summary_finish(Summary *summary);
+
+/* CPU seconds of work in each second of wall time, and the threads that were there to do it. Spinning is no work. */
+double summary_parallelism(const Summary *summary);
+uint64_t summary_threads_at_once(const Summary *summary);

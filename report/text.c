@@ -52,6 +52,7 @@ static void write_page(Page page)
 
     write_summary(&page);
     write_flat_profile(&page);
+    write_blocked_calls(&page);
     write_call_graph(&page);
     write_stalls(&page);
     if (!page.brief)

@@ -5,7 +5,7 @@ def arc($caller; $callee):
 def has_row($pattern): any(.functions[].name; test($pattern));
 def has_notice($pattern): any(.summary.notices[]; test($pattern));
 # Without those about host samples, which a busy machine can cause.
-def gpu_notices: [.summary.notices[] | select(test("-F[.,]|too long to copy|of the time is in code") | not)];
+def gpu_notices: [.summary.notices[] | select(test("-F[.,]|--wall|too few samples|<unsampled>|too long to copy|of the time is in code") | not)];
 def whole_stacks: 1 - .summary.truncated_samples / .summary.samples;
 
 # Whether `$part` of `$whole` seconds is the share `$share`, within four standard errors of its samples.
@@ -14,4 +14,6 @@ def share_is($part; $whole; $share):
   | $samples > 200 and ($part / $whole - $share | fabs) <= 4 * ($share * (1 - $share) / $samples | sqrt);
 
 def rows_add_up:
-  ([.functions[].self_seconds] | add) - (.summary | .cpu_seconds - .gpu_wait_seconds + .gpu_seconds) | fabs < 1e-6;
+  ([.functions[].self_seconds] | add)
+  - (.summary | .cpu_seconds - .gpu_wait_seconds + .gpu_seconds + (.blocked_seconds // 0) - (.blocked_gpu_wait_seconds // 0))
+  | fabs < 1e-6;

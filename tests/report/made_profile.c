@@ -5,12 +5,15 @@
 #define MILLISECOND UINT64_C(1000000)
 
 static ProfileBuilder *builder;
+static ProfileId process, thread;
+static uint64_t now_ns;
 
 ProfileBuilder *made_builder(void)
 {
     if (!builder) {
         builder = profile_builder_create();
         *profile_builder_run(builder) = (RunRow){.id = 1, .command = "./app", .complete = 1, .frequency_hz = 1000};
+        process = thread = now_ns = 0;
     }
     return builder;
 }
@@ -40,11 +43,26 @@ ProfileId made_stack(const char *frames)
     return stack;
 }
 
+ProfileId made_thread(uint32_t pid, uint32_t tid, const char *name)
+{
+    if (pid == tid)
+        process = profile_builder_add(made_builder(), TABLE_PROCESS, &(ProcessRow){.pid = pid, .name = name});
+    return thread =
+               profile_builder_add(builder, TABLE_THREAD, &(ThreadRow){.process = process, .tid = tid, .name = name});
+}
+
+void made_sample(const char *frames, unsigned milliseconds, unsigned flags)
+{
+    SampleRow row = {.stack = made_stack(frames), .flags = flags, .weight_ns = milliseconds * MILLISECOND};
+    row.thread = thread;
+    row.time_ns = (now_ns += row.weight_ns) - 1;
+    profile_builder_add(builder, TABLE_SAMPLE, &row);
+}
+
 void made_samples(const char *frames, unsigned milliseconds, unsigned flags)
 {
-    SampleRow row = {.stack = made_stack(frames), .flags = flags, .weight_ns = MILLISECOND};
     while (milliseconds-- > 0)
-        profile_builder_add(builder, TABLE_SAMPLE, &row);
+        made_sample(frames, 1, flags);
 }
 
 ProfileId made_operations(const char *frames, TaskKind kind, const char *name, unsigned count, unsigned milliseconds)
@@ -53,6 +71,7 @@ ProfileId made_operations(const char *frames, TaskKind kind, const char *name, u
     OperationTotalRow row = {
         .task =
             profile_builder_intern(made_builder(), TABLE_TASK, &(TaskRow){.kind = kind, .symbol = name, .name = name}),
+        .thread = thread,
         .stack = made_stack(frames),
         .device = profile_builder_intern(builder, TABLE_DEVICE, &(DeviceRow){.uuid = "1", .name = "Made-up GPU"}),
         .shape = profile_builder_intern(builder, TABLE_SHAPE, &shape),

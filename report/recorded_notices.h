@@ -1,0 +1,13 @@
+/* The notices that profiles hold, merged so that a thousand ranks say a thing once. */
+#pragma once
+#include "profile/profile.h"
+
+typedef struct RecordedNotices RecordedNotices;
+
+RecordedNotices *recorded_notices_create(void);
+void recorded_notices_destroy(RecordedNotices *notices);
+
+void recorded_notices_add(RecordedNotices *notices, const Profile *profile);
+
+/* Appends a bounded number of lines that are fit to show, which `lines` then owns. */
+void recorded_notices_list(const RecordedNotices *notices, GPtrArray *lines);
