@@ -1,0 +1,188 @@
+#include "sampler/proc_files.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <unistd.h>
+
+enum { PATH_BYTES = 80, READ_BYTES = 4096 };
+
+/* Not g_file_get_contents: this runs for every sample, and callers need errno. */
+GString *proc_read(uint32_t pid, uint32_t tid, const char *name)
+{
+    char path[PATH_BYTES], buffer[READ_BYTES];
+    snprintf(path, sizeof path, "/proc/%u/task/%u/%s", pid, tid, name);
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    if (fd < 0)
+        return NULL;
+    g_autoptr(GString) text = g_string_new(NULL);
+    ssize_t size;
+    while ((size = read(fd, buffer, sizeof buffer)) > 0)
+        g_string_append_len(text, buffer, size);
+    close(fd);
+    return size == 0 ? g_steal_pointer(&text) : NULL;
+}
+
+static bool list_numbered_entries(const char *path, GArray *ids)
+{
+    DIR *folder = opendir(path);
+    if (!folder)
+        return false;
+    for (const struct dirent *entry; (entry = readdir(folder));) {
+        uint32_t id = strtoul(entry->d_name, NULL, 10);
+        if (id)
+            g_array_append_val(ids, id);
+    }
+    closedir(folder);
+    return true;
+}
+
+bool proc_list_threads(uint32_t pid, GArray *tids)
+{
+    char path[PATH_BYTES];
+    snprintf(path, sizeof path, "/proc/%u/task", pid);
+    return list_numbered_entries(path, tids);
+}
+
+bool proc_list_processes(GArray *pids)
+{
+    return list_numbered_entries("/proc", pids);
+}
+
+bool proc_list_children(uint32_t pid, uint32_t tid, GArray *pids)
+{
+    g_autoptr(GString) text = proc_read(pid, tid, "children");
+    if (!text)
+        return false;
+    char *next = text->str;
+    for (uint32_t child; (child = strtoul(next, &next, 10));)
+        g_array_append_val(pids, child);
+    return true;
+}
+
+bool proc_parse_stat(const char *text, ProcStat *stat)
+{
+    /* As proc(5) numbers them. */
+    enum { PARENT = 4, USER_TIME = 14, SYSTEM_TIME = 15, START_TIME = 22, STACK_START = 28 };
+    /* The name may hold anything, brackets included. */
+    const char *name = strchr(text, '('), *name_end = strrchr(text, ')');
+    if (!name || !name_end || name_end < name || name_end[1] != ' ' || !name_end[2])
+        return false;
+
+    uint64_t fields[STACK_START + 1];
+    const char *next = name_end + 3;
+    for (int i = PARENT; i <= STACK_START; i++) {
+        char *end;
+        fields[i] = strtoull(next, &end, 10);
+        if (end == next)
+            return false;
+        next = end;
+    }
+    uint64_t tick_ns = 1000000000 / sysconf(_SC_CLK_TCK);
+    *stat = (ProcStat){.state = name_end[2],
+                       .parent_pid = fields[PARENT],
+                       .user_ns = fields[USER_TIME] * tick_ns,
+                       .system_ns = fields[SYSTEM_TIME] * tick_ns,
+                       .start_ticks = fields[START_TIME],
+                       .stack_start = fields[STACK_START]};
+    g_strlcpy(stat->name, name + 1, MIN(sizeof stat->name, (size_t)(name_end - name)));
+    return true;
+}
+
+bool proc_read_stat(uint32_t pid, uint32_t tid, ProcStat *stat)
+{
+    g_autoptr(GString) text = proc_read(pid, tid, "stat");
+    if (!text)
+        return false;
+    errno = EINVAL;
+    return proc_parse_stat(text->str, stat);
+}
+
+/* A kernel that keeps no scheduler statistics has no such file, or gives zeros even for a thread that has run. */
+static bool has_scheduler_statistics(void)
+{
+    static gsize answer;
+    enum { NO = 1, YES };
+    if (g_once_init_enter(&answer)) {
+        g_autoptr(GString) own = proc_read(getpid(), getpid(), "schedstat");
+        g_once_init_leave(&answer, own && !g_str_equal(own->str, "0 0 0\n") ? YES : NO);
+    }
+    return answer == YES;
+}
+
+bool proc_read_cpu_ns(uint32_t pid, uint32_t tid, uint64_t *cpu_ns)
+{
+    if (has_scheduler_statistics()) {
+        g_autoptr(GString) text = proc_read(pid, tid, "schedstat");
+        if (text)
+            *cpu_ns = strtoull(text->str, NULL, 10);
+        return text != NULL;
+    }
+    ProcStat stat;
+    if (!proc_read_stat(pid, tid, &stat))
+        return false;
+    *cpu_ns = stat.user_ns + stat.system_ns;
+    return true;
+}
+
+static bool take_number(const char **next, unsigned base, char terminator, uint64_t *number)
+{
+    char *end;
+    if (!g_ascii_isxdigit(**next))
+        return false;
+    *number = g_ascii_strtoull(*next, &end, base);
+    *next = *end ? end + 1 : end;
+    return *end == terminator || !*end;
+}
+
+bool proc_parse_mapping(const char *line, size_t size, ProcMapping *mapping)
+{
+    g_autofree char *text = g_strndup(line, size);
+    const char *next = text;
+    ProcMapping parsed = {0};
+    uint64_t device;
+    if (!take_number(&next, 16, '-', &parsed.start) || !take_number(&next, 16, ' ', &parsed.end) ||
+        parsed.start >= parsed.end || strlen(next) < strlen("rwxp "))
+        return false;
+    parsed.executable = next[2] == 'x';
+    next += strlen("rwxp ");
+    if (!take_number(&next, 16, ' ', &parsed.file_offset) || !take_number(&next, 16, ':', &device) ||
+        !take_number(&next, 16, ' ', &device) || !take_number(&next, 10, ' ', &parsed.inode))
+        return false;
+
+    GString *path = g_string_new(next + strspn(next, " "));
+    g_string_replace(path, "\\012", "\n", 0);
+    parsed.deleted = g_str_has_suffix(path->str, " (deleted)");
+    parsed.path = g_string_free(path, FALSE);
+    *mapping = parsed;
+    return true;
+}
+
+/* A file that was opened before it was deleted cannot be found again, so its mapping must stay. */
+static bool is_already_mapped(SampleSink *sink, uint32_t pid, const ProcMapping *mapping)
+{
+    const Mapping *known = address_map_find(process_table_get(sample_sink_processes(sink), pid)->map, mapping->start);
+    return known && known->end >= mapping->end && known->binary && known->binary->elf &&
+           known->binary->status.st_ino == mapping->inode;
+}
+
+bool proc_send_mappings(SampleSink *sink, uint32_t pid, uint32_t tid)
+{
+    g_autoptr(GString) text = proc_read(pid, tid, "maps");
+    if (!text)
+        return false;
+    for (const char *line = text->str, *end; (end = strchr(line, '\n')); line = end + 1) {
+        ProcMapping mapping;
+        const char *permissions = memchr(line, ' ', end - line);
+        bool may_be_code = permissions && end - permissions > 3 && permissions[3] == 'x';
+        if (!may_be_code || !proc_parse_mapping(line, end - line, &mapping))
+            continue;
+        MappedFile file = {.pid = pid, .path = mapping.path, .inode = mapping.inode};
+        if (!mapping.deleted || !is_already_mapped(sink, pid, &mapping))
+            sample_sink_map(sink, &file, mapping.start, mapping.end - mapping.start, mapping.file_offset);
+        g_free(mapping.path);
+    }
+    return true;
+}

@@ -1,0 +1,40 @@
+/* What /proc says of other processes. Each function returns false, with errno set, if the thread has gone or the file
+ * cannot be read. None keeps a descriptor open. */
+#pragma once
+#include "sampler/sample_sink.h"
+
+/* The whole of /proc/PID/task/TID/`name`, or NULL. */
+GString *proc_read(uint32_t pid, uint32_t tid, const char *name);
+
+/* These append uint32_t ids. A child is listed under the thread that started it; some kernels list none (ENOENT). */
+bool proc_list_threads(uint32_t pid, GArray *tids);
+bool proc_list_children(uint32_t pid, uint32_t tid, GArray *pids);
+bool proc_list_processes(GArray *pids);
+
+typedef struct {
+    char name[64];
+    char state; /* As in proc(5): R is running or waiting for a core, S and D are blocked, Z and X have ended. */
+    uint32_t parent_pid;
+    uint64_t user_ns, system_ns; /* In steps of 10 ms. */
+    uint64_t start_ticks;        /* Tells apart threads that had the same id. */
+    uint64_t stack_start;        /* Changes at exec; 0 where it is hidden. */
+} ProcStat;
+
+bool proc_parse_stat(const char *text, ProcStat *stat);
+bool proc_read_stat(uint32_t pid, uint32_t tid, ProcStat *stat);
+
+/* Exact for a thread that is off the CPU, else up to a scheduler tick behind. In steps of 10 ms on some kernels. */
+bool proc_read_cpu_ns(uint32_t pid, uint32_t tid, uint64_t *cpu_ns);
+
+typedef struct {
+    uint64_t start, end, file_offset, inode;
+    bool executable;
+    bool deleted; /* `path` keeps its " (deleted)", since another file may have taken the name. */
+    char *path;   /* The caller frees it. Empty for anonymous memory. */
+} ProcMapping;
+
+/* One line of /proc/PID/maps, without its newline. It need not be terminated. */
+bool proc_parse_mapping(const char *line, size_t size, ProcMapping *mapping);
+
+/* Sends the executable mappings of `pid`, as its live thread `tid` has them. */
+bool proc_send_mappings(SampleSink *sink, uint32_t pid, uint32_t tid);
