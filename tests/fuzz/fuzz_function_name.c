@@ -1,0 +1,11 @@
+#include "symbolizer/elf/function_name.h"
+#include "tests/fuzz/support.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    g_autofree char *symbol = g_strndup((const char *)data, size);
+    FunctionName name = function_name_from_symbol(symbol);
+    g_assert(name.name && (name.name[0] || !symbol[0]));
+    function_name_clear(&name);
+    return 0;
+}
