@@ -64,7 +64,7 @@ typedef struct {
 } ThreadRow;
 
 /* A label is a module with no code: its one frame is a row in angle brackets. */
-typedef enum { MODULE_ELF, MODULE_CUBIN, MODULE_LABEL } ModuleKind;
+typedef enum { MODULE_ELF, MODULE_CUBIN, MODULE_LABEL, MODULE_JIT } ModuleKind;
 #define LABEL_KERNEL "<kernel>"
 #define LABEL_TRUNCATED "<truncated>"
 #define LABEL_UNKNOWN "<unknown>"

@@ -4,6 +4,7 @@
 #include <sys/epoll.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
+#include <sys/timerfd.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -29,7 +30,7 @@ struct PerfEvents {
     struct perf_event_attr attributes;
     GArray *rings;
     size_t ring_bytes, page_bytes;
-    int epoll_fd;
+    int epoll_fd, timer_fd;
     uint64_t wrapped[MAX_RECORD_BYTES / sizeof(uint64_t)];
 };
 
@@ -50,6 +51,7 @@ void perf_events_close(PerfEvents *events)
     close_rings(events);
     g_array_unref(events->rings);
     close(events->epoll_fd);
+    close(events->timer_fd);
     g_free(events);
 }
 
@@ -121,6 +123,8 @@ PerfEvents *perf_events_open(pid_t pid, uint64_t period_ns, GError **error)
     events->rings = g_array_new(FALSE, TRUE, sizeof(CpuRing));
     events->page_bytes = sysconf(_SC_PAGESIZE);
     events->epoll_fd = epoll_create1(EPOLL_CLOEXEC);
+    events->timer_fd = timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC);
+    epoll_ctl(events->epoll_fd, EPOLL_CTL_ADD, events->timer_fd, &(struct epoll_event){.events = EPOLLIN | EPOLLET});
     events->attributes = (struct perf_event_attr){
         .size = sizeof events->attributes,
         .type = PERF_TYPE_SOFTWARE,
@@ -166,6 +170,12 @@ bool perf_events_sample_kernel(const PerfEvents *events)
 int perf_events_fd(const PerfEvents *events)
 {
     return events->epoll_fd;
+}
+
+void perf_events_wake_at(PerfEvents *events, uint64_t time_ns)
+{
+    struct itimerspec when = {.it_value = {time_ns / 1000000000, time_ns % 1000000000}};
+    timerfd_settime(events->timer_fd, TFD_TIMER_ABSTIME, &when, NULL);
 }
 
 /* Records are multiples of 8 bytes, so a word never wraps. */

@@ -21,6 +21,9 @@ bool perf_events_sample_kernel(const PerfEvents *events);
 /* A descriptor that is readable when a ring is filling. */
 int perf_events_fd(const PerfEvents *events);
 
+/* Makes that descriptor readable at `time_ns` too. */
+void perf_events_wake_at(PerfEvents *events, uint64_t time_ns);
+
 /* Hands over the records made up to `until_ns`, which must be in the past: then none can come after a record that
  * depends on it, such as a sample in a new mapping. */
 void perf_events_read(PerfEvents *events, uint64_t until_ns, PerfHandler *handler, void *context);

@@ -1,11 +1,15 @@
 #include "sampler/perf_events.h"
 #include "sampler/sample_source.h"
 
+/* After a stack has run past its copy, samples are fetched as they come for this long, but not more often than this. */
+enum { HASTE_NS = 500000000, MIN_HASTE_INTERVAL_NS = 900000, DELIVERY_NS = 30000 };
+
 typedef struct {
     SampleSource source;
     SampleSink *sink;
     PerfEvents *events;
     uint64_t period_ns;
+    uint64_t late_ns; /* Of the last sample whose stack ran past its copy. */
 } PerfSource;
 
 /* The records of perf_event_open(2), for the attributes that perf_events.c asks for. */
@@ -80,7 +84,9 @@ static void add_sample(PerfSource *perf, const SampleRecord *record)
         if (record->stack_size)
             memcpy(&sample.stack_size, record->stack + record->stack_size, sizeof(uint64_t));
     }
-    sample_sink_unwind(perf->sink, &sample);
+    StackQuality quality = sample_sink_unwind(perf->sink, &sample);
+    if (quality == STACK_ESTIMATED || quality == STACK_MOVED_ON)
+        perf->late_ns = record->origin.time_ns;
     sample_sink_add(perf->sink, &sample, perf->period_ns);
 }
 
@@ -134,6 +140,13 @@ static void collect(SampleSource *source, uint64_t until_ns)
     PerfSource *perf = (PerfSource *)source;
     sample_sink_next_round(perf->sink);
     perf_events_read(perf->events, until_ns, handle_record, perf);
+    if (!perf->late_ns || until_ns - perf->late_ns > HASTE_NS)
+        return;
+    /* A running thread's samples are a period apart. The kernel could wake gpprof for each, but only by taking time
+     * from every program, whatever its stacks. */
+    uint64_t interval_ns = (MIN_HASTE_INTERVAL_NS / perf->period_ns + 1) * perf->period_ns;
+    uint64_t intervals = (until_ns - perf->late_ns) / interval_ns + 1;
+    perf_events_wake_at(perf->events, perf->late_ns + intervals * interval_ns + DELIVERY_NS);
 }
 
 static void destroy(SampleSource *source)
@@ -156,6 +169,6 @@ SampleSource *perf_source_create(SampleTarget target, SampleSink *sink, GError *
     run->frequency_hz = frequency_hz;
     run->kernel_sampled = perf_events_sample_kernel(events);
     PerfSource *perf = g_new(PerfSource, 1);
-    *perf = (PerfSource){{perf_events_fd(events), collect, destroy}, sink, events, period_ns};
+    *perf = (PerfSource){{perf_events_fd(events), collect, destroy}, sink, events, period_ns, 0};
     return &perf->source;
 }

@@ -1,5 +1,6 @@
 /* The memory of each live process of the program, through fork and exec. Not thread-safe. */
 #pragma once
+#include "sampler/jit_code.h"
 #include "sampler/stack_memory.h"
 #include "symbolizer/address_map.h"
 
@@ -7,6 +8,7 @@ typedef struct {
     AddressMap *map;
     LivePages *pages;
     GHashTable *threads; /* The set of live tids. */
+    JitCode *jit;        /* NULL until its user sets it. It goes with the process. */
 } Process;
 
 typedef struct ProcessTable ProcessTable;

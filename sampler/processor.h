@@ -1,9 +1,6 @@
-/* What the unwinder needs to know of the processor. */
+/* What the unwinder needs to know of the processor. Addresses are runtime ones. */
 #pragma once
-#include <stdbool.h>
-#include <stdint.h>
-
-#include "symbolizer/binary.h"
+#include "sampler/process_code.h"
 
 /* DWARF's numbers. */
 enum { REGISTER_FP = 6, REGISTER_SP = 7, REGISTER_PC = 16, REGISTER_COUNT = 17, MAX_INSTRUCTION_BYTES = 15 };
@@ -16,10 +13,16 @@ typedef struct {
 extern const uint64_t PERF_REGISTER_MASK;
 Registers registers_from_perf(const uint64_t values[REGISTER_COUNT]);
 
-/* Whether the instruction that ends at the link-time `return_address` can be a call that leads, directly or through
- * jumps, into the function around `callee_address`. A call or jump through a pointer can lead anywhere. */
-bool processor_can_have_called(Binary *binary, uint64_t return_address, const Binary *callee, uint64_t callee_address);
+/* Whether an instruction that ends at `return_pc` can be a call. */
+bool processor_follows_call(const ProcessCode *code, uint64_t return_pc);
 
-/* Whether the instruction that ends at `return_address` directly calls code that has no unwind rules, sets up a frame
- * pointer, and has done so by `callee_address`, with no other such function in between. */
-bool processor_called_framed_code(Binary *binary, uint64_t return_address, uint64_t callee_address);
+/* Whether it can be one that leads, directly or through jumps, into the function around `callee_pc`. A call or a tail
+ * call through a pointer can lead anywhere. */
+bool processor_can_have_called(const ProcessCode *code, uint64_t return_pc, uint64_t callee_pc);
+
+/* How far the prologue of the function around `pc` moves the stack pointer from the return address, at the least. */
+uint64_t processor_prologue_bytes(const ProcessCode *code, uint64_t pc);
+
+/* For code that has no unwind rules: follows the instructions from `pc` to where they return, and gives the rule that
+ * does the same. NULL unless there is such a way and all that are found agree. The caller destroys it. */
+UnwindRule *processor_rule_from_code(const ProcessCode *code, uint64_t pc);

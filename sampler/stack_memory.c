@@ -7,7 +7,8 @@ enum { PAGE_BYTES = 4096, CACHED_PAGES = 251 };
 
 typedef struct {
     uint64_t address, round;
-    uint64_t words[PAGE_BYTES / sizeof(uint64_t)];
+    bool readable;
+    uint8_t bytes[PAGE_BYTES];
 } Page;
 
 struct LivePages {
@@ -31,24 +32,29 @@ void live_pages_destroy(LivePages *pages)
 
 static const Page *read_page(LivePages *live, uint64_t address, uint64_t round)
 {
-    Page **slot = &live->pages[address / PAGE_BYTES % CACHED_PAGES];
-    bool cached = *slot && (*slot)->address == address;
-    if (cached && (*slot)->round == round)
-        return *slot;
-
-    Page *page = g_new(Page, 1);
-    struct iovec local = {page->words, PAGE_BYTES}, remote = {(void *)address, PAGE_BYTES};
-    if (process_vm_readv(live->pid, &local, 1, &remote, 1, 0) == PAGE_BYTES) {
-        g_free(*slot);
-        *slot = page;
+    Page **slot = &live->pages[address / PAGE_BYTES % CACHED_PAGES], *page = *slot;
+    if (!page || page->address != address || page->round != round) {
+        page = *slot = page ? page : g_new(Page, 1);
+        struct iovec local = {page->bytes, PAGE_BYTES}, remote = {(void *)address, PAGE_BYTES};
         page->address = address;
-    } else {
-        g_free(page);
-        if (!cached)
-            return NULL;
+        page->round = round;
+        page->readable = process_vm_readv(live->pid, &local, 1, &remote, 1, 0) == PAGE_BYTES;
     }
-    (*slot)->round = round;
-    return *slot;
+    return page->readable ? page : NULL;
+}
+
+size_t live_pages_read(LivePages *live, uint64_t round, uint64_t address, void *bytes, size_t size)
+{
+    size_t done = 0;
+    while (done < size) {
+        size_t offset = (address + done) % PAGE_BYTES, part = MIN(size - done, PAGE_BYTES - offset);
+        const Page *page = read_page(live, address + done - offset, round);
+        if (!page)
+            break;
+        memcpy((uint8_t *)bytes + done, page->bytes + offset, part);
+        done += part;
+    }
+    return done;
 }
 
 /* The kernel's copy stops at the first page that was never touched, as in a large local array. Reading such pages
@@ -71,10 +77,6 @@ bool stack_memory_read(StackMemory *memory, uint64_t address, uint64_t *word)
         return false;
     if (!memory->read_too_late)
         bridge_untouched_pages(memory, address);
-    const Page *page = read_page(memory->live, address - address % PAGE_BYTES, memory->round);
-    if (!page)
-        return false;
-    *word = page->words[address % PAGE_BYTES / sizeof *word];
     memory->read_too_late = !memory->held;
-    return true;
+    return live_pages_read(memory->live, memory->round, address, word, sizeof *word) == sizeof *word;
 }

@@ -1,23 +1,30 @@
-/* Turns a thread's registers and stack into the addresses of its frames, from call-frame information or,
- * where there is none, a frame pointer that is seen to be sound. */
+/* Turns a thread's registers and stack into the addresses of its frames, from call-frame information or, where there
+ * is none that works, from the code's own way to its return or a frame pointer that is seen to be sound. */
 #pragma once
 #include "sampler/processor.h"
-#include "sampler/stack_memory.h"
-#include "symbolizer/address_map.h"
 
 enum { UNWIND_MAX_FRAMES = 16384 };
 
 typedef struct {
-    Binary *binary;
-    uint64_t address; /* Link-time. For a caller, the last byte of its call. */
+    Binary *binary;   /* NULL for code that has no file. */
+    uint64_t address; /* Link-time, if there is a file. For a caller, the last byte of its call. */
     CodePoint *point;
+    uint64_t anchor; /* A stack address that stays the same throughout this call of the function. */
 } UnwoundFrame;
 
 typedef enum {
     STACK_WHOLE,
     STACK_ESTIMATED, /* Whole, but its outer frames were read after the sample. */
-    STACK_TRUNCATED, /* Only frames that are certain are kept: none, if the PC is in no binary. */
+    STACK_TRUNCATED, /* Only frames that are certain are kept: none, if the PC is in no mapping. */
+    STACK_MOVED_ON,  /* Truncated where the copy ended, since what was read after the sample does not fit. */
 } StackQuality;
 
-/* Replaces the contents of `frames` with UnwoundFrames, innermost first. */
-StackQuality unwind_stack(const AddressMap *map, Registers registers, StackMemory *memory, GArray *frames);
+typedef struct {
+    GArray *frames; /* UnwoundFrames, innermost first. */
+    guint certain;  /* How many of them needed no late read. */
+    StackQuality quality;
+} UnwoundStack;
+
+/* Replaces the contents of `stack`. A register that is not known must be 0: if a frame is based on it, its return
+ * address is searched for. */
+void unwind_stack(const ProcessCode *code, Registers registers, StackMemory *memory, UnwoundStack *stack);

@@ -10,10 +10,13 @@
 
 /* The dynamic linker's entry code has no unwind rules; it is shorter than this. */
 enum { ENTRY_CODE_BYTES = 128 };
+/* Nor have the instructions from clone's system call to the rules for a new thread's first frame. */
+enum { THREAD_BRANCH_BYTES = 16 };
 
-static void point_destroy(gpointer point)
+void code_point_destroy(CodePoint *point)
 {
-    unwind_rule_destroy(((CodePoint *)point)->rule);
+    unwind_rule_destroy(point->rule);
+    unwind_rule_destroy(point->rule_from_code);
     g_free(point);
 }
 
@@ -41,7 +44,7 @@ Binary *binary_open(int fd)
 {
     Binary *binary = g_new0(Binary, 1);
     binary->segments = g_array_new(FALSE, FALSE, sizeof(GElf_Phdr));
-    binary->points = g_hash_table_new_full(number_key_hash, NULL, NULL, point_destroy);
+    binary->points = g_hash_table_new_full(number_key_hash, NULL, NULL, (GDestroyNotify)code_point_destroy);
     binary->fd = fd;
     if (fd < 0)
         return binary;
@@ -167,14 +170,18 @@ const IndexedRange *binary_function(Binary *binary, uint64_t address)
 
 bool binary_is_outermost(Binary *binary, uint64_t address)
 {
-    const UnwindRule *rule = binary_point(binary, address)->rule;
+    const CodePoint *point = binary_point(binary, address);
     GElf_Ehdr header;
-    if (rule)
-        return rule->outermost;
-    if (!gelf_getehdr(binary->elf, &header) || !header.e_entry || address - header.e_entry >= ENTRY_CODE_BYTES)
+    if (!gelf_getehdr(binary->elf, &header))
         return false;
-    /* An entry with rules of its own ends where they do; what follows is other code. */
-    return !binary_point(binary, header.e_entry)->rule;
+    if (point->rule)
+        return point->rule->outermost;
+    for (uint64_t next = address + 1; next <= address + THREAD_BRANCH_BYTES; next++)
+        if (binary_point(binary, next)->rule && binary_point(binary, next)->rule->outermost)
+            return header.e_entry - address > THREAD_BRANCH_BYTES;
+    /* A library's entry may be any code. One with rules of its own ends where they do. */
+    return !point->rule_from_code && header.e_entry && address - header.e_entry < ENTRY_CODE_BYTES &&
+           !binary_point(binary, header.e_entry)->rule;
 }
 
 static void replace_with_zeros(int signal_number, siginfo_t *fault, void *context)

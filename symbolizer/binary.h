@@ -8,11 +8,18 @@
 #include "symbolizer/unwind_rule.h"
 
 /* What is remembered of an address that has been on a stack. */
-typedef struct {
-    UnwindRule *rule; /* NULL if there is none. */
-    ProfileId frame;  /* For the caller to fill in. */
-    uint32_t samples; /* Likewise. */
+typedef struct CodePoint {
+    UnwindRule *rule; /* From the tables; NULL if there is none. */
+
+    /* For the sampler to fill in: */
+    UnwindRule *rule_from_code;
+    const struct CodePoint *checked_callee;
+    bool code_was_read, follows_call;
+    ProfileId frame;
+    uint32_t samples;
 } CodePoint;
+
+void code_point_destroy(CodePoint *point);
 
 typedef struct Binary {
     ProfileId module;
@@ -50,7 +57,7 @@ CodePoint *binary_point(Binary *binary, uint64_t address);
 /* The extent of the unwind-table function around `address`, borrowed; NULL if there is none. */
 const IndexedRange *binary_function(Binary *binary, uint64_t address);
 
-/* Whether a whole stack may end at `address`. */
+/* Whether a whole stack may end at `address`, where no caller is to be found. */
 bool binary_is_outermost(Binary *binary, uint64_t address);
 
 /* Binaries are mapped, and copying another over one first cuts it short. After this, which takes SIGBUS for the whole

@@ -38,6 +38,11 @@ void binary_cache_destroy(BinaryCache *cache)
     g_free(cache);
 }
 
+Namer *binary_cache_namer(const BinaryCache *cache)
+{
+    return cache->namer;
+}
+
 void binary_cache_use_folder(BinaryCache *cache, const char *folder)
 {
     g_free(cache->folder);

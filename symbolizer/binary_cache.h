@@ -19,6 +19,8 @@ BinaryCache *binary_cache_create(ProfileBuilder *builder, Namer *namer);
 void binary_cache_destroy(BinaryCache *cache);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(BinaryCache, binary_cache_destroy)
 
+Namer *binary_cache_namer(const BinaryCache *cache);
+
 /* Looks for files in `folder` alone, by base name: for records that were made on another machine. */
 void binary_cache_use_folder(BinaryCache *cache, const char *folder);
 

@@ -20,11 +20,13 @@ typedef struct {
 } Module;
 
 struct Namer {
-    GMutex lock; /* Guards the two members below. */
+    GMutex lock; /* Guards the three members below. */
     GHashTable *modules;
     GPtrArray *warnings;
+    GHashTable *jit_names; /* frame -> name, until it is used */
 
     ProfileBuilder *builder;
+    GHashTable *nameless_jit_frames; /* frame -> its own function row */
     unsigned batch_number;
     GArray *chain, *cubin_chain;
 };
@@ -44,6 +46,8 @@ Namer *namer_create(void)
     g_mutex_init(&namer->lock);
     namer->modules = g_hash_table_new_full(NULL, NULL, NULL, module_destroy);
     namer->warnings = g_ptr_array_new_with_free_func(g_free);
+    namer->jit_names = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    namer->nameless_jit_frames = g_hash_table_new(NULL, NULL);
     namer->builder = profile_builder_create();
     namer->chain = g_array_new(FALSE, TRUE, sizeof(CodeLocation));
     namer->cubin_chain = g_array_new(FALSE, TRUE, sizeof(CubinLocation));
@@ -56,6 +60,8 @@ void namer_destroy(Namer *namer)
         return;
     g_hash_table_unref(namer->modules);
     g_ptr_array_unref(namer->warnings);
+    g_hash_table_unref(namer->jit_names);
+    g_hash_table_unref(namer->nameless_jit_frames);
     profile_builder_destroy(namer->builder);
     g_array_unref(namer->chain);
     g_array_unref(namer->cubin_chain);
@@ -86,6 +92,13 @@ void namer_add_file(Namer *namer, ProfileId module, int fd, const struct stat *s
 void namer_add_cubin(Namer *namer, ProfileId module, GBytes *image)
 {
     module_of(namer, module)->image = g_bytes_ref(image);
+}
+
+void namer_add_jit_name(Namer *namer, ProfileId frame, const char *name)
+{
+    g_mutex_lock(&namer->lock);
+    g_hash_table_insert(namer->jit_names, NUMBER_KEY(frame), g_strdup(name));
+    g_mutex_unlock(&namer->lock);
 }
 
 static void warn_once(Namer *namer, Module *module, const char *reason)
@@ -183,9 +196,41 @@ static bool name_from_cubin(Namer *namer, Module *module, const FrameRow *frame)
     return namer->cubin_chain->len > 0;
 }
 
+static void name_from_jit(Namer *namer, const FrameRow *frame)
+{
+    g_autofree char *name = NULL;
+    g_mutex_lock(&namer->lock);
+    g_hash_table_steal_extended(namer->jit_names, NUMBER_KEY(frame->id), NULL, (gpointer *)&name);
+    g_mutex_unlock(&namer->lock);
+    if (name) {
+        add_location(namer, frame, &(CodeLocation){.name = name});
+        return;
+    }
+    ProfileId function = profile_builder_add(namer->builder, TABLE_FUNCTION,
+                                             &(FunctionRow){.module = frame->module, .name = LABEL_UNKNOWN});
+    profile_builder_add(namer->builder, TABLE_LOCATION, &(LocationRow){.frame = frame->id, .function = function});
+    g_hash_table_insert(namer->nameless_jit_frames, NUMBER_KEY(frame->id), NUMBER_KEY(function));
+}
+
+/* Some compilers write their map only when the program ends. */
+static gboolean rename_jit_frame(gpointer frame, gpointer name, gpointer context)
+{
+    Namer *namer = context;
+    gpointer function;
+    if (!g_hash_table_steal_extended(namer->nameless_jit_frames, frame, NULL, &function))
+        return FALSE;
+    FunctionRow *row = profile_builder_edit(namer->builder, TABLE_FUNCTION, GPOINTER_TO_UINT(function));
+    row->name = profile_builder_string(namer->builder, name);
+    return TRUE;
+}
+
 static void name_frame(Namer *namer, const FrameRow *frame)
 {
     Module *module = module_of(namer, frame->module);
+    if (module->row.kind == MODULE_JIT) {
+        name_from_jit(namer, frame);
+        return;
+    }
     prepare_module(namer, module);
     if ((module->elf && name_from_elf(namer, module, frame)) ||
         (module->cubin && name_from_cubin(namer, module, frame)))
@@ -201,5 +246,8 @@ Profile *namer_name_batch(Namer *namer, const Profile *batch)
         module_of(namer, row->id)->row = *row;
     PROFILE_FOR_EACH (FrameRow, frame, batch, TABLE_FRAME)
         name_frame(namer, frame);
+    g_mutex_lock(&namer->lock);
+    g_hash_table_foreach_remove(namer->jit_names, rename_jit_frame, namer);
+    g_mutex_unlock(&namer->lock);
     return profile_builder_take_batch(namer->builder);
 }

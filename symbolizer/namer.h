@@ -16,6 +16,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Namer, namer_destroy)
 void namer_add_file(Namer *namer, ProfileId module, int fd, const struct stat *status);
 void namer_add_cubin(Namer *namer, ProfileId module, GBytes *image);
 
+/* Names a frame of a JIT module, before its batch or, if it had no name then, at any later time. */
+void namer_add_jit_name(Namer *namer, ProfileId frame, const char *name);
+
 /* Batches must come in order. Returns a batch of the rows that name its frames, which must not outlive the namer. */
 Profile *namer_name_batch(Namer *namer, const Profile *batch);
 

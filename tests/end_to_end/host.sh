@@ -70,39 +70,6 @@ test_threads_forks_and_execs_are_followed() {
         SELECT count(*) FROM thread WHERE end_ns > start_ns' | xargs)" = '3|2 4' ]
 }
 
-test_awkward_stacks_reach_main() {
-    for kind in framed:'framed;work' signal:'interrupted;.*;handler;work' realigned:'realigned;work' vdso:'reads_clock;.*clock_gettime'; do
-        profile "$PROGRAMS/stacks" "${kind%%:*}"
-        expect_match report.folded "^main;${kind#*:}"
-        expect 'whole_stacks >= 0.99'
-    done
-}
-
-test_fibres_have_whole_stacks() {
-    profile "$PROGRAMS/stacks" fibre
-    expect_match report.folded '^fibre;work'
-    expect 'whole_stacks >= 0.99'
-}
-
-test_a_callers_frame_pointer_is_not_followed() {
-    profile "$PROGRAMS/stacks" frameless
-    expect_match report.folded '^<truncated>;frameless;work'
-    expect_no_match report.folded 'main;frameless'
-}
-
-expect_main_calls_work() {
-    expect 'arc("main"; "work").seconds > 0.8 * ([.functions[] | select(.name != "<unsampled>").self_seconds] | add)'
-}
-
-test_any_linker_and_layout() {
-    for build in "$PROGRAMS"/stacks-*; do
-        profile "$build"
-        expect_main_calls_work
-    done
-    profile /lib64/ld-linux-x86-64.so.2 "$PROGRAMS/stacks"
-    expect_main_calls_work
-}
-
 test_library_loaded_where_another_was() {
     profile "$PROGRAMS/plugins" "$PROGRAMS/libone.so" "$PROGRAMS/libtwo.so"
     [ "$(uniq out | wc -l)" -eq 1 ]
@@ -125,21 +92,6 @@ test_report_says_how_far_to_trust_it() {
     expect 'has_notice("too few samples")'
 }
 
-test_stacks_past_the_copy_are_marked_estimated() {
-    for kind in deep:recurse wide:wide; do
-        profile "$PROGRAMS/stacks" "${kind%:*}"
-        expect 'whole_stacks >= 0.95, .summary.estimated_samples > 0.8 * .summary.samples,
-                row($outer).total_seconds <= row("main").total_seconds, arc($outer; "work").seconds > 0' --arg outer "${kind#*:}"
-        expect_match err '% estimated'
-        expect_match err 'outer callers were read later'
-    done
-}
-
-test_untouched_pages_of_a_frame_do_not_leave_stacks_estimated() {
-    profile "$PROGRAMS/stacks" half-used
-    expect '.summary.estimated_samples < 0.5 * .summary.samples, arc("half_used"; "work").seconds > 0'
-}
-
 test_time_that_sampling_cannot_see_gets_a_notice() {
     profile -F 1 "$PROGRAMS/stacks"
     expect 'has_notice("Much time is <unsampled>.*-F"), rows_add_up'
@@ -151,13 +103,6 @@ test_time_that_sampling_cannot_see_gets_a_notice() {
 test_binary_overwritten_in_place_does_not_crash_gpprof() {
     profile sh -c 'for i in 1 2 3; do cp "$0" app; timeout 0.1 ./app; : >app; sleep 0.02; done' "$PROGRAMS/stacks"
     expect '.summary.samples > 0, rows_add_up'
-}
-
-test_cut_stacks_are_counted_and_shown() {
-    profile "$PROGRAMS/stacks" assembly
-    expect 'whole_stacks < 0.2, arc("<truncated>"; "without_rules").seconds > 0, rows_add_up'
-    expect_match report.folded '^<truncated>;without_rules;work'
-    expect_match err '[0-9]+ cut'
 }
 
 test_lost_samples_are_counted_and_shown() {

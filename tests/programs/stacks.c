@@ -5,7 +5,7 @@
 
 #include "spin.h"
 
-enum { MS = 400 };
+enum { MS = 300 };
 
 NOINLINE void work(void)
 {
@@ -70,16 +70,21 @@ NOINLINE void reads_clock(void)
             clock_gettime(CLOCK_MONOTONIC, &now);
 }
 
-void without_rules(void);
-__asm__(".text\n.globl without_rules\n.type without_rules, @function\nwithout_rules:\n"
-        "push %rax\ncall work\npop %rax\nret\n.size without_rules, . - without_rules");
+#define ASSEMBLY(name, code)                                                                                           \
+    void name(void);                                                                                                   \
+    __asm__(".text\n.type " #name ", @function\n" #name ":\n" code "\n.size " #name ", . - " #name)
+/* Leaves by a jump, so that nothing in the code says where its return address is. */
+#define HIDDEN_RETURN "pop %rcx\njmp *%rcx"
 
-/* No rules here either. `frameless` finds the frame pointer of its caller. */
-void framed(void), calls_frameless(void);
-__asm__(".text\n.type framed, @function\nframed: push %rbp\nmov %rsp, %rbp\ncall work\npop %rbp\nret\n.size framed, . "
-        "- framed\n"
-        "calls_frameless: push %rbp\nmov %rsp, %rbp\ncall frameless\npop %rbp\nret\n"
-        ".type frameless, @function\nframeless: push %rax\ncall work\npop %rax\nret\n.size frameless, . - frameless");
+ASSEMBLY(without_rules, "push %rax\ncall work\npop %rax\n" HIDDEN_RETURN);
+ASSEMBLY(framed, "push %rbp\nmov %rsp, %rbp\ncall work\npop %rbp\n" HIDDEN_RETURN);
+/* `frameless` finds the frame pointer of its caller. */
+ASSEMBLY(frameless, "push %rax\ncall work\npop %rax\n" HIDDEN_RETURN);
+ASSEMBLY(calls_frameless, "push %rbp\nmov %rsp, %rbp\ncall frameless\npop %rbp\nret");
+/* As a BLAS kernel does, it aligns its stack and keeps the old pointer in a register. */
+ASSEMBLY(kernel, "sub $24, %rsp\nmov %rbx, (%rsp)\nmov %rsp, %rbx\nsub $9000, %rsp\nand $-4096, %rsp\ncall work\n"
+                 "mov %rbx, %rsp\nmov (%rsp), %rbx\nadd $24, %rsp\nret");
+ASSEMBLY(wrong_rules, ".cfi_startproc\npush $0\ncall work\npop %rax\nret\n.cfi_endproc");
 
 NOINLINE void fibre(void)
 {
@@ -117,6 +122,10 @@ int main(int argc, char **argv)
         framed();
     else if (strcmp(kind, "frameless") == 0)
         calls_frameless();
+    else if (strcmp(kind, "kernel") == 0)
+        kernel();
+    else if (strcmp(kind, "wrong-rules") == 0)
+        wrong_rules();
     else if (strcmp(kind, "fibre") == 0)
         run_fibre();
     else if (strcmp(kind, "assembly") == 0)

@@ -28,6 +28,7 @@ static Binary *binary;
 static AddressMap *map;
 static GArray *frames;
 static uint64_t stack[8];
+static bool held; /* As a blocked thread is, whose frame pointer is not known. */
 
 static int read_bias(struct dl_phdr_info *object, size_t size, void *bias)
 {
@@ -67,9 +68,12 @@ static StackQuality unwind_from(const char *pc, int sp_word, int copied_words, b
     registers.values[REGISTER_FP] = pc == leaf_body ? 0 : (uint64_t)&stack[4];
     StackMemory memory = {(uint64_t)&stack[sp_word], (const uint8_t *)&stack[sp_word], copied_words * sizeof *stack,
                           .live = live ? live_pages_create(getpid()) : NULL};
-    StackQuality quality = unwind_stack(map, registers, &memory, frames);
+    UnwoundStack unwound = {.frames = frames};
+    memory.held = held;
+    registers.values[REGISTER_FP] *= !held;
+    unwind_stack(&(ProcessCode){.map = map, .live = memory.live}, registers, &memory, &unwound);
     live_pages_destroy(memory.live);
-    return quality;
+    return unwound.quality;
 }
 
 Test(unwinder, reaches_the_root_from_prologue_body_and_epilogue)
@@ -94,11 +98,11 @@ Test(unwinder, a_short_copy_cuts_the_stack_or_makes_it_an_estimate)
 Test(unwinder, late_frames_are_dropped_unless_they_follow_calls_to_the_root)
 {
     stack[1] = (uint64_t)middle_not_return;
-    cr_expect_eq(unwind_from(leaf_body, 0, 0, true), STACK_TRUNCATED);
+    cr_expect_eq(unwind_from(leaf_body, 0, 0, true), STACK_MOVED_ON);
     cr_expect_eq(frames->len, 1);
     stack[1] = (uint64_t)middle_return;
     stack[5] = 0;
-    cr_expect_eq(unwind_from(leaf_body, 0, 0, true), STACK_TRUNCATED);
+    cr_expect_eq(unwind_from(leaf_body, 0, 0, true), STACK_MOVED_ON);
     cr_expect_eq(frames->len, 1);
 }
 
@@ -106,14 +110,31 @@ Test(unwinder, a_late_caller_must_call_or_jump_to_its_callee)
 {
     stack[2] = (uint64_t)root_return;
     stack[1] = (uint64_t)stranger_return;
-    cr_expect_eq(unwind_from(leaf_body, 0, 0, true), STACK_TRUNCATED);
+    cr_expect_eq(unwind_from(leaf_body, 0, 0, true), STACK_MOVED_ON);
     stack[1] = (uint64_t)tail_return;
     cr_expect_eq(unwind_from(leaf_body, 0, 0, true), STACK_ESTIMATED);
 }
 
-Test(unwinder, stops_where_there_are_no_rules)
+Test(unwinder, a_return_address_must_follow_a_call)
+{
+    stack[1] = (uint64_t)middle_not_return;
+    cr_expect_eq(unwind_from(leaf_body, 0, 6, false), STACK_TRUNCATED);
+    cr_expect_eq(frames->len, 1);
+}
+
+Test(unwinder, a_frame_whose_base_is_not_known_ends_at_the_next_return_address)
+{
+    held = true;
+    stack[3] = (uint64_t)middle_not_return;
+    cr_expect_eq(unwind_from(leaf_entry, 1, 0, true), STACK_WHOLE);
+    cr_expect_eq(frames->len, 3);
+}
+
+Test(unwinder, a_frame_pointer_is_followed_unless_it_would_skip_a_caller)
 {
     stack[1] = (uint64_t)bare_return;
+    cr_expect_eq(unwind_from(leaf_body, 0, 6, false), STACK_WHOLE);
+    stack[3] = (uint64_t)middle_return;
     cr_expect_eq(unwind_from(leaf_body, 0, 6, false), STACK_TRUNCATED);
     cr_expect_eq(frames->len, 2);
 }

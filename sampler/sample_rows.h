@@ -1,0 +1,21 @@
+/* Turns unwound stacks into a profile's frame, stack and sample rows. Not thread-safe.
+ *
+ * Where a thread had moved on before the rest of its stack was read, the sample gets the callers that were seen, and
+ * checked, above the same function at the same place on the stack. It waits briefly for that if need be, so sample
+ * rows are not quite in order of time. */
+#pragma once
+#include "profile/builder.h"
+#include "sampler/unwinder.h"
+
+typedef struct SampleRows SampleRows;
+
+SampleRows *sample_rows_create(ProfileBuilder *builder);
+
+/* Samples that still wait are added as truncated. */
+void sample_rows_destroy(SampleRows *rows);
+
+/* Adds `row` with `stack`, and beneath that `label` unless it is NULL. */
+void sample_rows_add(SampleRows *rows, SampleRow row, uint32_t pid, const UnwoundStack *stack, const char *label);
+
+/* Adds the waiting samples whose callers have been seen since, or that have waited long enough. */
+void sample_rows_retry(SampleRows *rows);

@@ -1,0 +1,87 @@
+#!/usr/bin/env bash
+# Stacks that are hard to unwind.
+# shellcheck source=tests/end_to_end/harness.sh disable=SC2016,SC2119 # Single quotes hold jq's variables.
+. "$(dirname "$0")/harness.sh"
+
+test_awkward_stacks_reach_main() {
+    for kind in framed:'framed;work' kernel:'kernel;work' wrong-rules:'wrong_rules;work' \
+        signal:'interrupted;.*;handler;work' realigned:'realigned;work' vdso:'reads_clock;.*clock_gettime'; do
+        profile "$PROGRAMS/stacks" "${kind%%:*}"
+        expect_match report.folded "^main;${kind#*:}"
+        expect 'whole_stacks >= 0.99'
+    done
+}
+
+test_fibres_have_whole_stacks() {
+    profile "$PROGRAMS/stacks" fibre
+    expect_match report.folded '^fibre;work'
+    expect 'whole_stacks >= 0.99'
+}
+
+test_a_callers_frame_pointer_is_not_followed() {
+    profile "$PROGRAMS/stacks" frameless
+    expect_match report.folded '^<truncated>;frameless;work'
+    expect_no_match report.folded 'main;frameless'
+}
+
+expect_main_calls_work() {
+    expect 'arc("main"; "work").seconds > 0.8 * ([.functions[] | select(.name != "<unsampled>").self_seconds] | add)'
+}
+
+test_any_linker_and_layout() {
+    for build in "$PROGRAMS"/stacks-*; do
+        profile "$build"
+        expect_main_calls_work
+    done
+    profile /lib64/ld-linux-x86-64.so.2 "$PROGRAMS/stacks"
+    expect_main_calls_work
+}
+
+test_stacks_past_the_copy_are_marked_estimated() {
+    for kind in deep:recurse wide:wide; do
+        profile "$PROGRAMS/stacks" "${kind%:*}"
+        expect 'whole_stacks >= 0.99, .summary.estimated_samples > 0.8 * .summary.samples,
+                row($outer).total_seconds <= row("main").total_seconds, arc($outer; "work").seconds > 0' --arg outer "${kind#*:}"
+        expect_match err '% estimated'
+        expect_match err 'outer callers were read later'
+    done
+}
+
+test_untouched_pages_of_a_frame_do_not_leave_stacks_estimated() {
+    profile "$PROGRAMS/stacks" half-used
+    expect '.summary.estimated_samples < 0.5 * .summary.samples, arc("half_used"; "work").seconds > 0'
+}
+
+test_cut_stacks_are_counted_and_shown() {
+    profile "$PROGRAMS/stacks" assembly
+    expect 'whole_stacks < 0.2, arc("<truncated>"; "without_rules").seconds > 0, rows_add_up'
+    expect_match report.folded '^<truncated>;without_rules;work'
+    expect_match err '[0-9]+ cut'
+}
+
+test_callers_that_alternate_above_a_wide_frame_keep_their_shares() {
+    for kind in even uneven apart; do
+        profile "$PROGRAMS/alternating" $kind
+        expect 'whole_stacks >= 0.99, .summary.estimated_samples > 0.9 * .summary.samples,
+                (row("turns::heavy").total_seconds / row("turns::fill").total_seconds - 0.75 | fabs) < 0.05'
+        expect_no_match report.folded 'heavy;turns::also_wide|deeper;turns::heavy'
+    done
+    expect_no_match report.folded 'light;turns::wide'
+}
+
+profile_jit() {
+    profile "$PROGRAMS/jit" "$@"
+    rm "$(cat out)"
+}
+
+test_jit_code_is_named_from_its_perf_map() {
+    profile_jit
+    expect '[arc("run_compiled"; "first script.js:1", "second\\x1b").seconds] as $times
+        | share_is($times[0]; $times | add; 0.5), row("first script.js:1").module == "[jit]"'
+    profile_jit late
+    expect 'row("second\\x1b").self_seconds > 0.8 * .summary.cpu_seconds'
+    profile_jit stale
+    expect 'row("<unknown>").self_seconds > 0.8 * .summary.cpu_seconds, (has_row("first") | not)'
+}
+
+run_tests "$@"
