@@ -3,17 +3,15 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <inttypes.h>
 #include <stdio.h>
 #include <unistd.h>
 
 enum { PATH_BYTES = 80, READ_BYTES = 4096 };
 
 /* Not g_file_get_contents: this runs for every sample, and callers need errno. */
-GString *proc_read(uint32_t pid, uint32_t tid, const char *name)
+GString *proc_read_path(const char *path)
 {
-    char path[PATH_BYTES], buffer[READ_BYTES];
-    snprintf(path, sizeof path, "/proc/%u/task/%u/%s", pid, tid, name);
+    char buffer[READ_BYTES];
     int fd = open(path, O_RDONLY | O_CLOEXEC);
     if (fd < 0)
         return NULL;
@@ -23,6 +21,20 @@ GString *proc_read(uint32_t pid, uint32_t tid, const char *name)
         g_string_append_len(text, buffer, size);
     close(fd);
     return size == 0 ? g_steal_pointer(&text) : NULL;
+}
+
+GString *proc_read(uint32_t pid, uint32_t tid, const char *name)
+{
+    char path[PATH_BYTES];
+    snprintf(path, sizeof path, "/proc/%u/task/%u/%s", pid, tid, name);
+    return proc_read_path(path);
+}
+
+uint64_t proc_field(const GString *text, const char *key, int base)
+{
+    g_autofree char *label = g_strdup_printf("\n%s:", key);
+    const char *line = text ? strstr(text->str, label) : NULL;
+    return line ? strtoull(line + strlen(label), NULL, base) : 0;
 }
 
 static bool list_numbered_entries(const char *path, GArray *ids)
@@ -65,15 +77,17 @@ bool proc_list_children(uint32_t pid, uint32_t tid, GArray *pids)
 bool proc_parse_stat(const char *text, ProcStat *stat)
 {
     /* As proc(5) numbers them. */
-    enum { PARENT = 4, USER_TIME = 14, SYSTEM_TIME = 15, START_TIME = 22, STACK_START = 28 };
+    enum { PARENT = 4, FLAGS = 9, MINOR_FAULTS = 10, MAJOR_FAULTS = 12, USER_TIME = 14, SYSTEM_TIME = 15 };
+    enum { THREADS = 20, START_TIME = 22, STACK_START = 28, EXIT_SIGNAL = 38, PROCESSOR = 39 };
+    enum { PF_FORKNOEXEC = 0x40 };
     /* The name may hold anything, brackets included. */
     const char *name = strchr(text, '('), *name_end = strrchr(text, ')');
     if (!name || !name_end || name_end < name || name_end[1] != ' ' || !name_end[2])
         return false;
 
-    uint64_t fields[STACK_START + 1];
+    uint64_t fields[PROCESSOR + 1];
     const char *next = name_end + 3;
-    for (int i = PARENT; i <= STACK_START; i++) {
+    for (int i = PARENT; i <= PROCESSOR; i++) {
         char *end;
         fields[i] = strtoull(next, &end, 10);
         if (end == next)
@@ -86,18 +100,36 @@ bool proc_parse_stat(const char *text, ProcStat *stat)
                        .user_ns = fields[USER_TIME] * tick_ns,
                        .system_ns = fields[SYSTEM_TIME] * tick_ns,
                        .start_ticks = fields[START_TIME],
-                       .stack_start = fields[STACK_START]};
+                       .stack_start = fields[STACK_START],
+                       .page_faults = fields[MINOR_FAULTS] + fields[MAJOR_FAULTS],
+                       .thread_count = fields[THREADS],
+                       .processor = fields[PROCESSOR],
+                       .exit_signal = (int)fields[EXIT_SIGNAL],
+                       .awaits_exec = fields[FLAGS] & PF_FORKNOEXEC};
     g_strlcpy(stat->name, name + 1, MIN(sizeof stat->name, (size_t)(name_end - name)));
     return true;
+}
+
+static bool parse_if_read(const GString *text, ProcStat *stat)
+{
+    if (!text)
+        return false;
+    errno = EINVAL;
+    return proc_parse_stat(text->str, stat);
 }
 
 bool proc_read_stat(uint32_t pid, uint32_t tid, ProcStat *stat)
 {
     g_autoptr(GString) text = proc_read(pid, tid, "stat");
-    if (!text)
-        return false;
-    errno = EINVAL;
-    return proc_parse_stat(text->str, stat);
+    return parse_if_read(text, stat);
+}
+
+bool proc_read_process_stat(uint32_t pid, ProcStat *stat)
+{
+    char path[PATH_BYTES];
+    snprintf(path, sizeof path, "/proc/%u/stat", pid);
+    g_autoptr(GString) text = proc_read_path(path);
+    return parse_if_read(text, stat);
 }
 
 /* A kernel that keeps no scheduler statistics has no such file, or gives zeros even for a thread that has run. */
@@ -112,18 +144,31 @@ static bool has_scheduler_statistics(void)
     return answer == YES;
 }
 
-bool proc_read_cpu_ns(uint32_t pid, uint32_t tid, uint64_t *cpu_ns)
+bool proc_read_schedule(uint32_t pid, uint32_t tid, ProcSchedule *schedule)
 {
     if (has_scheduler_statistics()) {
         g_autoptr(GString) text = proc_read(pid, tid, "schedstat");
-        if (text)
-            *cpu_ns = strtoull(text->str, NULL, 10);
-        return text != NULL;
+        if (!text)
+            return false;
+        char *next = text->str;
+        schedule->cpu_ns = strtoull(next, &next, 10);
+        schedule->queued_ns = strtoull(next, &next, 10);
+        schedule->turns = strtoull(next, &next, 10);
+        return true;
     }
     ProcStat stat;
     if (!proc_read_stat(pid, tid, &stat))
         return false;
-    *cpu_ns = stat.user_ns + stat.system_ns;
+    *schedule = (ProcSchedule){.cpu_ns = stat.user_ns + stat.system_ns};
+    return true;
+}
+
+bool proc_read_cpu_ns(uint32_t pid, uint32_t tid, uint64_t *cpu_ns)
+{
+    ProcSchedule schedule;
+    if (!proc_read_schedule(pid, tid, &schedule))
+        return false;
+    *cpu_ns = schedule.cpu_ns;
     return true;
 }
 

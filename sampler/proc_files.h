@@ -3,7 +3,8 @@
 #pragma once
 #include "sampler/sample_sink.h"
 
-/* The whole of /proc/PID/task/TID/`name`, or NULL. */
+/* The whole of a file, or of /proc/PID/task/TID/`name`; or NULL. */
+GString *proc_read_path(const char *path);
 GString *proc_read(uint32_t pid, uint32_t tid, const char *name);
 
 /* These append uint32_t ids. A child is listed under the thread that started it; some kernels list none (ENOENT). */
@@ -18,10 +19,26 @@ typedef struct {
     uint64_t user_ns, system_ns; /* In steps of 10 ms. */
     uint64_t start_ticks;        /* Tells apart threads that had the same id. */
     uint64_t stack_start;        /* Changes at exec; 0 where it is hidden. */
+    uint64_t page_faults;        /* 0 on kernels that do not count them. */
+    uint32_t thread_count, processor;
+    int exit_signal;  /* What its parent gets when it ends: SIGCHLD after fork, -1 for a later thread. */
+    bool awaits_exec; /* It still runs the program that it was forked from. */
 } ProcStat;
 
 bool proc_parse_stat(const char *text, ProcStat *stat);
 bool proc_read_stat(uint32_t pid, uint32_t tid, ProcStat *stat);
+/* As for the first thread, but with the times and faults of all. */
+bool proc_read_process_stat(uint32_t pid, ProcStat *stat);
+
+/* The number after `key`, such as "TracerPid", in the text of a status or fdinfo file; 0 if there is none. */
+uint64_t proc_field(const GString *text, const char *key, int base);
+
+typedef struct {
+    uint64_t cpu_ns;
+    uint64_t queued_ns, turns; /* Waits for a core that have ended; 0 on kernels that do not count them. */
+} ProcSchedule;
+
+bool proc_read_schedule(uint32_t pid, uint32_t tid, ProcSchedule *schedule);
 
 /* Exact for a thread that is off the CPU, else up to a scheduler tick behind. In steps of 10 ms on some kernels. */
 bool proc_read_cpu_ns(uint32_t pid, uint32_t tid, uint64_t *cpu_ns);

@@ -1,8 +1,244 @@
-#include "sampler/sample_source.h"
+/* Samples in rounds: each looks at the program's threads, and stops those that are running for long enough to unwind
+ * them. Between its stops a thread is not traced at all. */
+#include <errno.h>
+#include <signal.h>
+#include <sys/timerfd.h>
+#include <unistd.h>
+
+#include "sampler/ptrace_access.h"
+#include "sampler/ptrace_pace.h"
+#include "sampler/ptrace_sample.h"
+#include "sampler/ptrace_stops.h"
+#include "sampler/ptrace_suspend.h"
+#include "sampler/ptrace_tracer.h"
+
+enum {
+    MS = 1000000,
+    SESSION_NS = 10 * MS,   /* How long the rest of gpprof waits for stops to come... */
+    PATIENCE_NS = 250 * MS, /* ...and for one that it must not see. */
+    REFUSAL_REST_NS = 50 * MS,
+    REFUSALS_FOR_NOTICE = 3,
+    FORKED_GRACE_NS = 2 * MS,
+    /* What gpprof's own clock does not show: the wake-ups of a round, and a stop's switches and cold caches. */
+    ROUND_COST_NS = 15000,
+    STOP_COST_NS = 15000,
+};
+
+typedef struct {
+    SampleSource source;
+    SampleTarget target;
+    SampleContext context;
+    Tracer *tracer;
+    PtraceStops *stops;
+    Pace pace;
+    uint32_t child_pid; /* The target if gpprof waits for it, else 0. */
+    uint64_t round_due_ns, child_rest_ns;
+    uint64_t cost_ns, tracer_cpu_ns;
+    bool closing, giving_up;
+} PtraceSource;
+
+static ProfileBuilder *builder_of(const PtraceSource *ptrace)
+{
+    return sample_sink_builder(ptrace->context.sink);
+}
+
+static void handle_stop(void *context, void *stopped, const StoppedState *state)
+{
+    PtraceSource *ptrace = context;
+    TracedThread *thread = stopped;
+    thread->attached = false;
+    ptrace->cost_ns += STOP_COST_NS;
+    if (state && !ptrace->closing)
+        ptrace_sample(&ptrace->context, thread, state);
+    if (thread->tid != ptrace->child_pid)
+        return;
+    /* Waiting for it in vain has cost the other threads their stops too. */
+    ptrace->child_rest_ns = state ? 0 : MAX(PATIENCE_NS, 4 * ptrace->child_rest_ns);
+    thread->resting_until_ns = clock_ns(CLOCK_MONOTONIC) + ptrace->child_rest_ns;
+}
+
+/* A thread that is ending refuses too, but not for long. */
+static void handle_refusal(PtraceSource *ptrace, TracedThread *thread, int reason)
+{
+    thread->resting_until_ns = clock_ns(CLOCK_MONOTONIC) + REFUSAL_REST_NS;
+    if (++thread->refusals != REFUSALS_FOR_NOTICE)
+        return;
+    g_autofree char *explanation = ptrace_explain_refusal(thread->process->pid, thread->tid, reason);
+    profile_builder_notice(builder_of(ptrace), "The time of %s is <unsampled>, since ptrace is refused: %s.",
+                           thread->stat.name, explanation);
+}
+
+/* A debugger's child asks to be traced, and a shell's may exec a set-uid program, soon after the fork. */
+static bool is_to_be_left_alone(const PtraceSource *ptrace, TracedThread *thread)
+{
+    bool is_new_process =
+        thread->tid == thread->process->pid && thread->stat.awaits_exec && thread->schedule.cpu_ns < FORKED_GRACE_NS;
+    bool has_run = !thread->schedule.turns || thread->schedule.turns != thread->stopped_turns;
+    return is_new_process || !has_run || ptrace->round_due_ns < thread->resting_until_ns ||
+           process_tree_expects_tracer(thread->process);
+}
+
+static void request_stop(void *context, TracedThread *thread)
+{
+    PtraceSource *ptrace = context;
+    if (is_to_be_left_alone(ptrace, thread))
+        return;
+    thread->due_ns = ptrace->round_due_ns;
+    thread->attached = ptrace_stops_request(ptrace->stops, thread->process->pid, thread->tid, thread);
+    if (thread->attached) {
+        thread->refusals = 0;
+        ptrace_stops_serve_recent(ptrace->stops);
+    } else if (errno != EBUSY && errno != ESRCH) {
+        handle_refusal(ptrace, thread, errno);
+    }
+}
+
+static void run_round(PtraceSource *ptrace, uint64_t now_ns)
+{
+    uint64_t cpu_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
+    uint64_t cost_ns = cpu_ns - ptrace->tracer_cpu_ns + ptrace->cost_ns + ptrace_stops_take_waste(ptrace->stops);
+    ptrace->tracer_cpu_ns = cpu_ns;
+    ptrace->cost_ns = ROUND_COST_NS;
+    ptrace->round_due_ns = ptrace->pace.due_ns;
+    ptrace->context.interval_ns = ptrace->pace.interval_ns;
+    if (now_ns - ptrace->pace.due_ns > MAX(PATIENCE_NS, 4 * ptrace->pace.interval_ns))
+        process_tree_skip_time(ptrace->context.tree);
+    pace_advance(&ptrace->pace, now_ns, cost_ns);
+    process_tree_look(ptrace->context.tree, request_stop, ptrace);
+}
+
+static bool is_overdue(uint64_t since_ns, uint64_t now_ns)
+{
+    return since_ns && since_ns + PATIENCE_NS < now_ns;
+}
+
+/* Runs on the tracer. It returns with threads still attached if they are slow to stop, but never with a stop of
+ * gpprof's child to come, which wait(2) would report as if it were the program's end. */
+static void run_session(void *context)
+{
+    PtraceSource *ptrace = context;
+    uint64_t start_ns = clock_ns(CLOCK_MONOTONIC), now_ns = start_ns;
+    for (;; now_ns = clock_ns(CLOCK_MONOTONIC)) {
+        bool leaving = ptrace->closing || suspension_is_wanted();
+        uint64_t child_since_ns = ptrace->child_pid ? ptrace_stops_awaited_since(ptrace->stops, ptrace->child_pid) : 0;
+        if (!leaving && !child_since_ns && now_ns - start_ns >= SESSION_NS)
+            break;
+        if (is_overdue(child_since_ns, now_ns) || (leaving && is_overdue(start_ns, now_ns))) {
+            ptrace_stops_serve(ptrace->stops, 0);
+            ptrace->giving_up = ptrace_stops_count(ptrace->stops) > 0;
+            return;
+        }
+        if (leaving && !ptrace->closing)
+            ptrace_stops_end_transfers(ptrace->stops);
+        if (!leaving && now_ns >= ptrace->pace.due_ns)
+            run_round(ptrace, now_ns);
+        ptrace_stops_serve(ptrace->stops, leaving ? UINT64_MAX : ptrace->pace.due_ns);
+        if (!ptrace_stops_count(ptrace->stops))
+            return;
+    }
+    ptrace->giving_up = is_overdue(ptrace_stops_awaited_since(ptrace->stops, 0), now_ns);
+}
+
+static void watch_session(void *context)
+{
+    ptrace_stops_reap(((PtraceSource *)context)->stops);
+}
+
+static void end_tracer(PtraceSource *ptrace)
+{
+    g_clear_pointer(&ptrace->tracer, tracer_destroy);
+    ptrace_stops_forget(ptrace->stops);
+    ptrace->tracer_cpu_ns = 0;
+    ptrace->giving_up = false;
+}
+
+static void hold_session(PtraceSource *ptrace)
+{
+    if (!ptrace->tracer)
+        ptrace->tracer = tracer_create();
+    if (!ptrace->tracer) {
+        profile_builder_notice(builder_of(ptrace),
+                               "gpprof could not start a thread, so some time is <unsampled>: raise ulimit -u.");
+        pace_advance(&ptrace->pace, clock_ns(CLOCK_MONOTONIC), 0);
+        return;
+    }
+    suspension_defer();
+    tracer_run(ptrace->tracer, run_session, watch_session, ptrace);
+    if (ptrace->giving_up)
+        end_tracer(ptrace);
+    ptrace_stops_return_signal(ptrace->stops);
+}
+
+static void record_rate(PtraceSource *ptrace)
+{
+    unsigned asked_hz = ptrace->target.frequency_hz;
+    profile_builder_run(builder_of(ptrace))->frequency_hz = pace_frequency(&ptrace->pace, asked_hz);
+}
+
+/* Setting the timer also makes it unreadable again. */
+static void set_timer(const PtraceSource *ptrace)
+{
+    uint64_t due_ns = ptrace_stops_count(ptrace->stops) ? 1 : ptrace->pace.due_ns;
+    struct itimerspec timer = {.it_value = {due_ns / 1000000000, due_ns % 1000000000}};
+    timerfd_settime(ptrace->source.fd, TFD_TIMER_ABSTIME, &timer, NULL);
+}
+
+static void collect(SampleSource *source, uint64_t until_ns)
+{
+    PtraceSource *ptrace = (PtraceSource *)source;
+    if (until_ns >= ptrace->pace.due_ns || ptrace_stops_count(ptrace->stops)) {
+        hold_session(ptrace);
+        record_rate(ptrace);
+        set_timer(ptrace);
+    }
+    if (!ptrace_stops_count(ptrace->stops))
+        suspension_allow();
+    if (kill(ptrace->target.pid, 0) != 0 && errno == ESRCH)
+        process_tree_settle(ptrace->context.tree);
+}
+
+static void destroy(SampleSource *source)
+{
+    PtraceSource *ptrace = (PtraceSource *)source;
+    ptrace->closing = true;
+    if (ptrace_stops_count(ptrace->stops))
+        hold_session(ptrace);
+    end_tracer(ptrace);
+    suspension_allow();
+    tracer_set_prompt(false);
+    ptrace_stops_destroy(ptrace->stops);
+    process_tree_destroy(ptrace->context.tree);
+    close(source->fd);
+    g_free(ptrace);
+}
 
 SampleSource *ptrace_source_create(SampleTarget target, SampleSink *sink, GError **error)
 {
-    (void)target, (void)sink;
-    g_set_error(error, SAMPLER_ERROR, 0, "there is no ptrace sampler yet");
-    return NULL;
+    if (!ptrace_probe(target.pid, error))
+        return NULL;
+    g_autofree PtraceSource *ptrace = g_new0(PtraceSource, 1);
+    ptrace->source = (SampleSource){timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC | TFD_NONBLOCK), collect, destroy};
+    ptrace->stops = ptrace->source.fd >= 0 ? ptrace_stops_create(handle_stop, ptrace) : NULL;
+    if (!ptrace->stops) {
+        g_set_error(error, SAMPLER_ERROR, 0, "ptrace needs descriptors (%s): raise ulimit -n", g_strerror(errno));
+        close(ptrace->source.fd);
+        return NULL;
+    }
+
+    ProcStat stat;
+    bool is_child = proc_read_stat(target.pid, target.pid, &stat) && (pid_t)stat.parent_pid == getpid();
+    ptrace->target = target;
+    ptrace->child_pid = is_child ? target.pid : 0;
+    ptrace->pace = pace_start(target.frequency_hz, clock_ns(CLOCK_MONOTONIC));
+    ptrace->context = (SampleContext){.sink = sink,
+                                      .tree = process_tree_create(target, is_child, sink),
+                                      .copies_stacks = !ptrace_can_read_live_stacks()};
+    tracer_set_prompt(true);
+    set_timer(ptrace);
+
+    RunRow *run = profile_builder_run(builder_of(ptrace));
+    run->sampler = "ptrace";
+    run->frequency_hz = target.frequency_hz;
+    run->kernel_sampled = true;
+    return &((PtraceSource *)g_steal_pointer(&ptrace))->source;
 }

@@ -51,11 +51,13 @@ Test(proc_files, mapping_that_is_cut_short_is_refused)
 Test(proc_files, thread_name_may_look_like_fields)
 {
     ProcStat stat;
-    cr_assert(
-        proc_parse_stat("9 (a) Z 1\n(b) S 42 9 9 0 -1 4 0 0 0 0 150 25 0 0 20 0 1 0 777 1 1 1 1 1 4096 0\n", &stat));
+    cr_assert(proc_parse_stat("9 (a) Z 1\n(b) S 42 9 9 0 -1 4 0 0 0 0 150 25 0 0 20 0 1 0 777 1 1 1 1 1 4096 "
+                              "0 0 0 0 0 0 0 0 0 -1 3 0\n",
+                              &stat));
     cr_expect_str_eq(stat.name, "a) Z 1\n(b");
     cr_expect(stat.state == 'S' && stat.parent_pid == 42 && stat.start_ticks == 777 && stat.stack_start == 4096);
     cr_expect(stat.user_ns == 1500000000 && stat.system_ns == 250000000);
+    cr_expect(stat.exit_signal == -1 && stat.processor == 3 && stat.thread_count == 1);
     cr_expect_not(proc_parse_stat("9 (a) S 42 9", &stat));
     cr_expect_not(proc_parse_stat("9 (a)", &stat));
 }

@@ -1,0 +1,38 @@
+#include "sampler/ptrace_pace.h"
+
+#include <glib.h>
+#include <stdbool.h>
+
+/* Rounds may cost one part in 25. The cost is a mean over some rounds, as one that opens a binary is not typical. */
+enum { TIME_PER_COST = 25, ROUNDS_AVERAGED = 16, NS_PER_S = 1000000000 };
+
+static const uint64_t LONGEST_INTERVAL_NS = 5 * (uint64_t)NS_PER_S;
+
+/* Uneven steps cannot keep time with a loop of the program's. */
+static uint64_t uneven(uint64_t interval_ns)
+{
+    return interval_ns * g_random_double_range(0.75, 1.25);
+}
+
+Pace pace_start(unsigned frequency_hz, uint64_t now_ns)
+{
+    uint64_t interval_ns = NS_PER_S / frequency_hz;
+    return (Pace){.due_ns = now_ns, .interval_ns = interval_ns, .shortest_ns = interval_ns};
+}
+
+void pace_advance(Pace *pace, uint64_t now_ns, uint64_t cost_ns)
+{
+    pace->cost_ns = (pace->cost_ns * (ROUNDS_AVERAGED - 1) + cost_ns) / ROUNDS_AVERAGED;
+    pace->interval_ns = CLAMP(pace->cost_ns * TIME_PER_COST, pace->shortest_ns, LONGEST_INTERVAL_NS);
+    /* A round that came very late is not made up for. */
+    bool on_time = now_ns - pace->due_ns < pace->interval_ns / 2;
+    pace->due_ns = (on_time ? pace->due_ns : now_ns) + uneven(pace->interval_ns);
+    pace->rounds++;
+    pace->elapsed_ns += pace->interval_ns;
+}
+
+unsigned pace_frequency(const Pace *pace, unsigned asked_hz)
+{
+    double mean_hz = pace->rounds ? (double)pace->rounds * NS_PER_S / pace->elapsed_ns : asked_hz;
+    return mean_hz > 0.9 * asked_hz ? asked_hz : MAX(1, (unsigned)(mean_hz + 0.5));
+}

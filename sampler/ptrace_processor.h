@@ -1,0 +1,23 @@
+/* What the ptrace sampler needs to know of the processor. Each function takes a thread that is in a ptrace stop. */
+#pragma once
+#include <sys/types.h>
+
+#include "sampler/processor.h"
+
+enum { NO_CALL = -1, FOREIGN_CALL = -2 };
+
+/* The system call that a stopped thread is returning from. */
+typedef struct {
+    long number; /* As in <sys/syscall.h>, or NO_CALL, or FOREIGN_CALL for most calls of 32-bit code. */
+    uint64_t arguments[6];
+    int64_t result;
+} SystemCall;
+
+typedef struct {
+    Registers registers;
+    bool is_32_bit;
+    SystemCall call;
+} StoppedState;
+
+bool ptrace_read_state(pid_t tid, StoppedState *state);
+bool ptrace_set_call_result(pid_t tid, int64_t result);

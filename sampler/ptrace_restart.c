@@ -1,0 +1,48 @@
+#include "sampler/ptrace_restart.h"
+
+#include <errno.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <sys/sysmacros.h>
+
+/* The kernel's own error numbers, which only a tracer sees. */
+enum { ERESTARTSYS = 512, ERESTARTNOINTR = 513, ERESTARTNOHAND = 514, ERESTART_RESTARTBLOCK = 516 };
+
+enum { MEMORY_DEVICES = 1, ZERO_DEVICE = 5, RANDOM_DEVICE = 8, URANDOM_DEVICE = 9 };
+enum { ZEROS_NS_PER_KB = 100, RANDOM_NS_PER_KB = 3000 };
+
+bool ptrace_call_was_blocked(const SystemCall *call)
+{
+    return call->number != NO_CALL &&
+           (call->result == -EINTR || (call->result <= -ERESTARTSYS && call->result >= -ERESTART_RESTARTBLOCK));
+}
+
+/* 0 unless the call has read only part of what it asked of an endless source, which it may as well read again. */
+static uint64_t cost_per_kb_of_reading_again(uint32_t pid, uint32_t tid, const SystemCall *call)
+{
+    if (call->number == SYS_getrandom)
+        return (uint64_t)call->result < call->arguments[1] ? RANDOM_NS_PER_KB : 0;
+    if ((call->number != SYS_read && call->number != SYS_pread64) || (uint64_t)call->result >= call->arguments[2])
+        return 0;
+    g_autofree char *path = g_strdup_printf("/proc/%u/task/%u/fd/%d", pid, tid, (int)call->arguments[0]);
+    struct stat file;
+    if (stat(path, &file) != 0 || !S_ISCHR(file.st_mode) || major(file.st_rdev) != MEMORY_DEVICES)
+        return 0;
+    unsigned device = minor(file.st_rdev);
+    if (device == ZERO_DEVICE)
+        return ZEROS_NS_PER_KB;
+    return device == RANDOM_DEVICE || device == URANDOM_DEVICE ? RANDOM_NS_PER_KB : 0;
+}
+
+uint64_t ptrace_restart_call(uint32_t pid, uint32_t tid, const SystemCall *call)
+{
+    /* close has taken effect whatever it returns. */
+    if (call->number == NO_CALL || call->number == SYS_close)
+        return 0;
+    if (call->result == -EINTR)
+        ptrace_set_call_result(tid, -ERESTARTNOHAND);
+    uint64_t ns_per_kb = call->result > 0 ? cost_per_kb_of_reading_again(pid, tid, call) : 0;
+    if (ns_per_kb)
+        ptrace_set_call_result(tid, -ERESTARTNOINTR);
+    return ns_per_kb ? call->result / 1024 * ns_per_kb : 0;
+}

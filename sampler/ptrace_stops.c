@@ -1,0 +1,235 @@
+#include "sampler/ptrace_stops.h"
+
+#include <errno.h>
+#include <stdatomic.h>
+#include <sys/ptrace.h>
+#include <sys/signalfd.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "sampler/proc_files.h"
+#include "sampler/ptrace_restart.h"
+#include "sampler/ptrace_tracer.h"
+#include "sampler/ptrace_transfer.h"
+
+enum { MAX_ATTACHED = 256, RECENT_STOPS = 3, LONGEST_WAIT_NS = 10000000, OWN_TRACEES = WNOHANG | __WALL | __WNOTHREAD };
+
+typedef struct {
+    uint32_t pid, tid; /* A tid of 0 marks a free slot. */
+    void *thread;      /* NULL once handed over. */
+    uint64_t requested_ns;
+    Transfer *transfer;
+} Stop;
+
+struct PtraceStops {
+    StopHandler *handler;
+    void *context;
+    int signal_fd;
+    bool took_signal;
+    uint64_t waste_ns;
+    unsigned count, requests, recent[RECENT_STOPS];
+    Stop slots[MAX_ATTACHED];
+    atomic_uint reapable[MAX_ATTACHED]; /* Each slot's tid, unless it leads its process. */
+};
+
+PtraceStops *ptrace_stops_create(StopHandler *handler, void *context)
+{
+    sigset_t child;
+    sigemptyset(&child);
+    sigaddset(&child, SIGCHLD);
+    int signal_fd = signalfd(-1, &child, SFD_CLOEXEC | SFD_NONBLOCK);
+    if (signal_fd < 0)
+        return NULL;
+    PtraceStops *stops = g_new0(PtraceStops, 1);
+    stops->handler = handler;
+    stops->context = context;
+    stops->signal_fd = signal_fd;
+    return stops;
+}
+
+static void hand_over(PtraceStops *stops, Stop *stop, const StoppedState *state)
+{
+    if (stop->thread)
+        stops->handler(stops->context, g_steal_pointer(&stop->thread), state);
+}
+
+static void forget(PtraceStops *stops, Stop *stop)
+{
+    hand_over(stops, stop, NULL);
+    transfer_destroy(stop->transfer);
+    stops->reapable[stop - stops->slots] = 0;
+    stops->count--;
+    *stop = (Stop){0};
+}
+
+void ptrace_stops_forget(PtraceStops *stops)
+{
+    for (unsigned i = 0; i < MAX_ATTACHED; i++)
+        if (stops->slots[i].tid)
+            forget(stops, &stops->slots[i]);
+}
+
+void ptrace_stops_destroy(PtraceStops *stops)
+{
+    if (!stops)
+        return;
+    ptrace_stops_forget(stops);
+    close(stops->signal_fd);
+    g_free(stops);
+}
+
+bool ptrace_stops_request(PtraceStops *stops, uint32_t pid, uint32_t tid, void *thread)
+{
+    unsigned slot = 0;
+    while (slot < MAX_ATTACHED && stops->slots[slot].tid)
+        slot++;
+    errno = EBUSY;
+    if (slot == MAX_ATTACHED || ptrace(PTRACE_SEIZE, tid, NULL, NULL) != 0)
+        return false;
+    /* If the thread has meanwhile taken its process's id by exec, `serve` finds it there. */
+    if (ptrace(PTRACE_INTERRUPT, tid, NULL, NULL) != 0)
+        ptrace(PTRACE_INTERRUPT, pid, NULL, NULL);
+    stops->slots[slot] = (Stop){pid, tid, thread, clock_ns(CLOCK_MONOTONIC), NULL};
+    stops->reapable[slot] = tid == pid ? 0 : tid;
+    stops->recent[stops->requests++ % RECENT_STOPS] = slot;
+    stops->count++;
+    return true;
+}
+
+/* A thread that was killed in its stop cannot be detached from, and stays until its end is seen. */
+static void release(PtraceStops *stops, Stop *stop, long signal_number)
+{
+    g_clear_pointer(&stop->transfer, transfer_destroy);
+    if (ptrace(PTRACE_DETACH, stop->tid, NULL, signal_number) == 0)
+        forget(stops, stop);
+}
+
+static void serve_stopped(PtraceStops *stops, Stop *stop, int status)
+{
+    StoppedState state;
+    if (!ptrace_read_state(stop->tid, &state))
+        return;
+    stops->waste_ns += ptrace_restart_call(stop->pid, stop->tid, &state.call);
+    hand_over(stops, stop, &state);
+
+    /* Anything else is a stop for job control, which detaching resumes, or a signal on its way. */
+    if (status == (PTRACE_EVENT_STOP << 8 | SIGTRAP))
+        stop->transfer = transfer_create(stop->pid, stop->tid, &state.call);
+    if (stop->transfer && transfer_continue(stop->transfer))
+        waitid(P_PID, stop->tid, &(siginfo_t){0}, WSTOPPED | OWN_TRACEES); /* So that no other wait sees the stop. */
+    else
+        release(stops, stop, status >> 8 ? 0 : status);
+}
+
+/* Its parent hears of its end only after the tracer has. Where gpprof is both, waiting would reap it. */
+static void serve_ended(PtraceStops *stops, Stop *stop)
+{
+    ProcStat stat;
+    if (stop->tid != stop->pid || (proc_read_stat(stop->pid, stop->tid, &stat) && (pid_t)stat.parent_pid != getpid()))
+        waitid(P_PID, stop->tid, &(siginfo_t){0}, WEXITED | OWN_TRACEES);
+    forget(stops, stop);
+}
+
+static void serve(PtraceStops *stops, Stop *stop)
+{
+    /* The status is left in place: then the kernel delivers a signal even if gpprof is killed before detaching. */
+    siginfo_t news = {0};
+    if (waitid(P_PID, stop->tid, &news, WEXITED | WSTOPPED | WNOWAIT | OWN_TRACEES) != 0) {
+        hand_over(stops, stop, NULL);
+        stops->reapable[stop - stops->slots] = 0;
+        if (stop->tid == stop->pid || stop->transfer || ptrace_stops_awaited_since(stops, stop->pid)) {
+            forget(stops, stop);
+            return;
+        }
+        stop->tid = stop->pid;
+        serve(stops, stop);
+    } else if (news.si_pid && news.si_code != CLD_TRAPPED && news.si_code != CLD_STOPPED) {
+        serve_ended(stops, stop);
+    } else if (stop->transfer) {
+        if (!transfer_continue(stop->transfer))
+            release(stops, stop, 0);
+    } else if (news.si_pid) {
+        serve_stopped(stops, stop, news.si_status);
+    }
+}
+
+void ptrace_stops_serve(PtraceStops *stops, uint64_t until_ns)
+{
+    struct pollfd events[MAX_ATTACHED + 1] = {{stops->signal_fd, POLLIN, 0}};
+    nfds_t count = 1;
+    for (Stop *stop = stops->slots; stop < stops->slots + MAX_ATTACHED; stop++) {
+        if (stop->tid)
+            serve(stops, stop);
+        if (stop->transfer)
+            events[count++] = transfer_event(stop->transfer);
+    }
+    uint64_t now_ns = clock_ns(CLOCK_MONOTONIC);
+    if (!stops->count || now_ns >= until_ns)
+        return;
+    ppoll(events, count, &(struct timespec){0, MIN(until_ns - now_ns, LONGEST_WAIT_NS)}, NULL);
+    struct signalfd_siginfo signal;
+    stops->took_signal |= events[0].revents && read(stops->signal_fd, &signal, sizeof signal) > 0;
+    ptrace_stops_serve(stops, 0);
+}
+
+void ptrace_stops_serve_recent(PtraceStops *stops)
+{
+    for (unsigned i = 0; i < RECENT_STOPS; i++)
+        if (stops->slots[stops->recent[i]].tid)
+            serve(stops, &stops->slots[stops->recent[i]]);
+}
+
+unsigned ptrace_stops_count(const PtraceStops *stops)
+{
+    return stops->count;
+}
+
+static bool is_out_of_reach(const Stop *stop)
+{
+    ProcStat stat;
+    return proc_read_stat(stop->pid, stop->tid, &stat) && stat.state != 'R' && stat.state != 't';
+}
+
+uint64_t ptrace_stops_awaited_since(const PtraceStops *stops, uint32_t tid)
+{
+    const Stop *earliest = NULL;
+    for (const Stop *stop = stops->slots; stop < stops->slots + MAX_ATTACHED; stop++)
+        if (stop->tid && !stop->transfer && (!tid || stop->tid == tid) &&
+            (!earliest || stop->requested_ns < earliest->requested_ns))
+            earliest = stop;
+    return earliest && (tid || is_out_of_reach(earliest)) ? earliest->requested_ns : 0;
+}
+
+void ptrace_stops_end_transfers(PtraceStops *stops)
+{
+    for (Stop *stop = stops->slots; stop < stops->slots + MAX_ATTACHED; stop++)
+        if (stop->transfer)
+            release(stops, stop, 0);
+}
+
+void ptrace_stops_reap(PtraceStops *stops)
+{
+    for (unsigned i = 0; i < MAX_ATTACHED; i++) {
+        uint32_t tid = stops->reapable[i];
+        siginfo_t news = {0};
+        if (tid && waitid(P_PID, tid, &news, WEXITED | WNOWAIT | WNOHANG | __WALL) == 0 && news.si_pid &&
+            news.si_code != CLD_TRAPPED && news.si_code != CLD_STOPPED)
+            waitid(P_PID, tid, &news, WEXITED | WNOHANG | __WALL);
+    }
+}
+
+uint64_t ptrace_stops_take_waste(PtraceStops *stops)
+{
+    uint64_t waste_ns = stops->waste_ns;
+    stops->waste_ns = 0;
+    return waste_ns;
+}
+
+void ptrace_stops_return_signal(PtraceStops *stops)
+{
+    siginfo_t news = {0};
+    if (stops->took_signal && waitid(P_ALL, 0, &news, WEXITED | WSTOPPED | WCONTINUED | WNOHANG | WNOWAIT) == 0 &&
+        news.si_pid)
+        kill(getpid(), SIGCHLD);
+    stops->took_signal = false;
+}

@@ -1,0 +1,12 @@
+/* Puts off Ctrl-Z while gpprof is attached: a thread that it held on to could not run the program's own handler. */
+#pragma once
+#include <stdbool.h>
+
+/* Does nothing if that is so already, or if SIGTSTP would not stop gpprof. */
+void suspension_defer(void);
+
+/* May be called from any thread. */
+bool suspension_is_wanted(void);
+
+/* Stops gpprof now if it was asked to meanwhile. */
+void suspension_allow(void);

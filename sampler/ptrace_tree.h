@@ -1,0 +1,57 @@
+/* Follows a program's processes, threads and mappings by reading /proc, and tells a SampleSink of them. What starts
+ * and ends between two looks is missed. Not thread-safe. */
+#pragma once
+#include "sampler/proc_files.h"
+#include "sampler/ptrace_weight.h"
+#include "sampler/sample_source.h"
+
+typedef struct {
+    uint32_t pid;
+
+    /* private */
+    unsigned thread_count;
+    uint64_t stack_start;
+    uint64_t mapped_faults, mapped_ns;
+    uint32_t helper_pid;
+    bool has_run, maps_may_be_old;
+} TracedProcess;
+
+typedef struct {
+    TracedProcess *process;
+    uint32_t tid;
+    ProcStat stat; /* With `schedule`, as last read. */
+    ProcSchedule schedule;
+
+    /* For the caller. An attached thread is not looked at, and stays in the tree. */
+    bool attached;
+    unsigned refusals;
+    TimeAccount account;
+    uint64_t stopped_turns, sleeps, due_ns, resting_until_ns;
+
+    /* private */
+    uint64_t active_ns;
+    bool has_run, ended;
+} TracedThread;
+
+typedef struct ProcessTree ProcessTree;
+
+/* With `adopt`, for a target that is gpprof's child, gpprof adopts and reaps its orphans until the tree is destroyed.
+ */
+ProcessTree *process_tree_create(SampleTarget target, bool adopt, SampleSink *sink);
+void process_tree_destroy(ProcessTree *tree);
+
+/* Finds what has started and ended, and calls `visit` for each thread that is running or waits for a core. Of many
+ * threads that have long been idle, only some are looked at each time. */
+void process_tree_look(ProcessTree *tree, void (*visit)(void *context, TracedThread *thread), void *context);
+
+/* After a time without looks: leaves what the threads have used meanwhile out of their accounts. */
+void process_tree_skip_time(ProcessTree *tree);
+
+/* Tells the sink of every thread that has ended. */
+void process_tree_settle(ProcessTree *tree);
+
+/* Brings the sink's mappings up to date for a thread that is held. */
+void process_tree_refresh_mappings(ProcessTree *tree, TracedThread *thread);
+
+/* Whether the process has a child of the kind that sanitizers and crash reporters start in order to trace it. */
+bool process_tree_expects_tracer(TracedProcess *process);

@@ -1,0 +1,36 @@
+#include "sampler/ptrace_weight.h"
+
+#include <glib.h>
+
+/* A sample takes a quarter of the balance. The limits are in intervals. */
+enum { SETTLING_SAMPLES = 4, MAX_WEIGHT = 8, MAX_BALANCE = 32, MAX_SYSTEM_CREDIT = 8 };
+
+/* The kernel gives system time in steps of this size. */
+static const int64_t SYSTEM_STEP_NS = 10000000;
+
+uint64_t time_account_weigh(TimeAccount *account, StopFacts stop)
+{
+    int64_t interval_ns = stop.interval_ns, used_ns = MAX(stop.cpu_ns, account->cpu_ns) - account->cpu_ns;
+    int64_t credit_ns = account->system_credit_ns + (MAX(stop.system_ns, account->system_ns) - account->system_ns);
+    account->cpu_ns = stop.cpu_ns;
+    account->system_ns = stop.system_ns;
+
+    /* Between sleeps, the time since the last stop would favour the end of each burst of work. Each round that finds
+     * the thread on a core stands for one interval instead. */
+    int64_t weight_ns = stop.has_slept ? interval_ns : MIN(used_ns, MAX_WEIGHT * interval_ns);
+    weight_ns += account->balance_ns / SETTLING_SAMPLES;
+    int64_t overdraft_ns = MIN(account->paid_ns, MAX_WEIGHT * stop.interval_ns);
+    weight_ns = MIN(weight_ns, account->balance_ns + used_ns + overdraft_ns);
+
+    bool is_fair = stop.had_core || !stop.has_slept;
+    bool is_covered = !stop.in_call || credit_ns + MIN(SYSTEM_STEP_NS, (int64_t)stop.cpu_ns / 4) >= weight_ns;
+    if (weight_ns < 0 || !is_fair || !is_covered)
+        weight_ns = 0;
+
+    account->paid_ns += weight_ns;
+    account->balance_ns = MIN(account->balance_ns + used_ns - weight_ns, MAX_BALANCE * interval_ns);
+    /* Page faults are system time too, but their stops are not in calls. */
+    account->system_credit_ns =
+        MIN(credit_ns - (stop.in_call ? weight_ns : 0), MAX_SYSTEM_CREDIT * interval_ns + 2 * SYSTEM_STEP_NS);
+    return weight_ns;
+}

@@ -1,0 +1,26 @@
+/* How much of a thread's CPU time each of its stops stands for. Arithmetic only.
+ *
+ * A stop is not a fair sample by itself. A thread that has just woken is "running" while it waits for a core, still in
+ * the call that it slept in; and a stop falls on a system call far more often than the call's time warrants, since the
+ * call's return notices the request before the interrupt does. */
+#pragma once
+#include <stdbool.h>
+#include <stdint.h>
+
+typedef struct {
+    uint64_t cpu_ns, system_ns; /* The thread's clocks at its last stop. */
+    int64_t balance_ns;         /* CPU time up to then that no sample has taken; negative if they took more. */
+    int64_t system_credit_ns;   /* System time that no sample in a call has taken. */
+    uint64_t paid_ns;
+} TimeAccount;
+
+typedef struct {
+    uint64_t cpu_ns, system_ns;
+    uint64_t interval_ns; /* The mean time between rounds. */
+    bool in_call;
+    bool has_slept; /* Since its last stop. */
+    bool had_core;  /* When the round began. */
+} StopFacts;
+
+/* 0 if the stop is no sample. Time that stays without samples for long is dropped, and so is reported as unsampled. */
+uint64_t time_account_weigh(TimeAccount *account, StopFacts stop);
