@@ -1,7 +1,5 @@
 #include "report/code_role.h"
 
-#include <stdbool.h>
-
 typedef struct {
     CodeRole role;
     /* Hints that only the callee can confirm. */
@@ -17,9 +15,7 @@ typedef struct {
     GHashTable *called, *kernel_names, *kernel_identities;
 } GpuNames;
 
-#define LIST(...) ((const char *const[]){__VA_ARGS__, NULL})
-
-static bool has_any_prefix(const char *text, const char *const *prefixes)
+bool has_any_prefix(const char *text, const char *const *prefixes)
 {
     while (*prefixes && !g_str_has_prefix(text, *prefixes))
         prefixes++;

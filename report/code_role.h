@@ -1,5 +1,7 @@
 /* Whose code a host function is, judged by its name as well as its module: nvcc links its runtime statically. */
 #pragma once
+#include <stdbool.h>
+
 #include "profile/profile.h"
 
 typedef enum {
@@ -27,3 +29,7 @@ CodeRole code_role(const CodeRoles *roles, ProfileId function, ProfileId callee)
 /* The documented name of an API function, given as a row or as a linkage name. The caller frees it. */
 char *code_role_api_name(const CodeRoles *roles, ProfileId function);
 char *api_documented_name(const char *name);
+
+/* For lists of names: has_any_prefix(name, LIST("libc.so", "libm.so")). */
+#define LIST(...) ((const char *const[]){__VA_ARGS__, NULL})
+bool has_any_prefix(const char *text, const char *const *prefixes);

@@ -1,8 +1,12 @@
-/* OpenMP as its user thinks of it: a worker's time belongs to the call path that opened the region. */
+/* OpenMP as its user thinks of it: a region is part of its function, and a worker's time belongs to the call path
+ * that opened the region. */
 #pragma once
 #include "profile/profile.h"
 
 #define LABEL_OPENMP_WAIT "<OpenMP wait>"
+#define LABEL_OPENMP_RUNTIME "<OpenMP runtime>"
+#define LABEL_OPENMP_WORKER "<OpenMP worker>"
 
-/* Gives workers' samples and launches new stacks, which it adds to `profile`. Doing it twice changes nothing. */
+/* Gives samples, launches and waits new stacks without the runtime's frames, and adds those and any notice to
+ * `profile`. It needs the samples of all threads, so it comes before any filter. Doing it twice changes nothing. */
 void openmp_join_workers(Profile *profile);

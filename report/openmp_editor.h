@@ -1,0 +1,25 @@
+/* Adds stacks and frames to a profile that was read. Each addition may move the profile's rows. */
+#pragma once
+#include "profile/profile.h"
+
+typedef struct StackEditor StackEditor;
+
+StackEditor *stack_editor_create(Profile *profile);
+void stack_editor_destroy(StackEditor *editor);
+
+StackRow stack_editor_row(const StackEditor *editor, ProfileId stack);
+ProfileId stack_editor_push(StackEditor *editor, ProfileId caller, ProfileId frame);
+
+/* The same for stacks that read alike, whatever their addresses. */
+uint64_t stack_editor_path_hash(const StackEditor *editor, ProfileId stack);
+
+/* A frame's locations: the function inlined deepest there, and the one that owns the code. */
+LocationRow stack_editor_innermost(const StackEditor *editor, ProfileId frame);
+LocationRow stack_editor_outermost(const StackEditor *editor, ProfileId frame);
+
+/* These return frames. */
+ProfileId stack_editor_label(StackEditor *editor, const char *label);
+/* 0 if nothing is left. */
+ProfileId stack_editor_without_innermost(StackEditor *editor, ProfileId frame);
+/* The same code, as part of `function` alone and at no line. */
+ProfileId stack_editor_renamed(StackEditor *editor, ProfileId frame, ProfileId function);

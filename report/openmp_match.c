@@ -1,0 +1,244 @@
+#include "report/openmp_match.h"
+
+enum {
+    LONG_REGION_STEPS = 3, /* From one sample to the next, with no pause between. */
+    DEAL_SIGHTINGS = 32,   /* How many are "nearby". */
+};
+
+typedef struct {
+    uint64_t start_ns, end_ns;
+    const Sighting *sighting;
+    bool in_long_region;
+} Claim;
+
+typedef struct {
+    const GPtrArray *timeline;
+    MatchRules rules;
+    GArray *claims, *open_claims;
+    GPtrArray *brief; /* The sightings that measure length, but not of long regions. */
+    GPtrArray *unmatched;
+    uint32_t turn;
+} Matcher;
+
+#define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
+
+static const SampleRow *sample_at(const Matcher *matcher, guint position)
+{
+    return matcher->timeline->pdata[position];
+}
+
+/* Samples of one thread are a period apart, give or take the kernel's lateness. */
+static uint64_t reach_ns(const SampleRow *sample)
+{
+    return sample->weight_ns / 2 + sample->weight_ns / 16;
+}
+
+static uint64_t period_start_ns(const SampleRow *sample)
+{
+    return sample->time_ns - MIN(sample->time_ns, reach_ns(sample));
+}
+
+/* The thread's sample after or before that at `position`; NULL if it has none. */
+static const SampleRow *neighbour(const Matcher *matcher, guint position, int step)
+{
+    guint other = position + step;
+    return other < matcher->timeline->len && sample_at(matcher, other)->thread == sample_at(matcher, position)->thread
+               ? sample_at(matcher, other)
+               : NULL;
+}
+
+static bool follows(const Matcher *matcher, const Sighting *sighting)
+{
+    return sighting[-1].position + 1 == sighting->position && neighbour(matcher, sighting->position, -1);
+}
+
+static bool is_long_region(const Matcher *matcher, const Sighting *first, const Sighting *end)
+{
+    unsigned steps = 0;
+    for (const Sighting *sighting = first; sighting < end; sighting++) {
+        const SampleRow *sample = sample_at(matcher, sighting->position);
+        if (sighting > first && sighting->measures_length) {
+            const SampleRow *last = sample_at(matcher, sighting->position - 1);
+            steps += sample->time_ns - last->time_ns <= MAX(sample->weight_ns, last->weight_ns) * 3 / 2;
+        }
+    }
+    return steps >= LONG_REGION_STEPS;
+}
+
+/* `first` to `end` are consecutive samples of one thread with one path. */
+static void add_claims(Matcher *matcher, const Sighting *first, const Sighting *end, bool after_sighting)
+{
+    bool is_long = matcher->rules.by_long_regions && is_long_region(matcher, first, end);
+    for (const Sighting *sighting = first; sighting < end; sighting++) {
+        const SampleRow *sample = sample_at(matcher, sighting->position);
+        Claim claim = {period_start_ns(sample), sample->time_ns + reach_ns(sample), sighting, is_long};
+        if (is_long) {
+            const SampleRow *next = neighbour(matcher, sighting->position, 1);
+            claim.end_ns = next ? MAX(claim.end_ns, period_start_ns(next)) : UINT64_MAX;
+        }
+        /* The workers may have got their turn before the opener. */
+        if (is_long && sighting == first && !after_sighting) {
+            const SampleRow *last = neighbour(matcher, sighting->position, -1);
+            claim.start_ns = last ? MIN(claim.start_ns, last->time_ns) : 0;
+        }
+        if (is_long || (sighting->measures_length && matcher->rules.by_period))
+            g_array_append_val(matcher->claims, claim);
+        if (!is_long && sighting->measures_length)
+            g_ptr_array_add(matcher->brief, (gpointer)sighting);
+    }
+}
+
+/* Spreads choices evenly and in no rhythm that a program could share. */
+static const Claim *pick_open_claim(Matcher *matcher, uint64_t time_ns)
+{
+    GArray *open = matcher->open_claims;
+    while (open->len > 0) {
+        matcher->turn += 0x9e3779b9;
+        guint index = (uint64_t)matcher->turn * open->len >> 32;
+        const Claim *claim = g_array_index(open, const Claim *, index);
+        if (claim->end_ns >= time_ns)
+            return claim;
+        g_array_remove_index_fast(open, index);
+    }
+    return NULL;
+}
+
+static int compare_claims(gconstpointer a, gconstpointer b)
+{
+    return COMPARE(((const Claim *)a)->start_ns, ((const Claim *)b)->start_ns);
+}
+
+static void match_by_claims(Matcher *matcher, Question *first, Question *end)
+{
+    g_array_sort(matcher->claims, compare_claims);
+    g_array_set_size(matcher->open_claims, 0);
+    guint next = 0;
+    for (Question *question = first; question < end; question++) {
+        uint64_t time_ns = sample_at(matcher, question->position)->time_ns;
+        for (; next < matcher->claims->len && g_array_index(matcher->claims, Claim, next).start_ns <= time_ns; next++) {
+            const Claim *opened = &g_array_index(matcher->claims, Claim, next);
+            g_array_append_val(matcher->open_claims, opened);
+        }
+        const Claim *claim = pick_open_claim(matcher, time_ns);
+        if (!claim) {
+            g_ptr_array_add(matcher->unmatched, question);
+            continue;
+        }
+        const Sighting *rival = pick_open_claim(matcher, time_ns)->sighting;
+        question->match = claim->sighting;
+        question->in_long_region = claim->in_long_region;
+        question->contested =
+            rival->path != claim->sighting->path &&
+            sample_at(matcher, rival->position)->thread != sample_at(matcher, claim->sighting->position)->thread;
+    }
+}
+
+/* Lays both end to end, in order of time and scaled to one length. */
+static void deal(const Matcher *matcher, const Sighting **sightings, guint sighting_count, Question **questions,
+                 guint question_count)
+{
+    double seen_ns = 0, asked_ns = 0, elapsed_ns = 0;
+    for (guint i = 0; i < sighting_count; i++)
+        seen_ns += sample_at(matcher, sightings[i]->position)->weight_ns;
+    for (guint i = 0; i < question_count; i++) {
+        const SampleRow *sample = sample_at(matcher, questions[i]->position);
+        uint64_t since_last_ns =
+            i ? sample->time_ns - sample_at(matcher, questions[i - 1]->position)->time_ns : UINT64_MAX;
+        asked_ns += sample->weight_ns;
+        elapsed_ns += MIN(sample->weight_ns, since_last_ns);
+    }
+    if (asked_ns == 0 || elapsed_ns > seen_ns * matcher->rules.max_ratio)
+        return;
+
+    double dealt_ns = 0, passed_ns = 0;
+    for (guint i = 0, current = 0; i < question_count; i++) {
+        double weight_ns = sample_at(matcher, questions[i]->position)->weight_ns;
+        double target_ns = (dealt_ns + weight_ns / 2) / asked_ns * seen_ns;
+        for (; current + 1 < sighting_count; current++) {
+            double step_ns = sample_at(matcher, sightings[current]->position)->weight_ns;
+            if (passed_ns + step_ns > target_ns)
+                break;
+            passed_ns += step_ns;
+        }
+        questions[i]->match = sightings[current];
+        dealt_ns += weight_ns;
+    }
+}
+
+static int compare_sighting_times(gconstpointer a, gconstpointer b, gpointer matcher)
+{
+    return COMPARE(sample_at(matcher, (*(const Sighting *const *)a)->position)->time_ns,
+                   sample_at(matcher, (*(const Sighting *const *)b)->position)->time_ns);
+}
+
+static void match_by_proportion(Matcher *matcher)
+{
+    GPtrArray *brief = matcher->brief, *unmatched = matcher->unmatched;
+    g_ptr_array_sort_with_data(brief, compare_sighting_times, matcher);
+    const Sighting **sightings = (const Sighting **)brief->pdata;
+    Question **questions = (Question **)unmatched->pdata;
+    for (guint first = 0, asked = 0, end; first < brief->len && asked < unmatched->len; first = end) {
+        end = brief->len - first < 2 * DEAL_SIGHTINGS ? brief->len : first + DEAL_SIGHTINGS;
+        uint64_t end_ns = end < brief->len ? sample_at(matcher, sightings[end]->position)->time_ns : UINT64_MAX;
+        guint first_asked = asked;
+        while (asked < unmatched->len && sample_at(matcher, questions[asked]->position)->time_ns < end_ns)
+            asked++;
+        deal(matcher, sightings + first, end - first, questions + first_asked, asked - first_asked);
+    }
+}
+
+static void match_group(Matcher *matcher, const Sighting *first, const Sighting *end, Question *first_question,
+                        Question *questions_end)
+{
+    g_array_set_size(matcher->claims, 0);
+    g_ptr_array_set_size(matcher->brief, 0);
+    g_ptr_array_set_size(matcher->unmatched, 0);
+    for (const Sighting *run = first, *run_end; run < end; run = run_end) {
+        for (run_end = run + 1; run_end < end && run_end->path == run->path && follows(matcher, run_end);)
+            run_end++;
+        add_claims(matcher, run, run_end, run > first && follows(matcher, run));
+    }
+    match_by_claims(matcher, first_question, questions_end);
+    if (matcher->rules.max_ratio)
+        match_by_proportion(matcher);
+}
+
+static int compare_sightings(gconstpointer a, gconstpointer b)
+{
+    return COMPARE(((const Sighting *)a)->group, ((const Sighting *)b)->group);
+}
+
+static int compare_questions(gconstpointer a, gconstpointer b, gpointer matcher)
+{
+    const Question *left = a, *right = b;
+    if (left->group != right->group)
+        return COMPARE(left->group, right->group);
+    return COMPARE(sample_at(matcher, left->position)->time_ns, sample_at(matcher, right->position)->time_ns);
+}
+
+void openmp_match(const GPtrArray *timeline, GArray *sightings, GArray *questions, MatchRules rules)
+{
+    if (sightings->len == 0 || questions->len == 0)
+        return;
+    g_autoptr(GArray) claims = g_array_new(FALSE, FALSE, sizeof(Claim));
+    g_autoptr(GArray) open_claims = g_array_new(FALSE, FALSE, sizeof(const Claim *));
+    g_autoptr(GPtrArray) brief = g_ptr_array_new();
+    g_autoptr(GPtrArray) unmatched = g_ptr_array_new();
+    Matcher matcher = {timeline, rules, claims, open_claims, brief, unmatched, 0};
+    g_array_sort(sightings, compare_sightings); /* It is stable. */
+    g_array_sort_with_data(questions, compare_questions, &matcher);
+
+    const Sighting *sighting = (const Sighting *)(void *)sightings->data, *sightings_end = sighting + sightings->len;
+    Question *question = (Question *)(void *)questions->data, *questions_end = question + questions->len;
+    while (question < questions_end) {
+        Question *first_question = question;
+        while (question < questions_end && question->group == first_question->group)
+            question++;
+        while (sighting < sightings_end && sighting->group < first_question->group)
+            sighting++;
+        const Sighting *first = sighting;
+        while (sighting < sightings_end && sighting->group == first_question->group)
+            sighting++;
+        match_group(&matcher, first, sighting, first_question, question);
+    }
+}

@@ -1,0 +1,37 @@
+/* Matches workers' samples with samples of the threads that opened their regions, by time alone.
+ *
+ * An opener that is seen at one site for several samples on end is in one long region, which lasts until its next
+ * sample however long it sleeps. Of shorter regions a sample says only where the opener spends its time: it stands for
+ * the workers' samples of its own period, and the rest are dealt out in proportion among the nearby ones. */
+#pragma once
+#include <stdbool.h>
+
+#include "profile/profile.h"
+
+/* A sample of a thread that is in a region that it opened. */
+typedef struct {
+    uint64_t group; /* Only those of one group match. */
+    uint64_t path;  /* A hash of the site's call path. */
+    guint position; /* In the timeline. */
+    ProfileId site; /* A folded stack; 0 outside any region. */
+    /* Such samples come in proportion to a region's length. Those of opening it and falling asleep do not. */
+    bool measures_length;
+} Sighting;
+
+typedef struct {
+    uint64_t group;
+    guint position;
+    /* The answer: */
+    const Sighting *match; /* or NULL */
+    bool in_long_region;
+    bool contested; /* Another thread, with another path, would have matched as well. */
+} Question;
+
+typedef struct {
+    bool by_long_regions, by_period;
+    /* Samples are dealt out only if the workers ran at most this many times as long as the opener was seen to. */
+    unsigned max_ratio;
+} MatchRules;
+
+/* `timeline` has all samples, by thread and then time, and `sightings` are in its order. It reorders both arrays. */
+void openmp_match(const GPtrArray *timeline, GArray *sightings, GArray *questions, MatchRules rules);

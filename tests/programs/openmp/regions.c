@@ -1,0 +1,205 @@
+/* Usage: regions SHAPE MICROSECONDS TOTAL_MS [threads|processes]
+ * `heavy` and `light` reach one parallel region of that shape, and cause 75% and 25% of the time in `work`.
+ * In each region, `light` gives a thread about MICROSECONDS of work. */
+#include <omp.h>
+#include <pthread.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "../spin.h"
+
+typedef void Region(long steps);
+
+static Region *region;
+static long unit_steps, rounds;
+
+NOINLINE static void work(long steps)
+{
+    unsigned long state = 1;
+    for (long i = 0; i < steps; i++) {
+        state = state * 6364136223846793005 + 1;
+        __asm__ volatile("" : "+r"(state));
+    }
+}
+
+NOINLINE static void balanced(long steps)
+{
+#pragma omp parallel
+    {
+        work(steps);
+        KEEP_FRAME();
+    }
+    KEEP_FRAME();
+}
+
+/* The opening thread has no part in the work. */
+NOINLINE static void lopsided(long steps)
+{
+#pragma omp parallel
+    if (omp_get_thread_num() > 0) {
+        work(2 * steps);
+        KEEP_FRAME();
+    }
+    KEEP_FRAME();
+}
+
+NOINLINE static void uneven(long steps)
+{
+#pragma omp parallel
+    {
+        work(omp_get_thread_num() == 0 ? steps / 4 : 2 * steps);
+        KEEP_FRAME();
+    }
+    KEEP_FRAME();
+}
+
+NOINLINE static void chunks(long steps)
+{
+#pragma omp parallel for schedule(dynamic)
+    for (long i = 0; i < steps / 50; i++)
+        work(10);
+    KEEP_FRAME();
+}
+
+NOINLINE static void locked(long steps)
+{
+#pragma omp parallel
+    {
+#pragma omp critical
+        work(steps);
+#pragma omp barrier
+        KEEP_FRAME();
+    }
+    KEEP_FRAME();
+}
+
+NOINLINE static void nested(long steps)
+{
+#pragma omp parallel num_threads(2)
+    {
+        balanced(steps / 2);
+        KEEP_FRAME();
+    }
+    KEEP_FRAME();
+}
+
+NOINLINE static void tasks(long steps)
+{
+#pragma omp parallel
+#pragma omp single
+    for (int i = 0; i < 8; i++) {
+#pragma omp task
+        {
+            work(steps / 4);
+            KEEP_FRAME();
+        }
+    }
+    KEEP_FRAME();
+}
+
+ALWAYS_INLINE void open_inline(long steps)
+{
+#pragma omp parallel
+    {
+        work(steps);
+        KEEP_FRAME();
+    }
+}
+
+NOINLINE static void inlined(long steps)
+{
+    open_inline(steps);
+    KEEP_FRAME();
+}
+
+static long shared_steps;
+
+/* With nothing to pass, the call to the runtime becomes a jump. */
+NOINLINE static void jumping(void)
+{
+#pragma omp parallel
+    {
+        work(shared_steps);
+        KEEP_FRAME();
+    }
+}
+
+NOINLINE static void tail_call(long steps)
+{
+    shared_steps = steps;
+    jumping();
+}
+
+/* One region of three times the length, or three of the same. */
+NOINLINE static void heavy(long round)
+{
+    for (int i = round % 2 ? 1 : 3; i > 0; i--)
+        region(round % 2 ? 3 * unit_steps : unit_steps);
+    KEEP_FRAME();
+}
+
+NOINLINE static void light(void)
+{
+    region(unit_steps);
+    KEEP_FRAME();
+}
+
+static void *run_heavy(void *nothing)
+{
+    for (long round = 0; round < rounds; round++)
+        heavy(round);
+    return nothing;
+}
+
+static void *run_light(void *nothing)
+{
+    for (long round = 0; round < rounds; round++)
+        light();
+    return nothing;
+}
+
+static double steps_per_microsecond(void)
+{
+    enum { STEPS = 3000000 };
+    double start = thread_ms();
+    work(STEPS);
+    return STEPS / (1000 * (thread_ms() - start));
+}
+
+int main(int argc, char **argv)
+{
+    static const struct {
+        const char *name;
+        Region *region;
+    } shapes[] = {{"balanced", balanced}, {"lopsided", lopsided}, {"uneven", uneven},
+                  {"chunks", chunks},     {"locked", locked},     {"nested", nested},
+                  {"tasks", tasks},       {"inlined", inlined},   {"tail_call", tail_call}};
+    for (size_t i = 0; argc >= 4 && i < sizeof shapes / sizeof *shapes; i++)
+        if (strcmp(argv[1], shapes[i].name) == 0)
+            region = shapes[i].region;
+    if (!region)
+        return 2;
+    double microseconds = strtod(argv[2], NULL);
+    unit_steps = (long)(microseconds * steps_per_microsecond());
+    rounds = (long)(strtod(argv[3], NULL) * 1000 / (4 * microseconds));
+
+    if (argc == 4) {
+        for (long round = 0; round < rounds; round++) {
+            heavy(round);
+            light();
+        }
+    } else if (strcmp(argv[4], "threads") == 0) {
+        pthread_t thread;
+        pthread_create(&thread, NULL, run_light, NULL);
+        run_heavy(NULL);
+        pthread_join(thread, NULL);
+    } else if (fork() == 0) {
+        run_light(NULL);
+    } else {
+        run_heavy(NULL);
+        wait(NULL);
+    }
+    return 0;
+}
