@@ -2,35 +2,42 @@
 
 #include <errno.h>
 #include <poll.h>
-#include <signal.h>
+#include <sys/prctl.h>
 #include <sys/resource.h>
-#include <sys/signalfd.h>
 #include <sys/socket.h>
+#include <sys/time.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "sampler/signal_witness.h"
+#include "sampler/signal_relay.h"
 
-static const int PASSED_SIGNALS[] = {SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGALRM};
+static const int TIMERS[] = {ITIMER_REAL, ITIMER_VIRTUAL, ITIMER_PROF};
 
 struct Program {
     const char *name;
     pid_t pid;
-    bool started;
+    bool started, ended;
+    ProgramEnd end;
     int socket; /* Carries the word to start one way, and exec's errno the other. */
-    int signal_fd;
-    SignalWitness witness;
-    sigset_t given_mask;
-    struct sigaction given_child_action;
+    SignalRelay relay;
+    /* These would have come through an exec, but not through a fork. */
+    struct itimerval given_timers[G_N_ELEMENTS(TIMERS)];
+    int given_parent_death_signal;
 };
+
+static Program *current;
 
 static G_GNUC_NORETURN void run_child(const Program *program, int socket, char **argv, char **environment)
 {
     char go;
     close(program->socket);
     if (read(socket, &go, 1) == 1) {
-        sigaction(SIGCHLD, &program->given_child_action, NULL);
-        sigprocmask(SIG_SETMASK, &program->given_mask, NULL);
+        for (size_t i = 0; i < G_N_ELEMENTS(TIMERS); i++)
+            setitimer(TIMERS[i], &program->given_timers[i], NULL);
+        /* Any other is passed on. */
+        if (program->given_parent_death_signal == SIGKILL)
+            prctl(PR_SET_PDEATHSIG, SIGKILL);
+        signal_relay_restore(&program->relay);
         execvpe(argv[0], argv, environment);
         int reason = errno;
         send(socket, &reason, sizeof reason, MSG_NOSIGNAL);
@@ -38,66 +45,58 @@ static G_GNUC_NORETURN void run_child(const Program *program, int socket, char *
     _exit(127);
 }
 
-static void take_signals(Program *program)
+/* Leaves errno set if it fails. */
+static bool fork_child(Program *program, char **argv, char **environment)
 {
-    sigset_t taken;
-    sigemptyset(&taken);
-    sigaddset(&taken, SIGCHLD);
-    for (size_t i = 0; i < G_N_ELEMENTS(PASSED_SIGNALS); i++)
-        sigaddset(&taken, PASSED_SIGNALS[i]);
-    /* If it were ignored, the program's status would be thrown away. */
-    sigaction(SIGCHLD, &(struct sigaction){.sa_handler = SIG_DFL}, &program->given_child_action);
-    sigprocmask(SIG_BLOCK, &taken, &program->given_mask);
-    program->signal_fd = signalfd(-1, &taken, SFD_CLOEXEC | SFD_NONBLOCK);
+    int sockets[2];
+    if (program->relay.fd < 0 || socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, sockets) != 0)
+        return false;
+    program->socket = sockets[0];
+    program->pid = fork();
+    if (program->pid < 0) {
+        /* The last process that ulimit -u allows goes to the program. */
+        signal_witness_stop(&program->relay.witness);
+        program->pid = fork();
+    }
+    if (program->pid == 0)
+        run_child(program, sockets[1], argv, environment);
+    close(sockets[1]);
+    return program->pid > 0;
 }
 
 Program *program_create(char **argv, char **environment, GError **error)
 {
     g_autoptr(Program) program = g_new0(Program, 1);
-    int sockets[2] = {-1, -1};
     program->name = argv[0];
-    take_signals(program);
-    program->witness = signal_witness_start();
-    bool connected = program->signal_fd >= 0 && socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, sockets) == 0;
-    program->socket = sockets[0];
-    program->pid = connected ? fork() : -1;
-    if (program->pid == 0)
-        run_child(program, sockets[1], argv, environment);
-    if (program->pid < 0)
-        g_set_error(error, G_SPAWN_ERROR, G_SPAWN_ERROR_FORK, "cannot start a process: %s", g_strerror(errno));
-    if (connected)
-        close(sockets[1]);
-    return program->pid < 0 ? NULL : g_steal_pointer(&program);
-}
-
-static void read_signals(const Program *program, bool pass_on)
-{
-    struct signalfd_siginfo signal;
-    while (read(program->signal_fd, &signal, sizeof signal) == sizeof signal) {
-        if (!pass_on || signal.ssi_signo == SIGCHLD)
-            continue;
-        bool program_has_it =
-            signal_witness_saw(&program->witness, signal.ssi_signo) && getpgid(program->pid) == getpgrp();
-        if (!program_has_it && (pid_t)signal.ssi_pid != program->pid)
-            kill(program->pid, signal.ssi_signo);
-    }
+    program->socket = -1;
+    signal_relay_start(&program->relay);
+    for (size_t i = 0; i < G_N_ELEMENTS(TIMERS); i++)
+        setitimer(TIMERS[i], &(struct itimerval){0}, &program->given_timers[i]);
+    prctl(PR_GET_PDEATHSIG, &program->given_parent_death_signal);
+    if (fork_child(program, argv, environment))
+        return current = g_steal_pointer(&program);
+    g_set_error(error, G_SPAWN_ERROR, G_SPAWN_ERROR_FORK, "cannot start a process: %s", g_strerror(errno));
+    return NULL;
 }
 
 void program_destroy(Program *program)
 {
     if (!program)
         return;
+    current = NULL;
     if (program->socket >= 0)
         close(program->socket);
     if (program->pid > 0 && !program->started)
         waitpid(program->pid, NULL, 0);
-    if (program->signal_fd >= 0) {
-        read_signals(program, false);
-        close(program->signal_fd);
-    }
-    signal_witness_stop(&program->witness);
-    sigprocmask(SIG_SETMASK, &program->given_mask, NULL);
+    signal_relay_stop(&program->relay, program->pid);
+    if (!program->started)
+        signal_relay_restore(&program->relay);
     g_free(program);
+}
+
+Program *program_running(void)
+{
+    return current && current->started ? current : NULL;
 }
 
 pid_t program_pid(const Program *program)
@@ -133,17 +132,35 @@ static uint64_t timeval_ns(struct timeval time)
     return time.tv_sec * UINT64_C(1000000000) + time.tv_usec * UINT64_C(1000);
 }
 
+static void follow_change(Program *program)
+{
+    /* A look first, since a ptrace stop is the sampler's to take. */
+    siginfo_t change = {0};
+    if (waitid(P_PID, program->pid, &change, WEXITED | WSTOPPED | WNOHANG | WNOWAIT) != 0 || !change.si_pid ||
+        change.si_code == CLD_TRAPPED)
+        return;
+    int status;
+    struct rusage usage;
+    if (wait4(program->pid, &status, WNOHANG | WUNTRACED, &usage) != program->pid)
+        return;
+    if (WIFSTOPPED(status)) {
+        signal_relay_stop_like(&program->relay, program->pid, WSTOPSIG(status));
+        return;
+    }
+    program->end = (ProgramEnd){status, timeval_ns(usage.ru_utime), timeval_ns(usage.ru_stime)};
+    program->ended = true;
+}
+
 bool program_wait(Program *program, int other_fd, int timeout_ms, ProgramEnd *end)
 {
-    struct pollfd fds[] = {{program->signal_fd, POLLIN, 0}, {other_fd, POLLIN, 0}};
-    if (poll(fds, G_N_ELEMENTS(fds), timeout_ms) <= 0 || !fds[0].revents)
-        return false;
-    read_signals(program, true);
-
-    struct rusage usage;
-    if (wait4(program->pid, &end->status, WNOHANG, &usage) != program->pid)
-        return false;
-    end->user_ns = timeval_ns(usage.ru_utime);
-    end->system_ns = timeval_ns(usage.ru_stime);
-    return true;
+    struct pollfd fds[] = {{program->relay.fd, POLLIN, 0}, {other_fd, POLLIN, 0}};
+    if (!program->ended) {
+        poll(fds, G_N_ELEMENTS(fds), timeout_ms);
+        signal_relay_lend_terminal(&program->relay, program->pid);
+        if (fds[0].revents)
+            signal_relay_run(&program->relay, program->pid);
+        follow_change(program);
+    }
+    *end = program->end;
+    return program->ended;
 }

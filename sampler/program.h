@@ -1,7 +1,8 @@
-/* The profiled program as a child process, which sees the descriptors, signals and limits that gpprof was given.
+/* The profiled program as a child process, which sees the descriptors, signals, timers and limits that gpprof was
+ * given.
  *
- * While a Program exists, gpprof outlives the signals that would end it, so that it can report. Those that did not
- * reach the program as well are passed on. */
+ * Signals that reach gpprof but not the program are passed on, and gpprof stops while the program is stopped. Once a
+ * program has started, gpprof's signals stay blocked for good, so that it lives to save the profile. */
 #pragma once
 #include <glib.h>
 #include <stdbool.h>
@@ -23,6 +24,9 @@ Program *program_create(char **argv, char **environment, GError **error);
 /* Ends a child that was never started. */
 void program_destroy(Program *program);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Program, program_destroy)
+
+/* The Program that has been started and not yet destroyed, or NULL. For a signal handler. */
+Program *program_running(void);
 
 pid_t program_pid(const Program *program);
 

@@ -1,17 +1,22 @@
 /* An idle process in gpprof's process group. A signal that it gets too was sent to the whole group, by a terminal, a
- * scheduler or timeout(1), so the program has had its own. */
+ * scheduler or timeout(1), so the program has had its own. It also keeps watch while gpprof is stopped. */
 #pragma once
 #include <stdbool.h>
+#include <stdint.h>
 #include <sys/types.h>
 
 typedef struct {
     pid_t pid;
     int socket;
+    uint32_t questions;
 } SignalWitness;
 
 /* The signals must be blocked already, and gpprof must have no other threads. One that cannot start sees nothing. */
 SignalWitness signal_witness_start(void);
 void signal_witness_stop(SignalWitness *witness);
 
-/* Waits briefly for its answer. Each signal is seen once. */
-bool signal_witness_saw(const SignalWitness *witness, int signal_number);
+/* Each signal is seen once. If `patient`, it waits briefly for one that is still on its way. */
+bool signal_witness_saw(SignalWitness *witness, int signal_number, pid_t sender, bool patient);
+
+/* Until the next call, the witness sends gpprof SIGCONT whenever `program` is not stopped. 0 names none. */
+void signal_witness_watch(const SignalWitness *witness, pid_t program);

@@ -1,0 +1,119 @@
+#include "sampler/signal_relay.h"
+
+#include <fcntl.h>
+#include <glib.h>
+#include <sys/signalfd.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static const int FAULTS[] = {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGTRAP};
+
+static bool is_pipe(int fd)
+{
+    struct stat status;
+    return fstat(fd, &status) == 0 && S_ISFIFO(status.st_mode);
+}
+
+void signal_relay_start(SignalRelay *relay)
+{
+    sigset_t taken;
+    sigfillset(&taken);
+    for (size_t i = 0; i < G_N_ELEMENTS(FAULTS); i++)
+        sigdelset(&taken, FAULTS[i]);
+    /* If it were ignored, the program's status would be thrown away. */
+    sigaction(SIGCHLD, &(struct sigaction){.sa_handler = SIG_DFL}, &relay->given_child_action);
+    sigprocmask(SIG_BLOCK, &taken, &relay->given_mask);
+    relay->fd = signalfd(-1, &taken, SFD_CLOEXEC | SFD_NONBLOCK);
+    relay->witness = signal_witness_start();
+    /* A pager further down a pipeline is in gpprof's group, and needs the terminal too. */
+    relay->may_lend_terminal = !is_pipe(STDOUT_FILENO) && !is_pipe(STDERR_FILENO);
+}
+
+static bool move_terminal(pid_t from_group, pid_t to_group)
+{
+    int terminal = open("/dev/tty", O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    if (terminal < 0)
+        return false;
+    bool moved = tcgetpgrp(terminal) == from_group && tcsetpgrp(terminal, to_group) == 0;
+    close(terminal);
+    return moved;
+}
+
+void signal_relay_stop(SignalRelay *relay, pid_t program)
+{
+    if (relay->lent_terminal)
+        move_terminal(program, getpgrp());
+    if (relay->fd >= 0)
+        close(relay->fd);
+    signal_witness_stop(&relay->witness);
+}
+
+void signal_relay_restore(const SignalRelay *relay)
+{
+    sigaction(SIGCHLD, &relay->given_child_action, NULL);
+    sigprocmask(SIG_SETMASK, &relay->given_mask, NULL);
+}
+
+/* In gpprof's place the program would have led the job's group already, so its new group stands for that one. */
+static bool has_split_the_job(pid_t program)
+{
+    return getpgrp() == getpid() && getpgid(program) == program;
+}
+
+void signal_relay_lend_terminal(SignalRelay *relay, pid_t program)
+{
+    if (!relay->may_lend_terminal || !has_split_the_job(program) || !move_terminal(getpgrp(), program))
+        return;
+    relay->lent_terminal = true;
+    /* It may have tried to read already. */
+    killpg(program, SIGCONT);
+}
+
+/* About gpprof's own children, files and CPU time, or from the witness. */
+static bool is_for_gpprof(const SignalRelay *relay, const struct signalfd_siginfo *signal)
+{
+    pid_t sender = signal->ssi_pid;
+    return (signal->ssi_signo == SIGCHLD && signal->ssi_code > 0) ||
+           (signal->ssi_signo == SIGXCPU && signal->ssi_code == SI_KERNEL) || sender == getpid() ||
+           sender == relay->witness.pid;
+}
+
+static void pass_on(pid_t program, const struct signalfd_siginfo *signal, bool sent_to_group)
+{
+    if ((pid_t)signal->ssi_pid == program || (sent_to_group && getpgid(program) == getpgrp()))
+        return;
+    if (signal->ssi_code == SI_QUEUE)
+        sigqueue(program, signal->ssi_signo, (union sigval){.sival_ptr = (void *)(uintptr_t)signal->ssi_ptr});
+    else
+        kill(sent_to_group && has_split_the_job(program) ? -program : program, signal->ssi_signo);
+}
+
+void signal_relay_run(SignalRelay *relay, pid_t program)
+{
+    struct signalfd_siginfo signals[64];
+    ssize_t count = read(relay->fd, signals, sizeof signals) / (ssize_t)sizeof *signals;
+    bool patient = true;
+    for (ssize_t i = 0; i < count; i++) {
+        if (is_for_gpprof(relay, &signals[i]))
+            continue;
+        bool sent_to_group = signal_witness_saw(&relay->witness, signals[i].ssi_signo, signals[i].ssi_pid, patient);
+        patient &= sent_to_group;
+        pass_on(program, &signals[i], sent_to_group);
+    }
+}
+
+void signal_relay_stop_like(SignalRelay *relay, pid_t program, int signal_number)
+{
+    /* Nothing would wake gpprof if the program alone were continued. */
+    if (relay->witness.pid < 0 && signal_number == SIGSTOP)
+        return;
+    sigset_t only;
+    sigemptyset(&only);
+    sigaddset(&only, signal_number);
+    signal_witness_watch(&relay->witness, program);
+    signal(signal_number, SIG_DFL);
+    raise(signal_number);
+    pthread_sigmask(SIG_UNBLOCK, &only, NULL);
+    pthread_sigmask(SIG_BLOCK, &only, NULL);
+    signal_witness_watch(&relay->witness, 0);
+}
