@@ -37,8 +37,15 @@ Receiver *receiver_create(const char *parent, ReceiverHandler handler)
         return NULL;
     receiver->handler = handler;
     snprintf(receiver->folder, sizeof receiver->folder, "%s/gpprof-XXXXXX", parent);
-    if (!mkdtemp(receiver->folder) || !(receiver->listing = opendir(receiver->folder))) {
+    bool made = mkdtemp(receiver->folder);
+    if (made)
+        chmod(receiver->folder, 0700); /* Whatever the umask took away. */
+    if (!made || !(receiver->listing = opendir(receiver->folder))) {
+        int reason = errno;
+        if (made)
+            rmdir(receiver->folder);
         free(receiver);
+        errno = reason;
         return NULL;
     }
     return receiver;

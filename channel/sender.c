@@ -8,6 +8,7 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 /* Going past the limit would kill the program with SIGXFSZ. */
@@ -39,6 +40,7 @@ bool sender_open(Sender *sender)
     int fd = mkostemp(sender->stem, O_CLOEXEC);
     if (fd < 0)
         return false;
+    fchmod(fd, 0600); /* Whatever the program's umask is. */
     Ring *ring = map_ring(fd);
     int reason = errno;
     close(fd);
@@ -96,6 +98,7 @@ bool sender_attach(Sender *sender, uint64_t key, const void *bytes, size_t size)
     FILE *file = file_size_allowed(size) ? fopen(path, "wxe") : NULL;
     if (!file)
         return false;
+    fchmod(fileno(file), 0600);
     bool written = fwrite(bytes, 1, size, file) == size;
     return fclose(file) == 0 && written;
 }

@@ -1,5 +1,6 @@
 #include <criterion/criterion.h>
 #include <glib.h>
+#include <sys/stat.h>
 
 #include "channel/receiver.h"
 #include "channel/sender.h"
@@ -114,4 +115,25 @@ Test(channel, a_ring_of_another_version_is_left_unread, .init = connect_ends)
     receiver_destroy(receiver);
     cr_expect_eq(seen.next[0], 0);
     cr_expect_not(g_file_test(folder, G_FILE_TEST_EXISTS));
+}
+
+static unsigned mode_of(const char *stem, const char *suffix)
+{
+    struct stat status = {0};
+    g_autofree char *path = g_strconcat(stem, suffix, NULL);
+    stat(path, &status);
+    return status.st_mode & ALLPERMS;
+}
+
+Test(channel, files_are_private_whatever_the_umask)
+{
+    for (mode_t mask = 0; mask <= 0777; mask += 0777) {
+        umask(mask);
+        connect_ends();
+        cr_expect(sender_attach(&sender, 1, "x", 1));
+        cr_expect_eq(mode_of(receiver_folder(receiver), ""), 0700);
+        cr_expect_eq(mode_of(sender.stem, RING_SUFFIX), 0600);
+        cr_expect_eq(mode_of(sender.stem, ".1"), 0600);
+        receiver_destroy(receiver);
+    }
 }
