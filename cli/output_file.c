@@ -1,21 +1,12 @@
 #include "cli/output_file.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #define PARTIAL_SUFFIX ".partial"
-
-char *temporary_folder(void)
-{
-    /* A read-only container still has the last. */
-    const char *candidates[] = {g_get_tmp_dir(), "/tmp", "/dev/shm"};
-    for (size_t i = 0; i < G_N_ELEMENTS(candidates); i++)
-        if (g_file_test(candidates[i], G_FILE_TEST_IS_DIR) && access(candidates[i], W_OK | X_OK) == 0)
-            return g_canonicalize_filename(candidates[i], NULL);
-    return g_strdup(candidates[0]);
-}
 
 /* What would make the final renaming fail, or do harm; NULL if nothing. */
 static const char *obstacle_to_replacing(const char *path)
@@ -34,24 +25,32 @@ static const char *obstacle_to_replacing(const char *path)
     return protected ? "it belongs to another user" : NULL;
 }
 
-static ProfileWriter *open_scratch(OutputFile *file, GError **error)
+static ProfileWriter *open_partial(OutputFile *file, const char *path, GError **error)
 {
-    g_autofree char *parent = temporary_folder();
-    g_autofree char *folder = g_build_filename(parent, "gpprof-XXXXXX", NULL);
-    if (!g_mkdtemp(folder)) {
-        g_set_error(error, PROFILE_ERROR, 0, "cannot write to %s: %s", parent, g_strerror(errno));
-        return NULL;
+    /* Pids repeat: from one container to the next, and between the machines that share a folder. */
+    for (unsigned number = getpid();; number++) {
+        g_autoptr(GError) obstacle = NULL;
+        g_free(file->partial_path);
+        file->partial_path = g_strdup_printf("%s.%u" PARTIAL_SUFFIX, path, number);
+        ProfileWriter *writer = profile_writer_create(file->partial_path, &obstacle);
+        if (writer)
+            return writer;
+        if (obstacle->code != EEXIST) {
+            g_propagate_prefixed_error(error, g_steal_pointer(&obstacle), "cannot write %s: ", path);
+            g_clear_pointer(&file->partial_path, g_free);
+            return NULL;
+        }
     }
-    file->partial_path = g_build_filename(folder, "profile", NULL);
-    file->scratch_folder = g_steal_pointer(&folder);
-    return profile_writer_create(file->partial_path, error);
 }
 
 ProfileWriter *output_file_open(OutputFile *file, const char *path, GError **error)
 {
     output_file_clear(file);
-    if (!path)
-        return open_scratch(file, error);
+    if (!path) {
+        g_autofree char *folder = temporary_folder();
+        g_autofree char *scratch = g_build_filename(folder, "gpprof", NULL);
+        return open_partial(file, scratch, error);
+    }
 
     g_autofree char *old_path = g_strconcat(path, ".old", NULL);
     const char *blocked = obstacle_to_replacing(path) || access(path, F_OK) != 0 ? path : old_path;
@@ -60,28 +59,33 @@ ProfileWriter *output_file_open(OutputFile *file, const char *path, GError **err
         return NULL;
     }
     file->path = g_strdup(path);
-    /* Pids repeat: from one container to the next, and between the machines that share a folder. */
-    unsigned number = getpid();
-    do {
-        g_free(file->partial_path);
-        file->partial_path = g_strdup_printf("%s.%u" PARTIAL_SUFFIX, path, number++);
-    } while (access(file->partial_path, F_OK) == 0);
+    return open_partial(file, path, error);
+}
 
-    ProfileWriter *writer = profile_writer_create(file->partial_path, error);
-    g_prefix_error(error, "cannot write %s: ", path);
-    return writer;
+bool output_file_retire(const char *path)
+{
+    g_autofree char *old_path = g_strconcat(path, ".old", NULL);
+    return rename(path, old_path) == 0;
 }
 
 bool output_file_publish(const OutputFile *file, GError **error)
 {
     if (!file->path)
         return true;
-    g_autofree char *old_path = g_strconcat(file->path, ".old", NULL);
-    if ((rename(file->path, old_path) == 0 || errno == ENOENT) && rename(file->partial_path, file->path) == 0)
-        return true;
-    g_set_error(error, PROFILE_ERROR, 0, "cannot rename %s to %s: %s", file->partial_path, file->path,
-                g_strerror(errno));
-    return false;
+    /* Another run may put its profile there between the two steps. */
+    while (renameat2(AT_FDCWD, file->partial_path, AT_FDCWD, file->path, RENAME_NOREPLACE) != 0) {
+        bool taken = errno == EEXIST;
+        bool vacated = access(file->partial_path, F_OK) == 0 && (output_file_retire(file->path) || errno == ENOENT);
+        if (vacated && taken)
+            continue;
+        /* Network file systems have only the plain call. */
+        if (vacated && rename(file->partial_path, file->path) == 0)
+            break;
+        g_set_error(error, PROFILE_ERROR, 0, "cannot rename %s to %s: %s", file->partial_path, file->path,
+                    g_strerror(errno));
+        return false;
+    }
+    return true;
 }
 
 void output_file_discard(const OutputFile *file)
@@ -91,13 +95,10 @@ void output_file_discard(const OutputFile *file)
 
 void output_file_clear(OutputFile *file)
 {
-    if (file->scratch_folder) {
+    if (!file->path && file->partial_path)
         output_file_discard(file);
-        rmdir(file->scratch_folder);
-    }
     g_clear_pointer(&file->path, g_free);
     g_clear_pointer(&file->partial_path, g_free);
-    g_clear_pointer(&file->scratch_folder, g_free);
 }
 
 char *output_file_find_leftover(const char *path)

@@ -2,21 +2,24 @@
 #pragma once
 #include <stdbool.h>
 
+#include "cli/temporary_folder.h"
 #include "profile/file_writer.h"
 
 typedef struct {
     char *path; /* NULL for a profile that is not to be kept. */
     char *partial_path;
-    char *scratch_folder;
 } OutputFile;
 
-/* With a NULL `path`, the profile goes to a private folder that output_file_clear removes. */
+/* With a NULL `path`, the profile goes to the run's temporary folder. */
 ProfileWriter *output_file_open(OutputFile *file, const char *path, GError **error);
 
 /* Renames the previous profile to FILE.old, and this one to FILE. */
 bool output_file_publish(const OutputFile *file, GError **error);
 
-/* Removes the partial file, for a program that never ran. */
+/* Renames `path` to `path`.old. False, with errno set, if it cannot. */
+bool output_file_retire(const char *path);
+
+/* Removes the partial file, when it holds nothing. */
 void output_file_discard(const OutputFile *file);
 
 void output_file_clear(OutputFile *file);
@@ -24,6 +27,3 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(OutputFile, output_file_clear)
 
 /* A partial file beside `path`, or NULL. The caller frees it. */
 char *output_file_find_leftover(const char *path);
-
-/* The first usable folder for temporary files, as an absolute path that the caller frees. */
-char *temporary_folder(void);

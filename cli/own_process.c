@@ -1,21 +1,94 @@
 #include "cli/own_process.h"
 
 #include <fcntl.h>
+#include <malloc.h>
 #include <signal.h>
+#include <sys/prctl.h>
 #include <sys/resource.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
+#include "cli/message.h"
+#include "sampler/program.h"
 #include "symbolizer/binary.h"
 
-static void harden_own_process(void)
+enum { INTERRUPT_GRACE_US = 2000000, CRASHED_POLL_MS = 100, PASSING_DESCRIPTORS = 3, LEAST_DESCRIPTORS = 18 };
+
+static gint64 interruptible_from_us;
+
+static void unblock(int signal_number)
 {
-    /* Every binary that the program maps stays open. */
-    struct rlimit files;
-    if (getrlimit(RLIMIT_NOFILE, &files) == 0)
-        setrlimit(RLIMIT_NOFILE, &(struct rlimit){files.rlim_max, files.rlim_max});
-    signal(SIGPIPE, SIG_IGN);
-    signal(SIGXFSZ, SIG_IGN);
-    binary_survive_truncation();
+    sigset_t only;
+    sigemptyset(&only);
+    sigaddset(&only, signal_number);
+    pthread_sigmask(SIG_UNBLOCK, &only, NULL);
+}
+
+/* So that a shell sees the same death; but a core file would be gpprof's, in place of the program's. */
+static void die_by_signal(int signal_number)
+{
+    prctl(PR_SET_DUMPABLE, 0);
+    signal(signal_number, SIG_DFL);
+    unblock(signal_number);
+    raise(signal_number);
+}
+
+int own_process_end_like(int wait_status)
+{
+    if (WIFEXITED(wait_status))
+        return WEXITSTATUS(wait_status);
+    die_by_signal(WTERMSIG(wait_status));
+    return 128 + WTERMSIG(wait_status);
+}
+
+/* A script or a scheduler would take gpprof's end for the program's, so it waits. It may not allocate. */
+static void outlast_program(int signal_number, siginfo_t *cause, G_GNUC_UNUSED void *context)
+{
+    Program *program = program_running();
+    if (cause->si_code <= 0 && cause->si_pid != getpid()) {
+        if (program && cause->si_pid != program_pid(program))
+            kill(program_pid(program), signal_number);
+        return;
+    }
+    /* The main thread must not go on beside this one. */
+    if (gettid() != getpid() && tgkill(getpid(), getpid(), SIGTRAP) == 0)
+        for (;;)
+            pause();
+    static const char text[] = "gpprof: crashed or ran out of memory (see ulimit -v); the program is not affected\n";
+    G_GNUC_UNUSED ssize_t written = write(STDERR_FILENO, text, sizeof text - 1);
+    ProgramEnd end = {0};
+    while (program && !program_wait(program, -1, CRASHED_POLL_MS, &end))
+        continue;
+    _exit(end.status ? own_process_end_like(end.status) : EXIT_OWN_FAILURE);
+}
+
+static void catch_own_crashes(void)
+{
+    static const int signals[] = {SIGSEGV, SIGILL, SIGFPE, SIGTRAP, SIGABRT};
+    for (size_t i = 0; i < G_N_ELEMENTS(signals); i++) {
+        struct sigaction given;
+        /* A sanitizer's handler has more to say. */
+        if (sigaction(signals[i], NULL, &given) == 0 && (given.sa_handler == SIG_DFL || given.sa_handler == SIG_IGN))
+            sigaction(signals[i],
+                      &(struct sigaction){.sa_sigaction = outlast_program, .sa_flags = SA_SIGINFO | SA_RESTART}, NULL);
+    }
+    unblock(SIGTRAP);
+}
+
+/* Soft limits are meant for the program. gpprof keeps open every binary that the program maps. */
+static void lift_soft_limits(void)
+{
+    static const int resources[] = {RLIMIT_NOFILE, RLIMIT_AS, RLIMIT_DATA, RLIMIT_CPU, RLIMIT_NPROC};
+    for (size_t i = 0; i < G_N_ELEMENTS(resources); i++) {
+        struct rlimit limit;
+        if (getrlimit(resources[i], &limit) != 0)
+            continue;
+        setrlimit(resources[i], &(struct rlimit){limit.rlim_max, limit.rlim_max});
+        /* Each further arena reserves 64 MB. */
+        if (resources[i] == RLIMIT_AS && limit.rlim_max != RLIM_INFINITY)
+            mallopt(M_ARENA_MAX, 1);
+    }
 }
 
 /* The other end of a pipe must see it close when the program closes it. gpprof's own descriptors close on exec. */
@@ -34,6 +107,36 @@ static void let_go_of_inherited_descriptors(void)
 
 void own_process_part_from_program(void)
 {
-    harden_own_process();
+    lift_soft_limits();
+    umask(077);
+    signal(SIGPIPE, SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN);
+    binary_survive_truncation();
+    catch_own_crashes();
     let_go_of_inherited_descriptors();
+}
+
+bool own_process_ran_out_of_descriptors(void)
+{
+    /* The lowest free number is always given out, and a few are needed in passing. */
+    int limit = getdtablesize();
+    for (int fd = limit - PASSING_DESCRIPTORS; fd < limit; fd++)
+        if (fcntl(fd, F_GETFD) == FD_CLOEXEC)
+            return true;
+    return limit < LEAST_DESCRIPTORS;
+}
+
+static void interrupt_if_late(int signal_number)
+{
+    if (g_get_monotonic_time() >= interruptible_from_us)
+        die_by_signal(signal_number);
+}
+
+void own_process_allow_late_interrupt(void)
+{
+    interruptible_from_us = g_get_monotonic_time() + INTERRUPT_GRACE_US;
+    struct sigaction given;
+    if (sigaction(SIGINT, NULL, &given) == 0 && given.sa_handler != SIG_IGN)
+        sigaction(SIGINT, &(struct sigaction){.sa_handler = interrupt_if_late, .sa_flags = SA_RESTART}, NULL);
+    unblock(SIGINT);
 }

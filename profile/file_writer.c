@@ -4,19 +4,39 @@
 #include <fcntl.h>
 #include <sqlite3.h>
 #include <sys/sendfile.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "profile/schema.h"
 
-struct ProfileWriter {
+#define JOURNAL_SUFFIX "-journal"
+
+/* Open from its creation on, which keeps the contents if the name is removed. */
+typedef struct {
     char *path;
-    int fd; /* Keeps the contents if the name is removed. */
+    int fd;
+} OwnFile;
+
+struct ProfileWriter {
+    /* SQLite would write to any file that has the journal's name, so that name stays taken between commits. */
+    OwnFile file, journal;
+    bool has_tables;
     sqlite3 *database;
     sqlite3_stmt *inserts[TABLE_COUNT];
 };
 
+static bool fail_with_errno(int reason, GError **error)
+{
+    g_set_error_literal(error, PROFILE_ERROR, reason, g_strerror(reason));
+    return false;
+}
+
+/* SQLite's own "disk I/O error" does not tell a quota from a file size limit. */
 static bool fail(const ProfileWriter *writer, GError **error)
 {
+    int code = sqlite3_errcode(writer->database), reason = errno;
+    if (code == SQLITE_FULL || (code == SQLITE_IOERR && reason))
+        return fail_with_errno(code == SQLITE_FULL ? ENOSPC : reason, error);
     g_set_error_literal(error, PROFILE_ERROR, 0, sqlite3_errmsg(writer->database));
     return false;
 }
@@ -40,13 +60,12 @@ static bool create_table(ProfileWriter *writer, ProfileTable table)
 
 static bool create_tables(ProfileWriter *writer)
 {
-    g_autofree char *preamble =
-        g_strdup_printf("PRAGMA page_size = 1024; BEGIN; PRAGMA application_id = %d; PRAGMA user_version = %d",
-                        PROFILE_APPLICATION_ID, PROFILE_FORMAT_VERSION);
-    bool created = execute(writer, preamble);
+    g_autofree char *marks = g_strdup_printf("PRAGMA application_id = %d; PRAGMA user_version = %d",
+                                             PROFILE_APPLICATION_ID, PROFILE_FORMAT_VERSION);
+    bool created = execute(writer, marks);
     for (int table = 0; created && table < TABLE_COUNT; table++)
         created = create_table(writer, table);
-    return created && execute(writer, "COMMIT");
+    return created;
 }
 
 static bool prepare_inserts(ProfileWriter *writer)
@@ -66,9 +85,10 @@ static bool prepare_inserts(ProfileWriter *writer)
 static bool open_database(ProfileWriter *writer)
 {
     /* The journal guards against gpprof being killed; no sync, since that would stall a cluster's file system. */
-    return sqlite3_open_v2(writer->path, &writer->database, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX,
+    return sqlite3_open_v2(writer->file.path, &writer->database, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX,
                            PROFILE_SQLITE_VFS) == SQLITE_OK &&
-           execute(writer, "PRAGMA synchronous = OFF");
+           execute(writer, "PRAGMA page_size = 1024; PRAGMA locking_mode = EXCLUSIVE; PRAGMA journal_mode = TRUNCATE; "
+                           "PRAGMA synchronous = OFF");
 }
 
 static void close_database(ProfileWriter *writer)
@@ -78,26 +98,88 @@ static void close_database(ProfileWriter *writer)
     g_clear_pointer(&writer->database, sqlite3_close);
 }
 
-static int create_file(const char *path)
+static bool has_its_name(const OwnFile *file)
 {
-    return open(path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+    struct stat named, held;
+    return lstat(file->path, &named) == 0 && fstat(file->fd, &held) == 0 && named.st_dev == held.st_dev &&
+           named.st_ino == held.st_ino;
+}
+
+/* With the contents of `source`, unless that is -1. */
+static bool create_file(OwnFile *file, int source, GError **error)
+{
+    int fd = open(file->path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+    if (fd < 0)
+        return fail_with_errno(errno, error);
+    fchmod(fd, 0600); /* Whatever the umask took away. */
+    off_t offset = 0;
+    ssize_t copied = source >= 0;
+    while (copied > 0)
+        copied = sendfile(fd, source, &offset, INT_MAX);
+    if (copied < 0) {
+        fail_with_errno(errno, error);
+        unlink(file->path);
+        close(fd);
+        return false;
+    }
+    if (file->fd >= 0)
+        close(file->fd);
+    file->fd = fd;
+    return true;
+}
+
+/* A program that cleans its folder, as a build may, takes the files with it. */
+static bool make_ready(ProfileWriter *writer, GError **error)
+{
+    OwnFile *files[] = {&writer->journal, &writer->file};
+    for (size_t i = 0; i < G_N_ELEMENTS(files); i++) {
+        if (has_its_name(files[i]))
+            continue;
+        close_database(writer);
+        if (!create_file(files[i], files[i]->fd, error))
+            return false;
+    }
+    if (writer->database || open_database(writer))
+        return true;
+    fail(writer, error);
+    close_database(writer);
+    return false;
+}
+
+static ProfileWriter *writer_for(const char *path)
+{
+    ProfileWriter *writer = g_new0(ProfileWriter, 1);
+    writer->file = (OwnFile){schema_sqlite_path(path), -1};
+    writer->journal = (OwnFile){g_strconcat(writer->file.path, JOURNAL_SUFFIX, NULL), -1};
+    return writer;
 }
 
 ProfileWriter *profile_writer_create(const char *path, GError **error)
 {
-    g_autoptr(ProfileWriter) writer = g_new0(ProfileWriter, 1);
-    writer->path = schema_sqlite_path(path);
-    writer->fd = create_file(path);
-    if (writer->fd < 0) {
-        g_set_error_literal(error, PROFILE_ERROR, 0, g_strerror(errno));
-        return NULL;
-    }
-    if (!open_database(writer) || !create_tables(writer) || !prepare_inserts(writer)) {
-        fail(writer, error);
+    g_autoptr(ProfileWriter) writer = writer_for(path);
+    g_autoptr(GError) obstacle = NULL;
+    if (make_ready(writer, &obstacle) || obstacle->code == ENOSPC || obstacle->code == EDQUOT)
+        return g_steal_pointer(&writer);
+    if (has_its_name(&writer->file))
         unlink(path);
-        return NULL;
-    }
-    return g_steal_pointer(&writer);
+    g_propagate_error(error, g_steal_pointer(&obstacle));
+    return NULL;
+}
+
+ProfileWriter *profile_writer_copy(const ProfileWriter *writer, const char *path, GError **error)
+{
+    g_autoptr(ProfileWriter) copy = writer_for(path);
+    copy->has_tables = writer->has_tables;
+    bool copied =
+        create_file(&copy->journal, writer->journal.fd, error) && create_file(&copy->file, writer->file.fd, error);
+    return copied ? g_steal_pointer(&copy) : NULL;
+}
+
+static void close_file(OwnFile *file)
+{
+    if (file->fd >= 0)
+        close(file->fd);
+    g_free(file->path);
 }
 
 void profile_writer_destroy(ProfileWriter *writer)
@@ -105,34 +187,13 @@ void profile_writer_destroy(ProfileWriter *writer)
     if (!writer)
         return;
     close_database(writer);
-    if (writer->fd >= 0)
-        close(writer->fd);
-    g_free(writer->path);
+    /* One with a header is from a commit that could not be taken back, and the file needs it. */
+    char header = 0;
+    if (has_its_name(&writer->journal) && pread(writer->journal.fd, &header, 1, 0) >= 0 && !header)
+        unlink(writer->journal.path);
+    close_file(&writer->journal);
+    close_file(&writer->file);
     g_free(writer);
-}
-
-/* A program that cleans its folder, as a build may, takes the file with it. */
-static bool restore_if_removed(ProfileWriter *writer, GError **error)
-{
-    if (access(writer->path, F_OK) == 0)
-        return true;
-    int fd = create_file(writer->path);
-    off_t offset = 0;
-    ssize_t copied = fd < 0 ? -1 : 1;
-    while (copied > 0)
-        copied = sendfile(fd, writer->fd, &offset, INT_MAX);
-    if (copied < 0)
-        g_set_error(error, PROFILE_ERROR, 0, "its file was removed and cannot be made again: %s", g_strerror(errno));
-    if (copied < 0 && fd >= 0) {
-        unlink(writer->path);
-        close(fd);
-    }
-    if (copied < 0)
-        return false;
-    close_database(writer);
-    close(writer->fd);
-    writer->fd = fd;
-    return (open_database(writer) && prepare_inserts(writer)) || fail(writer, error);
 }
 
 static bool insert_row(sqlite3_stmt *insert, const Column *columns, const void *row)
@@ -164,15 +225,22 @@ static bool insert_batch(ProfileWriter *writer, const Profile *batch)
 
 static bool try_commit(ProfileWriter *writer, Profile *const *batches, size_t count, GError **error)
 {
-    if (!restore_if_removed(writer, error))
+    if (!make_ready(writer, error))
         return false;
-    bool written = execute(writer, "BEGIN");
+    errno = 0;
+    bool written = execute(writer, "BEGIN") && (writer->has_tables || create_tables(writer)) &&
+                   (writer->inserts[0] || prepare_inserts(writer));
     for (size_t i = 0; written && i < count; i++)
         written = insert_batch(writer, batches[i]);
-    if (written && execute(writer, "COMMIT"))
+    if (written && execute(writer, "COMMIT")) {
+        writer->has_tables = true;
         return true;
+    }
     fail(writer, error);
+    /* After some errors, SQLite takes a commit back only when it next reads the file. */
     execute(writer, "ROLLBACK");
+    execute(writer, "PRAGMA user_version");
+    close_database(writer);
     return false;
 }
 
@@ -180,4 +248,17 @@ bool profile_writer_commit(ProfileWriter *writer, Profile *const *batches, size_
 {
     /* The file or its journal may go in the middle. Writing a batch twice changes nothing. */
     return try_commit(writer, batches, count, NULL) || try_commit(writer, batches, count, error);
+}
+
+bool profile_writer_recover(const char *path)
+{
+    g_autoptr(ProfileWriter) writer = writer_for(path);
+    /* Either name may be someone else's by now. */
+    struct stat file, journal;
+    if (lstat(path, &file) != 0 || !S_ISREG(file.st_mode) ||
+        (lstat(writer->journal.path, &journal) == 0 && journal.st_uid != file.st_uid))
+        return true;
+    writer->journal.fd = open(writer->journal.path, O_RDONLY | O_NOFOLLOW | O_CLOEXEC);
+    open_database(writer);
+    return stat(path, &file) != 0 || file.st_size > 0;
 }

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# The command line: bad input, exit statuses, files, formats, and what the program sees.
+# The command line: bad input, exit statuses, files and formats.
 # shellcheck source=tests/end_to_end/harness.sh disable=SC2016 # Single quotes hold other programs' variables.
 . "$(dirname "$0")/harness.sh"
 
@@ -75,77 +75,6 @@ test_files_that_are_no_profiles() {
     expect_refusal 2 'short.*malformed' gpprof report short
     expect_refusal 2 'would overwrite' gpprof report -o good good
     expect_refusal 2 'cannot write /dev/full: No space' gpprof report -o /dev/full good
-}
-
-test_exit_status_and_signals_are_the_programs() {
-    expect_status 7 gpprof sh -c 'exit 7'
-    expect_match err "^sh -c 'exit 7': exit 7, wall"
-    expect_status 143 gpprof sh -c 'kill -TERM $$'
-    expect_match err 'killed by signal 15'
-    # One sent to gpprof alone, by someone other than the program, reaches the program.
-    expect_status 9 gpprof sh -c 'trap "exit 9" TERM; (kill -TERM $PPID); while :; do sleep 0.05; done'
-}
-
-test_signal_to_the_whole_group_arrives_once() {
-    # It comes from a child of the program, and the group is a new one that holds only this run.
-    expect_status 0 setsid -w gpprof record sh -c 'trap "echo got" USR1; (trap "" USR1; kill -USR1 0); sleep 0.3; sleep 0.1'
-    [ "$(cat out)" = got ]
-}
-
-test_pipe_closes_when_the_program_closes_it() {
-    # The program succeeds only once its reader has seen the end.
-    gpprof record sh -c 'exec >&-; for i in $(seq 1000); do [ -e seen ] && exit; sleep 0.02; done; exit 1' |
-        { cat && touch seen; }
-}
-
-test_program_that_empties_its_folder() {
-    profile sh -c '"$0"; rm -f gpprof.out*; "$0"; rm -f gpprof.out*' "$PROGRAMS/stacks"
-    expect '.summary.complete, row("work").total_seconds > 0.6 * .summary.cpu_seconds'
-}
-
-test_failure_to_save_spares_the_program_and_the_previous_profile() {
-    gpprof record true
-    cp gpprof.out kept
-    expect_status 125 bash -c 'ulimit -f 48; exec gpprof -F 5000 sh -c "$0; echo ran"' "$PROGRAMS/stacks"
-    expect_match out '^ran$'
-    expect_match err '^gpprof: cannot save the profile: .*what was saved before is in'
-    cmp gpprof.out kept
-}
-
-test_program_sees_what_it_would_without_gpprof() {
-    local show='cat; ls /proc/self/fd; grep -E "^Sig(Blk|Ign)" /proc/self/status; ulimit -n; echo "$@"'
-    ulimit -Sn 200
-    trap '' USR1
-    echo input | sh -c "$show" sh -o --help 5</dev/null >alone
-    echo input | gpprof record sh -c "$show" sh -o --help 5</dev/null >profiled 2>err
-    diff alone profiled
-    [ ! -s err ]
-    gpprof sh -c '! [ -e /proc/$$/fd/2 ]' 2>&-
-    report
-}
-
-test_previous_profile_is_kept_and_nothing_is_left_behind() {
-    mkdir tmp
-    TMPDIR=$PWD/tmp gpprof record echo first >/dev/null
-    TMPDIR=$PWD/tmp gpprof record echo second >/dev/null
-    [ "$(echo gpprof.* tmp/*)" = 'gpprof.out gpprof.out.old tmp/*' ]
-    [ "$(stat -c %a gpprof.out)" = 600 ]
-    gpprof report gpprof.out.old >report.txt
-    expect_match report.txt '^echo first: exit 0'
-}
-
-test_killed_gpprof_leaves_a_partial_profile() {
-    # The program waits until a save with its samples has been committed, and then lets none begin.
-    TMPDIR=$PWD expect_status 137 gpprof sh -c '"$0"; while :; do
-        kill -STOP $PPID; sleep 0.05
-        [ ! -e gpprof.out.*-journal ] && gpprof report gpprof.out.*.partial | grep -q " work" && break
-        kill -CONT $PPID; sleep 0.2
-    done; kill -KILL $PPID' "$PROGRAMS/stacks"
-    expect_status 2 gpprof report
-    expect_match err 'gpprof.out.[0-9]+.partial is from a run that has not finished'
-    report gpprof.out.*.partial
-    expect '.summary.complete == false, row("work").total_seconds > 0'
-    expect_match report.txt ': incomplete, wall'
 }
 
 test_formats_agree_and_files_are_summed() {

@@ -5,6 +5,8 @@ set -uo pipefail
 : "${BUILD:?}" "${SOURCE:?}"
 PATH=$BUILD/bin:$PATH
 export PROGRAMS=$BUILD/tests/programs LC_ALL=C
+# The tests may themselves be run by a launcher.
+unset OMPI_COMM_WORLD_RANK PMI_RANK PMIX_RANK "${!SLURM_@}"
 
 fail() {
     echo "$*" >&2
@@ -20,6 +22,41 @@ expect_status() {
 
 expect_match() { grep -qE -- "$2" "$1" || fail "no '$2' in $1:"$'\n'"$(head -n 80 "$1")"; }
 expect_no_match() { ! grep -E -- "$2" "$1" || fail "'$2' in $1"; }
+
+# eventually COMMAND...: waits up to 30 s for it to succeed.
+eventually() {
+    local deadline=$((SECONDS + 30))
+    until "$@" >/dev/null 2>&1; do
+        [ "$SECONDS" -lt "$deadline" ] || fail "never true: $*"
+        sleep 0.02
+    done
+}
+
+# in_state PID LETTERS: the process is in one of these states of ps(1).
+in_state() { grep -qE "^State:.[$2]" "/proc/$1/status" 2>/dev/null; }
+has_ended() { ! in_state "$1" RSDTt; }
+
+# start_conduct MODE [COMMAND...]: runs `COMMAND conduct MODE` in the background as the leader of a process group, with
+# its output in `out` and `err`. Sets `job`, and the pids `program` and `profiler`. The group is killed with the test.
+# shellcheck disable=SC2034 # The caller reads them.
+start_conduct() {
+    rm -f pid stop
+    set -m
+    "${@:2}" "$PROGRAMS/conduct" "$1" </dev/null >out 2>err &
+    job=$!
+    set +m
+    trap 'kill -KILL -- "-$job" 2>/dev/null || true' EXIT
+    eventually test -s pid
+    read -r program profiler <pid
+}
+
+# expect_job_status STATUS: of what start_conduct began.
+expect_job_status() {
+    local status=0
+    eventually has_ended "$job"
+    wait -f "$job" || status=$?
+    [ "$status" -eq "$1" ] || fail "status $status, not $1"$'\n'"$(cat err)"
+}
 
 # expect_refusal STATUS PATTERN COMMAND...: it says one line, and nothing else.
 expect_refusal() {

@@ -1,0 +1,11 @@
+/* This process's place in a parallel job, from the variables of Open MPI, MPICH, PMIx and Slurm. */
+#pragma once
+#include <stdbool.h>
+
+typedef struct {
+    bool in_job; /* False, with the rest 0, for a batch script or a job of one task as well. */
+    unsigned number;
+    unsigned job_size; /* 0 if the launcher does not say. */
+} Rank;
+
+Rank rank_from_environment(void);

@@ -1,0 +1,13 @@
+/* Where a run keeps its temporary files. */
+#pragma once
+
+/* The run's own folder while there is one, or else the first usable one of the system's. The caller frees the
+ * absolute path. */
+char *temporary_folder(void);
+
+/* Makes the run's own folder, if it can, so that one removal takes all that the run has left. */
+void temporary_folder_create(void);
+void temporary_folder_remove(void);
+
+/* A new private folder that outlasts the run, or NULL. The caller frees the path. */
+char *temporary_folder_create_lasting(void);

@@ -1,0 +1,5 @@
+add_program(conduct harm/conduct.c WITH gcc -O2 -g)
+foreach(sanitizer address thread undefined)
+  add_program(defects-${sanitizer} harm/defects.c WITH gcc -O1 -g -pthread -fsanitize=${sanitizer} -fno-sanitize-recover=all)
+endforeach()
+add_program(harm-ranks harm/ranks.f90 WITH mpifort -O2 -g)
