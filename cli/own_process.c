@@ -13,7 +13,8 @@
 #include "sampler/program.h"
 #include "symbolizer/binary.h"
 
-enum { INTERRUPT_GRACE_US = 2000000, CRASHED_POLL_MS = 100, PASSING_DESCRIPTORS = 3, LEAST_DESCRIPTORS = 18 };
+enum { INTERRUPT_GRACE_US = 2000000, CRASHED_POLL_MS = 100, SPARE_STACK_BYTES = 1 << 16 };
+enum { PASSING_DESCRIPTORS = 3, LEAST_DESCRIPTORS = 18 };
 
 static gint64 interruptible_from_us;
 
@@ -66,12 +67,17 @@ static void outlast_program(int signal_number, siginfo_t *cause, G_GNUC_UNUSED v
 static void catch_own_crashes(void)
 {
     static const int signals[] = {SIGSEGV, SIGILL, SIGFPE, SIGTRAP, SIGABRT};
+    /* Out of memory, the stack cannot grow either. */
+    static char spare_stack[SPARE_STACK_BYTES];
+    stack_t given_stack;
+    if (sigaltstack(NULL, &given_stack) == 0 && (given_stack.ss_flags & SS_DISABLE))
+        sigaltstack(&(stack_t){.ss_sp = spare_stack, .ss_size = sizeof spare_stack}, NULL);
+    const struct sigaction action = {.sa_sigaction = outlast_program, .sa_flags = SA_SIGINFO | SA_RESTART | SA_ONSTACK};
     for (size_t i = 0; i < G_N_ELEMENTS(signals); i++) {
         struct sigaction given;
         /* A sanitizer's handler has more to say. */
         if (sigaction(signals[i], NULL, &given) == 0 && (given.sa_handler == SIG_DFL || given.sa_handler == SIG_IGN))
-            sigaction(signals[i],
-                      &(struct sigaction){.sa_sigaction = outlast_program, .sa_flags = SA_SIGINFO | SA_RESTART}, NULL);
+            sigaction(signals[i], &action, NULL);
     }
     unblock(SIGTRAP);
 }
