@@ -10,6 +10,7 @@ typedef struct {
 
 struct CodeScopes {
     uint64_t code_start;
+    SplitUnits *split_units;
     Damage *damage;
     GArray *units;
     RangeIndex *unit_ranges; /* To positions in `units`. Every other index leads to positions in `dies`. */
@@ -42,10 +43,11 @@ static uint64_t ranges_add(CodeScopes *scopes, RangeIndex *index, Dwarf_Die *die
     return discarded_end;
 }
 
-CodeScopes *code_scopes_create(Dwarf *dwarf, uint64_t code_start, Damage *damage)
+CodeScopes *code_scopes_create(Dwarf *dwarf, uint64_t code_start, SplitUnits *split_units, Damage *damage)
 {
     CodeScopes *scopes = g_new(CodeScopes, 1);
     *scopes = (CodeScopes){.code_start = code_start,
+                           .split_units = split_units,
                            .damage = damage,
                            .units = g_array_new(FALSE, FALSE, sizeof(Unit)),
                            .unit_ranges = range_index_create(),
@@ -133,28 +135,10 @@ static RangeIndex *index_build(CodeScopes *scopes, Dwarf_Die *root, SearchKind k
     return search.found;
 }
 
-/* libdw opens the .dwo file, and checks its id against the skeleton's. */
-static void split_unit_open(CodeScopes *scopes, CodeUnit *unit)
-{
-    uint8_t type;
-    Dwarf_Die split;
-    if (dwarf_cu_info(unit->lines.cu, NULL, &type, NULL, &split, NULL, NULL, NULL) != 0 || type != DW_UT_skeleton)
-        return;
-    if (split.addr) {
-        unit->entries = split;
-        return;
-    }
-    const char *name = die_string(&unit->lines, DW_AT_dwo_name);
-    if (!name)
-        name = die_string(&unit->lines, DW_AT_GNU_dwo_name);
-    damage_note(scopes->damage, "its split debug file %s is missing, unreadable or from another build",
-                name ? name : "(unnamed)");
-}
-
 static const IndexedRange *function_find(CodeScopes *scopes, Unit *unit, uint64_t address)
 {
     if (!unit->functions) {
-        split_unit_open(scopes, &unit->unit);
+        unit->unit.entries = split_units_join(scopes->split_units, unit->unit.lines);
         unit->functions = index_build(scopes, &unit->unit.entries, SEARCH_OUTER_FUNCTIONS);
     }
     const IndexedRange *function = range_index_find(unit->functions, address);

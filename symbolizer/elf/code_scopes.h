@@ -1,7 +1,7 @@
 /* Finds the unit, the function and the inlined calls that hold an address. Each level is indexed the first time that
  * an address falls in it. Not thread-safe. */
 #pragma once
-#include "symbolizer/elf/die.h"
+#include "symbolizer/elf/split_units.h"
 
 typedef struct CodeScopes CodeScopes;
 
@@ -13,7 +13,7 @@ typedef struct {
 } CodeUnit;
 
 /* Ranges that start below `code_start` describe discarded code. */
-CodeScopes *code_scopes_create(Dwarf *dwarf, uint64_t code_start, Damage *damage);
+CodeScopes *code_scopes_create(Dwarf *dwarf, uint64_t code_start, SplitUnits *split_units, Damage *damage);
 void code_scopes_destroy(CodeScopes *scopes);
 
 /* Appends to `dies` the function and then each inlined call, outermost first; nothing if no function covers

@@ -3,6 +3,8 @@
 #include <string.h>
 #include <zstd.h>
 
+#include "symbolizer/elf/fault_guard.h"
+
 enum { COMPRESSION_ZSTD = 2 }; /* ELFCOMPRESS_ZSTD, which glibc 2.36 lacks. */
 
 /* libdw reads and inflates every section that it knows. It would also open the dwz file without checking it. */
@@ -50,7 +52,26 @@ static bool section_load(ObjectFile *file, Elf_Scn *section, GElf_Shdr *header, 
     if (!data)
         return false;
     /* libdw would let an unterminated last string run out of its section. */
-    return !g_str_has_suffix(name, "_str") || ((const char *)data->d_buf)[data->d_size - 1] == '\0';
+    bool has_strings = g_str_has_suffix(name, "_str") || g_str_has_suffix(name, "_str.dwo");
+    return !has_strings || ((const char *)data->d_buf)[data->d_size - 1] == '\0';
+}
+
+const Elf_Data *debug_section_read(ObjectFile *file, const char *name)
+{
+    GElf_Shdr header;
+    Elf_Scn *section = object_file_find_section(file, name, &header);
+    return section && section_load(file, section, &header, name) ? object_file_read_section(section) : NULL;
+}
+
+static void dwo_name_make_room(ObjectFile *file)
+{
+    Elf_Data *data = object_file_read_section(object_file_find_section(file, ".debug_str", NULL));
+    size_t tail = data ? MIN(data->d_size, DWO_NAME_ROOM) : 0;
+    if (!tail || !memmem((const char *)data->d_buf + data->d_size - tail, tail, ".dwo", strlen(".dwo")))
+        return;
+    data->d_buf = memcpy(g_malloc0(data->d_size + DWO_NAME_ROOM), data->d_buf, data->d_size);
+    data->d_size += DWO_NAME_ROOM;
+    g_ptr_array_add(file->buffers, data->d_buf);
 }
 
 Dwarf *debug_sections_open(ObjectFile *file, Damage *damage)
@@ -68,8 +89,11 @@ Dwarf *debug_sections_open(ObjectFile *file, Damage *damage)
         header.sh_type = SHT_NOBITS;
         gelf_update_shdr(section, &header);
     }
+    dwo_name_make_room(file);
     Dwarf *dwarf = dwarf_begin_elf(file->elf, DWARF_C_READ, NULL);
-    if (!dwarf)
+    if (dwarf)
+        dwarf_new_oom_handler(dwarf, fault_guard_abandon); /* Or libdw would exit. */
+    else
         damage_note(damage, "its debug information is damaged");
     return dwarf;
 }

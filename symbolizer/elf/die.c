@@ -21,10 +21,37 @@ bool die_next_sibling(Dwarf_Die *die, Damage *damage)
     return step_succeeded(status == 0 && (const char *)die->addr <= previous ? -1 : status, damage);
 }
 
+/* libdw 0.188 looks for the target of DW_FORM_ref_sup4 in the wrong file. GNU's form means the same. */
+static bool reference_follow(Dwarf_Attribute *value, Dwarf_Die *target)
+{
+    if (value && value->form == DW_FORM_ref_sup4)
+        value->form = DW_FORM_GNU_ref_alt;
+    return dwarf_formref_die(value, target) != NULL;
+}
+
+Dwarf_Attribute *die_attribute(Dwarf_Die *die, unsigned attribute, Dwarf_Attribute *value)
+{
+    Dwarf_Die holder = *die;
+    for (int i = 0; i < REFERENCE_LIMIT; i++) {
+        if (dwarf_attr(&holder, attribute, value))
+            return value;
+        if (!dwarf_attr(&holder, DW_AT_abstract_origin, value) && !dwarf_attr(&holder, DW_AT_specification, value))
+            return dwarf_tag(&holder) == DW_TAG_compile_unit ? dwarf_attr_integrate(&holder, attribute, value) : NULL;
+        if (!reference_follow(value, &holder))
+            break;
+    }
+    return NULL;
+}
+
+bool die_has(Dwarf_Die *die, unsigned attribute)
+{
+    return die_attribute(die, attribute, &(Dwarf_Attribute){0}) != NULL;
+}
+
 const char *die_string(Dwarf_Die *die, unsigned attribute)
 {
     Dwarf_Attribute value;
-    const char *string = dwarf_formstring(dwarf_attr_integrate(die, attribute, &value));
+    const char *string = dwarf_formstring(die_attribute(die, attribute, &value));
     return string && string[0] ? string : NULL;
 }
 
@@ -32,20 +59,20 @@ Dwarf_Word die_number(Dwarf_Die *die, unsigned attribute)
 {
     Dwarf_Attribute value;
     Dwarf_Word number;
-    return dwarf_formudata(dwarf_attr_integrate(die, attribute, &value), &number) == 0 ? number : 0;
+    return dwarf_formudata(die_attribute(die, attribute, &value), &number) == 0 ? number : 0;
 }
 
 bool die_reference(Dwarf_Die *die, unsigned attribute, Dwarf_Die *target)
 {
     Dwarf_Attribute value;
-    return dwarf_formref_die(dwarf_attr_integrate(die, attribute, &value), target) != NULL;
+    return reference_follow(die_attribute(die, attribute, &value), target);
 }
 
 Dwarf_Die die_follow(Dwarf_Die die, unsigned attribute)
 {
     Dwarf_Attribute value;
     Dwarf_Die next;
-    for (int i = 0; i < REFERENCE_LIMIT && dwarf_formref_die(dwarf_attr(&die, attribute, &value), &next); i++)
+    for (int i = 0; i < REFERENCE_LIMIT && reference_follow(dwarf_attr(&die, attribute, &value), &next); i++)
         die = next;
     return die;
 }

@@ -14,6 +14,8 @@ bool die_next_sibling(Dwarf_Die *die, Damage *damage);
 
 /* These look through abstract origins and specifications, and from a split unit to its skeleton.
  * They give NULL or 0 for a missing attribute or an empty string. */
+Dwarf_Attribute *die_attribute(Dwarf_Die *die, unsigned attribute, Dwarf_Attribute *value);
+bool die_has(Dwarf_Die *die, unsigned attribute);
 const char *die_string(Dwarf_Die *die, unsigned attribute);
 Dwarf_Word die_number(Dwarf_Die *die, unsigned attribute);
 bool die_reference(Dwarf_Die *die, unsigned attribute, Dwarf_Die *target);

@@ -77,7 +77,7 @@ static bool parameter_list_write(Writer *writer, Dwarf_Die *owner, size_t list_s
         if (tag == DW_TAG_GNU_formal_parameter_pack) {
             writer->steps++;
             parameter_list_write(writer, &child, list_start);
-        } else if (tag == DW_TAG_formal_parameter && dwarf_hasattr_integrate(&child, DW_AT_artificial)) {
+        } else if (tag == DW_TAG_formal_parameter && die_has(&child, DW_AT_artificial)) {
             is_const |= this_is_const(writer, child);
         } else if (tag == DW_TAG_formal_parameter || tag == DW_TAG_unspecified_parameters) {
             if (writer->text->len > list_start)

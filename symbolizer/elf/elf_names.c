@@ -3,6 +3,8 @@
 #include <inttypes.h>
 
 #include "symbolizer/elf/debug_files.h"
+#include "symbolizer/elf/embedded_symbols.h"
+#include "symbolizer/elf/fault_guard.h"
 #include "symbolizer/elf/function_name.h"
 #include "symbolizer/elf/inline_chains.h"
 #include "symbolizer/elf/plt_names.h"
@@ -10,10 +12,13 @@
 #include "symbolizer/elf/symbol_origin.h"
 #include "symbolizer/elf/unwind_functions.h"
 
+enum { BASE_ALLOWANCE_MS = 5000 };
+
 struct ElfNames {
     ObjectFile *binary;
     char *module_name;
     Damage damage;
+    int64_t allowance_ms; /* For fault_guard_run. */
     GStringChunk *strings;
     GHashTable *by_symbol; /* From a FunctionSymbol to its CodeLocation, so that each is demangled once. */
 
@@ -35,21 +40,32 @@ ElfNames *elf_names_open(int fd, const char *path, const char *module_name, GErr
     }
     ElfNames *names = g_new0(ElfNames, 1);
     names->binary = binary;
+    names->allowance_ms = BASE_ALLOWANCE_MS;
     names->module_name = g_strdup(module_name);
     names->strings = g_string_chunk_new(16 * 1024);
     names->by_symbol = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     return names;
 }
 
+void elf_names_use_root(ElfNames *names, const char *root)
+{
+    names->binary->root = g_string_chunk_insert(names->strings, root);
+}
+
+static void contents_clear(ElfNames *names)
+{
+    g_clear_pointer(&names->openers, region_openers_destroy);
+    g_clear_pointer(&names->chains, inline_chains_destroy);
+    g_clear_pointer(&names->plt, plt_names_destroy);
+    g_clear_pointer(&names->symbols, symbol_table_destroy);
+    g_clear_pointer(&names->unwind_functions, range_index_destroy);
+}
+
 void elf_names_destroy(ElfNames *names)
 {
     if (!names)
         return;
-    region_openers_destroy(names->openers);
-    inline_chains_destroy(names->chains);
-    plt_names_destroy(names->plt);
-    symbol_table_destroy(names->symbols);
-    range_index_destroy(names->unwind_functions);
+    contents_clear(names);
     object_file_destroy(names->debug_file);
     object_file_destroy(names->binary);
     g_hash_table_unref(names->by_symbol);
@@ -57,31 +73,6 @@ void elf_names_destroy(ElfNames *names)
     g_free(names->damage.phrase);
     g_free(names->module_name);
     g_free(names);
-}
-
-static void address_describe(void *names, uint64_t address, GArray *chain)
-{
-    elf_names_describe(names, address, chain);
-}
-
-/* Everything is copied out of the file here, so that a later rebuild in place changes nothing. */
-static void names_load(ElfNames *names)
-{
-    names->loaded = true;
-    Damage *damage = &names->damage;
-    if (object_file_was_rewritten(names->binary)) {
-        damage_note(damage, "it was overwritten before its names were read");
-        return;
-    }
-    if (object_file_is_truncated(names->binary))
-        damage_note(damage, "it is truncated");
-    if (!debug_file_has_dwarf(names->binary))
-        names->debug_file = debug_file_find_separate(names->binary, damage);
-    names->unwind_functions = unwind_functions_read(names->binary, damage);
-    names->symbols = symbol_table_read(names->binary, names->debug_file, names->unwind_functions, damage);
-    names->plt = plt_names_read(names->binary, names->symbols);
-    names->chains = inline_chains_open(names->debug_file ? names->debug_file : names->binary, names->symbols, damage);
-    names->openers = region_openers_read(names->binary, names->symbols, names->chains, address_describe, names);
 }
 
 /* Joins `text` and `suffix` among the module's strings; NULL stays NULL. */
@@ -156,10 +147,9 @@ static const char *placeholder_name(ElfNames *names, uint64_t address)
     return g_string_chunk_insert_const(names->strings, name);
 }
 
-void elf_names_describe(ElfNames *names, uint64_t address, GArray *chain)
+static void address_describe(void *context, uint64_t address, GArray *chain)
 {
-    if (!names->loaded)
-        names_load(names);
+    ElfNames *names = context;
     CodeLocation outer = names->chains ? inline_chains_describe(names->chains, address, chain) : (CodeLocation){0};
     const char *stub_target = names->plt ? plt_names_find(names->plt, address) : NULL;
     const FunctionSymbol *symbol = names->symbols ? symbol_table_find(names->symbols, address) : NULL;
@@ -170,6 +160,83 @@ void elf_names_describe(ElfNames *names, uint64_t address, GArray *chain)
     if (!outer.name)
         outer.name = placeholder_name(names, address);
     g_array_append_val(chain, outer);
+}
+
+static void symbols_load(void *context)
+{
+    ElfNames *names = context;
+    Damage *damage = &names->damage;
+    fault_guard_allow_for(names->binary->status.st_size);
+    if (object_file_is_truncated(names->binary))
+        damage_note(damage, "it is truncated");
+    if (!debug_file_has_dwarf(names->binary))
+        names->debug_file = debug_file_find_separate(names->binary, damage);
+    if (!names->debug_file && !object_file_find_section(names->binary, ".symtab", NULL))
+        names->debug_file = embedded_symbols_open(names->binary, damage);
+    names->unwind_functions = unwind_functions_read(names->binary, damage);
+    names->symbols = symbol_table_read(names->binary, names->debug_file, names->unwind_functions, damage);
+    names->plt = plt_names_read(names->binary, names->symbols);
+}
+
+static void dwarf_load(void *context)
+{
+    ElfNames *names = context;
+    ObjectFile *file = names->debug_file ? names->debug_file : names->binary;
+    names->chains = inline_chains_open(names->binary, file, names->symbols, &names->damage);
+    names->openers = region_openers_read(names->binary, names->symbols, names->chains, address_describe, names);
+}
+
+/* After a fault the symbols still serve. What was being changed is left as it is, and its strings with it. */
+static bool guarded(ElfNames *names, void (*work)(void *context), void *context)
+{
+    if (fault_guard_run(work, context, &names->allowance_ms))
+        return true;
+    damage_note(&names->damage, "it is so damaged that reading it had to be given up");
+    names->chains = NULL;
+    names->openers = NULL;
+    names->allowance_ms = MAX(names->allowance_ms, BASE_ALLOWANCE_MS);
+    return false;
+}
+
+/* Everything is copied out of the file here, so that a later rebuild in place changes nothing. */
+static void names_load(ElfNames *names)
+{
+    names->loaded = true;
+    if (!object_file_was_rewritten(names->binary) && guarded(names, symbols_load, names))
+        guarded(names, dwarf_load, names);
+    /* Asked again, since a download may have taken a while. */
+    if (object_file_was_rewritten(names->binary)) {
+        contents_clear(names);
+        g_clear_pointer(&names->damage.phrase, g_free);
+        damage_note(&names->damage, "it was overwritten before its names were read");
+    }
+}
+
+typedef struct {
+    ElfNames *names;
+    uint64_t address;
+    GArray *chain;
+} Question;
+
+static void question_answer(void *context)
+{
+    const Question *question = context;
+    address_describe(question->names, question->address, question->chain);
+}
+
+void elf_names_describe(ElfNames *names, uint64_t address, GArray *chain)
+{
+    if (!names->loaded)
+        names_load(names);
+    guint given_length = chain->len;
+    for (int attempt = 0; attempt < 2; attempt++) {
+        if (guarded(names, question_answer, &(Question){names, address, chain}))
+            return;
+        g_array_set_size(chain, given_length);
+    }
+    names->symbols = NULL;
+    names->plt = NULL;
+    address_describe(names, address, chain);
 }
 
 const char *elf_names_damage(const ElfNames *names)

@@ -13,6 +13,9 @@ ElfNames *elf_names_open(int fd, const char *path, const char *module_name, GErr
 void elf_names_destroy(ElfNames *names);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(ElfNames, elf_names_destroy)
 
+/* For a process in a container: before the first address, has debug files looked for under the folder `root` too. */
+void elf_names_use_root(ElfNames *names, const char *root);
+
 /* Appends to `chain` the CodeLocations of the link-time `address`, innermost first: always at least one, each with a
  * name. Code with no symbol is `MODULE+0xSTART`, after its unwind-table function, or else `<MODULE>`.
  * The strings live as long as `names`. */

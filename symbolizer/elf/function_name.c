@@ -1,13 +1,13 @@
 #include "symbolizer/elf/function_name.h"
 
 #include <glib.h>
-#include <setjmp.h>
 #include <stdbool.h>
 #include <string.h>
 
 #define HAVE_DECL_BASENAME 1 /* Or libiberty.h declares it again, differently from glibc. */
 #include <libiberty/demangle.h>
 
+#include "symbolizer/elf/fault_guard.h"
 #include "symbolizer/elf/symbol_origin.h"
 
 enum {
@@ -15,32 +15,38 @@ enum {
     MANGLED_LENGTH_LIMIT = 8 * 1024,
     /* Back references let a short symbol stand for an exponentially long name. */
     DEMANGLED_LENGTH_LIMIT = 256 * 1024,
+    DEMANGLING_ALLOWANCE_MS = 4 * FAULT_GUARD_TICK_MS,
 };
 
 typedef int Demangler(const char *symbol, int options, demangle_callbackref append, void *output);
 
 typedef struct {
+    Demangler *demangler;
+    const char *symbol;
+    int options;
     GString *text;
-    jmp_buf overflow;
-} Output;
+    bool succeeded;
+} Job;
 
-static void output_append(const char *piece, size_t length, void *data)
+static void job_append(const char *piece, size_t length, void *data)
 {
-    Output *output = data;
-    if (output->text->len + length > DEMANGLED_LENGTH_LIMIT)
-        longjmp(output->overflow, 1);
-    g_string_append_len(output->text, piece, (gssize)length);
+    Job *job = data;
+    if (job->text->len + length > DEMANGLED_LENGTH_LIMIT)
+        fault_guard_abandon();
+    g_string_append_len(job->text, piece, (gssize)length);
+}
+
+static void job_run(void *data)
+{
+    Job *job = data;
+    job->succeeded = job->demangler(job->symbol, job->options, job_append, job);
 }
 
 static char *demangle(Demangler *demangler, const char *symbol, int options)
 {
-    Output output = {.text = g_string_new(NULL)};
-    if (setjmp(output.overflow) == 0) {
-        if (demangler(symbol, options, output_append, &output))
-            return g_string_free(output.text, FALSE);
-    }
-    g_string_free(output.text, TRUE);
-    return NULL;
+    Job job = {demangler, symbol, options, .text = g_string_new(NULL)};
+    fault_guard_run(job_run, &job, &(int64_t){DEMANGLING_ALLOWANCE_MS});
+    return g_string_free(job.text, !job.succeeded || !job.text->len);
 }
 
 /* What follows the parenthesis that matches `open`, and its qualifiers; NULL if it is never closed. */

@@ -10,6 +10,7 @@ struct InlineChains {
     Damage *damage;
     ObjectFile *shared_file;
     Dwarf *dwarf, *shared_dwarf;
+    SplitUnits *split_units;
     CodeScopes *scopes;
     SourcePaths *paths;
     SourceFunctions *functions;
@@ -21,7 +22,7 @@ typedef struct {
     uint32_t line;
 } Position;
 
-InlineChains *inline_chains_open(ObjectFile *file, const SymbolTable *symbols, Damage *damage)
+InlineChains *inline_chains_open(const ObjectFile *binary, ObjectFile *file, const SymbolTable *symbols, Damage *damage)
 {
     if (!debug_file_has_dwarf(file))
         return NULL;
@@ -36,7 +37,8 @@ InlineChains *inline_chains_open(ObjectFile *file, const SymbolTable *symbols, D
     chains->shared_file = g_steal_pointer(&shared_file);
     if (chains->shared_file && (chains->shared_dwarf = debug_sections_open(chains->shared_file, damage)))
         dwarf_setalt(dwarf, chains->shared_dwarf);
-    chains->scopes = code_scopes_create(dwarf, object_file_code_start(file), damage);
+    chains->split_units = split_units_create(binary, file, damage);
+    chains->scopes = code_scopes_create(dwarf, object_file_code_start(file), chains->split_units, damage);
     chains->paths = source_paths_create(damage);
     chains->functions = source_functions_create(symbols, chains->paths, damage);
     chains->dies = g_array_new(FALSE, FALSE, sizeof(Dwarf_Die));
@@ -51,6 +53,7 @@ void inline_chains_destroy(InlineChains *chains)
     source_functions_destroy(chains->functions);
     source_paths_destroy(chains->paths);
     code_scopes_destroy(chains->scopes);
+    split_units_destroy(chains->split_units);
     dwarf_end(chains->dwarf);
     dwarf_end(chains->shared_dwarf);
     object_file_destroy(chains->shared_file);

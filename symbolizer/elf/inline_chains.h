@@ -7,8 +7,9 @@
 
 typedef struct InlineChains InlineChains;
 
-/* Borrows its arguments. Returns NULL if `file` has no readable DWARF. */
-InlineChains *inline_chains_open(ObjectFile *file, const SymbolTable *symbols, Damage *damage);
+/* Borrows its arguments. `file` is `binary` or its debug file. Returns NULL if it has no readable DWARF. */
+InlineChains *inline_chains_open(const ObjectFile *binary, ObjectFile *file, const SymbolTable *symbols,
+                                 Damage *damage);
 void inline_chains_destroy(InlineChains *chains);
 
 /* Appends to `inlined` the CodeLocations of the inlined functions at `address`, innermost first, and returns that of

@@ -1,21 +1,58 @@
 #include "symbolizer/elf/object_file.h"
 
+#include <elfutils/libdwelf.h>
 #include <fcntl.h>
 #include <unistd.h>
 
+#include "symbolizer/elf/fault_guard.h"
+#include "symbolizer/elf/loaded_sections.h"
+
+static ObjectFile *file_create(int fd, const char *path)
+{
+    elf_version(EV_CURRENT);
+    ObjectFile *file = g_new(ObjectFile, 1);
+    *file = (ObjectFile){.fd = fd, .path = g_strdup(path), .buffers = g_ptr_array_new_with_free_func(g_free)};
+    return file;
+}
+
+static bool header_read(ObjectFile *file)
+{
+    return elf_kind(file->elf) == ELF_K_ELF && gelf_getehdr(file->elf, &file->header);
+}
+
+/* Takes `image`. */
+static bool image_adopt(ObjectFile *file, GBytes *image)
+{
+    elf_end(file->elf);
+    file->image = image;
+    file->elf = elf_memory((char *)g_bytes_get_data(image, NULL), g_bytes_get_size(image));
+    return header_read(file);
+}
+
 ObjectFile *object_file_from_fd(int fd, const char *path)
 {
-    g_autoptr(ObjectFile) file = g_new0(ObjectFile, 1);
-    file->fd = fd;
-    file->path = g_strdup(path);
-    file->buffers = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(ObjectFile) file = file_create(fd, path);
     if (fstat(fd, &file->status) != 0 || !S_ISREG(file->status.st_mode))
         return NULL;
-    elf_version(EV_CURRENT);
+    fault_guard_allow_for(file->status.st_size);
     file->elf = elf_begin(fd, ELF_C_READ, NULL);
-    if (elf_kind(file->elf) != ELF_K_ELF || !gelf_getehdr(file->elf, &file->header))
+    if (!header_read(file))
         return NULL;
+    /* The section headers come last, and libelf reports none if they do not fit. */
+    size_t count = 0;
+    if (elf_getshdrnum(file->elf, &count) != 0 || count == 0) {
+        file->truncated = file->header.e_shoff != 0;
+        GBytes *restored = loaded_sections_restore(fd, file->status.st_size, file->elf);
+        if (restored && !image_adopt(file, restored))
+            return NULL;
+    }
     return g_steal_pointer(&file);
+}
+
+ObjectFile *object_file_from_bytes(GBytes *image, const char *path)
+{
+    g_autoptr(ObjectFile) file = file_create(-1, path);
+    return image_adopt(file, g_bytes_ref(image)) ? g_steal_pointer(&file) : NULL;
 }
 
 ObjectFile *object_file_open(const char *path)
@@ -39,6 +76,7 @@ void object_file_destroy(ObjectFile *file)
     elf_end(file->elf);
     if (file->owns_fd)
         close(file->fd);
+    g_bytes_unref(file->image);
     g_ptr_array_unref(file->buffers);
     g_free(file->path);
     g_free(file);
@@ -58,9 +96,7 @@ bool object_file_was_rewritten(const ObjectFile *file)
 
 bool object_file_is_truncated(const ObjectFile *file)
 {
-    /* The section headers come last, and libelf reports none if they do not fit. */
-    size_t count = 0;
-    return file->header.e_shoff != 0 && (elf_getshdrnum(file->elf, &count) != 0 || count == 0);
+    return file->truncated;
 }
 
 const char *object_file_section_name(const ObjectFile *file, Elf_Scn *section, GElf_Shdr *header)
@@ -98,4 +134,24 @@ uint64_t object_file_code_start(const ObjectFile *file)
         if (gelf_getshdr(section, &header) && (header.sh_flags & SHF_EXECINSTR))
             start = MIN(start, header.sh_addr);
     return start;
+}
+
+BuildId object_file_build_id(const ObjectFile *file)
+{
+    const void *bytes = NULL;
+    ssize_t size = dwelf_elf_gnu_build_id(file->elf, &bytes);
+    return (BuildId){bytes, size > 0 ? size : 0};
+}
+
+bool build_id_equal(BuildId a, BuildId b)
+{
+    return a.size && a.size == b.size && memcmp(a.bytes, b.bytes, a.size) == 0;
+}
+
+char *build_id_text(BuildId id)
+{
+    GString *text = g_string_new(NULL);
+    for (size_t i = 0; i < id.size; i++)
+        g_string_append_printf(text, "%02x", ((const uint8_t *)id.bytes)[i]);
+    return g_string_free(text, FALSE);
 }

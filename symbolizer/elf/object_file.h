@@ -8,15 +8,25 @@
 typedef struct {
     Elf *elf;
     GElf_Ehdr header;
-    int fd;
+    int fd; /* -1 for a file in memory. */
     bool owns_fd;
+    bool truncated;
     char *path;
+    const char *root;   /* Borrowed. Where the root directory of the process that has it is; NULL for ours. */
+    GBytes *image;      /* What `elf` reads, if not `fd`. */
     struct stat status; /* As it was on opening. */
     GPtrArray *buffers; /* Memory that sections point to, freed with the file. */
 } ObjectFile;
 
-/* Borrows `fd`. Returns NULL if it is not an ELF file. */
+typedef struct {
+    const void *bytes;
+    size_t size; /* 0 if there is none. */
+} BuildId;
+
+/* Borrows `fd`. Returns NULL if it is not an ELF file. One with no section table gets that of loaded_sections.h. */
 ObjectFile *object_file_from_fd(int fd, const char *path);
+/* Takes a reference to `image`, which must be writable. */
+ObjectFile *object_file_from_bytes(GBytes *image, const char *path);
 /* Returns NULL unless `path` is a regular ELF file. */
 ObjectFile *object_file_open(const char *path);
 void object_file_destroy(ObjectFile *file);
@@ -37,3 +47,10 @@ Elf_Data *object_file_read_section(Elf_Scn *section);
 
 /* The lowest address of any executable section. */
 uint64_t object_file_code_start(const ObjectFile *file);
+
+/* Borrowed from the file. */
+BuildId object_file_build_id(const ObjectFile *file);
+/* False if either is empty. */
+bool build_id_equal(BuildId a, BuildId b);
+/* In lower-case hexadecimal. The caller frees it. */
+char *build_id_text(BuildId id);

@@ -75,12 +75,10 @@ static FunctionName name_read(SourceFunctions *functions, Dwarf_Die function, in
     if (language_is_fortran(language))
         return (FunctionName){.name = die_name_qualified(functions->parents, function, functions->damage)};
     /* An entry with only a name, as from clang's -gline-tables-only, says nothing of scopes or parameters. */
-    bool is_described =
-        dwarf_hasattr_integrate(&function, DW_AT_decl_line) || dwarf_hasattr_integrate(&function, DW_AT_artificial);
+    bool is_described = die_has(&function, DW_AT_decl_line) || die_has(&function, DW_AT_artificial);
     if (language_is_cpp(language) && is_described) {
         g_autofree char *qualified = die_name_qualified(functions->parents, function, functions->damage);
-        bool has_c_linkage =
-            dwarf_hasattr_integrate(&function, DW_AT_external) && g_str_equal(qualified, name) && !strchr(name, '<');
+        bool has_c_linkage = die_has(&function, DW_AT_external) && g_str_equal(qualified, name) && !strchr(name, '<');
         if (!has_c_linkage)
             return (FunctionName){g_steal_pointer(&qualified),
                                   die_name_signature(functions->parents, function, functions->damage)};
@@ -95,8 +93,8 @@ static FunctionName name_read(SourceFunctions *functions, Dwarf_Die function, in
 static Dwarf_Die position_holder(SourceFunctions *functions, Dwarf_Die function)
 {
     Dwarf_Die scope;
-    if (!dwarf_hasattr_integrate(&function, DW_AT_decl_file) &&
-        die_parents_find_scope(functions->parents, function, &scope) && dwarf_tag(&scope) != DW_TAG_namespace)
+    if (!die_has(&function, DW_AT_decl_file) && die_parents_find_scope(functions->parents, function, &scope) &&
+        dwarf_tag(&scope) != DW_TAG_namespace)
         return die_follow(scope, DW_AT_signature);
     return function;
 }

@@ -54,6 +54,27 @@ foreach(name c_gcc c_dwarf4)
 endforeach()
 add_program(cpp_dwz FROM cpp_gcc cp cpp_gcc cpp_dwz COMMAND cp cpp_gcc cpp_dwz_twin
   COMMAND dwz -m shared.debug -M shared.debug cpp_dwz cpp_dwz_twin)
+add_program(cpp_sup FROM cpp_gcc cp cpp_gcc cpp_sup COMMAND cp cpp_gcc cpp_sup_twin
+  COMMAND dwz --dwarf-5 -m supplement.debug -M supplement.debug cpp_sup cpp_sup_twin)
+# Each packager reads only some DWARF versions. The .dwo files go, so that only the package can serve.
+# In a unit with one section, gcc would write an empty range as the end of its list.
+set(split -gsplit-dwarf -ffunction-sections)
+foreach(kind "gcc;g++;-gdwarf-4;dwp" "clang;clang++;-gdwarf-5;llvm-dwp")
+  list(POP_FRONT kind name compiler version packager)
+  set(name cpp_${name}_packaged)
+  add_program(${name} FROM probe.o
+    ${compiler} -O2 ${version} ${split} -c ${relative}/cpp_main.cpp -o ${name}_1.o
+    COMMAND ${compiler} -O2 ${version} ${split} -c ${relative}/cpp_other.cpp -o ${name}_2.o
+    COMMAND ${compiler} ${name}_1.o ${name}_2.o probe.o -o ${name}
+    COMMAND ${packager} ${name}_1.dwo ${name}_2.dwo -o ${name}.dwp
+    COMMAND mv ${name}_1.dwo ${name}_1.moved COMMAND rm ${name}_2.dwo)
+endforeach()
+add_program(c_mini FROM c_gcc objcopy --only-keep-debug c_gcc mini COMMAND objcopy --strip-debug mini COMMAND xz -f mini
+  COMMAND objcopy --strip-all --add-section .gnu_debugdata=mini.xz c_gcc c_mini)
+foreach(style gnu sysv)
+  add_program(library_${style}.so gcc -O2 -s -shared -fPIC -Wl,--hash-style=${style} ${sources}/library.c
+    -o library_${style}.so)
+endforeach()
 add_program(library.so gcc -O2 -g -shared -fPIC ${sources}/library.c -o library.so)
 if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
   set(guarded_stubs -Wl,-z,ibtplt)
@@ -62,7 +83,8 @@ add_program(library_stripped.so gcc -O2 -s -shared -fPIC ${guarded_stubs} ${sour
 add_custom_target(elf_names_programs DEPENDS ${programs})
 
 add_unit_test(elf_names
-  SOURCES fixture.c test_builds.c test_damage.c test_debug_files.c test_function_name.c test_range_index.c
+  SOURCES fixture.c test_builds.c test_damage.c test_debug_files.c test_debug_server.c test_fault_guard.c
+    test_function_name.c test_range_index.c
     test_regions.c test_symbols.c
   LIBRARIES symbolizer ${CMAKE_DL_LIBS})
 target_compile_definitions(test_elf_names PRIVATE PROGRAMS_BUILT="${built}" PROGRAMS_SOURCE="${sources}")

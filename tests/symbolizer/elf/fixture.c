@@ -57,6 +57,15 @@ char *tool_run(const char *tool, const char *program)
     return output;
 }
 
+char *program_build_id(const char *program)
+{
+    g_autofree char *notes = tool_run("readelf -n", program);
+    const char *label = strstr(notes, "Build ID: ");
+    cr_assert_not_null(label);
+    const char *id = label + strlen("Build ID: ");
+    return g_strndup(id, strcspn(id, "\n"));
+}
+
 uint64_t tool_find_address(const char *tool, const char *program, const char *ending)
 {
     g_autofree char *output = tool_run(tool, program);

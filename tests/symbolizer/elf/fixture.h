@@ -19,6 +19,9 @@ typedef struct {
 /* Here and below, a relative `program` is one of the built ones. */
 char *program_path(const char *program);
 
+/* In hexadecimal. */
+char *program_build_id(const char *program);
+
 Binary *binary_open(const char *program);
 void binary_close(Binary *binary);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Binary, binary_close)

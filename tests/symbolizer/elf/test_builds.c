@@ -7,7 +7,8 @@ TestSuite(builds, .timeout = 60);
 
 static const char *const c_builds[] = {"c_gcc",   "c_dwarf4",      "c_lto",  "c_split",      "c_split4",
                                        "c_clang", "c_clang_split", "c_zstd", "c_gcc_linked", "c_dwarf4_linked"};
-static const char *const other_builds[] = {"cpp_gcc", "cpp_lto", "cpp_split", "cpp_clang", "cpp_dwz", "fortran"};
+static const char *const other_builds[] = {"cpp_gcc", "cpp_lto",          "cpp_split",          "cpp_clang", "cpp_dwz",
+                                           "cpp_sup", "cpp_gcc_packaged", "cpp_clang_packaged", "fortran"};
 
 static void builds_check(void (*check)(const char *program))
 {

@@ -81,7 +81,8 @@ Test(damage, truncation_is_reported)
         g_autoptr(Binary) binary = binary_open(copy);
         if (!binary->names)
             continue;
-        cr_expect_str_eq(binary_name_at(binary, probes_find(probes, "leaf")), "<module>");
+        const char *name = binary_name_at(binary, probes_find(probes, "leaf"));
+        cr_expect(g_str_equal(name, "<module>") || g_str_has_prefix(name, "module+0x"), "%s", name);
         cr_expect_str_eq(elf_names_damage(binary->names), "it is truncated");
     }
 }

@@ -1,5 +1,7 @@
 /* Debug information in other files: found where it belongs, and refused when it is another build's. */
 #include <criterion/criterion.h>
+#include <elf.h>
+#include <sys/stat.h>
 
 #include "tests/symbolizer/elf/fixture.h"
 
@@ -71,4 +73,89 @@ Test(debug_files, without_its_dwo_file_a_function_keeps_its_symbol_and_line)
     cr_expect_str_eq(found->file, PROGRAMS_SOURCE "/c_main.c");
     cr_expect(g_str_has_prefix(elf_names_damage(binary->names), "its split debug file"));
     scratch_remove(directory);
+}
+
+Test(debug_files, another_builds_supplement_or_package_is_refused)
+{
+    const char *const cases[][3] = {{"cpp_sup", "shared.debug", "supplement.debug"},
+                                    {"cpp_gcc_packaged", "cpp_clang_packaged.dwp", "any \xff\n bytes.dwp"}};
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_autofree char *name = name_beside(cases[i][0], "grid::Cell::Cell", cases[i][1], cases[i][2], true);
+        cr_expect_str_eq(name, "main");
+    }
+}
+
+Test(debug_files, a_dwo_file_is_found_beside_a_moved_binary)
+{
+    g_autofree char *name = name_beside("cpp_gcc_packaged", "grid::Cell::Cell", "cpp_gcc_packaged_1.moved",
+                                        "cpp_gcc_packaged_1.dwo", false);
+    cr_expect_str_eq(name, "grid::Cell::Cell");
+}
+
+Test(debug_files, a_pipe_in_place_of_a_dwo_file_is_not_waited_for)
+{
+    g_autofree char *directory = scratch_create();
+    g_autofree char *copy = scratch_copy(directory, "cpp_gcc_packaged", "program");
+    g_autofree char *pipe = g_build_filename(directory, "cpp_gcc_packaged_1.dwo", NULL);
+    cr_assert_eq(mkfifo(pipe, 0600), 0);
+    g_autoptr(GArray) probes = probes_collect("cpp_gcc_packaged");
+    g_autoptr(Binary) binary = binary_open(copy);
+    cr_expect_str_eq(binary_name_at(binary, probes_find(probes, "main")), "main");
+    scratch_remove(directory);
+}
+
+Test(debug_files, those_of_a_container_are_found_under_its_root)
+{
+    g_autofree char *directory = scratch_create();
+    g_autofree char *id = program_build_id("c_gcc");
+    g_autofree char *place = g_strdup_printf("root/usr/lib/debug/.build-id/%.2s/%s.debug", id, id + 2);
+    g_autofree char *root = g_build_filename(directory, "root", NULL);
+    g_autofree char *copy = scratch_copy(directory, "c_gcc_linked", "program");
+    g_free(scratch_copy(directory, "c_gcc.debug", place));
+    g_autoptr(GArray) probes = probes_collect("c_gcc");
+    g_autoptr(Binary) binary = binary_open(copy);
+    elf_names_use_root(binary->names, root);
+    cr_expect_str_eq(binary_describe(binary, probes_find(probes, "leaf"))->name, "leaf");
+    scratch_remove(directory);
+}
+
+Test(debug_files, embedded_symbols_name_a_stripped_binary)
+{
+    g_autoptr(GArray) probes = probes_collect("c_mini");
+    g_autoptr(Binary) binary = binary_open("c_mini");
+    cr_expect_str_eq(binary_name_at(binary, probes_find(probes, "leaf")), "outer");
+    cr_expect_str_eq(binary_name_at(binary, probes_find(probes, "cloned")), "cloned");
+    cr_expect_null(elf_names_damage(binary->names));
+}
+
+static void sections_remove(const char *path)
+{
+    g_autofree Elf64_Ehdr *header = NULL;
+    gsize size = 0;
+    cr_assert(g_file_get_contents(path, (char **)&header, &size, NULL));
+    size = header->e_shoff;
+    header->e_shoff = header->e_shnum = header->e_shstrndx = 0;
+    cr_assert(g_file_set_contents(path, (char *)header, size, NULL));
+}
+
+Test(debug_files, a_library_with_no_section_table_reads_as_a_stripped_one)
+{
+    const char *const libraries[] = {"library_gnu.so", "library_sysv.so"};
+    for (size_t i = 0; i < G_N_ELEMENTS(libraries); i++) {
+        g_autofree char *directory = scratch_create();
+        g_autofree char *copy = scratch_copy(directory, libraries[i], "library");
+        sections_remove(copy);
+        g_autoptr(Binary) bare = binary_open(copy);
+        g_autoptr(Binary) whole = binary_open(libraries[i]);
+        guint named = 0;
+        for (uint64_t address = 0x1000; address < 0x1400; address++) {
+            const char *expected = binary_name_at(whole, address);
+            if (!g_str_has_suffix(expected, "@plt"))
+                cr_assert_str_eq(binary_name_at(bare, address), expected);
+            named += !strstr(binary_name_at(bare, address), "module");
+        }
+        cr_expect_gt(named, 0);
+        cr_expect_null(elf_names_damage(bare->names));
+        scratch_remove(directory);
+    }
 }

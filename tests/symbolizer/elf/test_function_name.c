@@ -50,6 +50,15 @@ Test(function_name, a_name_that_doubles_at_each_step_is_given_up)
     name_expect(symbol->str, "f", NULL);
 }
 
+Test(function_name, a_symbol_that_keeps_the_demangler_searching_is_given_up)
+{
+    g_autoptr(GString) symbol = g_string_new("_Z1fDp1AI1AIiiE");
+    for (const char *previous = "123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ"; *previous; previous++)
+        g_string_append_printf(symbol, "S_IS%c_S%c_S%c_E", *previous, *previous, *previous);
+    g_string_append_c(symbol, 'E');
+    name_expect(symbol->str, "f", NULL);
+}
+
 Test(function_name, fortran_module_procedures_are_qualified)
 {
     name_expect("__heat_solver_MOD_relax_all", "heat_solver::relax_all", NULL);

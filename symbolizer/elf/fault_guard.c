@@ -1,0 +1,179 @@
+#include "symbolizer/elf/fault_guard.h"
+
+#include <glib.h>
+#include <link.h>
+#include <setjmp.h>
+#include <signal.h>
+#include <stdio.h>
+#include <unistd.h>
+
+enum { HANDLER_STACK_BYTES = 128 * 1024, INPUT_BYTES_PER_MS = 1024, CODE_RANGE_LIMIT = 8 };
+
+typedef struct Guard {
+    sigjmp_buf exit;
+    volatile int64_t *allowance_ms;
+    struct Guard *outer;
+} Guard;
+
+typedef struct {
+    timer_t ticker; /* Sends SIGSEGV too, so that no signal is taken from the profiled program. */
+    bool has_ticker;
+    void *handler_stack;
+} ThreadState;
+
+static _Thread_local Guard *volatile innermost;
+static struct sigaction earlier_actions[NSIG];
+
+/* Code that can be left at any instruction. libc and GLib cannot: they may hold a lock. */
+static struct {
+    uintptr_t start, size;
+} lockless_code[CODE_RANGE_LIMIT];
+static size_t lockless_count;
+
+static int lockless_code_add(struct dl_phdr_info *module, G_GNUC_UNUSED size_t size, G_GNUC_UNUSED void *unused)
+{
+    const char *name = basename(module->dlpi_name);
+    if (name[0] && !g_str_has_prefix(name, "libdw") && !g_str_has_prefix(name, "libelf"))
+        return 0;
+    for (int i = 0; i < module->dlpi_phnum && lockless_count < CODE_RANGE_LIMIT; i++) {
+        if (module->dlpi_phdr[i].p_type != PT_LOAD || !(module->dlpi_phdr[i].p_flags & PF_X))
+            continue;
+        lockless_code[lockless_count].start = module->dlpi_addr + module->dlpi_phdr[i].p_vaddr;
+        lockless_code[lockless_count++].size = module->dlpi_phdr[i].p_memsz;
+    }
+    return 0;
+}
+
+static bool is_in_lockless_code(const ucontext_t *context)
+{
+#ifdef __aarch64__
+    uintptr_t pc = context->uc_mcontext.pc;
+#else
+    uintptr_t pc = context->uc_mcontext.gregs[REG_RIP];
+#endif
+    for (size_t i = 0; i < lockless_count; i++)
+        if (pc - lockless_code[i].start < lockless_code[i].size)
+            return true;
+    return false;
+}
+
+static void tick_charge(const ucontext_t *context)
+{
+    Guard *spent = NULL;
+    for (Guard *guard = innermost; guard; guard = guard->outer)
+        if ((*guard->allowance_ms -= FAULT_GUARD_TICK_MS) <= 0)
+            spent = guard;
+    if (spent && is_in_lockless_code(context))
+        siglongjmp(spent->exit, 1);
+}
+
+static void signal_handle(int number, siginfo_t *cause, void *context)
+{
+    bool is_fault = cause->si_code > 0;
+    if (cause->si_code == SI_TIMER) {
+        tick_charge(context);
+    } else if (is_fault && innermost) {
+        siglongjmp(innermost->exit, 1);
+    } else {
+        /* A fault recurs on return. */
+        sigaction(number, &earlier_actions[number], NULL);
+        if (!is_fault)
+            raise(number);
+    }
+}
+
+static gpointer process_prepare(G_GNUC_UNUSED gpointer unused)
+{
+    dl_iterate_phdr(lockless_code_add, NULL);
+    struct sigaction action = {.sa_sigaction = signal_handle,
+                               .sa_flags = SA_SIGINFO | SA_ONSTACK | SA_NODEFER | SA_RESTART};
+    sigaction(SIGSEGV, &action, &earlier_actions[SIGSEGV]);
+    sigaction(SIGFPE, &action, &earlier_actions[SIGFPE]);
+    return NULL;
+}
+
+static void thread_release(gpointer data)
+{
+    ThreadState *state = data;
+    if (state->has_ticker)
+        timer_delete(state->ticker);
+    if (state->handler_stack)
+        sigaltstack(&(stack_t){.ss_flags = SS_DISABLE}, NULL);
+    g_free(state->handler_stack);
+    g_free(state);
+}
+
+static const ThreadState *thread_prepare(void)
+{
+    static GOnce process_once = G_ONCE_INIT;
+    static GPrivate key = G_PRIVATE_INIT(thread_release);
+    ThreadState *state = g_private_get(&key);
+    if (state)
+        return state;
+    g_once(&process_once, process_prepare, NULL);
+    g_private_set(&key, state = g_new0(ThreadState, 1));
+    stack_t stack;
+    if (sigaltstack(NULL, &stack) == 0 && (stack.ss_flags & SS_DISABLE)) {
+        state->handler_stack = g_malloc(HANDLER_STACK_BYTES);
+        sigaltstack(&(stack_t){.ss_sp = state->handler_stack, .ss_size = HANDLER_STACK_BYTES}, NULL);
+    }
+    sigset_t faults;
+    sigemptyset(&faults);
+    sigaddset(&faults, SIGSEGV);
+    sigaddset(&faults, SIGFPE);
+    pthread_sigmask(SIG_UNBLOCK, &faults, NULL);
+    struct sigevent event = {.sigev_notify = SIGEV_THREAD_ID, .sigev_signo = SIGSEGV, ._sigev_un._tid = gettid()};
+    state->has_ticker = timer_create(CLOCK_THREAD_CPUTIME_ID, &event, &state->ticker) == 0;
+    return state;
+}
+
+static void ticker_set(const ThreadState *state, long period_ms)
+{
+    struct timespec period = {.tv_nsec = period_ms * 1000 * 1000};
+    if (state->has_ticker)
+        timer_settime(state->ticker, 0, &(struct itimerspec){period, period}, NULL);
+}
+
+static bool attempt(Guard *guard, void (*work)(void *context), void *context)
+{
+    if (sigsetjmp(guard->exit, false))
+        return false;
+    innermost = guard;
+    work(context);
+    return true;
+}
+
+bool fault_guard_run(void (*work)(void *context), void *context, int64_t *allowance_ms)
+{
+    const ThreadState *state = thread_prepare();
+    Guard guard = {.allowance_ms = allowance_ms, .outer = innermost};
+    if (!guard.outer)
+        ticker_set(state, FAULT_GUARD_TICK_MS);
+    bool finished = attempt(&guard, work, context);
+    innermost = guard.outer;
+    if (!guard.outer)
+        ticker_set(state, 0);
+    return finished;
+}
+
+void fault_guard_allow_for(uint64_t input_bytes)
+{
+    if (innermost)
+        *innermost->allowance_ms += (int64_t)(input_bytes / INPUT_BYTES_PER_MS);
+}
+
+void fault_guard_abandon(void)
+{
+    if (!innermost)
+        abort();
+    siglongjmp(innermost->exit, 1);
+}
+
+/* Takes the place of libc's for the libraries' assertions. Catching SIGABRT would not do: malloc raises it with its
+ * lock held. */
+void __assert_fail(const char *assertion, const char *file, unsigned line, const char *function)
+{
+    if (!innermost)
+        fprintf(stderr, "%s:%u: %s: Assertion `%s' failed.\n", file, line, function, assertion);
+    fault_guard_abandon();
+}

@@ -1,0 +1,82 @@
+#include <criterion/criterion.h>
+#include <elfutils/libdw.h>
+#include <glib.h>
+#include <sys/mman.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "symbolizer/elf/fault_guard.h"
+
+TestSuite(fault_guard, .timeout = 60);
+
+static volatile bool always = true;
+
+static void crash(G_GNUC_UNUSED void *unused)
+{
+    dwarf_tag(mmap(NULL, 1, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
+}
+
+static void recurse(void *depth)
+{
+    volatile char frame[256] = {0};
+    if (always)
+        recurse(depth);
+    frame[0]++;
+}
+
+static void spin(G_GNUC_UNUSED void *unused)
+{
+    while (always)
+        continue;
+}
+
+static void finish(void *done)
+{
+    *(bool *)done = true;
+}
+
+static gpointer faults_try(G_GNUC_UNUSED gpointer unused)
+{
+    void (*const faults[])(void *) = {crash, recurse, spin, crash, recurse, spin};
+    for (size_t i = 0; i < G_N_ELEMENTS(faults); i++) {
+        bool done = false;
+        if (fault_guard_run(faults[i], NULL, &(int64_t){FAULT_GUARD_TICK_MS}) ||
+            !fault_guard_run(finish, &done, &(int64_t){1000}) || !done)
+            return "a fault went unnoticed, or spoilt the next call";
+    }
+    return NULL;
+}
+
+Test(fault_guard, crashes_overflows_and_loops_come_back_on_any_thread)
+{
+    cr_expect_null(faults_try(NULL));
+    cr_expect_null(g_thread_join(g_thread_new("other", faults_try, NULL)));
+}
+
+static void spin_with_a_long_allowance(void *returned)
+{
+    fault_guard_run(spin, NULL, &(int64_t){INT64_MAX});
+    *(bool *)returned = true;
+}
+
+Test(fault_guard, the_outer_allowance_binds_inner_guards)
+{
+    bool returned = false;
+    cr_expect_not(fault_guard_run(spin_with_a_long_allowance, &returned, &(int64_t){FAULT_GUARD_TICK_MS}));
+    cr_expect_not(returned);
+}
+
+Test(fault_guard, a_crash_outside_is_not_hidden)
+{
+    bool done;
+    fault_guard_run(finish, &done, &(int64_t){1000});
+    pid_t child = fork();
+    if (child == 0) {
+        close(STDERR_FILENO);
+        crash(NULL);
+        _exit(0);
+    }
+    int status = 0;
+    cr_assert_eq(waitpid(child, &status, 0), child);
+    cr_expect_neq(status, 0);
+}
