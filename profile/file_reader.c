@@ -6,7 +6,26 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "profile/file_checks.h"
+#include "profile/file_snapshot.h"
 #include "profile/schema.h"
+
+/* Names of functions can be long. Other text is shared by many rows of a report, so less of it is kept. */
+enum { MAX_NAME_BYTES = 1 << 16, MAX_TEXT_BYTES = 4096 };
+
+/* Pages can be shared, and a column's default repeats in every row, so a hostile file could yield far more than it
+ * holds. These are per byte of the file; a sound one needs about one of each at most. */
+enum { TEXT_PER_BYTE = 2, STEPS_PER_BYTE = 16, STEPS_PER_CHECK = 1000 };
+
+enum { ATTEMPTS = 8, RETRY_DELAY_US = 50000 };
+
+typedef struct {
+    const char *path; /* For messages. */
+    bool with_operations;
+    sqlite3 *database;
+    Profile *profile;
+    int64_t version, text_budget, step_budget;
+} Reader;
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(sqlite3, sqlite3_close)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(sqlite3_stmt, sqlite3_finalize)
@@ -24,15 +43,14 @@ static int64_t query_number(sqlite3 *database, const char *sql)
     return statement && sqlite3_step(statement) == SQLITE_ROW ? sqlite3_column_int64(statement, 0) : -1;
 }
 
-static bool check_readable(const char *path, GError **error)
+static bool check_readable(const char *path, struct stat *status, GError **error)
 {
-    struct stat status;
     int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     if (fd < 0) {
         g_set_error(error, PROFILE_ERROR, 0, "cannot open %s: %s", path, g_strerror(errno));
         return false;
     }
-    bool regular = fstat(fd, &status) == 0 && S_ISREG(status.st_mode);
+    bool regular = fstat(fd, status) == 0 && S_ISREG(status->st_mode);
     close(fd);
     if (!regular)
         g_set_error(error, PROFILE_ERROR, 0, "%s is not a gpprof profile: it is not a regular file", path);
@@ -56,15 +74,32 @@ static bool check_format(sqlite3 *database, const char *path, GError **error)
     return false;
 }
 
+static const char *keep_text(Reader *reader, ProfileTable table, const char *text, int size)
+{
+    int limit = table == TABLE_FUNCTION || table == TABLE_TASK || table == TABLE_RUN || table == TABLE_UNIT
+                    ? MAX_NAME_BYTES
+                    : MAX_TEXT_BYTES;
+    reader->text_budget -= size;
+    if (size <= limit)
+        return g_string_chunk_insert(reader->profile->strings, text);
+    /* The hash keeps two that begin alike apart. */
+    g_autofree char *cut = g_strdup_printf("%.*s...%08x", limit, text, g_str_hash(text));
+    return g_string_chunk_insert(reader->profile->strings, cut);
+}
+
 /* False if the value is out of its column's range. */
-static bool read_value(Profile *profile, sqlite3_stmt *select, int index, const Column *column, void *row)
+static bool read_value(Reader *reader, ProfileTable table, sqlite3_value *value, const Column *column, void *row)
 {
     if (column->type == COLUMN_TEXT) {
-        const char *text = (const char *)sqlite3_column_text(select, index);
-        COLUMN_VALUE(const char *, row, column) = text ? g_string_chunk_insert(profile->strings, text) : NULL;
-        return text || !(column->flags & COLUMN_REQUIRED);
+        const char *text = (const char *)sqlite3_value_text(value);
+        COLUMN_VALUE(const char *, row, column) =
+            text ? keep_text(reader, table, text, sqlite3_value_bytes(value)) : NULL;
+        return text ? reader->text_budget >= 0 : !(column->flags & COLUMN_REQUIRED);
     }
-    int64_t number = sqlite3_column_int64(select, index);
+    int type = sqlite3_value_type(value);
+    if (type != SQLITE_INTEGER && type != SQLITE_NULL)
+        return false;
+    int64_t number = sqlite3_value_int64(value);
     if (column->type == COLUMN_U64) {
         COLUMN_VALUE(uint64_t, row, column) = number;
         return number >= 0 || (column->flags & COLUMN_ADDRESS);
@@ -73,105 +108,144 @@ static bool read_value(Profile *profile, sqlite3_stmt *select, int index, const 
     return number >= (column->flags & COLUMN_REQUIRED ? 1 : 0) && number <= UINT32_MAX;
 }
 
-/* The functions below return what is wrong, or NULL. */
-static char *read_table(sqlite3 *database, Profile *profile, ProfileTable table)
+static bool is_computed(sqlite3 *database, const char *table)
+{
+    g_autofree char *sql = g_strdup_printf("PRAGMA table_xinfo(%s)", table);
+    g_autoptr(sqlite3_stmt) columns = prepare(database, sql);
+    enum { HIDDEN = 6 };
+    while (columns && sqlite3_step(columns) == SQLITE_ROW)
+        if (sqlite3_column_int(columns, HIDDEN))
+            return true;
+    return false;
+}
+
+/* Returns what is wrong, or NULL. */
+static char *read_table(Reader *reader, ProfileTable table)
 {
     const TableSchema *schema = &SCHEMA[table];
     g_autoptr(GString) sql = g_string_new("SELECT id");
-    int64_t version = query_number(database, "PRAGMA user_version");
     for (const Column *column = schema->columns; column->name; column++)
-        g_string_append_printf(sql, ", %s", version < 2 && (column->flags & COLUMN_SINCE_2) ? "0" : column->name);
-    g_string_append_printf(sql, " FROM %s ORDER BY id", schema->name);
+        g_string_append_printf(sql, ", %s",
+                               reader->version < 2 && (column->flags & COLUMN_SINCE_2) ? "0" : column->name);
+    /* In the order of storage, so that each row is checked before the next is fetched. */
+    g_string_append_printf(sql, " FROM %s NOT INDEXED", schema->name);
 
-    g_autoptr(sqlite3_stmt) select = prepare(database, sql->str);
+    g_autoptr(sqlite3_stmt) select = prepare(reader->database, sql->str);
+    /* A generated column would run the file's own SQL. */
+    if (select && is_computed(reader->database, schema->name))
+        return g_strdup_printf("%s has a computed column", schema->name);
     int status = SQLITE_ERROR;
     while (select && (status = sqlite3_step(select)) == SQLITE_ROW) {
-        ProfileId id = profile_count(profile, table) + 1;
-        if (sqlite3_column_int64(select, 0) != id)
+        ProfileId id = profile_count(reader->profile, table) + 1;
+        if (sqlite3_column_type(select, 0) != SQLITE_INTEGER || sqlite3_column_int64(select, 0) != id)
             return g_strdup_printf("%s %u is missing", schema->name, id);
-        g_array_set_size(profile->tables[table], id);
-        ProfileId *row = profile_row(profile, table, id);
+        g_array_set_size(reader->profile->tables[table], id);
+        ProfileId *row = profile_row(reader->profile, table, id);
         *row = id;
         for (const Column *column = schema->columns; column->name; column++)
-            if (!read_value(profile, select, column - schema->columns + 1, column, row))
+            if (!read_value(reader, table, sqlite3_column_value(select, column - schema->columns + 1), column, row))
                 return g_strdup_printf("%s %u has a bad %s", schema->name, id, column->name);
     }
-    return status == SQLITE_DONE ? NULL : g_strdup(sqlite3_errmsg(database));
+    return status == SQLITE_DONE ? NULL : g_strdup(sqlite3_errmsg(reader->database));
 }
 
-static char *check_column(const Profile *profile, ProfileTable table, const Column *column)
+static int is_over_budget(void *reader)
 {
-    /* Amounts are added up by every report; points in time are not. */
-    bool is_amount = column->type == COLUMN_U64 && !(column->flags & COLUMN_ADDRESS) &&
-                     !g_strv_contains((const char *[]){"time_ns", "start_ns", "end_ns", NULL}, column->name);
-    uint64_t sum = 0;
-    for (ProfileId id = 1; id <= profile_count(profile, table); id++) {
-        const void *row = profile_row(profile, table, id);
-        if (is_amount && (sum += COLUMN_VALUE(uint64_t, row, column)) > INT64_MAX / 4)
-            return g_strdup_printf("%s.%s is impossibly large", SCHEMA[table].name, column->name);
-        if (column->type != COLUMN_REFERENCE)
-            continue;
-        ProfileId last =
-            table == TABLE_STACK && column->target == TABLE_STACK ? id - 1 : profile_count(profile, column->target);
-        if (COLUMN_VALUE(ProfileId, row, column) > last)
-            return g_strdup_printf("%s %u has a bad %s", SCHEMA[table].name, id, column->name);
+    return (((Reader *)reader)->step_budget -= STEPS_PER_CHECK) < 0;
+}
+
+static void distrust(Reader *reader, off_t size)
+{
+    reader->text_budget = TEXT_PER_BYTE * size;
+    reader->step_budget = STEPS_PER_BYTE * size;
+    sqlite3_progress_handler(reader->database, STEPS_PER_CHECK, is_over_budget, reader);
+    sqlite3_db_config(reader->database, SQLITE_DBCONFIG_DEFENSIVE, 1, NULL);
+    sqlite3_db_config(reader->database, SQLITE_DBCONFIG_TRUSTED_SCHEMA, 0, NULL);
+    sqlite3_db_config(reader->database, SQLITE_DBCONFIG_ENABLE_VIEW, 0, NULL);
+    sqlite3_drop_modules(reader->database, NULL);
+    sqlite3_exec(reader->database, "PRAGMA cell_size_check = ON", NULL, NULL, NULL);
+}
+
+/* An original is opened as immutable, so that SQLite touches no file beside it. */
+static Profile *read_database(Reader reader, const char *file, bool is_copy, off_t size, GError **error)
+{
+    g_autofree char *plain_path = schema_sqlite_path(file);
+    g_autofree char *escaped = g_uri_escape_string(plain_path, NULL, FALSE);
+    g_autofree char *uri = g_strconcat("file:", escaped, is_copy ? "" : "?immutable=1", NULL);
+    g_autoptr(sqlite3) database = NULL;
+    int flags = (is_copy ? SQLITE_OPEN_READWRITE : SQLITE_OPEN_READONLY) | SQLITE_OPEN_URI | SQLITE_OPEN_NOMUTEX;
+    if (sqlite3_open_v2(uri, &database, flags, PROFILE_SQLITE_VFS)) {
+        g_set_error(error, PROFILE_ERROR, 0, "cannot open %s: %s", reader.path, sqlite3_errmsg(database));
+        return NULL;
     }
+    reader.database = database;
+    distrust(&reader, size);
+    if (!check_format(database, reader.path, error))
+        return NULL;
+
+    g_autoptr(Profile) profile = reader.profile = profile_create();
+    g_autofree char *damage = NULL;
+    reader.version = query_number(database, "PRAGMA user_version");
+    for (int table = 0; !damage && table < TABLE_COUNT; table++)
+        if (SCHEMA[table].life != ROWS_TIMELINE || (table == TABLE_OPERATION && reader.with_operations))
+            damage = read_table(&reader, table);
+    if (damage || (damage = file_checks_find_damage(profile))) {
+        g_set_error(error, PROFILE_ERROR, 0, "%s is damaged: %s", reader.path, damage);
+        return NULL;
+    }
+    return g_steal_pointer(&profile);
+}
+
+/* One that has gone, as by the rename that ends a recording, was read to its end all the same. */
+static bool has_changed(const char *path, const struct stat *before)
+{
+    struct stat now;
+    return stat(path, &now) == 0 && (now.st_size != before->st_size || now.st_mtim.tv_sec != before->st_mtim.tv_sec ||
+                                     now.st_mtim.tv_nsec != before->st_mtim.tv_nsec);
+}
+
+static Profile *read_copy(Reader reader, GError **error)
+{
+    for (int attempt = 0; attempt < ATTEMPTS; attempt++) {
+        struct stat status;
+        g_usleep(attempt * RETRY_DELAY_US);
+        if (!check_readable(reader.path, &status, error))
+            return NULL;
+        g_autoptr(FileSnapshot) snapshot = file_snapshot_create(reader.path);
+        if (!snapshot) {
+            g_set_error(error, PROFILE_ERROR, 0, "cannot copy %s and its journal to %s: %s; set TMPDIR", reader.path,
+                        g_get_tmp_dir(), g_strerror(errno));
+            return NULL;
+        }
+        if (!has_changed(reader.path, &status))
+            return read_database(reader, snapshot->path, true, status.st_size, error);
+    }
+    g_set_error(error, PROFILE_ERROR, 0, "cannot read %s: it keeps changing", reader.path);
     return NULL;
 }
 
-static char *check_locations(const Profile *profile)
+static Profile *read_file(Reader reader, GError **error)
 {
-    ProfileId frame = 0;
-    PROFILE_FOR_EACH (LocationRow, location, profile, TABLE_LOCATION) {
-        if (location->frame != frame && location->frame != frame + 1)
-            break;
-        frame = location->frame;
-        if (location->id == profile_count(profile, TABLE_LOCATION) && frame == profile_count(profile, TABLE_FRAME))
-            return NULL;
-    }
-    return profile_count(profile, TABLE_FRAME) ? g_strdup("its frames and locations do not match") : NULL;
-}
-
-static char *read_tables(sqlite3 *database, Profile *profile)
-{
-    /* A view, virtual table or generated column would run the file's own SQL. */
-    if (query_number(database, "SELECT count(*) FROM sqlite_master WHERE type = 'table' AND (rootpage = 0 OR EXISTS "
-                               "(SELECT 1 FROM pragma_table_xinfo(sqlite_master.name) WHERE hidden))") > 0)
-        return g_strdup("it has a computed table or column");
-
-    char *damage = NULL;
-    for (int table = 0; !damage && table < TABLE_COUNT; table++)
-        if (SCHEMA[table].life != ROWS_TIMELINE)
-            damage = read_table(database, profile, table);
-    for (int table = 0; table < TABLE_COUNT; table++)
-        for (const Column *column = SCHEMA[table].columns; !damage && column->name; column++)
-            damage = check_column(profile, table, column);
-    if (!damage && profile_count(profile, TABLE_RUN) != 1)
-        damage = g_strdup("it describes no single run");
-    return damage ? damage : check_locations(profile);
+    struct stat status;
+    if (!check_readable(reader.path, &status, error))
+        return NULL;
+    g_autofree char *journal = file_snapshot_find_journal(reader.path);
+    if (journal)
+        return read_copy(reader, error);
+    Profile *profile = read_database(reader, reader.path, false, status.st_size, error);
+    if (!has_changed(reader.path, &status))
+        return profile;
+    profile_destroy(profile);
+    g_clear_error(error);
+    return read_copy(reader, error);
 }
 
 Profile *profile_read(const char *path, GError **error)
 {
-    if (!check_readable(path, error))
-        return NULL;
+    return read_file((Reader){.path = path}, error);
+}
 
-    g_autofree char *plain_path = schema_sqlite_path(path);
-    g_autoptr(sqlite3) database = NULL;
-    if (sqlite3_open_v2(plain_path, &database, SQLITE_OPEN_READONLY | SQLITE_OPEN_NOMUTEX, PROFILE_SQLITE_VFS)) {
-        g_set_error(error, PROFILE_ERROR, 0, "cannot open %s: %s", path, sqlite3_errmsg(database));
-        return NULL;
-    }
-    sqlite3_db_config(database, SQLITE_DBCONFIG_TRUSTED_SCHEMA, 0, NULL);
-    sqlite3_db_config(database, SQLITE_DBCONFIG_ENABLE_VIEW, 0, NULL);
-    if (!check_format(database, path, error))
-        return NULL;
-
-    g_autoptr(Profile) profile = profile_create();
-    g_autofree char *damage = read_tables(database, profile);
-    if (damage) {
-        g_set_error(error, PROFILE_ERROR, 0, "%s is damaged: %s", path, damage);
-        return NULL;
-    }
-    return g_steal_pointer(&profile);
+Profile *profile_read_with_operations(const char *path, GError **error)
+{
+    return read_file((Reader){.path = path, .with_operations = true}, error);
 }

@@ -1,7 +1,16 @@
-/* Reads a profile's file, which may come from anyone. */
+/* Reads a profile's file, which may come from anyone, or be still in the writing. It never changes the file. */
 #pragma once
 #include "profile/profile.h"
 
 /* Loads every table but the timeline's (operation, wait, range). In the result, there is one run, every reference
- * resolves, a stack's caller precedes it, every frame has a location, and no column's sum overflows. */
+ * resolves, a stack's caller precedes it, no process is its own ancestor, every frame has a location, kinds and flags
+ * are known ones, and no column sums to more than PROFILE_MAX_SUM. Text past the limits of gpprof-report(1) is cut. */
 Profile *profile_read(const char *path, GError **error);
+
+/* The same, with the operation table. */
+Profile *profile_read_with_operations(const char *path, GError **error);
+
+#define PROFILE_MAX_SUM ((uint64_t)INT64_MAX / 4)
+
+/* The greatest sum of any column of amounts, the run's duration and those of the operations among them. */
+uint64_t profile_largest_sum(const Profile *profile);

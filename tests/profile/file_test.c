@@ -76,6 +76,13 @@ Test(profile_file, damage_is_refused_by_name)
         {"DROP TABLE task", "no such table"},
         {"DROP TABLE notice; CREATE VIEW notice AS SELECT 1 AS id, 'x' AS text", "view"},
         {"DROP TABLE notice; CREATE TABLE notice (id INTEGER PRIMARY KEY, text AS (hex(id)))", "computed"},
+        {"DROP TABLE notice; CREATE VIRTUAL TABLE notice USING fts5(id, text)", "no such module"},
+        {"UPDATE sample SET weight_ns = 'many'", "bad weight_ns"},
+        {"UPDATE sample SET flags = 8", "sample 1 has a bad flag"},
+        {"UPDATE module SET kind = 3", "module 1 has a bad kind"},
+        {"INSERT INTO task VALUES (1, 3, 'k', 'k', NULL)", "task 1 has a bad kind"},
+        {"UPDATE run SET exit_signal = 1 << 31", "exit status or signal"},
+        {"UPDATE run SET end_ns = 1 << 62", "impossibly large"},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         sqlite3 *database;
@@ -88,4 +95,19 @@ Test(profile_file, damage_is_refused_by_name)
         cr_expect_not_null(strstr(error->message, cases[i][1]), "%s gave: %s", cases[i][0], error->message);
         remove_profile();
     }
+}
+
+Test(profile_file, no_process_is_its_own_ancestor, .init = write_profile, .fini = remove_profile)
+{
+    sqlite3 *database;
+    sqlite3_open(path, &database);
+    cr_assert_eq(sqlite3_exec(database,
+                              "REPLACE INTO process (id, parent) VALUES (1, 2), (2, 3), (3, 2), (4, 4), (5, 1)", NULL,
+                              NULL, NULL),
+                 SQLITE_OK);
+    sqlite3_close(database);
+    g_autoptr(Profile) profile = profile_read(path, NULL);
+    cr_assert_not_null(profile);
+    PROFILE_FOR_EACH (ProcessRow, process, profile, TABLE_PROCESS)
+        cr_expect_eq(process->parent, ((ProfileId[]){2, 3, 0, 0, 1})[process->id - 1]);
 }
