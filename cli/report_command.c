@@ -1,86 +1,14 @@
 #include <errno.h>
-#include <getopt.h>
 #include <sys/stat.h>
 
 #include "cli/commands.h"
 #include "cli/message.h"
 #include "cli/output_file.h"
+#include "cli/report_options.h"
 #include "profile/file_reader.h"
-#include "report/writers.h"
 
-typedef void Writer(const Analysis *analysis, FILE *out);
-
-typedef struct {
-    const char *output;
-    Writer *writer;
-    Sides sides;
-    bool help;
-} ReportOptions;
-
-static void print_report_help(void)
-{
-    fputs("Usage: gpprof report [OPTIONS] [FILE...]\n"
-          "\n"
-          "  -o, --output FILE       write to FILE, not to standard output\n"
-          "      --format FORMAT     text (the default), json or folded\n"
-          "      --host-only         leave out the GPU, and show where the host waits for it\n"
-          "      --gpu-only          leave out the host's own time\n"
-          "\n"
-          "See gpprof-report(1).\n",
-          stdout);
-}
-
-static Writer *writer_named(const char *format)
-{
-    static const struct {
-        const char *name;
-        Writer *writer;
-    } formats[] = {{"text", write_text}, {"json", write_json}, {"folded", write_folded}};
-    for (size_t i = 0; i < G_N_ELEMENTS(formats); i++)
-        if (g_str_equal(format, formats[i].name))
-            return formats[i].writer;
-    message("--format must be text, json or folded, not '%s'", format);
-    return NULL;
-}
-
-static bool parse_options(int argc, char **argv, ReportOptions *options)
-{
-    enum { FORMAT = 256, HOST_ONLY, GPU_ONLY };
-    static const struct option known[] = {{"output", required_argument, NULL, 'o'},
-                                          {"format", required_argument, NULL, FORMAT},
-                                          {"host-only", no_argument, NULL, HOST_ONLY},
-                                          {"gpu-only", no_argument, NULL, GPU_ONLY},
-                                          {"help", no_argument, NULL, 'h'},
-                                          {0}};
-    for (int option; (option = getopt_long(argc, argv, ":o:h", known, NULL)) != -1;) {
-        Sides sides = option == HOST_ONLY ? SIDES_HOST : SIDES_GPU;
-        switch (option) {
-        case 'o':
-            options->output = optarg;
-            break;
-        case 'h':
-            options->help = true;
-            break;
-        case FORMAT:
-            options->writer = writer_named(optarg);
-            if (!options->writer)
-                return false;
-            break;
-        case HOST_ONLY:
-        case GPU_ONLY:
-            if (options->sides != SIDES_BOTH && options->sides != sides) {
-                message("--host-only and --gpu-only exclude each other");
-                return false;
-            }
-            options->sides = sides;
-            break;
-        default:
-            message_bad_option(option, argv);
-            return false;
-        }
-    }
-    return true;
-}
+/* Each search reads a whole folder, and a killed job leaves a file for every rank. */
+enum { MAX_LEFTOVER_SEARCHES = 4 };
 
 static bool is_same_file(const char *a, const char *b)
 {
@@ -89,23 +17,52 @@ static bool is_same_file(const char *a, const char *b)
            first.st_ino == second.st_ino;
 }
 
-static bool add_profile(Analysis *analysis, const char *path, const char *output)
+static void mention_leftovers(char **paths)
+{
+    for (int i = 0; i < MAX_LEFTOVER_SEARCHES && paths[i]; i++) {
+        g_autofree char *leftover = output_file_find_leftover(paths[i]);
+        if (leftover && !g_strv_contains((const char *const *)paths, leftover))
+            message("%s is from a run that has not finished; it can be reported too", leftover);
+    }
+}
+
+/* `amounts` is a bound on the sums so far. */
+static bool add_profile(Analysis *analysis, const char *path, const char *output, uint64_t *amounts)
 {
     if (output && is_same_file(path, output)) {
         message("-o %s would overwrite the profile that is being read", output);
         return false;
     }
-    g_autofree char *leftover = output_file_find_leftover(path);
-    if (leftover)
-        message("%s is from a run that has not finished; it can be reported too", leftover);
-
     g_autoptr(GError) error = NULL;
-    g_autoptr(Profile) profile = profile_read(path, &error);
-    if (profile)
-        analysis_add(analysis, profile);
-    else
+    g_autoptr(Profile) profile =
+        analysis_needs_operations(analysis) ? profile_read_with_operations(path, &error) : profile_read(path, &error);
+    if (!profile) {
         message("%s", error->message);
-    return profile != NULL;
+        return false;
+    }
+    *amounts += profile_largest_sum(profile);
+    if (*amounts > PROFILE_MAX_SUM) {
+        message("cannot add %s to the profiles before it: their times or counts are impossibly large", path);
+        return false;
+    }
+    analysis_add(analysis, profile);
+    return true;
+}
+
+/* False if the filter leaves nothing to report. */
+static bool check_filter(const Analysis *analysis)
+{
+    g_autoptr(GPtrArray) complaints = filter_complaints(analysis->filter);
+    for (guint i = 0; i < complaints->len; i++)
+        message("%s", (const char *)complaints->pdata[i]);
+    if (!filter_is_active(analysis->filter) || analysis->by_self->len > 0)
+        return true;
+    if (complaints->len == 0 && filter_has_range(analysis->filter))
+        message("no time matches %s; the run lasted %.3f s", filter_description(analysis->filter),
+                analysis->summary.wall_ns / 1e9);
+    else if (complaints->len == 0)
+        message("no time matches %s", filter_description(analysis->filter));
+    return false;
 }
 
 static bool write_report(const Analysis *analysis, const ReportOptions *options)
@@ -124,19 +81,20 @@ static bool write_report(const Analysis *analysis, const ReportOptions *options)
 
 int report_command(int argc, char **argv)
 {
-    ReportOptions options = {.writer = write_text};
-    if (!parse_options(argc, argv, &options))
+    ReportOptions options;
+    g_autoptr(Analysis) analysis = analysis_create(SIDES_BOTH);
+    if (!report_options_parse(argc, argv, &options, analysis))
         return EXIT_BAD_INPUT;
     if (options.help) {
-        print_report_help();
+        report_options_print_help();
         return 0;
     }
 
-    g_autoptr(Analysis) analysis = analysis_create(options.sides);
-    char *default_paths[] = {DEFAULT_PROFILE, NULL};
-    for (char **path = optind < argc ? argv + optind : default_paths; *path; path++)
-        if (!add_profile(analysis, *path, options.output))
+    uint64_t amounts = 0;
+    mention_leftovers(options.paths);
+    for (char **path = options.paths; *path; path++)
+        if (!add_profile(analysis, *path, options.output, &amounts))
             return EXIT_BAD_INPUT;
     analysis_finish(analysis);
-    return write_report(analysis, &options) ? 0 : EXIT_BAD_INPUT;
+    return check_filter(analysis) && write_report(analysis, &options) ? 0 : EXIT_BAD_INPUT;
 }

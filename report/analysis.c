@@ -1,6 +1,7 @@
 #include "report/analysis.h"
 
 #include "report/caveats.h"
+#include "report/deep_stacks.h"
 #include "report/openmp.h"
 #include "report/tally.h"
 
@@ -8,6 +9,9 @@ Analysis *analysis_create(Sides sides)
 {
     Analysis *analysis = g_new0(Analysis, 1);
     analysis->sides = sides;
+    analysis->filter = filter_create();
+    analysis->groups = groups_create();
+    analysis->ranks = ranks_create();
     summary_init(&analysis->summary);
     analysis->table = function_table_create();
     analysis->graph = call_graph_create();
@@ -22,6 +26,9 @@ void analysis_destroy(Analysis *analysis)
 {
     if (!analysis)
         return;
+    filter_destroy(analysis->filter);
+    groups_destroy(analysis->groups);
+    ranks_destroy(analysis->ranks);
     summary_clear(&analysis->summary);
     function_table_destroy(analysis->table);
     call_graph_destroy(analysis->graph);
@@ -31,17 +38,31 @@ void analysis_destroy(Analysis *analysis)
     g_free(analysis);
 }
 
+bool analysis_needs_operations(const Analysis *analysis)
+{
+    return filter_has_range(analysis->filter) && analysis->sides != SIDES_HOST;
+}
+
 void analysis_add(Analysis *analysis, Profile *profile)
 {
+    Summary *summary = &analysis->summary;
     openmp_join_workers(profile);
-    g_autoptr(StackFolder) folder = stack_folder_create(profile, analysis->table);
-    g_autoptr(GPtrArray) path = g_ptr_array_new();
-    Tally tally = {analysis, profile, folder, path};
-    tally_host(&tally, summary_add(&analysis->summary, profile, folder));
+    if (deep_stacks_shorten(profile))
+        summary_notice(summary, "There are too many very deep stacks to show whole, so " LABEL_ELIDED " stands for "
+                                "their middle; self times are not affected.");
+
+    g_auto(Tally) tally = tally_begin(analysis, profile);
+    uint64_t earlier_cpu_ns = summary->cpu_ns, earlier_gpu_ns = summary->gpu_ns;
+    MissingTime missing = summary_add(summary, profile, tally.folder);
+    ranks_begin_profile(analysis->ranks, profile_row(profile, TABLE_RUN, 1), summary->cpu_ns - earlier_cpu_ns,
+                        summary->gpu_ns - earlier_gpu_ns);
+    tally_host(&tally, missing);
     if (analysis->sides != SIDES_HOST)
         tally_gpu(&tally);
+    ranks_end_profile(analysis->ranks);
     PROFILE_FOR_EACH (CallTotalRow, row, profile, TABLE_CALL_TOTAL)
-        summary_add_api_call(&analysis->summary, row);
+        if (tally.kept_processes[row->process])
+            summary_add_api_call(summary, row);
 }
 
 /* Of two functions with the same time, the caller comes first. */
@@ -71,14 +92,17 @@ void analysis_finish(Analysis *analysis)
     for (guint i = 0; i < analysis->functions->len; i++) {
         Function *function = analysis->functions->pdata[i];
         function->index = i + 1;
-        analysis->total_ns += function->self_ns;
+        time_split_add(&analysis->shown, function, function->self_ns);
         if (function->self_ns || function->calls)
             g_ptr_array_add(analysis->by_self, function);
     }
+    analysis->total_ns = analysis->shown.all_ns;
     g_ptr_array_sort(analysis->by_self, compare_self_times);
     for (guint i = 0; i < analysis->details->len; i++)
         task_detail_finish(analysis->details->pdata[i]);
     analysis->blocked_calls = blocked_calls_list(analysis->graph, analysis->by_self);
+    groups_finish(analysis->groups);
+    ranks_finish(analysis->ranks, &analysis->summary);
     summary_finish(&analysis->summary);
     caveats_add(analysis);
 }

@@ -1,7 +1,9 @@
 /* Everything that the writers show, summed over one or more profiles. It keeps no pointer into them. */
 #pragma once
 #include "report/blocked_calls.h"
-#include "report/summary.h"
+#include "report/filter.h"
+#include "report/groups.h"
+#include "report/ranks.h"
 #include "report/task_detail.h"
 
 typedef enum {
@@ -11,19 +13,27 @@ typedef enum {
 } Sides;
 
 typedef struct {
+    /* These three may be changed before the first profile. They shape the rows; the summary is of everything. */
     Sides sides;
+    Filter *filter;
+    Groups *groups;
+
     Summary summary;
+    Ranks *ranks; /* To be shown if the summary is concurrent. */
     FunctionTable *table;
     CallGraph *graph;
     /* PC samples in device functions that several kernels call, which cannot be told apart. */
     TaskDetail *shared_code;
     GPtrArray *details;
     double squared_weights; /* Summed over the samples that are shown. */
+    uint64_t shown_samples; /* Of CPU time. */
+    uint64_t unplaced_ns;   /* Left out by the filter for want of a stack, a thread or a time to judge it by. */
 
     /* Once finished: */
     GPtrArray *functions; /* By total time, which is the order of their indexes. */
     GPtrArray *by_self;
     GPtrArray *blocked_calls;
+    TimeSplit shown;
     uint64_t total_ns; /* Of all rows. */
     /* The most that any row's share of that is off, with 95% confidence; 0 if none is sampled. */
     double sampling_error;
@@ -33,6 +43,9 @@ Analysis *analysis_create(Sides sides);
 void analysis_destroy(Analysis *analysis);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Analysis, analysis_destroy)
 
-/* It rewrites the stacks of OpenMP workers in `profile`. */
+/* Whether profiles must come with their table of single operations. */
+bool analysis_needs_operations(const Analysis *analysis);
+
+/* It rewrites the stacks of OpenMP workers in `profile`, and those that are too deep. */
 void analysis_add(Analysis *analysis, Profile *profile);
 void analysis_finish(Analysis *analysis);

@@ -124,6 +124,15 @@ static double sampling_error(const Analysis *analysis)
     return analysis->total_ns ? 0.98 * sqrt(analysis->squared_weights) / analysis->total_ns : 0;
 }
 
+static void notice_unplaced(Analysis *analysis)
+{
+    if (analysis->unplaced_ns > analysis->total_ns / 50)
+        summary_notice(&analysis->summary,
+                       "The filter also leaves out %.3f s that has no stack, thread or time to judge it by, such as "
+                       "<unsampled> and the summed <kernel>; some of it may belong here.",
+                       analysis->unplaced_ns / 1e9);
+}
+
 void caveats_add(Analysis *analysis)
 {
     Summary *summary = &analysis->summary;
@@ -132,10 +141,12 @@ void caveats_add(Analysis *analysis)
                                 "exit status and CPU time that gave no samples are missing.");
     analysis->sampling_error = sampling_error(analysis);
     if (analysis->sampling_error > NOTABLE_ERROR)
-        summary_notice(summary, "There are too few samples to trust: run for longer%s.",
+        summary_notice(summary, "There are too few samples to trust: %srun for longer%s.",
+                       filter_is_active(analysis->filter) ? "widen the filter, " : "",
                        summary->ptrace_profiles ? "" : ", or raise the rate with -F");
     else
         notice_missing_names(analysis);
+    notice_unplaced(analysis);
     notice_missing_kernel_lines(analysis);
     notice_host_gaps(summary);
     notice_gpu_gaps(summary);

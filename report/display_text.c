@@ -2,6 +2,13 @@
 
 #include <glib.h>
 
+/* Line separators and the marks that reverse the direction of text are controls in all but name. */
+static gboolean is_control(gunichar character)
+{
+    return g_unichar_iscntrl(character) || (character >= 0x2028 && character <= 0x202e) ||
+           (character >= 0x2066 && character <= 0x2069);
+}
+
 char *display_text(const char *text)
 {
     if (!text)
@@ -12,7 +19,7 @@ char *display_text(const char *text)
         if (*text == '\t') {
             g_string_append_c(shown, ' ');
             text++;
-        } else if (!g_unichar_validate(character) || g_unichar_iscntrl(character)) {
+        } else if (!g_unichar_validate(character) || is_control(character)) {
             g_string_append_printf(shown, "\\x%02x", (unsigned char)*text++);
         } else {
             g_string_append_unichar(shown, character);

@@ -1,10 +1,12 @@
 #include "report/function_table.h"
 
 #include "report/display_text.h"
+#include "report/text_hash.h"
 
 struct FunctionTable {
     GPtrArray *functions, *shown;
     GHashTable *by_identity;
+    GHashTable *texts; /* As given -> as shown, for what many functions share. */
 };
 
 static void function_destroy(gpointer data)
@@ -12,8 +14,6 @@ static void function_destroy(gpointer data)
     Function *function = data;
     g_free(function->name);
     g_free(function->signature);
-    g_free(function->module);
-    g_free(function->file);
     g_ptr_array_unref(function->callers);
     g_ptr_array_unref(function->callees);
     g_free(function);
@@ -24,7 +24,8 @@ FunctionTable *function_table_create(void)
     FunctionTable *table = g_new(FunctionTable, 1);
     table->functions = g_ptr_array_new_with_free_func(function_destroy);
     table->shown = g_ptr_array_new();
-    table->by_identity = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    table->by_identity = g_hash_table_new_full(text_hash, g_str_equal, g_free, NULL);
+    table->texts = g_hash_table_new_full(text_hash, g_str_equal, g_free, g_free);
     return table;
 }
 
@@ -35,14 +36,24 @@ void function_table_destroy(FunctionTable *table)
     g_ptr_array_unref(table->functions);
     g_ptr_array_unref(table->shown);
     g_hash_table_unref(table->by_identity);
+    g_hash_table_unref(table->texts);
     g_free(table);
 }
 
-/* Takes `identity`. The strings of `given` are copied. */
+const char *function_table_text(FunctionTable *table, const char *text)
+{
+    char *shown = text ? g_hash_table_lookup(table->texts, text) : NULL;
+    if (text && !shown)
+        g_hash_table_insert(table->texts, g_strdup(text), shown = display_text(text));
+    return shown;
+}
+
+/* Takes `identity`. The name and signature of `given` are copied. */
 static Function *intern(FunctionTable *table, char *identity, Function given)
 {
     Function *function = g_hash_table_lookup(table->by_identity, identity);
     if (function) {
+        function->in_several_modules |= function->module != given.module;
         g_free(identity);
         return function;
     }
@@ -50,8 +61,8 @@ static Function *intern(FunctionTable *table, char *identity, Function given)
     *function = (Function){
         .name = display_text(given.name),
         .signature = display_text(given.signature ? given.signature : given.name),
-        .module = display_text(given.module),
-        .file = display_text(given.file),
+        .module = given.module,
+        .file = given.file,
         .has_lines = given.has_lines,
         .on_gpu = given.on_gpu,
         .depth = G_MAXUINT,
@@ -78,13 +89,15 @@ Function *function_table_host(FunctionTable *table, const Profile *profile, Prof
     const char *file = row->source ? ((const SourceRow *)profile_row(profile, TABLE_SOURCE, row->source))->path : NULL;
     /* Only a full path shows that functions in two binaries are one, as a header's are. */
     const char *binary = file && g_path_is_absolute(file) ? "" : module->build_id ? module->build_id : module->path;
-    char *identity =
-        g_strjoin("\n", "host", row->name, row->signature ? row->signature : "", file ? file : "", binary, NULL);
+    const char *shown_file = function_table_text(table, file);
+    char *identity = g_strdup_printf("host %p %p\n%s\n%s", (const void *)shown_file,
+                                     (const void *)function_table_text(table, binary), row->name,
+                                     row->signature ? row->signature : "");
     return intern(table, identity,
                   (Function){.name = (char *)row->name,
                              .signature = (char *)row->signature,
-                             .module = (char *)module->name,
-                             .file = (char *)file,
+                             .module = (char *)function_table_text(table, module->name),
+                             .file = (char *)shown_file,
                              .has_lines = row->line > 0});
 }
 
@@ -98,6 +111,15 @@ Function *function_table_task(FunctionTable *table, const TaskRow *task)
 
 enum { WITH_SIGNATURE = 1, WITH_MODULE = 2, WITH_FILE = 4, WITH_PATH = 8, WITH_NUMBER = 16 };
 
+/* The ways to tell namesakes apart, shortest first. The last always does. */
+static const unsigned SCHEMES[] = {WITH_SIGNATURE,
+                                   WITH_MODULE,
+                                   WITH_FILE,
+                                   WITH_SIGNATURE | WITH_MODULE,
+                                   WITH_SIGNATURE | WITH_FILE,
+                                   WITH_SIGNATURE | WITH_MODULE | WITH_PATH,
+                                   WITH_SIGNATURE | WITH_NUMBER};
+
 static char *qualified_name(const Function *function, unsigned parts, unsigned number)
 {
     GString *name = g_string_new(parts & WITH_SIGNATURE ? function->signature : function->name);
@@ -110,9 +132,18 @@ static char *qualified_name(const Function *function, unsigned parts, unsigned n
     return g_string_free(name, FALSE);
 }
 
+char **function_possible_names(const Function *function)
+{
+    char **names = g_new0(char *, G_N_ELEMENTS(SCHEMES) + 1);
+    names[0] = g_strdup(function->name);
+    for (size_t i = 1; i < G_N_ELEMENTS(SCHEMES); i++)
+        names[i] = qualified_name(function, SCHEMES[i - 1], 0);
+    return names;
+}
+
 static bool tells_apart(const GPtrArray *namesakes, unsigned parts)
 {
-    g_autoptr(GHashTable) names = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(GHashTable) names = g_hash_table_new_full(text_hash, g_str_equal, g_free, NULL);
     for (guint i = 0; i < namesakes->len; i++)
         if (!g_hash_table_add(names, qualified_name(namesakes->pdata[i], parts, i + 1)))
             return false;
@@ -121,23 +152,16 @@ static bool tells_apart(const GPtrArray *namesakes, unsigned parts)
 
 static void rename_namesakes(gpointer name, gpointer data, gpointer unused)
 {
-    static const unsigned schemes[] = {WITH_SIGNATURE,
-                                       WITH_MODULE,
-                                       WITH_FILE,
-                                       WITH_SIGNATURE | WITH_MODULE,
-                                       WITH_SIGNATURE | WITH_FILE,
-                                       WITH_SIGNATURE | WITH_MODULE | WITH_PATH,
-                                       WITH_SIGNATURE | WITH_NUMBER};
     (void)name, (void)unused;
     const GPtrArray *namesakes = data;
     if (namesakes->len < 2)
         return;
     size_t scheme = 0;
-    while (scheme + 1 < G_N_ELEMENTS(schemes) && !tells_apart(namesakes, schemes[scheme]))
+    while (scheme + 1 < G_N_ELEMENTS(SCHEMES) && !tells_apart(namesakes, SCHEMES[scheme]))
         scheme++;
     for (guint i = 0; i < namesakes->len; i++) {
         Function *function = namesakes->pdata[i];
-        char *qualified = qualified_name(function, schemes[scheme], i + 1);
+        char *qualified = qualified_name(function, SCHEMES[scheme], i + 1);
         g_free(function->name);
         function->name = qualified;
     }
@@ -146,7 +170,7 @@ static void rename_namesakes(gpointer name, gpointer data, gpointer unused)
 GPtrArray *function_table_finish(FunctionTable *table)
 {
     g_autoptr(GHashTable) by_name =
-        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_ptr_array_unref);
+        g_hash_table_new_full(text_hash, g_str_equal, g_free, (GDestroyNotify)g_ptr_array_unref);
     for (guint i = 0; i < table->functions->len; i++) {
         Function *function = table->functions->pdata[i];
         if (function->depth == G_MAXUINT && !function->detail)

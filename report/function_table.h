@@ -8,7 +8,9 @@
 
 typedef struct Function {
     char *name; /* Unique once the table is finished. */
-    char *signature, *module, *file;
+    char *signature;
+    char *module, *file;     /* The table owns these. */
+    bool in_several_modules; /* `module` is then the first. */
     bool on_gpu, has_lines;
     bool blocked; /* A label whose time is off the CPU. */
 
@@ -22,6 +24,19 @@ typedef struct Function {
     struct TaskDetail *detail; /* For a GPU task. */
 } Function;
 
+typedef struct {
+    uint64_t all_ns, cpu_ns, blocked_ns, gpu_ns;
+} TimeSplit;
+
+static inline void time_split_add(TimeSplit *split, const Function *row, uint64_t self_ns)
+{
+    split->all_ns += self_ns;
+    *(row->on_gpu ? &split->gpu_ns : row->blocked ? &split->blocked_ns : &split->cpu_ns) += self_ns;
+}
+
+/* Before the table is finished: every name that the function could be shown by. The caller frees them. */
+char **function_possible_names(const Function *function);
+
 typedef struct FunctionTable FunctionTable;
 
 FunctionTable *function_table_create(void);
@@ -31,6 +46,7 @@ void function_table_destroy(FunctionTable *table);
 Function *function_table_host(FunctionTable *table, const Profile *profile, ProfileId function);
 Function *function_table_task(FunctionTable *table, const TaskRow *task);
 Function *function_table_label(FunctionTable *table, const char *name);
+const char *function_table_text(FunctionTable *table, const char *text); /* Made fit to show; NULL for NULL. */
 
 /* Returns the rows that are in the call graph or have a detail, borrowed. Names that several of them have gain
  * parameters, module or file. */

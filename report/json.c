@@ -1,23 +1,6 @@
-#include <jansson.h>
+#include "report/json.h"
 
-#include "report/writers.h"
-
-static json_t *seconds(uint64_t ns)
-{
-    return json_real(ns / 1e9);
-}
-
-static json_t *count_or_null(uint64_t count)
-{
-    return count ? json_integer(count) : json_null();
-}
-
-static json_t *text_or_null(const char *text)
-{
-    return text ? json_string(text) : json_null();
-}
-
-static json_t *array_of(const GPtrArray *items, json_t *(*convert)(const void *item))
+json_t *array_of(const GPtrArray *items, json_t *(*convert)(const void *item))
 {
     json_t *array = json_array();
     for (guint i = 0; i < items->len; i++)
@@ -25,61 +8,11 @@ static json_t *array_of(const GPtrArray *items, json_t *(*convert)(const void *i
     return array;
 }
 
-static json_t *notice_json(const void *text)
-{
-    return json_string(text);
-}
-
-static json_t *device_json(const void *item)
-{
-    const DeviceUse *device = item;
-    return json_pack("{ss so}", "name", device->name, "busy_seconds", seconds(device->busy_ns));
-}
-
 static json_t *api_call_json(const void *item)
 {
     const ApiUse *use = item;
     return json_pack("{ss sI so sb}", "name", use->name, "calls", (json_int_t)use->count, "seconds",
                      seconds(use->total_ns), "blocking", use->blocking);
-}
-
-static json_t *summary_json(const Summary *summary)
-{
-    json_t *object = json_object();
-    bool has_blocked = summary->blocked_profiles || summary->blocked_ns;
-    bool exited = ending_is_exit(summary->ending);
-    json_object_set_new(object, "command", json_string(summary->command));
-    json_object_set_new(object, "profiles", json_integer(summary->profiles));
-    json_object_set_new(object, "complete", json_boolean(summary->complete));
-    json_object_set_new(object, "exit_status", exited ? json_integer(summary->exit_status) : json_null());
-    json_object_set_new(object, "exit_signal", count_or_null(summary->exit_signal));
-    json_object_set_new(object, "wall_seconds", seconds(summary->wall_ns));
-    json_object_set_new(object, "cpu_seconds", seconds(summary->cpu_ns));
-    json_object_set_new(object, "gpu_seconds", seconds(summary->gpu_ns));
-    json_object_set_new(object, "gpu_busy_seconds", seconds(summary->gpu_busy_ns));
-    json_object_set_new(object, "gpu_wait_seconds", seconds(summary->gpu_wait_ns));
-    json_object_set_new(object, "blocked_seconds", has_blocked ? seconds(summary->blocked_ns) : json_null());
-    json_object_set_new(object, "blocked_gpu_wait_seconds",
-                        has_blocked ? seconds(summary->blocked_gpu_wait_ns) : json_null());
-    json_object_set_new(object, "spinning_seconds", seconds(summary->spinning_ns));
-    json_object_set_new(object, "parallelism", json_real(summary_parallelism(summary)));
-    json_object_set_new(object, "processes", json_integer(summary->thread_use.processes));
-    json_object_set_new(object, "threads", json_integer(summary->thread_use.threads));
-    json_object_set_new(object, "threads_at_once", json_integer(summary_threads_at_once(summary)));
-    json_object_set_new(object, "sampler",
-                        text_or_null(summary->perf_profiles == summary->profiles     ? "perf"
-                                     : summary->ptrace_profiles == summary->profiles ? "ptrace"
-                                                                                     : NULL));
-    json_object_set_new(object, "frequency_hz", count_or_null(summary->frequency_hz));
-    json_object_set_new(object, "samples", json_integer(summary->samples));
-    json_object_set_new(object, "lost_samples", json_integer(summary->lost_samples));
-    json_object_set_new(object, "truncated_samples", json_integer(summary->truncated_samples));
-    json_object_set_new(object, "estimated_samples", json_integer(summary->estimated_samples));
-    json_object_set_new(object, "lost_gpu_records", json_integer(summary->lost_gpu_records));
-    json_object_set_new(object, "untimed_operations", json_integer(summary->untimed_operations));
-    json_object_set_new(object, "devices", array_of(summary->devices, device_json));
-    json_object_set_new(object, "notices", array_of(summary->notices, notice_json));
-    return object;
 }
 
 static json_t *stalls_json(const GPtrArray *stalls, uint64_t samples)
@@ -103,6 +36,8 @@ static json_t *site_json(const void *item)
 static void add_stalls(json_t *object, const TaskDetail *detail)
 {
     json_object_set_new(object, "stalls", stalls_json(detail->stalls, detail->samples));
+    if (detail->stalls_estimated)
+        json_object_set_new(object, "stalls_estimated", json_true());
     json_object_set_new(object, "pc_samples", json_integer(detail->samples));
     json_object_set_new(object, "lines", array_of(detail->sites, site_json));
 }
@@ -132,11 +67,33 @@ static json_t *function_json(const void *item)
     return object;
 }
 
-static json_t *arc_json(const void *item)
+static json_t *functions_json(const Analysis *analysis)
 {
-    const Arc *arc = item;
-    return json_pack("{ss ss so so}", "caller", arc->caller->name, "callee", arc->callee->name, "seconds",
-                     seconds(arc->total_ns), "calls", count_or_null(arc->calls));
+    json_t *array = array_of(analysis->functions, function_json);
+    for (guint i = 0; analysis->summary.concurrent && i < analysis->functions->len; i++)
+        json_object_set_new(json_array_get(array, i), "ranks",
+                            function_ranks_json(analysis->ranks, analysis->functions->pdata[i]));
+    return array;
+}
+
+static json_t *arcs_json(const JsonReport *report)
+{
+    json_t *array = json_array();
+    for (guint i = 0; i < report->analysis->functions->len; i++) {
+        const GPtrArray *arcs = ((const Function *)report->analysis->functions->pdata[i])->callees;
+        for (guint j = 0; j < arcs->len; j++) {
+            const Arc *arc = arcs->pdata[j];
+            json_array_append_new(array, json_pack("{so so so so}", "caller", name_json(report, arc->caller), "callee",
+                                                   name_json(report, arc->callee), "seconds", seconds(arc->total_ns),
+                                                   "calls", count_or_null(arc->calls)));
+        }
+    }
+    return array;
+}
+
+static json_t *function_name_json(const void *function)
+{
+    return json_string(((const Function *)function)->name);
 }
 
 static json_t *blocked_call_json(const void *item)
@@ -149,15 +106,18 @@ static json_t *blocked_call_json(const void *item)
 
 void write_json(const Analysis *analysis, FILE *out)
 {
-    g_autoptr(GPtrArray) arcs = g_ptr_array_new();
-    for (guint i = 0; i < analysis->functions->len; i++)
-        g_ptr_array_extend(arcs, ((const Function *)analysis->functions->pdata[i])->callees, NULL, NULL);
-
-    json_auto_t *root = json_pack("{so so so so}", "summary", summary_json(&analysis->summary), "functions",
-                                  array_of(analysis->functions, function_json), "arcs", array_of(arcs, arc_json),
-                                  "gpu_calls", array_of(analysis->summary.api_calls, api_call_json));
-    json_object_set_new(json_object_get(root, "summary"), "sampling_error", json_real(analysis->sampling_error));
-    json_object_set_new(root, "blocked_calls", array_of(analysis->blocked_calls, blocked_call_json));
+    json_auto_t *names = array_of(analysis->functions, function_name_json);
+    JsonReport report = {analysis, names};
+    json_auto_t *root =
+        json_pack("{so so so so so}", "summary", summary_json(analysis), "functions", functions_json(analysis), "arcs",
+                  arcs_json(&report), "gpu_calls", array_of(analysis->summary.api_calls, api_call_json),
+                  "blocked_calls", array_of(analysis->blocked_calls, blocked_call_json));
+    if (filter_is_active(analysis->filter))
+        json_object_set_new(root, "filter", filter_json(analysis));
+    if (analysis->groups->grouping != GROUP_NONE)
+        json_object_set_new(root, "groups", groups_json(&report));
+    if (analysis->summary.concurrent)
+        json_object_set_new(root, "ranks", ranks_json(analysis->ranks));
     if (analysis->shared_code->samples) {
         json_object_set_new(root, "shared_device_code", json_object());
         add_stalls(json_object_get(root, "shared_device_code"), analysis->shared_code);

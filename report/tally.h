@@ -1,4 +1,5 @@
-/* Enters one profile's time in an analysis: each sample and GPU operation under its call path. */
+/* Enters one profile's time in an analysis: each sample and GPU operation that the filter keeps, under its call path.
+ */
 #pragma once
 #include "report/analysis.h"
 
@@ -6,8 +7,29 @@ typedef struct {
     Analysis *analysis;
     const Profile *profile;
     StackFolder *folder;
-    GPtrArray *path; /* Scratch: Functions, outermost first. */
+    GPtrArray *path;                     /* Functions, outermost first. */
+    bool *kept_processes, *kept_threads; /* By id. */
+    TimeRange range;                     /* On the profile's clock. */
+    Group **thread_groups;               /* By id, once needed. */
 } Tally;
+
+Tally tally_begin(Analysis *analysis, const Profile *profile);
+void tally_clear(Tally *tally);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Tally, tally_clear)
 
 void tally_host(Tally *tally, MissingTime missing);
 void tally_gpu(Tally *tally);
+
+/* For those two: */
+
+#define LABEL_GPU_WAIT "<GPU wait>"
+#define LABEL_CUDA_RUNTIME "<CUDA runtime>"
+
+/* The module that the time of `path`, folded from `stack`, belongs to; NULL if neither filter nor groups ask. */
+const char *tally_module(const Tally *tally, ProfileId stack);
+
+/* The part of a stretch of the profile's clock that is within the range. */
+uint64_t tally_overlap_ns(const Tally *tally, uint64_t start_ns, uint64_t end_ns);
+
+/* Adds self time to a node of the graph, and to its group and rank. */
+void tally_charge(Tally *tally, CallNode *node, const char *module, ProfileId thread, uint64_t ns);

@@ -1,30 +1,106 @@
+#include "profile/builder.h"
 #include "report/tally.h"
 
-static Function *task_function(Tally *tally, ProfileId task)
+/* Of one task in one profile. */
+typedef struct {
+    Function *function;
+    bool shown;
+    uint64_t shown_ns;
+    uint64_t stalled_ns; /* What the PC samples of the kept processes stand for. */
+} TaskTally;
+
+static Function *task_function(Tally *tally, TaskTally *tasks, ProfileId task)
 {
-    Function *function = function_table_task(tally->analysis->table, profile_row(tally->profile, TABLE_TASK, task));
-    if (!function->detail)
-        g_ptr_array_add(tally->analysis->details, function->detail = task_detail_create());
-    return function;
+    if (!tasks[task].function)
+        tasks[task].function =
+            function_table_task(tally->analysis->table, profile_row(tally->profile, TABLE_TASK, task));
+    return tasks[task].function;
 }
 
-void tally_gpu(Tally *tally)
+static TaskDetail *detail_of(Tally *tally, Function *function)
+{
+    if (!function->detail)
+        g_ptr_array_add(tally->analysis->details, function->detail = task_detail_create());
+    return function->detail;
+}
+
+/* Totals like the profile's own, of the part of each operation that ran within the range. They belong to `builder`. */
+static Profile *totals_in_range(Tally *tally, ProfileBuilder *builder)
+{
+    uint64_t operations = 0;
+    PROFILE_FOR_EACH (OperationTotalRow, total, tally->profile, TABLE_OPERATION_TOTAL)
+        operations += total->count;
+    if (operations > profile_count(tally->profile, TABLE_OPERATION))
+        summary_notice(&tally->analysis->summary,
+                       "The timeline lacks some GPU operations, so GPU times within a range are too low.");
+
+    PROFILE_FOR_EACH (OperationRow, row, tally->profile, TABLE_OPERATION) {
+        uint64_t ns = tally_overlap_ns(tally, row->start_ns, row->end_ns), whole_ns = row->end_ns - row->start_ns;
+        if (!tally_overlap_ns(tally, row->start_ns, MAX(row->end_ns, row->start_ns + 1)))
+            continue;
+        OperationTotalRow key = {0, row->task, row->thread, row->stack, row->device, row->shape, .count = 0};
+        OperationTotalRow *total = profile_builder_edit(builder, TABLE_OPERATION_TOTAL,
+                                                        profile_builder_intern(builder, TABLE_OPERATION_TOTAL, &key));
+        total->count++;
+        total->total_ns += ns;
+        total->bytes += ns == whole_ns ? row->bytes : (uint64_t)((double)row->bytes * ns / whole_ns);
+    }
+    return profile_builder_take_batch(builder);
+}
+
+static void add_total(Tally *tally, TaskTally *tasks, const OperationTotalRow *total)
+{
+    Analysis *analysis = tally->analysis;
+    Function *function = task_function(tally, tasks, total->task);
+    stack_folder_caller(tally->folder, total->stack, tally->path);
+    g_ptr_array_add(tally->path, function);
+    const char *module = tally_module(tally, total->stack);
+    if (filter_path(analysis->filter, tally->path, module) != FILTER_KEEP)
+        return;
+    if (!tally->kept_threads[total->thread]) {
+        analysis->unplaced_ns += total->thread ? 0 : total->total_ns;
+        return;
+    }
+    task_detail_add_operations(detail_of(tally, function), tally->profile, total);
+    tally_charge(tally, call_graph_add(analysis->graph, tally->path, 0, total->count), module, total->thread,
+                 total->total_ns);
+    tasks[total->task].shown = true;
+    tasks[total->task].shown_ns += total->total_ns;
+}
+
+/* PC samples know their kernel and process, but neither launch nor time. */
+static void add_stalls(Tally *tally, TaskTally *tasks)
 {
     const Profile *profile = tally->profile;
+    bool filtered = filter_is_active(tally->analysis->filter), any_shown = false;
     PROFILE_FOR_EACH (OperationTotalRow, total, profile, TABLE_OPERATION_TOTAL) {
-        Function *function = task_function(tally, total->task);
-        task_detail_add_operations(function->detail, profile, total);
-        stack_folder_caller(tally->folder, total->stack, tally->path);
-        g_ptr_array_add(tally->path, function);
-        call_graph_add(tally->analysis->graph, tally->path, total->total_ns, total->count);
+        const ThreadRow *thread = total->thread ? profile_row(profile, TABLE_THREAD, total->thread) : NULL;
+        if (!thread || tally->kept_processes[thread->process])
+            tasks[total->task].stalled_ns += total->total_ns;
+        any_shown |= tasks[total->task].shown;
     }
 
     g_autoptr(GHashTable) line_texts = g_hash_table_new(number_key_hash, NULL);
     PROFILE_FOR_EACH (SourceLineRow, line, profile, TABLE_SOURCE_LINE)
         g_hash_table_insert(line_texts, PAIR_KEY(line->source, line->line), (gpointer)line->text);
     PROFILE_FOR_EACH (PcSampleRow, row, profile, TABLE_PC_SAMPLE) {
-        TaskDetail *detail = row->task ? task_function(tally, row->task)->detail : tally->analysis->shared_code;
-        if (row->count)
-            task_detail_add_samples(detail, profile, tally->folder, line_texts, row);
+        const TaskTally *task = &tasks[row->task];
+        if (!row->count || !tally->kept_processes[row->process] || (filtered && !(row->task ? task->shown : any_shown)))
+            continue;
+        TaskDetail *detail =
+            row->task ? detail_of(tally, task_function(tally, tasks, row->task)) : tally->analysis->shared_code;
+        detail->stalls_estimated |= row->task ? task->shown_ns < task->stalled_ns : filtered;
+        task_detail_add_samples(detail, profile, tally->folder, line_texts, row);
     }
+}
+
+void tally_gpu(Tally *tally)
+{
+    g_autoptr(ProfileBuilder) builder = filter_has_range(tally->analysis->filter) ? profile_builder_create() : NULL;
+    g_autoptr(Profile) in_range = builder ? totals_in_range(tally, builder) : NULL;
+    g_autofree TaskTally *tasks = g_new0(TaskTally, profile_count(tally->profile, TABLE_TASK) + 1);
+    const Profile *totals = in_range ? in_range : tally->profile;
+    PROFILE_FOR_EACH (OperationTotalRow, total, totals, TABLE_OPERATION_TOTAL)
+        add_total(tally, tasks, total);
+    add_stalls(tally, tasks);
 }

@@ -1,15 +1,14 @@
 #include "report/openmp.h"
 #include "report/tally.h"
 
-#define LABEL_GPU_WAIT "<GPU wait>"
-
 /* A stack has one path for each combination of these flags. */
 enum { PATH_FLAGS = SAMPLE_IN_GPU_WAIT | SAMPLE_BLOCKED, PATHS_PER_STACK = 4 };
 
 /* What is known of the samples that share a path, so that it is folded once. */
 typedef struct {
     CallNode *node; /* Once any of them is shown. */
-    bool known, spinning, in_helper_thread;
+    const char *module;
+    bool known, kept, spinning, in_helper_thread;
 } Place;
 
 static void append_label(Tally *tally, const char *label)
@@ -46,21 +45,32 @@ static void fold(Tally *tally, const SampleRow *sample)
     }
 }
 
-static Place describe_path(const Tally *tally)
-{
-    const Function *root = tally->path->pdata[0], *leaf = tally->path->pdata[tally->path->len - 1];
-    return (Place){
-        .known = true,
-        .spinning =
-            g_ptr_array_find(tally->path, function_table_label(tally->analysis->table, LABEL_OPENMP_WAIT), NULL),
-        .in_helper_thread =
-            !leaf->module && (g_str_equal(root->name, "<CUDA runtime>") || g_str_equal(root->name, "<GPU profiling>")),
-    };
-}
-
 static bool is_on_shown_side(Sides sides, const SampleRow *sample)
 {
     return sides == SIDES_HOST || (sides == SIDES_BOTH && !(sample->flags & SAMPLE_IN_GPU_WAIT));
+}
+
+static Place describe_path(const Tally *tally, const SampleRow *sample)
+{
+    Analysis *analysis = tally->analysis;
+    const Function *root = tally->path->pdata[0], *leaf = tally->path->pdata[tally->path->len - 1];
+    Place place = {.known = true, .module = tally_module(tally, sample->stack)};
+    place.kept = is_on_shown_side(analysis->sides, sample) &&
+                 filter_path(analysis->filter, tally->path, place.module) == FILTER_KEEP;
+    place.spinning = g_ptr_array_find(tally->path, function_table_label(analysis->table, LABEL_OPENMP_WAIT), NULL);
+    place.in_helper_thread =
+        !leaf->module && (g_str_equal(root->name, LABEL_CUDA_RUNTIME) || g_str_equal(root->name, "<GPU profiling>"));
+    return place;
+}
+
+/* A blocked sample stands for the stretch that ends with it. CPU time need not have been spent in one stretch. */
+static uint64_t weight_in_range(const Tally *tally, const SampleRow *sample)
+{
+    if (!filter_has_range(tally->analysis->filter))
+        return sample->weight_ns;
+    if (sample->flags & SAMPLE_BLOCKED)
+        return tally_overlap_ns(tally, sample->time_ns - MIN(sample->weight_ns, sample->time_ns), sample->time_ns);
+    return tally_overlap_ns(tally, sample->time_ns, sample->time_ns + 1) ? sample->weight_ns : 0;
 }
 
 static void add_sample(Tally *tally, const SampleRow *sample, Place *place)
@@ -69,26 +79,35 @@ static void add_sample(Tally *tally, const SampleRow *sample, Place *place)
     bool folded = !place->known;
     if (folded) {
         fold(tally, sample);
-        *place = describe_path(tally);
+        *place = describe_path(tally, sample);
     }
-    if (!sample->weight_ns || !is_on_shown_side(analysis->sides, sample))
+    uint64_t ns = place->kept && tally->kept_threads[sample->thread] ? weight_in_range(tally, sample) : 0;
+    if (!ns)
         return;
     if (!place->node) {
         if (!folded)
             fold(tally, sample);
         place->node = call_graph_add(analysis->graph, tally->path, 0, 0);
     }
-    place->node->self_ns += sample->weight_ns;
-    analysis->squared_weights += (double)sample->weight_ns * sample->weight_ns;
+    tally_charge(tally, place->node, place->module, sample->thread, ns);
+    analysis->shown_samples += !(sample->flags & SAMPLE_BLOCKED);
+    analysis->squared_weights += (double)ns * ns;
 }
 
 static void add_missing(Tally *tally, const char *label, uint64_t ns)
 {
-    if (ns == 0 || tally->analysis->sides == SIDES_GPU)
+    Analysis *analysis = tally->analysis;
+    const RunRow *run = profile_row(tally->profile, TABLE_RUN, 1);
+    if (ns == 0 || analysis->sides == SIDES_GPU)
         return;
     g_ptr_array_set_size(tally->path, 0);
     append_label(tally, label);
-    call_graph_add(tally->analysis->graph, tally->path, ns, 0);
+    FilterMatch match = filter_path(analysis->filter, tally->path, label);
+    bool in_range = tally_overlap_ns(tally, run->start_ns, run->end_ns) == run_wall_ns(run);
+    if (match == FILTER_KEEP && tally->kept_threads[0] && in_range)
+        tally_charge(tally, call_graph_add(analysis->graph, tally->path, 0, 0), label, 0, ns);
+    else if (match != FILTER_IGNORE)
+        analysis->unplaced_ns += ns;
 }
 
 void tally_host(Tally *tally, MissingTime missing)

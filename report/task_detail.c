@@ -1,6 +1,7 @@
 #include "report/task_detail.h"
 
 #include "report/display_text.h"
+#include "report/text_hash.h"
 
 static void stall_destroy(gpointer stall)
 {
@@ -23,8 +24,8 @@ TaskDetail *task_detail_create(void)
     TaskDetail *detail = g_new0(TaskDetail, 1);
     detail->stalls = g_ptr_array_new_with_free_func(stall_destroy);
     detail->sites = g_ptr_array_new_with_free_func(site_destroy);
-    detail->shape_times = g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, NULL);
-    detail->sites_by_key = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    detail->shape_times = g_hash_table_new_full(text_hash, g_str_equal, g_free, NULL);
+    detail->sites_by_key = g_hash_table_new_full(text_hash, g_str_equal, g_free, NULL);
     return detail;
 }
 
@@ -42,7 +43,9 @@ void task_detail_destroy(TaskDetail *detail)
 void task_detail_add_operations(TaskDetail *detail, const Profile *profile, const OperationTotalRow *total)
 {
     const ShapeRow *shape = profile_row(profile, TABLE_SHAPE, total->shape);
-    GBytes *key = g_bytes_new(&shape->grid_x, offsetof(ShapeRow, from_memory) - offsetof(ShapeRow, grid_x));
+    char *key =
+        g_base64_encode((const guchar *)&shape->grid_x,
+                        offsetof(ShapeRow, local_bytes) + sizeof shape->local_bytes - offsetof(ShapeRow, grid_x));
     uint64_t ns = (uintptr_t)g_hash_table_lookup(detail->shape_times, key) + total->total_ns;
     g_hash_table_insert(detail->shape_times, key, NUMBER_KEY(ns));
     detail->shape_count = g_hash_table_size(detail->shape_times);

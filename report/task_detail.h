@@ -23,6 +23,7 @@ typedef struct TaskDetail {
     unsigned shape_count;
     uint64_t samples;
     GPtrArray *stalls, *sites;
+    bool stalls_estimated; /* They are also of launches that a filter leaves out. */
 
     /* private */
     GHashTable *shape_times, *sites_by_key;

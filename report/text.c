@@ -45,13 +45,21 @@ double percent(uint64_t part, uint64_t whole)
 
 static void write_page(Page page)
 {
-    /* Three digits of the total, and two decimals at least. */
+    /* Three digits of the total, or of a rank's, and two decimals at least. */
+    uint64_t total_ns =
+        page.analysis->total_ns / (page.analysis->summary.concurrent ? page.analysis->summary.profiles : 1);
     page.decimals = 2;
-    for (uint64_t ns = 1000000000; page.analysis->total_ns < ns && page.decimals < 5; ns /= 10)
+    for (uint64_t ns = 1000000000; total_ns < ns && page.decimals < 5; ns /= 10)
         page.decimals++;
 
     write_summary(&page);
+    if (page.analysis->groups->grouping != GROUP_NONE) {
+        write_groups(&page);
+        return;
+    }
     write_flat_profile(&page);
+    if (page.analysis->summary.concurrent && !page.brief)
+        write_rank_table(&page);
     write_blocked_calls(&page);
     write_call_graph(&page);
     write_stalls(&page);

@@ -13,6 +13,10 @@ typedef struct {
 void write_summary(const Page *page);
 void write_flat_profile(const Page *page);
 void write_call_graph(const Page *page);
+void write_sampling_error(const Page *page);
+void write_groups(const Page *page);
+void write_rank_summary(const Page *page);
+void write_rank_table(const Page *page);
 void write_blocked_calls(const Page *page);
 void write_stalls(const Page *page);
 void write_gpu_tables(const Page *page);

@@ -51,7 +51,12 @@ void write_flat_profile(const Page *page)
         fprintf(page->out, "%6.1f %11s %8s %8s%*s  (%s more)\n", percent(hidden_ns, analysis->total_ns),
                 figure_seconds(page, cumulative_ns).text, figure_seconds(page, hidden_ns).text, "", has_calls ? 18 : 0,
                 "", figure_grouped_count(hidden_rows).text);
-    if (analysis->sampling_error > 0)
+    write_sampling_error(page);
+}
+
+void write_sampling_error(const Page *page)
+{
+    if (page->analysis->sampling_error > 0)
         fprintf(page->out, "Sampling error in %% time: at most %.1f points, with 95%% confidence.\n",
-                100 * analysis->sampling_error);
+                MAX(100 * page->analysis->sampling_error, 0.1));
 }

@@ -54,6 +54,8 @@ static const char *main_stall(const StallSite *site)
 static void write_reasons(const Page *page, const TaskDetail *detail)
 {
     guint shown = count_shown(page, detail, detail->stalls->len, stall_share);
+    if (detail->stalls_estimated)
+        fputs("  Estimates: these shares are also of launches that the filter leaves out.\n", page->out);
     for (guint i = 0; i < shown; i++) {
         const char *reason = ((const Stall *)detail->stalls->pdata[i])->reason;
         const char *meaning = stall_meaning(reason);
@@ -132,7 +134,8 @@ void write_gpu_tables(const Page *page)
     const GPtrArray *calls = page->analysis->summary.api_calls;
     write_transfers(page);
     if (calls->len > 0)
-        fputs("\nCUDA calls, in elapsed time:\n  seconds    calls  name\n", page->out);
+        fprintf(page->out, "\nCUDA calls%s, in elapsed time:\n  seconds    calls  name\n",
+                filter_is_active(page->analysis->filter) ? " of whole processes over the whole run" : "");
     for (guint i = 0; i < calls->len; i++) {
         const ApiUse *use = calls->pdata[i];
         fprintf(page->out, "%9s %8s  %s%s\n", figure_seconds(page, use->total_ns).text, figure_count(use->count).text,

@@ -2,6 +2,8 @@
 
 #include "report/text.h"
 
+enum { MAX_DEVICE_LINES = 8 };
+
 static void write_headline(const Page *page, const Summary *summary)
 {
     static const char *const some[] = {[ENDING_SUCCESS] = "",
@@ -13,8 +15,16 @@ static void write_headline(const Page *page, const Summary *summary)
         summary->profiles == 1
             ? ending_text(summary->ending)
             : g_strdup_printf("%s %s%s", figure_grouped_count(summary->profiles).text,
-                              summary->concurrent ? "ranks" : "profiles summed", some[summary->ending.kind]);
-    g_autofree char *rest = g_strdup_printf(": %s, wall %s s", ending, figure_seconds(page, summary->wall_ns).text);
+                              summary->concurrent && page->analysis->ranks->list->len == summary->profiles
+                                  ? "ranks"
+                                  : "profiles summed",
+                              some[summary->ending.kind]);
+    const GArray *ranks = page->analysis->ranks->list;
+    g_autofree char *rank = summary->profiles == 1 && ranks->len == 1
+                                ? g_strdup_printf(", rank %u", g_array_index(ranks, RankRun, 0).number)
+                                : NULL;
+    g_autofree char *rest =
+        g_strdup_printf(": %s, wall %s s%s", ending, figure_seconds(page, summary->wall_ns).text, rank ? rank : "");
     page_end_line(page, 0, summary->command, rest);
 }
 
@@ -98,18 +108,58 @@ static void write_threads(const Page *page, const Summary *summary)
     fputc('\n', page->out);
 }
 
+static void write_devices(const Page *page, const Summary *summary)
+{
+    const GPtrArray *devices = summary->devices;
+    uint64_t least_ns = UINT64_MAX, most_ns = 0;
+    for (guint i = 0; i < devices->len; i++) {
+        const DeviceUse *device = devices->pdata[i];
+        least_ns = MIN(least_ns, device->busy_ns);
+        most_ns = MAX(most_ns, device->busy_ns);
+        if (devices->len > MAX_DEVICE_LINES)
+            continue;
+        fprintf(page->out, "  gpu   %s s busy, %.0f%% of wall (%s)", figure_seconds(page, device->busy_ns).text,
+                percent(device->busy_ns, summary->wall_ns), device->name);
+        if (summary->concurrent && device->profiles > 1)
+            fprintf(page->out, ", summed over the %u ranks that share it", device->profiles);
+        fputc('\n', page->out);
+    }
+    if (devices->len > MAX_DEVICE_LINES)
+        fprintf(page->out, "  gpu   %s s busy on %s devices, each %.0f%% to %.0f%% of wall\n",
+                figure_seconds(page, summary->gpu_busy_ns).text, figure_grouped_count(devices->len).text,
+                percent(least_ns, summary->wall_ns), percent(most_ns, summary->wall_ns));
+}
+
+static void append_part(const Page *page, GString *parts, const char *kind, uint64_t ns, uint64_t whole_ns)
+{
+    if (ns)
+        g_string_append_printf(parts, "%s%s s %s (%.0f%%)", parts->len ? ", " : "", figure_seconds(page, ns).text, kind,
+                               percent(ns, whole_ns));
+}
+
+static void write_filter(const Page *page, const Summary *summary)
+{
+    const TimeSplit *shown = &page->analysis->shown;
+    g_autoptr(GString) parts = g_string_new(NULL);
+    append_part(page, parts, "of the CPU time", shown->cpu_ns, summary->cpu_ns);
+    append_part(page, parts, "of the blocked time", shown->blocked_ns, summary->blocked_ns);
+    append_part(page, parts, "of the GPU time", shown->gpu_ns, summary->gpu_ns);
+    fprintf(page->out, "  only  %s\n        The tables and their percentages cover %s.\n",
+            filter_description(page->analysis->filter), parts->len ? parts->str : "no time");
+}
+
 void write_summary(const Page *page)
 {
     const Summary *summary = &page->analysis->summary;
     write_headline(page, summary);
+    if (summary->concurrent)
+        write_rank_summary(page);
     write_host(page, summary);
     write_blocked(page, summary);
     write_threads(page, summary);
-    for (guint i = 0; i < summary->devices->len; i++) {
-        const DeviceUse *device = summary->devices->pdata[i];
-        fprintf(page->out, "  gpu   %s s busy, %.0f%% of wall (%s)\n", figure_seconds(page, device->busy_ns).text,
-                percent(device->busy_ns, summary->wall_ns), device->name);
-    }
+    write_devices(page, summary);
+    if (filter_is_active(page->analysis->filter))
+        write_filter(page, summary);
     for (guint i = 0; i < summary->notices->len; i++)
         fprintf(page->out, "  note  %s\n", (const char *)summary->notices->pdata[i]);
 }

@@ -1,0 +1,39 @@
+/* What the parts of the JSON report share. Each function returns a new reference. */
+#pragma once
+#include <jansson.h>
+
+#include "report/writers.h"
+
+static inline json_t *seconds(uint64_t ns)
+{
+    return json_real(ns / 1e9);
+}
+
+static inline json_t *count_or_null(uint64_t count)
+{
+    return count ? json_integer(count) : json_null();
+}
+
+static inline json_t *text_or_null(const char *text)
+{
+    return text ? json_string(text) : json_null();
+}
+
+json_t *array_of(const GPtrArray *items, json_t *(*convert)(const void *item));
+
+/* One string for each function, by index, however many arcs and groups name it. */
+typedef struct {
+    const Analysis *analysis;
+    json_t *names;
+} JsonReport;
+
+static inline json_t *name_json(const JsonReport *report, const Function *function)
+{
+    return json_incref(json_array_get(report->names, function->index - 1));
+}
+
+json_t *summary_json(const Analysis *analysis);
+json_t *filter_json(const Analysis *analysis);
+json_t *groups_json(const JsonReport *report);
+json_t *ranks_json(const Ranks *ranks);
+json_t *function_ranks_json(const Ranks *ranks, const Function *function);

@@ -1,0 +1,157 @@
+#include "report/ranks.h"
+
+#include "report/display_text.h"
+#include "report/rank_notices.h"
+#include "report/text_hash.h"
+
+typedef struct {
+    FunctionSpread spread;
+    uint64_t self_ns, total_ns; /* In the current profile. */
+    const CallNode *last_path;  /* So that recursion counts once. */
+} Entry;
+
+static void rank_clear(gpointer rank)
+{
+    g_free(((RankRun *)rank)->host);
+}
+
+Ranks *ranks_create(void)
+{
+    Ranks *ranks = g_new0(Ranks, 1);
+    ranks->list = g_array_new(FALSE, FALSE, sizeof(RankRun));
+    g_array_set_clear_func(ranks->list, rank_clear);
+    ranks->functions = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    ranks->node_times = g_hash_table_new(NULL, NULL);
+    return ranks;
+}
+
+void ranks_destroy(Ranks *ranks)
+{
+    if (!ranks)
+        return;
+    g_array_unref(ranks->list);
+    g_hash_table_unref(ranks->functions);
+    g_hash_table_unref(ranks->node_times);
+    g_free(ranks);
+}
+
+static void spread_add(Spread *spread, uint32_t rank, uint64_t ns)
+{
+    if (!ns)
+        return;
+    if (ns > spread->max_ns || (ns == spread->max_ns && rank < spread->slowest))
+        spread->slowest = rank;
+    spread->min_ns = spread->ranks++ ? MIN(spread->min_ns, ns) : ns;
+    spread->max_ns = MAX(spread->max_ns, ns);
+    spread->sum_ns += ns;
+}
+
+static Spread with_absent_ranks(const Ranks *ranks, Spread spread)
+{
+    spread.min_ns = spread.ranks < ranks->list->len ? 0 : spread.min_ns;
+    return spread;
+}
+
+void ranks_begin_profile(Ranks *ranks, const RunRow *run, uint64_t cpu_ns, uint64_t gpu_ns)
+{
+    guint64 number;
+    ranks->in_profile = run->rank && g_ascii_string_to_unsigned(run->rank, 10, 0, INT32_MAX, &number, NULL);
+    if (!ranks->in_profile)
+        return;
+    g_autoptr(GDateTime) start = run->date ? g_date_time_new_from_iso8601(run->date, NULL) : NULL;
+    RankRun rank = {.number = number,
+                    .host = display_text(run->host_name),
+                    .ending = ending_of(run),
+                    .start_s = start ? g_date_time_to_unix(start) : 0,
+                    .wall_ns = run_wall_ns(run),
+                    .cpu_ns = cpu_ns,
+                    .gpu_ns = gpu_ns};
+    g_array_append_val(ranks->list, rank);
+    spread_add(&ranks->wall, rank.number, rank.wall_ns);
+    spread_add(&ranks->cpu, rank.number, rank.cpu_ns);
+}
+
+void ranks_add_time(Ranks *ranks, const CallNode *node, uint64_t ns)
+{
+    if (ranks->in_profile && ns)
+        g_hash_table_insert(ranks->node_times, (gpointer)node,
+                            NUMBER_KEY((uintptr_t)g_hash_table_lookup(ranks->node_times, node) + ns));
+}
+
+static void add_path(Ranks *ranks, const CallNode *leaf, uint64_t ns, GPtrArray *touched)
+{
+    for (const CallNode *node = leaf; node->function; node = node->parent) {
+        Entry *entry = g_hash_table_lookup(ranks->functions, node->function);
+        if (!entry)
+            g_hash_table_insert(ranks->functions, node->function, entry = g_new0(Entry, 1));
+        if (!entry->last_path)
+            g_ptr_array_add(touched, entry);
+        entry->self_ns += node == leaf ? ns : 0;
+        entry->total_ns += entry->last_path != leaf ? ns : 0;
+        entry->last_path = leaf;
+    }
+}
+
+void ranks_end_profile(Ranks *ranks)
+{
+    if (!ranks->in_profile)
+        return;
+    g_autoptr(GPtrArray) touched = g_ptr_array_new();
+    GHashTableIter iterator;
+    g_hash_table_iter_init(&iterator, ranks->node_times);
+    for (gpointer node, ns; g_hash_table_iter_next(&iterator, &node, &ns);)
+        add_path(ranks, node, (uintptr_t)ns, touched);
+    g_hash_table_remove_all(ranks->node_times);
+
+    uint32_t number = g_array_index(ranks->list, RankRun, ranks->list->len - 1).number;
+    for (guint i = 0; i < touched->len; i++) {
+        Entry *entry = touched->pdata[i];
+        spread_add(&entry->spread.self, number, entry->self_ns);
+        spread_add(&entry->spread.total, number, entry->total_ns);
+        *entry = (Entry){.spread = entry->spread};
+    }
+}
+
+FunctionSpread ranks_spread(const Ranks *ranks, const Function *function)
+{
+    const Entry *entry = g_hash_table_lookup(ranks->functions, function);
+    FunctionSpread spread = entry ? entry->spread : (FunctionSpread){0};
+    return (FunctionSpread){with_absent_ranks(ranks, spread.self), with_absent_ranks(ranks, spread.total)};
+}
+
+static int compare_numbers(gconstpointer a, gconstpointer b)
+{
+    return (int)((const RankRun *)a)->number - (int)((const RankRun *)b)->number;
+}
+
+/* Ranks run side by side, and the profiles of one rank one after the other. */
+static uint64_t job_wall_ns(const RankRun *list, guint count)
+{
+    uint64_t longest_ns = 0, rank_ns = 0;
+    for (guint i = 0; i < count; i++) {
+        rank_ns = (i > 0 && list[i].number == list[i - 1].number ? rank_ns : 0) + list[i].wall_ns;
+        longest_ns = MAX(longest_ns, rank_ns);
+    }
+    return longest_ns;
+}
+
+void ranks_finish(Ranks *ranks, Summary *summary)
+{
+    g_array_sort(ranks->list, compare_numbers);
+    const RankRun *list = (const RankRun *)(void *)ranks->list->data;
+    guint count = ranks->list->len;
+    /* In a Slurm batch script every program is rank 0, so one number proves no job. */
+    summary->concurrent = count > 0 && list[0].number != list[count - 1].number;
+    if (!summary->concurrent)
+        return;
+
+    g_autoptr(GHashTable) hosts = g_hash_table_new(text_hash, g_str_equal);
+    for (guint i = 0; i < count; i++)
+        if (list[i].host)
+            g_hash_table_add(hosts, list[i].host);
+    ranks->hosts = g_hash_table_size(hosts);
+    ranks->wall = with_absent_ranks(ranks, ranks->wall);
+    ranks->cpu = with_absent_ranks(ranks, ranks->cpu);
+    summary->wall_ns = summary->wall_ns - ranks->wall.sum_ns + job_wall_ns(list, count);
+    rank_notices_add(summary, list, count);
+}

@@ -1,0 +1,87 @@
+#include "report/tally.h"
+
+Tally tally_begin(Analysis *analysis, const Profile *profile)
+{
+    Tally tally = {
+        .analysis = analysis,
+        .profile = profile,
+        .folder = stack_folder_create(profile, analysis->table),
+        .path = g_ptr_array_new(),
+        .kept_processes = filter_processes(analysis->filter, profile),
+        .range = filter_range(analysis->filter),
+        .thread_groups = g_new0(Group *, profile_count(profile, TABLE_THREAD) + 1),
+    };
+    tally.kept_threads = filter_threads(analysis->filter, profile, tally.kept_processes);
+    uint64_t start_ns = ((const RunRow *)profile_row(profile, TABLE_RUN, 1))->start_ns;
+    /* With no lower bound, a time that a device's clock puts just before the start counts too. */
+    tally.range.from_ns += tally.range.from_ns ? start_ns : 0;
+    tally.range.to_ns += start_ns;
+    return tally;
+}
+
+void tally_clear(Tally *tally)
+{
+    stack_folder_destroy(tally->folder);
+    g_ptr_array_unref(tally->path);
+    g_free(tally->kept_processes);
+    g_free(tally->kept_threads);
+    g_free(tally->thread_groups);
+}
+
+/* A header's function has one row for all modules, so only the stack can tell whose copy ran. */
+static const char *module_in_stack(const Tally *tally, const Function *function, ProfileId stack)
+{
+    const Profile *profile = tally->profile;
+    while (stack) {
+        const StackRow *row = profile_row(profile, TABLE_STACK, stack);
+        ProfileId id = stack_folder_location(tally->folder, row->frame)->function;
+        if (function_table_host(tally->analysis->table, profile, id) == function) {
+            const FunctionRow *copy = profile_row(profile, TABLE_FUNCTION, id);
+            return function_table_text(tally->analysis->table,
+                                       ((const ModuleRow *)profile_row(profile, TABLE_MODULE, copy->module))->name);
+        }
+        stack = row->caller;
+    }
+    return function->module;
+}
+
+static bool works_for_its_caller(const Function *function)
+{
+    return function->on_gpu || function->blocked || g_str_equal(function->name, LABEL_KERNEL) ||
+           g_str_equal(function->name, LABEL_GPU_WAIT);
+}
+
+const char *tally_module(const Tally *tally, ProfileId stack)
+{
+    if (!filter_has(tally->analysis->filter, FILTER_MODULE) && tally->analysis->groups->grouping != GROUP_MODULE)
+        return NULL;
+    guint position = tally->path->len - 1;
+    while (position > 0 && works_for_its_caller(tally->path->pdata[position]))
+        position--;
+    const Function *owner = tally->path->pdata[position];
+    if (owner->module)
+        return owner->in_several_modules ? module_in_stack(tally, owner, stack) : owner->module;
+    /* The only other rows with no module are CUDA's calls. */
+    return owner->name[0] == '<' ? owner->name : LABEL_CUDA_RUNTIME;
+}
+
+uint64_t tally_overlap_ns(const Tally *tally, uint64_t start_ns, uint64_t end_ns)
+{
+    start_ns = MAX(start_ns, tally->range.from_ns);
+    end_ns = MIN(end_ns, tally->range.to_ns);
+    return end_ns > start_ns ? end_ns - start_ns : 0;
+}
+
+void tally_charge(Tally *tally, CallNode *node, const char *module, ProfileId thread, uint64_t ns)
+{
+    Groups *groups = tally->analysis->groups;
+    node->self_ns += ns;
+    ranks_add_time(tally->analysis->ranks, node, ns);
+    if (groups->grouping == GROUP_MODULE) {
+        group_add(groups_named(groups, module), node, ns);
+    } else if (groups->grouping != GROUP_NONE) {
+        if (!tally->thread_groups[thread])
+            tally->thread_groups[thread] = groups_of_thread(groups, tally->profile, thread);
+        group_add(tally->thread_groups[thread], node, ns);
+    }
+}

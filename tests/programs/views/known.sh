@@ -1,0 +1,14 @@
+# shellcheck shell=bash
+# Sourced by the tests of reports.
+
+# Makes gpprof.out the profile of known.sql.
+make_known_profile() {
+    gpprof record --gpu=off true 2>/dev/null
+    sqlite3 -bail -cmd 'PRAGMA synchronous = OFF' gpprof.out <"$SOURCE/tests/programs/views/known.sql"
+}
+
+# edited_copy FILE SQL: a copy of gpprof.out, changed by SQL.
+edited_copy() {
+    cp gpprof.out "$1"
+    sqlite3 -bail "$1" "PRAGMA synchronous = OFF; $2" >/dev/null
+}
