@@ -146,6 +146,15 @@ static bool make_ready(ProfileWriter *writer, GError **error)
     return false;
 }
 
+static void leave_file_readable(ProfileWriter *writer)
+{
+    close_database(writer);
+    /* A journal with a header is from a commit that could not be taken back, and the file needs it. */
+    char header = 0;
+    if (has_its_name(&writer->journal) && pread(writer->journal.fd, &header, 1, 0) >= 0 && !header)
+        unlink(writer->journal.path);
+}
+
 static ProfileWriter *writer_for(const char *path)
 {
     ProfileWriter *writer = g_new0(ProfileWriter, 1);
@@ -186,11 +195,7 @@ void profile_writer_destroy(ProfileWriter *writer)
 {
     if (!writer)
         return;
-    close_database(writer);
-    /* One with a header is from a commit that could not be taken back, and the file needs it. */
-    char header = 0;
-    if (has_its_name(&writer->journal) && pread(writer->journal.fd, &header, 1, 0) >= 0 && !header)
-        unlink(writer->journal.path);
+    leave_file_readable(writer);
     close_file(&writer->journal);
     close_file(&writer->file);
     g_free(writer);
@@ -240,7 +245,7 @@ static bool try_commit(ProfileWriter *writer, Profile *const *batches, size_t co
     /* After some errors, SQLite takes a commit back only when it next reads the file. */
     execute(writer, "ROLLBACK");
     execute(writer, "PRAGMA user_version");
-    close_database(writer);
+    leave_file_readable(writer);
     return false;
 }
 

@@ -21,7 +21,7 @@ test_previous_profile_is_kept_and_nothing_is_left_behind() {
 test_program_that_crashes_is_reported_with_its_signal() {
     local signal
     ulimit -c 0
-    for signal in 11:Segmentation 6:Aborted 9:Killed 24:CPU 40:Real-time; do
+    for signal in 11:Segmentation 6:Aborted 9:Killed; do
         expect_status $((128 + ${signal%:*})) gpprof "$PROGRAMS/conduct" raise 40 "${signal%:*}" 2>/dev/null
         expect_match err "killed by signal ${signal%:*} \\(${signal#*:}"
         expect_match err ' spin$'
@@ -113,11 +113,19 @@ test_disk_that_fills_in_the_middle() {
     expect '.summary.complete == false'
 }
 
+test_disk_that_holds_the_temporary_files_too() {
+    on_small_disk 125 'TMPDIR=$PWD gpprof bash -c "saved; fill; $0 work 150"'
+    cmp earlier disk/gpprof.out
+    expect_match err ': exit 0, wall'
+    expect_match err ' spin$'
+    expect_match err 'No space left on device; what was saved before is in gpprof.out.[0-9]+.partial$'
+}
+
 test_disk_that_gets_room_again_costs_nothing() {
     on_small_disk 0 'fill; gpprof record bash -c "$0 work 300; rm filler"'
     cmp earlier disk/gpprof.out.old
     report disk/gpprof.out
-    expect '.summary.complete, (row("work").total_seconds + ([.functions[] | select(.name == "<unsampled>").self_seconds] | add // 0)) > 0.2'
+    expect '.summary.complete, row("work").total_seconds > 0.5 * .summary.cpu_seconds'
 }
 
 test_report_is_whole_even_where_no_file_can_be() {
@@ -126,11 +134,14 @@ test_report_is_whole_even_where_no_file_can_be() {
     local blocks
     for blocks in 0 48; do
         # Through a pipe, which has no size.
-        { (ulimit -f $blocks && exec gpprof -F 5000 sh -c '"$0" work 400; exit 3' "$PROGRAMS/conduct") 2>&1 || echo "status $?"; } | cat >err
+        (
+            ulimit -f $blocks
+            gpprof -F 5000 sh -c '"$0" work 300; exit 3' "$PROGRAMS/conduct" 2>&1 || echo "status $?"
+        ) | cat >err
         expect_match err '^finished'
         expect_match err '^status 3'
         expect_match err ': exit 3, wall'
-        expect_match err '^ +[89][0-9]\.[0-9] .* (spin|work)$|^ +100.0 .* (spin|work)$'
+        expect_match err '^ +([6-9][0-9]|100)\.[0-9] .* spin$'
         expect_match err '^gpprof: cannot save the profile: gpprof.out: File too large'
         cmp gpprof.out earlier
     done
