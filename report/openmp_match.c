@@ -8,13 +8,14 @@ enum {
 typedef struct {
     uint64_t start_ns, end_ns;
     const Sighting *sighting;
-    bool in_long_region;
+    guint streak;
+    bool is_pause; /* The opener is off the CPU: in the region still, or perhaps done with it. */
 } Claim;
 
 typedef struct {
     const GPtrArray *timeline;
     MatchRules rules;
-    GArray *claims, *open_claims;
+    GArray *claims, *open_claims, *open_pauses;
     GPtrArray *brief; /* The sightings that measure length, but not of long regions. */
     GPtrArray *unmatched;
     uint32_t turn;
@@ -52,39 +53,44 @@ static bool follows(const Matcher *matcher, const Sighting *sighting)
     return sighting[-1].position + 1 == sighting->position && neighbour(matcher, sighting->position, -1);
 }
 
+bool openmp_ran_without_pause(const GPtrArray *timeline, guint position)
+{
+    const SampleRow *sample = timeline->pdata[position], *last = position ? timeline->pdata[position - 1] : NULL;
+    return last && last->thread == sample->thread &&
+           sample->time_ns - last->time_ns <= MAX(sample->weight_ns, last->weight_ns) * 3 / 2;
+}
+
 static bool is_long_region(const Matcher *matcher, const Sighting *first, const Sighting *end)
 {
     unsigned steps = 0;
-    for (const Sighting *sighting = first; sighting < end; sighting++) {
-        const SampleRow *sample = sample_at(matcher, sighting->position);
-        if (sighting > first && sighting->measures_length) {
-            const SampleRow *last = sample_at(matcher, sighting->position - 1);
-            steps += sample->time_ns - last->time_ns <= MAX(sample->weight_ns, last->weight_ns) * 3 / 2;
-        }
-    }
+    for (const Sighting *sighting = first + 1; sighting < end; sighting++)
+        steps += sighting->measures_length && openmp_ran_without_pause(matcher->timeline, sighting->position);
     return steps >= LONG_REGION_STEPS;
 }
 
 /* `first` to `end` are consecutive samples of one thread with one path. */
 static void add_claims(Matcher *matcher, const Sighting *first, const Sighting *end, bool after_sighting)
 {
-    bool is_long = matcher->rules.by_long_regions && is_long_region(matcher, first, end);
+    guint streak = matcher->rules.by_long_regions && is_long_region(matcher, first, end) ? end - first : 0;
     for (const Sighting *sighting = first; sighting < end; sighting++) {
         const SampleRow *sample = sample_at(matcher, sighting->position);
-        Claim claim = {period_start_ns(sample), sample->time_ns + reach_ns(sample), sighting, is_long};
-        if (is_long) {
-            const SampleRow *next = neighbour(matcher, sighting->position, 1);
-            claim.end_ns = next ? MAX(claim.end_ns, period_start_ns(next)) : UINT64_MAX;
-        }
-        /* The workers may have got their turn before the opener. */
-        if (is_long && sighting == first && !after_sighting) {
-            const SampleRow *last = neighbour(matcher, sighting->position, -1);
-            claim.start_ns = last ? MIN(claim.start_ns, last->time_ns) : 0;
-        }
-        if (is_long || (sighting->measures_length && matcher->rules.by_period))
+        const SampleRow *last = neighbour(matcher, sighting->position, -1);
+        const SampleRow *next = neighbour(matcher, sighting->position, 1);
+        Claim claim = {period_start_ns(sample), sample->time_ns + reach_ns(sample), sighting, streak, false};
+        if (streak || (sighting->measures_length && matcher->rules.by_period))
             g_array_append_val(matcher->claims, claim);
-        if (!is_long && sighting->measures_length)
-            g_ptr_array_add(matcher->brief, (gpointer)sighting);
+        if (!streak) {
+            if (sighting->measures_length)
+                g_ptr_array_add(matcher->brief, (gpointer)sighting);
+            continue;
+        }
+        Claim pause = {claim.end_ns, next ? period_start_ns(next) : UINT64_MAX, sighting, streak, true};
+        if (pause.start_ns < pause.end_ns)
+            g_array_append_val(matcher->claims, pause);
+        /* The workers may have got their turn before the opener. */
+        if (sighting == first && !after_sighting)
+            g_array_append_val(matcher->claims,
+                               ((Claim){last ? last->time_ns : 0, claim.start_ns, sighting, streak, true}));
     }
 }
 
@@ -103,6 +109,15 @@ static const Claim *pick_open_claim(Matcher *matcher, uint64_t time_ns)
     return NULL;
 }
 
+/* The opener that ran last is the likeliest to be still waiting for its team. */
+static const Claim *latest_pause(Matcher *matcher, uint64_t time_ns)
+{
+    GArray *open = matcher->open_pauses;
+    while (open->len > 0 && g_array_index(open, const Claim *, open->len - 1)->end_ns < time_ns)
+        g_array_set_size(open, open->len - 1);
+    return open->len > 0 ? g_array_index(open, const Claim *, open->len - 1) : NULL;
+}
+
 static int compare_claims(gconstpointer a, gconstpointer b)
 {
     return COMPARE(((const Claim *)a)->start_ns, ((const Claim *)b)->start_ns);
@@ -112,21 +127,22 @@ static void match_by_claims(Matcher *matcher, Question *first, Question *end)
 {
     g_array_sort(matcher->claims, compare_claims);
     g_array_set_size(matcher->open_claims, 0);
+    g_array_set_size(matcher->open_pauses, 0);
     guint next = 0;
     for (Question *question = first; question < end; question++) {
         uint64_t time_ns = sample_at(matcher, question->position)->time_ns;
         for (; next < matcher->claims->len && g_array_index(matcher->claims, Claim, next).start_ns <= time_ns; next++) {
             const Claim *opened = &g_array_index(matcher->claims, Claim, next);
-            g_array_append_val(matcher->open_claims, opened);
+            g_array_append_val(opened->is_pause ? matcher->open_pauses : matcher->open_claims, opened);
         }
         const Claim *claim = pick_open_claim(matcher, time_ns);
-        if (!claim) {
+        if (!claim && !(claim = latest_pause(matcher, time_ns))) {
             g_ptr_array_add(matcher->unmatched, question);
             continue;
         }
-        const Sighting *rival = pick_open_claim(matcher, time_ns)->sighting;
+        const Sighting *rival = (claim->is_pause ? claim : pick_open_claim(matcher, time_ns))->sighting;
         question->match = claim->sighting;
-        question->in_long_region = claim->in_long_region;
+        question->streak = claim->streak;
         question->contested =
             rival->path != claim->sighting->path &&
             sample_at(matcher, rival->position)->thread != sample_at(matcher, claim->sighting->position)->thread;
@@ -222,9 +238,10 @@ void openmp_match(const GPtrArray *timeline, GArray *sightings, GArray *question
         return;
     g_autoptr(GArray) claims = g_array_new(FALSE, FALSE, sizeof(Claim));
     g_autoptr(GArray) open_claims = g_array_new(FALSE, FALSE, sizeof(const Claim *));
+    g_autoptr(GArray) open_pauses = g_array_new(FALSE, FALSE, sizeof(const Claim *));
     g_autoptr(GPtrArray) brief = g_ptr_array_new();
     g_autoptr(GPtrArray) unmatched = g_ptr_array_new();
-    Matcher matcher = {timeline, rules, claims, open_claims, brief, unmatched, 0};
+    Matcher matcher = {timeline, rules, claims, open_claims, open_pauses, brief, unmatched, 0};
     g_array_sort(sightings, compare_sightings); /* It is stable. */
     g_array_sort_with_data(questions, compare_questions, &matcher);
 

@@ -23,8 +23,8 @@ typedef struct {
     guint position;
     /* The answer: */
     const Sighting *match; /* or NULL */
-    bool in_long_region;
-    bool contested; /* Another thread, with another path, would have matched as well. */
+    guint streak;          /* How many samples on end had its path, if they count as one long region; or 0. */
+    bool contested;        /* Another thread, with another path, would have matched as well. */
 } Question;
 
 typedef struct {
@@ -35,3 +35,6 @@ typedef struct {
 
 /* `timeline` has all samples, by thread and then time, and `sightings` are in its order. It reorders both arrays. */
 void openmp_match(const GPtrArray *timeline, GArray *sightings, GArray *questions, MatchRules rules);
+
+/* Whether a sample's thread was on a CPU for about all the time since its sample before. */
+bool openmp_ran_without_pause(const GPtrArray *timeline, guint position);

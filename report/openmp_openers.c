@@ -1,6 +1,7 @@
 #include "report/openmp_openers.h"
 
 #include "report/openmp_match.h"
+#include "report/openmp_teams.h"
 
 /* What a worker's stack says of its region, and so which sightings can answer for it. */
 typedef enum {
@@ -21,8 +22,10 @@ static const MatchRules RULES[METHOD_COUNT] = {
 /* Keys that no function has. */
 static const ProfileId ANY_SITE = UINT32_MAX, BODILESS_SITE = UINT32_MAX - 1;
 
-/* A caller that makes half of the calls hides from so many separate sightings once in 256 times. */
-enum { CONVINCING_SIGHTINGS = 8 };
+enum {
+    CONVINCING_SIGHTINGS = 8, /* A caller that makes half of the calls hides from so many once in 256 times. */
+    UNDOUBTED_STREAK = 32,    /* Shorter ones also come by chance, from brief regions. */
+};
 
 /* All the sightings of one group. */
 typedef struct {
@@ -35,6 +38,7 @@ typedef struct {
 struct OpenmpOpeners {
     const Profile *profile;
     const OpenmpShapes *shapes;
+    ProfileId *teams;      /* by thread */
     bool *has_site;        /* by identity */
     GHashTable *consensus; /* group -> Consensus */
     OpenmpOrigin *origins; /* by sample */
@@ -46,14 +50,13 @@ typedef struct {
     GPtrArray *timeline;
     GArray *sightings[METHOD_COUNT], *questions[METHOD_COUNT];
     GHashTable *asked;    /* set of the groups of questions */
-    GHashTable *contents; /* set of paths, alone and with each body and callee seen there */
+    GHashTable *contents; /* set of the bodies and callees that openers ran, each with its path */
     ProfileId *sites;     /* by stay */
 } Search;
 
 static uint64_t group_of(const OpenmpOpeners *openers, ProfileId thread, ProfileId key)
 {
-    const ThreadRow *row = thread ? profile_row(openers->profile, TABLE_THREAD, thread) : NULL;
-    return (uint64_t)(row ? row->process : 0) << 32 | key;
+    return (uint64_t)openers->teams[thread] << 32 | key;
 }
 
 static ProfileId site_function(const OpenmpShapes *shapes, const OpenmpStay *stay)
@@ -155,12 +158,15 @@ static void add_keys_of_stay(Keys *keys, const OpenmpShapes *shapes, const Openm
         add_key(keys, ANY_SITE);
 }
 
-static bool measures_length(const OpenmpShapes *shapes, const SampleRow *sample, const OpenmpStay *stay)
+/* Waiting does only if it is spinning, on a core that the thread keeps. */
+static bool measures_length(const Search *search, guint position, const OpenmpStay *stay)
 {
-    const OpenmpShape *shape = &shapes->stacks[sample->stack];
+    const SampleRow *sample = search->timeline->pdata[position];
+    const OpenmpShape *shape = &search->openers->shapes->stacks[sample->stack];
     if (shape->place < PLACE_RUNTIME || (sample->flags & SAMPLE_BLOCKED))
         return true;
-    return shape->waiting ? shape->place == PLACE_RUNTIME : stay->body != 0;
+    return shape->waiting ? shape->place == PLACE_RUNTIME && openmp_ran_without_pause(search->timeline, position)
+                          : stay->body != 0;
 }
 
 /* `sample` is NULL for a launch. */
@@ -178,9 +184,8 @@ static void add_sightings(Search *search, ProfileId thread, ProfileId stack, con
             continue;
         Sighting sighting = sight(search, stays[count]);
         sighting.position = position;
-        sighting.measures_length = sample && measures_length(shapes, sample, stay);
+        sighting.measures_length = sample && measures_length(search, position, stay);
         if (sample && stay->body) {
-            g_hash_table_add(search->contents, NUMBER_KEY(sighting.path));
             g_hash_table_add(search->contents, NUMBER_KEY(content_of(stay, sighting.path)));
             sighting.group = content_of(stay, group_of(search->openers, thread, 0));
             g_array_append_val(search->sightings[BY_CONTENT], sighting);
@@ -233,12 +238,39 @@ static void answer(Search *search, Method method)
         }
         const SampleRow *opener = search->timeline->pdata[match->position];
         openers->origins[sample->id] = (OpenmpOrigin){match->site, opener->id, question->contested};
+    }
+}
 
-        const OpenmpStay *stay = openmp_shapes_outermost_stay(openers->shapes, sample->stack);
-        if (method == BY_BODY && !question->in_long_region &&
-            g_hash_table_contains(search->contents, NUMBER_KEY(match->path)) &&
-            !g_hash_table_contains(search->contents, NUMBER_KEY(content_of(stay, match->path))))
-            ask(search, BY_CONTENT, content_of(stay, group_of(openers, sample->thread, 0)), question->position);
+static const OpenmpStay *stay_of_question(const Search *search, const Question *question)
+{
+    const SampleRow *sample = search->timeline->pdata[question->position];
+    return openmp_shapes_outermost_stay(search->openers->shapes, sample->stack);
+}
+
+static bool opener_did_the_same(const Search *search, const Question *question)
+{
+    return g_hash_table_contains(search->contents,
+                                 NUMBER_KEY(content_of(stay_of_question(search, question), question->match->path)));
+}
+
+/* Doubts a match with a path on which workers do as their opener does, if the opener never did what this worker does.
+ */
+static void ask_again_by_content(Search *search)
+{
+    const Question *first = (const Question *)(void *)search->questions[BY_BODY]->data;
+    guint count = search->questions[BY_BODY]->len;
+    g_autoptr(GHashTable) uniform_paths = g_hash_table_new(number_key_hash, NULL);
+    for (guint i = 0; i < count; i++)
+        if (first[i].match && opener_did_the_same(search, &first[i]))
+            g_hash_table_add(uniform_paths, NUMBER_KEY(first[i].match->path));
+    for (guint i = 0; i < count; i++) {
+        const Question *question = &first[i];
+        if (question->match && question->streak < UNDOUBTED_STREAK && !opener_did_the_same(search, question) &&
+            g_hash_table_contains(uniform_paths, NUMBER_KEY(question->match->path))) {
+            const SampleRow *sample = search->timeline->pdata[question->position];
+            uint64_t team = group_of(search->openers, sample->thread, 0);
+            ask(search, BY_CONTENT, content_of(stay_of_question(search, question), team), question->position);
+        }
     }
 }
 
@@ -264,8 +296,11 @@ static void run_search(Search *search)
     PROFILE_FOR_EACH (OperationTotalRow, total, profile, TABLE_OPERATION_TOTAL)
         add_sightings(search, total->thread, total->stack, NULL, 0);
     add_sightings_by_time(search);
-    for (Method method = 0; method < METHOD_COUNT; method++)
-        answer(search, method);
+    answer(search, BY_BODY);
+    answer(search, BY_ELIMINATION);
+    answer(search, BY_TIME_ALONE);
+    ask_again_by_content(search);
+    answer(search, BY_CONTENT);
 }
 
 static void find_bodies_with_sites(OpenmpOpeners *openers)
@@ -287,6 +322,7 @@ OpenmpOpeners *openmp_openers_find(const Profile *profile, const OpenmpShapes *s
     *openers = (OpenmpOpeners){
         .profile = profile,
         .shapes = shapes,
+        .teams = openmp_teams_find(profile, shapes),
         .has_site = g_new0(bool, profile_count(profile, TABLE_FUNCTION) + 1),
         .consensus = g_hash_table_new_full(number_key_hash, NULL, NULL, g_free),
         .origins = g_new0(OpenmpOrigin, profile_count(profile, TABLE_SAMPLE) + 1),
@@ -314,6 +350,7 @@ void openmp_openers_destroy(OpenmpOpeners *openers)
 {
     if (!openers)
         return;
+    g_free(openers->teams);
     g_free(openers->has_site);
     g_hash_table_unref(openers->consensus);
     g_free(openers->origins);

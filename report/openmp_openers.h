@@ -16,5 +16,5 @@ void openmp_openers_destroy(OpenmpOpeners *openers);
 
 OpenmpOrigin openmp_openers_of_sample(const OpenmpOpeners *openers, ProfileId sample);
 
-/* With no time to go by: the site, if the thread's process opens that region by one path alone. Otherwise 0. */
+/* With no time to go by: the site, if the thread's team is given that region by one path alone. Otherwise 0. */
 ProfileId openmp_openers_only_site(const OpenmpOpeners *openers, ProfileId thread, ProfileId stack);

@@ -12,6 +12,8 @@
 
 typedef void Region(long steps);
 
+enum { MAX_CPU_SECONDS = 3 };
+
 static Region *region;
 static long unit_steps, rounds;
 
@@ -186,7 +188,8 @@ int main(int argc, char **argv)
     rounds = (long)(strtod(argv[3], NULL) * 1000 / (4 * microseconds));
 
     if (argc == 4) {
-        for (long round = 0; round < rounds; round++) {
+        /* On a busy machine, threads that spin can take for ever over short regions. */
+        for (long round = 0; round < rounds && (round % 8 || clock() < MAX_CPU_SECONDS * CLOCKS_PER_SEC); round++) {
             heavy(round);
             light();
         }

@@ -1,0 +1,16 @@
+/* The frames of stripped OpenMP runtimes, for made_stack. */
+#pragma once
+
+#define GOMP(offset) "libgomp.so.1+0x" #offset "@libgomp.so.1"
+#define GOMP_OPEN "GOMP_parallel@libgomp.so.1"
+#define GOMP_WORKER "clone3@libc.so.6;start_thread@libc.so.6;" GOMP(1000)
+#define GOMP_BARRIER GOMP(2000)
+#define GOMP_END GOMP(3000) ";" GOMP_BARRIER
+#define GOMP_RUN_TASKS GOMP(4000)
+
+#define KMP(offset) "libomp.so.5+0x" #offset "@libomp.so.5"
+#define KMP_NAMED(name) #name "@libomp.so.5"
+#define KMP_INVOKE KMP(3000) ";" KMP_NAMED(__kmp_invoke_microtask)
+#define KMP_OPEN KMP_NAMED(__kmpc_fork_call) ";" KMP_NAMED(__kmp_fork_call) ";" KMP_INVOKE
+#define KMP_THREAD "clone3@libc.so.6;start_thread@libc.so.6;" KMP(1000) ";" KMP(2000)
+#define KMP_WORKER KMP_THREAD ";" KMP_INVOKE
