@@ -1,9 +1,69 @@
+#include <errno.h>
+#include <math.h>
+#include <unistd.h>
+
 #include "cli/commands.h"
+#include "cli/compare_progress.h"
+#include "cli/compare_rounds.h"
 #include "cli/message.h"
+
+enum { EXIT_SLOWER = 1, WIDTH_WITHOUT_TERMINAL = 100, WIDEST = 132 };
+
+static int judge(const CompareReport *report, double limit)
+{
+    int status = 0;
+    for (guint i = 0; !isnan(limit) && i < report->comparisons->len; i++) {
+        const Comparison *comparison = report->comparisons->pdata[i];
+        const TimeRatio *wall = &comparison->times[TIME_WALL];
+        if (comparison_is_slower_than(comparison, limit)) {
+            message("%s is %.1f%% slower than A, which is more than the %g%% allowed", comparison->b_name,
+                    100 * (wall->ratio - 1), 100 * (limit - 1));
+            status = EXIT_SLOWER;
+        } else if (!comparison->has_verdict) {
+            message("--fail-if-slower cannot judge %s: it needs several runs on each side", comparison->b_name);
+        } else if (wall->high > limit) {
+            message("%s passes, but the runs do not rule out that it is more than %g%% slower", comparison->b_name,
+                    100 * (limit - 1));
+        }
+    }
+    return status;
+}
+
+static int compare_and_print(const GPtrArray *operands, const CompareOptions *options, SignalWatch *watch)
+{
+    g_autoptr(GPtrArray) comparisons = g_ptr_array_new_with_free_func((GDestroyNotify)comparison_destroy);
+    CompareReport report = {.comparisons = comparisons,
+                            .width = MIN(terminal_columns(STDOUT_FILENO, WIDTH_WITHOUT_TERMINAL), WIDEST)};
+    if (!compare_operands(operands, options, watch, &report))
+        return EXIT_BAD_INPUT;
+    options->writer(&report, stdout);
+    if (fflush(stdout) == 0 && !ferror(stdout))
+        return judge(&report, options->slower_limit);
+    if (errno != EPIPE)
+        message("cannot write the comparison: %s", g_strerror(errno));
+    return EXIT_BAD_INPUT;
+}
 
 int compare_command(int argc, char **argv)
 {
-    (void)argc;
-    message("%s is reserved for a command; to profile a program of that name, run: gpprof -- %s", argv[0], argv[0]);
-    return EXIT_OWN_FAILURE;
+    g_auto(CompareOptions) options = {0};
+    if (!compare_options_parse(argc, argv, &options))
+        return EXIT_BAD_INPUT;
+    if (options.help) {
+        print_compare_help();
+        return 0;
+    }
+
+    g_autoptr(GPtrArray) operands = g_ptr_array_new_with_free_func((GDestroyNotify)operand_destroy);
+    for (char **word = options.operands; *word; word++) {
+        Operand *operand = operand_create(*word);
+        if (!operand)
+            return EXIT_BAD_INPUT;
+        g_ptr_array_add(operands, operand);
+    }
+    SignalWatch watch;
+    signal_watch_start(&watch);
+    int status = compare_and_print(operands, &options, &watch);
+    signal_watch_stop(&watch);
+    return status;
 }

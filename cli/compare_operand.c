@@ -1,0 +1,150 @@
+#include "cli/compare_operand.h"
+
+#include <glob.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#include "cli/message.h"
+#include "profile/file_reader.h"
+
+/* By content, since profiles and programs have any name (a.out), and some file systems make every file executable. */
+static bool is_database(const char *path)
+{
+    static const char magic[] = "SQLite format 3";
+    char start[sizeof magic] = "";
+    FILE *file = g_file_test(path, G_FILE_TEST_IS_REGULAR) ? fopen(path, "re") : NULL;
+    bool is_one = file && fread(start, sizeof start, 1, file) == 1 && memcmp(start, magic, sizeof magic) == 0;
+    if (file)
+        fclose(file);
+    return is_one;
+}
+
+static void add_matches(const char *pattern, bool only_profiles, GPtrArray *paths)
+{
+    glob_t found = {0};
+    glob(pattern, GLOB_BRACE | GLOB_TILDE | GLOB_NOCHECK, NULL, &found);
+    for (size_t i = 0; i < found.gl_pathc; i++)
+        if (!only_profiles || (is_database(found.gl_pathv[i]) && !g_str_has_suffix(found.gl_pathv[i], ".partial")))
+            g_ptr_array_add(paths, g_strdup(found.gl_pathv[i]));
+    globfree(&found);
+}
+
+static void add_folder(const char *folder, GPtrArray *paths)
+{
+    g_autoptr(GString) pattern = g_string_new(NULL);
+    for (const char *at = folder; *at; at++)
+        g_string_append_printf(pattern, "%s%c", *at == '/' ? "" : "\\", *at);
+    add_matches(g_string_append(pattern, "/*")->str, true, paths);
+}
+
+static bool add_profiles(Side *side, const GPtrArray *paths)
+{
+    g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    for (guint i = 0; i < paths->len; i++) {
+        g_autoptr(GError) error = NULL;
+        g_autoptr(Profile) profile = profile_read(paths->pdata[i], &error);
+        if (!profile) {
+            message("%s", error->message);
+            return false;
+        }
+        /* A copy would pass for a run with no noise. */
+        const RunRow *run = profile_row(profile, TABLE_RUN, 1);
+        char *identity = g_strdup_printf("%s %" G_GUINT64_FORMAT " %" G_GUINT64_FORMAT, run->date ? run->date : "",
+                                         run->start_ns, run->end_ns);
+        const char *original = g_hash_table_lookup(seen, identity);
+        if (original)
+            message("%s is the same run as %s, and counts once", (const char *)paths->pdata[i], original);
+        else
+            side_add_run(side, profile);
+        g_hash_table_insert(seen, identity, paths->pdata[i]);
+    }
+    return true;
+}
+
+static bool is_program(const char *name)
+{
+    g_autofree char *found = g_find_program_in_path(name);
+    return found != NULL;
+}
+
+/* Leaves `paths` empty for a command. A file that cannot be run is taken for a profile, whose reader says what is
+ * wrong with it. */
+static bool find_profiles(const char *word, char **words, GPtrArray *paths)
+{
+    if (is_database(word)) {
+        g_ptr_array_add(paths, g_strdup(word));
+    } else if (words && is_program(words[0]) && !is_database(words[0]) && !g_file_test(word, G_FILE_TEST_IS_DIR)) {
+        return true;
+    } else if (g_file_test(word, G_FILE_TEST_IS_DIR)) {
+        add_folder(word, paths);
+        if (paths->len == 0 && !is_program(word)) {
+            message("the folder %s holds no profiles", word);
+            return false;
+        }
+    } else if (access(word, F_OK) == 0 && access(word, X_OK) != 0) {
+        g_ptr_array_add(paths, g_strdup(word));
+    } else if (words) {
+        add_matches(words[0], true, paths);
+        bool are_profiles = paths->len > 0;
+        g_ptr_array_set_size(paths, 0);
+        for (char **pattern = words; are_profiles && *pattern; pattern++)
+            add_matches(*pattern, false, paths);
+    }
+    return true;
+}
+
+static bool is_assignment(const char *word)
+{
+    size_t length = strspn(word, G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS "_");
+    return length > 0 && word[length] == '=';
+}
+
+/* Takes `words`. NULL, with the reason printed, if they cannot be a command. */
+static char **command_from(const char *word, char **words)
+{
+    g_auto(GStrv) given = words;
+    if (!is_assignment(words[0]) && !is_program(words[0]) && access(words[0], F_OK) != 0) {
+        message("%s is neither a saved profile nor a program: not found", words[0]);
+        return NULL;
+    }
+    g_autoptr(GStrvBuilder) command = g_strv_builder_new();
+    if (is_assignment(words[0]))
+        g_strv_builder_add(command, "env");
+    for (char **at = words; *at; at++)
+        g_strv_builder_add(command, *at);
+    if (g_regex_match_simple("^[^'\"]* (<|[12]?>|\\||&&)", word, 0, 0))
+        message("there is no shell, so <, > and | in '%s' are plain arguments; use --input, or sh -c '...'", word);
+    return g_strv_builder_end(command);
+}
+
+Operand *operand_create(const char *word)
+{
+    g_auto(GStrv) words = NULL;
+    g_autoptr(GError) error = NULL;
+    g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
+    g_shell_parse_argv(word, NULL, &words, &error);
+    if (!find_profiles(word, words, paths))
+        return NULL;
+    if (paths->len == 0 && !words) {
+        message("cannot split '%s' into words: %s", word,
+                error->code == G_SHELL_ERROR_EMPTY_STRING ? "it is empty" : "a quotation is not closed");
+        return NULL;
+    }
+
+    Operand *operand = g_new0(Operand, 1);
+    operand->side = side_create(word, paths->len == 0);
+    if (paths->len == 0)
+        operand->command = command_from(word, g_steal_pointer(&words));
+    if (paths->len == 0 ? !operand->command : !add_profiles(operand->side, paths))
+        g_clear_pointer(&operand, operand_destroy);
+    return operand;
+}
+
+void operand_destroy(Operand *operand)
+{
+    if (!operand)
+        return;
+    side_destroy(operand->side);
+    g_strfreev(operand->command);
+    g_free(operand);
+}

@@ -1,0 +1,12 @@
+/* Turns a word of the command line into a side: a command that is still to be run, or saved profiles. */
+#pragma once
+#include "report/compare/side.h"
+
+typedef struct {
+    Side *side;
+    char **command; /* NULL for saved profiles, which `side` then holds. */
+} Operand;
+
+/* Prints the reason if it returns NULL. */
+Operand *operand_create(const char *word);
+void operand_destroy(Operand *operand);

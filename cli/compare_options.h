@@ -1,0 +1,23 @@
+/* The command line of `gpprof compare`. */
+#pragma once
+#include "report/compare/writers.h"
+
+enum { MOST_SIDES = 26 };
+
+typedef struct {
+    char **operands; /* Two or more, ending with NULL. */
+    unsigned runs;   /* 0 for as many as it takes. */
+    double max_seconds;
+    double slower_limit; /* The ratio of --fail-if-slower, or NAN. */
+    const char *input;
+    GPtrArray *files, *record_words; /* Of --check-file; and options for each recording. They borrow from argv. */
+    bool ignore_failure, help;
+    void (*writer)(const CompareReport *report, FILE *out);
+} CompareOptions;
+
+/* Prints the reason if it returns false. */
+bool compare_options_parse(int argc, char **argv, CompareOptions *options);
+void compare_options_clear(CompareOptions *options);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(CompareOptions, compare_options_clear)
+
+void print_compare_help(void);

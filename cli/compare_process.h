@@ -1,0 +1,28 @@
+/* A child process whose output is read as it comes, and to which the signals that would end gpprof are passed on. */
+#pragma once
+#include <signal.h>
+
+#include "report/compare/output_capture.h"
+
+typedef struct {
+    int fd;
+    sigset_t given_mask;
+    int caught; /* The last that asked gpprof to end, or 0. */
+} SignalWatch;
+
+/* Until it is stopped, those signals only set `caught`. Stopping raises that one again. */
+void signal_watch_start(SignalWatch *watch);
+void signal_watch_stop(SignalWatch *watch);
+
+/* Whether there has been one. */
+bool signal_watch_check(SignalWatch *watch);
+
+typedef struct {
+    char **argv;
+    const char *input;
+    OutputCapture *output; /* NULL to throw it away. */
+    GString *errors;       /* Gets the last few kilobytes of stderr. */
+} ChildStreams;
+
+/* Returns when the child has ended, though others may still hold its pipes. */
+bool child_run(const ChildStreams *child, SignalWatch *watch, int *wait_status, GError **error);

@@ -1,0 +1,13 @@
+/* What a run's sampled addresses say of how each function was built: its compiler, inlining and vector width. */
+#pragma once
+#include "report/function_table.h"
+
+typedef struct CodeSites CodeSites;
+
+/* Borrows both. `table` must not be finished yet. */
+CodeSites *code_sites_create(const Profile *profile, FunctionTable *table);
+void code_sites_destroy(CodeSites *sites);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(CodeSites, code_sites_destroy)
+
+/* `rows` maps a Function to its SideRow. False if a row was from another build in an earlier run. */
+bool code_sites_add_evidence(const CodeSites *sites, GHashTable *rows);

@@ -1,0 +1,115 @@
+#include "report/compare/conditions.h"
+
+#include "report/display_text.h"
+
+enum { MOST_VALUES = 4, LONGEST_VALUE = 100 };
+
+void conditions_init(Conditions *conditions)
+{
+    *conditions = (Conditions){0};
+    for (int fact = 0; fact < FACT_COUNT; fact++)
+        conditions->facts[fact] = g_ptr_array_new_with_free_func(g_free);
+}
+
+void conditions_clear(Conditions *conditions)
+{
+    for (int fact = 0; fact < FACT_COUNT; fact++)
+        g_ptr_array_unref(conditions->facts[fact]);
+}
+
+static G_GNUC_PRINTF(3, 4) void add_fact(Conditions *conditions, Fact fact, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *text = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    g_autofree char *value = display_text(text);
+    GPtrArray *values = conditions->facts[fact];
+    guint place = 0;
+    while (place < values->len && strcmp(values->pdata[place], value) < 0)
+        place++;
+    if (place == values->len || !g_str_equal(values->pdata[place], value))
+        g_ptr_array_insert(values, place, g_steal_pointer(&value));
+}
+
+/* What follows the program's name, which env(1) and its settings may precede. */
+static char *arguments_of(const char *command)
+{
+    g_auto(GStrv) words = NULL;
+    if (!command || !g_shell_parse_argv(command, NULL, &words, NULL))
+        return g_strdup("");
+    char **program = words;
+    if (g_str_equal(*program, "env") && program[1])
+        for (program++; program[1] && strchr(*program, '=');)
+            program++;
+    return g_strjoinv(" ", program + 1);
+}
+
+void conditions_add(Conditions *conditions, const Profile *profile)
+{
+    const RunRow *run = profile_row(profile, TABLE_RUN, 1);
+    g_autofree char *arguments = arguments_of(run->command);
+    add_fact(conditions, FACT_MACHINE, "%s (%s, %u CPUs)", run->host_name ? run->host_name : "unknown",
+             run->processor ? run->processor : "unknown processor", run->cpus);
+    add_fact(conditions, FACT_ARGUMENTS, *arguments ? "'%s'" : "none%s", arguments);
+    add_fact(conditions, FACT_PROGRAM, "%.*s", run->command ? (int)strcspn(run->command, " ") : 0,
+             run->command ? run->command : "");
+    add_fact(conditions, FACT_RANK, "%s", run->rank ? run->rank : "none");
+    add_fact(conditions, FACT_SAMPLER, "%s at %u Hz", run->sampler ? run->sampler : "none", run->frequency_hz);
+    add_fact(conditions, FACT_SYSTEM_TIME, run->kernel_sampled ? "sampled" : "not sampled");
+    add_fact(conditions, FACT_BLOCKED_TIME, run->blocked_sampled ? "sampled (--wall)" : "not sampled");
+
+    bool ended = run->complete && !run->left_running;
+    if (ended)
+        add_fact(conditions, FACT_ENDING, run->exit_signal ? "signal %u" : "exit %u",
+                 run->exit_signal ? run->exit_signal : run->exit_status);
+    conditions->has_partial_runs |= !ended;
+    conditions->has_failed_runs |= ended && (run->exit_signal || run->exit_status);
+    conditions->threads = MAX(conditions->threads, profile_count(profile, TABLE_THREAD));
+}
+
+char *conditions_describe(const Conditions *conditions, Fact fact)
+{
+    const GPtrArray *values = conditions->facts[fact];
+    GString *text = g_string_new(NULL);
+    for (guint i = 0; i < MIN(values->len, MOST_VALUES); i++) {
+        g_autofree char *cut = display_text_cut(values->pdata[i], LONGEST_VALUE);
+        g_string_append_printf(text, "%s%s", i ? " or " : "", cut);
+    }
+    g_string_append(text, values->len > MOST_VALUES ? " or others" : "");
+    return g_string_free(text, FALSE);
+}
+
+static void warn_of_side(const Conditions *conditions, const char *name, GPtrArray *warnings)
+{
+    if (conditions->has_partial_runs)
+        g_ptr_array_add(warnings, g_strdup_printf("%s was not recorded to the program's end, so its times are those of "
+                                                  "the recording.",
+                                                  name));
+    if (conditions->has_failed_runs)
+        g_ptr_array_add(warnings, g_strdup_printf("%s failed, so it may not have done all its work.", name));
+    if (conditions->has_several_builds || conditions->facts[FACT_PROGRAM]->len > 1)
+        g_ptr_array_add(warnings, g_strdup_printf("The runs of %s are not all of one build.", name));
+}
+
+void conditions_warn(const Conditions *a, const Conditions *b, const char *b_name, GPtrArray *warnings)
+{
+    static const char *const subjects[FACT_ENDING] = {[FACT_MACHINE] = "The machines differ",
+                                                      [FACT_ARGUMENTS] = "The arguments differ",
+                                                      [FACT_RANK] = "The ranks differ",
+                                                      [FACT_SAMPLER] = "The samplers differ",
+                                                      [FACT_SYSTEM_TIME] = "System time is treated differently",
+                                                      [FACT_BLOCKED_TIME] = "Blocked time is treated differently"};
+    for (Fact fact = 0; fact < FACT_ENDING; fact++) {
+        if (a->facts[fact]->len == 1 && b->facts[fact]->len == 1 &&
+            g_str_equal(a->facts[fact]->pdata[0], b->facts[fact]->pdata[0]))
+            continue;
+        g_autofree char *of_a = conditions_describe(a, fact), *of_b = conditions_describe(b, fact);
+        g_ptr_array_add(warnings, g_strdup_printf("%s: %s in A, %s in %s.", subjects[fact], of_a, of_b, b_name));
+    }
+    if (a->threads != b->threads)
+        g_ptr_array_add(
+            warnings, g_strdup_printf("The thread counts differ: %u in A, %u in %s.", a->threads, b->threads, b_name));
+    warn_of_side(a, "A", warnings);
+    warn_of_side(b, b_name, warnings);
+}

@@ -1,0 +1,172 @@
+#include "report/compare/flags.h"
+
+#include "report/text_hash.h"
+
+/* More machine flags in a row than this were put there by -march=native. */
+enum { MOST_WRITTEN_MACHINE_FLAGS = 20 };
+enum { IN_A = 1, IN_B = 2 };
+
+typedef struct {
+    char *compiler;
+    GPtrArray *flags;
+} Producer;
+
+static void producer_clear(Producer *producer)
+{
+    g_free(producer->compiler);
+    g_ptr_array_unref(producer->flags);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Producer, producer_clear)
+
+static bool takes_next_word(const char *flag)
+{
+    static const char *const flags[] = {"-D",     "-U",      "-I",      "-x",       "-o",       "-MF",     "-MT",
+                                        "-mllvm", "-Xclang", "--param", "-include", "-isystem", "-target", NULL};
+    return g_strv_contains(flags, flag);
+}
+
+static bool is_machine_flag(const char *flag)
+{
+    return (g_str_has_prefix(flag, "-m") && !strchr(flag, '=')) || g_str_has_prefix(flag, "--param=l") ||
+           g_str_has_prefix(flag, "--param l");
+}
+
+static void drop_implied_flags(GPtrArray *flags)
+{
+    for (guint start = 0; start < flags->len; start++) {
+        guint end = start;
+        while (end < flags->len && is_machine_flag(flags->pdata[end]))
+            end++;
+        if (end - start > MOST_WRITTEN_MACHINE_FLAGS)
+            g_ptr_array_remove_range(flags, start, end - start);
+    }
+}
+
+/* gcc writes its name and then flags; clang its name and then, if asked to, its whole command line. */
+static Producer producer_parse(const char *text)
+{
+    g_auto(GStrv) words = g_strsplit(text, " ", 0);
+    char **word = words;
+    GString *compiler = g_string_new(NULL);
+    for (; *word && **word != '-' && **word != '/'; word++)
+        g_string_append_printf(compiler, "%s%s", compiler->len ? " " : "", *word);
+
+    Producer producer = {g_string_free(compiler, FALSE), g_ptr_array_new_with_free_func(g_free)};
+    const char *level = NULL; /* The last one counts. */
+    for (; *word; word++) {
+        const char *flag = *word, *value = takes_next_word(flag) && word[1] ? *++word : NULL;
+        if (g_str_has_prefix(flag, "-O"))
+            level = flag;
+        else if (flag[0] == '-' && !g_str_equal(flag, "-o") && !g_str_has_prefix(flag, "-M"))
+            g_ptr_array_add(producer.flags, g_strjoin(" ", flag, value, NULL));
+    }
+    if (level)
+        g_ptr_array_insert(producer.flags, 0, g_strdup(level));
+    drop_implied_flags(producer.flags);
+    return producer;
+}
+
+static bool records_flags(const char *producer)
+{
+    return strstr(producer, " -") || g_str_has_prefix(producer, "GNU AS");
+}
+
+char *producer_difference(const char *producer, const char *other)
+{
+    g_auto(Producer) own = producer_parse(producer), others = producer_parse(other);
+    GString *text = g_string_new(g_str_equal(own.compiler, others.compiler) ? "" : own.compiler);
+    for (guint i = 0; records_flags(other) && i < own.flags->len; i++)
+        if (!g_ptr_array_find_with_equal_func(others.flags, own.flags->pdata[i], g_str_equal, NULL))
+            g_string_append_printf(text, "%s%s", text->len ? " " : "", (const char *)own.flags->pdata[i]);
+    return g_string_free(text, FALSE);
+}
+
+static void change_destroy(gpointer data)
+{
+    FlagChange *change = data;
+    g_free(change->a);
+    g_free(change->b);
+    g_free(change->file);
+    g_free(change);
+}
+
+static void add_change(GPtrArray *changes, const Match *match)
+{
+    const SideRow *a = match->a.row, *b = match->b.row;
+    g_autofree char *only_a = producer_difference(a->producer, b->producer);
+    g_autofree char *only_b = producer_difference(b->producer, a->producer);
+    if (!*only_a && !*only_b)
+        return;
+    for (guint i = 0; i < changes->len; i++) {
+        const FlagChange *change = changes->pdata[i];
+        if (g_str_equal(change->a, only_a) && g_str_equal(change->b, only_b))
+            return;
+    }
+    FlagChange change = {g_steal_pointer(&only_a), g_steal_pointer(&only_b),
+                         g_strdup(a->file ? basename(a->file) : match->name)};
+    g_ptr_array_add(changes, g_memdup2(&change, sizeof change));
+}
+
+static int compare_times(gconstpointer a, gconstpointer b)
+{
+    const Match *left = *(Match *const *)a, *right = *(Match *const *)b;
+    double more = right->a.mean_seconds + right->b.mean_seconds - left->a.mean_seconds - left->b.mean_seconds;
+    return (more > 0) - (more < 0);
+}
+
+static const char *sides_text(unsigned sides, const char *b_name)
+{
+    return sides == (IN_A | IN_B) ? "either side" : sides == IN_A ? "A" : b_name;
+}
+
+FlagChanges flag_changes_find(const GPtrArray *matches, const char *b_name)
+{
+    FlagChanges flags = {g_ptr_array_new_with_free_func(change_destroy), NULL};
+    g_autoptr(GPtrArray) rebuilt = g_ptr_array_new();
+    double same_seconds = 0, all_seconds = 0;
+    for (guint i = 0; i < matches->len; i++) {
+        Match *match = matches->pdata[i];
+        const SideRow *a = match->a.row, *b = match->b.row;
+        double seconds = match->a.mean_seconds + match->b.mean_seconds;
+        if (match->kind != ROW_FUNCTION && match->kind != ROW_NAMELESS)
+            continue;
+        all_seconds += seconds;
+        if (match_is_of_one_build(match))
+            same_seconds += seconds;
+        else if (a && b)
+            g_ptr_array_add(rebuilt, match);
+    }
+    g_ptr_array_sort(rebuilt, compare_times);
+
+    g_autoptr(GHashTable) seen = g_hash_table_new_full(text_hash, g_str_equal, g_free, NULL);
+    unsigned without_flags = 0, without_producer = 0, compared = 0;
+    for (guint i = 0; i < rebuilt->len; i++) {
+        const Match *match = rebuilt->pdata[i];
+        const char *a = match->a.row->producer, *b = match->b.row->producer;
+        without_producer |= (a ? 0 : IN_A) | (b ? 0 : IN_B);
+        if (!a || !b || !g_hash_table_add(seen, g_strconcat(a, "\n", b, NULL)))
+            continue;
+        compared++;
+        without_flags |= (records_flags(a) ? 0 : IN_A) | (records_flags(b) ? 0 : IN_B);
+        add_change(flags.changes, match);
+    }
+
+    if (without_flags)
+        flags.remark = g_strdup_printf("not recorded for %s: clang needs -grecord-command-line",
+                                       sides_text(without_flags, b_name));
+    else if (compared && !flags.changes->len)
+        flags.remark = g_strdup("the same, as far as they are recorded");
+    else if (!compared && without_producer)
+        flags.remark = g_strdup_printf("not known for %s: build with -g", sides_text(without_producer, b_name));
+    else if (!compared && same_seconds > all_seconds / 2)
+        flags.remark = g_strdup("the same: both sides ran the same build");
+    else if (!compared)
+        flags.remark = g_strdup("not known: no function with debug information was sampled on both sides");
+    return flags;
+}
+
+void flag_changes_clear(FlagChanges *flags)
+{
+    g_clear_pointer(&flags->changes, g_ptr_array_unref);
+    g_clear_pointer(&flags->remark, g_free);
+}

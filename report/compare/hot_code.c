@@ -1,0 +1,96 @@
+#include "report/compare/hot_code.h"
+
+enum { MOST_BYTES = 15, MOST_STEPS_BACK = 4 };
+
+/* The whole instructions among the bytes kept for one address. */
+typedef struct {
+    Instruction instructions[MOST_BYTES];
+    unsigned count;
+} Window;
+
+static Window decode_window(const char *hex)
+{
+    uint8_t code[MOST_BYTES];
+    size_t size = 0;
+    for (; hex && size < sizeof code && g_ascii_isxdigit(hex[0]) && g_ascii_isxdigit(hex[1]); hex += 2)
+        code[size++] = g_ascii_xdigit_value(hex[0]) << 4 | g_ascii_xdigit_value(hex[1]);
+    Window window = {0};
+    for (size_t at = 0;
+         at < size && instruction_decode_x86_64(code + at, size - at, &window.instructions[window.count]);)
+        at += window.instructions[window.count++].length;
+    return window;
+}
+
+static gpointer place_key(const FrameRow *frame, int64_t offset)
+{
+    return PAIR_KEY(frame->module, (uint32_t)(frame->address + offset));
+}
+
+/* Scalar code too picks lanes out of 128 bits, as when it adds them up in order. */
+static bool is_telling(const Instruction *instruction)
+{
+    return instruction->work == WORK_ON_DATA || (instruction->work == WORK_ON_LANES && instruction->width > WIDTH_128);
+}
+
+static unsigned vote_behind(GHashTable *by_end, const FrameRow *frame, WidthVotes *votes)
+{
+    unsigned cast = 0;
+    for (int64_t step = 0, offset = 0; step < MOST_STEPS_BACK; step++) {
+        const Instruction *previous = g_hash_table_lookup(by_end, place_key(frame, offset));
+        if (!previous || previous->work == WORK_LOOP_END || previous->work == WORK_LEAVES)
+            break;
+        votes->counts[previous->width] += is_telling(previous);
+        cast += is_telling(previous);
+        offset -= previous->length;
+    }
+    return cast;
+}
+
+static WidthVotes vote(GHashTable *by_end, const FrameRow *frame, const Window *window)
+{
+    WidthVotes votes = {0};
+    unsigned cast = vote_behind(by_end, frame, &votes), next = 0;
+    const Instruction *ahead = window->instructions;
+    bool uses_lanes = false;
+    for (; next < window->count && ahead[next].work != WORK_LOOP_END && ahead[next].work != WORK_LEAVES; next++) {
+        votes.counts[ahead[next].width] += is_telling(&ahead[next]);
+        cast += is_telling(&ahead[next]);
+        uses_lanes |= ahead[next].work == WORK_ON_LANES;
+    }
+    if (cast > 0 || uses_lanes || window->count == 0)
+        return votes;
+
+    /* A loop whose result is at once folded across lanes is a vectorised reduction. Otherwise its end tells nothing. */
+    bool ends_loop = next < window->count && ahead[next].work == WORK_LOOP_END;
+    for (next++; next < window->count && ahead[next].work == WORK_NEUTRAL;)
+        next++;
+    if (ends_loop && next < window->count && ahead[next].work == WORK_ON_LANES)
+        votes.counts[ahead[next].width]++;
+    else if (!ends_loop || g_hash_table_contains(by_end, place_key(frame, 0)))
+        votes.counts[WIDTH_SCALAR]++;
+    return votes;
+}
+
+WidthVotes *hot_code_widths(const Profile *profile)
+{
+    WidthVotes *widths = g_new0(WidthVotes, profile_count(profile, TABLE_FRAME) + 1);
+    const RunRow *run = profile_row(profile, TABLE_RUN, 1);
+    if (!run->system || !g_str_has_suffix(run->system, "x86_64"))
+        return widths;
+
+    g_autoptr(GHashTable) by_end = g_hash_table_new_full(number_key_hash, NULL, NULL, g_free);
+    PROFILE_FOR_EACH (InstructionRow, row, profile, TABLE_INSTRUCTION) {
+        const FrameRow *frame = profile_row(profile, TABLE_FRAME, row->frame);
+        Window window = decode_window(row->hex);
+        for (unsigned i = 0, end = 0; i < window.count; i++) {
+            end += window.instructions[i].length;
+            g_hash_table_insert(by_end, place_key(frame, end), g_memdup2(&window.instructions[i], sizeof(Instruction)));
+        }
+    }
+    PROFILE_FOR_EACH (InstructionRow, row, profile, TABLE_INSTRUCTION) {
+        const FrameRow *frame = profile_row(profile, TABLE_FRAME, row->frame);
+        Window window = decode_window(row->hex);
+        widths[row->frame] = vote(by_end, frame, &window);
+    }
+    return widths;
+}

@@ -1,0 +1,194 @@
+#include "report/compare/matching.h"
+
+#include "report/text_hash.h"
+
+/* With more of the math library's time than this outside named functions, their rows would mislead. */
+static const double MOST_OTHER_MATH = 0.1;
+
+enum { BY_SIGNATURE = 1, BY_PATH = 2, BY_FILE = 4, BY_MODULE = 8 };
+
+typedef struct {
+    const Side *sides[2];
+    GPtrArray *unmatched[2];
+    GPtrArray *matches;
+} Matcher;
+
+static void match_destroy(gpointer data)
+{
+    Match *match = data;
+    g_free(match->name);
+    g_free(match->a.seconds);
+    g_free(match->b.seconds);
+    g_ptr_array_unref(match->reasons);
+    g_free(match);
+}
+
+static Match *add_match(Matcher *matcher, const char *name, RowKind kind)
+{
+    Match *match = g_new(Match, 1);
+    *match = (Match){.name = g_strdup(name),
+                     .kind = kind,
+                     .a.seconds = g_new0(double, matcher->sides[0]->runs),
+                     .b.seconds = g_new0(double, matcher->sides[1]->runs),
+                     .reasons = g_ptr_array_new_with_free_func(g_free)};
+    g_ptr_array_add(matcher->matches, match);
+    return match;
+}
+
+static void add_row(const Matcher *matcher, Match *match, int side, const SideRow *row)
+{
+    MatchedSide *matched = side ? &match->b : &match->a;
+    for (guint run = 0; run < row->seconds->len; run++) {
+        matched->seconds[run] += g_array_index(row->seconds, double, run);
+        matched->mean_seconds += g_array_index(row->seconds, double, run) / matcher->sides[side]->runs;
+    }
+    matched->evidence.samples += row->evidence.samples;
+    matched->evidence.decoded_samples += row->evidence.decoded_samples;
+    matched->evidence.seconds += row->evidence.seconds;
+    matched->evidence.inlined_seconds += row->evidence.inlined_seconds;
+    for (int width = 0; width < WIDTH_COUNT; width++)
+        matched->evidence.width_seconds[width] += row->evidence.width_seconds[width];
+}
+
+static void add_pair(Matcher *matcher, const SideRow *a, const SideRow *b)
+{
+    const SideRow *namer = !a || (b && b->has_lines && !a->has_lines) ? b : a;
+    if (a && b && a->has_lines == b->has_lines && strlen(b->name) > strlen(a->name))
+        namer = b;
+    Match *match = add_match(matcher, namer->name, namer->kind);
+    match->a.row = a;
+    match->b.row = b;
+    if (a)
+        add_row(matcher, match, 0, a);
+    if (b)
+        add_row(matcher, match, 1, b);
+}
+
+static bool has_much_other_math(const Side *side)
+{
+    double named = 0, other = 0;
+    for (guint i = 0; i < side->rows->len; i++) {
+        const SideRow *row = side->rows->pdata[i];
+        named += row->kind == ROW_MATH ? row->evidence.seconds : 0;
+        other += row->kind == ROW_OTHER_MATH ? row->evidence.seconds : 0;
+    }
+    return other > MOST_OTHER_MATH * (named + other);
+}
+
+static GHashTable *build_ids_of(const Side *side)
+{
+    GHashTable *build_ids = g_hash_table_new(text_hash, g_str_equal);
+    for (guint i = 0; i < side->rows->len; i++) {
+        const SideRow *row = side->rows->pdata[i];
+        if (row->build_id)
+            g_hash_table_add(build_ids, row->build_id);
+    }
+    return build_ids;
+}
+
+/* An offset means the same on both sides only within one build. */
+static void merge_what_has_no_names(Matcher *matcher)
+{
+    bool merges_all_math = has_much_other_math(matcher->sides[0]) || has_much_other_math(matcher->sides[1]);
+    Match *math = add_match(matcher, LABEL_MATH_LIBRARY, ROW_OTHER_MATH);
+    Match *unnamed = add_match(matcher, LABEL_UNNAMED_CODE, ROW_NAMELESS);
+    for (int side = 0; side < 2; side++) {
+        g_autoptr(GHashTable) other_builds = build_ids_of(matcher->sides[!side]);
+        for (guint i = 0; i < matcher->sides[side]->rows->len; i++) {
+            SideRow *row = matcher->sides[side]->rows->pdata[i];
+            if (row->kind == ROW_OTHER_MATH || (row->kind == ROW_MATH && merges_all_math))
+                add_row(matcher, math, side, row);
+            else if (row->kind == ROW_NAMELESS &&
+                     !(row->build_id && g_hash_table_contains(other_builds, row->build_id)))
+                add_row(matcher, unnamed, side, row);
+            else
+                g_ptr_array_add(matcher->unmatched[side], row);
+        }
+    }
+}
+
+/* Without its parameters, or the underscore that a Fortran symbol has and its debug information lacks. */
+static char *bare_name(const char *signature)
+{
+    const char *end = strrchr(signature, ')');
+    for (int depth = 1; end && depth > 0 && end > signature;) {
+        end--;
+        depth += (*end == ')') - (*end == '(');
+    }
+    size_t length = end && end > signature ? (size_t)(end - signature) : strlen(signature);
+    return g_strndup(signature, length - (length > 1 && signature[length - 1] == '_'));
+}
+
+static char *key_of(const SideRow *row, unsigned parts)
+{
+    if (row->kind == ROW_NAMELESS) {
+        const char *offset = g_strrstr(row->signature, "+0x");
+        return g_strconcat("\n", row->build_id, offset, NULL);
+    }
+    g_autofree char *name = parts & BY_SIGNATURE ? g_strdup(row->signature) : bare_name(row->signature);
+    const char *file = !row->file ? "" : parts & BY_PATH ? row->file : parts & BY_FILE ? basename(row->file) : "";
+    return g_strjoin("\n", name, file, parts & BY_MODULE && row->module ? row->module : "", NULL);
+}
+
+/* Pairs the rows whose key is unique on each side. */
+static void match_by(Matcher *matcher, unsigned parts)
+{
+    typedef struct {
+        const SideRow *rows[2];
+        unsigned counts[2];
+    } Candidates;
+    g_autoptr(GHashTable) by_key = g_hash_table_new_full(text_hash, g_str_equal, g_free, g_free);
+    g_autoptr(GPtrArray) in_order = g_ptr_array_new();
+    for (int side = 0; side < 2; side++) {
+        for (guint i = 0; i < matcher->unmatched[side]->len; i++) {
+            g_autofree char *key = key_of(matcher->unmatched[side]->pdata[i], parts);
+            Candidates *candidates = g_hash_table_lookup(by_key, key);
+            if (!candidates)
+                g_hash_table_insert(by_key, g_steal_pointer(&key), candidates = g_new0(Candidates, 1));
+            candidates->rows[side] = matcher->unmatched[side]->pdata[i];
+            candidates->counts[side]++;
+            g_ptr_array_add(in_order, candidates);
+        }
+    }
+    for (guint side = 0, next = 0; side < 2; side++) {
+        GPtrArray *rows = matcher->unmatched[side];
+        guint kept = 0;
+        for (guint i = 0; i < rows->len; i++) {
+            const Candidates *candidates = in_order->pdata[next++];
+            if (candidates->counts[0] != 1 || candidates->counts[1] != 1)
+                rows->pdata[kept++] = rows->pdata[i];
+            else if (side == 0)
+                add_pair(matcher, candidates->rows[0], candidates->rows[1]);
+        }
+        g_ptr_array_set_size(rows, kept);
+    }
+}
+
+GPtrArray *match_rows(const Side *a, const Side *b)
+{
+    /* Ever looser: binaries are renamed, sources are copied, debug information is left out and parameters change. */
+    static const unsigned passes[] = {
+        BY_SIGNATURE | BY_PATH | BY_MODULE, BY_SIGNATURE | BY_PATH, BY_SIGNATURE | BY_FILE,
+        BY_SIGNATURE | BY_MODULE,           BY_SIGNATURE,           0};
+    g_autoptr(GPtrArray) of_a = g_ptr_array_new(), of_b = g_ptr_array_new();
+    Matcher matcher = {{a, b}, {of_a, of_b}, g_ptr_array_new_with_free_func(match_destroy)};
+    merge_what_has_no_names(&matcher);
+    for (size_t i = 0; i < G_N_ELEMENTS(passes); i++)
+        match_by(&matcher, passes[i]);
+    for (guint i = 0; i < of_a->len; i++)
+        add_pair(&matcher, of_a->pdata[i], NULL);
+    for (guint i = 0; i < of_b->len; i++)
+        add_pair(&matcher, NULL, of_b->pdata[i]);
+    return matcher.matches;
+}
+
+double match_larger_seconds(const Match *match)
+{
+    return MAX(match->a.mean_seconds, match->b.mean_seconds);
+}
+
+bool match_is_of_one_build(const Match *match)
+{
+    const SideRow *a = match->a.row, *b = match->b.row;
+    return a && b && a->build_id && g_strcmp0(a->build_id, b->build_id) == 0;
+}

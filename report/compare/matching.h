@@ -1,0 +1,32 @@
+/* Pairs the rows of two sides, whatever their binaries are called. */
+#pragma once
+#include "report/compare/side.h"
+#include "report/compare/statistics.h"
+
+#define LABEL_UNNAMED_CODE "<unnamed code>"
+#define LABEL_MATH_LIBRARY "<math library>"
+
+typedef struct {
+    const SideRow *row; /* NULL if that side has none, or if several were merged. */
+    double *seconds;    /* By run. */
+    double mean_seconds;
+    CodeEvidence evidence;
+} MatchedSide;
+
+typedef struct {
+    char *name;
+    RowKind kind;
+    MatchedSide a, b;
+
+    /* For the comparison to fill in. */
+    bool is_tested, is_significant;
+    Estimate estimate;
+    GPtrArray *reasons; /* char * */
+} Match;
+
+/* Every row is in one Match. Code whose pieces cannot be paired, for want of names, is merged under a label. The
+ * result borrows from the sides. */
+GPtrArray *match_rows(const Side *a, const Side *b);
+
+double match_larger_seconds(const Match *match);
+bool match_is_of_one_build(const Match *match);

@@ -1,0 +1,30 @@
+/* How two sides' outputs differ, leaving out what varies between the runs of either. Its text is fit to show. */
+#pragma once
+#include "report/compare/output_history.h"
+
+typedef struct {
+    char *name;
+    uint64_t a_bytes, b_bytes;
+    bool differs;
+    bool is_binary;           /* Then there is `first_byte`, and nothing of lines or numbers. */
+    bool has_gap, gap_varies; /* Of an output too long to keep. */
+    unsigned differing_lines, varying_lines;
+    bool is_ragged; /* The number of lines varies, and those that do not line up are left out. */
+
+    /* The first difference, counted from 1. If it is in the gap, these are where that starts. */
+    uint64_t first_line, first_byte;
+    bool first_is_in_gap;
+    char *a_text, *b_text; /* The line, or the part of it around `column`; NULL past the end of that output. */
+    unsigned column;       /* In characters of those texts, from 0. */
+
+    /* Of the lines that differ only in numbers; `a_number` is NULL if there are none. */
+    bool only_numbers_differ;
+    double largest_relative_difference;
+    uint64_t largest_line;
+    char *a_number, *b_number;
+} OutputDifference;
+
+/* Both must have a run. */
+OutputDifference *output_difference_create(const OutputHistory *a, const OutputHistory *b);
+void output_difference_destroy(OutputDifference *difference);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(OutputDifference, output_difference_destroy)

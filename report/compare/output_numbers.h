@@ -1,0 +1,20 @@
+/* Two lines of output, read side by side as text and the numbers within it. */
+#pragma once
+#include "report/compare/output_capture.h"
+
+typedef struct {
+    Span a, b;
+    /* |a - b| / max(|a|, |b|); INFINITY if one is not finite and the other is not the same. */
+    double relative_difference;
+} NumberPair;
+
+static inline bool spans_equal(Span a, Span b)
+{
+    return a.end - a.start == b.end - b.start && memcmp(a.start, b.start, a.end - a.start) == 0;
+}
+
+/* Whether the lines are the same but for their numbers, and the spaces that pad them. */
+bool lines_have_same_text(Span a, Span b);
+
+/* For such lines: moves them past the next numbers that are written differently. False if there are none. */
+bool lines_next_unlike_numbers(Span *a, Span *b, NumberPair *pair);

@@ -1,0 +1,171 @@
+#include "report/compare/reasons.h"
+
+#include <math.h>
+
+enum { LEAST_SAMPLES = 10, LEAST_INLINING_SAMPLES = 5, MOST_STALLS = 3 };
+
+static const double HARDLY = 0.15, MOSTLY = 0.5, NEARLY_ALL = 0.85;
+static const double NOTABLE_VECTOR_CHANGE = 0.3, NOTABLE_INLINING_CHANGE = 0.5, NOTABLE_STALL_CHANGE = 0.05;
+
+static G_GNUC_PRINTF(2, 3) void add_reason(Match *match, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_ptr_array_add(match->reasons, g_strdup_vprintf(format, arguments));
+    va_end(arguments);
+}
+
+static double vector_share(const CodeEvidence *evidence)
+{
+    const double *seconds = evidence->width_seconds;
+    double vector = seconds[WIDTH_128] + seconds[WIDTH_256] + seconds[WIDTH_512];
+    return vector > 0 ? vector / (vector + seconds[WIDTH_SCALAR]) : 0;
+}
+
+static int commonest_bits(const CodeEvidence *evidence)
+{
+    VectorWidth most = WIDTH_128;
+    for (VectorWidth width = WIDTH_256; width < WIDTH_COUNT; width++)
+        if (evidence->width_seconds[width] > evidence->width_seconds[most])
+            most = width;
+    return 128 << (most - WIDTH_128);
+}
+
+int evidence_vector_bits(const CodeEvidence *evidence)
+{
+    return evidence->decoded_samples < LEAST_SAMPLES ? -1
+           : vector_share(evidence) < MOSTLY         ? 0
+                                                     : commonest_bits(evidence);
+}
+
+static char *describe_width(const CodeEvidence *evidence, const CodeEvidence *other)
+{
+    double share = vector_share(evidence);
+    if (share < HARDLY || (share < MOSTLY && share < vector_share(other)))
+        return g_strdup(share < HARDLY ? "scalar" : "mostly scalar");
+    return g_strdup_printf("%s%d-bit", share < NEARLY_ALL ? "partly " : "", commonest_bits(evidence));
+}
+
+static void add_vector_width(Match *match)
+{
+    const CodeEvidence *a = &match->a.evidence, *b = &match->b.evidence;
+    int from = evidence_vector_bits(a), to = evidence_vector_bits(b);
+    double before = vector_share(a), after = vector_share(b);
+    if (from < 0 || to < 0)
+        return;
+    g_autofree char *of_a = describe_width(a, b), *of_b = describe_width(b, a);
+    if (from > 0 && to > 0 && from != to)
+        add_reason(match, "%s vectors: %s -> %s", to > from ? "wider" : "narrower", of_a, of_b);
+    else if (fabs(after - before) >= NOTABLE_VECTOR_CHANGE)
+        add_reason(match, "%s: %s -> %s (vector code %.0f%% -> %.0f%%)",
+                   after > before   ? "vectorised"
+                   : after < HARDLY ? "no longer vectorised"
+                                    : "less vectorised",
+                   of_a, of_b, 100 * before, 100 * after);
+}
+
+static double inlined_share(const MatchedSide *side)
+{
+    return side->evidence.seconds > 0 ? side->evidence.inlined_seconds / side->evidence.seconds : 0;
+}
+
+const char *matched_inlined_into(const MatchedSide *side)
+{
+    return side->row && inlined_share(side) >= 0.5 ? side->row->inlined_into : NULL;
+}
+
+static void add_inlining(Match *match)
+{
+    if (MIN(match->a.evidence.samples, match->b.evidence.samples) < LEAST_INLINING_SAMPLES)
+        return;
+    double change = inlined_share(&match->b) - inlined_share(&match->a);
+    if (change >= NOTABLE_INLINING_CHANGE)
+        add_reason(match, "inlined into %s", match->b.row->inlined_into);
+    else if (change <= -NOTABLE_INLINING_CHANGE)
+        add_reason(match, "no longer inlined into %s", match->a.row->inlined_into);
+}
+
+static double stall_samples(const SideRow *row)
+{
+    double all = 0;
+    GHashTableIter iterator;
+    g_hash_table_iter_init(&iterator, row->stalls);
+    for (gpointer samples; g_hash_table_iter_next(&iterator, NULL, &samples);)
+        all += (uintptr_t)samples;
+    return all;
+}
+
+double row_stall_share(const SideRow *row, const char *reason)
+{
+    return (uintptr_t)g_hash_table_lookup(row->stalls, reason) / stall_samples(row);
+}
+
+static double stall_change(const Match *match, const char *reason)
+{
+    return fabs(row_stall_share(match->b.row, reason) - row_stall_share(match->a.row, reason));
+}
+
+static int compare_stall_changes(gconstpointer a, gconstpointer b, gpointer match)
+{
+    double more = stall_change(match, b) - stall_change(match, a);
+    return fabs(more) > 1e-9 ? (more > 0) - (more < 0) : strcmp(a, b);
+}
+
+static void add_stalls(Match *match)
+{
+    const SideRow *a = match->a.row, *b = match->b.row;
+    g_autoptr(GList) reasons = g_list_concat(g_hash_table_get_keys(a->stalls), g_hash_table_get_keys(b->stalls));
+    reasons = g_list_sort_with_data(reasons, compare_stall_changes, match);
+    /* Three standard errors of the difference between two shares, where that is greatest. */
+    double least = fmax(NOTABLE_STALL_CHANGE, 3 * sqrt(0.25 / stall_samples(a) + 0.25 / stall_samples(b)));
+    g_autoptr(GString) text = g_string_new(NULL);
+    unsigned shown = 0;
+    for (const GList *at = reasons; at && shown < MOST_STALLS && stall_change(match, at->data) >= least; at = at->next)
+        if (!at->prev || !g_str_equal(at->prev->data, at->data))
+            g_string_append_printf(text, "%s%s %.0f%% -> %.0f%%", shown++ ? ", " : "", (const char *)at->data,
+                                   100 * row_stall_share(a, at->data), 100 * row_stall_share(b, at->data));
+    if (shown)
+        add_reason(match, "stalls: %s", text->str);
+}
+
+static void add_count(Match *match, const char *what, double before, double after)
+{
+    if (round(before) != round(after))
+        add_reason(match, "%s %.0f -> %.0f", what, before, after);
+}
+
+static void add_extent(Match *match, const char *what, const uint32_t before[3], const uint32_t after[3])
+{
+    if (memcmp(before, after, 3 * sizeof *before) != 0)
+        add_reason(match, "%s %ux%ux%u -> %ux%ux%u", what, before[0], before[1], before[2], after[0], after[1],
+                   after[2]);
+}
+
+static void add_kernel(Match *match, const Side *side_a, const Side *side_b)
+{
+    const SideRow *a = match->a.row, *b = match->b.row;
+    add_count(match, "launches", a ? (double)a->launches / side_a->runs : 0,
+              b ? (double)b->launches / side_b->runs : 0);
+    if (!a || !b)
+        return;
+    const ShapeRow *from = &a->shape, *to = &b->shape;
+    add_count(match, "registers", from->registers, to->registers);
+    add_count(match, "local bytes", from->local_bytes, to->local_bytes);
+    add_count(match, "shared bytes", from->shared_bytes, to->shared_bytes);
+    add_extent(match, "grid", (uint32_t[]){from->grid_x, from->grid_y, from->grid_z},
+               (uint32_t[]){to->grid_x, to->grid_y, to->grid_z});
+    add_extent(match, "block", (uint32_t[]){from->block_x, from->block_y, from->block_z},
+               (uint32_t[]){to->block_x, to->block_y, to->block_z});
+    if (a->stalls && b->stalls)
+        add_stalls(match);
+}
+
+void reasons_add(Match *match, const Side *a, const Side *b)
+{
+    if (match->kind == ROW_GPU) {
+        add_kernel(match, a, b);
+        return;
+    }
+    add_vector_width(match);
+    add_inlining(match);
+}

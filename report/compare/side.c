@@ -1,0 +1,195 @@
+#include "report/compare/side.h"
+
+#include "report/compare/code_evidence.h"
+#include "report/compare/math_names.h"
+#include "report/compare/output_history.h"
+#include "report/display_text.h"
+#include "report/text_hash.h"
+
+static void row_destroy(gpointer data)
+{
+    SideRow *row = data;
+    char *texts[] = {row->name,     row->signature, row->file,        row->module,
+                     row->build_id, row->producer,  row->inlined_into};
+    for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
+        g_free(texts[i]);
+    g_array_unref(row->seconds);
+    g_clear_pointer(&row->stalls, g_hash_table_unref);
+    g_free(row);
+}
+
+Side *side_create(const char *label, bool is_live)
+{
+    Side *side = g_new(Side, 1);
+    *side = (Side){
+        .label = display_text(label),
+        .is_live = is_live,
+        .rows = g_ptr_array_new_with_free_func(row_destroy),
+        .notices = g_ptr_array_new_with_free_func(g_free),
+        .outputs = g_ptr_array_new_with_free_func((GDestroyNotify)output_history_destroy),
+        .rows_by_identity = g_hash_table_new_full(text_hash, g_str_equal, g_free, NULL),
+    };
+    for (int kind = 0; kind < TIME_COUNT; kind++)
+        side->seconds[kind] = g_array_new(FALSE, TRUE, sizeof(double));
+    conditions_init(&side->conditions);
+    return side;
+}
+
+void side_destroy(Side *side)
+{
+    if (!side)
+        return;
+    g_free(side->label);
+    for (int kind = 0; kind < TIME_COUNT; kind++)
+        g_array_unref(side->seconds[kind]);
+    g_ptr_array_unref(side->rows);
+    g_ptr_array_unref(side->notices);
+    g_ptr_array_unref(side->outputs);
+    g_hash_table_unref(side->rows_by_identity);
+    conditions_clear(&side->conditions);
+    g_free(side);
+}
+
+/* The strings of `given` are copied. Its name is not part of its identity, since a report's names depend on which
+ * namesakes a run happened to sample; the fullest is kept. */
+static SideRow *intern_row(Side *side, SideRow given)
+{
+    g_autofree char *identity = g_strdup_printf("%d\n%s\n%s\n%s", given.kind, given.signature,
+                                                given.file ? given.file : "", given.module ? given.module : "");
+    SideRow *row = g_hash_table_lookup(side->rows_by_identity, identity);
+    if (!row) {
+        row = g_new(SideRow, 1);
+        *row = (SideRow){.kind = given.kind,
+                         .signature = g_strdup(given.signature),
+                         .file = g_strdup(given.file),
+                         .module = g_strdup(given.module),
+                         .has_lines = given.has_lines,
+                         .seconds = g_array_new(FALSE, TRUE, sizeof(double))};
+        g_ptr_array_add(side->rows, row);
+        g_hash_table_insert(side->rows_by_identity, g_steal_pointer(&identity), row);
+    }
+    if (!row->name || strlen(given.name) > strlen(row->name)) {
+        g_free(row->name);
+        row->name = g_strdup(given.name);
+    }
+    return row;
+}
+
+static SideRow *own_row(Side *side, const Function *function)
+{
+    g_autofree char *math_name = math_function_name(function);
+    if (math_name)
+        return intern_row(side, (SideRow){.kind = ROW_MATH, .name = math_name, .signature = math_name});
+
+    SideRow row = {.name = function->name,
+                   .signature = function->signature,
+                   .file = function->file,
+                   .module = function->module,
+                   .has_lines = function->has_lines};
+    if (function->on_gpu)
+        row.kind = ROW_GPU;
+    else if (!function->module)
+        row.kind = ROW_LABEL;
+    else if (is_math_library(function->module))
+        row.kind = ROW_OTHER_MATH;
+    else if (strstr(function->signature, "+0x") || function->signature[0] == '<')
+        row.kind = ROW_NAMELESS;
+    return intern_row(side, row);
+}
+
+static bool is_math(const SideRow *row)
+{
+    return row && (row->kind == ROW_MATH || row->kind == ROW_OTHER_MATH);
+}
+
+/* Fills `rows` with the row that each Function's time went to. */
+static void add_self_times(Side *side, const Analysis *analysis, GHashTable *rows)
+{
+    g_autoptr(GHashTable) own_rows = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) node_rows = g_hash_table_new(NULL, NULL);
+    for (const CallNode *node = NULL; (node = call_graph_next(analysis->graph, node));) {
+        SideRow *row = g_hash_table_lookup(own_rows, node->function);
+        if (!row)
+            g_hash_table_insert(own_rows, node->function, row = own_row(side, node->function));
+        SideRow *callers_row = g_hash_table_lookup(node_rows, node->parent);
+        if (is_math(callers_row) && row->kind != ROW_LABEL)
+            row = callers_row;
+        g_hash_table_insert(node_rows, (gpointer)node, row);
+        g_hash_table_insert(rows, node->function, row);
+        if (node->self_ns)
+            g_array_index(g_array_set_size(row->seconds, side->runs + 1), double, side->runs) += node->self_ns / 1e9;
+    }
+}
+
+static void add_kernels(Side *side, const Analysis *analysis, bool is_timed)
+{
+    for (guint i = 0; i < analysis->functions->len; i++) {
+        const Function *function = analysis->functions->pdata[i];
+        if (!function->on_gpu || !function->detail)
+            continue;
+        SideRow *row = own_row(side, function);
+        row->launches += is_timed ? function->calls : 0;
+        row->shape = function->detail->shape;
+        for (guint j = 0; j < function->detail->stalls->len; j++) {
+            const Stall *stall = function->detail->stalls->pdata[j];
+            if (!row->stalls)
+                row->stalls = g_hash_table_new_full(text_hash, g_str_equal, g_free, NULL);
+            uint64_t before = (uintptr_t)g_hash_table_lookup(row->stalls, stall->reason);
+            g_hash_table_insert(row->stalls, g_strdup(stall->reason), NUMBER_KEY(before + stall->samples));
+        }
+    }
+}
+
+static void add_notice(Side *side, const char *text)
+{
+    g_autofree char *shown = display_text(text);
+    if (!g_ptr_array_find_with_equal_func(side->notices, shown, g_str_equal, NULL))
+        g_ptr_array_add(side->notices, g_steal_pointer(&shown));
+}
+
+/* Not the analysis's own, which judge one run and differ in their figures from each to the next. */
+static void add_notices(Side *side, const Profile *profile)
+{
+    const RunRow *run = profile_row(profile, TABLE_RUN, 1);
+    PROFILE_FOR_EACH (NoticeRow, notice, profile, TABLE_NOTICE)
+        add_notice(side, notice->text);
+    if (run->lost_samples)
+        add_notice(side, "Samples were lost, and their time is <unsampled>: lower the rate with -F.");
+    if (run->lost_gpu_records || run->untimed_operations)
+        add_notice(side, "GPU records were lost or had no times, so GPU times and counts are too low.");
+}
+
+void side_add_run(Side *side, Profile *profile)
+{
+    g_autoptr(Analysis) analysis = analysis_create(SIDES_BOTH);
+    analysis_add(analysis, profile);
+    g_autoptr(CodeSites) sites = code_sites_create(profile, analysis->table);
+    analysis_finish(analysis);
+
+    const Summary *summary = &analysis->summary;
+    double seconds[TIME_COUNT] = {summary->wall_ns / 1e9, summary->cpu_ns / 1e9, summary->gpu_ns / 1e9};
+    for (int kind = 0; kind < TIME_COUNT; kind++)
+        g_array_append_val(side->seconds[kind], seconds[kind]);
+    PROFILE_FOR_EACH (SampleRow, sample, profile, TABLE_SAMPLE) {
+        side->samples += !(sample->flags & SAMPLE_BLOCKED);
+        side->sampled_seconds += sample->flags & SAMPLE_BLOCKED ? 0 : sample->weight_ns / 1e9;
+    }
+
+    g_autoptr(GHashTable) rows = g_hash_table_new(NULL, NULL);
+    add_self_times(side, analysis, rows);
+    side->conditions.has_several_builds |= !code_sites_add_evidence(sites, rows);
+    add_kernels(side, analysis, true);
+    add_notices(side, profile);
+    conditions_add(&side->conditions, profile);
+    side->runs++;
+}
+
+void side_add_warm_up(Side *side, Profile *profile)
+{
+    g_autoptr(Analysis) analysis = analysis_create(SIDES_GPU);
+    analysis_add(analysis, profile);
+    analysis_finish(analysis);
+    add_kernels(side, analysis, false);
+    PROFILE_FOR_EACH (NoticeRow, notice, profile, TABLE_NOTICE)
+        add_notice(side, notice->text);
+}

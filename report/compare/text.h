@@ -1,0 +1,19 @@
+/* What the sections of a comparison's text share. */
+#pragma once
+#include "report/compare/writers.h"
+
+typedef struct {
+    const Comparison *comparison;
+    FILE *out;
+    int width;
+} Screen;
+
+void write_changed_rows(const Screen *screen);
+void write_reasons(const Screen *screen);
+void write_answers(const Screen *screen);
+
+/* Prints `lead` and then the text, broken at spaces into lines that start under its first word. */
+G_GNUC_PRINTF(3, 4) void screen_paragraph(const Screen *screen, const char *lead, const char *format, ...);
+
+/* Enough for three digits of `seconds`, and two at least. */
+int seconds_decimals(double seconds);

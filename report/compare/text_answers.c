@@ -1,0 +1,110 @@
+#include <inttypes.h>
+#include <math.h>
+
+#include "report/compare/text.h"
+
+/* Both lines are cut alike, so that the mark stays under the difference. */
+static void write_lines(const Screen *screen, const OutputDifference *output)
+{
+    enum { INDENT = 7, LEAST_ROOM = 30, ROOM_AFTER_MARK = 15, ELLIPSIS = 3 };
+    long room = MAX(screen->width - INDENT, LEAST_ROOM);
+    long skipped = MAX((long)output->column + ROOM_AFTER_MARK - room, 0);
+    const char *names[] = {"A", screen->comparison->b_name}, *texts[] = {output->a_text, output->b_text};
+    for (int side = 0; side < 2; side++) {
+        if (!texts[side]) {
+            fprintf(screen->out, "    %s  (its output has ended)\n", names[side]);
+            continue;
+        }
+        long length = g_utf8_strlen(texts[side], -1), from = skipped ? MIN(skipped + ELLIPSIS, length) : 0;
+        long to = length > skipped + room ? skipped + room - ELLIPSIS : length;
+        g_autofree char *part = g_utf8_substring(texts[side], from, to);
+        fprintf(screen->out, "    %s  %s%s%s\n", names[side], skipped ? "..." : "", part, to < length ? "..." : "");
+    }
+    if (output->a_text && output->b_text)
+        fprintf(screen->out, "%*s^%s\n", (int)(INDENT + output->column - skipped), "",
+                g_str_equal(output->a_text, output->b_text) ? " (white space)" : "");
+}
+
+static void write_numbers(const Screen *screen, const OutputDifference *output)
+{
+    g_autofree char *place =
+        g_strdup_printf("line %" PRIu64 ": %s -> %s", output->largest_line, output->a_number, output->b_number);
+    const char *scope = output->only_numbers_differ ? "Only numbers differ" : "Where only numbers differ";
+    if (isinf(output->largest_relative_difference))
+        screen_paragraph(screen, "    ", "A number is not finite, at %s.", place);
+    else if (output->differing_lines == 1 && !output->varying_lines && strlen(output->a_text) < 60)
+        screen_paragraph(screen, "    ", "%s; the largest relative difference is %.2g.", scope,
+                         output->largest_relative_difference);
+    else
+        screen_paragraph(screen, "    ", "%s%c the largest relative difference is %.2g, at %s.", scope,
+                         output->only_numbers_differ ? ';' : ',', output->largest_relative_difference, place);
+}
+
+static void write_difference(const Screen *screen, const OutputDifference *output)
+{
+    const char *unit = output->is_binary ? "byte" : "line";
+    uint64_t place = output->is_binary ? output->first_byte : output->first_line;
+    if (output->first_is_in_gap)
+        screen_paragraph(screen, "  ", "%s differs from %s %" PRIu64 " or later, in the part that is only checksummed.",
+                         output->name, unit, place);
+    else if (output->is_binary)
+        screen_paragraph(screen, "  ", "%s is binary, and first differs at byte %" PRIu64 ".", output->name, place);
+    else if (output->differing_lines == 1 && !output->has_gap)
+        screen_paragraph(screen, "  ", "%s differs in line %" PRIu64 ":", output->name, place);
+    else if (output->has_gap)
+        screen_paragraph(screen, "  ", "%s first differs in line %" PRIu64 ":", output->name, place);
+    else
+        screen_paragraph(screen, "  ", "%s differs in %u lines, first in line %" PRIu64 ":", output->name,
+                         output->differing_lines, place);
+    if (output->a_text || output->b_text)
+        write_lines(screen, output);
+    if (output->a_number)
+        write_numbers(screen, output);
+}
+
+static void write_output(const Screen *screen, const OutputDifference *output)
+{
+    bool varies = output->varying_lines || output->is_ragged || output->gap_varies;
+    if (output->differs)
+        write_difference(screen, output);
+    else if (varies)
+        screen_paragraph(screen, "  ", "%s is the same, wherever it is steady.", output->name);
+    else if (output->a_bytes == 0)
+        screen_paragraph(screen, "  ", "%s is empty on both sides.", output->name);
+    else
+        screen_paragraph(screen, "  ", "%s is identical.", output->name);
+
+    if (output->varying_lines && output->is_binary)
+        screen_paragraph(screen, "    ", "Parts vary between the runs of one side, and are left out.");
+    else if (output->varying_lines)
+        screen_paragraph(screen, "    ", "What varies between the runs of one side, in %u line%s, is left out.",
+                         output->varying_lines, output->varying_lines == 1 ? "" : "s");
+    if (output->is_ragged)
+        screen_paragraph(screen, "    ", "Its length varies between runs; only its start and end are compared.");
+    if (output->gap_varies)
+        screen_paragraph(screen, "    ", "Its middle is too long to keep and varies between runs, so is not compared.");
+    else if (output->has_gap && output->a_number)
+        screen_paragraph(screen, "    ", "Numbers are compared only in its first megabytes and last lines.");
+}
+
+void write_answers(const Screen *screen)
+{
+    const Comparison *comparison = screen->comparison;
+    bool varies = false;
+    for (guint i = 0; i < comparison->outputs->len; i++) {
+        const OutputDifference *output = comparison->outputs->pdata[i];
+        varies |= output->varying_lines || output->is_ragged || output->gap_varies;
+    }
+    fputc('\n', screen->out);
+    if (comparison_output_differs(comparison))
+        fputs("Output: not the same.\n", screen->out);
+    else if (comparison->outputs->len == 0)
+        fputs("Output: not compared, since a saved profile does not hold it.\n", screen->out);
+    else
+        fprintf(screen->out, "Output: %s.\n", varies ? "no difference between the sides" : "the same");
+    if (comparison->endings_differ)
+        screen_paragraph(screen, "  ", "A ends with %s, and %s with %s.", comparison->a_ending, comparison->b_name,
+                         comparison->b_ending);
+    for (guint i = 0; i < comparison->outputs->len; i++)
+        write_output(screen, comparison->outputs->pdata[i]);
+}

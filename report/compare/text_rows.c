@@ -1,0 +1,153 @@
+#include <math.h>
+
+#include "report/compare/text.h"
+#include "report/display_text.h"
+
+enum { MOST_ROWS = 12, MOST_FLAG_CHANGES = 3, WIDEST_NAME_COLUMN = 28 };
+
+/* Where nothing can be tested, a change of less than this share of the whole is not worth a line. */
+static const double LEAST_SHOWN_CHANGE = 0.005;
+
+static bool is_shown(const Comparison *comparison, const Match *match)
+{
+    if (!match->is_tested)
+        return false;
+    /* A kernel's launches and registers are exact, so their change is worth seeing whatever its time did. */
+    if (match->kind == ROW_GPU && match->reasons->len > 0)
+        return true;
+    return comparison->has_verdict ? match->is_significant
+                                   : fabs(match->estimate.change) >= LEAST_SHOWN_CHANGE * comparison->row_seconds;
+}
+
+/* The rest, if `rest` is not NULL, are summed into it. */
+static GPtrArray *shown_rows(const Comparison *comparison, Match *rest)
+{
+    GPtrArray *shown = g_ptr_array_new();
+    for (guint i = 0; i < comparison->matches->len; i++) {
+        Match *match = comparison->matches->pdata[i];
+        if (shown->len < MOST_ROWS && is_shown(comparison, match)) {
+            g_ptr_array_add(shown, match);
+        } else if (rest) {
+            rest->a.mean_seconds += match->a.mean_seconds;
+            rest->b.mean_seconds += match->b.mean_seconds;
+            rest->is_significant |= match->is_significant;
+        }
+    }
+    return shown;
+}
+
+static void write_row(const Screen *screen, const Match *match, const char *name, bool is_marked)
+{
+    int decimals = seconds_decimals(screen->comparison->row_seconds / 2);
+    int used = fprintf(screen->out, "       %9.*f %9.*f %+8.*f", decimals, match->a.mean_seconds, decimals,
+                       match->b.mean_seconds, decimals, match->b.mean_seconds - match->a.mean_seconds);
+    if (match->is_tested && screen->comparison->has_verdict)
+        used += fprintf(screen->out, " %7.*f %c", decimals, match->estimate.margin, is_marked ? '*' : ' ');
+    else if (screen->comparison->has_verdict)
+        used += fprintf(screen->out, "%10s", "");
+    g_autofree char *cut = display_text_cut(name, screen->width - used - 2);
+    fprintf(screen->out, "%s%s\n", screen->comparison->has_verdict ? " " : "   ", cut);
+}
+
+static void write_no_change(const Screen *screen)
+{
+    const Comparison *comparison = screen->comparison;
+    const Match *largest = NULL;
+    for (guint i = 0; i < comparison->matches->len; i++) {
+        const Match *match = comparison->matches->pdata[i];
+        if (match->is_tested && (!largest || match_larger_seconds(match) > match_larger_seconds(largest)))
+            largest = match;
+    }
+    int decimals = seconds_decimals(comparison->row_seconds / 2);
+    g_autofree char *name = largest ? display_text_cut(largest->name, screen->width / 2) : NULL;
+    if (comparison->has_few_samples && !largest)
+        screen_paragraph(screen, "Where: ",
+                         "too few samples to say, since the runs use so little CPU time. Give them more work, or "
+                         "raise the rate with -F.");
+    else if (!largest)
+        screen_paragraph(screen, "Where: ", "no function has as much as %g%% of the time.", 100 * LEAST_TESTED_SHARE);
+    else if (!comparison->has_verdict)
+        screen_paragraph(screen, "Where: ", "no function changed by much.");
+    else
+        screen_paragraph(screen, "Where: ",
+                         "no function changed by more than the noise. The largest, %s, went from %.*f to %.*f s, with "
+                         "a margin of %.*f s.",
+                         name, decimals, largest->a.mean_seconds, decimals, largest->b.mean_seconds, decimals,
+                         largest->estimate.margin);
+}
+
+void write_changed_rows(const Screen *screen)
+{
+    const Comparison *comparison = screen->comparison;
+    Match rest = {0};
+    g_autoptr(GPtrArray) shown = shown_rows(comparison, &rest);
+    unsigned folded = comparison->matches->len - shown->len;
+    fputc('\n', screen->out);
+    if (shown->len == 0) {
+        write_no_change(screen);
+        return;
+    }
+
+    fprintf(screen->out, "Where: self time, largest change first%s.\n",
+            comparison->has_verdict ? "; * is beyond the noise" : "");
+    fprintf(screen->out, "       %9s %5s (s) %8s%s   name\n", "A (s)", comparison->b_name, "change",
+            comparison->has_verdict ? "     +/-" : "");
+    for (guint i = 0; i < shown->len; i++) {
+        const Match *match = shown->pdata[i];
+        write_row(screen, match, match->name, match->is_significant);
+    }
+    g_autofree char *others = g_strdup_printf(
+        "(%u more%s)", folded, comparison->has_verdict && !rest.is_significant ? ", small or within the noise" : "");
+    if (folded)
+        write_row(screen, &rest, others, false);
+}
+
+static void write_reason(const Screen *screen, int column, const char *subject, const char *text)
+{
+    g_autofree char *cut = display_text_cut(subject, screen->width - 2);
+    int length = g_utf8_strlen(cut, -1);
+    if (length > column)
+        fprintf(screen->out, "  %s\n", cut);
+    g_autofree char *lead =
+        g_strdup_printf("  %s%*s  ", length > column ? "" : cut, length > column ? column : column - length, "");
+    screen_paragraph(screen, lead, "%s", text);
+}
+
+static void write_flags(const Screen *screen, int column)
+{
+    const FlagChanges *flags = &screen->comparison->flags;
+    const char *subject = "flags", *b = screen->comparison->b_name;
+    for (guint i = 0; i < MIN(flags->changes->len, MOST_FLAG_CHANGES); i++, subject = "") {
+        const FlagChange *change = flags->changes->pdata[i];
+        g_autoptr(GString) text = g_string_new(NULL);
+        if (flags->changes->len > 1)
+            g_string_append_printf(text, "%s: ", change->file);
+        if (*change->a && *change->b)
+            g_string_append_printf(text, "%s -> %s", change->a, change->b);
+        else
+            g_string_append_printf(text, "%s %s %s", b, *change->b ? "adds" : "drops",
+                                   *change->b ? change->b : change->a);
+        write_reason(screen, column, subject, text->str);
+    }
+    if (flags->remark)
+        write_reason(screen, column, subject, flags->remark);
+}
+
+void write_reasons(const Screen *screen)
+{
+    g_autoptr(GPtrArray) shown = shown_rows(screen->comparison, NULL);
+    int column = strlen("flags");
+    for (guint i = 0; i < shown->len; i++) {
+        const Match *match = shown->pdata[i];
+        int length = g_utf8_strlen(match->name, -1);
+        if (match->reasons->len > 0 && length <= WIDEST_NAME_COLUMN)
+            column = MAX(column, length);
+    }
+    fputs("\nWhy:\n", screen->out);
+    write_flags(screen, column);
+    for (guint i = 0; i < shown->len; i++) {
+        const Match *match = shown->pdata[i];
+        for (guint j = 0; j < match->reasons->len; j++)
+            write_reason(screen, column, j ? "" : match->name, match->reasons->pdata[j]);
+    }
+}

@@ -1,0 +1,8 @@
+add_program(halves compare/halves.c WITH gcc -O2 -g)
+add_program(correlate-O2 ${examples}/correlate.c WITH gcc -O2 -g)
+add_program(correlate-Ofast ${examples}/correlate.c WITH gcc -Ofast -g)
+add_program(correlate-clang ${examples}/correlate.c WITH clang -O2 -g)
+add_program(correlate-plain ${examples}/correlate.c WITH gcc -O2)
+add_program(nbody-Ofast ${examples}/nbody.f90 WITH gfortran -Ofast -g -fopenmp)
+add_program(waves-O2 compare/waves.c WITH gcc -O2 -g LIBRARIES -lm)
+add_program(waves-Ofast compare/waves.c WITH gcc -Ofast -g LIBRARIES -lm)
