@@ -4,8 +4,8 @@
 #include "cli/commands.h"
 #include "cli/message.h"
 #include "cli/output_file.h"
+#include "cli/report_input.h"
 #include "cli/report_options.h"
-#include "profile/file_reader.h"
 
 /* Each search reads a whole folder, and a killed job leaves a file for every rank. */
 enum { MAX_LEFTOVER_SEARCHES = 4 };
@@ -26,26 +26,22 @@ static void mention_leftovers(char **paths)
     }
 }
 
-/* `amounts` is a bound on the sums so far. */
-static bool add_profile(Analysis *analysis, const char *path, const char *output, uint64_t *amounts)
+static bool add_profiles(Analysis *analysis, const ReportOptions *options)
 {
-    if (output && is_same_file(path, output)) {
-        message("-o %s would overwrite the profile that is being read", output);
-        return false;
+    g_autoptr(ReportInput) input = report_input_create(options->paths, analysis_needs_operations(analysis));
+    for (char **path = options->paths; *path; path++) {
+        if (options->output && is_same_file(*path, options->output)) {
+            message("-o %s would overwrite the profile that is being read", options->output);
+            return false;
+        }
+        g_autoptr(GError) error = NULL;
+        g_autoptr(Profile) profile = report_input_next(input, &error);
+        if (!profile) {
+            message("%s", error->message);
+            return false;
+        }
+        analysis_add(analysis, profile);
     }
-    g_autoptr(GError) error = NULL;
-    g_autoptr(Profile) profile =
-        analysis_needs_operations(analysis) ? profile_read_with_operations(path, &error) : profile_read(path, &error);
-    if (!profile) {
-        message("%s", error->message);
-        return false;
-    }
-    *amounts += profile_largest_sum(profile);
-    if (*amounts > PROFILE_MAX_SUM) {
-        message("cannot add %s to the profiles before it: their times or counts are impossibly large", path);
-        return false;
-    }
-    analysis_add(analysis, profile);
     return true;
 }
 
@@ -90,11 +86,12 @@ int report_command(int argc, char **argv)
         return 0;
     }
 
-    uint64_t amounts = 0;
     mention_leftovers(options.paths);
-    for (char **path = options.paths; *path; path++)
-        if (!add_profile(analysis, *path, options.output, &amounts))
-            return EXIT_BAD_INPUT;
+    if (!add_profiles(analysis, &options))
+        return EXIT_BAD_INPUT;
     analysis_finish(analysis);
+    /* The other formats say so themselves. */
+    if (options.writer == write_folded && !analysis->summary.complete)
+        message("%s incomplete", analysis->summary.profiles == 1 ? "the profile is" : "some profiles are");
     return check_filter(analysis) && write_report(analysis, &options) ? 0 : EXIT_BAD_INPUT;
 }

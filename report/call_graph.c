@@ -3,6 +3,7 @@
 struct CallGraph {
     CallNode root;
     GHashTable *nodes, *arcs; /* Sets. */
+    GPtrArray *last_path;     /* Its nodes. One path mostly begins as the last did, which saves looking them up. */
 };
 
 typedef struct {
@@ -39,6 +40,7 @@ CallGraph *call_graph_create(void)
     CallGraph *graph = g_new0(CallGraph, 1);
     graph->nodes = g_hash_table_new_full(pair_hash, pair_equal, g_free, NULL);
     graph->arcs = g_hash_table_new_full(pair_hash, pair_equal, g_free, NULL);
+    graph->last_path = g_ptr_array_new();
     return graph;
 }
 
@@ -48,21 +50,33 @@ void call_graph_destroy(CallGraph *graph)
         return;
     g_hash_table_unref(graph->nodes);
     g_hash_table_unref(graph->arcs);
+    g_ptr_array_unref(graph->last_path);
     g_free(graph);
 }
 
 CallNode *call_graph_add(CallGraph *graph, const GPtrArray *path, uint64_t ns, uint64_t calls)
 {
-    CallNode *node = &graph->root;
-    for (guint i = 0; i < path->len; i++) {
+    GPtrArray *last = graph->last_path;
+    guint shared = 0;
+    while (shared < MIN(path->len, last->len) && ((CallNode *)last->pdata[shared])->function == path->pdata[shared])
+        shared++;
+    for (guint i = shared; i < last->len; i++)
+        ((CallNode *)last->pdata[i])->function->times_on_last_path--;
+    g_ptr_array_set_size(last, path->len);
+
+    CallNode *node = shared ? last->pdata[shared - 1] : &graph->root;
+    for (guint i = shared; i < path->len; i++) {
         CallNode key = {.function = path->pdata[i], .parent = node, .next_sibling = node->first_child};
-        CallNode *child = g_hash_table_lookup(graph->nodes, &key);
+        key.recursive = key.function->times_on_last_path++ > 0;
+        CallNode *child = node->first_child;
+        if (child && child->function != key.function)
+            child = g_hash_table_lookup(graph->nodes, &key);
         if (!child) {
             node->first_child = child = g_memdup2(&key, sizeof key);
             g_hash_table_add(graph->nodes, child);
             key.function->depth = MIN(key.function->depth, i);
         }
-        node = child;
+        last->pdata[i] = node = child;
     }
     node->self_ns += ns;
     node->calls += calls;

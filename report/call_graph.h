@@ -7,6 +7,8 @@ typedef struct CallNode {
     Function *function; /* NULL at the root, whose children are the outermost functions. */
     struct CallNode *parent, *first_child, *next_sibling;
     uint64_t self_ns, calls;
+    bool recursive;     /* Its function is also among its callers. */
+    unsigned rank_slot; /* For ranks.c. */
 } CallNode;
 
 /* Times are of the paths that pass through the arc, each once. `self_ns` is the callee's own part. */

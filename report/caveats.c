@@ -95,8 +95,8 @@ static void notice_host_gaps(Summary *summary)
                        "wrong; self times are not affected. --sampler=ptrace gives exact stacks at any depth.");
     if (summary->unwatched_idle_ns > MAX(summary->unwatched_ns / 2, NOTABLE_IDLE_NS))
         summary_notice(summary,
-                       "The program was off the CPU for at least %.0f%% of the wall time, which no row shows: to see "
-                       "where it blocks, record with --wall.",
+                       "The program was blocked, or waiting for a free CPU, for at least %.0f%% of the wall time: to "
+                       "see where it blocks, record with --wall.",
                        floor(100.0 * summary->unwatched_idle_ns / summary->unwatched_ns));
     if (summary->blocked_profiles && summary->blocked_profiles < summary->profiles)
         summary_notice(summary, "Only %u of %u profiles were recorded with --wall, so blocked time is too low.",

@@ -15,8 +15,9 @@ typedef struct Function {
     bool blocked; /* A label whose time is off the CPU. */
 
     /* From the call graph. Recursion counts once. */
-    unsigned index; /* From 1, by total time. */
-    unsigned depth; /* The least at which it appears. */
+    unsigned index;              /* From 1, by total time. */
+    unsigned depth;              /* The least at which it appears. */
+    unsigned times_on_last_path; /* While the graph is built. */
     uint64_t self_ns, total_ns, gpu_ns;
     uint64_t calls; /* Exact, or 0 if not counted. */
     GPtrArray *callers, *callees;

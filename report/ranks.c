@@ -7,8 +7,13 @@
 typedef struct {
     FunctionSpread spread;
     uint64_t self_ns, total_ns; /* In the current profile. */
-    const CallNode *last_path;  /* So that recursion counts once. */
 } Entry;
+
+/* A node that the current profile reaches. It comes after its parent's. */
+typedef struct {
+    CallNode *node;
+    uint64_t self_ns, total_ns;
+} Slot;
 
 static void rank_clear(gpointer rank)
 {
@@ -21,7 +26,7 @@ Ranks *ranks_create(void)
     ranks->list = g_array_new(FALSE, FALSE, sizeof(RankRun));
     g_array_set_clear_func(ranks->list, rank_clear);
     ranks->functions = g_hash_table_new_full(NULL, NULL, NULL, g_free);
-    ranks->node_times = g_hash_table_new(NULL, NULL);
+    ranks->slots = g_array_new(FALSE, FALSE, sizeof(Slot));
     return ranks;
 }
 
@@ -31,7 +36,7 @@ void ranks_destroy(Ranks *ranks)
         return;
     g_array_unref(ranks->list);
     g_hash_table_unref(ranks->functions);
-    g_hash_table_unref(ranks->node_times);
+    g_array_unref(ranks->slots);
     g_free(ranks);
 }
 
@@ -71,38 +76,54 @@ void ranks_begin_profile(Ranks *ranks, const RunRow *run, uint64_t cpu_ns, uint6
     spread_add(&ranks->cpu, rank.number, rank.cpu_ns);
 }
 
-void ranks_add_time(Ranks *ranks, const CallNode *node, uint64_t ns)
+static Slot *slot_of(const Ranks *ranks, const CallNode *node)
 {
-    if (ranks->in_profile && ns)
-        g_hash_table_insert(ranks->node_times, (gpointer)node,
-                            NUMBER_KEY((uintptr_t)g_hash_table_lookup(ranks->node_times, node) + ns));
+    return &g_array_index(ranks->slots, Slot, node->rank_slot - 1);
 }
 
-static void add_path(Ranks *ranks, const CallNode *leaf, uint64_t ns, GPtrArray *touched)
+void ranks_add_time(Ranks *ranks, CallNode *leaf, uint64_t ns)
 {
-    for (const CallNode *node = leaf; node->function; node = node->parent) {
+    if (!ranks->in_profile || !ns)
+        return;
+    guint end = ranks->slots->len;
+    for (const CallNode *node = leaf; node->function && !node->rank_slot; node = node->parent)
+        end++;
+    g_array_set_size(ranks->slots, end);
+    for (CallNode *node = leaf; node->function && !node->rank_slot; node = node->parent) {
+        node->rank_slot = end--;
+        *slot_of(ranks, node) = (Slot){.node = node};
+    }
+    slot_of(ranks, leaf)->self_ns += ns;
+}
+
+/* Callees first, so that a slot's total is whole by its turn. Returns the entries that gained time. */
+static GPtrArray *empty_slots(Ranks *ranks)
+{
+    GPtrArray *touched = g_ptr_array_new();
+    for (guint i = ranks->slots->len; i-- > 0;) {
+        const Slot *slot = &g_array_index(ranks->slots, Slot, i);
+        CallNode *node = slot->node;
+        uint64_t total_ns = slot->total_ns + slot->self_ns;
         Entry *entry = g_hash_table_lookup(ranks->functions, node->function);
         if (!entry)
             g_hash_table_insert(ranks->functions, node->function, entry = g_new0(Entry, 1));
-        if (!entry->last_path)
+        if (!entry->total_ns && !node->recursive)
             g_ptr_array_add(touched, entry);
-        entry->self_ns += node == leaf ? ns : 0;
-        entry->total_ns += entry->last_path != leaf ? ns : 0;
-        entry->last_path = leaf;
+        entry->self_ns += slot->self_ns;
+        entry->total_ns += node->recursive ? 0 : total_ns;
+        if (node->parent->function)
+            slot_of(ranks, node->parent)->total_ns += total_ns;
+        node->rank_slot = 0;
     }
+    g_array_set_size(ranks->slots, 0);
+    return touched;
 }
 
 void ranks_end_profile(Ranks *ranks)
 {
     if (!ranks->in_profile)
         return;
-    g_autoptr(GPtrArray) touched = g_ptr_array_new();
-    GHashTableIter iterator;
-    g_hash_table_iter_init(&iterator, ranks->node_times);
-    for (gpointer node, ns; g_hash_table_iter_next(&iterator, &node, &ns);)
-        add_path(ranks, node, (uintptr_t)ns, touched);
-    g_hash_table_remove_all(ranks->node_times);
-
+    g_autoptr(GPtrArray) touched = empty_slots(ranks);
     uint32_t number = g_array_index(ranks->list, RankRun, ranks->list->len - 1).number;
     for (guint i = 0; i < touched->len; i++) {
         Entry *entry = touched->pdata[i];

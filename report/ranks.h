@@ -29,7 +29,8 @@ typedef struct {
 
     /* private */
     bool in_profile;
-    GHashTable *functions, *node_times;
+    GHashTable *functions;
+    GArray *slots;
 } Ranks;
 
 Ranks *ranks_create(void);
@@ -37,7 +38,7 @@ void ranks_destroy(Ranks *ranks);
 
 /* Around each profile's times. They do nothing for a profile that has no rank. */
 void ranks_begin_profile(Ranks *ranks, const RunRow *run, uint64_t cpu_ns, uint64_t gpu_ns);
-void ranks_add_time(Ranks *ranks, const CallNode *node, uint64_t ns);
+void ranks_add_time(Ranks *ranks, CallNode *leaf, uint64_t ns);
 void ranks_end_profile(Ranks *ranks);
 
 /* If there are two different ranks, makes `summary` that of a concurrent job, with notices of what is amiss. */

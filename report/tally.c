@@ -28,21 +28,30 @@ void tally_clear(Tally *tally)
     g_free(tally->thread_groups);
 }
 
+static const char *module_in_frame(const Tally *tally, const Function *function, ProfileId frame)
+{
+    const Profile *profile = tally->profile;
+    FunctionTable *table = tally->analysis->table;
+    const LocationRow *last = profile_row(profile, TABLE_LOCATION, profile_count(profile, TABLE_LOCATION));
+    for (const LocationRow *at = stack_folder_location(tally->folder, frame); at <= last && at->frame == frame; at++) {
+        const FunctionRow *copy = profile_row(profile, TABLE_FUNCTION, at->function);
+        if (g_str_equal(copy->name, function->name) && function_table_host(table, profile, copy->id) == function)
+            return function_table_text(table,
+                                       ((const ModuleRow *)profile_row(profile, TABLE_MODULE, copy->module))->name);
+    }
+    return NULL;
+}
+
 /* A header's function has one row for all modules, so only the stack can tell whose copy ran. */
 static const char *module_in_stack(const Tally *tally, const Function *function, ProfileId stack)
 {
-    const Profile *profile = tally->profile;
-    while (stack) {
-        const StackRow *row = profile_row(profile, TABLE_STACK, stack);
-        ProfileId id = stack_folder_location(tally->folder, row->frame)->function;
-        if (function_table_host(tally->analysis->table, profile, id) == function) {
-            const FunctionRow *copy = profile_row(profile, TABLE_FUNCTION, id);
-            return function_table_text(tally->analysis->table,
-                                       ((const ModuleRow *)profile_row(profile, TABLE_MODULE, copy->module))->name);
-        }
+    const char *module = NULL;
+    while (stack && !module) {
+        const StackRow *row = profile_row(tally->profile, TABLE_STACK, stack);
+        module = module_in_frame(tally, function, row->frame);
         stack = row->caller;
     }
-    return function->module;
+    return module ? module : function->module;
 }
 
 static bool works_for_its_caller(const Function *function)

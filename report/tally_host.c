@@ -57,7 +57,10 @@ static Place describe_path(const Tally *tally, const SampleRow *sample)
     Place place = {.known = true, .module = tally_module(tally, sample->stack)};
     place.kept = is_on_shown_side(analysis->sides, sample) &&
                  filter_path(analysis->filter, tally->path, place.module) == FILTER_KEEP;
-    place.spinning = g_ptr_array_find(tally->path, function_table_label(analysis->table, LABEL_OPENMP_WAIT), NULL);
+    for (guint i = 0; i < tally->path->len; i++) {
+        const Function *function = tally->path->pdata[i];
+        place.spinning |= !function->module && g_str_equal(function->name, LABEL_OPENMP_WAIT);
+    }
     place.in_helper_thread =
         !leaf->module && (g_str_equal(root->name, LABEL_CUDA_RUNTIME) || g_str_equal(root->name, "<GPU profiling>"));
     return place;

@@ -1,6 +1,7 @@
 #include "report/text.h"
 
-enum { GROUPS_WITH_FUNCTIONS = 32, FUNCTIONS_PER_GROUP = 10 };
+enum { GROUPS_WITH_FUNCTIONS = 32, SMALL_GROUPS_WITH_FUNCTIONS = 8, FUNCTIONS_PER_GROUP = 10 };
+static const double LEAST_PERCENT = 0.5;
 
 static void write_table(const Page *page, const Groups *groups)
 {
@@ -46,9 +47,16 @@ void write_groups(const Page *page)
     if (list->len == 0)
         return;
     write_table(page, page->analysis->groups);
-    for (guint i = 0; i < MIN(list->len, GROUPS_WITH_FUNCTIONS); i++)
-        write_functions(page, list->pdata[i]);
-    if (list->len > GROUPS_WITH_FUNCTIONS)
-        fprintf(page->out, "\nThe functions of the other %s are in --format=json.\n",
-                figure_grouped_count(list->len - GROUPS_WITH_FUNCTIONS).text);
+    guint shown = 0;
+    while (shown < MIN(list->len, GROUPS_WITH_FUNCTIONS)) {
+        const Group *group = list->pdata[shown];
+        if (shown >= SMALL_GROUPS_WITH_FUNCTIONS &&
+            percent(group->time.all_ns, page->analysis->total_ns) < LEAST_PERCENT)
+            break;
+        write_functions(page, group);
+        shown++;
+    }
+    if (shown < list->len)
+        fprintf(page->out, "\nFor the functions of the other %s, use a filter or --format=json.\n",
+                figure_grouped_count(list->len - shown).text);
 }

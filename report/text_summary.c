@@ -85,16 +85,18 @@ static void write_threads(const Page *page, const Summary *summary)
     const ThreadUse *use = &summary->thread_use;
     bool threaded = use->threads > use->processes;
     double busiest = percent(use->busiest_ns, use->all_ns);
-    /* A script that starts one program is not parallel. */
-    if (!threaded && (use->processes <= summary->profiles || busiest > 95))
-        return;
-    fprintf(page->out, "        %s %s", figure_grouped_count(use->threads).text, threaded ? "threads" : "processes");
-    if (threaded && use->processes > 1)
-        fprintf(page->out, " in %s processes", figure_grouped_count(use->processes).text);
-    fprintf(page->out, " share the time; the busiest has %.0f%%\n", busiest);
+    bool shared = use->threads > summary->profiles && busiest <= 95;
+    if (shared) {
+        fprintf(page->out, "        %s %s", figure_grouped_count(use->threads).text,
+                threaded ? "threads" : "processes");
+        if (threaded && use->processes > 1)
+            fprintf(page->out, " in %s processes", figure_grouped_count(use->processes).text);
+        fprintf(page->out, " share the time; the busiest has %.0f%%\n", busiest);
+    }
 
+    /* A script that starts one program is not parallel. */
     uint64_t at_once = summary_threads_at_once(summary);
-    if (at_once < 2)
+    if (at_once < 2 || !(threaded || shared))
         return;
     fprintf(page->out, "        parallelism %.2f of %s %s", summary_parallelism(summary),
             figure_grouped_count(at_once).text, threaded ? "threads" : "processes");

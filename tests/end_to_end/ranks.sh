@@ -44,6 +44,8 @@ test_ranks_that_are_amiss_are_named() {
     expect 'has_notice("^Rank 1: exit 3", "^Ranks 2-3: killed by signal 9", "^Rank 7: incomplete",
         "^Ranks 0, 4-6, 8-1999999999: missing", "^Rank 2: in more than one", "^Rank 2000000000: .*earlier run",
         "no rank \\(1 of 7\\)"), .summary.exit_status == null, .summary.wall_seconds == 15'
+    expect_status 0 gpprof report --format=folded gpprof.7.out
+    expect_match err 'the profile is incomplete'
     report gpprof.1.out gpprof.out
     expect '.summary.exit_status == 3'
 }

@@ -62,7 +62,7 @@ Test(summary, idle_run_suggests_wall_unless_a_gpu_was_busy)
         if (gpu_ms)
             EXPECT_NOT_IN(text, "--wall");
         else
-            EXPECT_IN(text, "off the CPU for at least 90% of the wall time");
+            EXPECT_IN(text, "for at least 90% of the wall time");
     }
 }
 

@@ -1,0 +1,15 @@
+/* The profiles that a report is of, read a few ahead on other threads, since a job may have thousands. */
+#pragma once
+#include <stdbool.h>
+
+#include "profile/profile.h"
+
+typedef struct ReportInput ReportInput;
+
+/* `paths` is ended by NULL, and borrowed. */
+ReportInput *report_input_create(char **paths, bool with_operations);
+void report_input_destroy(ReportInput *input);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(ReportInput, report_input_destroy)
+
+/* The profile of the next path, of which there must be one. It fails too where sums over them all could overflow. */
+Profile *report_input_next(ReportInput *input, GError **error);
