@@ -7,7 +7,7 @@ function(add_unit_test name)
   target_link_libraries(test_${name} PRIVATE PkgConfig::CRITERION ${ARG_LIBRARIES})
   add_test(NAME ${name} COMMAND test_${name} --jobs 1)
   # Criterion lets a leak pass unless the sanitizer aborts.
-  set_tests_properties(${name} PROPERTIES TIMEOUT 300 ENVIRONMENT "ASAN_OPTIONS=abort_on_error=1")
+  set_tests_properties(${name} PROPERTIES TIMEOUT 300 ENVIRONMENT "ASAN_OPTIONS=abort_on_error=1;DEBUGINFOD_URLS=")
 endfunction()
 
 # Stands in for the test NAME where there is no CUDA toolkit.

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "symbolizer/elf/cpp_spelling.h"
 #include "symbolizer/elf/function_name.h"
 #include "symbolizer/elf/symbol_origin.h"
 
@@ -31,18 +32,6 @@ bool die_name_is_region(Dwarf_Die *function)
     if (!name)
         name = die_name_linkage(function);
     return name && (symbol_is_gcc_region(name) || symbol_is_clang_region(name));
-}
-
-static const char *base_type_spelling(const char *name)
-{
-    static const char *const spellings[][2] = {
-        {"short int", "short"},         {"short unsigned int", "unsigned short"},
-        {"long int", "long"},           {"long unsigned int", "unsigned long"},
-        {"long long int", "long long"}, {"long long unsigned int", "unsigned long long"}};
-    for (size_t i = 0; i < G_N_ELEMENTS(spellings); i++)
-        if (g_strcmp0(name, spellings[i][0]) == 0)
-            return spellings[i][1];
-    return name ? name : "?";
 }
 
 /* Moves to the next type that is no typedef and, if `unqualified`, no const or volatile. False for void. */
@@ -148,8 +137,6 @@ static void resolved_type_write(Writer *writer, Dwarf_Die type)
     } else if (tag == DW_TAG_subroutine_type) {
         type_write(writer, &type);
         parameters_write(writer, type);
-    } else if (tag == DW_TAG_base_type) {
-        g_string_append(writer->text, base_type_spelling(die_string(&type, DW_AT_name)));
     } else {
         qualified_write(writer, type);
     }
@@ -196,12 +183,14 @@ static void qualified_write(Writer *writer, Dwarf_Die die)
     const char *linkage_name = die_name_linkage(&die), *name = die_string(&die, DW_AT_name);
     if (linkage_name && g_str_has_prefix(linkage_name, "_Z") && is_function) {
         FunctionName known = function_name_from_symbol(linkage_name);
-        g_string_append(writer->text, writer->with_parameters && known.signature ? known.signature : known.name);
+        if (!known.is_partial)
+            g_string_append(writer->text, writer->with_parameters && known.signature ? known.signature : known.name);
         function_name_clear(&known);
-        return;
+        if (!known.is_partial)
+            return;
     }
     Dwarf_Die scope;
-    if (die_parents_find_scope(writer->parents, die, &scope)) {
+    if (dwarf_tag(&die) != DW_TAG_base_type && die_parents_find_scope(writer->parents, die, &scope)) {
         qualified_write(writer, scope);
         g_string_append(writer->text, "::");
     }
@@ -220,9 +209,53 @@ char *die_name_qualified(DieParents *parents, Dwarf_Die function, Damage *damage
     return g_string_free(writer.text, FALSE);
 }
 
+/* gcc omits the arguments of some classes, such as std::tuple, but not their bases. */
+static bool tag_leads_to_argument(int tag)
+{
+    return tag == DW_TAG_template_type_parameter || tag == DW_TAG_GNU_template_parameter_pack ||
+           tag == DW_TAG_inheritance || tag == DW_TAG_formal_parameter;
+}
+
+/* Lists each lambda that the template arguments of `die` and of its scopes mention, once. */
+static void closures_write(Writer *writer, Dwarf_Die die, GHashTable *seen)
+{
+    die = die_follow(die_follow(die, DW_AT_signature), DW_AT_abstract_origin);
+    if (!g_hash_table_add(seen, die.addr) || writer->steps++ >= STEP_LIMIT)
+        return;
+    int tag = dwarf_tag(&die);
+    bool is_class = tag == DW_TAG_structure_type || tag == DW_TAG_class_type || tag == DW_TAG_union_type;
+    const char *name = die_string(&die, DW_AT_name);
+    Dwarf_Die other, declaration = die_follow(die, DW_AT_specification);
+    if (is_class && !name) {
+        g_string_append_c(writer->text, ' ');
+        unnamed_write(writer, &die);
+    } else if (tag != DW_TAG_subprogram && die_reference(&die, DW_AT_type, &other)) {
+        closures_write(writer, other, seen);
+    } else if (tag == DW_TAG_GNU_template_parameter_pack || (name && strstr(name, "<lambda"))) {
+        for (bool more = die_first_child(&declaration, &other, writer->damage); more;
+             more = die_next_sibling(&other, writer->damage))
+            if (tag_leads_to_argument(dwarf_tag(&other)))
+                closures_write(writer, other, seen);
+    }
+    if ((is_class || tag == DW_TAG_subprogram) && die_parents_find_scope(writer->parents, die, &other))
+        closures_write(writer, other, seen);
+}
+
 char *die_name_signature(DieParents *parents, Dwarf_Die function, Damage *damage)
 {
     Writer writer = {.text = g_string_new(NULL), .parents = parents, .damage = damage, .with_parameters = true};
     qualified_write(&writer, function);
+    g_autofree char *written = g_string_free(writer.text, FALSE);
+    g_autofree char *signature = cpp_spell_signature(written);
+    writer.text = g_string_new(signature);
+    /* In template arguments, gcc writes alike all the lambdas of a function that have the same parameters. */
+    if (strstr(written, "<lambda(")) {
+        g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+        size_t length = g_string_append(writer.text, " with")->len;
+        writer.steps = 0;
+        closures_write(&writer, function, seen);
+        if (writer.text->len == length)
+            g_string_assign(writer.text, signature);
+    }
     return g_string_free(writer.text, FALSE);
 }

@@ -1,12 +1,12 @@
 /* Spells a function from its DWARF entries alone, for those with no linkage name: under gcc, all that are static,
- * in an anonymous namespace or local. The spelling follows the demangler's, but a lambda is `{lambda@LINE:COLUMN}`. */
+ * in an anonymous namespace or local. A lambda is `{lambda@LINE:COLUMN}`. */
 #pragma once
 #include "symbolizer/elf/die_parents.h"
 
 /* The name with its enclosing scopes, as `module::procedure`. The caller frees it. */
 char *die_name_qualified(DieParents *parents, Dwarf_Die function, Damage *damage);
 
-/* The same with C++ parameter types, its own and those of enclosing functions. The caller frees it. */
+/* The same with C++ parameter types, its own and those of enclosing functions, as by cpp_spell_signature. */
 char *die_name_signature(DieParents *parents, Dwarf_Die function, Damage *damage);
 
 /* NULL if the compiler gave none. */

@@ -9,6 +9,7 @@
 #include "symbolizer/elf/inline_chains.h"
 #include "symbolizer/elf/plt_names.h"
 #include "symbolizer/elf/region_openers.h"
+#include "symbolizer/elf/rust_spelling.h"
 #include "symbolizer/elf/symbol_origin.h"
 #include "symbolizer/elf/unwind_functions.h"
 
@@ -93,7 +94,7 @@ static const CodeLocation *symbol_identify(ElfNames *names, const FunctionSymbol
     g_autofree char *origin = g_strndup(symbol->name, symbol_origin_length(symbol->name));
     const char *public_name = symbol_table_public_name(names->symbols, origin);
     FunctionName name = function_name_from_symbol(public_name ? public_name : origin);
-    if (symbol_table_is_ambiguous(names->symbols, symbol)) {
+    if (symbol_table_is_ambiguous(names->symbols, symbol) || g_str_has_suffix(name.name, RUST_UNNUMBERED_CLOSURE)) {
         g_autofree char *plain = name.signature;
         name.signature =
             g_strdup_printf("%s at %s+0x%" PRIx64, plain ? plain : name.name, names->module_name, symbol->start);

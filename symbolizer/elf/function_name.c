@@ -7,7 +7,9 @@
 #define HAVE_DECL_BASENAME 1 /* Or libiberty.h declares it again, differently from glibc. */
 #include <libiberty/demangle.h>
 
+#include "symbolizer/elf/cpp_spelling.h"
 #include "symbolizer/elf/fault_guard.h"
+#include "symbolizer/elf/rust_spelling.h"
 #include "symbolizer/elf/symbol_origin.h"
 
 enum {
@@ -65,33 +67,6 @@ static const char *parameters_skip(const char *open)
     return next;
 }
 
-/* What follows the ABI tag, or the parameters of a lambda or enclosing function, at `text`; NULL if there is none. */
-static const char *clutter_skip(const char *text)
-{
-    if (*text == '[' && g_str_has_prefix(text, "[abi:")) {
-        const char *close = strchr(text, ']');
-        return close ? close + 1 : NULL;
-    }
-    if (*text != '(' || g_str_has_prefix(text, "(anonymous namespace)"))
-        return NULL;
-    const char *next = parameters_skip(text);
-    return next && (*next == '#' || g_str_has_prefix(next, "::")) ? next : NULL;
-}
-
-/* `f[abi:cxx11](int)::{lambda(int)#1}::operator()` becomes `f::{lambda#1}::operator()`. */
-static void clutter_remove(char *name)
-{
-    char *kept = name;
-    for (const char *text = name; *text;) {
-        const char *next = clutter_skip(text);
-        if (next)
-            text = next;
-        else
-            *kept++ = *text++;
-    }
-    *kept = '\0';
-}
-
 /* DMGL_RET_DROP would also turn `std::function<void (int)>` into `std::function<(int)>`. */
 static char *return_type_remove(const char *declaration, const char *name)
 {
@@ -101,18 +76,49 @@ static char *return_type_remove(const char *declaration, const char *name)
     return end ? g_strndup(start, end - start) : g_strdup(declaration);
 }
 
+/* Newer manglings, such as constraints, stand in a function's template arguments. What precedes those still reads. */
+static FunctionName name_from_cpp_prefix(const char *mangled)
+{
+    enum { ATTEMPT_LIMIT = 64 };
+    g_autofree char *longest = NULL;
+    const char *arguments = mangled;
+    for (int i = 0; i < ATTEMPT_LIMIT && (arguments = strchr(arguments + 1, 'I')); i++) {
+        g_autofree char *prefix =
+            g_strdup_printf("%.*s%s", (int)(arguments - mangled), mangled, mangled[2] == 'N' ? "E" : "");
+        char *name = demangle(cplus_demangle_v3_callback, prefix, DMGL_ANSI | DMGL_PARAMS);
+        if (name) {
+            g_free(longest);
+            longest = name;
+        }
+    }
+    if (!longest)
+        return (FunctionName){0};
+    g_autofree char *name = cpp_spell_name(longest);
+    return (FunctionName){g_strconcat(name, "<...>", NULL), g_strdup(mangled), .is_partial = true};
+}
+
 static FunctionName name_from_cpp(const char *symbol)
 {
     /* No dot belongs to the mangled name, so even unknown suffixes can go. */
     g_autofree char *mangled = g_strndup(symbol, strcspn(symbol, "."));
     int options = DMGL_ANSI | DMGL_NO_RECURSE_LIMIT;
-    char *name = demangle(cplus_demangle_v3_callback, mangled, options);
+    g_autofree char *name = demangle(cplus_demangle_v3_callback, mangled, options);
     if (!name)
-        return (FunctionName){0};
+        return name_from_cpp_prefix(mangled);
     g_autofree char *declaration = demangle(cplus_demangle_v3_callback, mangled, options | DMGL_PARAMS);
-    char *signature = declaration && strchr(declaration, '(') ? return_type_remove(declaration, name) : NULL;
-    clutter_remove(name);
-    return (FunctionName){name, signature};
+    if (!declaration)
+        return (FunctionName){.name = cpp_spell_name(name), .signature = g_steal_pointer(&mangled)};
+    g_autofree char *signature = strchr(declaration, '(') ? return_type_remove(declaration, name) : NULL;
+    return (FunctionName){.name = cpp_spell_name(name), .signature = signature ? cpp_spell_signature(signature) : NULL};
+}
+
+static FunctionName name_from_rust(const char *symbol)
+{
+    g_autofree char *whole = demangle(rust_demangle_callback, symbol, 0);
+    if (!whole)
+        return (FunctionName){0};
+    char *name = rust_spell_name(whole);
+    return (FunctionName){.name = name, .signature = g_str_equal(name, whole) ? NULL : g_steal_pointer(&whole)};
 }
 
 /* `PREFIXmoduleSEPARATORprocedure`. Fortran's own names are folded to lower case, so the split is unambiguous. */
@@ -147,7 +153,7 @@ FunctionName function_name_from_symbol(const char *symbol)
     if (origin[0] == '_' && strlen(origin) <= MANGLED_LENGTH_LIMIT) {
         /* Rust's older scheme is valid C++ too, but for the hash that ends it. */
         if (origin[1] == 'R' || (origin[1] == 'Z' && strstr(origin, "17h")))
-            result.name = demangle(rust_demangle_callback, origin, 0);
+            result = name_from_rust(origin);
         if (!result.name && origin[1] == 'Z')
             result = name_from_cpp(origin);
         if (!result.name)
@@ -155,8 +161,10 @@ FunctionName function_name_from_symbol(const char *symbol)
         if (!result.name)
             result.name = name_from_fortran(origin, "_QM", "P"); /* flang */
     }
-    if (!result.name)
+    if (!result.name) {
+        result.is_partial = g_str_has_prefix(origin, "_Z") || g_str_has_prefix(origin, "_R");
         result.name = g_steal_pointer(&origin);
+    }
     return result;
 }
 

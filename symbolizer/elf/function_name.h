@@ -1,9 +1,11 @@
 /* Turns a linkage name into the name of its source function. Thread-safe. */
 #pragma once
+#include <stdbool.h>
 
 typedef struct {
     char *name;      /* Never NULL. Qualified, with no return type or parameter list; clones read as their origin. */
-    char *signature; /* `name` with its parameters; NULL where the symbol does not encode them. */
+    char *signature; /* `name` with its parameters, or all that it leaves out in Rust; else NULL. */
+    bool is_partial; /* The symbol is mangled in a way that the demangler knows only in part, or not at all. */
 } FunctionName;
 
 /* Understands C, C++ (CUDA kernels too), Fortran and Rust symbols. Anything else is kept as it is. */

@@ -2,8 +2,10 @@
 
 #include <string.h>
 
+#include "symbolizer/elf/cpp_spelling.h"
 #include "symbolizer/elf/die_names.h"
 #include "symbolizer/elf/function_name.h"
+#include "symbolizer/elf/rust_spelling.h"
 
 struct SourceFunctions {
     const SymbolTable *symbols;
@@ -63,11 +65,37 @@ static Dwarf_Die outlined_origin(SourceFunctions *functions, Dwarf_Die function)
     return function;
 }
 
+static FunctionName rust_name_read(SourceFunctions *functions, Dwarf_Die function, const char *linkage_name)
+{
+    FunctionName name = function_name_from_symbol(linkage_name);
+    /* The entry has the closure's number, and serves too where the mangling is newer than the demangler. */
+    if (name.is_partial) {
+        function_name_clear(&name);
+        name.name = die_name_qualified(functions->parents, function, functions->damage);
+    } else if (strstr(name.name, RUST_UNNUMBERED_CLOSURE)) {
+        GString *signature = g_string_new(name.signature ? name.signature : name.name);
+        Dwarf_Die scope = function;
+        int depth = 0;
+        do
+            rust_closure_number(signature, die_string(&scope, DW_AT_name));
+        while (depth++ < DIE_DEPTH_LIMIT && die_parents_find_scope(functions->parents, scope, &scope));
+        g_free(name.signature);
+        name.signature = g_string_free(signature, FALSE);
+    }
+    return name;
+}
+
 static FunctionName name_read(SourceFunctions *functions, Dwarf_Die function, int language)
 {
     const char *name = die_string(&function, DW_AT_name), *linkage_name = die_name_linkage(&function);
-    if (linkage_name && (!name || g_str_has_prefix(linkage_name, "_Z") || g_str_has_prefix(linkage_name, "_R")))
-        return function_name_from_symbol(linkage_name);
+    if (language == DW_LANG_Rust && linkage_name && name)
+        return rust_name_read(functions, function, linkage_name);
+    if (linkage_name && (!name || g_str_has_prefix(linkage_name, "_Z"))) {
+        FunctionName demangled = function_name_from_symbol(linkage_name);
+        if (!name || !demangled.is_partial)
+            return demangled;
+        function_name_clear(&demangled);
+    }
     if (!name)
         return (FunctionName){0};
     if (die_name_is_region(&function))
@@ -80,9 +108,11 @@ static FunctionName name_read(SourceFunctions *functions, Dwarf_Die function, in
         g_autofree char *qualified = die_name_qualified(functions->parents, function, functions->damage);
         bool has_c_linkage = die_has(&function, DW_AT_external) && g_str_equal(qualified, name) && !strchr(name, '<');
         if (!has_c_linkage)
-            return (FunctionName){g_steal_pointer(&qualified),
-                                  die_name_signature(functions->parents, function, functions->damage)};
+            return (FunctionName){.name = cpp_spell_name(qualified),
+                                  .signature = die_name_signature(functions->parents, function, functions->damage)};
     }
+    if (language_is_cpp(language) && strchr(name, '<'))
+        return (FunctionName){.name = cpp_spell_name(name)};
     const char *public_name = NULL;
     if (name[0] == '_')
         public_name = symbol_table_public_name(functions->symbols, linkage_name ? linkage_name : name);

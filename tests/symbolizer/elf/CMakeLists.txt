@@ -42,6 +42,18 @@ add_probed_program(regions_gcc g++ ${regions})
 add_probed_program(regions_clang clang++ ${regions})
 add_probed_program(regions_clang_plain clang++ ${regions} -O0 -fno-pie -no-pie)
 add_probed_program(regions_clang_symbols clang++ ${regions} -g0 -fno-inline)
+add_probed_program(templates_gcc g++ ${relative}/templates.cpp -O0)
+add_probed_program(templates_fast g++ ${relative}/templates.cpp -Ofast)
+add_probed_program(templates_clang clang++ ${relative}/templates.cpp)
+add_program(templates_symbols FROM templates_gcc objcopy --strip-debug templates_gcc templates_symbols)
+foreach(mangling legacy v0)
+  # Stable compilers offer the older mangling only by default, or as an unstable option.
+  add_program(rust_${mangling} FROM probe.o env RUSTC_BOOTSTRAP=1 rustc -O -g --crate-name heat -Zunstable-options
+    -Csymbol-mangling-version=${mangling} -Clink-arg=probe.o -Clink-arg=-lc ${sources}/rust.rs --out-dir ${mangling}
+    COMMAND mv ${mangling}/heat rust_${mangling})
+  add_program(rust_${mangling}_symbols FROM rust_${mangling}
+    objcopy --strip-debug rust_${mangling} rust_${mangling}_symbols)
+endforeach()
 # clang keeps split debug information only when it compiles and links in separate steps.
 add_program(c_clang_split FROM probe.o clang -O2 -g -gsplit-dwarf -c ${c}
   COMMAND clang c_main.o c_other.o probe.o -o c_clang_split)
@@ -85,7 +97,7 @@ add_custom_target(elf_names_programs DEPENDS ${programs})
 add_unit_test(elf_names
   SOURCES fixture.c test_builds.c test_damage.c test_debug_files.c test_debug_server.c test_fault_guard.c
     test_function_name.c test_range_index.c
-    test_regions.c test_symbols.c
+    test_languages.c test_regions.c test_spelling.c test_symbols.c
   LIBRARIES symbolizer ${CMAKE_DL_LIBS})
 target_compile_definitions(test_elf_names PRIVATE PROGRAMS_BUILT="${built}" PROGRAMS_SOURCE="${sources}")
 add_dependencies(test_elf_names elf_names_programs)

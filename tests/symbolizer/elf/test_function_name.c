@@ -30,8 +30,8 @@ Test(function_name, cpp_names_lose_return_types_parameters_and_tags)
     name_expect("_ZN12_GLOBAL__N_14stepEv", "(anonymous namespace)::step", "(anonymous namespace)::step()");
     name_expect("_Z5labelB5cxx11i", "label", "label[abi:cxx11](int)");
     name_expect("_Z5applyIFviEEvv", "apply<void (int)>", "apply<void (int)>()");
-    name_expect("_ZZNK4CellclEdENKUliE0_clEi", "Cell::operator()::{lambda#2}::operator()",
-                "Cell::operator()(double) const::{lambda(int)#2}::operator()(int) const");
+    name_expect("_ZZNK4CellclEdENKUliE0_clEi", "Cell::operator()::{lambda}::operator()",
+                "Cell::operator()(double) const::{lambda#2}::operator()(int) const");
 }
 
 Test(function_name, long_template_names_are_demangled)
@@ -47,7 +47,7 @@ Test(function_name, a_name_that_doubles_at_each_step_is_given_up)
     g_autoptr(GString) symbol = g_string_new("_Z1f1AIiiE");
     for (const char *previous = "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ"; *previous; previous++)
         g_string_append_printf(symbol, "S_IS%c_S%c_E", *previous, *previous);
-    name_expect(symbol->str, "f", NULL);
+    name_expect(symbol->str, "f", symbol->str);
 }
 
 Test(function_name, a_symbol_that_keeps_the_demangler_searching_is_given_up)
@@ -56,7 +56,13 @@ Test(function_name, a_symbol_that_keeps_the_demangler_searching_is_given_up)
     for (const char *previous = "123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ"; *previous; previous++)
         g_string_append_printf(symbol, "S_IS%c_S%c_S%c_E", *previous, *previous, *previous);
     g_string_append_c(symbol, 'E');
-    name_expect(symbol->str, "f", NULL);
+    name_expect(symbol->str, "f", symbol->str);
+}
+
+Test(function_name, an_unknown_mangling_keeps_what_precedes_it)
+{
+    const char *symbol = "_ZN4grid4CellIfE4stepIi?unknown?EEvv";
+    name_expect(symbol, "grid::Cell<float>::step<...>", symbol);
 }
 
 Test(function_name, fortran_module_procedures_are_qualified)

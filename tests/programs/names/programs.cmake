@@ -1,0 +1,1 @@
+add_program(roots names/roots.rs WITH rustc -O -g)
