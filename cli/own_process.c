@@ -9,12 +9,10 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "cli/message.h"
-#include "sampler/program.h"
+#include "cli/crash_guard.h"
 #include "symbolizer/binary.h"
 
-enum { INTERRUPT_GRACE_US = 2000000, CRASHED_POLL_MS = 100, SPARE_STACK_BYTES = 1 << 16 };
-enum { PASSING_DESCRIPTORS = 3, LEAST_DESCRIPTORS = 18 };
+enum { INTERRUPT_GRACE_US = 2000000, PASSING_DESCRIPTORS = 3, LEAST_DESCRIPTORS = 18 };
 
 static gint64 interruptible_from_us;
 
@@ -41,45 +39,6 @@ int own_process_end_like(int wait_status)
         return WEXITSTATUS(wait_status);
     die_by_signal(WTERMSIG(wait_status));
     return 128 + WTERMSIG(wait_status);
-}
-
-/* A script or a scheduler would take gpprof's end for the program's, so it waits. It may not allocate. */
-static void outlast_program(int signal_number, siginfo_t *cause, G_GNUC_UNUSED void *context)
-{
-    Program *program = program_running();
-    if (cause->si_code <= 0 && cause->si_pid != getpid()) {
-        if (program && cause->si_pid != program_pid(program))
-            kill(program_pid(program), signal_number);
-        return;
-    }
-    /* The main thread must not go on beside this one. */
-    if (gettid() != getpid() && tgkill(getpid(), getpid(), SIGTRAP) == 0)
-        for (;;)
-            pause();
-    static const char text[] = "gpprof: crashed or ran out of memory (see ulimit -v); the program is not affected\n";
-    G_GNUC_UNUSED ssize_t written = write(STDERR_FILENO, text, sizeof text - 1);
-    ProgramEnd end = {0};
-    while (program && !program_wait(program, -1, CRASHED_POLL_MS, &end))
-        continue;
-    _exit(end.status ? own_process_end_like(end.status) : EXIT_OWN_FAILURE);
-}
-
-static void catch_own_crashes(void)
-{
-    static const int signals[] = {SIGSEGV, SIGILL, SIGFPE, SIGTRAP, SIGABRT};
-    /* Out of memory, the stack cannot grow either. */
-    static char spare_stack[SPARE_STACK_BYTES];
-    stack_t given_stack;
-    if (sigaltstack(NULL, &given_stack) == 0 && (given_stack.ss_flags & SS_DISABLE))
-        sigaltstack(&(stack_t){.ss_sp = spare_stack, .ss_size = sizeof spare_stack}, NULL);
-    const struct sigaction action = {.sa_sigaction = outlast_program, .sa_flags = SA_SIGINFO | SA_RESTART | SA_ONSTACK};
-    for (size_t i = 0; i < G_N_ELEMENTS(signals); i++) {
-        struct sigaction given;
-        /* A sanitizer's handler has more to say. */
-        if (sigaction(signals[i], NULL, &given) == 0 && (given.sa_handler == SIG_DFL || given.sa_handler == SIG_IGN))
-            sigaction(signals[i], &action, NULL);
-    }
-    unblock(SIGTRAP);
 }
 
 /* Soft limits are meant for the program. gpprof keeps open every binary that the program maps. */
@@ -118,7 +77,7 @@ void own_process_part_from_program(void)
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
     binary_survive_truncation();
-    catch_own_crashes();
+    crash_guard_install();
     let_go_of_inherited_descriptors();
 }
 

@@ -14,6 +14,10 @@ static bool is_pipe(int fd)
     return fstat(fd, &status) == 0 && S_ISFIFO(status.st_mode);
 }
 
+static void do_nothing(G_GNUC_UNUSED int signal_number)
+{
+}
+
 void signal_relay_start(SignalRelay *relay)
 {
     sigset_t taken;
@@ -23,6 +27,8 @@ void signal_relay_start(SignalRelay *relay)
     /* If it were ignored, the program's status would be thrown away. */
     sigaction(SIGCHLD, &(struct sigaction){.sa_handler = SIG_DFL}, &relay->given_child_action);
     sigprocmask(SIG_BLOCK, &taken, &relay->given_mask);
+    /* Code that borrows SIGCONT would drop a waiting one by putting the default action back. */
+    sigaction(SIGCONT, &(struct sigaction){.sa_handler = do_nothing}, &relay->given_continue_action);
     relay->fd = signalfd(-1, &taken, SFD_CLOEXEC | SFD_NONBLOCK);
     relay->witness = signal_witness_start();
     /* A pager further down a pipeline is in gpprof's group, and needs the terminal too. */
@@ -51,6 +57,7 @@ void signal_relay_stop(SignalRelay *relay, pid_t program)
 void signal_relay_restore(const SignalRelay *relay)
 {
     sigaction(SIGCHLD, &relay->given_child_action, NULL);
+    sigaction(SIGCONT, &relay->given_continue_action, NULL);
     sigprocmask(SIG_SETMASK, &relay->given_mask, NULL);
 }
 

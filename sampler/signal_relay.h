@@ -9,7 +9,7 @@ typedef struct {
     int fd; /* Readable when signal_relay_run has work; -1 if the relay could not be made. */
     SignalWitness witness;
     sigset_t given_mask;
-    struct sigaction given_child_action;
+    struct sigaction given_child_action, given_continue_action;
     bool may_lend_terminal, lent_terminal;
 } SignalRelay;
 
@@ -19,7 +19,7 @@ void signal_relay_start(SignalRelay *relay);
 /* Leaves the signals blocked. */
 void signal_relay_stop(SignalRelay *relay, pid_t program);
 
-/* Gives the calling process the mask and SIGCHLD action that gpprof began with. */
+/* Gives the calling process the mask and actions that gpprof began with. */
 void signal_relay_restore(const SignalRelay *relay);
 
 /* Passes on the signals that have come. */

@@ -28,7 +28,7 @@ static bool is_stopped(pid_t pid)
 {
     g_autofree char *path = g_strdup_printf("/proc/%d/stat", pid), *text = NULL;
     const char *name_end = g_file_get_contents(path, &text, NULL, NULL) ? strrchr(text, ')') : NULL;
-    return name_end && g_ascii_toupper(name_end[2]) == 'T';
+    return name_end && name_end[2] == 'T';
 }
 
 static bool has_signal(const Question *question)

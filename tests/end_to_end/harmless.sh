@@ -50,9 +50,9 @@ expect_each_signal_once() {
 test_signals_to_gpprof_alone_reach_the_program() { expect_each_signal_once ''; }
 test_signals_to_the_whole_group_arrive_once() { expect_each_signal_once -; }
 
-test_gpprof_stops_and_continues_with_the_program() {
+expect_to_stop_together() {
     local route stopped continued signal
-    start_conduct until-stopped gpprof record
+    start_conduct until-stopped gpprof record "$@"
     for route in "STOP $program $program" "STOP $program $profiler" "TSTP $profiler -$job" "TSTP -$job $program" \
         "STOP -$job -$job"; do
         read -r signal stopped continued <<<"$route"
@@ -66,6 +66,9 @@ test_gpprof_stops_and_continues_with_the_program() {
     touch stop
     expect_job_status 0
 }
+
+test_gpprof_stops_and_continues_with_the_program() { expect_to_stop_together; }
+test_gpprof_stops_and_continues_with_the_program_under_ptrace() { expect_to_stop_together --sampler=ptrace; }
 
 test_program_that_takes_no_notice_of_a_stop_signal_is_not_stopped() {
     start_conduct signals gpprof record
@@ -171,9 +174,12 @@ test_low_limits_work_or_give_a_notice() {
 test_gpprof_out_of_memory_still_ends_as_the_program_does() {
     # A sanitizer has its own way to end.
     ! ldd "$BUILD/bin/gpprof" | grep 'lib[at]san' >/dev/null || return 0
-    expect_status 3 gpprof record sh -c 'prlimit --pid $PPID --as=1; "$0" work 150; exit 3' "$PROGRAMS/conduct"
-    expect_match out '^finished'
-    expect_match err 'out of memory|Names or lines are missing'
+    local sampler
+    for sampler in perf ptrace; do
+        expect_status 3 gpprof record --sampler=$sampler sh -c 'prlimit --pid $PPID --as=1; "$0" work 150; exit 3' "$PROGRAMS/conduct"
+        expect_match out '^finished'
+        expect_match err 'out of memory|Names or lines are missing|ulimit'
+    done
 }
 
 test_room_for_one_process_is_enough() {
