@@ -85,6 +85,21 @@ static bool is_for_gpprof(const SignalRelay *relay, const struct signalfd_siginf
            sender == relay->witness.pid;
 }
 
+static bool is_stop_signal(int signal_number)
+{
+    return signal_number == SIGTSTP || signal_number == SIGTTIN || signal_number == SIGTTOU;
+}
+
+/* A stop signal and SIGCONT cancel each other, in the witness too. */
+static bool is_overtaken(int signal_number)
+{
+    sigset_t waiting;
+    sigpending(&waiting);
+    if (signal_number == SIGCONT)
+        return sigismember(&waiting, SIGTSTP) || sigismember(&waiting, SIGTTIN) || sigismember(&waiting, SIGTTOU);
+    return is_stop_signal(signal_number) && sigismember(&waiting, SIGCONT);
+}
+
 static void pass_on(pid_t program, const struct signalfd_siginfo *signal, bool sent_to_group)
 {
     if ((pid_t)signal->ssi_pid == program || (sent_to_group && getpgid(program) == getpgrp()))
@@ -105,7 +120,8 @@ void signal_relay_run(SignalRelay *relay, pid_t program)
             continue;
         bool sent_to_group = signal_witness_saw(&relay->witness, signals[i].ssi_signo, signals[i].ssi_pid, patient);
         patient &= sent_to_group;
-        pass_on(program, &signals[i], sent_to_group);
+        if (!is_overtaken(signals[i].ssi_signo))
+            pass_on(program, &signals[i], sent_to_group);
     }
 }
 

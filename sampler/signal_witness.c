@@ -50,7 +50,7 @@ static _Noreturn void answer_questions(int socket, pid_t gpprof)
     close(STDERR_FILENO);
     for (pid_t watched = 0;;) {
         if (poll(&(struct pollfd){STDIN_FILENO, POLLIN, 0}, 1, watched ? WATCH_INTERVAL_MS : -1) <= 0) {
-            if (watched && !is_stopped(watched))
+            if (watched && !is_stopped(watched) && is_stopped(gpprof))
                 kill(gpprof, SIGCONT);
             continue;
         }

@@ -18,5 +18,5 @@ void signal_witness_stop(SignalWitness *witness);
 /* Each signal is seen once. If `patient`, it waits briefly for one that is still on its way. */
 bool signal_witness_saw(SignalWitness *witness, int signal_number, pid_t sender, bool patient);
 
-/* Until the next call, the witness sends gpprof SIGCONT whenever `program` is not stopped. 0 names none. */
+/* Until the next call, the witness continues gpprof whenever it is stopped and `program` is not. 0 names none. */
 void signal_witness_watch(const SignalWitness *witness, pid_t program);

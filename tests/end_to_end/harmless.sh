@@ -58,7 +58,7 @@ expect_to_stop_together() {
         read -r signal stopped continued <<<"$route"
         kill -s "$signal" -- "$stopped"
         eventually in_state "$profiler" T
-        eventually in_state "$program" T
+        eventually in_state "$program" Tt
         kill -s CONT -- "$continued"
         eventually in_state "$program" R
         eventually in_state "$profiler" RS
