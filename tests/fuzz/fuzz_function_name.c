@@ -1,4 +1,6 @@
+#include "symbolizer/elf/cpp_spelling.h"
 #include "symbolizer/elf/function_name.h"
+#include "symbolizer/elf/rust_spelling.h"
 #include "tests/fuzz/support.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
@@ -7,5 +9,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     FunctionName name = function_name_from_symbol(symbol);
     g_assert(name.name && (name.name[0] || !symbol[0]));
     function_name_clear(&name);
+    /* Debug information hands over names that no demangler would write. */
+    g_free(cpp_spell_name(symbol));
+    g_free(cpp_spell_signature(symbol));
+    g_free(rust_spell_name(symbol));
     return 0;
 }
