@@ -32,7 +32,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
                               .copy = (const uint8_t *)stack,
                               .copy_size = sizeof stack,
                               .copy_capacity = sizeof stack};
-        unwind_stack(map, registers, &memory, frames);
+        unwind_stack(&(ProcessCode){.map = map}, registers, &memory, &(UnwoundStack){.frames = frames});
     }
     address_map_destroy(map);
     return 0;
