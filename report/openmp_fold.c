@@ -4,10 +4,10 @@ struct OpenmpFolder {
     StackEditor *editor;
     const OpenmpShapes *shapes;
     OpenmpLabelFrames labels;
-    ProfileId *folded;    /* by stack */
-    ProfileId *bases;     /* by the stack of the runtime's first frame: what comes before that, folded */
-    GHashTable *wrappers; /* set of frames */
-    GHashTable *grafts;   /* (site, stack) -> stack */
+    ProfileId *folded;        /* by stack */
+    ProfileId *bases;         /* by the stack of the runtime's first frame: what comes before that, folded */
+    GHashTable *direct_calls; /* set of the frames that call a body without the runtime */
+    GHashTable *grafts;       /* (site, stack) -> stack */
     uint64_t grafts_left;
     GArray *pending;
 };
@@ -52,19 +52,30 @@ ProfileId openmp_folder_site(OpenmpFolder *folder, const OpenmpStay *stay)
     return stack_editor_push(folder->editor, stack, stack_editor_renamed(folder->editor, site->body_frame, function));
 }
 
-/* Unoptimised, clang calls a body through a wrapper, which has the function's name and the directive's line. */
-static void find_wrappers(OpenmpFolder *folder)
+/* clang calls a body directly if the region's `if` is false. Unoptimised, it also calls it through a wrapper, which
+ * has the function's name and the directive's line. */
+static void find_direct_calls(OpenmpFolder *folder)
 {
+    g_autoptr(GHashTable) body_frames = g_hash_table_new(number_key_hash, NULL);
     for (ProfileId id = 1; id <= folder->shapes->stack_count; id++) {
         const OpenmpShape *shape = &folder->shapes->stacks[id];
-        ProfileId site = openmp_shapes_stay(folder->shapes, shape->stay)->site;
-        if (!shape->is_body || !site)
+        if (!shape->is_body)
             continue;
         ProfileId frame = stack_editor_row(folder->editor, id).frame;
+        ProfileId site = openmp_shapes_stay(folder->shapes, shape->stay)->site;
+        g_hash_table_add(body_frames, NUMBER_KEY(frame));
+        if (!site)
+            continue;
         LocationRow own = stack_editor_innermost(folder->editor, frame);
         LocationRow directive = stack_editor_innermost(folder->editor, stack_editor_row(folder->editor, site).frame);
         if (own.line && own.line == directive.line && own.function == directive.function)
-            g_hash_table_add(folder->wrappers, NUMBER_KEY(frame));
+            g_hash_table_add(folder->direct_calls, NUMBER_KEY(frame));
+    }
+    for (ProfileId id = 1; id <= folder->shapes->stack_count; id++) {
+        StackRow row = stack_editor_row(folder->editor, id);
+        if (row.caller && folder->shapes->stacks[row.caller].place == PLACE_PROGRAM &&
+            g_hash_table_contains(body_frames, NUMBER_KEY(row.frame)))
+            g_hash_table_add(folder->direct_calls, NUMBER_KEY(stack_editor_row(folder->editor, row.caller).frame));
     }
 }
 
@@ -102,8 +113,8 @@ static ProfileId fold(OpenmpFolder *folder, StackRow row)
         return fold_in_runtime(folder, row);
     if (shape->is_body || shape->is_task)
         return enter(folder, folder->bases[shape->entry], row.frame, shape->is_task);
-    if (folder->shapes->stacks[row.caller].is_body &&
-        g_hash_table_contains(folder->wrappers, NUMBER_KEY(stack_editor_row(folder->editor, row.caller).frame)))
+    if (row.caller &&
+        g_hash_table_contains(folder->direct_calls, NUMBER_KEY(stack_editor_row(folder->editor, row.caller).frame)))
         return enter(folder, folder->folded[row.caller], row.frame, true);
     return push_unless_same(folder, row, folder->folded[row.caller]);
 }
@@ -118,12 +129,12 @@ OpenmpFolder *openmp_folder_create(StackEditor *editor, const OpenmpShapes *shap
         .labels = labels,
         .folded = g_new0(ProfileId, shapes->stack_count + 1),
         .bases = g_new0(ProfileId, shapes->stack_count + 1),
-        .wrappers = g_hash_table_new(number_key_hash, NULL),
+        .direct_calls = g_hash_table_new(number_key_hash, NULL),
         .grafts = g_hash_table_new(number_key_hash, NULL),
         .grafts_left = max_grafted_stacks,
         .pending = g_array_new(FALSE, FALSE, sizeof(StackRow)),
     };
-    find_wrappers(folder);
+    find_direct_calls(folder);
     for (ProfileId id = 1; id <= shapes->stack_count; id++)
         folder->folded[id] = fold(folder, stack_editor_row(editor, id));
     return folder;
@@ -135,7 +146,7 @@ void openmp_folder_destroy(OpenmpFolder *folder)
         return;
     g_free(folder->folded);
     g_free(folder->bases);
-    g_hash_table_unref(folder->wrappers);
+    g_hash_table_unref(folder->direct_calls);
     g_hash_table_unref(folder->grafts);
     g_array_unref(folder->pending);
     g_free(folder);

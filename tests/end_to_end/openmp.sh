@@ -49,7 +49,7 @@ test_two_threads_with_a_team_each() {
 
 test_a_region_is_part_of_its_function_however_it_was_built() {
     for case in gcc:tail_call:jumping gcc:inlined:'inlined;open_inline' clang:inlined:'inlined;open_inline' \
-        static:inlined:'inlined;open_inline' clang-unoptimised:balanced:balanced; do
+        static:inlined:'inlined;open_inline' clang{,-unoptimised}:conditional:conditional; do
         IFS=: read -r build shape path <<<"$case"
         profile "$PROGRAMS/regions-$build" "$shape" 10000 40
         expect_no_runtime_frames

@@ -116,6 +116,20 @@ NOINLINE static void inlined(long steps)
     KEEP_FRAME();
 }
 
+NOINLINE static void conditional(long steps)
+{
+    static unsigned calls;
+#pragma omp parallel if (calls++ % 3)
+    {
+        /* Too large to be inlined where it runs alone. */
+#pragma GCC unroll 40
+        for (int i = 0; i < 40; i++)
+            work(steps / 40 + i);
+        KEEP_FRAME();
+    }
+    KEEP_FRAME();
+}
+
 static long shared_steps;
 
 /* With nothing to pass, the call to the runtime becomes a jump. */
@@ -175,9 +189,9 @@ int main(int argc, char **argv)
     static const struct {
         const char *name;
         Region *region;
-    } shapes[] = {{"balanced", balanced}, {"lopsided", lopsided}, {"uneven", uneven},
-                  {"chunks", chunks},     {"locked", locked},     {"nested", nested},
-                  {"tasks", tasks},       {"inlined", inlined},   {"tail_call", tail_call}};
+    } shapes[] = {{"balanced", balanced},   {"lopsided", lopsided},      {"uneven", uneven}, {"chunks", chunks},
+                  {"locked", locked},       {"nested", nested},          {"tasks", tasks},   {"inlined", inlined},
+                  {"tail_call", tail_call}, {"conditional", conditional}};
     for (size_t i = 0; argc >= 4 && i < sizeof shapes / sizeof *shapes; i++)
         if (strcmp(argv[1], shapes[i].name) == 0)
             region = shapes[i].region;
