@@ -38,8 +38,8 @@ static bool is_called_back(const OpenmpShapes *shapes, const OpenmpShape *caller
         return false;
     if (function->kind == CODE_PROGRAM)
         return !(runtime->traits & TRAIT_NEVER_CALLS_BACK);
-    /* A body may end in a jump to memset or the like. */
-    return calls_body(shapes, caller) && (caller->depth == 1 || !(runtime->traits & TRAIT_NAMELESS));
+    /* A body may end in a jump to memset or the like. What GOMP_parallel's helpers call is theirs. */
+    return calls_body(shapes, caller) && !((runtime->traits & TRAIT_NAMELESS) && caller->depth == 2);
 }
 
 static OpenmpShape find_place(const OpenmpShapes *shapes, StackRow row)
@@ -79,6 +79,15 @@ static OpenmpSite *add_site(OpenmpShapes *shapes, ProfileId frame)
     return site;
 }
 
+/* Outside any region, only the end of one runs tasks or spins so deep in the runtime with no API function above. */
+static bool ends_region(const OpenmpShapes *shapes, const StackRow *row)
+{
+    const OpenmpShape *caller = &shapes->stacks[row->caller], *shape = &shapes->stacks[row->id];
+    return !caller->has_called_back && !shape->in_worker && shape->depth > 1 &&
+           !(owner_of(shapes, shape->entry)->traits & TRAIT_API) &&
+           (shape->is_task || (shape->place == PLACE_RUNTIME && shapes->code->in_spin_loop[row->frame]));
+}
+
 static void find_places(OpenmpShapes *shapes, const Profile *profile)
 {
     PROFILE_FOR_EACH (StackRow, row, profile, TABLE_STACK) {
@@ -86,9 +95,10 @@ static void find_places(OpenmpShapes *shapes, const Profile *profile)
         const OpenmpShape *shape = &shapes->stacks[row->id];
         const OpenmpFunction *function = openmp_code_owner(shapes->code, row->frame);
         shapes->stacks[row->id] = find_place(shapes, *row);
-        if (shape->entry == row->id && row->caller && (function->traits & TRAIT_OPENS_REGION) &&
-            owner_of(shapes, row->caller)->kind != CODE_LABEL)
-            add_site(shapes, frame_of(shapes, row->caller));
+        ProfileId site = shape->entry ? stack_editor_row(shapes->code->editor, shape->entry).caller : 0;
+        if (site && owner_of(shapes, site)->kind != CODE_LABEL &&
+            ((shape->entry == row->id && (function->traits & TRAIT_OPENS_REGION)) || ends_region(shapes, row)))
+            add_site(shapes, frame_of(shapes, site));
         if (shape->is_body && shape->in_worker && !caller->has_called_back)
             shapes->is_region[function->identity] = true;
     }

@@ -170,3 +170,22 @@ Test(openmp_fold, a_workers_launch_has_the_openers_path_if_there_is_only_one)
     expect_paths("<OpenMP worker>;two;[gpu] k 16000\nmain;a;two;[gpu] k 2000\nmain;b;two;[gpu] k 4000\n"
                  "main;one;[gpu] k 9000");
 }
+
+Test(openmp_fold, a_region_may_be_seen_only_at_its_end)
+{
+    opener_samples("main;f;" GOMP_END ";" GOMP_RUN_TASKS ";task", 5);
+    worker_samples(GOMP_WORKER ";" GOMP_BARRIER ";" GOMP_RUN_TASKS ";task", 3);
+    made_thread(7, 7, "app");
+    made_samples("main;g;" GOMP_END, 5, 0);
+    give_bytes("main;g;" GOMP_END, "f390");
+    made_thread(7, 8, "app");
+    made_samples(GOMP_WORKER ";jumped_to", 2, 0);
+    expect_paths("main;f;task 8000\nmain;g;<OpenMP wait> 5000\nmain;g;jumped_to 2000");
+}
+
+Test(openmp_fold, libomp_runs_gccs_bodies_through_a_wrapper)
+{
+    opener_samples("main;f;GOMP_parallel@libomp.so.5;memset@libc.so.6", 5);
+    worker_samples(KMP_WORKER ";" KMP(4000) ";memset@libc.so.6", 3);
+    expect_paths("main;f;memset 8000");
+}
