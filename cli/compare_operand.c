@@ -112,7 +112,7 @@ static char **command_from(const char *word, char **words)
         g_strv_builder_add(command, "env");
     for (char **at = words; *at; at++)
         g_strv_builder_add(command, *at);
-    if (g_regex_match_simple("^[^'\"]* (<|[12]?>|\\||&&)", word, 0, 0))
+    if (g_regex_match_simple("^(?:[^'\"]|'[^']*'|\"[^\"]*\")* (<|[12]?>|\\||&&)", word, 0, 0))
         message("there is no shell, so <, > and | in '%s' are plain arguments; use --input, or sh -c '...'", word);
     return g_strv_builder_end(command);
 }

@@ -75,7 +75,7 @@ static unsigned choose_rows_to_test(Comparison *comparison)
     unsigned tested = 0;
     for (guint i = 0; i < comparison->matches->len; i++) {
         Match *match = comparison->matches->pdata[i];
-        match->is_tested = (match->kind == ROW_GPU || !comparison->has_few_samples) &&
+        match->is_tested = (match->kind == ROW_GPU || match->kind == ROW_BLOCKED || !comparison->has_few_samples) &&
                            (match->a.mean_seconds > LEAST_TESTED_SHARE * a_seconds ||
                             match->b.mean_seconds > LEAST_TESTED_SHARE * b_seconds);
         tested += match->is_tested;

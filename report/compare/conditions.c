@@ -63,6 +63,7 @@ void conditions_add(Conditions *conditions, const Profile *profile)
     if (ended)
         add_fact(conditions, FACT_ENDING, run->exit_signal ? "signal %u" : "exit %u",
                  run->exit_signal ? run->exit_signal : run->exit_status);
+    conditions->lacks_blocked_time |= !run->blocked_sampled;
     conditions->has_partial_runs |= !ended;
     conditions->has_failed_runs |= ended && (run->exit_signal || run->exit_status);
     conditions->threads = MAX(conditions->threads, profile_count(profile, TABLE_THREAD));

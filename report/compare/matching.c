@@ -86,16 +86,20 @@ static GHashTable *build_ids_of(const Side *side)
     return build_ids;
 }
 
-/* An offset means the same on both sides only within one build. */
-static void merge_what_has_no_names(Matcher *matcher)
+/* Sets aside what cannot be paired. An offset means the same on both sides only within one build. */
+static void gather_rows(Matcher *matcher)
 {
     bool merges_all_math = has_much_other_math(matcher->sides[0]) || has_much_other_math(matcher->sides[1]);
+    bool has_blocked_time =
+        !matcher->sides[0]->conditions.lacks_blocked_time && !matcher->sides[1]->conditions.lacks_blocked_time;
     Match *math = add_match(matcher, LABEL_MATH_LIBRARY, ROW_OTHER_MATH);
     Match *unnamed = add_match(matcher, LABEL_UNNAMED_CODE, ROW_NAMELESS);
     for (int side = 0; side < 2; side++) {
         g_autoptr(GHashTable) other_builds = build_ids_of(matcher->sides[!side]);
         for (guint i = 0; i < matcher->sides[side]->rows->len; i++) {
             SideRow *row = matcher->sides[side]->rows->pdata[i];
+            if (row->kind == ROW_BLOCKED && !has_blocked_time)
+                continue;
             if (row->kind == ROW_OTHER_MATH || (row->kind == ROW_MATH && merges_all_math))
                 add_row(matcher, math, side, row);
             else if (row->kind == ROW_NAMELESS &&
@@ -172,7 +176,7 @@ GPtrArray *match_rows(const Side *a, const Side *b)
         BY_SIGNATURE | BY_MODULE,           BY_SIGNATURE,           0};
     g_autoptr(GPtrArray) of_a = g_ptr_array_new(), of_b = g_ptr_array_new();
     Matcher matcher = {{a, b}, {of_a, of_b}, g_ptr_array_new_with_free_func(match_destroy)};
-    merge_what_has_no_names(&matcher);
+    gather_rows(&matcher);
     for (size_t i = 0; i < G_N_ELEMENTS(passes); i++)
         match_by(&matcher, passes[i]);
     for (guint i = 0; i < of_a->len; i++)

@@ -24,8 +24,8 @@ typedef struct {
     GPtrArray *reasons; /* char * */
 } Match;
 
-/* Every row is in one Match. Code whose pieces cannot be paired, for want of names, is merged under a label. The
- * result borrows from the sides. */
+/* Every row is in one Match, but for blocked time that some runs lack. Code whose pieces cannot be paired, for want of
+ * names, is merged under a label. The result borrows from the sides. */
 GPtrArray *match_rows(const Side *a, const Side *b);
 
 double match_larger_seconds(const Match *match);

@@ -6,6 +6,8 @@
 #include "report/display_text.h"
 #include "report/text_hash.h"
 
+enum { MOST_NOTICES = 10 };
+
 static void row_destroy(gpointer data)
 {
     SideRow *row = data;
@@ -89,7 +91,7 @@ static SideRow *own_row(Side *side, const Function *function)
     if (function->on_gpu)
         row.kind = ROW_GPU;
     else if (!function->module)
-        row.kind = ROW_LABEL;
+        row.kind = function->blocked ? ROW_BLOCKED : ROW_LABEL;
     else if (is_math_library(function->module))
         row.kind = ROW_OTHER_MATH;
     else if (strstr(function->signature, "+0x") || function->signature[0] == '<')
@@ -112,7 +114,7 @@ static void add_self_times(Side *side, const Analysis *analysis, GHashTable *row
         if (!row)
             g_hash_table_insert(own_rows, node->function, row = own_row(side, node->function));
         SideRow *callers_row = g_hash_table_lookup(node_rows, node->parent);
-        if (is_math(callers_row) && row->kind != ROW_LABEL)
+        if (is_math(callers_row) && node->function->module)
             row = callers_row;
         g_hash_table_insert(node_rows, (gpointer)node, row);
         g_hash_table_insert(rows, node->function, row);
@@ -143,7 +145,7 @@ static void add_kernels(Side *side, const Analysis *analysis, bool is_timed)
 static void add_notice(Side *side, const char *text)
 {
     g_autofree char *shown = display_text(text);
-    if (!g_ptr_array_find_with_equal_func(side->notices, shown, g_str_equal, NULL))
+    if (side->notices->len < MOST_NOTICES && !g_ptr_array_find_with_equal_func(side->notices, shown, g_str_equal, NULL))
         g_ptr_array_add(side->notices, g_steal_pointer(&shown));
 }
 

@@ -12,6 +12,7 @@ typedef enum {
     ROW_MATH,       /* A math function in all its forms, with what it calls. */
     ROW_OTHER_MATH, /* Code of a math library that is under no such name. */
     ROW_LABEL,
+    ROW_BLOCKED,
     ROW_GPU,
 } RowKind;
 

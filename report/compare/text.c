@@ -86,15 +86,28 @@ static void write_verdict(const Screen *screen)
     else if (wall->verdict == VERDICT_SLOWER)
         screen_paragraph(screen, "", "%s is slower: it takes %.2f times as long as A.", b, wall->ratio);
     else if (wall->smallest_change < 1)
-        screen_paragraph(screen, "",
-                         "Unclear: %s is within the noise of A. The smallest change that these runs could have shown "
-                         "is %s.",
-                         b, smallest);
+        screen_paragraph(
+            screen, "",
+            "Unclear: %s's wall time is within the noise of A's. The smallest change that these runs could have shown "
+            "is %s.",
+            b, smallest);
     else
         screen_paragraph(screen, "",
                          "Unclear: the runs are too few or too noisy. The smallest change that they could have shown "
                          "is a factor of %.3g.",
                          1 + wall->smallest_change);
+}
+
+/* A busy machine disturbs CPU and GPU times far less than it does wall time. */
+static void write_clearer_times(const Screen *screen)
+{
+    const TimeRatio *times = screen->comparison->times;
+    for (TimeKind kind = TIME_CPU; times[TIME_WALL].verdict == VERDICT_UNCLEAR && kind < TIME_COUNT; kind++) {
+        g_autofree char *change = percent_text(fabs(times[kind].ratio - 1));
+        if (times[kind].verdict != VERDICT_UNCLEAR)
+            screen_paragraph(screen, "", "But %s does take %s %s %s time.", screen->comparison->b_name, change,
+                             times[kind].verdict == VERDICT_FASTER ? "less" : "more", kind == TIME_CPU ? "CPU" : "GPU");
+    }
 }
 
 static void write_time(const char *name, const TimeRatio *time, FILE *out)
@@ -135,6 +148,7 @@ static void write_comparison(const Screen *screen)
     const Comparison *comparison = screen->comparison;
     fputc('\n', screen->out);
     write_verdict(screen);
+    write_clearer_times(screen);
     write_time_heading(comparison->b_name, comparison->has_verdict, screen->out);
     for (TimeKind kind = 0; kind < TIME_COUNT; kind++) {
         const TimeRatio *time = &comparison->times[kind];

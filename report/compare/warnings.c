@@ -17,7 +17,7 @@ static void warn_of_names(Comparison *comparison)
         const Match *match = comparison->matches->pdata[i];
         const SideRow *a = match->a.row, *b = match->b.row;
         double seconds = match_larger_seconds(match);
-        if (match->kind == ROW_LABEL)
+        if (match->kind == ROW_LABEL || match->kind == ROW_BLOCKED)
             continue;
         if (match->kind == ROW_NAMELESS && !a && !b) {
             unnamed_seconds += seconds;

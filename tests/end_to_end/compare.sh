@@ -1,0 +1,162 @@
+#!/usr/bin/env bash
+# gpprof compare, on real programs. Only changes far beyond any noise are expected to get a verdict.
+# shellcheck source=tests/end_to_end/harness.sh disable=SC2016 # Single quotes hold jq's and sh's variables.
+. "$(dirname "$0")/harness.sh"
+
+# compare_json STATUS ARGS...: leaves the first comparison where `expect` looks.
+compare_json() {
+    expect_status "$1" gpprof compare --format=json "${@:2}"
+    jq '.comparisons[0] + {stopped, all: .comparisons}' out | tee report.txt >report.json
+}
+
+test_reduction_shows_the_function_the_vectorisation_and_the_digits() {
+    expect_status 0 gpprof compare -r 4 "$PROGRAMS/correlate-O2 40000" "$PROGRAMS/correlate-Ofast 40000"
+    for line in '^  cpu .* faster$' ' \* dot_product$' '^  flags +-O2 -> -Ofast$' 'vectorised: (mostly )?scalar -> 128-bit' \
+        '^    B  best fit [0-9.]+ at offset 13333$' 'largest relative difference is [0-9.]+e-0[5-8]'; do
+        expect_match out "$line"
+    done
+    expect_no_match out '.{101}'
+    [[ ! -s err && ! -e gpprof.out ]] || fail "it left more than its report: $(cat err)"
+}
+
+test_rebuilding_in_place_needs_no_arguments() {
+    expect_refusal 2 'no gpprof.out.old' gpprof compare
+    for build in O2 Ofast; do
+        rm -f app && cp "$PROGRAMS/waves-$build" app
+        gpprof record ./app >/dev/null
+    done
+    compare_json 0
+    expect '.verdict == "unclear", .wall_ratio.value > 0, .wall_ratio.low == null, .output_differs == null,
+            all(.functions[]; .significant == false), .flags[0].b == "-Ofast",
+            any(.functions[]; (.name == "sin" or .name == "<math library>") and .a_seconds > 0 and .b_seconds > 0
+                              and .a.vector_bits == 0 and .b.vector_bits == 128),
+            all(.functions[]; .name | test("_ZGV|__sin|do_cos") | not)'
+    expect_status 0 gpprof compare --fail-if-slower 0 gpprof.out gpprof.out.old
+    expect_match out '^No verdict'
+    expect_match err 'cannot judge B'
+}
+
+test_missing_flags_and_debug_information_are_explained() {
+    for build in O2 clang plain; do gpprof record -o $build.out "$PROGRAMS/correlate-$build" 20000 >/dev/null; done
+    expect_status 0 gpprof compare O2.out clang.out plain.out
+    for line in '^=== C against A: plain.out' 'GNU C17 .* -> .*clang version' 'clang needs -grecord-command-line' \
+        'not known for C: build with -g' 'inlining may have moved time'; do
+        expect_match out "$line"
+    done
+}
+
+test_several_saved_runs_get_a_verdict() {
+    mkdir 'old [1]'
+    for run in 1 2 3 4; do
+        gpprof record -o "old [1]/$run" "$PROGRAMS/halves" 15 >/dev/null
+        gpprof record -o new.$run.out "$PROGRAMS/halves" 15 900 >/dev/null
+    done
+    touch 'old [1]/notes.txt' && cp new.1.out new.copy.out
+    compare_json 0 'old [1]' 'new.*.out'
+    expect '.a.runs == 4, .b.runs == 4, .cpu_ratio.low > 1, (.functions[0] | .name == "planted" and .significant),
+            any(.warnings[]; test("arguments differ"))'
+    expect_match err 'new.copy.out is the same run as new.1.out'
+    compare_json 0 -r 2 'new.1.out new.2.out new.3.out' "$PROGRAMS/halves 1"
+    expect '.a.runs == 3, .b.runs == 2, .wall_ratio.low > 0, .output_differs == null'
+}
+
+test_only_a_significant_slowdown_fails() {
+    compare_json 1 -r 4 --fail-if-slower 10% true 'sleep 0.4'
+    expect '.verdict == "slower"'
+    expect_match err 'B is .* slower than A, which is more than the 10% allowed'
+    expect_status 0 gpprof compare -r 2 --fail-if-slower 10 'sleep 0.2' true
+    expect_match out 'Where: too few samples'
+}
+
+test_runs_are_paired_in_random_order_up_to_the_limits() {
+    compare_json 0 -r 24 "sh -c 'printf a >>log'" "sh -c 'printf b >>log'"
+    expect '.stopped == "count", (.a.wall_seconds | length) == 24'
+    expect_match log '^ab(ab|ba){24}$'
+    expect_no_match log '^ab((ab)+|(ba)+)$'
+    compare_json 0 --max-time 0 true true true
+    expect '.a.runs == 3, (.all | length) == 2, .output_differs == false'
+}
+
+test_every_run_gets_the_input_and_timing_lines_are_not_blamed() {
+    echo 1.0D+00 >input
+    printf '#!/bin/sh\necho took $$ s\ncat\necho "$X" >result\n' >app && chmod +x app
+    compare_json 0 -r 1 --input input 'X=1 ./app' 'X=2 ./app'
+    expect '.output_differs == false, .outputs[0].varying_lines == 1'
+    compare_json 0 -r 1 --input input --check-file result 'X=1.0D+00 ./app' 'X=0.5D+00 ./app'
+    expect '.output_differs, (.outputs[1] | .name == "result" and .largest_relative_difference == 0.5)'
+    compare_json 0 -r 1 --input input cat 'echo 1.0D+00'
+    expect '.output_differs == false, .outputs[0].varying_lines == 0'
+    expect_refusal 2 "'true' did not write the file result" gpprof compare --check-file result ./app true
+}
+
+test_words_reach_the_program_as_they_are() {
+    compare_json 0 -r 1 'echo "a  b" $HOME * > file' 'echo'
+    expect '.outputs[0].a_text == "a  b $HOME * > file"'
+    expect_match err 'there is no shell'
+}
+
+test_a_flood_of_output_is_compared_to_its_end() {
+    printf '#!/bin/sh\nhead -c 14000000 /dev/zero | tr "\\0" x\necho\necho "sum $1"\n' >app && chmod +x app
+    compare_json 0 -r 1 './app 4' './app 5'
+    expect '.outputs[0] | .first_line == 2 and .b_text == "sum 5"'
+}
+
+test_a_failure_stops_the_comparison() {
+    expect_status 2 gpprof compare true "sh -c 'seq 100000 >&2; exit 3'"
+    expect_match err '^gpprof: .*exit 3.* failed with exit status 3'
+    [[ $(tail -n 1 err) = "  100000" && $(wc -l <err) -eq 11 && ! -s out ]] || fail "$(head -n 20 out err)"
+    expect_refusal 2 'killed by signal 9' gpprof compare "sh -c 'kill -9 \$\$'" true
+    compare_json 0 -r 1 --ignore-failure true false
+    expect '.output_differs'
+}
+
+test_bad_usage_is_refused() {
+    echo text >notes && mkdir empty
+    expect_refusal 2 'nothing to compare' gpprof compare true
+    expect_refusal 2 'missing.out is neither a saved profile nor a program' gpprof compare true missing.out
+    expect_refusal 2 'notes is not a gpprof profile' gpprof compare notes true
+    expect_refusal 2 'cannot run ./notes: it is not executable' gpprof compare './notes 1' true
+    expect_refusal 2 'empty holds no profiles' gpprof compare empty true
+    expect_refusal 2 'quotation is not closed' gpprof compare "echo 'a" true
+    expect_refusal 2 'it is empty' gpprof compare '' true
+    expect_refusal 2 'number of runs' gpprof compare -r 0 true true
+    expect_refusal 2 'sampling rate' gpprof compare -F 0 true true
+    expect_refusal 2 'not negative' gpprof compare --fail-if-slower nan true true
+    expect_refusal 2 'text, json or csv' gpprof compare --format=xml true true
+    expect_refusal 2 'regular file' gpprof compare --input empty true true
+}
+
+test_an_interruption_reports_the_whole_rounds_and_cleans_up() {
+    mkdir '100%r'
+    printf '#!/bin/sh\necho >>count\n[ "$(wc -l <count)" -lt 8 ] || { echo $$ >pid; exec sleep 60; }\n' >app && chmod +x app
+    TMPDIR=$PWD/100%r PMI_RANK=1 gpprof compare ./app ./app >out 2>err &
+    local job=$! status=0
+    eventually test -s pid
+    kill -TERM $job
+    wait $job || status=$?
+    [ $status -eq 143 ] || fail "status $status: $(cat err)"
+    expect_match out '^2 runs of each .* until interrupted'
+    has_ended "$(cat pid)"
+    rmdir '100%r'
+}
+
+test_a_terminal_gets_progress_and_an_ordinary_user_a_result() {
+    become_ordinary_user
+    TERM=xterm expect_status 0 script -qec 'gpprof compare -r 2 --format=csv true true >table' /dev/null </dev/null
+    expect_match out 'Round 2 of 2, about [0-9]+ s left: true'
+    expect_match table '^true,true,total,wall,[0-9.e-]+,[0-9.e-]+,[0-9.]+,'
+}
+
+if [ -d "$BUILD/standin" ]; then
+    test_kernels_are_timed_without_pc_sampling() {
+        export LD_LIBRARY_PATH=$BUILD/standin LSAN_OPTIONS=intercept_tls_get_addr=0 TSAN_OPTIONS=report_bugs=0
+        unset CUDA_HOME CUDA_PATH CONDA_PREFIX VIRTUAL_ENV
+        compare_json 0 -r 2 "STANDIN_LEDGER=ledger $PROGRAMS/heat 256" "$PROGRAMS/heat 512"
+        expect '.gpu_ratio.value > 1, any(.functions[]; .name == "[gpu] stencil<float>" and .b.launches == 2000
+                                          and .b.registers > 0 and .reasons[0] == "grid 16x16x1 -> 32x32x1")'
+        # Only the warm-up, whose entries come first, may have samples.
+        jq -se 'map(select(.op == "memcpy DtoH" or .kernel) | if .op then "o" else "s" end) | add | test("^o?s*o+$")' ledger >/dev/null
+    }
+fi
+
+run_tests "$@"
