@@ -63,7 +63,9 @@ static void find_direct_calls(OpenmpFolder *folder)
             continue;
         ProfileId frame = stack_editor_row(folder->editor, id).frame;
         ProfileId site = openmp_shapes_stay(folder->shapes, shape->stay)->site;
-        g_hash_table_add(body_frames, NUMBER_KEY(frame));
+        /* A body may end in a jump to its own function, which then opens the region again. */
+        if (!g_hash_table_contains(folder->shapes->sites, NUMBER_KEY(frame)))
+            g_hash_table_add(body_frames, NUMBER_KEY(frame));
         if (!site)
             continue;
         LocationRow own = stack_editor_innermost(folder->editor, frame);
