@@ -6,7 +6,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
-enum { PATH_BYTES = 80, READ_BYTES = 4096 };
+enum { PATH_BYTES = 80, LINE_BYTES = 2048, READ_BYTES = 4096 };
 
 /* Not g_file_get_contents: this runs for every sample, and callers need errno. */
 GString *proc_read_path(const char *path)
@@ -35,6 +35,11 @@ uint64_t proc_field(const GString *text, const char *key, int base)
     g_autofree char *label = g_strdup_printf("\n%s:", key);
     const char *line = text ? strstr(text->str, label) : NULL;
     return line ? strtoull(line + strlen(label), NULL, base) : 0;
+}
+
+GArray *proc_id_list(void)
+{
+    return g_array_new(FALSE, FALSE, sizeof(uint32_t));
 }
 
 static bool list_numbered_entries(const char *path, GArray *ids)
@@ -110,26 +115,50 @@ bool proc_parse_stat(const char *text, ProcStat *stat)
     return true;
 }
 
-static bool parse_if_read(const GString *text, ProcStat *stat)
+ProcReader proc_reader(uint32_t pid, uint32_t tid, bool stays_open)
 {
-    if (!text)
+    return (ProcReader){pid, tid, stays_open, -1, -1};
+}
+
+void proc_reader_close(ProcReader *reader)
+{
+    if (reader->stat_fd >= 0)
+        close(reader->stat_fd);
+    if (reader->schedule_fd >= 0)
+        close(reader->schedule_fd);
+    reader->stat_fd = reader->schedule_fd = -1;
+}
+
+static bool read_line(ProcReader *reader, int *fd, const char *name, char line[LINE_BYTES])
+{
+    if (*fd < 0) {
+        char path[PATH_BYTES];
+        if (reader->tid)
+            snprintf(path, sizeof path, "/proc/%u/task/%u/%s", reader->pid, reader->tid, name);
+        else
+            snprintf(path, sizeof path, "/proc/%u/%s", reader->pid, name);
+        *fd = open(path, O_RDONLY | O_CLOEXEC);
+    }
+    ssize_t size = *fd >= 0 ? pread(*fd, line, LINE_BYTES - 1, 0) : -1;
+    line[MAX(size, 0)] = 0;
+    if (!reader->stays_open)
+        proc_reader_close(reader);
+    return size >= 0;
+}
+
+bool proc_reader_stat(ProcReader *reader, ProcStat *stat)
+{
+    char line[LINE_BYTES];
+    if (!read_line(reader, &reader->stat_fd, "stat", line))
         return false;
     errno = EINVAL;
-    return proc_parse_stat(text->str, stat);
+    return proc_parse_stat(line, stat);
 }
 
 bool proc_read_stat(uint32_t pid, uint32_t tid, ProcStat *stat)
 {
-    g_autoptr(GString) text = proc_read(pid, tid, "stat");
-    return parse_if_read(text, stat);
-}
-
-bool proc_read_process_stat(uint32_t pid, ProcStat *stat)
-{
-    char path[PATH_BYTES];
-    snprintf(path, sizeof path, "/proc/%u/stat", pid);
-    g_autoptr(GString) text = proc_read_path(path);
-    return parse_if_read(text, stat);
+    ProcReader reader = proc_reader(pid, tid, false);
+    return proc_reader_stat(&reader, stat);
 }
 
 /* A kernel that keeps no scheduler statistics has no such file, or gives zeros even for a thread that has run. */
@@ -144,20 +173,19 @@ static bool has_scheduler_statistics(void)
     return answer == YES;
 }
 
-bool proc_read_schedule(uint32_t pid, uint32_t tid, ProcSchedule *schedule)
+bool proc_reader_schedule(ProcReader *reader, ProcSchedule *schedule)
 {
     if (has_scheduler_statistics()) {
-        g_autoptr(GString) text = proc_read(pid, tid, "schedstat");
-        if (!text)
+        char line[LINE_BYTES], *next = line;
+        if (!read_line(reader, &reader->schedule_fd, "schedstat", line))
             return false;
-        char *next = text->str;
         schedule->cpu_ns = strtoull(next, &next, 10);
         schedule->queued_ns = strtoull(next, &next, 10);
         schedule->turns = strtoull(next, &next, 10);
         return true;
     }
     ProcStat stat;
-    if (!proc_read_stat(pid, tid, &stat))
+    if (!proc_reader_stat(reader, &stat))
         return false;
     *schedule = (ProcSchedule){.cpu_ns = stat.user_ns + stat.system_ns};
     return true;
@@ -166,7 +194,8 @@ bool proc_read_schedule(uint32_t pid, uint32_t tid, ProcSchedule *schedule)
 bool proc_read_cpu_ns(uint32_t pid, uint32_t tid, uint64_t *cpu_ns)
 {
     ProcSchedule schedule;
-    if (!proc_read_schedule(pid, tid, &schedule))
+    ProcReader reader = proc_reader(pid, tid, false);
+    if (!proc_reader_schedule(&reader, &schedule))
         return false;
     *cpu_ns = schedule.cpu_ns;
     return true;

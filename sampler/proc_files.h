@@ -1,11 +1,13 @@
 /* What /proc says of other processes. Each function returns false, with errno set, if the thread has gone or the file
- * cannot be read. None keeps a descriptor open. */
+ * cannot be read. */
 #pragma once
 #include "sampler/sample_sink.h"
 
 /* The whole of a file, or of /proc/PID/task/TID/`name`; or NULL. */
 GString *proc_read_path(const char *path);
 GString *proc_read(uint32_t pid, uint32_t tid, const char *name);
+
+GArray *proc_id_list(void);
 
 /* These append uint32_t ids. A child is listed under the thread that started it; some kernels list none (ENOENT). */
 bool proc_list_threads(uint32_t pid, GArray *tids);
@@ -27,8 +29,6 @@ typedef struct {
 
 bool proc_parse_stat(const char *text, ProcStat *stat);
 bool proc_read_stat(uint32_t pid, uint32_t tid, ProcStat *stat);
-/* As for the first thread, but with the times and faults of all. */
-bool proc_read_process_stat(uint32_t pid, ProcStat *stat);
 
 /* The number after `key`, such as "TracerPid", in the text of a status or fdinfo file; 0 if there is none. */
 uint64_t proc_field(const GString *text, const char *key, int base);
@@ -38,7 +38,17 @@ typedef struct {
     uint64_t queued_ns, turns; /* Waits for a core that have ended; 0 on kernels that do not count them. */
 } ProcSchedule;
 
-bool proc_read_schedule(uint32_t pid, uint32_t tid, ProcSchedule *schedule);
+/* For a thread that is read often; with a `tid` of 0, for its whole process. */
+typedef struct {
+    uint32_t pid, tid;
+    bool stays_open; /* Reading then costs half as much, and takes up to two descriptors until it is closed. */
+    int stat_fd, schedule_fd;
+} ProcReader;
+
+ProcReader proc_reader(uint32_t pid, uint32_t tid, bool stays_open);
+void proc_reader_close(ProcReader *reader);
+bool proc_reader_stat(ProcReader *reader, ProcStat *stat);
+bool proc_reader_schedule(ProcReader *reader, ProcSchedule *schedule);
 
 /* Exact for a thread that is off the CPU, else up to a scheduler tick behind. In steps of 10 ms on some kernels. */
 bool proc_read_cpu_ns(uint32_t pid, uint32_t tid, uint64_t *cpu_ns);

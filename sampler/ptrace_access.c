@@ -15,6 +15,12 @@ int ptrace_yama_scope(void)
     return text ? (int)strtol(text->str, NULL, 10) : 0;
 }
 
+bool ptrace_has_capability(void)
+{
+    g_autoptr(GString) status = proc_read_path("/proc/self/status");
+    return proc_field(status, "CapEff", 16) >> CAP_SYS_PTRACE & 1;
+}
+
 char *ptrace_describe_obstacles(PtraceObstacles obstacles)
 {
     bool needs_rights = !obstacles.has_capability;
@@ -50,7 +56,7 @@ static bool is_descendant(uint32_t pid)
 
 char *ptrace_explain_refusal(uint32_t pid, uint32_t tid, int reason)
 {
-    g_autoptr(GString) own = proc_read(getpid(), getpid(), "status");
+
     g_autoptr(GString) status = proc_read(pid, tid, "status");
     /* The files of a process that is not dumpable belong to root. */
     g_autofree char *private_file = g_strdup_printf("/proc/%u/task/%u/mem", pid, tid);
@@ -59,7 +65,7 @@ char *ptrace_explain_refusal(uint32_t pid, uint32_t tid, int reason)
         .reason = reason,
         /* The kernel itself would answer that there is no such process. */
         .call_is_filtered = ptrace(PTRACE_SEIZE, INT32_MAX, NULL, NULL) != 0 && errno != ESRCH,
-        .has_capability = proc_field(own, "CapEff", 16) >> CAP_SYS_PTRACE & 1,
+        .has_capability = ptrace_has_capability(),
         .is_same_user = status && proc_field(status, "Uid", 10) == getuid(),
         .is_dumpable = stat(private_file, &file) == 0 && file.st_uid == getuid(),
         .is_descendant = is_descendant(pid),
@@ -76,7 +82,7 @@ typedef struct {
 static void attach_to_live_thread(void *context)
 {
     Probe *probe = context;
-    g_autoptr(GArray) tids = g_array_new(FALSE, FALSE, sizeof(uint32_t));
+    g_autoptr(GArray) tids = proc_id_list();
     probe->reason = proc_list_threads(probe->pid, tids) || errno == ENOENT ? ESRCH : errno;
     for (guint i = 0; i < tids->len && probe->reason == ESRCH; i++) {
         ProcStat stat;

@@ -13,6 +13,9 @@ char *ptrace_explain_refusal(uint32_t pid, uint32_t tid, int reason);
 /* kernel.yama.ptrace_scope, or 0 on a kernel without it. */
 int ptrace_yama_scope(void);
 
+/* Whether gpprof has CAP_SYS_PTRACE. */
+bool ptrace_has_capability(void);
+
 typedef struct {
     int reason; /* An errno. */
     bool call_is_filtered, has_capability, is_same_user, is_dumpable, is_descendant;

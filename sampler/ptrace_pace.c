@@ -3,8 +3,11 @@
 #include <glib.h>
 #include <stdbool.h>
 
-/* Rounds may cost one part in 25. The cost is a mean over some rounds, as one that opens a binary is not typical. */
-enum { TIME_PER_COST = 25, ROUNDS_AVERAGED = 16, NS_PER_S = 1000000000 };
+/* Rounds may cost one part in 25. */
+enum { TIME_PER_COST = 25, NS_PER_S = 1000000000 };
+
+/* A round that opens a binary or finds many threads is not typical, so the mean cost follows by limited steps. */
+enum { AVERAGED_NS = 100000000, MAX_GROWTH = 3, MAX_ADDITION_NS = 500000 };
 
 static const uint64_t LONGEST_INTERVAL_NS = 5 * (uint64_t)NS_PER_S;
 
@@ -22,7 +25,8 @@ Pace pace_start(unsigned frequency_hz, uint64_t now_ns)
 
 void pace_advance(Pace *pace, uint64_t now_ns, uint64_t cost_ns)
 {
-    pace->cost_ns = (pace->cost_ns * (ROUNDS_AVERAGED - 1) + cost_ns) / ROUNDS_AVERAGED;
+    double share = CLAMP((double)pace->interval_ns / AVERAGED_NS, 0.05, 0.5);
+    pace->cost_ns = (1 - share) * pace->cost_ns + share * MIN(cost_ns, MAX_GROWTH * pace->cost_ns + MAX_ADDITION_NS);
     pace->interval_ns = CLAMP(pace->cost_ns * TIME_PER_COST, pace->shortest_ns, LONGEST_INTERVAL_NS);
     /* A round that came very late is not made up for. */
     bool on_time = now_ns - pace->due_ns < pace->interval_ns / 2;

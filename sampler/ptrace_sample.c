@@ -7,6 +7,9 @@
 #include "sampler/ptrace_restart.h"
 #include "sampler/ptrace_tracer.h"
 
+/* From when gpprof takes a core until a round begins. */
+enum { PREEMPTION_NS = 100000 };
+
 enum { FIRST_COPY_BYTES = 16 << 10, COPY_GROWTH = 8, MAX_COPY_BYTES = 64 << 20 };
 
 bool ptrace_can_read_live_stacks(void)
@@ -15,11 +18,16 @@ bool ptrace_can_read_live_stacks(void)
     return process_vm_readv(getpid(), &(struct iovec){&copy, 1}, 1, &(struct iovec){&original, 1}, 1, 0) == 1;
 }
 
-/* Each stop counts as one voluntary switch. The file is slow to read, and not needed if only gpprof woke the thread. */
-static bool has_slept(TracedThread *thread, const ProcSchedule *now)
+/* The clocks show a long sleep. A brief one matters only if the thread may have just woken, and shows in a file that is
+ * slow to read, where each stop counts as a sleep too. */
+static bool has_slept(TracedThread *thread, const ProcSchedule *now, uint64_t now_ns, bool may_have_just_woken)
 {
+    const ProcSchedule *before = &thread->released_schedule;
+    uint64_t awake_ns = now->cpu_ns - before->cpu_ns + now->queued_ns - before->queued_ns;
     uint64_t expected = ++thread->sleeps;
-    if (now->turns && now->turns == thread->stopped_turns + 1)
+    if (!now->turns || (thread->released_ns && awake_ns < (now_ns - thread->released_ns) / 8 * 7))
+        return true;
+    if (!may_have_just_woken)
         return false;
     g_autoptr(GString) status = proc_read(thread->process->pid, thread->tid, "status");
     thread->sleeps = proc_field(status, "voluntary_ctxt_switches", 10);
@@ -32,7 +40,7 @@ static bool had_core(const TracedThread *thread, const ProcSchedule *now, const 
     if (now->turns == thread->schedule.turns)
         return true;
     uint64_t queued_since_ns = now_ns - (now->queued_ns - thread->schedule.queued_ns);
-    return queued_since_ns >= thread->due_ns && !ptrace_call_was_blocked(call);
+    return queued_since_ns + PREEMPTION_NS >= thread->round_ns && !ptrace_call_was_blocked(call);
 }
 
 /* /proc/PID/mem gives what is mapped from there on, so the copy grows until it holds the whole stack. */
@@ -66,29 +74,34 @@ static void unwind(const SampleContext *context, const RawSample *sample)
         sample_sink_unwind(context->sink, sample);
 }
 
+static void add_sample(const SampleContext *context, TracedThread *thread, const StoppedState *state, uint64_t time_ns,
+                       uint64_t weight_ns)
+{
+    RawSample sample = {.thread = {thread->process->pid, thread->tid, time_ns},
+                        .registers = &state->registers,
+                        .is_32_bit = state->is_32_bit,
+                        .in_kernel = state->call.number != NO_CALL,
+                        .held = true};
+    process_tree_refresh_mappings(context->tree, thread);
+    unwind(context, &sample);
+    sample_sink_add(context->sink, &sample, weight_ns);
+}
+
 void ptrace_sample(const SampleContext *context, TracedThread *thread, const StoppedState *state)
 {
     uint64_t now_ns = clock_ns(CLOCK_MONOTONIC);
     ProcSchedule now;
-    if (!proc_read_schedule(thread->process->pid, thread->tid, &now))
+    if (!proc_reader_schedule(&thread->reader, &now))
         return;
     StopFacts facts = {.cpu_ns = now.cpu_ns,
                        .system_ns = thread->stat.system_ns,
                        .interval_ns = context->interval_ns,
                        .in_call = state->call.number != NO_CALL,
-                       .has_slept = has_slept(thread, &now),
                        .had_core = had_core(thread, &now, &state->call, now_ns)};
-    thread->stopped_turns = now.turns;
+    facts.has_slept = has_slept(thread, &now, now_ns, facts.in_call && !facts.had_core);
     uint64_t weight_ns = time_account_weigh(&thread->account, facts);
-    if (!weight_ns)
-        return;
-
-    RawSample sample = {.thread = {thread->process->pid, thread->tid, now_ns},
-                        .registers = &state->registers,
-                        .is_32_bit = state->is_32_bit,
-                        .in_kernel = facts.in_call,
-                        .held = true};
-    process_tree_refresh_mappings(context->tree, thread);
-    unwind(context, &sample);
-    sample_sink_add(context->sink, &sample, weight_ns);
+    if (weight_ns)
+        add_sample(context, thread, state, now_ns, weight_ns);
+    thread->released_schedule = now;
+    thread->released_ns = clock_ns(CLOCK_MONOTONIC);
 }

@@ -10,7 +10,7 @@ typedef struct {
     bool copies_stacks;   /* Where process_vm_readv is refused. */
 } SampleContext;
 
-/* `thread` has its `stat` and `schedule` from just before the stop was requested, for the round at its `due_ns`. */
+/* `thread` has its `stat` and `schedule` from just before the stop was requested, in the round at its `round_ns`. */
 void ptrace_sample(const SampleContext *context, TracedThread *thread, const StoppedState *state);
 
 /* Whether process_vm_readv is allowed. */

@@ -14,14 +14,14 @@
 
 enum {
     MS = 1000000,
-    SESSION_NS = 10 * MS,   /* How long the rest of gpprof waits for stops to come... */
-    PATIENCE_NS = 250 * MS, /* ...and for one that it must not see. */
+    SESSION_NS = 10 * MS,   /* How long the rest of gpprof waits for stops to come. */
+    PATIENCE_NS = 250 * MS, /* How long a thread that cannot stop stays attached. */
     REFUSAL_REST_NS = 50 * MS,
     REFUSALS_FOR_NOTICE = 3,
     FORKED_GRACE_NS = 2 * MS,
     /* What gpprof's own clock does not show: the wake-ups of a round, and a stop's switches and cold caches. */
-    ROUND_COST_NS = 15000,
-    STOP_COST_NS = 15000,
+    ROUND_COST_NS = 25000,
+    STOP_COST_NS = 10000,
 };
 
 typedef struct {
@@ -31,8 +31,7 @@ typedef struct {
     Tracer *tracer;
     PtraceStops *stops;
     Pace pace;
-    uint32_t child_pid; /* The target if gpprof waits for it, else 0. */
-    uint64_t round_due_ns, child_rest_ns;
+    uint64_t began_ns; /* Of this session. */
     uint64_t cost_ns, tracer_cpu_ns;
     bool closing, giving_up;
 } PtraceSource;
@@ -50,11 +49,6 @@ static void handle_stop(void *context, void *stopped, const StoppedState *state)
     ptrace->cost_ns += STOP_COST_NS;
     if (state && !ptrace->closing)
         ptrace_sample(&ptrace->context, thread, state);
-    if (thread->tid != ptrace->child_pid)
-        return;
-    /* Waiting for it in vain has cost the other threads their stops too. */
-    ptrace->child_rest_ns = state ? 0 : MAX(PATIENCE_NS, 4 * ptrace->child_rest_ns);
-    thread->resting_until_ns = clock_ns(CLOCK_MONOTONIC) + ptrace->child_rest_ns;
 }
 
 /* A thread that is ending refuses too, but not for long. */
@@ -73,70 +67,56 @@ static bool is_to_be_left_alone(const PtraceSource *ptrace, TracedThread *thread
 {
     bool is_new_process =
         thread->tid == thread->process->pid && thread->stat.awaits_exec && thread->schedule.cpu_ns < FORKED_GRACE_NS;
-    bool has_run = !thread->schedule.turns || thread->schedule.turns != thread->stopped_turns;
-    return is_new_process || !has_run || ptrace->round_due_ns < thread->resting_until_ns ||
+    bool has_run = !thread->schedule.turns || thread->schedule.turns != thread->released_schedule.turns;
+    return is_new_process || !has_run || ptrace->began_ns < thread->resting_until_ns ||
            process_tree_expects_tracer(thread->process);
 }
 
-static void request_stop(void *context, TracedThread *thread)
+static void request_stop(PtraceSource *ptrace, TracedThread *thread)
 {
-    PtraceSource *ptrace = context;
-    if (is_to_be_left_alone(ptrace, thread))
-        return;
-    thread->due_ns = ptrace->round_due_ns;
+    thread->round_ns = ptrace->began_ns;
     thread->attached = ptrace_stops_request(ptrace->stops, thread->process->pid, thread->tid, thread);
-    if (thread->attached) {
+    if (thread->attached)
         thread->refusals = 0;
-        ptrace_stops_serve_recent(ptrace->stops);
-    } else if (errno != EBUSY && errno != ESRCH) {
+    else if (errno != EBUSY && errno != ESRCH)
         handle_refusal(ptrace, thread, errno);
-    }
 }
 
-static void run_round(PtraceSource *ptrace, uint64_t now_ns)
+static void visit_thread(void *context, TracedThread *thread, bool runnable)
+{
+    PtraceSource *ptrace = context;
+    if (runnable && !is_to_be_left_alone(ptrace, thread))
+        request_stop(ptrace, thread);
+    ptrace_stops_serve_recent(ptrace->stops);
+}
+
+static void run_round(PtraceSource *ptrace)
 {
     uint64_t cpu_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
     uint64_t cost_ns = cpu_ns - ptrace->tracer_cpu_ns + ptrace->cost_ns + ptrace_stops_take_waste(ptrace->stops);
     ptrace->tracer_cpu_ns = cpu_ns;
     ptrace->cost_ns = ROUND_COST_NS;
-    ptrace->round_due_ns = ptrace->pace.due_ns;
     ptrace->context.interval_ns = ptrace->pace.interval_ns;
-    if (now_ns - ptrace->pace.due_ns > MAX(PATIENCE_NS, 4 * ptrace->pace.interval_ns))
+    if (ptrace->began_ns - ptrace->pace.due_ns > MAX(PATIENCE_NS, 4 * ptrace->pace.interval_ns))
         process_tree_skip_time(ptrace->context.tree);
-    pace_advance(&ptrace->pace, now_ns, cost_ns);
-    process_tree_look(ptrace->context.tree, request_stop, ptrace);
+    pace_advance(&ptrace->pace, ptrace->began_ns, cost_ns);
+    process_tree_look(ptrace->context.tree, visit_thread, ptrace);
 }
 
-static bool is_overdue(uint64_t since_ns, uint64_t now_ns)
-{
-    return since_ns && since_ns + PATIENCE_NS < now_ns;
-}
-
-/* Runs on the tracer. It returns with threads still attached if they are slow to stop, but never with a stop of
- * gpprof's child to come, which wait(2) would report as if it were the program's end. */
+/* Runs on the tracer. Threads that are slow to stop stay attached for the next session, unless gpprof is leaving. */
 static void run_session(void *context)
 {
     PtraceSource *ptrace = context;
-    uint64_t start_ns = clock_ns(CLOCK_MONOTONIC), now_ns = start_ns;
-    for (;; now_ns = clock_ns(CLOCK_MONOTONIC)) {
-        bool leaving = ptrace->closing || suspension_is_wanted();
-        uint64_t child_since_ns = ptrace->child_pid ? ptrace_stops_awaited_since(ptrace->stops, ptrace->child_pid) : 0;
-        if (!leaving && !child_since_ns && now_ns - start_ns >= SESSION_NS)
-            break;
-        if (is_overdue(child_since_ns, now_ns) || (leaving && is_overdue(start_ns, now_ns))) {
-            ptrace_stops_serve(ptrace->stops, 0);
-            ptrace->giving_up = ptrace_stops_count(ptrace->stops) > 0;
-            return;
-        }
-        if (leaving && !ptrace->closing)
-            ptrace_stops_end_transfers(ptrace->stops);
-        if (!leaving && now_ns >= ptrace->pace.due_ns)
-            run_round(ptrace, now_ns);
-        ptrace_stops_serve(ptrace->stops, leaving ? UINT64_MAX : ptrace->pace.due_ns);
-        if (!ptrace_stops_count(ptrace->stops))
-            return;
-    }
-    ptrace->giving_up = is_overdue(ptrace_stops_awaited_since(ptrace->stops, 0), now_ns);
+    bool leaving = ptrace->closing || suspension_is_wanted();
+    if (!leaving && ptrace->began_ns >= ptrace->pace.due_ns)
+        run_round(ptrace);
+    uint64_t until_ns =
+        leaving ? ptrace->began_ns + PATIENCE_NS : MIN(ptrace->began_ns + SESSION_NS, ptrace->pace.due_ns);
+    do
+        ptrace_stops_serve(ptrace->stops, until_ns);
+    while (ptrace_stops_count(ptrace->stops) && clock_ns(CLOCK_MONOTONIC) < until_ns);
+    ptrace->giving_up = leaving ? ptrace_stops_count(ptrace->stops) > 0
+                                : ptrace_stops_are_stuck(ptrace->stops, ptrace->began_ns - PATIENCE_NS);
 }
 
 static void watch_session(void *context)
@@ -154,12 +134,13 @@ static void end_tracer(PtraceSource *ptrace)
 
 static void hold_session(PtraceSource *ptrace)
 {
+    ptrace->began_ns = clock_ns(CLOCK_MONOTONIC);
     if (!ptrace->tracer)
         ptrace->tracer = tracer_create();
     if (!ptrace->tracer) {
         profile_builder_notice(builder_of(ptrace),
                                "gpprof could not start a thread, so some time is <unsampled>: raise ulimit -u.");
-        pace_advance(&ptrace->pace, clock_ns(CLOCK_MONOTONIC), 0);
+        pace_advance(&ptrace->pace, ptrace->began_ns, 0);
         return;
     }
     suspension_defer();
@@ -228,7 +209,7 @@ SampleSource *ptrace_source_create(SampleTarget target, SampleSink *sink, GError
     ProcStat stat;
     bool is_child = proc_read_stat(target.pid, target.pid, &stat) && (pid_t)stat.parent_pid == getpid();
     ptrace->target = target;
-    ptrace->child_pid = is_child ? target.pid : 0;
+
     ptrace->pace = pace_start(target.frequency_hz, clock_ns(CLOCK_MONOTONIC));
     ptrace->context = (SampleContext){.sink = sink,
                                       .tree = process_tree_create(target, is_child, sink),

@@ -115,9 +115,7 @@ static void serve_stopped(PtraceStops *stops, Stop *stop, int status)
     /* Anything else is a stop for job control, which detaching resumes, or a signal on its way. */
     if (status == (PTRACE_EVENT_STOP << 8 | SIGTRAP))
         stop->transfer = transfer_create(stop->pid, stop->tid, &state.call);
-    if (stop->transfer && transfer_continue(stop->transfer))
-        waitid(P_PID, stop->tid, &(siginfo_t){0}, WSTOPPED | OWN_TRACEES); /* So that no other wait sees the stop. */
-    else
+    if (!stop->transfer || !transfer_continue(stop->transfer))
         release(stops, stop, status >> 8 ? 0 : status);
 }
 
@@ -130,14 +128,23 @@ static void serve_ended(PtraceStops *stops, Stop *stop)
     forget(stops, stop);
 }
 
+static bool is_attached(const PtraceStops *stops, uint32_t tid)
+{
+    for (const Stop *stop = stops->slots; stop < stops->slots + MAX_ATTACHED; stop++)
+        if (stop->tid == tid)
+            return true;
+    return false;
+}
+
 static void serve(PtraceStops *stops, Stop *stop)
 {
     /* The status is left in place: then the kernel delivers a signal even if gpprof is killed before detaching. */
     siginfo_t news = {0};
     if (waitid(P_PID, stop->tid, &news, WEXITED | WSTOPPED | WNOWAIT | OWN_TRACEES) != 0) {
+        /* It has been reaped, or has taken its process's id by exec. */
         hand_over(stops, stop, NULL);
         stops->reapable[stop - stops->slots] = 0;
-        if (stop->tid == stop->pid || stop->transfer || ptrace_stops_awaited_since(stops, stop->pid)) {
+        if (stop->tid == stop->pid || stop->transfer || is_attached(stops, stop->pid)) {
             forget(stops, stop);
             return;
         }
@@ -184,27 +191,14 @@ unsigned ptrace_stops_count(const PtraceStops *stops)
     return stops->count;
 }
 
-static bool is_out_of_reach(const Stop *stop)
-{
-    ProcStat stat;
-    return proc_read_stat(stop->pid, stop->tid, &stat) && stat.state != 'R' && stat.state != 't';
-}
-
-uint64_t ptrace_stops_awaited_since(const PtraceStops *stops, uint32_t tid)
+bool ptrace_stops_are_stuck(const PtraceStops *stops, uint64_t time_ns)
 {
     const Stop *earliest = NULL;
     for (const Stop *stop = stops->slots; stop < stops->slots + MAX_ATTACHED; stop++)
-        if (stop->tid && !stop->transfer && (!tid || stop->tid == tid) &&
-            (!earliest || stop->requested_ns < earliest->requested_ns))
+        if (stop->tid && !stop->transfer && stop->requested_ns < (earliest ? earliest->requested_ns : time_ns))
             earliest = stop;
-    return earliest && (tid || is_out_of_reach(earliest)) ? earliest->requested_ns : 0;
-}
-
-void ptrace_stops_end_transfers(PtraceStops *stops)
-{
-    for (Stop *stop = stops->slots; stop < stops->slots + MAX_ATTACHED; stop++)
-        if (stop->transfer)
-            release(stops, stop, 0);
+    ProcStat stat;
+    return earliest && proc_read_stat(earliest->pid, earliest->tid, &stat) && stat.state != 'R' && stat.state != 't';
 }
 
 void ptrace_stops_reap(PtraceStops *stops)

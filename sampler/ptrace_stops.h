@@ -1,7 +1,8 @@
 /* Stops threads of the program, hands each over while it is held, and lets it go as if nothing had happened.
  *
  * A thread stops only when it next has a core, so several may be attached at once. All but `create`, `destroy` and
- * `reap` must be called on one Tracer. The process must block SIGCHLD, or stops are noticed late. */
+ * `reap` must be called on one Tracer. The process must block SIGCHLD, or stops are noticed late, and its own waits
+ * must pass over ptrace stops. */
 #pragma once
 #include "sampler/ptrace_processor.h"
 
@@ -25,12 +26,9 @@ void ptrace_stops_serve_recent(PtraceStops *stops);
 
 unsigned ptrace_stops_count(const PtraceStops *stops);
 
-/* When the earliest stop that is still to come was requested, of `tid` or, with 0, of any thread that is blocked
- * beyond ptrace's reach; 0 if there is none. */
-uint64_t ptrace_stops_awaited_since(const PtraceStops *stops, uint32_t tid);
-
-/* Releases the threads that are held in a transfer, which is then cut short. */
-void ptrace_stops_end_transfers(PtraceStops *stops);
+/* Whether the longest awaited stop was requested before `time_ns`, of a thread that is blocked beyond ptrace's reach.
+ */
+bool ptrace_stops_are_stuck(const PtraceStops *stops, uint64_t time_ns);
 
 /* Gives up all stops, once their tracer has ended. */
 void ptrace_stops_forget(PtraceStops *stops);

@@ -8,7 +8,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-enum { WATCH_INTERVAL_NS = 50000000, SHORTEST_SLICE_NS = 100000, NS_PER_S = 1000000000 };
+enum { WATCH_INTERVAL_NS = 50000000, SHORTEST_SLICE_NS = 100000, NS_PER_S = 1000000000, STACK_BYTES = 2 << 20 };
 
 struct Tracer {
     pthread_t thread;
@@ -65,7 +65,11 @@ Tracer *tracer_create(void)
     sigdelset(&blocked, SIGBUS);
     sigdelset(&blocked, SIGSEGV);
     pthread_sigmask(SIG_BLOCK, &blocked, &given);
-    int failure = pthread_create(&tracer->thread, NULL, serve, tracer);
+    pthread_attr_t attributes;
+    pthread_attr_init(&attributes);
+    pthread_attr_setstacksize(&attributes, STACK_BYTES);
+    int failure = pthread_create(&tracer->thread, &attributes, serve, tracer);
+    pthread_attr_destroy(&attributes);
     pthread_sigmask(SIG_SETMASK, &given, NULL);
     errno = failure;
     return failure ? NULL : g_steal_pointer(&tracer);

@@ -11,7 +11,7 @@
 
 #include "sampler/proc_files.h"
 
-enum { CHUNK_BYTES = 64 << 10, CHUNKS_AT_ONCE = 64, MAX_CALL_BYTES = 0x7ffff000 };
+enum { CHUNK_BYTES = 64 << 10, CHUNKS_AT_ONCE = 64, SIGNAL_CHECK_INTERVAL_US = 10000, MAX_CALL_BYTES = 0x7ffff000 };
 
 struct Transfer {
     uint32_t pid, tid;
@@ -20,6 +20,7 @@ struct Transfer {
     bool shares_pipe; /* `fd` is the program's own, which blocks. */
     GArray *pieces;   /* The call's buffers, as struct iovec. */
     uint64_t done, total;
+    gint64 signal_check_us;
 };
 
 static bool read_memory(uint32_t tid, uint64_t address, void *copy, size_t size)
@@ -199,5 +200,9 @@ bool transfer_continue(Transfer *transfer)
         if (!ptrace_set_call_result(transfer->tid, transfer->done) || transfer->done == transfer->total)
             return false;
     }
+    gint64 now_us = g_get_monotonic_time();
+    if (now_us < transfer->signal_check_us)
+        return true;
+    transfer->signal_check_us = now_us + SIGNAL_CHECK_INTERVAL_US;
     return !signal_awaits(transfer);
 }

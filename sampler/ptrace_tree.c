@@ -1,29 +1,24 @@
 #include "sampler/ptrace_tree.h"
 
 #include <errno.h>
-#include <sys/prctl.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
+#include "sampler/ptrace_children.h"
 #include "sampler/ptrace_tracer.h"
 
-enum { IDLE_AFTER_NS = 200000000, IDLE_THREADS_PER_LOOK = 8, SEARCH_INTERVAL_NS = 100000000 };
+enum { LOOKS_UNTIL_IDLE = 40, CROWD = 64, LOOKS_UNTIL_IDLE_IN_CROWD = 2, IDLE_THREADS_PER_LOOK = 8 };
+enum { SEARCH_INTERVAL_NS = 100000000, MAX_OPEN_READERS = 256, DESCRIPTORS_PER_OPEN_READER = 16 };
 
 struct ProcessTree {
     SampleSink *sink;
     SampleTarget target;
     GHashTable *processes, *by_tid;
     GPtrArray *threads;
-    GHashTable *strangers; /* gpprof's children from before the program; NULL unless it adopts orphans. */
-    bool started, lists_children, pid_was_new;
-    guint next_idle_thread;
-    uint64_t now_ns, searched_ns, newest_pid;
+    ChildFinder *children;
+    bool started;
+    guint next_idle_thread, spare_readers;
+    uint64_t look, now_ns, searched_ns;
 };
-
-static GArray *id_list(void)
-{
-    return g_array_new(FALSE, FALSE, sizeof(uint32_t));
-}
 
 /* After a failed read. */
 static bool has_gone(ProcessTree *tree)
@@ -35,6 +30,36 @@ static bool has_gone(ProcessTree *tree)
     return false;
 }
 
+static ProcReader open_reader(ProcessTree *tree, uint32_t pid, uint32_t tid)
+{
+    bool stays_open = tree->spare_readers > 0;
+    tree->spare_readers -= stays_open;
+    return proc_reader(pid, tid, stays_open);
+}
+
+static void close_reader(ProcessTree *tree, ProcReader *reader)
+{
+    tree->spare_readers += reader->stays_open;
+    proc_reader_close(reader);
+}
+
+static void remove_process(ProcessTree *tree, TracedProcess *process)
+{
+    close_reader(tree, &process->reader);
+    g_hash_table_remove(tree->processes, NUMBER_KEY(process->pid));
+}
+
+static void remove_thread(ProcessTree *tree, guint index)
+{
+    TracedThread *thread = tree->threads->pdata[index];
+    TracedProcess *process = thread->process;
+    close_reader(tree, &thread->reader);
+    g_hash_table_remove(tree->by_tid, NUMBER_KEY(thread->tid));
+    g_ptr_array_remove_index_fast(tree->threads, index);
+    if (--process->thread_count == 0)
+        remove_process(tree, process);
+}
+
 static ThreadMoment moment_of(const ProcessTree *tree, const TracedThread *thread)
 {
     return (ThreadMoment){thread->process->pid, thread->tid, tree->now_ns};
@@ -42,12 +67,15 @@ static ThreadMoment moment_of(const ProcessTree *tree, const TracedThread *threa
 
 static void add_thread(ProcessTree *tree, TracedProcess *process, uint32_t tid, uint32_t parent_pid)
 {
-    TracedThread found = {.process = process, .tid = tid, .active_ns = tree->now_ns, .has_run = true};
+    TracedThread found = {.process = process, .tid = tid, .active_look = tree->look, .has_run = true};
     if (g_hash_table_contains(tree->by_tid, NUMBER_KEY(tid)) || !proc_read_stat(process->pid, tid, &found.stat) ||
         found.stat.state == 'Z' || found.stat.state == 'X')
         return;
-    if (tree->target.running && !tree->started && proc_read_cpu_ns(process->pid, tid, &found.account.cpu_ns))
-        found.account.system_ns = found.stat.system_ns;
+    found.reader = open_reader(tree, process->pid, tid);
+    if (tree->target.running && !tree->started && proc_reader_schedule(&found.reader, &found.released_schedule)) {
+        found.account = (TimeAccount){.cpu_ns = found.released_schedule.cpu_ns, .system_ns = found.stat.system_ns};
+        found.released_ns = tree->now_ns;
+    }
 
     TracedThread *thread = g_memdup2(&found, sizeof found);
     g_ptr_array_add(tree->threads, thread);
@@ -60,117 +88,70 @@ static void add_thread(ProcessTree *tree, TracedProcess *process, uint32_t tid, 
 
 static void find_threads(ProcessTree *tree, TracedProcess *process)
 {
-    g_autoptr(GArray) tids = id_list();
+    g_autoptr(GArray) tids = proc_id_list();
+    process->may_have_new_threads = false;
+    process->listed_look = tree->look;
     proc_list_threads(process->pid, tids);
     for (guint i = 0; i < tids->len; i++)
         add_thread(tree, process, g_array_index(tids, uint32_t, i), process->pid);
 }
 
-static void reap_if_adopted(const ProcessTree *tree, uint32_t pid, const ProcStat *stat)
-{
-    if (tree->strangers && (pid_t)stat->parent_pid == getpid() && (pid_t)pid != tree->target.pid)
-        waitpid(pid, NULL, WNOHANG | __WALL);
-}
-
-static void add_process(ProcessTree *tree, uint32_t pid, uint32_t parent_pid)
+static void add_process(ProcessTree *tree, uint32_t pid)
 {
     ProcStat stat;
     if (g_hash_table_contains(tree->processes, NUMBER_KEY(pid)) || !proc_read_stat(pid, pid, &stat))
         return;
     if (stat.state == 'Z' && stat.thread_count <= 1) {
-        reap_if_adopted(tree, pid, &stat);
+        child_finder_reap(tree->children, pid, &stat);
         return;
     }
+    TracedProcess *parent = g_hash_table_lookup(tree->processes, NUMBER_KEY(stat.parent_pid));
+    if (parent && stat.exit_signal == 0)
+        parent->helper_pid = pid;
+    /* An orphan counts as the program's child. */
+    uint32_t parent_pid = parent ? parent->pid : (pid_t)pid == tree->target.pid ? 0 : (uint32_t)tree->target.pid;
     TracedProcess *process = g_new(TracedProcess, 1);
-    *process = (TracedProcess){.pid = pid, .maps_may_be_old = true};
+    *process = (TracedProcess){.pid = pid, .reader = open_reader(tree, pid, 0), .maps_may_be_old = true};
     g_hash_table_insert(tree->processes, NUMBER_KEY(pid), process);
     process_table_get(sample_sink_processes(tree->sink), pid);
     add_thread(tree, process, pid, parent_pid);
     if (stat.thread_count > 1)
         find_threads(tree, process);
-
-    TracedProcess *parent = g_hash_table_lookup(tree->processes, NUMBER_KEY(stat.parent_pid));
-    if (parent && stat.exit_signal == 0)
-        parent->helper_pid = pid;
     if (!process->thread_count)
-        g_hash_table_remove(tree->processes, NUMBER_KEY(pid));
+        remove_process(tree, process);
 }
 
-/* Where the kernel does not list children, every process of the machine is asked for its parent. */
-static GArray *children_by_search(const ProcessTree *tree, bool own)
+static void add_processes(ProcessTree *tree, GArray *pids)
 {
-    g_autoptr(GArray) pids = id_list();
-    GArray *children = id_list();
-    proc_list_processes(pids);
-    for (guint i = 0; i < pids->len; i++) {
-        ProcStat stat;
-        uint32_t pid = g_array_index(pids, uint32_t, i);
-        if (proc_read_stat(pid, pid, &stat) &&
-            (own ? (pid_t)stat.parent_pid == getpid()
-                 : g_hash_table_contains(tree->processes, NUMBER_KEY(stat.parent_pid))))
-            g_array_append_val(children, pid);
-    }
-    return children;
-}
-
-static GArray *own_children(const ProcessTree *tree)
-{
-    if (!tree->lists_children)
-        return children_by_search(tree, true);
-    GArray *children = id_list();
-    proc_list_children(getpid(), getpid(), children);
-    return children;
-}
-
-static void add_children(ProcessTree *tree, const GArray *pids)
-{
-    for (guint i = 0; i < pids->len; i++) {
-        ProcStat stat;
-        uint32_t pid = g_array_index(pids, uint32_t, i);
-        if (g_hash_table_contains(tree->processes, NUMBER_KEY(pid)) ||
-            (tree->strangers && g_hash_table_contains(tree->strangers, NUMBER_KEY(pid))) ||
-            !proc_read_stat(pid, pid, &stat))
-            continue;
-        bool has_parent = g_hash_table_contains(tree->processes, NUMBER_KEY(stat.parent_pid));
-        add_process(tree, pid, has_parent ? stat.parent_pid : (uint32_t)tree->target.pid);
-    }
+    for (guint i = 0; i < pids->len; i++)
+        add_process(tree, g_array_index(pids, uint32_t, i));
+    g_array_set_size(pids, 0);
 }
 
 /* Only a thread that has run can have started another. */
-static void find_newcomers(ProcessTree *tree, bool thorough)
+static void find_children(ProcessTree *tree, bool thorough)
 {
+    g_autoptr(GArray) pids = proc_id_list();
     for (guint i = 0; i < tree->threads->len; i++) {
         TracedThread *thread = tree->threads->pdata[i];
-        TracedProcess *process = thread->process;
-        if (process->has_run)
-            find_threads(tree, process);
-        if (thread->has_run && tree->lists_children) {
-            g_autoptr(GArray) children = id_list();
-            proc_list_children(process->pid, thread->tid, children);
-            add_children(tree, children);
-        }
-        process->has_run = thread->has_run = false;
+        if (thread->has_run)
+            child_finder_list_of_thread(tree->children, thread->process->pid, thread->tid, pids);
+        thread->has_run = false;
+        add_processes(tree, pids);
     }
-    if (!tree->lists_children && thorough) {
-        g_autoptr(GArray) children = children_by_search(tree, false);
-        add_children(tree, children);
-    }
-    if (tree->strangers && (tree->lists_children || thorough)) {
-        g_autoptr(GArray) orphans = own_children(tree);
-        add_children(tree, orphans);
-    }
+    child_finder_list_others(tree->children, tree->processes, thorough, pids);
+    add_processes(tree, pids);
 }
 
-/* The last field of /proc/loadavg is the newest id. A thread has its id a moment before it is listed. */
-static bool may_have_newcomers(ProcessTree *tree)
+/* It is noticed late, so the new program may have threads already. */
+static void note_exec(ProcessTree *tree, const TracedProcess *process)
 {
-    g_autoptr(GString) load = proc_read_path("/proc/loadavg");
-    const char *field = load ? strrchr(load->str, ' ') : NULL;
-    uint64_t newest_pid = field ? strtoull(field, NULL, 10) : 0;
-    bool was_new = tree->pid_was_new;
-    tree->pid_was_new = !newest_pid || newest_pid != tree->newest_pid;
-    tree->newest_pid = newest_pid;
-    return was_new || tree->pid_was_new;
+    sample_sink_exec(tree->sink, process->pid);
+    for (guint i = 0; i < tree->threads->len; i++) {
+        const TracedThread *thread = tree->threads->pdata[i];
+        if (thread->process == process)
+            process_table_fork(sample_sink_processes(tree->sink), process->pid, thread->tid, process->pid);
+    }
 }
 
 /* New code cannot run before a page fault has brought it in, so with no fault the mappings stand. */
@@ -180,15 +161,11 @@ void process_tree_refresh_mappings(ProcessTree *tree, TracedThread *thread)
     ProcStat stat;
     process->maps_may_be_old = false;
     process->mapped_ns = tree->now_ns;
-    if (!proc_read_process_stat(process->pid, &stat) ||
-        (stat.page_faults && stat.page_faults == process->mapped_faults))
+    if (!proc_reader_stat(&process->reader, &stat) || (stat.page_faults && stat.page_faults == process->mapped_faults))
         return;
     if (stat.stack_start && stat.stack_start != process->stack_start) {
-        Process *known = process_table_get(sample_sink_processes(tree->sink), process->pid);
-        if (process->stack_start || !stat.awaits_exec) {
-            address_map_destroy(known->map);
-            known->map = address_map_create();
-        }
+        if (process->stack_start || !stat.awaits_exec)
+            note_exec(tree, process);
         process->stack_start = stat.stack_start;
     }
     if (proc_send_mappings(tree->sink, process->pid, thread->tid))
@@ -209,12 +186,12 @@ bool process_tree_expects_tracer(TracedProcess *process)
 static bool read_schedule(ProcessTree *tree, TracedThread *thread)
 {
     ProcSchedule before = thread->schedule;
-    if (!proc_read_schedule(thread->process->pid, thread->tid, &thread->schedule))
+    if (!proc_reader_schedule(&thread->reader, &thread->schedule))
         thread->ended = has_gone(tree);
     bool has_run = thread->schedule.cpu_ns != before.cpu_ns || thread->schedule.turns != before.turns;
     if (has_run) {
-        thread->active_ns = tree->now_ns;
-        thread->has_run = thread->process->has_run = thread->process->maps_may_be_old = true;
+        thread->active_look = tree->look;
+        thread->has_run = thread->process->maps_may_be_old = true;
     }
     return has_run;
 }
@@ -222,7 +199,7 @@ static bool read_schedule(ProcessTree *tree, TracedThread *thread)
 static bool read_state(ProcessTree *tree, TracedThread *thread)
 {
     ProcStat stat;
-    if (!proc_read_stat(thread->process->pid, thread->tid, &stat)) {
+    if (!proc_reader_stat(&thread->reader, &stat)) {
         thread->ended = has_gone(tree);
         return false;
     }
@@ -230,6 +207,9 @@ static bool read_state(ProcessTree *tree, TracedThread *thread)
     if (!thread->ended && !g_str_equal(stat.name, thread->stat.name))
         sample_sink_name_thread(tree->sink, moment_of(tree, thread), stat.name);
     thread->stat = stat;
+    thread->process->may_have_new_threads |= stat.thread_count != thread->process->thread_count;
+    if (stat.state == 'R')
+        thread->active_look = tree->look;
     return !thread->ended;
 }
 
@@ -241,20 +221,22 @@ static void remove_ended(ProcessTree *tree)
         if (!thread->ended)
             continue;
         /* Its children pass to another thread or to gpprof, and it may have started a thread that is yet unknown. */
-        tree->pid_was_new = process->has_run = true;
-        if (process->thread_count == 1 && thread->stat.state == 'Z')
+        child_finder_expect(tree->children);
+        process->may_have_new_threads = true;
+        uint32_t pid = process->pid;
+        if (process->thread_count == 1)
             find_threads(tree, process);
         sample_sink_end_thread(tree->sink, moment_of(tree, thread));
-        g_hash_table_remove(tree->by_tid, NUMBER_KEY(thread->tid));
-        g_ptr_array_remove_index_fast(tree->threads, i);
-        if (--process->thread_count == 0)
-            g_hash_table_remove(tree->processes, NUMBER_KEY(process->pid));
+        remove_thread(tree, i);
+        /* While another thread execs, all of a process's threads can seem to have ended. */
+        add_process(tree, pid);
     }
 }
 
 static bool is_idle(const ProcessTree *tree, const TracedThread *thread)
 {
-    return tree->now_ns - thread->active_ns > IDLE_AFTER_NS;
+    return tree->look - thread->active_look >
+           (tree->threads->len > CROWD ? LOOKS_UNTIL_IDLE_IN_CROWD : LOOKS_UNTIL_IDLE);
 }
 
 /* Idle threads take turns. Those of a pool wake together, so one that has woken earns others a look. */
@@ -266,49 +248,51 @@ static void wake_idle_threads(ProcessTree *tree)
         if (thread->attached || !is_idle(tree, thread))
             continue;
         allowed--;
-        if (read_schedule(tree, thread) || thread->ended || !thread->schedule.turns) {
-            allowed = thread->schedule.turns ? IDLE_THREADS_PER_LOOK : allowed;
-            if (!thread->ended && read_state(tree, thread) && thread->stat.state == 'R')
-                thread->active_ns = tree->now_ns;
-        }
+        /* Where turns are not counted, a brief run may not show in the clock. */
+        if (read_schedule(tree, thread) || !thread->schedule.turns)
+            read_state(tree, thread);
+        if (thread->ended || !is_idle(tree, thread))
+            allowed = IDLE_THREADS_PER_LOOK;
     }
 }
 
-static bool is_runnable(ProcessTree *tree, TracedThread *thread)
+static void look_at(ProcessTree *tree, TracedThread *thread, ThreadVisitor *visit, void *context)
 {
-    /* Where turns are counted, one that was blocked and has had none since is at most waiting for a core. */
-    bool has_run = read_schedule(tree, thread);
-    if (thread->ended || (!has_run && thread->schedule.turns && thread->stat.state != 'R') || !read_state(tree, thread))
-        return false;
-    if (thread->stat.state == 'R')
-        thread->active_ns = tree->now_ns;
-    return thread->stat.state == 'R';
+    if (thread->attached || thread->ended || is_idle(tree, thread))
+        return;
+    /* One that was blocked and has had no turn since is at most waiting for a core. */
+    bool may_run = read_schedule(tree, thread) || !thread->schedule.turns || thread->stat.state == 'R';
+    bool runnable = may_run && read_state(tree, thread) && thread->stat.state == 'R';
+    visit(context, thread, runnable);
+
+    /* For whoever samples blocked threads. */
+    const TracedProcess *process = thread->process;
+    if (!runnable && !thread->ended && process->maps_may_be_old &&
+        tree->now_ns - process->mapped_ns > SEARCH_INTERVAL_NS)
+        process_tree_refresh_mappings(tree, thread);
 }
 
-void process_tree_look(ProcessTree *tree, void (*visit)(void *context, TracedThread *thread), void *context)
+void process_tree_look(ProcessTree *tree, ThreadVisitor *visit, void *context)
 {
+    tree->look++;
     tree->now_ns = clock_ns(CLOCK_MONOTONIC);
-    if (!tree->started)
-        add_process(tree, tree->target.pid, 0);
     bool thorough = tree->now_ns - tree->searched_ns > SEARCH_INTERVAL_NS;
-    if (thorough)
+    if (thorough) {
         tree->searched_ns = tree->now_ns;
-    if (may_have_newcomers(tree) || thorough)
-        find_newcomers(tree, thorough);
+        add_process(tree, tree->target.pid);
+    }
+    if (child_finder_has_news(tree->children) || thorough)
+        find_children(tree, thorough);
     tree->started = true;
     wake_idle_threads(tree);
 
     /* The order varies, since not all may be attached at once. */
     guint count = tree->threads->len, first = g_random_int_range(0, MAX(count, 1));
-    for (guint i = 0; i < count; i++) {
-        TracedThread *thread = tree->threads->pdata[(first + i) % count];
-        TracedProcess *process = thread->process;
-        if (thread->attached || thread->ended || is_idle(tree, thread))
-            continue;
-        if (is_runnable(tree, thread))
-            visit(context, thread);
-        else if (!thread->ended && process->maps_may_be_old && tree->now_ns - process->mapped_ns > SEARCH_INTERVAL_NS)
-            process_tree_refresh_mappings(tree, thread); /* For whoever samples blocked threads. */
+    for (guint i = 0; i < tree->threads->len; i++) {
+        TracedThread *thread = tree->threads->pdata[i < count ? (first + i) % count : i];
+        look_at(tree, thread, visit, context);
+        if (thread->process->may_have_new_threads && thread->process->listed_look != tree->look)
+            find_threads(tree, thread->process);
     }
     remove_ended(tree);
 }
@@ -318,7 +302,7 @@ void process_tree_skip_time(ProcessTree *tree)
     for (guint i = 0; i < tree->threads->len; i++) {
         TracedThread *thread = tree->threads->pdata[i];
         proc_read_cpu_ns(thread->process->pid, thread->tid, &thread->account.cpu_ns);
-        thread->active_ns = clock_ns(CLOCK_MONOTONIC);
+        thread->active_look = tree->look;
     }
 }
 
@@ -329,27 +313,19 @@ void process_tree_settle(ProcessTree *tree)
         if (!((TracedThread *)tree->threads->pdata[i])->attached)
             read_state(tree, tree->threads->pdata[i]);
     remove_ended(tree);
-    find_newcomers(tree, true);
+    find_children(tree, true);
 }
 
 ProcessTree *process_tree_create(SampleTarget target, bool adopt, SampleSink *sink)
 {
     ProcessTree *tree = g_new(ProcessTree, 1);
-    g_autoptr(GArray) unused = id_list();
     *tree = (ProcessTree){.sink = sink,
                           .target = target,
                           .processes = g_hash_table_new_full(NULL, NULL, NULL, g_free),
                           .by_tid = g_hash_table_new(NULL, NULL),
                           .threads = g_ptr_array_new_with_free_func(g_free),
-                          .lists_children = proc_list_children(getpid(), getpid(), unused)};
-
-    /* An orphan could not be told from a stranger otherwise, and Yama would put it out of reach. */
-    if (adopt && prctl(PR_SET_CHILD_SUBREAPER, 1) == 0) {
-        g_autoptr(GArray) children = own_children(tree);
-        tree->strangers = g_hash_table_new(NULL, NULL);
-        for (guint i = 0; i < children->len; i++)
-            g_hash_table_add(tree->strangers, NUMBER_KEY(g_array_index(children, uint32_t, i)));
-    }
+                          .children = child_finder_create(adopt),
+                          .spare_readers = MIN(MAX_OPEN_READERS, sysconf(_SC_OPEN_MAX) / DESCRIPTORS_PER_OPEN_READER)};
     return tree;
 }
 
@@ -357,10 +333,10 @@ void process_tree_destroy(ProcessTree *tree)
 {
     if (!tree)
         return;
-    if (tree->strangers) {
-        prctl(PR_SET_CHILD_SUBREAPER, 0);
-        g_hash_table_unref(tree->strangers);
-    }
+    child_finder_destroy(tree->children);
+    while (tree->threads->len)
+        remove_thread(tree, 0);
+
     g_ptr_array_unref(tree->threads);
     g_hash_table_unref(tree->by_tid);
     g_hash_table_unref(tree->processes);

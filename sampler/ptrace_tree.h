@@ -10,15 +10,17 @@ typedef struct {
 
     /* private */
     unsigned thread_count;
-    uint64_t stack_start;
+    uint64_t stack_start, listed_look;
     uint64_t mapped_faults, mapped_ns;
     uint32_t helper_pid;
-    bool has_run, maps_may_be_old;
+    ProcReader reader;
+    bool may_have_new_threads, maps_may_be_old;
 } TracedProcess;
 
 typedef struct {
     TracedProcess *process;
     uint32_t tid;
+    ProcReader reader;
     ProcStat stat; /* With `schedule`, as last read. */
     ProcSchedule schedule;
 
@@ -26,10 +28,11 @@ typedef struct {
     bool attached;
     unsigned refusals;
     TimeAccount account;
-    uint64_t stopped_turns, sleeps, due_ns, resting_until_ns;
+    ProcSchedule released_schedule;
+    uint64_t released_ns, sleeps, round_ns, resting_until_ns;
 
     /* private */
-    uint64_t active_ns;
+    uint64_t active_look;
     bool has_run, ended;
 } TracedThread;
 
@@ -40,9 +43,10 @@ typedef struct ProcessTree ProcessTree;
 ProcessTree *process_tree_create(SampleTarget target, bool adopt, SampleSink *sink);
 void process_tree_destroy(ProcessTree *tree);
 
-/* Finds what has started and ended, and calls `visit` for each thread that is running or waits for a core. Of many
- * threads that have long been idle, only some are looked at each time. */
-void process_tree_look(ProcessTree *tree, void (*visit)(void *context, TracedThread *thread), void *context);
+/* Finds what has started and ended, and calls `visit` for each thread that was lately active. Of many threads that
+ * have been idle, only some are looked at each time. */
+typedef void ThreadVisitor(void *context, TracedThread *thread, bool runnable);
+void process_tree_look(ProcessTree *tree, ThreadVisitor *visit, void *context);
 
 /* After a time without looks: leaves what the threads have used meanwhile out of their accounts. */
 void process_tree_skip_time(ProcessTree *tree);

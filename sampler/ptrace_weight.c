@@ -3,7 +3,7 @@
 #include <glib.h>
 
 /* A sample takes a quarter of the balance. The limits are in intervals. */
-enum { SETTLING_SAMPLES = 4, MAX_WEIGHT = 8, MAX_BALANCE = 32, MAX_SYSTEM_CREDIT = 8 };
+enum { SETTLING_SAMPLES = 4, MAX_WEIGHT = 8, MAX_BALANCE = 64, MAX_SYSTEM_CREDIT = 8 };
 
 /* The kernel gives system time in steps of this size. */
 static const int64_t SYSTEM_STEP_NS = 10000000;
@@ -15,14 +15,18 @@ uint64_t time_account_weigh(TimeAccount *account, StopFacts stop)
     account->cpu_ns = stop.cpu_ns;
     account->system_ns = stop.system_ns;
 
-    /* Between sleeps, the time since the last stop would favour the end of each burst of work. Each round that finds
-     * the thread on a core stands for one interval instead. */
-    int64_t weight_ns = stop.has_slept ? interval_ns : MIN(used_ns, MAX_WEIGHT * interval_ns);
-    weight_ns += account->balance_ns / SETTLING_SAMPLES;
-    int64_t overdraft_ns = MIN(account->paid_ns, MAX_WEIGHT * stop.interval_ns);
+    if (stop.has_slept)
+        account->steady_from_ns = stop.cpu_ns + 2 * stop.interval_ns;
+
+    /* Between sleeps, the time since the last stop would favour the end of each burst of work, and so would stops
+     * while it waits for a core. Each round that finds such a thread on a core stands for one interval instead. */
+    bool is_steady = stop.cpu_ns >= account->steady_from_ns;
+    int64_t weight_ns = is_steady ? MIN(used_ns, MAX_WEIGHT * interval_ns) : interval_ns;
+    weight_ns += (double)account->balance_ns / SETTLING_SAMPLES * MIN(weight_ns, interval_ns) / interval_ns;
+    int64_t overdraft_ns = MIN(account->paid_ns / 8, MAX_WEIGHT * stop.interval_ns);
     weight_ns = MIN(weight_ns, account->balance_ns + used_ns + overdraft_ns);
 
-    bool is_fair = stop.had_core || !stop.has_slept;
+    bool is_fair = stop.had_core || is_steady;
     bool is_covered = !stop.in_call || credit_ns + MIN(SYSTEM_STEP_NS, (int64_t)stop.cpu_ns / 4) >= weight_ns;
     if (weight_ns < 0 || !is_fair || !is_covered)
         weight_ns = 0;

@@ -12,6 +12,7 @@ typedef struct {
     int64_t balance_ns;         /* CPU time up to then that no sample has taken; negative if they took more. */
     int64_t system_credit_ns;   /* System time that no sample in a call has taken. */
     uint64_t paid_ns;
+    uint64_t steady_from_ns; /* The CPU time from which it no longer counts as one that sleeps. */
 } TimeAccount;
 
 typedef struct {

@@ -1,4 +1,6 @@
-foreach(name calls signals weights lives)
+foreach(name calls signals weights lives throughput)
   add_program(ptrace-${name} ptrace/${name}.c WITH gcc -O2 -g -pthread -D_GNU_SOURCE)
 endforeach()
 add_program(ptrace-leak-checked ptrace/lives.c WITH gcc -O2 -g -pthread -D_GNU_SOURCE -fsanitize=leak)
+add_program(libfake.so ptrace/fake_library.c WITH gcc -O2 -shared -fPIC)
+add_program(libsparse-proc.so ptrace/sparse_proc.c WITH gcc -O2 -U_FORTIFY_SOURCE -shared -fPIC)

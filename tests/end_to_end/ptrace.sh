@@ -1,0 +1,191 @@
+#!/usr/bin/env bash
+# The sampler for machines that refuse perf_event: its accuracy, and that the program does not notice it.
+# shellcheck source=tests/end_to_end/harness.sh disable=SC2016,SC2119 # Single quotes hold jq's variables.
+. "$(dirname "$0")/harness.sh"
+
+trace() { profile --sampler=ptrace "$@"; }
+
+# refused [CALLS] COMMAND...: a one-shot run under a seccomp filter, and its reports.
+refused() {
+    expect_status 0 "$PROGRAMS/refuse_perf" "$@"
+    report
+}
+
+# expect_even FIRST SECOND: the two have the same time, within four standard errors, and most of the whole.
+expect_even() {
+    expect '[row($first, $second).total_seconds] as $times | ($times | add) as $sum
+        | ($times[0] / $sum - 0.5 | fabs) <= 2 * .summary.sampling_error * .summary.cpu_seconds / $sum,
+          $sum > 0.5 * .summary.cpu_seconds, rows_add_up' --arg first "$1" --arg second "$2"
+}
+
+expect_sampled() { expect '.summary.samples > 0'; }
+
+test_split_of_50_30_20_as_nobody_where_perf_event_is_refused() {
+    cp "$PROGRAMS"/shares{,-static} .
+    become_ordinary_user
+    refused gpprof sh -c './shares & ./shares-static; wait'
+    expect 'def time($name): [.functions[] | select(.name | test("^\($name)( |$)")).total_seconds] | add;
+        [time("fifty", "thirty", "twenty")] as $times | ($times | add) as $sum
+        | ($times[0] / $sum - 0.5, $times[1] / $sum - 0.3, $times[2] / $sum - 0.2 | fabs <= 0.05),
+          $sum > 0.9 * .summary.cpu_seconds, whole_stacks >= 0.99, .summary.estimated_samples == 0, rows_add_up,
+          any(.functions[]; .module == "shares-static")'
+    [ "$(grep -c 'note  Sampled through ptrace, since perf_event is refused' err)" -eq 1 ]
+}
+
+test_deep_and_wide_stacks_are_exact() {
+    for also in '' --process_vm_readv; do
+        refused $also gpprof sh -c '"$0" deep & "$0" wide; wait' "$PROGRAMS/stacks"
+        expect 'whole_stacks >= 0.99, .summary.estimated_samples == 0, arc("main"; "wide").seconds > 0'
+        [ "$(grep ';recurse;work' report.folded | awk '{ print gsub(/;recurse/, "") }' | sort -u)" = 2001 ]
+    done
+}
+
+test_threads_forks_and_execs_are_followed() {
+    trace "$PROGRAMS/family"
+    expect 'row("in_main", "in_thread", "after_fork", "after_exec").total_seconds as $time | $time > 0.15 and $time < 0.3'
+    [ "$(sqlite3 gpprof.out 'SELECT count(*), count(parent) FROM process WHERE end_ns > start_ns;
+        SELECT count(*) FROM thread WHERE end_ns > start_ns' | xargs)" = '3|2 4' ]
+}
+
+test_kernel_with_less_in_proc() {
+    LD_PRELOAD=$PROGRAMS/libsparse-proc.so ASAN_OPTIONS=verify_asan_link_order=0 \
+        expect_status 0 gpprof --sampler=ptrace sh -c '"$0"; true' "$PROGRAMS/stacks"
+    report
+    expect 'arc("main"; "work").seconds > 0.1, .summary.cpu_seconds < 0.5'
+}
+
+test_orphan_is_sampled_and_reaped() {
+    trace "$PROGRAMS/ptrace-lives" orphan
+    expect 'row("work").total_seconds > 0.1, (has_notice("outlived") | not)'
+}
+
+test_thread_that_outlives_the_first_has_its_name_and_stacks() {
+    trace "$PROGRAMS/ptrace-lives" first-ends
+    expect 'arc("work_in_thread"; "work").seconds > 0.1'
+    [ "$(sqlite3 gpprof.out "SELECT count(*) FROM thread WHERE name = 'worker' AND end_ns > start_ns")" -eq 1 ]
+}
+
+test_exec_from_a_thread_among_busy_ones() {
+    trace -F 2000 "$PROGRAMS/ptrace-lives" exec generations-to-go-one-a-letter
+    expect_sampled
+}
+
+test_library_loaded_where_another_was() {
+    trace "$PROGRAMS/plugins" "$PROGRAMS/libone.so" "$PROGRAMS/libtwo.so"
+    [ "$(uniq out | wc -l)" -eq 1 ]
+    expect 'row("in_one", "in_two").total_seconds as $time | $time > 0.08 and $time < 0.2'
+}
+
+test_thread_that_often_sleeps_weighs_what_it_used() {
+    trace "$PROGRAMS/ptrace-weights" sleeper 300
+    expect_even first second
+}
+
+test_threads_that_wait_for_a_core_weigh_what_they_used() {
+    trace taskset -c "$(awk '/^Cpus_allowed_list/ { print $2 + 0 }' /proc/self/status)" \
+        "$PROGRAMS/ptrace-weights" crowd 400 4
+    expect_even first second
+}
+
+test_system_time_counts_for_its_caller() {
+    trace "$PROGRAMS/ptrace-weights" kernel 300
+    expect_even first_in_the_kernel second
+    expect_match report.folded '^main;first_in_the_kernel;.*read.*;<kernel> '
+}
+
+test_frequent_calls_do_not_draw_the_samples() {
+    trace "$PROGRAMS/ptrace-weights" calls 400
+    expect '([.functions[] | select(.name == "<kernel>").self_seconds] | add // 0) < ($system + 0.1) * .summary.cpu_seconds,
+            row("call_often").self_seconds > 0' --argjson system "$(cat out)"
+}
+
+test_rate_falls_rather_than_slow_the_program() {
+    trace -F 10000 "$PROGRAMS/stacks" deep
+    expect '.summary.frequency_hz < 2000, row("work").total_seconds > 0.7 * .summary.cpu_seconds'
+}
+
+test_2000_threads_with_few_descriptors() {
+    expect_status 0 bash -c 'ulimit -n 40 && exec gpprof --sampler=ptrace "$0" idle-crowd' "$PROGRAMS/ptrace-lives"
+    report
+    expect 'arc("main"; "work").seconds > 0.1, (has_notice("descriptors") | not)'
+    [ "$(sqlite3 gpprof.out 'SELECT count(*) FROM thread')" -eq 2001 ]
+}
+
+test_waits_see_no_eintr() {
+    trace -F 2000 "$PROGRAMS/ptrace-calls" waits 200
+    expect_sampled
+}
+
+test_blocking_transfers_are_not_cut_short() {
+    trace -F 2000 "$PROGRAMS/ptrace-calls" transfers 100
+    expect_sampled
+}
+
+test_signals_arrive_once_and_in_order() {
+    trace -F 2000 "$PROGRAMS/ptrace-signals" queue 10000
+    expect_sampled
+}
+
+test_parent_sees_its_child_stop_continue_and_exit() {
+    trace -F 2000 "$PROGRAMS/ptrace-signals" stop 150
+    expect_sampled
+}
+
+test_exit_status_and_death_are_the_programs() {
+    local busy='i=0; while [ $((i += 1)) -lt 10000 ]; do :; done'
+    expect_status 3 gpprof --sampler=ptrace sh -c "$busy; exit 3"
+    expect_status 143 gpprof --sampler=ptrace sh -c "$busy; kill \$\$"
+    expect_match err 'SIGTERM|Terminated'
+}
+
+test_ctrl_z_stops_the_job_and_it_goes_on() {
+    set -m
+    gpprof --sampler=ptrace -F 2000 sh -c 'echo $$ >pid; until [ -e stop ]; do :; done' 2>err &
+    job=$!
+    set +m
+    trap 'kill -KILL -- "-$job" 2>/dev/null || true' EXIT
+    eventually test -s pid
+    for _ in 1 2 3; do
+        kill -TSTP -- "-$job"
+        eventually in_state "$job" T
+        in_state "$(cat pid)" T
+        kill -CONT -- "-$job"
+        eventually in_state "$job" RS
+    done
+    touch stop
+    expect_job_status 0
+}
+
+test_program_runs_on_when_gpprof_is_killed() {
+    gpprof --sampler=ptrace -F 5000 sh -c 'echo $PPID >pid; "$0" queue 10000; echo $? >status' "$PROGRAMS/ptrace-signals" &
+    eventually test -s pid
+    sleep 0.05
+    kill -KILL "$(cat pid)"
+    wait $! 2>/dev/null || true
+    eventually test -s status
+    expect_match status '^0$'
+}
+
+test_program_may_trace_its_own() {
+    trace "$PROGRAMS/ptrace-lives" tracer
+    expect 'has_notice("is <unsampled>, since .* already traces it"), rows_add_up'
+    trace -F 2000 sh -c 'for i in 1 2 3 4 5; do "$0" || exit; done' "$PROGRAMS/ptrace-leak-checked"
+    expect_no_match err Sanitizer
+}
+
+test_process_that_may_not_be_traced_gets_a_notice() {
+    cp "$PROGRAMS/ptrace-lives" .
+    become_ordinary_user
+    trace ./ptrace-lives not-dumpable
+    expect 'has_notice("^The time of ptrace-lives is <unsampled>, since .*not dumpable"), rows_add_up'
+}
+
+test_double_refusal_gives_one_notice() {
+    # LeakSanitizer cannot look at gpprof itself without ptrace.
+    ASAN_OPTIONS=detect_leaks=0 expect_status 3 "$PROGRAMS/refuse_perf" --ptrace gpprof sh -c 'exit 3'
+    report
+    expect '.summary.samples == 0, ([.summary.notices[] | select(test("ptrace|perf_event"))] | length == 1),
+            has_notice("^No host profile: perf_event is refused.*; and ptrace is refused .*seccomp.*SYS_PTRACE")'
+}
+
+run_tests "$@"
