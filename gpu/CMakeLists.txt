@@ -1,5 +1,6 @@
-add_library(gpu STATIC busy_time.c join.c launch_table.c operations.c pc_samples.c record_log.c stream.c wait_table.c)
-target_link_libraries(gpu PUBLIC channel symbolizer profile)
+add_library(gpu STATIC busy_time.c join.c launch_table.c operations.c pc_samples.c record_log.c stream.c wait_table.c
+                       cuda/cupti_search.c cuda/permission.c cuda/trial.c)
+target_link_libraries(gpu PUBLIC channel symbolizer profile ${CMAKE_DL_LIBS})
 
 if(GPPROF_HAVE_CUDA)
   add_library(gpprof-cuda MODULE
