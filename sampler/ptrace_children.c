@@ -66,16 +66,27 @@ void child_finder_destroy(ChildFinder *finder)
     g_free(finder);
 }
 
-/* The last field of /proc/loadavg is the newest id. A process has its id a moment before it is listed. */
-bool child_finder_has_news(ChildFinder *finder)
+/* The last field of /proc/loadavg; 0 if it is not known. */
+static uint64_t read_newest_id(const ChildFinder *finder)
 {
     char load[128] = "";
     const char *field = pread(finder->load_fd, load, sizeof load - 1, 0) > 0 ? strrchr(load, ' ') : NULL;
-    uint64_t newest_id = field ? strtoull(field, NULL, 10) : 0;
+    return field ? strtoull(field, NULL, 10) : 0;
+}
+
+/* A process has its id a moment before it is listed, so news lasts for two calls. */
+bool child_finder_take_news(ChildFinder *finder)
+{
+    uint64_t newest_id = read_newest_id(finder);
     bool had_news = finder->had_news;
     finder->had_news = !newest_id || newest_id != finder->newest_id;
     finder->newest_id = newest_id;
     return had_news || finder->had_news;
+}
+
+bool child_finder_has_news(const ChildFinder *finder)
+{
+    return finder->had_news || read_newest_id(finder) != finder->newest_id;
 }
 
 void child_finder_expect(ChildFinder *finder)

@@ -10,8 +10,11 @@ ChildFinder *child_finder_create(bool adopt);
 void child_finder_destroy(ChildFinder *finder);
 
 /* False if the machine has started no process or thread since the call before last, and none is expected. */
-bool child_finder_has_news(ChildFinder *finder);
+bool child_finder_take_news(ChildFinder *finder);
 void child_finder_expect(ChildFinder *finder);
+
+/* Whether the next `take_news` would be true if it were called now. */
+bool child_finder_has_news(const ChildFinder *finder);
 
 void child_finder_list_of_thread(const ChildFinder *finder, uint32_t pid, uint32_t tid, GArray *pids);
 

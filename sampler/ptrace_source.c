@@ -69,7 +69,7 @@ static bool is_to_be_left_alone(const PtraceSource *ptrace, TracedThread *thread
         thread->tid == thread->process->pid && thread->stat.awaits_exec && thread->schedule.cpu_ns < FORKED_GRACE_NS;
     bool has_run = !thread->schedule.turns || thread->schedule.turns != thread->released_schedule.turns;
     return is_new_process || !has_run || ptrace->began_ns < thread->resting_until_ns ||
-           process_tree_expects_tracer(thread->process);
+           process_tree_expects_tracer(ptrace->context.tree, thread);
 }
 
 static void request_stop(PtraceSource *ptrace, TracedThread *thread)

@@ -136,7 +136,7 @@ static void find_children(ProcessTree *tree, bool thorough)
         TracedThread *thread = tree->threads->pdata[i];
         if (thread->has_run)
             child_finder_list_of_thread(tree->children, thread->process->pid, thread->tid, pids);
-        thread->has_run = false;
+        thread->has_run = thread->stat.state == 'R';
         add_processes(tree, pids);
     }
     child_finder_list_others(tree->children, tree->processes, thorough, pids);
@@ -174,8 +174,15 @@ void process_tree_refresh_mappings(ProcessTree *tree, TracedThread *thread)
         has_gone(tree);
 }
 
-bool process_tree_expects_tracer(TracedProcess *process)
+bool process_tree_expects_tracer(ProcessTree *tree, const TracedThread *thread)
 {
+    TracedProcess *process = thread->process;
+    /* Such a child attaches within microseconds of its start. */
+    if (child_finder_has_news(tree->children)) {
+        g_autoptr(GArray) pids = proc_id_list();
+        child_finder_list_of_thread(tree->children, process->pid, thread->tid, pids);
+        add_processes(tree, pids);
+    }
     ProcStat stat;
     if (process->helper_pid && !(proc_read_stat(process->helper_pid, process->helper_pid, &stat) && stat.state != 'Z'))
         process->helper_pid = 0;
@@ -281,7 +288,7 @@ void process_tree_look(ProcessTree *tree, ThreadVisitor *visit, void *context)
         tree->searched_ns = tree->now_ns;
         add_process(tree, tree->target.pid);
     }
-    if (child_finder_has_news(tree->children) || thorough)
+    if (child_finder_take_news(tree->children) || thorough)
         find_children(tree, thorough);
     tree->started = true;
     wake_idle_threads(tree);

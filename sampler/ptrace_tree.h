@@ -57,5 +57,5 @@ void process_tree_settle(ProcessTree *tree);
 /* Brings the sink's mappings up to date for a thread that is held. */
 void process_tree_refresh_mappings(ProcessTree *tree, TracedThread *thread);
 
-/* Whether the process has a child of the kind that sanitizers and crash reporters start in order to trace it. */
-bool process_tree_expects_tracer(TracedProcess *process);
+/* Whether its process has a child of the kind that sanitizers and crash reporters start in order to trace it. */
+bool process_tree_expects_tracer(ProcessTree *tree, const TracedThread *thread);
