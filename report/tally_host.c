@@ -4,6 +4,9 @@
 /* A stack has one path for each combination of these flags. */
 enum { PATH_FLAGS = SAMPLE_IN_GPU_WAIT | SAMPLE_BLOCKED, PATHS_PER_STACK = 4 };
 
+/* A thread that stays blocked has one row for many looks, each of which counts as a sample in the error. */
+enum { BLOCKED_LOOK_NS = 5000000 };
+
 /* What is known of the samples that share a path, so that it is folded once. */
 typedef struct {
     CallNode *node; /* Once any of them is shown. */
@@ -66,13 +69,14 @@ static Place describe_path(const Tally *tally, const SampleRow *sample)
     return place;
 }
 
-/* A blocked sample stands for the stretch that ends with it. CPU time need not have been spent in one stretch. */
+/* A blocked sample stands for the stretch around it. CPU time need not have been spent in one stretch. */
 static uint64_t weight_in_range(const Tally *tally, const SampleRow *sample)
 {
     if (!filter_has_range(tally->analysis->filter))
         return sample->weight_ns;
+    uint64_t start_ns = sample->time_ns - MIN(sample->weight_ns / 2, sample->time_ns);
     if (sample->flags & SAMPLE_BLOCKED)
-        return tally_overlap_ns(tally, sample->time_ns - MIN(sample->weight_ns, sample->time_ns), sample->time_ns);
+        return tally_overlap_ns(tally, start_ns, start_ns + sample->weight_ns);
     return tally_overlap_ns(tally, sample->time_ns, sample->time_ns + 1) ? sample->weight_ns : 0;
 }
 
@@ -94,7 +98,7 @@ static void add_sample(Tally *tally, const SampleRow *sample, Place *place)
     }
     tally_charge(tally, place->node, place->module, sample->thread, ns);
     analysis->shown_samples += !(sample->flags & SAMPLE_BLOCKED);
-    analysis->squared_weights += (double)ns * ns;
+    analysis->squared_weights += (double)ns * (sample->flags & SAMPLE_BLOCKED ? MIN(ns, BLOCKED_LOOK_NS) : ns);
 }
 
 static void add_missing(Tally *tally, const char *label, uint64_t ns)

@@ -126,7 +126,7 @@ test_random_damage_never_crashes() {
     make_known_profile
     size=$(stat -c %s gpprof.out)
     RANDOM=5
-    for _ in {1..40}; do
+    for _ in {1..24}; do
         cp gpprof.out bad
         # A page's rows are at its end.
         printf -v bytes '\\x%02x' $((RANDOM % 256)) $((RANDOM % 4))

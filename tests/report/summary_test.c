@@ -52,6 +52,15 @@ Test(summary, blocked_gpu_wait_shows_on_the_host_side_only)
     EXPECT_IN(text, "main;cudaMalloc;<blocked in ioctl> 100000\n");
 }
 
+Test(summary, long_blocked_rows_are_many_samples)
+{
+    for (int i = 0; i < 20; i++)
+        made_sample("main;<blocked in read>", 100, SAMPLE_BLOCKED);
+    g_autofree char *text = text_report();
+    EXPECT_IN(text, "at most 4.9 points");
+    EXPECT_NOT_IN(text, "too few");
+}
+
 Test(summary, idle_run_suggests_wall_unless_a_gpu_was_busy)
 {
     for (int gpu_ms = 0; gpu_ms <= 800; gpu_ms += 800) {

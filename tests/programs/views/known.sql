@@ -25,7 +25,7 @@ INSERT INTO stack VALUES (1, NULL, 1), (2, 1, 2), (3, 1, 3), (4, 3, 4), (5, 3, 5
 WITH stretch (thread, stack, flags, first, samples) AS
     (VALUES (1, 2, 0, 0, 100), (1, 4, 0, 100, 200), (1, 6, 4, 300, 100), (2, 8, 0, 0, 100), (3, 2, 0, 200, 50))
 INSERT INTO sample (time_ns, thread, stack, weight_ns, flags)
-SELECT 50e9 + (first + value) * 1e7 - (flags = 0), thread, stack, 1e7, flags
+SELECT 50e9 + (first + value - 0.5) * 1e7, thread, stack, 1e7, flags
 FROM stretch, generate_series(1, 200) WHERE value <= samples;
 
 INSERT INTO device (id, uuid, name, busy_ns) VALUES (1, 'made-up', 'Made-up GPU', 3.5e9);
