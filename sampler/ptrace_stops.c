@@ -12,7 +12,9 @@
 #include "sampler/ptrace_tracer.h"
 #include "sampler/ptrace_transfer.h"
 
-enum { MAX_ATTACHED = 256, RECENT_STOPS = 3, LONGEST_WAIT_NS = 10000000, OWN_TRACEES = WNOHANG | __WALL | __WNOTHREAD };
+enum { MAX_ATTACHED = 256, RECENT_STOPS = 3, OWN_TRACEES = WNOHANG | __WALL | __WNOTHREAD };
+
+enum { SHORTEST_WAIT_NS = 300000, LONGEST_WAIT_NS = 10000000 };
 
 typedef struct {
     uint32_t pid, tid; /* A tid of 0 marks a free slot. */
@@ -26,17 +28,24 @@ struct PtraceStops {
     void *context;
     int signal_fd;
     bool took_signal;
-    uint64_t waste_ns;
+    sigset_t given_mask;
+    uint64_t waste_ns, requested_ns;
     unsigned count, requests, recent[RECENT_STOPS];
     Stop slots[MAX_ATTACHED];
     atomic_uint reapable[MAX_ATTACHED]; /* Each slot's tid, unless it leads its process. */
 };
 
+static sigset_t only_sigchld(void)
+{
+    sigset_t set;
+    sigemptyset(&set);
+    sigaddset(&set, SIGCHLD);
+    return set;
+}
+
 PtraceStops *ptrace_stops_create(StopHandler *handler, void *context)
 {
-    sigset_t child;
-    sigemptyset(&child);
-    sigaddset(&child, SIGCHLD);
+    sigset_t child = only_sigchld();
     int signal_fd = signalfd(-1, &child, SFD_CLOEXEC | SFD_NONBLOCK);
     if (signal_fd < 0)
         return NULL;
@@ -44,6 +53,11 @@ PtraceStops *ptrace_stops_create(StopHandler *handler, void *context)
     stops->handler = handler;
     stops->context = context;
     stops->signal_fd = signal_fd;
+    pthread_sigmask(SIG_BLOCK, &child, &stops->given_mask);
+    /* If it is ignored, none is sent. */
+    struct sigaction action;
+    if (sigaction(SIGCHLD, NULL, &action) == 0 && action.sa_handler == SIG_IGN)
+        signal(SIGCHLD, SIG_DFL);
     return stops;
 }
 
@@ -75,6 +89,9 @@ void ptrace_stops_destroy(PtraceStops *stops)
         return;
     ptrace_stops_forget(stops);
     close(stops->signal_fd);
+    sigset_t child = only_sigchld();
+    if (!sigismember(&stops->given_mask, SIGCHLD))
+        pthread_sigmask(SIG_UNBLOCK, &child, NULL);
     g_free(stops);
 }
 
@@ -89,7 +106,8 @@ bool ptrace_stops_request(PtraceStops *stops, uint32_t pid, uint32_t tid, void *
     /* If the thread has meanwhile taken its process's id by exec, `serve` finds it there. */
     if (ptrace(PTRACE_INTERRUPT, tid, NULL, NULL) != 0)
         ptrace(PTRACE_INTERRUPT, pid, NULL, NULL);
-    stops->slots[slot] = (Stop){pid, tid, thread, clock_ns(CLOCK_MONOTONIC), NULL};
+    stops->requested_ns = clock_ns(CLOCK_MONOTONIC);
+    stops->slots[slot] = (Stop){pid, tid, thread, stops->requested_ns, NULL};
     stops->reapable[slot] = tid == pid ? 0 : tid;
     stops->recent[stops->requests++ % RECENT_STOPS] = slot;
     stops->count++;
@@ -173,7 +191,9 @@ void ptrace_stops_serve(PtraceStops *stops, uint64_t until_ns)
     uint64_t now_ns = clock_ns(CLOCK_MONOTONIC);
     if (!stops->count || now_ns >= until_ns)
         return;
-    ppoll(events, count, &(struct timespec){0, MIN(until_ns - now_ns, LONGEST_WAIT_NS)}, NULL);
+    /* Another of gpprof's threads may take the signal, so it is not relied on. */
+    uint64_t wait_ns = CLAMP(2 * (now_ns - stops->requested_ns), SHORTEST_WAIT_NS, LONGEST_WAIT_NS);
+    ppoll(events, count, &(struct timespec){0, MIN(until_ns - now_ns, wait_ns)}, NULL);
     struct signalfd_siginfo signal;
     stops->took_signal |= events[0].revents && read(stops->signal_fd, &signal, sizeof signal) > 0;
     ptrace_stops_serve(stops, 0);

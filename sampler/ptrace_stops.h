@@ -1,8 +1,7 @@
 /* Stops threads of the program, hands each over while it is held, and lets it go as if nothing had happened.
  *
  * A thread stops only when it next has a core, so several may be attached at once. All but `create`, `destroy` and
- * `reap` must be called on one Tracer. The process must block SIGCHLD, or stops are noticed late, and its own waits
- * must pass over ptrace stops. */
+ * `reap` must be called on one Tracer. gpprof's other waits must pass over ptrace stops. */
 #pragma once
 #include "sampler/ptrace_processor.h"
 
@@ -11,7 +10,7 @@ typedef struct PtraceStops PtraceStops;
 /* `state` is NULL if the thread has ended or was given up. Called once for each stop that `request` began. */
 typedef void StopHandler(void *context, void *thread, const StoppedState *state);
 
-/* NULL, with errno set, for want of a descriptor. */
+/* Blocks SIGCHLD in the calling thread until `destroy`. NULL, with errno set, for want of a descriptor. */
 PtraceStops *ptrace_stops_create(StopHandler *handler, void *context);
 void ptrace_stops_destroy(PtraceStops *stops);
 

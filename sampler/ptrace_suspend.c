@@ -16,7 +16,9 @@ static void note(int signal_number)
 
 void suspension_defer(void)
 {
-    if (deferred || sigaction(SIGTSTP, NULL, &given_stop_action) != 0 || given_stop_action.sa_handler != SIG_DFL)
+    sigset_t blocked;
+    if (deferred || pthread_sigmask(SIG_BLOCK, NULL, &blocked) != 0 || sigismember(&blocked, SIGTSTP) ||
+        sigaction(SIGTSTP, NULL, &given_stop_action) != 0 || given_stop_action.sa_handler != SIG_DFL)
         return;
     struct sigaction noting = {.sa_handler = note, .sa_flags = SA_RESTART};
     sigfillset(&noting.sa_mask);
