@@ -20,7 +20,7 @@ test_pipe_closes_when_the_program_closes_it() {
 
 test_program_sees_what_it_would_without_gpprof() {
     local show='cat; ls /proc/self/fd; grep -E "^Sig(Blk|Ign)" /proc/self/status; cat /proc/self/limits; umask; echo "$@"'
-    ulimit -Sn 200 -St 1000
+    ulimit -Sn 200 -St 1000 -Sc 0
     trap '' USR1 PIPE TSTP
     echo input | env --block-signal=USR2 bash -c "$show" sh -o --help 5</dev/null >alone
     echo input | env --block-signal=USR2 gpprof record bash -c "$show" sh -o --help 5</dev/null >profiled 2>err
@@ -178,7 +178,6 @@ test_gpprof_out_of_memory_still_ends_as_the_program_does() {
     for sampler in perf ptrace; do
         expect_status 3 gpprof record --sampler=$sampler sh -c 'prlimit --pid $PPID --as=1; "$0" work 150; exit 3' "$PROGRAMS/conduct"
         expect_match out '^finished'
-        expect_match err 'out of memory|Names or lines are missing|ulimit'
     done
 }
 

@@ -46,7 +46,7 @@ test_rank_whose_whole_group_is_killed_still_has_its_file() {
 
 test_crashed_rank_says_one_line() {
     ulimit -c 0
-    expect_status 139 env PMI_RANK=3 PMI_SIZE=4 gpprof "$PROGRAMS/conduct" raise 1 11 2>/dev/null
+    expect_status 139 env PMI_RANK=3 PMI_SIZE=4 gpprof "$PROGRAMS/conduct" raise 1 11
     expect_match err '^gpprof: rank 3 was killed by signal 11 \(Segmentation fault\).*; its profile is gpprof.3.out$'
     expect_no_match err wall
 }

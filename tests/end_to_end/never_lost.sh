@@ -22,7 +22,7 @@ test_program_that_crashes_is_reported_with_its_signal() {
     local signal
     ulimit -c 0
     for signal in 11:Segmentation 6:Aborted 9:Killed; do
-        expect_status $((128 + ${signal%:*})) gpprof "$PROGRAMS/conduct" raise 40 "${signal%:*}" 2>/dev/null
+        expect_status $((128 + ${signal%:*})) gpprof "$PROGRAMS/conduct" raise 40 "${signal%:*}"
         expect_match err "killed by signal ${signal%:*} \\(${signal#*:}"
         expect_match err ' spin$'
     done
@@ -30,7 +30,8 @@ test_program_that_crashes_is_reported_with_its_signal() {
 
 test_core_file_is_the_programs() {
     [ "$(cat /proc/sys/kernel/core_pattern)" = core ] && ulimit -c unlimited || return 0
-    expect_status 139 gpprof record "$PROGRAMS/conduct" raise 1 11 2>/dev/null
+    # A gpprof that is built with AddressSanitizer would lower the limit.
+    ASAN_OPTIONS=disable_coredump=0 expect_status 139 gpprof record "$PROGRAMS/conduct" raise 1 11
     expect_match err 'the program dumped core'
     [ "$(grep -aoE "$PROGRAMS/conduct|gpprof record" core* | sort -u)" = "$PROGRAMS/conduct" ]
 }
