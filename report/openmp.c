@@ -48,7 +48,7 @@ static void add_notice(Profile *profile, const char *text)
 static void join_samples(const Join *join)
 {
     Profile *profile = join->profile;
-    g_autofree ProfileId *stacks = g_new(ProfileId, profile_count(profile, TABLE_SAMPLE) + 1);
+    g_autofree ProfileId *stacks = g_new0(ProfileId, profile_count(profile, TABLE_SAMPLE) + 1);
     uint64_t all_ns = 0, unjoined_ns = 0, contested_ns = 0;
     PROFILE_FOR_EACH (SampleRow, sample, profile, TABLE_SAMPLE) {
         ProfileId site = find_site(join, sample->id);

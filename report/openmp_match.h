@@ -1,8 +1,9 @@
 /* Matches workers' samples with samples of the threads that opened their regions, by time alone.
  *
  * An opener that is seen at one site for several samples on end is in one long region, which lasts until its next
- * sample however long it sleeps. Of shorter regions a sample says only where the opener spends its time: it stands for
- * the workers' samples of its own period, and the rest are dealt out in proportion among the nearby ones. */
+ * sample however long it sleeps. Of shorter regions a sample says only where the opener spends its time: the workers'
+ * samples are dealt out in proportion among the nearby ones. Taking the nearest would be biased in a periodic program,
+ * since two threads' samples keep a fixed distance. */
 #pragma once
 #include <stdbool.h>
 
@@ -28,7 +29,8 @@ typedef struct {
 } Question;
 
 typedef struct {
-    bool by_long_regions, by_period;
+    bool by_long_regions;
+    bool by_period; /* A sample of a short region first takes those of its own period. */
     /* Samples are dealt out only if the workers ran at most this many times as long as the opener was seen to. */
     unsigned max_ratio;
 } MatchRules;

@@ -13,7 +13,7 @@ typedef enum {
 } Method;
 
 static const MatchRules RULES[METHOD_COUNT] = {
-    [BY_BODY] = {.by_long_regions = true, .by_period = true, .max_ratio = 20},
+    [BY_BODY] = {.by_long_regions = true, .max_ratio = 20},
     [BY_ELIMINATION] = {.by_long_regions = true},
     [BY_TIME_ALONE] = {.by_period = true},
     [BY_CONTENT] = {.by_period = true, .max_ratio = 4},

@@ -109,7 +109,7 @@ static double simulate(double length_us, double openers_part, bool spins, bool s
     Region heavy = region_of("heavy", "f", "work"), light = region_of("light", "f", "work");
     ProfileId serial = made_stack("main;serial"), idle = made_stack(GOMP_WORKER ";" GOMP_BARRIER);
     /* Long enough for 2,000 samples of the opener at work. */
-    for (double worked_us = 0; worked_us < 2000 * team.period_us; worked_us += 4 * length_us * openers_part) {
+    while (team.now_us / (4 + serial_part) * 4 * openers_part < 2000 * team.period_us) {
         run_region(&team, heavy, 3 * length_us, openers_part);
         run_serially(&team, serial, idle, serial_part * length_us);
         run_region(&team, light, length_us, openers_part);

@@ -116,10 +116,12 @@ NOINLINE static void inlined(long steps)
     KEEP_FRAME();
 }
 
+static unsigned calls;
+
 NOINLINE static void conditional(long steps)
 {
-    static unsigned calls;
-#pragma omp parallel if (calls++ % 3)
+    calls++;
+#pragma omp parallel if (calls % 3)
     {
         /* Too large to be inlined where it runs alone. */
 #pragma GCC unroll 40
