@@ -4,12 +4,12 @@ enum { MAX_SPANS = 12, MAX_ENDINGS = 6, CLOCK_SLACK_S = 5 };
 
 /* Rising numbers, written as "ranks 1, 4-7". */
 typedef struct {
+    uint64_t numbers, unlisted;
+    unsigned count;
+    uint32_t greatest;
     struct {
         uint32_t first, last;
     } spans[MAX_SPANS];
-    unsigned count;
-    uint64_t numbers, unlisted;
-    uint32_t greatest;
 } RankList;
 
 static void list_add(RankList *list, uint32_t first, uint32_t last)

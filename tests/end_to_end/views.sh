@@ -26,6 +26,11 @@ test_threads_and_processes_of_a_real_run() {
     expect 'has_row("in_thread"), (has_row("in_main|after_") | not)'
 }
 
+test_run_that_sleeps_suggests_wall() {
+    profile sleep 0.4
+    expect 'has_notice("record with --wall"), .summary.blocked_seconds == null'
+}
+
 test_filters_by_owner() {
     make_known_profile
     local writer='{"<kernel>": 1, "[gpu] memcpy DtoH": 0.5}'
