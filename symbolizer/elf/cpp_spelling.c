@@ -121,7 +121,8 @@ static void lambda_parse(Parser *parser, Item *item, char closer)
 {
     name_begin(item, '{');
     g_string_append(item->text, "{lambda");
-    g_autoptr(GPtrArray) template_head = skip(parser, "<") ? list_parse(parser, '>') : NULL;
+    if (skip(parser, "<"))
+        g_ptr_array_unref(list_parse(parser, '>'));
     g_autoptr(GPtrArray) parameters = skip(parser, "(") ? list_parse(parser, ')') : NULL;
     const char *end = strchrnul(parser->next, closer);
     /* A number or position tells more than the parameters do. */

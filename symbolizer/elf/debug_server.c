@@ -40,7 +40,7 @@ static struct {
 
 static int progress_note(G_GNUC_UNUSED debuginfod_client *handle, long bytes, G_GNUC_UNUSED long total)
 {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&request.lock);
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&request.lock);
     if (bytes - request.bytes >= PROGRESS_BYTES) {
         request.bytes = bytes;
         request.progress_us = g_get_monotonic_time();
@@ -67,7 +67,7 @@ static gpointer request_run(G_GNUC_UNUSED gpointer unused)
     int fd = client.find(client.handle, (const unsigned char *)request.build_id, 0, &path);
     if (fd >= 0)
         close(fd);
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&request.lock);
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&request.lock);
     request.path = path;
     request.status = MIN(fd, 0);
     request.finished = true;
@@ -101,7 +101,7 @@ static char *request_make(const char *build_id, Damage *damage)
 {
     gint64 start_us = g_get_monotonic_time(), stall_us = limit_us("DEBUGINFOD_TIMEOUT", DEFAULT_STALL_SECONDS);
     gint64 end_us = start_us + limit_us("DEBUGINFOD_MAXTIME", DEFAULT_TOTAL_SECONDS) - patience.spent_us;
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&request.lock);
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&request.lock);
     g_free(request.build_id);
     request.build_id = g_strdup(build_id);
     request.bytes = 0;
@@ -148,7 +148,7 @@ char *debug_server_fetch(BuildId id, Damage *damage)
         return NULL;
     g_autofree char *build_id = build_id_text(id);
     char *cached = cache_find(build_id);
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&turn);
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&turn);
     if (cached || patience.exhausted)
         return cached;
     if (client_load())

@@ -74,7 +74,10 @@ static void signal_handle(int number, siginfo_t *cause, void *context)
         tick_charge(context);
     } else if (is_fault && innermost) {
         siglongjmp(innermost->exit, 1);
-    } else {
+    } else if (earlier_actions[number].sa_flags & SA_SIGINFO) {
+        pthread_sigmask(SIG_BLOCK, &earlier_actions[number].sa_mask, NULL);
+        earlier_actions[number].sa_sigaction(number, cause, context);
+    } else if (is_fault || earlier_actions[number].sa_handler != SIG_IGN) {
         /* A fault recurs on return. */
         sigaction(number, &earlier_actions[number], NULL);
         if (!is_fault)

@@ -29,5 +29,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     g_autoptr(GError) error = NULL;
     g_autoptr(Profile) profile = recording_finish(recording, &error) ? profile_read("profile", &error) : NULL;
     g_assert_no_error(error);
+    g_assert(profile);
     return 0;
 }

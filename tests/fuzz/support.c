@@ -66,6 +66,5 @@ GArray *input_code_addresses(const uint8_t *data, size_t size, bool by_section)
 
 void text_touch(const char *text)
 {
-    static volatile size_t total;
-    total += text ? strlen(text) : 0;
+    g_free(g_strdup(text));
 }

@@ -1,6 +1,8 @@
 #include <criterion/criterion.h>
 #include <elfutils/libdw.h>
 #include <glib.h>
+#include <pthread.h>
+#include <signal.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -64,6 +66,23 @@ Test(fault_guard, the_outer_allowance_binds_inner_guards)
     bool returned = false;
     cr_expect_not(fault_guard_run(spin_with_a_long_allowance, &returned, &(int64_t){FAULT_GUARD_TICK_MS}));
     cr_expect_not(returned);
+}
+
+static volatile sig_atomic_t sent_signals;
+
+static void sent_signal_count(G_GNUC_UNUSED int number, siginfo_t *cause, G_GNUC_UNUSED void *context)
+{
+    sent_signals += cause->si_code == SI_QUEUE;
+}
+
+Test(fault_guard, a_sent_signal_reaches_the_earlier_handler_and_leaves_the_guard_in_place)
+{
+    sigaction(SIGSEGV, &(struct sigaction){.sa_sigaction = sent_signal_count, .sa_flags = SA_SIGINFO}, NULL);
+    for (int round = 1; round <= 2; round++) {
+        cr_assert_not(fault_guard_run(crash, NULL, &(int64_t){1000}));
+        pthread_sigqueue(pthread_self(), SIGSEGV, (union sigval){0});
+        cr_assert_eq(sent_signals, round);
+    }
 }
 
 Test(fault_guard, a_crash_outside_is_not_hidden)
