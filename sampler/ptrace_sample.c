@@ -7,8 +7,10 @@
 #include "sampler/ptrace_restart.h"
 #include "sampler/ptrace_tracer.h"
 
-/* From when gpprof takes a core until a round begins. */
-enum { PREEMPTION_NS = 100000 };
+enum {
+    PREEMPTION_NS = 100000,   /* From when gpprof takes a core until a round begins. */
+    PROMPT_STOP_NS = 1000000, /* A stop that is served later may itself have been the sleep. */
+};
 
 enum { FIRST_COPY_BYTES = 16 << 10, COPY_GROWTH = 8, MAX_COPY_BYTES = 64 << 20 };
 
@@ -25,9 +27,10 @@ static bool has_slept(TracedThread *thread, const ProcSchedule *now, uint64_t no
     const ProcSchedule *before = &thread->released_schedule;
     uint64_t awake_ns = now->cpu_ns - before->cpu_ns + now->queued_ns - before->queued_ns;
     uint64_t expected = ++thread->sleeps;
-    if (!now->turns || (thread->released_ns && awake_ns < (now_ns - thread->released_ns) / 8 * 7))
+    bool seems_so = thread->released_ns && awake_ns < (now_ns - thread->released_ns) / 8 * 7;
+    if (!now->turns || (seems_so && now_ns - thread->round_ns < PROMPT_STOP_NS))
         return true;
-    if (!may_have_just_woken)
+    if (!seems_so && !may_have_just_woken)
         return false;
     g_autoptr(GString) status = proc_read(thread->process->pid, thread->tid, "status");
     thread->sleeps = proc_field(status, "voluntary_ctxt_switches", 10);

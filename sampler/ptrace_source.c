@@ -67,7 +67,8 @@ static bool is_to_be_left_alone(const PtraceSource *ptrace, TracedThread *thread
 {
     bool is_new_process =
         thread->tid == thread->process->pid && thread->stat.awaits_exec && thread->schedule.cpu_ns < FORKED_GRACE_NS;
-    bool has_run = !thread->schedule.turns || thread->schedule.turns != thread->released_schedule.turns;
+    bool has_run = thread->schedule.turns ? thread->schedule.turns != thread->released_schedule.turns
+                                          : thread->schedule.cpu_ns > 0;
     return is_new_process || !has_run || ptrace->began_ns < thread->resting_until_ns ||
            process_tree_expects_tracer(ptrace->context.tree, thread);
 }
@@ -97,8 +98,6 @@ static void run_round(PtraceSource *ptrace)
     ptrace->tracer_cpu_ns = cpu_ns;
     ptrace->cost_ns = ROUND_COST_NS;
     ptrace->context.interval_ns = ptrace->pace.interval_ns;
-    if (ptrace->began_ns - ptrace->pace.due_ns > MAX(PATIENCE_NS, 4 * ptrace->pace.interval_ns))
-        process_tree_skip_time(ptrace->context.tree);
     pace_advance(&ptrace->pace, ptrace->began_ns, cost_ns);
     process_tree_look(ptrace->context.tree, visit_thread, ptrace);
 }

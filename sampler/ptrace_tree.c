@@ -304,15 +304,6 @@ void process_tree_look(ProcessTree *tree, ThreadVisitor *visit, void *context)
     remove_ended(tree);
 }
 
-void process_tree_skip_time(ProcessTree *tree)
-{
-    for (guint i = 0; i < tree->threads->len; i++) {
-        TracedThread *thread = tree->threads->pdata[i];
-        proc_read_cpu_ns(thread->process->pid, thread->tid, &thread->account.cpu_ns);
-        thread->active_look = tree->look;
-    }
-}
-
 void process_tree_settle(ProcessTree *tree)
 {
     tree->now_ns = clock_ns(CLOCK_MONOTONIC);

@@ -48,9 +48,6 @@ void process_tree_destroy(ProcessTree *tree);
 typedef void ThreadVisitor(void *context, TracedThread *thread, bool runnable);
 void process_tree_look(ProcessTree *tree, ThreadVisitor *visit, void *context);
 
-/* After a time without looks: leaves what the threads have used meanwhile out of their accounts. */
-void process_tree_skip_time(ProcessTree *tree);
-
 /* Tells the sink of every thread that has ended. */
 void process_tree_settle(ProcessTree *tree);
 

@@ -3,26 +3,32 @@
 #include <glib.h>
 
 /* A sample takes a quarter of the balance. The limits are in intervals. */
-enum { SETTLING_SAMPLES = 4, MAX_WEIGHT = 8, MAX_BALANCE = 64, MAX_SYSTEM_CREDIT = 8 };
+enum { SETTLING_SAMPLES = 4, MAX_WEIGHT = 12, MAX_BALANCE = 64, MAX_SYSTEM_CREDIT = 8 };
 
 /* The kernel gives system time in steps of this size. */
 static const int64_t SYSTEM_STEP_NS = 10000000;
 
+/* About one turn on a core. Threads in a crowd run for much less than the long interval that the crowd brings. */
+static const int64_t TURN_NS = 4000000;
+
 uint64_t time_account_weigh(TimeAccount *account, StopFacts stop)
 {
-    int64_t interval_ns = stop.interval_ns, used_ns = MAX(stop.cpu_ns, account->cpu_ns) - account->cpu_ns;
+    int64_t interval_ns = stop.interval_ns;
+    /* More than this means that gpprof was held up, and one stop says little of it. */
+    int64_t used_ns = MIN(MAX(stop.cpu_ns, account->cpu_ns) - account->cpu_ns, MAX_WEIGHT * stop.interval_ns);
     int64_t credit_ns = account->system_credit_ns + (MAX(stop.system_ns, account->system_ns) - account->system_ns);
     account->cpu_ns = stop.cpu_ns;
     account->system_ns = stop.system_ns;
 
+    int64_t turn_ns = MIN(interval_ns, TURN_NS);
     if (stop.has_slept)
-        account->steady_from_ns = stop.cpu_ns + 2 * stop.interval_ns;
+        account->steady_from_ns = stop.cpu_ns + 2 * turn_ns;
 
     /* Between sleeps, the time since the last stop would favour the end of each burst of work, and so would stops
      * while it waits for a core. Each round that finds such a thread on a core stands for one interval instead. */
     bool is_steady = stop.cpu_ns >= account->steady_from_ns;
-    int64_t weight_ns = is_steady ? MIN(used_ns, MAX_WEIGHT * interval_ns) : interval_ns;
-    weight_ns += (double)account->balance_ns / SETTLING_SAMPLES * MIN(weight_ns, interval_ns) / interval_ns;
+    int64_t weight_ns = is_steady ? used_ns : interval_ns;
+    weight_ns += (double)account->balance_ns / SETTLING_SAMPLES * MIN(weight_ns, turn_ns) / turn_ns;
     int64_t overdraft_ns = MIN(account->paid_ns / 8, MAX_WEIGHT * stop.interval_ns);
     weight_ns = MIN(weight_ns, account->balance_ns + used_ns + overdraft_ns);
 

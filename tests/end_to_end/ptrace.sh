@@ -131,10 +131,21 @@ test_parent_sees_its_child_stop_continue_and_exit() {
     expect_sampled
 }
 
+test_signal_ends_a_write_that_gpprof_is_finishing() {
+    mkfifo pipe
+    gpprof --sampler=ptrace -F 2000 sh -c 'echo $$ >pid; exec dd if=/dev/zero of=pipe bs=100M count=1' 2>err &
+    job=$!
+    exec 3<pipe
+    head -c 80M <&3 >/dev/null
+    eventually in_state "$(cat pid)" St
+    kill -TERM "$(cat pid)"
+    expect_job_status 143 2>/dev/null
+}
+
 test_exit_status_and_death_are_the_programs() {
     local busy='i=0; while [ $((i += 1)) -lt 10000 ]; do :; done'
     expect_status 3 gpprof --sampler=ptrace sh -c "$busy; exit 3"
-    expect_status 143 gpprof --sampler=ptrace sh -c "$busy; kill \$\$"
+    expect_status 143 gpprof --sampler=ptrace sh -c "$busy; kill \$\$" 2>/dev/null
     expect_match err 'SIGTERM|Terminated'
 }
 
@@ -157,7 +168,7 @@ test_ctrl_z_stops_the_job_and_it_goes_on() {
 }
 
 test_program_runs_on_when_gpprof_is_killed() {
-    gpprof --sampler=ptrace -F 5000 sh -c 'echo $PPID >pid; "$0" queue 10000; echo $? >status' "$PROGRAMS/ptrace-signals" &
+    gpprof --sampler=ptrace -F 5000 sh -c 'echo $PPID >pid; "$0" queue 10000; echo $? >status' "$PROGRAMS/ptrace-signals" 2>err &
     eventually test -s pid
     sleep 0.05
     kill -KILL "$(cat pid)"

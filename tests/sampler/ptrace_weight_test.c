@@ -62,7 +62,7 @@ Test(ptrace_weight, long_time_without_stops_is_not_blamed_on_the_next)
     for (uint64_t stop = 0; stop < 100; stop++)
         sum_ns += time_account_weigh(
             &account, (StopFacts){.cpu_ns = 60000 * MS + stop * INTERVAL_NS, .interval_ns = INTERVAL_NS});
-    cr_expect_lt(sum_ns, 1000 * MS);
+    cr_expect_lt(sum_ns, 600 * MS);
 }
 
 static double run_rounds(Pace *pace, int rounds, uint64_t cost_ns)
