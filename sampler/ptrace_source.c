@@ -19,6 +19,7 @@ enum {
     REFUSAL_REST_NS = 50 * MS,
     REFUSALS_FOR_NOTICE = 3,
     FORKED_GRACE_NS = 2 * MS,
+    SHORTEST_RETRY_NS = MS / 5,
     /* What gpprof's own clock does not show: the wake-ups of a round, and a stop's switches and cold caches. */
     ROUND_COST_NS = 25000,
     STOP_COST_NS = 10000,
@@ -32,13 +33,25 @@ typedef struct {
     PtraceStops *stops;
     Pace pace;
     uint64_t began_ns; /* Of this session. */
+    uint64_t retry_ns; /* When stops that fell in a call are made again, or 0. */
     uint64_t cost_ns, tracer_cpu_ns;
-    bool closing, giving_up;
+    bool retrying, closing, giving_up;
 } PtraceSource;
 
 static ProfileBuilder *builder_of(const PtraceSource *ptrace)
 {
     return sample_sink_builder(ptrace->context.sink);
+}
+
+/* On a busy machine a thread's turn often ends in a call, and the next round comes only after its next turn. */
+static bool wants_retry(const TracedThread *thread)
+{
+    return thread->account.deferred_ns && !thread->is_retry;
+}
+
+static uint64_t next_due_ns(const PtraceSource *ptrace)
+{
+    return ptrace->retry_ns ? MIN(ptrace->retry_ns, ptrace->pace.due_ns) : ptrace->pace.due_ns;
 }
 
 static void handle_stop(void *context, void *stopped, const StoppedState *state)
@@ -49,6 +62,8 @@ static void handle_stop(void *context, void *stopped, const StoppedState *state)
     ptrace->cost_ns += STOP_COST_NS;
     if (state && !ptrace->closing)
         ptrace_sample(&ptrace->context, thread, state);
+    if (state && wants_retry(thread) && !ptrace->retry_ns)
+        ptrace->retry_ns = clock_ns(CLOCK_MONOTONIC) + g_random_int_range(SHORTEST_RETRY_NS, MS);
 }
 
 /* A thread that is ending refuses too, but not for long. */
@@ -76,6 +91,7 @@ static bool is_to_be_left_alone(const PtraceSource *ptrace, TracedThread *thread
 static void request_stop(PtraceSource *ptrace, TracedThread *thread)
 {
     thread->round_ns = ptrace->began_ns;
+    thread->is_retry = ptrace->retrying;
     thread->attached = ptrace_stops_request(ptrace->stops, thread->process->pid, thread->tid, thread);
     if (thread->attached)
         thread->refusals = 0;
@@ -86,12 +102,12 @@ static void request_stop(PtraceSource *ptrace, TracedThread *thread)
 static void visit_thread(void *context, TracedThread *thread, bool runnable)
 {
     PtraceSource *ptrace = context;
-    if (runnable && !is_to_be_left_alone(ptrace, thread))
+    if (runnable && (!ptrace->retrying || wants_retry(thread)) && !is_to_be_left_alone(ptrace, thread))
         request_stop(ptrace, thread);
     ptrace_stops_serve_recent(ptrace->stops);
 }
 
-static void run_round(PtraceSource *ptrace)
+static void begin_round(PtraceSource *ptrace)
 {
     uint64_t cpu_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
     uint64_t cost_ns = cpu_ns - ptrace->tracer_cpu_ns + ptrace->cost_ns + ptrace_stops_take_waste(ptrace->stops);
@@ -99,7 +115,6 @@ static void run_round(PtraceSource *ptrace)
     ptrace->cost_ns = ROUND_COST_NS;
     ptrace->context.interval_ns = ptrace->pace.interval_ns;
     pace_advance(&ptrace->pace, ptrace->began_ns, cost_ns);
-    process_tree_look(ptrace->context.tree, visit_thread, ptrace);
 }
 
 /* Runs on the tracer. Threads that are slow to stop stay attached for the next session, unless gpprof is leaving. */
@@ -107,13 +122,20 @@ static void run_session(void *context)
 {
     PtraceSource *ptrace = context;
     bool leaving = ptrace->closing || suspension_is_wanted();
-    if (!leaving && ptrace->began_ns >= ptrace->pace.due_ns)
-        run_round(ptrace);
-    uint64_t until_ns =
-        leaving ? ptrace->began_ns + PATIENCE_NS : MIN(ptrace->began_ns + SESSION_NS, ptrace->pace.due_ns);
-    do
+    if (!leaving && ptrace->began_ns >= next_due_ns(ptrace)) {
+        ptrace->retry_ns = 0;
+        ptrace->retrying = ptrace->began_ns < ptrace->pace.due_ns;
+        if (ptrace->retrying)
+            ptrace->cost_ns += ROUND_COST_NS;
+        else
+            begin_round(ptrace);
+        process_tree_look(ptrace->context.tree, visit_thread, ptrace);
+    }
+    uint64_t until_ns = ptrace->began_ns + (leaving ? PATIENCE_NS : SESSION_NS);
+    do {
+        until_ns = leaving ? until_ns : MIN(until_ns, next_due_ns(ptrace));
         ptrace_stops_serve(ptrace->stops, until_ns);
-    while (ptrace_stops_count(ptrace->stops) && clock_ns(CLOCK_MONOTONIC) < until_ns);
+    } while (ptrace_stops_count(ptrace->stops) && clock_ns(CLOCK_MONOTONIC) < until_ns);
     ptrace->giving_up = leaving ? ptrace_stops_count(ptrace->stops) > 0
                                 : ptrace_stops_are_stuck(ptrace->stops, ptrace->began_ns - PATIENCE_NS);
 }
@@ -139,6 +161,7 @@ static void hold_session(PtraceSource *ptrace)
     if (!ptrace->tracer) {
         profile_builder_notice(builder_of(ptrace),
                                "gpprof could not start a thread, so some time is <unsampled>: raise ulimit -u.");
+        ptrace->retry_ns = 0;
         pace_advance(&ptrace->pace, ptrace->began_ns, 0);
         return;
     }
@@ -158,7 +181,7 @@ static void record_rate(PtraceSource *ptrace)
 /* Setting the timer also makes it unreadable again. */
 static void set_timer(const PtraceSource *ptrace)
 {
-    uint64_t due_ns = ptrace_stops_count(ptrace->stops) ? 1 : ptrace->pace.due_ns;
+    uint64_t due_ns = ptrace_stops_count(ptrace->stops) ? 1 : next_due_ns(ptrace);
     struct itimerspec timer = {.it_value = {due_ns / 1000000000, due_ns % 1000000000}};
     timerfd_settime(ptrace->source.fd, TFD_TIMER_ABSTIME, &timer, NULL);
 }
@@ -166,7 +189,7 @@ static void set_timer(const PtraceSource *ptrace)
 static void collect(SampleSource *source, uint64_t until_ns)
 {
     PtraceSource *ptrace = (PtraceSource *)source;
-    if (until_ns >= ptrace->pace.due_ns || ptrace_stops_count(ptrace->stops)) {
+    if (until_ns >= next_due_ns(ptrace) || ptrace_stops_count(ptrace->stops)) {
         hold_session(ptrace);
         record_rate(ptrace);
         set_timer(ptrace);

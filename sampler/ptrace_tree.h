@@ -26,6 +26,7 @@ typedef struct {
 
     /* For the caller. An attached thread is not looked at, and stays in the tree. */
     bool attached;
+    bool is_retry; /* Its last stop was one between rounds. */
     unsigned refusals;
     TimeAccount account;
     ProcSchedule released_schedule;

@@ -2,8 +2,8 @@
 
 #include <glib.h>
 
-/* A sample takes a quarter of the balance. The limits are in intervals. */
-enum { SETTLING_SAMPLES = 4, MAX_WEIGHT = 12, MAX_BALANCE = 64, MAX_SYSTEM_CREDIT = 8 };
+/* A sample takes an eighth of the balance. The limits are in intervals. */
+enum { SETTLING_SAMPLES = 8, MAX_WEIGHT = 12, MAX_BALANCE = 64, MAX_SYSTEM_CREDIT = 8 };
 
 /* The kernel gives system time in steps of this size. */
 static const int64_t SYSTEM_STEP_NS = 10000000;
@@ -15,7 +15,8 @@ uint64_t time_account_weigh(TimeAccount *account, StopFacts stop)
 {
     int64_t interval_ns = stop.interval_ns;
     /* More than this means that gpprof was held up, and one stop says little of it. */
-    int64_t used_ns = MIN(MAX(stop.cpu_ns, account->cpu_ns) - account->cpu_ns, MAX_WEIGHT * stop.interval_ns);
+    int64_t used_ns =
+        MIN(MAX(stop.cpu_ns, account->cpu_ns) - account->cpu_ns + account->deferred_ns, MAX_WEIGHT * stop.interval_ns);
     int64_t credit_ns = account->system_credit_ns + (MAX(stop.system_ns, account->system_ns) - account->system_ns);
     account->cpu_ns = stop.cpu_ns;
     account->system_ns = stop.system_ns;
@@ -37,6 +38,8 @@ uint64_t time_account_weigh(TimeAccount *account, StopFacts stop)
     if (weight_ns < 0 || !is_fair || !is_covered)
         weight_ns = 0;
 
+    account->deferred_ns = is_steady && !is_covered ? MIN(used_ns, 2 * interval_ns) : 0;
+    used_ns -= (int64_t)account->deferred_ns;
     account->paid_ns += weight_ns;
     account->balance_ns = MIN(account->balance_ns + used_ns - weight_ns, MAX_BALANCE * interval_ns);
     /* Page faults are system time too, but their stops are not in calls. */

@@ -9,8 +9,9 @@
 
 typedef struct {
     uint64_t cpu_ns, system_ns; /* The thread's clocks at its last stop. */
-    int64_t balance_ns;         /* CPU time up to then that no sample has taken; negative if they took more. */
-    int64_t system_credit_ns;   /* System time that no sample in a call has taken. */
+    uint64_t deferred_ns; /* What that stop left to the next, as it fell in a call that cannot have taken so long. */
+    int64_t balance_ns;   /* CPU time up to then that no sample has taken; negative if they took more. */
+    int64_t system_credit_ns; /* System time that no sample in a call has taken. */
     uint64_t paid_ns;
     uint64_t steady_from_ns; /* The CPU time from which it no longer counts as one that sleeps. */
 } TimeAccount;
