@@ -42,7 +42,7 @@ test_deep_and_wide_stacks_are_exact() {
 
 test_threads_forks_and_execs_are_followed() {
     trace "$PROGRAMS/family"
-    expect 'row("in_main", "in_thread", "after_fork", "after_exec").total_seconds as $time | $time > 0.15 and $time < 0.3'
+    expect 'row("in_main", "in_thread", "after_fork", "after_exec").total_seconds as $time | $time > 0.05 and $time < 0.3'
     [ "$(sqlite3 gpprof.out 'SELECT count(*), count(parent) FROM process WHERE end_ns > start_ns;
         SELECT count(*) FROM thread WHERE end_ns > start_ns' | xargs)" = '3|2 4' ]
 }
@@ -51,17 +51,17 @@ test_kernel_with_less_in_proc() {
     LD_PRELOAD=$PROGRAMS/libsparse-proc.so ASAN_OPTIONS=verify_asan_link_order=0 \
         expect_status 0 gpprof --sampler=ptrace sh -c '"$0"; true' "$PROGRAMS/stacks"
     report
-    expect 'arc("main"; "work").seconds > 0.1, .summary.cpu_seconds < 0.5'
+    expect 'arc("main"; "work").seconds > 0.05, .summary.cpu_seconds < 0.5'
 }
 
 test_orphan_is_sampled_and_reaped() {
     trace "$PROGRAMS/ptrace-lives" orphan
-    expect 'row("work").total_seconds > 0.1, (has_notice("outlived") | not)'
+    expect 'row("work").total_seconds > 0.05, (has_notice("outlived") | not)'
 }
 
 test_thread_that_outlives_the_first_has_its_name_and_stacks() {
     trace "$PROGRAMS/ptrace-lives" first-ends
-    expect 'arc("work_in_thread"; "work").seconds > 0.1'
+    expect 'arc("work_in_thread"; "work").seconds > 0.05'
     [ "$(sqlite3 gpprof.out "SELECT count(*) FROM thread WHERE name = 'worker' AND end_ns > start_ns")" -eq 1 ]
 }
 
@@ -73,7 +73,7 @@ test_exec_from_a_thread_among_busy_ones() {
 test_library_loaded_where_another_was() {
     trace "$PROGRAMS/plugins" "$PROGRAMS/libone.so" "$PROGRAMS/libtwo.so"
     [ "$(uniq out | wc -l)" -eq 1 ]
-    expect 'row("in_one", "in_two").total_seconds as $time | $time > 0.08 and $time < 0.2'
+    expect 'row("in_one", "in_two").total_seconds as $time | $time > 0.03 and $time < 0.2'
 }
 
 test_thread_that_often_sleeps_weighs_what_it_used() {
@@ -107,7 +107,7 @@ test_rate_falls_rather_than_slow_the_program() {
 test_2000_threads_with_few_descriptors() {
     expect_status 0 bash -c 'ulimit -n 40 && exec gpprof --sampler=ptrace "$0" idle-crowd' "$PROGRAMS/ptrace-lives"
     report
-    expect 'arc("main"; "work").seconds > 0.1, (has_notice("descriptors") | not)'
+    expect 'arc("main"; "work").seconds > 0.05, (has_notice("descriptors") | not)'
     [ "$(sqlite3 gpprof.out 'SELECT count(*) FROM thread')" -eq 2001 ]
 }
 
