@@ -12,6 +12,8 @@
 #include "cli/run_ending.h"
 #include "sampler/program.h"
 
+enum { IDLE_POLL_MS = 100 };
+
 static void run_output_clear(RunOutput *output)
 {
     output_file_clear(&output->file);
@@ -44,8 +46,9 @@ static bool prepare_records_folder(const char *folder)
     return false;
 }
 
-/* Returns the program's wait status, or -1 with `exit_status` set. */
-static int record(const RecordOptions *options, bool then_report, int *exit_status)
+/* Returns the program's wait status, or -1 with `exit_status` set. One that outlasts --duration is left in `running`.
+ */
+static int record(const RecordOptions *options, bool then_report, int *exit_status, Program **running)
 {
     g_auto(RunOutput) output = {.name = options->output ? options->output : DEFAULT_PROFILE,
                                 .rank = rank_from_environment(),
@@ -61,14 +64,15 @@ static int record(const RecordOptions *options, bool then_report, int *exit_stat
         privileged_program_notice(recording->builder, options->program[0]);
     g_autoptr(GError) error = NULL;
     int wait_status;
-    if (!recorder_run(options, recording, &wait_status, &error)) {
+    if (!recorder_run(options, recording, &wait_status, running, &error)) {
         message("%s", error->message);
         output_file_discard(&output.file);
         if (error->domain == PROGRAM_EXEC_ERROR)
             *exit_status = error->code == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN;
         return -1;
     }
-    own_process_allow_late_interrupt();
+    if (!*running)
+        own_process_allow_late_interrupt();
     if (own_process_ran_out_of_descriptors())
         profile_builder_notice(
             recording->builder,
@@ -91,6 +95,11 @@ int record_command(int argc, char **argv, bool then_report)
         return 0;
     }
 
-    int exit_status, wait_status = record(&options, then_report, &exit_status);
+    g_autoptr(Program) running = NULL;
+    int exit_status, wait_status = record(&options, then_report, &exit_status, &running);
+    ProgramEnd end = {0};
+    while (running && !program_wait(running, -1, IDLE_POLL_MS, &end))
+        continue;
+    wait_status = end.status ? end.status : wait_status;
     return wait_status < 0 ? exit_status : own_process_end_like(wait_status);
 }

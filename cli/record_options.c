@@ -8,7 +8,7 @@
 
 enum { MAX_FREQUENCY_HZ = 100000, MIN_GPU_PERIOD = 5, MAX_GPU_PERIOD = 31 };
 
-enum { GPU = 256, GPU_PERIOD, GPU_DRAIN, CUPTI, GPU_RECORDS, SAMPLER };
+enum { GPU = 256, GPU_PERIOD, GPU_DRAIN, CUPTI, GPU_RECORDS, SAMPLER, WALL, PID, DELAY, DURATION };
 
 static bool parse_number(const char *what, const char *text, unsigned least, unsigned most, unsigned *number)
 {
@@ -18,6 +18,19 @@ static bool parse_number(const char *what, const char *text, unsigned least, uns
         return false;
     }
     *number = value;
+    return true;
+}
+
+static bool parse_seconds(const char *option, const char *text, double least, uint64_t *ns)
+{
+    static const double MAX_SECONDS = 1e8;
+    char *end;
+    double seconds = g_ascii_strtod(text, &end);
+    if (end == text || *end || !(seconds >= least && seconds <= MAX_SECONDS)) {
+        message("%s must be a number of seconds from %g to %.0f, not '%s'", option, least, MAX_SECONDS, text);
+        return false;
+    }
+    *ns = seconds * 1e9;
     return true;
 }
 
@@ -46,6 +59,15 @@ static bool take_option(int option, char **argv, RecordOptions *options)
                            : g_str_equal(optarg, "ptrace") ? SAMPLER_PTRACE
                                                            : SAMPLER_AUTO;
         return check_choice("--sampler", optarg, "auto, perf, ptrace");
+    case WALL:
+        options->wall = true;
+        return true;
+    case PID:
+        return parse_number("--pid", optarg, 1, INT_MAX, &options->pid);
+    case DELAY:
+        return parse_seconds("--delay", optarg, 0, &options->delay_ns);
+    case DURATION:
+        return parse_seconds("--duration", optarg, 0.001, &options->duration_ns);
     case GPU:
         options->gpu_mode = optarg;
         return check_choice("--gpu", optarg, "auto, sample, trace, off");
@@ -81,6 +103,10 @@ bool record_options_parse(int argc, char **argv, RecordOptions *options)
     static const struct option known[] = {{"output", required_argument, NULL, 'o'},
                                           {"frequency", required_argument, NULL, 'F'},
                                           {"sampler", required_argument, NULL, SAMPLER},
+                                          {"wall", no_argument, NULL, WALL},
+                                          {"pid", required_argument, NULL, PID},
+                                          {"delay", required_argument, NULL, DELAY},
+                                          {"duration", required_argument, NULL, DURATION},
                                           {"gpu", required_argument, NULL, GPU},
                                           {"gpu-period", required_argument, NULL, GPU_PERIOD},
                                           {"gpu-drain", required_argument, NULL, GPU_DRAIN},
@@ -94,9 +120,18 @@ bool record_options_parse(int argc, char **argv, RecordOptions *options)
     for (int option; (option = getopt_long(argc, argv, "+:o:F:hV", known, NULL)) != -1;)
         if (!take_option(option, argv, options))
             return false;
-    options->program = argv + optind;
-    if (optind < argc || options->help || options->version)
+    options->program = optind < argc ? argv + optind : NULL;
+    bool wants_gpu = g_str_equal(options->gpu_mode, "sample") || g_str_equal(options->gpu_mode, "trace") ||
+                     options->gpu_period || options->gpu_drain || options->cupti || options->gpu_records;
+    if (options->help || options->version)
         return true;
-    message("no program to run (see gpprof --help)");
+    if (!options->program && !options->pid)
+        message("no program to run (see gpprof --help)");
+    else if (options->program && options->pid)
+        message("give --pid or a program to run, not both");
+    else if (options->pid && wants_gpu)
+        message("--pid profiles the host only, so it takes no GPU options; for the GPU, let gpprof start the program");
+    else
+        return true;
     return false;
 }

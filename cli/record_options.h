@@ -3,12 +3,14 @@
 #include "sampler/sampler.h"
 
 typedef struct {
-    char **program;
-    const char *output; /* NULL unless given. */
+    char **program; /* NULL with a `pid`. */
+    unsigned pid;
+    uint64_t delay_ns, duration_ns; /* 0 unless given. */
+    const char *output;             /* NULL unless given. */
     SamplerKind sampler;
     unsigned frequency_hz; /* 0 unless given. */
     const char *gpu_mode, *gpu_period, *gpu_drain, *cupti, *gpu_records;
-    bool help, version;
+    bool wall, help, version;
 } RecordOptions;
 
 /* False after a message. */

@@ -1,28 +1,35 @@
 #include "cli/recorder.h"
 
-#include <errno.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "cli/output_file.h"
+#include "cli/agent_injection.h"
+#include "cli/message.h"
 #include "cli/own_process.h"
 #include "cli/run_facts.h"
-#include "gpu/join.h"
-#include "gpu/records.h"
-#include "sampler/program.h"
-#include "sampler/sampler.h"
-
-#define INJECTION_VARIABLE "CUDA_INJECTION64_PATH"
+#include "sampler/attached_program.h"
+#include "sampler/running_tree.h"
 
 /* The first save comes early, so that debug information is read while the program runs, not after it. */
-enum { POLL_MS = 10, FIRST_SAVE_NS = 50000000, SAVE_INTERVAL_NS = 1000000000 };
+enum { POLL_NS = 10000000, FIRST_SAVE_NS = 50000000, SAVE_INTERVAL_NS = 1000000000 };
+/* After a window, the agents need this long to hand over its last work. */
+enum { GPU_GRACE_NS = 300000000 };
 
 typedef struct {
     Recording *recording;
     GpuJoin *join;
     Receiver *receiver;
     Sampler *sampler;
-    Program *program;
+
+    pid_t pid;
+    Program *program; /* One of these two. */
+    AttachedProgram *attached;
+    bool ended;
+    ProgramEnd end;
+
+    TimeWindow window;
+    bool window_is_open;
+    CpuTime cpu_before; /* What the program had used when the window opened. */
 } Recorder;
 
 static void recorder_clear(Recorder *recorder)
@@ -31,147 +38,192 @@ static void recorder_clear(Recorder *recorder)
     receiver_destroy(recorder->receiver);
     gpu_join_destroy(recorder->join);
     program_destroy(recorder->program);
+    attached_program_destroy(recorder->attached);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Recorder, recorder_clear)
 
-/* NULL in a build without CUDA. */
-static char *find_agent(void)
+static RunRow *run_of(const Recorder *recorder)
 {
-    g_autofree char *executable = g_file_read_link("/proc/self/exe", NULL);
-    g_autofree char *folder = g_path_get_dirname(executable ? executable : "");
-    g_autofree char *agent = g_canonicalize_filename(GPPROF_AGENT, g_path_is_absolute(folder) ? folder : NULL);
-    return g_file_test(agent, G_FILE_TEST_IS_REGULAR) ? g_steal_pointer(&agent) : NULL;
+    return profile_builder_run(recorder->recording->builder);
 }
 
-static char **set_or_unset(char **environment, const char *variable, const char *value)
-{
-    return value ? g_environ_setenv(environment, variable, value, TRUE) : g_environ_unsetenv(environment, variable);
-}
-
-/* Opens the channel, and returns the program's environment with the agent in it. */
-static char **inject_agent(Recorder *recorder, const RecordOptions *options)
-{
-    ProfileBuilder *builder = recorder->recording->builder;
-    char **environment = g_get_environ();
-    g_autofree char *agent = find_agent();
-    const char *other_tool = g_getenv(INJECTION_VARIABLE);
-    if (g_str_equal(options->gpu_mode, "off"))
-        return environment;
-    if (!agent) {
-        if (!g_str_equal(options->gpu_mode, "auto") || g_file_test("/dev/nvidiactl", G_FILE_TEST_EXISTS))
-            profile_builder_notice(builder,
-                                   "No GPU profile: this gpprof lacks its CUDA agent; build it where there is a "
-                                   "CUDA toolkit.");
-        return environment;
-    }
-    if (other_tool && *other_tool && !g_str_equal(other_tool, agent)) {
-        profile_builder_notice(builder, "No GPU profile: " INJECTION_VARIABLE " names another tool, %s; unset it.",
-                               other_tool);
-        return environment;
-    }
-    g_autofree char *parent = temporary_folder();
-    recorder->receiver = receiver_create(parent, gpu_join_handler(recorder->join));
-    if (!recorder->receiver) {
-        profile_builder_notice(builder, "No GPU profile: cannot write to %s (%s); set TMPDIR.", parent,
-                               g_strerror(errno));
-        return environment;
-    }
-
-    g_autofree char *cupti = options->cupti ? g_canonicalize_filename(options->cupti, NULL) : NULL;
-    environment = set_or_unset(environment, INJECTION_VARIABLE, agent);
-    environment = set_or_unset(environment, CHANNEL_FOLDER_VARIABLE, receiver_folder(recorder->receiver));
-    environment = set_or_unset(environment, AGENT_SAMPLING_VARIABLE, options->gpu_mode);
-    environment = set_or_unset(environment, AGENT_PERIOD_VARIABLE, options->gpu_period);
-    environment = set_or_unset(environment, AGENT_DRAIN_VARIABLE, options->gpu_drain);
-    return set_or_unset(environment, AGENT_CUPTI_VARIABLE, cupti);
-}
-
-static void start_sampler(Recorder *recorder, const RecordOptions *options)
+static bool start_sampler(Recorder *recorder, const RecordOptions *options, GError **error)
 {
     Recording *recording = recorder->recording;
     SamplerOutput output = {recording->builder, recording->threads, recording->binaries, gpu_join_is_waiting,
                             recorder->join};
-    g_autoptr(GError) error = NULL;
-    SampleTarget target = {.pid = program_pid(recorder->program), .frequency_hz = options->frequency_hz};
-    recorder->sampler = sampler_create(options->sampler, target, output, &error);
-    if (!recorder->sampler)
-        profile_builder_notice(recording->builder, "No host profile: %s.", error->message);
+    SampleTarget target = {recorder->pid, recorder->attached != NULL, options->frequency_hz};
+    recorder->sampler = sampler_create(options->sampler, target, output, error);
+    if (recorder->sampler && options->wall)
+        sampler_add_blocked_time(recorder->sampler);
+    return recorder->sampler != NULL;
+}
+
+static void set_window(Recorder *recorder, const RecordOptions *options)
+{
+    uint64_t start_ns = channel_now_ns() + options->delay_ns;
+    recorder->window = (TimeWindow){start_ns, options->duration_ns ? start_ns + options->duration_ns : UINT64_MAX};
+    recorder->window_is_open = !options->delay_ns && recorder->program;
+    run_of(recorder)->start_ns = run_of(recorder)->end_ns = start_ns;
+    if (!options->delay_ns && !options->duration_ns)
+        return;
+    gpu_join_set_window(recorder->join, recorder->window);
+    if (recorder->sampler)
+        sampler_skip_until(recorder->sampler, start_ns);
+}
+
+static bool launch(Recorder *recorder, const RecordOptions *options, GError **error)
+{
+    Recording *recording = recorder->recording;
+    run_facts_record(recording->builder, options->program, NULL);
+    g_auto(GStrv) environment =
+        agent_injection_prepare(options, recording->builder, recorder->join, &recorder->receiver);
+    recorder->program = program_create(options->program, environment, error);
+    if (!recorder->program)
+        return false;
+    recorder->pid = program_pid(recorder->program);
+    own_process_part_from_program();
+    g_autoptr(GError) refusal = NULL;
+    if (!start_sampler(recorder, options, &refusal))
+        profile_builder_notice(recording->builder, "No host profile: %s.", refusal->message);
+
+    set_window(recorder, options);
+    thread_table_name(recording->threads, recorder->pid, recorder->pid, basename(options->program[0]),
+                      channel_now_ns());
+    return program_start(recorder->program, error);
+}
+
+static bool attach(Recorder *recorder, const RecordOptions *options, GError **error)
+{
+    ProfileBuilder *builder = recorder->recording->builder;
+    recorder->pid = options->pid;
+    recorder->attached = attached_program_create(options->pid, error);
+    if (!recorder->attached)
+        return false;
+    run_facts_record(builder, attached_program_arguments(recorder->attached),
+                     attached_program_folder(recorder->attached));
+    run_of(recorder)->left_running = true;
+    own_process_part_from_program();
+    if (!start_sampler(recorder, options, error)) {
+        g_prefix_error(error, "cannot attach to %d: ", options->pid);
+        return false;
+    }
+    profile_builder_notice(builder,
+                           "Attached to process %d, so only the host is profiled; GPU work is seen in "
+                           "programs that gpprof starts.",
+                           options->pid);
+    if (!options->duration_ns && isatty(STDERR_FILENO))
+        message("recording process %d until it ends; press Ctrl-C to stop sooner", options->pid);
+    set_window(recorder, options);
+    return true;
 }
 
 /* The channel first: a sample needs to know of the waits around it. */
 static uint64_t collect(Recorder *recorder)
 {
-    uint64_t now = channel_now_ns();
+    uint64_t now_ns = channel_now_ns();
     if (recorder->receiver)
         receiver_poll(recorder->receiver);
     if (recorder->sampler)
-        sampler_collect(recorder->sampler, now);
-    gpu_join_forget_waits(recorder->join, now);
-    return now;
+        sampler_collect(recorder->sampler, MIN(now_ns, recorder->window.end_ns));
+    gpu_join_forget_waits(recorder->join, now_ns);
+    return now_ns;
 }
 
-static ProgramEnd follow_program(Recorder *recorder, uint64_t start_ns)
+/* Never less than before: an attached process takes its account with it when it ends. */
+static void record_cpu_time(const Recorder *recorder, CpuTime used)
 {
-    ProgramEnd end;
-    uint64_t next_save_ns = start_ns + FIRST_SAVE_NS;
-    int sampler_events = recorder->sampler ? sampler_fd(recorder->sampler) : -1;
-    while (!program_wait(recorder->program, sampler_events, POLL_MS, &end)) {
-        uint64_t now = collect(recorder);
-        if (now < next_save_ns)
+    RunRow *run = run_of(recorder);
+    run->user_ns = MAX(run->user_ns + recorder->cpu_before.user_ns, used.user_ns) - recorder->cpu_before.user_ns;
+    run->system_ns =
+        MAX(run->system_ns + recorder->cpu_before.system_ns, used.system_ns) - recorder->cpu_before.system_ns;
+}
+
+static void wait_until(Recorder *recorder, uint64_t due_ns)
+{
+    uint64_t now_ns = channel_now_ns();
+    if (recorder->sampler)
+        due_ns = MIN(due_ns, sampler_due_ns(recorder->sampler));
+    int timeout_ms = (CLAMP(due_ns, now_ns, now_ns + POLL_NS) - now_ns + 999999) / 1000000;
+    int fd = recorder->sampler ? sampler_fd(recorder->sampler) : -1;
+    recorder->ended = recorder->program ? program_wait(recorder->program, fd, timeout_ms, &recorder->end)
+                                        : attached_program_wait(recorder->attached, fd, timeout_ms);
+}
+
+/* Returns when the recording ended. */
+static uint64_t follow_program(Recorder *recorder)
+{
+    TimeWindow window = recorder->window;
+    uint64_t next_save_ns = window.start_ns + FIRST_SAVE_NS;
+    for (;;) {
+        wait_until(recorder, recorder->window_is_open ? window.end_ns : window.start_ns);
+        uint64_t now_ns = collect(recorder);
+        if (recorder->ended || now_ns >= window.end_ns)
+            return CLAMP(now_ns, window.start_ns, window.end_ns);
+        if (!recorder->window_is_open && now_ns >= window.start_ns) {
+            recorder->window_is_open = true;
+            recorder->cpu_before = running_tree_cpu_time(recorder->pid);
+        }
+        if (now_ns < next_save_ns)
             continue;
-        next_save_ns = now + MIN(now - start_ns, SAVE_INTERVAL_NS);
-        profile_builder_run(recorder->recording->builder)->end_ns = now;
+        next_save_ns = now_ns + MIN(now_ns - window.start_ns, SAVE_INTERVAL_NS);
+        run_of(recorder)->end_ns = now_ns;
+        if (recorder->attached)
+            record_cpu_time(recorder, running_tree_cpu_time(recorder->pid));
         gpu_join_settle(recorder->join);
         recording_save(recorder->recording);
     }
-    return end;
 }
 
-static void record_ending(Recorder *recorder, const ProgramEnd *end)
+static void close_channel(Recorder *recorder, uint64_t end_ns)
 {
-    ProfileBuilder *builder = recorder->recording->builder;
-    uint64_t end_ns = collect(recorder);
-    if (recorder->sampler)
-        sampler_finish(recorder->sampler);
+    while (!recorder->ended && gpu_join_has_processes(recorder->join) && collect(recorder) < end_ns + GPU_GRACE_NS)
+        wait_until(recorder, UINT64_MAX);
     if (recorder->receiver && receiver_count_unusable(recorder->receiver) > 0)
-        profile_builder_notice(builder,
+        profile_builder_notice(recorder->recording->builder,
                                "A process has no GPU profile: it could not make its %d MB buffer; set TMPDIR to a "
                                "folder with room, or raise ulimit -f.",
                                RING_BYTES >> 20);
     g_clear_pointer(&recorder->receiver, receiver_destroy);
     gpu_join_settle(recorder->join);
-
-    RunRow *run = profile_builder_run(builder);
-    run->complete = true;
-    run->end_ns = end_ns;
-    run->user_ns = end->user_ns;
-    run->system_ns = end->system_ns;
-    run->exit_status = WIFEXITED(end->status) ? WEXITSTATUS(end->status) : 0;
-    run->exit_signal = WIFSIGNALED(end->status) ? WTERMSIG(end->status) : 0;
 }
 
-bool recorder_run(const RecordOptions *options, Recording *recording, int *wait_status, GError **error)
+static void record_ending(Recorder *recorder, const RecordOptions *options, uint64_t end_ns)
+{
+    ProfileBuilder *builder = recorder->recording->builder;
+    bool has_exited = recorder->program && recorder->ended;
+    if (recorder->window_is_open)
+        record_cpu_time(recorder, has_exited ? (CpuTime){recorder->end.user_ns, recorder->end.system_ns}
+                                             : running_tree_cpu_time(recorder->pid));
+    if (recorder->sampler && has_exited)
+        sampler_finish(recorder->sampler);
+    g_clear_pointer(&recorder->sampler, sampler_destroy);
+    close_channel(recorder, end_ns);
+
+    if (end_ns == recorder->window.start_ns && options->delay_ns)
+        profile_builder_notice(builder, "Nothing was recorded: the end came within the --delay of %g s.",
+                               options->delay_ns / 1e9);
+    else if (options->delay_ns)
+        profile_builder_notice(builder, "The first %g s were left out by --delay.", options->delay_ns / 1e9);
+    RunRow *run = run_of(recorder);
+    int status = recorder->end.status;
+    run->complete = true;
+    run->left_running = !recorder->program || !recorder->ended;
+    run->end_ns = end_ns;
+    run->exit_status = WIFEXITED(status) ? WEXITSTATUS(status) : 0;
+    run->exit_signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
+}
+
+bool recorder_run(const RecordOptions *options, Recording *recording, int *wait_status, Program **running,
+                  GError **error)
 {
     g_auto(Recorder) recorder = {.recording = recording};
     recorder.join = gpu_join_create((GpuJoinOutput){recording->builder, recording->threads, recording->binaries,
                                                     recording->namer, options->gpu_records});
-    run_facts_record(recording->builder, options->program);
-    g_auto(GStrv) environment = inject_agent(&recorder, options);
-    recorder.program = program_create(options->program, environment, error);
-    if (!recorder.program)
+    if (options->pid ? !attach(&recorder, options, error) : !launch(&recorder, options, error))
         return false;
-    own_process_part_from_program();
-    start_sampler(&recorder, options);
-
-    uint64_t start_ns = channel_now_ns();
-    pid_t pid = program_pid(recorder.program);
-    profile_builder_run(recording->builder)->start_ns = start_ns;
-    thread_table_name(recording->threads, pid, pid, basename(options->program[0]), start_ns);
-    if (!program_start(recorder.program, error))
-        return false;
-
-    ProgramEnd end = follow_program(&recorder, start_ns);
-    record_ending(&recorder, &end);
-    *wait_status = end.status;
+    record_ending(&recorder, options, follow_program(&recorder));
+    *wait_status = recorder.end.status;
+    *running = recorder.ended ? NULL : g_steal_pointer(&recorder.program);
     return true;
 }

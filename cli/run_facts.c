@@ -4,6 +4,8 @@
 #include <stdio.h>
 #include <sys/utsname.h>
 
+#include "cli/rank.h"
+
 static char *quote_command(char **argv)
 {
     GString *command = g_string_new(NULL);
@@ -28,32 +30,26 @@ static char *processor_name(void)
     return name;
 }
 
-static const char *mpi_rank(void)
-{
-    static const char *const variables[] = {"OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK", "SLURM_PROCID"};
-    const char *rank = NULL;
-    for (size_t i = 0; !rank && i < G_N_ELEMENTS(variables); i++)
-        rank = g_getenv(variables[i]);
-    return rank;
-}
-
-void run_facts_record(ProfileBuilder *builder, char **argv)
+void run_facts_record(ProfileBuilder *builder, char **argv, const char *folder)
 {
     struct utsname machine = {0};
     uname(&machine);
     g_autoptr(GDateTime) now = g_date_time_new_now_utc();
     g_autofree char *date = g_date_time_format_iso8601(now);
     g_autofree char *command = quote_command(argv);
-    g_autofree char *directory = g_get_current_dir();
+    g_autofree char *directory = folder ? g_strdup(folder) : g_get_current_dir();
     g_autofree char *system = g_strjoin(" ", machine.sysname, machine.release, machine.machine, NULL);
     g_autofree char *processor = processor_name();
+
+    Rank rank = rank_from_environment();
+    g_autofree char *rank_number = rank.in_job ? g_strdup_printf("%u", rank.number) : NULL;
 
     RunRow *run = profile_builder_run(builder);
     run->gpprof_version = GPPROF_VERSION;
     run->command = profile_builder_string(builder, command);
     run->directory = profile_builder_string(builder, directory);
     run->date = profile_builder_string(builder, date);
-    run->rank = profile_builder_string(builder, mpi_rank());
+    run->rank = profile_builder_string(builder, rank_number);
     run->host_name = profile_builder_string(builder, machine.nodename);
     run->system = profile_builder_string(builder, system);
     run->processor = profile_builder_string(builder, processor);

@@ -2,4 +2,5 @@
 #pragma once
 #include "profile/builder.h"
 
-void run_facts_record(ProfileBuilder *builder, char **argv);
+/* A NULL `folder` is gpprof's own. */
+void run_facts_record(ProfileBuilder *builder, char **argv, const char *folder);

@@ -6,11 +6,15 @@
 #include "gpu/record_log.h"
 #include "gpu/wait_table.h"
 
+/* An agent hands over its sums at least this often. */
+enum { HAND_OVER_NS = 120000000 };
+
 struct GpuJoin {
     GpuJoinOutput output;
     GPtrArray *processes;
     GHashTable *busy_times;
     WaitTable *waits;
+    TimeWindow window; /* All zero if there is none. */
 };
 
 typedef struct {
@@ -19,7 +23,7 @@ typedef struct {
     Operations *operations;
     PcSamples *pc_samples;
     RecordLog *log;
-    bool finished;
+    bool finished, passed_window;
     uint64_t kernels_due, kernels_come, dropped;
 } Process;
 
@@ -62,6 +66,32 @@ void gpu_join_destroy(GpuJoin *join)
     g_free(join);
 }
 
+void gpu_join_set_window(GpuJoin *join, TimeWindow window)
+{
+    join->window = window;
+}
+
+bool gpu_join_has_processes(const GpuJoin *join)
+{
+    return join->processes->len > 0;
+}
+
+/* False if nothing of the interval is left. Times that are not valid stay as they are. */
+static bool clip(TimeWindow window, uint64_t *start_ns, uint64_t *end_ns)
+{
+    if (!window.end_ns || !*start_ns || *end_ns < *start_ns)
+        return true;
+    *start_ns = MAX(*start_ns, window.start_ns);
+    *end_ns = MIN(*end_ns, window.end_ns);
+    return *start_ns <= *end_ns;
+}
+
+static bool arrives_within(TimeWindow window)
+{
+    uint64_t now_ns = channel_now_ns();
+    return !window.end_ns || (now_ns >= window.start_ns + HAND_OVER_NS && now_ns - HAND_OVER_NS <= window.end_ns);
+}
+
 static void *open_process(void *context, uint32_t pid, const char *stem)
 {
     GpuJoin *join = context;
@@ -81,12 +111,15 @@ static void account_for_missing_work(const Process *process, uint64_t lost_recor
     ProfileBuilder *builder = process->join->output.builder;
     uint64_t missing = process->kernels_due - MIN(process->kernels_due, process->kernels_come);
     profile_builder_run(builder)->lost_gpu_records += lost_records;
-    if (!process->finished)
+    bool outlasts_window = process->join->window.end_ns && channel_now_ns() >= process->join->window.end_ns;
+    if (!process->finished && outlasts_window && missing && !process->passed_window)
+        profile_builder_notice(builder, "GPU work that was still running at the end of --duration is missing.");
+    else if (!process->finished && !outlasts_window)
         profile_builder_notice(builder,
                                "A process ended without running its exit handlers, or outlived the program: the GPU "
                                "work that it had not handed over is missing (%" G_GUINT64_FORMAT " kernels or more).",
                                missing);
-    else if (missing > lost_records)
+    else if (process->finished && missing > lost_records)
         profile_builder_notice(builder,
                                "CUPTI gave no record for %" G_GUINT64_FORMAT " of %" G_GUINT64_FORMAT
                                " kernel launches, so GPU times and counts are too low: turn off any profiler in the "
@@ -99,6 +132,8 @@ static void close_process(void *data, uint64_t lost_records)
     Process *process = data;
     ProfileBuilder *builder = process->join->output.builder;
     operations_stop_waiting(process->operations);
+    if (process->join->window.end_ns)
+        pc_samples_excuse_missing(process->pc_samples);
     pc_samples_finish(process->pc_samples);
     account_for_missing_work(process, lost_records + process->dropped);
     if (!record_log_close(process->log))
@@ -136,8 +171,17 @@ static void add_wait(const Process *process, const WaitRecord *record)
         .start_ns = record->start_ns,
         .end_ns = record->end_ns,
     };
-    profile_builder_add(process->join->output.builder, TABLE_WAIT, &row);
+    if (clip(process->join->window, &row.start_ns, &row.end_ns))
+        profile_builder_add(process->join->output.builder, TABLE_WAIT, &row);
     wait_table_end(process->join->waits, record->tid, record->start_ns, record->end_ns);
+}
+
+static void add_operation(Process *process, OperationRecord record)
+{
+    process->kernels_come += record.kind == OPERATION_KERNEL && !record.graph;
+    process->passed_window |= record.end_ns >= process->join->window.end_ns;
+    if (clip(process->join->window, &record.start_ns, &record.end_ns))
+        operations_add(process->operations, &record);
 }
 
 /* Without its file, a cubin's samples still count for their functions. */
@@ -189,7 +233,6 @@ static void add_record(void *data, uint32_t type, const void *payload, size_t si
     }
 
     size_t tail_size = size - MINIMUM_SIZES[type];
-    const OperationRecord *operation = payload;
     const WaitRecord *wait = payload;
     switch ((RecordType)type) {
     case RECORD_NOTICE:
@@ -211,8 +254,7 @@ static void add_record(void *data, uint32_t type, const void *payload, size_t si
         operations_add_launch(process->operations, payload);
         break;
     case RECORD_OPERATION:
-        process->kernels_come += operation->kind == OPERATION_KERNEL && !operation->graph;
-        operations_add(process->operations, operation);
+        add_operation(process, *(const OperationRecord *)payload);
         break;
     case RECORD_WAIT_BEGIN:
         wait_table_begin(process->join->waits, wait->tid, wait->start_ns);
@@ -221,7 +263,8 @@ static void add_record(void *data, uint32_t type, const void *payload, size_t si
         add_wait(process, wait);
         break;
     case RECORD_CALL_TOTAL:
-        add_calls(process, payload);
+        if (arrives_within(process->join->window))
+            add_calls(process, payload);
         break;
     case RECORD_SAMPLING:
         pc_samples_note_sampling(process->pc_samples, payload);
@@ -233,7 +276,8 @@ static void add_record(void *data, uint32_t type, const void *payload, size_t si
         add_code_image(process, ((const CodeImageRecord *)payload)->key);
         break;
     case RECORD_PC_SAMPLE:
-        pc_samples_add(process->pc_samples, payload, tail_size / sizeof(StallCount));
+        if (arrives_within(process->join->window))
+            pc_samples_add(process->pc_samples, payload, tail_size / sizeof(StallCount));
         break;
     case RECORD_DROPPED:
         process->dropped += ((const CountRecord *)payload)->count;

@@ -24,6 +24,12 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(GpuJoin, gpu_join_destroy)
 /* Through which it takes records. Any bytes are safe. */
 ReceiverHandler gpu_join_handler(GpuJoin *join);
 
+/* Keeps only the part of the work that lies within `window`. PC samples and the totals of calls have no times, so
+ * they go by when they arrive. */
+void gpu_join_set_window(GpuJoin *join, TimeWindow window);
+
+bool gpu_join_has_processes(const GpuJoin *join);
+
 /* Whether that thread was in a blocking call, at a time that has not been forgotten. */
 bool gpu_join_is_waiting(void *join, uint32_t tid, uint64_t time_ns);
 void gpu_join_forget_waits(GpuJoin *join, uint64_t before_ns);

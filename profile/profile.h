@@ -11,6 +11,10 @@ typedef struct {
     GStringChunk *strings;
 } Profile;
 
+typedef struct {
+    uint64_t start_ns, end_ns;
+} TimeWindow;
+
 Profile *profile_create(void);
 void profile_destroy(Profile *profile);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Profile, profile_destroy)

@@ -4,3 +4,12 @@ endif()
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
 add_library(sampler STATIC ${sources})
 target_link_libraries(sampler PUBLIC symbolizer profile)
+
+# The names of system calls by number, from the C library's headers.
+execute_process(COMMAND ${CMAKE_C_COMPILER} -dM -E -include sys/syscall.h -x c /dev/null OUTPUT_VARIABLE macros
+                COMMAND_ERROR_IS_FATAL ANY)
+string(REGEX MATCHALL "__NR_[a-z0-9_]+ [0-9]+" syscalls "${macros}")
+list(TRANSFORM syscalls REPLACE "__NR_(.*) (.*)" "[\\2] = \"\\1\",")
+list(JOIN syscalls "\n" syscalls)
+file(CONFIGURE OUTPUT syscall_names.inc CONTENT "${syscalls}\n")
+target_include_directories(sampler PRIVATE ${CMAKE_CURRENT_BINARY_DIR})

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include "sampler/proc_files.h"
 #include "symbolizer/jit_map.h"
 
 /* File times come from a coarse clock, and a process's start is known to a tick. */
@@ -59,13 +60,6 @@ static void name_points(void *context, uint64_t start, uint64_t end, const char 
     }
 }
 
-static char *read_own_file(const JitCode *jit, const char *name)
-{
-    g_autofree char *path = g_strdup_printf("/proc/%u/%s", jit->pid, name);
-    char *text = NULL;
-    return g_file_get_contents(path, &text, NULL, NULL) ? text : g_strdup("");
-}
-
 /* In a container, the map is named after the last of the process's pids. */
 static uint64_t last_number(const char *status, const char *field, uint64_t otherwise)
 {
@@ -75,20 +69,19 @@ static uint64_t last_number(const char *status, const char *field, uint64_t othe
 
 static time_t start_time(const JitCode *jit)
 {
-    enum { START_FIELD = 20 }; /* After the name. */
-    g_autofree char *text = read_own_file(jit, "stat");
-    g_auto(GStrv) fields = g_strsplit(strrchr(text, ')') ? strrchr(text, ')') : "", " ", 0);
+    ProcStat stat;
     struct timespec since_boot;
     clock_gettime(CLOCK_BOOTTIME, &since_boot);
-    if (g_strv_length(fields) <= START_FIELD)
+    if (!proc_read_stat(jit->pid, jit->pid, &stat))
         return time(NULL) - CLOCK_SLACK_S;
-    return time(NULL) - since_boot.tv_sec + g_ascii_strtoll(fields[START_FIELD], NULL, 10) / sysconf(_SC_CLK_TCK) - 1;
+    return time(NULL) - since_boot.tv_sec + (time_t)(stat.start_ticks / sysconf(_SC_CLK_TCK)) - CLOCK_SLACK_S;
 }
 
 /* Its folder is held open, since /proc has nothing once the process has gone. */
 static void set_up(JitCode *jit)
 {
-    g_autofree char *status = read_own_file(jit, "status");
+    g_autoptr(GString) text = proc_read(jit->pid, jit->pid, "status");
+    const char *status = text ? text->str : "";
     g_autofree char *folder = *status ? g_strdup_printf("/proc/%u/root/tmp", jit->pid) : g_strdup("/tmp");
     jit->folder_fd = open(folder, O_PATH | O_DIRECTORY | O_CLOEXEC);
     jit->map_name = g_strdup_printf("perf-%" G_GUINT64_FORMAT ".map", last_number(status, "\nNSpid:\t", jit->pid));

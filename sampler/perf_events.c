@@ -1,7 +1,9 @@
 #include "sampler/perf_events.h"
 
 #include <errno.h>
+#include <sched.h>
 #include <sys/epoll.h>
+#include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
 #include <sys/timerfd.h>
@@ -17,19 +19,21 @@ enum {
     MAX_RING_BYTES = 16 << 20,
     MIN_RING_BYTES = 16 << 10,
     ALL_RINGS_BYTES = 256 << 20,
+    SPARE_RING_DIVISOR = 32,
+    SPARE_DESCRIPTORS = 32, /* For binaries. */
 };
 
 typedef struct {
-    int fd;
     struct perf_event_mmap_page *page;
+    size_t bytes;
     uint64_t head, tail;
     ThreadMoment next; /* Of the record at `tail`, if there is one. */
 } CpuRing;
 
 struct PerfEvents {
     struct perf_event_attr attributes;
-    GArray *rings;
-    size_t ring_bytes, page_bytes;
+    GArray *rings, *fds;
+    size_t ring_bytes, page_bytes; /* Other CPUs than gpprof's own may have smaller rings. */
     int epoll_fd, timer_fd;
     uint64_t wrapped[MAX_RECORD_BYTES / sizeof(uint64_t)];
 };
@@ -38,10 +42,12 @@ static void close_rings(PerfEvents *events)
 {
     for (guint i = 0; i < events->rings->len; i++) {
         CpuRing *ring = &g_array_index(events->rings, CpuRing, i);
-        munmap(ring->page, events->page_bytes + events->ring_bytes);
-        close(ring->fd);
+        munmap(ring->page, events->page_bytes + ring->bytes);
     }
+    for (guint i = 0; i < events->fds->len; i++)
+        close(g_array_index(events->fds, int, i));
     g_array_set_size(events->rings, 0);
+    g_array_set_size(events->fds, 0);
 }
 
 void perf_events_close(PerfEvents *events)
@@ -50,6 +56,7 @@ void perf_events_close(PerfEvents *events)
         return;
     close_rings(events);
     g_array_unref(events->rings);
+    g_array_unref(events->fds);
     close(events->epoll_fd);
     close(events->timer_fd);
     g_free(events);
@@ -75,7 +82,10 @@ static void set_refusal(GError **error, int reason)
 {
     g_autofree char *paranoid = NULL;
     g_file_get_contents("/proc/sys/kernel/perf_event_paranoid", &paranoid, NULL, NULL);
-    if (paranoid && g_ascii_strtoll(paranoid, NULL, 10) > 2)
+    if (reason == EMFILE)
+        g_set_error(error, SAMPLER_ERROR, 0,
+                    "perf_event needs a descriptor for each CPU and each thread that it attaches to: raise ulimit -n");
+    else if (paranoid && g_ascii_strtoll(paranoid, NULL, 10) > 2)
         g_set_error(error, SAMPLER_ERROR, 0,
                     "perf_event is refused (%s): set the sysctl kernel.perf_event_paranoid to 2", g_strerror(reason));
     else if (reason == EPERM || reason == EACCES || reason == ENOSYS)
@@ -88,39 +98,65 @@ static void set_refusal(GError **error, int reason)
 
 typedef enum { RINGS_OPEN, RINGS_TOO_LARGE, RINGS_REFUSED } RingsResult;
 
-static RingsResult open_rings(PerfEvents *events, pid_t pid, int cpus, GError **error)
+static size_t stack_bytes_for(size_t ring_bytes)
 {
     /* A sample takes its full stack size in the ring, so small rings get short copies. */
-    events->attributes.sample_stack_user = MIN(MAX_STACK_BYTES, events->ring_bytes / MIN_SAMPLES_PER_RING);
-    events->attributes.wakeup_watermark = events->ring_bytes / 4;
-    for (int cpu = 0; cpu < cpus; cpu++) {
-        CpuRing ring = {.fd = open_event(&events->attributes, pid, cpu)};
-        if (ring.fd < 0 && errno == ENODEV) /* Offline. */
+    return MIN(MAX_STACK_BYTES, ring_bytes / MIN_SAMPLES_PER_RING);
+}
+
+/* All the threads' events on one CPU write to the ring of the first. Leaves errno set if refused. */
+static RingsResult open_ring(PerfEvents *events, const GArray *tids, int cpu, size_t bytes)
+{
+    int ring_fd = -1;
+    events->attributes.sample_stack_user = stack_bytes_for(bytes);
+    events->attributes.wakeup_watermark = bytes / 4;
+    for (guint i = 0; i < tids->len; i++) {
+        int fd = open_event(&events->attributes, g_array_index(tids, uint32_t, i), cpu);
+        if (fd < 0 && (errno == ENODEV || errno == ESRCH)) /* The CPU is offline, or the thread has gone. */
             continue;
-        if (ring.fd < 0) {
-            set_refusal(error, errno);
+        if (fd < 0)
+            return RINGS_REFUSED;
+        g_array_append_val(events->fds, fd);
+        if (fd >= getdtablesize() - SPARE_DESCRIPTORS && events->fds->len > SPARE_DESCRIPTORS) {
+            errno = EMFILE;
             return RINGS_REFUSED;
         }
-        ring.page = mmap(NULL, events->page_bytes + events->ring_bytes, PROT_READ | PROT_WRITE, MAP_SHARED, ring.fd, 0);
-        if (ring.page == MAP_FAILED) {
-            close(ring.fd);
-            close_rings(events);
+        if (ring_fd >= 0 && ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, ring_fd) != 0)
+            return RINGS_REFUSED;
+        if (ring_fd >= 0)
+            continue;
+        CpuRing ring = {mmap(NULL, events->page_bytes + bytes, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0),
+                        .bytes = bytes};
+        if (ring.page == MAP_FAILED)
             return RINGS_TOO_LARGE;
-        }
         g_array_append_val(events->rings, ring);
         /* Edge-triggered, since the events hang up for good when the program ends. */
-        epoll_ctl(events->epoll_fd, EPOLL_CTL_ADD, ring.fd, &(struct epoll_event){.events = EPOLLIN | EPOLLET});
+        epoll_ctl(events->epoll_fd, EPOLL_CTL_ADD, fd, &(struct epoll_event){.events = EPOLLIN | EPOLLET});
+        ring_fd = fd;
     }
-    if (events->rings->len > 0)
-        return RINGS_OPEN;
-    set_refusal(error, ENODEV);
+    return RINGS_OPEN;
+}
+
+/* A rank that is bound to one core of a large machine needs one large ring. It may still move, so the other CPUs get
+ * small ones. */
+static RingsResult open_rings(PerfEvents *events, const GArray *tids, const cpu_set_t *usual_cpus)
+{
+    RingsResult result = RINGS_OPEN;
+    size_t spare_bytes = MAX(MIN_RING_BYTES, events->ring_bytes / SPARE_RING_DIVISOR);
+    for (int cpu = 0, cpus = sysconf(_SC_NPROCESSORS_CONF); cpu < cpus && result == RINGS_OPEN; cpu++)
+        result = open_ring(events, tids, cpu,
+                           cpu >= CPU_SETSIZE || CPU_ISSET(cpu, usual_cpus) ? events->ring_bytes : spare_bytes);
+    if (result != RINGS_OPEN || events->rings->len > 0)
+        return result;
+    errno = ESRCH;
     return RINGS_REFUSED;
 }
 
-PerfEvents *perf_events_open(pid_t pid, uint64_t period_ns, GError **error)
+PerfEvents *perf_events_open(const GArray *tids, bool at_exec, uint64_t period_ns, GError **error)
 {
     g_autoptr(PerfEvents) events = g_new0(PerfEvents, 1);
     events->rings = g_array_new(FALSE, TRUE, sizeof(CpuRing));
+    events->fds = g_array_new(FALSE, FALSE, sizeof(int));
     events->page_bytes = sysconf(_SC_PAGESIZE);
     events->epoll_fd = epoll_create1(EPOLL_CLOEXEC);
     events->timer_fd = timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC);
@@ -133,7 +169,7 @@ PerfEvents *perf_events_open(pid_t pid, uint64_t period_ns, GError **error)
         .sample_type = PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER,
         .sample_regs_user = PERF_REGISTER_MASK,
         .disabled = 1,
-        .enable_on_exec = 1,
+        .enable_on_exec = at_exec,
         .inherit = 1,
         .exclude_hv = 1,
         .mmap = 1,
@@ -148,18 +184,38 @@ PerfEvents *perf_events_open(pid_t pid, uint64_t period_ns, GError **error)
         .clockid = CLOCK_MONOTONIC,
     };
 
-    int cpus = sysconf(_SC_NPROCESSORS_CONF);
-    size_t size = MAX_RING_BYTES;
-    while (size * cpus > ALL_RINGS_BYTES && size > MIN_RING_BYTES)
+    cpu_set_t usual_cpus;
+    if (tids->len == 0 || sched_getaffinity(g_array_index(tids, uint32_t, 0), sizeof usual_cpus, &usual_cpus) != 0 ||
+        tids->len > 1)
+        memset(&usual_cpus, 0xff, sizeof usual_cpus);
+    size_t size = MAX_RING_BYTES, count = MIN(CPU_COUNT(&usual_cpus), sysconf(_SC_NPROCESSORS_CONF));
+    while (size * count > ALL_RINGS_BYTES && size > MIN_RING_BYTES)
         size /= 2;
     for (; size >= MIN_RING_BYTES; size /= 2) {
         events->ring_bytes = size;
-        RingsResult result = open_rings(events, pid, cpus, error);
-        if (result != RINGS_TOO_LARGE)
-            return result == RINGS_OPEN ? g_steal_pointer(&events) : NULL;
+        RingsResult result = open_rings(events, tids, &usual_cpus);
+        int reason = errno;
+        if (result == RINGS_OPEN)
+            return g_steal_pointer(&events);
+        close_rings(events);
+        if (result == RINGS_REFUSED) {
+            set_refusal(error, reason);
+            return NULL;
+        }
     }
     g_set_error(error, SAMPLER_ERROR, 0, "there is too little lockable memory for perf_event: raise ulimit -l");
     return NULL;
+}
+
+void perf_events_enable(PerfEvents *events)
+{
+    for (guint i = 0; i < events->fds->len; i++)
+        ioctl(g_array_index(events->fds, int, i), PERF_EVENT_IOC_ENABLE, 0);
+}
+
+size_t perf_events_stack_bytes(const PerfEvents *events)
+{
+    return stack_bytes_for(events->ring_bytes);
 }
 
 bool perf_events_sample_kernel(const PerfEvents *events)
@@ -181,7 +237,7 @@ void perf_events_wake_at(PerfEvents *events, uint64_t time_ns)
 /* Records are multiples of 8 bytes, so a word never wraps. */
 static const void *ring_at(const PerfEvents *events, const CpuRing *ring, uint64_t position)
 {
-    return (const char *)ring->page + events->page_bytes + position % events->ring_bytes;
+    return (const char *)ring->page + events->page_bytes + position % ring->bytes;
 }
 
 static void peek(const PerfEvents *events, CpuRing *ring)
@@ -198,7 +254,7 @@ static void peek(const PerfEvents *events, CpuRing *ring)
 static void hand_over(PerfEvents *events, CpuRing *ring, PerfHandler *handler, void *context)
 {
     const struct perf_event_header *record = ring_at(events, ring, ring->tail);
-    size_t size = record->size, before_end = events->ring_bytes - ring->tail % events->ring_bytes;
+    size_t size = record->size, before_end = ring->bytes - ring->tail % ring->bytes;
     if (size > before_end) {
         memcpy(events->wrapped, record, before_end);
         memcpy((char *)events->wrapped + before_end, ring_at(events, ring, 0), size - before_end);

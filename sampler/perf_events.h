@@ -10,13 +10,18 @@ typedef struct PerfEvents PerfEvents;
 /* `record` is whole and contiguous, and borrowed for the call. A sample starts with `origin`; others end with it. */
 typedef void PerfHandler(void *context, const struct perf_event_header *record, ThreadMoment origin);
 
-/* Sampling starts when `pid` next execs. */
-PerfEvents *perf_events_open(pid_t pid, uint64_t period_ns, GError **error);
+/* Follows the uint32_t `tids`, and what they start from now on. Sampling begins at their next exec if `at_exec`, else
+ * at perf_events_enable. Threads that have gone are passed over. */
+PerfEvents *perf_events_open(const GArray *tids, bool at_exec, uint64_t period_ns, GError **error);
+void perf_events_enable(PerfEvents *events);
 void perf_events_close(PerfEvents *events);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(PerfEvents, perf_events_close)
 
 /* Whether time in the kernel gives samples; an ordinary user is usually refused that. */
 bool perf_events_sample_kernel(const PerfEvents *events);
+
+/* How much of a stack a sample holds, on the CPUs that gpprof may run on. It depends on lockable memory. */
+size_t perf_events_stack_bytes(const PerfEvents *events);
 
 /* A descriptor that is readable when a ring is filling. */
 int perf_events_fd(const PerfEvents *events);

@@ -1,8 +1,10 @@
+#include "sampler/perf_attach.h"
 #include "sampler/perf_events.h"
 #include "sampler/sample_source.h"
 
 /* After a stack has run past its copy, samples are fetched as they come for this long, but not more often than this. */
 enum { HASTE_NS = 500000000, MIN_HASTE_INTERVAL_NS = 900000, DELIVERY_NS = 30000 };
+enum { NOTABLY_SHORT_COPY_BYTES = 32 << 10 };
 
 typedef struct {
     SampleSource source;
@@ -55,17 +57,13 @@ typedef struct {
     uint64_t id, count;
 } LostRecord;
 
-static unsigned allowed_frequency(ProfileBuilder *builder, unsigned frequency_hz)
+static unsigned allowed_frequency(unsigned frequency_hz)
 {
     g_autofree char *text = NULL;
     g_file_get_contents("/proc/sys/kernel/perf_event_max_sample_rate", &text, NULL, NULL);
     /* At the very limit the kernel already throttles. */
     uint64_t limit = text ? g_ascii_strtoull(text, NULL, 10) * 3 / 4 : 0;
-    if (!limit || frequency_hz <= limit)
-        return frequency_hz;
-    profile_builder_notice(builder, "Sampled at %u Hz, not %u: kernel.perf_event_max_sample_rate allows no more.",
-                           (unsigned)limit, frequency_hz);
-    return limit;
+    return limit ? MIN(frequency_hz, limit) : frequency_hz;
 }
 
 static void add_sample(PerfSource *perf, const SampleRecord *record)
@@ -158,11 +156,21 @@ static void destroy(SampleSource *source)
 SampleSource *perf_source_create(SampleTarget target, SampleSink *sink, GError **error)
 {
     ProfileBuilder *builder = sample_sink_builder(sink);
-    unsigned frequency_hz = allowed_frequency(builder, target.frequency_hz);
+    unsigned frequency_hz = allowed_frequency(target.frequency_hz);
     uint64_t period_ns = 1000000000 / frequency_hz;
-    PerfEvents *events = perf_events_open(target.pid, period_ns, error);
+    g_autoptr(GArray) child = g_array_append_vals(g_array_new(FALSE, FALSE, sizeof(pid_t)), &target.pid, 1);
+    PerfEvents *events = target.running ? perf_attach(target.pid, period_ns, sink, error)
+                                        : perf_events_open(child, true, period_ns, error);
     if (!events)
         return NULL;
+    if (frequency_hz != target.frequency_hz)
+        profile_builder_notice(builder, "Sampled at %u Hz, not %u: kernel.perf_event_max_sample_rate allows no more.",
+                               frequency_hz, target.frequency_hz);
+    if (perf_events_stack_bytes(events) < NOTABLY_SHORT_COPY_BYTES)
+        profile_builder_notice(builder,
+                               "Little memory may be locked, so only %zu KB of each stack is copied and deeper callers "
+                               "are estimated: raise ulimit -l, or use --sampler=ptrace.",
+                               perf_events_stack_bytes(events) >> 10);
 
     RunRow *run = profile_builder_run(builder);
     run->sampler = "perf";

@@ -83,6 +83,7 @@ bool proc_parse_stat(const char *text, ProcStat *stat)
 {
     /* As proc(5) numbers them. */
     enum { PARENT = 4, FLAGS = 9, MINOR_FAULTS = 10, MAJOR_FAULTS = 12, USER_TIME = 14, SYSTEM_TIME = 15 };
+    enum { CHILDREN_USER_TIME = 16, CHILDREN_SYSTEM_TIME = 17 };
     enum { THREADS = 20, START_TIME = 22, STACK_START = 28, EXIT_SIGNAL = 38, PROCESSOR = 39 };
     enum { PF_FORKNOEXEC = 0x40 };
     /* The name may hold anything, brackets included. */
@@ -103,6 +104,8 @@ bool proc_parse_stat(const char *text, ProcStat *stat)
     *stat = (ProcStat){.state = name_end[2],
                        .parent_pid = fields[PARENT],
                        .user_ns = fields[USER_TIME] * tick_ns,
+                       .children_user_ns = fields[CHILDREN_USER_TIME] * tick_ns,
+                       .children_system_ns = fields[CHILDREN_SYSTEM_TIME] * tick_ns,
                        .system_ns = fields[SYSTEM_TIME] * tick_ns,
                        .start_ticks = fields[START_TIME],
                        .stack_start = fields[STACK_START],

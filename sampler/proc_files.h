@@ -18,10 +18,11 @@ typedef struct {
     char name[64];
     char state; /* As in proc(5): R is running or waiting for a core, S and D are blocked, Z and X have ended. */
     uint32_t parent_pid;
-    uint64_t user_ns, system_ns; /* In steps of 10 ms. */
-    uint64_t start_ticks;        /* Tells apart threads that had the same id. */
-    uint64_t stack_start;        /* Changes at exec; 0 where it is hidden. */
-    uint64_t page_faults;        /* 0 on kernels that do not count them. */
+    uint64_t user_ns, system_ns;                   /* In steps of 10 ms. */
+    uint64_t children_user_ns, children_system_ns; /* Of those that the process has waited for. */
+    uint64_t start_ticks;                          /* Tells apart threads that had the same id. */
+    uint64_t stack_start;                          /* Changes at exec; 0 where it is hidden. */
+    uint64_t page_faults;                          /* 0 on kernels that do not count them. */
     uint32_t thread_count, processor;
     int exit_signal;  /* What its parent gets when it ends: SIGCHLD after fork, -1 for a later thread. */
     bool awaits_exec; /* It still runs the program that it was forked from. */

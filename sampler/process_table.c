@@ -46,6 +46,24 @@ Process *process_table_get(ProcessTable *table, uint32_t pid)
     return process ? process : replace(table, pid, address_map_create());
 }
 
+bool process_table_has(const ProcessTable *table, uint32_t pid)
+{
+    return g_hash_table_contains(table->by_pid, GUINT_TO_POINTER(pid));
+}
+
+void process_table_list_threads(const ProcessTable *table, GArray *threads)
+{
+    GHashTableIter processes, tids;
+    gpointer pid, process, tid;
+    g_array_set_size(threads, 0);
+    g_hash_table_iter_init(&processes, table->by_pid);
+    while (g_hash_table_iter_next(&processes, &pid, &process)) {
+        g_hash_table_iter_init(&tids, ((Process *)process)->threads);
+        while (g_hash_table_iter_next(&tids, &tid, NULL))
+            g_array_append_vals(threads, &(ThreadMoment){GPOINTER_TO_UINT(pid), GPOINTER_TO_UINT(tid), 0}, 1);
+    }
+}
+
 void process_table_fork(ProcessTable *table, uint32_t pid, uint32_t tid, uint32_t parent_pid)
 {
     Process *parent = process_table_get(table, parent_pid);

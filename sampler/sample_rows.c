@@ -75,13 +75,17 @@ static void remember_callers(SampleRows *rows, const UnwoundStack *stack, uint32
     }
 }
 
-static void add_under(SampleRows *rows, SampleRow row, ProfileId callers, const ProfileId *frames, guint count)
+static ProfileId intern_under(SampleRows *rows, ProfileId stack, const ProfileId *frames, guint count)
 {
     g_array_set_size(rows->stacks, count);
-    row.stack = callers;
     for (guint i = 0; i < count; i++)
-        g_array_index(rows->stacks, ProfileId, i) = row.stack =
-            profile_builder_stack(rows->builder, row.stack, frames[i]);
+        g_array_index(rows->stacks, ProfileId, i) = stack = profile_builder_stack(rows->builder, stack, frames[i]);
+    return stack;
+}
+
+static void add_under(SampleRows *rows, SampleRow row, ProfileId callers, const ProfileId *frames, guint count)
+{
+    row.stack = intern_under(rows, callers, frames, count);
     profile_builder_add(rows->builder, TABLE_SAMPLE, &row);
 }
 
@@ -168,19 +172,26 @@ static void add_or_wait(SampleRows *rows, SampleRow row, Call outermost)
     g_queue_push_tail(&rows->waiting, sample);
 }
 
-void sample_rows_add(SampleRows *rows, SampleRow row, uint32_t pid, const UnwoundStack *stack, const char *label)
+ProfileId sample_rows_stack(SampleRows *rows, const UnwoundStack *stack, const char *label)
 {
     list_frames(rows, stack, label);
+    /* During exec and exit, a thread has no user stack to cut. */
+    bool stackless = stack->frames->len == 0 && g_strcmp0(label, LABEL_KERNEL) == 0;
+    return intern_under(rows, stack->quality == STACK_TRUNCATED && !stackless ? truncated_root(rows) : 0,
+                        (const ProfileId *)(void *)rows->frames->data, rows->frames->len);
+}
+
+void sample_rows_add(SampleRows *rows, SampleRow row, uint32_t pid, const UnwoundStack *stack, const char *label)
+{
     rows->copies_run_short |= stack->quality == STACK_ESTIMATED || stack->quality == STACK_MOVED_ON;
     if (stack->quality == STACK_MOVED_ON) {
+        list_frames(rows, stack, label);
         add_or_wait(rows, row, call_at(stack, stack->certain - 1, pid));
         return;
     }
-    /* During exec and exit, a thread has no user stack to cut. */
-    bool stackless = stack->frames->len == 0 && g_strcmp0(label, LABEL_KERNEL) == 0;
+    row.stack = sample_rows_stack(rows, stack, label);
     row.flags |= stack->quality == STACK_ESTIMATED ? SAMPLE_ESTIMATED : 0;
-    add_under(rows, row, stack->quality == STACK_TRUNCATED && !stackless ? truncated_root(rows) : 0,
-              (const ProfileId *)(void *)rows->frames->data, rows->frames->len);
+    profile_builder_add(rows->builder, TABLE_SAMPLE, &row);
     if (rows->copies_run_short && stack->quality != STACK_TRUNCATED)
         remember_callers(rows, stack, pid);
 }

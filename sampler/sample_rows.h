@@ -17,5 +17,8 @@ void sample_rows_destroy(SampleRows *rows);
 /* Adds `row` with `stack`, and beneath that `label` unless it is NULL. */
 void sample_rows_add(SampleRows *rows, SampleRow row, uint32_t pid, const UnwoundStack *stack, const char *label);
 
+/* The row of such a stack alone. */
+ProfileId sample_rows_stack(SampleRows *rows, const UnwoundStack *stack, const char *label);
+
 /* Adds the waiting samples whose callers have been seen since, or that have waited long enough. */
 void sample_rows_retry(SampleRows *rows);

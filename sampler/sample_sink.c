@@ -5,7 +5,7 @@
 struct SampleSink {
     SamplerOutput output;
     ProcessTable *processes;
-    uint64_t round;
+    uint64_t round, start_ns;
     UnwoundStack stack; /* The last that was unwound. */
     SampleRows *rows;
 };
@@ -86,6 +86,8 @@ void sample_sink_next_round(SampleSink *sink)
 
 StackQuality sample_sink_unwind(SampleSink *sink, const RawSample *sample)
 {
+    if (sample->thread.time_ns < sink->start_ns)
+        return STACK_WHOLE;
     if (!sample->registers) {
         g_array_set_size(sink->stack.frames, 0);
         return sink->stack.quality = STACK_TRUNCATED;
@@ -111,20 +113,37 @@ StackQuality sample_sink_unwind(SampleSink *sink, const RawSample *sample)
     return sink->stack.quality;
 }
 
-static void add_row(SampleSink *sink, ThreadMoment thread, uint64_t weight_ns, uint32_t flags, const char *label)
+uint32_t sample_sink_flags(const SampleSink *sink, ThreadMoment thread)
 {
     const SamplerOutput *output = &sink->output;
-    bool waiting = output->is_waiting && output->is_waiting(output->context, thread.tid, thread.time_ns);
-    SampleRow row = {
-        .time_ns = thread.time_ns,
-        .thread = thread_table_thread(output->threads, thread.pid, thread.tid, thread.time_ns),
-        .weight_ns = weight_ns,
-        .flags = flags | (waiting ? SAMPLE_IN_GPU_WAIT : 0),
-    };
-    sample_rows_add(sink->rows, row, thread.pid, &sink->stack, label);
+    return output->is_waiting && output->is_waiting(output->context, thread.tid, thread.time_ns) ? SAMPLE_IN_GPU_WAIT
+                                                                                                 : 0;
+}
+
+static SampleRow row_of(const SampleSink *sink, ThreadMoment thread)
+{
+    return (SampleRow){.time_ns = thread.time_ns,
+                       .thread = thread_table_thread(sink->output.threads, thread.pid, thread.tid, thread.time_ns)};
 }
 
 void sample_sink_add(SampleSink *sink, const RawSample *sample, uint64_t weight_ns)
 {
-    add_row(sink, sample->thread, weight_ns, 0, sample->in_kernel ? LABEL_KERNEL : NULL);
+    if (sample->thread.time_ns < sink->start_ns)
+        return;
+    SampleRow row = row_of(sink, sample->thread);
+    row.weight_ns = MIN(weight_ns, sink->start_ns && sample->held ? row.time_ns - sink->start_ns : UINT64_MAX);
+    row.flags = sample_sink_flags(sink, sample->thread);
+    sample_rows_add(sink->rows, row, sample->thread.pid, &sink->stack, sample->in_kernel ? LABEL_KERNEL : NULL);
+}
+
+SampleRow sample_sink_blocked_row(SampleSink *sink, ThreadMoment thread, const char *label)
+{
+    SampleRow row = row_of(sink, thread);
+    row.stack = sample_rows_stack(sink->rows, &sink->stack, label);
+    return row;
+}
+
+void sample_sink_skip_until(SampleSink *sink, uint64_t start_ns)
+{
+    sink->start_ns = start_ns;
 }

@@ -25,11 +25,6 @@ void sample_sink_destroy(SampleSink *sink);
 ProfileBuilder *sample_sink_builder(const SampleSink *sink);
 ProcessTable *sample_sink_processes(const SampleSink *sink);
 
-typedef struct {
-    uint32_t pid, tid;
-    uint64_t time_ns;
-} ThreadMoment;
-
 /* A new thread if the pids are the same, else a new process with its parent's mappings. */
 void sample_sink_start_thread(SampleSink *sink, ThreadMoment thread, uint32_t parent_pid, uint32_t parent_tid);
 void sample_sink_name_thread(SampleSink *sink, ThreadMoment thread, const char *name);
@@ -58,3 +53,10 @@ void sample_sink_next_round(SampleSink *sink);
 /* Unwinds `sample`, and may be called again for it once more mappings are known. `add` then records that stack. */
 StackQuality sample_sink_unwind(SampleSink *sink, const RawSample *sample);
 void sample_sink_add(SampleSink *sink, const RawSample *sample, uint64_t weight_ns);
+
+/* In place of `add`, for a held sample: a row with that stack and `label` beneath it, but no weight or flags. */
+SampleRow sample_sink_blocked_row(SampleSink *sink, ThreadMoment thread, const char *label);
+uint32_t sample_sink_flags(const SampleSink *sink, ThreadMoment thread);
+
+/* Samples from before that time are neither unwound nor added. */
+void sample_sink_skip_until(SampleSink *sink, uint64_t start_ns);

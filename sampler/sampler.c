@@ -1,11 +1,15 @@
 #include "sampler/sampler.h"
 
+#include "sampler/blocked_time.h"
+
 /* Primes, so that sampling does not keep step with a loop of a round period. */
 enum { PERF_FREQUENCY_HZ = 997, PTRACE_FREQUENCY_HZ = 199 };
 
 struct Sampler {
     SampleSink *sink;
     SampleSource *source;
+    BlockedTime *blocked;
+    uint64_t start_ns, due_ns;
 };
 
 static SampleTarget with_default_frequency(SampleTarget target, unsigned frequency_hz)
@@ -38,6 +42,7 @@ static SampleSource *create_source(SamplerKind kind, SampleTarget target, Sample
 Sampler *sampler_create(SamplerKind kind, SampleTarget target, SamplerOutput output, GError **error)
 {
     g_autoptr(Sampler) sampler = g_new0(Sampler, 1);
+    sampler->due_ns = UINT64_MAX;
     sampler->sink = sample_sink_create(output);
     sampler->source = create_source(kind, target, sampler->sink, error);
     return sampler->source ? g_steal_pointer(&sampler) : NULL;
@@ -49,8 +54,26 @@ void sampler_destroy(Sampler *sampler)
         return;
     if (sampler->source)
         sampler->source->destroy(sampler->source);
+    blocked_time_destroy(sampler->blocked);
     sample_sink_destroy(sampler->sink);
     g_free(sampler);
+}
+
+void sampler_add_blocked_time(Sampler *sampler)
+{
+    const RunRow *run = profile_builder_run(sample_sink_builder(sampler->sink));
+    sampler->blocked = blocked_time_create(sampler->sink, g_str_equal(run->sampler, "ptrace"));
+}
+
+void sampler_skip_until(Sampler *sampler, uint64_t start_ns)
+{
+    sampler->start_ns = start_ns;
+    sample_sink_skip_until(sampler->sink, start_ns);
+}
+
+uint64_t sampler_due_ns(const Sampler *sampler)
+{
+    return sampler->due_ns;
 }
 
 int sampler_fd(const Sampler *sampler)
@@ -61,6 +84,8 @@ int sampler_fd(const Sampler *sampler)
 void sampler_collect(Sampler *sampler, uint64_t until_ns)
 {
     sampler->source->collect(sampler->source, until_ns);
+    if (sampler->blocked && until_ns >= sampler->start_ns)
+        sampler->due_ns = blocked_time_poll(sampler->blocked, until_ns);
 }
 
 void sampler_finish(Sampler *sampler)

@@ -11,6 +11,15 @@ Sampler *sampler_create(SamplerKind kind, SampleTarget target, SamplerOutput out
 void sampler_destroy(Sampler *sampler);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Sampler, sampler_destroy)
 
+/* Also samples the threads that are blocked. */
+void sampler_add_blocked_time(Sampler *sampler);
+
+/* Samples from before that time are dropped. */
+void sampler_skip_until(Sampler *sampler, uint64_t start_ns);
+
+/* When to collect at the latest, if that is sooner than usual. */
+uint64_t sampler_due_ns(const Sampler *sampler);
+
 /* Readable when records are piling up. Collect every few milliseconds regardless, while files and stacks are fresh. */
 int sampler_fd(const Sampler *sampler);
 

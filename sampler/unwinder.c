@@ -135,7 +135,9 @@ static bool step_by_search(Walk *walk, const UnwindRule *rule)
     for (uint64_t slot = first; slot - first < MAX_SEARCH_BYTES && stack_memory_read(walk->memory, slot, &word);
          slot += WORD) {
         *base = slot + WORD - (is_sum ? rule->cfa.offset : 2 * WORD);
-        if (address_map_find(walk->code->map, word) && step_by_rule(walk, rule, true))
+        Registers caller = walk->registers;
+        if (address_map_find(walk->code->map, word) && step_to_caller(rule, &caller, walk->memory) &&
+            caller.values[REGISTER_PC] == word && accept_caller(walk, &caller, true))
             return true;
     }
     return false;
