@@ -1,6 +1,7 @@
 #include "sampler/perf_attach.h"
 #include "sampler/perf_events.h"
 #include "sampler/sample_source.h"
+#include "sampler/throttle.h"
 
 /* After a stack has run past its copy, samples are fetched as they come for this long, but not more often than this. */
 enum { HASTE_NS = 500000000, MIN_HASTE_INTERVAL_NS = 900000, DELIVERY_NS = 30000 };
@@ -10,6 +11,7 @@ typedef struct {
     SampleSource source;
     SampleSink *sink;
     PerfEvents *events;
+    Throttle *throttle;
     uint64_t period_ns;
     uint64_t late_ns; /* Of the last sample whose stack ran past its copy. */
 } PerfSource;
@@ -85,7 +87,7 @@ static void add_sample(PerfSource *perf, const SampleRecord *record)
     StackQuality quality = sample_sink_unwind(perf->sink, &sample);
     if (quality == STACK_ESTIMATED || quality == STACK_MOVED_ON)
         perf->late_ns = record->origin.time_ns;
-    sample_sink_add(perf->sink, &sample, perf->period_ns);
+    sample_sink_add(perf->sink, &sample, perf->period_ns + throttle_take_ns(perf->throttle, record->origin.tid));
 }
 
 static void add_mapping(PerfSource *perf, const MappingRecord *record)
@@ -125,8 +127,12 @@ static void handle_record(void *context, const struct perf_event_header *record,
         profile_builder_run(builder)->lost_samples += ((const LostRecord *)record)->count;
         break;
     case PERF_RECORD_THROTTLE:
-        profile_builder_notice(builder,
-                               "The kernel throttled sampling, so some time is <unsampled>: lower the rate with -F.");
+        throttle_begin(perf->throttle, origin.tid, origin.time_ns);
+        profile_builder_notice(
+            builder, "The kernel throttled sampling, so some samples stand for more time: lower the rate with -F.");
+        break;
+    case PERF_RECORD_UNTHROTTLE:
+        throttle_end(perf->throttle, origin.tid, origin.time_ns);
         break;
     default:
         break;
@@ -150,6 +156,7 @@ static void collect(SampleSource *source, uint64_t until_ns)
 static void destroy(SampleSource *source)
 {
     perf_events_close(((PerfSource *)source)->events);
+    throttle_destroy(((PerfSource *)source)->throttle);
     g_free(source);
 }
 
@@ -176,7 +183,10 @@ SampleSource *perf_source_create(SampleTarget target, SampleSink *sink, GError *
     run->sampler = "perf";
     run->frequency_hz = frequency_hz;
     run->kernel_sampled = perf_events_sample_kernel(events);
+    struct timespec tick;
+    clock_getres(CLOCK_MONOTONIC_COARSE, &tick);
     PerfSource *perf = g_new(PerfSource, 1);
-    *perf = (PerfSource){{perf_events_fd(events), collect, destroy}, sink, events, period_ns, 0};
+    *perf = (PerfSource){
+        {perf_events_fd(events), collect, destroy}, sink, events, throttle_create(tick.tv_nsec), period_ns, 0};
     return &perf->source;
 }

@@ -127,10 +127,17 @@ test_device_function_of_several_kernels_is_not_guessed() {
 }
 
 test_launch_stacks_need_no_host_sampler() {
-    TSAN_OPTIONS=report_bugs=0 expect_status 0 "$PROGRAMS/refuse_perf" gpprof --gpu=sample "$PROGRAMS/heat" 256
+    TSAN_OPTIONS=report_bugs=0 expect_status 0 "$PROGRAMS/refuse_perf" --ptrace gpprof --gpu=sample "$PROGRAMS/heat" 256
     report
     expect_heat_launches
     expect '.summary.samples == 0'
+}
+
+test_window_keeps_only_its_part_of_the_gpu_work() {
+    run_cuda 0 --delay 0.001 -- "$PROGRAMS/heat" 256
+    expect_heat_launches
+    run_cuda 0 --delay 100 -- "$PROGRAMS/heat" 256
+    expect '.summary.gpu_seconds == 0, .gpu_calls == [], .shared_device_code == null'
 }
 
 test_stall_source_outlives_binary_and_source() {

@@ -93,11 +93,39 @@ test_report_says_how_far_to_trust_it() {
 }
 
 test_time_that_sampling_cannot_see_gets_a_notice() {
-    profile -F 1 "$PROGRAMS/stacks"
+    profile "$PROGRAMS/short_threads"
     expect 'has_notice("Much time is <unsampled>.*-F"), rows_add_up'
     profile sh -c 'sleep 30 & echo $!'
     kill "$(cat out)"
     expect 'has_notice("^1 of the program.s processes outlived it")'
+}
+
+# The shell's `times` is the kernel's own account of the tree.
+expect_rows_match_times() {
+    expect '([.functions[].self_seconds] | add) as $rows | ($rows - $counted | fabs) <= 0.03 * $counted + 0.02' \
+        --argjson counted "$(tr 'ms' '  ' <out | awk '{ sum += 60 * ($1 + $3) + $2 + $4 } END { print sum }')"
+}
+
+test_system_time_is_under_its_caller_or_in_one_row() {
+    local script='dd if=/dev/urandom of=/dev/null bs=1M count=120 2>/dev/null; times'
+    if [ "$(id -u)" -eq 0 ]; then
+        profile bash -c "$script"
+        expect_rows_match_times
+        expect 'arc("read"; "<kernel>").seconds > 0.8 * .summary.cpu_seconds'
+    fi
+    become_ordinary_user
+    profile bash -c "$script"
+    expect_rows_match_times
+    expect 'row("<kernel>").self_seconds > 0.8 * .summary.cpu_seconds'
+}
+
+test_lowered_maximum_rate_keeps_the_seconds() {
+    echo 600 >limit
+    expect_status 0 unshare --map-root-user --mount sh -c \
+        'mount --bind limit /proc/sys/kernel/perf_event_max_sample_rate && exec gpprof bash -c "$0; times"' "$PROGRAMS/stacks"
+    report
+    expect_rows_match_times
+    expect 'has_notice("^Sampled at 450 Hz, not 997"), row("work").total_seconds > 0.85 * .summary.cpu_seconds'
 }
 
 test_binary_overwritten_in_place_does_not_crash_gpprof() {
@@ -156,8 +184,8 @@ test_binary_replaced_during_the_run_keeps_its_own_names() {
     expect 'row("work", "mesh::refine(int)").total_seconds > 0, whole_stacks >= 0.99'
 }
 
-test_refused_perf_event_costs_only_the_host_profile() {
-    expect_status 3 "$PROGRAMS/refuse_perf" gpprof sh -c '"$0"; exit 3' "$PROGRAMS/stacks"
+test_refused_samplers_cost_only_the_host_profile() {
+    expect_status 3 "$PROGRAMS/refuse_perf" --ptrace gpprof sh -c '"$0"; exit 3' "$PROGRAMS/stacks"
     report
     expect 'has_notice("^No host profile: perf_event is refused"), .summary.samples == 0, .summary.cpu_seconds > 0, rows_add_up'
 }

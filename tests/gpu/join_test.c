@@ -134,3 +134,17 @@ Test(join, any_bytes_give_a_profile_that_can_be_read)
     cr_expect_gt(((RunRow *)profile_row(profile, TABLE_RUN, 1))->lost_gpu_records, 0);
     cr_expect_gt(profile_count(profile, TABLE_OPERATION_TOTAL), 0);
 }
+
+Test(join, a_window_keeps_the_part_of_each_operation_that_is_within_it)
+{
+    gpu_join_set_window(join, (TimeWindow){1000, 2000});
+    send_kernel(1, 0, 100, 900);
+    send_kernel(1, 0, 900, 1100);
+    send_kernel(1, 0, 1200, 1230);
+    send_kernel(1, 0, 1996, 5000);
+    send_kernel(1, 0, 5000, 6000);
+    g_autoptr(Profile) profile = end();
+    const OperationTotalRow *total = profile_row(profile, TABLE_OPERATION_TOTAL, 1);
+    cr_expect_eq(total->count, 3);
+    cr_expect_eq(total->total_ns, 134);
+}
