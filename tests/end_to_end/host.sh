@@ -112,6 +112,7 @@ test_system_time_is_under_its_caller_or_in_one_row() {
         profile bash -c "$script"
         expect_rows_match_times
         expect 'arc("read"; "<kernel>").seconds > 0.8 * .summary.cpu_seconds'
+        rm report.* gpprof.out
     fi
     become_ordinary_user
     profile bash -c "$script"
