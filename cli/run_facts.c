@@ -50,6 +50,7 @@ void run_facts_record(ProfileBuilder *builder, char **argv, const char *folder)
     run->directory = profile_builder_string(builder, directory);
     run->date = profile_builder_string(builder, date);
     run->rank = profile_builder_string(builder, rank_number);
+    run->ranks = rank.job_size;
     run->host_name = profile_builder_string(builder, machine.nodename);
     run->system = profile_builder_string(builder, system);
     run->processor = profile_builder_string(builder, processor);

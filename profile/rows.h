@@ -38,7 +38,7 @@ typedef struct {
     const char *gpprof_version, *command, *directory, *date, *rank;
     const char *host_name, *system, *processor;
     const char *sampler;
-    uint32_t cpus, frequency_hz, kernel_sampled, blocked_sampled;
+    uint32_t ranks, cpus, frequency_hz, kernel_sampled, blocked_sampled;
     uint32_t complete, left_running, exit_status, exit_signal;
     uint64_t start_ns, end_ns, user_ns, system_ns;
     uint64_t lost_samples, lost_gpu_records, untimed_operations;
@@ -65,6 +65,7 @@ typedef struct {
 
 /* A label is a module with no code: its one frame is a row in angle brackets. */
 typedef enum { MODULE_ELF, MODULE_CUBIN, MODULE_LABEL, MODULE_JIT } ModuleKind;
+#define JIT_MODULE_NAME "[jit]"
 #define LABEL_KERNEL "<kernel>"
 #define LABEL_TRUNCATED "<truncated>"
 #define LABEL_UNKNOWN "<unknown>"
@@ -119,6 +120,8 @@ typedef struct {
 
 /* A blocked sample stands for time off the CPU. Its innermost frame is a label such as <blocked in read>. */
 enum { SAMPLE_ESTIMATED = 1, SAMPLE_IN_GPU_WAIT = 2, SAMPLE_BLOCKED = 4 };
+/* How far apart the looks at a blocked thread usually are. One sample may stand for many. */
+enum { BLOCKED_LOOK_NS = 5000000 };
 
 typedef struct {
     ProfileId id, thread, stack;

@@ -29,6 +29,7 @@ const TableSchema SCHEMA[TABLE_COUNT] = {
         TEXT(RunRow, directory, 0),
         TEXT(RunRow, date, 0),
         TEXT(RunRow, rank, 0),
+        U32(RunRow, ranks, COLUMN_SINCE_2),
         TEXT(RunRow, host_name, 0),
         TEXT(RunRow, system, 0),
         TEXT(RunRow, processor, 0),

@@ -5,6 +5,7 @@
 #include "report/text_hash.h"
 
 enum { NOTABLE_UNSAMPLED_NS = 50000000, NOTABLE_IDLE_NS = 200000000, NOTABLE_ESTIMATED_SAMPLES = 50 };
+enum { FASTEST_USEFUL_HZ = 20000 };
 static const double NOTABLE_ERROR = 0.1, NOTABLE_SHARE = 0.25;
 
 static bool has_lines(const TaskDetail *detail)
@@ -40,7 +41,8 @@ static const char *least_known_module(const Analysis *analysis, bool nameless, d
     uint64_t most_ns = 0;
     for (guint i = 0; i < analysis->by_self->len; i++) {
         const Function *function = analysis->by_self->pdata[i];
-        if (!function->module || (nameless ? !is_nameless(function) : function->has_lines))
+        if (!function->module ||
+            (nameless ? !is_nameless(function) : function->has_lines || g_str_equal(function->module, JIT_MODULE_NAME)))
             continue;
         uint64_t ns = (uintptr_t)g_hash_table_lookup(times, function->module) + function->self_ns;
         g_hash_table_insert(times, function->module, NUMBER_KEY(ns));
@@ -57,7 +59,12 @@ static void notice_missing_names(Analysis *analysis)
 {
     double share;
     const char *module = least_known_module(analysis, true, &share);
-    if (module)
+    if (g_strcmp0(module, JIT_MODULE_NAME) == 0)
+        summary_notice(&analysis->summary,
+                       "%.0f%% of the time is in JIT code that has no names: have its compiler write "
+                       "/tmp/perf-PID.map, as node does with --perf-basic-prof.",
+                       100 * share);
+    else if (module)
         summary_notice(
             &analysis->summary,
             "%.0f%% of the time is in code of %s that has no names: install its debug symbols, or build it unstripped.",
@@ -81,6 +88,10 @@ static void notice_unsampled(Summary *summary)
     else if (summary->ptrace_profiles)
         summary_notice(summary, "Much time is <unsampled>, since ptrace misses threads and processes that run only "
                                 "briefly: perf_event sees more of them, and gpprof doctor says how to allow it.");
+    else if (summary->frequency_hz > FASTEST_USEFUL_HZ)
+        summary_notice(
+            summary,
+            "Much time is <unsampled>, as when the machine cannot take samples this fast: lower the rate with -F.");
     else if (summary->frequency_hz || summary->perf_profiles)
         summary_notice(summary, "Much time is <unsampled>, as when threads or processes each run for less than a "
                                 "sampling period: raise the rate with -F.");

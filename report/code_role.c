@@ -1,5 +1,7 @@
 #include "report/code_role.h"
 
+#include "report/text_hash.h"
+
 typedef struct {
     CodeRole role;
     /* Hints that only the callee can confirm. */
@@ -101,9 +103,9 @@ static CodeRole role_alone(const Profile *profile, const GpuNames *names, const 
 
 CodeRoles *code_roles_create(const Profile *profile)
 {
-    g_autoptr(GHashTable) called = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    g_autoptr(GHashTable) kernel_names = g_hash_table_new(g_str_hash, g_str_equal);
-    g_autoptr(GHashTable) kernel_identities = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(GHashTable) called = g_hash_table_new_full(text_hash, g_str_equal, g_free, NULL);
+    g_autoptr(GHashTable) kernel_names = g_hash_table_new(text_hash, g_str_equal);
+    g_autoptr(GHashTable) kernel_identities = g_hash_table_new(text_hash, g_str_equal);
     PROFILE_FOR_EACH (CallTotalRow, call, profile, TABLE_CALL_TOTAL)
         g_hash_table_add(called, api_documented_name(call->name));
     PROFILE_FOR_EACH (TaskRow, task, profile, TABLE_TASK) {

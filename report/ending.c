@@ -17,5 +17,5 @@ char *ending_text(Ending ending)
         return g_strdup_printf("exit %u", ending.number);
     if (ending.kind == ENDING_SIGNAL)
         return g_strdup_printf("killed by signal %u (%s)", ending.number, strsignal(ending.number));
-    return g_strdup(ending.kind == ENDING_UNKNOWN ? "attached, exit status unknown" : "incomplete");
+    return g_strdup(ending.kind == ENDING_UNKNOWN ? "exit status unknown" : "incomplete");
 }

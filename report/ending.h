@@ -6,7 +6,7 @@
 
 typedef enum {
     ENDING_SUCCESS,
-    ENDING_UNKNOWN, /* gpprof had attached to the program. */
+    ENDING_UNKNOWN, /* The program was attached to, or outlasted the recording. */
     ENDING_FAILURE,
     ENDING_SIGNAL,
     ENDING_INCOMPLETE, /* gpprof did not get to finish the profile. */

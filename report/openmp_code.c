@@ -1,5 +1,7 @@
 #include "report/openmp_code.h"
 
+#include "report/text_hash.h"
+
 #include "report/code_role.h"
 
 static bool has_any_part(const char *text, const char *const *parts)
@@ -104,7 +106,7 @@ bool openmp_code_is_in(const Profile *profile)
 static void describe_functions(OpenmpCode *code, const Profile *profile)
 {
     CodeRoles *roles = code_roles_create(profile);
-    g_autoptr(GHashTable) identities = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(GHashTable) identities = g_hash_table_new_full(text_hash, g_str_equal, g_free, NULL);
     PROFILE_FOR_EACH (FunctionRow, function, profile, TABLE_FUNCTION) {
         char *key =
             g_strdup_printf("%u\n%s", function->module, function->signature ? function->signature : function->name);

@@ -89,6 +89,8 @@ void rank_notices_add(Summary *summary, const RankRun *ranks, guint count)
             list_add(&repeated, rank->number, rank->number);
         expected = rank->number + 1;
     }
+    if (ranks[count - 1].job_size > expected)
+        list_add(&missing, expected, ranks[count - 1].job_size - 1);
     notice_endings(summary, ranks, count);
     notice_list(summary, &missing,
                 "missing; a rank whose gpprof was killed leaves a .partial file, which can be added");

@@ -65,6 +65,7 @@ void ranks_begin_profile(Ranks *ranks, const RunRow *run, uint64_t cpu_ns, uint6
         return;
     g_autoptr(GDateTime) start = run->date ? g_date_time_new_from_iso8601(run->date, NULL) : NULL;
     RankRun rank = {.number = number,
+                    .job_size = run->ranks,
                     .host = display_text(run->host_name),
                     .ending = ending_of(run),
                     .start_s = start ? g_date_time_to_unix(start) : 0,

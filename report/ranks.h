@@ -8,7 +8,8 @@ typedef struct {
     uint32_t number;
     char *host; /* Fit to show, or NULL. */
     Ending ending;
-    int64_t start_s; /* Since 1970, or 0. */
+    uint32_t job_size; /* 0 if not known. */
+    int64_t start_s;   /* Since 1970, or 0. */
     uint64_t wall_ns, cpu_ns, gpu_ns;
 } RankRun;
 

@@ -4,9 +4,6 @@
 /* A stack has one path for each combination of these flags. */
 enum { PATH_FLAGS = SAMPLE_IN_GPU_WAIT | SAMPLE_BLOCKED, PATHS_PER_STACK = 4 };
 
-/* A thread that stays blocked has one row for many looks, each of which counts as a sample in the error. */
-enum { BLOCKED_LOOK_NS = 5000000 };
-
 /* What is known of the samples that share a path, so that it is folded once. */
 typedef struct {
     CallNode *node; /* Once any of them is shown. */

@@ -6,7 +6,6 @@
 #include "sampler/ptrace_access.h"
 
 enum {
-    MEAN_INTERVAL_NS = 5000000,
     COST_FACTOR = 10,   /* Looks are rarer where they would take more than this part of a core. */
     ROW_INTERVALS = 20, /* A thread that stays blocked gets a row for so many looks. */
     MAX_OWED_INTERVALS = 8,
@@ -38,7 +37,7 @@ BlockedTime *blocked_time_create(SampleSink *sink, bool reads_mappings)
                              .reads_mappings = reads_mappings,
                              .threads = g_hash_table_new_full(NULL, NULL, NULL, g_free),
                              .listed = g_array_new(FALSE, FALSE, sizeof(ThreadMoment)),
-                             .interval_ns = MEAN_INTERVAL_NS};
+                             .interval_ns = BLOCKED_LOOK_NS};
     profile_builder_run(sample_sink_builder(sink))->blocked_sampled = true;
     return blocked;
 }
@@ -190,7 +189,7 @@ uint64_t blocked_time_poll(BlockedTime *blocked, uint64_t now_ns)
     g_hash_table_foreach_remove(blocked->threads, forget_if_gone, blocked);
 
     /* Smoothed, since the first look at a binary is slow; and at random, so as not to keep step with the program. */
-    uint64_t affordable_ns = MAX(MEAN_INTERVAL_NS, COST_FACTOR * (own_cpu_ns() - cpu_ns));
+    uint64_t affordable_ns = MAX(BLOCKED_LOOK_NS, COST_FACTOR * (own_cpu_ns() - cpu_ns));
     blocked->interval_ns = (3 * blocked->interval_ns + affordable_ns) / 4;
     return blocked->due_ns = now_ns + (uint64_t)(blocked->interval_ns * g_random_double_range(0.3, 1.5));
 }

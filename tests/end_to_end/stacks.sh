@@ -81,7 +81,7 @@ test_jit_code_is_named_from_its_perf_map() {
     profile_jit late
     expect 'row("second\\x1b").self_seconds > 0.8 * .summary.cpu_seconds'
     profile_jit stale
-    expect 'row("<unknown>").self_seconds > 0.8 * .summary.cpu_seconds, (has_row("first") | not)'
+    expect 'row("<unknown>").self_seconds > 0.8 * .summary.cpu_seconds, (has_row("first") | not), has_notice("JIT code.*perf-PID.map")'
 }
 
 run_tests "$@"

@@ -79,7 +79,7 @@ Test(summary, attached_run_has_no_exit_status)
 {
     run()->left_running = 1;
     g_autofree char *text = text_report();
-    EXPECT_IN(text, "./app: attached, exit status unknown, wall");
+    EXPECT_IN(text, "./app: exit status unknown, wall");
     run()->left_running = 1;
     g_autofree char *json = made_report(SIDES_BOTH, write_json);
     EXPECT_IN(json, "\"exit_status\": null");
