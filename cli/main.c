@@ -16,6 +16,7 @@ void print_help(void)
           "\n"
           "Recording:\n"
           "  -o, --output FILE       save to FILE (gpprof.out); the previous one becomes FILE.old\n"
+          "                          in FILE, %r is the MPI rank, %p the pid and %h the host\n"
           "  -F, --frequency HZ      host samples per second of CPU time (997)\n"
           "      --wall              add the time that threads spend blocked\n"
           "      --pid PID           attach to a running process, in place of PROGRAM (host only)\n"

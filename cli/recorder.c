@@ -68,7 +68,7 @@ static void set_window(Recorder *recorder, const RecordOptions *options)
     if (!options->delay_ns && !options->duration_ns)
         return;
     gpu_join_set_window(recorder->join, recorder->window);
-    if (recorder->sampler)
+    if (recorder->sampler && options->delay_ns)
         sampler_skip_until(recorder->sampler, start_ns);
 }
 

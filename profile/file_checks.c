@@ -69,7 +69,7 @@ static char *check_values(const Profile *profile)
     if ((run->exit_status | run->exit_signal) > UINT8_MAX)
         return bad_value(TABLE_RUN, 1, "exit status or signal");
     PROFILE_FOR_EACH (ModuleRow, module, profile, TABLE_MODULE)
-        if (module->kind > MODULE_LABEL)
+        if (module->kind > MODULE_JIT)
             return bad_value(TABLE_MODULE, module->id, "kind");
     PROFILE_FOR_EACH (TaskRow, task, profile, TABLE_TASK)
         if (task->kind > TASK_MEMSET)

@@ -5,6 +5,7 @@
 #include <sys/epoll.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/syscall.h>
 #include <sys/timerfd.h>
 #include <time.h>
@@ -189,7 +190,9 @@ PerfEvents *perf_events_open(const GArray *tids, bool at_exec, uint64_t period_n
         tids->len > 1)
         memset(&usual_cpus, 0xff, sizeof usual_cpus);
     size_t size = MAX_RING_BYTES, count = MIN(CPU_COUNT(&usual_cpus), sysconf(_SC_NPROCESSORS_CONF));
-    while (size * count > ALL_RINGS_BYTES && size > MIN_RING_BYTES)
+    struct rlimit memory = {RLIM_INFINITY, RLIM_INFINITY};
+    getrlimit(RLIMIT_AS, &memory);
+    while (size * count > MIN(ALL_RINGS_BYTES, memory.rlim_cur / 8) && size > MIN_RING_BYTES)
         size /= 2;
     for (; size >= MIN_RING_BYTES; size /= 2) {
         events->ring_bytes = size;
@@ -211,6 +214,15 @@ void perf_events_enable(PerfEvents *events)
 {
     for (guint i = 0; i < events->fds->len; i++)
         ioctl(g_array_index(events->fds, int, i), PERF_EVENT_IOC_ENABLE, 0);
+}
+
+uint64_t perf_events_counted_ns(const PerfEvents *events)
+{
+    uint64_t sum_ns = 0, count_ns;
+    for (guint i = 0; i < events->fds->len; i++)
+        if (read(g_array_index(events->fds, int, i), &count_ns, sizeof count_ns) == sizeof count_ns)
+            sum_ns += count_ns;
+    return sum_ns;
 }
 
 size_t perf_events_stack_bytes(const PerfEvents *events)

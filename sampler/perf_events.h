@@ -20,6 +20,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(PerfEvents, perf_events_close)
 /* Whether time in the kernel gives samples; an ordinary user is usually refused that. */
 bool perf_events_sample_kernel(const PerfEvents *events);
 
+/* All the time on a CPU so far, in the kernel too, with what interrupts and a hypervisor took of it. */
+uint64_t perf_events_counted_ns(const PerfEvents *events);
+
 /* How much of a stack a sample holds, on the CPUs that gpprof may run on. It depends on lockable memory. */
 size_t perf_events_stack_bytes(const PerfEvents *events);
 

@@ -1,5 +1,8 @@
+#include <unistd.h>
+
 #include "sampler/perf_attach.h"
 #include "sampler/perf_events.h"
+#include "sampler/proc_files.h"
 #include "sampler/sample_source.h"
 #include "sampler/throttle.h"
 
@@ -12,7 +15,7 @@ typedef struct {
     SampleSink *sink;
     PerfEvents *events;
     Throttle *throttle;
-    uint64_t period_ns;
+    uint64_t period_ns, sampled_ns, taken_before_ns;
     uint64_t late_ns; /* Of the last sample whose stack ran past its copy. */
 } PerfSource;
 
@@ -87,7 +90,9 @@ static void add_sample(PerfSource *perf, const SampleRecord *record)
     StackQuality quality = sample_sink_unwind(perf->sink, &sample);
     if (quality == STACK_ESTIMATED || quality == STACK_MOVED_ON)
         perf->late_ns = record->origin.time_ns;
-    sample_sink_add(perf->sink, &sample, perf->period_ns + throttle_take_ns(perf->throttle, record->origin.tid));
+    uint64_t weight_ns = perf->period_ns + throttle_take_ns(perf->throttle, record->origin.tid);
+    sample_sink_add(perf->sink, &sample, weight_ns);
+    perf->sampled_ns += weight_ns;
 }
 
 static void add_mapping(PerfSource *perf, const MappingRecord *record)
@@ -153,6 +158,31 @@ static void collect(SampleSource *source, uint64_t until_ns)
     perf_events_wake_at(perf->events, perf->late_ns + intervals * interval_ns + DELIVERY_NS);
 }
 
+/* By interrupts and a hypervisor, on the whole machine since it started. */
+static uint64_t taken_from_programs_ns(void)
+{
+    enum { IRQ = 5, STEAL = 7 };
+    g_autoptr(GString) text = proc_read_path("/proc/stat");
+    char *next = text ? text->str + strcspn(text->str, " ") : NULL;
+    uint64_t ticks = 0;
+    for (int field = 0; next && field <= STEAL; field++)
+        ticks += g_ascii_strtoull(next, &next, 10) * (field >= IRQ);
+    return ticks * (1000000000 / sysconf(_SC_CLK_TCK));
+}
+
+void perf_source_complete_account(SampleSource *source)
+{
+    PerfSource *perf = (PerfSource *)source;
+    RunRow *run = profile_builder_run(sample_sink_builder(perf->sink));
+    uint64_t counted_ns = perf_events_counted_ns(perf->events);
+    uint64_t least_ns = counted_ns - MIN(counted_ns, taken_from_programs_ns() - perf->taken_before_ns);
+    uint64_t known_ns = run->user_ns + run->system_ns;
+    if (least_ns <= known_ns + known_ns / 50)
+        return;
+    run->user_ns = MIN(run->kernel_sampled ? least_ns - run->system_ns : MAX(run->user_ns, perf->sampled_ns), least_ns);
+    run->system_ns = least_ns - run->user_ns;
+}
+
 static void destroy(SampleSource *source)
 {
     perf_events_close(((PerfSource *)source)->events);
@@ -186,7 +216,13 @@ SampleSource *perf_source_create(SampleTarget target, SampleSink *sink, GError *
     struct timespec tick;
     clock_getres(CLOCK_MONOTONIC_COARSE, &tick);
     PerfSource *perf = g_new(PerfSource, 1);
-    *perf = (PerfSource){
-        {perf_events_fd(events), collect, destroy}, sink, events, throttle_create(tick.tv_nsec), period_ns, 0};
+    *perf = (PerfSource){{perf_events_fd(events), collect, destroy},
+                         sink,
+                         events,
+                         throttle_create(tick.tv_nsec),
+                         period_ns,
+                         0,
+                         taken_from_programs_ns(),
+                         0};
     return &perf->source;
 }

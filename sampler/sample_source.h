@@ -21,3 +21,6 @@ struct SampleSource {
 /* Each sets the run's `sampler`, `frequency_hz` and `kernel_sampled`, or says what is refused and how to allow it. */
 SampleSource *perf_source_create(SampleTarget target, SampleSink *sink, GError **error);
 SampleSource *ptrace_source_create(SampleTarget target, SampleSink *sink, GError **error);
+
+/* Adds to the run's CPU time that of processes which nobody waited for, and which wait(2) thus leaves out. */
+void perf_source_complete_account(SampleSource *source);

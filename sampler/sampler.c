@@ -59,10 +59,14 @@ void sampler_destroy(Sampler *sampler)
     g_free(sampler);
 }
 
+static bool uses_ptrace(const Sampler *sampler)
+{
+    return g_str_equal(profile_builder_run(sample_sink_builder(sampler->sink))->sampler, "ptrace");
+}
+
 void sampler_add_blocked_time(Sampler *sampler)
 {
-    const RunRow *run = profile_builder_run(sample_sink_builder(sampler->sink));
-    sampler->blocked = blocked_time_create(sampler->sink, g_str_equal(run->sampler, "ptrace"));
+    sampler->blocked = blocked_time_create(sampler->sink, uses_ptrace(sampler));
 }
 
 void sampler_skip_until(Sampler *sampler, uint64_t start_ns)
@@ -90,6 +94,8 @@ void sampler_collect(Sampler *sampler, uint64_t until_ns)
 
 void sampler_finish(Sampler *sampler)
 {
+    if (!sampler->start_ns && !uses_ptrace(sampler))
+        perf_source_complete_account(sampler->source);
     unsigned running = process_table_count_running(sample_sink_processes(sampler->sink));
     if (running > 0)
         profile_builder_notice(

@@ -26,5 +26,5 @@ int sampler_fd(const Sampler *sampler);
 /* Adds what happened up to `until_ns`, which must be in the past. */
 void sampler_collect(Sampler *sampler, uint64_t until_ns);
 
-/* After the program's end: a notice if it has left processes running. */
+/* Once the run has the ended program's CPU time: adds what that lacks, and a notice if processes are left running. */
 void sampler_finish(Sampler *sampler);

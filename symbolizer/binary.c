@@ -6,12 +6,14 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "symbolizer/elf/fault_guard.h"
 #include "symbolizer/elf/unwind_functions.h"
 
 /* The dynamic linker's entry code has no unwind rules; it is shorter than this. */
 enum { ENTRY_CODE_BYTES = 128 };
 /* Nor have the instructions from clone's system call to the rules for a new thread's first frame. */
 enum { THREAD_BRANCH_BYTES = 16 };
+enum { TABLE_READING_MS = 5000 };
 
 void code_point_destroy(CodePoint *point)
 {
@@ -46,6 +48,7 @@ Binary *binary_open(int fd)
     binary->segments = g_array_new(FALSE, FALSE, sizeof(GElf_Phdr));
     binary->points = g_hash_table_new_full(number_key_hash, NULL, NULL, (GDestroyNotify)code_point_destroy);
     binary->fd = fd;
+    binary->allowance_ms = TABLE_READING_MS;
     if (fd < 0)
         return binary;
 
@@ -131,19 +134,39 @@ static bool has_debug_frame(Elf *elf)
     return false;
 }
 
-static UnwindRule *read_rule(Binary *binary, uint64_t address)
+typedef struct {
+    Binary *binary;
+    uint64_t address;
+    UnwindRule *rule;
+} RuleQuery;
+
+static void answer_query(void *context)
 {
-    if (!binary->elf || file_changed_since(binary->fd, &binary->status))
-        return NULL;
+    RuleQuery *query = context;
+    Binary *binary = query->binary;
     if (!binary->tables_open) {
         binary->tables_open = true;
+        fault_guard_allow_for(binary->status.st_size);
         binary->eh_frame = dwarf_getcfi_elf(binary->elf);
         /* Opening the debug information may decompress all of it, so only where it holds rules. */
         if (has_debug_frame(binary->elf) && (binary->dwarf = dwarf_begin(binary->fd, DWARF_C_READ)))
             binary->debug_frame = dwarf_getcfi(binary->dwarf);
     }
-    UnwindRule *rule = unwind_rule_read(binary->eh_frame, address);
-    return rule ? rule : unwind_rule_read(binary->debug_frame, address);
+    query->rule = unwind_rule_read(binary->eh_frame, query->address);
+    if (!query->rule)
+        query->rule = unwind_rule_read(binary->debug_frame, query->address);
+}
+
+static UnwindRule *read_rule(Binary *binary, uint64_t address)
+{
+    RuleQuery query = {binary, address, NULL};
+    if (!binary->elf || file_changed_since(binary->fd, &binary->status) ||
+        fault_guard_run(answer_query, &query, &binary->allowance_ms))
+        return query.rule;
+    /* What libdw was changing can be neither used nor freed. */
+    binary->eh_frame = binary->debug_frame = NULL;
+    binary->dwarf = NULL;
+    return NULL;
 }
 
 CodePoint *binary_point(Binary *binary, uint64_t address)

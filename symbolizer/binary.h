@@ -33,6 +33,7 @@ typedef struct Binary {
     GHashTable *points;
     RangeIndex *functions;
     bool tables_open;
+    int64_t allowance_ms;
     Dwarf *dwarf;
     Dwarf_CFI *eh_frame, *debug_frame;
 } Binary;

@@ -14,8 +14,14 @@ struct BinaryCache {
     char *folder;
     GPtrArray *binaries;
     GHashTable *by_identity;
+    GHashTable *roots; /* The identity of a container's root folder -> its descriptor */
     time_t created;
 };
+
+static void close_root(gpointer fd)
+{
+    close(GPOINTER_TO_INT(fd));
+}
 
 BinaryCache *binary_cache_create(ProfileBuilder *builder, Namer *namer)
 {
@@ -24,6 +30,7 @@ BinaryCache *binary_cache_create(ProfileBuilder *builder, Namer *namer)
     cache->namer = namer;
     cache->binaries = g_ptr_array_new_with_free_func((GDestroyNotify)binary_destroy);
     cache->by_identity = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    cache->roots = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, close_root);
     cache->created = time(NULL);
     return cache;
 }
@@ -33,6 +40,7 @@ void binary_cache_destroy(BinaryCache *cache)
     if (!cache)
         return;
     g_hash_table_unref(cache->by_identity);
+    g_hash_table_unref(cache->roots);
     g_ptr_array_unref(cache->binaries);
     g_free(cache->folder);
     g_free(cache);
@@ -93,7 +101,36 @@ static Binary *open_mapped_file(const BinaryCache *cache, const MappedFile *file
     return binary_open(-1);
 }
 
-static void add_module(BinaryCache *cache, Binary *binary, const char *path)
+/* NULL if the process has gone. */
+static char *root_identity(pid_t pid)
+{
+    g_autofree char *root = g_strdup_printf("/proc/%d/root", pid);
+    g_autofree char *mounts = g_strdup_printf("/proc/%d/ns/mnt", pid);
+    struct stat folder, namespace;
+    if (stat(root, &folder) != 0 || stat(mounts, &namespace) != 0)
+        return NULL;
+    return g_strdup_printf("%ju %ju %ju", (uintmax_t)folder.st_dev, (uintmax_t)folder.st_ino,
+                           (uintmax_t) namespace.st_ino);
+}
+
+/* A container has debug files of its own, which are read after its process may have gone. -1 outside one. */
+static int container_root(BinaryCache *cache, pid_t pid)
+{
+    g_autofree char *identity = cache->folder ? NULL : root_identity(pid);
+    g_autofree char *own = root_identity(getpid());
+    gpointer known;
+    if (!identity || g_strcmp0(identity, own) == 0)
+        return -1;
+    if (g_hash_table_lookup_extended(cache->roots, identity, NULL, &known))
+        return GPOINTER_TO_INT(known);
+    g_autofree char *path = g_strdup_printf("/proc/%d/root", pid);
+    int fd = open(path, O_PATH | O_CLOEXEC);
+    if (fd >= 0)
+        g_hash_table_insert(cache->roots, g_steal_pointer(&identity), GINT_TO_POINTER(fd));
+    return fd;
+}
+
+static void add_module(BinaryCache *cache, Binary *binary, const char *path, pid_t pid)
 {
     g_autofree char *base_name = g_path_get_basename(path);
     const char *soname = binary_soname(binary);
@@ -101,7 +138,7 @@ static void add_module(BinaryCache *cache, Binary *binary, const char *path)
         .kind = MODULE_ELF, .name = soname ? soname : base_name, .path = path, .build_id = binary->build_id};
     binary->module = profile_builder_add(cache->builder, TABLE_MODULE, &row);
     if (binary->elf)
-        namer_add_file(cache->namer, binary->module, binary->fd, &binary->status);
+        namer_add_file(cache->namer, binary->module, binary->fd, &binary->status, container_root(cache, pid));
 }
 
 Binary *binary_cache_get(BinaryCache *cache, const MappedFile *file)
@@ -114,7 +151,7 @@ Binary *binary_cache_get(BinaryCache *cache, const MappedFile *file)
         return binary;
 
     binary = open_mapped_file(cache, file);
-    add_module(cache, binary, file->path);
+    add_module(cache, binary, file->path, file->pid);
     g_ptr_array_add(cache->binaries, binary);
     g_hash_table_insert(cache->by_identity, g_steal_pointer(&identity), binary);
     return binary;

@@ -9,7 +9,7 @@
 
 typedef struct {
     ModuleRow row;
-    int fd;
+    int fd, root_fd;
     struct stat status;
     GBytes *image;
 
@@ -82,10 +82,11 @@ static Module *module_of(Namer *namer, ProfileId id)
     return module;
 }
 
-void namer_add_file(Namer *namer, ProfileId module, int fd, const struct stat *status)
+void namer_add_file(Namer *namer, ProfileId module, int fd, const struct stat *status, int root_fd)
 {
     Module *entry = module_of(namer, module);
     entry->fd = fd;
+    entry->root_fd = root_fd;
     entry->status = *status;
 }
 
@@ -141,6 +142,10 @@ static void prepare_module(Namer *namer, Module *module)
         module->elf = elf_names_open(module->fd, module->row.path, module->row.name, &error);
     else if (module->row.kind == MODULE_ELF)
         warn_once(namer, module, "it is unreadable, or was deleted or replaced before gpprof could open it");
+    if (module->elf && module->root_fd >= 0) {
+        g_autofree char *root = g_strdup_printf("/proc/self/fd/%d", module->root_fd);
+        elf_names_use_root(module->elf, root);
+    }
     warn_once(namer, module, error ? error->message : NULL);
 }
 

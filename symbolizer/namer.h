@@ -12,8 +12,9 @@ Namer *namer_create(void);
 void namer_destroy(Namer *namer);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Namer, namer_destroy)
 
-/* Says where a module's names are, before its first frame. `fd` must stay open while batches are named. */
-void namer_add_file(Namer *namer, ProfileId module, int fd, const struct stat *status);
+/* Says where a module's names are, before its first frame. `root_fd` is its container's root folder, or -1. The
+ * descriptors must stay open while batches are named. */
+void namer_add_file(Namer *namer, ProfileId module, int fd, const struct stat *status, int root_fd);
 void namer_add_cubin(Namer *namer, ProfileId module, GBytes *image);
 
 /* Names a frame of a JIT module, before its batch or, if it had no name then, at any later time. */

@@ -4,6 +4,7 @@
 set -uo pipefail
 : "${BUILD:?}" "${SOURCE:?}"
 PATH=$BUILD/bin:$PATH
+unset DEBUGINFOD_URLS
 export PROGRAMS=$BUILD/tests/programs LC_ALL=C
 # The tests may themselves be run by a launcher.
 unset OMPI_COMM_WORLD_RANK PMI_RANK PMIX_RANK "${!SLURM_@}"

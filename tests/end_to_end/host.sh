@@ -83,6 +83,17 @@ test_private_mount_does_not_give_the_names_of_the_file_outside() {
     expect 'arc("main"; "work").seconds > 0, (has_row("mesh") | not)'
 }
 
+test_debug_files_are_found_in_a_container() {
+    mkdir debug
+    objcopy --only-keep-debug "$PROGRAMS/stacks" app.debug
+    objcopy --strip-all "$PROGRAMS/stacks" app
+    local id
+    id=$(readelf -n app | awk '/Build ID/ { print $3 }')
+    install -D app.debug "debug/.build-id/${id:0:2}/${id:2}.debug"
+    profile unshare --map-root-user --mount sh -c 'mount --bind debug /usr/lib/debug && ./app && sleep 0.3'
+    expect 'arc("main"; "work").seconds > 0'
+}
+
 test_report_says_how_far_to_trust_it() {
     profile "$PROGRAMS/stacks"
     expect '(.summary | .sampling_error * (.samples | sqrt)) as $scaled | $scaled > 0.7 and $scaled < 0.99,
@@ -101,9 +112,11 @@ test_time_that_sampling_cannot_see_gets_a_notice() {
 }
 
 # The shell's `times` is the kernel's own account of the tree.
+times_total() { tr 'ms' '  ' <out | awk '{ sum += 60 * ($1 + $3) + $2 + $4 } END { print sum }'; }
+
 expect_rows_match_times() {
     expect '([.functions[].self_seconds] | add) as $rows | ($rows - $counted | fabs) <= 0.03 * $counted + 0.02' \
-        --argjson counted "$(tr 'ms' '  ' <out | awk '{ sum += 60 * ($1 + $3) + $2 + $4 } END { print sum }')"
+        --argjson counted "$(times_total)"
 }
 
 test_system_time_is_under_its_caller_or_in_one_row() {
@@ -118,6 +131,10 @@ test_system_time_is_under_its_caller_or_in_one_row() {
     profile bash -c "$script"
     expect_rows_match_times
     expect 'row("<kernel>").self_seconds > 0.8 * .summary.cpu_seconds'
+    # Nobody in the tree waits for this one.
+    profile bash -c "{ ($script) & } | cat"
+    expect '.summary.cpu_seconds > 0.5 * $waited, row("<kernel>").self_seconds > 0.7 * .summary.cpu_seconds' \
+        --argjson waited "$(times_total)"
 }
 
 test_lowered_maximum_rate_keeps_the_seconds() {

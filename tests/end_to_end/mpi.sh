@@ -83,6 +83,8 @@ test_fields_in_the_output_name() {
     saves_as "0-$(uname -n)-%r-50%x%" gpprof record -o '%r-%h-%%r-50%x%'
     saves_as r2.prof PMI_RANK=2 gpprof record -o r%r.prof
     saves_as fixed.2.prof PMI_RANK=2 gpprof record -o fixed.prof
+    saves_as own.002.out PMI_RANK=2 gpprof record -o own.002.out
+    saves_as size128.2.out PMI_RANK=2 gpprof record -o size128.out
     saves_as fixed.2 PMI_RANK=2 gpprof record -o ./fixed
     saves_as "$(uname -n).2.out" PMI_RANK=2 gpprof record -o %h.out
     gpprof record -o %p true &
