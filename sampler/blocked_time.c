@@ -75,6 +75,12 @@ typedef struct {
     Registers registers;
 } BlockedState;
 
+static bool read_schedule(ThreadMoment moment, ProcSchedule *schedule)
+{
+    ProcReader reader = proc_reader(moment.pid, moment.tid, false);
+    return proc_reader_schedule(&reader, schedule);
+}
+
 /* A thread that may not be looked into still shows its state. */
 static bool is_blocked_out_of_sight(const BlockedTime *blocked, ThreadMoment moment, int reason)
 {
@@ -116,7 +122,7 @@ static bool find_place(const BlockedTime *blocked, ThreadMoment moment, const Pr
     if (sample_sink_unwind(blocked->sink, &sample) == STACK_TRUNCATED && blocked->reads_mappings &&
         proc_send_mappings(blocked->sink, moment.pid, moment.tid))
         sample_sink_unwind(blocked->sink, &sample);
-    if (!proc_read_schedule(moment.pid, moment.tid, &after) || after.turns != before->turns)
+    if (!read_schedule(moment, &after) || after.turns != before->turns)
         return false;
 
     bool is_known = !sample.is_32_bit && (uint64_t)state.syscall < G_N_ELEMENTS(SYSCALL_NAMES);
@@ -141,7 +147,7 @@ static uint64_t blocked_since_seen(const BlockedTime *blocked, const WatchedThre
 static void look_at(BlockedTime *blocked, ThreadMoment moment)
 {
     ProcSchedule schedule;
-    if (!proc_read_schedule(moment.pid, moment.tid, &schedule))
+    if (!read_schedule(moment, &schedule))
         return;
     WatchedThread *thread = g_hash_table_lookup(blocked->threads, NUMBER_KEY(moment.tid));
     if (!thread) {
