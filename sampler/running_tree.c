@@ -36,7 +36,8 @@ CpuTime running_tree_cpu_time(uint32_t pid)
     CpuTime sum = {0};
     for (guint i = 0; i < tree->len; i++) {
         ProcStat stat;
-        if (!proc_read_process_stat(g_array_index(tree, uint32_t, i), &stat))
+        ProcReader reader = proc_reader(g_array_index(tree, uint32_t, i), 0, false);
+        if (!proc_reader_stat(&reader, &stat))
             continue;
         sum.user_ns += stat.user_ns + stat.children_user_ns;
         sum.system_ns += stat.system_ns + stat.children_system_ns;

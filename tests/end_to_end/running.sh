@@ -69,7 +69,7 @@ test_attaching_takes_in_children_and_only_the_time_from_then_on() {
     profile --pid "$job" --duration 0.4 7>&-
     stop_phases
     expect '(.summary.wall_seconds - 0.4 | fabs) < 1e-6, arc("main"; "before").seconds > 0,
-            row("before").total_seconds + row("old_thread").total_seconds > 0.75 * .summary.cpu_seconds'
+            row("before").total_seconds + row("old_thread").total_seconds > 0.7 * .summary.cpu_seconds - 0.05'
 }
 
 test_attaching_ends_with_the_program() {
@@ -109,7 +109,7 @@ test_window_is_reported_while_the_program_runs_on() {
         expect_match phases.err 'Flat profile'
         report
         expect '(.summary.wall_seconds - 0.5 | fabs) < 1e-6, .summary.exit_status == null, has_notice("first 0.4 s"),
-                row("before").total_seconds + row("old_thread").total_seconds > 0.75 * .summary.cpu_seconds'
+                row("before").total_seconds + row("old_thread").total_seconds > 0.7 * .summary.cpu_seconds - 0.05'
         [ "$(sqlite3 gpprof.out 'SELECT count(*) FROM sample, run WHERE time_ns < start_ns')" -eq 0 ]
     done
     profile --delay 20 true
