@@ -3,8 +3,8 @@
 #include <glib.h>
 #include <stdbool.h>
 
-/* Rounds may cost one part in 30, which leaves room below 5% for what their cost does not show. */
-enum { TIME_PER_COST = 30, NS_PER_S = 1000000000 };
+/* Rounds may cost one part in 35, which leaves room below 5% for what their cost does not show. */
+enum { TIME_PER_COST = 35, NS_PER_S = 1000000000 };
 
 /* A round that opens a binary or finds many threads is not typical, so the mean cost follows by limited steps. */
 enum { AVERAGED_NS = 100000000, MAX_GROWTH = 3, MAX_ADDITION_NS = 500000 };

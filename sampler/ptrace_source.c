@@ -21,8 +21,8 @@ enum {
     FORKED_GRACE_NS = 2 * MS,
     SHORTEST_RETRY_NS = MS / 5,
     /* What gpprof's own clock does not show: the wake-ups of a round, and a stop's switches and cold caches. */
-    ROUND_COST_NS = 25000,
-    STOP_COST_NS = 10000,
+    ROUND_COST_NS = 45000,
+    STOP_COST_NS = 20000,
 };
 
 typedef struct {
