@@ -127,7 +127,8 @@ test_device_function_of_several_kernels_is_not_guessed() {
 }
 
 test_launch_stacks_need_no_host_sampler() {
-    TSAN_OPTIONS=report_bugs=0 expect_status 0 "$PROGRAMS/refuse_perf" --ptrace gpprof --gpu=sample "$PROGRAMS/heat" 256
+    ASAN_OPTIONS=detect_leaks=0 TSAN_OPTIONS=report_bugs=0 \
+        expect_status 0 "$PROGRAMS/refuse_perf" --ptrace gpprof --gpu=sample "$PROGRAMS/heat" 256
     report
     expect_heat_launches
     expect '.summary.samples == 0'

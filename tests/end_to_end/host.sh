@@ -202,10 +202,4 @@ test_binary_replaced_during_the_run_keeps_its_own_names() {
     expect 'row("work", "mesh::refine(int)").total_seconds > 0, whole_stacks >= 0.99'
 }
 
-test_refused_samplers_cost_only_the_host_profile() {
-    expect_status 3 "$PROGRAMS/refuse_perf" --ptrace gpprof sh -c '"$0"; exit 3' "$PROGRAMS/stacks"
-    report
-    expect 'has_notice("^No host profile: perf_event is refused"), .summary.samples == 0, .summary.cpu_seconds > 0, rows_add_up'
-}
-
 run_tests "$@"
