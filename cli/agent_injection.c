@@ -5,15 +5,11 @@
 #include "cli/output_file.h"
 #include "gpu/records.h"
 
-#define INJECTION_VARIABLE "CUDA_INJECTION64_PATH"
-
-/* NULL in a build without CUDA. */
-static char *find_agent(void)
+char *agent_injection_path(void)
 {
     g_autofree char *executable = g_file_read_link("/proc/self/exe", NULL);
-    g_autofree char *folder = g_path_get_dirname(executable ? executable : "");
-    g_autofree char *agent = g_canonicalize_filename(GPPROF_AGENT, g_path_is_absolute(folder) ? folder : NULL);
-    return g_file_test(agent, G_FILE_TEST_IS_REGULAR) ? g_steal_pointer(&agent) : NULL;
+    g_autofree char *folder = g_path_get_dirname(executable ? executable : "/");
+    return g_canonicalize_filename(GPPROF_AGENT, folder);
 }
 
 static char **set_or_unset(char **environment, const char *variable, const char *value)
@@ -25,11 +21,11 @@ char **agent_injection_prepare(const RecordOptions *options, ProfileBuilder *bui
                                Receiver **receiver)
 {
     char **environment = g_get_environ();
-    g_autofree char *agent = find_agent();
+    g_autofree char *agent = agent_injection_path();
     const char *other_tool = g_getenv(INJECTION_VARIABLE);
     if (g_str_equal(options->gpu_mode, "off"))
         return environment;
-    if (!agent) {
+    if (!g_file_test(agent, G_FILE_TEST_IS_REGULAR)) {
         if (!g_str_equal(options->gpu_mode, "auto") || g_file_test("/dev/nvidiactl", G_FILE_TEST_EXISTS))
             profile_builder_notice(builder,
                                    "No GPU profile: this gpprof lacks its CUDA agent; build it where there is a "

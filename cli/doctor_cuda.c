@@ -1,3 +1,4 @@
+#include "cli/agent_injection.h"
 #include "cli/doctor.h"
 #include "gpu/cuda/cupti_search.h"
 #include "gpu/cuda/permission.h"
@@ -76,10 +77,8 @@ static Finding check_driver(const CudaTrial *trial, const char *mishap)
 
 static Finding check_agent(bool has_gpu)
 {
-    g_autofree char *executable = g_file_read_link("/proc/self/exe", NULL);
-    g_autofree char *folder = g_path_get_dirname(executable ? executable : "/");
-    g_autofree char *agent = g_canonicalize_filename(GPPROF_AGENT, folder);
-    const char *other_tool = g_getenv("CUDA_INJECTION64_PATH");
+    g_autofree char *agent = agent_injection_path();
+    const char *other_tool = g_getenv(INJECTION_VARIABLE);
     Finding lack = has_gpu ? FINDING_FAILED : FINDING_ABSENT;
     if (!g_file_test(agent, G_FILE_TEST_IS_REGULAR)) {
         doctor_finding(AGENT, lack, "this gpprof was built without one: there is no %s", agent);

@@ -85,7 +85,7 @@ bool proc_parse_stat(const char *text, ProcStat *stat)
     enum { PARENT = 4, FLAGS = 9, MINOR_FAULTS = 10, MAJOR_FAULTS = 12, USER_TIME = 14, SYSTEM_TIME = 15 };
     enum { CHILDREN_USER_TIME = 16, CHILDREN_SYSTEM_TIME = 17 };
     enum { THREADS = 20, START_TIME = 22, STACK_START = 28, EXIT_SIGNAL = 38, PROCESSOR = 39 };
-    enum { PF_FORKNOEXEC = 0x40 };
+    enum { PF_FORKNOEXEC = 0x40, PF_SIGNALED = 0x400 };
     /* The name may hold anything, brackets included. */
     const char *name = strchr(text, '('), *name_end = strrchr(text, ')');
     if (!name || !name_end || name_end < name || name_end[1] != ' ' || !name_end[2])
@@ -113,6 +113,7 @@ bool proc_parse_stat(const char *text, ProcStat *stat)
                        .thread_count = fields[THREADS],
                        .processor = fields[PROCESSOR],
                        .exit_signal = (int)fields[EXIT_SIGNAL],
+                       .is_dying = fields[FLAGS] & PF_SIGNALED,
                        .awaits_exec = fields[FLAGS] & PF_FORKNOEXEC};
     g_strlcpy(stat->name, name + 1, MIN(sizeof stat->name, (size_t)(name_end - name)));
     return true;

@@ -26,6 +26,7 @@ typedef struct {
     uint32_t thread_count, processor;
     int exit_signal;  /* What its parent gets when it ends: SIGCHLD after fork, -1 for a later thread. */
     bool awaits_exec; /* It still runs the program that it was forked from. */
+    bool is_dying;    /* A signal is killing it, and it may be dumping core. */
 } ProcStat;
 
 bool proc_parse_stat(const char *text, ProcStat *stat);

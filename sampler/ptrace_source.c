@@ -77,14 +77,15 @@ static void handle_refusal(PtraceSource *ptrace, TracedThread *thread, int reaso
                            thread->stat.name, explanation);
 }
 
-/* A debugger's child asks to be traced, and a shell's may exec a set-uid program, soon after the fork. */
+/* A debugger's child asks to be traced, and a shell's may exec a set-uid program, soon after the fork.
+ * A request to stop cuts a core dump short. */
 static bool is_to_be_left_alone(const PtraceSource *ptrace, TracedThread *thread)
 {
     bool is_new_process =
         thread->tid == thread->process->pid && thread->stat.awaits_exec && thread->schedule.cpu_ns < FORKED_GRACE_NS;
     bool has_run = thread->schedule.turns ? thread->schedule.turns != thread->released_schedule.turns
                                           : thread->schedule.cpu_ns > 0;
-    return is_new_process || !has_run || ptrace->began_ns < thread->resting_until_ns ||
+    return is_new_process || thread->stat.is_dying || !has_run || ptrace->began_ns < thread->resting_until_ns ||
            process_tree_expects_tracer(ptrace->context.tree, thread);
 }
 

@@ -199,4 +199,12 @@ test_double_refusal_gives_one_notice() {
             has_notice("^No host profile: perf_event is refused.*; and ptrace is refused .*seccomp.*SYS_PTRACE")'
 }
 
+test_core_file_is_whole() {
+    # Elsewhere, cores go to a program or to a folder that is not the test's.
+    if grep -q '^core' /proc/sys/kernel/core_pattern && ulimit -c unlimited 2>/dev/null; then
+        expect_status 134 gpprof record --sampler=ptrace "$PROGRAMS/ptrace-large-core"
+        [ "$(stat -c %s core*)" -gt $((40 << 20)) ]
+    fi
+}
+
 run_tests "$@"
