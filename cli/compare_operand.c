@@ -71,19 +71,16 @@ static bool is_program(const char *name)
  * wrong with it. */
 static bool find_profiles(const char *word, char **words, GPtrArray *paths)
 {
-    if (is_database(word)) {
-        g_ptr_array_add(paths, g_strdup(word));
-    } else if (words && is_program(words[0]) && !is_database(words[0]) && !g_file_test(word, G_FILE_TEST_IS_DIR)) {
-        return true;
-    } else if (g_file_test(word, G_FILE_TEST_IS_DIR)) {
+    bool runs = words && is_program(words[0]) && !is_database(words[0]);
+    if (g_file_test(word, G_FILE_TEST_IS_DIR)) {
         add_folder(word, paths);
         if (paths->len == 0 && !is_program(word)) {
             message("the folder %s holds no profiles", word);
             return false;
         }
-    } else if (access(word, F_OK) == 0 && access(word, X_OK) != 0) {
+    } else if (is_database(word) || (!runs && access(word, F_OK) == 0 && access(word, X_OK) != 0)) {
         g_ptr_array_add(paths, g_strdup(word));
-    } else if (words) {
+    } else if (words && !runs) {
         add_matches(words[0], true, paths);
         bool are_profiles = paths->len > 0;
         g_ptr_array_set_size(paths, 0);
@@ -99,10 +96,9 @@ static bool is_assignment(const char *word)
     return length > 0 && word[length] == '=';
 }
 
-/* Takes `words`. NULL, with the reason printed, if they cannot be a command. */
+/* NULL, with the reason printed, if they cannot be a command. */
 static char **command_from(const char *word, char **words)
 {
-    g_auto(GStrv) given = words;
     if (!is_assignment(words[0]) && !is_program(words[0]) && access(words[0], F_OK) != 0) {
         message("%s is neither a saved profile nor a program: not found", words[0]);
         return NULL;
@@ -134,7 +130,7 @@ Operand *operand_create(const char *word)
     Operand *operand = g_new0(Operand, 1);
     operand->side = side_create(word, paths->len == 0);
     if (paths->len == 0)
-        operand->command = command_from(word, g_steal_pointer(&words));
+        operand->command = command_from(word, words);
     if (paths->len == 0 ? !operand->command : !add_profiles(operand->side, paths))
         g_clear_pointer(&operand, operand_destroy);
     return operand;

@@ -27,12 +27,14 @@ static void write_lines(const Screen *screen, const OutputDifference *output)
 
 static void write_numbers(const Screen *screen, const OutputDifference *output)
 {
+    enum { SHORT_LINE = 60 }; /* It is shown whole, so its numbers need no repeating. */
     g_autofree char *place =
         g_strdup_printf("line %" PRIu64 ": %s -> %s", output->largest_line, output->a_number, output->b_number);
     const char *scope = output->only_numbers_differ ? "Only numbers differ" : "Where only numbers differ";
     if (isinf(output->largest_relative_difference))
         screen_paragraph(screen, "    ", "A number is not finite, at %s.", place);
-    else if (output->differing_lines == 1 && !output->varying_lines && strlen(output->a_text) < 60)
+    else if (output->differing_lines == 1 && !output->varying_lines && output->a_text &&
+             strlen(output->a_text) < SHORT_LINE)
         screen_paragraph(screen, "    ", "%s; the largest relative difference is %.2g.", scope,
                          output->largest_relative_difference);
     else
