@@ -10,7 +10,7 @@
 #include "cli/message.h"
 
 enum { MOST_RUNS = 10000, DEFAULT_MAX_SECONDS = 120 };
-enum { FORMAT = 256, FAIL_IF_SLOWER, MAX_TIME, INPUT, CHECK_FILE, IGNORE_FAILURE, SAMPLER, CUPTI };
+enum { FORMAT = 256, FAIL_IF_SLOWER, MAX_TIME, INPUT, CHECK_FILE, IGNORE_FAILURE, SAMPLER, CUPTI, WALL };
 
 void print_compare_help(void)
 {
@@ -26,7 +26,7 @@ void print_compare_help(void)
           "      --ignore-failure         compare exit statuses other than 0, instead of stopping\n"
           "      --fail-if-slower PERCENT exit 1 if a B is significantly slower, by more than PERCENT\n"
           "      --format FORMAT          text (the default), json or csv\n"
-          "  -F HZ, --sampler KIND, --cupti PATH   as for recording\n"
+          "  -F HZ, --wall, --sampler KIND, --cupti PATH   as for recording\n"
           "\n"
           "Example: gpprof compare './app-O2 in.dat' './app-Ofast in.dat'\n"
           "See gpprof-compare(1).\n",
@@ -100,6 +100,9 @@ static bool take_option(int option, char **argv, CompareOptions *options)
         g_ptr_array_add(options->record_words, option == 'F' ? "-F" : option == SAMPLER ? "--sampler" : "--cupti");
         g_ptr_array_add(options->record_words, optarg);
         return true;
+    case WALL:
+        g_ptr_array_add(options->record_words, "--wall");
+        return true;
     case 'h':
         options->help = true;
         return true;
@@ -121,6 +124,7 @@ bool compare_options_parse(int argc, char **argv, CompareOptions *options)
                                           {"frequency", required_argument, NULL, 'F'},
                                           {"sampler", required_argument, NULL, SAMPLER},
                                           {"cupti", required_argument, NULL, CUPTI},
+                                          {"wall", no_argument, NULL, WALL},
                                           {"help", no_argument, NULL, 'h'},
                                           {0}};
     static char *default_operands[] = {DEFAULT_PROFILE ".old", DEFAULT_PROFILE, NULL};

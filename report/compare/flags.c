@@ -126,14 +126,13 @@ FlagChanges flag_changes_find(const GPtrArray *matches, const char *b_name)
     double same_seconds = 0, all_seconds = 0;
     for (guint i = 0; i < matches->len; i++) {
         Match *match = matches->pdata[i];
-        const SideRow *a = match->a.row, *b = match->b.row;
         double seconds = match->a.mean_seconds + match->b.mean_seconds;
         if (match->kind != ROW_FUNCTION && match->kind != ROW_NAMELESS)
             continue;
         all_seconds += seconds;
         if (match_is_of_one_build(match))
             same_seconds += seconds;
-        else if (a && b)
+        else if (match->is_rebuilt)
             g_ptr_array_add(rebuilt, match);
     }
     g_ptr_array_sort(rebuilt, compare_times);

@@ -10,6 +10,7 @@ enum { BY_SIGNATURE = 1, BY_PATH = 2, BY_FILE = 4, BY_MODULE = 8 };
 typedef struct {
     const Side *sides[2];
     GPtrArray *unmatched[2];
+    GHashTable *build_ids[2];
     GPtrArray *matches;
 } Matcher;
 
@@ -50,6 +51,11 @@ static void add_row(const Matcher *matcher, Match *match, int side, const SideRo
         matched->evidence.width_seconds[width] += row->evidence.width_seconds[width];
 }
 
+static bool other_side_has_build(const Matcher *matcher, int side, const SideRow *row)
+{
+    return row->build_id && g_hash_table_contains(matcher->build_ids[!side], row->build_id);
+}
+
 static void add_pair(Matcher *matcher, const SideRow *a, const SideRow *b)
 {
     const SideRow *namer = !a || (b && b->has_lines && !a->has_lines) ? b : a;
@@ -58,6 +64,7 @@ static void add_pair(Matcher *matcher, const SideRow *a, const SideRow *b)
     Match *match = add_match(matcher, namer->name, namer->kind);
     match->a.row = a;
     match->b.row = b;
+    match->is_rebuilt = a && b && !other_side_has_build(matcher, 0, a) && !other_side_has_build(matcher, 1, b);
     if (a)
         add_row(matcher, match, 0, a);
     if (b)
@@ -95,15 +102,13 @@ static void gather_rows(Matcher *matcher)
     Match *math = add_match(matcher, LABEL_MATH_LIBRARY, ROW_OTHER_MATH);
     Match *unnamed = add_match(matcher, LABEL_UNNAMED_CODE, ROW_NAMELESS);
     for (int side = 0; side < 2; side++) {
-        g_autoptr(GHashTable) other_builds = build_ids_of(matcher->sides[!side]);
         for (guint i = 0; i < matcher->sides[side]->rows->len; i++) {
             SideRow *row = matcher->sides[side]->rows->pdata[i];
             if (row->kind == ROW_BLOCKED && !has_blocked_time)
                 continue;
             if (row->kind == ROW_OTHER_MATH || (row->kind == ROW_MATH && merges_all_math))
                 add_row(matcher, math, side, row);
-            else if (row->kind == ROW_NAMELESS &&
-                     !(row->build_id && g_hash_table_contains(other_builds, row->build_id)))
+            else if (row->kind == ROW_NAMELESS && !other_side_has_build(matcher, side, row))
                 add_row(matcher, unnamed, side, row);
             else
                 g_ptr_array_add(matcher->unmatched[side], row);
@@ -175,7 +180,8 @@ GPtrArray *match_rows(const Side *a, const Side *b)
         BY_SIGNATURE | BY_PATH | BY_MODULE, BY_SIGNATURE | BY_PATH, BY_SIGNATURE | BY_FILE,
         BY_SIGNATURE | BY_MODULE,           BY_SIGNATURE,           0};
     g_autoptr(GPtrArray) of_a = g_ptr_array_new(), of_b = g_ptr_array_new();
-    Matcher matcher = {{a, b}, {of_a, of_b}, g_ptr_array_new_with_free_func(match_destroy)};
+    g_autoptr(GHashTable) a_builds = build_ids_of(a), b_builds = build_ids_of(b);
+    Matcher matcher = {{a, b}, {of_a, of_b}, {a_builds, b_builds}, g_ptr_array_new_with_free_func(match_destroy)};
     gather_rows(&matcher);
     for (size_t i = 0; i < G_N_ELEMENTS(passes); i++)
         match_by(&matcher, passes[i]);

@@ -102,12 +102,16 @@ static void write_verdict(const Screen *screen)
 static void write_clearer_times(const Screen *screen)
 {
     const TimeRatio *times = screen->comparison->times;
-    for (TimeKind kind = TIME_CPU; times[TIME_WALL].verdict == VERDICT_UNCLEAR && kind < TIME_COUNT; kind++) {
+    g_autoptr(GString) changes = g_string_new(NULL);
+    for (TimeKind kind = TIME_CPU; kind < TIME_COUNT; kind++) {
         g_autofree char *change = percent_text(fabs(times[kind].ratio - 1));
         if (times[kind].verdict != VERDICT_UNCLEAR)
-            screen_paragraph(screen, "", "But %s does take %s %s %s time.", screen->comparison->b_name, change,
-                             times[kind].verdict == VERDICT_FASTER ? "less" : "more", kind == TIME_CPU ? "CPU" : "GPU");
+            g_string_append_printf(changes, "%s%s %s %s time", changes->len ? " and " : "", change,
+                                   times[kind].verdict == VERDICT_FASTER ? "less" : "more",
+                                   kind == TIME_CPU ? "CPU" : "GPU");
     }
+    if (times[TIME_WALL].verdict == VERDICT_UNCLEAR && changes->len > 0)
+        screen_paragraph(screen, "", "But %s does take %s.", screen->comparison->b_name, changes->str);
 }
 
 static void write_time(const char *name, const TimeRatio *time, FILE *out)

@@ -68,6 +68,11 @@ test_only_a_significant_slowdown_fails() {
     expect_match out 'Where: too few samples'
 }
 
+test_blocked_time_is_compared_on_request() {
+    compare_json 0 -r 1 --wall 'sleep 0.05' 'sleep 0.4'
+    expect 'any(.functions[]; (.name | startswith("<blocked")) and .b_seconds > .a_seconds)'
+}
+
 test_runs_are_paired_in_random_order_up_to_the_limits() {
     compare_json 0 -r 24 "sh -c 'printf a >>log'" "sh -c 'printf b >>log'"
     expect '.stopped == "count", (.a.wall_seconds | length) == 24'
@@ -155,7 +160,7 @@ if [ -d "$BUILD/standin" ]; then
         expect '.gpu_ratio.value > 1, any(.functions[]; .name == "[gpu] stencil<float>" and .b.launches == 2000
                                           and .b.registers > 0 and .reasons[0] == "grid 16x16x1 -> 32x32x1")'
         # Only the warm-up, whose entries come first, may have samples.
-        jq -se 'map(select(.op == "memcpy DtoH" or .kernel) | if .op then "o" else "s" end) | add | test("^o?s*o+$")' ledger >/dev/null
+        jq -se 'map(select(.op == "memcpy DtoH" or .kernel) | if .op then "o" else "s" end) | add | test("^os*oo$")' ledger >/dev/null
     }
 fi
 

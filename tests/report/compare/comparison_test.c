@@ -273,6 +273,14 @@ Test(compare, names_stay_text_in_csv_and_on_a_terminal)
     EXPECT_IN(csv, "\nold,new,total,wall,0.2,0.05,0.25,,,,,\n");
 }
 
+Test(compare, a_namesake_in_a_library_is_not_a_change_of_flags)
+{
+    made_run_add(a, "app", O2, CODES(CODE("main", 100), CODE("main;strlen", 1)));
+    made_run_add(b, "app", O2, CODES(CODE("main", 100), CODE("main;strlen@libc.so.6", 1)));
+    compare();
+    EXPECT_IN(text, "flags  the same: both sides ran the same build");
+}
+
 static void expect_flags(const char *producer, const char *other, const char *expected)
 {
     g_autofree char *difference = producer_difference(producer, other);
