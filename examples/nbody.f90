@@ -1,5 +1,6 @@
 ! Gravity between a few thousand bodies, on all cores.
 ! Try: gfortran -O2 -g -fopenmp nbody.f90 -o nbody && gpprof ./nbody
+! Then: gfortran -Ofast -g -fopenmp nbody.f90 -o nbody-Ofast && gpprof compare ./nbody ./nbody-Ofast
 module gravity
   use, intrinsic :: iso_fortran_env, only: real64
   implicit none
@@ -56,4 +57,5 @@ program nbody
     mean_energy = mean_energy + potential_energy(position) / steps
   end do
   print '(a, es22.15)', 'mean potential energy ', mean_energy
+  print '(a, 3es24.16)', 'first velocity', velocity(:, 1)
 end program
