@@ -61,6 +61,17 @@ static bool check_filter(const Analysis *analysis)
     return false;
 }
 
+/* It is no error, so that one script can serve runs with and without a GPU. */
+static void mention_no_gpu_work(Analysis *analysis, const ReportOptions *options)
+{
+    static const char text[] = "--gpu-only leaves nothing to show, since no GPU work was recorded";
+    if (analysis->sides != SIDES_GPU || analysis->by_self->len > 0 || analysis->summary.gpu_ns)
+        return;
+    summary_notice(&analysis->summary, "%s.", text);
+    if (options->writer == write_folded)
+        message("%s", text);
+}
+
 static bool write_report(const Analysis *analysis, const ReportOptions *options)
 {
     FILE *out = options->output ? fopen(options->output, "we") : stdout;
@@ -93,5 +104,6 @@ int report_command(int argc, char **argv)
     /* The other formats say so themselves. */
     if (options.writer == write_folded && !analysis->summary.complete)
         message("%s incomplete", analysis->summary.profiles == 1 ? "the profile is" : "some profiles are");
+    mention_no_gpu_work(analysis, &options);
     return check_filter(analysis) && write_report(analysis, &options) ? 0 : EXIT_BAD_INPUT;
 }

@@ -12,6 +12,12 @@ typedef enum {
     SIDES_GPU,
 } Sides;
 
+/* Threads with shown samples that ran for only a few sampling periods. */
+typedef struct {
+    uint64_t count, sampled_ns;
+    uint64_t periods_ns; /* One of each thread's, summed. */
+} BriefThreads;
+
 typedef struct {
     /* These three may be changed before the first profile. They shape the rows; the summary is of everything. */
     Sides sides;
@@ -27,7 +33,9 @@ typedef struct {
     GPtrArray *details;
     double squared_weights; /* Summed over the samples that are shown. */
     uint64_t shown_samples; /* Of CPU time. */
-    uint64_t unplaced_ns;   /* Left out by the filter for want of a stack, a thread or a time to judge it by. */
+    uint64_t shown_unsampled_ns;
+    BriefThreads brief_threads;
+    uint64_t unplaced_ns; /* Left out by the filter for want of a stack, a thread or a time to judge it by. */
 
     /* Once finished: */
     GPtrArray *functions; /* By total time, which is the order of their indexes. */
@@ -35,7 +43,7 @@ typedef struct {
     GPtrArray *blocked_calls;
     TimeSplit shown;
     uint64_t total_ns; /* Of all rows. */
-    /* The most that any row's share of that is off, with 95% confidence; 0 if none is sampled. */
+    /* The most that any row's share of that, less <unsampled>, is off, with 95% confidence; 0 if none is sampled. */
     double sampling_error;
 } Analysis;
 

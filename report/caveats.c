@@ -2,11 +2,12 @@
 
 #include <math.h>
 
+#include "report/cut_stacks.h"
+#include "report/sampling_error.h"
 #include "report/text_hash.h"
 
 enum { NOTABLE_UNSAMPLED_NS = 50000000, NOTABLE_IDLE_NS = 200000000, NOTABLE_ESTIMATED_SAMPLES = 50 };
-enum { FASTEST_USEFUL_HZ = 20000 };
-static const double NOTABLE_ERROR = 0.1, NOTABLE_SHARE = 0.25;
+static const double NOTABLE_SHARE = 0.25;
 
 static bool has_lines(const TaskDetail *detail)
 {
@@ -28,11 +29,6 @@ static void notice_missing_kernel_lines(Analysis *analysis)
     }
 }
 
-static bool is_nameless(const Function *function)
-{
-    return strstr(function->name, "+0x") || function->name[0] == '<';
-}
-
 /* The module with most self time in functions that have no name, or else no file; NULL if it is little. */
 static const char *least_known_module(const Analysis *analysis, bool nameless, double *share)
 {
@@ -42,7 +38,7 @@ static const char *least_known_module(const Analysis *analysis, bool nameless, d
     for (guint i = 0; i < analysis->by_self->len; i++) {
         const Function *function = analysis->by_self->pdata[i];
         if (!function->module ||
-            (nameless ? !is_nameless(function) : function->has_lines || g_str_equal(function->module, JIT_MODULE_NAME)))
+            (nameless ? !function->nameless : function->has_lines || g_str_equal(function->module, JIT_MODULE_NAME)))
             continue;
         uint64_t ns = (uintptr_t)g_hash_table_lookup(times, function->module) + function->self_ns;
         g_hash_table_insert(times, function->module, NUMBER_KEY(ns));
@@ -76,6 +72,16 @@ static void notice_missing_names(Analysis *analysis)
                        100 * share, module);
 }
 
+/* Whether the recorder has named a program that it could not sample. */
+static bool is_unsampled_explained(const Summary *summary)
+{
+    for (guint i = 0; i < summary->notices->len; i++)
+        if (strstr(summary->notices->pdata[i], "hides it from profilers") ||
+            strstr(summary->notices->pdata[i], "is <unsampled>, since"))
+            return true;
+    return false;
+}
+
 static void notice_unsampled(Summary *summary)
 {
     if (summary->lost_samples)
@@ -83,7 +89,7 @@ static void notice_unsampled(Summary *summary)
                        "%" G_GUINT64_FORMAT " samples were lost because gpprof fell behind, and their time is "
                        "<unsampled>: lower the rate with -F, or raise ulimit -l.",
                        summary->lost_samples);
-    else if (summary->unsampled_ns <= MAX(summary->cpu_ns / 5, NOTABLE_UNSAMPLED_NS))
+    else if (summary->unsampled_ns <= MAX(summary->cpu_ns / 5, NOTABLE_UNSAMPLED_NS) || is_unsampled_explained(summary))
         return;
     else if (summary->ptrace_profiles)
         summary_notice(summary, "Much time is <unsampled>, since ptrace misses threads and processes that run only "
@@ -92,6 +98,9 @@ static void notice_unsampled(Summary *summary)
         summary_notice(
             summary,
             "Much time is <unsampled>, as when the machine cannot take samples this fast: lower the rate with -F.");
+    else if (summary->frequency_hz && summary->unsampled_ns / 2 > summary->partial_periods_ns)
+        summary_notice(summary, "Much time is <unsampled>, more than brief threads can account for, as when the kernel "
+                                "hides a set-uid program from profilers.");
     else if (summary->frequency_hz || summary->perf_profiles)
         summary_notice(summary, "Much time is <unsampled>, as when threads or processes each run for less than a "
                                 "sampling period: raise the rate with -F.");
@@ -128,13 +137,6 @@ static void notice_gpu_gaps(Summary *summary)
                        summary->untimed_operations);
 }
 
-/* The error of a share is greatest at one half, where each sample adds a quarter of its squared weight to the
- * variance. With n equal weights that makes 1.96 * sqrt(0.5 * 0.5 / n). */
-static double sampling_error(const Analysis *analysis)
-{
-    return analysis->total_ns ? 0.98 * sqrt(analysis->squared_weights) / analysis->total_ns : 0;
-}
-
 static void notice_unplaced(Analysis *analysis)
 {
     if (analysis->unplaced_ns > analysis->total_ns / 50)
@@ -150,13 +152,9 @@ void caveats_add(Analysis *analysis)
     if (!summary->complete)
         summary_notice(summary, "Incomplete: gpprof was killed, failed or is still recording. The last seconds, the "
                                 "exit status and CPU time that gave no samples are missing.");
-    analysis->sampling_error = sampling_error(analysis);
-    if (analysis->sampling_error > NOTABLE_ERROR)
-        summary_notice(summary, "There are too few samples to trust: %srun for longer%s.",
-                       filter_is_active(analysis->filter) ? "widen the filter, " : "",
-                       summary->ptrace_profiles ? "" : ", or raise the rate with -F");
-    else
+    if (sampling_error_judge(analysis))
         notice_missing_names(analysis);
+    cut_stacks_notice(analysis);
     notice_unplaced(analysis);
     notice_missing_kernel_lines(analysis);
     notice_host_gaps(summary);

@@ -64,6 +64,7 @@ static Function *intern(FunctionTable *table, char *identity, Function given)
         .module = given.module,
         .file = given.file,
         .has_lines = given.has_lines,
+        .nameless = given.nameless,
         .on_gpu = given.on_gpu,
         .depth = G_MAXUINT,
         .callers = g_ptr_array_new(),
@@ -77,6 +78,15 @@ static Function *intern(FunctionTable *table, char *identity, Function given)
 Function *function_table_label(FunctionTable *table, const char *name)
 {
     return intern(table, g_strconcat("label\n", name, NULL), (Function){.name = (char *)name});
+}
+
+/* Real names begin with '<' too, as Rust's <A as T>::go does. */
+static bool is_placeholder(const char *name, const char *module)
+{
+    if (name[0] == '<')
+        return g_str_equal(name, LABEL_UNKNOWN) ||
+               (g_str_has_prefix(name + 1, module) && g_str_equal(name + 1 + strlen(module), ">"));
+    return g_str_has_prefix(name, module) && g_str_has_prefix(name + strlen(module), "+0x");
 }
 
 Function *function_table_host(FunctionTable *table, const Profile *profile, ProfileId function)
@@ -98,7 +108,8 @@ Function *function_table_host(FunctionTable *table, const Profile *profile, Prof
                              .signature = (char *)row->signature,
                              .module = (char *)function_table_text(table, module->name),
                              .file = (char *)shown_file,
-                             .has_lines = row->line > 0});
+                             .has_lines = row->line > 0,
+                             .nameless = is_placeholder(row->name, module->name)});
 }
 
 Function *function_table_task(FunctionTable *table, const TaskRow *task)

@@ -12,7 +12,8 @@ typedef struct Function {
     char *module, *file;     /* The table owns these. */
     bool in_several_modules; /* `module` is then the first. */
     bool on_gpu, has_lines;
-    bool blocked; /* A label whose time is off the CPU. */
+    bool nameless; /* Code with no symbol, named after its module. */
+    bool blocked;  /* A label whose time is off the CPU. */
 
     /* From the call graph. Recursion counts once. */
     unsigned index;              /* From 1, by total time. */

@@ -14,6 +14,7 @@ struct StackFolder {
     FunctionTable *table;
     CodeRoles *roles;
     Function **functions;       /* by function id */
+    bool *has_lines;            /* by function id */
     ProfileId *first_locations; /* by frame id */
     ProfileId *root_frames;     /* by stack id */
     GArray *expanded;           /* function ids, outermost first */
@@ -27,13 +28,16 @@ StackFolder *stack_folder_create(const Profile *profile, FunctionTable *function
         .table = functions,
         .roles = code_roles_create(profile),
         .functions = g_new0(Function *, profile_count(profile, TABLE_FUNCTION) + 1),
+        .has_lines = g_new0(bool, profile_count(profile, TABLE_FUNCTION) + 1),
         .first_locations = g_new0(ProfileId, profile_count(profile, TABLE_FRAME) + 1),
         .root_frames = g_new0(ProfileId, profile_count(profile, TABLE_STACK) + 1),
         .expanded = g_array_new(FALSE, FALSE, sizeof(ProfileId)),
     };
-    PROFILE_FOR_EACH (LocationRow, location, profile, TABLE_LOCATION)
+    PROFILE_FOR_EACH (LocationRow, location, profile, TABLE_LOCATION) {
         if (!folder->first_locations[location->frame])
             folder->first_locations[location->frame] = location->id;
+        folder->has_lines[location->function] |= location->line > 0;
+    }
     PROFILE_FOR_EACH (StackRow, stack, profile, TABLE_STACK)
         folder->root_frames[stack->id] = stack->caller ? folder->root_frames[stack->caller] : stack->frame;
     return folder;
@@ -45,6 +49,7 @@ void stack_folder_destroy(StackFolder *folder)
         return;
     code_roles_destroy(folder->roles);
     g_free(folder->functions);
+    g_free(folder->has_lines);
     g_free(folder->first_locations);
     g_free(folder->root_frames);
     g_array_unref(folder->expanded);
@@ -104,8 +109,11 @@ static guint expand(StackFolder *folder, ProfileId stack)
 static void append(StackFolder *folder, guint position, GPtrArray *path)
 {
     ProfileId id = id_at(folder, position);
-    if (!folder->functions[id])
+    if (!folder->functions[id]) {
         folder->functions[id] = function_table_host(folder->table, folder->profile, id);
+        /* Assembly has lines but no declaration. */
+        folder->functions[id]->has_lines |= folder->has_lines[id];
+    }
     g_ptr_array_add(path, folder->functions[id]);
 }
 

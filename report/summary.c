@@ -169,6 +169,9 @@ MissingTime summary_add(Summary *summary, const Profile *profile, const StackFol
     summary->cpu_ns += cpu_ns;
     summary->sampled_ns += sampled_ns;
     summary->unsampled_ns += missing_ns - kernel_ns;
+    if (run->frequency_hz)
+        summary->partial_periods_ns +=
+            1e9 / run->frequency_hz * profile_count(profile, TABLE_THREAD) * MAX(run->cpus, 1);
     if (run->complete && run->frequency_hz && !run->blocked_sampled) {
         summary->unwatched_ns += run_wall_ns(run);
         summary->unwatched_idle_ns += run_wall_ns(run) - MIN(run_wall_ns(run), cpu_ns + busy_ns);

@@ -32,6 +32,7 @@ typedef struct {
 
     uint64_t wall_ns, cpu_ns, gpu_ns, gpu_busy_ns, gpu_wait_ns, sampled_ns, unsampled_ns;
     uint64_t spinning_ns;
+    double partial_periods_ns; /* The most that threads can have left unsampled: a period each, on each CPU. */
     /* Off the CPU, summed over threads: no part of the CPU time above, nor of the sample counts below. */
     uint64_t blocked_ns, blocked_gpu_wait_ns, blocked_samples;
     /* The wall time of runs that could have sampled blocked time and did not, and its part with nothing running. */

@@ -1,4 +1,5 @@
 #include "report/openmp.h"
+#include "report/sampling_error.h"
 #include "report/tally.h"
 
 /* A stack has one path for each combination of these flags. */
@@ -10,6 +11,12 @@ typedef struct {
     const char *module;
     bool known, kept, spinning, in_helper_thread;
 } Place;
+
+/* A thread's samples of CPU time. */
+typedef struct {
+    uint64_t count, ns;
+    bool shown;
+} ThreadSamples;
 
 static void append_label(Tally *tally, const char *label)
 {
@@ -77,7 +84,8 @@ static uint64_t weight_in_range(const Tally *tally, const SampleRow *sample)
     return tally_overlap_ns(tally, sample->time_ns, sample->time_ns + 1) ? sample->weight_ns : 0;
 }
 
-static void add_sample(Tally *tally, const SampleRow *sample, Place *place)
+/* Whether it is shown. */
+static bool add_sample(Tally *tally, const SampleRow *sample, Place *place)
 {
     Analysis *analysis = tally->analysis;
     bool folded = !place->known;
@@ -87,7 +95,7 @@ static void add_sample(Tally *tally, const SampleRow *sample, Place *place)
     }
     uint64_t ns = place->kept && tally->kept_threads[sample->thread] ? weight_in_range(tally, sample) : 0;
     if (!ns)
-        return;
+        return false;
     if (!place->node) {
         if (!folded)
             fold(tally, sample);
@@ -96,22 +104,42 @@ static void add_sample(Tally *tally, const SampleRow *sample, Place *place)
     tally_charge(tally, place->node, place->module, sample->thread, ns);
     analysis->shown_samples += !(sample->flags & SAMPLE_BLOCKED);
     analysis->squared_weights += (double)ns * (sample->flags & SAMPLE_BLOCKED ? MIN(ns, BLOCKED_LOOK_NS) : ns);
+    return true;
 }
 
-static void add_missing(Tally *tally, const char *label, uint64_t ns)
+/* Returns the part that is shown. */
+static uint64_t add_missing(Tally *tally, const char *label, uint64_t ns)
 {
     Analysis *analysis = tally->analysis;
     const RunRow *run = profile_row(tally->profile, TABLE_RUN, 1);
     if (ns == 0 || analysis->sides == SIDES_GPU)
-        return;
+        return 0;
     g_ptr_array_set_size(tally->path, 0);
     append_label(tally, label);
     FilterMatch match = filter_path(analysis->filter, tally->path, label);
     bool in_range = tally_overlap_ns(tally, run->start_ns, run->end_ns) == run_wall_ns(run);
-    if (match == FILTER_KEEP && tally->kept_threads[0] && in_range)
+    if (match == FILTER_KEEP && tally->kept_threads[0] && in_range) {
         tally_charge(tally, call_graph_add(analysis->graph, tally->path, 0, 0), label, 0, ns);
-    else if (match != FILTER_IGNORE)
+        return ns;
+    }
+    if (match != FILTER_IGNORE)
         analysis->unplaced_ns += ns;
+    return 0;
+}
+
+/* ptrace samples by the clock on the wall, whatever a thread's age. */
+static void add_brief_threads(const Tally *tally, const ThreadSamples *threads)
+{
+    BriefThreads *brief = &tally->analysis->brief_threads;
+    if (g_strcmp0(((const RunRow *)profile_row(tally->profile, TABLE_RUN, 1))->sampler, "perf") != 0)
+        return;
+    for (ProfileId id = 1; id <= profile_count(tally->profile, TABLE_THREAD); id++) {
+        if (!threads[id].shown || threads[id].count >= BRIEF_THREAD_SAMPLES)
+            continue;
+        brief->count++;
+        brief->sampled_ns += threads[id].ns;
+        brief->periods_ns += threads[id].ns / threads[id].count;
+    }
 }
 
 void tally_host(Tally *tally, MissingTime missing)
@@ -122,17 +150,22 @@ void tally_host(Tally *tally, MissingTime missing)
     /* Path by path, so that the pages of those that a profile lacks are never touched. */
     g_autofree Place *places = g_new0(Place, PATHS_PER_STACK * stacks);
     g_autofree uint64_t *thread_ns = g_new0(uint64_t, profile_count(profile, TABLE_THREAD) + 1);
+    g_autofree ThreadSamples *threads = g_new0(ThreadSamples, profile_count(profile, TABLE_THREAD) + 1);
     uint64_t sampled_ns = 0;
     PROFILE_FOR_EACH (SampleRow, sample, profile, TABLE_SAMPLE) {
         Place *place = &places[(sample->flags & PATH_FLAGS) / SAMPLE_IN_GPU_WAIT * stacks + sample->stack];
-        add_sample(tally, sample, place);
+        bool shown = add_sample(tally, sample, place);
         if (sample->flags & SAMPLE_BLOCKED)
             continue;
         sampled_ns += sample->weight_ns;
+        threads[sample->thread].count++;
+        threads[sample->thread].ns += sample->weight_ns;
+        threads[sample->thread].shown |= shown;
         thread_ns[sample->thread] += place->in_helper_thread ? 0 : sample->weight_ns;
         summary->spinning_ns += place->spinning && !(sample->flags & SAMPLE_IN_GPU_WAIT) ? sample->weight_ns : 0;
     }
     thread_use_add(&summary->thread_use, profile, thread_ns, missing.unsampled_ns > sampled_ns / 4);
+    add_brief_threads(tally, threads);
     add_missing(tally, LABEL_KERNEL, missing.kernel_ns);
-    add_missing(tally, LABEL_UNSAMPLED, missing.unsampled_ns);
+    tally->analysis->shown_unsampled_ns += add_missing(tally, LABEL_UNSAMPLED, missing.unsampled_ns);
 }

@@ -31,6 +31,14 @@ test_run_that_sleeps_suggests_wall() {
     expect 'has_notice("record with --wall"), .summary.blocked_seconds == null'
 }
 
+test_gpu_only_of_a_host_run_says_that_it_is_empty() {
+    profile true
+    report --gpu-only
+    expect '.functions == [], has_notice("^--gpu-only leaves nothing to show")'
+    expect_status 0 gpprof report --gpu-only --format=folded
+    expect_match err 'no GPU work was recorded'
+}
+
 test_filters_by_owner() {
     make_known_profile
     local writer='{"<kernel>": 1, "[gpu] memcpy DtoH": 0.5}'

@@ -20,8 +20,8 @@ ProfileBuilder *made_builder(void)
 
 static ProfileId make_frame(const char *name, const char *module_name, ProfileId source, unsigned line)
 {
-    ModuleRow module = {.kind = name[0] == '<' ? MODULE_LABEL : MODULE_ELF,
-                        .name = name[0] == '<' ? name : module_name};
+    bool is_label = name[0] == '<' && g_str_has_suffix(name, ">");
+    ModuleRow module = {.kind = is_label ? MODULE_LABEL : MODULE_ELF, .name = is_label ? name : module_name};
     module.path = module.name;
     FunctionRow function = {.module = profile_builder_intern(made_builder(), TABLE_MODULE, &module), .name = name};
     LocationRow location = {
@@ -37,8 +37,10 @@ ProfileId made_stack(const char *frames)
     g_auto(GStrv) names = g_strsplit(frames, ";", 0);
     ProfileId stack = 0;
     for (char **name = names; *name; name++) {
-        g_auto(GStrv) parts = g_strsplit(*name, "@", 2);
-        stack = profile_builder_stack(made_builder(), stack, make_frame(parts[0], parts[1] ? parts[1] : "app", 0, 0));
+        g_auto(GStrv) parts = g_strsplit(*name, "@", 3);
+        unsigned line = parts[1] && parts[2] ? strtoul(parts[2], NULL, 10) : 0;
+        stack =
+            profile_builder_stack(made_builder(), stack, make_frame(parts[0], parts[1] ? parts[1] : "app", 0, line));
     }
     return stack;
 }

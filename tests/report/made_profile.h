@@ -1,4 +1,4 @@
-/* Profiles made by hand, from stacks written as "outer;inner", where a frame is NAME or NAME@MODULE. */
+/* Profiles made by hand, from stacks written as "outer;inner", where a frame is NAME[@MODULE[@LINE]]. */
 #pragma once
 #include "report/writers.h"
 

@@ -1,0 +1,64 @@
+#include "report/cut_stacks.h"
+
+#include "report/text_hash.h"
+
+enum { NOTABLE_SAMPLES = 20, NOTABLE_PERCENT = 10 };
+
+/* The stacks whose outermost known function is in one module. */
+typedef struct {
+    const char *module; /* NULL for code that is in none. */
+    uint64_t ns;
+    uint64_t unwindable_ns; /* Other stacks show that function's callers, so it has unwind rules. */
+} Cuts;
+
+static const Function *find_truncated(const Analysis *analysis)
+{
+    for (guint i = 0; i < analysis->functions->len; i++) {
+        const Function *function = analysis->functions->pdata[i];
+        if (!function->module && g_str_equal(function->name, LABEL_TRUNCATED))
+            return function;
+    }
+    return NULL;
+}
+
+static Cuts most_cuts(const Function *truncated)
+{
+    g_autoptr(GHashTable) by_module = g_hash_table_new_full(text_hash, g_str_equal, NULL, g_free);
+    Cuts most = {0};
+    for (guint i = 0; i < truncated->callees->len; i++) {
+        const Arc *arc = truncated->callees->pdata[i];
+        char *key = arc->callee->module ? arc->callee->module : arc->callee->name;
+        Cuts *cuts = g_hash_table_lookup(by_module, key);
+        if (!cuts)
+            g_hash_table_insert(by_module, key, cuts = g_memdup2(&(Cuts){.module = arc->callee->module}, sizeof *cuts));
+        cuts->ns += arc->total_ns;
+        cuts->unwindable_ns += arc->callee->callers->len > 1 ? arc->total_ns : 0;
+        if (cuts->ns > most.ns)
+            most = *cuts;
+    }
+    return most;
+}
+
+static const char *advice_for(const Cuts *cuts, const Summary *summary)
+{
+    if (!cuts->module || g_str_equal(cuts->module, JIT_MODULE_NAME))
+        return "if a JIT compiler made it, have that keep frame pointers, as java does with -XX:+PreserveFramePointer";
+    if (summary->ptrace_profiles == summary->profiles)
+        return "build it with -fasynchronous-unwind-tables";
+    if (cuts->unwindable_ns > cuts->ns / 2)
+        return "they seem too long to copy, which --sampler=ptrace avoids";
+    return "build it with -fasynchronous-unwind-tables, or if its stacks are too long to copy, use --sampler=ptrace";
+}
+
+void cut_stacks_notice(Analysis *analysis)
+{
+    const Function *truncated = find_truncated(analysis);
+    if (!truncated || analysis->summary.truncated_samples < NOTABLE_SAMPLES ||
+        truncated->total_ns < analysis->total_ns / 100 * NOTABLE_PERCENT)
+        return;
+    Cuts cuts = most_cuts(truncated);
+    summary_notice(&analysis->summary,
+                   "%.0f%% of the time has cut stacks, so callers' totals are too low. Most end in %s: %s.",
+                   100.0 * truncated->total_ns / analysis->total_ns,
+                   cuts.module ? cuts.module : "code of no known file", advice_for(&cuts, &analysis->summary));
+}
