@@ -14,6 +14,10 @@ static bool has_field(const char *name, char letter)
 /* As a wrapper script's `-o prof.$RANK.out` or `-o rank$RANK/prof.out` has it. */
 static bool has_own_number(const char *name, Rank rank)
 {
+    /* Open MPI says what it was given, which is the same for every rank. */
+    const char *arguments = g_getenv("OMPI_ARGV");
+    if (arguments && strstr(arguments, name))
+        return false;
     g_autofree char *pattern =
         g_strdup_printf("(?<![0-9])0*%u(?![0-9])[^/]*$|(^|/)(rank[-_.]?)?0*%u/", rank.number, rank.number);
     return g_regex_match_simple(pattern, name, G_REGEX_RAW, 0);

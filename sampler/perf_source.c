@@ -3,6 +3,7 @@
 #include "sampler/perf_attach.h"
 #include "sampler/perf_events.h"
 #include "sampler/proc_files.h"
+#include "sampler/ptrace_tracer.h"
 #include "sampler/sample_source.h"
 #include "sampler/throttle.h"
 
@@ -88,8 +89,11 @@ static void add_sample(PerfSource *perf, const SampleRecord *record)
             memcpy(&sample.stack_size, record->stack + record->stack_size, sizeof(uint64_t));
     }
     StackQuality quality = sample_sink_unwind(perf->sink, &sample);
-    if (quality == STACK_ESTIMATED || quality == STACK_MOVED_ON)
+    if (quality == STACK_ESTIMATED || quality == STACK_MOVED_ON) {
+        if (!perf->late_ns)
+            tracer_set_prompt(true);
         perf->late_ns = record->origin.time_ns;
+    }
     uint64_t weight_ns = perf->period_ns + throttle_take_ns(perf->throttle, record->origin.tid);
     sample_sink_add(perf->sink, &sample, weight_ns);
     perf->sampled_ns += weight_ns;

@@ -1,92 +1,50 @@
 #include "sampler/sample_rows.h"
 
+#include "sampler/late_callers.h"
+
 /* An instruction's bytes are kept once it has this many samples. */
 enum { HOT_INSTRUCTION_SAMPLES = 2 };
-enum { REMEMBERED_CALLS = 1 << 14, PATIENCE_US = 300000 };
-
-/* One call of a function, as far as two looks at a stack can tell. */
-typedef struct {
-    const void *function;
-    uint64_t anchor;
-    uint32_t pid;
-} Call;
-
-typedef struct {
-    Call call;
-    ProfileId callers;
-} RememberedCall;
+/* How soon after its sample a prompt read comes, how long it speaks for other samples, and how long one that has no
+ * guess at its callers waits. */
+enum { PROMPT_NS = 300000, RECENT_NS = 50000000, PATIENCE_NS = 300000000 };
 
 typedef struct {
     SampleRow row;
-    Call outermost;
-    int64_t deadline_us;
-    guint count;
-    ProfileId frames[]; /* Outermost first. */
+    ProfileId guess; /* Its callers, unless a prompt read comes; or 0. */
+    GArray *frames, *keys;
 } WaitingSample;
 
 struct SampleRows {
     ProfileBuilder *builder;
-    RememberedCall *remembered; /* A newer call takes an older one's slot. */
-    bool copies_run_short;      /* Until they do, nothing is remembered. */
+    LateCallers *late; /* NULL until a copy runs short. */
     GQueue waiting;
-    GArray *frames, *stacks; /* Ids for the sample at hand, outermost first. */
+    GArray *frames, *stacks, *keys; /* For the sample at hand, outermost first. */
 };
 
 SampleRows *sample_rows_create(ProfileBuilder *builder)
 {
     SampleRows *rows = g_new0(SampleRows, 1);
     rows->builder = builder;
-    rows->remembered = g_new0(RememberedCall, REMEMBERED_CALLS);
     rows->frames = g_array_new(FALSE, FALSE, sizeof(ProfileId));
     rows->stacks = g_array_new(FALSE, FALSE, sizeof(ProfileId));
+    rows->keys = g_array_new(FALSE, FALSE, sizeof(uint64_t));
     return rows;
 }
 
-static Call call_at(const UnwoundStack *stack, guint position, uint32_t pid)
+static uint64_t now_ns(void)
 {
-    const UnwoundFrame *frame = &g_array_index(stack->frames, UnwoundFrame, position);
-    const void *function = frame->binary ? binary_function(frame->binary, frame->address) : NULL;
-    return (Call){function ? function : frame->point, frame->anchor, pid};
+    return g_get_monotonic_time() * 1000;
 }
 
-static RememberedCall *slot_of(const SampleRows *rows, Call call)
-{
-    uint64_t key = call.anchor ^ (uintptr_t)call.function << 20 ^ call.pid;
-    return &rows->remembered[number_key_hash(NUMBER_KEY(key)) % REMEMBERED_CALLS];
-}
-
-static ProfileId remembered_callers(const SampleRows *rows, Call call)
-{
-    const RememberedCall *slot = slot_of(rows, call);
-    bool same = slot->call.function == call.function && slot->call.anchor == call.anchor && slot->call.pid == call.pid;
-    return same ? slot->callers : 0;
-}
-
-/* Of every frame, since the next copy may end at any. */
-static void remember_callers(SampleRows *rows, const UnwoundStack *stack, uint32_t pid)
-{
-    guint length = stack->frames->len;
-    for (guint position = 0; position + 1 < length; position++) {
-        Call call = call_at(stack, position, pid);
-        ProfileId callers = g_array_index(rows->stacks, ProfileId, length - 2 - position);
-        if (remembered_callers(rows, call) == callers)
-            return;
-        *slot_of(rows, call) = (RememberedCall){call, callers};
-    }
-}
-
-static ProfileId intern_under(SampleRows *rows, ProfileId stack, const ProfileId *frames, guint count)
+/* Of the first `count` of `frames`. Leaves each step in `stacks`. */
+static ProfileId intern_under(SampleRows *rows, ProfileId stack, const GArray *frames, guint count)
 {
     g_array_set_size(rows->stacks, count);
-    for (guint i = 0; i < count; i++)
-        g_array_index(rows->stacks, ProfileId, i) = stack = profile_builder_stack(rows->builder, stack, frames[i]);
+    for (guint i = 0; i < count; i++) {
+        stack = profile_builder_stack(rows->builder, stack, g_array_index(frames, ProfileId, i));
+        g_array_index(rows->stacks, ProfileId, i) = stack;
+    }
     return stack;
-}
-
-static void add_under(SampleRows *rows, SampleRow row, ProfileId callers, const ProfileId *frames, guint count)
-{
-    row.stack = intern_under(rows, callers, frames, count);
-    profile_builder_add(rows->builder, TABLE_SAMPLE, &row);
 }
 
 static ProfileId truncated_root(const SampleRows *rows)
@@ -94,34 +52,55 @@ static ProfileId truncated_root(const SampleRows *rows)
     return profile_builder_stack(rows->builder, 0, profile_builder_label(rows->builder, LABEL_TRUNCATED));
 }
 
-static void retry(SampleRows *rows, int64_t now_us)
+static void add_estimate(SampleRows *rows, SampleRow row, ProfileId callers, const GArray *frames)
+{
+    row.flags |= callers ? SAMPLE_ESTIMATED : 0;
+    row.stack = intern_under(rows, callers ? callers : truncated_root(rows), frames, frames->len);
+    profile_builder_add(rows->builder, TABLE_SAMPLE, &row);
+}
+
+static ProfileId callers_of_longest_path(const SampleRows *rows, const GArray *keys, uint64_t since_ns)
+{
+    return late_callers_find(rows->late, (const uint64_t *)(void *)keys->data, keys->len, since_ns);
+}
+
+static ProfileId recent_callers_of_whole_path(const SampleRows *rows, const GArray *keys, uint64_t time_ns)
+{
+    return late_callers_find(rows->late, &g_array_index(keys, uint64_t, keys->len - 1), 1, time_ns - RECENT_NS);
+}
+
+static void retry(SampleRows *rows, uint64_t time_ns)
 {
     for (guint left = rows->waiting.length; left > 0; left--) {
         WaitingSample *sample = g_queue_pop_head(&rows->waiting);
-        ProfileId callers = remembered_callers(rows, sample->outermost);
-        if (!callers && now_us < sample->deadline_us) {
+        ProfileId callers = recent_callers_of_whole_path(rows, sample->keys, sample->row.time_ns);
+        if (!callers && time_ns < sample->row.time_ns + (sample->guess ? RECENT_NS : PATIENCE_NS)) {
             g_queue_push_tail(&rows->waiting, sample);
             continue;
         }
-        sample->row.flags |= callers ? SAMPLE_ESTIMATED : 0;
-        add_under(rows, sample->row, callers ? callers : truncated_root(rows), sample->frames, sample->count);
+        if (!callers)
+            callers = sample->guess ? sample->guess : callers_of_longest_path(rows, sample->keys, 0);
+        add_estimate(rows, sample->row, callers, sample->frames);
+        g_array_unref(sample->frames);
+        g_array_unref(sample->keys);
         g_free(sample);
     }
 }
 
 void sample_rows_retry(SampleRows *rows)
 {
-    retry(rows, g_get_monotonic_time());
+    retry(rows, now_ns());
 }
 
 void sample_rows_destroy(SampleRows *rows)
 {
     if (!rows)
         return;
-    retry(rows, INT64_MAX);
-    g_free(rows->remembered);
+    retry(rows, UINT64_MAX);
+    late_callers_destroy(rows->late);
     g_array_unref(rows->frames);
     g_array_unref(rows->stacks);
+    g_array_unref(rows->keys);
     g_free(rows);
 }
 
@@ -156,42 +135,57 @@ static void list_frames(SampleRows *rows, const UnwoundStack *stack, const char 
     }
 }
 
-static void add_or_wait(SampleRows *rows, SampleRow row, Call outermost)
-{
-    const ProfileId *frames = (const ProfileId *)(void *)rows->frames->data;
-    guint count = rows->frames->len;
-    ProfileId callers = remembered_callers(rows, outermost);
-    if (callers) {
-        row.flags |= SAMPLE_ESTIMATED;
-        add_under(rows, row, callers, frames, count);
-        return;
-    }
-    WaitingSample *sample = g_malloc(sizeof *sample + count * sizeof *frames);
-    *sample = (WaitingSample){row, outermost, g_get_monotonic_time() + PATIENCE_US, count};
-    memcpy(sample->frames, frames, count * sizeof *frames);
-    g_queue_push_tail(&rows->waiting, sample);
-}
-
 ProfileId sample_rows_stack(SampleRows *rows, const UnwoundStack *stack, const char *label)
 {
     list_frames(rows, stack, label);
     /* During exec and exit, a thread has no user stack to cut. */
     bool stackless = stack->frames->len == 0 && g_strcmp0(label, LABEL_KERNEL) == 0;
-    return intern_under(rows, stack->quality == STACK_TRUNCATED && !stackless ? truncated_root(rows) : 0,
-                        (const ProfileId *)(void *)rows->frames->data, rows->frames->len);
+    ProfileId root = stack->quality == STACK_TRUNCATED && !stackless ? truncated_root(rows) : 0;
+    return intern_under(rows, root, rows->frames, rows->frames->len);
+}
+
+/* Of each frame from `position` outwards, since the next copy may end at any. They must just have been interned. */
+static void remember_callers(SampleRows *rows, const UnwoundStack *stack, guint position, uint32_t pid,
+                             uint64_t time_ns)
+{
+    for (guint length = stack->frames->len; position + 1 < length; position++)
+        if (!late_callers_remember(rows->late, late_callers_key(stack, position, pid),
+                                   g_array_index(rows->stacks, ProfileId, length - 2 - position), time_ns))
+            return;
+}
+
+static void add_past_the_copy(SampleRows *rows, SampleRow row, uint32_t pid, const UnwoundStack *stack)
+{
+    guint attested = late_callers_path_keys(stack, pid, rows->keys), late_frames = stack->frames->len - stack->certain;
+    ProfileId own = attested ? intern_under(rows, 0, rows->frames, late_frames) : 0;
+    bool is_prompt = own && stack->read_ns < row.time_ns + PROMPT_NS;
+    g_array_remove_range(rows->frames, 0, late_frames);
+    if (is_prompt) {
+        remember_callers(rows, stack, stack->certain, pid, row.time_ns);
+        for (guint i = 0; i < attested; i++)
+            late_callers_remember(rows->late, g_array_index(rows->keys, uint64_t, i), own, row.time_ns);
+    }
+    ProfileId callers = is_prompt ? callers_of_longest_path(rows, rows->keys, row.time_ns - RECENT_NS)
+                                  : recent_callers_of_whole_path(rows, rows->keys, row.time_ns);
+    if (callers) {
+        add_estimate(rows, row, callers, rows->frames);
+        return;
+    }
+    ProfileId guess = attested == rows->keys->len ? own : callers_of_longest_path(rows, rows->keys, 0);
+    WaitingSample sample = {row, guess ? guess : own, g_array_copy(rows->frames), g_array_copy(rows->keys)};
+    g_queue_push_tail(&rows->waiting, g_memdup2(&sample, sizeof sample));
 }
 
 void sample_rows_add(SampleRows *rows, SampleRow row, uint32_t pid, const UnwoundStack *stack, const char *label)
 {
-    rows->copies_run_short |= stack->quality == STACK_ESTIMATED || stack->quality == STACK_MOVED_ON;
-    if (stack->quality == STACK_MOVED_ON) {
+    if (stack->quality == STACK_ESTIMATED || stack->quality == STACK_MOVED_ON) {
+        rows->late = rows->late ? rows->late : late_callers_create();
         list_frames(rows, stack, label);
-        add_or_wait(rows, row, call_at(stack, stack->certain - 1, pid));
+        add_past_the_copy(rows, row, pid, stack);
         return;
     }
     row.stack = sample_rows_stack(rows, stack, label);
-    row.flags |= stack->quality == STACK_ESTIMATED ? SAMPLE_ESTIMATED : 0;
     profile_builder_add(rows->builder, TABLE_SAMPLE, &row);
-    if (rows->copies_run_short && stack->quality != STACK_TRUNCATED)
-        remember_callers(rows, stack, pid);
+    if (rows->late && stack->quality == STACK_WHOLE)
+        remember_callers(rows, stack, 0, pid, row.time_ns);
 }

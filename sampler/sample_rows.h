@@ -1,7 +1,7 @@
 /* Turns unwound stacks into a profile's frame, stack and sample rows. Not thread-safe.
  *
- * Where a thread had moved on before the rest of its stack was read, the sample gets the callers that were seen, and
- * checked, above the same function at the same place on the stack. It waits briefly for that if need be, so sample
+ * Returning leaves a stack's frames in place, so a read past the copy is trusted only if it came promptly. Any other
+ * sample takes the callers that such a read found above the same calls. It waits briefly for one if need be, so sample
  * rows are not quite in order of time. */
 #pragma once
 #include "profile/builder.h"

@@ -96,6 +96,7 @@ StackQuality sample_sink_unwind(SampleSink *sink, const RawSample *sample)
     if (!process->jit)
         process->jit =
             jit_code_create(sample->thread.pid, sink->output.builder, binary_cache_namer(sink->output.binaries));
+    live_pages_use_thread(process->pages, sample->thread.tid);
     sink->round += sample->held;
     ProcessCode code = {process->map, process->pages, sink->round, process->jit};
     StackMemory memory = {.start = sample->registers->values[REGISTER_SP],

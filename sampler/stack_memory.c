@@ -23,6 +23,11 @@ LivePages *live_pages_create(uint32_t pid)
     return pages;
 }
 
+void live_pages_use_thread(LivePages *pages, uint32_t tid)
+{
+    pages->pid = tid;
+}
+
 void live_pages_destroy(LivePages *pages)
 {
     for (int i = 0; pages && i < CACHED_PAGES; i++)
@@ -75,8 +80,10 @@ bool stack_memory_read(StackMemory *memory, uint64_t address, uint64_t *word)
     }
     if (!memory->live || address % sizeof *word != 0)
         return false;
-    if (!memory->read_too_late)
+    if (!memory->read_too_late && !memory->held) {
+        memory->late_since_ns = g_get_monotonic_time() * 1000;
         bridge_untouched_pages(memory, address);
+    }
     memory->read_too_late = !memory->held;
     return live_pages_read(memory->live, memory->round, address, word, sizeof *word) == sizeof *word;
 }

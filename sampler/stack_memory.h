@@ -10,6 +10,9 @@ typedef struct LivePages LivePages;
 LivePages *live_pages_create(uint32_t pid);
 void live_pages_destroy(LivePages *pages);
 
+/* Memory is reached through a live thread, and the first may end before the others. */
+void live_pages_use_thread(LivePages *pages, uint32_t tid);
+
 /* Returns how many bytes could be read. Pages from an earlier `round` are read again. */
 size_t live_pages_read(LivePages *live, uint64_t round, uint64_t address, void *bytes, size_t size);
 
@@ -22,6 +25,7 @@ typedef struct {
     uint64_t round;
     bool held;          /* The thread cannot move on, so no read is late. */
     bool read_too_late; /* Set once a word is asked of the live process, which may have moved on or gone. */
+    uint64_t late_since_ns;
 } StackMemory;
 
 bool stack_memory_read(StackMemory *memory, uint64_t address, uint64_t *word);

@@ -62,6 +62,8 @@ static bool locate(const ProcessCode *code, uint64_t pc, const Registers *regist
     const Mapping *mapping = address_map_find(code->map, pc);
     if (!mapping || (!mapping->binary && !code->jit))
         return false;
+    frame->pc = registers->values[REGISTER_PC];
+    frame->sp = registers->values[REGISTER_SP];
     frame->binary = mapping->binary;
     frame->address = pc - mapping->bias;
     frame->point =
@@ -102,6 +104,10 @@ static bool accept_caller(Walk *walk, const Registers *registers, bool doubtful)
     UnwoundFrame caller;
     doubtful |= walk->doubtful;
     if (!locate(walk->code, pc, registers, &caller))
+        return false;
+    /* No call comes before a signal's trampoline, so it is named by its first byte. */
+    if (!interrupted && caller.point->rule && caller.point->rule->signal_frame &&
+        !locate(walk->code, ++pc, registers, &caller))
         return false;
     walk->at_fibre_entry = !interrupted && is_fibre_entry(&caller);
     if (!interrupted && !walk->at_fibre_entry &&
@@ -202,13 +208,33 @@ static bool walk_to_root(Walk *walk, UnwoundStack *stack)
     return walk->at_fibre_entry;
 }
 
+/* A call through a pointer passes every check of its caller, but another callee would have left return addresses of
+ * its own. The innermost frame leaves none, and goes by the call that made it. */
+static guint count_attested(const ProcessCode *code, const UnwoundStack *stack)
+{
+    for (guint position = stack->certain - 1; position > 0; position--) {
+        const UnwoundFrame *frame = &g_array_index(stack->frames, UnwoundFrame, position);
+        const UnwindRule *inner_rule = frame[-1].point->rule;
+        uint64_t word = 0, start, end;
+        live_pages_read(code->live, code->round, frame->sp - WORD, &word, WORD);
+        if (word == frame->pc || (inner_rule && inner_rule->signal_frame))
+            continue;
+        bool same_function = process_code_function(code, frame->pc - 1, &start, &end) && word - 1 - start < end - start;
+        if (!same_function || position == 1)
+            return stack->certain - 1 - position + same_function;
+    }
+    return stack->certain;
+}
+
 void unwind_stack(const ProcessCode *code, Registers registers, StackMemory *memory, UnwoundStack *stack)
 {
     Walk walk = {.code = code, .memory = memory, .registers = registers, .pc = registers.values[REGISTER_PC]};
     g_array_set_size(stack->frames, 0);
-    stack->certain = 0;
+    stack->certain = stack->attested = 0;
     if (locate(code, walk.pc, &registers, &walk.frame) && walk_to_root(&walk, stack)) {
         stack->quality = walk.read_late ? STACK_ESTIMATED : STACK_WHOLE;
+        stack->attested = walk.read_late ? count_attested(code, stack) : 0;
+        stack->read_ns = memory->late_since_ns;
         return;
     }
     g_array_set_size(stack->frames, stack->certain);

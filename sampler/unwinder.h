@@ -9,6 +9,7 @@ typedef struct {
     Binary *binary;   /* NULL for code that has no file. */
     uint64_t address; /* Link-time, if there is a file. For a caller, the last byte of its call. */
     CodePoint *point;
+    uint64_t pc, sp; /* Its registers. */
     uint64_t anchor; /* A stack address that stays the same throughout this call of the function. */
 } UnwoundFrame;
 
@@ -23,6 +24,10 @@ typedef struct {
     GArray *frames; /* UnwoundFrames, innermost first. */
     guint certain;  /* How many of them needed no late read. */
     StackQuality quality;
+
+    /* For an estimate; else 0: */
+    guint attested;   /* How many of the certain frames, from the outermost, the live stack still showed. */
+    uint64_t read_ns; /* When the late read began. */
 } UnwoundStack;
 
 /* Replaces the contents of `stack`. A register that is not known must be 0: if a frame is based on it, its return

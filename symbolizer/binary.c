@@ -6,6 +6,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "symbolizer/elf/debug_files.h"
 #include "symbolizer/elf/fault_guard.h"
 #include "symbolizer/elf/unwind_functions.h"
 
@@ -77,6 +78,7 @@ void binary_destroy(Binary *binary)
     range_index_destroy(binary->functions);
     dwarf_cfi_end(binary->eh_frame);
     dwarf_end(binary->dwarf);
+    object_file_destroy(binary->debug_file);
     elf_end(binary->elf);
     if (binary->fd >= 0)
         close(binary->fd);
@@ -140,6 +142,24 @@ typedef struct {
     UnwindRule *rule;
 } RuleQuery;
 
+/* Opening debug information may decompress all of it, so only where it holds rules. */
+static void open_debug_frame(Binary *binary)
+{
+    int fd = binary->fd;
+    binary->debug_frame_sought = true;
+    if (!has_debug_frame(binary->elf)) {
+        g_autoptr(ObjectFile) own = object_file_from_fd(binary->fd, binary->path ? binary->path : "");
+        g_autoptr(ObjectFile) separate = own ? debug_file_find_on_disk(own) : NULL;
+        if (!separate || !has_debug_frame(separate->elf))
+            return;
+        fault_guard_allow_for(separate->status.st_size);
+        fd = separate->fd;
+        binary->debug_file = g_steal_pointer(&separate);
+    }
+    binary->dwarf = dwarf_begin(fd, DWARF_C_READ);
+    binary->debug_frame = dwarf_getcfi(binary->dwarf);
+}
+
 static void answer_query(void *context)
 {
     RuleQuery *query = context;
@@ -148,11 +168,10 @@ static void answer_query(void *context)
         binary->tables_open = true;
         fault_guard_allow_for(binary->status.st_size);
         binary->eh_frame = dwarf_getcfi_elf(binary->elf);
-        /* Opening the debug information may decompress all of it, so only where it holds rules. */
-        if (has_debug_frame(binary->elf) && (binary->dwarf = dwarf_begin(binary->fd, DWARF_C_READ)))
-            binary->debug_frame = dwarf_getcfi(binary->dwarf);
     }
     query->rule = unwind_rule_read(binary->eh_frame, query->address);
+    if (!query->rule && !binary->debug_frame_sought)
+        open_debug_frame(binary);
     if (!query->rule)
         query->rule = unwind_rule_read(binary->debug_frame, query->address);
 }
@@ -166,6 +185,7 @@ static UnwindRule *read_rule(Binary *binary, uint64_t address)
     /* What libdw was changing can be neither used nor freed. */
     binary->eh_frame = binary->debug_frame = NULL;
     binary->dwarf = NULL;
+    binary->debug_frame_sought = true;
     return NULL;
 }
 

@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 
 #include "profile/profile.h"
+#include "symbolizer/elf/object_file.h"
 #include "symbolizer/elf/range_index.h"
 #include "symbolizer/unwind_rule.h"
 
@@ -27,12 +28,14 @@ typedef struct Binary {
     Elf *elf;
     struct stat status; /* When it was opened. */
     char *build_id;     /* In hexadecimal; NULL if it has none. */
+    const char *path;   /* For the caller to set, so that rules in a separate debug file are found. Borrowed. */
 
     /* private */
     GArray *segments;
     GHashTable *points;
     RangeIndex *functions;
-    bool tables_open;
+    bool tables_open, debug_frame_sought;
+    ObjectFile *debug_file;
     int64_t allowance_ms;
     Dwarf *dwarf;
     Dwarf_CFI *eh_frame, *debug_frame;

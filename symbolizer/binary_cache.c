@@ -136,6 +136,7 @@ static void add_module(BinaryCache *cache, Binary *binary, const char *path, pid
     const char *soname = binary_soname(binary);
     ModuleRow row = {
         .kind = MODULE_ELF, .name = soname ? soname : base_name, .path = path, .build_id = binary->build_id};
+    binary->path = profile_builder_string(cache->builder, path);
     binary->module = profile_builder_add(cache->builder, TABLE_MODULE, &row);
     if (binary->elf)
         namer_add_file(cache->namer, binary->module, binary->fd, &binary->status, container_root(cache, pid));

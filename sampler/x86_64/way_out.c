@@ -183,6 +183,9 @@ static bool follow(Walk *walk, Path *path)
            instruction_decode(bytes, process_code_read(walk->code, path->pc, bytes, sizeof bytes), &instruction)) {
         uint64_t next = path->pc + instruction.length, target = next + instruction.immediate;
         bool jumps = instruction.flow == FLOW_BRANCH || instruction.flow == FLOW_JUMP;
+        /* A jump through a global pointer, as in a PLT stub, is a tail call. */
+        if (instruction.flow == FLOW_INDIRECT_JUMP && instruction.base == X86_PC_BASE)
+            instruction.flow = FLOW_RETURN;
         if (instruction.flow == FLOW_INDIRECT_JUMP || instruction.flow == FLOW_TRAP ||
             (jumps && !g_hash_table_add(walk->visited, NUMBER_KEY(path->pc))))
             return false;

@@ -145,17 +145,27 @@ static ObjectFile *find_by_link(const ObjectFile *binary, BuildId id, char **str
     return NULL;
 }
 
-ObjectFile *debug_file_find_separate(const ObjectFile *binary, Damage *damage)
+static ObjectFile *find_on_disk(const ObjectFile *binary, char **stranger)
 {
     BuildId id = object_file_build_id(binary);
     g_autoptr(GPtrArray) candidates = candidates_create();
-    g_autofree char *stranger = NULL;
     candidates_add_by_id(candidates, binary, id);
     ObjectFile *file = candidates_take(candidates, id);
+    return file ? file : find_by_link(binary, id, stranger);
+}
+
+ObjectFile *debug_file_find_on_disk(const ObjectFile *binary)
+{
+    g_autofree char *stranger = NULL;
+    return find_on_disk(binary, &stranger);
+}
+
+ObjectFile *debug_file_find_separate(const ObjectFile *binary, Damage *damage)
+{
+    g_autofree char *stranger = NULL;
+    ObjectFile *file = find_on_disk(binary, &stranger);
     if (!file)
-        file = find_by_link(binary, id, &stranger);
-    if (!file)
-        file = fetch(id, damage);
+        file = fetch(object_file_build_id(binary), damage);
     if (!file && stranger)
         damage_note(damage, "its debug file %s is damaged or from another build", stranger);
     if (file && object_file_is_truncated(file))

@@ -10,7 +10,10 @@ bool debug_file_has_dwarf(const ObjectFile *file);
  * that it belongs. NULL if there is none; one from another build counts as damage. */
 ObjectFile *debug_file_find_separate(const ObjectFile *binary, Damage *damage);
 
-/* Likewise, the file into which dwz moved what `file` shares with others, by .gnu_debugaltlink or .debug_sup.
+/* The same without debuginfod, for a caller that cannot wait. */
+ObjectFile *debug_file_find_on_disk(const ObjectFile *binary);
+
+/* Like the first, the file into which dwz moved what `file` shares with others, by .gnu_debugaltlink or .debug_sup.
  * NULL if it names none; a missing one is damage. */
 ObjectFile *debug_file_find_shared(const ObjectFile *file, Damage *damage);
 

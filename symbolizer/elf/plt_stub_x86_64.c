@@ -11,7 +11,9 @@ static size_t prefix_skip(const uint8_t *code, size_t size, const char *prefix)
 
 static uint64_t find_slot(const uint8_t *code, size_t size, uint64_t address)
 {
-    size_t position = prefix_skip(code, size, "\xf3\x0f\x1e\xfa");             /* endbr64 */
+    size_t position = prefix_skip(code, size, "\xf3\x0f\x1e\xfa");                        /* endbr64 */
+    if (size - position > 6 && prefix_skip(code + position, size - position, "\x41\xbb")) /* mold's mov $n, %r11d */
+        position += 6;
     position += prefix_skip(code + position, size - position, "\xf2");         /* bnd */
     size_t opcode = prefix_skip(code + position, size - position, "\xff\x25"); /* jmp *displacement(%rip) */
     int32_t displacement;

@@ -84,6 +84,7 @@ test_fields_in_the_output_name() {
     saves_as r2.prof PMI_RANK=2 gpprof record -o r%r.prof
     saves_as fixed.2.prof PMI_RANK=2 gpprof record -o fixed.prof
     saves_as own.002.out PMI_RANK=2 gpprof record -o own.002.out
+    saves_as run2.2.out PMI_RANK=2 OMPI_ARGV='-o run2.out ./app' gpprof record -o run2.out
     saves_as size128.2.out PMI_RANK=2 gpprof record -o size128.out
     saves_as fixed.2 PMI_RANK=2 gpprof record -o ./fixed
     saves_as "$(uname -n).2.out" PMI_RANK=2 gpprof record -o %h.out

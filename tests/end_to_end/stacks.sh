@@ -30,11 +30,19 @@ expect_main_calls_work() {
 
 test_any_linker_and_layout() {
     for build in "$PROGRAMS"/stacks-*; do
-        profile "$build"
-        expect_main_calls_work
+        profile "$build" plt
+        expect 'whole_stacks >= 0.98, arc("main"; "through_plt").seconds > 0.8 * .summary.cpu_seconds, (has_row("^<stacks") | not)'
     done
     profile /lib64/ld-linux-x86-64.so.2 "$PROGRAMS/stacks"
     expect_main_calls_work
+}
+
+test_rules_in_a_separate_debug_file() {
+    objcopy --only-keep-debug "$PROGRAMS/stacks-debug-frame" app.debug
+    objcopy --strip-all --add-gnu-debuglink=app.debug "$PROGRAMS/stacks-debug-frame" app
+    profile ./app
+    expect_main_calls_work
+    expect 'whole_stacks >= 0.98'
 }
 
 test_stacks_past_the_copy_are_marked_estimated() {
@@ -45,6 +53,11 @@ test_stacks_past_the_copy_are_marked_estimated() {
         expect_match err '% estimated'
         expect_match err 'outer callers were read later'
     done
+}
+
+test_wide_frame_of_a_thread_that_outlives_main() {
+    profile "$PROGRAMS/stacks" orphan
+    expect 'arc("outlives_main"; "wide").seconds > 0.9 * row("work").total_seconds'
 }
 
 test_untouched_pages_of_a_frame_do_not_leave_stacks_estimated() {
@@ -62,7 +75,7 @@ test_cut_stacks_are_counted_and_shown() {
 test_callers_that_alternate_above_a_wide_frame_keep_their_shares() {
     for kind in even uneven apart; do
         profile "$PROGRAMS/alternating" $kind
-        expect 'whole_stacks >= 0.99, .summary.estimated_samples > 0.9 * .summary.samples,
+        expect 'whole_stacks >= 0.99, .summary.estimated_samples > 500,
                 (row("turns::heavy").total_seconds / row("turns::fill").total_seconds - 0.75 | fabs) < 0.05'
         expect_no_match report.folded 'heavy;turns::also_wide|deeper;turns::heavy'
     done

@@ -1,5 +1,7 @@
 /* Works beneath a stack of the kind that its argument names. */
+#include <pthread.h>
 #include <signal.h>
+#include <stdlib.h>
 #include <string.h>
 #include <ucontext.h>
 
@@ -86,6 +88,22 @@ ASSEMBLY(kernel, "sub $24, %rsp\nmov %rbx, (%rsp)\nmov %rsp, %rbx\nsub $9000, %r
                  "mov %rbx, %rsp\nmov (%rsp), %rbx\nadd $24, %rsp\nret");
 ASSEMBLY(wrong_rules, ".cfi_startproc\npush $0\ncall work\npop %rax\nret\n.cfi_endproc");
 
+NOINLINE void through_plt(void)
+{
+    static char text[2];
+    for (double end = thread_ms() + MS; thread_ms() < end;)
+        for (int i = 0; i < 100000; i++) {
+            __asm__ volatile("" : : "r"(text) : "memory");
+            __asm__ volatile("" : : "r"(strlen(text)));
+        }
+}
+
+NOINLINE void *outlives_main(void *unused)
+{
+    wide();
+    return unused;
+}
+
 NOINLINE void fibre(void)
 {
     work();
@@ -126,11 +144,16 @@ int main(int argc, char **argv)
         kernel();
     else if (strcmp(kind, "wrong-rules") == 0)
         wrong_rules();
+    else if (strcmp(kind, "plt") == 0)
+        through_plt();
+    else if (strcmp(kind, "orphan") == 0 && pthread_create(&(pthread_t){0}, NULL, outlives_main, NULL) == 0)
+        pthread_exit(NULL);
     else if (strcmp(kind, "fibre") == 0)
         run_fibre();
     else if (strcmp(kind, "assembly") == 0)
         without_rules();
     else
         work();
-    return 0;
+    /* With no return, only unwind rules lead past `main`. */
+    exit(0);
 }

@@ -62,7 +62,7 @@ end module
 program alternating
     use turns
     implicit none
-    integer :: turn
+    integer :: turn, i
     call get_command_argument(1, kind)
     do turn = 1, 250
         call heavy(turn)
@@ -71,5 +71,9 @@ program alternating
         else
             call light(turn)
         end if
+        ! Work that makes no call, and so leaves the last call's frames in place.
+        do i = 1, merge(400000, 0, kind == 'even')
+            total = sqrt(total + i)
+        end do
     end do
 end program
