@@ -67,6 +67,7 @@ typedef struct {
 typedef enum { MODULE_ELF, MODULE_CUBIN, MODULE_LABEL, MODULE_JIT } ModuleKind;
 #define JIT_MODULE_NAME "[jit]"
 #define LABEL_KERNEL "<kernel>"
+#define LABEL_SIGNAL "<signal>"
 #define LABEL_TRUNCATED "<truncated>"
 #define LABEL_UNKNOWN "<unknown>"
 

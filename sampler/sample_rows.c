@@ -123,6 +123,9 @@ static void list_frames(SampleRows *rows, const UnwoundStack *stack, const char 
     g_array_set_size(rows->frames, 0);
     for (guint i = stack->frames->len; i-- > 0;) {
         const UnwoundFrame *frame = &g_array_index(stack->frames, UnwoundFrame, i);
+        /* The trampoline's symbol has no size, so it would have no name. */
+        if (!frame->point->frame && frame->point->rule && frame->point->rule->signal_frame && i > 0)
+            frame->point->frame = profile_builder_label(rows->builder, LABEL_SIGNAL);
         if (!frame->point->frame)
             frame->point->frame = profile_builder_frame(rows->builder, frame->binary->module, frame->address);
         g_array_append_val(rows->frames, frame->point->frame);

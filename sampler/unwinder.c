@@ -105,10 +105,6 @@ static bool accept_caller(Walk *walk, const Registers *registers, bool doubtful)
     doubtful |= walk->doubtful;
     if (!locate(walk->code, pc, registers, &caller))
         return false;
-    /* No call comes before a signal's trampoline, so it is named by its first byte. */
-    if (!interrupted && caller.point->rule && caller.point->rule->signal_frame &&
-        !locate(walk->code, ++pc, registers, &caller))
-        return false;
     walk->at_fibre_entry = !interrupted && is_fibre_entry(&caller);
     if (!interrupted && !walk->at_fibre_entry &&
         !is_plausible_caller(walk, caller.point, pc + 1, doubtful || walk->memory->read_too_late))

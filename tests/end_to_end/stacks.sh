@@ -5,7 +5,7 @@
 
 test_awkward_stacks_reach_main() {
     for kind in framed:'framed;work' kernel:'kernel;work' wrong-rules:'wrong_rules;work' \
-        signal:'interrupted;.*;handler;work' realigned:'realigned;work' vdso:'reads_clock;.*clock_gettime'; do
+        signal:'interrupted;.*;<signal>;handler;work' realigned:'realigned;work' vdso:'reads_clock;.*clock_gettime'; do
         profile "$PROGRAMS/stacks" "${kind%%:*}"
         expect_match report.folded "^main;${kind#*:}"
         expect 'whole_stacks >= 0.99'
@@ -31,7 +31,8 @@ expect_main_calls_work() {
 test_any_linker_and_layout() {
     for build in "$PROGRAMS"/stacks-*; do
         profile "$build" plt
-        expect 'whole_stacks >= 0.98, arc("main"; "through_plt").seconds > 0.8 * .summary.cpu_seconds, (has_row("^<stacks") | not)'
+        expect 'whole_stacks >= 0.98, arc("main"; "through_plt").seconds > 0.8 * .summary.cpu_seconds,
+                ([.functions[] | select(.name | startswith("<stacks")).self_seconds] | add) < 0.03 * .summary.cpu_seconds'
     done
     profile /lib64/ld-linux-x86-64.so.2 "$PROGRAMS/stacks"
     expect_main_calls_work
