@@ -49,7 +49,7 @@ static void join_samples(const Join *join)
 {
     Profile *profile = join->profile;
     g_autofree ProfileId *stacks = g_new0(ProfileId, profile_count(profile, TABLE_SAMPLE) + 1);
-    uint64_t all_ns = 0, unjoined_ns = 0, contested_ns = 0;
+    uint64_t all_ns = 0, unjoined_ns = 0, contested_ns = 0, guessed_ns = 0;
     PROFILE_FOR_EACH (SampleRow, sample, profile, TABLE_SAMPLE) {
         ProfileId site = find_site(join, sample->id);
         stacks[sample->id] = graft(join, site, openmp_folder_stack(join->folder, sample->stack), sample->stack);
@@ -59,6 +59,7 @@ static void join_samples(const Join *join)
         uint64_t ns = shape->waiting || (sample->flags & SAMPLE_BLOCKED) ? 0 : sample->weight_ns;
         all_ns += ns;
         unjoined_ns += shape->in_worker && shape->has_called_back && !site ? ns : 0;
+        guessed_ns += origin.guessed ? ns : 0;
         contested_ns += origin.contested ? ns : 0;
     }
     for (ProfileId id = 1; id <= profile_count(profile, TABLE_SAMPLE); id++)
@@ -68,6 +69,10 @@ static void join_samples(const Join *join)
     if (unjoined_ns > all_ns / 100 * NOTABLE_PERCENT && !run->blocked_sampled)
         add_notice(profile, "Some OpenMP work is under " LABEL_OPENMP_WORKER ", because the thread that opened its "
                             "region was too seldom seen there: record with --wall, or set OMP_WAIT_POLICY=active.");
+    if (guessed_ns > all_ns / 100 * NOTABLE_PERCENT && !run->blocked_sampled)
+        add_notice(profile, "An OpenMP region is brief and the thread that opens it sleeps through much of it, so its "
+                            "callers' shares of the workers' time may be wrong: record with --wall, or set "
+                            "OMP_WAIT_POLICY=active.");
     if (contested_ns > all_ns / 100 * NOTABLE_PERCENT)
         add_notice(profile, "Several threads had one OpenMP region open at once, so its workers' time is shared "
                             "evenly among their call paths, as if their teams were of one size.");

@@ -1,8 +1,11 @@
 #include "report/openmp_match.h"
 
+#include <math.h>
+
 enum {
     LONG_REGION_STEPS = 3, /* From one sample to the next, with no pause between. */
     DEAL_SIGHTINGS = 32,   /* How many are "nearby". */
+    CONVINCING_RUNS = 8,
 };
 
 typedef struct {
@@ -19,6 +22,7 @@ typedef struct {
     GPtrArray *brief; /* The sightings that measure length, but not of long regions. */
     GPtrArray *unmatched;
     uint32_t turn;
+    bool sees_each_region; /* In this group, a change of path is the next region, and not chance. */
 } Matcher;
 
 #define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
@@ -68,10 +72,40 @@ static bool is_long_region(const Matcher *matcher, const Sighting *first, const 
     return steps >= LONG_REGION_STEPS;
 }
 
+/* The end of the consecutive samples of one thread that have the path of `run`. */
+static const Sighting *end_of_run(const Matcher *matcher, const Sighting *run, const Sighting *end)
+{
+    const Sighting *next = run + 1;
+    while (next < end && next->path == run->path && follows(matcher, next))
+        next++;
+    return next;
+}
+
+static unsigned count_measures(const Sighting *first, const Sighting *end)
+{
+    unsigned count = 0;
+    for (const Sighting *sighting = first; sighting < end; sighting++)
+        count += sighting->measures_length;
+    return count;
+}
+
+/* Where regions are briefer than a period, about half of the runs or more are of a single sample. */
+static bool sees_each_region(const Matcher *matcher, const Sighting *first, const Sighting *end)
+{
+    unsigned runs = 0, single = 0;
+    for (const Sighting *run = first, *run_end; run < end; run = run_end) {
+        run_end = end_of_run(matcher, run, end);
+        runs++;
+        single += count_measures(run, run_end) < 2;
+    }
+    return runs >= CONVINCING_RUNS && single * 5 <= runs;
+}
+
 /* `first` to `end` are consecutive samples of one thread with one path. */
 static void add_claims(Matcher *matcher, const Sighting *first, const Sighting *end, bool after_sighting)
 {
-    guint streak = matcher->rules.by_long_regions && is_long_region(matcher, first, end) ? end - first : 0;
+    bool is_long = matcher->rules.by_long_regions && is_long_region(matcher, first, end);
+    guint streak = is_long || matcher->sees_each_region ? end - first : 0;
     for (const Sighting *sighting = first; sighting < end; sighting++) {
         const SampleRow *sample = sample_at(matcher, sighting->position);
         const SampleRow *last = neighbour(matcher, sighting->position, -1);
@@ -79,11 +113,10 @@ static void add_claims(Matcher *matcher, const Sighting *first, const Sighting *
         Claim claim = {period_start_ns(sample), sample->time_ns + reach_ns(sample), sighting, streak, false};
         if (streak || (sighting->measures_length && matcher->rules.by_period))
             g_array_append_val(matcher->claims, claim);
-        if (!streak) {
-            if (sighting->measures_length)
-                g_ptr_array_add(matcher->brief, (gpointer)sighting);
+        if (!is_long && sighting->measures_length)
+            g_ptr_array_add(matcher->brief, (gpointer)sighting);
+        if (!streak)
             continue;
-        }
         Claim pause = {claim.end_ns, next ? period_start_ns(next) : UINT64_MAX, sighting, streak, true};
         if (pause.start_ns < pause.end_ns)
             g_array_append_val(matcher->claims, pause);
@@ -187,6 +220,29 @@ static int compare_sighting_times(gconstpointer a, gconstpointer b, gpointer mat
                    sample_at(matcher, (*(const Sighting *const *)b)->position)->time_ns);
 }
 
+/* Whether paths differ, and a worker ran for clearly longer than the openers were seen to. They slept for the rest,
+ * and by which path is not known. */
+static bool proportion_is_a_guess(const Matcher *matcher)
+{
+    const Sighting **sightings = (const Sighting **)matcher->brief->pdata;
+    uint64_t seen_ns = 0, busiest_ns = 0;
+    bool paths_differ = false;
+    for (guint i = 0; i < matcher->brief->len; i++) {
+        seen_ns += sample_at(matcher, sightings[i]->position)->weight_ns;
+        paths_differ |= sightings[i]->path != sightings[0]->path;
+    }
+    if (!paths_differ)
+        return false;
+    g_autoptr(GHashTable) times = g_hash_table_new(number_key_hash, NULL);
+    for (guint i = 0; i < matcher->unmatched->len; i++) {
+        const SampleRow *sample = sample_at(matcher, ((const Question *)matcher->unmatched->pdata[i])->position);
+        uint64_t ns = (uintptr_t)g_hash_table_lookup(times, NUMBER_KEY(sample->thread)) + sample->weight_ns;
+        g_hash_table_insert(times, NUMBER_KEY(sample->thread), NUMBER_KEY(ns));
+        busiest_ns = MAX(busiest_ns, ns);
+    }
+    return busiest_ns > seen_ns * (1.15 + 4 / sqrt(matcher->brief->len)); /* The last term is chance. */
+}
+
 static void match_by_proportion(Matcher *matcher)
 {
     GPtrArray *brief = matcher->brief, *unmatched = matcher->unmatched;
@@ -201,6 +257,9 @@ static void match_by_proportion(Matcher *matcher)
             asked++;
         deal(matcher, sightings + first, end - first, questions + first_asked, asked - first_asked);
     }
+    if (proportion_is_a_guess(matcher))
+        for (guint i = 0; i < unmatched->len; i++)
+            questions[i]->guessed = true;
 }
 
 static void match_group(Matcher *matcher, const Sighting *first, const Sighting *end, Question *first_question,
@@ -209,9 +268,9 @@ static void match_group(Matcher *matcher, const Sighting *first, const Sighting 
     g_array_set_size(matcher->claims, 0);
     g_ptr_array_set_size(matcher->brief, 0);
     g_ptr_array_set_size(matcher->unmatched, 0);
+    matcher->sees_each_region = matcher->rules.by_long_regions && sees_each_region(matcher, first, end);
     for (const Sighting *run = first, *run_end; run < end; run = run_end) {
-        for (run_end = run + 1; run_end < end && run_end->path == run->path && follows(matcher, run_end);)
-            run_end++;
+        run_end = end_of_run(matcher, run, end);
         add_claims(matcher, run, run_end, run > first && follows(matcher, run));
     }
     match_by_claims(matcher, first_question, questions_end);
@@ -241,7 +300,7 @@ void openmp_match(const GPtrArray *timeline, GArray *sightings, GArray *question
     g_autoptr(GArray) open_pauses = g_array_new(FALSE, FALSE, sizeof(const Claim *));
     g_autoptr(GPtrArray) brief = g_ptr_array_new();
     g_autoptr(GPtrArray) unmatched = g_ptr_array_new();
-    Matcher matcher = {timeline, rules, claims, open_claims, open_pauses, brief, unmatched, 0};
+    Matcher matcher = {timeline, rules, claims, open_claims, open_pauses, brief, unmatched, 0, false};
     g_array_sort(sightings, compare_sightings); /* It is stable. */
     g_array_sort_with_data(questions, compare_questions, &matcher);
 

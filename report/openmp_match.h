@@ -1,9 +1,9 @@
 /* Matches workers' samples with samples of the threads that opened their regions, by time alone.
  *
  * An opener that is seen at one site for several samples on end is in one long region, which lasts until its next
- * sample however long it sleeps. Of shorter regions a sample says only where the opener spends its time: the workers'
- * samples are dealt out in proportion among the nearby ones. Taking the nearest would be biased in a periodic program,
- * since two threads' samples keep a fixed distance. */
+ * sample however long it sleeps. Two are enough if it is seldom seen just once. Of shorter regions a sample says only
+ * where the opener spends its time: the workers' samples are dealt out in proportion among the nearby ones. Taking the
+ * nearest would be biased in a periodic program, since two threads' samples keep a fixed distance. */
 #pragma once
 #include <stdbool.h>
 
@@ -26,6 +26,7 @@ typedef struct {
     const Sighting *match; /* or NULL */
     guint streak;          /* How many samples on end had its path, if they count as one long region; or 0. */
     bool contested;        /* Another thread, with another path, would have matched as well. */
+    bool guessed;          /* It was dealt out in proportion, though the opener slept through much of the work. */
 } Question;
 
 typedef struct {

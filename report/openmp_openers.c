@@ -237,7 +237,7 @@ static void answer(Search *search, Method method)
             continue;
         }
         const SampleRow *opener = search->timeline->pdata[match->position];
-        openers->origins[sample->id] = (OpenmpOrigin){match->site, opener->id, question->contested};
+        openers->origins[sample->id] = (OpenmpOrigin){match->site, opener->id, question->contested, question->guessed};
     }
 }
 

@@ -6,6 +6,7 @@ typedef struct {
     ProfileId site;   /* A folded stack, or 0 if none was found. */
     ProfileId opener; /* The sample that showed it, whose thread may be a worker too; 0 if many did. */
     bool contested;   /* Several threads had that region open, by different paths. */
+    bool guessed;     /* Its regions are brief, and the opener slept through much of them. */
 } OpenmpOrigin;
 
 typedef struct OpenmpOpeners OpenmpOpeners;

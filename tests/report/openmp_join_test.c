@@ -142,6 +142,35 @@ Test(openmp_join, callers_whose_loads_are_spread_differently)
     }
 }
 
+/* It works equally long for both callers, so by its own time they would read 50/50. */
+static void run_with_sleeping_opener(double length_us, bool spins)
+{
+    Team team = team_start(1, 1, 2, spins, 1003);
+    Region heavy = region_of("heavy", "f", "own"), light = region_of("light", "f", "own");
+    heavy.worker_works = light.worker_works = region_of("heavy", "f", "work").worker_works;
+    while (team.now_us < 4e6) {
+        run_region(&team, heavy, 3 * length_us, 1 / 3.0);
+        run_region(&team, light, length_us, 1);
+    }
+}
+
+Test(openmp_join, workers_follow_an_opener_that_is_seen_in_each_region)
+{
+    for (int length_us = 2200; length_us < 5000; length_us += 800) {
+        run_with_sleeping_opener(length_us, false);
+        expect_75_25();
+    }
+}
+
+Test(openmp_join, brief_regions_with_a_sleeping_opener_get_a_notice)
+{
+    for (int kind = 0; kind < 4; kind++) {
+        run_with_sleeping_opener(kind & 1 ? 3000 : 330, kind & 2);
+        g_autofree char *json = made_report(SIDES_BOTH, write_json);
+        cr_expect_eq(strstr(json, "sleeps through much of it") != NULL, kind == 0, "kind %d", kind);
+    }
+}
+
 Test(openmp_join, callers_with_teams_of_different_sizes)
 {
     Team team = team_start(1, 1, 6, false, 1003);
