@@ -23,6 +23,11 @@ bool processor_can_have_called(const ProcessCode *code, uint64_t return_pc, uint
 /* How far the prologue of the function around `pc` moves the stack pointer from the return address, at the least. */
 uint64_t processor_prologue_bytes(const ProcessCode *code, uint64_t pc);
 
+/* If the link-time `address` is at the end of a short loop, where samples gather that say nothing of the loop's work:
+ * fills `addresses` with those of the instructions just before it, and returns how many. */
+enum { LOOP_BODY_INSTRUCTIONS = 6 };
+size_t processor_loop_body(const Binary *binary, uint64_t address, uint64_t addresses[LOOP_BODY_INSTRUCTIONS]);
+
 /* For code that has no unwind rules: follows the instructions from `pc` to where they return, and gives the rule that
  * does the same. NULL unless there is such a way and all that are found agree. The caller destroys it. */
 UnwindRule *processor_rule_from_code(const ProcessCode *code, uint64_t pc);

@@ -104,18 +104,27 @@ void sample_rows_destroy(SampleRows *rows)
     g_free(rows);
 }
 
+static void keep_instruction(ProfileBuilder *builder, const Binary *binary, uint64_t address)
+{
+    for (size_t size = MAX_INSTRUCTION_BYTES; size > 0; size--) {
+        const uint8_t *code = binary_code(binary, address, size);
+        if (code) {
+            g_autofree char *hex = hex_from_bytes(code, size);
+            ProfileId frame = profile_builder_frame(builder, binary->module, address);
+            profile_builder_intern(builder, TABLE_INSTRUCTION, &(InstructionRow){0, frame, hex});
+            return;
+        }
+    }
+}
+
 static void count_leaf(ProfileBuilder *builder, const UnwoundFrame *leaf)
 {
     if (++leaf->point->samples != HOT_INSTRUCTION_SAMPLES || !leaf->binary)
         return;
-    for (size_t size = MAX_INSTRUCTION_BYTES; size > 0; size--) {
-        const uint8_t *code = binary_code(leaf->binary, leaf->address, size);
-        if (code) {
-            g_autofree char *hex = hex_from_bytes(code, size);
-            profile_builder_intern(builder, TABLE_INSTRUCTION, &(InstructionRow){0, leaf->point->frame, hex});
-            return;
-        }
-    }
+    uint64_t body[LOOP_BODY_INSTRUCTIONS];
+    keep_instruction(builder, leaf->binary, leaf->address);
+    for (size_t i = processor_loop_body(leaf->binary, leaf->address, body); i-- > 0;)
+        keep_instruction(builder, leaf->binary, body[i]);
 }
 
 static void list_frames(SampleRows *rows, const UnwoundStack *stack, const char *label)

@@ -1,5 +1,7 @@
 /* What is read from instructions alone, on code that the assembler has put into this executable. */
 #include <criterion/criterion.h>
+#include <dlfcn.h>
+#include <fcntl.h>
 #include <unistd.h>
 
 #include "sampler/processor.h"
@@ -77,4 +79,20 @@ Test(rule_from_code, gives_none_unless_the_way_out_is_certain)
     cr_expect_null(rule_at(endless));
     cr_expect_null(rule_at(unbalanced));
     cr_expect_null(rule_at(switching));
+}
+
+extern const char loop_first[], loop_close[], after_loop[];
+__asm__(".text\nloop_first: addps (%rax), %xmm0\n add $16, %rax\nloop_close: cmp %rax, %rdx\n jne loop_first\n"
+        "after_loop: ret\n .fill 16, 1, 0x90");
+
+Test(loop_body, is_found_from_the_branch_that_closes_it)
+{
+    Dl_info own;
+    uint64_t body[LOOP_BODY_INSTRUCTIONS];
+    cr_assert(dladdr(loop_first, &own));
+    g_autoptr(Binary) binary = binary_open(open("/proc/self/exe", O_RDONLY));
+    const char *base = own.dli_fbase;
+    cr_assert_eq(processor_loop_body(binary, loop_close - base, body), 2);
+    cr_expect_eq(body[0], (uint64_t)(loop_first - base));
+    cr_expect_eq(processor_loop_body(binary, after_loop - base, body), 0);
 }
