@@ -1,4 +1,5 @@
 #include <errno.h>
+#include <signal.h>
 #include <stdio.h>
 #include <unistd.h>
 
@@ -11,8 +12,9 @@
 #include "cli/recorder.h"
 #include "cli/run_ending.h"
 #include "sampler/program.h"
+#include "sampler/ptrace_leftovers.h"
 
-enum { IDLE_POLL_MS = 100 };
+enum { IDLE_POLL_MS = 100, TRANSFER_POLL_NS = 10000000, TRANSFER_PATIENCE_S = 10 };
 
 static void run_output_clear(RunOutput *output)
 {
@@ -82,6 +84,27 @@ static int record(const RecordOptions *options, bool then_report, int *exit_stat
     return saved || wait_status != 0 ? wait_status : -1;
 }
 
+/* With a limit, since the other end of a transfer may itself be waiting for gpprof to exit. */
+static void await_transfers(void)
+{
+    sigset_t endings;
+    sigemptyset(&endings);
+    sigaddset(&endings, SIGINT);
+    sigaddset(&endings, SIGTERM);
+    uint64_t moved_ns;
+    uint32_t pid = ptrace_leftovers_waiting(&moved_ns);
+    if (pid) {
+        pthread_sigmask(SIG_BLOCK, &endings, NULL);
+        message("waiting for process %u to finish a blocking write or receive that a sample fell in", pid);
+    }
+    while (pid && clock_ns(CLOCK_MONOTONIC) - moved_ns < TRANSFER_PATIENCE_S * UINT64_C(1000000000) &&
+           sigtimedwait(&endings, NULL, &(struct timespec){0, TRANSFER_POLL_NS}) < 0)
+        pid = ptrace_leftovers_waiting(&moved_ns);
+    ptrace_leftovers_end();
+    if (pid)
+        message("gave up waiting, so that call of process %u returns short", pid);
+}
+
 int record_command(int argc, char **argv, bool then_report)
 {
     RecordOptions options;
@@ -99,7 +122,8 @@ int record_command(int argc, char **argv, bool then_report)
     int exit_status, wait_status = record(&options, then_report, &exit_status, &running);
     ProgramEnd end = {0};
     while (running && !program_wait(running, -1, IDLE_POLL_MS, &end))
-        continue;
+        program_reap_orphans(running);
+    await_transfers();
     wait_status = end.status ? end.status : wait_status;
     return wait_status < 0 ? exit_status : own_process_end_like(wait_status);
 }

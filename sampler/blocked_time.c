@@ -4,6 +4,8 @@
 
 #include "sampler/proc_files.h"
 #include "sampler/ptrace_access.h"
+#include "sampler/ptrace_source.h"
+#include "sampler/ptrace_tracer.h"
 
 enum {
     COST_FACTOR = 10,   /* Looks are rarer where they would take more than this part of a core. */
@@ -19,22 +21,24 @@ static const char *const SYSCALL_NAMES[] = {
 typedef struct {
     ProcSchedule schedule; /* As of `seen_ns`, when it was last known to be right. */
     uint64_t seen_ns, listed_ns;
-    SampleRow row; /* Where it was then blocked, with the weight that is not yet in the profile. */
+    SampleRow row;    /* Where it was then blocked, with the weight that is not yet in the profile. */
+    uint64_t tail_ns; /* What it is taken to have stayed blocked for after that, should it not be seen so again. */
+    uint64_t late_ns; /* How long after `seen_ns` the look came to it. */
 } WatchedThread;
 
 struct BlockedTime {
     SampleSink *sink;
-    bool reads_mappings;
+    SampleSource *ptrace;
     GHashTable *threads; /* tid -> WatchedThread */
     GArray *listed;
     uint64_t looked_ns, due_ns, interval_ns;
 };
 
-BlockedTime *blocked_time_create(SampleSink *sink, bool reads_mappings)
+BlockedTime *blocked_time_create(SampleSink *sink, SampleSource *ptrace)
 {
     BlockedTime *blocked = g_new(BlockedTime, 1);
     *blocked = (BlockedTime){.sink = sink,
-                             .reads_mappings = reads_mappings,
+                             .ptrace = ptrace,
                              .threads = g_hash_table_new_full(NULL, NULL, NULL, g_free),
                              .listed = g_array_new(FALSE, FALSE, sizeof(ThreadMoment)),
                              .interval_ns = BLOCKED_LOOK_NS};
@@ -55,6 +59,8 @@ static gboolean forget_if_gone(G_GNUC_UNUSED gpointer tid, gpointer data, gpoint
     WatchedThread *thread = data;
     if (thread->listed_ns == blocked->looked_ns)
         return FALSE;
+    thread->row.weight_ns += thread->tail_ns;
+    thread->row.time_ns += thread->tail_ns / 2;
     write_row(blocked, thread);
     return TRUE;
 }
@@ -105,6 +111,10 @@ static bool read_state(const BlockedTime *blocked, ThreadMoment moment, BlockedS
         g_ascii_strtoull(next, &next, 16);
     state->registers.values[REGISTER_SP] = g_ascii_strtoull(next, &next, 16);
     state->registers.values[REGISTER_PC] = g_ascii_strtoull(next, &next, 16);
+    /* One that the sampler holds would be running otherwise. */
+    ProcStat stat;
+    if (state->syscall < 0 && blocked->ptrace && proc_read_stat(moment.pid, moment.tid, &stat) && stat.state == 't')
+        return false;
     /* There is none for "running", or for a thread that has ended. */
     return state->registers.values[REGISTER_PC] != 0;
 }
@@ -119,7 +129,7 @@ static bool find_place(const BlockedTime *blocked, ThreadMoment moment, const Pr
     uint64_t sp = state.registers.values[REGISTER_SP];
     RawSample sample = {moment, sp ? &state.registers : NULL, .is_32_bit = sp && sp <= UINT32_MAX && sp >> 31,
                         .held = true};
-    if (sample_sink_unwind(blocked->sink, &sample) == STACK_TRUNCATED && blocked->reads_mappings &&
+    if (sample_sink_unwind(blocked->sink, &sample) == STACK_TRUNCATED && blocked->ptrace &&
         proc_send_mappings(blocked->sink, moment.pid, moment.tid))
         sample_sink_unwind(blocked->sink, &sample);
     if (!read_schedule(moment, &after) || after.turns != before->turns)
@@ -150,10 +160,10 @@ static void look_at(BlockedTime *blocked, ThreadMoment moment)
     if (!read_schedule(moment, &schedule))
         return;
     WatchedThread *thread = g_hash_table_lookup(blocked->threads, NUMBER_KEY(moment.tid));
-    if (!thread) {
-        /* It began since the last look, unless this is the first. */
+    bool is_new = !thread;
+    if (is_new) {
         thread = g_new(WatchedThread, 1);
-        *thread = (WatchedThread){.schedule = schedule, .seen_ns = blocked->looked_ns};
+        *thread = (WatchedThread){.schedule = schedule, .seen_ns = moment.time_ns};
         g_hash_table_insert(blocked->threads, NUMBER_KEY(moment.tid), thread);
     }
     thread->listed_ns = moment.time_ns;
@@ -167,24 +177,24 @@ static void look_at(BlockedTime *blocked, ThreadMoment moment)
     if (row.stack != thread->row.stack || row.flags != thread->row.flags ||
         thread->row.weight_ns >= ROW_INTERVALS * blocked->interval_ns)
         write_row(blocked, thread);
-    row.weight_ns = thread->row.weight_ns + blocked_since_seen(blocked, thread, &schedule, moment.time_ns);
+    row.weight_ns = is_new ? (moment.time_ns - blocked->looked_ns) / 2
+                           : thread->row.weight_ns + blocked_since_seen(blocked, thread, &schedule, moment.time_ns);
     row.time_ns = moment.time_ns - row.weight_ns / 2;
-    *thread = (WatchedThread){schedule, moment.time_ns, moment.time_ns, row};
+    *thread =
+        (WatchedThread){schedule, moment.time_ns, moment.time_ns, row, 0, clock_ns(CLOCK_MONOTONIC) - moment.time_ns};
 }
 
-static uint64_t own_cpu_ns(void)
+/* The accounts cover a thread's life between its first and last sightings. Each of those also stands for half the gap
+ * on its far side, which on average makes up for both ends and for the threads that no look sees. */
+static void look(BlockedTime *blocked, uint64_t now_ns, uint64_t tail_ns)
 {
-    struct timespec time;
-    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
-    return time.tv_sec * UINT64_C(1000000000) + time.tv_nsec;
-}
-
-uint64_t blocked_time_poll(BlockedTime *blocked, uint64_t now_ns)
-{
-    if (now_ns < blocked->due_ns)
-        return blocked->due_ns;
-    uint64_t cpu_ns = own_cpu_ns();
-    blocked->looked_ns = blocked->looked_ns ? blocked->looked_ns : now_ns;
+    GHashTableIter threads;
+    g_hash_table_iter_init(&threads, blocked->threads);
+    for (WatchedThread *thread; g_hash_table_iter_next(&threads, NULL, (gpointer *)&thread);)
+        if (thread->row.stack && thread->seen_ns == blocked->looked_ns)
+            thread->tail_ns = MIN(tail_ns + thread->late_ns, now_ns - blocked->looked_ns);
+    if (blocked->ptrace)
+        ptrace_source_find_new_threads(blocked->ptrace);
     process_table_list_threads(sample_sink_processes(blocked->sink), blocked->listed);
     for (guint i = 0; i < blocked->listed->len; i++) {
         ThreadMoment *moment = &g_array_index(blocked->listed, ThreadMoment, i);
@@ -193,9 +203,25 @@ uint64_t blocked_time_poll(BlockedTime *blocked, uint64_t now_ns)
     }
     blocked->looked_ns = now_ns;
     g_hash_table_foreach_remove(blocked->threads, forget_if_gone, blocked);
+}
+
+/* No later look shares the last gap. */
+void blocked_time_finish(BlockedTime *blocked, uint64_t end_ns)
+{
+    if (blocked->looked_ns && end_ns > blocked->looked_ns)
+        look(blocked, end_ns, end_ns - blocked->looked_ns);
+}
+
+uint64_t blocked_time_poll(BlockedTime *blocked, uint64_t now_ns)
+{
+    if (now_ns < blocked->due_ns)
+        return blocked->due_ns;
+    uint64_t cpu_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
+    blocked->looked_ns = blocked->looked_ns ? blocked->looked_ns : now_ns;
+    look(blocked, now_ns, (now_ns - blocked->looked_ns) / 2);
 
     /* Smoothed, since the first look at a binary is slow; and at random, so as not to keep step with the program. */
-    uint64_t affordable_ns = MAX(BLOCKED_LOOK_NS, COST_FACTOR * (own_cpu_ns() - cpu_ns));
+    uint64_t affordable_ns = MAX(BLOCKED_LOOK_NS, COST_FACTOR * (clock_ns(CLOCK_THREAD_CPUTIME_ID) - cpu_ns));
     blocked->interval_ns = (3 * blocked->interval_ns + affordable_ns) / 4;
     return blocked->due_ns = now_ns + (uint64_t)(blocked->interval_ns * g_random_double_range(0.3, 1.5));
 }

@@ -3,14 +3,17 @@
  * The scheduler's accounts say how long a thread was blocked; the samples say where. Waiting for a core is not
  * blocking. */
 #pragma once
-#include "sampler/sample_sink.h"
+#include "sampler/sample_source.h"
 
 typedef struct BlockedTime BlockedTime;
 
-/* Looks at the threads that `sink` knows of. With `reads_mappings`, it also tells `sink` of the mappings that a stack
- * needs, for a source that does so only for running threads. */
-BlockedTime *blocked_time_create(SampleSink *sink, bool reads_mappings);
+/* Looks at the threads that `sink` knows of. `ptrace` is the source if it is of that kind, or else NULL. Such a source
+ * follows only running threads closely, so new threads and the mappings that a stack needs are then looked for too. */
+BlockedTime *blocked_time_create(SampleSink *sink, SampleSource *ptrace);
 void blocked_time_destroy(BlockedTime *blocked);
 
 /* Looks if that is due, and returns when it next is. */
 uint64_t blocked_time_poll(BlockedTime *blocked, uint64_t now_ns);
+
+/* Accounts for the time from the last look to the end of the recording. */
+void blocked_time_finish(BlockedTime *blocked, uint64_t end_ns);

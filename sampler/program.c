@@ -164,3 +164,17 @@ bool program_wait(Program *program, int other_fd, int timeout_ms, ProgramEnd *en
     *end = program->end;
     return program->ended;
 }
+
+void program_reap_orphans(Program *program)
+{
+    for (;;) {
+        siginfo_t change = {0};
+        if (waitid(P_ALL, 0, &change, WEXITED | WNOHANG | WNOWAIT | __WNOTHREAD) != 0 || !change.si_pid ||
+            change.si_pid == program->pid || change.si_code == CLD_TRAPPED)
+            return;
+        if (change.si_pid == program->relay.witness.pid)
+            signal_witness_stop(&program->relay.witness);
+        else
+            waitpid(change.si_pid, NULL, WNOHANG);
+    }
+}

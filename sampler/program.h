@@ -35,3 +35,6 @@ bool program_start(Program *program, GError **error);
 
 /* Waits until the program ends (true, with `end` set), `other_fd` is readable or `timeout_ms` have passed. */
 bool program_wait(Program *program, int other_fd, int timeout_ms, ProgramEnd *end);
+
+/* Does as init would for the ended orphans that a sampler, now destroyed, had adopted. */
+void program_reap_orphans(Program *program);

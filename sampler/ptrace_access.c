@@ -4,6 +4,7 @@
 #include <linux/capability.h>
 #include <sys/ptrace.h>
 #include <sys/stat.h>
+#include <sys/uio.h>
 #include <unistd.h>
 
 #include "sampler/proc_files.h"
@@ -114,4 +115,10 @@ bool ptrace_probe(uint32_t pid, GError **error)
                     explanation);
     }
     return !probe.reason;
+}
+
+bool ptrace_read_memory(uint32_t tid, uint64_t address, void *copy, size_t size)
+{
+    struct iovec local = {copy, size}, remote = {(void *)address, size};
+    return process_vm_readv(tid, &local, 1, &remote, 1, 0) == (ssize_t)size;
 }

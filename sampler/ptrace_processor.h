@@ -6,6 +6,9 @@
 
 enum { NO_CALL = -1, FOREIGN_CALL = -2 };
 
+/* Linux moves no more in one call. */
+enum { MAX_CALL_BYTES = 0x7ffff000 };
+
 /* The system call that a stopped thread is returning from. */
 typedef struct {
     long number; /* As in <sys/syscall.h>, or NO_CALL, or FOREIGN_CALL for most calls of 32-bit code. */
@@ -17,6 +20,8 @@ typedef struct {
     Registers registers;
     bool is_32_bit;
     SystemCall call;
+    /* A long call that starts again is left to run undisturbed, between two stops. */
+    bool begins_long_call, ends_long_call;
 } StoppedState;
 
 bool ptrace_read_state(pid_t tid, StoppedState *state);

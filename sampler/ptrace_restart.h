@@ -6,6 +6,11 @@
 /* Whether the call was blocked, or about to block, when the stop came. */
 bool ptrace_call_was_blocked(const SystemCall *call);
 
+/* Estimates of CPU time, for a call that starts again from its first byte. */
+typedef struct {
+    uint64_t wasted_ns, whole_ns;
+} RestartCost;
+
 /* Makes the call of a stopped thread start again on its release, if that is needed and safe. A signal with a handler
- * still gives EINTR. Returns an estimate of the CPU time that the thread then spends twice. */
-uint64_t ptrace_restart_call(uint32_t pid, uint32_t tid, const SystemCall *call);
+ * still gives EINTR. */
+RestartCost ptrace_restart_call(uint32_t pid, uint32_t tid, const SystemCall *call);

@@ -102,7 +102,8 @@ void ptrace_sample(const SampleContext *context, TracedThread *thread, const Sto
                        .in_call = state->call.number != NO_CALL,
                        .had_core = had_core(thread, &now, &state->call, now_ns)};
     facts.has_slept = has_slept(thread, &now, now_ns, facts.in_call && !facts.had_core);
-    uint64_t weight_ns = time_account_weigh(&thread->account, facts);
+    uint64_t weight_ns = state->ends_long_call ? time_account_weigh_call(&thread->account, now.cpu_ns)
+                                               : time_account_weigh(&thread->account, facts);
     if (weight_ns)
         add_sample(context, thread, state, now_ns, weight_ns);
     thread->released_schedule = now;

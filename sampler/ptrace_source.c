@@ -1,11 +1,14 @@
 /* Samples in rounds: each looks at the program's threads, and stops those that are running for long enough to unwind
  * them. Between its stops a thread is not traced at all. */
+#include "sampler/ptrace_source.h"
+
 #include <errno.h>
 #include <signal.h>
 #include <sys/timerfd.h>
 #include <unistd.h>
 
 #include "sampler/ptrace_access.h"
+#include "sampler/ptrace_leftovers.h"
 #include "sampler/ptrace_pace.h"
 #include "sampler/ptrace_sample.h"
 #include "sampler/ptrace_stops.h"
@@ -58,7 +61,7 @@ static void handle_stop(void *context, void *stopped, const StoppedState *state)
 {
     PtraceSource *ptrace = context;
     TracedThread *thread = stopped;
-    thread->attached = false;
+    thread->attached = state && state->begins_long_call;
     ptrace->cost_ns += STOP_COST_NS;
     if (state && !ptrace->closing)
         ptrace_sample(&ptrace->context, thread, state);
@@ -139,6 +142,15 @@ static void run_session(void *context)
     } while (ptrace_stops_count(ptrace->stops) && clock_ns(CLOCK_MONOTONIC) < until_ns);
     ptrace->giving_up = leaving ? ptrace_stops_count(ptrace->stops) > 0
                                 : ptrace_stops_are_stuck(ptrace->stops, ptrace->began_ns - PATIENCE_NS);
+
+    /* Giving up would cut transfers short. */
+    uint32_t waiting_pid = ptrace->giving_up ? ptrace_stops_transfers(ptrace->stops).pid : 0;
+    if (waiting_pid && leaving && !ptrace->closing)
+        profile_builder_notice(builder_of(ptrace),
+                               "A blocking write or receive of process %u returned short, since gpprof was suspended.",
+                               waiting_pid);
+    else if (waiting_pid)
+        ptrace->giving_up = false;
 }
 
 static void watch_session(void *context)
@@ -201,16 +213,25 @@ static void collect(SampleSource *source, uint64_t until_ns)
         process_tree_settle(ptrace->context.tree);
 }
 
+void ptrace_source_find_new_threads(SampleSource *source)
+{
+    process_tree_find_new(((PtraceSource *)source)->context.tree);
+}
+
 static void destroy(SampleSource *source)
 {
     PtraceSource *ptrace = (PtraceSource *)source;
     ptrace->closing = true;
     if (ptrace_stops_count(ptrace->stops))
         hold_session(ptrace);
-    end_tracer(ptrace);
+    if (ptrace_stops_count(ptrace->stops)) {
+        ptrace_leftovers_adopt(ptrace->tracer, ptrace->stops);
+    } else {
+        tracer_destroy(ptrace->tracer);
+        ptrace_stops_destroy(ptrace->stops);
+    }
     suspension_allow();
     tracer_set_prompt(false);
-    ptrace_stops_destroy(ptrace->stops);
     process_tree_destroy(ptrace->context.tree);
     close(source->fd);
     g_free(ptrace);

@@ -14,13 +14,19 @@
 
 enum { MAX_ATTACHED = 256, RECENT_STOPS = 3, OWN_TRACEES = WNOHANG | __WALL | __WNOTHREAD };
 
-enum { SHORTEST_WAIT_NS = 300000, LONGEST_WAIT_NS = 10000000 };
+enum { SHORTEST_WAIT_NS = 300000, LONGEST_WAIT_NS = 10000000, LONG_CALL_NS = 1000000 };
+
+enum { REQUESTED_STOP = PTRACE_EVENT_STOP << 8 | SIGTRAP, CALL_STOP = 0x80 | SIGTRAP };
+
+/* Each stop would send a long read back to its first byte, so it is followed to its end instead. */
+typedef enum { NO_LONG_CALL, BEFORE_LONG_CALL, IN_LONG_CALL, AFTER_LONG_CALL } LongCall;
 
 typedef struct {
     uint32_t pid, tid; /* A tid of 0 marks a free slot. */
     void *thread;      /* NULL once handed over. */
     uint64_t requested_ns;
     Transfer *transfer;
+    LongCall long_call;
 } Stop;
 
 struct PtraceStops {
@@ -88,7 +94,8 @@ void ptrace_stops_destroy(PtraceStops *stops)
     if (!stops)
         return;
     ptrace_stops_forget(stops);
-    close(stops->signal_fd);
+    if (stops->signal_fd >= 0)
+        close(stops->signal_fd);
     sigset_t child = only_sigchld();
     if (!sigismember(&stops->given_mask, SIGCHLD))
         pthread_sigmask(SIG_UNBLOCK, &child, NULL);
@@ -101,13 +108,13 @@ bool ptrace_stops_request(PtraceStops *stops, uint32_t pid, uint32_t tid, void *
     while (slot < MAX_ATTACHED && stops->slots[slot].tid)
         slot++;
     errno = EBUSY;
-    if (slot == MAX_ATTACHED || ptrace(PTRACE_SEIZE, tid, NULL, NULL) != 0)
+    if (slot == MAX_ATTACHED || ptrace(PTRACE_SEIZE, tid, NULL, (long)PTRACE_O_TRACESYSGOOD) != 0)
         return false;
     /* If the thread has meanwhile taken its process's id by exec, `serve` finds it there. */
     if (ptrace(PTRACE_INTERRUPT, tid, NULL, NULL) != 0)
         ptrace(PTRACE_INTERRUPT, pid, NULL, NULL);
     stops->requested_ns = clock_ns(CLOCK_MONOTONIC);
-    stops->slots[slot] = (Stop){pid, tid, thread, stops->requested_ns, NULL};
+    stops->slots[slot] = (Stop){pid, tid, thread, stops->requested_ns, NULL, NO_LONG_CALL};
     stops->reapable[slot] = tid == pid ? 0 : tid;
     stops->recent[stops->requests++ % RECENT_STOPS] = slot;
     stops->count++;
@@ -122,17 +129,38 @@ static void release(PtraceStops *stops, Stop *stop, long signal_number)
         forget(stops, stop);
 }
 
+static void follow_long_call(Stop *stop)
+{
+    bool has_ended = stop->long_call == IN_LONG_CALL;
+    if (has_ended)
+        ptrace(PTRACE_INTERRUPT, stop->tid, NULL, NULL);
+    ptrace(has_ended ? PTRACE_CONT : PTRACE_SYSCALL, stop->tid, NULL, NULL);
+    stop->long_call++;
+}
+
 static void serve_stopped(PtraceStops *stops, Stop *stop, int status)
 {
     StoppedState state;
     if (!ptrace_read_state(stop->tid, &state))
         return;
-    stops->waste_ns += ptrace_restart_call(stop->pid, stop->tid, &state.call);
+    RestartCost cost = ptrace_restart_call(stop->pid, stop->tid, &state.call);
+    stops->waste_ns += cost.wasted_ns;
+    state.ends_long_call = stop->long_call == AFTER_LONG_CALL;
+    state.begins_long_call =
+        status == REQUESTED_STOP && stop->thread && !stop->long_call && cost.whole_ns > LONG_CALL_NS;
+    if (state.begins_long_call) {
+        stops->handler(stops->context, stop->thread, &state);
+        follow_long_call(stop);
+        return;
+    }
     hand_over(stops, stop, &state);
 
     /* Anything else is a stop for job control, which detaching resumes, or a signal on its way. */
-    if (status == (PTRACE_EVENT_STOP << 8 | SIGTRAP))
+    if (status == REQUESTED_STOP)
         stop->transfer = transfer_create(stop->pid, stop->tid, &state.call);
+    /* This status holds no signal, and would stand in the way of gpprof's other waits. */
+    if (stop->transfer)
+        waitid(P_PID, stop->tid, &(siginfo_t){0}, WSTOPPED | OWN_TRACEES);
     if (!stop->transfer || !transfer_continue(stop->transfer))
         release(stops, stop, status >> 8 ? 0 : status);
 }
@@ -173,6 +201,8 @@ static void serve(PtraceStops *stops, Stop *stop)
     } else if (stop->transfer) {
         if (!transfer_continue(stop->transfer))
             release(stops, stop, 0);
+    } else if (news.si_pid && news.si_status == CALL_STOP) {
+        follow_long_call(stop);
     } else if (news.si_pid) {
         serve_stopped(stops, stop, news.si_status);
     }
@@ -209,6 +239,23 @@ void ptrace_stops_serve_recent(PtraceStops *stops)
 unsigned ptrace_stops_count(const PtraceStops *stops)
 {
     return stops->count;
+}
+
+UnfinishedTransfers ptrace_stops_transfers(const PtraceStops *stops)
+{
+    UnfinishedTransfers all = {0};
+    for (const Stop *stop = stops->slots; stop < stops->slots + MAX_ATTACHED; stop++)
+        if (stop->transfer)
+            all = (UnfinishedTransfers){stop->pid, all.left_bytes + transfer_left_bytes(stop->transfer)};
+    return all;
+}
+
+void ptrace_stops_retire(PtraceStops *stops)
+{
+    for (Stop *stop = stops->slots; stop < stops->slots + MAX_ATTACHED; stop++)
+        hand_over(stops, stop, NULL);
+    close(stops->signal_fd);
+    stops->signal_fd = -1;
 }
 
 bool ptrace_stops_are_stuck(const PtraceStops *stops, uint64_t time_ns)

@@ -7,7 +7,8 @@
 
 typedef struct PtraceStops PtraceStops;
 
-/* `state` is NULL if the thread has ended or was given up. Called once for each stop that `request` began. */
+/* `state` is NULL if the thread has ended or was given up. Called once for each stop that `request` began, and
+ * once more if `state->begins_long_call`. */
 typedef void StopHandler(void *context, void *thread, const StoppedState *state);
 
 /* Blocks SIGCHLD in the calling thread until `destroy`. NULL, with errno set, for want of a descriptor. */
@@ -24,6 +25,16 @@ void ptrace_stops_serve(PtraceStops *stops, uint64_t until_ns);
 void ptrace_stops_serve_recent(PtraceStops *stops);
 
 unsigned ptrace_stops_count(const PtraceStops *stops);
+
+typedef struct {
+    uint32_t pid; /* Of one of them; 0 if there is none. */
+    uint64_t left_bytes;
+} UnfinishedTransfers;
+
+UnfinishedTransfers ptrace_stops_transfers(const PtraceStops *stops);
+
+/* From now on the handler is not called, and SIGCHLD is not taken. */
+void ptrace_stops_retire(PtraceStops *stops);
 
 /* Whether the longest awaited stop was requested before `time_ns`, of a thread that is blocked beyond ptrace's reach.
  */

@@ -88,16 +88,26 @@ void tracer_destroy(Tracer *tracer)
     g_free(tracer);
 }
 
-void tracer_run(Tracer *tracer, TracerJob *job, TracerJob *watch, void *context)
+void tracer_start(Tracer *tracer, TracerJob *job, void *context)
 {
     tracer->job = job;
     tracer->context = context;
     sem_post(&tracer->start);
+}
+
+void tracer_wait(Tracer *tracer, TracerJob *watch)
+{
     for (;;) {
         uint64_t limit_ns = clock_ns(CLOCK_REALTIME) + WATCH_INTERVAL_NS;
         if (sem_timedwait(&tracer->done, &(struct timespec){limit_ns / NS_PER_S, limit_ns % NS_PER_S}) == 0)
             return;
         if (watch)
-            watch(context);
+            watch(tracer->context);
     }
+}
+
+void tracer_run(Tracer *tracer, TracerJob *job, TracerJob *watch, void *context)
+{
+    tracer_start(tracer, job, context);
+    tracer_wait(tracer, watch);
 }

@@ -18,6 +18,10 @@ void tracer_destroy(Tracer *tracer);
 /* Returns when `job` has. If that takes long, the caller runs `watch`, which may be NULL, now and then. */
 void tracer_run(Tracer *tracer, TracerJob *job, TracerJob *watch, void *context);
 
+/* The two halves of `run`, for a job that uses nothing of its owner's. */
+void tracer_start(Tracer *tracer, TracerJob *job, void *context);
+void tracer_wait(Tracer *tracer, TracerJob *watch);
+
 /* Asks the scheduler to give the calling thread a core as soon as it wakes, for brief turns; or no longer to. */
 void tracer_set_prompt(bool prompt);
 

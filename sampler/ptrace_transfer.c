@@ -10,8 +10,9 @@
 #include <unistd.h>
 
 #include "sampler/proc_files.h"
+#include "sampler/ptrace_access.h"
 
-enum { CHUNK_BYTES = 64 << 10, CHUNKS_AT_ONCE = 64, SIGNAL_CHECK_INTERVAL_US = 10000, MAX_CALL_BYTES = 0x7ffff000 };
+enum { CHUNK_BYTES = 64 << 10, CHUNKS_AT_ONCE = 64, SIGNAL_CHECK_INTERVAL_US = 10000 };
 
 struct Transfer {
     uint32_t pid, tid;
@@ -23,18 +24,12 @@ struct Transfer {
     gint64 signal_check_us;
 };
 
-static bool read_memory(uint32_t tid, uint64_t address, void *copy, size_t size)
-{
-    struct iovec local = {copy, size}, remote = {(void *)address, size};
-    return process_vm_readv(tid, &local, 1, &remote, 1, 0) == (ssize_t)size;
-}
-
 static bool read_vector(Transfer *transfer, uint64_t address, uint64_t count)
 {
     if (count > IOV_MAX)
         return false;
     g_array_set_size(transfer->pieces, count);
-    return read_memory(transfer->tid, address, transfer->pieces->data, count * sizeof(struct iovec));
+    return ptrace_read_memory(transfer->tid, address, transfer->pieces->data, count * sizeof(struct iovec));
 }
 
 static bool is_plain_and_blocking(const Transfer *transfer, int flags)
@@ -59,7 +54,7 @@ static bool read_buffers(Transfer *transfer, const SystemCall *call)
     case SYS_sendmsg:
     case SYS_recvmsg:
         return is_plain_and_blocking(transfer, arguments[2]) &&
-               read_memory(transfer->tid, arguments[1], &message, sizeof message) &&
+               ptrace_read_memory(transfer->tid, arguments[1], &message, sizeof message) &&
                !(transfer->receiving && message.msg_control) &&
                read_vector(transfer, (uint64_t)message.msg_iov, message.msg_iovlen);
     default:
@@ -133,6 +128,11 @@ void transfer_destroy(Transfer *transfer)
     g_free(transfer);
 }
 
+uint64_t transfer_left_bytes(const Transfer *transfer)
+{
+    return transfer->total - transfer->done;
+}
+
 struct pollfd transfer_event(const Transfer *transfer)
 {
     return (struct pollfd){transfer->fd, transfer->receiving ? POLLIN : POLLOUT, 0};
@@ -160,7 +160,7 @@ static ssize_t move_chunk(const Transfer *transfer)
             size = process_vm_writev(transfer->tid, &local, 1, &remote, 1, 0);
         return size > 0 ? recv(transfer->fd, bytes, size, MSG_DONTWAIT) : size;
     }
-    if (!read_memory(transfer->tid, (uint64_t)remote.iov_base, bytes, local.iov_len))
+    if (!ptrace_read_memory(transfer->tid, (uint64_t)remote.iov_base, bytes, local.iov_len))
         return 0;
     if (transfer->is_socket)
         return send(transfer->fd, bytes, local.iov_len, MSG_DONTWAIT | MSG_NOSIGNAL);

@@ -16,5 +16,7 @@ void transfer_destroy(Transfer *transfer);
 /* Moves what it can without blocking. False once it is complete, has failed, or a signal awaits the thread. */
 bool transfer_continue(Transfer *transfer);
 
+uint64_t transfer_left_bytes(const Transfer *transfer);
+
 /* What to wait for before continuing. */
 struct pollfd transfer_event(const Transfer *transfer);

@@ -15,6 +15,7 @@ struct ProcessTree {
     GHashTable *processes, *by_tid;
     GPtrArray *threads;
     ChildFinder *children;
+    ChildFinder *news; /* For process_tree_find_new, which keeps its own pace. */
     bool started;
     guint next_idle_thread, spare_readers;
     uint64_t look, now_ns, searched_ns;
@@ -304,6 +305,21 @@ void process_tree_look(ProcessTree *tree, ThreadVisitor *visit, void *context)
     remove_ended(tree);
 }
 
+void process_tree_find_new(ProcessTree *tree)
+{
+    if (!tree->news)
+        tree->news = child_finder_create(false);
+    if (!tree->started || !child_finder_take_news(tree->news))
+        return;
+    tree->now_ns = clock_ns(CLOCK_MONOTONIC);
+    g_autoptr(GList) processes = g_hash_table_get_values(tree->processes);
+    for (GList *each = processes; each; each = each->next)
+        find_threads(tree, each->data);
+    for (guint i = 0; i < tree->threads->len; i++)
+        ((TracedThread *)tree->threads->pdata[i])->has_run = true;
+    find_children(tree, false);
+}
+
 void process_tree_settle(ProcessTree *tree)
 {
     tree->now_ns = clock_ns(CLOCK_MONOTONIC);
@@ -332,6 +348,7 @@ void process_tree_destroy(ProcessTree *tree)
     if (!tree)
         return;
     child_finder_destroy(tree->children);
+    child_finder_destroy(tree->news);
     while (tree->threads->len)
         remove_thread(tree, 0);
 

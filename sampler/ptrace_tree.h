@@ -49,6 +49,9 @@ void process_tree_destroy(ProcessTree *tree);
 typedef void ThreadVisitor(void *context, TracedThread *thread, bool runnable);
 void process_tree_look(ProcessTree *tree, ThreadVisitor *visit, void *context);
 
+/* Finds all that has started, whoever started it. It costs more than a look. */
+void process_tree_find_new(ProcessTree *tree);
+
 /* Tells the sink of every thread that has ended. */
 void process_tree_settle(ProcessTree *tree);
 

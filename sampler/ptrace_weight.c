@@ -47,3 +47,12 @@ uint64_t time_account_weigh(TimeAccount *account, StopFacts stop)
         MIN(credit_ns - (stop.in_call ? weight_ns : 0), MAX_SYSTEM_CREDIT * interval_ns + 2 * SYSTEM_STEP_NS);
     return weight_ns;
 }
+
+uint64_t time_account_weigh_call(TimeAccount *account, uint64_t cpu_ns)
+{
+    uint64_t weight_ns = MAX(cpu_ns, account->cpu_ns) - account->cpu_ns;
+    account->cpu_ns = cpu_ns;
+    account->system_ns += weight_ns;
+    account->paid_ns += weight_ns;
+    return weight_ns;
+}

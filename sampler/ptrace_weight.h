@@ -26,3 +26,6 @@ typedef struct {
 
 /* 0 if the stop is no sample. Time that stays without samples for long is dropped, and so is reported as unsampled. */
 uint64_t time_account_weigh(TimeAccount *account, StopFacts stop);
+
+/* In its place, for a thread that has been in one system call ever since its last stop. */
+uint64_t time_account_weigh_call(TimeAccount *account, uint64_t cpu_ns);

@@ -9,7 +9,7 @@ struct Sampler {
     SampleSink *sink;
     SampleSource *source;
     BlockedTime *blocked;
-    uint64_t start_ns, due_ns;
+    uint64_t start_ns, due_ns, collected_ns;
 };
 
 static SampleTarget with_default_frequency(SampleTarget target, unsigned frequency_hz)
@@ -52,6 +52,8 @@ void sampler_destroy(Sampler *sampler)
 {
     if (!sampler)
         return;
+    if (sampler->blocked)
+        blocked_time_finish(sampler->blocked, sampler->collected_ns);
     if (sampler->source)
         sampler->source->destroy(sampler->source);
     blocked_time_destroy(sampler->blocked);
@@ -66,7 +68,7 @@ static bool uses_ptrace(const Sampler *sampler)
 
 void sampler_add_blocked_time(Sampler *sampler)
 {
-    sampler->blocked = blocked_time_create(sampler->sink, uses_ptrace(sampler));
+    sampler->blocked = blocked_time_create(sampler->sink, uses_ptrace(sampler) ? sampler->source : NULL);
 }
 
 void sampler_skip_until(Sampler *sampler, uint64_t start_ns)
@@ -88,6 +90,7 @@ int sampler_fd(const Sampler *sampler)
 void sampler_collect(Sampler *sampler, uint64_t until_ns)
 {
     sampler->source->collect(sampler->source, until_ns);
+    sampler->collected_ns = until_ns;
     if (sampler->blocked && until_ns >= sampler->start_ns)
         sampler->due_ns = blocked_time_poll(sampler->blocked, until_ns);
 }

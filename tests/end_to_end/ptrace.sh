@@ -121,6 +121,51 @@ test_blocking_transfers_are_not_cut_short() {
     expect_sampled
 }
 
+test_long_read_starts_again_only_once() {
+    trace -F 2000 "$PROGRAMS/ptrace-calls" one-read 64
+    expect 'row("move_at_once").total_seconds > 0.5 * .summary.cpu_seconds'
+    [ "$(sqlite3 gpprof.out 'SELECT max(weight_ns) > 0.7 * sum(weight_ns) FROM sample')" -eq 1 ]
+}
+
+read_until_writer_is_held() { head -c 2M <&3 >/dev/null && sleep 0.02 && in_state "$job" t; }
+
+# Ends a recording while gpprof is finishing a write of `job`, which descriptor 3 reads. Sets `profiler`.
+end_recording_in_a_write() {
+    mkfifo pipe
+    "$PROGRAMS/ptrace-calls" one-write 256 >pipe &
+    job=$!
+    exec 3<pipe
+    gpprof record --sampler=ptrace -F 2000 --pid "$job" 2>err 3<&- &
+    profiler=$!
+    eventually read_until_writer_is_held
+    kill -TERM "$profiler"
+    eventually grep -q "waiting for process $job" err
+    [ -e gpprof.out ]
+}
+
+test_write_is_finished_after_the_recording_ends() {
+    end_recording_in_a_write
+    cat <&3 >/dev/null
+    expect_job_status 0
+    wait "$profiler"
+    expect_no_match err short
+}
+
+test_write_that_gpprof_must_leave_gets_a_message() {
+    end_recording_in_a_write
+    kill -TERM "$profiler"
+    wait "$profiler"
+    expect_match err "process $job returns short"
+    expect_job_status 1
+}
+
+test_orphan_is_reaped_after_the_window() {
+    expect_status 0 gpprof record --sampler=ptrace --duration 0.2 sh -c '(sleep 60 & echo $! >pid)
+        until [ -e gpprof.out ]; do sleep 0.02; done
+        kill "$(cat pid)"
+        while [ "$(cut -d " " -f 4 "/proc/$(cat pid)/stat")" = $PPID ]; do sleep 0.02; done'
+}
+
 test_signals_arrive_once_and_in_order() {
     trace -F 2000 "$PROGRAMS/ptrace-signals" queue 10000
     expect_sampled

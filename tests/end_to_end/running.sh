@@ -22,6 +22,11 @@ test_blocked_time_by_stack_and_system_call() {
     expect_blocking
 }
 
+test_blocked_time_of_brief_threads_and_children() {
+    profile --wall --sampler=ptrace -F 10 "$PROGRAMS/brief_sleepers"
+    expect 'row("in_thread", "in_child").total_seconds / 0.4 | . > 0.6 and . < 1.6'
+}
+
 test_mostly_blocked_run_suggests_wall() {
     profile sleep 0.6
     expect 'has_notice("--wall"), (has_row("<blocked") | not)'

@@ -1,4 +1,4 @@
-/* Usage: ptrace-calls waits|transfers|slow-reader MS
+/* Usage: ptrace-calls waits|transfers|slow-reader MS, or ptrace-calls one-write|one-read MB
  * Repeats calls that a ptrace stop disturbs, and prints each disturbance. It exits with 1 if there was any. */
 #include <errno.h>
 #include <fcntl.h>
@@ -8,6 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/epoll.h>
+#include <sys/mman.h>
 #include <sys/random.h>
 #include <sys/sem.h>
 #include <sys/socket.h>
@@ -98,8 +99,16 @@ static void repeat_endless_reads(double ms)
     int zeros = open("/dev/zero", O_RDONLY);
     for (double end = thread_ms() + ms; thread_ms() < end;) {
         expect(read(zeros, received, BYTES) == BYTES, "read of /dev/zero");
+        expect(readv(zeros, &(struct iovec){received, BYTES}, 1) == BYTES, "readv of /dev/zero");
         expect(getrandom(received, BYTES / 64, 0) == BYTES / 64, "getrandom");
     }
+}
+
+NOINLINE void move_at_once(int is_write, ssize_t size)
+{
+    void *bytes = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    ssize_t moved = is_write ? write(STDOUT_FILENO, bytes, size) : read(open("/dev/urandom", O_RDONLY), bytes, size);
+    disturbances += moved != size;
 }
 
 int main(int argc, char **argv)
@@ -111,6 +120,8 @@ int main(int argc, char **argv)
         pattern[i] = i;
     if (strcmp(argv[1], "waits") == 0) {
         repeat_waits(ms);
+    } else if (strncmp(argv[1], "one-", 4) == 0) {
+        move_at_once(strcmp(argv[1], "one-write") == 0, (ssize_t)ms * BYTES);
     } else if (strcmp(argv[1], "slow-reader") == 0) {
         repeat_writes(0, ms, 12000);
     } else {
