@@ -77,7 +77,7 @@ test_spinning_for_a_lock_or_a_barrier_is_waiting() {
 
 test_handing_out_chunks_is_not_waiting() {
     for case in gcc:20000 clang:300; do
-        profile "$PROGRAMS/regions-${case%:*}" chunks "${case#*:}" $((${case#*:} * 8 / 1000))
+        profile "$PROGRAMS/regions-${case%:*}" chunks "${case#*:}" $((${case#*:} * 60 / 1000))
         expect '$runtime > 0.1 * .summary.cpu_seconds, $runtime > 2 * $wait' \
             --argjson runtime "$(seconds 'chunks;<OpenMP runtime>')" --argjson wait "$(seconds 'chunks;<OpenMP wait>')"
     done
