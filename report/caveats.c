@@ -98,7 +98,7 @@ static void notice_unsampled(Summary *summary)
         summary_notice(
             summary,
             "Much time is <unsampled>, as when the machine cannot take samples this fast: lower the rate with -F.");
-    else if (summary->frequency_hz && summary->unsampled_ns / 2 > summary->partial_periods_ns)
+    else if (summary->frequency_hz && summary->unsampled_ns > 2 * summary->partial_periods_ns)
         summary_notice(summary, "Much time is <unsampled>, more than brief threads can account for, as when the kernel "
                                 "hides a set-uid program from profilers.");
     else if (summary->frequency_hz || summary->perf_profiles)

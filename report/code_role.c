@@ -19,7 +19,7 @@ typedef struct {
 
 bool has_any_prefix(const char *text, const char *const *prefixes)
 {
-    while (*prefixes && !g_str_has_prefix(text, *prefixes))
+    while (*prefixes && (text[0] != (*prefixes)[0] || !g_str_has_prefix(text, *prefixes)))
         prefixes++;
     return *prefixes != NULL;
 }

@@ -30,6 +30,6 @@ CodeRole code_role(const CodeRoles *roles, ProfileId function, ProfileId callee)
 char *code_role_api_name(const CodeRoles *roles, ProfileId function);
 char *api_documented_name(const char *name);
 
-/* For lists of names: has_any_prefix(name, LIST("libc.so", "libm.so")). */
+/* For lists of names, none empty: has_any_prefix(name, LIST("libc.so", "libm.so")). */
 #define LIST(...) ((const char *const[]){__VA_ARGS__, NULL})
 bool has_any_prefix(const char *text, const char *const *prefixes);

@@ -17,7 +17,9 @@ struct StackFolder {
     bool *has_lines;            /* by function id */
     ProfileId *first_locations; /* by frame id */
     ProfileId *root_frames;     /* by stack id */
-    GArray *expanded;           /* function ids, outermost first */
+    ProfileId *room;            /* For the longest path. */
+    const ProfileId *expanded;  /* Function ids, outermost first, at the end of `room`. */
+    guint length;
 };
 
 StackFolder *stack_folder_create(const Profile *profile, FunctionTable *functions)
@@ -31,7 +33,7 @@ StackFolder *stack_folder_create(const Profile *profile, FunctionTable *function
         .has_lines = g_new0(bool, profile_count(profile, TABLE_FUNCTION) + 1),
         .first_locations = g_new0(ProfileId, profile_count(profile, TABLE_FRAME) + 1),
         .root_frames = g_new0(ProfileId, profile_count(profile, TABLE_STACK) + 1),
-        .expanded = g_array_new(FALSE, FALSE, sizeof(ProfileId)),
+        .room = g_new(ProfileId, MAX_PATH_FUNCTIONS),
     };
     PROFILE_FOR_EACH (LocationRow, location, profile, TABLE_LOCATION) {
         if (!folder->first_locations[location->frame])
@@ -52,7 +54,7 @@ void stack_folder_destroy(StackFolder *folder)
     g_free(folder->has_lines);
     g_free(folder->first_locations);
     g_free(folder->root_frames);
-    g_array_unref(folder->expanded);
+    g_free(folder->room);
     g_free(folder);
 }
 
@@ -70,7 +72,7 @@ bool stack_folder_starts_with(const StackFolder *folder, ProfileId stack, const 
 
 static ProfileId id_at(const StackFolder *folder, guint position)
 {
-    return position < folder->expanded->len ? g_array_index(folder->expanded, ProfileId, position) : 0;
+    return position < folder->length ? folder->expanded[position] : 0;
 }
 
 static CodeRole role_at(const StackFolder *folder, guint position)
@@ -81,27 +83,23 @@ static CodeRole role_at(const StackFolder *folder, guint position)
 /* Fills `expanded`, and returns the position of the first function worth showing. */
 static guint expand(StackFolder *folder, ProfileId stack)
 {
+    /* Merging many ranks spends much of its time here. */
     const Profile *profile = folder->profile;
-    GArray *expanded = g_array_set_size(folder->expanded, 0);
-    while (stack && expanded->len < MAX_PATH_FUNCTIONS) {
-        const StackRow *row = profile_row(profile, TABLE_STACK, stack);
-        for (ProfileId id = folder->first_locations[row->frame]; id <= profile_count(profile, TABLE_LOCATION); id++) {
-            const LocationRow *location = profile_row(profile, TABLE_LOCATION, id);
-            if (location->frame != row->frame)
-                break;
-            g_array_append_val(expanded, location->function);
-        }
-        stack = row->caller;
+    const StackRow *stacks = (const StackRow *)(void *)profile->tables[TABLE_STACK]->data;
+    const LocationRow *locations = (const LocationRow *)(void *)profile->tables[TABLE_LOCATION]->data;
+    ProfileId location_count = profile_count(profile, TABLE_LOCATION);
+    guint start = MAX_PATH_FUNCTIONS;
+    for (; stack && start > 0; stack = stacks[stack - 1].caller) {
+        ProfileId frame = stacks[stack - 1].frame;
+        for (ProfileId at = folder->first_locations[frame] - 1;
+             start > 0 && at < location_count && locations[at].frame == frame; at++)
+            folder->room[--start] = locations[at].function;
     }
-    ProfileId *ids = (ProfileId *)(void *)expanded->data;
-    for (guint low = 0, high = expanded->len; low + 1 < high; low++, high--) {
-        ProfileId outer = ids[high - 1];
-        ids[high - 1] = ids[low];
-        ids[low] = outer;
-    }
+    folder->expanded = folder->room + start;
+    folder->length = MAX_PATH_FUNCTIONS - start;
 
     guint first = 0;
-    while (first + 1 < expanded->len && role_at(folder, first) == ROLE_START_UP)
+    while (first + 1 < folder->length && role_at(folder, first) == ROLE_START_UP)
         first++;
     return first;
 }
@@ -127,7 +125,7 @@ static void append_label(StackFolder *folder, const char *label, GPtrArray *path
 /* The first position at or after `from` whose role is among `roles`; the length if there is none. */
 static guint find_role(const StackFolder *folder, guint from, unsigned roles)
 {
-    while (from < folder->expanded->len && !(role_at(folder, from) & roles))
+    while (from < folder->length && !(role_at(folder, from) & roles))
         from++;
     return from;
 }
@@ -135,7 +133,7 @@ static guint find_role(const StackFolder *folder, guint from, unsigned roles)
 void stack_folder_caller(StackFolder *folder, ProfileId stack, GPtrArray *path)
 {
     guint position = expand(folder, stack), end = find_role(folder, position, ROLES_OF_CUDA);
-    if (end < folder->expanded->len && role_at(folder, end) == ROLE_LIBRARY)
+    if (end < folder->length && role_at(folder, end) == ROLE_LIBRARY)
         end++;
     g_ptr_array_set_size(path, 0);
     for (; position < end; position++)
@@ -147,7 +145,7 @@ void stack_folder_caller(StackFolder *folder, ProfileId stack, GPtrArray *path)
 /* Stands for everything from `position` inwards. */
 static void append_cuda_call(StackFolder *folder, guint position, GPtrArray *path)
 {
-    guint length = folder->expanded->len, call = find_role(folder, position, ROLE_API);
+    guint length = folder->length, call = find_role(folder, position, ROLE_API);
     CodeRole role = role_at(folder, position);
     if (role == ROLE_LIBRARY) {
         append(folder, position, path);
@@ -166,7 +164,7 @@ static void append_cuda_call(StackFolder *folder, guint position, GPtrArray *pat
 void stack_folder_sample(StackFolder *folder, ProfileId stack, GPtrArray *path)
 {
     g_ptr_array_set_size(path, 0);
-    for (guint position = expand(folder, stack); position < folder->expanded->len;) {
+    for (guint position = expand(folder, stack); position < folder->length;) {
         CodeRole role = role_at(folder, position);
         if (!(role & ROLES_OF_CUDA)) {
             append(folder, position++, path);
@@ -174,9 +172,8 @@ void stack_folder_sample(StackFolder *folder, ProfileId stack, GPtrArray *path)
         }
         /* The driver's threads call the program back for host functions in a stream. */
         guint callback = find_role(folder, position, ROLE_PROGRAM);
-        if (role != ROLE_RUNTIME || callback == folder->expanded->len ||
-            role_at(folder, callback - 1) != ROLE_RUNTIME ||
-            find_role(folder, callback, ROLES_OF_CUDA) < folder->expanded->len) {
+        if (role != ROLE_RUNTIME || callback == folder->length || role_at(folder, callback - 1) != ROLE_RUNTIME ||
+            find_role(folder, callback, ROLES_OF_CUDA) < folder->length) {
             append_cuda_call(folder, position, path);
             return;
         }
