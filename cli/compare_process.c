@@ -97,9 +97,9 @@ bool child_run(const ChildStreams *child, SignalWatch *watch, int *wait_status, 
     GPid pid;
     GSpawnFlags flags = G_SPAWN_DO_NOT_REAP_CHILD | G_SPAWN_LEAVE_DESCRIPTORS_OPEN | G_SPAWN_CLOEXEC_PIPES |
                         (child->output ? 0 : G_SPAWN_STDOUT_TO_DEV_NULL);
-    bool started = g_spawn_async_with_pipes_and_fds(NULL, (const char *const *)child->argv, NULL, flags, restore_mask,
-                                                    watch, input, -1, -1, NULL, NULL, 0, &pid, NULL,
-                                                    child->output ? &fds[OUTPUT].fd : NULL, &fds[ERRORS].fd, error);
+    bool started = g_spawn_async_with_pipes_and_fds(
+        NULL, (const char *const *)child->argv, (const char *const *)child->environment, flags, restore_mask, watch,
+        input, -1, -1, NULL, NULL, 0, &pid, NULL, child->output ? &fds[OUTPUT].fd : NULL, &fds[ERRORS].fd, error);
     close(input);
     if (!started)
         return false;

@@ -18,7 +18,7 @@ void signal_watch_stop(SignalWatch *watch);
 bool signal_watch_check(SignalWatch *watch);
 
 typedef struct {
-    char **argv;
+    char **argv, **environment;
     const char *input;
     OutputCapture *output; /* NULL to throw it away. */
     GString *errors;       /* Gets the last few kilobytes of stderr. */

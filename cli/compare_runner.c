@@ -8,6 +8,7 @@
 #include "cli/compare_progress.h"
 #include "cli/message.h"
 #include "cli/output_name.h"
+#include "cli/recording.h"
 #include "cli/temporary_folder.h"
 #include "profile/file_reader.h"
 #include "report/display_text.h"
@@ -164,11 +165,13 @@ Profile *runner_run(Runner *runner, const Operand *operand, RunMode mode)
         changed_ns[i] = change_time_ns(options->files->pdata[i]);
 
     g_auto(GStrv) words = record_words(runner, operand->command, mode.gpu_mode);
+    g_auto(GStrv) environment = g_environ_setenv(g_get_environ(), SAVE_AT_END_VARIABLE, "1", TRUE);
     g_autoptr(OutputCapture) output = mode.keeps_output ? output_capture_create(&runner->head_lines[0]) : NULL;
     g_autoptr(GString) errors = g_string_new(NULL);
     g_autoptr(GError) error = NULL;
     int status = 0;
-    bool ran = child_run(&(ChildStreams){words, options->input, output, errors}, runner->watch, &status, &error);
+    bool ran =
+        child_run(&(ChildStreams){words, environment, options->input, output, errors}, runner->watch, &status, &error);
     if (signal_watch_check(runner->watch))
         return NULL;
 

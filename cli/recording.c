@@ -7,6 +7,7 @@
 enum { BACKLOG_BYTES = 16 << 20, MAX_SAVES_BETWEEN_RETRIES = 8 };
 
 struct Saver {
+    bool saves_at_end;
     GThread *thread;
     GMutex lock; /* Guards the members down to `condensed`. */
     GCond wake;
@@ -33,6 +34,8 @@ Recording *recording_create(ProfileWriter *writer)
     saver->unnamed = backlog_create(BACKLOG_BYTES);
     saver->unwritten = backlog_create(BACKLOG_BYTES);
     saver->writer = writer;
+    saver->saves_at_end = g_getenv(SAVE_AT_END_VARIABLE) != NULL;
+    g_unsetenv(SAVE_AT_END_VARIABLE);
     return recording;
 }
 
@@ -74,8 +77,9 @@ static void hand_over_new_rows(Recording *recording)
     g_autoptr(GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new(&saver->lock);
     if (saver->condensed)
         profile_builder_notice(recording->builder,
-                               "Saving fell behind, so samples of the same stack were joined: seconds are right, but "
-                               "the count of samples is low and the timeline has gaps.");
+                               "%s, so samples of the same stack were joined: seconds are right, but "
+                               "the count of samples is low and the timeline has gaps.",
+                               saver->saves_at_end ? "The run was long" : "Saving fell behind");
     g_autoptr(Profile) batch = profile_builder_take_batch(recording->builder);
     saver->condensed |= backlog_add(saver->unnamed, batch);
     saver->has_work = true;
@@ -140,6 +144,8 @@ void recording_save(Recording *recording)
 {
     Saver *saver = recording->saver;
     hand_over_new_rows(recording);
+    if (saver->saves_at_end)
+        return;
     if (!saver->thread)
         saver->thread = g_thread_try_new("saver", keep_saving, recording, NULL);
     /* Under a low ulimit -u or -v. Samples that are lost meanwhile are counted. */

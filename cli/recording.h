@@ -6,6 +6,10 @@
 #include "profile/thread_table.h"
 #include "symbolizer/binary_cache.h"
 
+/* If set, nothing is named or saved until the finish, since that work would slow a program that is being timed.
+ * recording_create removes it, so that the program does not inherit it. */
+#define SAVE_AT_END_VARIABLE "GPPROF_SAVE_AT_END"
+
 typedef struct Saver Saver;
 
 typedef struct {

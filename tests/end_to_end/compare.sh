@@ -94,6 +94,15 @@ test_every_run_gets_the_input_and_timing_lines_are_not_blamed() {
     expect_refusal 2 "'true' did not write the file result" gpprof compare --check-file result ./app true
 }
 
+test_nothing_is_saved_during_a_run_and_the_program_cannot_tell() {
+    printf '#!/bin/sh\nsleep 0.2\ncat /proc/$PPID/task/*/comm >>threads\nenv | grep -c SAVE_AT_END\ntrue\n' >app && chmod +x app
+    compare_json 0 -r 1 ./app 'echo 0'
+    expect '.output_differs == false'
+    expect_no_match threads saver
+    gpprof record ./app >/dev/null
+    expect_match threads saver
+}
+
 test_words_reach_the_program_as_they_are() {
     compare_json 0 -r 1 'echo "a  b" $HOME * > file' 'echo'
     expect '.outputs[0].a_text == "a  b $HOME * > file"'
