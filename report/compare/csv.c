@@ -67,7 +67,11 @@ static void write_remarks(const Comparison *comparison, FILE *out)
         const OutputDifference *output = comparison->outputs->pdata[i];
         g_autofree char *detail =
             g_strdup_printf("largest relative difference %.2g", output->largest_relative_difference);
-        write_remark(comparison, "output", output->name, output->differs ? "differs" : "same",
+        bool is_unclear = output_difference_is_partial(output) && !output->only_times_vary;
+        write_remark(comparison, "output", output->name,
+                     output->differs ? "differs"
+                     : is_unclear    ? "unclear"
+                                     : "same",
                      output->a_number ? detail : NULL, out);
     }
     for (guint i = 0; i < comparison->warnings->len; i++)

@@ -76,14 +76,18 @@ static json_t *match_json(const Comparison *comparison, const Match *match)
 static json_t *output_json(const OutputDifference *output)
 {
     bool is_placed = output->differs && !output->first_is_in_gap;
-    return json_pack("{ss sb sb sI so so ss? ss? sb so ss? ss?}", "name", output->name, "differs", output->differs,
-                     "complete", !output->gap_varies && !output->is_ragged, "varying_lines",
-                     (json_int_t)output->varying_lines, "first_line",
-                     integer_if(is_placed && !output->is_binary, output->first_line), "first_byte",
-                     integer_if(is_placed && output->is_binary, output->first_byte), "a_text", output->a_text, "b_text",
-                     output->b_text, "only_numbers_differ", output->only_numbers_differ, "largest_relative_difference",
-                     real_or_null(output->a_number ? output->largest_relative_difference : NAN), "a_number",
-                     output->a_number, "b_number", output->b_number);
+    json_t *left_out = output->a_left_out ? json_pack("{sI ss ss}", "line", (json_int_t)output->left_out_line, "a_text",
+                                                      output->a_left_out, "b_text", output->b_left_out)
+                                          : json_null();
+    const char *varies_only_in = output->a_alone_varies ? "a" : output->b_alone_varies ? "b" : NULL;
+    return json_pack(
+        "{ss sb sb sI so so ss? ss? sb so ss? ss? ss? so}", "name", output->name, "differs", output->differs,
+        "complete", !output->gap_varies && !output->is_ragged, "varying_lines", (json_int_t)output->varying_lines,
+        "first_line", integer_if(is_placed && !output->is_binary, output->first_line), "first_byte",
+        integer_if(is_placed && output->is_binary, output->first_byte), "a_text", output->a_text, "b_text",
+        output->b_text, "only_numbers_differ", output->only_numbers_differ, "largest_relative_difference",
+        real_or_null(output->a_number ? output->largest_relative_difference : NAN), "a_number", output->a_number,
+        "b_number", output->b_number, "varies_only_in", varies_only_in, "left_out", left_out);
 }
 
 static json_t *comparison_json(const Comparison *comparison)

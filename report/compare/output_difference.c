@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "profile/profile.h"
 #include "report/compare/output_numbers.h"
 #include "report/display_text.h"
 
@@ -15,6 +16,7 @@ typedef struct {
     const OutputHistory *a, *b;
     OutputDifference *result;
     bool lines_may_be_shifted;
+    double largest_divergence;
 } Differ;
 
 static char *excerpt(Span line, const char *from, const char *to)
@@ -50,7 +52,8 @@ static void note_difference(Differ *differ, guint index, Span a, const char *a_a
 
     for (; a_at && b_at && a_at < a.end && b_at < b.end && *a_at == *b_at; a_at++)
         b_at++;
-    result->first_byte = (a.start ? a_at : b_at) - capture->text->str + 1;
+    result->first_byte = output_capture_line(capture, index).start - capture->text->str +
+                         (a.start ? a_at - a.start : b_at - b.start) + 1;
     if (result->is_binary)
         return;
     ptrdiff_t offset = a.start && b.start ? MIN(a_at - a.start, b_at - b.start) : 0;
@@ -75,21 +78,25 @@ static void note_numbers(Differ *differ, guint index, const NumberPair *pair)
     result->largest_line = output_capture_line_number(differ->a->first, index);
 }
 
+static double spread_of(const Differ *differ, const NumberPair *pair)
+{
+    return fmax(output_history_number_spread(differ->a, pair->a), output_history_number_spread(differ->b, pair->b));
+}
+
 static bool is_beyond_variation(const Differ *differ, const NumberPair *pair)
 {
-    double spread =
-        fmax(output_history_number_spread(differ->a, pair->a), output_history_number_spread(differ->b, pair->b));
+    double spread = spread_of(differ, pair);
     return spread == 0 || (pair->relative_difference > BEYOND_ROUNDING * spread &&
                            (spread <= MOST_ROUNDING_SPREAD || isinf(pair->relative_difference)));
 }
 
-/* Whether any of them differ. */
-static bool compare_numbers(Differ *differ, guint index, Span a, Span b)
+/* Whether any of them differ. Where one side alone varies, all do that are not times. */
+static bool compare_numbers(Differ *differ, guint index, Span a, Span b, bool one_side_varies)
 {
     bool differs = false;
     Span a_rest = a, b_rest = b;
     for (NumberPair pair; lines_next_unlike_numbers(&a_rest, &b_rest, &pair);) {
-        if (!is_beyond_variation(differ, &pair))
+        if (one_side_varies ? pair.is_time : !is_beyond_variation(differ, &pair))
             continue;
         if (!differs)
             note_difference(differ, index, a, pair.a.start, b, pair.b.start);
@@ -99,25 +106,146 @@ static bool compare_numbers(Differ *differ, guint index, Span a, Span b)
     return differs;
 }
 
+static void note_unlike_lines(Differ *differ, guint index, Span a, Span b)
+{
+    note_difference(differ, index, a, a.start, b, b.start);
+    differ->result->only_numbers_differ = false;
+    differ->lines_may_be_shifted =
+        !differ->result->is_ragged && differ->a->first->line_ends->len != differ->b->first->line_ends->len;
+}
+
+/* Text that varies counts as a number that differs by its own spread, and times as less than anything else. */
+static void note_left_out(Differ *differ, guint index, Span a, Span b)
+{
+    OutputDifference *result = differ->result;
+    if (result->is_binary || spans_equal(a, b))
+        return;
+    bool same_text = lines_have_same_text(a, b);
+    double divergence = !same_text;
+    Span a_rest = a, b_rest = b;
+    for (NumberPair pair; same_text && lines_next_unlike_numbers(&a_rest, &b_rest, &pair);)
+        divergence = fmax(divergence, pair.is_time ? 0 : pair.relative_difference / spread_of(differ, &pair));
+    if (result->a_left_out && divergence <= differ->largest_divergence)
+        return;
+    differ->largest_divergence = divergence;
+    g_free(result->a_left_out);
+    g_free(result->b_left_out);
+    result->a_left_out = excerpt_of_line(a, a.start);
+    result->b_left_out = excerpt_of_line(b, b.start);
+    result->left_out_line = output_capture_line_number(differ->a->first, index);
+}
+
+static bool is_unsteady(const OutputHistory *history, Span line)
+{
+    return output_history_line_variation(history, line) > LINE_VARIES_IN_TIMES;
+}
+
+/* A time may be steady by chance, or change its unit; and so may the lines of an output whose length varies. */
+static bool varies_on_one_side(const Differ *differ, Span a, Span b, LineVariation variation)
+{
+    return is_unsteady(differ->a, a) != is_unsteady(differ->b, b) && differ->a->runs > 1 && differ->b->runs > 1 &&
+           (variation != LINE_VARIES_IN_TEXT || !(differ->result->is_ragged || line_has_time(a) || line_has_time(b)));
+}
+
+static bool note_if_unlike(Differ *differ, guint index, Span a, Span b)
+{
+    if (!differ->result->is_binary && lines_have_same_text(a, b))
+        return compare_numbers(differ, index, a, b, true);
+    if (!spans_equal(a, b))
+        note_unlike_lines(differ, index, a, b);
+    return !spans_equal(a, b);
+}
+
+/* The unsteady side's first run may have had the steady answer. */
+static void note_one_side_varies(Differ *differ, guint index, Span a, Span b)
+{
+    OutputDifference *result = differ->result;
+    if (!result->differs) {
+        result->a_alone_varies = is_unsteady(differ->a, a);
+        result->b_alone_varies = !result->a_alone_varies;
+    }
+    if (!note_if_unlike(differ, index, a, b) &&
+        !note_if_unlike(differ, index, output_history_variant(differ->a, a), output_history_variant(differ->b, b)))
+        note_unlike_lines(differ, index, a, b);
+}
+
 static void compare_lines(Differ *differ, guint a_index, guint b_index)
 {
     OutputDifference *result = differ->result;
     Span a = output_capture_line(differ->a->first, a_index), b = output_capture_line(differ->b->first, b_index);
     LineVariation variation =
         MAX(output_history_line_variation(differ->a, a), output_history_line_variation(differ->b, b));
+    if (varies_on_one_side(differ, a, b, variation)) {
+        note_one_side_varies(differ, a_index, a, b);
+        return;
+    }
+    result->only_times_vary &= variation <= LINE_VARIES_IN_TIMES;
     if (differ->a->first->has_gap && a_index == differ->a->first->gap_line && variation != LINE_STEADY) {
         result->gap_varies = true;
         return;
     }
     result->varying_lines += variation != LINE_STEADY;
-    if (variation == LINE_VARIES_IN_TEXT || spans_equal(a, b) || (result->is_binary && variation != LINE_STEADY))
+    if (spans_equal(a, b) || (result->is_binary && variation != LINE_STEADY))
         return;
-    if (!result->is_binary && lines_have_same_text(a, b) &&
-        (compare_numbers(differ, a_index, a, b) || variation != LINE_STEADY))
+    bool has_numbers = !result->is_binary && variation != LINE_VARIES_IN_TEXT && lines_have_same_text(a, b);
+    if (has_numbers && compare_numbers(differ, a_index, a, b, false))
         return;
-    note_difference(differ, a_index, a, a.start, b, b.start);
-    result->only_numbers_differ = false;
-    differ->lines_may_be_shifted = differ->a->first->line_ends->len != differ->b->first->line_ends->len;
+    if (variation == LINE_VARIES_IN_TEXT || (has_numbers && variation != LINE_STEADY))
+        note_left_out(differ, a_index, a, b);
+    else
+        note_unlike_lines(differ, a_index, a, b);
+}
+
+/* Moves `index` to the next line that comes and goes on neither side. The span is null if there is none. */
+static Span next_firm_line(const Differ *differ, const OutputCapture *capture, guint *index)
+{
+    for (; *index < capture->line_ends->len; ++*index) {
+        Span line = output_capture_line(capture, *index);
+        if (!output_history_is_loose(differ->a, line) && !output_history_is_loose(differ->b, line))
+            return line;
+    }
+    return (Span){0};
+}
+
+/* Whether its side has more such lines left than the other. */
+static bool is_surplus(GHashTable *own_left, GHashTable *other_left, Span line)
+{
+    gpointer text = NUMBER_KEY(line_text_hash(line));
+    return (uintptr_t)g_hash_table_lookup(own_left, text) > (uintptr_t)g_hash_table_lookup(other_left, text);
+}
+
+static void count_off(GHashTable *left, Span line)
+{
+    gpointer text = NUMBER_KEY(line_text_hash(line));
+    g_hash_table_insert(left, text, NUMBER_KEY((uintptr_t)g_hash_table_lookup(left, text) - 1));
+}
+
+static void compare_firm_lines(Differ *differ, guint start)
+{
+    g_autoptr(GHashTable) a_left = output_count_texts(differ->a->first), b_left = output_count_texts(differ->b->first);
+    for (guint i = start, j = start;;) {
+        Span a = next_firm_line(differ, differ->a->first, &i), b = next_firm_line(differ, differ->b->first, &j);
+        if (!a.start && !b.start)
+            return;
+        bool takes_a = a.start, takes_b = b.start;
+        if (takes_a && takes_b && !lines_have_same_text(a, b)) {
+            takes_a = is_surplus(a_left, b_left, a) || !is_surplus(b_left, a_left, b);
+            takes_b = is_surplus(b_left, a_left, b) || !is_surplus(a_left, b_left, a);
+        }
+        if (takes_a && takes_b)
+            compare_lines(differ, i, j);
+        else
+            note_unlike_lines(differ, a.start ? i : j, a, b);
+        if (takes_a)
+            count_off(a_left, output_capture_line(differ->a->first, i++));
+        if (takes_b)
+            count_off(b_left, output_capture_line(differ->b->first, j++));
+    }
+}
+
+static bool alone_is_empty(const OutputHistory *history, const OutputHistory *other)
+{
+    return history->first->bytes == 0 && !history->is_ragged && other->fewest_lines > 0;
 }
 
 static void note_extra_lines(Differ *differ, guint shared)
@@ -144,17 +272,24 @@ OutputDifference *output_difference_create(const OutputHistory *a, const OutputH
                                  .is_binary = is_binary(a->first) || is_binary(b->first),
                                  .has_gap = a->first->has_gap || b->first->has_gap,
                                  .is_ragged = a->is_ragged || b->is_ragged,
-                                 .only_numbers_differ = true};
-    Differ differ = {a, b, result, false};
+                                 .only_numbers_differ = true,
+                                 .only_times_vary = true};
+    Differ differ = {.a = a, .b = b, .result = result};
     guint a_lines = a->first->line_ends->len, b_lines = b->first->line_ends->len, shared = MIN(a_lines, b_lines);
-    guint tail = result->is_ragged ? MIN(MIN(a->steady_tail, b->steady_tail), shared) : 0;
-    guint head = MIN(MIN(a->steady_head, b->steady_head), shared - tail);
-    for (guint i = 0; i < head; i++)
-        compare_lines(&differ, i, i);
-    for (guint i = tail; i > 0; i--)
-        compare_lines(&differ, a_lines - i, b_lines - i);
-    if (!result->is_ragged && a_lines != b_lines)
-        note_extra_lines(&differ, shared);
+    if (!result->is_ragged || alone_is_empty(a, b) || alone_is_empty(b, a)) {
+        for (guint i = 0; i < shared; i++)
+            compare_lines(&differ, i, i);
+        if (a_lines != b_lines)
+            note_extra_lines(&differ, shared);
+    } else {
+        guint head = 0, most = MIN(MIN(a->steady_head, b->steady_head), shared);
+        for (; head < most &&
+               lines_have_same_text(output_capture_line(a->first, head), output_capture_line(b->first, head));
+             head++)
+            compare_lines(&differ, head, head);
+        compare_firm_lines(&differ, head);
+    }
+    result->only_times_vary &= result->varying_lines > 0 && !result->is_ragged;
     result->only_numbers_differ &= result->differs;
     return result;
 }
@@ -166,6 +301,8 @@ void output_difference_destroy(OutputDifference *difference)
     g_free(difference->name);
     g_free(difference->a_text);
     g_free(difference->b_text);
+    g_free(difference->a_left_out);
+    g_free(difference->b_left_out);
     g_free(difference->a_number);
     g_free(difference->b_number);
     g_free(difference);

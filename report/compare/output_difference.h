@@ -1,4 +1,5 @@
-/* How two sides' outputs differ, leaving out what varies between the runs of either. Its text is fit to show. */
+/* How two sides' outputs differ, leaving out what varies between the runs of both, and times that vary. Its text is fit
+ * to show. */
 #pragma once
 #include "report/compare/output_history.h"
 
@@ -9,13 +10,20 @@ typedef struct {
     bool is_binary;           /* Then there is `first_byte`, and nothing of lines or numbers. */
     bool has_gap, gap_varies; /* Of an output too long to keep. */
     unsigned differing_lines, varying_lines;
-    bool is_ragged; /* The number of lines varies, and those that do not line up are left out. */
+    bool is_ragged; /* The number of lines varies, and those that come and go are left out. */
 
     /* The first difference, counted from 1. If it is in the gap, these are where that starts. */
     uint64_t first_line, first_byte;
     bool first_is_in_gap;
     char *a_text, *b_text; /* The line, or the part of it around `column`; NULL past the end of that output. */
     unsigned column;       /* In characters of those texts, from 0. */
+
+    bool a_alone_varies, b_alone_varies; /* In that line, which is steady on the other side. */
+
+    /* Of the lines that were left out, the one that differs most for how much it varies. NULL if all are equal. */
+    char *a_left_out, *b_left_out;
+    uint64_t left_out_line;
+    bool only_times_vary;
 
     /* Of the lines that differ only in numbers; `a_number` is NULL if there are none. */
     bool only_numbers_differ;
@@ -28,3 +36,8 @@ typedef struct {
 OutputDifference *output_difference_create(const OutputHistory *a, const OutputHistory *b);
 void output_difference_destroy(OutputDifference *difference);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(OutputDifference, output_difference_destroy)
+
+static inline bool output_difference_is_partial(const OutputDifference *difference)
+{
+    return difference->varying_lines || difference->is_ragged || difference->gap_varies;
+}

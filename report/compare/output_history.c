@@ -3,13 +3,25 @@
 #include <float.h>
 #include <math.h>
 
+#include "profile/profile.h"
 #include "report/compare/output_numbers.h"
 #include "report/display_text.h"
+
+enum { MOST_VARIANT_BYTES = 1 << 20, MOST_LOOSE_TEXTS = 1 << 20 };
+
+static void variant_destroy(gpointer variant)
+{
+    g_string_free(variant, TRUE);
+}
 
 OutputHistory *output_history_create(const char *name)
 {
     OutputHistory *history = g_new(OutputHistory, 1);
-    *history = (OutputHistory){.name = display_text(name), .steady_head = G_MAXUINT, .steady_tail = G_MAXUINT};
+    *history = (OutputHistory){.name = display_text(name),
+                               .steady_head = G_MAXUINT,
+                               .fewest_lines = G_MAXUINT,
+                               .variants = g_hash_table_new_full(NULL, NULL, NULL, variant_destroy),
+                               .loose_texts = g_hash_table_new(number_key_hash, NULL)};
     return history;
 }
 
@@ -20,6 +32,8 @@ void output_history_destroy(OutputHistory *history)
     output_capture_destroy(history->first);
     g_free(history->name);
     g_free(history->spreads);
+    g_hash_table_unref(history->variants);
+    g_hash_table_unref(history->loose_texts);
     g_free(history);
 }
 
@@ -35,6 +49,15 @@ static float *line_slot(const OutputHistory *history, Span line)
     return &history->spreads[line.end - history->first->text->str - (line.end[-1] == '\n')];
 }
 
+static void keep_variant(OutputHistory *history, Span first, Span later)
+{
+    size_t length = later.end - later.start, bytes = history->variant_bytes + length + sizeof(GString);
+    if (bytes > MOST_VARIANT_BYTES)
+        return;
+    history->variant_bytes = bytes;
+    g_hash_table_insert(history->variants, (gpointer)first.start, g_string_new_len(later.start, length));
+}
+
 static void add_line(OutputHistory *history, Span first, Span later)
 {
     if (spans_equal(first, later))
@@ -42,45 +65,99 @@ static void add_line(OutputHistory *history, Span first, Span later)
     if (!history->spreads)
         history->spreads = g_new0(float, history->first->text->len + 1);
     bool same_text = lines_have_same_text(first, later);
-    float *variation = line_slot(history, first);
-    *variation = fmaxf(*variation, same_text ? LINE_VARIES_IN_NUMBERS : LINE_VARIES_IN_TEXT);
-    for (NumberPair pair; same_text && lines_next_unlike_numbers(&first, &later, &pair);) {
+    LineVariation variation = same_text ? LINE_VARIES_IN_TIMES : LINE_VARIES_IN_TEXT;
+    Span first_rest = first, later_rest = later;
+    for (NumberPair pair; same_text && lines_next_unlike_numbers(&first_rest, &later_rest, &pair);) {
         float *spread = number_slot(history, pair.a);
         *spread = fmaxf(*spread, fmaxf((float)pair.relative_difference, FLT_MIN));
+        variation = pair.is_time ? variation : LINE_VARIES_IN_NUMBERS;
     }
+    if (variation <= output_history_line_variation(history, first))
+        return;
+    *line_slot(history, first) = variation;
+    if (variation > LINE_VARIES_IN_TIMES)
+        keep_variant(history, first, later);
 }
 
-/* Takes lines from the start or the end for as long as they line up, and returns how many. */
-static guint add_matching_lines(OutputHistory *history, const OutputCapture *later, guint most, bool from_end)
+GHashTable *output_count_texts(const OutputCapture *capture)
 {
-    for (guint i = 0; i < most; i++) {
-        Span of_first = output_capture_line(history->first, from_end ? history->first->line_ends->len - 1 - i : i);
-        Span of_later = output_capture_line(later, from_end ? later->line_ends->len - 1 - i : i);
-        if (!lines_have_same_text(of_first, of_later))
-            return i;
-        add_line(history, of_first, of_later);
+    GHashTable *counts = g_hash_table_new(number_key_hash, NULL);
+    for (guint i = 0; i < capture->line_ends->len; i++) {
+        gpointer text = NUMBER_KEY(line_text_hash(output_capture_line(capture, i)));
+        g_hash_table_insert(counts, text, NUMBER_KEY((uintptr_t)g_hash_table_lookup(counts, text) + 1));
     }
-    return most;
+    return counts;
+}
+
+static void add_loose_texts(OutputHistory *history, GHashTable *counts, GHashTable *other_counts, guint most)
+{
+    GHashTableIter iterator;
+    g_hash_table_iter_init(&iterator, counts);
+    for (gpointer text, count; g_hash_table_iter_next(&iterator, &text, &count);)
+        if (count != g_hash_table_lookup(other_counts, text) && g_hash_table_size(history->loose_texts) < most)
+            g_hash_table_add(history->loose_texts, text);
+}
+
+static void find_loose_texts(OutputHistory *history, const OutputCapture *later)
+{
+    g_autoptr(GHashTable) of_first = output_count_texts(history->first), of_later = output_count_texts(later);
+    add_loose_texts(history, of_first, of_later, G_MAXUINT);
+    add_loose_texts(history, of_later, of_first, MOST_LOOSE_TEXTS);
+}
+
+/* Pairs off the lines from `start` on that every run has. */
+static void add_firm_lines(OutputHistory *history, const OutputCapture *later, guint start)
+{
+    for (guint i = start, j = start; i < history->first->line_ends->len && j < later->line_ends->len;) {
+        Span of_first = output_capture_line(history->first, i), of_later = output_capture_line(later, j);
+        if (output_history_is_loose(history, of_first)) {
+            i++;
+            continue;
+        }
+        if (!output_history_is_loose(history, of_later)) {
+            add_line(history, of_first, of_later);
+            i++;
+        }
+        j++;
+    }
 }
 
 void output_history_add(OutputHistory *history, OutputCapture *capture)
 {
+    history->fewest_lines = MIN(history->fewest_lines, capture->line_ends->len);
     if (history->runs++ == 0) {
         history->first = capture;
         return;
     }
-    guint lines = history->first->line_ends->len, shared = MIN(lines, capture->line_ends->len);
+    guint lines = history->first->line_ends->len, shared = MIN(lines, capture->line_ends->len), head = 0;
+    for (; head < shared; head++) {
+        Span first = output_capture_line(history->first, head), later = output_capture_line(capture, head);
+        if (!spans_equal(first, later) && !lines_have_same_text(first, later))
+            break;
+        add_line(history, first, later);
+    }
+    if (head < MAX(lines, capture->line_ends->len))
+        find_loose_texts(history, capture);
     if (lines == capture->line_ends->len) {
-        for (guint i = 0; i < lines; i++)
+        for (guint i = head; i < lines; i++)
             add_line(history, output_capture_line(history->first, i), output_capture_line(capture, i));
     } else {
-        guint head = add_matching_lines(history, capture, shared, false);
-        guint tail = add_matching_lines(history, capture, shared - head, true);
+        add_firm_lines(history, capture, head);
         history->is_ragged = true;
         history->steady_head = MIN(history->steady_head, head);
-        history->steady_tail = MIN(history->steady_tail, tail);
     }
     output_capture_destroy(capture);
+}
+
+Span output_history_variant(const OutputHistory *history, Span line)
+{
+    const GString *variant = g_hash_table_lookup(history->variants, line.start);
+    return variant ? (Span){variant->str, variant->str + variant->len} : line;
+}
+
+bool output_history_is_loose(const OutputHistory *history, Span line)
+{
+    return g_hash_table_contains(history->loose_texts, NUMBER_KEY(line_text_hash(line)));
 }
 
 LineVariation output_history_line_variation(const OutputHistory *history, Span line)

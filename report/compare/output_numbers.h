@@ -4,6 +4,7 @@
 
 typedef struct {
     Span a, b;
+    bool is_time; /* By the words around it: a time, a rate or a clock's reading. */
     /* |a - b| / max(|a|, |b|); INFINITY if one is not finite and the other is not the same. */
     double relative_difference;
 } NumberPair;
@@ -15,6 +16,11 @@ static inline bool spans_equal(Span a, Span b)
 
 /* Whether the lines are the same but for their numbers, and the spaces that pad them. */
 bool lines_have_same_text(Span a, Span b);
+
+/* Equal for such lines. */
+uint64_t line_text_hash(Span line);
+
+bool line_has_time(Span line);
 
 /* For such lines: moves them past the next numbers that are written differently. False if there are none. */
 bool lines_next_unlike_numbers(Span *a, Span *b, NumberPair *pair);

@@ -2,13 +2,17 @@
 #include <math.h>
 
 #include "report/compare/text.h"
+#include "report/display_text.h"
+
+enum { INDENT = 7 };
 
 /* Both lines are cut alike, so that the mark stays under the difference. */
 static void write_lines(const Screen *screen, const OutputDifference *output)
 {
-    enum { INDENT = 7, LEAST_ROOM = 30, ROOM_AFTER_MARK = 15, ELLIPSIS = 3 };
+    enum { LEAST_ROOM = 30, ROOM_AFTER_MARK = 15, ELLIPSIS = 3 };
     long room = MAX(screen->width - INDENT, LEAST_ROOM);
     long skipped = MAX((long)output->column + ROOM_AFTER_MARK - room, 0);
+    bool is_unsteady = output->a_alone_varies || output->b_alone_varies;
     const char *names[] = {"A", screen->comparison->b_name}, *texts[] = {output->a_text, output->b_text};
     for (int side = 0; side < 2; side++) {
         if (!texts[side]) {
@@ -20,7 +24,7 @@ static void write_lines(const Screen *screen, const OutputDifference *output)
         g_autofree char *part = g_utf8_substring(texts[side], from, to);
         fprintf(screen->out, "    %s  %s%s%s\n", names[side], skipped ? "..." : "", part, to < length ? "..." : "");
     }
-    if (output->a_text && output->b_text)
+    if (output->a_text && output->b_text && !(is_unsteady && g_str_equal(output->a_text, output->b_text)))
         fprintf(screen->out, "%*s^%s\n", (int)(INDENT + output->column - skipped), "",
                 g_str_equal(output->a_text, output->b_text) ? " (white space)" : "");
 }
@@ -60,16 +64,27 @@ static void write_difference(const Screen *screen, const OutputDifference *outpu
                          output->differing_lines, place);
     if (output->a_text || output->b_text)
         write_lines(screen, output);
+    const char *b_name = screen->comparison->b_name;
+    if (output->a_alone_varies || output->b_alone_varies)
+        screen_paragraph(screen, "    ", "There it varies between the runs of %s, but is steady in %s.",
+                         output->a_alone_varies ? "A" : b_name, output->a_alone_varies ? b_name : "A");
     if (output->a_number)
         write_numbers(screen, output);
 }
 
+static void write_left_out(const Screen *screen, const OutputDifference *output)
+{
+    screen_paragraph(screen, "    ", "Of that, line %" PRIu64 " is the furthest apart:", output->left_out_line);
+    g_autofree char *a = display_text_cut(output->a_left_out, screen->width - INDENT);
+    g_autofree char *b = display_text_cut(output->b_left_out, screen->width - INDENT);
+    fprintf(screen->out, "    A  %s\n    %s  %s\n", a, screen->comparison->b_name, b);
+}
+
 static void write_output(const Screen *screen, const OutputDifference *output)
 {
-    bool varies = output->varying_lines || output->is_ragged || output->gap_varies;
     if (output->differs)
         write_difference(screen, output);
-    else if (varies)
+    else if (output_difference_is_partial(output))
         screen_paragraph(screen, "  ", "%s is the same, wherever it is steady.", output->name);
     else if (output->a_bytes == 0)
         screen_paragraph(screen, "  ", "%s is empty on both sides.", output->name);
@@ -81,8 +96,10 @@ static void write_output(const Screen *screen, const OutputDifference *output)
     else if (output->varying_lines)
         screen_paragraph(screen, "    ", "What varies between the runs of one side, in %u line%s, is left out.",
                          output->varying_lines, output->varying_lines == 1 ? "" : "s");
+    if (output->a_left_out)
+        write_left_out(screen, output);
     if (output->is_ragged)
-        screen_paragraph(screen, "    ", "Its length varies between runs; only its start and end are compared.");
+        screen_paragraph(screen, "    ", "Its length varies between runs; lines that come and go are left out.");
     if (output->gap_varies)
         screen_paragraph(screen, "    ", "Its middle is too long to keep and varies between runs, so is not compared.");
     else if (output->has_gap && output->a_number)
@@ -92,18 +109,21 @@ static void write_output(const Screen *screen, const OutputDifference *output)
 void write_answers(const Screen *screen)
 {
     const Comparison *comparison = screen->comparison;
-    bool varies = false;
+    bool varies = false, only_times_vary = true;
     for (guint i = 0; i < comparison->outputs->len; i++) {
         const OutputDifference *output = comparison->outputs->pdata[i];
-        varies |= output->varying_lines || output->is_ragged || output->gap_varies;
+        varies |= output_difference_is_partial(output);
+        only_times_vary &= output->only_times_vary || !output_difference_is_partial(output);
     }
     fputc('\n', screen->out);
     if (comparison_output_differs(comparison))
         fputs("Output: not the same.\n", screen->out);
     else if (comparison->outputs->len == 0)
         fputs("Output: not compared, since a saved profile does not hold it.\n", screen->out);
+    else if (!only_times_vary)
+        fputs("Output: may differ; part of it varies from run to run, and cannot be judged.\n", screen->out);
     else
-        fprintf(screen->out, "Output: %s.\n", varies ? "no difference between the sides" : "the same");
+        fprintf(screen->out, "Output: the same%s.\n", varies ? ", but for times that vary from run to run" : "");
     if (comparison->endings_differ)
         screen_paragraph(screen, "  ", "A ends with %s, and %s with %s.", comparison->a_ending, comparison->b_name,
                          comparison->b_ending);

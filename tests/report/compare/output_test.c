@@ -104,6 +104,59 @@ Test(compare_output, variation_does_not_hide_a_real_difference)
     expect_relative("go\n.\n.\nsum 5\n|go\n.\nsum 5\n", "go\nsum 4\n|go\nsum 4\n", 0.2);
 }
 
+Test(compare_output, a_line_that_varies_on_one_side_alone_is_a_difference)
+{
+    expect_relative("count 20\n|count 20\n", "count 10\n|count 12\n", 0.5);
+    cr_expect(found->b_alone_varies && found->varying_lines == 0);
+    expect_relative("1.1 s, sum 5\n|1.2 s, sum 5\n|1.3 s, sum 4\n", "0.3 s, sum 5\n|0.4 s, sum 5\n", 0.2);
+    cr_expect(found->a_alone_varies);
+    cr_expect_str_eq(found->a_text, "1.3 s, sum 4");
+    compare("passed\n|passed\n", "passed\n|failed\n");
+    cr_expect_str_eq(found->b_text, "failed");
+    compare("~ab|~ab", "~ab|~ac");
+    cr_expect(found->differs && found->first_byte == 3);
+}
+
+Test(compare_output, a_time_that_is_steady_by_chance_is_not_blamed)
+{
+    static const char *const forms[] = {"elapsed: %d\n", "cpu_time = 0.%d\n", "done in %dms\n", "%d.5 GB/s\n",
+                                        "12:30:0%d\n"};
+    for (size_t i = 0; i < G_N_ELEMENTS(forms); i++) {
+        g_autoptr(GString) a = g_string_new(forms[i]), b = g_string_new(forms[i]);
+        g_string_replace(a, "%d", "1", 0);
+        g_string_replace(b, "%d", "2", 0);
+        g_autofree char *steady = g_strjoin("|", a->str, a->str, NULL), *varying = g_strjoin("|", b->str, a->str, NULL);
+        compare(steady, varying);
+        cr_expect(!found->differs && found->only_times_vary, "%s", forms[i]);
+    }
+}
+
+Test(compare_output, of_what_varies_on_both_sides_the_furthest_apart_is_shown)
+{
+    compare("took 9.01\npid 10\npi 3.142\n|took 9.02\npid 30\npi 3.141\n",
+            "took 1.01\npid 20\npi -314.3\n|took 1.02\npid 40\npi -314.1\n");
+    cr_expect(!found->differs && !found->only_times_vary && found->left_out_line == 3);
+    cr_expect_str_eq(found->b_left_out, "pi -314.3");
+}
+
+Test(compare_output, a_varying_length_hides_no_line_that_every_run_has)
+{
+    const char *good = "go\nat 1\nat 2\nok\ne 1\n|go\nat 1\nok\ne 1\n";
+    compare(good, "|");
+    cr_expect(found->differs && found->first_line == 1 && !found->b_text);
+    compare("|", ".\n|.\n.\n");
+    cr_expect(found->differs && !found->a_text);
+    compare(good, "go\nat 1\nok\ne 1\nwarning\n|go\nat 1\nat 2\nat 3\nok\ne 1\nwarning\n");
+    cr_expect(found->differing_lines == 1 && !found->a_text);
+    cr_expect_str_eq(found->b_text, "warning");
+    compare(good, "go\nat 1\nwarning\nok\ne 2\n|go\nat 1\nat 2\nwarning\nok\ne 2\n");
+    cr_expect(found->differing_lines == 2 && found->largest_relative_difference == 0.5);
+    cr_expect_str_eq(found->b_text, "warning");
+    expect_relative(".\nmid 5\n.\n.\n|.\n.\n.\nmid 5\n.\n", ".\nmid 4\n|.\n.\nmid 4\n.\n", 0.2);
+    compare(good, good);
+    cr_expect_not(found->differs);
+}
+
 Test(compare_output, binary_output_is_placed_by_byte)
 {
     compare("ab\n~1d", "ab\n~2d");
