@@ -77,14 +77,29 @@ static SideRow *intern_row(Side *side, SideRow given)
     return row;
 }
 
-static SideRow *own_row(Side *side, const Function *function)
+/* Each lambda, and each function that has one in its type, to its name before namesakes are told apart. What tells
+ * them apart is a position or a number, which changes with an edit or a compiler, and may then be another's. */
+static GHashTable *plain_lambda_names(const Profile *profile, FunctionTable *table)
+{
+    GHashTable *names = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    PROFILE_FOR_EACH (FunctionRow, row, profile, TABLE_FUNCTION) {
+        if (((const ModuleRow *)profile_row(profile, TABLE_MODULE, row->module))->kind != MODULE_ELF)
+            continue;
+        Function *function = function_table_host(table, profile, row->id);
+        if (strstr(function->signature, "{lambda") || strstr(function->signature, "{unnamed@"))
+            g_hash_table_insert(names, function, g_strdup(function->name));
+    }
+    return names;
+}
+
+static SideRow *own_row(Side *side, const Function *function, char *plain_name)
 {
     g_autofree char *math_name = math_function_name(function);
     if (math_name)
         return intern_row(side, (SideRow){.kind = ROW_MATH, .name = math_name, .signature = math_name});
 
-    SideRow row = {.name = function->name,
-                   .signature = function->signature,
+    SideRow row = {.name = plain_name ? plain_name : function->name,
+                   .signature = plain_name ? plain_name : function->signature,
                    .file = function->file,
                    .module = function->module,
                    .has_lines = function->has_lines};
@@ -105,14 +120,15 @@ static bool is_math(const SideRow *row)
 }
 
 /* Fills `rows` with the row that each Function's time went to. */
-static void add_self_times(Side *side, const Analysis *analysis, GHashTable *rows)
+static void add_self_times(Side *side, const Analysis *analysis, GHashTable *plain_names, GHashTable *rows)
 {
     g_autoptr(GHashTable) own_rows = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) node_rows = g_hash_table_new(NULL, NULL);
     for (const CallNode *node = NULL; (node = call_graph_next(analysis->graph, node));) {
         SideRow *row = g_hash_table_lookup(own_rows, node->function);
         if (!row)
-            g_hash_table_insert(own_rows, node->function, row = own_row(side, node->function));
+            g_hash_table_insert(own_rows, node->function,
+                                row = own_row(side, node->function, g_hash_table_lookup(plain_names, node->function)));
         SideRow *callers_row = g_hash_table_lookup(node_rows, node->parent);
         if (is_math(callers_row) && node->function->module)
             row = callers_row;
@@ -129,7 +145,7 @@ static void add_kernels(Side *side, const Analysis *analysis, bool is_timed)
         const Function *function = analysis->functions->pdata[i];
         if (!function->on_gpu || !function->detail)
             continue;
-        SideRow *row = own_row(side, function);
+        SideRow *row = own_row(side, function, NULL);
         row->launches += is_timed ? function->calls : 0;
         row->shape = function->detail->shape;
         for (guint j = 0; j < function->detail->stalls->len; j++) {
@@ -166,6 +182,7 @@ void side_add_run(Side *side, Profile *profile)
     g_autoptr(Analysis) analysis = analysis_create(SIDES_BOTH);
     analysis_add(analysis, profile);
     g_autoptr(CodeSites) sites = code_sites_create(profile, analysis->table);
+    g_autoptr(GHashTable) plain_names = plain_lambda_names(profile, analysis->table);
     analysis_finish(analysis);
 
     const Summary *summary = &analysis->summary;
@@ -178,7 +195,7 @@ void side_add_run(Side *side, Profile *profile)
     }
 
     g_autoptr(GHashTable) rows = g_hash_table_new(NULL, NULL);
-    add_self_times(side, analysis, rows);
+    add_self_times(side, analysis, plain_names, rows);
     side->conditions.has_several_builds |= !code_sites_add_evidence(sites, rows);
     add_kernels(side, analysis, true);
     add_notices(side, profile);

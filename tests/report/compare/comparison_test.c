@@ -156,6 +156,17 @@ Test(compare, namesakes_are_told_apart_and_moved_functions_found)
     expect_row("gone", 70, 0);
 }
 
+#define LAMBDA(mark, time) CODE("main::{lambda}", time, .signature = "main()::{lambda" mark "}::operator()(int) const")
+
+Test(compare, lambdas_are_not_matched_by_where_they_stand)
+{
+    made_run_add(a, "old", O2, CODES(LAMBDA("@7:10", 10), LAMBDA("@8:10", 30), LAMBDA("@9:10", 5)));
+    made_run_add(b, "new", O2, CODES(LAMBDA("@8:10", 10), LAMBDA("@9:10", 30), LAMBDA("$_2", 6)));
+    compare();
+    expect_row("main::{lambda}", 45, 46);
+    cr_expect_eq(comparison->matches->len, 1);
+}
+
 Test(compare, the_forms_of_a_math_function_are_one_row)
 {
     made_run_add(a, "old", O2,
