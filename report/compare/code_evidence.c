@@ -17,6 +17,13 @@ struct CodeSites {
     WidthVotes *widths;   /* by frame id */
 };
 
+uint64_t samples_in_row(const Profile *profile, const SampleRow *sample)
+{
+    enum { MOST_PERIODS_OF_ONE = 100 }; /* A late sample weighs several. */
+    uint64_t periods = sample->weight_ns / 1e9 * ((const RunRow *)profile_row(profile, TABLE_RUN, 1))->frequency_hz;
+    return periods > MOST_PERIODS_OF_ONE ? periods : 1;
+}
+
 CodeSites *code_sites_create(const Profile *profile, FunctionTable *table)
 {
     CodeSites *self = g_new(CodeSites, 1);
@@ -32,7 +39,7 @@ CodeSites *code_sites_create(const Profile *profile, FunctionTable *table)
         if (!sample->stack || (sample->flags & (SAMPLE_BLOCKED | SAMPLE_IN_GPU_WAIT)))
             continue;
         Site *site = &self->sites[((const StackRow *)profile_row(profile, TABLE_STACK, sample->stack))->frame];
-        site->samples++;
+        site->samples += samples_in_row(profile, sample);
         site->seconds += sample->weight_ns / 1e9;
     }
     return self;

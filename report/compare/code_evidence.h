@@ -2,6 +2,9 @@
 #pragma once
 #include "report/function_table.h"
 
+/* 1, unless samples of a long run were joined into this one. */
+uint64_t samples_in_row(const Profile *profile, const SampleRow *sample);
+
 typedef struct CodeSites CodeSites;
 
 /* Borrows both. `table` must not be finished yet. */

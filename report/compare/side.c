@@ -190,7 +190,7 @@ void side_add_run(Side *side, Profile *profile)
     for (int kind = 0; kind < TIME_COUNT; kind++)
         g_array_append_val(side->seconds[kind], seconds[kind]);
     PROFILE_FOR_EACH (SampleRow, sample, profile, TABLE_SAMPLE) {
-        side->samples += !(sample->flags & SAMPLE_BLOCKED);
+        side->samples += sample->flags & SAMPLE_BLOCKED ? 0 : samples_in_row(profile, sample);
         side->sampled_seconds += sample->flags & SAMPLE_BLOCKED ? 0 : sample->weight_ns / 1e9;
     }
 

@@ -256,6 +256,16 @@ Test(compare, blocked_time_is_compared_only_if_every_run_has_it)
     cr_expect_null(match_named(unlike, "<blocked in read>"));
 }
 
+Test(compare, the_joined_samples_of_a_long_run_count_in_full)
+{
+    MadeRun run = made_run_start("app", O2);
+    made_run_code(&run, (MadeCode)CODE("main", 1));
+    profile_builder_add(run.builder, TABLE_SAMPLE, &(SampleRow){.stack = 1, .weight_ns = UINT64_C(5000000000)});
+    profile_builder_run(run.builder)->frequency_hz = 1000;
+    made_run_finish(&run, a);
+    cr_expect_eq(a->samples, 5001);
+}
+
 Test(compare, kernels_show_launches_registers_and_stalls)
 {
     for (unsigned i = 0; i < 6; i++) {
