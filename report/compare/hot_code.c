@@ -1,6 +1,6 @@
 #include "report/compare/hot_code.h"
 
-enum { MOST_BYTES = 15, MOST_STEPS_BACK = 4 };
+enum { MOST_BYTES = 15, NEAR_STEPS_BACK = 4, MOST_STEPS_BACK = 12 };
 
 /* The whole instructions among the bytes kept for one address. */
 typedef struct {
@@ -32,10 +32,11 @@ static bool is_telling(const Instruction *instruction)
     return instruction->work == WORK_ON_DATA || (instruction->work == WORK_ON_LANES && instruction->width > WIDTH_128);
 }
 
+/* The nearest instructions vote, or failing those the first that tells anything. */
 static unsigned vote_behind(GHashTable *by_end, const FrameRow *frame, WidthVotes *votes)
 {
     unsigned cast = 0;
-    for (int64_t step = 0, offset = 0; step < MOST_STEPS_BACK; step++) {
+    for (int64_t step = 0, offset = 0; step < (cast ? NEAR_STEPS_BACK : MOST_STEPS_BACK); step++) {
         const Instruction *previous = g_hash_table_lookup(by_end, place_key(frame, offset));
         if (!previous || previous->work == WORK_LOOP_END || previous->work == WORK_LEAVES)
             break;

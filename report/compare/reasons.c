@@ -51,10 +51,17 @@ static void add_vector_width(Match *match)
     const CodeEvidence *a = &match->a.evidence, *b = &match->b.evidence;
     int from = evidence_vector_bits(a), to = evidence_vector_bits(b);
     double before = vector_share(a), after = vector_share(b);
-    if (from < 0 || to < 0)
-        return;
     g_autofree char *of_a = describe_width(a, b), *of_b = describe_width(b, a);
-    if (from > 0 && to > 0 && from != to)
+    if (from < 0 || to < 0) {
+        /* Silence would read as no change. */
+        if (!match->is_tested || match->kind != ROW_FUNCTION || !a->samples || !b->samples ||
+            match_is_of_one_build(match))
+            return;
+        if (from < 0 && to < 0)
+            add_reason(match, "vector width not known");
+        else
+            add_reason(match, "vector width: %s -> %s", from < 0 ? "not known" : of_a, to < 0 ? "not known" : of_b);
+    } else if (from > 0 && to > 0 && from != to)
         add_reason(match, "%s vectors: %s -> %s", to > from ? "wider" : "narrower", of_a, of_b);
     else if (fabs(after - before) >= NOTABLE_VECTOR_CHANGE)
         add_reason(match, "%s: %s -> %s (vector code %.0f%% -> %.0f%%)",

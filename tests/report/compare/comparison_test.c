@@ -88,6 +88,14 @@ Test(compare, one_run_a_side_gives_differences_and_reasons_but_no_verdict)
     cr_expect_not(comparison_is_slower_than(comparison, 1));
 }
 
+Test(compare, an_unknown_vector_width_is_said_to_be_so)
+{
+    made_run_add(a, "old", O2, CODES(CODE("sum", 400, .hex = ADDSD)));
+    made_run_add(b, "new", OFAST, CODES(CODE("sum", 100, .hex = "483d0040000075e6c3"))); /* cmp; jne; ret */
+    compare();
+    EXPECT_IN(text, "vector width: scalar -> not known");
+}
+
 Test(compare, the_limit_of_a_slowdown_needs_significance_and_keeps_the_runs_going)
 {
     for (unsigned i = 0; i < 5; i++) {
@@ -290,7 +298,7 @@ Test(compare, names_stay_text_in_csv_and_on_a_terminal)
     compare();
     EXPECT_IN(text, "\\x1b[2J");
     g_autofree char *csv = comparison_as(write_comparison_csv, comparison);
-    EXPECT_IN(csv, "\nold,new,function,\"'=cmd(\"\"x\"\",1)\",0.1,0.05,0.5,,,,,\n");
+    EXPECT_IN(csv, "\nold,new,function,\"'=cmd(\"\"x\"\",1)\",0.1,0.05,0.5,,,,,vector width not known\n");
     EXPECT_IN(csv, "\nold,new,total,wall,0.2,0.05,0.25,,,,,\n");
 }
 

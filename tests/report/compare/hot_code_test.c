@@ -73,6 +73,7 @@ Test(compare_code, samples_at_a_loops_end_are_judged_by_their_neighbours)
 {
     cr_expect_eq(judged_width("0f58c8", LOOP_END "c3"), WIDTH_128, "after addps");
     cr_expect_eq(judged_width("f30f58c8", LOOP_END "0f12c1"), WIDTH_SCALAR, "after addss");
+    cr_expect_eq(judged_width("0f58c8ffc0ffc1ffc2ffc3ffc6", LOOP_END "c3"), WIDTH_128, "after addps and five counters");
     cr_expect_eq(judged_width("4801d0", LOOP_END "c3"), WIDTH_SCALAR, "after add");
     cr_expect_eq(judged_width(NULL, LOOP_END "0f28c10f12c10f"), WIDTH_128, "before movhlps");
     cr_expect_eq(judged_width(NULL, LOOP_END "c4e37d19d101c5"), WIDTH_256, "before vextractf128");
