@@ -67,12 +67,12 @@ bool late_callers_remember(LateCallers *late, uint64_t key, ProfileId callers, u
     return is_news;
 }
 
-ProfileId late_callers_find(const LateCallers *late, const uint64_t *keys, guint count, uint64_t since_ns)
+Sighting late_callers_find(const LateCallers *late, const uint64_t *keys, guint count, uint64_t since_ns)
 {
     while (count-- > 0) {
         const Slot *slot = &late->slots[keys[count] >> (64 - SLOT_BITS)];
         if (slot->key == keys[count] && slot->time_ns >= since_ns)
-            return slot->callers;
+            return (Sighting){slot->callers, slot->time_ns};
     }
-    return 0;
+    return (Sighting){0};
 }

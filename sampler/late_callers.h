@@ -18,5 +18,10 @@ guint late_callers_path_keys(const UnwoundStack *stack, uint32_t pid, GArray *ke
 /* Returns whether that was news. */
 bool late_callers_remember(LateCallers *late, uint64_t key, ProfileId callers, uint64_t time_ns);
 
-/* The callers of the last of `keys` that has been seen since that time, or 0. */
-ProfileId late_callers_find(const LateCallers *late, const uint64_t *keys, guint count, uint64_t since_ns);
+typedef struct {
+    ProfileId callers; /* 0 if there is none. */
+    uint64_t time_ns;
+} Sighting;
+
+/* The latest for the last of `keys` that has been seen since that time. */
+Sighting late_callers_find(const LateCallers *late, const uint64_t *keys, guint count, uint64_t since_ns);

@@ -9,6 +9,7 @@
 
 /* After a stack has run past its copy, samples are fetched as they come for this long, but not more often than this. */
 enum { HASTE_NS = 500000000, MIN_HASTE_INTERVAL_NS = 900000, DELIVERY_NS = 30000 };
+enum { MAX_OVERDUE_NS = 700000, RETRY_NS = 100000 };
 enum { NOTABLY_SHORT_COPY_BYTES = 32 << 10 };
 
 typedef struct {
@@ -17,7 +18,8 @@ typedef struct {
     PerfEvents *events;
     Throttle *throttle;
     uint64_t period_ns, sampled_ns, taken_before_ns;
-    uint64_t late_ns; /* Of the last sample whose stack ran past its copy. */
+    uint64_t late_ns;      /* Of the last sample whose stack ran past its copy. */
+    ThreadMoment followed; /* That thread's last sample of any kind. */
 } PerfSource;
 
 /* The records of perf_event_open(2), for the attributes that perf_events.c asks for. */
@@ -93,6 +95,9 @@ static void add_sample(PerfSource *perf, const SampleRecord *record)
         if (!perf->late_ns)
             tracer_set_prompt(true);
         perf->late_ns = record->origin.time_ns;
+        perf->followed = record->origin;
+    } else if (record->origin.tid == perf->followed.tid) {
+        perf->followed = record->origin;
     }
     uint64_t weight_ns = perf->period_ns + throttle_take_ns(perf->throttle, record->origin.tid);
     sample_sink_add(perf->sink, &sample, weight_ns);
@@ -157,9 +162,13 @@ static void collect(SampleSource *source, uint64_t until_ns)
         return;
     /* A running thread's samples are a period apart. The kernel could wake gpprof for each, but only by taking time
      * from every program, whatever its stacks. */
+    uint64_t last_ns = perf->followed.time_ns;
     uint64_t interval_ns = (MIN_HASTE_INTERVAL_NS / perf->period_ns + 1) * perf->period_ns;
-    uint64_t intervals = (until_ns - perf->late_ns) / interval_ns + 1;
-    perf_events_wake_at(perf->events, perf->late_ns + intervals * interval_ns + DELIVERY_NS);
+    uint64_t intervals = (until_ns - last_ns) / interval_ns + 1;
+    /* One that is overdue was put off by as long as the thread was off its CPU, if only to make way for gpprof. */
+    bool is_overdue = intervals == 2 && until_ns < last_ns + interval_ns + MAX_OVERDUE_NS;
+    perf_events_wake_at(perf->events, is_overdue ? (uint64_t)g_get_monotonic_time() * 1000 + RETRY_NS
+                                                 : last_ns + intervals * interval_ns + DELIVERY_NS);
 }
 
 /* By interrupts and a hypervisor, on the whole machine since it started. */
@@ -220,13 +229,11 @@ SampleSource *perf_source_create(SampleTarget target, SampleSink *sink, GError *
     struct timespec tick;
     clock_getres(CLOCK_MONOTONIC_COARSE, &tick);
     PerfSource *perf = g_new(PerfSource, 1);
-    *perf = (PerfSource){{perf_events_fd(events), collect, destroy},
-                         sink,
-                         events,
-                         throttle_create(tick.tv_nsec),
-                         period_ns,
-                         0,
-                         taken_from_programs_ns(),
-                         0};
+    *perf = (PerfSource){.source = {perf_events_fd(events), collect, destroy},
+                         .sink = sink,
+                         .events = events,
+                         .throttle = throttle_create(tick.tv_nsec),
+                         .period_ns = period_ns,
+                         .taken_before_ns = taken_from_programs_ns()};
     return &perf->source;
 }

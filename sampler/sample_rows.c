@@ -4,13 +4,14 @@
 
 /* An instruction's bytes are kept once it has this many samples. */
 enum { HOT_INSTRUCTION_SAMPLES = 2 };
-/* How soon after its sample a prompt read comes, how long it speaks for other samples, and how long one that has no
- * guess at its callers waits. */
-enum { PROMPT_NS = 300000, RECENT_NS = 50000000, PATIENCE_NS = 300000000 };
+/* How soon after its sample a prompt read comes, and one that is still worth more than a distant prompt one; how long
+ * a prompt one speaks for other samples; and how long a sample waits if it has no guess at its callers. */
+enum { PROMPT_NS = 300000, TARDY_NS = 1500000, RECENT_NS = 50000000, PATIENCE_NS = 300000000 };
 
 typedef struct {
     SampleRow row;
-    ProfileId guess; /* Its callers, unless a prompt read comes; or 0. */
+    ProfileId guess;  /* Its callers, or 0... */
+    uint64_t wait_ns; /* ...unless a prompt read comes within this long. */
     GArray *frames, *keys;
 } WaitingSample;
 
@@ -61,25 +62,27 @@ static void add_estimate(SampleRows *rows, SampleRow row, ProfileId callers, con
 
 static ProfileId callers_of_longest_path(const SampleRows *rows, const GArray *keys, uint64_t since_ns)
 {
-    return late_callers_find(rows->late, (const uint64_t *)(void *)keys->data, keys->len, since_ns);
+    return late_callers_find(rows->late, (const uint64_t *)(void *)keys->data, keys->len, since_ns).callers;
 }
 
-static ProfileId recent_callers_of_whole_path(const SampleRows *rows, const GArray *keys, uint64_t time_ns)
+static Sighting sighting_of_whole_path(const SampleRows *rows, const GArray *keys, uint64_t since_ns)
 {
-    return late_callers_find(rows->late, &g_array_index(keys, uint64_t, keys->len - 1), 1, time_ns - RECENT_NS);
+    return late_callers_find(rows->late, &g_array_index(keys, uint64_t, keys->len - 1), 1, since_ns);
 }
 
 static void retry(SampleRows *rows, uint64_t time_ns)
 {
     for (guint left = rows->waiting.length; left > 0; left--) {
         WaitingSample *sample = g_queue_pop_head(&rows->waiting);
-        ProfileId callers = recent_callers_of_whole_path(rows, sample->keys, sample->row.time_ns);
-        if (!callers && time_ns < sample->row.time_ns + (sample->guess ? RECENT_NS : PATIENCE_NS)) {
+        Sighting next = sighting_of_whole_path(rows, sample->keys, sample->row.time_ns);
+        uint64_t deadline_ns = sample->row.time_ns + sample->wait_ns;
+        if (!next.callers && time_ns < deadline_ns + TARDY_NS) {
             g_queue_push_tail(&rows->waiting, sample);
             continue;
         }
+        ProfileId callers = next.callers && next.time_ns < deadline_ns ? next.callers : sample->guess;
         if (!callers)
-            callers = sample->guess ? sample->guess : callers_of_longest_path(rows, sample->keys, 0);
+            callers = callers_of_longest_path(rows, sample->keys, 0);
         add_estimate(rows, sample->row, callers, sample->frames);
         g_array_unref(sample->frames);
         g_array_unref(sample->keys);
@@ -166,26 +169,42 @@ static void remember_callers(SampleRows *rows, const UnwoundStack *stack, guint 
             return;
 }
 
+/* The sample takes the sighting that is nearest in time, before or after it. Its own read counts as twice as far. */
+static void wait_for_sighting(SampleRows *rows, SampleRow row, ProfileId own, bool fully_attested, uint64_t delay_ns)
+{
+    WaitingSample sample = {row, 0, RECENT_NS, g_array_copy(rows->frames), g_array_copy(rows->keys)};
+    Sighting last = sighting_of_whole_path(rows, rows->keys, row.time_ns - RECENT_NS);
+    if (last.callers) {
+        sample.guess = last.callers;
+        sample.wait_ns = MAX(row.time_ns, last.time_ns) - last.time_ns;
+    }
+    if (fully_attested && (!sample.guess || (delay_ns < TARDY_NS && 2 * delay_ns < sample.wait_ns))) {
+        sample.guess = own;
+        sample.wait_ns = delay_ns < TARDY_NS ? 2 * delay_ns : RECENT_NS;
+    }
+    if (!sample.guess)
+        sample.guess = callers_of_longest_path(rows, rows->keys, 0);
+    if (!sample.guess)
+        sample.guess = own;
+    if (!sample.guess)
+        sample.wait_ns = PATIENCE_NS;
+    g_queue_push_tail(&rows->waiting, g_memdup2(&sample, sizeof sample));
+}
+
 static void add_past_the_copy(SampleRows *rows, SampleRow row, uint32_t pid, const UnwoundStack *stack)
 {
     guint attested = late_callers_path_keys(stack, pid, rows->keys), late_frames = stack->frames->len - stack->certain;
     ProfileId own = attested ? intern_under(rows, 0, rows->frames, late_frames) : 0;
-    bool is_prompt = own && stack->read_ns < row.time_ns + PROMPT_NS;
+    uint64_t delay_ns = MAX(stack->read_ns, row.time_ns) - row.time_ns;
     g_array_remove_range(rows->frames, 0, late_frames);
-    if (is_prompt) {
-        remember_callers(rows, stack, stack->certain, pid, row.time_ns);
-        for (guint i = 0; i < attested; i++)
-            late_callers_remember(rows->late, g_array_index(rows->keys, uint64_t, i), own, row.time_ns);
-    }
-    ProfileId callers = is_prompt ? callers_of_longest_path(rows, rows->keys, row.time_ns - RECENT_NS)
-                                  : recent_callers_of_whole_path(rows, rows->keys, row.time_ns);
-    if (callers) {
-        add_estimate(rows, row, callers, rows->frames);
+    if (!own || delay_ns >= PROMPT_NS) {
+        wait_for_sighting(rows, row, own, attested == rows->keys->len, delay_ns);
         return;
     }
-    ProfileId guess = attested == rows->keys->len ? own : callers_of_longest_path(rows, rows->keys, 0);
-    WaitingSample sample = {row, guess ? guess : own, g_array_copy(rows->frames), g_array_copy(rows->keys)};
-    g_queue_push_tail(&rows->waiting, g_memdup2(&sample, sizeof sample));
+    remember_callers(rows, stack, stack->certain, pid, row.time_ns);
+    for (guint i = 0; i < attested; i++)
+        late_callers_remember(rows->late, g_array_index(rows->keys, uint64_t, i), own, row.time_ns);
+    add_estimate(rows, row, callers_of_longest_path(rows, rows->keys, row.time_ns - RECENT_NS), rows->frames);
 }
 
 void sample_rows_add(SampleRows *rows, SampleRow row, uint32_t pid, const UnwoundStack *stack, const char *label)
