@@ -109,7 +109,7 @@ static SideRow *own_row(Side *side, const Function *function, char *plain_name)
         row.kind = function->blocked ? ROW_BLOCKED : ROW_LABEL;
     else if (is_math_library(function->module))
         row.kind = ROW_OTHER_MATH;
-    else if (strstr(function->signature, "+0x") || function->signature[0] == '<')
+    else if (function->nameless)
         row.kind = ROW_NAMELESS;
     return intern_row(side, row);
 }
