@@ -65,12 +65,6 @@ static void unwind_copy(SampleSink *sink, RawSample sample)
 
 static void unwind(const SampleContext *context, const RawSample *sample)
 {
-    /* A first thread that has ended no longer leads to the process's memory. */
-    Process *process = process_table_get(sample_sink_processes(context->sink), sample->thread.pid);
-    if (!g_hash_table_contains(process->threads, NUMBER_KEY(sample->thread.pid))) {
-        live_pages_destroy(process->pages);
-        process->pages = live_pages_create(sample->thread.tid);
-    }
     if (context->copies_stacks)
         unwind_copy(context->sink, *sample);
     else
