@@ -45,9 +45,10 @@ static void write_stack_quality(const Page *page, const Summary *summary)
 /* ptrace lowers its rate as threads multiply, so only the samples can tell it. */
 static void write_rate(const Page *page, const Summary *summary)
 {
-    if (summary->ptrace_profiles && summary->sampled_ns)
+    enum { ENOUGH_FOR_A_RATE = 4 };
+    if (summary->ptrace_profiles && summary->samples >= ENOUGH_FOR_A_RATE && summary->sampled_ns)
         fprintf(page->out, " at %.0f Hz on average", summary->samples * 1e9 / summary->sampled_ns);
-    else if (summary->frequency_hz)
+    else if (summary->frequency_hz && !summary->ptrace_profiles)
         fprintf(page->out, " at %u Hz", summary->frequency_hz);
     if (summary->ptrace_profiles)
         fprintf(page->out, ", %sby ptrace", summary->ptrace_profiles < summary->profiles ? "some " : "");

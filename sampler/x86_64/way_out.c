@@ -33,7 +33,7 @@ static Value plus(Value value, int64_t offset)
 {
     int32_t sum;
     if (value.kind != SUM || __builtin_add_overflow(value.offset, offset, &sum))
-        return (Value){UNKNOWN};
+        return (Value){.kind = UNKNOWN};
     return (Value){SUM, value.base, sum};
 }
 
@@ -42,7 +42,7 @@ static Value load(const Path *path, Value address)
     for (unsigned i = path->spill_count; i-- > 0;)
         if (same(path->spills[i].address, address))
             return path->spills[i].value;
-    return address.kind == SUM ? (Value){LOADED, address.base, address.offset} : (Value){UNKNOWN};
+    return address.kind == SUM ? (Value){LOADED, address.base, address.offset} : (Value){.kind = UNKNOWN};
 }
 
 static void store(Path *path, Value address, Value value)
@@ -75,12 +75,12 @@ static Value address_of(const Path *path, const Instruction *instruction)
 {
     return instruction->in_memory && !instruction->indexed && instruction->base < X86_REGISTERS
                ? plus(path->registers[instruction->base], instruction->displacement)
-               : (Value){UNKNOWN};
+               : (Value){.kind = UNKNOWN};
 }
 
 static void set(Path *path, const Instruction *instruction, uint8_t target, Value value)
 {
-    path->registers[target] = instruction->wide ? value : (Value){UNKNOWN};
+    path->registers[target] = instruction->wide ? value : (Value){.kind = UNKNOWN};
 }
 
 /* The group of add, or, adc, sbb, and, sub, xor and cmp. Its byte forms have no bearing on the stack. */
@@ -95,7 +95,7 @@ static void run_arithmetic(Path *path, const Instruction *instruction)
     uint8_t target = direction == INTO_REG ? instruction->reg : instruction->base;
     bool is_sum = has_immediate && (operation == ADD || operation == SUBTRACT);
     int64_t change = operation == ADD ? instruction->immediate : -instruction->immediate;
-    set(path, instruction, target, is_sum ? plus(path->registers[target], change) : (Value){UNKNOWN});
+    set(path, instruction, target, is_sum ? plus(path->registers[target], change) : (Value){.kind = UNKNOWN});
 }
 
 /* Other instructions may change registers too, but code that keeps to the ABI restores those that matter here. */
@@ -113,11 +113,11 @@ static void run(Path *path, const Instruction *instruction)
         Value value = pop(path);
         registers[instruction->base] = value;
     } else if (opcode == 0x68 || opcode == 0x6a || opcode == 0x9c || (opcode == 0xff && (instruction->reg & 7) == 6)) {
-        push(path, (Value){UNKNOWN});
+        push(path, (Value){.kind = UNKNOWN});
     } else if (opcode == 0x8f || opcode == 0x9d) {
         pop(path);
     } else if (opcode == 0x89 && instruction->in_memory) {
-        store(path, address, instruction->wide ? registers[instruction->reg] : (Value){UNKNOWN});
+        store(path, address, instruction->wide ? registers[instruction->reg] : (Value){.kind = UNKNOWN});
     } else if (opcode == 0x89) {
         set(path, instruction, instruction->base, registers[instruction->reg]);
     } else if (opcode == 0x8b) {
@@ -129,9 +129,9 @@ static void run(Path *path, const Instruction *instruction)
         registers[X86_SP] = registers[X86_BP];
         registers[X86_BP] = pop(path);
     } else if (opcode == 0xc8) { /* enter */
-        registers[X86_SP] = registers[X86_BP] = (Value){UNKNOWN};
+        registers[X86_SP] = registers[X86_BP] = (Value){.kind = UNKNOWN};
     } else if (opcode == 0x87 && !instruction->in_memory) { /* xchg */
-        registers[instruction->reg] = registers[instruction->base] = (Value){UNKNOWN};
+        registers[instruction->reg] = registers[instruction->base] = (Value){.kind = UNKNOWN};
     }
 }
 
@@ -203,7 +203,7 @@ static bool follow(Walk *walk, Path *path)
             run(path, &instruction);
         } else {
             for (size_t i = 0; i < sizeof CLOBBERED_BY_CALLS; i++)
-                path->registers[CLOBBERED_BY_CALLS[i]] = (Value){UNKNOWN};
+                path->registers[CLOBBERED_BY_CALLS[i]] = (Value){.kind = UNKNOWN};
         }
     }
     return false;

@@ -30,18 +30,18 @@ int sched_getaffinity(pid_t pid, size_t size, cpu_set_t *set)
     return result;
 }
 
-long syscall(long number, ...)
+long syscall(long sysno, ...)
 {
     enum { ATTRIBUTES, CPU = 2, COUNT = 6 };
     long arguments[COUNT];
     va_list list;
-    va_start(list, number);
+    va_start(list, sysno);
     for (int i = 0; i < COUNT; i++)
         arguments[i] = va_arg(list, long);
     va_end(list);
 
     struct perf_event_attr idle;
-    if (number == SYS_perf_event_open && (int)arguments[CPU] >= REAL(sysconf)(_SC_NPROCESSORS_CONF)) {
+    if (sysno == SYS_perf_event_open && (int)arguments[CPU] >= REAL(sysconf)(_SC_NPROCESSORS_CONF)) {
         if (arguments[CPU] % 8 == 7) {
             errno = ENODEV;
             return -1;
@@ -51,5 +51,5 @@ long syscall(long number, ...)
         arguments[ATTRIBUTES] = (long)&idle;
         arguments[CPU] = 0;
     }
-    return REAL(syscall)(number, arguments[0], arguments[1], arguments[2], arguments[3], arguments[4], arguments[5]);
+    return REAL(syscall)(sysno, arguments[0], arguments[1], arguments[2], arguments[3], arguments[4], arguments[5]);
 }

@@ -21,6 +21,7 @@ static int has_input(int timeout_ms)
     return poll(&(struct pollfd){STDIN_FILENO, POLLIN, 0}, 1, timeout_ms) > 0;
 }
 
+// NOLINTBEGIN(bugprone-macro-parentheses): it defines a function.
 #define WORKER(name, ends)                                                                                             \
     NOINLINE void *name(void *unused)                                                                                  \
     {                                                                                                                  \
@@ -29,6 +30,7 @@ static int has_input(int timeout_ms)
         __asm__ volatile("# " #name);                                                                                  \
         return unused;                                                                                                 \
     }
+// NOLINTEND(bugprone-macro-parentheses)
 WORKER(before, signalled || has_input(0))
 WORKER(after, has_input(0))
 WORKER(old_thread, has_input(0))
