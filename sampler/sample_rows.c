@@ -70,6 +70,18 @@ static Sighting sighting_of_whole_path(const SampleRows *rows, const GArray *key
     return late_callers_find(rows->late, &g_array_index(keys, uint64_t, keys->len - 1), 1, since_ns);
 }
 
+/* Reads that were not prompt are kept apart, as the last resort of a gpprof that is never prompt. */
+static uint64_t key_of_tardy_reads(const GArray *keys)
+{
+    return ~g_array_index(keys, uint64_t, 0);
+}
+
+static ProfileId any_callers(const SampleRows *rows, const GArray *keys)
+{
+    ProfileId callers = callers_of_longest_path(rows, keys, 0);
+    return callers ? callers : late_callers_find(rows->late, &(uint64_t){key_of_tardy_reads(keys)}, 1, 0).callers;
+}
+
 static void retry(SampleRows *rows, uint64_t time_ns)
 {
     for (guint left = rows->waiting.length; left > 0; left--) {
@@ -82,7 +94,7 @@ static void retry(SampleRows *rows, uint64_t time_ns)
         }
         ProfileId callers = next.callers && next.time_ns < deadline_ns ? next.callers : sample->guess;
         if (!callers)
-            callers = callers_of_longest_path(rows, sample->keys, 0);
+            callers = any_callers(rows, sample->keys);
         add_estimate(rows, sample->row, callers, sample->frames);
         g_array_unref(sample->frames);
         g_array_unref(sample->keys);
@@ -182,10 +194,10 @@ static void wait_for_sighting(SampleRows *rows, SampleRow row, ProfileId own, bo
         sample.guess = own;
         sample.wait_ns = delay_ns < TARDY_NS ? 2 * delay_ns : RECENT_NS;
     }
+    if (own)
+        late_callers_remember(rows->late, key_of_tardy_reads(rows->keys), own, row.time_ns);
     if (!sample.guess)
-        sample.guess = callers_of_longest_path(rows, rows->keys, 0);
-    if (!sample.guess)
-        sample.guess = own;
+        sample.guess = any_callers(rows, rows->keys);
     if (!sample.guess)
         sample.wait_ns = PATIENCE_NS;
     g_queue_push_tail(&rows->waiting, g_memdup2(&sample, sizeof sample));

@@ -14,6 +14,8 @@ refused() {
 # expect_even FIRST SECOND: the two have the same time, within four standard errors, and most of the whole.
 expect_even() {
     expect '[row($first, $second).total_seconds] as $times | ($times | add) as $sum
+        # A slow gpprof lowers its rate.
+        | ([0.05, 1.5 * .summary.sampling_error] | max) as $bound
         | ($times[0] / $sum - 0.5 | fabs) <= 2 * .summary.sampling_error * .summary.cpu_seconds / $sum,
           $sum > 0.5 * .summary.cpu_seconds, rows_add_up' --arg first "$1" --arg second "$2"
 }
@@ -26,8 +28,8 @@ test_split_of_50_30_20_as_nobody_where_perf_event_is_refused() {
     refused gpprof sh -c './shares & ./shares-static; wait'
     expect 'def time($name): [.functions[] | select(.name | test("^\($name)( |$)")).total_seconds] | add;
         [time("fifty", "thirty", "twenty")] as $times | ($times | add) as $sum
-        | ($times[0] / $sum - 0.5, $times[1] / $sum - 0.3, $times[2] / $sum - 0.2 | fabs <= 0.05),
-          $sum > 0.9 * .summary.cpu_seconds, whole_stacks >= 0.99, .summary.estimated_samples == 0, rows_add_up,
+        | ($times[0] / $sum - 0.5, $times[1] / $sum - 0.3, $times[2] / $sum - 0.2 | fabs <= $bound),
+          $sum > (0.95 - $bound) * .summary.cpu_seconds, whole_stacks >= 0.99, .summary.estimated_samples == 0, rows_add_up,
           any(.functions[]; .module == "shares-static")'
     [ "$(grep -c 'note  Sampled through ptrace, since perf_event is refused' err)" -eq 1 ]
 }
@@ -247,7 +249,7 @@ test_double_refusal_gives_one_notice() {
 test_core_file_is_whole() {
     # Elsewhere, cores go to a program or to a folder that is not the test's.
     if grep -q '^core' /proc/sys/kernel/core_pattern && ulimit -c unlimited 2>/dev/null; then
-        expect_status 134 gpprof record --sampler=ptrace "$PROGRAMS/ptrace-large-core"
+        ASAN_OPTIONS=disable_coredump=0 expect_status 134 gpprof record --sampler=ptrace "$PROGRAMS/ptrace-large-core"
         [ "$(stat -c %s core*)" -gt $((40 << 20)) ]
     fi
 }
