@@ -14,8 +14,6 @@ refused() {
 # expect_even FIRST SECOND: the two have the same time, within four standard errors, and most of the whole.
 expect_even() {
     expect '[row($first, $second).total_seconds] as $times | ($times | add) as $sum
-        # A slow gpprof lowers its rate.
-        | ([0.05, 1.5 * .summary.sampling_error] | max) as $bound
         | ($times[0] / $sum - 0.5 | fabs) <= 2 * .summary.sampling_error * .summary.cpu_seconds / $sum,
           $sum > 0.5 * .summary.cpu_seconds, rows_add_up' --arg first "$1" --arg second "$2"
 }
@@ -28,6 +26,8 @@ test_split_of_50_30_20_as_nobody_where_perf_event_is_refused() {
     refused gpprof sh -c './shares & ./shares-static; wait'
     expect 'def time($name): [.functions[] | select(.name | test("^\($name)( |$)")).total_seconds] | add;
         [time("fifty", "thirty", "twenty")] as $times | ($times | add) as $sum
+        # A slow gpprof lowers its rate.
+        | ([0.05, 1.5 * .summary.sampling_error] | max) as $bound
         | ($times[0] / $sum - 0.5, $times[1] / $sum - 0.3, $times[2] / $sum - 0.2 | fabs <= $bound),
           $sum > (0.95 - $bound) * .summary.cpu_seconds, whole_stacks >= 0.99, .summary.estimated_samples == 0, rows_add_up,
           any(.functions[]; .module == "shares-static")'

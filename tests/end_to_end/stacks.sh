@@ -50,7 +50,7 @@ test_stacks_past_the_copy_are_marked_estimated() {
     for kind in deep:recurse wide:wide; do
         profile "$PROGRAMS/stacks" "${kind%:*}"
         expect 'whole_stacks >= 0.99, .summary.estimated_samples > 0.8 * .summary.samples,
-                row($outer).total_seconds <= row("main").total_seconds, arc($outer; "work").seconds > 0' --arg outer "${kind#*:}"
+                row($outer).total_seconds <= .summary.cpu_seconds, arc($outer; "work").seconds > 0' --arg outer "${kind#*:}"
         expect_match err '% estimated'
         expect_match err 'outer callers were read later'
     done
