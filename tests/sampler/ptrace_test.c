@@ -50,8 +50,8 @@ static int end_child(pid_t child)
 
 static void spin(void)
 {
-    for (volatile int turns = 0;; turns ^= 1)
-        continue;
+    for (;;)
+        __asm__ volatile("");
 }
 
 static uint64_t cpu_ns_of(pid_t pid)
