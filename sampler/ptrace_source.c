@@ -26,6 +26,7 @@ enum {
     /* What gpprof's own clock does not show: the wake-ups of a round, and a stop's switches and cold caches. */
     ROUND_COST_NS = 45000,
     STOP_COST_NS = 20000,
+    RUNNABLE_COST_NS = 4000, /* Each wake-up also reshuffles the threads that wait for a core. */
 };
 
 typedef struct {
@@ -106,6 +107,7 @@ static void request_stop(PtraceSource *ptrace, TracedThread *thread)
 static void visit_thread(void *context, TracedThread *thread, bool runnable)
 {
     PtraceSource *ptrace = context;
+    ptrace->cost_ns += runnable ? RUNNABLE_COST_NS : 0;
     if (runnable && (!ptrace->retrying || wants_retry(thread)) && !is_to_be_left_alone(ptrace, thread))
         request_stop(ptrace, thread);
     ptrace_stops_serve_recent(ptrace->stops);
