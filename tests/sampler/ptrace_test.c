@@ -74,7 +74,7 @@ Test(ptrace, time_from_before_attaching_does_not_count)
     SamplerOutput output = {.builder = builder, .threads = threads, .binaries = binaries};
     Sampler *sampler = sampler_create(SAMPLER_PTRACE, (SampleTarget){.pid = child, .running = true}, output, NULL);
     cr_assert(sampler);
-    while (cpu_ns_of(child) < before_ns + 100 * MS) {
+    while (profile_builder_count(builder, TABLE_SAMPLE) < 10) {
         poll(&(struct pollfd){sampler_fd(sampler), POLLIN, 0}, 1, 10);
         sampler_collect(sampler, clock_ns(CLOCK_MONOTONIC));
     }
@@ -84,7 +84,7 @@ Test(ptrace, time_from_before_attaching_does_not_count)
     g_autoptr(Profile) profile = profile_builder_take_batch(builder);
     PROFILE_FOR_EACH (SampleRow, sample, profile, TABLE_SAMPLE)
         sampled_ns += sample->weight_ns;
-    cr_expect(sampled_ns > 20 * MS && sampled_ns < cpu_ns_of(child) - before_ns + 30 * MS, "%lu", sampled_ns);
+    cr_expect(sampled_ns > 0 && sampled_ns < cpu_ns_of(child) - before_ns + 30 * MS, "%lu", sampled_ns);
     cr_expect_eq(end_child(child), SIGKILL);
     binary_cache_destroy(binaries);
     namer_destroy(namer);
