@@ -8,6 +8,7 @@
 
 #include "cli/commands.h"
 #include "cli/message.h"
+#include "cli/record_options.h"
 
 enum { MOST_RUNS = 10000, DEFAULT_MAX_SECONDS = 120 };
 enum { FORMAT = 256, FAIL_IF_SLOWER, MAX_TIME, INPUT, CHECK_FILE, IGNORE_FAILURE, SAMPLER, CUPTI, WALL };
@@ -69,13 +70,9 @@ static bool check_input(const char *path)
 
 static bool take_option(int option, char **argv, CompareOptions *options)
 {
-    guint64 runs;
     switch (option) {
     case 'r':
-        options->runs = g_ascii_string_to_unsigned(optarg, 10, 1, MOST_RUNS, &runs, NULL) ? runs : 0;
-        if (!options->runs)
-            message("the number of runs (-r) must be a whole number from 1 to %d, not '%s'", MOST_RUNS, optarg);
-        return options->runs > 0;
+        return option_parse_number("the number of runs (-r)", optarg, 1, MOST_RUNS, &options->runs);
     case MAX_TIME:
         return parse_amount("--max-time", optarg, "s", &options->max_seconds);
     case FAIL_IF_SLOWER:

@@ -10,7 +10,7 @@ enum { MAX_FREQUENCY_HZ = 100000, MIN_GPU_PERIOD = 5, MAX_GPU_PERIOD = 31 };
 
 enum { GPU = 256, GPU_PERIOD, GPU_DRAIN, CUPTI, GPU_RECORDS, SAMPLER, WALL, PID, DELAY, DURATION };
 
-static bool parse_number(const char *what, const char *text, unsigned least, unsigned most, unsigned *number)
+bool option_parse_number(const char *what, const char *text, unsigned least, unsigned most, unsigned *number)
 {
     guint64 value;
     if (!g_ascii_string_to_unsigned(text, 10, least, most, &value, NULL)) {
@@ -53,7 +53,7 @@ static bool take_option(int option, char **argv, RecordOptions *options)
             message("the output file (-o) has an empty name");
         return *optarg;
     case 'F':
-        return parse_number("the sampling rate (-F)", optarg, 1, MAX_FREQUENCY_HZ, &options->frequency_hz);
+        return option_parse_number("the sampling rate (-F)", optarg, 1, MAX_FREQUENCY_HZ, &options->frequency_hz);
     case SAMPLER:
         options->sampler = g_str_equal(optarg, "perf")     ? SAMPLER_PERF
                            : g_str_equal(optarg, "ptrace") ? SAMPLER_PTRACE
@@ -63,7 +63,7 @@ static bool take_option(int option, char **argv, RecordOptions *options)
         options->wall = true;
         return true;
     case PID:
-        return parse_number("--pid", optarg, 1, INT_MAX, &options->pid);
+        return option_parse_number("--pid", optarg, 1, INT_MAX, &options->pid);
     case DELAY:
         return parse_seconds("--delay", optarg, 0, &options->delay_ns);
     case DURATION:
@@ -73,7 +73,7 @@ static bool take_option(int option, char **argv, RecordOptions *options)
         return check_choice("--gpu", optarg, "auto, sample, trace, off");
     case GPU_PERIOD:
         options->gpu_period = optarg;
-        return parse_number("--gpu-period", optarg, MIN_GPU_PERIOD, MAX_GPU_PERIOD, &period);
+        return option_parse_number("--gpu-period", optarg, MIN_GPU_PERIOD, MAX_GPU_PERIOD, &period);
     case GPU_DRAIN:
         options->gpu_drain = optarg;
         return check_choice("--gpu-drain", optarg, "timer, one-buffer, callbacks");

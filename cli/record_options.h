@@ -15,3 +15,6 @@ typedef struct {
 
 /* False after a message. */
 bool record_options_parse(int argc, char **argv, RecordOptions *options);
+
+/* For any command. False after a message that names `what`. */
+bool option_parse_number(const char *what, const char *text, unsigned least, unsigned most, unsigned *number);

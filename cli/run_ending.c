@@ -1,24 +1,18 @@
 #include "cli/run_ending.h"
 
 #include <signal.h>
-#include <sys/ioctl.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "cli/commands.h"
+#include "cli/compare_progress.h"
 #include "cli/message.h"
 #include "cli/output_name.h"
 #include "profile/file_reader.h"
 #include "report/writers.h"
 
 enum { WIDTH_WITHOUT_TERMINAL = 132 };
-
-static int report_width(void)
-{
-    struct winsize size;
-    return ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 0 ? size.ws_col : WIDTH_WITHOUT_TERMINAL;
-}
 
 static void print_short_report(Profile *profile)
 {
@@ -31,7 +25,7 @@ static void print_short_report(Profile *profile)
     size_t size = 0;
     FILE *out = open_memstream(&text, &size);
     fputc('\n', out);
-    write_short_text(analysis, report_width(), out);
+    write_short_text(analysis, terminal_columns(STDERR_FILENO, WIDTH_WITHOUT_TERMINAL), out);
     fputc('\n', out);
     fclose(out);
     fwrite(text, 1, size, stderr);

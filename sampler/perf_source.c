@@ -1,5 +1,6 @@
 #include <unistd.h>
 
+#include "sampler/clock.h"
 #include "sampler/perf_attach.h"
 #include "sampler/perf_events.h"
 #include "sampler/proc_files.h"
@@ -167,7 +168,7 @@ static void collect(SampleSource *source, uint64_t until_ns)
     uint64_t intervals = (until_ns - last_ns) / interval_ns + 1;
     /* One that is overdue was put off by as long as the thread was off its CPU, if only to make way for gpprof. */
     bool is_overdue = intervals == 2 && until_ns < last_ns + interval_ns + MAX_OVERDUE_NS;
-    perf_events_wake_at(perf->events, is_overdue ? (uint64_t)g_get_monotonic_time() * 1000 + RETRY_NS
+    perf_events_wake_at(perf->events, is_overdue ? clock_ns(CLOCK_MONOTONIC) + RETRY_NS
                                                  : last_ns + intervals * interval_ns + DELIVERY_NS);
 }
 

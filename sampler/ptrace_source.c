@@ -17,7 +17,7 @@
 
 enum {
     MS = 1000000,
-    SESSION_NS = 10 * MS,   /* How long the rest of gpprof waits for stops to come. */
+    SHIFT_NS = 10 * MS,     /* How long the rest of gpprof waits for stops to come. */
     PATIENCE_NS = 250 * MS, /* How long a thread that cannot stop stays attached. */
     REFUSAL_REST_NS = 50 * MS,
     REFUSALS_FOR_NOTICE = 3,
@@ -36,7 +36,7 @@ typedef struct {
     Tracer *tracer;
     PtraceStops *stops;
     Pace pace;
-    uint64_t began_ns; /* Of this session. */
+    uint64_t began_ns; /* Of the tracer's current shift. */
     uint64_t retry_ns; /* When stops that fell in a call are made again, or 0. */
     uint64_t cost_ns, tracer_cpu_ns;
     bool retrying, closing, giving_up;
@@ -123,8 +123,8 @@ static void begin_round(PtraceSource *ptrace)
     pace_advance(&ptrace->pace, ptrace->began_ns, cost_ns);
 }
 
-/* Runs on the tracer. Threads that are slow to stop stay attached for the next session, unless gpprof is leaving. */
-static void run_session(void *context)
+/* Runs on the tracer. Threads that are slow to stop stay attached for the next shift, unless gpprof is leaving. */
+static void run_shift(void *context)
 {
     PtraceSource *ptrace = context;
     bool leaving = ptrace->closing || suspension_is_wanted();
@@ -137,7 +137,7 @@ static void run_session(void *context)
             begin_round(ptrace);
         process_tree_look(ptrace->context.tree, visit_thread, ptrace);
     }
-    uint64_t until_ns = ptrace->began_ns + (leaving ? PATIENCE_NS : SESSION_NS);
+    uint64_t until_ns = ptrace->began_ns + (leaving ? PATIENCE_NS : SHIFT_NS);
     do {
         until_ns = leaving ? until_ns : MIN(until_ns, next_due_ns(ptrace));
         ptrace_stops_serve(ptrace->stops, until_ns);
@@ -155,7 +155,7 @@ static void run_session(void *context)
         ptrace->giving_up = false;
 }
 
-static void watch_session(void *context)
+static void watch_shift(void *context)
 {
     ptrace_stops_reap(((PtraceSource *)context)->stops);
 }
@@ -168,7 +168,7 @@ static void end_tracer(PtraceSource *ptrace)
     ptrace->giving_up = false;
 }
 
-static void hold_session(PtraceSource *ptrace)
+static void hold_shift(PtraceSource *ptrace)
 {
     ptrace->began_ns = clock_ns(CLOCK_MONOTONIC);
     if (!ptrace->tracer)
@@ -181,7 +181,7 @@ static void hold_session(PtraceSource *ptrace)
         return;
     }
     suspension_defer();
-    tracer_run(ptrace->tracer, run_session, watch_session, ptrace);
+    tracer_run(ptrace->tracer, run_shift, watch_shift, ptrace);
     if (ptrace->giving_up)
         end_tracer(ptrace);
     ptrace_stops_return_signal(ptrace->stops);
@@ -205,7 +205,7 @@ static void collect(SampleSource *source, uint64_t until_ns)
 {
     PtraceSource *ptrace = (PtraceSource *)source;
     if (until_ns >= next_due_ns(ptrace) || ptrace_stops_count(ptrace->stops)) {
-        hold_session(ptrace);
+        hold_shift(ptrace);
         record_rate(ptrace);
         set_timer(ptrace);
     }
@@ -225,7 +225,7 @@ static void destroy(SampleSource *source)
     PtraceSource *ptrace = (PtraceSource *)source;
     ptrace->closing = true;
     if (ptrace_stops_count(ptrace->stops))
-        hold_session(ptrace);
+        hold_shift(ptrace);
     if (ptrace_stops_count(ptrace->stops)) {
         ptrace_leftovers_adopt(ptrace->tracer, ptrace->stops);
     } else {

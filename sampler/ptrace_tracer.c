@@ -18,13 +18,6 @@ struct Tracer {
     void *context;
 };
 
-uint64_t clock_ns(clockid_t clock)
-{
-    struct timespec now;
-    clock_gettime(clock, &now);
-    return now.tv_sec * (uint64_t)NS_PER_S + now.tv_nsec;
-}
-
 /* Since Linux 6.12 a thread with a short slice preempts others. A sampler that had to wait for the program to block
  * would never see it run. */
 void tracer_set_prompt(bool prompt)

@@ -6,6 +6,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "sampler/clock.h"
+
 typedef struct Tracer Tracer;
 typedef void TracerJob(void *context);
 
@@ -24,5 +26,3 @@ void tracer_wait(Tracer *tracer, TracerJob *watch);
 
 /* Asks the scheduler to give the calling thread a core as soon as it wakes, for brief turns; or no longer to. */
 void tracer_set_prompt(bool prompt);
-
-uint64_t clock_ns(clockid_t clock);

@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include "sampler/clock.h"
 #include "sampler/proc_files.h"
 
 GArray *running_tree_list(uint32_t pid)
@@ -48,7 +49,7 @@ CpuTime running_tree_cpu_time(uint32_t pid)
 void running_tree_introduce(SampleSink *sink, uint32_t pid, const GArray *tids)
 {
     ProcStat stat;
-    uint64_t now_ns = g_get_monotonic_time() * 1000;
+    uint64_t now_ns = clock_ns(CLOCK_MONOTONIC);
     if (!proc_read_stat(pid, pid, &stat))
         return;
     if (process_table_has(sample_sink_processes(sink), stat.parent_pid))

@@ -1,5 +1,6 @@
 #include "sampler/sample_rows.h"
 
+#include "sampler/clock.h"
 #include "sampler/late_callers.h"
 
 /* An instruction's bytes are kept once it has this many samples. */
@@ -30,11 +31,6 @@ SampleRows *sample_rows_create(ProfileBuilder *builder)
     rows->stacks = g_array_new(FALSE, FALSE, sizeof(ProfileId));
     rows->keys = g_array_new(FALSE, FALSE, sizeof(uint64_t));
     return rows;
-}
-
-static uint64_t now_ns(void)
-{
-    return g_get_monotonic_time() * 1000;
 }
 
 /* Of the first `count` of `frames`. Leaves each step in `stacks`. */
@@ -104,7 +100,7 @@ static void retry(SampleRows *rows, uint64_t time_ns)
 
 void sample_rows_retry(SampleRows *rows)
 {
-    retry(rows, now_ns());
+    retry(rows, clock_ns(CLOCK_MONOTONIC));
 }
 
 void sample_rows_destroy(SampleRows *rows)

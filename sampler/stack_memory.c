@@ -3,6 +3,8 @@
 #include <glib.h>
 #include <sys/uio.h>
 
+#include "sampler/clock.h"
+
 enum { PAGE_BYTES = 4096, CACHED_PAGES = 251 };
 
 typedef struct {
@@ -81,7 +83,7 @@ bool stack_memory_read(StackMemory *memory, uint64_t address, uint64_t *word)
     if (!memory->live || address % sizeof *word != 0)
         return false;
     if (!memory->read_too_late && !memory->held) {
-        memory->late_since_ns = g_get_monotonic_time() * 1000;
+        memory->late_since_ns = clock_ns(CLOCK_MONOTONIC);
         bridge_untouched_pages(memory, address);
     }
     memory->read_too_late = !memory->held;
