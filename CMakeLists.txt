@@ -34,7 +34,7 @@ set(GPPROF_AGENT_DIR lib/gpprof)
 foreach(folder profile channel symbolizer sampler gpu report cli)
   add_subdirectory(${folder})
 endforeach()
-foreach(section 1 5)
+foreach(section 1 5 7)
   install(DIRECTORY man/ DESTINATION ${CMAKE_INSTALL_MANDIR}/man${section} FILES_MATCHING PATTERN "*.${section}")
 endforeach()
 

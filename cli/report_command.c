@@ -28,7 +28,7 @@ static void mention_leftovers(char **paths)
 
 static bool add_profiles(Analysis *analysis, const ReportOptions *options)
 {
-    g_autoptr(ReportInput) input = report_input_create(options->paths, analysis_needs_operations(analysis));
+    g_autoptr(ReportInput) input = report_input_create(options->paths, analysis_needs_timeline(analysis));
     for (char **path = options->paths; *path; path++) {
         if (options->output && is_same_file(*path, options->output)) {
             message("-o %s would overwrite the profile that is being read", options->output);

@@ -6,7 +6,7 @@ enum { READ_AHEAD = 2 };
 
 typedef struct {
     const char *path;
-    bool with_operations;
+    bool with_timeline;
     GThread *thread; /* NULL if it has not been started. */
     Profile *profile;
     uint64_t largest_sum;
@@ -19,13 +19,13 @@ struct ReportInput {
     uint64_t sum_bound;
 };
 
-ReportInput *report_input_create(char **paths, bool with_operations)
+ReportInput *report_input_create(char **paths, bool with_timeline)
 {
     ReportInput *input = g_new0(ReportInput, 1);
     input->count = g_strv_length(paths);
     input->reads = g_new(Read, input->count);
     for (guint i = 0; i < input->count; i++)
-        input->reads[i] = (Read){.path = paths[i], .with_operations = with_operations};
+        input->reads[i] = (Read){.path = paths[i], .with_timeline = with_timeline};
     return input;
 }
 
@@ -44,7 +44,7 @@ void report_input_destroy(ReportInput *input)
 static gpointer run_read(gpointer data)
 {
     Read *read = data;
-    read->profile = (read->with_operations ? profile_read_with_operations : profile_read)(read->path, &read->error);
+    read->profile = (read->with_timeline ? profile_read_with_timeline : profile_read)(read->path, &read->error);
     read->largest_sum = read->profile ? profile_largest_sum(read->profile) : 0;
     return NULL;
 }

@@ -7,7 +7,7 @@
 typedef struct ReportInput ReportInput;
 
 /* `paths` is ended by NULL, and borrowed. */
-ReportInput *report_input_create(char **paths, bool with_operations);
+ReportInput *report_input_create(char **paths, bool with_timeline);
 void report_input_destroy(ReportInput *input);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(ReportInput, report_input_destroy)
 

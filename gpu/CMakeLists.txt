@@ -1,12 +1,11 @@
-add_library(gpu STATIC busy_time.c join.c launch_table.c operations.c pc_samples.c record_log.c stream.c wait_table.c
-                       cuda/cupti_search.c cuda/permission.c cuda/trial.c)
+file(GLOB sources CONFIGURE_DEPENDS *.c ptx/*.c counters/*.c)
+add_library(gpu STATIC ${sources} cuda/cupti_search.c cuda/permission.c cuda/trial.c)
 target_link_libraries(gpu PUBLIC channel symbolizer profile ${CMAKE_DL_LIBS})
 
 if(GPPROF_HAVE_CUDA)
-  add_library(gpprof-cuda MODULE
-    agent/agent.c agent/launch_stack.c agent/mappings.c
-    cuda/activity.c cuda/api_calls.c cuda/cubins.c cuda/cupti_library.c cuda/cupti_search.c cuda/injection.c
-    cuda/pc_sampling.c cuda/permission.c)
+  file(GLOB sources CONFIGURE_DEPENDS agent/*.c cuda/*.c)
+  list(FILTER sources EXCLUDE REGEX "/trial\\.c$")
+  add_library(gpprof-cuda MODULE ${sources})
   target_include_directories(gpprof-cuda SYSTEM PRIVATE ${CUDA_INCLUDE_DIRS})
   target_link_libraries(gpprof-cuda PRIVATE channel Threads::Threads ${CMAKE_DL_LIBS})
   # Its thread and exit handler must outlive a dlclose.

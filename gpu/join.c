@@ -27,7 +27,7 @@ typedef struct {
     uint64_t kernels_due, kernels_come, dropped;
 } Process;
 
-static const size_t MINIMUM_SIZES[RECORD_FINISHED + 1] = {
+static const size_t MINIMUM_SIZES[RECORD_TYPES] = {
     [RECORD_TEXT] = sizeof(TextRecord),
     [RECORD_MAPPING] = sizeof(MappingRecord),
     [RECORD_STACK] = sizeof(StackRecord),
@@ -42,7 +42,14 @@ static const size_t MINIMUM_SIZES[RECORD_FINISHED + 1] = {
     [RECORD_PC_SAMPLE] = sizeof(PcSampleRecord),
     [RECORD_DROPPED] = sizeof(CountRecord),
     [RECORD_KERNELS_DUE] = sizeof(CountRecord),
+    [RECORD_DEVICE_KIND] = sizeof(DeviceKindRecord),
 };
+
+static void review_sample(void *context, SampleRow *sample)
+{
+    (void)context;
+    (void)sample;
+}
 
 GpuJoin *gpu_join_create(GpuJoinOutput output)
 {
@@ -53,6 +60,7 @@ GpuJoin *gpu_join_create(GpuJoinOutput output)
         .busy_times = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)busy_time_destroy),
         .waits = wait_table_create(),
     };
+    profile_builder_review_samples(output.builder, review_sample, join);
     return join;
 }
 
@@ -60,6 +68,7 @@ void gpu_join_destroy(GpuJoin *join)
 {
     if (!join)
         return;
+    profile_builder_review_samples(join->output.builder, NULL, NULL);
     g_ptr_array_unref(join->processes);
     g_hash_table_unref(join->busy_times);
     wait_table_destroy(join->waits);
@@ -199,7 +208,7 @@ static void add_code_image(Process *process, uint64_t key)
 /* The program can overwrite its ring, and one wild number would make the whole profile unreadable. */
 static bool is_sound(uint32_t type, const void *payload, size_t size)
 {
-    if (type < RECORD_NOTICE || type > RECORD_FINISHED || size < MINIMUM_SIZES[type])
+    if (type < RECORD_NOTICE || type >= RECORD_TYPES || size < MINIMUM_SIZES[type])
         return false;
     const WaitRecord *wait = payload;
     const CallTotalRecord *calls = payload;
@@ -250,6 +259,9 @@ static void add_record(void *data, uint32_t type, const void *payload, size_t si
     case RECORD_DEVICE:
         operations_add_device(process->operations, payload);
         break;
+    case RECORD_DEVICE_KIND:
+        operations_add_device_kind(process->operations, payload);
+        break;
     case RECORD_LAUNCH:
         operations_add_launch(process->operations, payload);
         break;
@@ -287,6 +299,8 @@ static void add_record(void *data, uint32_t type, const void *payload, size_t si
         break;
     case RECORD_FINISHED:
         process->finished = true;
+        break;
+    case RECORD_TYPES:
         break;
     }
 }

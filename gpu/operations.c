@@ -14,6 +14,7 @@ struct Operations {
     GHashTable *tasks;   /* text key -> row */
     GHashTable *kernel_times, *busy_times;
     GArray *waiting;
+    GHashTable *device_kinds; /* the agent's number -> DeviceKindRecord */
 };
 
 Operations *operations_create(const Stream *stream, GHashTable *busy_times)
@@ -28,6 +29,7 @@ Operations *operations_create(const Stream *stream, GHashTable *busy_times)
         .kernel_times = g_hash_table_new(NULL, NULL),
         .busy_times = busy_times,
         .waiting = g_array_new(FALSE, FALSE, sizeof(OperationRecord)),
+        .device_kinds = g_hash_table_new_full(NULL, NULL, NULL, g_free),
     };
     return operations;
 }
@@ -143,8 +145,14 @@ static char *name_by_number(uint32_t number)
     return g_strdup_printf("device %u", number);
 }
 
+void operations_add_device_kind(Operations *operations, const DeviceKindRecord *record)
+{
+    g_hash_table_insert(operations->device_kinds, NUMBER_KEY(record->device), g_memdup2(record, sizeof *record));
+}
+
 void operations_add_device(Operations *operations, const DeviceRecord *record)
 {
+    const DeviceKindRecord *kind = g_hash_table_lookup(operations->device_kinds, NUMBER_KEY(record->device));
     static const uint8_t no_uuid[sizeof record->uuid];
     g_autofree char *uuid = memcmp(record->uuid, no_uuid, sizeof no_uuid) != 0
                                 ? hex_from_bytes(record->uuid, sizeof record->uuid)
@@ -152,6 +160,8 @@ void operations_add_device(Operations *operations, const DeviceRecord *record)
     DeviceRow row = {
         .uuid = uuid,
         .name = stream_text(operations->stream, record->name),
+        .api = kind ? stream_text(operations->stream, kind->api) : API_CUDA,
+        .is_cpu = kind && kind->is_cpu,
         .capability = record->capability,
         .processors = record->processors,
         .clock_khz = record->clock_khz,
@@ -200,5 +210,6 @@ void operations_destroy(Operations *operations)
     g_hash_table_unref(operations->tasks);
     g_hash_table_unref(operations->kernel_times);
     g_array_unref(operations->waiting);
+    g_hash_table_unref(operations->device_kinds);
     g_free(operations);
 }

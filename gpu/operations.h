@@ -8,6 +8,7 @@ typedef struct Operations Operations;
 Operations *operations_create(const Stream *stream, GHashTable *busy_times);
 void operations_destroy(Operations *operations);
 
+void operations_add_device_kind(Operations *operations, const DeviceKindRecord *record);
 void operations_add_device(Operations *operations, const DeviceRecord *record);
 void operations_add_launch(Operations *operations, const LaunchRecord *record);
 

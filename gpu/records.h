@@ -31,6 +31,8 @@ typedef enum {
     RECORD_DROPPED,
     RECORD_KERNELS_DUE,
     RECORD_FINISHED, /* Empty: the process has handed over all that it will. */
+    RECORD_DEVICE_KIND,
+    RECORD_TYPES
 } RecordType;
 
 typedef struct {
@@ -58,6 +60,12 @@ typedef struct {
     uint32_t device, capability, processors, clock_khz;
     uint32_t max_warps, max_blocks, registers, shared_bytes; /* Per processor. */
 } DeviceRecord;
+
+/* Before the DeviceRecord of a device that is not CUDA's. */
+typedef struct {
+    uint64_t api; /* Such as "OpenCL". */
+    uint32_t device, is_cpu;
+} DeviceKindRecord;
 
 /* A host call that may give rise to operations: none if it is captured into a graph, many if it launches one. */
 typedef struct {

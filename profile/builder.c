@@ -3,7 +3,7 @@
 #include "profile/schema.h"
 
 struct ProfileBuilder {
-    Profile *kept; /* The editable rows, and every string. */
+    Profile *kept; /* The editable rows, the frames and stacks, and every string. */
     Profile *batch;
     ProfileId counts[TABLE_COUNT];
     GHashTable *by_key[TABLE_COUNT]; /* GString of the key columns -> id */
@@ -11,6 +11,8 @@ struct ProfileBuilder {
     GHashTable *stacks;              /* (caller, frame) -> id */
     GPtrArray *frames;               /* by module id: address -> id */
     GString *key;
+    void (*review)(void *context, SampleRow *sample);
+    void *review_context;
 };
 
 static void key_free(gpointer key)
@@ -57,6 +59,12 @@ const char *profile_builder_string(ProfileBuilder *builder, const char *text)
 
 ProfileId profile_builder_add(ProfileBuilder *builder, ProfileTable table, const void *row)
 {
+    SampleRow sample;
+    if (table == TABLE_SAMPLE && builder->review) {
+        sample = *(const SampleRow *)row;
+        builder->review(builder->review_context, &sample);
+        row = &sample;
+    }
     bool editable = SCHEMA[table].life == ROWS_EDITABLE;
     Profile *home = editable ? builder->kept : builder->batch;
     g_array_append_vals(home->tables[table], row, 1);
@@ -69,7 +77,26 @@ ProfileId profile_builder_add(ProfileBuilder *builder, ProfileTable table, const
                 profile_builder_string(builder, COLUMN_VALUE(const char *, row, column));
     if (editable)
         g_hash_table_add(builder->edited[table], NUMBER_KEY(*copy));
+    if (table == TABLE_FRAME || table == TABLE_STACK)
+        g_array_append_vals(builder->kept->tables[table], copy, 1);
     return *copy;
+}
+
+void profile_builder_review_samples(ProfileBuilder *builder, void (*review)(void *context, SampleRow *sample),
+                                    void *context)
+{
+    builder->review = review;
+    builder->review_context = context;
+}
+
+FrameRow profile_builder_frame_row(const ProfileBuilder *builder, ProfileId frame)
+{
+    return *(const FrameRow *)profile_row(builder->kept, TABLE_FRAME, frame);
+}
+
+StackRow profile_builder_stack_row(const ProfileBuilder *builder, ProfileId stack)
+{
+    return *(const StackRow *)profile_row(builder->kept, TABLE_STACK, stack);
 }
 
 ProfileId profile_builder_find(ProfileBuilder *builder, ProfileTable table, const void *row)

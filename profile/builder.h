@@ -31,6 +31,14 @@ ProfileId profile_builder_frame(ProfileBuilder *builder, ProfileId module, uint6
 ProfileId profile_builder_label(ProfileBuilder *builder, const char *label);
 ProfileId profile_builder_stack(ProfileBuilder *builder, ProfileId caller, ProfileId frame);
 
+/* What those ids stand for. */
+FrameRow profile_builder_frame_row(const ProfileBuilder *builder, ProfileId frame);
+StackRow profile_builder_stack_row(const ProfileBuilder *builder, ProfileId stack);
+
+/* `review` sees each sample before it is added, and may change it or add other rows. NULL for none. */
+void profile_builder_review_samples(ProfileBuilder *builder, void (*review)(void *context, SampleRow *sample),
+                                    void *context);
+
 /* A line for the user, kept once however often it is given. */
 G_GNUC_PRINTF(2, 3) void profile_builder_notice(ProfileBuilder *builder, const char *format, ...);
 

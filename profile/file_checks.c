@@ -75,11 +75,17 @@ static char *check_values(const Profile *profile)
         if (task->kind > TASK_MEMSET)
             return bad_value(TABLE_TASK, task->id, "kind");
     PROFILE_FOR_EACH (SampleRow, sample, profile, TABLE_SAMPLE)
-        if (sample->flags > (SAMPLE_ESTIMATED | SAMPLE_IN_GPU_WAIT | SAMPLE_BLOCKED))
+        if (sample->flags > (SAMPLE_ESTIMATED | SAMPLE_IN_GPU_WAIT | SAMPLE_BLOCKED | SAMPLE_IN_CPU_KERNEL))
             return bad_value(TABLE_SAMPLE, sample->id, "flag");
     PROFILE_FOR_EACH (OperationRow, operation, profile, TABLE_OPERATION)
         if (operation->end_ns < operation->start_ns)
             return bad_value(TABLE_OPERATION, operation->id, "end_ns");
+    PROFILE_FOR_EACH (WaitRow, wait, profile, TABLE_WAIT)
+        if (wait->end_ns < wait->start_ns)
+            return bad_value(TABLE_WAIT, wait->id, "end_ns");
+    PROFILE_FOR_EACH (RangeRow, range, profile, TABLE_RANGE)
+        if (range->end_ns < range->start_ns)
+            return bad_value(TABLE_RANGE, range->id, "end_ns");
     return longest_duration(profile) > PROFILE_MAX_SUM ? g_strdup("its durations are impossibly large") : NULL;
 }
 

@@ -21,7 +21,7 @@ enum { ATTEMPTS = 8, RETRY_DELAY_US = 50000 };
 
 typedef struct {
     const char *path; /* For messages. */
-    bool with_operations;
+    bool with_timeline;
     sqlite3 *database;
     Profile *profile;
     int64_t version, text_budget, step_budget;
@@ -119,14 +119,23 @@ static bool is_computed(sqlite3 *database, const char *table)
     return false;
 }
 
+static bool has_column(const Reader *reader, const Column *column)
+{
+    return reader->version >= (column->flags & COLUMN_SINCE_3 ? 3 : column->flags & COLUMN_SINCE_2 ? 2 : 1);
+}
+
 /* Returns what is wrong, or NULL. */
 static char *read_table(Reader *reader, ProfileTable table)
 {
     const TableSchema *schema = &SCHEMA[table];
+    if (!has_column(reader, schema->columns))
+        return NULL;
     g_autoptr(GString) sql = g_string_new("SELECT id");
     for (const Column *column = schema->columns; column->name; column++)
         g_string_append_printf(sql, ", %s",
-                               reader->version < 2 && (column->flags & COLUMN_SINCE_2) ? "0" : column->name);
+                               has_column(reader, column)    ? column->name
+                               : column->type == COLUMN_TEXT ? "NULL"
+                                                             : "0");
     /* In the order of storage, so that each row is checked before the next is fetched. */
     g_string_append_printf(sql, " FROM %s NOT INDEXED", schema->name);
 
@@ -187,7 +196,7 @@ static Profile *read_database(Reader reader, const char *file, bool is_copy, off
     g_autofree char *damage = NULL;
     reader.version = query_number(database, "PRAGMA user_version");
     for (int table = 0; !damage && table < TABLE_COUNT; table++)
-        if (SCHEMA[table].life != ROWS_TIMELINE || (table == TABLE_OPERATION && reader.with_operations))
+        if (SCHEMA[table].life != ROWS_TIMELINE || reader.with_timeline)
             damage = read_table(&reader, table);
     if (damage || (damage = file_checks_find_damage(profile))) {
         g_set_error(error, PROFILE_ERROR, 0, "%s is damaged: %s", reader.path, damage);
@@ -245,7 +254,7 @@ Profile *profile_read(const char *path, GError **error)
     return read_file((Reader){.path = path}, error);
 }
 
-Profile *profile_read_with_operations(const char *path, GError **error)
+Profile *profile_read_with_timeline(const char *path, GError **error)
 {
-    return read_file((Reader){.path = path, .with_operations = true}, error);
+    return read_file((Reader){.path = path, .with_timeline = true}, error);
 }

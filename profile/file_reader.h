@@ -7,8 +7,8 @@
  * are known ones, and no column sums to more than PROFILE_MAX_SUM. Text past the limits of gpprof-report(1) is cut. */
 Profile *profile_read(const char *path, GError **error);
 
-/* The same, with the operation table. */
-Profile *profile_read_with_operations(const char *path, GError **error);
+/* The same, with the timeline. */
+Profile *profile_read_with_timeline(const char *path, GError **error);
 
 #define PROFILE_MAX_SUM ((uint64_t)INT64_MAX / 4)
 

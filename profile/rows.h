@@ -30,6 +30,7 @@ typedef enum {
     TABLE_WAIT,
     TABLE_RANGE,
     TABLE_PC_SAMPLE,
+    TABLE_MIGRATION,
     TABLE_COUNT
 } ProfileTable;
 
@@ -120,7 +121,7 @@ typedef struct {
 } StackRow;
 
 /* A blocked sample stands for time off the CPU. Its innermost frame is a label such as <blocked in read>. */
-enum { SAMPLE_ESTIMATED = 1, SAMPLE_IN_GPU_WAIT = 2, SAMPLE_BLOCKED = 4 };
+enum { SAMPLE_ESTIMATED = 1, SAMPLE_IN_GPU_WAIT = 2, SAMPLE_BLOCKED = 4, SAMPLE_IN_CPU_KERNEL = 8 };
 /* How far apart the looks at a blocked thread usually are. One sample may stand for many. */
 enum { BLOCKED_LOOK_NS = 5000000 };
 
@@ -130,10 +131,13 @@ typedef struct {
     uint64_t time_ns, weight_ns;
 } SampleRow;
 
+#define API_CUDA "CUDA" /* Also where `api` is NULL. */
+#define API_OPENCL "OpenCL"
+
 typedef struct {
     ProfileId id;
-    const char *uuid, *name;
-    uint32_t capability, processors, clock_khz;
+    const char *uuid, *name, *api;
+    uint32_t is_cpu, capability, processors, clock_khz;
     uint32_t max_warps, max_blocks, registers, shared_bytes;
     uint64_t memory_bytes, memory_kb_per_s, busy_ns;
 } DeviceRow;
@@ -187,3 +191,10 @@ typedef struct {
     const char *reason;
     uint64_t count;
 } PcSampleRow;
+
+/* Unified memory's moves and faults. They happen during kernels and host code, so their time is part of those. */
+typedef struct {
+    ProfileId id, process;
+    const char *kind;
+    uint64_t count, bytes, total_ns;
+} MigrationRow;

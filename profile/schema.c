@@ -123,6 +123,8 @@ const TableSchema SCHEMA[TABLE_COUNT] = {
     [TABLE_DEVICE] = {"device", sizeof(DeviceRow), ROWS_EDITABLE, (const Column[]){
         TEXT(DeviceRow, uuid, KEY | REQUIRED),
         TEXT(DeviceRow, name, 0),
+        TEXT(DeviceRow, api, COLUMN_SINCE_3),
+        U32(DeviceRow, is_cpu, COLUMN_SINCE_3),
         U32(DeviceRow, capability, 0),
         U32(DeviceRow, processors, 0),
         U32(DeviceRow, clock_khz, 0),
@@ -204,6 +206,13 @@ const TableSchema SCHEMA[TABLE_COUNT] = {
         REFERENCE(PcSampleRow, frame, TABLE_FRAME, KEY | REQUIRED),
         TEXT(PcSampleRow, reason, KEY | REQUIRED),
         U64(PcSampleRow, count, 0),
+        {0}}},
+    [TABLE_MIGRATION] = {"migration", sizeof(MigrationRow), ROWS_EDITABLE, (const Column[]){
+        REFERENCE(MigrationRow, process, TABLE_PROCESS, KEY | REQUIRED | COLUMN_SINCE_3),
+        TEXT(MigrationRow, kind, KEY | REQUIRED),
+        U64(MigrationRow, count, 0),
+        U64(MigrationRow, bytes, 0),
+        U64(MigrationRow, total_ns, 0),
         {0}}},
 };
 // clang-format on

@@ -38,7 +38,7 @@ void analysis_destroy(Analysis *analysis)
     g_free(analysis);
 }
 
-bool analysis_needs_operations(const Analysis *analysis)
+bool analysis_needs_timeline(const Analysis *analysis)
 {
     return filter_has_range(analysis->filter) && analysis->sides != SIDES_HOST;
 }

@@ -52,7 +52,7 @@ void analysis_destroy(Analysis *analysis);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Analysis, analysis_destroy)
 
 /* Whether profiles must come with their table of single operations. */
-bool analysis_needs_operations(const Analysis *analysis);
+bool analysis_needs_timeline(const Analysis *analysis);
 
 /* It rewrites the stacks of OpenMP workers in `profile`, and those that are too deep. */
 void analysis_add(Analysis *analysis, Profile *profile);

@@ -11,8 +11,10 @@ endfunction()
 
 file(GLOB scripts CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.sh)
 list(TRANSFORM scripts REPLACE "\\.sh$" "")
+set(standin_tests ${scripts})
+list(FILTER standin_tests INCLUDE REGEX "^cuda")
 # These are sourced by the others, or have conditions below.
-list(REMOVE_ITEM scripts harness replay standin recorded cuda cuda_failures pack)
+list(REMOVE_ITEM scripts harness replay standin recorded pack ${standin_tests})
 foreach(name ${scripts})
   add_script_test(${name})
 endforeach()
@@ -20,7 +22,6 @@ file(GLOB recordings CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/tests/hardware/reco
 if(recordings)
   add_script_test(recorded)
 endif()
-set(standin_tests cuda cuda_failures)
 # A pack is never built with sanitizers.
 if(NOT GPPROF_SANITIZE)
   list(APPEND standin_tests pack)
