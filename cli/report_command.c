@@ -1,5 +1,6 @@
 #include <errno.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "cli/commands.h"
 #include "cli/message.h"
@@ -26,9 +27,10 @@ static void mention_leftovers(char **paths)
     }
 }
 
-static bool add_profiles(Analysis *analysis, const ReportOptions *options)
+static bool add_profiles(Analysis *analysis, const ReportOptions *options, void *format_state)
 {
-    g_autoptr(ReportInput) input = report_input_create(options->paths, analysis_needs_timeline(analysis));
+    bool with_timeline = options->format->needs_timeline || analysis_needs_timeline(analysis);
+    g_autoptr(ReportInput) input = report_input_create(options->paths, with_timeline);
     for (char **path = options->paths; *path; path++) {
         if (options->output && is_same_file(*path, options->output)) {
             message("-o %s would overwrite the profile that is being read", options->output);
@@ -41,6 +43,8 @@ static bool add_profiles(Analysis *analysis, const ReportOptions *options)
             return false;
         }
         analysis_add(analysis, profile);
+        if (format_state)
+            options->format->add(format_state, profile);
     }
     return true;
 }
@@ -68,22 +72,37 @@ static void mention_no_gpu_work(Analysis *analysis, const ReportOptions *options
     if (analysis->sides != SIDES_GPU || analysis->by_self->len > 0 || analysis->summary.gpu_ns)
         return;
     summary_notice(&analysis->summary, "%s.", text);
-    if (options->writer == write_folded)
+    if (options->format->lacks_notices)
         message("%s", text);
 }
 
-static bool write_report(const Analysis *analysis, const ReportOptions *options)
+static bool write_report(const Analysis *analysis, const ReportOptions *options, void *format_state)
 {
     FILE *out = options->output ? fopen(options->output, "we") : stdout;
     bool written = out != NULL;
     if (out) {
-        options->writer(analysis, out);
+        if (format_state)
+            options->format->write_state(format_state, out);
+        else
+            options->format->write(analysis, out);
         written = !ferror(out);
         written &= (options->output ? fclose(out) : fflush(out)) == 0;
     }
     if (!written && errno != EPIPE)
         message("cannot write %s: %s", options->output ? options->output : "the report", g_strerror(errno));
     return written;
+}
+
+static bool report(Analysis *analysis, const ReportOptions *options, void *format_state)
+{
+    mention_leftovers(options->paths);
+    if (!add_profiles(analysis, options, format_state))
+        return false;
+    analysis_finish(analysis);
+    if (options->format->lacks_notices && !analysis->summary.complete)
+        message("%s incomplete", analysis->summary.profiles == 1 ? "the profile is" : "some profiles are");
+    mention_no_gpu_work(analysis, options);
+    return check_filter(analysis) && write_report(analysis, options, format_state);
 }
 
 int report_command(int argc, char **argv)
@@ -96,14 +115,15 @@ int report_command(int argc, char **argv)
         report_options_print_help();
         return 0;
     }
-
-    mention_leftovers(options.paths);
-    if (!add_profiles(analysis, &options))
+    const ReportFormat *format = options.format;
+    if (format->is_binary && !options.output && isatty(STDOUT_FILENO)) {
+        message("--format=%s is not text; name a file with -o", format->name);
         return EXIT_BAD_INPUT;
-    analysis_finish(analysis);
-    /* The other formats say so themselves. */
-    if (options.writer == write_folded && !analysis->summary.complete)
-        message("%s incomplete", analysis->summary.profiles == 1 ? "the profile is" : "some profiles are");
-    mention_no_gpu_work(analysis, &options);
-    return check_filter(analysis) && write_report(analysis, &options) ? 0 : EXIT_BAD_INPUT;
+    }
+
+    void *format_state = format->create ? format->create(analysis) : NULL;
+    bool done = report(analysis, &options, format_state);
+    if (format_state)
+        format->destroy(format_state);
+    return done ? 0 : EXIT_BAD_INPUT;
 }

@@ -51,19 +51,12 @@ void report_options_print_help(void)
           stdout);
 }
 
-static bool parse_format(const char *format, Writer **writer)
+static bool parse_format(const char *name, const ReportFormat **format)
 {
-    static const struct {
-        const char *name;
-        Writer *writer;
-    } formats[] = {{"text", write_text}, {"json", write_json}, {"folded", write_folded}};
-    for (size_t i = 0; i < G_N_ELEMENTS(formats); i++) {
-        *writer = formats[i].writer;
-        if (g_str_equal(format, formats[i].name))
-            return true;
-    }
-    message("--format must be text, json or folded, not '%s'", format);
-    return false;
+    g_autofree char *names = report_format_names();
+    if (!(*format = report_format_find(name)))
+        message("--format must be %s, not '%s'", names, name);
+    return *format != NULL;
 }
 
 static bool parse_grouping(const char *name, Grouping *grouping)
@@ -117,14 +110,14 @@ bool report_options_parse(int argc, char **argv, ReportOptions *options, Analysi
     static char *default_paths[] = {DEFAULT_PROFILE, NULL};
     TimeRange range = {0, TIME_RANGE_NO_END};
     bool valid = true;
-    *options = (ReportOptions){.writer = write_text};
+    *options = (ReportOptions){.format = report_format_find("text")};
     for (int option, index = 0; valid && (option = getopt_long(argc, argv, ":o:h", KNOWN, &index)) != -1;) {
         if (option == 'o') {
             options->output = optarg;
         } else if (option == 'h') {
             options->help = true;
         } else if (option == FORMAT) {
-            valid = parse_format(optarg, &options->writer);
+            valid = parse_format(optarg, &options->format);
         } else if (option == BY) {
             valid = parse_grouping(optarg, &analysis->groups->grouping);
         } else if (option == HOST_ONLY || option == GPU_ONLY) {

@@ -1,12 +1,10 @@
 /* The command line of `gpprof report`. */
 #pragma once
-#include "report/writers.h"
-
-typedef void Writer(const Analysis *analysis, FILE *out);
+#include "cli/report_formats.h"
 
 typedef struct {
     const char *output;
-    Writer *writer;
+    const ReportFormat *format;
     bool help;
     char **paths; /* Ended by NULL; borrowed. */
 } ReportOptions;

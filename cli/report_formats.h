@@ -1,0 +1,26 @@
+/* The formats of `gpprof report`, and what each needs. */
+#pragma once
+#include "report/writers.h"
+
+typedef struct {
+    const char *name;
+    bool needs_timeline; /* Profiles come with their single operations. */
+    bool needs_lines;    /* The analysis has line times. */
+    bool is_binary;      /* It is not written to a terminal. */
+    bool lacks_notices;  /* What the reader must know goes to stderr. */
+
+    /* A format has either this... */
+    void (*write)(const Analysis *analysis, FILE *out);
+
+    /* ...or all of these, to keep what the analysis does not. `add` sees each profile just after analysis_add. */
+    void *(*create)(Analysis *analysis);
+    void (*add)(void *state, const Profile *profile);
+    void (*write_state)(void *state, FILE *out);
+    void (*destroy)(void *state);
+} ReportFormat;
+
+/* NULL if there is none of that name. */
+const ReportFormat *report_format_find(const char *name);
+
+/* As "text, json or folded". The caller frees it. */
+char *report_format_names(void);

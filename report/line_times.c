@@ -1,0 +1,299 @@
+#include "report/line_times.h"
+
+#include "report/display_text.h"
+#include "report/text_hash.h"
+
+typedef struct {
+    LineCall call;
+    const LineTime *from;
+} CallEntry;
+
+static guint row_hash(gconstpointer data)
+{
+    const LineTime *row = data;
+    return number_key_hash(NUMBER_KEY(((uintptr_t)row->function * 31 + (uintptr_t)row->file) * 31 + row->line));
+}
+
+static gboolean row_equal(gconstpointer a, gconstpointer b)
+{
+    const LineTime *left = a, *right = b;
+    return left->function == right->function && left->file == right->file && left->line == right->line;
+}
+
+static guint call_hash(gconstpointer data)
+{
+    const CallEntry *entry = data;
+    return number_key_hash(NUMBER_KEY((uintptr_t)entry->from * 31 + (uintptr_t)entry->call.callee));
+}
+
+static gboolean call_equal(gconstpointer a, gconstpointer b)
+{
+    const CallEntry *left = a, *right = b;
+    return left->from == right->from && left->call.callee == right->call.callee;
+}
+
+static void row_destroy(gpointer data)
+{
+    LineTime *row = data;
+    g_clear_pointer(&row->calls, g_ptr_array_unref);
+    g_clear_pointer(&row->stalls, g_ptr_array_unref);
+    g_free(row);
+}
+
+static void file_destroy(gpointer data)
+{
+    SourceFile *file = data;
+    g_free(file->path);
+    g_free(file->raw_path);
+    g_free(file->sha256);
+    g_ptr_array_unref(file->lines);
+    g_free(file);
+}
+
+LineTimes *line_times_create(const SourceMap *map)
+{
+    LineTimes *times = g_new(LineTimes, 1);
+    *times = (LineTimes){
+        .map = map,
+        .rows = g_ptr_array_new(),
+        .files = g_ptr_array_new(),
+        .files_by_path = g_hash_table_new_full(text_hash, g_str_equal, NULL, file_destroy),
+        .rows_by_key = g_hash_table_new_full(row_hash, row_equal, row_destroy, NULL),
+        .calls_by_key = g_hash_table_new_full(call_hash, call_equal, g_free, NULL),
+        .functions_by_id = g_hash_table_new(number_key_hash, NULL),
+        .files_by_id = g_hash_table_new(number_key_hash, NULL),
+    };
+    return times;
+}
+
+void line_times_destroy(LineTimes *times)
+{
+    if (!times)
+        return;
+    g_ptr_array_unref(times->rows);
+    g_ptr_array_unref(times->files);
+    g_hash_table_unref(times->files_by_path);
+    g_hash_table_unref(times->rows_by_key);
+    g_hash_table_unref(times->calls_by_key);
+    g_hash_table_unref(times->functions_by_id);
+    g_hash_table_unref(times->files_by_id);
+    g_free(times);
+}
+
+void line_times_begin_profile(LineTimes *times, const Profile *profile)
+{
+    g_hash_table_remove_all(times->functions_by_id);
+    g_hash_table_remove_all(times->files_by_id);
+    PROFILE_FOR_EACH (SourceRow, source, profile, TABLE_SOURCE) {
+        g_autofree char *path = display_text(source->path);
+        SourceFile *file = g_hash_table_lookup(times->files_by_path, path);
+        if (!file) {
+            file = g_new(SourceFile, 1);
+            *file = (SourceFile){g_steal_pointer(&path), g_strdup(source->path), NULL, 0, g_ptr_array_new()};
+            g_hash_table_insert(times->files_by_path, file->path, file);
+        }
+        if (!file->sha256)
+            file->sha256 = g_strdup(source->sha256);
+        else if (source->sha256 && !g_str_equal(file->sha256, source->sha256))
+            file->sha256[0] = '\0';
+        g_hash_table_insert(times->files_by_id, NUMBER_KEY(source->id), file);
+    }
+}
+
+static LineTime *intern_row(LineTimes *times, LineTime key, GPtrArray *list)
+{
+    LineTime *row = g_hash_table_lookup(times->rows_by_key, &key);
+    if (!row) {
+        g_hash_table_add(times->rows_by_key, row = g_memdup2(&key, sizeof key));
+        g_ptr_array_add(list, row);
+    }
+    return row;
+}
+
+static LineTime *row_at(LineTimes *times, const Function *function, SourceFile *file, uint32_t line)
+{
+    if (!file || !line)
+        return intern_row(times, (LineTime){.function = function}, times->rows);
+    if (file->lines->len == 0)
+        g_ptr_array_add(times->files, file);
+    LineTime *row = intern_row(times, (LineTime){.function = function, .file = file, .line = line}, times->rows);
+    if (!row->in_file)
+        row->in_file = intern_row(times, (LineTime){.file = file, .line = line}, file->lines);
+    return row;
+}
+
+static void add_once(const LineTimes *times, uint64_t *last_path, uint64_t *total_ns, uint64_t ns)
+{
+    *total_ns += *last_path == times->paths ? 0 : ns;
+    *last_path = times->paths;
+}
+
+static void add_call(LineTimes *times, LineTime *from, const Function *callee, uint64_t ns)
+{
+    CallEntry key = {{.callee = callee}, from}, *entry = g_hash_table_lookup(times->calls_by_key, &key);
+    if (!entry) {
+        g_hash_table_add(times->calls_by_key, entry = g_memdup2(&key, sizeof key));
+        from->calls = from->calls ? from->calls : g_ptr_array_new();
+        g_ptr_array_add(from->calls, &entry->call);
+    }
+    add_once(times, &entry->call.last_path, &entry->call.total_ns, ns);
+}
+
+static void add_self(LineTime *row, uint64_t ns)
+{
+    row->self_ns += ns;
+    if (row->in_file) {
+        row->in_file->self_ns += ns;
+        row->file->self_ns += ns;
+    }
+}
+
+/* Innermost first. */
+static GPtrArray *list_locations(const Profile *profile, const StackFolder *folder, ProfileId stack)
+{
+    GPtrArray *locations = g_ptr_array_new();
+    const LocationRow *last =
+        stack ? profile_row(profile, TABLE_LOCATION, profile_count(profile, TABLE_LOCATION)) : NULL;
+    while (stack) {
+        const StackRow *row = profile_row(profile, TABLE_STACK, stack);
+        for (const LocationRow *at = stack_folder_location(folder, row->frame); at <= last && at->frame == row->frame;
+             at++)
+            g_ptr_array_add(locations, (gpointer)at);
+        stack = row->caller;
+    }
+    return locations;
+}
+
+static const Function *function_at(LineTimes *times, const Profile *profile, FunctionTable *table,
+                                   const LocationRow *location)
+{
+    Function *function = g_hash_table_lookup(times->functions_by_id, NUMBER_KEY(location->function));
+    if (!function) {
+        function = function_table_host(table, profile, location->function);
+        g_hash_table_insert(times->functions_by_id, NUMBER_KEY(location->function), function);
+    }
+    return function;
+}
+
+/* Folding only drops locations and adds labels, so a path's functions are found in their order. */
+void line_times_add_path(LineTimes *times, const Profile *profile, FunctionTable *table, const StackFolder *folder,
+                         ProfileId stack, const GPtrArray *path, uint64_t ns)
+{
+    g_autoptr(GPtrArray) locations = list_locations(profile, folder, stack);
+    guint left = locations->len;
+    times->paths++;
+    for (guint i = 0; i < path->len; i++) {
+        const Function *function = path->pdata[i];
+        const LocationRow *found = NULL;
+        while (function->module && left > 0 && !found)
+            if (function_at(times, profile, table, locations->pdata[--left]) == function)
+                found = locations->pdata[left];
+        if (!found && i + 1 == path->len)
+            break;
+        SourceFile *file = found ? g_hash_table_lookup(times->files_by_id, NUMBER_KEY(found->source)) : NULL;
+        LineTime *row = row_at(times, function, file, found ? found->line : 0);
+        add_once(times, &row->last_path, &row->total_ns, ns);
+        if (row->in_file)
+            add_once(times, &row->in_file->last_path, &row->in_file->total_ns, ns);
+        if (i + 1 < path->len)
+            add_call(times, row, path->pdata[i + 1], ns);
+        else
+            add_self(row, ns);
+    }
+}
+
+static int compare_stalls(gconstpointer a, gconstpointer b)
+{
+    uint64_t left = (*(Stall *const *)a)->samples, right = (*(Stall *const *)b)->samples;
+    return (left < right) - (left > right);
+}
+
+static void add_site(LineTime *row, const StallSite *site, uint64_t ns)
+{
+    row->total_ns += ns;
+    row->pc_samples += site->samples;
+    row->text = row->file ? site->text : NULL;
+    row->stalls = row->stalls ? row->stalls : g_ptr_array_new_with_free_func(g_free);
+    for (guint i = 0; i < site->stalls->len; i++) {
+        const Stall *stall = site->stalls->pdata[i];
+        guint at = 0;
+        while (at < row->stalls->len && !g_str_equal(((Stall *)row->stalls->pdata[at])->reason, stall->reason))
+            at++;
+        if (at == row->stalls->len)
+            g_ptr_array_add(row->stalls, g_memdup2(&(Stall){stall->reason, 0}, sizeof(Stall)));
+        ((Stall *)row->stalls->pdata[at])->samples += stall->samples;
+    }
+    g_ptr_array_sort(row->stalls, compare_stalls);
+}
+
+static void divide_kernel(LineTimes *times, const Function *kernel)
+{
+    const TaskDetail *detail = kernel->detail;
+    uint64_t samples = 0, given_ns = 0;
+    for (guint i = 0; i < detail->sites->len; i++) {
+        const StallSite *site = detail->sites->pdata[i];
+        samples += site->samples;
+        uint64_t ns = (uint64_t)((long double)kernel->self_ns * ((long double)samples / detail->samples)) - given_ns;
+        given_ns += ns;
+        SourceFile *file = site->file ? g_hash_table_lookup(times->files_by_path, site->file) : NULL;
+        LineTime *row = row_at(times, kernel, file, site->line);
+        add_self(row, ns);
+        add_site(row, site, ns);
+        if (row->in_file)
+            add_site(row->in_file, site, ns);
+    }
+}
+
+static int compare_rows(gconstpointer a, gconstpointer b)
+{
+    const LineTime *left = *(LineTime *const *)a, *right = *(LineTime *const *)b;
+    if (left->self_ns != right->self_ns)
+        return left->self_ns > right->self_ns ? -1 : 1;
+    if (left->function != right->function)
+        return left->function->index < right->function->index ? -1 : 1;
+    return (left->line > right->line) - (left->line < right->line);
+}
+
+static int compare_line_numbers(gconstpointer a, gconstpointer b)
+{
+    uint32_t left = (*(LineTime *const *)a)->line, right = (*(LineTime *const *)b)->line;
+    return (left > right) - (left < right);
+}
+
+static int compare_files(gconstpointer a, gconstpointer b)
+{
+    const SourceFile *left = *(SourceFile *const *)a, *right = *(SourceFile *const *)b;
+    if (left->self_ns != right->self_ns)
+        return left->self_ns > right->self_ns ? -1 : 1;
+    return strcmp(left->path, right->path);
+}
+
+/* Labels, copies and kernels with no PC samples have none of their time on a line. */
+static void add_remainders(LineTimes *times, const GPtrArray *functions)
+{
+    g_autofree uint64_t *placed_ns = g_new0(uint64_t, functions->len + 1);
+    for (guint i = 0; i < times->rows->len; i++) {
+        const LineTime *row = times->rows->pdata[i];
+        placed_ns[row->function->index] += row->self_ns;
+    }
+    for (guint i = 0; i < functions->len; i++) {
+        const Function *function = functions->pdata[i];
+        if (function->self_ns <= placed_ns[function->index])
+            continue;
+        LineTime *row = row_at(times, function, NULL, 0);
+        row->self_ns += function->self_ns - placed_ns[function->index];
+        row->total_ns += function->self_ns - placed_ns[function->index];
+    }
+}
+
+void line_times_finish(LineTimes *times, const GPtrArray *functions)
+{
+    for (guint i = 0; i < functions->len; i++)
+        if (((const Function *)functions->pdata[i])->detail)
+            divide_kernel(times, functions->pdata[i]);
+    add_remainders(times, functions);
+    g_ptr_array_sort(times->rows, compare_rows);
+    g_ptr_array_sort(times->files, compare_files);
+    for (guint i = 0; i < times->files->len; i++)
+        g_ptr_array_sort(((SourceFile *)times->files->pdata[i])->lines, compare_line_numbers);
+}

@@ -1,0 +1,61 @@
+/* The time that the filter keeps, by function, file and line. It keeps no pointer into a profile. */
+#pragma once
+#include "report/source_text.h"
+#include "report/task_detail.h"
+
+typedef struct {
+    char *path;     /* Fit to show. */
+    char *raw_path; /* For source_text_read. */
+    char *sha256;   /* NULL if not known; "" if the profiles differ on it, so that no file matches. */
+    uint64_t self_ns;
+    GPtrArray *lines; /* LineTimes that are summed over functions, in order. Some have only total time. */
+} SourceFile;
+
+/* The time under the calls or launches of `callee` on one line, inlined ones too. Recursion counts once. */
+typedef struct {
+    const Function *callee;
+    uint64_t total_ns;
+    uint64_t last_path; /* private */
+} LineCall;
+
+typedef struct LineTime {
+    const Function *function; /* For GPU code, the kernel; NULL in a file's sums. */
+    SourceFile *file;         /* NULL, with line 0, for the function's time that has no line. */
+    uint32_t line;
+    /* A kernel's time is divided by its PC samples. The total adds what the line calls and launches. */
+    uint64_t self_ns, total_ns;
+    GPtrArray *calls; /* LineCalls; NULL if none, and in a file's sums. */
+
+    uint64_t pc_samples;
+    GPtrArray *stalls; /* Stalls, largest first; NULL if none. */
+    const char *text;  /* As the profile kept it, which it does for GPU code; else NULL. */
+
+    /* private */
+    struct LineTime *in_file;
+    uint64_t last_path;
+} LineTime;
+
+typedef struct {
+    const SourceMap *map; /* Borrowed; may be NULL. */
+
+    /* Once finished: */
+    GPtrArray *rows;  /* LineTimes by self time, which may be 0. A function's rows sum to its self time. */
+    GPtrArray *files; /* SourceFiles that have rows, by self time. */
+
+    /* private */
+    GHashTable *files_by_path, *rows_by_key, *calls_by_key, *functions_by_id, *files_by_id;
+    uint64_t paths;
+} LineTimes;
+
+LineTimes *line_times_create(const SourceMap *map);
+void line_times_destroy(LineTimes *times);
+
+/* Before each profile's paths. */
+void line_times_begin_profile(LineTimes *times, const Profile *profile);
+
+/* `path` holds the Functions that `stack` was folded to, outermost first. */
+void line_times_add_path(LineTimes *times, const Profile *profile, FunctionTable *table, const StackFolder *folder,
+                         ProfileId stack, const GPtrArray *path, uint64_t ns);
+
+/* Once the Functions have their times and their details are finished. */
+void line_times_finish(LineTimes *times, const GPtrArray *functions);
