@@ -121,6 +121,8 @@ int report_command(int argc, char **argv)
         return EXIT_BAD_INPUT;
     }
 
+    if (format->needs_lines)
+        analysis->lines = line_times_create(NULL);
     void *format_state = format->create ? format->create(analysis) : NULL;
     bool done = report(analysis, &options, format_state);
     if (format_state)

@@ -28,6 +28,7 @@ void analysis_destroy(Analysis *analysis)
         return;
     filter_destroy(analysis->filter);
     groups_destroy(analysis->groups);
+    line_times_destroy(analysis->lines);
     ranks_destroy(analysis->ranks);
     summary_clear(&analysis->summary);
     function_table_destroy(analysis->table);
@@ -100,6 +101,8 @@ void analysis_finish(Analysis *analysis)
     g_ptr_array_sort(analysis->by_self, compare_self_times);
     for (guint i = 0; i < analysis->details->len; i++)
         task_detail_finish(analysis->details->pdata[i]);
+    if (analysis->lines)
+        line_times_finish(analysis->lines, analysis->functions);
     analysis->blocked_calls = blocked_calls_list(analysis->graph, analysis->by_self);
     groups_finish(analysis->groups);
     ranks_finish(analysis->ranks, &analysis->summary);

@@ -3,6 +3,7 @@
 #include "report/blocked_calls.h"
 #include "report/filter.h"
 #include "report/groups.h"
+#include "report/line_times.h"
 #include "report/ranks.h"
 #include "report/task_detail.h"
 
@@ -23,6 +24,7 @@ typedef struct {
     Sides sides;
     Filter *filter;
     Groups *groups;
+    LineTimes *lines; /* NULL unless it is set before the first profile. The analysis then owns it. */
 
     Summary summary;
     Ranks *ranks; /* To be shown if the summary is concurrent. */

@@ -16,6 +16,8 @@ Tally tally_begin(Analysis *analysis, const Profile *profile)
     /* With no lower bound, a time that a device's clock puts just before the start counts too. */
     tally.range.from_ns += tally.range.from_ns ? start_ns : 0;
     tally.range.to_ns += start_ns;
+    if (analysis->lines)
+        line_times_begin_profile(analysis->lines, profile);
     return tally;
 }
 
@@ -93,4 +95,11 @@ void tally_charge(Tally *tally, CallNode *node, const char *module, ProfileId th
             tally->thread_groups[thread] = groups_of_thread(groups, tally->profile, thread);
         group_add(tally->thread_groups[thread], node, ns);
     }
+}
+
+void tally_lines(Tally *tally, ProfileId stack, uint64_t ns)
+{
+    Analysis *analysis = tally->analysis;
+    if (analysis->lines)
+        line_times_add_path(analysis->lines, tally->profile, analysis->table, tally->folder, stack, tally->path, ns);
 }

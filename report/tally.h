@@ -33,3 +33,6 @@ uint64_t tally_overlap_ns(const Tally *tally, uint64_t start_ns, uint64_t end_ns
 
 /* Adds self time to a node of the graph, and to its group and rank. */
 void tally_charge(Tally *tally, CallNode *node, const char *module, ProfileId thread, uint64_t ns);
+
+/* Adds time to the lines of `path`, folded from `stack`, if the analysis has line times. */
+void tally_lines(Tally *tally, ProfileId stack, uint64_t ns);

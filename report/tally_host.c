@@ -9,6 +9,7 @@ enum { PATH_FLAGS = SAMPLE_IN_GPU_WAIT | SAMPLE_BLOCKED, PATHS_PER_STACK = 4 };
 typedef struct {
     CallNode *node; /* Once any of them is shown. */
     const char *module;
+    uint64_t shown_ns;
     bool known, kept, spinning, in_helper_thread;
 } Place;
 
@@ -102,6 +103,7 @@ static bool add_sample(Tally *tally, const SampleRow *sample, Place *place)
         place->node = call_graph_add(analysis->graph, tally->path, 0, 0);
     }
     tally_charge(tally, place->node, place->module, sample->thread, ns);
+    place->shown_ns += ns;
     analysis->shown_samples += !(sample->flags & SAMPLE_BLOCKED);
     analysis->squared_weights += (double)ns * (sample->flags & SAMPLE_BLOCKED ? MIN(ns, BLOCKED_LOOK_NS) : ns);
     return true;
@@ -142,6 +144,25 @@ static void add_brief_threads(const Tally *tally, const ThreadSamples *threads)
     }
 }
 
+static Place *place_of(const Profile *profile, Place *places, const SampleRow *sample)
+{
+    size_t stacks = (size_t)profile_count(profile, TABLE_STACK) + 1;
+    return &places[(sample->flags & PATH_FLAGS) / SAMPLE_IN_GPU_WAIT * stacks + sample->stack];
+}
+
+/* Each path's time at once, since it takes a walk of the stack. */
+static void add_lines(Tally *tally, Place *places)
+{
+    PROFILE_FOR_EACH (SampleRow, sample, tally->profile, TABLE_SAMPLE) {
+        Place *place = place_of(tally->profile, places, sample);
+        if (!place->shown_ns)
+            continue;
+        fold(tally, sample);
+        tally_lines(tally, sample->stack, place->shown_ns);
+        place->shown_ns = 0;
+    }
+}
+
 void tally_host(Tally *tally, MissingTime missing)
 {
     const Profile *profile = tally->profile;
@@ -153,7 +174,7 @@ void tally_host(Tally *tally, MissingTime missing)
     g_autofree ThreadSamples *threads = g_new0(ThreadSamples, profile_count(profile, TABLE_THREAD) + 1);
     uint64_t sampled_ns = 0;
     PROFILE_FOR_EACH (SampleRow, sample, profile, TABLE_SAMPLE) {
-        Place *place = &places[(sample->flags & PATH_FLAGS) / SAMPLE_IN_GPU_WAIT * stacks + sample->stack];
+        Place *place = place_of(profile, places, sample);
         bool shown = add_sample(tally, sample, place);
         if (sample->flags & SAMPLE_BLOCKED)
             continue;
@@ -166,6 +187,8 @@ void tally_host(Tally *tally, MissingTime missing)
     }
     thread_use_add(&summary->thread_use, profile, thread_ns, missing.unsampled_ns > sampled_ns / 4);
     add_brief_threads(tally, threads);
+    if (tally->analysis->lines)
+        add_lines(tally, places);
     add_missing(tally, LABEL_KERNEL, missing.kernel_ns);
     tally->analysis->shown_unsampled_ns += add_missing(tally, LABEL_UNSAMPLED, missing.unsampled_ns);
 }
