@@ -1,6 +1,7 @@
 #include <math.h>
 
 #include "report/compare/writers.h"
+#include "report/csv_cell.h"
 
 typedef struct {
     const char *kind, *name;
@@ -8,29 +9,16 @@ typedef struct {
     const char *verdict, *detail;
 } Line;
 
-static void write_cell(const char *text, char ending, FILE *out)
-{
-    text = text ? text : "";
-    bool is_formula = *text && strchr("=+-@", text[strspn(text, " ")]);
-    g_autoptr(GString) cell = g_string_new(text);
-    g_string_replace(cell, "\"", "\"\"", 0);
-    const char *quote = strpbrk(text, ",;\"") ? "\"" : "";
-    fprintf(out, "%s%s%s%s%c", quote, is_formula ? "'" : "", cell->str, quote, ending);
-}
-
 static void write_line(const Comparison *comparison, Line line, FILE *out)
 {
     const char *texts[] = {comparison->a->label, comparison->b->label, line.kind, line.name};
     for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
-        write_cell(texts[i], ',', out);
+        csv_text(texts[i], ',', out);
     double numbers[] = {line.a_seconds, line.b_seconds, line.ratio, line.low, line.high, line.margin_seconds};
-    for (size_t i = 0; i < G_N_ELEMENTS(numbers); i++) {
-        if (isfinite(numbers[i]))
-            fprintf(out, "%.9g", numbers[i]);
-        fputc(',', out);
-    }
-    write_cell(line.verdict, ',', out);
-    write_cell(line.detail, '\n', out);
+    for (size_t i = 0; i < G_N_ELEMENTS(numbers); i++)
+        csv_number(numbers[i], 9, ',', out);
+    csv_text(line.verdict, ',', out);
+    csv_text(line.detail, '\n', out);
 }
 
 static void write_remark(const Comparison *comparison, const char *kind, const char *name, const char *verdict,

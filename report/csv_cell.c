@@ -1,0 +1,26 @@
+#include "report/csv_cell.h"
+
+#include <glib.h>
+#include <math.h>
+
+void csv_text(const char *text, char ending, FILE *out)
+{
+    text = text ? text : "";
+    const char *first = text + strspn(text, " ");
+    /* Spreadsheets in some locales divide cells at semicolons. */
+    const char *quote = strpbrk(text, ",;\"") ? "\"" : "";
+    fprintf(out, "%s%s", quote, *first && strchr("=+-@", *first) ? "'" : "");
+    for (; *text; text++) {
+        if (*text == '"')
+            fputc('"', out);
+        fputc(*text, out);
+    }
+    fprintf(out, "%s%c", quote, ending);
+}
+
+void csv_number(double number, int digits, char ending, FILE *out)
+{
+    char format[16], text[G_ASCII_DTOSTR_BUF_SIZE];
+    g_snprintf(format, sizeof format, "%%.%dg", digits);
+    fprintf(out, "%s%c", isfinite(number) ? g_ascii_formatd(text, sizeof text, format, number) : "", ending);
+}
