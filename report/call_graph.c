@@ -3,6 +3,7 @@
 struct CallGraph {
     CallNode root;
     GHashTable *nodes, *arcs; /* Sets. */
+    GHashTable *visits;       /* Function -> Visit, for all that are in the graph */
     GPtrArray *last_path;     /* Its nodes. One path mostly begins as the last did, which saves looking them up. */
 };
 
@@ -40,6 +41,7 @@ CallGraph *call_graph_create(void)
     CallGraph *graph = g_new0(CallGraph, 1);
     graph->nodes = g_hash_table_new_full(pair_hash, pair_equal, g_free, NULL);
     graph->arcs = g_hash_table_new_full(pair_hash, pair_equal, g_free, NULL);
+    graph->visits = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     graph->last_path = g_ptr_array_new();
     return graph;
 }
@@ -50,6 +52,7 @@ void call_graph_destroy(CallGraph *graph)
         return;
     g_hash_table_unref(graph->nodes);
     g_hash_table_unref(graph->arcs);
+    g_hash_table_unref(graph->visits);
     g_ptr_array_unref(graph->last_path);
     g_free(graph);
 }
@@ -94,15 +97,12 @@ const CallNode *call_graph_next(const CallGraph *graph, const CallNode *node)
 
 typedef struct {
     CallGraph *graph;
-    GHashTable *function_visits;
     Elapsed elapsed;
 } Walk;
 
-static ArcEntry *arc_into(CallGraph *graph, const CallNode *node)
+static ArcEntry *arc_between(CallGraph *graph, Function *caller, Function *callee)
 {
-    ArcEntry key = {.arc = {.caller = node->parent->function, .callee = node->function}};
-    if (!key.arc.caller || !key.arc.callee)
-        return NULL;
+    ArcEntry key = {.arc = {.caller = caller, .callee = callee}};
     ArcEntry *entry = g_hash_table_lookup(graph->arcs, &key);
     if (!entry) {
         entry = g_memdup2(&key, sizeof key);
@@ -113,11 +113,32 @@ static ArcEntry *arc_into(CallGraph *graph, const CallNode *node)
     return entry;
 }
 
+static ArcEntry *arc_into(CallGraph *graph, const CallNode *node)
+{
+    Function *caller = node->parent->function;
+    return caller && node->function ? arc_between(graph, caller, node->function) : NULL;
+}
+
+void call_graph_add_calls(CallGraph *graph, Function *callee, uint64_t calls)
+{
+    callee->calls += calls;
+    callee->depth = MIN(callee->depth, G_MAXUINT - 1);
+    if (!g_hash_table_contains(graph->visits, callee))
+        g_hash_table_insert(graph->visits, callee, g_new0(Visit, 1));
+}
+
+void call_graph_add_arc(CallGraph *graph, Function *caller, Function *callee, uint64_t calls)
+{
+    call_graph_add_calls(graph, caller, 0);
+    call_graph_add_calls(graph, callee, 0);
+    arc_between(graph, caller, callee)->arc.calls += calls;
+}
+
 static Visit *visit_of(Walk *walk, Function *function)
 {
-    Visit *visit = g_hash_table_lookup(walk->function_visits, function);
+    Visit *visit = g_hash_table_lookup(walk->graph->visits, function);
     if (!visit)
-        g_hash_table_insert(walk->function_visits, function, visit = g_new0(Visit, 1));
+        g_hash_table_insert(walk->graph->visits, function, visit = g_new0(Visit, 1));
     return visit;
 }
 
@@ -163,6 +184,8 @@ static int compare_arcs(gconstpointer a, gconstpointer b)
     const Arc *left = *(Arc *const *)a, *right = *(Arc *const *)b;
     if (left->total_ns != right->total_ns)
         return left->total_ns > right->total_ns ? -1 : 1;
+    if (left->calls != right->calls)
+        return left->calls > right->calls ? -1 : 1;
     return left->caller == right->caller ? strcmp(left->callee->name, right->callee->name)
                                          : strcmp(left->caller->name, right->caller->name);
 }
@@ -177,8 +200,7 @@ static void sort_arcs(gpointer data, gpointer visit, gpointer unused)
 
 void call_graph_finish(CallGraph *graph)
 {
-    g_autoptr(GHashTable) visits = g_hash_table_new_full(NULL, NULL, NULL, g_free);
-    Walk walk = {.graph = graph, .function_visits = visits};
+    Walk walk = {.graph = graph};
     /* No recursion: a profile's stacks may be deeper than gpprof's own. */
     for (const CallNode *node = call_graph_next(graph, NULL), *next; node; node = next) {
         enter(&walk, node);
@@ -186,5 +208,5 @@ void call_graph_finish(CallGraph *graph)
         for (const CallNode *done = node; done != (next ? next->parent : &graph->root); done = done->parent)
             leave(&walk, done);
     }
-    g_hash_table_foreach(visits, sort_arcs, NULL);
+    g_hash_table_foreach(graph->visits, sort_arcs, NULL);
 }

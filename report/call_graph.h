@@ -14,7 +14,8 @@ typedef struct CallNode {
 /* Times are of the paths that pass through the arc, each once. `self_ns` is the callee's own part. */
 typedef struct {
     Function *caller, *callee;
-    uint64_t self_ns, total_ns, gpu_ns, calls;
+    uint64_t self_ns, total_ns, gpu_ns;
+    uint64_t calls; /* Exact, or 0 if not counted. */
 } Arc;
 
 typedef struct CallGraph CallGraph;
@@ -24,6 +25,10 @@ void call_graph_destroy(CallGraph *graph);
 
 /* `path` holds at least one Function, outermost first. Returns its node, to which more time may be added. */
 CallNode *call_graph_add(CallGraph *graph, const GPtrArray *path, uint64_t ns, uint64_t calls);
+
+/* Calls with no path: of `callee` in all, and of one arc. Either enters its functions, which need have no time. */
+void call_graph_add_calls(CallGraph *graph, Function *callee, uint64_t calls);
+void call_graph_add_arc(CallGraph *graph, Function *caller, Function *callee, uint64_t calls);
 
 /* Once, after the last path: fills in each Function's times, calls and arcs, the latter longest first. */
 void call_graph_finish(CallGraph *graph);

@@ -20,7 +20,7 @@ typedef struct Function {
     unsigned depth;              /* The least at which it appears. */
     unsigned times_on_last_path; /* While the graph is built. */
     uint64_t self_ns, total_ns, gpu_ns;
-    uint64_t calls; /* Exact, or 0 if not counted. */
+    uint64_t calls; /* Exact, or 0 if not counted. It includes those of the arc to itself. */
     GPtrArray *callers, *callees;
 
     struct TaskDetail *detail; /* For a GPU task. */
