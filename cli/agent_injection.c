@@ -12,31 +12,69 @@ char *agent_injection_path(void)
     return g_canonicalize_filename(GPPROF_AGENT, folder);
 }
 
+char *agent_injection_layer_path(void)
+{
+    g_autofree char *agent = agent_injection_path();
+    g_autofree char *folder = g_path_get_dirname(agent);
+    return g_build_filename(folder, OPENCL_LAYER_NAME, NULL);
+}
+
 static char **set_or_unset(char **environment, const char *variable, const char *value)
 {
     return value ? g_environ_setenv(environment, variable, value, TRUE) : g_environ_unsetenv(environment, variable);
+}
+
+static bool can_inject_cuda(const RecordOptions *options, ProfileBuilder *builder, const char *agent)
+{
+    const char *other_tool = g_getenv(INJECTION_VARIABLE);
+    if (!g_file_test(agent, G_FILE_TEST_IS_REGULAR)) {
+        if (g_str_equal(options->gpu_mode, "sample") || g_file_test("/dev/nvidiactl", G_FILE_TEST_EXISTS))
+            profile_builder_notice(builder,
+                                   "No GPU profile of CUDA code: this gpprof lacks its CUDA agent; build it where "
+                                   "there is a CUDA toolkit.");
+        return false;
+    }
+    if (other_tool && *other_tool && !g_str_equal(other_tool, agent)) {
+        profile_builder_notice(builder, "No GPU profile: " INJECTION_VARIABLE " names another tool, %s; unset it.",
+                               other_tool);
+        return false;
+    }
+    return true;
+}
+
+static char **inject_cuda(char **environment, const RecordOptions *options, const char *agent)
+{
+    g_autofree char *cupti = options->cupti ? g_canonicalize_filename(options->cupti, NULL) : NULL;
+    environment = set_or_unset(environment, INJECTION_VARIABLE, agent);
+    environment = set_or_unset(environment, AGENT_SAMPLING_VARIABLE, options->gpu_mode);
+    environment = set_or_unset(environment, AGENT_PERIOD_VARIABLE, options->gpu_period);
+    environment = set_or_unset(environment, AGENT_DRAIN_VARIABLE, options->gpu_drain);
+    return set_or_unset(environment, AGENT_CUPTI_VARIABLE, cupti);
+}
+
+/* The first layer is nearest to the driver, so the user's own see just what they would without gpprof. */
+static char **inject_opencl(char **environment, const char *layer)
+{
+    const char *theirs = g_environ_getenv(environment, LAYERS_VARIABLE);
+    g_auto(GStrv) others = g_strsplit(theirs ? theirs : "", ":", -1);
+    g_autoptr(GString) layers = g_string_new(layer);
+    for (char **other = others; *other; other++)
+        if (**other && !g_str_has_suffix(*other, "/" OPENCL_LAYER_NAME))
+            g_string_append_printf(layers, ":%s", *other);
+    return set_or_unset(environment, LAYERS_VARIABLE, layers->str);
 }
 
 char **agent_injection_prepare(const RecordOptions *options, ProfileBuilder *builder, GpuJoin *join,
                                Receiver **receiver)
 {
     char **environment = g_get_environ();
-    g_autofree char *agent = agent_injection_path();
-    const char *other_tool = g_getenv(INJECTION_VARIABLE);
     if (g_str_equal(options->gpu_mode, "off"))
         return environment;
-    if (!g_file_test(agent, G_FILE_TEST_IS_REGULAR)) {
-        if (!g_str_equal(options->gpu_mode, "auto") || g_file_test("/dev/nvidiactl", G_FILE_TEST_EXISTS))
-            profile_builder_notice(builder,
-                                   "No GPU profile: this gpprof lacks its CUDA agent; build it where there is a "
-                                   "CUDA toolkit.");
+    g_autofree char *agent = agent_injection_path(), *layer = agent_injection_layer_path();
+    bool cuda = can_inject_cuda(options, builder, agent), opencl = g_file_test(layer, G_FILE_TEST_IS_REGULAR);
+    if (!cuda && !opencl)
         return environment;
-    }
-    if (other_tool && *other_tool && !g_str_equal(other_tool, agent)) {
-        profile_builder_notice(builder, "No GPU profile: " INJECTION_VARIABLE " names another tool, %s; unset it.",
-                               other_tool);
-        return environment;
-    }
+
     g_autofree char *parent = temporary_folder();
     *receiver = receiver_create(parent, gpu_join_handler(join));
     if (!*receiver) {
@@ -44,12 +82,9 @@ char **agent_injection_prepare(const RecordOptions *options, ProfileBuilder *bui
                                g_strerror(errno));
         return environment;
     }
-
-    g_autofree char *cupti = options->cupti ? g_canonicalize_filename(options->cupti, NULL) : NULL;
-    environment = set_or_unset(environment, INJECTION_VARIABLE, agent);
-    environment = set_or_unset(environment, CHANNEL_FOLDER_VARIABLE, receiver_folder(*receiver));
-    environment = set_or_unset(environment, AGENT_SAMPLING_VARIABLE, options->gpu_mode);
-    environment = set_or_unset(environment, AGENT_PERIOD_VARIABLE, options->gpu_period);
-    environment = set_or_unset(environment, AGENT_DRAIN_VARIABLE, options->gpu_drain);
-    return set_or_unset(environment, AGENT_CUPTI_VARIABLE, cupti);
+    if (cuda)
+        environment = inject_cuda(environment, options, agent);
+    if (opencl)
+        environment = inject_opencl(environment, layer);
+    return set_or_unset(environment, CHANNEL_FOLDER_VARIABLE, receiver_folder(*receiver));
 }

@@ -1,0 +1,87 @@
+#include "gpu/opencl/calls.h"
+
+#include <unistd.h>
+
+#include "gpu/agent/agent.h"
+#include "gpu/agent/launch_stack.h"
+#include "gpu/opencl/commands.h"
+#include "gpu/opencl/lifetime.h"
+
+static _Atomic(Function *) called_functions;
+static _Thread_local uint32_t this_thread;
+
+uint32_t call_thread(void)
+{
+    if (!this_thread)
+        this_thread = gettid();
+    return this_thread;
+}
+
+Call call_begin(Function *function)
+{
+    if (!function->listed && !atomic_exchange(&function->listed, true)) {
+        function->next = called_functions;
+        while (!atomic_compare_exchange_weak(&called_functions, &function->next, function))
+            continue;
+    }
+    return (Call){.function = function, .start_ns = channel_now_ns()};
+}
+
+uint64_t call_stack(Call *call)
+{
+    if (!call->stack) {
+        call->stack = launch_stack_capture();
+        call->start_ns = channel_now_ns();
+    }
+    return call->stack;
+}
+
+void call_begin_wait(Call *call)
+{
+    if (!lifetime_is_recording())
+        return;
+    call_stack(call);
+    call->waits = true;
+    if (!call->function->blocks)
+        call->function->blocks = true;
+    WaitRecord record = {.tid = call_thread(), .start_ns = call->start_ns};
+    AGENT_SEND(RECORD_WAIT_BEGIN, record);
+}
+
+void call_end(Call *call)
+{
+    uint64_t now = channel_now_ns();
+    call->function->total_ns += now - call->start_ns;
+    call->function->count++;
+    if (!call->waits)
+        return;
+    WaitRecord record = {agent_text(call->function->name), call->stack, call->start_ns, now, call_thread(), 0};
+    AGENT_SEND(RECORD_WAIT_END, record);
+    /* What the program has seen finish then survives a crash. */
+    commands_collect(COLLECT_OLDEST);
+}
+
+void calls_send_totals(void)
+{
+    for (Function *function = called_functions; function; function = function->next) {
+        CallTotalRecord record = {.count = function->count};
+        if (record.count == 0)
+            continue;
+        record.name = agent_text(function->name);
+        record.total_ns = function->total_ns;
+        record.blocking = function->blocks;
+        if (AGENT_SEND(RECORD_CALL_TOTAL, record)) {
+            function->count -= record.count;
+            function->total_ns -= record.total_ns;
+        }
+    }
+}
+
+void calls_forget(void)
+{
+    this_thread = 0;
+    for (Function *function = called_functions; function; function = function->next) {
+        function->count = 0;
+        function->total_ns = 0;
+    }
+}

@@ -1,0 +1,40 @@
+/* Counts and times the program's OpenCL calls, and reports those that wait for the device. Thread-safe. */
+#pragma once
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+typedef struct Function {
+    const char *name;
+    struct Function *next; /* Among those that have been called. */
+    atomic_bool listed, blocks;
+    _Atomic uint64_t count, total_ns;
+} Function;
+
+typedef struct {
+    Function *function;
+    uint64_t start_ns, stack;
+    bool waits;
+} Call;
+
+/* Declares `call`, which lasts until the function returns. */
+#define TIMED_CALL(function_name)                                                                                      \
+    static Function function = {.name = #function_name};                                                               \
+    __attribute__((cleanup(call_end))) Call call = call_begin(&function)
+
+Call call_begin(Function *function);
+void call_end(Call *call);
+
+/* The key of the caller's stack. Only while recording. */
+uint64_t call_stack(Call *call);
+
+/* The rest of the call is spent waiting for the device. */
+void call_begin_wait(Call *call);
+
+uint32_t call_thread(void);
+
+/* Only while recording, on one thread at a time. */
+void calls_send_totals(void);
+
+/* In a forked child, where nothing is yet counted. */
+void calls_forget(void);

@@ -1,0 +1,24 @@
+/* An OpenCL layer: the program's ICD loader finds it in OPENCL_LAYERS and sends each call through it. */
+#pragma once
+#define CL_TARGET_OPENCL_VERSION 300
+#include <CL/cl_icd.h>
+
+extern cl_icd_dispatch layer_functions;
+
+/* The next layer's functions, or the driver's. */
+extern cl_icd_dispatch driver;
+
+#define EXPORTED __attribute__((visibility("default")))
+
+/* Begins the definition of the layer's version of an OpenCL function. The report names the call after this function,
+ * since the loader's leaves no frame; it is exported so that stripping keeps the name. */
+#define INTERCEPT(result, name, ...)                                                                                   \
+    EXPORTED result gpprof_##name(__VA_ARGS__);                                                                        \
+    __attribute__((constructor)) static void install_##name(void)                                                      \
+    {                                                                                                                  \
+        layer_functions.name = gpprof_##name;                                                                          \
+    }                                                                                                                  \
+    result gpprof_##name(__VA_ARGS__)
+
+/* Answers a clGet...Info call with `size` bytes. */
+cl_int layer_answer(const void *answer, size_t size, size_t room, void *value, size_t *size_out);

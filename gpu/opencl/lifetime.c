@@ -1,0 +1,105 @@
+#include "gpu/opencl/lifetime.h"
+
+#include <errno.h>
+#include <semaphore.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "gpu/agent/agent.h"
+#include "gpu/agent/launch_stack.h"
+#include "gpu/opencl/calls.h"
+#include "gpu/opencl/commands.h"
+
+enum { TIMER_MS = 100, EXIT_LIMIT_S = 3 };
+
+static atomic_bool started, timer_running;
+static pthread_t timer;
+static sem_t stop_timer;
+
+bool lifetime_is_recording(void)
+{
+    return started && agent_in_own_process();
+}
+
+void lifetime_note_unrecorded_work(void)
+{
+    if (started && !agent_in_own_process())
+        agent_notice("OpenCL work is missing for a process that was forked after its parent had made a context: fork "
+                     "first, or exec.");
+}
+
+static void *run_timer(void *unused)
+{
+    pthread_setname_np(pthread_self(), "gpprof");
+    for (bool last = false; !last;) {
+        struct timespec deadline = agent_deadline(TIMER_MS);
+        last = TEMP_FAILURE_RETRY(sem_clockwait(&stop_timer, CLOCK_MONOTONIC, &deadline)) == 0;
+        commands_collect(COLLECT_ALL);
+        commands_send_counts();
+        calls_send_totals();
+    }
+    return unused;
+}
+
+/* The last round is the timer's too, so that a driver that hangs cannot keep the program from ending. */
+static void finish_with_driver(void)
+{
+    if (!lifetime_is_recording() || !timer_running)
+        return;
+    struct timespec deadline;
+    clock_gettime(CLOCK_REALTIME, &deadline);
+    deadline.tv_sec += EXIT_LIMIT_S;
+    sem_post(&stop_timer);
+    timer_running = pthread_timedjoin_np(timer, NULL, &deadline) != 0;
+}
+
+/* After the destructors of the program's objects, which may wait for work. The driver may be gone by now. */
+__attribute__((destructor)) static void finish(void)
+{
+    if (!lifetime_is_recording())
+        return;
+    if (!timer_running)
+        calls_send_totals();
+    commands_abandon();
+    agent_send(RECORD_FINISHED, NULL, 0, NULL, 0);
+}
+
+__attribute__((constructor)) static void watch_forks(void)
+{
+    pthread_atfork(NULL, NULL, calls_forget);
+}
+
+static void start(void)
+{
+    if (!agent_start())
+        return;
+    launch_stack_init();
+    sem_init(&stop_timer, 0, 0);
+    started = true;
+    /* Registered after the driver has set itself up, so it runs before the driver's own handlers. */
+    timer_running = atexit(finish_with_driver) == 0 && agent_create_thread(&timer, run_timer, NULL);
+}
+
+static cl_context start_with(cl_context context)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    if (context)
+        pthread_once(&once, start);
+    return context;
+}
+
+typedef void (*ContextCallback)(const char *, const void *, size_t, void *);
+
+INTERCEPT(cl_context, clCreateContext, const cl_context_properties *properties, cl_uint count,
+          const cl_device_id *devices, ContextCallback callback, void *data, cl_int *error)
+{
+    TIMED_CALL(clCreateContext);
+    return start_with(driver.clCreateContext(properties, count, devices, callback, data, error));
+}
+
+INTERCEPT(cl_context, clCreateContextFromType, const cl_context_properties *properties, cl_device_type type,
+          ContextCallback callback, void *data, cl_int *error)
+{
+    TIMED_CALL(clCreateContextFromType);
+    return start_with(driver.clCreateContextFromType(properties, type, callback, data, error));
+}

@@ -1,0 +1,10 @@
+/* When the layer records: from the program's first context, so that one which only lists devices, as MPI libraries do,
+ * gets no ring and no thread. A timer hands data over, and exit handlers collect the rest. */
+#pragma once
+#include <stdbool.h>
+
+/* False before the first context, if gpprof is not listening, and in a child forked while recording. */
+bool lifetime_is_recording(void);
+
+/* Says, once, that a forked child's work is not recorded, if that is why it is not. */
+void lifetime_note_unrecorded_work(void);

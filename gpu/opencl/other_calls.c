@@ -1,0 +1,44 @@
+/* The calls that wait, that could show the layer's hold on events, or that lead around the layer. */
+#include <string.h>
+
+#include "gpu/agent/agent.h"
+#include "gpu/opencl/commands.h"
+#include "gpu/opencl/lifetime.h"
+
+INTERCEPT(cl_int, clFinish, cl_command_queue queue)
+{
+    TIMED_CALL(clFinish);
+    call_begin_wait(&call);
+    return driver.clFinish(queue);
+}
+
+INTERCEPT(cl_int, clWaitForEvents, cl_uint count, const cl_event *events)
+{
+    TIMED_CALL(clWaitForEvents);
+    call_begin_wait(&call);
+    return driver.clWaitForEvents(count, events);
+}
+
+INTERCEPT(cl_int, clReleaseContext, cl_context context)
+{
+    TIMED_CALL(clReleaseContext);
+    commands_collect(COLLECT_OLDEST);
+    return driver.clReleaseContext(context);
+}
+
+INTERCEPT(cl_int, clGetContextInfo, cl_context context, cl_context_info question, size_t room, void *value,
+          size_t *size)
+{
+    TIMED_CALL(clGetContextInfo);
+    if (question == CL_CONTEXT_REFERENCE_COUNT)
+        commands_collect(COLLECT_ALL);
+    return driver.clGetContextInfo(context, question, room, value, size);
+}
+
+INTERCEPT(cl_int, clGetMemObjectInfo, cl_mem object, cl_mem_info question, size_t room, void *value, size_t *size)
+{
+    TIMED_CALL(clGetMemObjectInfo);
+    if (question == CL_MEM_REFERENCE_COUNT)
+        commands_collect(COLLECT_ALL);
+    return driver.clGetMemObjectInfo(object, question, room, value, size);
+}

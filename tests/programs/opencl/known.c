@@ -1,0 +1,116 @@
+/* OpenCL work whose cost is known. `callers` prints the seconds that its own events give each caller. */
+#include <time.h>
+
+#include "session.h"
+
+enum { LAUNCHES = 40, ROUNDS = 1000, PHASES = 20 };
+
+static double seconds_of(cl_event *events, int count)
+{
+    cl_ulong start, end, total = 0;
+    for (int i = 0; i < count; i++) {
+        CHECK(clGetEventProfilingInfo(events[i], CL_PROFILING_COMMAND_START, sizeof start, &start, NULL));
+        CHECK(clGetEventProfilingInfo(events[i], CL_PROFILING_COMMAND_END, sizeof end, &end, NULL));
+        CHECK(clReleaseEvent(events[i]));
+        total += end - start;
+    }
+    return (double)total / 1e9;
+}
+
+SEPARATE void heavy(cl_command_queue queue, cl_kernel kernel, cl_event *event)
+{
+    launch(queue, kernel, NULL, event);
+}
+
+SEPARATE void light(cl_command_queue queue, cl_kernel kernel, cl_event *event)
+{
+    CHECK(clEnqueueNDRangeKernel(queue, kernel, 1, NULL, &(size_t){ITEMS}, &(size_t){GROUP}, 0, NULL, event));
+    CHECK(clFinish(queue));
+}
+
+static void callers(int rounds)
+{
+    cl_command_queue queue = make_queue(CL_QUEUE_PROFILING_ENABLE);
+    cl_kernel slow = make_kernel(3 * rounds), fast = make_kernel(rounds);
+    cl_event heavy_events[LAUNCHES], light_events[LAUNCHES];
+    for (int i = 0; i < LAUNCHES; i++) {
+        heavy(queue, slow, &heavy_events[i]);
+        light(queue, fast, &light_events[i]);
+    }
+    printf("{\"heavy\": %.9f, ", seconds_of(heavy_events, LAUNCHES));
+    printf("\"light\": %.9f}\n", seconds_of(light_events, LAUNCHES));
+}
+
+SEPARATE void prepare(void)
+{
+    struct timespec start, now;
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &start);
+    do {
+        for (volatile int i = 0; i < 20000; i++)
+            continue;
+        clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
+    } while ((now.tv_sec - start.tv_sec) * 1000000000 + now.tv_nsec - start.tv_nsec < 15000000);
+}
+
+SEPARATE void solve(cl_command_queue queue, cl_kernel kernel)
+{
+    static float results[ITEMS];
+    launch(queue, kernel, NULL, NULL);
+    CHECK(clEnqueueReadBuffer(queue, values, CL_TRUE, 0, sizeof results, results, 0, NULL, NULL));
+}
+
+/* With no events and no profiling. */
+static void alternate(int rounds)
+{
+    cl_command_queue queue = make_queue(0);
+    cl_kernel kernel = make_kernel(3 * rounds);
+    for (int i = 0; i < PHASES; i++) {
+        prepare();
+        solve(queue, kernel);
+    }
+}
+
+SEPARATE void copy(int count)
+{
+    enum { BYTES = 32 << 20 };
+    cl_command_queue queue = make_queue(0);
+    cl_mem from = clCreateBuffer(context, 0, BYTES, NULL, NULL), to = clCreateBuffer(context, 0, BYTES, NULL, NULL);
+    for (int i = 0; i < count; i++)
+        CHECK(clEnqueueCopyBuffer(queue, from, to, 0, 0, BYTES, 0, NULL, NULL));
+    CHECK(clFinish(queue));
+}
+
+/* Prints its private memory in KB after a tenth of the launches, and after all. */
+SEPARATE void flood(int count)
+{
+    cl_command_queue queue = make_queue(0);
+    for (int i = 1; i <= count; i++) {
+        CHECK(clEnqueueTask(queue, churn, 0, NULL, NULL));
+        if (i % 500 == 0 || i == count)
+            CHECK(clFinish(queue));
+        FILE *status = i == count / 10 || i == count ? fopen("/proc/self/status", "r") : NULL;
+        for (char line[256]; status && fgets(line, sizeof line, status);)
+            if (strncmp(line, "RssAnon:", 8) == 0)
+                printf("%ld\n", strtol(line + 8, NULL, 10));
+        if (status)
+            fclose(status);
+    }
+}
+
+int main(int argc, char **argv)
+{
+    const char *mode = argc > 1 ? argv[1] : "callers";
+    int amount = argc > 2 ? (int)strtol(argv[2], NULL, 10) : ROUNDS;
+    open_session();
+    if (strcmp(mode, "callers") == 0)
+        callers(amount);
+    else if (strcmp(mode, "alternate") == 0)
+        alternate(amount);
+    else if (strcmp(mode, "copy") == 0)
+        copy(amount);
+    else if (strcmp(mode, "flood") == 0)
+        flood(amount);
+    else
+        return 2;
+    return 0;
+}
