@@ -77,6 +77,9 @@ static char *check_values(const Profile *profile)
     PROFILE_FOR_EACH (SampleRow, sample, profile, TABLE_SAMPLE)
         if (sample->flags > (SAMPLE_ESTIMATED | SAMPLE_IN_GPU_WAIT | SAMPLE_BLOCKED | SAMPLE_IN_CPU_KERNEL))
             return bad_value(TABLE_SAMPLE, sample->id, "flag");
+    PROFILE_FOR_EACH (CallCountRow, row, profile, TABLE_CALL_COUNT)
+        if (row->method > COUNTED_IN_GMON || row->flags > (COUNT_LACKS_INLINED | COUNT_INCOMPLETE))
+            return bad_value(TABLE_CALL_COUNT, row->id, "method or flag");
     PROFILE_FOR_EACH (OperationRow, operation, profile, TABLE_OPERATION)
         if (operation->end_ns < operation->start_ns)
             return bad_value(TABLE_OPERATION, operation->id, "end_ns");

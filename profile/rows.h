@@ -31,6 +31,7 @@ typedef enum {
     TABLE_RANGE,
     TABLE_PC_SAMPLE,
     TABLE_MIGRATION,
+    TABLE_CALL_COUNT,
     TABLE_COUNT
 } ProfileTable;
 
@@ -174,6 +175,18 @@ typedef struct {
     uint32_t blocking;
     uint64_t count, total_ns;
 } CallTotalRow;
+
+typedef enum { COUNTED_BY_PG, COUNTED_BY_INSTRUMENTING, COUNTED_BY_BREAKPOINT, COUNTED_IN_GMON } CountMethod;
+/* Why the rows of a function do not add up to all its calls. */
+enum { COUNT_LACKS_INLINED = 1, COUNT_INCOMPLETE = 2 };
+
+typedef struct {
+    ProfileId id, process, thread;
+    ProfileId caller, callee, hook; /* Frames. */
+    uint32_t method, flags;
+    const char *name;
+    uint64_t count;
+} CallCountRow;
 
 typedef struct {
     ProfileId id, call, thread, stack;

@@ -187,6 +187,17 @@ const TableSchema SCHEMA[TABLE_COUNT] = {
         U64(CallTotalRow, count, 0),
         U64(CallTotalRow, total_ns, 0),
         {0}}},
+    [TABLE_CALL_COUNT] = {"call_count", sizeof(CallCountRow), ROWS_EDITABLE, (const Column[]){
+        REFERENCE(CallCountRow, process, TABLE_PROCESS, KEY | COLUMN_SINCE_3),
+        REFERENCE(CallCountRow, thread, TABLE_THREAD, KEY),
+        REFERENCE(CallCountRow, caller, TABLE_FRAME, KEY),
+        REFERENCE(CallCountRow, callee, TABLE_FRAME, KEY | REQUIRED),
+        REFERENCE(CallCountRow, hook, TABLE_FRAME, KEY),
+        U32(CallCountRow, method, KEY),
+        TEXT(CallCountRow, name, KEY),
+        U32(CallCountRow, flags, 0),
+        U64(CallCountRow, count, 0),
+        {0}}},
     [TABLE_WAIT] = {"wait", sizeof(WaitRow), ROWS_TIMELINE, (const Column[]){
         REFERENCE(WaitRow, call, TABLE_CALL_TOTAL, REQUIRED),
         REFERENCE(WaitRow, thread, TABLE_THREAD, REQUIRED),

@@ -1,6 +1,7 @@
 #include "report/analysis.h"
 
 #include "report/caveats.h"
+#include "report/counting_hooks.h"
 #include "report/deep_stacks.h"
 #include "report/openmp.h"
 #include "report/tally.h"
@@ -15,6 +16,7 @@ Analysis *analysis_create(Sides sides)
     summary_init(&analysis->summary);
     analysis->table = function_table_create();
     analysis->graph = call_graph_create();
+    analysis->counts = call_counts_create();
     analysis->shared_code = task_detail_create();
     analysis->details = g_ptr_array_new_with_free_func((GDestroyNotify)task_detail_destroy);
     analysis->by_self = g_ptr_array_new();
@@ -33,6 +35,7 @@ void analysis_destroy(Analysis *analysis)
     summary_clear(&analysis->summary);
     function_table_destroy(analysis->table);
     call_graph_destroy(analysis->graph);
+    call_counts_destroy(analysis->counts);
     g_ptr_array_unref(analysis->details);
     g_ptr_array_unref(analysis->by_self);
     g_clear_pointer(&analysis->blocked_calls, g_ptr_array_unref);
@@ -47,6 +50,7 @@ bool analysis_needs_timeline(const Analysis *analysis)
 void analysis_add(Analysis *analysis, Profile *profile)
 {
     Summary *summary = &analysis->summary;
+    counting_hooks_fold(profile);
     openmp_join_workers(profile);
     if (deep_stacks_shorten(profile))
         summary_notice(summary, "There are too many very deep stacks to show whole, so " LABEL_ELIDED " stands for "
@@ -58,6 +62,7 @@ void analysis_add(Analysis *analysis, Profile *profile)
     ranks_begin_profile(analysis->ranks, profile_row(profile, TABLE_RUN, 1), summary->cpu_ns - earlier_cpu_ns,
                         summary->gpu_ns - earlier_gpu_ns);
     tally_host(&tally, missing);
+    tally_calls(&tally);
     if (analysis->sides != SIDES_HOST)
         tally_gpu(&tally);
     ranks_end_profile(analysis->ranks);
@@ -87,6 +92,7 @@ static int compare_self_times(gconstpointer a, gconstpointer b)
 
 void analysis_finish(Analysis *analysis)
 {
+    call_counts_finish(analysis->counts, analysis->graph, &analysis->summary);
     analysis->functions = function_table_finish(analysis->table);
     call_graph_finish(analysis->graph);
     g_ptr_array_sort(analysis->functions, compare_totals);

@@ -1,6 +1,7 @@
 /* Everything that the writers show, summed over one or more profiles. It keeps no pointer into them. */
 #pragma once
 #include "report/blocked_calls.h"
+#include "report/call_counts.h"
 #include "report/filter.h"
 #include "report/groups.h"
 #include "report/line_times.h"
@@ -30,6 +31,7 @@ typedef struct {
     Ranks *ranks; /* To be shown if the summary is concurrent. */
     FunctionTable *table;
     CallGraph *graph;
+    CallCounts *counts;
     /* PC samples in device functions that several kernels call, which cannot be told apart. */
     TaskDetail *shared_code;
     GPtrArray *details;

@@ -19,8 +19,9 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Tally, tally_clear)
 
 void tally_host(Tally *tally, MissingTime missing);
 void tally_gpu(Tally *tally);
+void tally_calls(Tally *tally);
 
-/* For those two: */
+/* For those: */
 
 #define LABEL_GPU_WAIT "<GPU wait>"
 #define LABEL_CUDA_RUNTIME "<CUDA runtime>"

@@ -1,0 +1,166 @@
+/* Turns a profile's call_count rows into calls between the report's functions. */
+#include "report/code_role.h"
+#include "report/tally.h"
+
+/* Locations of one frame, from an inner function to the one that owns the code. */
+typedef struct {
+    const LocationRow *inner, *owner;
+} Chain;
+
+typedef struct {
+    Tally *tally;
+    CallCounts *counts;
+    CodeRoles *roles;
+    Function **functions;  /* By function id, once needed. */
+    ProfileId *owners;     /* By frame id: its last location. */
+    bool *noted_locations; /* By id. */
+    GHashTable *inlined, *hooked;
+} Counter;
+
+static Function *function_at(const Counter *counter, const LocationRow *location)
+{
+    Function **function = &counter->functions[location->function];
+    if (!*function)
+        *function = function_table_host(counter->tally->analysis->table, counter->tally->profile, location->function);
+    return *function;
+}
+
+static Chain chain_of(const Counter *counter, ProfileId frame)
+{
+    return (Chain){stack_folder_location(counter->tally->folder, frame),
+                   profile_row(counter->tally->profile, TABLE_LOCATION, counter->owners[frame])};
+}
+
+/* The address of a function from another module may be that of its stub. */
+static const LocationRow *callee_of(const Counter *counter, const CallCountRow *row)
+{
+    const LocationRow *callee = chain_of(counter, row->callee).owner;
+    return row->hook && g_str_has_suffix(function_at(counter, callee)->name, "@plt")
+               ? chain_of(counter, row->hook).inner
+               : callee;
+}
+
+static bool are_namesakes(const Counter *counter, const LocationRow *a, const LocationRow *b)
+{
+    return g_str_equal(function_at(counter, a)->signature, function_at(counter, b)->signature);
+}
+
+/* An inlined copy gives its hook the return address of the function that it is in, so only the place of the hook tells
+ * its caller. */
+static Chain caller_of(const Counter *counter, const CallCountRow *row, const LocationRow *callee)
+{
+    if (row->hook) {
+        Chain hook = chain_of(counter, row->hook);
+        for (const LocationRow *at = hook.inner; at < hook.owner; at++)
+            if (are_namesakes(counter, at, callee))
+                return (Chain){at + 1, hook.owner};
+        if (!are_namesakes(counter, hook.owner, callee))
+            return hook;
+    }
+    return row->caller ? chain_of(counter, row->caller) : (Chain){0};
+}
+
+static void add_call(const Counter *counter, FunctionCount *count, Chain caller, uint64_t calls)
+{
+    count->lacks_callers |= !caller.inner && calls;
+    bool has_row = caller.inner && code_role(counter->roles, caller.inner->function, 0) != ROLE_START_UP;
+    call_counts_add(count, has_row ? function_at(counter, caller.inner) : NULL, calls);
+    for (const LocationRow *at = caller.inner; has_row && at < caller.owner && !counter->noted_locations[at->id];
+         at++) {
+        counter->noted_locations[at->id] = true;
+        call_counts_note_inlining(counter->counts, function_at(counter, at), function_at(counter, at + 1));
+    }
+}
+
+static bool filter_needs_paths(const Filter *filter)
+{
+    return filter_has_range(filter) || filter_has(filter, FILTER_FUNCTION);
+}
+
+static bool module_is_kept(const Counter *counter, const CallCountRow *row)
+{
+    const Tally *tally = counter->tally;
+    if (!filter_has(tally->analysis->filter, FILTER_MODULE))
+        return true;
+    const FrameRow *frame = profile_row(tally->profile, TABLE_FRAME, row->hook ? row->hook : row->callee);
+    const ModuleRow *module = profile_row(tally->profile, TABLE_MODULE, frame->module);
+    g_ptr_array_set_size(tally->path, 0);
+    return filter_path(tally->analysis->filter, tally->path,
+                       function_table_text(tally->analysis->table, module->name)) == FILTER_KEEP;
+}
+
+typedef enum { ROW_KEPT, ROW_DROPPED, ROW_UNDECIDED } Verdict;
+
+static Verdict judge(const Counter *counter, const CallCountRow *row)
+{
+    const Tally *tally = counter->tally;
+    const Filter *filter = tally->analysis->filter;
+    if (filter_needs_paths(filter))
+        return ROW_UNDECIDED;
+    if (!module_is_kept(counter, row) || (row->process && !tally->kept_processes[row->process]))
+        return ROW_DROPPED;
+    if (row->thread)
+        return tally->kept_threads[row->thread] ? ROW_KEPT : ROW_DROPPED;
+    bool kept = tally->kept_threads[0] || (row->process && !filter_has(filter, FILTER_THREAD));
+    return kept || !row->count ? ROW_KEPT : ROW_UNDECIDED;
+}
+
+static void add_row(const Counter *counter, const CallCountRow *row)
+{
+    const LocationRow *callee = callee_of(counter, row);
+    Function *function = function_at(counter, callee);
+    FunctionCount *count = call_counts_function(counter->counts, function, row->method);
+    if (row->name)
+        count->asked_name = function_table_text(counter->tally->analysis->table, row->name);
+    if (row->method == COUNTED_BY_BREAKPOINT && g_hash_table_contains(counter->hooked, function))
+        return;
+    bool misses_copies = row->method == COUNTED_BY_PG || row->method == COUNTED_BY_BREAKPOINT;
+    count->gaps |= row->flags | (misses_copies && g_hash_table_contains(counter->inlined, function) ? GAP_INLINED : 0);
+    Verdict verdict = judge(counter, row);
+    count->gaps |= verdict == ROW_UNDECIDED ? GAP_FILTER : 0;
+    if (verdict == ROW_KEPT)
+        add_call(counter, count, caller_of(counter, row, callee), row->count);
+}
+
+/* A function that two methods saw is counted by the one that sees most. */
+static void add_rows(Counter *counter)
+{
+    const Profile *profile = counter->tally->profile;
+    g_autoptr(GHashTable) instrumented = g_hash_table_new(NULL, NULL);
+    PROFILE_FOR_EACH (LocationRow, location, profile, TABLE_LOCATION)
+        counter->owners[location->frame] = location->id;
+    PROFILE_FOR_EACH (LocationRow, location, profile, TABLE_LOCATION)
+        if (counter->owners[location->frame] != location->id)
+            g_hash_table_add(counter->inlined, function_at(counter, location));
+    PROFILE_FOR_EACH (CallCountRow, row, profile, TABLE_CALL_COUNT) {
+        Function *callee = function_at(counter, callee_of(counter, row));
+        if (row->method != COUNTED_BY_BREAKPOINT)
+            g_hash_table_add(counter->hooked, callee);
+        if (row->method == COUNTED_BY_INSTRUMENTING)
+            g_hash_table_add(instrumented, callee);
+    }
+    PROFILE_FOR_EACH (CallCountRow, row, profile, TABLE_CALL_COUNT)
+        if (row->method != COUNTED_BY_PG ||
+            !g_hash_table_contains(instrumented, function_at(counter, callee_of(counter, row))))
+            add_row(counter, row);
+}
+
+void tally_calls(Tally *tally)
+{
+    const Profile *profile = tally->profile;
+    CallCounts *counts = tally->analysis->counts;
+    call_counts_begin_profile(counts);
+    if (tally->analysis->sides == SIDES_GPU || profile_count(profile, TABLE_CALL_COUNT) == 0)
+        return;
+
+    g_autofree Function **functions = g_new0(Function *, profile_count(profile, TABLE_FUNCTION) + 1);
+    g_autofree ProfileId *owners = g_new0(ProfileId, profile_count(profile, TABLE_FRAME) + 1);
+    g_autofree bool *noted_locations = g_new0(bool, profile_count(profile, TABLE_LOCATION) + 1);
+    g_autoptr(GHashTable) inlined = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) hooked = g_hash_table_new(NULL, NULL);
+    Counter counter = {tally, counts, code_roles_create(profile), functions, owners, noted_locations, inlined, hooked};
+    add_rows(&counter);
+    PROFILE_FOR_EACH (LocationRow, location, profile, TABLE_LOCATION)
+        call_counts_note_present(counts, function_at(&counter, location));
+    code_roles_destroy(counter.roles);
+}
