@@ -65,6 +65,8 @@ void analysis_add(Analysis *analysis, Profile *profile)
     tally_calls(&tally);
     if (analysis->sides != SIDES_HOST)
         tally_gpu(&tally);
+    if (analysis->watcher.data)
+        analysis->watcher.tallied(analysis->watcher.data, &tally);
     ranks_end_profile(analysis->ranks);
     PROFILE_FOR_EACH (CallTotalRow, row, profile, TABLE_CALL_TOTAL)
         if (tally.kept_processes[row->process])

@@ -6,6 +6,7 @@
 #include "report/groups.h"
 #include "report/line_times.h"
 #include "report/ranks.h"
+#include "report/tally_watcher.h"
 #include "report/task_detail.h"
 
 typedef enum {
@@ -25,7 +26,8 @@ typedef struct {
     Sides sides;
     Filter *filter;
     Groups *groups;
-    LineTimes *lines; /* NULL unless it is set before the first profile. The analysis then owns it. */
+    LineTimes *lines;     /* NULL unless it is set before the first profile. The analysis then owns it. */
+    TallyWatcher watcher; /* All NULL unless it is set by then. */
 
     Summary summary;
     Ranks *ranks; /* To be shown if the summary is concurrent. */

@@ -176,12 +176,12 @@ static const Function *function_at(LineTimes *times, const Profile *profile, Fun
 }
 
 /* Folding only drops locations and adds labels, so a path's functions are found in their order. */
-void line_times_add_path(LineTimes *times, const Profile *profile, FunctionTable *table, const StackFolder *folder,
-                         ProfileId stack, const GPtrArray *path, uint64_t ns)
+void line_times_locate(LineTimes *times, const Profile *profile, FunctionTable *table, const StackFolder *folder,
+                       ProfileId stack, const GPtrArray *path, GPtrArray *rows)
 {
     g_autoptr(GPtrArray) locations = list_locations(profile, folder, stack);
     guint left = locations->len;
-    times->paths++;
+    g_ptr_array_set_size(rows, 0);
     for (guint i = 0; i < path->len; i++) {
         const Function *function = path->pdata[i];
         const LocationRow *found = NULL;
@@ -191,7 +191,18 @@ void line_times_add_path(LineTimes *times, const Profile *profile, FunctionTable
         if (!found && i + 1 == path->len)
             break;
         SourceFile *file = found ? g_hash_table_lookup(times->files_by_id, NUMBER_KEY(found->source)) : NULL;
-        LineTime *row = row_at(times, function, file, found ? found->line : 0);
+        g_ptr_array_add(rows, row_at(times, function, file, found ? found->line : 0));
+    }
+}
+
+void line_times_add_path(LineTimes *times, const Profile *profile, FunctionTable *table, const StackFolder *folder,
+                         ProfileId stack, const GPtrArray *path, uint64_t ns)
+{
+    g_autoptr(GPtrArray) rows = g_ptr_array_sized_new(path->len);
+    line_times_locate(times, profile, table, folder, stack, path, rows);
+    times->paths++;
+    for (guint i = 0; i < rows->len; i++) {
+        LineTime *row = rows->pdata[i];
         add_once(times, &row->last_path, &row->total_ns, ns);
         if (row->in_file)
             add_once(times, &row->in_file->last_path, &row->in_file->total_ns, ns);

@@ -57,5 +57,9 @@ void line_times_begin_profile(LineTimes *times, const Profile *profile);
 void line_times_add_path(LineTimes *times, const Profile *profile, FunctionTable *table, const StackFolder *folder,
                          ProfileId stack, const GPtrArray *path, uint64_t ns);
 
+/* Fills `rows` with the LineTime of each function of such a path. The last is left out if it is not in the stack. */
+void line_times_locate(LineTimes *times, const Profile *profile, FunctionTable *table, const StackFolder *folder,
+                       ProfileId stack, const GPtrArray *path, GPtrArray *rows);
+
 /* Once the Functions have their times and their details are finished. */
 void line_times_finish(LineTimes *times, const GPtrArray *functions);

@@ -83,18 +83,25 @@ uint64_t tally_overlap_ns(const Tally *tally, uint64_t start_ns, uint64_t end_ns
     return end_ns > start_ns ? end_ns - start_ns : 0;
 }
 
-void tally_charge(Tally *tally, CallNode *node, const char *module, ProfileId thread, uint64_t ns)
+void tally_charge(Tally *tally, CallNode *node, const char *module, ProfileId thread, Charge charge)
 {
-    Groups *groups = tally->analysis->groups;
-    node->self_ns += ns;
-    ranks_add_time(tally->analysis->ranks, node, ns);
-    if (groups->grouping == GROUP_MODULE) {
-        group_add(groups_named(groups, module), node, ns);
-    } else if (groups->grouping != GROUP_NONE) {
+    Analysis *analysis = tally->analysis;
+    Group *group = NULL;
+    node->self_ns += charge.ns;
+    ranks_add_time(analysis->ranks, node, charge.ns);
+    if (analysis->groups->grouping == GROUP_MODULE) {
+        group = groups_named(analysis->groups, module);
+    } else if (analysis->groups->grouping != GROUP_NONE) {
         if (!tally->thread_groups[thread])
-            tally->thread_groups[thread] = groups_of_thread(groups, tally->profile, thread);
-        group_add(tally->thread_groups[thread], node, ns);
+            tally->thread_groups[thread] = groups_of_thread(analysis->groups, tally->profile, thread);
+        group = tally->thread_groups[thread];
     }
+    if (group)
+        group_add(group, node, charge.ns);
+    charge.node = node;
+    charge.group = group;
+    if (analysis->watcher.data)
+        analysis->watcher.charged(analysis->watcher.data, tally, &charge);
 }
 
 void tally_lines(Tally *tally, ProfileId stack, uint64_t ns)

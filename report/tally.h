@@ -3,7 +3,7 @@
 #pragma once
 #include "report/analysis.h"
 
-typedef struct {
+typedef struct Tally {
     Analysis *analysis;
     const Profile *profile;
     StackFolder *folder;
@@ -32,8 +32,8 @@ const char *tally_module(const Tally *tally, ProfileId stack);
 /* The part of a stretch of the profile's clock that is within the range. */
 uint64_t tally_overlap_ns(const Tally *tally, uint64_t start_ns, uint64_t end_ns);
 
-/* Adds self time to a node of the graph, and to its group and rank. */
-void tally_charge(Tally *tally, CallNode *node, const char *module, ProfileId thread, uint64_t ns);
+/* Adds self time to a node of the graph, and to its group and rank. `charge` has the time and its row. */
+void tally_charge(Tally *tally, CallNode *node, const char *module, ProfileId thread, Charge charge);
 
 /* Adds time to the lines of `path`, folded from `stack`, if the analysis has line times. */
 void tally_lines(Tally *tally, ProfileId stack, uint64_t ns);

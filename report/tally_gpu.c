@@ -63,7 +63,7 @@ static void add_total(Tally *tally, TaskTally *tasks, const OperationTotalRow *t
     }
     task_detail_add_operations(detail_of(tally, function), tally->profile, total);
     tally_charge(tally, call_graph_add(analysis->graph, tally->path, 0, total->count), module, total->thread,
-                 total->total_ns);
+                 (Charge){.ns = total->total_ns, .total = total});
     tally_lines(tally, total->stack, total->total_ns);
     tasks[total->task].shown = true;
     tasks[total->task].shown_ns += total->total_ns;

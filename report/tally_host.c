@@ -102,7 +102,7 @@ static bool add_sample(Tally *tally, const SampleRow *sample, Place *place)
             fold(tally, sample);
         place->node = call_graph_add(analysis->graph, tally->path, 0, 0);
     }
-    tally_charge(tally, place->node, place->module, sample->thread, ns);
+    tally_charge(tally, place->node, place->module, sample->thread, (Charge){.ns = ns, .sample = sample});
     place->shown_ns += ns;
     analysis->shown_samples += !(sample->flags & SAMPLE_BLOCKED);
     analysis->squared_weights += (double)ns * (sample->flags & SAMPLE_BLOCKED ? MIN(ns, BLOCKED_LOOK_NS) : ns);
@@ -121,7 +121,7 @@ static uint64_t add_missing(Tally *tally, const char *label, uint64_t ns)
     FilterMatch match = filter_path(analysis->filter, tally->path, label);
     bool in_range = tally_overlap_ns(tally, run->start_ns, run->end_ns) == run_wall_ns(run);
     if (match == FILTER_KEEP && tally->kept_threads[0] && in_range) {
-        tally_charge(tally, call_graph_add(analysis->graph, tally->path, 0, 0), label, 0, ns);
+        tally_charge(tally, call_graph_add(analysis->graph, tally->path, 0, 0), label, 0, (Charge){.ns = ns});
         return ns;
     }
     if (match != FILTER_IGNORE)
