@@ -36,6 +36,7 @@ static const size_t MINIMUM_SIZES[RECORD_TYPES] = {
     [RECORD_OPERATION] = sizeof(OperationRecord),
     [RECORD_WAIT_BEGIN] = sizeof(WaitRecord),
     [RECORD_WAIT_END] = sizeof(WaitRecord),
+    [RECORD_SET_UP] = sizeof(WaitRecord),
     [RECORD_CALL_TOTAL] = sizeof(CallTotalRecord),
     [RECORD_SAMPLING] = sizeof(SamplingRecord),
     [RECORD_CODE_IMAGE] = sizeof(CodeImageRecord),
@@ -220,6 +221,7 @@ static bool is_sound(uint32_t type, const void *payload, size_t size)
         return ((const LaunchRecord *)payload)->time_ns <= INT64_MAX;
     case RECORD_OPERATION:
         return ((const OperationRecord *)payload)->bytes < RECORD_MAX_AMOUNT;
+    case RECORD_SET_UP:
     case RECORD_WAIT_END:
         return wait->start_ns <= wait->end_ns && wait->end_ns <= INT64_MAX;
     case RECORD_CALL_TOTAL:
@@ -300,6 +302,7 @@ static void add_record(void *data, uint32_t type, const void *payload, size_t si
     case RECORD_FINISHED:
         process->finished = true;
         break;
+    case RECORD_SET_UP:
     case RECORD_TYPES:
         break;
     }

@@ -32,6 +32,7 @@ typedef enum {
     RECORD_KERNELS_DUE,
     RECORD_FINISHED, /* Empty: the process has handed over all that it will. */
     RECORD_DEVICE_KIND,
+    RECORD_SET_UP, /* A WaitRecord, at the end of a call that starts the driver, makes a context or builds a program. */
     RECORD_TYPES
 } RecordType;
 

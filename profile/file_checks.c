@@ -83,6 +83,15 @@ static char *check_values(const Profile *profile)
     PROFILE_FOR_EACH (OperationRow, operation, profile, TABLE_OPERATION)
         if (operation->end_ns < operation->start_ns)
             return bad_value(TABLE_OPERATION, operation->id, "end_ns");
+    PROFILE_FOR_EACH (OmittedRow, omitted, profile, TABLE_OMITTED)
+        if (omitted->end_ns < omitted->start_ns)
+            return bad_value(TABLE_OMITTED, omitted->id, "end_ns");
+    PROFILE_FOR_EACH (PhaseRow, phase, profile, TABLE_PHASE)
+        if (phase->state >= PHASE_STATES || phase->end_ns < phase->start_ns)
+            return bad_value(TABLE_PHASE, phase->id, "state or end_ns");
+    PROFILE_FOR_EACH (PhaseTotalRow, total, profile, TABLE_PHASE_TOTAL)
+        if (total->state >= PHASE_STATES)
+            return bad_value(TABLE_PHASE_TOTAL, total->id, "state");
     PROFILE_FOR_EACH (WaitRow, wait, profile, TABLE_WAIT)
         if (wait->end_ns < wait->start_ns)
             return bad_value(TABLE_WAIT, wait->id, "end_ns");

@@ -30,6 +30,11 @@ typedef enum {
     TABLE_WAIT,
     TABLE_RANGE,
     TABLE_PC_SAMPLE,
+    TABLE_OMITTED,
+    TABLE_LAUNCH_TOTAL,
+    TABLE_STREAM,
+    TABLE_PHASE,
+    TABLE_PHASE_TOTAL,
     TABLE_MIGRATION,
     TABLE_CALL_COUNT,
     TABLE_COUNT
@@ -140,7 +145,7 @@ typedef struct {
     const char *uuid, *name, *api;
     uint32_t is_cpu, capability, processors, clock_khz;
     uint32_t max_warps, max_blocks, registers, shared_bytes;
-    uint64_t memory_bytes, memory_kb_per_s, busy_ns;
+    uint64_t memory_bytes, memory_kb_per_s, busy_ns, overlap_ns;
 } DeviceRow;
 
 typedef enum { TASK_KERNEL, TASK_COPY, TASK_MEMSET } TaskKind;
@@ -168,6 +173,48 @@ typedef struct {
     ProfileId id, task, thread, stack, device, shape;
     uint64_t count, total_ns, min_ns, max_ns, bytes;
 } OperationTotalRow;
+
+/* Operations of one total that a thinned timeline leaves out. */
+typedef struct {
+    ProfileId id, total;
+    uint64_t start_ns, end_ns, count, total_ns, bytes;
+} OmittedRow;
+
+typedef struct {
+    ProfileId id, stack;
+    uint64_t count, waited, idle_ns;
+} LaunchTotalRow;
+
+#define OTHER_STREAMS UINT32_MAX
+
+typedef struct {
+    ProfileId id, process, device;
+    uint32_t number;
+    uint64_t count, busy_ns, overlap_ns;
+} StreamRow;
+
+/* Busy while any device runs an operation; waiting while any thread is in a blocking call. */
+typedef enum {
+    PHASE_BUSY,
+    PHASE_BUSY_WAITING,
+    PHASE_IDLE,
+    PHASE_IDLE_WAITING,
+    PHASE_BEFORE_KERNELS,
+    PHASE_SETTING_UP,
+    PHASE_STATES
+} PhaseState;
+
+typedef struct {
+    ProfileId id, task, thread;
+    uint32_t state;
+    uint64_t start_ns, end_ns;
+} PhaseRow;
+
+typedef struct {
+    ProfileId id, task;
+    uint32_t state;
+    uint64_t count, total_ns;
+} PhaseTotalRow;
 
 typedef struct {
     ProfileId id, process;
