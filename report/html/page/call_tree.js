@@ -1,0 +1,116 @@
+/* Call paths, in typed arrays since there may be millions. Nothing here recurses: stacks can be very deep. */
+
+const ROOT = 0;
+
+class CallTree {
+    /**
+     * @param {TreeData} data
+     * @param {string[]} names
+     * @param {Float64Array} kinds
+     */
+    constructor(data, names, kinds) {
+        const distances = unpack(data.parents),
+            size = distances.length + 1;
+        const parents = new Int32Array(size),
+            firstChild = new Int32Array(size),
+            nextSibling = new Int32Array(size);
+        for (let node = size - 1; node > ROOT; node--) {
+            const parent = (parents[node] = node - distances[node - 1]);
+            nextSibling[node] = firstChild[parent];
+            firstChild[parent] = node;
+        }
+        this.names = names;
+        this.kinds = kinds;
+        this.parents = parents;
+        this.firstChild = firstChild;
+        this.nextSibling = nextSibling;
+        this.functions = new Int32Array(size);
+        this.functions.set(unpack(data.functions), 1);
+        /** Nanoseconds in and under each node, for each side. */
+        this.totals = [data.self_ns, data.b_self_ns]
+            .filter(column => column !== undefined)
+            .map(column => {
+                const totals = new Float64Array(size);
+                totals.set(unpack(column), 1);
+                for (let node = size - 1; node > ROOT; node--) totals[parents[node]] += totals[node];
+                return totals;
+            });
+        /** @type {Float64Array} What a frame's width stands for. */
+        this.widths = this.totals[0];
+        /** @type {Map<number, number[]>} */
+        this.sortedChildren = new Map();
+    }
+
+    /** @param {Float64Array} widths */
+    setWidths(widths) {
+        this.widths = widths;
+        this.sortedChildren.clear();
+    }
+
+    /** @param {number} node */
+    name(node) {
+        return node === ROOT ? 'all' : this.names[this.functions[node]];
+    }
+
+    /** @param {number} node */
+    kind(node) {
+        return node === ROOT ? 'label' : KINDS[this.kinds[this.functions[node]]];
+    }
+
+    /**
+     * @param {number} node
+     * @param {number} side
+     */
+    selfNs(node, side) {
+        let ns = this.totals[side][node];
+        for (let child = this.firstChild[node]; child; child = this.nextSibling[child]) ns -= this.totals[side][child];
+        return ns;
+    }
+
+    /**
+     * Those with any width, widest first.
+     * @param {number} node
+     */
+    children(node) {
+        let children = this.sortedChildren.get(node);
+        if (!children) {
+            children = [];
+            for (let child = this.firstChild[node]; child; child = this.nextSibling[child])
+                if (this.widths[child] > 0) children.push(child);
+            children.sort((a, b) => this.widths[b] - this.widths[a] || this.functions[a] - this.functions[b]);
+            this.sortedChildren.set(node, children);
+        }
+        return children;
+    }
+
+    /**
+     * From the root to `node`.
+     * @param {number} node
+     */
+    path(node) {
+        const path = [node];
+        for (let at = node; at !== ROOT; at = this.parents[at]) path.push(this.parents[at]);
+        return path.reverse();
+    }
+
+    /**
+     * `outermost` are the matching nodes with none above them, widest first, so their times add up with none counted
+     * twice. `functions` marks those that match, and `holders` the nodes with a match in or under them.
+     * @param {(name: string) => boolean} matches
+     */
+    search(matches) {
+        const {parents, widths} = this,
+            size = parents.length;
+        const functions = new Uint8Array(this.names.map(name => Number(matches(name))));
+        const covered = new Uint8Array(size),
+            holders = new Uint8Array(size),
+            outermost = [];
+        for (let node = 1; node < size; node++) {
+            holders[node] = functions[this.functions[node]];
+            covered[node] = holders[node] | covered[parents[node]];
+            if (holders[node] && !covered[parents[node]]) outermost.push(node);
+        }
+        for (let node = size - 1; node > ROOT; node--) holders[parents[node]] |= holders[node];
+        return {functions, holders, outermost: outermost.sort((a, b) => widths[b] - widths[a])};
+    }
+}

@@ -1,0 +1,146 @@
+/* What the writers in report/html/ put in the page. Its strings come from a profile, and are only shown as text. */
+
+/**
+ * A list of whole numbers, as packed_numbers.h describes it.
+ * @typedef {string} Packed
+ */
+
+/**
+ * Call paths. A node comes after its parent, and node 0 is the root, which is not in the columns.
+ * @typedef {object} TreeData
+ * @property {Packed} parents How many nodes back each one's parent is.
+ * @property {Packed} functions
+ * @property {Packed} self_ns
+ * @property {Packed} [b_self_ns] In a comparison, where `self_ns` is A's.
+ */
+
+/**
+ * Columns, by total time. `modules` and `files` count from 1 in `texts`, with 0 for none.
+ * @typedef {object} FunctionData
+ * @property {string[]} names
+ * @property {string[]} texts
+ * @property {Packed} kinds
+ * @property {Packed} modules
+ * @property {Packed} files
+ * @property {Packed} self_ns
+ * @property {Packed} total_ns
+ * @property {Packed} calls
+ */
+
+/** @typedef {{callers: Packed, callees: Packed, ns: Packed, calls: Packed}} ArcData */
+/** @typedef {{reason: string, share: number}} Stall */
+/** @typedef {{line: number, text: string | null, self_ns: number, total_ns: number, stalls: Stall[]}} SourceLine */
+/** @typedef {{path: string, warning: string | null, lines: SourceLine[]}} Listing */
+/** @typedef {{function: number, stalls: Stall[], estimated: boolean, listings: Listing[]}} HotSource */
+/** @typedef {{name: string, seconds: number}} NamedTime */
+
+/**
+ * This and the next two are as in the JSON report.
+ * @typedef {object} Advice
+ * @property {number} seconds
+ * @property {string} title
+ * @property {string} evidence
+ * @property {string} remedy
+ * @property {string | null} function
+ * @property {string | null} file
+ * @property {number | null} line
+ */
+
+/**
+ * @typedef {object} WallTime
+ * @property {number} both_working_seconds
+ * @property {number} host_waiting_seconds
+ * @property {number} gpu_idle_seconds
+ * @property {number} neither_seconds
+ * @property {number} start_up_seconds
+ * @property {NamedTime[]} waited_for
+ * @property {NamedTime[]} idle_during
+ */
+
+/**
+ * @typedef {object} RooflineKernel
+ * @property {string} name
+ * @property {boolean} exact
+ * @property {number | null} intensity
+ * @property {number | null} gflops
+ * @property {number | null} gbytes_per_second
+ * @property {number | null} peak_gflops
+ * @property {number | null} peak_gbytes_per_second
+ * @property {string | null} bound
+ */
+
+/**
+ * @typedef {object} ReportData
+ * @property {string} command
+ * @property {string} summary As the text report has it, notices included.
+ * @property {string} tables Likewise, the sections that have no view of their own.
+ * @property {number} sampling_error
+ * @property {FunctionData} functions
+ * @property {ArcData} arcs
+ * @property {TreeData} tree
+ * @property {HotSource[]} sources
+ * @property {Record<string, string>} stall_meanings
+ * @property {Advice[]} advice
+ * @property {WallTime | null} wall_time
+ * @property {RooflineKernel[]} roofline
+ */
+
+/** @typedef {{value: number | null, low: number | null, high: number | null, verdict: string,
+ *             a_seconds: number, b_seconds: number}} Ratio */
+
+/**
+ * @typedef {object} ComparedFunction
+ * @property {string} name
+ * @property {string} side
+ * @property {number} a_seconds
+ * @property {number} b_seconds
+ * @property {boolean} significant
+ * @property {number | null} margin_seconds
+ * @property {string[]} reasons
+ */
+
+/**
+ * A comparison as in the JSON output, with parts of the text output and its call paths.
+ * @typedef {object} ComparisonData
+ * @property {string} letter
+ * @property {string} verdict
+ * @property {Ratio} wall_ratio
+ * @property {Ratio} cpu_ratio
+ * @property {Ratio | null} gpu_ratio
+ * @property {boolean | null} output_differs
+ * @property {string[]} warnings
+ * @property {ComparedFunction[]} functions
+ * @property {string} verdict_text
+ * @property {string} reasons_text
+ * @property {string} output_text
+ * @property {string[]} names Of the tree's functions.
+ * @property {Packed} kinds
+ * @property {TreeData} tree
+ */
+
+/** @typedef {{sides: string, comparisons: ComparisonData[]}} CompareData */
+
+/** In the order of FrameKind in page.h. */
+const KINDS = ['host', 'gpu', 'label', 'blocked'];
+
+/** @param {Packed} packed */
+function unpack(packed) {
+    const ZERO = 63,
+        BASE = 32;
+    const numbers = new Float64Array(packed.length);
+    let count = 0,
+        value = 0,
+        weight = 1;
+    for (let i = 0; i < packed.length; i++) {
+        const digit = packed.charCodeAt(i) - ZERO;
+        if (digit >= BASE) {
+            value += (digit - BASE) * weight;
+            weight *= BASE;
+        } else {
+            numbers[count++] = value + digit * weight;
+            value = 0;
+            weight = 1;
+        }
+    }
+    return numbers.subarray(0, count);
+}

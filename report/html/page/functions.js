@@ -1,0 +1,162 @@
+/* The flat profile, beside the callers and callees of one function. */
+
+/**
+ * @param {Profile} profile
+ * @param {number} id
+ * @param {'callers' | 'callees'} others
+ */
+function arcSection(profile, id, others) {
+    const FIRST_ROWS = 20,
+        {arcs} = profile,
+        ends = others === 'callers' ? arcs.callees : arcs.callers;
+    /** @type {number[]} */
+    const found = [];
+    ends.forEach((end, arc) => end === id && found.push(arc));
+    found.sort((a, b) => arcs.ns[b] - arcs.ns[a]);
+    const hasCalls = found.some(arc => arcs.calls[arc]);
+    const table = (/** @type {number} */ count) =>
+        plainTable(
+            ['#Seconds', '#Share', ...(hasCalls ? ['#Calls'] : []), 'Name'],
+            found
+                .slice(0, count)
+                .map(arc => [
+                    profile.seconds(arcs.ns[arc]),
+                    percentText(arcs.ns[arc], profile.totalNs[id]),
+                    ...(hasCalls ? [arcs.calls[arc] ? countText(arcs.calls[arc]) : ''] : []),
+                    profile.link(arcs[others][arc]),
+                ]),
+        );
+    const content = element(
+        'div',
+        {},
+        found.length ? table(FIRST_ROWS) : element('p', {class: 'aside'}, 'None was seen.'),
+    );
+    if (found.length > FIRST_ROWS)
+        content.append(
+            button(`Show all ${countText(found.length)}`, () => {
+                content.replaceChildren(table(found.length));
+                content.querySelectorAll('a')[FIRST_ROWS].focus();
+            }),
+        );
+    return element('section', {id: others}, element('h3', {}, others === 'callers' ? 'Callers' : 'Callees'), content);
+}
+
+/**
+ * @param {Profile} profile
+ * @param {number} id
+ */
+function functionHeading(profile, id) {
+    const calls = profile.calls[id] ? ` · ${plural(profile.calls[id], 'call')}` : '';
+    return [
+        element('h2', {class: 'code'}, profile.names[id]),
+        element('p', {class: 'aside'}, profile.origin(id).join(' · ')),
+        element(
+            'p',
+            {},
+            `self ${profile.timeAndShare(profile.selfNs[id])} · total ${profile.timeAndShare(profile.totalNs[id])}${calls}`,
+        ),
+    ];
+}
+
+/**
+ * @param {Profile} profile
+ * @returns {Column[]}
+ */
+function flatColumns(profile) {
+    const {selfNs, totalNs, calls, wholeNs, names} = profile,
+        width = Math.max(profile.seconds(wholeNs).length + 3, 10);
+    const perCall = (/** @type {number} */ id) => (calls[id] ? selfNs[id] / 1e9 / calls[id] : 0);
+    const mostCalls = calls.reduce((most, count) => Math.max(most, count), 0);
+    /** @type {(ns: Float64Array) => Column['cell']} */
+    const share = ns => id => [
+        bar([{share: ns[id] / (wholeNs || 1), colour: KINDS[profile.kinds[id]], title: ''}]),
+        percentText(ns[id], wholeNs),
+    ];
+    const selfHint = 'Time in the function itself',
+        totalHint = 'Time in the function and all that it calls or launches';
+    /** @type {Column[]} */
+    const callColumns = [
+        {
+            title: 'Calls',
+            hint: 'Exact, or blank if not counted',
+            width: Math.max(countText(mostCalls).length + 3, 9),
+            cell: id => (calls[id] ? countText(calls[id]) : ''),
+            key: id => calls[id],
+        },
+        {
+            title: 'Self/call',
+            hint: 'Self time of an average call',
+            width: 12,
+            cell: id => (calls[id] ? timeText(perCall(id)) : ''),
+            key: perCall,
+        },
+    ];
+    return [
+        {title: 'Self', hint: selfHint, width: 10, cell: share(selfNs), key: id => selfNs[id]},
+        {title: 'Self s', hint: selfHint, width, cell: id => profile.seconds(selfNs[id]), key: id => selfNs[id]},
+        {title: 'Total', hint: totalHint, width: 10, cell: share(totalNs), key: id => totalNs[id]},
+        {title: 'Total s', hint: totalHint, width, cell: id => profile.seconds(totalNs[id]), key: id => totalNs[id]},
+        ...(mostCalls ? callColumns : []),
+        {
+            title: 'Name',
+            hint: 'A source function or GPU task',
+            cell: id => names[id],
+            key: id => names[id].toLowerCase(),
+        },
+    ];
+}
+
+/**
+ * @param {Profile} profile
+ * @returns {View}
+ */
+function functionsView(profile) {
+    const details = element('aside', {id: 'details', 'aria-label': 'The selected function'});
+    const columns = flatColumns(profile),
+        error = profile.data.sampling_error;
+    const table = new LongTable('Flat profile', columns, profile.names, {
+        sortBy: columns[0],
+        open: () => details.querySelector('a')?.focus(),
+        select: id => {
+            const source = profile.sources.get(id);
+            history.replaceState(null, '', `#functions/${id}`);
+            fill(details, {}, [
+                ...functionHeading(profile, id),
+                element(
+                    'p',
+                    {class: 'links'},
+                    element('a', {href: `#overview/${id}`}, 'Find in the flame graph'),
+                    !!source && element('a', {href: `#source/${id}`}, 'Source'),
+                ),
+                !!source && stallSection(profile, source),
+                arcSection(profile, id, 'callers'),
+                arcSection(profile, id, 'callees'),
+            ]);
+        },
+    });
+    table.element.append(
+        keyHints([
+            ['↑ ↓', 'move'],
+            ['Enter', 'go to its details'],
+            ['/', 'filter'],
+        ]),
+    );
+    if (error > 0)
+        table.element.append(
+            element(
+                'p',
+                {class: 'aside'},
+                `Sampling error in the shares: at most ${Math.max(100 * error, 0.1).toFixed(1)} points, with 95% confidence.`,
+            ),
+        );
+    return {
+        element: element('div', {class: 'with-details'}, table.element, details),
+        search: table.filter.input,
+        go: id => {
+            table.select(
+                id !== null && id < profile.names.length ? id : table.selected >= 0 ? table.selected : table.sorted[0],
+            );
+            table.grid.focus({preventScroll: true});
+        },
+    };
+}

@@ -1,0 +1,170 @@
+/* A sortable table of any length. Only the rows that are in view are in the document. Rows are known by number. */
+
+/**
+ * @typedef {object} Column
+ * @property {string} title
+ * @property {string} hint
+ * @property {number} [width] In characters. The column with none has the names, and takes the rest.
+ * @property {(row: number) => Child | Child[]} cell
+ * @property {(row: number) => number | string} key Numbers sort from the largest at first, and text from A.
+ */
+
+const TABLE_ROW = 26;
+
+class LongTable {
+    /**
+     * @param {string} label
+     * @param {Column[]} columns
+     * @param {string[]} names Of the rows.
+     * @param {{sortBy: Column, select: (row: number) => void, open: () => void}} options `open` is for Enter.
+     */
+    constructor(label, columns, names, {sortBy, select, open}) {
+        this.columns = columns;
+        this.names = names;
+        this.onSelect = select;
+        this.sorted = Array.from(names.keys());
+        this.shown = this.sorted;
+        this.sortColumn = sortBy;
+        this.reversed = false;
+        this.selected = -1;
+        /** @type {((name: string) => boolean) | null} */
+        this.matches = null;
+
+        this.filter = searchBox(
+            'Filter',
+            matches => this.keep(matches),
+            () => this.enter(),
+        );
+        this.headings = columns.map(column =>
+            element(
+                'div',
+                {role: 'columnheader', class: column.width ? 'number' : 'name', title: column.hint},
+                button(column.title, () => this.sort(column, column === this.sortColumn && !this.reversed)),
+            ),
+        );
+        this.body = element('div', {role: 'rowgroup', class: 'rows'});
+        this.grid = element(
+            'div',
+            {role: 'grid', class: 'long-table', tabindex: 0, 'aria-label': label},
+            element('div', {role: 'row', class: 'headings'}, this.headings),
+            this.body,
+        );
+        this.grid.style.setProperty(
+            '--columns',
+            columns.map(({width}) => (width ? `${width}ch` : 'minmax(16ch, 1fr)')).join(' '),
+        );
+        this.element = element(
+            'div',
+            {},
+            element('div', {class: 'toolbar'}, element('h2', {}, label), this.filter.input, this.filter.found),
+            this.grid,
+        );
+
+        const page = () => Math.floor(this.grid.clientHeight / TABLE_ROW) - 2;
+        onKeys(this.grid, {
+            ArrowUp: () => this.move(-1),
+            ArrowDown: () => this.move(1),
+            PageUp: () => this.move(-page()),
+            PageDown: () => this.move(page()),
+            Home: () => this.move(-names.length),
+            End: () => this.move(names.length),
+            Enter: open,
+        });
+        this.grid.addEventListener('scroll', () => this.draw());
+        new ResizeObserver(() => this.draw()).observe(this.grid);
+        this.sort(sortBy, false);
+    }
+
+    /**
+     * @param {Column} column
+     * @param {boolean} reversed
+     */
+    sort(column, reversed) {
+        const keys = this.names.map((_, row) => column.key(row)),
+            ascending = !column.width !== reversed;
+        const order = ascending ? 1 : -1;
+        this.sorted.sort((a, b) => (keys[a] === keys[b] ? a - b : keys[a] < keys[b] ? -order : order));
+        this.sortColumn = column;
+        this.reversed = reversed;
+        this.headings.forEach((heading, i) =>
+            heading.setAttribute(
+                'aria-sort',
+                this.columns[i] !== column ? 'none' : ascending ? 'ascending' : 'descending',
+            ),
+        );
+        this.keep(this.matches);
+    }
+
+    /** @param {((name: string) => boolean) | null} matches */
+    keep(matches) {
+        this.matches = matches;
+        this.shown = matches ? this.sorted.filter(row => matches(this.names[row])) : this.sorted;
+        this.body.style.height = `${this.shown.length * TABLE_ROW}px`;
+        this.grid.setAttribute('aria-rowcount', String(this.shown.length + 1));
+        this.grid.scrollTop = 0;
+        this.draw();
+        return matches ? `${countText(this.shown.length)} of ${countText(this.names.length)}` : '';
+    }
+
+    enter() {
+        this.move(-this.names.length);
+        this.grid.focus();
+    }
+
+    /** @param {number} step */
+    move(step) {
+        const position = Math.min(Math.max(this.shown.indexOf(this.selected) + step, 0), this.shown.length - 1);
+        if (position >= 0) this.select(this.shown[position]);
+    }
+
+    /** @param {number} row A filter that hides it is cleared. */
+    select(row) {
+        if (!this.shown.includes(row)) this.filter.set('');
+        const {grid} = this,
+            top = this.shown.indexOf(row) * TABLE_ROW;
+        this.selected = row;
+        grid.scrollTop = Math.min(Math.max(grid.scrollTop, top + 2 * TABLE_ROW - grid.clientHeight), top);
+        this.draw();
+        this.onSelect(row);
+    }
+
+    draw() {
+        const first = Math.floor(this.grid.scrollTop / TABLE_ROW),
+            count = Math.ceil(this.grid.clientHeight / TABLE_ROW);
+        this.grid.removeAttribute('aria-activedescendant');
+        fill(
+            this.body,
+            {},
+            this.shown.slice(first, first + count).map((row, i) => this.drawRow(row, first + i)),
+        );
+    }
+
+    /**
+     * @param {number} row
+     * @param {number} position
+     */
+    drawRow(row, position) {
+        const node = element(
+            'div',
+            {
+                role: 'row',
+                id: `row-${row}`,
+                'aria-rowindex': position + 2,
+                'aria-selected': String(row === this.selected),
+            },
+            this.columns.map(({width, cell}) =>
+                element(
+                    'div',
+                    width
+                        ? {role: 'gridcell', class: 'number'}
+                        : {role: 'gridcell', class: 'name', title: this.names[row]},
+                    cell(row),
+                ),
+            ),
+        );
+        node.style.top = `${position * TABLE_ROW}px`;
+        node.addEventListener('click', () => this.select(row));
+        if (row === this.selected) this.grid.setAttribute('aria-activedescendant', node.id);
+        return node;
+    }
+}

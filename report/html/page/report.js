@@ -1,0 +1,160 @@
+/* A report's data, unpacked, and the links between its views. Functions are known by their place in the columns. */
+
+class Profile {
+    /** @param {ReportData} data */
+    constructor(data) {
+        const {functions, arcs} = data;
+        this.data = data;
+        this.names = functions.names;
+        this.kinds = unpack(functions.kinds);
+        this.modules = unpack(functions.modules);
+        this.files = unpack(functions.files);
+        this.selfNs = unpack(functions.self_ns);
+        this.totalNs = unpack(functions.total_ns);
+        this.calls = unpack(functions.calls);
+        this.arcs = {
+            callers: unpack(arcs.callers),
+            callees: unpack(arcs.callees),
+            ns: unpack(arcs.ns),
+            calls: unpack(arcs.calls),
+        };
+        this.tree = new CallTree(data.tree, this.names, this.kinds);
+        this.wholeNs = this.tree.totals[0][ROOT];
+        this.decimals = decimalsFor(this.wholeNs / 1e9);
+        this.sources = new Map(data.sources.map(source => [source.function, source]));
+    }
+
+    /** @param {number} ns */
+    seconds(ns) {
+        return (ns / 1e9).toFixed(this.decimals);
+    }
+
+    /** @param {number} ns */
+    timeAndShare(ns) {
+        return `${timeText(ns / 1e9)} (${percentText(ns, this.wholeNs)})`;
+    }
+
+    /**
+     * Its module and file, as far as they are known.
+     * @param {number} id
+     */
+    origin(id) {
+        return [this.modules[id], this.files[id]].filter(Boolean).map(text => this.data.functions.texts[text - 1]);
+    }
+
+    /** @param {number} id */
+    link(id) {
+        return element('a', {href: `#functions/${id}`, class: 'code'}, this.names[id]);
+    }
+
+    /**
+     * Plain text if no function has that name.
+     * @param {string} name
+     */
+    linkByName(name) {
+        const id = this.names.indexOf(name);
+        return id < 0 ? element('code', {}, name) : this.link(id);
+    }
+}
+
+/**
+ * @param {Profile} profile
+ * @returns {View}
+ */
+function overviewView(profile) {
+    const {tree, data} = profile,
+        HOST_SHADES = 3;
+    const meanings = ['Host', 'GPU', 'Not a function', 'Blocked'];
+    const graph = new FlameGraph(
+        tree,
+        {
+            /* Shades only tell neighbours apart. */
+            colour: node =>
+                tree.kind(node) === 'host' ? `host-${tree.functions[node] % HOST_SHADES}` : tree.kind(node),
+            figure: node => percentText(tree.widths[node], profile.wholeNs),
+            facts: node => [
+                `total ${profile.timeAndShare(tree.widths[node])}`,
+                ...(node === ROOT
+                    ? []
+                    : [
+                          `self ${profile.timeAndShare(tree.selfNs(node, 0))}`,
+                          ...profile.origin(tree.functions[node]).map(baseName),
+                      ]),
+            ],
+            share: ([ns]) => profile.timeAndShare(ns),
+            underlinesGpu: false,
+        },
+        {
+            key: legend(KINDS.map((kind, i) => [kind, meanings[i]]).filter((_, kind) => profile.kinds.includes(kind))),
+            link: node => `#functions/${tree.functions[node]}`,
+        },
+    );
+    return {
+        element: element(
+            'div',
+            {},
+            element(
+                'div',
+                {class: 'panels'},
+                data.advice.length > 0 && adviceSection(profile),
+                data.wall_time && wallTimeSection(profile, data.wall_time),
+            ),
+            profile.wholeNs ? graph.element : element('p', {class: 'empty'}, 'No time was recorded.'),
+        ),
+        search: graph.search.input,
+        go: id => {
+            if (id !== null && id < profile.names.length) {
+                graph.search.set(exactQuery(profile.names[id]));
+                graph.goToMatch(1);
+            }
+        },
+    };
+}
+
+/**
+ * @param {string} text Sections of the text report, each of which follows a blank line and its heading.
+ * @returns {View}
+ */
+function tablesView(text) {
+    const parts = text.split(/(?:^|\n)\n(\S.*):(?=\n)/),
+        sections = [];
+    for (let i = 1; i < parts.length; i += 2)
+        sections.push(section(`table-${sections.length}`, parts[i], preformatted(parts[i + 1].slice(1).trimEnd())));
+    return {element: element('div', {}, parts[0].trim() && preformatted(parts[0].trim()), sections)};
+}
+
+/**
+ * The text report's first lines: a headline, and then facts that each begin with a short label or continue the last.
+ * @param {ReportData} data
+ */
+function reportHeader({command, summary}) {
+    const LABEL_WIDTH = 8,
+        [headline, ...lines] = summary.trimEnd().split('\n');
+    const facts = lines.flatMap(line => {
+        const label = line.slice(0, LABEL_WIDTH).trim(),
+            attributes = {class: label === 'note' ? 'notice' : 'fact'};
+        return [label && element('dt', attributes, label), element('dd', attributes, line.slice(LABEL_WIDTH))];
+    });
+    return [
+        element(
+            'h1',
+            {},
+            element('code', {}, command),
+            ' ',
+            element('span', {class: 'aside'}, headline.slice(command.length + ': '.length)),
+        ),
+        element('dl', {id: 'summary'}, facts),
+    ];
+}
+
+/** @param {ReportData} data */
+function showReport(data) {
+    const profile = new Profile(data);
+    showPage(data.command, reportHeader(data), [
+        {id: 'overview', title: 'Overview', create: () => overviewView(profile)},
+        profile.names.length > 0 && {id: 'functions', title: 'Functions', create: () => functionsView(profile)},
+        profile.names.length > 0 && {id: 'source', title: 'Source', create: () => sourceView(profile)},
+        data.roofline.length > 0 && {id: 'roofline', title: 'Roofline', create: () => rooflineView(profile)},
+        data.tables !== '' && {id: 'tables', title: 'Tables', create: () => tablesView(data.tables)},
+    ]);
+}

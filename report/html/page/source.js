@@ -1,0 +1,189 @@
+/* The source of the hot functions, with the time of each line and, in a kernel, why it stalls. */
+
+const STALL_COLOURS = 6;
+
+/**
+ * A kernel's main reasons have a colour each, which is the same on all of its lines.
+ * @param {HotSource} source
+ * @param {string} reason
+ */
+function stallColour(source, reason) {
+    const rank = source.stalls.findIndex(stall => stall.reason === reason);
+    return rank >= 0 && rank < STALL_COLOURS ? `series-${rank}` : 'label-strong';
+}
+
+/**
+ * @param {HotSource} source
+ * @param {Stall[]} stalls
+ * @param {number} length A share of the room.
+ */
+function stallBar(source, stalls, length) {
+    return bar(
+        stalls.map(({reason, share}) => ({
+            share: share * length,
+            colour: stallColour(source, reason),
+            title: `${reason} ${percentText(share, 1)}`,
+        })),
+    );
+}
+
+/**
+ * @param {Profile} profile
+ * @param {HotSource} source
+ */
+function stallSection(profile, source) {
+    const LEAST_SHARE = 0.005;
+    const rows = source.stalls
+        .filter(stall => stall.share >= LEAST_SHARE)
+        .map(({reason, share}) => [
+            percentText(share, 1),
+            [swatch(stallColour(source, reason)), element('code', {}, reason)],
+            Object.hasOwn(profile.data.stall_meanings, reason) && profile.data.stall_meanings[reason],
+        ]);
+    return (
+        rows.length > 0 &&
+        element(
+            'section',
+            {class: 'stalls'},
+            element('h3', {}, 'Stalls'),
+            source.estimated &&
+                element(
+                    'p',
+                    {class: 'notice'},
+                    'Estimates: these shares are also of launches that the filter leaves out.',
+                ),
+            stallBar(source, source.stalls, 1),
+            plainTable(['#Share', 'Reason', 'Meaning'], rows),
+        )
+    );
+}
+
+/**
+ * @param {Profile} profile
+ * @param {HotSource} source
+ * @param {Listing} listing
+ */
+function listingSection(profile, source, {path, warning, lines}) {
+    const id = source.function,
+        hasStalls = source.stalls.length > 0,
+        kind = KINDS[profile.kinds[id]];
+    const hasCalls = lines.some(line => line.total_ns > line.self_ns);
+    const most = source.listings.flatMap(listing => listing.lines).reduce((ns, line) => Math.max(ns, line.total_ns), 1);
+    const seconds = (/** @type {number} */ ns) => (ns ? profile.seconds(ns) : '');
+    const table = plainTable(
+        [
+            '#Self s',
+            ...(hasCalls ? ['#Total s'] : []),
+            '#Share',
+            hasStalls ? 'Stalls' : '',
+            ...(hasStalls ? ['Mostly'] : []),
+            '#Line',
+            'Source',
+        ],
+        lines.map(({line, text, self_ns, total_ns, stalls}) => [
+            seconds(self_ns),
+            ...(hasCalls ? [seconds(total_ns)] : []),
+            total_ns > 0 && percentText(total_ns, profile.totalNs[id]),
+            total_ns > 0 &&
+                (stalls.length
+                    ? stallBar(source, stalls, total_ns / most)
+                    : bar([
+                          {share: self_ns / most, colour: `${kind}-strong`, title: 'self'},
+                          {share: (total_ns - self_ns) / most, colour: kind, title: 'in what it calls'},
+                      ])),
+            ...(hasStalls ? [stalls[0]?.reason] : []),
+            String(line),
+            text,
+        ]),
+    );
+    Array.from(table.tBodies[0].rows).forEach((row, i) => {
+        row.classList.toggle('after-gap', i > 0 && lines[i].line > lines[i - 1].line + 1);
+        row.classList.toggle('hot', lines[i].total_ns >= most / 4);
+    });
+    return element(
+        'section',
+        {},
+        element('h3', {class: 'code'}, path),
+        warning && element('p', {class: 'notice'}, warning),
+        element('div', {class: 'listing', tabindex: 0, role: 'group', 'aria-label': baseName(path)}, table),
+    );
+}
+
+/**
+ * @param {Profile} profile
+ * @param {HotSource} source
+ */
+function sourceOf(profile, source) {
+    const id = source.function,
+        lines = source.listings.flatMap(listing => listing.lines);
+    const unplaced = lines.reduce((ns, line) => ns - line.self_ns, profile.selfNs[id]);
+    return [
+        ...functionHeading(profile, id),
+        element('p', {class: 'links'}, element('a', {href: `#functions/${id}`}, 'Callers and callees')),
+        stallSection(profile, source),
+        ...source.listings.map(listing => listingSection(profile, source, listing)),
+        unplaced > 0 &&
+            element(
+                'p',
+                {class: 'aside'},
+                lines.length
+                    ? `${timeText(unplaced / 1e9)} of its self time has no line.`
+                    : 'It has no line information: build it with -lineinfo.',
+            ),
+    ];
+}
+
+/**
+ * @param {Profile} profile
+ * @returns {View}
+ */
+function sourceView(profile) {
+    const {sources} = profile.data;
+    if (sources.length === 0)
+        return {
+            element: element(
+                'p',
+                {class: 'empty'},
+                'No hot function has line information. Build with -g, and CUDA kernels with -lineinfo.',
+            ),
+        };
+
+    const links = sources.map(({function: id}) =>
+        element(
+            'a',
+            {href: `#source/${id}`, title: profile.names[id]},
+            element('span', {}, percentText(profile.selfNs[id], profile.wholeNs)),
+            profile.names[id],
+        ),
+    );
+    const list = element('nav', {class: 'picker', 'aria-label': 'Hot functions'}, links);
+    const content = element('div', {id: 'source'});
+    let current = 0;
+    const show = (/** @type {number} */ place) => {
+        current = Math.min(Math.max(place, 0), sources.length - 1);
+        /* The list is one stop for Tab, however long. */
+        links.forEach((link, i) => {
+            link.tabIndex = i === current ? 0 : -1;
+            link.ariaCurrent = String(i === current);
+        });
+        fill(content, {}, sourceOf(profile, sources[current]));
+        history.replaceState(null, '', links[current].hash);
+        links[current].focus();
+    };
+    for (const link of links)
+        onKeys(link, {
+            ArrowUp: () => show(current - 1),
+            ArrowDown: () => show(current + 1),
+            Home: () => show(0),
+            End: () => show(sources.length),
+        });
+    return {
+        element: element(
+            'div',
+            {class: 'with-picker'},
+            element('div', {}, element('h2', {}, 'By self time'), list, keyHints([['↑ ↓', 'move']])),
+            content,
+        ),
+        go: id => show(id === null ? current : sources.findIndex(source => source.function === id)),
+    };
+}
