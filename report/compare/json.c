@@ -1,4 +1,5 @@
-#include <jansson.h>
+#include "report/compare/json.h"
+
 #include <math.h>
 
 #include "report/compare/reasons.h"
@@ -90,7 +91,7 @@ static json_t *output_json(const OutputDifference *output)
         "b_number", output->b_number, "varies_only_in", varies_only_in, "left_out", left_out);
 }
 
-static json_t *comparison_json(const Comparison *comparison)
+json_t *comparison_json(const Comparison *comparison)
 {
     json_t *functions = json_array(), *outputs = json_array(), *flags = json_array();
     for (guint i = 0; i < comparison->matches->len; i++)

@@ -20,6 +20,7 @@ static void match_destroy(gpointer data)
     g_free(match->name);
     g_free(match->a.seconds);
     g_free(match->b.seconds);
+    g_ptr_array_unref(match->rows);
     g_ptr_array_unref(match->reasons);
     g_free(match);
 }
@@ -31,6 +32,7 @@ static Match *add_match(Matcher *matcher, const char *name, RowKind kind)
                      .kind = kind,
                      .a.seconds = g_new0(double, matcher->sides[0]->runs),
                      .b.seconds = g_new0(double, matcher->sides[1]->runs),
+                     .rows = g_ptr_array_new(),
                      .reasons = g_ptr_array_new_with_free_func(g_free)};
     g_ptr_array_add(matcher->matches, match);
     return match;
@@ -39,6 +41,7 @@ static Match *add_match(Matcher *matcher, const char *name, RowKind kind)
 static void add_row(const Matcher *matcher, Match *match, int side, const SideRow *row)
 {
     MatchedSide *matched = side ? &match->b : &match->a;
+    g_ptr_array_add(match->rows, (gpointer)row);
     for (guint run = 0; run < row->seconds->len; run++) {
         matched->seconds[run] += g_array_index(row->seconds, double, run);
         matched->mean_seconds += g_array_index(row->seconds, double, run) / matcher->sides[side]->runs;

@@ -17,6 +17,7 @@ typedef struct {
     char *name;
     RowKind kind;
     MatchedSide a, b;
+    GPtrArray *rows; /* All its SideRows, of both sides. */
     bool is_rebuilt; /* Each side has it from a build that the other does not use at all. */
 
     /* For the comparison to fill in. */

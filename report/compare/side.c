@@ -45,6 +45,7 @@ void side_destroy(Side *side)
     for (int kind = 0; kind < TIME_COUNT; kind++)
         g_array_unref(side->seconds[kind]);
     g_ptr_array_unref(side->rows);
+    path_tree_destroy(side->paths);
     g_ptr_array_unref(side->notices);
     g_ptr_array_unref(side->outputs);
     g_hash_table_unref(side->rows_by_identity);
@@ -119,6 +120,20 @@ static bool is_math(const SideRow *row)
     return row && (row->kind == ROW_MATH || row->kind == ROW_OTHER_MATH);
 }
 
+/* `node_rows` has the row of each CallNode. What a math function calls is part of it. */
+static void add_paths(PathTree *paths, const CallGraph *graph, GHashTable *node_rows)
+{
+    g_autoptr(GHashTable) places = g_hash_table_new(NULL, NULL);
+    for (const CallNode *node = NULL; (node = call_graph_next(graph, node));) {
+        const SideRow *row = g_hash_table_lookup(node_rows, node);
+        PathNode *place = g_hash_table_lookup(places, node->parent);
+        if (!is_math(row) || !place || place->function != row)
+            place = path_tree_node(paths, place, row);
+        place->seconds[0] += node->self_ns / 1e9;
+        g_hash_table_insert(places, (gpointer)node, place);
+    }
+}
+
 /* Fills `rows` with the row that each Function's time went to. */
 static void add_self_times(Side *side, const Analysis *analysis, GHashTable *plain_names, GHashTable *rows)
 {
@@ -137,6 +152,8 @@ static void add_self_times(Side *side, const Analysis *analysis, GHashTable *pla
         if (node->self_ns)
             g_array_index(g_array_set_size(row->seconds, side->runs + 1), double, side->runs) += node->self_ns / 1e9;
     }
+    if (side->paths)
+        add_paths(side->paths, analysis->graph, node_rows);
 }
 
 static void add_kernels(Side *side, const Analysis *analysis, bool is_timed)

@@ -3,6 +3,7 @@
 #include "report/analysis.h"
 #include "report/compare/conditions.h"
 #include "report/compare/instruction.h"
+#include "report/compare/path_tree.h"
 
 typedef enum { TIME_WALL, TIME_CPU, TIME_GPU, TIME_COUNT } TimeKind;
 
@@ -47,6 +48,7 @@ typedef struct {
     uint64_t samples;
     double sampled_seconds;
     GPtrArray *rows;
+    PathTree *paths; /* Of SideRows, summed over the runs. NULL unless it is set, and so given, before the first. */
     GPtrArray *notices;
     Conditions conditions;
     GPtrArray *outputs; /* OutputHistory, in the same order on each live side. */

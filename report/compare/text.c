@@ -38,7 +38,7 @@ static void write_side(const CompareReport *report, const char *name, const Side
     fprintf(out, "%s  %s%s\n", name, label, suffix);
 }
 
-static void write_sides(const CompareReport *report, FILE *out)
+void write_sides(const CompareReport *report, FILE *out)
 {
     static const char *const stops[] = {[STOP_COUNT] = "",
                                         [STOP_SETTLED] = ", until the result was settled",
@@ -65,7 +65,7 @@ static char *percent_text(double share)
     return g_strdup_printf("%.*f%%", share < 0.001 ? 2 : share < 0.1 ? 1 : 0, 100 * share);
 }
 
-static void write_verdict(const Screen *screen)
+static void write_wall_verdict(const Screen *screen)
 {
     const char *b = screen->comparison->b_name;
     const TimeRatio *wall = &screen->comparison->times[TIME_WALL];
@@ -114,6 +114,12 @@ static void write_clearer_times(const Screen *screen)
         screen_paragraph(screen, "", "But %s does take %s.", screen->comparison->b_name, changes->str);
 }
 
+void write_verdict(const Screen *screen)
+{
+    write_wall_verdict(screen);
+    write_clearer_times(screen);
+}
+
 static void write_time(const char *name, const TimeRatio *time, FILE *out)
 {
     int decimals = seconds_decimals(fmin(time->a_seconds, time->b_seconds) > 0 ? fmin(time->a_seconds, time->b_seconds)
@@ -152,7 +158,6 @@ static void write_comparison(const Screen *screen)
     const Comparison *comparison = screen->comparison;
     fputc('\n', screen->out);
     write_verdict(screen);
-    write_clearer_times(screen);
     write_time_heading(comparison->b_name, comparison->has_verdict, screen->out);
     for (TimeKind kind = 0; kind < TIME_COUNT; kind++) {
         const TimeRatio *time = &comparison->times[kind];

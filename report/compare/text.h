@@ -8,6 +8,8 @@ typedef struct {
     int width;
 } Screen;
 
+void write_sides(const CompareReport *report, FILE *out);
+void write_verdict(const Screen *screen);
 void write_changed_rows(const Screen *screen);
 void write_reasons(const Screen *screen);
 void write_answers(const Screen *screen);

@@ -16,3 +16,6 @@ typedef struct {
 void write_comparison_text(const CompareReport *report, FILE *out);
 void write_comparison_json(const CompareReport *report, FILE *out);
 void write_comparison_csv(const CompareReport *report, FILE *out);
+
+/* The sides must have kept their paths. */
+void write_comparison_html(const CompareReport *report, FILE *out);

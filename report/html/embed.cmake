@@ -1,0 +1,21 @@
+# Joins the files of page/ into two C strings. The report library includes this file, and the build then runs it.
+if(CMAKE_SCRIPT_MODE_FILE)
+  set(code "#include \"report/html/assets.h\"\n")
+  foreach(kind js css)
+    file(GLOB files ${CMAKE_CURRENT_LIST_DIR}/page/*.${kind})
+    string(APPEND code "const unsigned char html_page_${kind}[] = {\n")
+    foreach(file ${files})
+      file(READ ${file} hex HEX)
+      string(REGEX REPLACE ".." "0x\\0," bytes "${hex}")
+      string(APPEND code "${bytes}\n")
+    endforeach()
+    string(APPEND code "0};\n")
+  endforeach()
+  file(WRITE ${OUTPUT} "${code}")
+  return()
+endif()
+
+file(GLOB page_files CONFIGURE_DEPENDS ${CMAKE_CURRENT_LIST_DIR}/page/*.js ${CMAKE_CURRENT_LIST_DIR}/page/*.css)
+add_custom_command(OUTPUT html_assets.c DEPENDS ${page_files} ${CMAKE_CURRENT_LIST_FILE}
+  COMMAND ${CMAKE_COMMAND} -DOUTPUT=html_assets.c -P ${CMAKE_CURRENT_LIST_FILE})
+target_sources(report PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/html_assets.c)

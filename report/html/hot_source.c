@@ -1,0 +1,145 @@
+#include "report/html/hot_source.h"
+
+#include "report/display_text.h"
+
+enum { MOST_FUNCTIONS = 300, CONTEXT_LINES = 4, LONGEST_LINE = 400 };
+
+/* Of the whole: a function is hot by its own time or by its total. */
+static const double LEAST_SELF_SHARE = 0.001, LEAST_TOTAL_SHARE = 0.02;
+
+typedef struct {
+    const Analysis *analysis;
+    GHashTable *texts; /* SourceFile to SourceText. */
+    json_t *meanings;
+} Gatherer;
+
+static json_t *stalls_data(Gatherer *gatherer, const GPtrArray *stalls, uint64_t samples)
+{
+    json_t *array = json_array();
+    for (guint i = 0; stalls && samples && i < stalls->len; i++) {
+        const Stall *stall = stalls->pdata[i];
+        json_array_append_new(array,
+                              json_pack("{ss sf}", "reason", stall->reason, "share", (double)stall->samples / samples));
+        json_object_set_new(gatherer->meanings, stall->reason, json_string(stall_meaning(stall->reason)));
+    }
+    return array;
+}
+
+static const SourceText *text_of(Gatherer *gatherer, SourceFile *file)
+{
+    SourceText *text = g_hash_table_lookup(gatherer->texts, file);
+    if (!text) {
+        text = source_text_read(gatherer->analysis->lines->map, file->raw_path, file->sha256);
+        if (text->state != SOURCE_SAME)
+            g_ptr_array_set_size(text->lines, 0);
+        g_hash_table_insert(gatherer->texts, file, text);
+    }
+    return text;
+}
+
+/* `time` is NULL for a line that is there only as context. */
+static json_t *line_data(Gatherer *gatherer, const SourceText *source, uint64_t line, const LineTime *time)
+{
+    static const LineTime no_time;
+    time = time ? time : &no_time;
+    const char *text = source_text_line(source, line);
+    g_autofree char *cut = text || time->text ? display_text_cut(text ? text : time->text, LONGEST_LINE) : NULL;
+    return json_pack("{sI ss? sf sf so}", "line", (json_int_t)line, "text", cut, "self_ns", (double)time->self_ns,
+                     "total_ns", (double)time->total_ns, "stalls",
+                     stalls_data(gatherer, time->stalls, time->pc_samples));
+}
+
+/* `times` are of one function in one file, in order of line. */
+static json_t *listing_data(Gatherer *gatherer, const LineTime *const *times, guint count)
+{
+    static const char *const warnings[] = {
+        [SOURCE_UNCHECKED] = "The profile has no checksum of this file, so its text is left out.",
+        [SOURCE_CHANGED] = "This file has changed since the run, so its present text is left out.",
+        [SOURCE_MISSING] = "This file was not found."};
+    const SourceText *source = text_of(gatherer, times[0]->file);
+    json_t *lines = json_array();
+    uint64_t next = 1;
+    for (guint i = 0; i < count; i++) {
+        uint64_t line = times[i]->line, following = i + 1 < count ? times[i + 1]->line : UINT64_MAX;
+        next = MAX(next, line > CONTEXT_LINES ? line - CONTEXT_LINES : 1);
+        for (; next <= line + CONTEXT_LINES && next < following; next++)
+            if (next == line || next <= source->lines->len)
+                json_array_append_new(lines, line_data(gatherer, source, next, next == line ? times[i] : NULL));
+    }
+    return json_pack("{ss ss? so}", "path", times[0]->file->path, "warning", warnings[source->state], "lines", lines);
+}
+
+/* A function's own file comes first. */
+static int compare_places(gconstpointer a, gconstpointer b)
+{
+    const LineTime *left = *(LineTime *const *)a, *right = *(LineTime *const *)b;
+    if (left->file == right->file)
+        return (left->line > right->line) - (left->line < right->line);
+    int own = !g_strcmp0(right->file->path, right->function->file) - !g_strcmp0(left->file->path, left->function->file);
+    return own ? own : strcmp(left->file->raw_path, right->file->raw_path);
+}
+
+static json_t *source_data(Gatherer *gatherer, const Function *function, GPtrArray *times)
+{
+    const LineTime *const *all = (const LineTime *const *)times->pdata;
+    const TaskDetail *detail = function->detail;
+    json_t *listings = json_array();
+    g_ptr_array_sort(times, compare_places);
+    for (guint first = 0, end = 0; first < times->len; first = end) {
+        while (end < times->len && all[end]->file == all[first]->file)
+            end++;
+        json_array_append_new(listings, listing_data(gatherer, all + first, end - first));
+    }
+    return json_pack("{sI so sb so}", "function", (json_int_t)function->index - 1, "stalls",
+                     stalls_data(gatherer, detail ? detail->stalls : NULL, detail ? detail->samples : 0), "estimated",
+                     detail && detail->stalls_estimated, "listings", listings);
+}
+
+static bool has_stalls(const Function *function)
+{
+    return function->detail && function->detail->samples;
+}
+
+/* A caller's line numbers alone are not worth a place. */
+static bool is_worth_showing(Gatherer *gatherer, const Function *function, const GPtrArray *times)
+{
+    if (has_stalls(function))
+        return true;
+    if (times->len == 0)
+        return false;
+    return function->self_ns > LEAST_SELF_SHARE * gatherer->analysis->total_ns ||
+           (function->total_ns > LEAST_TOTAL_SHARE * gatherer->analysis->total_ns &&
+            text_of(gatherer, ((const LineTime *)times->pdata[0])->file)->state == SOURCE_SAME);
+}
+
+static int compare_self_times(gconstpointer a, gconstpointer b)
+{
+    uint64_t left = (*(Function *const *)a)->self_ns, right = (*(Function *const *)b)->self_ns;
+    return (left < right) - (left > right);
+}
+
+json_t *hot_source_data(const Analysis *analysis)
+{
+    g_autoptr(GPtrArray) times = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
+    g_autoptr(GPtrArray) functions = g_ptr_array_new();
+    for (guint i = 0; i < analysis->functions->len; i++) {
+        g_ptr_array_add(times, g_ptr_array_new());
+        g_ptr_array_add(functions, analysis->functions->pdata[i]);
+    }
+    for (guint i = 0; i < analysis->lines->rows->len; i++) {
+        LineTime *time = analysis->lines->rows->pdata[i];
+        if (time->file && time->line && time->function->index)
+            g_ptr_array_add(times->pdata[time->function->index - 1], time);
+    }
+    g_ptr_array_sort(functions, compare_self_times);
+
+    g_autoptr(GHashTable) texts = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)source_text_destroy);
+    Gatherer gatherer = {analysis, texts, json_object()};
+    json_t *sources = json_array();
+    for (guint i = 0; i < functions->len && json_array_size(sources) < MOST_FUNCTIONS; i++) {
+        const Function *function = functions->pdata[i];
+        if (is_worth_showing(&gatherer, function, times->pdata[function->index - 1]))
+            json_array_append_new(sources, source_data(&gatherer, function, times->pdata[function->index - 1]));
+    }
+    return json_pack("{so so}", "sources", sources, "stall_meanings", gatherer.meanings);
+}

@@ -1,0 +1,20 @@
+/* The HTML file that carries a report's or a comparison's data, which page/data.js describes. */
+#pragma once
+#include <glib.h>
+#include <jansson.h>
+#include <stdio.h>
+
+typedef enum { FRAME_HOST, FRAME_GPU, FRAME_LABEL, FRAME_BLOCKED } FrameKind;
+
+/* The page can run only its own script, and can fetch nothing. The caller checks `out` for errors. */
+void html_page_write(const json_t *data, FILE *out);
+
+/* Collects what a text writer prints to `out`, for the page to show in the same words. */
+typedef struct {
+    FILE *out;
+    char *text;
+    size_t size;
+} TextCapture;
+
+FILE *text_capture_begin(TextCapture *capture);
+json_t *text_capture_end(TextCapture *capture);
