@@ -1,0 +1,33 @@
+/* Everything about a run's GPU work that depends on when it happened, over all processes and in bounded memory: the
+ * devices' busy time, the phases of the wall time, and the rows of single operations and waits. Not thread-safe. */
+#pragma once
+#include <stdbool.h>
+
+#include "profile/builder.h"
+
+typedef struct Timeline Timeline;
+
+Timeline *timeline_create(ProfileBuilder *builder);
+void timeline_destroy(Timeline *timeline);
+
+/* Launches and waits are given whole, even those outside the recorded window. */
+void timeline_set_window(Timeline *timeline, TimeWindow window);
+void timeline_add_launch(Timeline *timeline, ProfileId process, ProfileId thread, ProfileId stack, uint64_t time_ns);
+void timeline_begin_wait(Timeline *timeline, ProfileId thread, uint64_t start_ns);
+void timeline_end_wait(Timeline *timeline, const WaitRow *wait);
+
+/* `total` is the row that it has been counted in. */
+void timeline_add_operation(Timeline *timeline, ProfileId process, const OperationRow *operation, ProfileId total,
+                            bool is_kernel);
+void timeline_add_set_up(Timeline *timeline, uint64_t start_ns, uint64_t end_ns);
+void timeline_add_sample(Timeline *timeline, const SampleRow *sample);
+void timeline_end_process(Timeline *timeline, ProfileId process, uint64_t time_ns);
+
+/* Whether to add a wait or a range to its table. Asked once for each. */
+bool timeline_keeps(Timeline *timeline, ProfileTable table, uint64_t start_ns, uint64_t end_ns);
+
+/* Brings the devices' busy times up to date. */
+void timeline_settle(Timeline *timeline);
+
+/* Once, when the run's end is in the builder. */
+void timeline_finish(Timeline *timeline);
