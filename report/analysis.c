@@ -19,6 +19,7 @@ Analysis *analysis_create(Sides sides)
     analysis->counts = call_counts_create();
     analysis->shared_code = task_detail_create();
     analysis->details = g_ptr_array_new_with_free_func((GDestroyNotify)task_detail_destroy);
+    analysis->migrations = migrations_create();
     analysis->by_self = g_ptr_array_new();
     g_ptr_array_add(analysis->details, analysis->shared_code);
     return analysis;
@@ -37,6 +38,7 @@ void analysis_destroy(Analysis *analysis)
     call_graph_destroy(analysis->graph);
     call_counts_destroy(analysis->counts);
     g_ptr_array_unref(analysis->details);
+    migrations_destroy(analysis->migrations);
     g_ptr_array_unref(analysis->by_self);
     g_clear_pointer(&analysis->blocked_calls, g_ptr_array_unref);
     g_free(analysis);
@@ -111,6 +113,7 @@ void analysis_finish(Analysis *analysis)
         task_detail_finish(analysis->details->pdata[i]);
     if (analysis->lines)
         line_times_finish(analysis->lines, analysis->functions);
+    migrations_finish(analysis->migrations);
     analysis->blocked_calls = blocked_calls_list(analysis->graph, analysis->by_self);
     groups_finish(analysis->groups);
     ranks_finish(analysis->ranks, &analysis->summary);

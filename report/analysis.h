@@ -5,6 +5,7 @@
 #include "report/filter.h"
 #include "report/groups.h"
 #include "report/line_times.h"
+#include "report/migrations.h"
 #include "report/ranks.h"
 #include "report/tally_watcher.h"
 #include "report/task_detail.h"
@@ -37,6 +38,7 @@ typedef struct {
     /* PC samples in device functions that several kernels call, which cannot be told apart. */
     TaskDetail *shared_code;
     GPtrArray *details;
+    Migrations *migrations;
     double squared_weights; /* Summed over the samples that are shown. */
     uint64_t shown_samples; /* Of CPU time. */
     uint64_t shown_unsampled_ns;

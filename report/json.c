@@ -8,48 +8,6 @@ json_t *array_of(const GPtrArray *items, json_t *(*convert)(const void *item))
     return array;
 }
 
-static json_t *api_call_json(const void *item)
-{
-    const ApiUse *use = item;
-    return json_pack("{ss sI so sb}", "name", use->name, "calls", (json_int_t)use->count, "seconds",
-                     seconds(use->total_ns), "blocking", use->blocking);
-}
-
-static json_t *stalls_json(const GPtrArray *stalls, uint64_t samples)
-{
-    json_t *object = json_object();
-    for (guint i = 0; i < stalls->len; i++) {
-        const Stall *stall = stalls->pdata[i];
-        json_object_set_new(object, stall->reason, json_real((double)stall->samples / samples));
-    }
-    return object;
-}
-
-static json_t *site_json(const void *item)
-{
-    const StallSite *site = item;
-    return json_pack("{ss so so so sI so}", "function", site->function, "file", text_or_null(site->file), "line",
-                     count_or_null(site->line), "text", text_or_null(site->text), "pc_samples",
-                     (json_int_t)site->samples, "stalls", stalls_json(site->stalls, site->samples));
-}
-
-static void add_stalls(json_t *object, const TaskDetail *detail)
-{
-    json_object_set_new(object, "stalls", stalls_json(detail->stalls, detail->samples));
-    if (detail->stalls_estimated)
-        json_object_set_new(object, "stalls_estimated", json_true());
-    json_object_set_new(object, "pc_samples", json_integer(detail->samples));
-    json_object_set_new(object, "lines", array_of(detail->sites, site_json));
-}
-
-static json_t *shape_json(const ShapeRow *shape)
-{
-    return json_pack("{s[III] s[III] sI sI}", "grid", (json_int_t)shape->grid_x, (json_int_t)shape->grid_y,
-                     (json_int_t)shape->grid_z, "block", (json_int_t)shape->block_x, (json_int_t)shape->block_y,
-                     (json_int_t)shape->block_z, "registers", (json_int_t)shape->registers, "shared_bytes",
-                     (json_int_t)shape->shared_bytes);
-}
-
 static json_t *function_json(const void *item)
 {
     const Function *function = item;
@@ -58,12 +16,8 @@ static json_t *function_json(const void *item)
                   "module", text_or_null(function->module), "file", text_or_null(function->file), "self_seconds",
                   seconds(function->self_ns), "total_seconds", seconds(function->total_ns), "calls",
                   count_or_null(function->calls), "stalls");
-    if (function->detail && function->detail->is_kernel) {
-        add_stalls(object, function->detail);
-        json_object_set_new(object, "shape", shape_json(&function->detail->shape));
-    } else if (function->detail) {
-        json_object_set_new(object, "bytes", json_integer(function->detail->bytes));
-    }
+    if (function->detail)
+        json_add_task(object, function->detail);
     return object;
 }
 
@@ -110,18 +64,15 @@ void write_json(const Analysis *analysis, FILE *out)
     JsonReport report = {analysis, names};
     json_auto_t *root =
         json_pack("{so so so so so}", "summary", summary_json(analysis), "functions", functions_json(analysis), "arcs",
-                  arcs_json(&report), "gpu_calls", array_of(analysis->summary.api_calls, api_call_json),
-                  "blocked_calls", array_of(analysis->blocked_calls, blocked_call_json));
+                  arcs_json(&report), "gpu_calls", api_calls_json(analysis), "blocked_calls",
+                  array_of(analysis->blocked_calls, blocked_call_json));
     if (filter_is_active(analysis->filter))
         json_object_set_new(root, "filter", filter_json(analysis));
     if (analysis->groups->grouping != GROUP_NONE)
         json_object_set_new(root, "groups", groups_json(&report));
     if (analysis->summary.concurrent)
         json_object_set_new(root, "ranks", ranks_json(analysis->ranks));
-    if (analysis->shared_code->samples) {
-        json_object_set_new(root, "shared_device_code", json_object());
-        add_stalls(json_object_get(root, "shared_device_code"), analysis->shared_code);
-    }
+    json_add_gpu_tables(root, analysis);
     json_dumpf(root, out, JSON_INDENT(1) | JSON_REAL_PRECISION(15));
     fputc('\n', out);
 }

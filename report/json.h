@@ -37,3 +37,8 @@ json_t *filter_json(const Analysis *analysis);
 json_t *groups_json(const JsonReport *report);
 json_t *ranks_json(const Ranks *ranks);
 json_t *function_ranks_json(const Ranks *ranks, const Function *function);
+json_t *api_calls_json(const Analysis *analysis);
+
+/* These add keys to an object. */
+void json_add_task(json_t *function, const TaskDetail *detail);
+void json_add_gpu_tables(json_t *root, const Analysis *analysis);

@@ -24,8 +24,9 @@ static TaskDetail *detail_of(Tally *tally, Function *function)
     return function->detail;
 }
 
-/* Totals like the profile's own, of the part of each operation that ran within the range. They belong to `builder`. */
-static Profile *totals_in_range(Tally *tally, ProfileBuilder *builder)
+/* Totals like the profile's own, of the part of each operation that ran within the range. They belong to `builder`.
+ * Their extremes are of whole operations, as are the sums that `whole_times` gets for each. */
+static Profile *totals_in_range(Tally *tally, ProfileBuilder *builder, GArray *whole_times)
 {
     uint64_t operations = 0;
     PROFILE_FOR_EACH (OperationTotalRow, total, tally->profile, TABLE_OPERATION_TOTAL)
@@ -38,17 +39,21 @@ static Profile *totals_in_range(Tally *tally, ProfileBuilder *builder)
         uint64_t ns = tally_overlap_ns(tally, row->start_ns, row->end_ns), whole_ns = row->end_ns - row->start_ns;
         if (!tally_overlap_ns(tally, row->start_ns, MAX(row->end_ns, row->start_ns + 1)))
             continue;
-        OperationTotalRow key = {0, row->task, row->thread, row->stack, row->device, row->shape, .count = 0};
+        OperationTotalRow key = {0, row->task, row->thread, row->stack, row->device, row->shape, .min_ns = whole_ns};
         OperationTotalRow *total = profile_builder_edit(builder, TABLE_OPERATION_TOTAL,
                                                         profile_builder_intern(builder, TABLE_OPERATION_TOTAL, &key));
         total->count++;
         total->total_ns += ns;
+        total->min_ns = MIN(total->min_ns, whole_ns);
+        total->max_ns = MAX(total->max_ns, whole_ns);
+        g_array_set_size(whole_times, MAX(whole_times->len, total->id + 1));
+        g_array_index(whole_times, uint64_t, total->id) += whole_ns;
         total->bytes += ns == whole_ns ? row->bytes : (uint64_t)((double)row->bytes * ns / whole_ns);
     }
     return profile_builder_take_batch(builder);
 }
 
-static void add_total(Tally *tally, TaskTally *tasks, const OperationTotalRow *total)
+static void add_total(Tally *tally, TaskTally *tasks, const OperationTotalRow *total, uint64_t whole_ns)
 {
     Analysis *analysis = tally->analysis;
     Function *function = task_function(tally, tasks, total->task);
@@ -61,7 +66,7 @@ static void add_total(Tally *tally, TaskTally *tasks, const OperationTotalRow *t
         analysis->unplaced_ns += total->thread ? 0 : total->total_ns;
         return;
     }
-    task_detail_add_operations(detail_of(tally, function), tally->profile, total);
+    task_detail_add_operations(detail_of(tally, function), tally->profile, total, whole_ns);
     tally_charge(tally, call_graph_add(analysis->graph, tally->path, 0, total->count), module, total->thread,
                  (Charge){.ns = total->total_ns, .total = total});
     tally_lines(tally, total->stack, total->total_ns);
@@ -98,10 +103,14 @@ static void add_stalls(Tally *tally, TaskTally *tasks)
 void tally_gpu(Tally *tally)
 {
     g_autoptr(ProfileBuilder) builder = filter_has_range(tally->analysis->filter) ? profile_builder_create() : NULL;
-    g_autoptr(Profile) in_range = builder ? totals_in_range(tally, builder) : NULL;
+    g_autoptr(GArray) whole_times = g_array_new(FALSE, TRUE, sizeof(uint64_t));
+    g_autoptr(Profile) in_range = builder ? totals_in_range(tally, builder, whole_times) : NULL;
     g_autofree TaskTally *tasks = g_new0(TaskTally, profile_count(tally->profile, TABLE_TASK) + 1);
     const Profile *totals = in_range ? in_range : tally->profile;
     PROFILE_FOR_EACH (OperationTotalRow, total, totals, TABLE_OPERATION_TOTAL)
-        add_total(tally, tasks, total);
+        add_total(tally, tasks, total, in_range ? g_array_index(whole_times, uint64_t, total->id) : total->total_ns);
     add_stalls(tally, tasks);
+    PROFILE_FOR_EACH (MigrationRow, row, tally->profile, TABLE_MIGRATION)
+        if (tally->kept_processes[row->process])
+            migrations_add(tally->analysis->migrations, row);
 }

@@ -24,7 +24,7 @@ TaskDetail *task_detail_create(void)
     TaskDetail *detail = g_new0(TaskDetail, 1);
     detail->stalls = g_ptr_array_new_with_free_func(stall_destroy);
     detail->sites = g_ptr_array_new_with_free_func(site_destroy);
-    detail->shape_times = g_hash_table_new_full(text_hash, g_str_equal, g_free, NULL);
+    task_shapes_init(&detail->shapes);
     detail->sites_by_key = g_hash_table_new_full(text_hash, g_str_equal, g_free, NULL);
     return detail;
 }
@@ -35,27 +35,19 @@ void task_detail_destroy(TaskDetail *detail)
         return;
     g_ptr_array_unref(detail->stalls);
     g_ptr_array_unref(detail->sites);
-    g_hash_table_unref(detail->shape_times);
+    task_shapes_clear(&detail->shapes);
     g_hash_table_unref(detail->sites_by_key);
     g_free(detail);
 }
 
-void task_detail_add_operations(TaskDetail *detail, const Profile *profile, const OperationTotalRow *total)
+void task_detail_add_operations(TaskDetail *detail, const Profile *profile, const OperationTotalRow *total,
+                                uint64_t whole_ns)
 {
-    const ShapeRow *shape = profile_row(profile, TABLE_SHAPE, total->shape);
-    char *key =
-        g_base64_encode((const guchar *)&shape->grid_x,
-                        offsetof(ShapeRow, local_bytes) + sizeof shape->local_bytes - offsetof(ShapeRow, grid_x));
-    uint64_t ns = (uintptr_t)g_hash_table_lookup(detail->shape_times, key) + total->total_ns;
-    g_hash_table_insert(detail->shape_times, key, NUMBER_KEY(ns));
-    detail->shape_count = g_hash_table_size(detail->shape_times);
+    Runs runs = runs_of(total, whole_ns);
+    task_shapes_add(&detail->shapes, profile_row(profile, TABLE_DEVICE, total->device),
+                    profile_row(profile, TABLE_SHAPE, total->shape), &runs);
     detail->is_kernel = ((const TaskRow *)profile_row(profile, TABLE_TASK, total->task))->kind == TASK_KERNEL;
     detail->bytes += total->bytes;
-    if (ns >= detail->shape_ns) {
-        detail->shape_ns = ns;
-        detail->shape = *shape;
-        detail->shape.from_memory = detail->shape.to_memory = NULL;
-    }
 }
 
 static void add_stall(GPtrArray *stalls, const char *reason, uint64_t samples)
@@ -73,7 +65,7 @@ static const char *source_path(const Profile *profile, const LocationRow *locati
     return location->source ? ((const SourceRow *)profile_row(profile, TABLE_SOURCE, location->source))->path : NULL;
 }
 
-static bool is_toolkit_header(const char *path)
+bool is_toolkit_header(const char *path)
 {
     const char *include = path ? strstr(path, "/include/") : NULL;
     if (!include)
@@ -144,10 +136,19 @@ static int compare_sites(gconstpointer a, gconstpointer b)
 
 void task_detail_finish(TaskDetail *detail)
 {
+    task_shapes_finish(&detail->shapes);
+    if (detail->shapes.uses->len > 0)
+        detail->shape = ((const ShapeUse *)detail->shapes.uses->pdata[0])->shape;
     g_ptr_array_sort(detail->stalls, compare_stalls);
     g_ptr_array_sort(detail->sites, compare_sites);
     for (guint i = 0; i < detail->sites->len; i++)
         g_ptr_array_sort(((StallSite *)detail->sites->pdata[i])->stalls, compare_stalls);
+}
+
+bool task_detail_has_reasons(const TaskDetail *detail)
+{
+    return detail->stalls->len > 1 || (detail->stalls->len == 1 &&
+                                       !g_str_equal(((const Stall *)detail->stalls->pdata[0])->reason, REASON_RUNNING));
 }
 
 const char *stall_meaning(const char *reason)
@@ -167,6 +168,7 @@ const char *stall_meaning(const char *reason)
         {"misc", "other hardware causes"},
         {"no_instructions", "waiting for instruction fetch"},
         {"not_selected", "ready, waiting for its turn"},
+        {REASON_RUNNING, "on a CPU, where stalls are not known"},
         {"selected", "issuing"},
         {"short_scoreboard", "waiting for shared memory or a special function"},
         {"sleeping", "sleeping"},

@@ -1,6 +1,10 @@
 /* What is known of a kernel, copy or memset beyond its time: launch shapes, bytes, and where and why it stalls. */
 #pragma once
 #include "report/stack_folder.h"
+#include "report/task_shapes.h"
+
+/* The reason of every sample in a kernel that runs on a CPU, where stalls are not known. */
+#define REASON_RUNNING "running"
 
 typedef struct {
     char *reason;
@@ -19,26 +23,33 @@ typedef struct {
 typedef struct TaskDetail {
     bool is_kernel;
     uint64_t bytes;
-    ShapeRow shape; /* The one with the most time. Its strings are not kept. */
-    unsigned shape_count;
+    TaskShapes shapes;
+    ShapeRow shape; /* Once finished: the one with the most time. */
     uint64_t samples;
     GPtrArray *stalls, *sites;
     bool stalls_estimated; /* They are also of launches that a filter leaves out. */
 
     /* private */
-    GHashTable *shape_times, *sites_by_key;
-    uint64_t shape_ns;
+    GHashTable *sites_by_key;
 } TaskDetail;
 
 TaskDetail *task_detail_create(void);
 void task_detail_destroy(TaskDetail *detail);
 
-void task_detail_add_operations(TaskDetail *detail, const Profile *profile, const OperationTotalRow *total);
+/* `whole_ns` is as for runs_of. */
+void task_detail_add_operations(TaskDetail *detail, const Profile *profile, const OperationTotalRow *total,
+                                uint64_t whole_ns);
 
 /* `line_texts` maps PAIR_KEY(source, line) to its text. */
 void task_detail_add_samples(TaskDetail *detail, const Profile *profile, const StackFolder *folder,
                              GHashTable *line_texts, const PcSampleRow *row);
 void task_detail_finish(TaskDetail *detail);
+
+/* Whether it has samples that say why it stalls. */
+bool task_detail_has_reasons(const TaskDetail *detail);
+
+/* Whether `path`, which may be NULL, is a header of the CUDA toolkit or of the system. */
+bool is_toolkit_header(const char *path);
 
 /* What a warp with that stall reason is doing, or "" for a reason that is not known. */
 const char *stall_meaning(const char *reason);

@@ -97,14 +97,23 @@ void made_stall(ProfileId task, unsigned line, const char *text, const char *rea
             .task = task, .frame = make_frame(kernel->name, "cubin", source, line), .reason = reason, .count = count});
 }
 
-char *made_report(Sides sides, void (*write)(const Analysis *, FILE *))
+void made_add_to(Analysis *analysis)
 {
     g_autoptr(ProfileBuilder) finished = g_steal_pointer(&builder);
     g_autoptr(Profile) profile = profile_builder_take_batch(finished);
-    g_autoptr(Analysis) analysis = analysis_create(sides);
     analysis_add(analysis, profile);
-    analysis_finish(analysis);
+}
 
+char *made_report(Sides sides, void (*write)(const Analysis *, FILE *))
+{
+    g_autoptr(Analysis) analysis = analysis_create(sides);
+    made_add_to(analysis);
+    analysis_finish(analysis);
+    return made_output(analysis, write);
+}
+
+char *made_output(const Analysis *analysis, void (*write)(const Analysis *, FILE *))
+{
     char *text = NULL;
     size_t size;
     FILE *out = open_memstream(&text, &size);

@@ -15,6 +15,9 @@ struct ProfileBuilder *made_builder(void);
 
 /* Ends that profile, and returns what `write` makes of it. The caller frees it. */
 char *made_report(Sides sides, void (*write)(const Analysis *, FILE *));
+/* The same in two steps, for an analysis with options or of several profiles. */
+void made_add_to(Analysis *analysis);
+char *made_output(const Analysis *analysis, void (*write)(const Analysis *, FILE *));
 
 /* For Criterion tests: whether a report holds `part`. */
 #define EXPECT_IN(report, part) cr_expect_not_null(strstr(report, part), "no '%s' in:\n%s", part, report)

@@ -1,0 +1,18 @@
+/* Unified memory's moves and faults, summed by kind over processes and profiles. */
+#pragma once
+#include "profile/profile.h"
+
+typedef struct {
+    char *kind; /* Fit to show. */
+    uint64_t count, bytes, total_ns;
+} Migration;
+
+typedef struct {
+    GPtrArray *list; /* Migration; once finished, longest first. */
+    GHashTable *by_kind;
+} Migrations;
+
+Migrations *migrations_create(void);
+void migrations_destroy(Migrations *migrations);
+void migrations_add(Migrations *migrations, const MigrationRow *row);
+void migrations_finish(Migrations *migrations);
