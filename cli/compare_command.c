@@ -56,7 +56,7 @@ int compare_command(int argc, char **argv)
 
     g_autoptr(GPtrArray) operands = g_ptr_array_new_with_free_func((GDestroyNotify)operand_destroy);
     for (char **word = options.operands; *word; word++) {
-        Operand *operand = operand_create(*word);
+        Operand *operand = operand_create(*word, options.writer == write_comparison_html);
         if (!operand)
             return EXIT_BAD_INPUT;
         g_ptr_array_add(operands, operand);

@@ -113,7 +113,7 @@ static char **command_from(const char *word, char **words)
     return g_strv_builder_end(command);
 }
 
-Operand *operand_create(const char *word)
+Operand *operand_create(const char *word, bool keeps_paths)
 {
     g_auto(GStrv) words = NULL;
     g_autoptr(GError) error = NULL;
@@ -129,6 +129,8 @@ Operand *operand_create(const char *word)
 
     Operand *operand = g_new0(Operand, 1);
     operand->side = side_create(word, paths->len == 0);
+    if (keeps_paths)
+        operand->side->paths = path_tree_create();
     if (paths->len == 0)
         operand->command = command_from(word, words);
     if (paths->len == 0 ? !operand->command : !add_profiles(operand->side, paths))

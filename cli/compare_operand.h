@@ -7,6 +7,6 @@ typedef struct {
     char **command; /* NULL for saved profiles, which `side` then holds. */
 } Operand;
 
-/* Prints the reason if it returns NULL. */
-Operand *operand_create(const char *word);
+/* Prints the reason if it returns NULL. `keeps_paths` is for a flame graph. */
+Operand *operand_create(const char *word, bool keeps_paths);
 void operand_destroy(Operand *operand);

@@ -26,7 +26,7 @@ void print_compare_help(void)
           "      --check-file FILE        compare this file, which each run writes, as well as standard output\n"
           "      --ignore-failure         compare exit statuses other than 0, instead of stopping\n"
           "      --fail-if-slower PERCENT exit 1 if a B is significantly slower, by more than PERCENT\n"
-          "      --format FORMAT          text (the default), json or csv\n"
+          "      --format FORMAT          text (the default), json, csv or html\n"
           "  -F HZ, --wall, --sampler KIND, --cupti PATH   as for recording\n"
           "\n"
           "Example: gpprof compare './app-O2 in.dat' './app-Ofast in.dat'\n"
@@ -50,9 +50,10 @@ static bool parse_format(const char *format, CompareOptions *options)
     options->writer = g_str_equal(format, "text")   ? write_comparison_text
                       : g_str_equal(format, "json") ? write_comparison_json
                       : g_str_equal(format, "csv")  ? write_comparison_csv
+                      : g_str_equal(format, "html") ? write_comparison_html
                                                     : NULL;
     if (!options->writer)
-        message("--format must be text, json or csv, not '%s'", format);
+        message("--format must be text, json, csv or html, not '%s'", format);
     return options->writer != NULL;
 }
 

@@ -1,9 +1,12 @@
 #include "cli/report_formats.h"
 
+#include "report/html/writer.h"
+
 static const ReportFormat FORMATS[] = {
     {.name = "text", .write = write_text},
     {.name = "json", .write = write_json},
     {.name = "folded", .lacks_notices = true, .write = write_folded},
+    {.name = "html", .needs_lines = true, .write = write_html},
 };
 
 const ReportFormat *report_format_find(const char *name)

@@ -43,15 +43,18 @@ double percent(uint64_t part, uint64_t whole)
     return whole ? 100.0 * part / whole : 0;
 }
 
+int page_decimals(const Analysis *analysis)
+{
+    uint64_t total_ns = analysis->total_ns / (analysis->summary.concurrent ? analysis->summary.profiles : 1);
+    int decimals = 2;
+    for (uint64_t ns = 1000000000; total_ns < ns && decimals < 5; ns /= 10)
+        decimals++;
+    return decimals;
+}
+
 static void write_page(Page page)
 {
-    /* Three digits of the total, or of a rank's, and two decimals at least. */
-    uint64_t total_ns =
-        page.analysis->total_ns / (page.analysis->summary.concurrent ? page.analysis->summary.profiles : 1);
-    page.decimals = 2;
-    for (uint64_t ns = 1000000000; total_ns < ns && page.decimals < 5; ns /= 10)
-        page.decimals++;
-
+    page.decimals = page_decimals(page.analysis);
     write_summary(&page);
     if (page.analysis->groups->grouping != GROUP_NONE) {
         write_groups(&page);

@@ -136,7 +136,7 @@ test_bad_usage_is_refused() {
     expect_refusal 2 'number of runs' gpprof compare -r 0 true true
     expect_refusal 2 'sampling rate' gpprof compare -F 0 true true
     expect_refusal 2 'not negative' gpprof compare --fail-if-slower nan true true
-    expect_refusal 2 'text, json or csv' gpprof compare --format=xml true true
+    expect_refusal 2 'text, json, csv or html' gpprof compare --format=xml true true
     expect_refusal 2 'regular file' gpprof compare --input empty true true
 }
 

@@ -1,0 +1,106 @@
+#include "report/html/writer.h"
+
+#include "report/html/hot_source.h"
+#include "report/html/packed_numbers.h"
+#include "report/html/page.h"
+#include "report/json.h"
+#include "report/text.h"
+
+static FrameKind kind_of(const Function *function)
+{
+    if (function->on_gpu)
+        return FRAME_GPU;
+    return function->blocked ? FRAME_BLOCKED : function->module ? FRAME_HOST : FRAME_LABEL;
+}
+
+/* From 1, or 0 for NULL. The function table has one copy of each text. */
+static uint64_t text_number(json_t *texts, GHashTable *numbers, const char *text)
+{
+    if (text && !g_hash_table_contains(numbers, text)) {
+        json_array_append_new(texts, json_string(text));
+        g_hash_table_insert(numbers, (gpointer)text, GSIZE_TO_POINTER(json_array_size(texts)));
+    }
+    return GPOINTER_TO_SIZE(g_hash_table_lookup(numbers, text));
+}
+
+static json_t *functions_data(const GPtrArray *functions)
+{
+    static const char *const columns[] = {"kinds", "modules", "files", "self_ns", "total_ns", "calls", NULL};
+    PackedTable *table = packed_table_create(columns);
+    json_t *names = json_array(), *texts = json_array();
+    g_autoptr(GHashTable) numbers = g_hash_table_new(NULL, NULL);
+    for (guint i = 0; i < functions->len; i++) {
+        const Function *function = functions->pdata[i];
+        uint64_t module = text_number(texts, numbers, function->module);
+        uint64_t file = text_number(texts, numbers, function->file);
+        json_array_append_new(names, json_string(function->name));
+        packed_table_add(table, (uint64_t[]){kind_of(function), module, file, function->self_ns, function->total_ns,
+                                             function->calls});
+    }
+    json_t *object = packed_table_finish(table);
+    json_object_update_new(object, json_pack("{so so}", "names", names, "texts", texts));
+    return object;
+}
+
+static json_t *arcs_data(const GPtrArray *functions)
+{
+    static const char *const columns[] = {"callers", "callees", "ns", "calls", NULL};
+    PackedTable *table = packed_table_create(columns);
+    for (guint i = 0; i < functions->len; i++) {
+        const GPtrArray *arcs = ((const Function *)functions->pdata[i])->callees;
+        for (guint j = 0; j < arcs->len; j++) {
+            const Arc *arc = arcs->pdata[j];
+            packed_table_add(table, (uint64_t[]){i, arc->callee->index - 1, arc->total_ns, arc->calls});
+        }
+    }
+    return packed_table_finish(table);
+}
+
+static json_t *tree_data(const CallGraph *graph)
+{
+    typedef struct {
+        const CallNode *node;
+        uint64_t number;
+    } Caller;
+    static const char *const columns[] = {"parents", "functions", "self_ns", NULL};
+    PackedTable *table = packed_table_create(columns);
+    g_autoptr(GArray) path = g_array_new(FALSE, FALSE, sizeof(Caller));
+    for (Caller next = {0}; (next.node = call_graph_next(graph, next.node));) {
+        while (path->len > 0 && g_array_index(path, Caller, path->len - 1).node != next.node->parent)
+            g_array_set_size(path, path->len - 1);
+        uint64_t parent = path->len > 0 ? g_array_index(path, Caller, path->len - 1).number : 0;
+        next.number++;
+        packed_table_add(table, (uint64_t[]){next.number - parent, next.node->function->index - 1, next.node->self_ns});
+        g_array_append_val(path, next);
+    }
+    return packed_table_finish(table);
+}
+
+/* The sections of the text report that have no view of their own. */
+static void write_tables(const Page *page)
+{
+    write_groups(page);
+    if (page->analysis->summary.concurrent)
+        write_rank_table(page);
+    write_blocked_calls(page);
+    write_stalls(page);
+    write_gpu_tables(page);
+}
+
+static json_t *text_data(const Analysis *analysis, void (*write)(const Page *))
+{
+    TextCapture capture;
+    write(&(Page){.analysis = analysis, .out = text_capture_begin(&capture), .decimals = page_decimals(analysis)});
+    return text_capture_end(&capture);
+}
+
+void write_html(const Analysis *analysis, FILE *out)
+{
+    json_auto_t *data = json_pack("{ss so so sf so so so s[] sn s[]}", "command", analysis->summary.command, "summary",
+                                  text_data(analysis, write_summary), "tables", text_data(analysis, write_tables),
+                                  "sampling_error", analysis->sampling_error, "functions",
+                                  functions_data(analysis->functions), "arcs", arcs_data(analysis->functions), "tree",
+                                  tree_data(analysis->graph), "advice", "wall_time", "roofline");
+    json_object_update_new(data, hot_source_data(analysis));
+    html_page_write(data, out);
+}
