@@ -1,0 +1,47 @@
+#include "report/stall_list.h"
+
+static Stall *stall_at(const GPtrArray *list, guint position)
+{
+    return list->pdata[position];
+}
+
+void stalls_add(GPtrArray **list, const Stall *stall)
+{
+    GPtrArray *sums = *list = *list ? *list : g_ptr_array_new_with_free_func(g_free);
+    guint at = 0;
+    while (at < sums->len && !g_str_equal(stall_at(sums, at)->reason, stall->reason))
+        at++;
+    if (at == sums->len)
+        g_ptr_array_add(sums, g_memdup2(&(Stall){stall->reason, 0}, sizeof(Stall)));
+    Stall *sum = stall_at(sums, at);
+    sum->samples += stall->samples;
+    for (; at > 0 && stall_at(sums, at - 1)->samples < sum->samples; at--)
+        sums->pdata[at] = sums->pdata[at - 1];
+    sums->pdata[at] = sum;
+}
+
+void stalls_add_all(GPtrArray **list, const GPtrArray *stalls)
+{
+    for (guint i = 0; stalls && i < stalls->len; i++)
+        stalls_add(list, stall_at(stalls, i));
+}
+
+uint64_t stalls_samples(const GPtrArray *list)
+{
+    uint64_t samples = 0;
+    for (guint i = 0; list && i < list->len; i++)
+        samples += stall_at(list, i)->samples;
+    return samples;
+}
+
+char *stalls_in_brief(const GPtrArray *list)
+{
+    enum { MAX_REASONS = 2, LEAST_PERCENT = 10 };
+    GString *text = g_string_new(NULL);
+    for (guint i = 0; list && i < MIN(list->len, MAX_REASONS); i++) {
+        double share = 100.0 * stall_at(list, i)->samples / stalls_samples(list);
+        if (i == 0 || share >= LEAST_PERCENT)
+            g_string_append_printf(text, "%s%s %.0f%%", i ? ", " : "", stall_at(list, i)->reason, share);
+    }
+    return g_string_free(text, FALSE);
+}

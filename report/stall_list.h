@@ -1,0 +1,10 @@
+/* Sums of stalls: arrays of Stalls, largest first, which borrow their reasons. NULL is an empty list. */
+#pragma once
+#include "report/task_detail.h"
+
+void stalls_add(GPtrArray **list, const Stall *stall);
+void stalls_add_all(GPtrArray **list, const GPtrArray *stalls);
+uint64_t stalls_samples(const GPtrArray *list);
+
+/* The main reasons with their shares, as "barrier 70%, wait 21%". The caller frees it. */
+char *stalls_in_brief(const GPtrArray *list);
