@@ -1,0 +1,8 @@
+/* GPU totals within a range of time. They are exact from a whole timeline, and estimates from a thinned one. */
+#pragma once
+#include "profile/builder.h"
+#include "report/tally.h"
+
+/* Totals like the profile's own, of the part of each operation that ran within the tally's range. Their strings belong
+ * to `builder`. A notice says if they are estimates or too low. */
+Profile *range_totals(Tally *tally, ProfileBuilder *builder);
