@@ -1,6 +1,6 @@
 file(GLOB sources CONFIGURE_DEPENDS *.c ptx/*.c counters/*.c)
 add_library(gpu STATIC ${sources} cuda/cupti_search.c cuda/permission.c cuda/trial.c)
-target_link_libraries(gpu PUBLIC channel symbolizer profile ${CMAKE_DL_LIBS})
+target_link_libraries(gpu PUBLIC channel symbolizer profile ${CMAKE_DL_LIBS} PRIVATE PkgConfig::LZ4 PkgConfig::ZSTD m)
 
 if(GPPROF_HAVE_CUDA)
   file(GLOB sources CONFIGURE_DEPENDS agent/*.c cuda/*.c)

@@ -23,6 +23,7 @@ typedef enum {
     TABLE_SAMPLE,
     TABLE_DEVICE,
     TABLE_TASK,
+    TABLE_KERNEL_WORK,
     TABLE_SHAPE,
     TABLE_OPERATION,
     TABLE_OPERATION_TOTAL,
@@ -155,6 +156,14 @@ typedef struct {
     uint32_t kind;
     const char *symbol, *name, *signature;
 } TaskRow;
+
+/* What one thread of a kernel does, by its PTX. With a `doubt`, only the ratios mean anything. */
+typedef struct {
+    ProfileId id, task, device;
+    const char *target, *doubt;
+    uint32_t uneven;
+    uint64_t half_ops, bfloat16_ops, single_ops, double_ops, tensor_ops, load_bytes, store_bytes;
+} KernelWorkRow;
 
 typedef struct {
     ProfileId id;

@@ -51,6 +51,11 @@ Namer *binary_cache_namer(const BinaryCache *cache)
     return cache->namer;
 }
 
+const GPtrArray *binary_cache_all(const BinaryCache *cache)
+{
+    return cache->binaries;
+}
+
 void binary_cache_use_folder(BinaryCache *cache, const char *folder)
 {
     g_free(cache->folder);

@@ -21,6 +21,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(BinaryCache, binary_cache_destroy)
 
 Namer *binary_cache_namer(const BinaryCache *cache);
 
+/* Every Binary so far, borrowed. */
+const GPtrArray *binary_cache_all(const BinaryCache *cache);
+
 /* Looks for files in `folder` alone, by base name: for records that were made on another machine. */
 void binary_cache_use_folder(BinaryCache *cache, const char *folder);
 
