@@ -2,6 +2,15 @@
 
 #include "report/writers.h"
 
+/* The format has no way to quote its separator, and flamegraph.pl takes a last word that is a number for a count. */
+static void write_name(const char *name, bool may_be_last, FILE *out)
+{
+    const char *space = may_be_last ? strrchr(name, ' ') : NULL;
+    bool ends_with_number = space && g_ascii_isdigit(space[1]) && !space[1 + strspn(space + 1, "0123456789.")];
+    for (const char *c = name; *c; c++)
+        putc_unlocked(*c == ';' ? ':' : c == space && ends_with_number ? '_' : *c, out);
+}
+
 static void write_line(const Group *group, const CallNode *leaf, uint64_t ns, GPtrArray *scratch, FILE *out)
 {
     g_ptr_array_set_size(scratch, 0);
@@ -10,9 +19,7 @@ static void write_line(const Group *group, const CallNode *leaf, uint64_t ns, GP
     if (group)
         g_ptr_array_add(scratch, group->name);
     for (guint i = scratch->len; i-- > 0;) {
-        /* The format has no way to quote its separator. */
-        for (const char *c = scratch->pdata[i]; *c; c++)
-            putc_unlocked(*c == ';' ? ':' : *c, out);
+        write_name(scratch->pdata[i], !group || i + 1 < scratch->len, out);
         putc_unlocked(i > 0 ? ';' : ' ', out);
     }
     fprintf(out, "%" PRIu64 "\n", (ns + 500) / 1000);
