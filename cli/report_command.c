@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "cli/commands.h"
+#include "cli/disassembler.h"
 #include "cli/message.h"
 #include "cli/output_file.h"
 #include "cli/report_input.h"
@@ -76,6 +77,35 @@ static void mention_no_gpu_work(Analysis *analysis, const ReportOptions *options
         message("%s", text);
 }
 
+/* False if a part that was asked for has nothing to show. */
+static bool check_names(const Analysis *analysis, const ReportOptions *options)
+{
+    g_autoptr(GPtrArray) complaints = g_ptr_array_new_with_free_func(g_free);
+    bool usable = text_choices_check(&options->text, analysis, complaints);
+    for (guint i = 0; i < complaints->len; i++)
+        message("%s", (const char *)complaints->pdata[i]);
+    return usable;
+}
+
+static void disassemble_chosen(const Analysis *analysis, const ReportOptions *options)
+{
+    g_autoptr(Disassembler) disassembler = disassembler_create(options->source_map);
+    for (guint i = 0; i < analysis->instructions->routines->len; i++)
+        if (routine_is_chosen(analysis->instructions->routines->pdata[i], &options->text, analysis))
+            disassemble(disassembler, analysis->instructions->routines->pdata[i]);
+}
+
+static void prepare_analysis(Analysis *analysis, const ReportOptions *options)
+{
+    const TextChoices *text = &options->text;
+    if (options->mangled)
+        function_table_keep_mangled(analysis->table);
+    if (text_choices_want(text, PART_INSTRUCTIONS))
+        analysis->instructions = instruction_times_create();
+    if (options->format->needs_lines || text->by_line || text_choices_want(text, PART_SOURCE) || analysis->instructions)
+        analysis->lines = line_times_create(options->source_map);
+}
+
 static bool write_report(const Analysis *analysis, const ReportOptions *options, void *format_state)
 {
     FILE *out = options->output ? fopen(options->output, "we") : stdout;
@@ -83,6 +113,8 @@ static bool write_report(const Analysis *analysis, const ReportOptions *options,
     if (out) {
         if (format_state)
             options->format->write_state(format_state, out);
+        else if (options->format->write == write_text)
+            write_chosen_text(analysis, &options->text, out);
         else
             options->format->write(analysis, out);
         written = !ferror(out);
@@ -102,12 +134,16 @@ static bool report(Analysis *analysis, const ReportOptions *options, void *forma
     if (options->format->lacks_notices && !analysis->summary.complete)
         message("%s incomplete", analysis->summary.profiles == 1 ? "the profile is" : "some profiles are");
     mention_no_gpu_work(analysis, options);
-    return check_filter(analysis) && write_report(analysis, options, format_state);
+    if (!check_filter(analysis) || !check_names(analysis, options))
+        return false;
+    if (analysis->instructions)
+        disassemble_chosen(analysis, options);
+    return write_report(analysis, options, format_state);
 }
 
 int report_command(int argc, char **argv)
 {
-    ReportOptions options;
+    g_auto(ReportOptions) options = {0};
     g_autoptr(Analysis) analysis = analysis_create(SIDES_BOTH);
     if (!report_options_parse(argc, argv, &options, analysis))
         return EXIT_BAD_INPUT;
@@ -121,8 +157,7 @@ int report_command(int argc, char **argv)
         return EXIT_BAD_INPUT;
     }
 
-    if (format->needs_lines)
-        analysis->lines = line_times_create(NULL);
+    prepare_analysis(analysis, &options);
     void *format_state = format->create ? format->create(analysis) : NULL;
     bool done = report(analysis, &options, format_state);
     if (format_state)

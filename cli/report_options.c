@@ -1,12 +1,24 @@
 #include "cli/report_options.h"
 
-#include <getopt.h>
 #include <math.h>
 
 #include "cli/commands.h"
 #include "cli/message.h"
+#include "cli/report_text_options.h"
 
-enum { FORMAT = 256, HOST_ONLY, GPU_ONLY, BY, FROM, TO, KEEP, IGNORE = KEEP + FILTER_KINDS };
+enum {
+    FORMAT = 256,
+    HOST_ONLY,
+    GPU_ONLY,
+    BY,
+    FROM,
+    TO,
+    SOURCE_MAP,
+    DEMANGLE,
+    NO_DEMANGLE,
+    KEEP,
+    IGNORE = KEEP + FILTER_KINDS
+};
 
 static const struct option KNOWN[] = {{"output", required_argument, NULL, 'o'},
                                       {"format", required_argument, NULL, FORMAT},
@@ -17,39 +29,22 @@ static const struct option KNOWN[] = {{"output", required_argument, NULL, 'o'},
                                       {"process", required_argument, NULL, KEEP + FILTER_PROCESS},
                                       {"module", required_argument, NULL, KEEP + FILTER_MODULE},
                                       {"focus", required_argument, NULL, KEEP + FILTER_FUNCTION},
+                                      {"range", required_argument, NULL, KEEP + FILTER_NAMED_RANGE},
+                                      {"ignore-range", required_argument, NULL, IGNORE + FILTER_NAMED_RANGE},
                                       {"ignore-thread", required_argument, NULL, IGNORE + FILTER_THREAD},
                                       {"ignore-process", required_argument, NULL, IGNORE + FILTER_PROCESS},
                                       {"ignore-module", required_argument, NULL, IGNORE + FILTER_MODULE},
                                       {"ignore", required_argument, NULL, IGNORE + FILTER_FUNCTION},
                                       {"from", required_argument, NULL, FROM},
                                       {"to", required_argument, NULL, TO},
+                                      {"source-map", required_argument, NULL, SOURCE_MAP},
+                                      {"directory-path", required_argument, NULL, 'I'},
+                                      {"demangle", no_argument, NULL, DEMANGLE},
+                                      {"no-demangle", no_argument, NULL, NO_DEMANGLE},
                                       {"help", no_argument, NULL, 'h'},
-                                      {0}};
-
-void report_options_print_help(void)
-{
-    fputs("Usage: gpprof report [OPTIONS] [FILE...]\n"
-          "\n"
-          "Several files are summed; the ranks of a job are also compared.\n"
-          "\n"
-          "  -o, --output FILE       write to FILE, not to standard output\n"
-          "      --format FORMAT     text (the default), json or folded\n"
-          "      --by KIND           divide the time by thread, process, module or rank\n"
-          "\n"
-          "Filters, which may be repeated; names may hold * and ?:\n"
-          "      --thread LIST       keep these threads: tids, names, or main\n"
-          "      --process LIST      keep these processes: pids or names\n"
-          "      --module LIST       keep the time in these programs and libraries\n"
-          "      --focus FUNCTION    keep the call paths through FUNCTION\n"
-          "      --ignore-thread, --ignore-process, --ignore-module, --ignore\n"
-          "                          leave those out instead\n"
-          "      --from S, --to S    keep the time between these seconds of the run\n"
-          "      --host-only         leave out the GPU, and show where the host waits for it\n"
-          "      --gpu-only          leave out the host's own time\n"
-          "\n"
-          "See gpprof-report(1).\n",
-          stdout);
-}
+                                      /* These abbreviations were once unique. */
+                                      {"b", required_argument, NULL, BY},
+                                      {"g", no_argument, NULL, GPU_ONLY}};
 
 static bool parse_format(const char *name, const ReportFormat **format)
 {
@@ -94,8 +89,8 @@ static bool parse_terms(const struct option *option, const char *list, Filter *f
 {
     FilterKind kind = (option->val - KEEP) % FILTER_KINDS;
     g_autofree char *prefix = g_strdup_printf("--%s=", option->name);
-    /* Commas are common in the names of functions. */
-    g_auto(GStrv) patterns = g_strsplit(list, ",", kind == FILTER_FUNCTION ? 1 : 0);
+    /* Commas are common in the names of functions and ranges. */
+    g_auto(GStrv) patterns = g_strsplit(list, ",", kind >= FILTER_FUNCTION ? 1 : 0);
     if (!patterns[0] || g_strv_contains((const char *const *)patterns, "")) {
         message("--%s has an empty name", option->name);
         return false;
@@ -105,37 +100,103 @@ static bool parse_terms(const struct option *option, const char *list, Filter *f
     return true;
 }
 
+static bool parse_source_map(const char *text, SourceMap *map)
+{
+    g_auto(GStrv) folders = g_strsplit(text, "=", 2);
+    if (g_strv_length(folders) != 2 || !*folders[0] || !*folders[1]) {
+        message("--source-map must be two folders, as OLD=NEW, not '%s'", text);
+        return false;
+    }
+    source_map_add(map, folders[0], folders[1]);
+    return true;
+}
+
+static void add_search_folders(const char *list, SourceMap *map)
+{
+    g_auto(GStrv) folders = g_strsplit(list, ":", 0);
+    for (char **folder = folders; *folder; folder++)
+        source_map_add(map, NULL, **folder ? *folder : ".");
+}
+
+/* `known` is its entry, if it was given by its long name. */
+static bool apply(int option, const struct option *known, ReportOptions *options, Analysis *analysis, TimeRange *range)
+{
+    switch (option) {
+    case 'o':
+        options->output = optarg;
+        return true;
+    case 'h':
+        options->help = true;
+        return true;
+    case 'I':
+        add_search_folders(optarg, options->source_map);
+        return true;
+    case DEMANGLE:
+    case NO_DEMANGLE:
+        options->mangled = option == NO_DEMANGLE;
+        return true;
+    case SOURCE_MAP:
+        return parse_source_map(optarg, options->source_map);
+    case FORMAT:
+        return parse_format(optarg, &options->format);
+    case BY:
+        return parse_grouping(optarg, &analysis->groups->grouping);
+    case HOST_ONLY:
+    case GPU_ONLY:
+        return parse_sides(option == HOST_ONLY ? SIDES_HOST : SIDES_GPU, &analysis->sides);
+    case FROM:
+    case TO:
+        return parse_seconds(known->name, optarg, option == FROM ? &range->from_ns : &range->to_ns);
+    default:
+        return is_text_option(option) ? text_option_apply(&options->text, option, optarg)
+                                      : parse_terms(known, optarg, analysis->filter);
+    }
+}
+
+static bool check_together(const ReportOptions *options, const Analysis *analysis, TimeRange range)
+{
+    bool chooses_parts = options->text.by_line;
+    for (int part = 0; part < PARTS; part++)
+        chooses_parts |= options->text.parts[part].asked || options->text.parts[part].refused;
+    if (range.from_ns >= range.to_ns)
+        message("--to must be later than --from, which is 0 unless given");
+    else if (chooses_parts && options->format->write != write_text)
+        message("-p, -q, -l, -A and their kin choose parts of the text, not of --format=%s; --focus and --ignore work "
+                "in all",
+                options->format->name);
+    else if (chooses_parts && analysis->groups->grouping != GROUP_NONE)
+        message(
+            "--by replaces the tables that -p, -q, -l, -A and their kin choose; a filter such as --thread keeps them");
+    else
+        return true;
+    return false;
+}
+
 bool report_options_parse(int argc, char **argv, ReportOptions *options, Analysis *analysis)
 {
     static char *default_paths[] = {DEFAULT_PROFILE, NULL};
+    g_autoptr(GArray) table = g_array_new(TRUE, FALSE, sizeof(struct option));
+    g_array_append_vals(table, KNOWN, G_N_ELEMENTS(KNOWN));
+    for (const struct option *option = TEXT_OPTIONS; option->name; option++)
+        g_array_append_vals(table, option, 1);
+    const struct option *known = &g_array_index(table, struct option, 0);
+
     TimeRange range = {0, TIME_RANGE_NO_END};
-    bool valid = true;
-    *options = (ReportOptions){.format = report_format_find("text")};
-    for (int option, index = 0; valid && (option = getopt_long(argc, argv, ":o:h", KNOWN, &index)) != -1;) {
-        if (option == 'o') {
-            options->output = optarg;
-        } else if (option == 'h') {
-            options->help = true;
-        } else if (option == FORMAT) {
-            valid = parse_format(optarg, &options->format);
-        } else if (option == BY) {
-            valid = parse_grouping(optarg, &analysis->groups->grouping);
-        } else if (option == HOST_ONLY || option == GPU_ONLY) {
-            valid = parse_sides(option == HOST_ONLY ? SIDES_HOST : SIDES_GPU, &analysis->sides);
-        } else if (option == FROM || option == TO) {
-            valid = parse_seconds(KNOWN[index].name, optarg, option == FROM ? &range.from_ns : &range.to_ns);
-        } else if (option >= KEEP) {
-            valid = parse_terms(&KNOWN[index], optarg, analysis->filter);
-        } else {
+    *options = (ReportOptions){
+        .format = report_format_find("text"), .text = text_options_defaults(), .source_map = source_map_create()};
+    for (int option, index = 0; (option = getopt_long(argc, argv, ":o:hI:" TEXT_SHORT_OPTIONS, known, &index)) != -1;) {
+        if (option == '?' || option == ':')
             message_bad_option(option, argv);
-            valid = false;
-        }
-    }
-    if (valid && range.from_ns >= range.to_ns) {
-        message("--to must be later than --from, which is 0 unless given");
-        return false;
+        if (option == '?' || option == ':' || !apply(option, &known[index], options, analysis, &range))
+            return false;
     }
     filter_set_range(analysis->filter, range);
     options->paths = optind < argc ? argv + optind : default_paths;
-    return valid;
+    return check_together(options, analysis, range);
+}
+
+void report_options_clear(ReportOptions *options)
+{
+    text_choices_clear(&options->text);
+    source_map_destroy(options->source_map);
 }

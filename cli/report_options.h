@@ -5,10 +5,16 @@
 typedef struct {
     const char *output;
     const ReportFormat *format;
+    TextChoices text;
+    SourceMap *source_map;
+    bool mangled;
     bool help;
     char **paths; /* Ended by NULL; borrowed. */
 } ReportOptions;
 
-/* Sets the sides, filter and grouping of `analysis`. False after a message. */
+/* Sets the sides, filter and grouping of `analysis`. False after a message; either way `options` must be cleared. */
 bool report_options_parse(int argc, char **argv, ReportOptions *options, Analysis *analysis);
+void report_options_clear(ReportOptions *options);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(ReportOptions, report_options_clear)
+
 void report_options_print_help(void);

@@ -32,6 +32,7 @@ void analysis_destroy(Analysis *analysis)
     filter_destroy(analysis->filter);
     groups_destroy(analysis->groups);
     line_times_destroy(analysis->lines);
+    instruction_times_destroy(analysis->instructions);
     ranks_destroy(analysis->ranks);
     summary_clear(&analysis->summary);
     function_table_destroy(analysis->table);
@@ -114,6 +115,8 @@ void analysis_finish(Analysis *analysis)
     if (analysis->lines)
         line_times_finish(analysis->lines, analysis->functions);
     migrations_finish(analysis->migrations);
+    if (analysis->instructions)
+        instruction_times_finish(analysis->instructions);
     analysis->blocked_calls = blocked_calls_list(analysis->graph, analysis->by_self);
     groups_finish(analysis->groups);
     ranks_finish(analysis->ranks, &analysis->summary);

@@ -4,7 +4,7 @@
 #include "report/call_counts.h"
 #include "report/filter.h"
 #include "report/groups.h"
-#include "report/line_times.h"
+#include "report/instruction_times.h"
 #include "report/migrations.h"
 #include "report/ranks.h"
 #include "report/tally_watcher.h"
@@ -27,8 +27,9 @@ typedef struct {
     Sides sides;
     Filter *filter;
     Groups *groups;
-    LineTimes *lines;     /* NULL unless it is set before the first profile. The analysis then owns it. */
-    TallyWatcher watcher; /* All NULL unless it is set by then. */
+    LineTimes *lines;               /* NULL unless it is set before the first profile. The analysis then owns it. */
+    TallyWatcher watcher;           /* All NULL unless it is set by then. */
+    InstructionTimes *instructions; /* Like `lines`, which it needs. */
 
     Summary summary;
     Ranks *ranks; /* To be shown if the summary is concurrent. */

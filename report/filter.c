@@ -93,7 +93,7 @@ bool filter_is_active(const Filter *filter)
 
 bool filter_has(const Filter *filter, FilterKind kind)
 {
-    return filter->terms[kind]->len > 0;
+    return filter->terms[kind]->len > 0 || (kind == FILTER_FUNCTION && filter->terms[FILTER_NAMED_RANGE]->len > 0);
 }
 
 bool filter_has_range(const Filter *filter)
@@ -203,16 +203,32 @@ static FilterMatch match_function(Filter *filter, Function *function)
     return match;
 }
 
+static FilterMatch match_named_range(Filter *filter, const Function *row)
+{
+    static const char prefix[] = "<range ";
+    if (row->module || !g_str_has_prefix(row->name, prefix) || !g_str_has_suffix(row->name, ">"))
+        return FILTER_NO_MATCH;
+    char *name = g_strndup(row->name + strlen(prefix), strlen(row->name) - strlen(prefix) - 1);
+    FilterMatch match = match_name(filter, FILTER_NAMED_RANGE, name);
+    g_hash_table_add(filter->seen_names[FILTER_NAMED_RANGE], name);
+    return match;
+}
+
+static FilterMatch both(FilterMatch a, FilterMatch b)
+{
+    return (a | b) & FILTER_IGNORE ? FILTER_IGNORE : a & b;
+}
+
 FilterMatch filter_path(Filter *filter, const GPtrArray *path, const char *module)
 {
-    FilterMatch functions = FILTER_NO_MATCH;
-    for (guint i = 0; filter_has(filter, FILTER_FUNCTION) && i < path->len; i++)
+    FilterMatch functions = FILTER_NO_MATCH, ranges = FILTER_NO_MATCH;
+    for (guint i = 0; filter->terms[FILTER_FUNCTION]->len > 0 && i < path->len; i++)
         functions |= match_function(filter, path->pdata[i]);
-    functions = verdict(filter, FILTER_FUNCTION, functions);
-    if (!filter_has(filter, FILTER_MODULE))
-        return functions;
-    FilterMatch modules = verdict(filter, FILTER_MODULE, match_module(filter, module));
-    return (functions | modules) & FILTER_IGNORE ? FILTER_IGNORE : functions & modules;
+    for (guint i = 0; filter_has(filter, FILTER_NAMED_RANGE) && i < path->len; i++)
+        ranges |= match_named_range(filter, path->pdata[i]);
+    FilterMatch match = both(verdict(filter, FILTER_FUNCTION, functions), verdict(filter, FILTER_NAMED_RANGE, ranges));
+    return filter_has(filter, FILTER_MODULE) ? both(match, verdict(filter, FILTER_MODULE, match_module(filter, module)))
+                                             : match;
 }
 
 GPtrArray *filter_complaints(const Filter *filter)
@@ -220,7 +236,8 @@ GPtrArray *filter_complaints(const Filter *filter)
     static const char *const nouns[] = {[FILTER_THREAD] = "thread",
                                         [FILTER_PROCESS] = "process",
                                         [FILTER_MODULE] = "module that has time",
-                                        [FILTER_FUNCTION] = "function that has time"};
+                                        [FILTER_FUNCTION] = "function that has time",
+                                        [FILTER_NAMED_RANGE] = "range that has time"};
     GPtrArray *lines = g_ptr_array_new_with_free_func(g_free);
     for (int kind = 0; kind < FILTER_KINDS; kind++) {
         for (guint i = 0; i < filter->terms[kind]->len; i++) {

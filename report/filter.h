@@ -4,7 +4,14 @@
 #pragma once
 #include "report/function_table.h"
 
-typedef enum { FILTER_THREAD, FILTER_PROCESS, FILTER_MODULE, FILTER_FUNCTION, FILTER_KINDS } FilterKind;
+typedef enum {
+    FILTER_THREAD,
+    FILTER_PROCESS,
+    FILTER_MODULE,
+    FILTER_FUNCTION,
+    FILTER_NAMED_RANGE, /* The NAME of a row <range NAME>. */
+    FILTER_KINDS
+} FilterKind;
 
 /* Of one term or several, so they combine. */
 typedef enum { FILTER_NO_MATCH = 0, FILTER_KEEP = 1, FILTER_IGNORE = 2 } FilterMatch;
@@ -27,6 +34,7 @@ void filter_add(Filter *filter, FilterKind kind, FilterMatch effect, const char 
 void filter_set_range(Filter *filter, TimeRange range);
 
 bool filter_is_active(const Filter *filter);
+/* Named ranges are rows of call paths, so they count as FILTER_FUNCTION too. */
 bool filter_has(const Filter *filter, FilterKind kind);
 bool filter_has_range(const Filter *filter);
 TimeRange filter_range(const Filter *filter);

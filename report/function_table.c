@@ -7,12 +7,14 @@ struct FunctionTable {
     GPtrArray *functions, *shown;
     GHashTable *by_identity;
     GHashTable *texts; /* As given -> as shown, for what many functions share. */
+    bool mangled;
 };
 
 static void function_destroy(gpointer data)
 {
     Function *function = data;
     g_free(function->name);
+    g_free(function->plain_name);
     g_free(function->signature);
     g_ptr_array_unref(function->callers);
     g_ptr_array_unref(function->callees);
@@ -21,7 +23,7 @@ static void function_destroy(gpointer data)
 
 FunctionTable *function_table_create(void)
 {
-    FunctionTable *table = g_new(FunctionTable, 1);
+    FunctionTable *table = g_new0(FunctionTable, 1);
     table->functions = g_ptr_array_new_with_free_func(function_destroy);
     table->shown = g_ptr_array_new();
     table->by_identity = g_hash_table_new_full(text_hash, g_str_equal, g_free, NULL);
@@ -38,6 +40,11 @@ void function_table_destroy(FunctionTable *table)
     g_hash_table_unref(table->by_identity);
     g_hash_table_unref(table->texts);
     g_free(table);
+}
+
+void function_table_keep_mangled(FunctionTable *table)
+{
+    table->mangled = true;
 }
 
 const char *function_table_text(FunctionTable *table, const char *text)
@@ -60,6 +67,7 @@ static Function *intern(FunctionTable *table, char *identity, Function given)
     function = g_new(Function, 1);
     *function = (Function){
         .name = display_text(given.name),
+        .plain_name = display_text(given.name),
         .signature = display_text(given.signature ? given.signature : given.name),
         .module = given.module,
         .file = given.file,
@@ -104,7 +112,7 @@ Function *function_table_host(FunctionTable *table, const Profile *profile, Prof
                                      (const void *)function_table_text(table, binary), row->name,
                                      row->signature ? row->signature : "");
     return intern(table, identity,
-                  (Function){.name = (char *)row->name,
+                  (Function){.name = (char *)(table->mangled && row->symbol ? row->symbol : row->name),
                              .signature = (char *)row->signature,
                              .module = (char *)function_table_text(table, module->name),
                              .file = (char *)shown_file,
@@ -114,7 +122,7 @@ Function *function_table_host(FunctionTable *table, const Profile *profile, Prof
 
 Function *function_table_task(FunctionTable *table, const TaskRow *task)
 {
-    g_autofree char *name = g_strconcat(GPU_PREFIX, task->name, NULL);
+    g_autofree char *name = g_strconcat(GPU_PREFIX, table->mangled ? task->symbol : task->name, NULL);
     g_autofree char *signature = task->signature ? g_strconcat(GPU_PREFIX, task->signature, NULL) : NULL;
     return intern(table, g_strconcat("gpu\n", task->symbol, NULL),
                   (Function){.name = name, .signature = signature, .on_gpu = true});

@@ -7,7 +7,8 @@
 #define GPU_PREFIX "[gpu] "
 
 typedef struct Function {
-    char *name; /* Unique once the table is finished. */
+    char *name;       /* Unique once the table is finished. */
+    char *plain_name; /* Without what tells namesakes apart. */
     char *signature;
     char *module, *file;     /* The table owns these. */
     bool in_several_modules; /* `module` is then the first. */
@@ -43,6 +44,9 @@ typedef struct FunctionTable FunctionTable;
 
 FunctionTable *function_table_create(void);
 void function_table_destroy(FunctionTable *table);
+
+/* Before the first row: names are then linkage names, where the profile has them. */
+void function_table_keep_mangled(FunctionTable *table);
 
 /* The results live as long as the table. */
 Function *function_table_host(FunctionTable *table, const Profile *profile, ProfileId function);

@@ -4,9 +4,9 @@
 #include "report/text_hash.h"
 
 typedef struct {
-    LineCall call;
-    const LineTime *from;
-} CallEntry;
+    SourceFile *file;
+    uint32_t line;
+} Definition;
 
 static guint row_hash(gconstpointer data)
 {
@@ -22,19 +22,18 @@ static gboolean row_equal(gconstpointer a, gconstpointer b)
 
 static guint call_hash(gconstpointer data)
 {
-    const CallEntry *entry = data;
-    return number_key_hash(NUMBER_KEY((uintptr_t)entry->from * 31 + (uintptr_t)entry->call.callee));
+    const LineCall *call = data;
+    return number_key_hash(NUMBER_KEY((uintptr_t)call->from * 31 + (uintptr_t)call->callee));
 }
 
 static gboolean call_equal(gconstpointer a, gconstpointer b)
 {
-    const CallEntry *left = a, *right = b;
-    return left->from == right->from && left->call.callee == right->call.callee;
+    const LineCall *left = a, *right = b;
+    return left->from == right->from && left->callee == right->callee;
 }
 
-static void row_destroy(gpointer data)
+void line_time_destroy(LineTime *row)
 {
-    LineTime *row = data;
     g_clear_pointer(&row->calls, g_ptr_array_unref);
     g_clear_pointer(&row->stalls, g_ptr_array_unref);
     g_free(row);
@@ -58,8 +57,9 @@ LineTimes *line_times_create(const SourceMap *map)
         .rows = g_ptr_array_new(),
         .files = g_ptr_array_new(),
         .files_by_path = g_hash_table_new_full(text_hash, g_str_equal, NULL, file_destroy),
-        .rows_by_key = g_hash_table_new_full(row_hash, row_equal, row_destroy, NULL),
+        .rows_by_key = g_hash_table_new_full(row_hash, row_equal, (GDestroyNotify)line_time_destroy, NULL),
         .calls_by_key = g_hash_table_new_full(call_hash, call_equal, g_free, NULL),
+        .definitions = g_hash_table_new_full(NULL, NULL, NULL, g_free),
         .functions_by_id = g_hash_table_new(number_key_hash, NULL),
         .files_by_id = g_hash_table_new(number_key_hash, NULL),
     };
@@ -75,14 +75,19 @@ void line_times_destroy(LineTimes *times)
     g_hash_table_unref(times->files_by_path);
     g_hash_table_unref(times->rows_by_key);
     g_hash_table_unref(times->calls_by_key);
+    g_hash_table_unref(times->definitions);
     g_hash_table_unref(times->functions_by_id);
     g_hash_table_unref(times->files_by_id);
     g_free(times);
 }
 
-void line_times_begin_profile(LineTimes *times, const Profile *profile)
+SourceFile *line_times_file(const LineTimes *times, const char *path)
 {
-    g_hash_table_remove_all(times->functions_by_id);
+    return path ? g_hash_table_lookup(times->files_by_path, path) : NULL;
+}
+
+static void index_files(LineTimes *times, const Profile *profile)
+{
     g_hash_table_remove_all(times->files_by_id);
     PROFILE_FOR_EACH (SourceRow, source, profile, TABLE_SOURCE) {
         g_autofree char *path = display_text(source->path);
@@ -97,6 +102,26 @@ void line_times_begin_profile(LineTimes *times, const Profile *profile)
         else if (source->sha256 && !g_str_equal(file->sha256, source->sha256))
             file->sha256[0] = '\0';
         g_hash_table_insert(times->files_by_id, NUMBER_KEY(source->id), file);
+    }
+}
+
+static Function *function_of(LineTimes *times, const Profile *profile, FunctionTable *table, ProfileId id)
+{
+    Function *function = g_hash_table_lookup(times->functions_by_id, NUMBER_KEY(id));
+    if (!function)
+        g_hash_table_insert(times->functions_by_id, NUMBER_KEY(id), function = function_table_host(table, profile, id));
+    return function;
+}
+
+void line_times_begin_profile(LineTimes *times, const Profile *profile, FunctionTable *table)
+{
+    index_files(times, profile);
+    g_hash_table_remove_all(times->functions_by_id);
+    PROFILE_FOR_EACH (FunctionRow, row, profile, TABLE_FUNCTION) {
+        Definition definition = {g_hash_table_lookup(times->files_by_id, NUMBER_KEY(row->source)), row->line};
+        if (definition.line)
+            g_hash_table_insert(times->definitions, function_of(times, profile, table, row->id),
+                                g_memdup2(&definition, sizeof definition));
     }
 }
 
@@ -128,15 +153,20 @@ static void add_once(const LineTimes *times, uint64_t *last_path, uint64_t *tota
     *last_path = times->paths;
 }
 
-static void add_call(LineTimes *times, LineTime *from, const Function *callee, uint64_t ns)
+static void add_call(LineTimes *times, LineTime *from, const Function *callee, const Function *leaf, uint64_t ns)
 {
-    CallEntry key = {{.callee = callee}, from}, *entry = g_hash_table_lookup(times->calls_by_key, &key);
-    if (!entry) {
-        g_hash_table_add(times->calls_by_key, entry = g_memdup2(&key, sizeof key));
+    LineCall key = {.callee = callee, .from = from}, *call = g_hash_table_lookup(times->calls_by_key, &key);
+    if (!call) {
+        g_hash_table_add(times->calls_by_key, call = g_memdup2(&key, sizeof key));
         from->calls = from->calls ? from->calls : g_ptr_array_new();
-        g_ptr_array_add(from->calls, &entry->call);
+        g_ptr_array_add(from->calls, call);
     }
-    add_once(times, &entry->call.last_path, &entry->call.total_ns, ns);
+    if (call->last_path == times->paths)
+        return;
+    call->last_path = times->paths;
+    call->total_ns += ns;
+    call->self_ns += leaf == callee ? ns : 0;
+    call->gpu_ns += leaf->on_gpu ? ns : 0;
 }
 
 static void add_self(LineTime *row, uint64_t ns)
@@ -164,17 +194,6 @@ static GPtrArray *list_locations(const Profile *profile, const StackFolder *fold
     return locations;
 }
 
-static const Function *function_at(LineTimes *times, const Profile *profile, FunctionTable *table,
-                                   const LocationRow *location)
-{
-    Function *function = g_hash_table_lookup(times->functions_by_id, NUMBER_KEY(location->function));
-    if (!function) {
-        function = function_table_host(table, profile, location->function);
-        g_hash_table_insert(times->functions_by_id, NUMBER_KEY(location->function), function);
-    }
-    return function;
-}
-
 /* Folding only drops locations and adds labels, so a path's functions are found in their order. */
 void line_times_locate(LineTimes *times, const Profile *profile, FunctionTable *table, const StackFolder *folder,
                        ProfileId stack, const GPtrArray *path, GPtrArray *rows)
@@ -186,7 +205,8 @@ void line_times_locate(LineTimes *times, const Profile *profile, FunctionTable *
         const Function *function = path->pdata[i];
         const LocationRow *found = NULL;
         while (function->module && left > 0 && !found)
-            if (function_at(times, profile, table, locations->pdata[--left]) == function)
+            if (function_of(times, profile, table, ((const LocationRow *)locations->pdata[--left])->function) ==
+                function)
                 found = locations->pdata[left];
         if (!found && i + 1 == path->len)
             break;
@@ -207,16 +227,10 @@ void line_times_add_path(LineTimes *times, const Profile *profile, FunctionTable
         if (row->in_file)
             add_once(times, &row->in_file->last_path, &row->in_file->total_ns, ns);
         if (i + 1 < path->len)
-            add_call(times, row, path->pdata[i + 1], ns);
+            add_call(times, row, path->pdata[i + 1], path->pdata[path->len - 1], ns);
         else
             add_self(row, ns);
     }
-}
-
-static int compare_stalls(gconstpointer a, gconstpointer b)
-{
-    uint64_t left = (*(Stall *const *)a)->samples, right = (*(Stall *const *)b)->samples;
-    return (left < right) - (left > right);
 }
 
 static void add_site(LineTime *row, const StallSite *site, uint64_t ns)
@@ -224,17 +238,7 @@ static void add_site(LineTime *row, const StallSite *site, uint64_t ns)
     row->total_ns += ns;
     row->pc_samples += site->samples;
     row->text = row->file ? site->text : NULL;
-    row->stalls = row->stalls ? row->stalls : g_ptr_array_new_with_free_func(g_free);
-    for (guint i = 0; i < site->stalls->len; i++) {
-        const Stall *stall = site->stalls->pdata[i];
-        guint at = 0;
-        while (at < row->stalls->len && !g_str_equal(((Stall *)row->stalls->pdata[at])->reason, stall->reason))
-            at++;
-        if (at == row->stalls->len)
-            g_ptr_array_add(row->stalls, g_memdup2(&(Stall){stall->reason, 0}, sizeof(Stall)));
-        ((Stall *)row->stalls->pdata[at])->samples += stall->samples;
-    }
-    g_ptr_array_sort(row->stalls, compare_stalls);
+    stalls_add_all(&row->stalls, site->stalls);
 }
 
 static void divide_kernel(LineTimes *times, const Function *kernel)
@@ -246,13 +250,21 @@ static void divide_kernel(LineTimes *times, const Function *kernel)
         samples += site->samples;
         uint64_t ns = (uint64_t)((long double)kernel->self_ns * ((long double)samples / detail->samples)) - given_ns;
         given_ns += ns;
-        SourceFile *file = site->file ? g_hash_table_lookup(times->files_by_path, site->file) : NULL;
-        LineTime *row = row_at(times, kernel, file, site->line);
+        LineTime *row = row_at(times, kernel, line_times_file(times, site->file), site->line);
         add_self(row, ns);
         add_site(row, site, ns);
         if (row->in_file)
             add_site(row->in_file, site, ns);
     }
+}
+
+static void add_entries(LineTimes *times, const Function *function)
+{
+    const Definition *definition = g_hash_table_lookup(times->definitions, function);
+    LineTime *row = row_at(times, function, definition ? definition->file : NULL, definition ? definition->line : 0);
+    row->entries = function->calls;
+    if (row->in_file)
+        row->in_file->entries += function->calls;
 }
 
 static int compare_rows(gconstpointer a, gconstpointer b)
@@ -299,9 +311,13 @@ static void add_remainders(LineTimes *times, const GPtrArray *functions)
 
 void line_times_finish(LineTimes *times, const GPtrArray *functions)
 {
-    for (guint i = 0; i < functions->len; i++)
-        if (((const Function *)functions->pdata[i])->detail)
-            divide_kernel(times, functions->pdata[i]);
+    for (guint i = 0; i < functions->len; i++) {
+        const Function *function = functions->pdata[i];
+        if (function->detail)
+            divide_kernel(times, function);
+        else if (function->calls)
+            add_entries(times, function);
+    }
     add_remainders(times, functions);
     g_ptr_array_sort(times->rows, compare_rows);
     g_ptr_array_sort(times->files, compare_files);

@@ -1,7 +1,7 @@
 /* The time that the filter keeps, by function, file and line. It keeps no pointer into a profile. */
 #pragma once
 #include "report/source_text.h"
-#include "report/task_detail.h"
+#include "report/stall_list.h"
 
 typedef struct {
     char *path;     /* Fit to show. */
@@ -14,8 +14,9 @@ typedef struct {
 /* The time under the calls or launches of `callee` on one line, inlined ones too. Recursion counts once. */
 typedef struct {
     const Function *callee;
-    uint64_t total_ns;
-    uint64_t last_path; /* private */
+    const struct LineTime *from;
+    uint64_t self_ns, total_ns, gpu_ns; /* As in an Arc. */
+    uint64_t last_path;                 /* private */
 } LineCall;
 
 typedef struct LineTime {
@@ -24,16 +25,18 @@ typedef struct LineTime {
     uint32_t line;
     /* A kernel's time is divided by its PC samples. The total adds what the line calls and launches. */
     uint64_t self_ns, total_ns;
+    uint64_t entries; /* On the line where a host function is defined: its calls, if they were counted. */
     GPtrArray *calls; /* LineCalls; NULL if none, and in a file's sums. */
 
     uint64_t pc_samples;
     GPtrArray *stalls; /* Stalls, largest first; NULL if none. */
     const char *text;  /* As the profile kept it, which it does for GPU code; else NULL. */
 
-    /* private */
-    struct LineTime *in_file;
-    uint64_t last_path;
+    struct LineTime *in_file; /* The file's sum for this line; NULL in such a sum, or with no file. */
+    uint64_t last_path;       /* private */
 } LineTime;
+
+void line_time_destroy(LineTime *row);
 
 typedef struct {
     const SourceMap *map; /* Borrowed; may be NULL. */
@@ -43,7 +46,7 @@ typedef struct {
     GPtrArray *files; /* SourceFiles that have rows, by self time. */
 
     /* private */
-    GHashTable *files_by_path, *rows_by_key, *calls_by_key, *functions_by_id, *files_by_id;
+    GHashTable *files_by_path, *rows_by_key, *calls_by_key, *definitions, *functions_by_id, *files_by_id;
     uint64_t paths;
 } LineTimes;
 
@@ -51,7 +54,7 @@ LineTimes *line_times_create(const SourceMap *map);
 void line_times_destroy(LineTimes *times);
 
 /* Before each profile's paths. */
-void line_times_begin_profile(LineTimes *times, const Profile *profile);
+void line_times_begin_profile(LineTimes *times, const Profile *profile, FunctionTable *table);
 
 /* `path` holds the Functions that `stack` was folded to, outermost first. */
 void line_times_add_path(LineTimes *times, const Profile *profile, FunctionTable *table, const StackFolder *folder,
@@ -63,3 +66,6 @@ void line_times_locate(LineTimes *times, const Profile *profile, FunctionTable *
 
 /* Once the Functions have their times and their details are finished. */
 void line_times_finish(LineTimes *times, const GPtrArray *functions);
+
+/* Any file that a profile names, by its path as shown; NULL if there is none. */
+SourceFile *line_times_file(const LineTimes *times, const char *path);

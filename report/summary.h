@@ -29,6 +29,7 @@ typedef struct {
     uint32_t cpus;         /* 0 if the profiles differ. */
     unsigned perf_profiles, ptrace_profiles, blocked_profiles;
     bool concurrent; /* The profiles are ranks of one job. */
+    bool from_gmon;  /* There were no stacks, so all but self times are estimates; nor a wall time or an exit. */
 
     uint64_t wall_ns, cpu_ns, gpu_ns, gpu_busy_ns, gpu_wait_ns, sampled_ns, unsampled_ns;
     uint64_t spinning_ns;

@@ -17,7 +17,9 @@ Tally tally_begin(Analysis *analysis, const Profile *profile)
     tally.range.from_ns += tally.range.from_ns ? start_ns : 0;
     tally.range.to_ns += start_ns;
     if (analysis->lines)
-        line_times_begin_profile(analysis->lines, profile);
+        line_times_begin_profile(analysis->lines, profile, analysis->table);
+    if (analysis->instructions)
+        instruction_times_begin_profile(analysis->instructions, profile);
     return tally;
 }
 
@@ -109,4 +111,8 @@ void tally_lines(Tally *tally, ProfileId stack, uint64_t ns)
     Analysis *analysis = tally->analysis;
     if (analysis->lines)
         line_times_add_path(analysis->lines, tally->profile, analysis->table, tally->folder, stack, tally->path, ns);
+    if (analysis->instructions && stack)
+        instruction_times_add_host(analysis->instructions, tally->profile, analysis->table, tally->folder,
+                                   ((const StackRow *)profile_row(tally->profile, TABLE_STACK, stack))->frame,
+                                   tally->path->pdata[tally->path->len - 1], ns);
 }

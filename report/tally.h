@@ -35,5 +35,5 @@ uint64_t tally_overlap_ns(const Tally *tally, uint64_t start_ns, uint64_t end_ns
 /* Adds self time to a node of the graph, and to its group and rank. `charge` has the time and its row. */
 void tally_charge(Tally *tally, CallNode *node, const char *module, ProfileId thread, Charge charge);
 
-/* Adds time to the lines of `path`, folded from `stack`, if the analysis has line times. */
+/* Adds time to the lines and the instruction of `path`, folded from `stack`, if the analysis has such times. */
 void tally_lines(Tally *tally, ProfileId stack, uint64_t ns);

@@ -3,6 +3,9 @@
 #include <inttypes.h>
 
 #include "report/display_text.h"
+#include "report/text_parts.h"
+
+static const TextChoices USUAL_CHOICES;
 
 void page_end_line(const Page *page, int used, const char *name, const char *suffix)
 {
@@ -56,6 +59,10 @@ static void write_page(Page page)
 {
     page.decimals = page_decimals(page.analysis);
     write_summary(&page);
+    if (text_choices_are_exclusive(page.choices)) {
+        write_chosen_parts(&page);
+        return;
+    }
     if (page.analysis->groups->grouping != GROUP_NONE) {
         write_groups(&page);
         return;
@@ -72,10 +79,15 @@ static void write_page(Page page)
 
 void write_text(const Analysis *analysis, FILE *out)
 {
-    write_page((Page){.analysis = analysis, .out = out});
+    write_chosen_text(analysis, &USUAL_CHOICES, out);
+}
+
+void write_chosen_text(const Analysis *analysis, const TextChoices *choices, FILE *out)
+{
+    write_page((Page){.analysis = analysis, .choices = choices, .out = out});
 }
 
 void write_short_text(const Analysis *analysis, int width, FILE *out)
 {
-    write_page((Page){.analysis = analysis, .out = out, .brief = true, .width = width});
+    write_page((Page){.analysis = analysis, .choices = &USUAL_CHOICES, .out = out, .brief = true, .width = width});
 }

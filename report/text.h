@@ -4,6 +4,7 @@
 
 typedef struct {
     const Analysis *analysis;
+    const TextChoices *choices;
     FILE *out;
     bool brief;   /* Only what matters most. */
     int width;    /* To cut names to; 0 for never. */

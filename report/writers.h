@@ -2,9 +2,10 @@
 #pragma once
 #include <stdio.h>
 
-#include "report/analysis.h"
+#include "report/text_choices.h"
 
 void write_text(const Analysis *analysis, FILE *out);
+void write_chosen_text(const Analysis *analysis, const TextChoices *choices, FILE *out);
 
 /* One or two screens of what matters most, with names cut to `width` columns. */
 void write_short_text(const Analysis *analysis, int width, FILE *out);
