@@ -177,11 +177,7 @@ function changesTable({functions, letter}, graph) {
         'Self time',
         columns,
         functions.map(({name}) => name),
-        {
-            sortBy: columns[2],
-            select: row => graph.search.set(exactQuery(functions[row].name)),
-            open: () => graph.goToMatch(1),
-        },
+        {sortBy: columns[2], select: row => graph.markFunction(functions[row].name), open: () => graph.goToMatch(1)},
     );
     table.element.append(
         keyHints([

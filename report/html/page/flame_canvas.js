@@ -78,7 +78,8 @@ class FlameCanvas {
      * @param {Matches | null} matches
      */
     colourOf({node, narrow}, isAboveZoom, zoom, matches) {
-        if (narrow) return matches && narrow.some(child => matches.holders[child]) ? 'match-within' : 'faded';
+        if (narrow && !matches) return this.style.colour(narrow[0], zoom);
+        if (narrow) return narrow.some(child => matches?.holders[child]) ? 'match' : 'label';
         if (matches) return node !== ROOT && matches.functions[this.tree.functions[node]] ? 'match' : 'label';
         return isAboveZoom ? 'faded' : this.style.colour(node, zoom);
     }
@@ -95,7 +96,9 @@ class FlameCanvas {
         const x = Math.round(box.x),
             width = Math.max(Math.round(box.x + box.width) - x - 1, 1);
         context.fillStyle = this.colour(colour);
+        context.globalAlpha = box.narrow ? 0.5 : 1;
         context.fillRect(x, y, width, FLAME_ROW - 1);
+        context.globalAlpha = 1;
         if (!box.narrow && tree.kind(box.node) === 'gpu' && (this.style.underlinesGpu || colour !== 'gpu')) {
             context.fillStyle = this.colour('gpu-strong');
             context.fillRect(x, y + FLAME_ROW - 1 - UNDERLINE, width, UNDERLINE);
@@ -105,7 +108,7 @@ class FlameCanvas {
         if (room < 3) return;
         const name = box.narrow ? plural(box.narrow.length, 'narrow frame') : tree.name(box.node);
         const figure = box.narrow ? '' : this.style.figure(box.node);
-        context.fillStyle = this.colour(box.narrow ? 'muted' : 'text');
+        context.fillStyle = this.colour('text');
         context.textAlign = 'left';
         context.fillText(cutName(name, room), x + PADDING, y + FLAME_ROW / 2, width - 2 * PADDING);
         if (name.length + 2 + figure.length <= room) {

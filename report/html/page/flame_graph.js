@@ -83,6 +83,9 @@ class FlameGraph {
             N: () => this.goToMatch(-1),
             f: () => this.status.querySelector('a')?.click(),
         });
+        frame.addEventListener('keydown', event => {
+            if (event.defaultPrevented) frame.scrollIntoView({block: 'nearest'});
+        });
         canvas.addEventListener('click', event => {
             const box = this.boxAt(event);
             if (box) this.zoomTo(box.node);
@@ -146,6 +149,8 @@ class FlameGraph {
     zoomTo(node) {
         this.zoom = this.selected = node;
         this.arrange();
+        const top = this.layout.zoomRow * FLAME_ROW;
+        if (top > this.frame.scrollTop + this.frame.clientHeight / 2) this.frame.scrollTop = top;
         this.select(node);
     }
 
@@ -207,6 +212,12 @@ class FlameGraph {
         this.frame.focus();
     }
 
+    /** @param {string} name Marks that function alone. */
+    markFunction(name) {
+        this.zoomTo(ROOT);
+        this.search.set(exactQuery(name));
+    }
+
     /** @param {MouseEvent} event */
     boxAt(event) {
         return this.layout.boxAt(Math.floor((event.offsetY + this.frame.scrollTop) / FLAME_ROW), event.offsetX);
@@ -233,6 +244,7 @@ class FlameGraph {
         const {clientWidth, clientHeight} = document.documentElement,
             below = event.clientY + GAP;
         tooltip.style.left = `${Math.max(Math.min(event.clientX + GAP, clientWidth - tooltip.offsetWidth - GAP), 0)}px`;
-        tooltip.style.top = `${below + tooltip.offsetHeight > clientHeight ? event.clientY - GAP - tooltip.offsetHeight : below}px`;
+        const above = event.clientY - GAP - tooltip.offsetHeight;
+        tooltip.style.top = `${below + tooltip.offsetHeight > clientHeight ? above : below}px`;
     }
 }

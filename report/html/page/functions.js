@@ -47,14 +47,11 @@ function arcSection(profile, id, others) {
  */
 function functionHeading(profile, id) {
     const calls = profile.calls[id] ? ` · ${plural(profile.calls[id], 'call')}` : '';
+    const [self, total] = [profile.selfNs, profile.totalNs].map(ns => profile.timeAndShare(ns[id]));
     return [
         element('h2', {class: 'code'}, profile.names[id]),
         element('p', {class: 'aside'}, profile.origin(id).join(' · ')),
-        element(
-            'p',
-            {},
-            `self ${profile.timeAndShare(profile.selfNs[id])} · total ${profile.timeAndShare(profile.totalNs[id])}${calls}`,
-        ),
+        element('p', {}, `self ${self} · total ${total}${calls}`),
     ];
 }
 
@@ -64,7 +61,7 @@ function functionHeading(profile, id) {
  */
 function flatColumns(profile) {
     const {selfNs, totalNs, calls, wholeNs, names} = profile,
-        width = Math.max(profile.seconds(wholeNs).length + 3, 10);
+        width = Math.max(profile.seconds(wholeNs).length + 3, 11);
     const perCall = (/** @type {number} */ id) => (calls[id] ? selfNs[id] / 1e9 / calls[id] : 0);
     const mostCalls = calls.reduce((most, count) => Math.max(most, count), 0);
     /** @type {(ns: Float64Array) => Column['cell']} */
@@ -93,9 +90,9 @@ function flatColumns(profile) {
     ];
     return [
         {title: 'Self', hint: selfHint, width: 10, cell: share(selfNs), key: id => selfNs[id]},
-        {title: 'Self s', hint: selfHint, width, cell: id => profile.seconds(selfNs[id]), key: id => selfNs[id]},
+        {title: 'Self (s)', hint: selfHint, width, cell: id => profile.seconds(selfNs[id]), key: id => selfNs[id]},
         {title: 'Total', hint: totalHint, width: 10, cell: share(totalNs), key: id => totalNs[id]},
-        {title: 'Total s', hint: totalHint, width, cell: id => profile.seconds(totalNs[id]), key: id => totalNs[id]},
+        {title: 'Total (s)', hint: totalHint, width, cell: id => profile.seconds(totalNs[id]), key: id => totalNs[id]},
         ...(mostCalls ? callColumns : []),
         {
             title: 'Name',
@@ -141,12 +138,13 @@ function functionsView(profile) {
             ['/', 'filter'],
         ]),
     );
+    const points = Math.max(100 * error, 0.1).toFixed(1);
     if (error > 0)
         table.element.append(
             element(
                 'p',
                 {class: 'aside'},
-                `Sampling error in the shares: at most ${Math.max(100 * error, 0.1).toFixed(1)} points, with 95% confidence.`,
+                `Sampling error in the shares: at most ${points} points, with 95% confidence.`,
             ),
         );
     return {

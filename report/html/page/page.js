@@ -17,9 +17,8 @@
 function showPage(title, header, possibleTabs) {
     const tabs = possibleTabs.filter(tab => tab !== false),
         main = element('main');
-    const links = tabs.map((tab, i) =>
-        element('a', {href: `#${tab.id}`}, tab.title, i < 9 && element('kbd', {'aria-hidden': 'true'}, String(i + 1))),
-    );
+    const links = tabs.map(tab => element('a', {href: `#${tab.id}`}, tab.title));
+    const hint = keyHints([[`1–${Math.min(tabs.length, 9)}`, 'change view']]);
     let current = tabs[0];
     const route = () => {
         const [id, argument = ''] = location.hash.slice(1).split('/');
@@ -35,7 +34,12 @@ function showPage(title, header, possibleTabs) {
 
     document.title = `${title} – gpprof`;
     document.body.append(
-        element('header', {}, header, tabs.length > 1 && element('nav', {class: 'tabs', 'aria-label': 'Views'}, links)),
+        element(
+            'header',
+            {},
+            header,
+            tabs.length > 1 && element('nav', {class: 'tabs', 'aria-label': 'Views'}, links, hint),
+        ),
         main,
     );
     addEventListener('hashchange', route);

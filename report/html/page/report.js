@@ -89,6 +89,7 @@ function overviewView(profile) {
             link: node => `#functions/${tree.functions[node]}`,
         },
     );
+    let wasShown = false;
     return {
         element: element(
             'div',
@@ -104,9 +105,12 @@ function overviewView(profile) {
         search: graph.search.input,
         go: id => {
             if (id !== null && id < profile.names.length) {
-                graph.search.set(exactQuery(profile.names[id]));
+                graph.markFunction(profile.names[id]);
                 graph.goToMatch(1);
+            } else if (wasShown) {
+                graph.frame.focus({preventScroll: true});
             }
+            wasShown = true;
         },
     };
 }

@@ -159,8 +159,8 @@ function rooflineView(profile) {
             element(
                 'p',
                 {class: 'aside'},
-                'Operations and bytes are counted in the PTX. They are bytes requested, before ' +
-                    'caches, so a kernel can lie above the slope. A kernel whose counts are not exact has only an intensity, ' +
+                'Operations and bytes are counted in the PTX. They are bytes requested, before caches, so a ' +
+                    'kernel can lie above the slope. A kernel whose counts are not exact has only an intensity, ' +
                     'drawn as a dashed line.',
             ),
             element('div', {class: 'panels'}, rooflinePlot(kernels), element('div', {}, table)),

@@ -1,6 +1,7 @@
 /* The source of the hot functions, with the time of each line and, in a kernel, why it stalls. */
 
 const STALL_COLOURS = 6;
+const LINES_IN_SIGHT = 25;
 
 /**
  * A kernel's main reasons have a colour each, which is the same on all of its lines.
@@ -18,8 +19,9 @@ function stallColour(source, reason) {
  * @param {number} length A share of the room.
  */
 function stallBar(source, stalls, length) {
+    const inKernelsOrder = source.stalls.flatMap(({reason}) => stalls.filter(stall => stall.reason === reason));
     return bar(
-        stalls.map(({reason, share}) => ({
+        inKernelsOrder.map(({reason, share}) => ({
             share: share * length,
             colour: stallColour(source, reason),
             title: `${reason} ${percentText(share, 1)}`,
@@ -59,6 +61,28 @@ function stallSection(profile, source) {
 }
 
 /**
+ * Buttons that go to the hottest rows of a long listing.
+ * @param {SourceLine[]} lines
+ * @param {HTMLTableElement} table
+ * @param {number} wholeNs
+ */
+function hottestLines(lines, table, wholeNs) {
+    const MOST = 5;
+    const hottest = [...lines.keys()]
+        .filter(i => lines[i].total_ns > 0)
+        .sort((a, b) => lines[b].total_ns - lines[a].total_ns);
+    const buttons = hottest.slice(0, MOST).map(i =>
+        button(`${lines[i].line}: ${percentText(lines[i].total_ns, wholeNs)}`, () => {
+            const row = table.tBodies[0].rows[i];
+            row.tabIndex = -1;
+            row.focus({preventScroll: true});
+            row.scrollIntoView({block: 'center'});
+        }),
+    );
+    return element('div', {class: 'toolbar hottest'}, 'Hottest lines', buttons);
+}
+
+/**
  * @param {Profile} profile
  * @param {HotSource} source
  * @param {Listing} listing
@@ -72,8 +96,8 @@ function listingSection(profile, source, {path, warning, lines}) {
     const seconds = (/** @type {number} */ ns) => (ns ? profile.seconds(ns) : '');
     const table = plainTable(
         [
-            '#Self s',
-            ...(hasCalls ? ['#Total s'] : []),
+            '#Self (s)',
+            ...(hasCalls ? ['#Total (s)'] : []),
             '#Share',
             hasStalls ? 'Stalls' : '',
             ...(hasStalls ? ['Mostly'] : []),
@@ -104,6 +128,7 @@ function listingSection(profile, source, {path, warning, lines}) {
         'section',
         {},
         element('h3', {class: 'code'}, path),
+        lines.length > LINES_IN_SIGHT && hottestLines(lines, table, profile.totalNs[id]),
         warning && element('p', {class: 'notice'}, warning),
         element('div', {class: 'listing', tabindex: 0, role: 'group', 'aria-label': baseName(path)}, table),
     );
@@ -152,11 +177,12 @@ function sourceView(profile) {
         element(
             'a',
             {href: `#source/${id}`, title: profile.names[id]},
-            element('span', {}, percentText(profile.selfNs[id], profile.wholeNs)),
+            [profile.selfNs, profile.totalNs].map(ns => element('span', {}, percentText(ns[id], profile.wholeNs))),
             profile.names[id],
         ),
     );
-    const list = element('nav', {class: 'picker', 'aria-label': 'Hot functions'}, links);
+    const headings = element('p', {}, element('span', {}, 'Self'), element('span', {}, 'Total'));
+    const list = element('nav', {class: 'picker', 'aria-label': 'Hot functions'}, headings, links);
     const content = element('div', {id: 'source'});
     let current = 0;
     const show = (/** @type {number} */ place) => {
@@ -181,7 +207,7 @@ function sourceView(profile) {
         element: element(
             'div',
             {class: 'with-picker'},
-            element('div', {}, element('h2', {}, 'By self time'), list, keyHints([['↑ ↓', 'move']])),
+            element('div', {}, element('h2', {}, 'Hot functions'), list, keyHints([['↑ ↓', 'move']])),
             content,
         ),
         go: id => show(id === null ? current : sources.findIndex(source => source.function === id)),

@@ -1,0 +1,99 @@
+#!/usr/bin/env bash
+# The HTML page. Each test makes pages, and a script of tests/browser/ then drives them in headless Chromium.
+# shellcheck source=tests/end_to_end/harness.sh
+. "$(dirname "$0")/harness.sh"
+# shellcheck source=tests/programs/views/known.sh
+. "$SOURCE/tests/programs/views/known.sh"
+
+export CHROMIUM=${CHROMIUM:-$(command -v chromium)}
+if [ -z "$CHROMIUM" ] || [ ! -d "$SOURCE/tests/browser/node_modules/playwright-core" ]; then
+    echo 'needs chromium, and npm ci in tests/browser'
+    exit 77
+fi
+
+browse() { HOME=$PWD node "$SOURCE/tests/browser/$1.js" >browser.log 2>&1 || fail "$(cat browser.log)"; }
+
+# make_page NAME PROFILE
+make_page() {
+    for format in html json folded; do gpprof report --format=$format -o "$1.$format" "$2"; done
+}
+
+# The known profile, with two notices, and with setup and the kernel on lines of a file.
+make_known_page() {
+    make_known_profile
+    printf 'one\r\ntwo /* caf\xe9 */\r\n\tthree(); /* </script> */\r\nfour' >app.c
+    sqlite3 -bail gpprof.out "PRAGMA synchronous = OFF; DELETE FROM source;
+        INSERT INTO notice (text) VALUES ('One notice.'), ('Another.');
+        INSERT INTO source (id, path, sha256) VALUES (1, '$PWD/app.c', '$(sha256sum <app.c | cut -d' ' -f1)');
+        UPDATE location SET source = 1, line = 4 WHERE id = 2;
+        INSERT INTO module (id, kind, name) VALUES (6, 1, 'cubin');
+        INSERT INTO function (id, module, name) VALUES (9, 6, 'stencil');
+        INSERT INTO frame (id, module, address) VALUES (9, 6, 0);
+        INSERT INTO location (id, frame, function, source, line) VALUES (9, 9, 9, 1, 3);
+        INSERT INTO pc_sample (process, task, frame, reason, count) VALUES (1, 1, 9, 'barrier', 6);
+        UPDATE pc_sample SET frame = 9"
+    make_page known gpprof.out
+}
+
+# main also calls 50,000 functions, and exp is under 3,000 frames of recursion.
+make_large_page() {
+    edited_copy large "UPDATE run SET user_ns = 8e9;
+        INSERT INTO function (id, module, name) SELECT 9 + value, 1, 'wide_' || value FROM generate_series(1, 50000);
+        INSERT INTO frame (id, module, address) SELECT id, 1, id FROM function WHERE id > 9;
+        INSERT INTO location (id, frame, function) SELECT id, id, id FROM frame WHERE id > 9;
+        INSERT INTO stack (caller, frame) SELECT 1, id FROM frame WHERE id > 9;
+        INSERT INTO sample (time_ns, thread, stack, weight_ns, flags) SELECT 51e9, 1, id, 8e4, 0 FROM stack WHERE id > 8;
+        INSERT INTO stack (id, caller, frame) SELECT 50008 + value, iif(value = 1, 3, 50007 + value), iif(value = 3000, 4, 3)
+            FROM generate_series(1, 3000);
+        UPDATE sample SET stack = 53008 WHERE stack IN (4, 8)"
+    gpprof report --format=html -o large.html large
+}
+
+test_flame_graph() {
+    make_known_page
+    browse flame_test
+}
+
+test_tables_and_source() {
+    make_known_page
+    make_large_page
+    echo 'a secret' >>app.c
+    make_page changed gpprof.out
+    expect_no_match changed.html 'secret|three\(\)'
+    edited_copy empty 'DELETE FROM sample; DELETE FROM operation; DELETE FROM operation_total; DELETE FROM pc_sample;
+        UPDATE run SET user_ns = 0, system_ns = 0'
+    make_page empty empty
+    browse report_test
+    { gpprof report --format=html large 2>err || true; } | head -n 1 >out
+    expect_no_match err .
+}
+
+test_names_stay_text() {
+    local table column sql=''
+    local text="'</script><!--<script><img src=x onerror=alert(1)>\"'';=\\&lt;' || char(10, 8232) || CAST(x'ff' AS TEXT)"
+    make_known_page
+    while IFS='|' read -r table column; do
+        sql+="UPDATE $table SET $column = coalesce($column, '') || $text;"
+    done < <(sqlite3 gpprof.out "SELECT t.name, c.name FROM sqlite_master t, pragma_table_info(t.name) c WHERE c.type = 'TEXT'")
+    edited_copy hostile "$sql"
+    make_page hostile hostile
+    cp hostile '<img src=x>'
+    gpprof compare --format=html gpprof.out '<img src=x>' >hostile-compare.html
+    for page in hostile.html hostile-compare.html; do iconv -f UTF-8 -t UTF-8 $page >/dev/null; done
+    browse safety_test
+}
+
+test_comparison() {
+    make_known_profile
+    mkdir a b
+    for run in 1 2 3; do
+        edited_copy a/$run.out "UPDATE run SET end_ns = end_ns + ${run}e6"
+        edited_copy b/$run.out "UPDATE run SET end_ns = 56e9 + ${run}e6, user_ns = 4.5e9;
+            UPDATE sample SET weight_ns = CASE stack WHEN 4 THEN 5e6 WHEN 2 THEN 2e7 ELSE weight_ns END;
+            UPDATE function SET name = 'store' WHERE name = 'save'; UPDATE module SET name = 'new' WHERE id = 1"
+    done
+    for format in html json; do gpprof compare --format=$format a b a >compare.$format; done
+    browse compare_test
+}
+
+run_tests "$@"
