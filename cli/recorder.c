@@ -212,6 +212,7 @@ static void record_ending(Recorder *recorder, const RecordOptions *options, uint
     run->end_ns = end_ns;
     run->exit_status = WIFEXITED(status) ? WEXITSTATUS(status) : 0;
     run->exit_signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
+    gpu_join_finish(recorder->join);
 }
 
 bool recorder_run(const RecordOptions *options, Recording *recording, int *wait_status, Program **running,

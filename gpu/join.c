@@ -1,6 +1,5 @@
 #include "gpu/join.h"
 
-#include "gpu/busy_time.h"
 #include "gpu/operations.h"
 #include "gpu/pc_samples.h"
 #include "gpu/record_log.h"
@@ -12,7 +11,7 @@ enum { HAND_OVER_NS = 120000000 };
 struct GpuJoin {
     GpuJoinOutput output;
     GPtrArray *processes;
-    GHashTable *busy_times;
+    Timeline *timeline;
     WaitTable *waits;
     TimeWindow window; /* All zero if there is none. */
 };
@@ -28,28 +27,20 @@ typedef struct {
 } Process;
 
 static const size_t MINIMUM_SIZES[RECORD_TYPES] = {
-    [RECORD_TEXT] = sizeof(TextRecord),
-    [RECORD_MAPPING] = sizeof(MappingRecord),
-    [RECORD_STACK] = sizeof(StackRecord),
-    [RECORD_DEVICE] = sizeof(DeviceRecord),
-    [RECORD_LAUNCH] = sizeof(LaunchRecord),
-    [RECORD_OPERATION] = sizeof(OperationRecord),
-    [RECORD_WAIT_BEGIN] = sizeof(WaitRecord),
-    [RECORD_WAIT_END] = sizeof(WaitRecord),
-    [RECORD_SET_UP] = sizeof(WaitRecord),
-    [RECORD_CALL_TOTAL] = sizeof(CallTotalRecord),
-    [RECORD_SAMPLING] = sizeof(SamplingRecord),
-    [RECORD_CODE_IMAGE] = sizeof(CodeImageRecord),
-    [RECORD_PC_SAMPLE] = sizeof(PcSampleRecord),
-    [RECORD_DROPPED] = sizeof(CountRecord),
-    [RECORD_KERNELS_DUE] = sizeof(CountRecord),
-    [RECORD_DEVICE_KIND] = sizeof(DeviceKindRecord),
+    [RECORD_TEXT] = sizeof(TextRecord),          [RECORD_MAPPING] = sizeof(MappingRecord),
+    [RECORD_STACK] = sizeof(StackRecord),        [RECORD_DEVICE] = sizeof(DeviceRecord),
+    [RECORD_LAUNCH] = sizeof(LaunchRecord),      [RECORD_OPERATION] = sizeof(OperationRecord),
+    [RECORD_WAIT_BEGIN] = sizeof(WaitRecord),    [RECORD_WAIT_END] = sizeof(WaitRecord),
+    [RECORD_SET_UP] = sizeof(WaitRecord),        [RECORD_CALL_TOTAL] = sizeof(CallTotalRecord),
+    [RECORD_SAMPLING] = sizeof(SamplingRecord),  [RECORD_CODE_IMAGE] = sizeof(CodeImageRecord),
+    [RECORD_PC_SAMPLE] = sizeof(PcSampleRecord), [RECORD_DROPPED] = sizeof(CountRecord),
+    [RECORD_KERNELS_DUE] = sizeof(CountRecord),  [RECORD_DEVICE_KIND] = sizeof(DeviceKindRecord),
 };
 
 static void review_sample(void *context, SampleRow *sample)
 {
-    (void)context;
-    (void)sample;
+    GpuJoin *join = context;
+    timeline_add_sample(join->timeline, sample);
 }
 
 GpuJoin *gpu_join_create(GpuJoinOutput output)
@@ -58,7 +49,7 @@ GpuJoin *gpu_join_create(GpuJoinOutput output)
     *join = (GpuJoin){
         .output = output,
         .processes = g_ptr_array_new(),
-        .busy_times = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)busy_time_destroy),
+        .timeline = timeline_create(output.builder),
         .waits = wait_table_create(),
     };
     profile_builder_review_samples(output.builder, review_sample, join);
@@ -71,7 +62,7 @@ void gpu_join_destroy(GpuJoin *join)
         return;
     profile_builder_review_samples(join->output.builder, NULL, NULL);
     g_ptr_array_unref(join->processes);
-    g_hash_table_unref(join->busy_times);
+    timeline_destroy(join->timeline);
     wait_table_destroy(join->waits);
     g_free(join);
 }
@@ -79,6 +70,7 @@ void gpu_join_destroy(GpuJoin *join)
 void gpu_join_set_window(GpuJoin *join, TimeWindow window)
 {
     join->window = window;
+    timeline_set_window(join->timeline, window);
 }
 
 bool gpu_join_has_processes(const GpuJoin *join)
@@ -108,7 +100,7 @@ static void *open_process(void *context, uint32_t pid, const char *stem)
     Process *process = g_new0(Process, 1);
     process->join = join;
     stream_init(&process->stream, &join->output, pid, stem);
-    process->operations = operations_create(&process->stream, join->busy_times);
+    process->operations = operations_create(&process->stream, join->timeline);
     process->pc_samples = pc_samples_create(&process->stream, operations_kernel_times(process->operations));
     if (join->output.log_folder)
         process->log = record_log_create(join->output.log_folder, stem, pid);
@@ -142,6 +134,7 @@ static void close_process(void *data, uint64_t lost_records)
     Process *process = data;
     ProfileBuilder *builder = process->join->output.builder;
     operations_stop_waiting(process->operations);
+    timeline_end_process(process->join->timeline, process->stream.process, channel_now_ns());
     if (process->join->window.end_ns)
         pc_samples_excuse_missing(process->pc_samples);
     pc_samples_finish(process->pc_samples);
@@ -181,7 +174,9 @@ static void add_wait(const Process *process, const WaitRecord *record)
         .start_ns = record->start_ns,
         .end_ns = record->end_ns,
     };
-    if (clip(process->join->window, &row.start_ns, &row.end_ns))
+    timeline_end_wait(process->join->timeline, &row);
+    if (clip(process->join->window, &row.start_ns, &row.end_ns) &&
+        timeline_keeps(process->join->timeline, TABLE_WAIT, row.start_ns, row.end_ns))
         profile_builder_add(process->join->output.builder, TABLE_WAIT, &row);
     wait_table_end(process->join->waits, record->tid, record->start_ns, record->end_ns);
 }
@@ -221,6 +216,8 @@ static bool is_sound(uint32_t type, const void *payload, size_t size)
         return ((const LaunchRecord *)payload)->time_ns <= INT64_MAX;
     case RECORD_OPERATION:
         return ((const OperationRecord *)payload)->bytes < RECORD_MAX_AMOUNT;
+    case RECORD_WAIT_BEGIN:
+        return wait->start_ns <= INT64_MAX;
     case RECORD_SET_UP:
     case RECORD_WAIT_END:
         return wait->start_ns <= wait->end_ns && wait->end_ns <= INT64_MAX;
@@ -272,6 +269,8 @@ static void add_record(void *data, uint32_t type, const void *payload, size_t si
         break;
     case RECORD_WAIT_BEGIN:
         wait_table_begin(process->join->waits, wait->tid, wait->start_ns);
+        timeline_begin_wait(process->join->timeline, stream_thread(&process->stream, wait->tid, wait->start_ns),
+                            wait->start_ns);
         break;
     case RECORD_WAIT_END:
         add_wait(process, wait);
@@ -303,6 +302,8 @@ static void add_record(void *data, uint32_t type, const void *payload, size_t si
         process->finished = true;
         break;
     case RECORD_SET_UP:
+        timeline_add_set_up(process->join->timeline, wait->start_ns, wait->end_ns);
+        break;
     case RECORD_TYPES:
         break;
     }
@@ -327,11 +328,10 @@ void gpu_join_settle(GpuJoin *join)
 {
     for (guint i = 0; i < join->processes->len; i++)
         pc_samples_settle(((Process *)join->processes->pdata[i])->pc_samples);
+    timeline_settle(join->timeline);
+}
 
-    GHashTableIter iterator;
-    gpointer device, busy;
-    g_hash_table_iter_init(&iterator, join->busy_times);
-    while (g_hash_table_iter_next(&iterator, &device, &busy))
-        ((DeviceRow *)profile_builder_edit(join->output.builder, TABLE_DEVICE, GPOINTER_TO_UINT(device)))->busy_ns =
-            busy_time_total_ns(busy);
+void gpu_join_finish(GpuJoin *join)
+{
+    timeline_finish(join->timeline);
 }

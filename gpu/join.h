@@ -36,3 +36,6 @@ void gpu_join_forget_waits(GpuJoin *join, uint64_t before_ns);
 
 /* Brings the sums in the profile up to date, before a batch is taken. */
 void gpu_join_settle(GpuJoin *join);
+
+/* Once, when the streams are closed and the run has its end: adds what needs all of it, such as its phases. */
+void gpu_join_finish(GpuJoin *join);

@@ -1,6 +1,5 @@
 #include "gpu/operations.h"
 
-#include "gpu/busy_time.h"
 #include "gpu/launch_table.h"
 
 /* Records come in no order, so operations wait for their device's, up to this many. */
@@ -12,12 +11,13 @@ struct Operations {
     LaunchTable *launches;
     GHashTable *devices; /* the agent's number -> row */
     GHashTable *tasks;   /* text key -> row */
-    GHashTable *kernel_times, *busy_times;
+    GHashTable *kernel_times;
+    Timeline *timeline;
     GArray *waiting;
     GHashTable *device_kinds; /* the agent's number -> DeviceKindRecord */
 };
 
-Operations *operations_create(const Stream *stream, GHashTable *busy_times)
+Operations *operations_create(const Stream *stream, Timeline *timeline)
 {
     Operations *operations = g_new(Operations, 1);
     *operations = (Operations){
@@ -27,7 +27,7 @@ Operations *operations_create(const Stream *stream, GHashTable *busy_times)
         .devices = g_hash_table_new(NULL, NULL),
         .tasks = g_hash_table_new(number_key_hash, NULL),
         .kernel_times = g_hash_table_new(NULL, NULL),
-        .busy_times = busy_times,
+        .timeline = timeline,
         .waiting = g_array_new(FALSE, FALSE, sizeof(OperationRecord)),
         .device_kinds = g_hash_table_new_full(NULL, NULL, NULL, g_free),
     };
@@ -39,6 +39,7 @@ void operations_add_launch(Operations *operations, const LaunchRecord *record)
     Launch launch = {record->time_ns, stream_thread(operations->stream, record->tid, record->time_ns),
                      stream_stack(operations->stream, record->stack)};
     launch_table_add(operations->launches, record->correlation, launch);
+    timeline_add_launch(operations->timeline, operations->stream->process, launch.thread, launch.stack, launch.time_ns);
 }
 
 static ProfileId task_of(Operations *operations, const OperationRecord *record)
@@ -86,16 +87,15 @@ static void add_to_totals(Operations *operations, const OperationRow *row, bool 
 {
     uint64_t duration = row->end_ns - row->start_ns;
     OperationTotalRow key = {0, row->task, row->thread, row->stack, row->device, row->shape, .min_ns = duration};
-    OperationTotalRow *total =
-        profile_builder_edit(operations->builder, TABLE_OPERATION_TOTAL,
-                             profile_builder_intern(operations->builder, TABLE_OPERATION_TOTAL, &key));
+    ProfileId id = profile_builder_intern(operations->builder, TABLE_OPERATION_TOTAL, &key);
+    OperationTotalRow *total = profile_builder_edit(operations->builder, TABLE_OPERATION_TOTAL, id);
     total->count++;
     total->total_ns += duration;
     total->min_ns = MIN(total->min_ns, duration);
     total->max_ns = MAX(total->max_ns, duration);
     total->bytes += row->bytes;
 
-    busy_time_add(g_hash_table_lookup(operations->busy_times, NUMBER_KEY(row->device)), row->start_ns, row->end_ns);
+    timeline_add_operation(operations->timeline, operations->stream->process, row, id, is_kernel);
     if (is_kernel) {
         uint64_t before = (uintptr_t)g_hash_table_lookup(operations->kernel_times, NUMBER_KEY(row->task));
         g_hash_table_insert(operations->kernel_times, NUMBER_KEY(row->task), NUMBER_KEY(before + duration));
@@ -118,7 +118,6 @@ static void add_on_device(Operations *operations, const OperationRecord *record,
         .end_ns = record->end_ns,
         .bytes = record->bytes,
     };
-    profile_builder_add(operations->builder, TABLE_OPERATION, &row);
     add_to_totals(operations, &row, record->kind == OPERATION_KERNEL);
 }
 
@@ -126,8 +125,6 @@ static void define_device(Operations *operations, uint32_t number, const DeviceR
 {
     ProfileId device = profile_builder_intern(operations->builder, TABLE_DEVICE, row);
     g_hash_table_insert(operations->devices, NUMBER_KEY(number), NUMBER_KEY(device));
-    if (!g_hash_table_contains(operations->busy_times, NUMBER_KEY(device)))
-        g_hash_table_insert(operations->busy_times, NUMBER_KEY(device), busy_time_create());
 
     guint kept = 0;
     for (guint i = 0; i < operations->waiting->len; i++) {

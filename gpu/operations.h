@@ -1,11 +1,12 @@
 /* Joins one process's timed operations to their launches and devices, and keeps their exact totals. */
 #pragma once
 #include "gpu/stream.h"
+#include "gpu/timeline.h"
 
 typedef struct Operations Operations;
 
-/* `busy_times` maps each device's row to its BusyTime. All processes share it, since they share devices. */
-Operations *operations_create(const Stream *stream, GHashTable *busy_times);
+/* All processes share `timeline`, since they share devices. */
+Operations *operations_create(const Stream *stream, Timeline *timeline);
 void operations_destroy(Operations *operations);
 
 void operations_add_device_kind(Operations *operations, const DeviceKindRecord *record);

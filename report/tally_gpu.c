@@ -1,4 +1,4 @@
-#include "profile/builder.h"
+#include "report/range_totals.h"
 #include "report/tally.h"
 
 /* Of one task in one profile. */
@@ -22,35 +22,6 @@ static TaskDetail *detail_of(Tally *tally, Function *function)
     if (!function->detail)
         g_ptr_array_add(tally->analysis->details, function->detail = task_detail_create());
     return function->detail;
-}
-
-/* Totals like the profile's own, of the part of each operation that ran within the range. They belong to `builder`.
- * Their extremes are of whole operations, as are the sums that `whole_times` gets for each. */
-static Profile *totals_in_range(Tally *tally, ProfileBuilder *builder, GArray *whole_times)
-{
-    uint64_t operations = 0;
-    PROFILE_FOR_EACH (OperationTotalRow, total, tally->profile, TABLE_OPERATION_TOTAL)
-        operations += total->count;
-    if (operations > profile_count(tally->profile, TABLE_OPERATION))
-        summary_notice(&tally->analysis->summary,
-                       "The timeline lacks some GPU operations, so GPU times within a range are too low.");
-
-    PROFILE_FOR_EACH (OperationRow, row, tally->profile, TABLE_OPERATION) {
-        uint64_t ns = tally_overlap_ns(tally, row->start_ns, row->end_ns), whole_ns = row->end_ns - row->start_ns;
-        if (!tally_overlap_ns(tally, row->start_ns, MAX(row->end_ns, row->start_ns + 1)))
-            continue;
-        OperationTotalRow key = {0, row->task, row->thread, row->stack, row->device, row->shape, .min_ns = whole_ns};
-        OperationTotalRow *total = profile_builder_edit(builder, TABLE_OPERATION_TOTAL,
-                                                        profile_builder_intern(builder, TABLE_OPERATION_TOTAL, &key));
-        total->count++;
-        total->total_ns += ns;
-        total->min_ns = MIN(total->min_ns, whole_ns);
-        total->max_ns = MAX(total->max_ns, whole_ns);
-        g_array_set_size(whole_times, MAX(whole_times->len, total->id + 1));
-        g_array_index(whole_times, uint64_t, total->id) += whole_ns;
-        total->bytes += ns == whole_ns ? row->bytes : (uint64_t)((double)row->bytes * ns / whole_ns);
-    }
-    return profile_builder_take_batch(builder);
 }
 
 static void add_total(Tally *tally, TaskTally *tasks, const OperationTotalRow *total, uint64_t whole_ns)
@@ -106,7 +77,7 @@ void tally_gpu(Tally *tally)
 {
     g_autoptr(ProfileBuilder) builder = filter_has_range(tally->analysis->filter) ? profile_builder_create() : NULL;
     g_autoptr(GArray) whole_times = g_array_new(FALSE, TRUE, sizeof(uint64_t));
-    g_autoptr(Profile) in_range = builder ? totals_in_range(tally, builder, whole_times) : NULL;
+    g_autoptr(Profile) in_range = builder ? range_totals(tally, builder, whole_times) : NULL;
     g_autofree TaskTally *tasks = g_new0(TaskTally, profile_count(tally->profile, TABLE_TASK) + 1);
     const Profile *totals = in_range ? in_range : tally->profile;
     PROFILE_FOR_EACH (OperationTotalRow, total, totals, TABLE_OPERATION_TOTAL)

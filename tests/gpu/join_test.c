@@ -50,6 +50,7 @@ static Profile *end(void)
     send_parts(RECORD_FINISHED, "", 0, "", 0);
     handler.close(stream, 0);
     gpu_join_settle(join);
+    gpu_join_finish(join);
     gpu_join_destroy(join);
     cr_assert(recording_finish(recording, NULL));
     recording_destroy(recording);

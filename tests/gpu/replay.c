@@ -26,6 +26,7 @@ static bool replay(const char *records, const char *binaries, const char *profil
             return false;
     }
     gpu_join_settle(join);
+    gpu_join_finish(join);
     return recording_finish(recording, error);
 }
 
