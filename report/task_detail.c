@@ -65,7 +65,7 @@ static const char *source_path(const Profile *profile, const LocationRow *locati
     return location->source ? ((const SourceRow *)profile_row(profile, TABLE_SOURCE, location->source))->path : NULL;
 }
 
-bool is_toolkit_header(const char *path)
+static bool is_toolkit_header(const char *path)
 {
     const char *include = path ? strstr(path, "/include/") : NULL;
     if (!include)

@@ -48,8 +48,5 @@ void task_detail_finish(TaskDetail *detail);
 /* Whether it has samples that say why it stalls. */
 bool task_detail_has_reasons(const TaskDetail *detail);
 
-/* Whether `path`, which may be NULL, is a header of the CUDA toolkit or of the system. */
-bool is_toolkit_header(const char *path);
-
 /* What a warp with that stall reason is doing, or "" for a reason that is not known. */
 const char *stall_meaning(const char *reason);
