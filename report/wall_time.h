@@ -4,6 +4,7 @@
  * When a device ran and when the host was in a blocking call are exact. Whether the host worked otherwise, and in
  * what, comes from its samples. */
 #pragma once
+#include "report/device_overlap.h"
 #include "report/summary.h"
 
 typedef enum {
@@ -32,19 +33,6 @@ typedef struct {
     uint64_t waited;   /* Launches after which the thread waited before it launched again. */
     uint64_t idle_ns;  /* The gaps, with no device at work, that these operations ended. Start-up is no part of it. */
 } LaunchSite;
-
-typedef struct {
-    const char *device;   /* Its name. */
-    uint32_t pid, number; /* OTHER_STREAMS for those past the limit. */
-    uint64_t operations, busy_ns;
-    uint64_t overlap_ns; /* While the device ran two operations or more. */
-} StreamUse;
-
-typedef struct {
-    const char *name;
-    uint64_t operations, busy_ns, overlap_ns;
-    GPtrArray *streams; /* StreamUse, busiest first. */
-} DeviceOverlap;
 
 typedef struct {
     /* All is 0 or empty if no profile has GPU work that can be divided. Of a job's ranks, the times down to

@@ -1,0 +1,96 @@
+#include "report/own_code.h"
+
+#include "report/code_role.h"
+#include "report/openmp.h"
+
+/* The innermost function of the highest rank is chosen. */
+typedef enum { RANK_NOT_YET_KNOWN, RANK_FOREIGN, RANK_IN_LIBRARY, RANK_NAMED, RANK_WITH_SOURCE } Rank;
+
+typedef struct {
+    OwnCode code;
+    bool known;
+} Answer;
+
+struct OwnCodeFinder {
+    const Profile *profile;
+    const StackFolder *folder;
+    CodeRoles *roles;
+    Answer *answers; /* By stack. */
+    uint8_t *ranks;  /* By function. */
+};
+
+OwnCodeFinder *own_code_finder_create(const Profile *profile, const StackFolder *folder)
+{
+    OwnCodeFinder *finder = g_new(OwnCodeFinder, 1);
+    *finder = (OwnCodeFinder){profile, folder, code_roles_create(profile),
+                              g_new0(Answer, profile_count(profile, TABLE_STACK) + 1),
+                              g_new0(uint8_t, profile_count(profile, TABLE_FUNCTION) + 1)};
+    return finder;
+}
+
+void own_code_finder_destroy(OwnCodeFinder *finder)
+{
+    if (!finder)
+        return;
+    code_roles_destroy(finder->roles);
+    g_free(finder->answers);
+    g_free(finder->ranks);
+    g_free(finder);
+}
+
+static bool is_system_header(const char *path)
+{
+    return has_any_prefix(path, LIST("/usr/include/", "/usr/lib/", "/usr/local/include/", "/usr/local/cuda")) ||
+           strstr(path, "/include/c++/") || strstr(path, "/thrust/") || strstr(path, "/include/cub/");
+}
+
+static Rank rank_of(const Profile *profile, const FunctionRow *function)
+{
+    const ModuleRow *module = profile_row(profile, TABLE_MODULE, function->module);
+    const SourceRow *source = function->source ? profile_row(profile, TABLE_SOURCE, function->source) : NULL;
+    if (has_any_prefix(function->name, LIST("std::", "__gnu_cxx::", "thrust::", "cub::", "<")) ||
+        strstr(function->name, "+0x") || (source && is_system_header(source->path)))
+        return RANK_FOREIGN;
+    return source ? RANK_WITH_SOURCE : strstr(module->name, ".so") ? RANK_IN_LIBRARY : RANK_NAMED;
+}
+
+static bool polls(const char *call)
+{
+    return strstr(call, "Query") || strstr(call, "clGetEventInfo");
+}
+
+/* From the innermost function outwards. */
+static void consider(OwnCodeFinder *finder, const LocationRow *location, ProfileId callee, OwnCode *code)
+{
+    const FunctionRow *function = profile_row(finder->profile, TABLE_FUNCTION, location->function);
+    CodeRole role = code_role(finder->roles, function->id, callee);
+    if (role & (ROLE_SYSTEM | ROLE_START_UP | ROLE_KERNEL)) {
+        code->spinning |= g_str_equal(function->name, LABEL_OPENMP_WAIT);
+    } else if (role != ROLE_PROGRAM) {
+        /* What a runtime calls, such as a compiler, is not the program's. */
+        *code = (OwnCode){NULL, true, code->spinning || (role == ROLE_API && polls(function->name))};
+    } else {
+        if (!finder->ranks[function->id])
+            finder->ranks[function->id] = rank_of(finder->profile, function);
+        if (!code->location || finder->ranks[function->id] > finder->ranks[code->location->function])
+            code->location = location;
+    }
+}
+
+OwnCode own_code_find(OwnCodeFinder *finder, ProfileId stack)
+{
+    Answer *answer = &finder->answers[stack];
+    const Profile *profile = finder->profile;
+    for (ProfileId callee = 0; stack && !answer->known;) {
+        const StackRow *row = profile_row(profile, TABLE_STACK, stack);
+        const LocationRow *last = profile_row(profile, TABLE_LOCATION, profile_count(profile, TABLE_LOCATION));
+        for (const LocationRow *location = stack_folder_location(finder->folder, row->frame);
+             location <= last && location->frame == row->frame; location++) {
+            consider(finder, location, callee, &answer->code);
+            callee = location->function;
+        }
+        stack = row->caller;
+    }
+    answer->known = true;
+    return answer->code;
+}
