@@ -76,31 +76,21 @@ static json_t *tree_data(const CallGraph *graph)
     return packed_table_finish(table);
 }
 
-/* The sections of the text report that have no view of their own. */
-static void write_tables(const Page *page)
+/* The summary and notices, and every table but the two that the page makes itself. */
+static json_t *text_data(const Analysis *analysis)
 {
-    write_groups(page);
-    if (page->analysis->summary.concurrent)
-        write_rank_table(page);
-    write_blocked_calls(page);
-    write_stalls(page);
-    write_gpu_tables(page);
-}
-
-static json_t *text_data(const Analysis *analysis, void (*write)(const Page *))
-{
+    static const TextChoices choices = {.parts = {[PART_FLAT].refused = true, [PART_GRAPH].refused = true}};
     TextCapture capture;
-    write(&(Page){.analysis = analysis, .out = text_capture_begin(&capture), .decimals = page_decimals(analysis)});
+    write_chosen_text(analysis, &choices, text_capture_begin(&capture));
     return text_capture_end(&capture);
 }
 
 void write_html(const Analysis *analysis, FILE *out)
 {
-    json_auto_t *data = json_pack("{ss so so sf so so so s[] sn s[]}", "command", analysis->summary.command, "summary",
-                                  text_data(analysis, write_summary), "tables", text_data(analysis, write_tables),
-                                  "sampling_error", analysis->sampling_error, "functions",
-                                  functions_data(analysis->functions), "arcs", arcs_data(analysis->functions), "tree",
-                                  tree_data(analysis->graph), "advice", "wall_time", "roofline");
+    json_auto_t *data =
+        json_pack("{ss so sf so so so}", "command", analysis->summary.command, "text", text_data(analysis),
+                  "sampling_error", analysis->sampling_error, "functions", functions_data(analysis->functions), "arcs",
+                  arcs_data(analysis->functions), "tree", tree_data(analysis->graph));
     json_object_update_new(data, hot_source_data(analysis));
     html_page_write(data, out);
 }

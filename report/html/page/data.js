@@ -44,6 +44,7 @@
  * @property {string | null} function
  * @property {string | null} file
  * @property {number | null} line
+ * @property {number[]} overlaps
  */
 
 /**
@@ -72,17 +73,16 @@
 /**
  * @typedef {object} ReportData
  * @property {string} command
- * @property {string} summary As the text report has it, notices included.
- * @property {string} tables Likewise, the sections that have no view of their own.
+ * @property {string} text The text report, less its flat profile and call graph.
  * @property {number} sampling_error
  * @property {FunctionData} functions
  * @property {ArcData} arcs
  * @property {TreeData} tree
  * @property {HotSource[]} sources
  * @property {Record<string, string>} stall_meanings
- * @property {Advice[]} advice
- * @property {WallTime | null} wall_time
- * @property {RooflineKernel[]} roofline
+ * @property {Advice[]} [advice]
+ * @property {WallTime} [wall_time]
+ * @property {RooflineKernel[]} [roofline]
  */
 
 /** @typedef {{value: number | null, low: number | null, high: number | null, verdict: string,

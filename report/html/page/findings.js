@@ -2,73 +2,73 @@
 
 /** @param {Profile} profile */
 function adviceSection(profile) {
-    return section(
-        'advice',
-        'Advice',
-        profile.data.advice.map((advice, i) => {
-            const place = advice.file && baseName(advice.file) + (advice.line ? `:${advice.line}` : '');
-            return element(
-                'details',
-                i === 0 ? {open: ''} : {},
-                element('summary', {}, element('strong', {}, timeText(advice.seconds)), advice.title),
-                element('p', {}, advice.evidence),
-                element('p', {}, advice.remedy),
-                (advice.function || place) &&
-                    element(
-                        'p',
-                        {class: 'aside'},
-                        advice.function && profile.linkByName(advice.function),
-                        place && ` ${place}`,
-                    ),
-            );
-        }),
-    );
+    const findings = profile.data.advice ?? [];
+    const items = findings.map(({seconds, title, evidence, remedy, function: name, file, line, overlaps}, i) => {
+        const place = [name && profile.linkByName(name), file && ` ${baseName(file)}:${line}`].filter(Boolean);
+        const others = overlaps.map(other => other + 1).join(' and ');
+        return element(
+            'details',
+            i === 0 ? {open: ''} : {},
+            element('summary', {}, `${i + 1}. `, element('strong', {}, timeText(seconds)), title),
+            element('p', {}, evidence),
+            element('p', {}, remedy),
+            others && element('p', {class: 'aside'}, `Its seconds overlap those of ${others}.`),
+            place.length > 0 && element('p', {class: 'aside'}, place),
+        );
+    });
+    return items.length > 0 && section('advice', 'Advice, by the wall time that each could save at best', items);
 }
 
 /**
  * @param {Profile} profile
- * @param {WallTime} wall
+ * @param {NamedTime[]} causes
  */
-function wallTimeSection(profile, wall) {
-    const MOST_NAMES = 3;
+function causeList(profile, causes) {
+    const MOST = 3,
+        LEAST_SHARE = 0.02;
+    const all = causes.reduce((sum, cause) => sum + cause.seconds, 0);
+    const shown = causes.slice(0, MOST).filter(cause => cause.seconds > LEAST_SHARE * all);
+    const items = shown.map(({name, seconds}) =>
+        element('li', {title: name}, profile.linkByName(name), timeText(seconds)),
+    );
+    return items.length > 0 && element('ul', {class: 'causes'}, items);
+}
+
+/** @param {Profile} profile */
+function wallTimeSection(profile) {
+    const wall = profile.data.wall_time;
+    const text = profile.text.sections.find(({title}) => title.startsWith('Where the wall time went'));
+    if (!wall || !text) return null;
     const parts = [
         {colour: 'both-strong', title: 'Host and GPU both working', seconds: wall.both_working_seconds},
         {
             colour: 'gpu-strong',
             title: 'Host waiting for the GPU',
             seconds: wall.host_waiting_seconds,
-            names: wall.waited_for,
+            causes: wall.waited_for,
         },
         {
             colour: 'host-strong',
-            title: 'GPU idle, host working',
+            title: 'GPU idle while the host works',
             seconds: wall.gpu_idle_seconds,
-            names: wall.idle_during,
+            causes: wall.idle_during,
         },
         {colour: 'label-strong', title: 'Neither working', seconds: wall.neither_seconds},
         {colour: 'start-strong', title: 'Start-up', seconds: wall.start_up_seconds},
     ];
     const whole = parts.reduce((sum, part) => sum + part.seconds, 0);
-    const rows = parts.map(({colour, title, seconds, names = []}) => [
-        [
-            swatch(colour),
-            title,
-            names.length > 0 &&
-                element(
-                    'ul',
-                    {class: 'causes'},
-                    names
-                        .slice(0, MOST_NAMES)
-                        .map(cause => element('li', {}, profile.linkByName(cause.name), ` ${timeText(cause.seconds)}`)),
-                ),
-        ],
+    const rows = parts.map(({colour, title, seconds, causes = []}) => [
+        [swatch(colour), title, causeList(profile, causes)],
         timeText(seconds),
         percentText(seconds, whole),
     ]);
+    /* The text's sentences, unlike its rows, say what limits the figures. */
+    const doubts = (text.body.match(/^ {2}[A-Z].*\.$/gm) ?? []).map(doubt => element('p', {class: 'notice'}, doubt));
     return section(
         'wall-time',
-        'Where the wall time went',
+        text.title,
         bar(parts.map(part => ({...part, share: part.seconds / (whole || 1)}))),
         plainTable(['State', '#Time', '#Share'], rows),
+        doubts,
     );
 }

@@ -5,6 +5,7 @@ class Profile {
     constructor(data) {
         const {functions, arcs} = data;
         this.data = data;
+        this.text = splitTextReport(data.text);
         this.names = functions.names;
         this.kinds = unpack(functions.kinds);
         this.modules = unpack(functions.modules);
@@ -62,7 +63,7 @@ class Profile {
  * @returns {View}
  */
 function overviewView(profile) {
-    const {tree, data} = profile,
+    const {tree} = profile,
         HOST_SHADES = 3;
     const meanings = ['Host', 'GPU', 'Not a function', 'Blocked'];
     const graph = new FlameGraph(
@@ -94,12 +95,7 @@ function overviewView(profile) {
         element: element(
             'div',
             {},
-            element(
-                'div',
-                {class: 'panels'},
-                data.advice.length > 0 && adviceSection(profile),
-                data.wall_time && wallTimeSection(profile, data.wall_time),
-            ),
+            element('div', {class: 'panels'}, adviceSection(profile), wallTimeSection(profile)),
             profile.wholeNs ? graph.element : element('p', {class: 'empty'}, 'No time was recorded.'),
         ),
         search: graph.search.input,
@@ -115,50 +111,15 @@ function overviewView(profile) {
     };
 }
 
-/**
- * @param {string} text Sections of the text report, each of which follows a blank line and its heading.
- * @returns {View}
- */
-function tablesView(text) {
-    const parts = text.split(/(?:^|\n)\n(\S.*):(?=\n)/),
-        sections = [];
-    for (let i = 1; i < parts.length; i += 2)
-        sections.push(section(`table-${sections.length}`, parts[i], preformatted(parts[i + 1].slice(1).trimEnd())));
-    return {element: element('div', {}, parts[0].trim() && preformatted(parts[0].trim()), sections)};
-}
-
-/**
- * The text report's first lines: a headline, and then facts that each begin with a short label or continue the last.
- * @param {ReportData} data
- */
-function reportHeader({command, summary}) {
-    const LABEL_WIDTH = 8,
-        [headline, ...lines] = summary.trimEnd().split('\n');
-    const facts = lines.flatMap(line => {
-        const label = line.slice(0, LABEL_WIDTH).trim(),
-            attributes = {class: label === 'note' ? 'notice' : 'fact'};
-        return [label && element('dt', attributes, label), element('dd', attributes, line.slice(LABEL_WIDTH))];
-    });
-    return [
-        element(
-            'h1',
-            {},
-            element('code', {}, command),
-            ' ',
-            element('span', {class: 'aside'}, headline.slice(command.length + ': '.length)),
-        ),
-        element('dl', {id: 'summary'}, facts),
-    ];
-}
-
 /** @param {ReportData} data */
 function showReport(data) {
     const profile = new Profile(data);
-    showPage(data.command, reportHeader(data), [
+    const tables = profile.text.sections.filter(({title}) => !title.startsWith('Advice'));
+    showPage(data.command, reportHeader(data.command, profile.text.summary), [
         {id: 'overview', title: 'Overview', create: () => overviewView(profile)},
         profile.names.length > 0 && {id: 'functions', title: 'Functions', create: () => functionsView(profile)},
         profile.names.length > 0 && {id: 'source', title: 'Source', create: () => sourceView(profile)},
-        data.roofline.length > 0 && {id: 'roofline', title: 'Roofline', create: () => rooflineView(profile)},
-        data.tables !== '' && {id: 'tables', title: 'Tables', create: () => tablesView(data.tables)},
+        !!data.roofline?.length && {id: 'roofline', title: 'Roofline', create: () => rooflineView(profile)},
+        tables.length > 0 && {id: 'tables', title: 'Tables', create: () => tablesView(tables)},
     ]);
 }

@@ -139,7 +139,7 @@ function rooflinePlot(kernels) {
  * @returns {View}
  */
 function rooflineView(profile) {
-    const kernels = profile.data.roofline;
+    const kernels = profile.data.roofline ?? [];
     const figure = (/** @type {number | null} */ value) => (value === null ? '' : threeDigits(value));
     const table = plainTable(
         ['#', '#Intensity', '#GFLOP/s', '#GB/s', 'Bound by', 'Kernel'],
