@@ -28,7 +28,7 @@ static void mention_leftovers(char **paths)
     }
 }
 
-static bool add_profiles(Analysis *analysis, const ReportOptions *options, void *format_state)
+static bool add_profiles(Analysis *analysis, const ReportOptions *options)
 {
     bool with_timeline = options->format->needs_timeline || analysis_needs_timeline(analysis);
     g_autoptr(ReportInput) input = report_input_create(options->paths, with_timeline);
@@ -44,8 +44,6 @@ static bool add_profiles(Analysis *analysis, const ReportOptions *options, void 
             return false;
         }
         analysis_add(analysis, profile);
-        if (format_state)
-            options->format->add(format_state, profile);
     }
     return true;
 }
@@ -128,13 +126,15 @@ static bool write_report(const Analysis *analysis, const ReportOptions *options,
 static bool report(Analysis *analysis, const ReportOptions *options, void *format_state)
 {
     mention_leftovers(options->paths);
-    if (!add_profiles(analysis, options, format_state))
+    if (!add_profiles(analysis, options))
         return false;
     analysis_finish(analysis);
     if (options->format->lacks_notices && !analysis->summary.complete)
         message("%s incomplete", analysis->summary.profiles == 1 ? "the profile is" : "some profiles are");
     mention_no_gpu_work(analysis, options);
     if (!check_filter(analysis) || !check_names(analysis, options))
+        return false;
+    if (format_state && !options->format->finish(format_state))
         return false;
     if (analysis->instructions)
         disassemble_chosen(analysis, options);

@@ -12,9 +12,9 @@ typedef struct {
     /* A format has either this... */
     void (*write)(const Analysis *analysis, FILE *out);
 
-    /* ...or all of these, to keep what the analysis does not. `add` sees each profile just after analysis_add. */
+    /* ...or all of these, to keep what the analysis does not. `finish` is false after a message. */
     void *(*create)(Analysis *analysis);
-    void (*add)(void *state, const Profile *profile);
+    bool (*finish)(void *state);
     void (*write_state)(void *state, FILE *out);
     void (*destroy)(void *state);
 } ReportFormat;

@@ -11,3 +11,6 @@ pkg_check_modules(LZMA REQUIRED IMPORTED_TARGET liblzma)
 # For its header alone: the library is loaded only if DEBUGINFOD_URLS is set.
 find_path(DEBUGINFOD_INCLUDE_DIR elfutils/debuginfod.h REQUIRED)
 find_library(IBERTY_LIBRARY iberty REQUIRED)
+pkg_check_modules(PROTOBUF_C REQUIRED IMPORTED_TARGET libprotobuf-c)
+find_program(PROTOC_C protoc-c REQUIRED)
+pkg_check_modules(NCURSES REQUIRED IMPORTED_TARGET ncursesw)

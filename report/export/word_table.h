@@ -1,0 +1,9 @@
+/* Sets of structures that are known by their first two or three pointer-sized members. */
+#pragma once
+#include <glib.h>
+
+GHashTable *word_table_create(int words);
+
+/* The member that equals `key`, or else a copy of it, which the table owns and which is appended to `added`
+ * unless that is NULL. */
+void *word_table_intern(GHashTable *table, const void *key, size_t size, GPtrArray *added);
