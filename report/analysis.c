@@ -14,6 +14,7 @@ Analysis *analysis_create(Sides sides)
     analysis->groups = groups_create();
     analysis->ranks = ranks_create();
     summary_init(&analysis->summary);
+    analysis->wall_time = wall_time_create();
     analysis->table = function_table_create();
     analysis->graph = call_graph_create();
     analysis->counts = call_counts_create();
@@ -35,6 +36,7 @@ void analysis_destroy(Analysis *analysis)
     instruction_times_destroy(analysis->instructions);
     ranks_destroy(analysis->ranks);
     summary_clear(&analysis->summary);
+    wall_time_destroy(analysis->wall_time);
     function_table_destroy(analysis->table);
     call_graph_destroy(analysis->graph);
     call_counts_destroy(analysis->counts);
@@ -71,6 +73,7 @@ void analysis_add(Analysis *analysis, Profile *profile)
     if (analysis->watcher.data)
         analysis->watcher.tallied(analysis->watcher.data, &tally);
     ranks_end_profile(analysis->ranks);
+    wall_time_add(analysis->wall_time, profile, analysis->table, tally.folder);
     PROFILE_FOR_EACH (CallTotalRow, row, profile, TABLE_CALL_TOTAL)
         if (tally.kept_processes[row->process])
             summary_add_api_call(summary, row);
@@ -121,5 +124,6 @@ void analysis_finish(Analysis *analysis)
     groups_finish(analysis->groups);
     ranks_finish(analysis->ranks, &analysis->summary);
     summary_finish(&analysis->summary);
+    wall_time_finish(analysis->wall_time, &analysis->summary);
     caveats_add(analysis);
 }

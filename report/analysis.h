@@ -9,6 +9,7 @@
 #include "report/ranks.h"
 #include "report/tally_watcher.h"
 #include "report/task_detail.h"
+#include "report/wall_time.h"
 
 typedef enum {
     SIDES_BOTH, /* Waiting for the GPU is the GPU's time seen twice, so it is in the summary alone. */
@@ -33,6 +34,7 @@ typedef struct {
 
     Summary summary;
     Ranks *ranks; /* To be shown if the summary is concurrent. */
+    WallTime *wall_time;
     FunctionTable *table;
     CallGraph *graph;
     CallCounts *counts;

@@ -66,6 +66,8 @@ void write_json(const Analysis *analysis, FILE *out)
         json_pack("{so so so so so}", "summary", summary_json(analysis), "functions", functions_json(analysis), "arcs",
                   arcs_json(&report), "gpu_calls", api_calls_json(analysis), "blocked_calls",
                   array_of(analysis->blocked_calls, blocked_call_json));
+    if (analysis->wall_time->profiles)
+        json_object_set_new(root, "wall_time", wall_time_json(analysis->wall_time));
     if (filter_is_active(analysis->filter))
         json_object_set_new(root, "filter", filter_json(analysis));
     if (analysis->groups->grouping != GROUP_NONE)

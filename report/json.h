@@ -33,6 +33,7 @@ static inline json_t *name_json(const JsonReport *report, const Function *functi
 }
 
 json_t *summary_json(const Analysis *analysis);
+json_t *wall_time_json(const WallTime *wall);
 json_t *filter_json(const Analysis *analysis);
 json_t *groups_json(const JsonReport *report);
 json_t *ranks_json(const Ranks *ranks);

@@ -67,6 +67,7 @@ static void write_page(Page page)
         write_groups(&page);
         return;
     }
+    write_wall_time(&page);
     write_flat_profile(&page);
     if (page.analysis->summary.concurrent && !page.brief)
         write_rank_table(&page);
@@ -75,6 +76,8 @@ static void write_page(Page page)
     write_stalls(&page);
     if (!page.brief)
         write_gpu_tables(&page);
+    if (!page.brief)
+        write_streams(&page);
 }
 
 void write_text(const Analysis *analysis, FILE *out)

@@ -12,6 +12,8 @@ typedef struct {
 } Page;
 
 void write_summary(const Page *page);
+void write_wall_time(const Page *page);
+void write_streams(const Page *page);
 void write_flat_profile(const Page *page);
 void write_call_graph(const Page *page);
 void write_sampling_error(const Page *page);
