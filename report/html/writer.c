@@ -92,5 +92,7 @@ void write_html(const Analysis *analysis, FILE *out)
                   "sampling_error", analysis->sampling_error, "functions", functions_data(analysis->functions), "arcs",
                   arcs_data(analysis->functions), "tree", tree_data(analysis->graph));
     json_object_update_new(data, hot_source_data(analysis));
+    if (analysis->wall_time->profiles)
+        json_object_set_new(data, "wall_time", wall_time_json(analysis->wall_time));
     html_page_write(data, out);
 }
