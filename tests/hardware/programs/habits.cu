@@ -134,8 +134,9 @@ __global__ void one_warp_works(float *out)
 
 static void barrier()
 {
-    float *out = device_zeros<float>(1024);
-    repeat("stall", BARRIER_LINE, [&] { one_warp_works<<<65536, 1024>>>(out); });
+    // Shared memory that it does not use leaves few other warps to hide the stall.
+    float *out = device_zeros<float>(BLOCK);
+    repeat("stall", BARRIER_LINE, [&] { one_warp_works<<<65536, BLOCK, 47 << 10>>>(out); });
 }
 
 constexpr int GATHER_LINE = __LINE__ + 4;

@@ -16,27 +16,26 @@ static double now(void)
     return (double)time.tv_sec + (double)time.tv_nsec / 1e9;
 }
 
-__attribute__((always_inline)) static inline void launch_items(cl_kernel kernel, size_t items, size_t group)
-{
-    CHECK(clEnqueueNDRangeKernel(queue, kernel, 1, NULL, &items, &group, 0, NULL, NULL));
-}
+/* A macro, so that the launch is on its user's line. */
+#define LAUNCH(kernel, items, group)                                                                                   \
+    CHECK(clEnqueueNDRangeKernel(queue, kernel, 1, NULL, &(size_t){items}, &(size_t){group}, 0, NULL, NULL))
 
 /* It waits after every launch, but those are long. */
 SEPARATE void healthy(void)
 {
-    launch_items(long_kernel, ITEMS, 1);
+    LAUNCH(long_kernel, ITEMS, 1);
 }
 
 SEPARATE void tiny_launches(void)
 {
     for (int i = 0; i < BATCH; i++)
-        launch_items(churn, 1, 1);
+        LAUNCH(churn, 1, 1);
 }
 
 SEPARATE void wait_after_launch(void)
 {
     for (int i = 0; i < BATCH; i++) {
-        launch_items(churn, ITEMS, GROUP);
+        LAUNCH(churn, ITEMS, GROUP);
         CHECK(clFinish(queue));
     }
 }
@@ -44,21 +43,21 @@ SEPARATE void wait_after_launch(void)
 SEPARATE void tiny_copies(void)
 {
     float value = 1;
-    launch_items(churn, 1, 1);
+    LAUNCH(churn, 1, 1);
     for (size_t i = 0; i < BATCH; i++)
         CHECK(clEnqueueWriteBuffer(queue, values, CL_TRUE, i * sizeof value, sizeof value, &value, 0, NULL, NULL));
 }
 
 SEPARATE void small_grid(void)
 {
-    launch_items(long_kernel, ITEMS, ITEMS);
+    LAUNCH(long_kernel, ITEMS, ITEMS);
 }
 
 SEPARATE void idle_gpu(void)
 {
     for (volatile int i = 0; i < 20000000; i++)
         continue;
-    launch_items(churn, ITEMS, GROUP);
+    LAUNCH(churn, ITEMS, GROUP);
 }
 
 int main(int argc, char **argv)
