@@ -1,0 +1,28 @@
+/* Finds the PTX in NVIDIA's fat binaries, each of which holds one module compiled for several targets. They are found
+ * by their signature, so the bytes may be an executable, a library, an object file or an archive. */
+#pragma once
+#include <glib.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+typedef struct {
+    const uint8_t *data; /* Borrowed. */
+    uint64_t stored_size, size, flags;
+    uint32_t capability;         /* Of its target: 90 for sm_90. */
+    uint32_t machine_capability; /* Of the machine code that the device would run in its place, or 0. */
+} FatbinPtx;
+
+typedef struct {
+    GArray *modules;   /* FatbinPtx */
+    unsigned fatbins;  /* Also those that have no PTX to choose. */
+    uint64_t ptx_size; /* Of `modules`, once unpacked. */
+} FatbinIndex;
+
+/* Chooses from each fat binary the PTX that a device of that `capability` would get its code from; for 0, the newest.
+ * False if one is damaged. The index must be cleared either way. */
+bool fatbin_index(FatbinIndex *index, const uint8_t *data, size_t size, uint32_t capability, GError **error);
+void fatbin_index_clear(FatbinIndex *index);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(FatbinIndex, fatbin_index_clear)
+
+/* The result may borrow the stored bytes. */
+GBytes *fatbin_unpack(const FatbinPtx *ptx, GError **error);

@@ -1,0 +1,15 @@
+/* Counts all the kernels in a file: PTX, or a binary that embeds it. */
+#pragma once
+#include "gpu/ptx/kernel.h"
+
+typedef struct {
+    GPtrArray *kernels; /* PtxKernel. One that several modules have is listed once, unless their counts differ. */
+    GHashTable *unknown_instructions; /* A set of names, from all the code, even what no kernel reaches. */
+    unsigned modules;
+    uint64_t ptx_bytes;
+} PtxFile;
+
+/* `capability` chooses among a fat binary's targets, as for fatbin_index. Any bytes are safe. */
+PtxFile *ptx_file_count(const uint8_t *data, size_t size, uint32_t capability, GError **error);
+void ptx_file_destroy(PtxFile *file);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(PtxFile, ptx_file_destroy)

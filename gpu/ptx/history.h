@@ -1,0 +1,19 @@
+/* Which stretches of a walk must have come before which: the dominator tree of the paths that have been taken.
+ * A branch that cannot be decided begins a stretch for each way, and so does each meeting of ways. */
+#pragma once
+#include <glib.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+typedef uint32_t Stretch;
+
+/* It has stretch 0, which comes before all. */
+GArray *history_create(void);
+
+Stretch history_follow(GArray *history, Stretch before);
+
+/* Whether every way to `later` goes through `earlier`, which may be the same. */
+bool history_always_precedes(const GArray *history, Stretch earlier, Stretch later);
+
+/* A new stretch, which either may lead to. */
+Stretch history_join(GArray *history, Stretch a, Stretch b);

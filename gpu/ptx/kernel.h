@@ -1,0 +1,41 @@
+/* Counts what one thread of a kernel does, by following its integers through branches, loops and calls. */
+#pragma once
+#include "gpu/ptx/module.h"
+
+/* A loop whose number of turns is not known. */
+typedef struct {
+    char *function;            /* The symbol of the device function that it is in; NULL for the kernel itself. */
+    uint32_t line, outer_line; /* Of the PTX; the second is of such a loop around it, or 0. */
+    PtxCounts turn;            /* Without such loops inside it. */
+} PtxLoop;
+
+typedef struct {
+    char *symbol, *target;
+    PtxCounts counts;                                 /* On the longest path, outside `loops`. */
+    GPtrArray *loops;                                 /* By line. */
+    GPtrArray *unknown_instructions, *external_calls; /* Names. */
+    unsigned doubts;                                  /* A bit for each PtxDoubt; none if it is exact. */
+    bool is_uneven;                                   /* Threads that do some work may do different amounts. */
+} PtxKernel;
+
+void ptx_kernel_destroy(PtxKernel *kernel);
+
+/* The counts that its intensity is taken from: those of the loop with most work in a turn, or else its own. */
+const PtxCounts *ptx_kernel_typical_counts(const PtxKernel *kernel);
+
+/* Operations, tensor ones included, for each byte of global memory; NAN if there are no such bytes. */
+double ptx_kernel_intensity(const PtxKernel *kernel);
+
+bool ptx_kernel_counts_equal(const PtxKernel *a, const PtxKernel *b);
+
+/* Steps that may be spent on long loops and repeated calls. One budget serves a whole file, and grows with each
+ * module, so that time is linear in its size. */
+typedef struct {
+    int64_t steps;
+} PtxBudget;
+
+#define PTX_BUDGET ((PtxBudget){40000000})
+
+/* Appends a PtxKernel for each of the module's kernels; or, unless `wanted` is NULL, for those in that set of Slices.
+ */
+void ptx_count_kernels(const PtxModule *module, GHashTable *wanted, PtxBudget *budget, GPtrArray *kernels);

@@ -1,0 +1,360 @@
+#include "gpu/ptx/parser.h"
+
+enum { MAX_QUOTED = 60 };
+
+void parser_fail(Parser *parser, uint32_t line, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *cause = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    if (!parser->error)
+        g_set_error(&parser->error, PTX_ERROR, 0, "line %u: %s", line, cause);
+    parser->lexer.next = parser->lexer.end;
+    parser->lexer.kind = TOKEN_END;
+}
+
+static int quoted_length(Slice text)
+{
+    return MIN(text.length, MAX_QUOTED);
+}
+
+void parser_fail_at_token(Parser *parser, const char *wanted)
+{
+    const Lexer *lexer = &parser->lexer;
+    if (lexer->kind == TOKEN_END)
+        parser_fail(parser, lexer->line, "the PTX is cut short: it ends where %s should be", wanted);
+    else if (lexer->kind == TOKEN_BAD && *lexer->text.start == '/')
+        parser_fail(parser, lexer->line, "the PTX is cut short: a comment has no end");
+    else if (lexer->kind == TOKEN_BAD && *lexer->text.start == '"')
+        parser_fail(parser, lexer->line, "a string has no end");
+    else if (lexer->kind == TOKEN_BAD)
+        parser_fail(parser, lexer->line, "byte 0x%02x stands where %s should be", (uint8_t)*lexer->text.start, wanted);
+    else
+        parser_fail(parser, lexer->line, "%s'%.*s' stands where %s should be",
+                    lexer->next == lexer->end ? "the PTX is cut short: " : "", quoted_length(lexer->text),
+                    lexer->text.start, wanted);
+}
+
+Slice parser_expect(Parser *parser, int kind, const char *wanted)
+{
+    Slice text = parser->lexer.text;
+    if (!parser_accept(parser, kind))
+        parser_fail_at_token(parser, wanted);
+    return text;
+}
+
+static bool accept_directive(Parser *parser, const char *name)
+{
+    return slice_is(parser->lexer.text, name) && parser_accept(parser, TOKEN_DIRECTIVE);
+}
+
+/* Up to and including `closer`. */
+static void skip_past(Parser *parser, int closer, const char *wanted)
+{
+    while (parser->lexer.kind != closer && parser->lexer.kind != TOKEN_END && parser->lexer.kind != TOKEN_BAD)
+        lexer_advance(&parser->lexer);
+    parser_expect(parser, closer, wanted);
+}
+
+uint32_t parser_new_register(Parser *parser)
+{
+    GArray *registers = parser->function->registers;
+    return g_array_set_size(registers, registers->len + 1)->len - 1;
+}
+
+/* Reads what comes before a variable's name, and returns what the name will mean. */
+static Binding read_attributes(Parser *parser)
+{
+    Binding binding = {.kind = NAME_VARIABLE};
+    for (;;) {
+        Slice text = parser->lexer.text;
+        if (accept_directive(parser, ".attribute")) {
+            skip_past(parser, ')', "')'");
+            parser_accept(parser, ')');
+        } else if (accept_directive(parser, ".reg")) {
+            binding.kind = NAME_REGISTER;
+        } else if (parser_accept(parser, TOKEN_DIRECTIVE)) {
+            binding.space = binding.space ? binding.space : space_from_name((Slice){text.start + 1, text.length - 1});
+        } else if (!parser_accept(parser, TOKEN_NUMBER)) {
+            return binding;
+        }
+    }
+}
+
+static void read_variable(Parser *parser, Binding binding, bool is_formal)
+{
+    binding.name = parser_expect(parser, TOKEN_NAME, "a name");
+    if (parser_accept(parser, '<')) {
+        if (!lexer_integer(&parser->lexer, &binding.count))
+            parser_fail_at_token(parser, "a count");
+        skip_past(parser, '>', "'>'");
+    }
+    if (binding.space == SPACE_PARAMETER && parser->lexer.kind != '[')
+        binding.kind = NAME_PARAMETER;
+    while (parser_accept(parser, '['))
+        skip_past(parser, ']', "']'");
+
+    if (!parser->function)
+        binding.kind = NAME_VARIABLE;
+    if (is_formal || (binding.kind != NAME_VARIABLE && !binding_is_family(&binding)))
+        binding.number = parser_new_register(parser);
+    if (binding.kind == NAME_VARIABLE)
+        binding.number = ++parser->variables;
+    scopes_bind(&parser->scopes, binding);
+}
+
+static void read_declaration(Parser *parser)
+{
+    Binding binding = read_attributes(parser);
+    do
+        read_variable(parser, binding, false);
+    while (parser_accept(parser, ','));
+    if (parser_accept(parser, '='))
+        skip_past(parser, ';', "';'");
+    else
+        parser_expect(parser, ';', "';'");
+}
+
+static void read_label(Parser *parser, Slice name)
+{
+    Binding binding = {.name = name, .kind = NAME_LABEL, .number = parser->function->instructions->len};
+    if (accept_directive(parser, ".branchtargets")) {
+        binding.kind = NAME_TARGETS;
+        binding.number = parser->targets->len;
+        do {
+            Slice target = parser_expect(parser, TOKEN_NAME, "a label");
+            g_array_append_val(parser->targets, target);
+            binding.count++;
+        } while (parser_accept(parser, ','));
+        parser_expect(parser, ';', "';'");
+    } else if (accept_directive(parser, ".callprototype") || accept_directive(parser, ".calltargets")) {
+        skip_past(parser, ';', "';'");
+    }
+    scopes_bind(&parser->scopes, binding);
+}
+
+static const Opcode *find_opcode(Parser *parser, Slice name)
+{
+    Opcode *opcode = g_hash_table_lookup(parser->module->opcodes, &name);
+    if (!opcode) {
+        Opcode decoded = opcode_decode(name);
+        g_hash_table_add(parser->module->opcodes, opcode = g_memdup2(&decoded, sizeof decoded));
+    }
+    return opcode;
+}
+
+static void read_label_or_instruction(Parser *parser)
+{
+    Instruction instruction = {.line = parser->lexer.line};
+    if (parser_accept(parser, '@')) {
+        instruction.guard_is_negated = parser_accept(parser, '!');
+        instruction.guard = parser_read_register(parser, parser_expect(parser, TOKEN_NAME, "a predicate"));
+        /* One that is never written is never known. */
+        instruction.guard = instruction.guard ? instruction.guard : parser_new_register(parser);
+    }
+    Slice name = parser_expect(parser, TOKEN_NAME, "an instruction or '}'");
+    if (parser_accept(parser, ':')) {
+        read_label(parser, name);
+    } else if (!parser->error) {
+        instruction.opcode = find_opcode(parser, name);
+        parser_read_operands(parser, &instruction);
+        g_array_append_val(parser->function->instructions, instruction);
+        parser->module->instructions++;
+    }
+}
+
+/* Settles those uses, from `first` on, whose labels are in the innermost scope. */
+static void resolve_labels(Parser *parser, guint first)
+{
+    guint kept = first;
+    for (guint i = first; i < parser->label_uses->len; i++) {
+        LabelUse use = g_array_index(parser->label_uses, LabelUse, i);
+        const Binding *label = g_hash_table_lookup(parser->scopes.names, &use.name);
+        if (label && label->kind == NAME_LABEL && label->depth == parser->scopes.depth)
+            g_array_index(parser->function->operands, Operand, use.operand).number = label->number;
+        else
+            g_array_index(parser->label_uses, LabelUse, kept++) = use;
+    }
+    g_array_set_size(parser->label_uses, kept);
+}
+
+/* After its opening brace. */
+static void read_block(Parser *parser)
+{
+    guint first_use = parser->label_uses->len;
+    scopes_open(&parser->scopes);
+    if (parser->scopes.depth > PTX_MAX_BRACES + 1)
+        parser_fail(parser, parser->lexer.line, "braces are nested more than %d deep", PTX_MAX_BRACES);
+    while (!parser->error && !parser_accept(parser, '}')) {
+        if (parser_accept(parser, '{'))
+            read_block(parser);
+        else if (parser->lexer.kind != TOKEN_DIRECTIVE)
+            read_label_or_instruction(parser);
+        else if (slice_is(parser->lexer.text, ".loc") || slice_is(parser->lexer.text, ".file"))
+            lexer_skip_line(&parser->lexer);
+        else if (accept_directive(parser, ".pragma"))
+            skip_past(parser, ';', "';'");
+        else
+            read_declaration(parser);
+    }
+    resolve_labels(parser, first_use);
+    scopes_close(&parser->scopes);
+}
+
+static uint32_t read_formals(Parser *parser)
+{
+    uint32_t count = 0;
+    if (!parser_accept(parser, '(') || parser_accept(parser, ')'))
+        return 0;
+    do {
+        read_variable(parser, read_attributes(parser), true);
+        count++;
+    } while (parser_accept(parser, ','));
+    parser_expect(parser, ')', "')'");
+    return count;
+}
+
+static void function_clear(PtxFunction *function)
+{
+    g_clear_pointer(&function->instructions, g_array_unref);
+    g_clear_pointer(&function->operands, g_array_unref);
+    g_clear_pointer(&function->registers, g_array_unref);
+}
+
+static void function_destroy(PtxFunction *function)
+{
+    function_clear(function);
+    g_free(function);
+}
+
+static PtxFunction *declare_function(Parser *parser, Slice name)
+{
+    PtxFunction *function = g_hash_table_lookup(parser->functions, &name);
+    if (!function) {
+        function = g_new(PtxFunction, 1);
+        *function = (PtxFunction){.name = name, .position = parser->module->functions->len};
+        g_ptr_array_add(parser->module->functions, function);
+        g_hash_table_add(parser->functions, function);
+    }
+    return function;
+}
+
+/* Such as .maxntid 256, 1, 1 */
+static void skip_tuning(Parser *parser)
+{
+    for (;;) {
+        if (accept_directive(parser, ".pragma"))
+            skip_past(parser, ';', "';'");
+        else if (!parser_accept(parser, TOKEN_DIRECTIVE) && !parser_accept(parser, TOKEN_NUMBER) &&
+                 !parser_accept(parser, ','))
+            return;
+    }
+}
+
+static void read_function(Parser *parser, bool is_kernel)
+{
+    PtxFunction function = {.is_kernel = is_kernel,
+                            .instructions = g_array_new(FALSE, FALSE, sizeof(Instruction)),
+                            .operands = g_array_new(FALSE, FALSE, sizeof(Operand)),
+                            .registers = g_array_new(FALSE, TRUE, sizeof(RegisterUse))};
+    parser->function = &function;
+    parser_new_register(parser);
+    scopes_open(&parser->scopes);
+    read_attributes(parser);
+    function.results = read_formals(parser);
+    function.name = parser_expect(parser, TOKEN_NAME, "a function's name");
+    PtxFunction *declared = declare_function(parser, function.name);
+    function.position = declared->position;
+    function.parameters = read_formals(parser);
+    skip_tuning(parser);
+
+    if (!parser_accept(parser, ';')) {
+        if (declared->instructions)
+            parser_fail(parser, parser->lexer.line, "%.*s is defined twice", quoted_length(function.name),
+                        function.name.start);
+        parser_expect(parser, '{', "'{'");
+        read_block(parser);
+        const LabelUse *lost = parser->label_uses->len ? &g_array_index(parser->label_uses, LabelUse, 0) : NULL;
+        if (lost)
+            parser_fail(parser, lost->line, "there is no label %.*s", quoted_length(lost->name), lost->name.start);
+        PtxFunction earlier = *declared;
+        *declared = function;
+        function = earlier;
+    }
+    function_clear(&function);
+    scopes_close(&parser->scopes);
+    parser->function = NULL;
+}
+
+static void read_directive(Parser *parser)
+{
+    Slice name = parser->lexer.text;
+    if (parser->lexer.kind != TOKEN_DIRECTIVE) {
+        parser_fail_at_token(parser, "a directive");
+    } else if (accept_directive(parser, ".version") || accept_directive(parser, ".address_size")) {
+        parser_expect(parser, TOKEN_NUMBER, "a number");
+    } else if (accept_directive(parser, ".target")) {
+        parser->module->target = parser_expect(parser, TOKEN_NAME, "a target");
+        while (parser_accept(parser, ','))
+            parser_expect(parser, TOKEN_NAME, "a target");
+    } else if (slice_is(name, ".file") || slice_is(name, ".loc")) {
+        lexer_skip_line(&parser->lexer);
+    } else if (accept_directive(parser, ".section")) {
+        skip_past(parser, '}', "'}'");
+    } else if (accept_directive(parser, ".pragma") || accept_directive(parser, ".alias")) {
+        skip_past(parser, ';', "';'");
+    } else if (accept_directive(parser, ".entry") || accept_directive(parser, ".func")) {
+        read_function(parser, slice_is(name, ".entry"));
+    } else if (slice_is(name, ".visible") || slice_is(name, ".extern") || slice_is(name, ".weak")) {
+        lexer_advance(&parser->lexer);
+        if (parser->lexer.kind != TOKEN_DIRECTIVE)
+            parser_fail_at_token(parser, "a declaration");
+    } else {
+        read_declaration(parser);
+    }
+}
+
+bool ptx_is_text(const char *text, size_t size)
+{
+    return slice_is(lexer_start(text, size).text, ".version");
+}
+
+PtxModule *ptx_module_parse(const char *text, size_t size, GError **error)
+{
+    g_autoptr(PtxModule) module = g_new0(PtxModule, 1);
+    module->functions = g_ptr_array_new_with_free_func((GDestroyNotify)function_destroy);
+    module->opcodes = g_hash_table_new_full(slice_hash, slice_equal, g_free, NULL);
+    g_autoptr(GHashTable) functions = g_hash_table_new(slice_hash, slice_equal);
+    g_autoptr(GArray) label_uses = g_array_new(FALSE, FALSE, sizeof(LabelUse));
+    g_autoptr(GArray) targets = g_array_new(FALSE, FALSE, sizeof(Slice));
+    Parser parser = {.lexer = lexer_start(text, size),
+                     .module = module,
+                     .functions = functions,
+                     .targets_left = size,
+                     .label_uses = label_uses,
+                     .targets = targets};
+    scopes_init(&parser.scopes);
+    if (size > PTX_MAX_BYTES)
+        parser_fail(&parser, 1, "a module may have at most %d MB of PTX", PTX_MAX_BYTES >> 20);
+    if (!slice_is(parser.lexer.text, ".version"))
+        parser_fail_at_token(&parser, ".version");
+    while (parser.lexer.kind != TOKEN_END)
+        read_directive(&parser);
+    if (!module->target.length)
+        parser_fail_at_token(&parser, ".target");
+    scopes_clear(&parser.scopes);
+    if (!parser.error)
+        return g_steal_pointer(&module);
+    g_propagate_error(error, parser.error);
+    return NULL;
+}
+
+void ptx_module_destroy(PtxModule *module)
+{
+    if (!module)
+        return;
+    g_ptr_array_unref(module->functions);
+    g_hash_table_unref(module->opcodes);
+    g_free(module);
+}

@@ -1,0 +1,259 @@
+#include "gpu/ptx/value.h"
+
+__extension__ typedef __int128 Wide;
+
+static Wide number_of(uint64_t offset, PtxType type)
+{
+    return type.is_signed ? (Wide)(int64_t)extend(offset, type.bits, true) : (Wide)extend(offset, type.bits, false);
+}
+
+static Value constant(uint64_t number, PtxType type, uint32_t erratic)
+{
+    return (Value){.offset = extend(number, type.bits, type.is_signed), .bits = type.bits, .erratic = erratic};
+}
+
+static Value normalised(Value value, PtxType type)
+{
+    value.bits = type.bits;
+    value.offset = extend(value.offset, type.bits, type.is_signed);
+    value.stride = extend(value.stride, type.bits, true);
+    value.level = value.stride ? value.level : 0;
+    return value;
+}
+
+static Space common_space(const Value *a, const Value *b)
+{
+    if (!a->symbol || !b->symbol)
+        return a->symbol ? a->space : b->space;
+    if (a->space == b->space)
+        return a->space;
+    return MIN(a->space, b->space) == SPACE_GLOBAL_IF_ANY && MAX(a->space, b->space) == SPACE_GLOBAL
+               ? SPACE_GLOBAL_IF_ANY
+               : SPACE_NONE;
+}
+
+Value value_either(Evaluator *evaluator, const Value *a, const Value *b)
+{
+    if (!value_differs_by(a, b, 0))
+        return value_unknown(evaluator, common_space(a, b));
+    return (Value){a->symbol, a->offset, .erratic = value_motion(a) | value_motion(b), .bits = a->bits,
+                   .space = common_space(a, b)};
+}
+
+void evaluator_depend_on(Evaluator *evaluator, const Value *value)
+{
+    for (uint32_t levels = value_motion(value); levels; levels &= levels - 1)
+        evaluator->horizons[__builtin_ctz(levels)] = 0;
+}
+
+static void limit_horizon(Evaluator *evaluator, unsigned level, Wide turns)
+{
+    if (turns < evaluator->horizons[level])
+        evaluator->horizons[level] = turns;
+}
+
+/* Ends the horizon before a constant that moves wraps around. */
+static void limit_to_range(Evaluator *evaluator, const Value *value, PtxType type)
+{
+    Wide stride = (int64_t)extend(value->stride, type.bits, true);
+    if (!stride)
+        return;
+    Wide lowest = type.is_signed ? -((Wide)1 << (type.bits - 1)) : 0, highest = lowest + ((Wide)1 << type.bits) - 1;
+    limit_horizon(evaluator, value->level, ((stride > 0 ? highest : lowest) - number_of(value->offset, type)) / stride);
+}
+
+Value value_convert(Evaluator *evaluator, const Value *value, PtxType source_type, PtxType type)
+{
+    if (value->symbol && (source_type.bits != type.bits || (value->bits && value->bits != type.bits)))
+        return value_unknown(evaluator, type.bits >= 32 && value->space >= SPACE_GLOBAL ? value->space : SPACE_NONE);
+    Value result = normalised(*value, source_type);
+    if (type.bits > source_type.bits)
+        limit_to_range(evaluator, &result, source_type);
+    result = normalised(result, type);
+    /* A narrow result may be extended to fill a wider register. */
+    if (type.bits < 32 && !result.symbol)
+        limit_to_range(evaluator, &result, type);
+    return result;
+}
+
+/* `a` plus `factor` times `b`, with no regard to symbols. Only the inner of two loops keeps its stride. */
+static Value combine(const Value *a, const Value *b, uint64_t factor)
+{
+    Value sum = {
+        .offset = a->offset + factor * b->offset, .erratic = a->erratic | b->erratic, .level = MAX(a->level, b->level)};
+    sum.stride = (a->level == sum.level ? (uint64_t)a->stride : 0) + (b->level == sum.level ? factor * b->stride : 0);
+    if (a->level && b->level && a->level != b->level)
+        sum.erratic |= 1U << MIN(a->level, b->level);
+    return sum;
+}
+
+static Value add(Evaluator *evaluator, const Value *a, const Value *b, PtxType type)
+{
+    bool both_are_addresses = MIN(a->space, b->space) >= SPACE_GLOBAL;
+    Space space = both_are_addresses ? SPACE_NONE : MAX(a->space, b->space);
+    if (a->symbol && b->symbol)
+        return value_unknown(evaluator, space);
+    Value sum = combine(a, b, 1);
+    sum.symbol = a->symbol | b->symbol;
+    sum.space = space;
+    return normalised(sum, type);
+}
+
+static Value subtract(Evaluator *evaluator, const Value *a, const Value *b, PtxType type)
+{
+    Space space = b->space >= SPACE_GLOBAL || b->space == a->space ? SPACE_NONE : a->space;
+    if (b->symbol && b->symbol != a->symbol)
+        return value_unknown(evaluator, space);
+    Value difference = combine(a, b, -1);
+    difference.symbol = b->symbol ? 0 : a->symbol;
+    difference.space = space;
+    return normalised(difference, type);
+}
+
+static PtxType product_type(const Opcode *opcode)
+{
+    PtxType type = opcode->type;
+    type.bits = opcode->is_wide ? MIN(type.bits * 2, 64) : type.bits;
+    return type;
+}
+
+static Value multiply(Evaluator *evaluator, const Opcode *opcode, const Value *sources)
+{
+    if (sources[0].symbol || sources[1].symbol)
+        return value_unknown(evaluator, SPACE_NONE);
+    PtxType type = product_type(opcode);
+    Value a = value_convert(evaluator, &sources[0], opcode->type, type);
+    Value b = value_convert(evaluator, &sources[1], opcode->type, type);
+    uint32_t motion = value_motion(&a) | value_motion(&b);
+    if (opcode->is_high) {
+        __extension__ unsigned __int128 product =
+            (unsigned __int128)number_of(a.offset, type) * number_of(b.offset, type);
+        return constant(product >> type.bits, type, motion);
+    }
+    if (a.level && b.level)
+        return constant(a.offset * b.offset, type, motion);
+    return normalised(
+        combine(&(Value){.erratic = a.erratic | b.erratic}, a.level ? &a : &b, a.level ? b.offset : a.offset), type);
+}
+
+static Value compare(Evaluator *evaluator, const Opcode *opcode, const Value *a, const Value *b)
+{
+    PtxType type = opcode->type;
+    bool is_ordered = !(opcode->holds_if & HOLDS_IF_LESS) != !(opcode->holds_if & HOLDS_IF_GREATER);
+    /* Signed numbers and addresses do not wrap; other unknown quantities may. */
+    if (a->symbol != b->symbol || !opcode->holds_if || (a->symbol && is_ordered && !type.is_signed && !a->space))
+        return value_unknown(evaluator, SPACE_NONE);
+    Value gap = normalised(combine(a, b, -1), (PtxType){.bits = type.bits, .is_signed = true});
+    Wide difference = (int64_t)gap.offset, stride = gap.stride;
+    if (a->symbol) {
+        limit_to_range(evaluator, &gap, (PtxType){.bits = type.bits, .is_signed = true});
+    } else {
+        difference = number_of(a->offset, type) - number_of(b->offset, type);
+        limit_to_range(evaluator, a, type);
+        limit_to_range(evaluator, b, type);
+        if (a->level == b->level)
+            stride = (Wide)(int64_t)extend(a->stride, type.bits, true) - (int64_t)extend(b->stride, type.bits, true);
+    }
+    if (stride && (!difference || (difference < 0) != (stride < 0)))
+        limit_horizon(evaluator, MAX(a->level, b->level), difference ? (ABS(difference) - 1) / ABS(stride) : 0);
+    unsigned outcome = difference < 0 ? HOLDS_IF_LESS : difference > 0 ? HOLDS_IF_GREATER : HOLDS_IF_EQUAL;
+    return (Value){.offset = (opcode->holds_if & outcome) != 0, .erratic = gap.erratic, .bits = 1};
+}
+
+static Value select_value(Evaluator *evaluator, const Value *sources)
+{
+    if (sources[2].symbol)
+        return value_either(evaluator, &sources[0], &sources[1]);
+    Value chosen = sources[sources[2].offset & 1 ? 0 : 1];
+    chosen.erratic |= value_motion(&sources[2]);
+    return chosen;
+}
+
+/* Of the operations whose results do not move steadily. */
+static Value fold_constants(Evaluator *evaluator, const Opcode *opcode, const Value *sources)
+{
+    PtxType type = opcode->type;
+    Wide a = number_of(sources[0].offset, type), b = number_of(sources[1].offset, type);
+    unsigned shift = MIN((uint32_t)sources[1].offset, type.bits);
+    uint32_t motion = value_motion(&sources[0]) | value_motion(&sources[1]);
+    switch (opcode->action) {
+    case DO_DIVIDE:
+    case DO_REMAINDER:
+        return b ? constant(opcode->action == DO_DIVIDE ? a / b : a % b, type, motion)
+                 : value_unknown(evaluator, SPACE_NONE);
+    case DO_MINIMUM:
+        return constant(MIN(a, b), type, motion);
+    case DO_MAXIMUM:
+        return constant(MAX(a, b), type, motion);
+    case DO_AND:
+        return constant(a & b, type, motion);
+    case DO_OR:
+        return constant(a | b, type, motion);
+    case DO_XOR:
+        return constant(a ^ b, type, motion);
+    case DO_SHIFT_RIGHT:
+        return constant(a >> shift, type, motion);
+    default: {
+        uint64_t factor = shift < 64 ? UINT64_C(1) << shift : 0;
+        return normalised(combine(&(Value){.erratic = value_motion(&sources[1])}, &sources[0], factor), type);
+    }
+    }
+}
+
+static Value fold_pair(Evaluator *evaluator, const Opcode *opcode, const Value *sources)
+{
+    if (!sources[0].symbol && !sources[1].symbol)
+        return fold_constants(evaluator, opcode, sources);
+    const Value *known = sources[0].symbol ? &sources[1] : &sources[0];
+    const Value *other = sources[0].symbol ? &sources[0] : &sources[1];
+    if (known->symbol || (opcode->action != DO_AND && opcode->action != DO_OR))
+        return value_unknown(evaluator, SPACE_NONE);
+    bool is_or = opcode->action == DO_OR;
+    if (!extend(is_or ? ~known->offset : known->offset, opcode->type.bits, false))
+        return constant(known->offset, opcode->type, value_motion(known));
+    /* An address that is aligned, or has its low bits set, stays in its space. */
+    return value_unknown(evaluator, is_or == ((int64_t)known->offset >= 0) ? other->space : SPACE_NONE);
+}
+
+static Value convert_address(Evaluator *evaluator, const Opcode *opcode, const Value *address)
+{
+    Value result = address->symbol ? *address : value_unknown(evaluator, SPACE_NONE);
+    result.space = opcode->space;
+    return result;
+}
+
+Value value_compute(Evaluator *evaluator, const Opcode *opcode, const Value *sources)
+{
+    PtxType type = opcode->type;
+    switch (opcode->action) {
+    case DO_MOVE:
+    case DO_CONVERT:
+        return value_convert(evaluator, &sources[0], opcode->source_type, type);
+    case DO_CONVERT_ADDRESS:
+        return convert_address(evaluator, opcode, &sources[0]);
+    case DO_ADD:
+        return add(evaluator, &sources[0], &sources[1], type);
+    case DO_SUBTRACT:
+        return subtract(evaluator, &sources[0], &sources[1], type);
+    case DO_NEGATE:
+    case DO_NOT:
+        return subtract(evaluator, &(Value){.offset = opcode->action == DO_NOT ? -1 : 0}, &sources[0], type);
+    case DO_ABSOLUTE:
+        return sources[0].symbol ? value_unknown(evaluator, SPACE_NONE)
+                                 : constant(ABS(number_of(sources[0].offset, type)), type, value_motion(&sources[0]));
+    case DO_MULTIPLY:
+        return multiply(evaluator, opcode, sources);
+    case DO_MULTIPLY_ADD: {
+        Value product = multiply(evaluator, opcode, sources);
+        return add(evaluator, &product, &sources[2], product_type(opcode));
+    }
+    case DO_COMPARE:
+        return compare(evaluator, opcode, &sources[0], &sources[1]);
+    case DO_SELECT:
+        return normalised(select_value(evaluator, sources), type);
+    case DO_OTHER:
+        return value_unknown(evaluator, SPACE_NONE);
+    default:
+        return fold_pair(evaluator, opcode, sources);
+    }
+}

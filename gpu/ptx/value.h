@@ -1,0 +1,67 @@
+/* What is known of an integer without running the kernel, and arithmetic on that.
+ *
+ * A value is a symbol plus an offset. Symbol 0 makes it a constant; each unknown quantity gets a symbol of its own, so
+ * that a pointer can still be compared with an end that was made from it.
+ *
+ * While one turn of a loop is probed, a value also says how it will differ in later turns, and each comparison says
+ * for how many turns its outcome will last. Those turns can then be multiplied out without being followed. */
+#pragma once
+#include "gpu/ptx/opcode.h"
+
+/* Loops that are being followed have levels from 1, through calls too. Deeper ones are not probed. */
+enum { MAX_PROBED_LEVEL = 31 };
+
+typedef struct {
+    uint64_t symbol, offset;
+    int64_t stride;   /* What each turn of the loop at `level` adds. */
+    uint32_t erratic; /* A bit for each level at which it changes in some other way. */
+    uint8_t level, bits, space;
+} Value;
+
+typedef struct {
+    uint64_t last_symbol;
+    uint64_t horizons[MAX_PROBED_LEVEL + 1]; /* By level: how many more turns will go as this one has so far. */
+} Evaluator;
+
+/* Symbols up to UINT32_MAX are left for the addresses of variables. */
+static inline Evaluator evaluator_start(void)
+{
+    return (Evaluator){.last_symbol = UINT32_MAX};
+}
+
+static inline Value value_unknown(Evaluator *evaluator, Space space)
+{
+    return (Value){.symbol = ++evaluator->last_symbol, .space = space};
+}
+
+/* The low `bits` of `number`, extended; all of it for 0. */
+static inline uint64_t extend(uint64_t number, unsigned bits, bool is_signed)
+{
+    unsigned spare = bits && bits < 64 ? 64 - bits : 0;
+    return is_signed ? (uint64_t)((int64_t)(number << spare) >> spare) : number << spare >> spare;
+}
+
+/* The levels at which it changes at all. */
+static inline uint32_t value_motion(const Value *value)
+{
+    return value->erratic | (value->level ? 1U << value->level : 0);
+}
+
+/* Whether `a` plus `difference` is `b`. */
+static inline bool value_differs_by(const Value *a, const Value *b, uint64_t difference)
+{
+    return a->symbol == b->symbol && (a->bits == b->bits || !a->bits || !b->bits) &&
+           !extend(b->offset - a->offset - difference, MAX(a->bits, b->bits), false);
+}
+
+/* What is known of a value that may be either. */
+Value value_either(Evaluator *evaluator, const Value *a, const Value *b);
+
+/* To be called when a constant decides what is counted. */
+void evaluator_depend_on(Evaluator *evaluator, const Value *value);
+
+/* `value` as `type`, from `source_type`. */
+Value value_convert(Evaluator *evaluator, const Value *value, PtxType source_type, PtxType type);
+
+/* The result of an instruction whose action is before DO_LOAD, from its first three sources. */
+Value value_compute(Evaluator *evaluator, const Opcode *opcode, const Value *sources);

@@ -1,0 +1,302 @@
+#include "gpu/ptx/walk.h"
+
+enum {
+    MAX_NESTING = 200, /* Of calls and loops together, each of which takes stack. */
+    STEPS_FOR_A_KERNEL = 20000000,
+    STEPS_FOR_AN_INSTRUCTION = 32,
+    STEPS_FOR_A_STRETCH = 4,
+};
+
+static void routine_destroy(Routine *routine)
+{
+    if (!routine)
+        return;
+    flow_destroy(routine->flow);
+    g_free(routine->registers);
+    g_free(routine->arrivals);
+    g_free(routine);
+}
+
+static Routine *routine_of(Walk *walk, const PtxFunction *function)
+{
+    Routine **routine = &walk->routines[function->position];
+    if (!*routine) {
+        Flow *flow = flow_create(walk->module, function);
+        *routine = g_new(Routine, 1);
+        **routine = (Routine){function, flow, g_new0(Register, function->registers->len),
+                              .arrivals = g_new0(Path, flow->block_count)};
+    }
+    return *routine;
+}
+
+void path_add(Walk *walk, Path *path, const Path *more, double times)
+{
+    for (int i = 0; i < COUNT_KINDS; i++) {
+        path->counts.of[i] += times * more->counts.of[i];
+        if (path->counts.of[i] >= PTX_MAX_COUNT) {
+            path->counts.of[i] = PTX_MAX_COUNT;
+            walk_doubt(walk, DOUBT_LIMIT);
+        }
+    }
+    path->looped = MIN(path->looped + times * more->looped, PTX_MAX_COUNT);
+}
+
+static void merge(Walk *walk, Path *arrived, const Path *path)
+{
+    if (!arrived->is_live) {
+        *arrived = *path;
+        return;
+    }
+    double a = ptx_work(&arrived->counts), b = ptx_work(&path->counts);
+    walk->kernel->is_uneven |= a != b && MIN(a, b) > 0;
+    Stretch stretch = history_join(walk->history, arrived->stretch, path->stretch);
+    if (path_length(path) > path_length(arrived) || (path_length(path) == path_length(arrived) && b > a))
+        *arrived = *path;
+    arrived->stretch = stretch;
+    walk->steps_left -= STEPS_FOR_A_STRETCH;
+}
+
+static void go_to(Walk *walk, Routine *routine, uint32_t loop, uint32_t block, const Path *path)
+{
+    if (block == flow_loop(routine->flow, loop)->header || flow_owner(routine->flow, block) == loop) {
+        merge(walk, &routine->arrivals[block], path);
+    } else {
+        LoopExit way_out = {block, *path};
+        g_array_append_val(walk->exits, way_out);
+    }
+}
+
+/* Narrows the edges of `block` to those that its last instruction may take. */
+static void choose_edges(Walk *walk, Routine *routine, const Block *block, Runs runs, Stretch stretch,
+                         uint32_t range[2])
+{
+    const Instruction *last = instruction_at(routine->function, block->end - 1);
+    uint32_t targets = block->edge_count - (last->guard != 0);
+    if (runs == RUNS_NEVER || (runs == RUNS_MAYBE && last->opcode->action == DO_TRAP)) {
+        range[0] = targets;
+    } else if (runs == RUNS_ALWAYS) {
+        range[1] = targets;
+        Value index = walk_read(walk, routine, source_of(routine->function, last, 0), stretch);
+        if (!index.symbol && index.offset < targets) {
+            evaluator_depend_on(&walk->evaluator, &index);
+            range[0] = index.offset;
+            range[1] = index.offset + 1;
+        }
+    }
+}
+
+static void walk_block(Walk *walk, Routine *routine, uint32_t loop, const Block *block, Path *path)
+{
+    const Flow *flow = routine->flow;
+    uint32_t range[2] = {0, block->edge_count}, hopeful = 0;
+    for (uint32_t i = block->first; i < block->end; i++) {
+        const Instruction *instruction = instruction_at(routine->function, i);
+        Runs runs = walk_step(walk, routine, instruction, path);
+        if (ends_block(instruction))
+            choose_edges(walk, routine, block, runs, path->stretch, range);
+    }
+    for (uint32_t i = range[0]; i < range[1]; i++)
+        hopeful += !flow->blocks[flow_edge(flow, block, i)].is_doomed;
+    Stretch before = path->stretch;
+    for (uint32_t i = range[0]; i < range[1]; i++) {
+        uint32_t target = flow_edge(flow, block, i);
+        if (hopeful && flow->blocks[target].is_doomed)
+            continue;
+        if (hopeful != 1 && range[1] - range[0] > 1) {
+            path->stretch = history_follow(walk->history, before);
+            walk->steps_left -= STEPS_FOR_A_STRETCH;
+        }
+        go_to(walk, routine, loop, target, path);
+    }
+}
+
+static void walk_inner_loop(Walk *walk, Routine *routine, uint32_t loop, uint32_t inner, const Path *start)
+{
+    guint first = walk->exits->len;
+    walk_loop(walk, routine, inner, start);
+    guint count = walk->exits->len - first;
+    for (guint i = 0; i < count; i++) {
+        LoopExit way_out = g_array_index(walk->exits, LoopExit, first + i);
+        go_to(walk, routine, loop, way_out.block, &way_out.path);
+    }
+    if (count)
+        g_array_remove_range(walk->exits, first, count);
+    walk->steps_left -= count;
+}
+
+static Path take_arrival(Routine *routine, uint32_t block)
+{
+    Path path = routine->arrivals[block];
+    routine->arrivals[block].is_live = false;
+    return path;
+}
+
+Path walk_turn(Walk *walk, Routine *routine, uint32_t loop, const Path *start)
+{
+    const Flow *flow = routine->flow;
+    uint32_t header = flow_loop(flow, loop)->header;
+    Path path = *start;
+    walk_block(walk, routine, loop, &flow->blocks[header], &path);
+    for (uint32_t member = flow_loop(flow, loop)->first_member; member != NO_BLOCK;
+         member = flow->blocks[member].next_member) {
+        walk->steps_left--;
+        if (!routine->arrivals[member].is_live)
+            continue;
+        path = take_arrival(routine, member);
+        if (flow->blocks[member].loop == loop)
+            walk_block(walk, routine, loop, &flow->blocks[member], &path);
+        else
+            walk_inner_loop(walk, routine, loop, flow->blocks[member].loop, &path);
+    }
+    return take_arrival(routine, header);
+}
+
+/* Its registers hold the arguments. */
+static void walk_routine(Walk *walk, Routine *routine, Path *path)
+{
+    uint32_t way_out = routine->flow->block_count - 1;
+    routine->is_active = true;
+    walk->calls++;
+    walk_turn(walk, routine, 0, path);
+    walk->calls--;
+    routine->is_active = false;
+    if (routine->flow->is_tangled) {
+        walk_doubt(walk, DOUBT_TANGLED);
+        /* What went back is not followed again. */
+        for (uint32_t block = 0; block < way_out; block++) {
+            Path stranded = take_arrival(routine, block);
+            if (stranded.is_live)
+                merge(walk, &routine->arrivals[way_out], &stranded);
+        }
+    }
+    *path = take_arrival(routine, way_out);
+}
+
+static void forget_registers(Walk *walk, Routine *routine)
+{
+    for (guint i = 0; i < routine->function->registers->len; i++)
+        routine->registers[i].is_written = false;
+    walk->steps_left -= routine->function->registers->len / 4;
+}
+
+/* NULL, with a doubt, if it cannot be followed. */
+static Routine *find_callee(Walk *walk, const Operand *operand)
+{
+    const PtxFunction *function =
+        operand->kind == OPERAND_FUNCTION ? walk->module->functions->pdata[operand->number] : NULL;
+    if (!function) {
+        walk_doubt(walk, DOUBT_INDIRECT_CALL);
+    } else if (!function->instructions || function->is_kernel) {
+        walk_doubt(walk, DOUBT_EXTERNAL_CALL);
+        walk_name(walk, function, function->name, walk->kernel->external_calls);
+    } else if (routine_of(walk, function)->is_active) {
+        walk_doubt(walk, DOUBT_RECURSION);
+    } else if (walk->calls + walk->level > MAX_NESTING) {
+        walk_doubt(walk, DOUBT_LIMIT);
+    } else {
+        return routine_of(walk, function);
+    }
+    return NULL;
+}
+
+static void add_summary(Walk *walk, Routine *callee, Path *path)
+{
+    walk_doubt(walk, DOUBT_LIMIT);
+    if (!callee->summary.is_live) {
+        Path summary = {.stretch = path->stretch, .is_live = true};
+        forget_registers(walk, callee);
+        walk_routine(walk, callee, &summary);
+        callee->summary = summary;
+    }
+    path_add(walk, path, &callee->summary, 1);
+}
+
+void walk_call(Walk *walk, Routine *routine, const Instruction *instruction, Path *path, bool is_certain)
+{
+    const PtxFunction *caller = routine->function;
+    Routine *callee = find_callee(walk, source_of(caller, instruction, 0));
+    uint32_t results = 0;
+    if (callee && walk->steps_left <= 0) {
+        add_summary(walk, callee, path);
+    } else if (callee) {
+        results = callee->function->results;
+        forget_registers(walk, callee);
+        for (uint32_t i = 0; i < callee->function->parameters; i++)
+            walk_write(walk, callee, 1 + results + i,
+                       walk_read(walk, routine, source_of(caller, instruction, 1 + i), path->stretch), path->stretch);
+        walk_routine(walk, callee, path);
+    }
+    for (uint32_t i = 0; i < instruction->results; i++) {
+        Operand result = {.kind = i < results && results == instruction->results ? OPERAND_REGISTER : OPERAND_UNKNOWN,
+                          .number = 1 + i};
+        Value value = walk_read(walk, results ? callee : routine, &result, path->stretch);
+        walk_write_result(walk, routine, result_of(caller, instruction, i)->number, value, path->stretch, is_certain);
+    }
+}
+
+static int compare_lines(gconstpointer a, gconstpointer b)
+{
+    uint32_t left = (*(PtxLoop *const *)a)->line, right = (*(PtxLoop *const *)b)->line;
+    return (left > right) - (left < right);
+}
+
+static void loop_destroy(PtxLoop *loop)
+{
+    g_free(loop->function);
+    g_free(loop);
+}
+
+static PtxKernel *count_kernel(const PtxModule *module, Routine **routines, const PtxFunction *function,
+                               PtxBudget *budget)
+{
+    PtxKernel *kernel = g_new(PtxKernel, 1);
+    *kernel = (PtxKernel){
+        .symbol = g_strndup(function->name.start, function->name.length),
+        .target = g_strndup(module->target.start, MIN(module->target.length, PTX_MAX_NAME_BYTES)),
+        .loops = g_ptr_array_new_with_free_func((GDestroyNotify)loop_destroy),
+        .unknown_instructions = g_ptr_array_new_with_free_func(g_free),
+        .external_calls = g_ptr_array_new_with_free_func(g_free),
+    };
+    g_autoptr(GArray) history = history_create();
+    g_autoptr(GArray) exits = g_array_new(FALSE, FALSE, sizeof(LoopExit));
+    g_autoptr(GHashTable) uncounted_loops = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) named = g_hash_table_new(NULL, NULL);
+    int64_t borrowed = MIN(budget->steps, STEPS_FOR_A_KERNEL);
+    Walk walk = {module,
+                 routines,
+                 kernel,
+                 evaluator_start(),
+                 history,
+                 exits,
+                 uncounted_loops,
+                 named,
+                 .steps_left = borrowed + (int64_t)STEPS_FOR_AN_INSTRUCTION * function->instructions->len};
+
+    Routine *routine = routine_of(&walk, function);
+    for (uint32_t i = 1; i <= function->results + function->parameters; i++)
+        walk_write(&walk, routine, i, value_unknown(&walk.evaluator, SPACE_GLOBAL_IF_ANY), 0);
+    Path path = {.is_live = true};
+    walk_routine(&walk, routine, &path);
+    g_clear_pointer(&routines[function->position], routine_destroy);
+
+    budget->steps -= borrowed - CLAMP(walk.steps_left, 0, borrowed);
+    if (walk.has_untraced_access && walk.has_other_generic_addresses)
+        walk_doubt(&walk, DOUBT_ADDRESS);
+    kernel->counts = path.counts;
+    g_ptr_array_sort(kernel->loops, compare_lines);
+    return kernel;
+}
+
+void ptx_count_kernels(const PtxModule *module, GHashTable *wanted, PtxBudget *budget, GPtrArray *kernels)
+{
+    g_autofree Routine **routines = g_new0(Routine *, module->functions->len);
+    budget->steps += STEPS_FOR_AN_INSTRUCTION * module->instructions;
+    for (guint i = 0; i < module->functions->len; i++) {
+        const PtxFunction *function = module->functions->pdata[i];
+        if (function->is_kernel && function->instructions &&
+            (!wanted || g_hash_table_contains(wanted, &function->name)))
+            g_ptr_array_add(kernels, count_kernel(module, routines, function, budget));
+    }
+    for (guint i = 0; i < module->functions->len; i++)
+        routine_destroy(routines[i]);
+}

@@ -1,0 +1,89 @@
+/* What the parts of the counter share: walk.c follows blocks and calls, walk_loops.c loops, and walk_steps.c single
+ * instructions.
+ *
+ * Where a branch cannot be decided, both ways are followed, in an order in which every block comes after those that
+ * lead to it; where they meet, the longer one's counts go on. All ways share one set of registers, so a read gets the
+ * last write only if that must have come before it. */
+#pragma once
+#include "gpu/ptx/flow.h"
+#include "gpu/ptx/history.h"
+#include "gpu/ptx/kernel.h"
+#include "gpu/ptx/value.h"
+
+typedef struct {
+    PtxCounts counts;
+    double looped; /* Instructions in one turn of each uncounted loop, which make a path longer too. */
+    Stretch stretch;
+    bool is_live;
+} Path;
+
+typedef struct {
+    Value last, any; /* The last write, and what all so far have in common. */
+    Stretch written_in;
+    bool is_written;
+} Register;
+
+/* A function's state. Recursion is not followed, so one serves all its calls. */
+typedef struct {
+    const PtxFunction *function;
+    Flow *flow;
+    Register *registers;
+    Path *arrivals; /* By block. */
+    bool is_active;
+    Path summary; /* Of a call with unknown arguments, once steps have run out. */
+} Routine;
+
+typedef struct {
+    uint32_t block;
+    Path path;
+} LoopExit;
+
+typedef struct {
+    const PtxModule *module;
+    Routine **routines; /* By position, once needed. */
+    PtxKernel *kernel;
+    Evaluator evaluator;
+    GArray *history;
+    GArray *exits;               /* From the loops that are being followed. */
+    GHashTable *uncounted_loops; /* Loop -> PtxLoop */
+    GHashTable *named;           /* The opcodes and functions that the kernel's lists have. */
+    const PtxLoop *outer_loop;   /* The innermost uncounted one that is being followed. */
+    int64_t steps_left;
+    unsigned level, calls;
+    bool has_other_generic_addresses, has_untraced_access;
+} Walk;
+
+static inline void walk_doubt(Walk *walk, PtxDoubt doubt)
+{
+    walk->kernel->doubts |= 1U << doubt;
+}
+
+/* Adds `name` to `names`, unless `thing` has been named before. */
+void walk_name(Walk *walk, const void *thing, Slice name, GPtrArray *names);
+
+Value walk_read(Walk *walk, Routine *routine, const Operand *operand, Stretch stretch);
+void walk_write(Walk *walk, Routine *routine, uint32_t number, Value value, Stretch stretch);
+
+/* Writes one of an instruction's results. Unless `is_certain`, the old value may remain. */
+void walk_write_result(Walk *walk, Routine *routine, uint32_t number, Value value, Stretch stretch, bool is_certain);
+
+typedef enum { RUNS_NEVER, RUNS_MAYBE, RUNS_ALWAYS } Runs;
+
+/* Counts an instruction and works out its results. Where it branches to is left to the caller. */
+Runs walk_step(Walk *walk, Routine *routine, const Instruction *instruction, Path *path);
+
+void walk_call(Walk *walk, Routine *routine, const Instruction *instruction, Path *path, bool is_certain);
+
+/* Follows `loop` once from its header. What comes back there is returned; what leaves it is added to the exits. */
+Path walk_turn(Walk *walk, Routine *routine, uint32_t loop, const Path *start);
+
+/* Follows all its turns. */
+void walk_loop(Walk *walk, Routine *routine, uint32_t loop, const Path *start);
+
+static inline double path_length(const Path *path)
+{
+    return path->counts.of[COUNT_INSTRUCTIONS] + path->looped;
+}
+
+/* Adds `times` the counts of `more`. */
+void path_add(Walk *walk, Path *path, const Path *more, double times);

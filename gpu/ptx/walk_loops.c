@@ -1,0 +1,219 @@
+/* A loop is followed turn by turn for as long as each turn either certainly goes round or certainly leaves.
+ *
+ * Now and then a turn is probed: each register is supposed to change as it did in the turn before. If the turn bears
+ * that out, then by induction so will all turns up to the horizon, and they are skipped. */
+#include "gpu/ptx/walk.h"
+
+/* Fewer turns are followed, since a skip forgets the registers that do not move steadily. */
+enum { MIN_SKIPPED_TURNS = 8, PROBES_IN_A_ROW = 3 };
+
+typedef struct {
+    Value start;     /* Of the latest turn that was looked at. */
+    bool is_erratic; /* It did not change as supposed. */
+} Guess;
+
+typedef struct {
+    Walk *walk;
+    Routine *routine;
+    const GArray *written;
+    Guess *guesses; /* For each of those. */
+    unsigned level;
+} Probe;
+
+static uint32_t written_register(const Probe *probe, guint position)
+{
+    return g_array_index(probe->written, uint32_t, position);
+}
+
+static Value read_written(const Probe *probe, guint position, Stretch stretch)
+{
+    return walk_read(probe->walk, probe->routine,
+                     &(Operand){.kind = OPERAND_REGISTER, .number = written_register(probe, position)}, stretch);
+}
+
+/* Compilers give a register one write unless it is carried from turn to turn. */
+static bool may_be_carried(const Probe *probe, guint position)
+{
+    uint32_t number = written_register(probe, position);
+    return g_array_index(probe->routine->function->registers, RegisterUse, number).writes > 1;
+}
+
+static void remember_start(Probe *probe, Stretch stretch)
+{
+    for (guint i = 0; i < probe->written->len; i++)
+        probe->guesses[i] =
+            (Guess){may_be_carried(probe, i) ? read_written(probe, i, stretch) : (Value){0}, !may_be_carried(probe, i)};
+}
+
+static void begin_probe(Probe *probe, Stretch stretch)
+{
+    probe->walk->evaluator.horizons[probe->level] = UINT64_MAX;
+    probe->walk->steps_left -= probe->written->len;
+    for (guint i = 0; i < probe->written->len; i++) {
+        Guess *guess = &probe->guesses[i];
+        Register *target = &probe->routine->registers[written_register(probe, i)];
+        if (!target->is_written) {
+            guess->is_erratic = true;
+            continue;
+        }
+        Value value = read_written(probe, i, stretch);
+        int64_t stride = extend(value.offset - guess->start.offset, value.bits, true);
+        guess->is_erratic |= value.symbol != guess->start.symbol;
+        if (guess->is_erratic) {
+            value.erratic |= 1U << probe->level;
+        } else if (stride) {
+            value.erratic = value_motion(&value);
+            value.level = probe->level;
+            value.stride = stride;
+        }
+        walk_write(probe->walk, probe->routine, written_register(probe, i), guess->start = value, stretch);
+    }
+}
+
+static bool guesses_hold(Probe *probe, Stretch stretch)
+{
+    bool hold = true;
+    for (guint i = 0; i < probe->written->len; i++) {
+        Guess *guess = &probe->guesses[i];
+        if (guess->is_erratic)
+            continue;
+        Value start = guess->start, end = read_written(probe, i, stretch);
+        guess->is_erratic = !value_differs_by(&start, &end, start.level == probe->level ? start.stride : 0) ||
+                            end.level != start.level || end.stride != start.stride || end.space != start.space ||
+                            end.erratic >> probe->level & 1;
+        hold &= !guess->is_erratic;
+    }
+    return hold;
+}
+
+/* Takes this loop's marks off the registers, having moved them on by `turns`. */
+static void end_probe(Probe *probe, uint64_t turns, Stretch stretch)
+{
+    uint32_t bit = 1U << probe->level;
+    for (guint i = 0; i < probe->written->len; i++) {
+        Register *target = &probe->routine->registers[written_register(probe, i)];
+        Value *value = &target->last;
+        if (!target->is_written)
+            continue;
+        if (turns) {
+            Value moved = read_written(probe, i, stretch);
+            if (moved.erratic & bit || (probe->guesses[i].is_erratic && moved.symbol))
+                moved = value_unknown(&probe->walk->evaluator, moved.space);
+            else if (moved.level == probe->level)
+                moved.offset += turns * moved.stride;
+            walk_write(probe->walk, probe->routine, written_register(probe, i), moved, stretch);
+        }
+        value->erratic &= ~bit;
+        target->any.erratic &= ~bit;
+        if (value->level == probe->level)
+            value->stride = value->level = 0;
+    }
+}
+
+static void repeat_turn(Walk *walk, const Path *start, Path *end, uint64_t times)
+{
+    Path turn = {.looped = end->looped - start->looped};
+    for (int i = 0; i < COUNT_KINDS; i++)
+        turn.counts.of[i] = end->counts.of[i] - start->counts.of[i];
+    path_add(walk, end, &turn, times);
+}
+
+/* False if the number of turns cannot be known. */
+static bool count_turns(Probe *probe, uint32_t loop, Path path)
+{
+    Walk *walk = probe->walk;
+    guint exits = walk->exits->len;
+    /* Probes come in runs, which grow further apart while they fail. */
+    uint64_t next_run = 0, gap = 1;
+    for (uint64_t turn = 0; walk->steps_left > 0; turn++) {
+        bool is_probed = turn > next_run && probe->level <= MAX_PROBED_LEVEL;
+        if (turn == next_run)
+            remember_start(probe, path.stretch);
+        if (is_probed)
+            begin_probe(probe, path.stretch);
+        Path end = walk_turn(walk, probe->routine, loop, &path);
+        bool may_leave = walk->exits->len > exits;
+        if (is_probed) {
+            bool holds = end.is_live && !may_leave && guesses_hold(probe, end.stretch);
+            uint64_t horizon = holds ? walk->evaluator.horizons[probe->level] : 0;
+            uint64_t skipped = horizon >= MIN_SKIPPED_TURNS ? horizon : 0;
+            end_probe(probe, skipped, end.stretch);
+            if (horizon == UINT64_MAX)
+                return false;
+            if (skipped)
+                repeat_turn(walk, &path, &end, skipped);
+            if (holds || turn == next_run + PROBES_IN_A_ROW) {
+                gap = skipped ? 1 : gap * 2;
+                next_run = turn + gap;
+            }
+        }
+        if (may_leave || !end.is_live)
+            return !end.is_live;
+        path = end;
+    }
+    walk_doubt(walk, DOUBT_LIMIT);
+    return false;
+}
+
+static PtxLoop *note_uncounted(Walk *walk, const Routine *routine, const Loop *loop)
+{
+    PtxLoop *noted = g_hash_table_lookup(walk->uncounted_loops, loop);
+    if (!noted) {
+        const PtxFunction *function = routine->function;
+        noted = g_new0(PtxLoop, 1);
+        noted->function = function->is_kernel
+                              ? NULL
+                              : g_strndup(function->name.start, MIN(function->name.length, PTX_MAX_NAME_BYTES));
+        noted->line = instruction_at(function, routine->flow->blocks[loop->header].first)->line;
+        g_ptr_array_add(walk->kernel->loops, noted);
+        g_hash_table_insert(walk->uncounted_loops, (gpointer)loop, noted);
+    }
+    noted->outer_line = walk->outer_loop ? walk->outer_loop->line : 0;
+    walk_doubt(walk, DOUBT_LOOP);
+    return noted;
+}
+
+/* Follows one turn that stands for any, and leaves with the counts that it came with. */
+static void walk_any_turn(Probe *probe, uint32_t loop, const Path *start)
+{
+    Walk *walk = probe->walk;
+    Routine *routine = probe->routine;
+    for (guint i = 0; i < probe->written->len; i++)
+        if (routine->registers[written_register(probe, i)].is_written)
+            walk_write(walk, routine, written_register(probe, i),
+                       value_unknown(&walk->evaluator, read_written(probe, i, start->stretch).space), start->stretch);
+
+    const PtxLoop *outer_loop = walk->outer_loop;
+    PtxLoop *noted = note_uncounted(walk, routine, flow_loop(routine->flow, loop));
+    guint first_exit = walk->exits->len;
+    walk->outer_loop = noted;
+    Path turn = walk_turn(walk, routine, loop, &(Path){.stretch = start->stretch, .is_live = true});
+    walk->outer_loop = outer_loop;
+    if (turn.is_live && turn.counts.of[COUNT_INSTRUCTIONS] > noted->turn.of[COUNT_INSTRUCTIONS])
+        noted->turn = turn.counts;
+
+    /* One that never ends must still lead somewhere. */
+    LoopExit to_the_end = {routine->flow->block_count - 1, *start};
+    if (walk->exits->len == first_exit)
+        g_array_append_val(walk->exits, to_the_end);
+    for (guint i = first_exit; i < walk->exits->len; i++) {
+        Path *path = &g_array_index(walk->exits, LoopExit, i).path;
+        path->counts = start->counts;
+        path->looped = start->looped + (turn.is_live ? path_length(&turn) : 0);
+    }
+}
+
+void walk_loop(Walk *walk, Routine *routine, uint32_t loop, const Path *start)
+{
+    const GArray *written = flow_written_in(routine->flow, loop);
+    g_autofree Guess *guesses = g_new(Guess, written->len + 1);
+    Probe probe = {walk, routine, written, guesses, ++walk->level};
+    guint exits = walk->exits->len;
+    walk->steps_left -= written->len;
+    if (g_hash_table_contains(walk->uncounted_loops, flow_loop(routine->flow, loop)) ||
+        !count_turns(&probe, loop, *start)) {
+        g_array_set_size(walk->exits, exits);
+        walk_any_turn(&probe, loop, start);
+    }
+    walk->level--;
+}
