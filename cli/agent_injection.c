@@ -5,6 +5,8 @@
 #include "cli/output_file.h"
 #include "gpu/records.h"
 
+#define NVTX_VARIABLE "NVTX_INJECTION64_PATH"
+
 char *agent_injection_path(void)
 {
     g_autofree char *executable = g_file_read_link("/proc/self/exe", NULL);
@@ -46,6 +48,8 @@ static char **inject_cuda(char **environment, const RecordOptions *options, cons
 {
     g_autofree char *cupti = options->cupti ? g_canonicalize_filename(options->cupti, NULL) : NULL;
     environment = set_or_unset(environment, INJECTION_VARIABLE, agent);
+    environment = g_environ_setenv(environment, NVTX_VARIABLE, agent, FALSE);
+    environment = set_or_unset(environment, AGENT_WINDOW_VARIABLE, options->program_sets_window ? "1" : NULL);
     environment = set_or_unset(environment, AGENT_SAMPLING_VARIABLE, options->gpu_mode);
     environment = set_or_unset(environment, AGENT_PERIOD_VARIABLE, options->gpu_period);
     environment = set_or_unset(environment, AGENT_DRAIN_VARIABLE, options->gpu_drain);

@@ -22,6 +22,8 @@ void print_help(void)
           "      --pid PID           attach to a running process, in place of PROGRAM (host only)\n"
           "      --delay SECONDS     leave out the start\n"
           "      --duration SECONDS  record for this long; the program runs on\n"
+          "      --profile-from-start off\n"
+          "                          record from cudaProfilerStart to cudaProfilerStop\n"
           "      --sampler KIND      auto: perf_event, or ptrace where that is refused; perf; ptrace\n"
           "      --gpu MODE          auto: stalls where permitted; sample: skip that check; trace: times only; off\n"
           "      --gpu-period N      take a PC sample every 2^N GPU cycles, N from 5 to 31\n"

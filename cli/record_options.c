@@ -8,7 +8,7 @@
 
 enum { MAX_FREQUENCY_HZ = 100000, MIN_GPU_PERIOD = 5, MAX_GPU_PERIOD = 31 };
 
-enum { GPU = 256, GPU_PERIOD, GPU_DRAIN, CUPTI, GPU_RECORDS, SAMPLER, WALL, PID, DELAY, DURATION };
+enum { GPU = 256, GPU_PERIOD, GPU_DRAIN, CUPTI, GPU_RECORDS, SAMPLER, WALL, PID, DELAY, DURATION, FROM_START };
 
 bool option_parse_number(const char *what, const char *text, unsigned least, unsigned most, unsigned *number)
 {
@@ -68,6 +68,9 @@ static bool take_option(int option, char **argv, RecordOptions *options)
         return parse_seconds("--delay", optarg, 0, &options->delay_ns);
     case DURATION:
         return parse_seconds("--duration", optarg, 0.001, &options->duration_ns);
+    case FROM_START:
+        options->program_sets_window = g_str_equal(optarg, "off");
+        return check_choice("--profile-from-start", optarg, "on, off");
     case GPU:
         options->gpu_mode = optarg;
         return check_choice("--gpu", optarg, "auto, sample, trace, off");
@@ -100,13 +103,16 @@ static bool take_option(int option, char **argv, RecordOptions *options)
 
 bool record_options_parse(int argc, char **argv, RecordOptions *options)
 {
-    static const struct option known[] = {{"output", required_argument, NULL, 'o'},
+    /* --p meant --pid before another option began so. */
+    static const struct option known[] = {{"p", required_argument, NULL, PID},
+                                          {"output", required_argument, NULL, 'o'},
                                           {"frequency", required_argument, NULL, 'F'},
                                           {"sampler", required_argument, NULL, SAMPLER},
                                           {"wall", no_argument, NULL, WALL},
                                           {"pid", required_argument, NULL, PID},
                                           {"delay", required_argument, NULL, DELAY},
                                           {"duration", required_argument, NULL, DURATION},
+                                          {"profile-from-start", required_argument, NULL, FROM_START},
                                           {"gpu", required_argument, NULL, GPU},
                                           {"gpu-period", required_argument, NULL, GPU_PERIOD},
                                           {"gpu-drain", required_argument, NULL, GPU_DRAIN},
@@ -122,7 +128,8 @@ bool record_options_parse(int argc, char **argv, RecordOptions *options)
             return false;
     options->program = optind < argc ? argv + optind : NULL;
     bool wants_gpu = g_str_equal(options->gpu_mode, "sample") || g_str_equal(options->gpu_mode, "trace") ||
-                     options->gpu_period || options->gpu_drain || options->cupti || options->gpu_records;
+                     options->gpu_period || options->gpu_drain || options->cupti || options->gpu_records ||
+                     options->program_sets_window;
     if (options->help || options->version)
         return true;
     if (!options->program && !options->pid)
@@ -131,6 +138,9 @@ bool record_options_parse(int argc, char **argv, RecordOptions *options)
         message("give --pid or a program to run, not both");
     else if (options->pid && wants_gpu)
         message("--pid profiles the host only, so it takes no GPU options; for the GPU, let gpprof start the program");
+    else if (options->program_sets_window &&
+             (options->delay_ns || options->duration_ns || g_str_equal(options->gpu_mode, "off")))
+        message("--profile-from-start=off does not go with --delay, --duration or --gpu=off");
     else
         return true;
     return false;

@@ -10,7 +10,7 @@ typedef struct {
     SamplerKind sampler;
     unsigned frequency_hz; /* 0 unless given. */
     const char *gpu_mode, *gpu_period, *gpu_drain, *cupti, *gpu_records;
-    bool wall, help, version;
+    bool wall, program_sets_window, help, version;
 } RecordOptions;
 
 /* False after a message. */

@@ -28,7 +28,7 @@ typedef struct {
     ProgramEnd end;
 
     TimeWindow window;
-    bool window_is_open;
+    bool window_is_open, program_sets_window;
     CpuTime cpu_before; /* What the program had used when the window opened. */
 } Recorder;
 
@@ -59,15 +59,30 @@ static bool start_sampler(Recorder *recorder, const RecordOptions *options, GErr
     return recorder->sampler != NULL;
 }
 
+static void take_programs_window(Recorder *recorder)
+{
+    TimeWindow window = gpu_join_window(recorder->join);
+    if (window.start_ns != recorder->window.start_ns && recorder->sampler)
+        sampler_skip_until(recorder->sampler, window.start_ns);
+    if (window.start_ns != recorder->window.start_ns && window.start_ns != WINDOW_NOT_YET)
+        run_of(recorder)->start_ns = run_of(recorder)->end_ns = window.start_ns;
+    recorder->window = window;
+}
+
 static void set_window(Recorder *recorder, const RecordOptions *options)
 {
     uint64_t start_ns = channel_now_ns() + options->delay_ns;
     recorder->window = (TimeWindow){start_ns, options->duration_ns ? start_ns + options->duration_ns : UINT64_MAX};
     recorder->window_is_open = !options->delay_ns && recorder->program;
     run_of(recorder)->start_ns = run_of(recorder)->end_ns = start_ns;
-    if (!options->delay_ns && !options->duration_ns)
-        return;
-    gpu_join_set_window(recorder->join, recorder->window);
+    if (options->program_sets_window) {
+        recorder->program_sets_window = true;
+        recorder->window_is_open = false;
+        gpu_join_let_program_set_window(recorder->join);
+        take_programs_window(recorder);
+    } else if (options->delay_ns || options->duration_ns) {
+        gpu_join_set_window(recorder->join, recorder->window);
+    }
     if (recorder->sampler && options->delay_ns)
         sampler_skip_until(recorder->sampler, start_ns);
 }
@@ -124,6 +139,8 @@ static uint64_t collect(Recorder *recorder)
     uint64_t now_ns = channel_now_ns();
     if (recorder->receiver)
         receiver_poll(recorder->receiver);
+    if (recorder->program_sets_window)
+        take_programs_window(recorder);
     if (recorder->sampler)
         sampler_collect(recorder->sampler, MIN(now_ns, recorder->window.end_ns));
     gpu_join_forget_waits(recorder->join, now_ns);
@@ -153,18 +170,20 @@ static void wait_until(Recorder *recorder, uint64_t due_ns)
 /* Returns when the recording ended. */
 static uint64_t follow_program(Recorder *recorder)
 {
-    TimeWindow window = recorder->window;
-    uint64_t next_save_ns = window.start_ns + FIRST_SAVE_NS;
+    uint64_t next_save_ns = 0;
     for (;;) {
-        wait_until(recorder, recorder->window_is_open ? window.end_ns : window.start_ns);
+        wait_until(recorder, recorder->window_is_open ? recorder->window.end_ns : recorder->window.start_ns);
         uint64_t now_ns = collect(recorder);
+        TimeWindow window = recorder->window;
+        if (recorder->ended && window.start_ns == WINDOW_NOT_YET)
+            return run_of(recorder)->start_ns;
         if (recorder->ended || now_ns >= window.end_ns)
             return CLAMP(now_ns, window.start_ns, window.end_ns);
         if (!recorder->window_is_open && now_ns >= window.start_ns) {
             recorder->window_is_open = true;
             recorder->cpu_before = running_tree_cpu_time(recorder->pid);
         }
-        if (now_ns < next_save_ns)
+        if (now_ns < MAX(next_save_ns, window.start_ns + FIRST_SAVE_NS))
             continue;
         next_save_ns = now_ns + MIN(now_ns - window.start_ns, SAVE_INTERVAL_NS);
         run_of(recorder)->end_ns = now_ns;
@@ -200,7 +219,13 @@ static void record_ending(Recorder *recorder, const RecordOptions *options, uint
     g_clear_pointer(&recorder->sampler, sampler_destroy);
     close_channel(recorder, end_ns);
 
-    if (end_ns == recorder->window.start_ns && options->delay_ns)
+    if (recorder->window.start_ns == WINDOW_NOT_YET)
+        profile_builder_notice(
+            builder, "Nothing was recorded: with --profile-from-start=off, the program has to call cudaProfilerStart.");
+    else if (options->program_sets_window)
+        profile_builder_notice(builder, "This is only the stretch from the first cudaProfilerStart%s.",
+                               recorder->window.end_ns == WINDOW_NOT_YET ? "" : " to the cudaProfilerStop after it");
+    else if (end_ns == recorder->window.start_ns && options->delay_ns)
         profile_builder_notice(builder, "Nothing was recorded: the end came within the --delay of %g s.",
                                options->delay_ns / 1e9);
     else if (options->delay_ns)

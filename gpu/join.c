@@ -2,11 +2,15 @@
 
 #include "gpu/operations.h"
 #include "gpu/pc_samples.h"
+#include "gpu/ranges.h"
+#include "gpu/record_checks.h"
 #include "gpu/record_log.h"
 #include "gpu/wait_table.h"
 
 /* An agent hands over its sums at least this often. */
 enum { HAND_OVER_NS = 120000000 };
+/* A sample may be added this long after it was taken. */
+enum { SAMPLE_DELAY_NS = 2000000000 };
 
 struct GpuJoin {
     GpuJoinOutput output;
@@ -14,6 +18,8 @@ struct GpuJoin {
     Timeline *timeline;
     WaitTable *waits;
     TimeWindow window; /* All zero if there is none. */
+    bool program_sets_window;
+    Ranges *ranges;
 };
 
 typedef struct {
@@ -22,24 +28,32 @@ typedef struct {
     Operations *operations;
     PcSamples *pc_samples;
     RecordLog *log;
-    bool finished, passed_window;
+    bool has_launched, finished, passed_window;
     uint64_t kernels_due, kernels_come, dropped;
 } Process;
 
-static const size_t MINIMUM_SIZES[RECORD_TYPES] = {
-    [RECORD_TEXT] = sizeof(TextRecord),          [RECORD_MAPPING] = sizeof(MappingRecord),
-    [RECORD_STACK] = sizeof(StackRecord),        [RECORD_DEVICE] = sizeof(DeviceRecord),
-    [RECORD_LAUNCH] = sizeof(LaunchRecord),      [RECORD_OPERATION] = sizeof(OperationRecord),
-    [RECORD_WAIT_BEGIN] = sizeof(WaitRecord),    [RECORD_WAIT_END] = sizeof(WaitRecord),
-    [RECORD_SET_UP] = sizeof(WaitRecord),        [RECORD_CALL_TOTAL] = sizeof(CallTotalRecord),
-    [RECORD_SAMPLING] = sizeof(SamplingRecord),  [RECORD_CODE_IMAGE] = sizeof(CodeImageRecord),
-    [RECORD_PC_SAMPLE] = sizeof(PcSampleRecord), [RECORD_DROPPED] = sizeof(CountRecord),
-    [RECORD_KERNELS_DUE] = sizeof(CountRecord),  [RECORD_DEVICE_KIND] = sizeof(DeviceKindRecord),
-};
+/* False if nothing of the interval is left. Times that are not valid stay as they are. */
+static bool clip(TimeWindow window, uint64_t *start_ns, uint64_t *end_ns)
+{
+    if (!window.end_ns || !*start_ns || *end_ns < *start_ns)
+        return true;
+    *start_ns = MAX(*start_ns, window.start_ns);
+    *end_ns = MIN(*end_ns, window.end_ns);
+    return *start_ns <= *end_ns;
+}
+
+static void add_range(void *context, RangeRow row)
+{
+    GpuJoin *join = context;
+    if (clip(join->window, &row.start_ns, &row.end_ns) &&
+        timeline_keeps(join->timeline, TABLE_RANGE, row.start_ns, row.end_ns))
+        profile_builder_add(join->output.builder, TABLE_RANGE, &row);
+}
 
 static void review_sample(void *context, SampleRow *sample)
 {
     GpuJoin *join = context;
+    sample->stack = ranges_enclose(join->ranges, sample->thread, sample->time_ns, sample->stack);
     timeline_add_sample(join->timeline, sample);
 }
 
@@ -51,6 +65,7 @@ GpuJoin *gpu_join_create(GpuJoinOutput output)
         .processes = g_ptr_array_new(),
         .timeline = timeline_create(output.builder),
         .waits = wait_table_create(),
+        .ranges = ranges_create(output.builder, add_range, join),
     };
     profile_builder_review_samples(output.builder, review_sample, join);
     return join;
@@ -64,6 +79,7 @@ void gpu_join_destroy(GpuJoin *join)
     g_ptr_array_unref(join->processes);
     timeline_destroy(join->timeline);
     wait_table_destroy(join->waits);
+    ranges_destroy(join->ranges);
     g_free(join);
 }
 
@@ -73,23 +89,39 @@ void gpu_join_set_window(GpuJoin *join, TimeWindow window)
     timeline_set_window(join->timeline, window);
 }
 
+void gpu_join_let_program_set_window(GpuJoin *join)
+{
+    join->program_sets_window = true;
+    gpu_join_set_window(join, (TimeWindow){WINDOW_NOT_YET, WINDOW_NOT_YET});
+}
+
+TimeWindow gpu_join_window(const GpuJoin *join)
+{
+    return join->window;
+}
+
+static void move_window(GpuJoin *join, RecordType mark, uint64_t time_ns)
+{
+    TimeWindow window = join->window;
+    if (!join->program_sets_window || window.end_ns != WINDOW_NOT_YET)
+        return;
+    if (mark == RECORD_PROFILER_START && window.start_ns == WINDOW_NOT_YET)
+        window.start_ns = time_ns;
+    else if (mark == RECORD_PROFILER_STOP && window.start_ns != WINDOW_NOT_YET)
+        window.end_ns = MAX(time_ns, window.start_ns);
+    gpu_join_set_window(join, window);
+}
+
 bool gpu_join_has_processes(const GpuJoin *join)
 {
     return join->processes->len > 0;
 }
 
-/* False if nothing of the interval is left. Times that are not valid stay as they are. */
-static bool clip(TimeWindow window, uint64_t *start_ns, uint64_t *end_ns)
+static bool arrives_within(const GpuJoin *join)
 {
-    if (!window.end_ns || !*start_ns || *end_ns < *start_ns)
-        return true;
-    *start_ns = MAX(*start_ns, window.start_ns);
-    *end_ns = MIN(*end_ns, window.end_ns);
-    return *start_ns <= *end_ns;
-}
-
-static bool arrives_within(TimeWindow window)
-{
+    TimeWindow window = join->window;
+    if (join->program_sets_window)
+        return window.start_ns != WINDOW_NOT_YET && window.end_ns == WINDOW_NOT_YET;
     uint64_t now_ns = channel_now_ns();
     return !window.end_ns || (now_ns >= window.start_ns + HAND_OVER_NS && now_ns - HAND_OVER_NS <= window.end_ns);
 }
@@ -108,19 +140,24 @@ static void *open_process(void *context, uint32_t pid, const char *stem)
     return process;
 }
 
+#define ENDED_EARLY                                                                                                    \
+    "A process ended without running its exit handlers, or outlived the program: the GPU work that it had not handed " \
+    "over"
+
 static void account_for_missing_work(const Process *process, uint64_t lost_records)
 {
     ProfileBuilder *builder = process->join->output.builder;
     uint64_t missing = process->kernels_due - MIN(process->kernels_due, process->kernels_come);
     profile_builder_run(builder)->lost_gpu_records += lost_records;
+    if (!process->has_launched)
+        return;
     bool outlasts_window = process->join->window.end_ns && channel_now_ns() >= process->join->window.end_ns;
     if (!process->finished && outlasts_window && missing && !process->passed_window)
-        profile_builder_notice(builder, "GPU work that was still running at the end of --duration is missing.");
+        profile_builder_notice(builder, "GPU work that was still running when the recording ended is missing.");
+    else if (!process->finished && !outlasts_window && missing)
+        profile_builder_notice(builder, ENDED_EARLY " is missing (%" G_GUINT64_FORMAT " kernels or more).", missing);
     else if (!process->finished && !outlasts_window)
-        profile_builder_notice(builder,
-                               "A process ended without running its exit handlers, or outlived the program: the GPU "
-                               "work that it had not handed over is missing (%" G_GUINT64_FORMAT " kernels or more).",
-                               missing);
+        profile_builder_notice(builder, ENDED_EARLY ", if any, is missing.");
     else if (process->finished && missing > lost_records)
         profile_builder_notice(builder,
                                "CUPTI gave no record for %" G_GUINT64_FORMAT " of %" G_GUINT64_FORMAT
@@ -134,6 +171,7 @@ static void close_process(void *data, uint64_t lost_records)
     Process *process = data;
     ProfileBuilder *builder = process->join->output.builder;
     operations_stop_waiting(process->operations);
+    ranges_end_all(process->join->ranges, &process->stream, channel_now_ns());
     timeline_end_process(process->join->timeline, process->stream.process, channel_now_ns());
     if (process->join->window.end_ns)
         pc_samples_excuse_missing(process->pc_samples);
@@ -163,6 +201,26 @@ static void add_calls(const Process *process, const CallTotalRecord *record)
     total->blocking = record->blocking;
     total->count += record->count;
     total->total_ns += record->total_ns;
+}
+
+static void add_migrations(const Process *process, const MigrationRecord *record)
+{
+    ProfileBuilder *builder = process->join->output.builder;
+    MigrationRow key = {.process = process->stream.process, .kind = stream_text(&process->stream, record->kind)};
+    MigrationRow *row =
+        profile_builder_edit(builder, TABLE_MIGRATION, profile_builder_intern(builder, TABLE_MIGRATION, &key));
+    row->count += record->count;
+    row->bytes += record->bytes;
+    row->total_ns += record->total_ns;
+}
+
+static void add_launch(Process *process, const LaunchRecord *record)
+{
+    Launch launch = {record->time_ns, stream_thread(&process->stream, record->tid, record->time_ns), 0};
+    launch.stack = ranges_enclose(process->join->ranges, launch.thread, launch.time_ns,
+                                  stream_stack(&process->stream, record->stack));
+    process->has_launched = true;
+    operations_add_launch(process->operations, record->correlation, launch);
 }
 
 static void add_wait(const Process *process, const WaitRecord *record)
@@ -201,46 +259,17 @@ static void add_code_image(Process *process, uint64_t key)
     record_log_attach(process->log, key, image);
 }
 
-/* The program can overwrite its ring, and one wild number would make the whole profile unreadable. */
-static bool is_sound(uint32_t type, const void *payload, size_t size)
-{
-    if (type < RECORD_NOTICE || type >= RECORD_TYPES || size < MINIMUM_SIZES[type])
-        return false;
-    const WaitRecord *wait = payload;
-    const CallTotalRecord *calls = payload;
-    switch (type) {
-    case RECORD_DEVICE:
-        return (((const DeviceRecord *)payload)->memory_bytes | ((const DeviceRecord *)payload)->memory_kb_per_s) <
-               RECORD_MAX_AMOUNT;
-    case RECORD_LAUNCH:
-        return ((const LaunchRecord *)payload)->time_ns <= INT64_MAX;
-    case RECORD_OPERATION:
-        return ((const OperationRecord *)payload)->bytes < RECORD_MAX_AMOUNT;
-    case RECORD_WAIT_BEGIN:
-        return wait->start_ns <= INT64_MAX;
-    case RECORD_SET_UP:
-    case RECORD_WAIT_END:
-        return wait->start_ns <= wait->end_ns && wait->end_ns <= INT64_MAX;
-    case RECORD_CALL_TOTAL:
-        return (calls->count | calls->total_ns) < RECORD_MAX_AMOUNT;
-    case RECORD_DROPPED:
-        return ((const CountRecord *)payload)->count < RECORD_MAX_AMOUNT;
-    default:
-        return true;
-    }
-}
-
 static void add_record(void *data, uint32_t type, const void *payload, size_t size)
 {
     Process *process = data;
     ProfileBuilder *builder = process->join->output.builder;
     record_log_write(process->log, type, payload, size);
-    if (!is_sound(type, payload, size)) {
+    if (!record_is_sound(type, payload, size)) {
         profile_builder_run(builder)->lost_gpu_records++;
         return;
     }
 
-    size_t tail_size = size - MINIMUM_SIZES[type];
+    size_t tail_size = size - record_head_size(type);
     const WaitRecord *wait = payload;
     switch ((RecordType)type) {
     case RECORD_NOTICE:
@@ -262,7 +291,7 @@ static void add_record(void *data, uint32_t type, const void *payload, size_t si
         operations_add_device_kind(process->operations, payload);
         break;
     case RECORD_LAUNCH:
-        operations_add_launch(process->operations, payload);
+        add_launch(process, payload);
         break;
     case RECORD_OPERATION:
         add_operation(process, *(const OperationRecord *)payload);
@@ -276,7 +305,7 @@ static void add_record(void *data, uint32_t type, const void *payload, size_t si
         add_wait(process, wait);
         break;
     case RECORD_CALL_TOTAL:
-        if (arrives_within(process->join->window))
+        if (arrives_within(process->join))
             add_calls(process, payload);
         break;
     case RECORD_SAMPLING:
@@ -289,7 +318,7 @@ static void add_record(void *data, uint32_t type, const void *payload, size_t si
         add_code_image(process, ((const CodeImageRecord *)payload)->key);
         break;
     case RECORD_PC_SAMPLE:
-        if (arrives_within(process->join->window))
+        if (arrives_within(process->join))
             pc_samples_add(process->pc_samples, payload, tail_size / sizeof(StallCount));
         break;
     case RECORD_DROPPED:
@@ -297,6 +326,20 @@ static void add_record(void *data, uint32_t type, const void *payload, size_t si
         break;
     case RECORD_KERNELS_DUE:
         process->kernels_due = ((const CountRecord *)payload)->count;
+        break;
+    case RECORD_RANGE_BEGIN:
+        ranges_begin(process->join->ranges, &process->stream, payload);
+        break;
+    case RECORD_RANGE_END:
+        ranges_end(process->join->ranges, &process->stream, payload);
+        break;
+    case RECORD_MIGRATION:
+        if (arrives_within(process->join))
+            add_migrations(process, payload);
+        break;
+    case RECORD_PROFILER_START:
+    case RECORD_PROFILER_STOP:
+        move_window(process->join, type, ((const MomentRecord *)payload)->time_ns);
         break;
     case RECORD_FINISHED:
         process->finished = true;
@@ -322,6 +365,7 @@ bool gpu_join_is_waiting(void *join, uint32_t tid, uint64_t time_ns)
 void gpu_join_forget_waits(GpuJoin *join, uint64_t before_ns)
 {
     wait_table_forget(join->waits, before_ns);
+    ranges_forget(join->ranges, before_ns - MIN(before_ns, SAMPLE_DELAY_NS));
 }
 
 void gpu_join_settle(GpuJoin *join)

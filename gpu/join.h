@@ -28,6 +28,12 @@ ReceiverHandler gpu_join_handler(GpuJoin *join);
  * they go by when they arrive. */
 void gpu_join_set_window(GpuJoin *join, TimeWindow window);
 
+/* In its place: the window is from the program's first cudaProfilerStart to the cudaProfilerStop after it. Until they
+ * come, its times are WINDOW_NOT_YET. */
+#define WINDOW_NOT_YET ((uint64_t)INT64_MAX)
+void gpu_join_let_program_set_window(GpuJoin *join);
+TimeWindow gpu_join_window(const GpuJoin *join);
+
 bool gpu_join_has_processes(const GpuJoin *join);
 
 /* Whether that thread was in a blocking call, at a time that has not been forgotten. */

@@ -1,7 +1,5 @@
 #include "gpu/operations.h"
 
-#include "gpu/launch_table.h"
-
 /* Records come in no order, so operations wait for their device's, up to this many. */
 enum { MAX_WAITING_OPERATIONS = 1 << 16 };
 
@@ -34,11 +32,9 @@ Operations *operations_create(const Stream *stream, Timeline *timeline)
     return operations;
 }
 
-void operations_add_launch(Operations *operations, const LaunchRecord *record)
+void operations_add_launch(Operations *operations, uint32_t correlation, Launch launch)
 {
-    Launch launch = {record->time_ns, stream_thread(operations->stream, record->tid, record->time_ns),
-                     stream_stack(operations->stream, record->stack)};
-    launch_table_add(operations->launches, record->correlation, launch);
+    launch_table_add(operations->launches, correlation, launch);
     timeline_add_launch(operations->timeline, operations->stream->process, launch.thread, launch.stack, launch.time_ns);
 }
 

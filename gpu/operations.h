@@ -1,5 +1,6 @@
 /* Joins one process's timed operations to their launches and devices, and keeps their exact totals. */
 #pragma once
+#include "gpu/launch_table.h"
 #include "gpu/stream.h"
 #include "gpu/timeline.h"
 
@@ -11,7 +12,7 @@ void operations_destroy(Operations *operations);
 
 void operations_add_device_kind(Operations *operations, const DeviceKindRecord *record);
 void operations_add_device(Operations *operations, const DeviceRecord *record);
-void operations_add_launch(Operations *operations, const LaunchRecord *record);
+void operations_add_launch(Operations *operations, uint32_t correlation, Launch launch);
 
 /* One with no times, or reversed ones, is counted and skipped. */
 void operations_add(Operations *operations, const OperationRecord *record);

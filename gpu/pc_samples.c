@@ -5,6 +5,8 @@
 
 /* A kernel is expected to have samples once it has run this long, and for this many periods at about 1 GHz. */
 enum { EXPECT_SAMPLES_AFTER_NS = 1000000, EXPECT_SAMPLES_AFTER_PERIODS = 100 };
+/* A kernel that does nothing lasts up to this long, and has no samples. */
+enum { EMPTY_KERNEL_NS = 2000 };
 
 typedef struct {
     GBytes *bytes;
@@ -205,15 +207,31 @@ void pc_samples_settle(PcSamples *samples)
     settle_all(samples, false);
 }
 
+/* Task row -> the least time that its warps were there to be sampled. */
+static GHashTable *resident_times_of_kernels(const PcSamples *samples)
+{
+    GHashTable *times = g_hash_table_new(NULL, NULL);
+    for (ProfileId id = 1; id <= profile_builder_count(samples->builder, TABLE_OPERATION_TOTAL); id++) {
+        const OperationTotalRow *total = profile_builder_row(samples->builder, TABLE_OPERATION_TOTAL, id);
+        uint64_t own_ns = (uintptr_t)g_hash_table_lookup(samples->kernel_times, NUMBER_KEY(total->task));
+        uint64_t ns = (uintptr_t)g_hash_table_lookup(times, NUMBER_KEY(total->task)) + total->total_ns -
+                      MIN(total->total_ns, total->count * EMPTY_KERNEL_NS);
+        if (own_ns)
+            g_hash_table_insert(times, NUMBER_KEY(total->task), NUMBER_KEY(MIN(ns, own_ns)));
+    }
+    return times;
+}
+
 void pc_samples_finish(PcSamples *samples)
 {
     settle_all(samples, true);
 
+    g_autoptr(GHashTable) resident_times = resident_times_of_kernels(samples);
     GHashTableIter iterator;
     gpointer task, time_ns, longest = NULL;
     uint64_t longest_ns = 0;
     unsigned count = 0;
-    g_hash_table_iter_init(&iterator, samples->kernel_times);
+    g_hash_table_iter_init(&iterator, resident_times);
     while (samples->expect_after_ns && g_hash_table_iter_next(&iterator, &task, &time_ns)) {
         if ((uintptr_t)time_ns < samples->expect_after_ns || g_hash_table_contains(samples->sampled, task))
             continue;
@@ -229,6 +247,6 @@ void pc_samples_finish(PcSamples *samples)
     g_autofree char *others = count > 1 ? g_strdup_printf(" and %u more", count - 1) : g_strdup("");
     profile_builder_notice(samples->builder,
                            "Kernel %.80s%s ran with no PC samples: if nothing else is sampling this GPU, try "
-                           "--gpu-drain=one-buffer or another --gpu-period.",
+                           "--gpu-drain=callbacks or a smaller --gpu-period.",
                            row->name, others);
 }

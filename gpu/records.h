@@ -9,6 +9,7 @@
 #define AGENT_PERIOD_VARIABLE "GPPROF_GPU_PERIOD" /* log2 of the cycles between PC samples */
 #define AGENT_DRAIN_VARIABLE "GPPROF_GPU_DRAIN"   /* timer, one-buffer or callbacks */
 #define AGENT_CUPTI_VARIABLE "GPPROF_CUPTI"       /* a library or its folder */
+#define AGENT_WINDOW_VARIABLE "GPPROF_GPU_WINDOW" /* set if cudaProfilerStart and cudaProfilerStop matter */
 
 /* No count, size or duration in a record reaches this: 4 PB, or 52 days. */
 #define RECORD_MAX_AMOUNT (UINT64_C(1) << 52)
@@ -33,6 +34,11 @@ typedef enum {
     RECORD_FINISHED, /* Empty: the process has handed over all that it will. */
     RECORD_DEVICE_KIND,
     RECORD_SET_UP, /* A WaitRecord, at the end of a call that starts the driver, makes a context or builds a program. */
+    RECORD_RANGE_BEGIN,
+    RECORD_RANGE_END,
+    RECORD_MIGRATION,
+    RECORD_PROFILER_START, /* A MomentRecord, as is the next. */
+    RECORD_PROFILER_STOP,
     RECORD_TYPES
 } RecordType;
 
@@ -123,3 +129,20 @@ typedef struct {
 typedef struct {
     uint64_t count;
 } CountRecord;
+
+enum { RANGE_MAX_DEPTH = 64 };
+
+/* A stretch that the program names. Its end has only `id` and `time_ns`, and may come from another thread. */
+typedef struct {
+    uint64_t id, name, time_ns;
+    uint32_t tid, reserved;
+} RangeRecord;
+
+/* Unified memory's moves or faults of one kind, since the last such record. */
+typedef struct {
+    uint64_t kind, count, bytes, total_ns;
+} MigrationRecord;
+
+typedef struct {
+    uint64_t time_ns;
+} MomentRecord;

@@ -78,6 +78,7 @@ typedef enum { MODULE_ELF, MODULE_CUBIN, MODULE_LABEL, MODULE_JIT } ModuleKind;
 #define LABEL_SIGNAL "<signal>"
 #define LABEL_TRUNCATED "<truncated>"
 #define LABEL_UNKNOWN "<unknown>"
+#define RANGE_PREFIX "<range " /* Then its name, and ">". */
 
 typedef struct {
     ProfileId id;

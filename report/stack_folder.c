@@ -80,6 +80,12 @@ static CodeRole role_at(const StackFolder *folder, guint position)
     return code_role(folder->roles, id_at(folder, position), id_at(folder, position + 1));
 }
 
+static bool is_range(const Profile *profile, ProfileId function)
+{
+    const char *name = ((const FunctionRow *)profile_row(profile, TABLE_FUNCTION, function))->name;
+    return name[0] == '<' && g_str_has_prefix(name, RANGE_PREFIX);
+}
+
 /* Fills `expanded`, and returns the position of the first function worth showing. */
 static guint expand(StackFolder *folder, ProfileId stack)
 {
@@ -98,10 +104,15 @@ static guint expand(StackFolder *folder, ProfileId stack)
     folder->expanded = folder->room + start;
     folder->length = MAX_PATH_FUNCTIONS - start;
 
-    guint first = 0;
+    guint ranges = 0;
+    while (ranges + 1 < folder->length && is_range(profile, id_at(folder, ranges)))
+        ranges++;
+    guint first = ranges;
     while (first + 1 < folder->length && role_at(folder, first) == ROLE_START_UP)
         first++;
-    return first;
+    /* The ranges stay, as the callers of what is left. */
+    memmove(folder->room + start + first - ranges, folder->expanded, ranges * sizeof *folder->room);
+    return first - ranges;
 }
 
 static void append(StackFolder *folder, guint position, GPtrArray *path)

@@ -20,7 +20,19 @@ static void note_fork(void)
 
 bool agent_start(void)
 {
-    return sender_open(&sender) && pthread_atfork(NULL, NULL, note_fork) == 0;
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    static bool started, watches_forks;
+    pthread_mutex_lock(&lock);
+    if (forked) {
+        memset((void *)defined_keys, 0, sizeof defined_keys);
+        started = false;
+    }
+    watches_forks = watches_forks || pthread_atfork(NULL, NULL, note_fork) == 0;
+    started = started || (watches_forks && sender_open(&sender));
+    forked &= !started;
+    bool result = started;
+    pthread_mutex_unlock(&lock);
+    return result;
 }
 
 bool agent_in_own_process(void)

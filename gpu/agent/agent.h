@@ -8,7 +8,8 @@
 #include "channel/ring.h"
 #include "gpu/records.h"
 
-/* False if gpprof is not listening; then nothing else here may be called. */
+/* False if gpprof is not listening; then nothing else here may be called. It may be called again, and in a forked
+ * child then opens a channel of the child's own. */
 bool agent_start(void);
 
 /* False in a forked child, which has the agent's memory but not its threads. */

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "gpu/agent/agent.h"
-#include "gpu/cuda/cupti_library.h"
+#include "gpu/cuda/migrations.h"
 
 /* CUPTI emits its own newest record versions. These are 12.4's, whose leading fields the later ones keep. */
 typedef CUpti_ActivityKernel9 KernelActivity;
@@ -154,6 +154,9 @@ static void send_activity(const CUpti_Activity *activity)
     case CUPTI_ACTIVITY_KIND_DEVICE:
         send_device((const DeviceActivity *)activity);
         break;
+    case CUPTI_ACTIVITY_KIND_UNIFIED_MEMORY_COUNTER:
+        migrations_add(activity);
+        break;
     default:
         break;
     }
@@ -174,6 +177,7 @@ static void CUPTIAPI complete_buffer(CUcontext context, uint32_t stream, uint8_t
     while (used > 0 && cupti.ActivityGetNextRecord(buffer, used, &activity) == CUPTI_SUCCESS)
         send_activity(activity);
     free(buffer);
+    migrations_send();
 
     size_t dropped = 0;
     if (!cupti.failed && cupti.ActivityGetNumDroppedRecords(context, stream, &dropped) == CUPTI_SUCCESS && dropped) {

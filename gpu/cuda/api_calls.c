@@ -1,13 +1,16 @@
 #include "gpu/cuda/api_calls.h"
 
+#include <stdlib.h>
 #include <unistd.h>
 
 #include "gpu/agent/agent.h"
 #include "gpu/agent/launch_stack.h"
 #include "gpu/cuda/activity.h"
+#include "gpu/cuda/launch_gate.h"
+#include "gpu/cuda/migrations.h"
 #include "gpu/cuda/pc_sampling.h"
 
-enum { MAX_CALLBACK_ID = 2048, HOLD_POLL_US = 500, HOLD_LIMIT_NS = 500000000 };
+enum { MAX_CALLBACK_ID = 2048, WINDOW_PAUSE_US = 30000 };
 
 enum {
     TRAIT_KNOWN = 1,
@@ -17,6 +20,9 @@ enum {
     TRAIT_DESTROYS_CONTEXT = 16,
     TRAIT_BEGINS_CAPTURE = 32,
     TRAIT_ENDS_CAPTURE = 64,
+    TRAIT_MANAGES_MEMORY = 128,
+    TRAIT_STARTS_PROFILER = 256,
+    TRAIT_STOPS_PROFILER = 512,
 };
 
 typedef struct {
@@ -26,15 +32,13 @@ typedef struct {
 
 typedef struct {
     uint32_t tid, depth, launched_correlation;
-    bool launching, maybe_captured;
+    bool launching, maybe_captured, setting_up;
     /* Of the outermost call: */
     uint64_t start_ns, stack, wait_start_ns;
 } ThreadState;
 
 static Function functions[2][MAX_CALLBACK_ID];
 static _Thread_local ThreadState this_thread;
-static atomic_uint threads_launching;
-static atomic_bool launches_held;
 static atomic_int open_captures;
 static _Atomic uint64_t kernels_due;
 
@@ -59,7 +63,10 @@ static unsigned traits_of(const char *name)
     return TRAIT_KNOWN | (transfers || launches ? TRAIT_LAUNCHES : 0) | (one_kernel ? TRAIT_RUNS_ONE_KERNEL : 0) |
            (strstr(name, "Synchronize") || copy_blocks || free_blocks ? TRAIT_BLOCKS : 0) |
            (destroys ? TRAIT_DESTROYS_CONTEXT : 0) | (strstr(name, "BeginCapture") ? TRAIT_BEGINS_CAPTURE : 0) |
-           (strstr(name, "EndCapture") ? TRAIT_ENDS_CAPTURE : 0);
+           (strstr(name, "EndCapture") ? TRAIT_ENDS_CAPTURE : 0) |
+           (strstr(name, "llocManaged") ? TRAIT_MANAGES_MEMORY : 0) |
+           (starts_with(name, "ProfilerStart") ? TRAIT_STARTS_PROFILER : 0) |
+           (starts_with(name, "ProfilerStop") ? TRAIT_STOPS_PROFILER : 0);
 }
 
 static Function *function_of(CUpti_CallbackDomain domain, CUpti_CallbackId id, const char *name)
@@ -72,13 +79,22 @@ static Function *function_of(CUpti_CallbackDomain domain, CUpti_CallbackId id, c
     return function;
 }
 
-static void begin_launching(ThreadState *thread)
+/* Sums and PC samples have no times, so those from before the mark are sent ahead of it. The pause lets CUPTI decode
+ * the last samples, and lies outside the window. */
+static void mark_window(RecordType type)
 {
-    for (threads_launching++; launches_held; threads_launching++) {
-        threads_launching--;
-        usleep(HOLD_POLL_US);
-    }
-    thread->launching = true;
+    if (!getenv(AGENT_WINDOW_VARIABLE))
+        return;
+    MomentRecord record = {channel_now_ns()};
+    usleep(WINDOW_PAUSE_US);
+    api_calls_send_totals();
+    pc_sampling_drain(DRAIN_NOW);
+    activity_flush(false);
+    if (type == RECORD_PROFILER_START)
+        record.time_ns = channel_now_ns() + WINDOW_PAUSE_US * UINT64_C(1000);
+    AGENT_SEND(type, record);
+    /* And this one lets gpprof read the CPU time so far. */
+    usleep(WINDOW_PAUSE_US);
 }
 
 static void enter(ThreadState *thread, const Function *function, uint32_t correlation)
@@ -87,15 +103,22 @@ static void enter(ThreadState *thread, const Function *function, uint32_t correl
     bool outermost = thread->depth++ == 0;
     if (!thread->tid)
         thread->tid = gettid();
-    if (outermost && (traits & TRAIT_LAUNCHES))
-        begin_launching(thread);
+    if (outermost && (traits & TRAIT_LAUNCHES)) {
+        launch_gate_enter();
+        thread->launching = true;
+    }
+    if (outermost && (traits & TRAIT_STOPS_PROFILER))
+        mark_window(RECORD_PROFILER_STOP);
+    if (traits & TRAIT_MANAGES_MEMORY)
+        migrations_expect();
     /* Not in the context's own callback, which holds a lock that the timer's flush may be waiting for. */
     if (outermost && (traits & TRAIT_DESTROYS_CONTEXT))
         activity_flush(false);
-    if (outermost)
+    if (outermost) {
         thread->maybe_captured = open_captures > 0;
-    if (outermost)
+        thread->setting_up = false;
         thread->stack = 0;
+    }
     if (!thread->stack && (traits & (TRAIT_LAUNCHES | TRAIT_BLOCKS)))
         thread->stack = launch_stack_capture();
 
@@ -141,10 +164,16 @@ static void leave(ThreadState *thread, Function *function, const int *result)
         AGENT_SEND(RECORD_WAIT_END, record);
         thread->wait_start_ns = 0;
     }
+    if (thread->setting_up) {
+        WaitRecord record = {function->name, thread->stack, thread->start_ns, now, thread->tid, 0};
+        AGENT_SEND(RECORD_SET_UP, record);
+    }
     if (thread->launching) {
         thread->launching = false;
-        threads_launching--;
+        launch_gate_leave();
     }
+    if (function->traits & TRAIT_STARTS_PROFILER)
+        mark_window(RECORD_PROFILER_START);
     if (function->traits & (TRAIT_LAUNCHES | TRAIT_BLOCKS))
         pc_sampling_drain(DRAIN_AFTER_CALL);
 }
@@ -158,6 +187,18 @@ void api_calls_on_callback(CUpti_CallbackDomain domain, CUpti_CallbackId id, con
         enter(&this_thread, function, call->correlationId);
     else
         leave(&this_thread, function, call->functionReturnValue);
+}
+
+void api_calls_on_late_callback(CUpti_CallbackDomain domain, CUpti_CallbackId id, const CUpti_CallbackData *call)
+{
+    if (id < MAX_CALLBACK_ID && call->callbackSite == CUPTI_API_ENTER &&
+        (function_of(domain, id, call->functionName)->traits & TRAIT_LAUNCHES))
+        launch_gate_pass();
+}
+
+void api_calls_note_set_up(void)
+{
+    this_thread.setting_up = true;
 }
 
 static void send_total(Function *function)
@@ -176,7 +217,9 @@ static void send_total(Function *function)
 
 void api_calls_send_totals(void)
 {
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
     static uint64_t kernels_sent;
+    pthread_mutex_lock(&lock);
     /* After CUPTI's failure, a notice has said why records are missing. */
     CountRecord due = {cupti.failed ? 0 : kernels_due};
     if (due.count != kernels_sent && AGENT_SEND(RECORD_KERNELS_DUE, due))
@@ -184,21 +227,5 @@ void api_calls_send_totals(void)
     for (int domain = 0; domain < 2; domain++)
         for (int id = 0; id < MAX_CALLBACK_ID; id++)
             send_total(&functions[domain][id]);
-}
-
-bool api_calls_hold_launches(void)
-{
-    launches_held = true;
-    uint64_t deadline = channel_now_ns() + HOLD_LIMIT_NS;
-    while (threads_launching > 0) {
-        if (channel_now_ns() > deadline)
-            return false;
-        usleep(HOLD_POLL_US);
-    }
-    return true;
-}
-
-void api_calls_release_launches(void)
-{
-    launches_held = false;
+    pthread_mutex_unlock(&lock);
 }

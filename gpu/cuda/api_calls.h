@@ -5,10 +5,11 @@
 
 void api_calls_on_callback(CUpti_CallbackDomain domain, CUpti_CallbackId id, const CUpti_CallbackData *call);
 
-/* Sends the calls and their time since the last time, and how many kernels are due. From one thread at a time. */
-void api_calls_send_totals(void);
+/* In its place, once all has been handed over. */
+void api_calls_on_late_callback(CUpti_CallbackDomain domain, CUpti_CallbackId id, const CUpti_CallbackData *call);
 
-/* Keeps other threads from starting a launch, copy or memset until the release, and waits briefly for those that
- * are in one. False if some still are. */
-bool api_calls_hold_launches(void);
-void api_calls_release_launches(void);
+/* The call that this thread is in makes a context or loads code. */
+void api_calls_note_set_up(void);
+
+/* Sends the calls and their time since the last time, and how many kernels are due. */
+void api_calls_send_totals(void);

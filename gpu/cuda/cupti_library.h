@@ -15,6 +15,7 @@
     X(EnableDomain)                                                                                                    \
     X(EnableCallback)                                                                                                  \
     X(ActivityRegisterCallbacks)                                                                                       \
+    X(ActivityConfigureUnifiedMemoryCounter)                                                                           \
     X(ActivityEnable)                                                                                                  \
     X(ActivityFlushAll)                                                                                                \
     X(ActivityGetNextRecord)                                                                                           \

@@ -10,6 +10,8 @@
 #include "gpu/cuda/activity.h"
 #include "gpu/cuda/api_calls.h"
 #include "gpu/cuda/cubins.h"
+#include "gpu/cuda/launch_gate.h"
+#include "gpu/cuda/migrations.h"
 #include "gpu/cuda/pc_sampling.h"
 
 enum { TIMER_MS = 100, EXIT_STEP_LIMIT_S = 3 };
@@ -18,19 +20,32 @@ static pthread_t timer;
 static sem_t stop_timer;
 static bool timer_running, sampling;
 static atomic_bool finished;
+static uint64_t injected_ns;
+
+static void on_module_loaded(const CUpti_ModuleResourceData *module)
+{
+    api_calls_note_set_up();
+    if (sampling)
+        cubins_keep(module->pCubin, module->cubinSize);
+}
 
 static void on_resource(CUpti_CallbackId id, const CUpti_ResourceData *resource)
 {
-    const CUpti_ModuleResourceData *module = resource->resourceDescriptor;
     switch (id) {
+    case CUPTI_CBID_RESOURCE_CU_INIT_FINISHED: /* It has no `resource`. */
+        if (!getenv("X_NO_UM"))
+            migrations_start();
+        AGENT_SEND(RECORD_SET_UP, ((WaitRecord){agent_text("cuInit"), 0, injected_ns, channel_now_ns(), gettid(), 0}));
+        break;
     case CUPTI_CBID_RESOURCE_CONTEXT_CREATED:
+        api_calls_note_set_up();
         pc_sampling_start(resource->context);
         break;
     case CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING:
         pc_sampling_stop(resource->context);
         break;
     case CUPTI_CBID_RESOURCE_MODULE_LOADED:
-        cubins_keep(module->pCubin, module->cubinSize);
+        on_module_loaded(resource->resourceDescriptor);
         break;
     case CUPTI_CBID_RESOURCE_MODULE_UNLOAD_STARTING:
         /* The next module may get this one's addresses. */
@@ -44,10 +59,13 @@ static void on_resource(CUpti_CallbackId id, const CUpti_ResourceData *resource)
 static void CUPTIAPI on_callback(void *unused, CUpti_CallbackDomain domain, CUpti_CallbackId id, const void *data)
 {
     (void)unused;
-    if (!agent_in_own_process() || finished)
+    if (!agent_in_own_process())
         return;
     int program_errno = errno;
-    if (domain == CUPTI_CB_DOMAIN_RESOURCE) {
+    if (finished) {
+        if (domain == CUPTI_CB_DOMAIN_RUNTIME_API || domain == CUPTI_CB_DOMAIN_DRIVER_API)
+            api_calls_on_late_callback(domain, id, data);
+    } else if (domain == CUPTI_CB_DOMAIN_RESOURCE) {
         on_resource(id, data);
     } else if (domain != CUPTI_CB_DOMAIN_STATE) {
         api_calls_on_callback(domain, id, data);
@@ -81,14 +99,16 @@ static void *run_timer(void *unused)
 
 static void *finish_operations(void *unused)
 {
+    launch_gate_exempt_this_thread();
     hand_over_operations(true);
     return unused;
 }
 
 static void *finish_sampling(void *unused)
 {
+    launch_gate_exempt_this_thread();
     pc_sampling_drain(DRAIN_NOW);
-    if (api_calls_hold_launches())
+    if (launch_gate_is_clear())
         pc_sampling_stop(NULL);
     return unused;
 }
@@ -121,12 +141,14 @@ static void at_exit(void)
 {
     if (!agent_in_own_process())
         return;
+    launch_gate_exempt_this_thread();
+    launch_gate_close();
     sem_post(&stop_timer);
     bool responsive = !timer_running || join_in_time(timer);
     responsive &= run_in_time(finish_operations);
     if (sampling && responsive)
         run_in_time(finish_sampling);
-    api_calls_release_launches();
+    launch_gate_open_soon();
     finished = true;
     agent_send(RECORD_FINISHED, NULL, 0, NULL, 0);
 }
@@ -136,20 +158,24 @@ static CUptiResult enable_callbacks(CUpti_SubscriberHandle subscriber)
     static const CUpti_CallbackDomain domains[] = {CUPTI_CB_DOMAIN_STATE, CUPTI_CB_DOMAIN_RUNTIME_API,
                                                    CUPTI_CB_DOMAIN_DRIVER_API};
     static const CUpti_CallbackId resources[] = {
-        CUPTI_CBID_RESOURCE_CONTEXT_CREATED, CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING,
-        CUPTI_CBID_RESOURCE_MODULE_LOADED, CUPTI_CBID_RESOURCE_MODULE_UNLOAD_STARTING};
-    size_t resource_count = sampling ? sizeof resources / sizeof *resources : 0;
+        CUPTI_CBID_RESOURCE_CU_INIT_FINISHED, CUPTI_CBID_RESOURCE_CONTEXT_CREATED,
+        CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING, CUPTI_CBID_RESOURCE_MODULE_LOADED,
+        CUPTI_CBID_RESOURCE_MODULE_UNLOAD_STARTING};
     CUptiResult result = CUPTI_SUCCESS;
     for (size_t i = 0; result == CUPTI_SUCCESS && i < sizeof domains / sizeof *domains; i++)
         result = cupti.EnableDomain(1, subscriber, domains[i]);
-    for (size_t i = 0; result == CUPTI_SUCCESS && i < resource_count; i++)
+    for (size_t i = 0; result == CUPTI_SUCCESS && i < sizeof resources / sizeof *resources; i++)
         result = cupti.EnableCallback(1, subscriber, CUPTI_CB_DOMAIN_RESOURCE, resources[i]);
+    /* The runtime calls this before each launch, only to tell CUPTI the name. */
+    if (result == CUPTI_SUCCESS)
+        cupti.EnableCallback(0, subscriber, CUPTI_CB_DOMAIN_DRIVER_API, CUPTI_DRIVER_TRACE_CBID_cuKernelGetName);
     return result;
 }
 
 static bool start_profiling(void)
 {
     CUpti_SubscriberHandle subscriber;
+    injected_ns = channel_now_ns();
     if (!cupti_load())
         return false;
     CUptiResult result = cupti.Subscribe(&subscriber, on_callback, NULL);

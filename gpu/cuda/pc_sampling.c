@@ -16,6 +16,8 @@ enum {
     SCRATCH_BYTES = 16 << 20,
     /* At CUPTI's own 100 ms, the hardware buffer overflows and most samples vanish uncounted. */
     WORKER_SLEEP_MS = 10,
+    /* CUPTI's own choice on an H100, 11, gives samples six times as fast as one core can decode them. */
+    DEFAULT_PERIOD_LOG2 = 17,
     CALLBACK_DRAIN_INTERVAL_NS = 10000000,
 };
 
@@ -62,7 +64,7 @@ bool pc_sampling_init(void)
         options.enabled = true;
 
     const char *period = getenv(AGENT_PERIOD_VARIABLE);
-    options.period_log2 = period ? strtoul(period, NULL, 10) : 0;
+    options.period_log2 = period ? strtoul(period, NULL, 10) : DEFAULT_PERIOD_LOG2;
     options.one_buffer = option_is(AGENT_DRAIN_VARIABLE, "one-buffer");
     options.in_callbacks = option_is(AGENT_DRAIN_VARIABLE, "callbacks");
     return options.enabled;
@@ -156,7 +158,7 @@ static CUptiResult configure(Session *session, uint32_t *period_log2)
     CUpti_PCSamplingConfigurationInfoParams params = {
         .size = CUpti_PCSamplingConfigurationInfoParamsSize,
         .ctx = session->context,
-        .numAttributes = options.period_log2 ? last + 1 : last,
+        .numAttributes = last + 1,
         .pPCSamplingConfigurationInfo = attributes,
     };
     CUptiResult result = cupti.PCSamplingSetConfigurationAttribute(&params);

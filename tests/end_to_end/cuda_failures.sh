@@ -3,12 +3,6 @@
 # shellcheck source=tests/end_to_end/standin.sh disable=SC2016 # Single quotes hold jq's variables.
 . "$(dirname "$0")/standin.sh"
 
-# The one notice, which the short report shows too.
-expect_notice() {
-    expect '(gpu_notices | length) == 1, has_notice($pattern)' --arg pattern "$1"
-    expect_match err "^  note  .*$1"
-}
-
 expect_times_without_stalls() {
     expect_known_answers
     expect 'row("[gpu] spin").stalls == {}'

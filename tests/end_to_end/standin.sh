@@ -46,3 +46,9 @@ expect_ledger() {
     expect '([.functions[].pc_samples, .shared_device_code.pc_samples] | add) as $samples
         | $samples > 0 and $samples == ($ledger | map(.samples) | add)' --slurpfile ledger ledger
 }
+
+# The one notice, which the short report shows too.
+expect_notice() {
+    expect '(gpu_notices | length) == 1, has_notice($pattern)' --arg pattern "$1"
+    expect_match err "^  note  .*$1"
+}

@@ -5,6 +5,8 @@
 #   {caller, at_least}               that many kernel launches or more, under that caller or (for null) any
 #   {name, line, reason}             the kernel's most sampled line, and unless the reason is "any", its main stall
 #                                    (a warp that is selected, or ready and not selected, is not stalled)
+#   {migration, bytes}               unified memory moved that much in that direction
+#   {caller, callee}                 an arc with some time
 def finding(passed; text): "\(if passed then "PASS" else "FAIL" end)\t\(text)";
 def rounded: . * 10 | round / 10;
 # In a graph, the driver may run a memset as a kernel such as memset32.
@@ -35,9 +37,19 @@ def judge_stall($want):
   | finding($site.line == $want.line and ($want.reason | IN("any", $reason));
             "\($want.name): \($reason) on line \($site.line), for \($want.reason) on \($want.line)");
 
+def judge_migration($want):
+  (first(.migrations[]? | select(.kind == $want.migration).bytes) // 0) as $bytes
+  | finding($bytes == $want.bytes; "\($bytes) bytes migrated \($want.migration), of \($want.bytes)");
+
+def judge_arc($want):
+  arc($want + {name: $want.callee}).seconds as $seconds
+  | finding($seconds > 0; "\($want.caller) > \($want.callee): \($seconds) s");
+
 . as $report
 | ($expected[] as $want | $report
    | if $want.reason then judge_stall($want)
+     elif $want.migration then judge_migration($want)
+     elif $want.callee then judge_arc($want)
      elif $want.share then judge_share($want)
      elif $want.at_least then judge_launches($want)
      else judge_count($want) end),

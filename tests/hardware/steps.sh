@@ -48,7 +48,7 @@ build_programs() {
         target=(-arch=sm_90 --no-compress)
         runtime=(-cudart none "$standin/libcudart_standin.a") shared_runtime=(-cudart shared)
     fi
-    for name in stalls callers graph threads endings heat cost; do
+    for name in stalls callers graph threads endings heat cost ranges managed; do
         needed $name || continue
         compile -lineinfo $name.cu "${runtime[@]}" -o $name &
         [ "$(jobs -r | wc -l)" -lt "$(nproc)" ] || wait -n
@@ -82,6 +82,9 @@ further_expectations() {
     threads) echo '{"caller": "worker", "at_least": 8000}' ;;
     blas) echo '{"caller": "cublasSgemm_v2", "at_least": 50}' ;;
     torch) echo '{"caller": null, "at_least": 1000}' ;;
+    managed) [ -n "$standin" ] || echo '{"migration": "DtoH", "bytes": 67108864}' ;;
+    ranges*) printf '{"caller": "launch", "name": "[gpu] spin", "calls": %d}\n{"caller": "<range solve>", "callee": "<range step>"}\n' \
+        "$([ "$1" = ranges ] && echo 71 || echo 53)" ;;
     heat) printf '{"caller": "%s", "name": "[gpu] %s", "calls": %d, "seconds": 0}\n' \
         step 'stencil<float>' 2000 step 'memcpy DtoH' 25 upload 'memcpy HtoD' 2 ;;
     esac
@@ -94,8 +97,8 @@ profile() {
     echo "=== $step"
     [ "$SECONDS" -lt "$DEADLINE_S" ] || { row FAIL "$step" "no time was left" && return; }
     mkdir "$folder"
-    # Other people's kernels stay out of the archive.
-    [[ $step =~ blas|torch ]] || keep=(--gpu-records "$folder/records")
+    # Other people's kernels stay out of the archive, and a window cannot be replayed.
+    [[ $step =~ blas|torch|window ]] || keep=(--gpu-records "$folder/records")
     on_device "$([ "$step" = torch ] && echo 90 || echo 20)" gpprof -o "$step.out" "${keep[@]}" "${gpprof_options[@]}" \
         "${@:3}" >"$step.stdout"
     status_row "$step" $? "$2"
@@ -148,7 +151,7 @@ probe() {
 save_archive() {
     local program size
     # Names and lines for replaying the launch stacks, with no code.
-    for program in stalls callers graph threads modules linked heat endings; do
+    for program in stalls callers graph threads modules linked heat endings ranges managed; do
         [ ! -e $program ] || objcopy --only-keep-debug $program "$results/binaries/$program"
     done
     size=$(tar -C "$work" -cz gpprof-check | wc -c)

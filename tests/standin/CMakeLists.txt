@@ -56,7 +56,7 @@ add_custom_command(TARGET standin_cudart_static POST_BUILD
 
 add_standin_library(cupti SOVERSION ${cuda_major} VERSIONED EXPORTS cupti* LIBRARIES standin_common SOURCES
   cupti/activity.c cupti/activity_buffer.c cupti/activity_record.c cupti/buffer_pool.c cupti/callbacks.c
-  cupti/ledger.c cupti/operation_queue.c cupti/real_cupti.c cupti/result_names.c cupti/sample_plan.c
+  cupti/ledger.c cupti/managed_memory.c cupti/operation_queue.c cupti/real_cupti.c cupti/result_names.c cupti/sample_plan.c
   cupti/sample_records.c cupti/sampler.c cupti/sampling_call.c cupti/sampling_control.c cupti/sampling_settings.c
   cupti/session.c cupti/stall_marks.c cupti/stall_reasons.c)
 target_compile_definitions(standin_cupti PRIVATE REAL_CUPTI_PATH="${CUPTI_LIBRARY}")

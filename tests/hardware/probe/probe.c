@@ -53,7 +53,6 @@ static void CUPTIAPI complete_buffer(CUcontext context, uint32_t stream, uint8_t
 
 static void on_resource(CUpti_CallbackId id, const CUpti_ResourceData *data)
 {
-    const CUpti_ModuleResourceData *module = data->resourceDescriptor;
     if (probe_option("PROBE_VERBOSE") && callbacks++ < LOGGED_CALLBACKS)
         probe_log("resource callback %u%s", id, stopping ? " after the exit handler" : "");
     if (id == CUPTI_CBID_RESOURCE_CONTEXT_CREATED) {
@@ -62,6 +61,7 @@ static void on_resource(CUpti_CallbackId id, const CUpti_ResourceData *data)
         probe_log("context destroyed%s", stopping ? " after the exit handler" : "");
         sampling_end(data->context);
     } else if (id == CUPTI_CBID_RESOURCE_MODULE_LOADED) {
+        const CUpti_ModuleResourceData *module = data->resourceDescriptor;
         modules++;
         module_bytes += module->cubinSize;
         sampling_add_module(module->pCubin, module->cubinSize);

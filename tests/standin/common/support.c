@@ -31,6 +31,7 @@ static const char *const FAULT_NAMES[] = {
     [FAULT_GET_DATA_HANGS] = "get-data-hangs",
     [FAULT_DROPPED_SAMPLES] = "dropped-samples",
     [FAULT_HIDDEN_DEVICE] = "hidden-device",
+    [FAULT_NO_MIGRATIONS] = "no-migrations",
 };
 
 static bool faults[COUNT_OF(FAULT_NAMES)];

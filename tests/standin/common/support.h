@@ -34,6 +34,7 @@ typedef enum {
     FAULT_GET_DATA_HANGS,
     FAULT_DROPPED_SAMPLES,
     FAULT_HIDDEN_DEVICE,
+    FAULT_NO_MIGRATIONS,
 } Fault;
 
 /* Whether STANDIN_FAULT lists `fault`. An unknown name there aborts. */

@@ -6,6 +6,7 @@
 
 #include "buffer_pool.h"
 #include "callbacks.h"
+#include "managed_memory.h"
 #include "session.h"
 
 enum { WORKER_PERIOD_NS = 30000000, WORKER_LAG_NS = 10000000, SECOND_NS = 1000000000 };
@@ -108,6 +109,8 @@ void activity_note_operation(const Operation *operation)
         !(enabled[CUPTI_ACTIVITY_KIND_MEMCPY] && enabled[CUPTI_ACTIVITY_KIND_MEMSET]))
         standin_misuse("kernels traced without MEMCPY and MEMSET");
     devices_add();
+    if (operation->kind == OPERATION_KERNEL && enabled[CUPTI_ACTIVITY_KIND_UNIFIED_MEMORY_COUNTER])
+        managed_memory_migrate(operation);
     Place place = {.kind = record_kind_of(operation), .complete_ns = operation->end_ns, .operation = *operation};
     if (operation_apply_faults(&place.operation))
         pool_add(&place);

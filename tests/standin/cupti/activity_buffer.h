@@ -12,6 +12,7 @@ typedef struct {
             uint32_t id;
             bool is_hidden;
         } device;
+        CUpti_ActivityUnifiedMemoryCounter3 migration;
     };
 } Place;
 

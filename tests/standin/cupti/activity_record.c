@@ -25,6 +25,8 @@ size_t record_size(CUpti_ActivityKind kind)
         return sizeof(CUpti_ActivityMemcpyPtoP4);
     case CUPTI_ACTIVITY_KIND_MEMSET:
         return sizeof(CUpti_ActivityMemset4);
+    case CUPTI_ACTIVITY_KIND_UNIFIED_MEMORY_COUNTER:
+        return sizeof(CUpti_ActivityUnifiedMemoryCounter3);
     default:
         return 0;
     }
@@ -76,6 +78,11 @@ Record record_of_device(uint32_t device, bool is_hidden)
                                .maxThreadsPerBlock = MAX_BLOCK_THREADS,
                                .coreClockRate = DEVICE_CLOCK_KHZ,
                                .numMultiprocessors = DEVICE_SMS,
+                               .globalMemoryBandwidth = 3352320000,
+                               .maxWarpsPerMultiprocessor = 64,
+                               .maxBlocksPerMultiprocessor = 32,
+                               .maxRegistersPerMultiprocessor = 65536,
+                               .maxSharedMemoryPerMultiprocessor = 233472,
                                .computeCapabilityMajor = DEVICE_MAJOR,
                                .computeCapabilityMinor = DEVICE_MINOR,
                                .isCudaVisible = !is_hidden}};

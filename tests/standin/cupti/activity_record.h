@@ -15,6 +15,7 @@ typedef union {
     CUpti_ActivityMemcpy6 copy;
     CUpti_ActivityMemcpyPtoP4 peer_copy;
     CUpti_ActivityMemset4 fill;
+    CUpti_ActivityUnifiedMemoryCounter3 migration;
 } Record;
 
 /* 0 for a kind that the stand-in does not produce. */

@@ -6,15 +6,24 @@
 #include "activity.h"
 #include "callbacks.h"
 #include "ledger.h"
+#include "managed_memory.h"
 #include "sampler.h"
 
 static const DriverLink *driver;
 static _Atomic CUptiResult fatal_error;
 static bool is_forked_child;
 
+static void observe_call(ApiCall *call, CUpti_ApiCallbackSite site)
+{
+    if (site == CUPTI_API_EXIT)
+        managed_memory_note_call(call);
+    callbacks_tell_call(call, site);
+}
+
 static void observe_resource(CUpti_CallbackIdResource id, CUcontext context, CUstream stream)
 {
-    callbacks_tell_resource(id, &(CUpti_ResourceData){.context = context, .resourceHandle.stream = stream});
+    CUpti_ResourceData data = {.context = context, .resourceHandle.stream = stream};
+    callbacks_tell_resource(id, id == CUPTI_CBID_RESOURCE_CU_INIT_FINISHED ? NULL : &data);
     if (id == CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING)
         sampler_forget_context(context);
 }
@@ -42,7 +51,7 @@ static void session_note_fork(void)
 
 static void session_open(void)
 {
-    static const Observer OBSERVER = {callbacks_tell_call, observe_resource, observe_module, sampler_note_function,
+    static const Observer OBSERVER = {observe_call, observe_resource, observe_module, sampler_note_function,
                                       observe_operation};
     pthread_atfork(NULL, NULL, session_note_fork);
     void *library = dlopen("libcuda.so.1", RTLD_NOW | RTLD_NOLOAD);

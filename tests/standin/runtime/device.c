@@ -1,5 +1,7 @@
 #include "device.h"
 
+#include <cuda_profiler_api.h>
+
 #include "call.h"
 
 static _Thread_local int selected_device;
@@ -93,4 +95,16 @@ cudaError_t cudaDeviceReset(void)
 {
     RUNTIME_ENTER_WITH(cudaDeviceReset, v3020, NEEDS_DRIVER, NULL, NULL);
     return RUNTIME_LEAVE(runtime_driver.cuDevicePrimaryCtxReset(selected_device));
+}
+
+cudaError_t cudaProfilerStart(void)
+{
+    RUNTIME_ENTER_WITH(cudaProfilerStart, v4000, NEEDS_CONTEXT, NULL, NULL);
+    return RUNTIME_LEAVE(cudaSuccess);
+}
+
+cudaError_t cudaProfilerStop(void)
+{
+    RUNTIME_ENTER_WITH(cudaProfilerStop, v4000, NEEDS_CONTEXT, NULL, NULL);
+    return RUNTIME_LEAVE(cudaSuccess);
 }

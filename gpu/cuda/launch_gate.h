@@ -1,0 +1,20 @@
+/* Keeps the program's other threads from launching while it exits. Disabling PC sampling deadlocks against a launch,
+ * and a launch that meets CUPTI's own teardown crashes. */
+#pragma once
+#include <stdbool.h>
+
+/* Around each call that launches. */
+void launch_gate_enter(void);
+void launch_gate_leave(void);
+
+/* Returns once the gate is open. */
+void launch_gate_pass(void);
+
+void launch_gate_exempt_this_thread(void);
+void launch_gate_close(void);
+
+/* Waits a little for the launches that had passed. False if some go on. */
+bool launch_gate_is_clear(void);
+
+/* After a time in which the process has usually ended, since a later exit handler may be waiting for a held thread. */
+void launch_gate_open_soon(void);

@@ -1,0 +1,80 @@
+#!/usr/bin/env bash
+# NVTX ranges, the profiler's window and unified memory, on the stand-in.
+# shellcheck source=tests/end_to_end/standin.sh disable=SC2016 # Single quotes hold jq's variables.
+. "$(dirname "$0")/standin.sh"
+
+expect_launches() { expect 'row("[gpu] spin").calls == $n' --argjson n "$1"; }
+
+test_ranges_are_frames_and_filters() {
+    run_cuda 0 -- "$PROGRAMS/ranges"
+    expect_launches 71
+    expect 'gpu_notices == [], arc("main"; "launch").seconds > 0'
+    for path in '<range prepare>;main;compute_on_host' '<range solve>;main;compute_on_host' \
+        '<range solve>;<range step>;main;launch;\[gpu\] spin' 'main;launch;\[gpu\] spin'; do
+        expect_match report.folded "^$path [0-9]+\$"
+    done
+    expect_no_match report.folded '^main;compute_on_host|_start.*<range|<range.*_start_main'
+    [ "$(sqlite3 gpprof.out "SELECT count(*), count(DISTINCT name) FROM range WHERE end_ns > start_ns")" = '13|4' ]
+    report --range step && expect_launches 50
+    report --range solve && expect_launches 53
+    report --range solve --ignore-range step && expect_launches 3
+    report --range 'warm up' && expect_launches 7
+}
+
+test_every_form_of_range_without_cuda() {
+    run_cuda 0 -- "$PROGRAMS/range_forms"
+    sqlite3 gpprof.out 'SELECT name FROM range ORDER BY start_ns' | uniq >names
+    diff names <(printf '%s\n' 'wide é€😀' library:registered plain started deep 'left open')
+    expect_match report.folded '^<range plain>;main;after_the_domains_pop'
+    expect_match report.folded '^<range deep>;main;far_down'
+    expect_match report.folded '^main;after_another_threads_end'
+    expect '[.summary.notices[] | select(test("NVTX|exit handlers"))]
+            == ["NVTX ranges that are nested more than 64 deep are left out."]'
+}
+
+test_a_child_can_start_cuda_after_its_parent_used_nvtx() {
+    run_cuda 0 -- "$PROGRAMS/range_forms" fork
+    expect 'row("[gpu] memset").calls == 1, gpu_notices == []'
+    expect_match report.folded '^<range in the child>;main;.*\[gpu\] memset'
+}
+
+test_another_tools_nvtx_is_left_alone() {
+    NVTX_INJECTION64_PATH=/no/such/tool.so run_cuda 0 -- "$PROGRAMS/ranges"
+    expect_launches 71
+    expect 'has_row("<range") | not'
+}
+
+test_the_program_can_set_the_window() {
+    for sampler in perf ptrace; do
+        run_cuda 0 --profile-from-start=off --sampler=$sampler -- "$PROGRAMS/ranges"
+        expect_launches 53
+        expect_notice 'only the stretch from the first cudaProfilerStart to'
+        expect '(has_row("<range (prepare|warm)|cudaMalloc|memset") | not), row("compute_on_host").self_seconds > 0,
+                row("[gpu] spin").pc_samples > 0, .summary.cpu_seconds < .summary.wall_seconds + 0.05,
+                any(.gpu_calls[]; .name == "cudaLaunchKernel" and .calls == 53)'
+    done
+}
+
+test_a_window_that_never_opens() {
+    run_cuda 0 --profile-from-start=off -- "$PROGRAMS/managed"
+    expect '.functions == [], .summary.wall_seconds == 0'
+    expect_notice 'Nothing was recorded.*cudaProfilerStart'
+    expect_refusal 125 'does not go with --delay' gpprof --profile-from-start=off --delay 1 true
+    expect_refusal 125 'must be one of on, off' gpprof --profile-from-start=no true
+}
+
+test_migrations_are_counted_and_are_no_gpu_time() {
+    run_cuda 0 -- "$PROGRAMS/managed"
+    expect_known_answers
+    expect 'any(.migrations[]; .kind == "GPU page faults" and .count == 32), gpu_notices == [],
+            .summary.gpu_seconds == row("[gpu] increment").self_seconds'
+}
+
+test_migrations_that_cannot_be_followed_matter_only_with_managed_memory() {
+    STANDIN_FAULT=no-migrations run_cuda 0 -- "$PROGRAMS/managed"
+    expect_notice 'migrations are missing'
+    STANDIN_FAULT=no-migrations run_cuda 0 -- "$PROGRAMS/graph"
+    expect 'gpu_notices == []'
+}
+
+run_tests "$@"

@@ -1,0 +1,54 @@
+// Opens NVTX ranges in each of the ways that there are, and starts CUDA only in a child.
+#include <ctime>
+#include <nvtx3/nvToolsExt.h>
+#include <sys/wait.h>
+#include <thread>
+#include <unistd.h>
+
+#define WORK(name)                                                                                                     \
+    static __attribute__((noipa)) void name()                                                                          \
+    {                                                                                                                  \
+        for (clock_t end = clock() + CLOCKS_PER_SEC / 25; clock() < end;)                                              \
+            for (int i = 0; i < 100000; i++)                                                                           \
+                asm volatile("");                                                                                      \
+    }
+WORK(after_the_domains_pop)
+WORK(after_another_threads_end)
+WORK(far_down)
+
+int main(int argc, char **)
+{
+    nvtxRangePushW(L"wide \u00e9\u20ac\U0001f600");
+    nvtxRangePop();
+    if (argc > 1) {
+        int status = 0, *memory = nullptr;
+        if (fork() > 0)
+            return wait(&status) < 0 || status != 0;
+        cudaMalloc(&memory, sizeof *memory);
+        nvtxRangePushA("in the child");
+        cudaMemset(memory, 0, sizeof *memory);
+        return cudaDeviceSynchronize();
+    }
+
+    nvtxDomainHandle_t domain = nvtxDomainCreateA("library");
+    nvtxEventAttributes_t event = {NVTX_VERSION, NVTX_EVENT_ATTRIB_STRUCT_SIZE};
+    event.messageType = NVTX_MESSAGE_TYPE_REGISTERED;
+    event.message.registered = nvtxDomainRegisterStringA(domain, "registered");
+    nvtxDomainRangePushEx(domain, &event);
+    nvtxRangePushA("plain");
+    nvtxDomainRangePop(domain);
+    after_the_domains_pop();
+    nvtxRangePop();
+
+    std::thread(nvtxRangeEnd, nvtxRangeStartA("started")).join();
+    after_another_threads_end();
+
+    for (int depth = 0; depth < 100; depth++)
+        if (nvtxRangePushA("deep") != depth)
+            return 1;
+    far_down();
+    for (int depth = 99; depth >= -1; depth--)
+        if (nvtxRangePop() != depth)
+            return 1;
+    nvtxRangePushA("left open");
+}
