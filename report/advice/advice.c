@@ -1,0 +1,143 @@
+#include "report/advice/judge.h"
+#include "report/code_role.h"
+
+static void finding_destroy(gpointer data)
+{
+    Finding *finding = data;
+    g_free(finding->title);
+    g_free(finding->evidence);
+    g_free(finding->remedy);
+    g_free(finding);
+}
+
+Advice *advice_create(void)
+{
+    Advice *advice = g_new0(Advice, 1);
+    habits_init(&advice->habits);
+    return advice;
+}
+
+void advice_destroy(Advice *advice)
+{
+    if (!advice)
+        return;
+    g_clear_pointer(&advice->findings, g_ptr_array_unref);
+    habits_clear(&advice->habits);
+    g_free(advice);
+}
+
+void advice_add(Advice *advice, const Profile *profile, FunctionTable *table, const StackFolder *folder)
+{
+    habits_add(&advice->habits, profile, table, folder);
+}
+
+double judge_device_saving(const Judge *judge, double ns)
+{
+    return MIN(ns, judge->exposed_ns);
+}
+
+double judge_likely_saving(const Judge *judge, double ns)
+{
+    return judge_device_saving(judge, ns / judge->overlap);
+}
+
+bool judge_matters(const Judge *judge, double ns, double share)
+{
+    return ns >= LEAST_SAVING_NS * judge->profiles && ns >= share * judge->wall_ns;
+}
+
+void judge_add(Judge *judge, double ns, Finding finding)
+{
+    finding.ns = (uint64_t)MIN(ns, judge->wall_ns);
+    g_ptr_array_add(judge->findings, g_memdup2(&finding, sizeof finding));
+}
+
+typedef struct {
+    double count, ns;
+} Calls;
+
+static Calls calls_named(const Summary *summary, const char *const *parts)
+{
+    Calls calls = {0};
+    for (guint i = 0; i < summary->api_calls->len; i++) {
+        const ApiUse *use = summary->api_calls->pdata[i];
+        bool matches = !parts && use->blocking;
+        for (const char *const *part = parts; part && *part; part++)
+            matches |= strstr(use->name, *part) != NULL;
+        calls.count += matches ? use->count : 0;
+        calls.ns += matches ? use->total_ns : 0;
+    }
+    return calls;
+}
+
+/* A launch holds the host up as well, once the device's queue is full. A program that polls waits in its own code. */
+static void measure_calls(Judge *judge, const Summary *summary, double busy_ns)
+{
+    Calls launches = calls_named(summary, LIST("Launch", "NDRange", "clEnqueueTask"));
+    Calls copies = calls_named(summary, LIST("Memcpy", "clEnqueueRead", "clEnqueueWrite", "clEnqueueMap"));
+    Calls polls = calls_named(summary, LIST("EventQuery", "StreamQuery", "clGetEventInfo"));
+    double held_ns = MAX(calls_named(summary, NULL).ns + launches.ns + copies.ns,
+                         judge->from_wall * judge->wall->parts_ns[WALL_HOST_WAITING]);
+    judge->exposed_ns = polls.count >= MANY_LAUNCHES * judge->profiles ? busy_ns : MIN(held_ns, busy_ns);
+    judge->launch_call_ns = launches.ns / MAX(launches.count, 1);
+    judge->copy_call_ns = copies.ns / MAX(copies.count, 1);
+}
+
+static Judge judge_begin(Advice *advice, const Summary *summary, const WallTime *wall)
+{
+    Judge judge = {
+        .habits = &advice->habits,
+        .wall = wall,
+        .findings = advice->findings,
+        .profiles = summary->profiles,
+        .wall_ns = (double)advice->wall_ns * (summary->concurrent ? summary->profiles : 1),
+        .from_wall = summary->concurrent ? wall->profiles : 1,
+        .streams = MAX((double)summary->gpu_ns / summary->gpu_busy_ns, 1),
+    };
+    const uint64_t *parts = wall->parts_ns;
+    double busy_ns = wall->profiles == summary->profiles
+                         ? judge.from_wall * (parts[WALL_BOTH_WORKING] + parts[WALL_HOST_WAITING])
+                         : MIN(summary->gpu_busy_ns, judge.wall_ns);
+    judge.overlap = MAX(summary->gpu_ns / MAX(busy_ns, 1), 1);
+    judge.idle_ns = judge.from_wall * (parts[WALL_GPU_IDLE] + parts[WALL_NEITHER]);
+    judge.empty_waits_ns = judge.from_wall * wall->in_empty_waits_ns;
+    measure_calls(&judge, summary, busy_ns);
+    return judge;
+}
+
+static int compare_findings(gconstpointer a, gconstpointer b)
+{
+    uint64_t left = (*(Finding *const *)a)->ns, right = (*(Finding *const *)b)->ns;
+    return (left < right) - (left > right);
+}
+
+static void mark_overlaps(GPtrArray *findings, bool operations_overlap)
+{
+    unsigned shared = FROM_GAPS | (operations_overlap ? FROM_OPERATIONS : 0);
+    for (guint i = 0; i < findings->len; i++) {
+        Finding *one = findings->pdata[i];
+        for (guint j = 0; j < findings->len; j++) {
+            const Finding *other = findings->pdata[j];
+            if (i != j && (one->sources & other->sources & shared))
+                one->overlaps |= 1U << j;
+        }
+    }
+}
+
+void advice_finish(Advice *advice, const Summary *summary, const WallTime *wall)
+{
+    if (!summary->gpu_busy_ns || !summary->wall_ns)
+        return;
+    advice->findings = g_ptr_array_new_with_free_func(finding_destroy);
+    advice->wall_ns = summary->wall_ns;
+    Judge judge = judge_begin(advice, summary, wall);
+    judge_calls(&judge);
+    judge_kernels(&judge);
+    judge_idle_gpu(&judge);
+
+    g_ptr_array_sort(advice->findings, compare_findings);
+    g_ptr_array_set_size(advice->findings, (gint)MIN(advice->findings->len, MAX_FINDINGS));
+    mark_overlaps(advice->findings, judge.overlap > 1.01);
+    for (guint i = 0; summary->concurrent && i < advice->findings->len; i++)
+        ((Finding *)advice->findings->pdata[i])->ns /= summary->profiles;
+}

@@ -1,0 +1,226 @@
+#include "report/advice/habits.h"
+
+#include "report/advice/thresholds.h"
+#include "report/code_role.h"
+#include "report/text_hash.h"
+
+/* What is known of one launch stack. */
+typedef struct {
+    CodePlace place;
+    bool in_library;
+    uint64_t operations;
+    LaunchTotalRow launches;
+} Origin;
+
+typedef struct {
+    const Profile *profile;
+    FunctionTable *table;
+    const StackFolder *folder;
+    CodeRoles *roles;
+    OwnCodeFinder *finder;
+    GHashTable *work; /* task and device -> KernelWorkRow, where that is exact */
+} Reader;
+
+static void cost_add(Cost *sum, const Cost *more)
+{
+    runs_add(&sum->runs, &more->runs);
+    sum->launches += more->launches;
+    sum->waited += more->waited;
+    sum->idle_ns += more->idle_ns;
+    sum->unused_ns += more->unused_ns;
+    sum->counted_ns += more->counted_ns;
+    sum->at_peak_ns += more->at_peak_ns;
+}
+
+static double weight_ns(const Case *one)
+{
+    return one->cost.runs.total_ns + (one->cost.launches >= LOOP_LAUNCHES ? one->cost.idle_ns : 0);
+}
+
+void case_sum_add(CaseSum *sum, const Case *more)
+{
+    cost_add(&sum->cost, &more->cost);
+    sum->cases++;
+    if (!sum->worst || weight_ns(more) > weight_ns(sum->worst))
+        sum->worst = more;
+}
+
+void habits_init(Habits *habits)
+{
+    *habits = (Habits){.by_key = g_hash_table_new_full(text_hash, g_str_equal, g_free, g_free)};
+    for (int habit = 0; habit < HABITS; habit++)
+        habits->cases[habit] = g_ptr_array_new();
+}
+
+void habits_clear(Habits *habits)
+{
+    for (int habit = 0; habit < HABITS; habit++)
+        g_ptr_array_unref(habits->cases[habit]);
+    g_hash_table_unref(habits->by_key);
+}
+
+static bool passes_through_library(const Reader *reader, ProfileId stack)
+{
+    for (const StackRow *row; stack; stack = row->caller) {
+        row = profile_row(reader->profile, TABLE_STACK, stack);
+        if (code_role(reader->roles, stack_folder_location(reader->folder, row->frame)->function, 0) == ROLE_LIBRARY)
+            return true;
+    }
+    return false;
+}
+
+static Origin *origin_create(const Reader *reader, ProfileId stack)
+{
+    Origin *origin = g_new0(Origin, 1);
+    const LocationRow *location = own_code_find(reader->finder, stack).location;
+    if (location)
+        origin->place = code_place(reader->profile, reader->table, location, NULL);
+    origin->in_library = passes_through_library(reader, stack);
+    return origin;
+}
+
+/* By stack, for those that have operations. */
+static GHashTable *read_origins(const Reader *reader)
+{
+    GHashTable *origins = g_hash_table_new_full(number_key_hash, NULL, NULL, g_free);
+    PROFILE_FOR_EACH (OperationTotalRow, total, reader->profile, TABLE_OPERATION_TOTAL) {
+        Origin *origin = g_hash_table_lookup(origins, NUMBER_KEY(total->stack));
+        if (!origin)
+            g_hash_table_insert(origins, NUMBER_KEY(total->stack), origin = origin_create(reader, total->stack));
+        origin->operations += total->count;
+    }
+    PROFILE_FOR_EACH (LaunchTotalRow, launches, reader->profile, TABLE_LAUNCH_TOTAL) {
+        Origin *origin = g_hash_table_lookup(origins, NUMBER_KEY(launches->stack));
+        if (origin)
+            origin->launches = *launches;
+    }
+    return origins;
+}
+
+/* More blocks would also put more warps on each multiprocessor, so no better bound holds on a GPU. */
+static double unused_share(const DeviceRow *device, const ShapeRow *shape)
+{
+    double threads = (double)device->processors * device->max_warps * WARP_THREADS;
+    if (device->is_cpu)
+        return device->processors ? 1 - MIN(shape_blocks(shape) / device->processors, 1) : 0;
+    return threads > 0 ? 1 - MIN(shape_blocks(shape) * shape_block_threads(shape) / threads, 1) : 1;
+}
+
+static Cost cost_of(const Reader *reader, const OperationTotalRow *total, const Origin *origin)
+{
+    const DeviceRow *device = profile_row(reader->profile, TABLE_DEVICE, total->device);
+    const ShapeRow *shape = profile_row(reader->profile, TABLE_SHAPE, total->shape);
+    const KernelWorkRow *work = g_hash_table_lookup(reader->work, PAIR_KEY(total->task, total->device));
+    double share = (double)total->count / origin->operations;
+    Cost cost = {.runs = runs_of(total, total->total_ns),
+                 .launches = share * origin->launches.count,
+                 .waited = share * MIN(origin->launches.waited, origin->launches.count),
+                 .idle_ns = share * origin->launches.idle_ns,
+                 .unused_ns = unused_share(device, shape) * total->total_ns};
+    if (work && device->memory_kb_per_s) {
+        double threads = shape_blocks(shape) * shape_block_threads(shape) * total->count;
+        cost.counted_ns = total->total_ns;
+        cost.at_peak_ns = threads * ((double)work->load_bytes + work->store_bytes) * 1e6 / device->memory_kb_per_s;
+    }
+    return cost;
+}
+
+/* A graph's nodes have already been spared their own launches. */
+static bool is_launched_singly(const Cost *cost)
+{
+    return cost->launches > cost->runs.count / 2.0;
+}
+
+/* On some OpenCL GPUs one work-group spans many compute units, so there the work-items must be few as well. */
+static bool has_small_grid(const Case *kernel)
+{
+    double blocks = shape_blocks(&kernel->shape), threads = blocks * shape_block_threads(&kernel->shape);
+    if (kernel->opencl && !kernel->on_cpu && threads > (double)WARP_THREADS * kernel->processors)
+        return false;
+    return blocks > 0 && blocks <= SMALL_GRID_SHARE * kernel->processors;
+}
+
+static unsigned habits_of_kernel(const Case *kernel, bool is_own)
+{
+    double mean_ns = runs_mean_ns(&kernel->cost.runs);
+    bool single = is_launched_singly(&kernel->cost), tunable = is_own && mean_ns >= TUNABLE_KERNEL_NS;
+    bool waited = kernel->cost.waited >= WAITED_SHARE * kernel->cost.launches && mean_ns <= WAITED_KERNEL_MOST_NS;
+    return tunable << HABIT_OWN_KERNEL | (tunable && has_small_grid(kernel)) << HABIT_SMALL_GRID |
+           (single && mean_ns <= TINY_KERNEL_NS) << HABIT_TINY_LAUNCH | (single && waited) << HABIT_WAIT_AFTER_LAUNCH;
+}
+
+static unsigned habits_of_copy(const Case *copy, const ShapeRow *shape)
+{
+    const Runs *runs = &copy->cost.runs;
+    bool crosses = (g_strcmp0(shape->from_memory, "device") == 0) != (g_strcmp0(shape->to_memory, "device") == 0);
+    if (!crosses || !runs->bytes)
+        return 0;
+    if (runs->bytes / runs->count < TINY_COPY_BYTES)
+        return is_launched_singly(&copy->cost) << HABIT_TINY_COPY;
+    return (g_strcmp0(shape_host_memory(shape), "pageable") == 0) << HABIT_PAGEABLE_COPY;
+}
+
+static void add_case(Habits *habits, Habit habit, const Case *more)
+{
+    g_autofree char *key =
+        g_strdup_printf("%d %p %p %p %u", habit, (const void *)more->task, (const void *)more->place.function,
+                        (const void *)more->place.file, more->place.line);
+    Case *sum = g_hash_table_lookup(habits->by_key, key);
+    if (!sum) {
+        g_ptr_array_add(habits->cases[habit], sum = g_new0(Case, 1));
+        g_hash_table_insert(habits->by_key, g_steal_pointer(&key), sum);
+    }
+    Cost cost = sum->cost;
+    cost_add(&cost, &more->cost);
+    if (more->part_ns >= sum->part_ns)
+        *sum = *more;
+    sum->cost = cost;
+}
+
+static void add_total(Habits *habits, const Reader *reader, const OperationTotalRow *total, const Origin *origin)
+{
+    const TaskRow *task = profile_row(reader->profile, TABLE_TASK, total->task);
+    const DeviceRow *device = profile_row(reader->profile, TABLE_DEVICE, total->device);
+    const ShapeRow *shape = profile_row(reader->profile, TABLE_SHAPE, total->shape);
+    Case given = {
+        .task = function_table_task(reader->table, task),
+        .place = origin->place,
+        .cost = cost_of(reader, total, origin),
+        .part_ns = total->total_ns,
+        .shape = *shape,
+        .occupancy = occupancy_of(device, shape),
+        .processors = device->processors,
+        .opencl = g_strcmp0(device->api, API_OPENCL) == 0,
+        .on_cpu = device->is_cpu,
+    };
+    given.shape.from_memory = given.shape.to_memory = NULL;
+    /* NCCL is often linked statically, and its few blocks mostly wait, by design. */
+    bool is_own = !origin->in_library && !g_str_has_prefix(task->name, "nccl");
+    unsigned found = task->kind == TASK_KERNEL ? habits_of_kernel(&given, is_own)
+                     : task->kind == TASK_COPY ? habits_of_copy(&given, shape)
+                                               : 0;
+    for (int habit = 0; habit < HABITS; habit++)
+        if (found & 1U << habit)
+            add_case(habits, habit, &given);
+    if (origin->launches.count >= LOOP_LAUNCHES)
+        cost_add(&habits->loops, &given.cost);
+    if (origin->launches.count >= LOOP_LAUNCHES && task->kind == TASK_COPY)
+        cost_add(&habits->copies_in_loops, &given.cost);
+}
+
+void habits_add(Habits *habits, const Profile *profile, FunctionTable *table, const StackFolder *folder)
+{
+    if (profile_count(profile, TABLE_OPERATION_TOTAL) == 0)
+        return;
+    g_autoptr(OwnCodeFinder) finder = own_code_finder_create(profile, folder);
+    g_autoptr(GHashTable) work = g_hash_table_new(number_key_hash, NULL);
+    PROFILE_FOR_EACH (KernelWorkRow, row, profile, TABLE_KERNEL_WORK)
+        if (!row->doubt)
+            g_hash_table_insert(work, PAIR_KEY(row->task, row->device), (gpointer)row);
+    Reader reader = {profile, table, folder, code_roles_create(profile), finder, work};
+    g_autoptr(GHashTable) origins = read_origins(&reader);
+    PROFILE_FOR_EACH (OperationTotalRow, total, profile, TABLE_OPERATION_TOTAL)
+        if (total->count)
+            add_total(habits, &reader, total, g_hash_table_lookup(origins, NUMBER_KEY(total->stack)));
+    code_roles_destroy(reader.roles);
+}

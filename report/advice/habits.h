@@ -1,0 +1,56 @@
+/* Sorts a profile's operations by the costly habits that they may be cases of, and by the line that launched them.
+ * Whether a habit costs enough to mention is judged later. It keeps no pointer into a profile. */
+#pragma once
+#include "report/launch_sites.h"
+#include "report/task_detail.h"
+
+typedef enum {
+    HABIT_OWN_KERNEL, /* Any that is long enough to tune, and not a vendor library's. */
+    HABIT_SMALL_GRID,
+    HABIT_TINY_LAUNCH,
+    HABIT_WAIT_AFTER_LAUNCH,
+    HABIT_TINY_COPY,
+    HABIT_PAGEABLE_COPY,
+    HABITS
+} Habit;
+
+typedef struct {
+    Runs runs;
+    double launches, waited; /* Calls, and those that the thread waited after. */
+    double idle_ns;          /* The gaps, with no device at work, that these operations ended. */
+    double unused_ns;        /* Of a kernel: its time, times the share of the device that its grid leaves empty. */
+    /* Of launches whose bytes are counted exactly: their time, and what it would be at peak bandwidth. */
+    double counted_ns, at_peak_ns;
+} Cost;
+
+/* One task's operations from one place. */
+typedef struct {
+    const Function *task;
+    CodePlace place; /* Any of it may be unknown. */
+    Cost cost;
+    /* Of the longest part of them: */
+    uint64_t part_ns;
+    ShapeRow shape;
+    Occupancy occupancy;
+    uint32_t processors;
+    bool opencl, on_cpu;
+} Case;
+
+typedef struct {
+    GPtrArray *cases[HABITS];
+    Cost loops, copies_in_loops; /* Of all stacks that launch often. */
+    GHashTable *by_key;
+} Habits;
+
+/* Of some cases. */
+typedef struct {
+    Cost cost;
+    const Case *worst; /* The one with most time, its gaps included; NULL if there are none. */
+    unsigned cases;
+} CaseSum;
+
+void case_sum_add(CaseSum *sum, const Case *more);
+
+void habits_init(Habits *habits);
+void habits_clear(Habits *habits);
+void habits_add(Habits *habits, const Profile *profile, FunctionTable *table, const StackFolder *folder);

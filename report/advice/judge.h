@@ -1,0 +1,34 @@
+/* What the rules of advice share. Times here are sums over profiles, even of a job's ranks. */
+#pragma once
+#include "report/advice/advice.h"
+#include "report/advice/thresholds.h"
+
+typedef struct {
+    const Habits *habits;
+    const WallTime *wall;
+    GPtrArray *findings;
+    double profiles, wall_ns;
+    double from_wall;  /* Turns one of `wall`'s times into such a sum. */
+    double overlap;    /* Operations at once, on all devices, while any runs. */
+    double streams;    /* Operations at once on one device, while it runs. */
+    double exposed_ns; /* The most that faster operations could save: what the host spent held up by them. */
+    double idle_ns;    /* With no device at work, start-up aside. */
+    double empty_waits_ns, launch_call_ns, copy_call_ns; /* The last two are of one call. */
+    double blamed_gaps_ns;                               /* The most idle time that a finding has counted so far. */
+} Judge;
+
+/* The most wall time that is saved if operations get shorter by `ns` in all. */
+double judge_device_saving(const Judge *judge, double ns);
+/* The same if those operations overlap others as much as all do. It keeps hidden work from giving findings. */
+double judge_likely_saving(const Judge *judge, double ns);
+
+/* Whether saving `ns` is worth a finding that needs `share` of the wall time. */
+bool judge_matters(const Judge *judge, double ns, double share);
+
+/* Takes the texts of `finding`. */
+void judge_add(Judge *judge, double ns, Finding finding);
+
+/* In the order in which they must run. */
+void judge_calls(Judge *judge);
+void judge_kernels(Judge *judge);
+void judge_idle_gpu(Judge *judge);

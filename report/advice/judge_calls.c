@@ -1,0 +1,158 @@
+/* Findings about how the host hands work over: tiny launches, waits, and tiny or pageable copies. */
+#include "report/advice/judge.h"
+#include "report/gpu_figures.h"
+
+static CaseSum sum_of(const Judge *judge, Habit habit, double least_count)
+{
+    CaseSum sum = {0};
+    const GPtrArray *cases = judge->habits->cases[habit];
+    for (guint i = 0; i < cases->len; i++) {
+        const Case *one = cases->pdata[i];
+        if (one->cost.runs.count >= least_count * judge->profiles)
+            case_sum_add(&sum, one);
+    }
+    return sum;
+}
+
+static bool is_waited_for(const Cost *cost)
+{
+    return cost->waited >= WAITED_SHARE * cost->launches;
+}
+
+/* The gap that follows a wait is ended by whatever the loop launches next. */
+static double gaps_ns(const Judge *judge, const Cost *cost)
+{
+    const Cost *loops = &judge->habits->loops;
+    bool paces_loops = is_waited_for(cost) && cost->waited >= loops->waited / 4;
+    return MIN(paces_loops ? MAX(cost->idle_ns, loops->idle_ns) : cost->idle_ns, judge->idle_ns);
+}
+
+/* What is measured of the calls' own cost. The rest of a gap is the host's work. */
+static double overhead_ns(const Judge *judge, const Cost *cost, double call_ns)
+{
+    double share_of_waits = MIN(cost->waited / MAX(judge->habits->loops.waited, 1), 1);
+    return cost->launches * call_ns + share_of_waits * judge->empty_waits_ns;
+}
+
+static const char *and_others(const CaseSum *sum)
+{
+    return sum->cases > 1 ? " and others" : "";
+}
+
+/* For operations too short to be worth a call each: returns what doing them in bulk could save, or 0 if it is little.
+ */
+static double saving_in_bulk(Judge *judge, const Cost *cost, double call_ns)
+{
+    double gaps = gaps_ns(judge, cost), running = judge_likely_saving(judge, cost->runs.total_ns);
+    if (cost->runs.count < MANY_LAUNCHES * judge->profiles || !judge_matters(judge, gaps + running, LEAST_SHARE) ||
+        overhead_ns(judge, cost, call_ns) + running < LEAST_OVERHEAD_SHARE * (gaps + running))
+        return 0;
+    judge->blamed_gaps_ns = MAX(judge->blamed_gaps_ns, gaps);
+    return gaps + judge_device_saving(judge, cost->runs.total_ns);
+}
+
+static Figure figure_mean_gap(const Judge *judge, const Cost *cost)
+{
+    return figure_duration(gaps_ns(judge, cost) / cost->runs.count);
+}
+
+static void judge_tiny_launches(Judge *judge)
+{
+    CaseSum sum = sum_of(judge, HABIT_TINY_LAUNCH, 1);
+    double ns = saving_in_bulk(judge, &sum.cost, judge->launch_call_ns);
+    if (!ns || !sum.worst)
+        return;
+    judge_add(judge, ns,
+              (Finding){
+                  .kind = "tiny_launches",
+                  .title = g_strdup_printf("Many tiny launches of %s%s", sum.worst->task->name, and_others(&sum)),
+                  .evidence = g_strdup_printf("%s launches run for %s each, with the GPU idle for %s between them.",
+                                              figure_grouped_count(sum.cost.runs.count).text,
+                                              figure_duration(runs_mean_ns(&sum.cost.runs)).text,
+                                              figure_mean_gap(judge, &sum.cost).text),
+                  .remedy = g_strdup(sum.worst->opencl
+                                         ? "Fuse the kernels, or give each launch more work-items."
+                                         : "Fuse the kernels, give each more work, or replay them as a CUDA graph."),
+                  .place = sum.worst->place,
+                  .sources = FROM_GAPS | FROM_OPERATIONS,
+              });
+}
+
+/* Without the waits the host's work would overlap the kernels, which saves no more than either takes. */
+static void judge_waits(Judge *judge)
+{
+    CaseSum sum = sum_of(judge, HABIT_WAIT_AFTER_LAUNCH, LOOP_LAUNCHES);
+    double overhead = overhead_ns(judge, &sum.cost, judge->launch_call_ns);
+    double ns = MIN(gaps_ns(judge, &sum.cost), sum.cost.runs.total_ns + overhead);
+    bool waits_for_data = judge->habits->copies_in_loops.waited >= sum.cost.waited / 2;
+    if (!sum.worst || waits_for_data || !judge_matters(judge, ns, LEAST_SHARE) || overhead < LEAST_OVERHEAD_SHARE * ns)
+        return;
+    judge->blamed_gaps_ns = MAX(judge->blamed_gaps_ns, ns);
+    judge_add(
+        judge, ns,
+        (Finding){
+            .kind = "wait_after_launch",
+            .title = g_strdup_printf("A wait after every launch of %s%s", sum.worst->task->name, and_others(&sum)),
+            .evidence = g_strdup_printf("The host waits for %s kernels of %s, and the GPU idles %s after each.",
+                                        figure_grouped_count((uint64_t)(sum.cost.waited + 0.5)).text,
+                                        figure_duration(runs_mean_ns(&sum.cost.runs)).text,
+                                        figure_mean_gap(judge, &sum.cost).text),
+            .remedy = g_strdup(sum.worst->opencl
+                                   ? "Call clFinish only when the host needs a result; a queue keeps the order."
+                                   : "Synchronize only when the host needs a result; a stream keeps the order."),
+            .place = sum.worst->place,
+            .sources = FROM_GAPS,
+        });
+}
+
+static void judge_tiny_copies(Judge *judge)
+{
+    CaseSum sum = sum_of(judge, HABIT_TINY_COPY, 1);
+    const Runs *runs = &sum.cost.runs;
+    double ns = saving_in_bulk(judge, &sum.cost, judge->copy_call_ns);
+    if (!ns || !sum.worst)
+        return;
+    judge_add(judge, ns,
+              (Finding){
+                  .kind = "tiny_copies",
+                  .title = g_strdup_printf("Many tiny copies by %s%s", sum.worst->task->name, and_others(&sum)),
+                  .evidence = g_strdup_printf(
+                      "%s copies of %s take %s each, with the GPU idle for %s between them.",
+                      figure_grouped_count(runs->count).text, figure_size((double)runs->bytes / runs->count).text,
+                      figure_duration(runs_mean_ns(runs)).text, figure_mean_gap(judge, &sum.cost).text),
+                  .remedy = g_strdup("Gather them into one copy, or keep the values on the device."),
+                  .place = sum.worst->place,
+                  .sources = FROM_GAPS | FROM_OPERATIONS,
+              });
+}
+
+/* Pinned copies can overlap other work, so all of their time may go. */
+static void judge_pageable_copies(Judge *judge)
+{
+    CaseSum sum = sum_of(judge, HABIT_PAGEABLE_COPY, REPEATED_COPIES);
+    const Runs *runs = &sum.cost.runs;
+    if (!sum.worst || !judge_matters(judge, judge_likely_saving(judge, runs->total_ns), LEAST_PAGEABLE_SHARE))
+        return;
+    judge_add(judge, judge_device_saving(judge, runs->total_ns),
+              (Finding){
+                  .kind = "pageable_copies",
+                  .title = g_strdup_printf("Pageable memory in %s%s", sum.worst->task->name, and_others(&sum)),
+                  .evidence = g_strdup_printf("%s copies of %s go through a staging buffer, at %.1f GB/s.",
+                                              figure_grouped_count(runs->count).text,
+                                              figure_size((double)runs->bytes / runs->count).text,
+                                              gbytes_per_second(runs->bytes, runs->total_ns)),
+                  .remedy = g_strdup(sum.worst->opencl
+                                         ? "Copy through a mapped CL_MEM_ALLOC_HOST_PTR buffer, without blocking."
+                                         : "Pin it with cudaMallocHost, and overlap with cudaMemcpyAsync."),
+                  .place = sum.worst->place,
+                  .sources = FROM_OPERATIONS,
+              });
+}
+
+void judge_calls(Judge *judge)
+{
+    judge_tiny_launches(judge);
+    judge_waits(judge);
+    judge_tiny_copies(judge);
+    judge_pageable_copies(judge);
+}

@@ -1,0 +1,169 @@
+/* Findings about single kernels: a grid too small for the device, and a stall that dominates. */
+#include "report/advice/judge.h"
+#include "report/gpu_figures.h"
+
+enum { SCHEDULERS = 4, USUAL_MAX_WARPS = 64 };
+
+typedef struct {
+    const char *reason;
+    bool on_memory; /* A kernel that streams at full bandwidth stalls so too. */
+    const char *remedy;
+} StallRemedy;
+
+/* The reasons that are left out mean a busy unit or a chosen sleep, or cannot be acted on. */
+static const StallRemedy REMEDIES[] = {
+    {"long_scoreboard", true, "Have neighbouring threads read neighbouring addresses, or load earlier."},
+    {"lg_throttle", true, "Make fewer and wider accesses, with neighbouring threads on neighbouring addresses."},
+    {"drain", true, "Have neighbouring threads write neighbouring addresses."},
+    {"barrier", false, "Spread the work before the barrier evenly over the warps, or use smaller blocks."},
+    {"membar", false, "Use fewer fences, or ones of a narrower scope."},
+    {"short_scoreboard", false, "Pad shared arrays against bank conflicts, or keep values in registers."},
+    {"mio_throttle", false, "Make fewer and wider shared memory accesses, free of bank conflicts."},
+    {"tex_throttle", false, "Make fewer texture fetches, or use plain loads."},
+    {"wait", false, "Give each thread independent work to interleave, or run more warps."},
+    {"branch_resolving", false, "Unroll loops, and keep the threads of a warp on one path."},
+    {"no_instructions", false, "Make the hot code smaller, with less unrolling and inlining."},
+    {"imc_miss", false, "Have all threads of a warp read the same constant, or move the table to global memory."},
+};
+
+/* Maps each task to its CaseSum, and lists those in a steady order. */
+static GHashTable *sum_by_task(const GPtrArray *cases, GPtrArray *sums)
+{
+    GHashTable *by_task = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    for (guint i = 0; i < cases->len; i++) {
+        const Case *one = cases->pdata[i];
+        CaseSum *sum = g_hash_table_lookup(by_task, one->task);
+        if (!sum) {
+            g_hash_table_insert(by_task, (gpointer)one->task, sum = g_new0(CaseSum, 1));
+            if (sums)
+                g_ptr_array_add(sums, sum);
+        }
+        case_sum_add(sum, one);
+    }
+    return by_task;
+}
+
+static bool judge_grid(Judge *judge, const CaseSum *sum)
+{
+    const Case *kernel = sum->worst;
+    double blocks = shape_blocks(&kernel->shape);
+    /* Small kernels in several streams fill the device together. */
+    if (blocks * judge->streams > SMALL_GRID_SHARE * kernel->processors ||
+        !judge_matters(judge, judge_likely_saving(judge, sum->cost.unused_ns), LEAST_SHARE))
+        return false;
+    const char *unit = !kernel->opencl ? "block" : kernel->shape.block_x ? "work-group" : "work-item";
+    judge_add(
+        judge, judge_device_saving(judge, sum->cost.unused_ns),
+        (Finding){
+            .kind = "small_grid",
+            .title = g_strdup_printf("A grid too small for the device in %s", kernel->task->name),
+            .evidence =
+                g_strdup_printf("It runs %.0f %s%s on %u %s, for %s a launch.", blocks, unit, blocks > 1 ? "s" : "",
+                                kernel->processors, kernel->opencl ? "compute units" : "multiprocessors",
+                                figure_duration(runs_mean_ns(&sum->cost.runs)).text),
+            .remedy = g_strdup(kernel->opencl ? "Split the work into more work-groups, or run several queues at once."
+                                              : "Split the work into more blocks, or run several streams at once."),
+            .place = kernel->place,
+            .sources = FROM_OPERATIONS,
+        });
+    return true;
+}
+
+static uint64_t samples_of(const GPtrArray *stalls, const char *reason)
+{
+    for (guint i = 0; i < stalls->len; i++)
+        if (g_str_equal(((const Stall *)stalls->pdata[i])->reason, reason))
+            return ((const Stall *)stalls->pdata[i])->samples;
+    return 0;
+}
+
+static const StallRemedy *dominant_stall(const TaskDetail *detail)
+{
+    for (size_t i = 0; detail && detail->samples >= STALL_SAMPLES && i < G_N_ELEMENTS(REMEDIES); i++)
+        if (samples_of(detail->stalls, REMEDIES[i].reason) >= STALL_SHARE * detail->samples)
+            return &REMEDIES[i];
+    return NULL;
+}
+
+/* Theoretical occupancy overstates the warps, which errs towards no finding. */
+static bool is_hidden_by_other_warps(const Case *kernel)
+{
+    const TaskDetail *detail = kernel->task->detail;
+    double ready = samples_of(detail->stalls, "selected") + samples_of(detail->stalls, "not_selected");
+    double warps = kernel->occupancy.warps ? kernel->occupancy.warps : USUAL_MAX_WARPS;
+    return ready / detail->samples * warps / SCHEDULERS >= ENOUGH_READY_WARPS;
+}
+
+static const StallSite *worst_site(const TaskDetail *detail, const char *reason)
+{
+    const StallSite *worst = detail->sites->pdata[0];
+    for (guint i = 1; i < detail->sites->len; i++)
+        if (samples_of(((const StallSite *)detail->sites->pdata[i])->stalls, reason) >
+            samples_of(worst->stalls, reason))
+            worst = detail->sites->pdata[i];
+    return worst;
+}
+
+/* Whether there is a sign, which is added to `evidence`, that the kernel is short of the memory's bandwidth.
+ * `bandwidth` is a share of the peak, or 0 if it is not known. */
+static bool leaves_bandwidth_unused(const Case *kernel, double bandwidth, GString *evidence)
+{
+    double occupancy = occupancy_share(&kernel->occupancy);
+    bool few_warps = occupancy > 0 && occupancy < LOW_OCCUPANCY;
+    if (bandwidth > 0)
+        g_string_append_printf(evidence, ", at %.*f%% of peak bandwidth", bandwidth < 0.01, 100 * bandwidth);
+    if (few_warps)
+        g_string_append_printf(evidence, ", with %.0f%% occupancy", 100 * occupancy);
+    return bandwidth > 0 ? bandwidth < LOW_BANDWIDTH_SHARE : few_warps;
+}
+
+static char *remedy_for(const Case *kernel, const StallRemedy *stall)
+{
+    static const char *const more_warps[] = {[LIMIT_REGISTERS] = "Use fewer registers, as with __launch_bounds__",
+                                             [LIMIT_SHARED_MEMORY] = "Use less shared memory for each block",
+                                             [LIMIT_BLOCK_SIZE] = "Use larger blocks"};
+    if (stall->on_memory && kernel->occupancy.limit && occupancy_share(&kernel->occupancy) < LOW_OCCUPANCY)
+        return g_strconcat(more_warps[kernel->occupancy.limit], ", so that more warps hide the wait.", NULL);
+    return g_strdup(stall->remedy);
+}
+
+/* Without the stall, each warp would finish sooner by its share. */
+static void judge_stall(Judge *judge, const CaseSum *sum)
+{
+    const Case *kernel = sum->worst;
+    const TaskDetail *detail = kernel->task->detail;
+    const StallRemedy *stall = dominant_stall(detail);
+    if (!stall || is_hidden_by_other_warps(kernel))
+        return;
+    double share = (double)samples_of(detail->stalls, stall->reason) / detail->samples;
+    double bandwidth = stall->on_memory && sum->cost.counted_ns ? sum->cost.at_peak_ns / sum->cost.counted_ns : 0;
+    double ns = sum->cost.runs.total_ns * share;
+    g_autoptr(GString) evidence = g_string_new(NULL);
+    g_string_printf(evidence, "%.0f%% of its samples: %s", 100 * share, stall_meaning(stall->reason));
+    if ((stall->on_memory && !leaves_bandwidth_unused(kernel, bandwidth, evidence)) ||
+        !judge_matters(judge, judge_likely_saving(judge, ns), LEAST_SHARE))
+        return;
+    const StallSite *site = worst_site(detail, stall->reason);
+    judge_add(judge, judge_device_saving(judge, ns),
+              (Finding){
+                  .kind = "stall",
+                  .title = g_strdup_printf("Stalls on %s in %s", stall->reason, kernel->task->name),
+                  .evidence = g_strconcat(evidence->str, ".", NULL),
+                  .remedy = remedy_for(kernel, stall),
+                  .place = {kernel->task, site->file, site->line},
+                  .sources = FROM_OPERATIONS,
+              });
+}
+
+/* A small grid explains its kernel's stalls. */
+void judge_kernels(Judge *judge)
+{
+    g_autoptr(GPtrArray) kernels = g_ptr_array_new();
+    g_autoptr(GHashTable) all = sum_by_task(judge->habits->cases[HABIT_OWN_KERNEL], kernels);
+    g_autoptr(GHashTable) small = sum_by_task(judge->habits->cases[HABIT_SMALL_GRID], NULL);
+    for (guint i = 0; i < g_hash_table_size(all); i++) {
+        const CaseSum *kernel = kernels->pdata[i], *small_grids = g_hash_table_lookup(small, kernel->worst->task);
+        if (!small_grids || !judge_grid(judge, small_grids))
+            judge_stall(judge, kernel);
+    }
+}

@@ -1,0 +1,33 @@
+/* Where advice begins. gpprof-gpu(7) states each of these. Counts and times are for each profile. */
+#pragma once
+
+enum { MAX_FINDINGS = 5 };
+
+/* What a finding must be able to save: so much, and a share of the wall time. */
+#define LEAST_SAVING_NS 50e6
+#define LEAST_SHARE 0.1
+#define LEAST_PAGEABLE_SHARE 0.05 /* Its remedy is cheap and sure. */
+#define LEAST_IDLE_SHARE 0.2
+
+/* A gap between operations is blamed on their calls only if this much of it is measured in them. */
+#define LEAST_OVERHEAD_SHARE 0.1
+
+#define LOOP_LAUNCHES 100
+#define MANY_LAUNCHES 1000
+#define TINY_KERNEL_NS 10e3
+#define TINY_COPY_BYTES 65536
+
+#define WAITED_SHARE 0.8
+#define WAITED_KERNEL_MOST_NS 1e6
+
+/* Pinning memory costs about as much as copying it a few times. */
+#define REPEATED_COPIES 5
+
+#define TUNABLE_KERNEL_NS 20e3 /* A shorter one is mostly its launch and its cold caches. */
+#define SMALL_GRID_SHARE 0.5   /* Blocks for each multiprocessor. */
+
+#define STALL_SHARE 0.5
+#define STALL_SAMPLES 200
+#define ENOUGH_READY_WARPS 1.0 /* For each scheduler. With these it can always issue, so stalls cost nothing. */
+#define LOW_BANDWIDTH_SHARE 0.4
+#define LOW_OCCUPANCY 0.25
