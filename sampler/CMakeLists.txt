@@ -2,8 +2,11 @@ if(NOT CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
   message(FATAL_ERROR "gpprof runs on x86-64 only; this is ${CMAKE_SYSTEM_PROCESSOR}")
 endif()
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
+list(FILTER sources EXCLUDE REGEX "/injected/[^/]*$")
 add_library(sampler STATIC ${sources})
-target_link_libraries(sampler PUBLIC symbolizer profile)
+target_link_libraries(sampler PUBLIC symbolizer profile ${CMAKE_DL_LIBS})
+add_subdirectory(injected)
+add_dependencies(sampler gpprof-count gpprof-count-loads)
 
 # The names of system calls by number, from the C library's headers.
 execute_process(COMMAND ${CMAKE_C_COMPILER} -dM -E -include sys/syscall.h -x c /dev/null OUTPUT_VARIABLE macros

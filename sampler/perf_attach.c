@@ -27,17 +27,6 @@ static GArray *list_threads(const GArray *pids)
     return tids;
 }
 
-static bool has_newcomers(const GArray *now, const GArray *before)
-{
-    g_autoptr(GHashTable) known = g_hash_table_new(NULL, NULL);
-    for (guint i = 0; i < before->len; i++)
-        g_hash_table_add(known, NUMBER_KEY(g_array_index(before, uint32_t, i)));
-    for (guint i = 0; i < now->len; i++)
-        if (!g_hash_table_contains(known, NUMBER_KEY(g_array_index(now, uint32_t, i))))
-            return true;
-    return false;
-}
-
 /* Yama lets perf_event through, but not the reading of memory. */
 static void notice_unreadable_memory(ProfileBuilder *builder, uint32_t pid)
 {
@@ -66,7 +55,7 @@ PerfEvents *perf_attach(uint32_t pid, uint64_t period_ns, SampleSink *sink, GErr
         g_array_unref(pids);
         pids = running_tree_list(pid);
         tids = list_threads(pids);
-        unsettled = has_newcomers(tids, before);
+        unsettled = proc_ids_have_newcomers(tids, before);
     }
     for (guint i = 0; i < pids->len; i++) {
         g_autoptr(GArray) own = id_list();

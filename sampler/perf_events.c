@@ -79,7 +79,7 @@ static int open_event(struct perf_event_attr *attributes, pid_t pid, int cpu)
     }
 }
 
-static void set_refusal(GError **error, int reason)
+void perf_events_explain_refusal(GError **error, int reason)
 {
     g_autofree char *paranoid = NULL;
     g_file_get_contents("/proc/sys/kernel/perf_event_paranoid", &paranoid, NULL, NULL);
@@ -202,7 +202,7 @@ PerfEvents *perf_events_open(const GArray *tids, bool at_exec, uint64_t period_n
             return g_steal_pointer(&events);
         close_rings(events);
         if (result == RINGS_REFUSED) {
-            set_refusal(error, reason);
+            perf_events_explain_refusal(error, reason);
             return NULL;
         }
     }

@@ -17,6 +17,9 @@ void perf_events_enable(PerfEvents *events);
 void perf_events_close(PerfEvents *events);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(PerfEvents, perf_events_close)
 
+/* Sets `error` to what the errno of perf_event_open means, and how to be allowed. */
+void perf_events_explain_refusal(GError **error, int reason);
+
 /* Whether time in the kernel gives samples; an ordinary user is usually refused that. */
 bool perf_events_sample_kernel(const PerfEvents *events);
 

@@ -56,6 +56,17 @@ static bool list_numbered_entries(const char *path, GArray *ids)
     return true;
 }
 
+bool proc_ids_have_newcomers(const GArray *now, const GArray *before)
+{
+    g_autoptr(GHashTable) known = g_hash_table_new(NULL, NULL);
+    for (guint i = 0; i < before->len; i++)
+        g_hash_table_add(known, NUMBER_KEY(g_array_index(before, uint32_t, i)));
+    for (guint i = 0; i < now->len; i++)
+        if (!g_hash_table_contains(known, NUMBER_KEY(g_array_index(now, uint32_t, i))))
+            return true;
+    return false;
+}
+
 bool proc_list_threads(uint32_t pid, GArray *tids)
 {
     char path[PATH_BYTES];

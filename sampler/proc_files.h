@@ -8,6 +8,7 @@ GString *proc_read_path(const char *path);
 GString *proc_read(uint32_t pid, uint32_t tid, const char *name);
 
 GArray *proc_id_list(void);
+bool proc_ids_have_newcomers(const GArray *now, const GArray *before);
 
 /* These append uint32_t ids. A child is listed under the thread that started it; some kernels list none (ENOENT). */
 bool proc_list_threads(uint32_t pid, GArray *tids);

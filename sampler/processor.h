@@ -28,6 +28,9 @@ uint64_t processor_prologue_bytes(const ProcessCode *code, uint64_t pc);
 enum { LOOP_BODY_INSTRUCTIONS = 6 };
 size_t processor_loop_body(const Binary *binary, uint64_t address, uint64_t addresses[LOOP_BODY_INSTRUCTIONS]);
 
+/* Whether the function at the link-time `start` branches back to its own first instruction. */
+bool processor_loops_to_start(const Binary *binary, uint64_t start, uint64_t size);
+
 /* For code that has no unwind rules: follows the instructions from `pc` to where they return, and gives the rule that
  * does the same. NULL unless there is such a way and all that are found agree. The caller destroys it. */
 UnwindRule *processor_rule_from_code(const ProcessCode *code, uint64_t pc);

@@ -8,6 +8,8 @@ struct SampleSink {
     uint64_t round, start_ns;
     UnwoundStack stack; /* The last that was unwound. */
     SampleRows *rows;
+    CodeWatcher *watch;
+    void *watch_context;
 };
 
 SampleSink *sample_sink_create(SamplerOutput output)
@@ -28,6 +30,12 @@ void sample_sink_destroy(SampleSink *sink)
     sample_rows_destroy(sink->rows);
     g_array_unref(sink->stack.frames);
     g_free(sink);
+}
+
+void sample_sink_watch_code(SampleSink *sink, CodeWatcher *watch, void *context)
+{
+    sink->watch = watch;
+    sink->watch_context = context;
 }
 
 ProfileBuilder *sample_sink_builder(const SampleSink *sink)
@@ -61,6 +69,8 @@ void sample_sink_end_thread(SampleSink *sink, ThreadMoment thread)
 void sample_sink_exec(SampleSink *sink, uint32_t pid)
 {
     process_table_exec(sink->processes, pid);
+    if (sink->watch)
+        sink->watch(sink->watch_context, pid, NULL);
 }
 
 void sample_sink_map(SampleSink *sink, const MappedFile *file, uint64_t start, uint64_t size, uint64_t file_offset)
@@ -74,6 +84,8 @@ void sample_sink_map(SampleSink *sink, const MappedFile *file, uint64_t start, u
     if (is_file || (g_str_equal(file->path, "[vdso]") && start > UINT32_MAX)) {
         mapping.binary = binary_cache_get(sink->output.binaries, file);
         mapping.bias = binary_bias(mapping.binary, start, size, file_offset);
+        if (sink->watch)
+            sink->watch(sink->watch_context, file->pid, mapping.binary);
     }
     address_map_add(process_table_get(sink->processes, file->pid)->map, mapping);
 }

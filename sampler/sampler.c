@@ -71,6 +71,11 @@ void sampler_add_blocked_time(Sampler *sampler)
     sampler->blocked = blocked_time_create(sampler->sink, uses_ptrace(sampler) ? sampler->source : NULL);
 }
 
+void sampler_watch_code(Sampler *sampler, CodeWatcher *watch, void *context)
+{
+    sample_sink_watch_code(sampler->sink, watch, context);
+}
+
 void sampler_skip_until(Sampler *sampler, uint64_t start_ns)
 {
     sampler->start_ns = start_ns;

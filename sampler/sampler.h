@@ -14,6 +14,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Sampler, sampler_destroy)
 /* Also samples the threads that are blocked. */
 void sampler_add_blocked_time(Sampler *sampler);
 
+void sampler_watch_code(Sampler *sampler, CodeWatcher *watch, void *context);
+
 /* Samples from before that time are dropped. */
 void sampler_skip_until(Sampler *sampler, uint64_t start_ns);
 

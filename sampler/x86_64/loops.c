@@ -33,3 +33,15 @@ size_t processor_loop_body(const Binary *binary, uint64_t address, uint64_t addr
         addresses[count++ % LOOP_BODY_INSTRUCTIONS] = at;
     return at == address ? MIN(count, LOOP_BODY_INSTRUCTIONS) : 0;
 }
+
+bool processor_loops_to_start(const Binary *binary, uint64_t start, uint64_t size)
+{
+    const uint8_t *code = binary_code(binary, start, size);
+    Instruction instruction;
+    for (uint64_t at = 0; code && at < size && instruction_decode(code + at, size - at, &instruction);) {
+        at += instruction.length;
+        if ((instruction.flow == FLOW_BRANCH || instruction.flow == FLOW_JUMP) && at + instruction.immediate == 0)
+            return true;
+    }
+    return false;
+}

@@ -1,0 +1,56 @@
+/* The shared memory in which a program's hooks count its calls, for all its processes. What is in it survives them.
+ *
+ * It is a System V segment, which needs no descriptor, takes no disk, and goes with its last user. Records are only
+ * appended, and a reference to one is its index; 0 is none. Each count has one writer, so none needs a lock. */
+#pragma once
+#include <stdint.h>
+
+/* The segment's id and its cookie, in hexadecimal with a space between. */
+#define COUNT_AREA_VARIABLE "GPPROF_COUNT_AREA"
+
+enum { COUNT_RECORDS = 4 << 20, COUNT_TEXT_BYTES = 32 << 20 };
+
+typedef enum { COUNT_UNFINISHED, COUNT_OWNER, COUNT_MAPPING, COUNT_ARC } CountRecordKind;
+
+typedef struct {
+    uint32_t pid, tid; /* `tid` becomes 0 when another thread takes over an ended one's arcs. */
+    uint64_t time_ns;
+} CountOwner;
+
+typedef struct {
+    uint64_t start, end;
+    uint32_t pid, unloaded;
+    uint32_t text, text_size; /* Its line of /proc/PID/maps. */
+} CountMapping;
+
+enum { ARC_HOOK, ARC_CALLER, ARC_FUNCTION, ARC_ADDRESSES };
+/* Set in ARC_HOOK's address while one of the mappings is unloaded, so that no call matches. */
+#define ARC_RETIRED (UINT64_C(1) << 63)
+
+typedef struct {
+    /* Where the hook returns to, where its caller does, and the address that -finstrument-functions gives, or 0. */
+    uint64_t addresses[ARC_ADDRESSES];
+    uint64_t count;
+    uint32_t mappings[ARC_ADDRESSES];
+    uint32_t owner, next_in_bucket;
+} CountArc;
+
+typedef struct {
+    _Alignas(64) uint32_t kind; /* Written last. Threads never share a cache line. */
+    uint32_t previous;          /* Of its kind in its process. */
+    union {
+        CountOwner owner;
+        CountMapping mapping;
+        CountArc arc;
+    };
+} CountRecord;
+
+typedef struct {
+    uint64_t cookie; /* Tells it from a segment that has its id on another machine, or later. */
+    uint32_t last_record, text_used;
+    uint32_t has_lost_calls;
+    CountRecord records[COUNT_RECORDS];
+    char text[COUNT_TEXT_BYTES];
+} CountArea;
+
+_Static_assert(sizeof(CountRecord) == 64, "a record is one cache line");

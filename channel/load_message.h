@@ -1,0 +1,12 @@
+/* How a process says that it has loaded or unloaded code, and waits while gpprof sets breakpoints in it. */
+#pragma once
+#include <stdint.h>
+
+/* The name of an abstract SOCK_SEQPACKET socket, as five hexadecimal digits, then a space and a cookie likewise. */
+#define LOAD_SOCKET_VARIABLE "GPPROF_LOAD_SOCKET"
+enum { LOAD_SOCKET_NAME_LENGTH = 5 };
+
+/* The answer is a new token. A fork keeps it and an exec resets it to 0, as happens to breakpoints. */
+typedef struct {
+    uint64_t cookie, token;
+} LoadMessage;

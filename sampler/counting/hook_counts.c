@@ -1,0 +1,208 @@
+#include "sampler/counting/hook_counts.h"
+
+#include <inttypes.h>
+#include <sys/shm.h>
+
+#include "channel/count_area.h"
+#include "sampler/counting/code_symbols.h"
+#include "sampler/counting/count_rows.h"
+
+/* The program can write anything in the area, so each reference is checked. */
+struct HookCounts {
+    SamplerOutput output;
+    const CountArea *area;
+    int id;
+    uint64_t cookie;
+    uint32_t last_polled;
+    GArray *saved;         /* By record: an arc's count so far. */
+    GHashTable *mappings;  /* Record -> Mapping */
+    GHashTable *threads;   /* Record -> thread id */
+    GHashTable *not_calls; /* Binary -> a RangeIndex of the EntryKinds other than ENTRY_OF_CALL */
+    bool has_unplaced_calls;
+};
+
+HookCounts *hook_counts_create(SamplerOutput output)
+{
+    int id = shmget(IPC_PRIVATE, sizeof(CountArea), SHM_NORESERVE | S_IRUSR | S_IWUSR);
+    if (id < 0)
+        return NULL;
+    CountArea *area = shmat(id, NULL, 0);
+    /* Linux lets others attach until the last has gone. */
+    shmctl(id, IPC_RMID, NULL);
+    if (area == (void *)-1)
+        return NULL;
+    area->cookie = (uint64_t)g_random_int() << 32 | g_random_int();
+    HookCounts *counts = g_new(HookCounts, 1);
+    *counts = (HookCounts){
+        .output = output,
+        .area = area,
+        .id = id,
+        .cookie = area->cookie,
+        .saved = g_array_new(FALSE, TRUE, sizeof(uint64_t)),
+        .mappings = g_hash_table_new_full(NULL, NULL, NULL, g_free),
+        .threads = g_hash_table_new(NULL, NULL),
+        .not_calls = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)range_index_destroy),
+    };
+    return counts;
+}
+
+void hook_counts_destroy(HookCounts *counts)
+{
+    if (!counts)
+        return;
+    shmdt(counts->area);
+    g_array_unref(counts->saved);
+    g_hash_table_unref(counts->mappings);
+    g_hash_table_unref(counts->threads);
+    g_hash_table_unref(counts->not_calls);
+    g_free(counts);
+}
+
+char *hook_counts_address(const HookCounts *counts)
+{
+    return g_strdup_printf("%x %" PRIx64, counts->id, counts->cookie);
+}
+
+static uint32_t last_record(const HookCounts *counts)
+{
+    uint32_t last = __atomic_load_n(&counts->area->last_record, __ATOMIC_ACQUIRE);
+    return MIN(last, COUNT_RECORDS - 1);
+}
+
+/* NULL unless it is finished and of that kind. */
+static const CountRecord *record_at(const HookCounts *counts, uint32_t index, CountRecordKind kind)
+{
+    if (index >= COUNT_RECORDS || __atomic_load_n(&counts->area->records[index].kind, __ATOMIC_ACQUIRE) != kind)
+        return NULL;
+    return &counts->area->records[index];
+}
+
+/* NULL if it is no mapping. */
+static const Mapping *mapping_at(HookCounts *counts, uint32_t index)
+{
+    const CountRecord *record = record_at(counts, index, COUNT_MAPPING);
+    Mapping *mapping = record ? g_hash_table_lookup(counts->mappings, NUMBER_KEY(index)) : NULL;
+    if (!record || mapping)
+        return mapping;
+    CountMapping given = record->mapping;
+    if ((uint64_t)given.text + given.text_size > COUNT_TEXT_BYTES)
+        return NULL;
+    mapping = g_new(Mapping, 1);
+    *mapping = count_rows_mapping(&counts->output, given.pid, counts->area->text + given.text, given.text_size);
+    g_hash_table_insert(counts->mappings, NUMBER_KEY(index), mapping);
+    return mapping;
+}
+
+static void find_owner(HookCounts *counts, uint32_t index, CallCountRow *row)
+{
+    const CountRecord *record = record_at(counts, index, COUNT_OWNER);
+    if (!record)
+        return;
+    CountOwner owner = record->owner;
+    ProfileId thread = GPOINTER_TO_UINT(g_hash_table_lookup(counts->threads, NUMBER_KEY(index)));
+    if (!thread) {
+        thread =
+            thread_table_thread(counts->output.threads, owner.pid, owner.tid ? owner.tid : owner.pid, owner.time_ns);
+        g_hash_table_insert(counts->threads, NUMBER_KEY(index), NUMBER_KEY(thread));
+    }
+    row->process = ((const ThreadRow *)profile_builder_row(counts->output.builder, TABLE_THREAD, thread))->process;
+    row->thread = owner.tid ? thread : 0;
+}
+
+void hook_counts_poll(HookCounts *counts)
+{
+    for (uint32_t last = last_record(counts); counts->last_polled < last;) {
+        mapping_at(counts, ++counts->last_polled);
+        find_owner(counts, counts->last_polled, &(CallCountRow){0});
+    }
+}
+
+static void note_entry_kind(void *index, const CodeSymbol *symbol)
+{
+    EntryKind kind = symbol->is_import ? ENTRY_OF_CALL : code_symbol_entry_kind(symbol->name);
+    if (kind != ENTRY_OF_CALL)
+        range_index_add(index, symbol->address, symbol->address + symbol->size, kind);
+}
+
+static EntryKind entry_kind(HookCounts *counts, Binary *binary, uint64_t address)
+{
+    RangeIndex *index = g_hash_table_lookup(counts->not_calls, binary);
+    if (!index) {
+        g_hash_table_insert(counts->not_calls, binary, index = range_index_create());
+        code_symbols_visit_all(binary, note_entry_kind, index);
+    }
+    const IndexedRange *range = range_index_find(index, address);
+    return range ? range->value : ENTRY_OF_CALL;
+}
+
+static void save_arc(HookCounts *counts, const CountArc *arc, uint64_t calls)
+{
+    ProfileBuilder *builder = counts->output.builder;
+    bool is_pg = !arc->addresses[ARC_FUNCTION];
+    uint64_t hook_pc = arc->addresses[ARC_HOOK] & ~ARC_RETIRED;
+    const Mapping *hook = mapping_at(counts, arc->mappings[ARC_HOOK]);
+    const Mapping *callee = is_pg ? hook : mapping_at(counts, arc->mappings[ARC_FUNCTION]);
+    counts->has_unplaced_calls |= !hook || !callee;
+    if (!hook || !callee || !callee->binary)
+        return;
+    uint64_t address = (is_pg ? hook_pc - 1 : arc->addresses[ARC_FUNCTION]) - callee->bias;
+    EntryKind kind = entry_kind(counts, callee->binary, address);
+    if (kind == ENTRY_OF_PIECE)
+        return;
+    CallCountRow row = {
+        .caller = count_rows_caller(builder, mapping_at(counts, arc->mappings[ARC_CALLER]), arc->addresses[ARC_CALLER]),
+        .callee = profile_builder_frame(builder, callee->binary->module, address),
+        .hook = is_pg ? 0 : count_rows_caller(builder, hook, hook_pc),
+        .method = is_pg ? COUNTED_BY_PG : COUNTED_BY_INSTRUMENTING,
+        .flags = kind == ENTRY_OF_REST ? COUNT_LACKS_INLINED : 0,
+        .count = kind == ENTRY_OF_REST ? 0 : calls,
+    };
+    find_owner(counts, arc->owner, &row);
+    count_rows_add(builder, row);
+}
+
+static void take_new_calls(HookCounts *counts, bool save)
+{
+    /* More than any run makes; a count that the program overwrote must not make the profile unreadable. */
+    const uint64_t MAX_CALLS = UINT64_C(1) << 48;
+    uint32_t last = last_record(counts);
+    g_array_set_size(counts->saved, MAX(counts->saved->len, last + 1));
+    for (uint32_t index = 1; index <= last; index++) {
+        const CountRecord *record = record_at(counts, index, COUNT_ARC);
+        uint64_t *saved = &g_array_index(counts->saved, uint64_t, index);
+        uint64_t count = record ? __atomic_load_n(&record->arc.count, __ATOMIC_RELAXED) : 0;
+        counts->has_unplaced_calls |= count < *saved || count > MAX_CALLS;
+        if (count <= *saved || count > MAX_CALLS)
+            continue;
+        if (save)
+            save_arc(counts, &record->arc, count - *saved);
+        *saved = count;
+    }
+}
+
+void hook_counts_skip(HookCounts *counts)
+{
+    take_new_calls(counts, false);
+}
+
+void hook_counts_save(HookCounts *counts)
+{
+    take_new_calls(counts, true);
+}
+
+void hook_counts_finish(HookCounts *counts)
+{
+    ProfileBuilder *builder = counts->output.builder;
+    hook_counts_save(counts);
+    if (counts->area->has_lost_calls)
+        profile_builder_notice(builder,
+                               "Calls are left blank: counting ran out of memory, or of its room for %d million pairs "
+                               "of a thread and a call site.",
+                               COUNT_RECORDS >> 20);
+    else if (counts->has_unplaced_calls)
+        profile_builder_notice(builder, "Calls are left blank: a process could not read its /proc/self/maps, which "
+                                        "takes a free descriptor, to tell whose they were.");
+    else
+        return;
+    count_rows_mark_incomplete(builder, false, NULL);
+}

@@ -1,0 +1,22 @@
+/* gpprof's end of the count area: it turns what the hooks have counted into rows. Not thread-safe. */
+#pragma once
+#include "sampler/sample_sink.h"
+
+typedef struct HookCounts HookCounts;
+
+/* NULL, with errno set, if the area cannot be made. */
+HookCounts *hook_counts_create(SamplerOutput output);
+void hook_counts_destroy(HookCounts *counts);
+
+/* The value for COUNT_AREA_VARIABLE. The caller frees it. */
+char *hook_counts_address(const HookCounts *counts);
+
+/* Finds the files and threads of new records. Call it often, while they exist. */
+void hook_counts_poll(HookCounts *counts);
+
+/* Each deals with the calls since the last of either. */
+void hook_counts_skip(HookCounts *counts);
+void hook_counts_save(HookCounts *counts);
+
+/* Saves the rest, and marks the rows if calls were lost. */
+void hook_counts_finish(HookCounts *counts);
