@@ -4,6 +4,7 @@
 
 #include "cli/output_file.h"
 #include "gpu/records.h"
+#include "profile/opencl_modules.h"
 
 #define NVTX_VARIABLE "NVTX_INJECTION64_PATH"
 
@@ -91,4 +92,32 @@ char **agent_injection_prepare(const RecordOptions *options, ProfileBuilder *bui
     if (opencl)
         environment = inject_opencl(environment, layer);
     return set_or_unset(environment, CHANNEL_FOLDER_VARIABLE, receiver_folder(*receiver));
+}
+
+void agent_injection_review(const RecordOptions *options, ProfileBuilder *builder)
+{
+    const ModuleRow *driver = NULL, *loader = NULL;
+    for (ProfileId id = 1; id <= profile_builder_count(builder, TABLE_MODULE); id++) {
+        const ModuleRow *module = profile_builder_row(builder, TABLE_MODULE, id);
+        if (g_str_equal(module->name, OPENCL_LAYER_NAME))
+            return;
+        driver = !driver && module_is_opencl_driver(module->name) ? module : driver;
+        loader = !loader && module_is_opencl_loader(module->name) ? module : loader;
+    }
+    if (!driver || options->pid || g_str_equal(options->gpu_mode, "off"))
+        return;
+    g_autofree char *layer = agent_injection_layer_path();
+    if (!g_file_test(layer, G_FILE_TEST_IS_REGULAR))
+        profile_builder_notice(builder, "OpenCL work is not timed: this gpprof lacks its OpenCL layer; build it where "
+                                        "there are OpenCL headers (opencl-c-headers).");
+    else if (loader)
+        profile_builder_notice(builder,
+                               "OpenCL work is not timed: the loader %s has no layers, or the program cleared "
+                               "OPENCL_LAYERS; put the folder of ocl-icd 2.3 or later first in LD_LIBRARY_PATH.",
+                               loader->path ? loader->path : loader->name);
+    else
+        profile_builder_notice(builder,
+                               "OpenCL work is not timed: the program uses %s with no loader that has layers; link it "
+                               "with -lOpenCL, from ocl-icd 2.3 or later.",
+                               driver->name);
 }

@@ -5,11 +5,13 @@
 
 #define INJECTION_VARIABLE "CUDA_INJECTION64_PATH"
 #define LAYERS_VARIABLE "OPENCL_LAYERS"
-#define OPENCL_LAYER_NAME "libgpprof-opencl.so"
 
 /* Where the CUDA agent and the OpenCL layer are, unless this build lacks them. The caller frees the path. */
 char *agent_injection_path(void);
 char *agent_injection_layer_path(void);
+
+/* After the run: says so if the program used an OpenCL driver that the layer could not come before. */
+void agent_injection_review(const RecordOptions *options, ProfileBuilder *builder);
 
 /* Returns the program's environment, which the caller frees. If an agent is in it, `receiver` is set to the channel
  * that feeds `join`; if it should be and is not, `builder` gets a notice. */

@@ -218,6 +218,7 @@ static void record_ending(Recorder *recorder, const RecordOptions *options, uint
         sampler_finish(recorder->sampler);
     g_clear_pointer(&recorder->sampler, sampler_destroy);
     close_channel(recorder, end_ns);
+    agent_injection_review(options, builder);
 
     if (recorder->window.start_ns == WINDOW_NOT_YET)
         profile_builder_notice(

@@ -1,5 +1,6 @@
 #include "gpu/join.h"
 
+#include "gpu/cpu_kernels.h"
 #include "gpu/operations.h"
 #include "gpu/pc_samples.h"
 #include "gpu/ranges.h"
@@ -17,6 +18,7 @@ struct GpuJoin {
     GPtrArray *processes;
     Timeline *timeline;
     WaitTable *waits;
+    CpuKernels *cpu_kernels;
     TimeWindow window; /* All zero if there is none. */
     bool program_sets_window;
     Ranges *ranges;
@@ -53,6 +55,7 @@ static void add_range(void *context, RangeRow row)
 static void review_sample(void *context, SampleRow *sample)
 {
     GpuJoin *join = context;
+    cpu_kernels_review(join->cpu_kernels, sample);
     sample->stack = ranges_enclose(join->ranges, sample->thread, sample->time_ns, sample->stack);
     timeline_add_sample(join->timeline, sample);
 }
@@ -67,6 +70,7 @@ GpuJoin *gpu_join_create(GpuJoinOutput output)
         .waits = wait_table_create(),
         .ranges = ranges_create(output.builder, add_range, join),
     };
+    join->cpu_kernels = cpu_kernels_create(&join->output);
     profile_builder_review_samples(output.builder, review_sample, join);
     return join;
 }
@@ -80,6 +84,7 @@ void gpu_join_destroy(GpuJoin *join)
     timeline_destroy(join->timeline);
     wait_table_destroy(join->waits);
     ranges_destroy(join->ranges);
+    cpu_kernels_destroy(join->cpu_kernels);
     g_free(join);
 }
 
@@ -289,6 +294,10 @@ static void add_record(void *data, uint32_t type, const void *payload, size_t si
         break;
     case RECORD_DEVICE_KIND:
         operations_add_device_kind(process->operations, payload);
+        cpu_kernels_add_device(process->join->cpu_kernels, &process->stream, payload);
+        break;
+    case RECORD_KERNEL_SOURCE:
+        cpu_kernels_add_source(process->join->cpu_kernels, &process->stream, payload);
         break;
     case RECORD_LAUNCH:
         add_launch(process, payload);

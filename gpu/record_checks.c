@@ -22,6 +22,7 @@ static const size_t MINIMUM_SIZES[RECORD_TYPES] = {
     [RECORD_MIGRATION] = sizeof(MigrationRecord),
     [RECORD_PROFILER_START] = sizeof(MomentRecord),
     [RECORD_PROFILER_STOP] = sizeof(MomentRecord),
+    [RECORD_KERNEL_SOURCE] = sizeof(TextRecord),
 };
 
 size_t record_head_size(RecordType type)

@@ -39,6 +39,7 @@ typedef enum {
     RECORD_MIGRATION,
     RECORD_PROFILER_START, /* A MomentRecord, as is the next. */
     RECORD_PROFILER_STOP,
+    RECORD_KERNEL_SOURCE, /* A TextRecord: the code image `key` is the source of the kernels in `text`, between ';'. */
     RECORD_TYPES
 } RecordType;
 

@@ -256,6 +256,9 @@ typedef struct {
     uint64_t start_ns, end_ns;
 } RangeRow;
 
+/* The reason of every sample in a kernel that runs on a CPU, where stalls are not known. */
+#define REASON_RUNNING "running"
+
 typedef struct {
     ProfileId id, process, task, frame;
     const char *reason;

@@ -21,11 +21,14 @@ static void notice_missing_kernel_lines(Analysis *analysis)
 {
     for (guint i = 0; i < analysis->by_self->len; i++) {
         const Function *function = analysis->by_self->pdata[i];
-        if (function->detail && function->detail->samples && !has_lines(function->detail)) {
-            summary_notice(&analysis->summary, "Some kernels have stalls by function only: for source lines in your "
-                                               "own, add -lineinfo to nvcc's options.");
-            return;
-        }
+        if (!function->detail || !function->detail->samples || has_lines(function->detail))
+            continue;
+        summary_notice(&analysis->summary, "%s",
+                       task_detail_has_reasons(function->detail)
+                           ? "Some kernels have stalls by function only: for source lines in your own, add -lineinfo "
+                             "to nvcc's options."
+                           : "For the source lines of kernels on the CPU, set POCL_EXTRA_BUILD_FLAGS=-g; PoCL 3.1 "
+                             "needs '-g -cl-opt-disable', which slows them.");
     }
 }
 

@@ -1,11 +1,13 @@
 #include "report/code_role.h"
 
+#include "report/opencl_code.h"
 #include "report/text_hash.h"
 
 typedef struct {
     CodeRole role;
     /* Hints that only the callee can confirm. */
     bool named_like_api, named_like_kernel, starts_main;
+    bool opencl, compiler, of_launcher;
 } Verdict;
 
 struct CodeRoles {
@@ -15,6 +17,7 @@ struct CodeRoles {
 
 typedef struct {
     GHashTable *called, *kernel_names, *kernel_identities;
+    bool only_opencl;
 } GpuNames;
 
 bool has_any_prefix(const char *text, const char *const *prefixes)
@@ -33,7 +36,8 @@ char *api_documented_name(const char *name)
 
 char *code_role_api_name(const CodeRoles *roles, ProfileId function)
 {
-    return api_documented_name(((const FunctionRow *)profile_row(roles->profile, TABLE_FUNCTION, function))->name);
+    const char *name = ((const FunctionRow *)profile_row(roles->profile, TABLE_FUNCTION, function))->name;
+    return api_documented_name(name + (g_str_has_prefix(name, LAYER_PREFIX) ? strlen(LAYER_PREFIX) : 0));
 }
 
 static bool is_named_like_api(const char *name)
@@ -84,7 +88,7 @@ static CodeRole role_alone(const Profile *profile, const GpuNames *names, const 
     if (has_any_prefix(module->name, LIST("libcublas", "libcudnn", "libcufft", "libcurand", "libcusolver",
                                           "libcusparse", "libcutensor", "libnccl", "libnpp")))
         return ROLE_LIBRARY;
-    if (has_any_prefix(module->name, LIST("libcuda.so", "libcudart.so", "libcudart-", "libnvidia-"))) {
+    if (has_any_prefix(module->name, LIST("libcuda.so", "libcudart.so", "libcudart-", NVIDIA_COMPILERS))) {
         bool internal = g_str_has_prefix(function->name, "__") && !strstr(function->name, "Launch");
         return is_named_like_api(function->name) && !internal ? ROLE_API : ROLE_RUNTIME;
     }
@@ -101,13 +105,40 @@ static CodeRole role_alone(const Profile *profile, const GpuNames *names, const 
                : ROLE_PROGRAM;
 }
 
+static CodeRole role_in_opencl(const GpuNames *names, const FunctionRow *function, const char *module)
+{
+    /* A loader may be linked statically. */
+    if (opencl_is_named_like_api(function->name) && g_hash_table_contains(names->called, function->name))
+        return ROLE_API;
+    return opencl_role(function, module, names->only_opencl);
+}
+
+/* By module id. */
+static bool *find_launchers(const Profile *profile)
+{
+    bool *modules = g_new0(bool, profile_count(profile, TABLE_MODULE) + 1);
+    g_autofree bool *stacks = g_new0(bool, profile_count(profile, TABLE_STACK) + 1);
+    PROFILE_FOR_EACH (OperationTotalRow, total, profile, TABLE_OPERATION_TOTAL) {
+        for (ProfileId id = total->stack; id && !stacks[id];) {
+            const StackRow *stack = profile_row(profile, TABLE_STACK, id);
+            modules[((const FrameRow *)profile_row(profile, TABLE_FRAME, stack->frame))->module] = true;
+            stacks[id] = true;
+            id = stack->caller;
+        }
+    }
+    return modules;
+}
+
 CodeRoles *code_roles_create(const Profile *profile)
 {
     g_autoptr(GHashTable) called = g_hash_table_new_full(text_hash, g_str_equal, g_free, NULL);
     g_autoptr(GHashTable) kernel_names = g_hash_table_new(text_hash, g_str_equal);
     g_autoptr(GHashTable) kernel_identities = g_hash_table_new(text_hash, g_str_equal);
-    PROFILE_FOR_EACH (CallTotalRow, call, profile, TABLE_CALL_TOTAL)
+    ProfileId opencl_calls = 0;
+    PROFILE_FOR_EACH (CallTotalRow, call, profile, TABLE_CALL_TOTAL) {
         g_hash_table_add(called, api_documented_name(call->name));
+        opencl_calls += opencl_is_named_like_api(call->name);
+    }
     PROFILE_FOR_EACH (TaskRow, task, profile, TABLE_TASK) {
         if (task->kind != TASK_KERNEL)
             continue;
@@ -119,14 +150,21 @@ CodeRoles *code_roles_create(const Profile *profile)
         }
     }
 
-    GpuNames names = {called, kernel_names, kernel_identities};
+    GpuNames names = {called, kernel_names, kernel_identities,
+                      opencl_calls && opencl_calls == profile_count(profile, TABLE_CALL_TOTAL)};
+    g_autofree bool *launchers = find_launchers(profile);
     CodeRoles *roles = g_new(CodeRoles, 1);
     *roles = (CodeRoles){profile, g_new0(Verdict, profile_count(profile, TABLE_FUNCTION) + 1)};
     PROFILE_FOR_EACH (FunctionRow, function, profile, TABLE_FUNCTION) {
         /* With no debug information, a host overload of a kernel's name has a signature that tells them apart. */
         bool may_be_stub = !function->signature || function->line;
+        const char *module = ((const ModuleRow *)profile_row(profile, TABLE_MODULE, function->module))->name;
+        CodeRole opencl = role_in_opencl(&names, function, module);
         roles->verdicts[function->id] = (Verdict){
-            .role = role_alone(profile, &names, function),
+            .role = opencl ? opencl : role_alone(profile, &names, function),
+            .opencl = opencl != 0,
+            .compiler = opencl_is_compiler(module),
+            .of_launcher = launchers[function->module],
             .named_like_api = is_named_like_api(function->name) && !function->signature && !function->line,
             .named_like_kernel = may_be_stub && g_hash_table_contains(kernel_names, function->name),
             .starts_main = g_str_has_prefix(function->name, "__libc_start_main"),
@@ -153,8 +191,23 @@ CodeRole code_role(const CodeRoles *roles, ProfileId function, ProfileId callee)
     if (own->named_like_api && next->role == ROLE_RUNTIME)
         return ROLE_API;
     /* An extern "C" kernel's stub may have swallowed the functions that nvcc puts below it. */
-    bool launches =
-        next->role == ROLE_STUB ||
-        (next->role == ROLE_API && !((const FunctionRow *)profile_row(roles->profile, TABLE_FUNCTION, function))->line);
+    bool launches = next->role == ROLE_STUB ||
+                    (next->role == ROLE_API && !next->opencl &&
+                     !((const FunctionRow *)profile_row(roles->profile, TABLE_FUNCTION, function))->line);
     return own->named_like_kernel && launches ? ROLE_STUB : ROLE_PROGRAM;
+}
+
+bool code_role_is_opencl(const CodeRoles *roles, ProfileId function)
+{
+    return roles->verdicts[function].opencl;
+}
+
+bool code_role_is_compiler(const CodeRoles *roles, ProfileId function)
+{
+    return roles->verdicts[function].compiler;
+}
+
+bool code_role_is_of_launcher(const CodeRoles *roles, ProfileId function)
+{
+    return roles->verdicts[function].of_launcher;
 }

@@ -8,7 +8,8 @@ static json_t *notice_json(const void *text)
 static json_t *device_json(const void *item)
 {
     const DeviceUse *device = item;
-    return json_pack("{ss so}", "name", device->name, "busy_seconds", seconds(device->busy_ns));
+    return json_pack("{ss ss sb so}", "name", device->name, "api", device->api, "is_cpu", device->is_cpu,
+                     "busy_seconds", seconds(device->busy_ns));
 }
 
 static const char *sampler_name(const Summary *summary)
@@ -34,6 +35,7 @@ json_t *summary_json(const Analysis *analysis)
     json_object_set_new(object, "gpu_seconds", seconds(summary->gpu_ns));
     json_object_set_new(object, "gpu_busy_seconds", seconds(summary->gpu_busy_ns));
     json_object_set_new(object, "gpu_wait_seconds", seconds(summary->gpu_wait_ns));
+    json_object_set_new(object, "cpu_kernel_seconds", seconds(summary->cpu_kernel_ns));
     json_object_set_new(object, "blocked_seconds", has_blocked ? seconds(summary->blocked_ns) : json_null());
     json_object_set_new(object, "blocked_gpu_wait_seconds",
                         has_blocked ? seconds(summary->blocked_gpu_wait_ns) : json_null());

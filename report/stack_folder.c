@@ -1,8 +1,10 @@
 #include "report/stack_folder.h"
 
-#include "report/code_role.h"
+#include "report/opencl_code.h"
 
-#define LABEL_RUNTIME "<CUDA runtime>"
+#define LABEL_CUDA_RUNTIME "<CUDA runtime>"
+#define LABEL_OPENCL_RUNTIME "<OpenCL runtime>"
+#define LABEL_OPENCL_COMPILER "<OpenCL compiler>"
 #define LABEL_PROFILING "<GPU profiling>"
 #define LABEL_UNKNOWN_CALLER "<unknown caller>"
 
@@ -141,54 +143,110 @@ static guint find_role(const StackFolder *folder, guint from, unsigned roles)
     return from;
 }
 
+static bool is_opencl_at(const StackFolder *folder, guint position)
+{
+    return code_role_is_opencl(folder->roles, id_at(folder, position));
+}
+
+static const char *runtime_at(const StackFolder *folder, guint position)
+{
+    return is_opencl_at(folder, position) ? LABEL_OPENCL_RUNTIME : LABEL_CUDA_RUNTIME;
+}
+
+/* Where the runtime that is entered at `position` calls the program back; the length if it does not. */
+static guint find_callback(const StackFolder *folder, guint position)
+{
+    guint length = folder->length, callback = find_role(folder, position, ROLE_PROGRAM);
+    if (callback == length)
+        return length;
+    if (is_opencl_at(folder, position))
+        return role_at(folder, callback - 1) == ROLE_RUNTIME &&
+                       code_role_is_of_launcher(folder->roles, id_at(folder, callback))
+                   ? callback
+                   : length;
+    /* CUDA's threads run a stream's host functions, which may not call it. */
+    return role_at(folder, position) == ROLE_RUNTIME && role_at(folder, callback - 1) == ROLE_RUNTIME &&
+                   find_role(folder, callback, ROLES_OF_GPU) == length
+               ? callback
+               : length;
+}
+
+/* Stands for the frames from `position` up to `end`. */
+static void append_gpu_call(StackFolder *folder, guint position, guint end, GPtrArray *path)
+{
+    guint call = position;
+    while (call < end && role_at(folder, call) != ROLE_API)
+        call++;
+    CodeRole role = role_at(folder, position);
+    if (role == ROLE_LIBRARY) {
+        append(folder, position, path);
+    } else if (role != ROLE_PROFILER && role != ROLE_RUNTIME && call < end) {
+        g_autofree char *name = code_role_api_name(folder->roles, id_at(folder, call));
+        append_label(folder, name, path);
+    } else if (role != ROLE_PROFILER) {
+        append_label(folder, runtime_at(folder, position), path);
+    }
+}
+
+/* Appends the path up to the last entry into a GPU's runtime, and returns where that is; the length if there is none.
+ */
+static guint append_program(StackFolder *folder, ProfileId stack, GPtrArray *path)
+{
+    g_ptr_array_set_size(path, 0);
+    for (guint position = expand(folder, stack);;) {
+        guint entry = find_role(folder, position, ROLES_OF_GPU), end = entry;
+        while (entry < folder->length && end > position && role_at(folder, end - 1) == ROLE_BINDING)
+            end--;
+        for (; position < end; position++)
+            append(folder, position, path);
+        position = find_callback(folder, entry);
+        if (position == folder->length)
+            return entry;
+        append_gpu_call(folder, entry, position, path);
+    }
+}
+
 void stack_folder_caller(StackFolder *folder, ProfileId stack, GPtrArray *path)
 {
-    guint position = expand(folder, stack), end = find_role(folder, position, ROLES_OF_CUDA);
-    if (end < folder->length && role_at(folder, end) == ROLE_LIBRARY)
-        end++;
-    g_ptr_array_set_size(path, 0);
-    for (; position < end; position++)
-        append(folder, position, path);
+    guint entry = append_program(folder, stack, path);
+    if (entry < folder->length && role_at(folder, entry) == ROLE_LIBRARY)
+        append(folder, entry, path);
     if (path->len == 0)
         append_label(folder, LABEL_UNKNOWN_CALLER, path);
 }
 
-/* Stands for everything from `position` inwards. */
-static void append_cuda_call(StackFolder *folder, guint position, GPtrArray *path)
+/* Some drivers compile a kernel on a thread of their own, when it is first launched. */
+static bool compiles_in_background(const StackFolder *folder, guint entry)
 {
-    guint length = folder->length, call = find_role(folder, position, ROLE_API);
-    CodeRole role = role_at(folder, position);
-    if (role == ROLE_LIBRARY) {
-        append(folder, position, path);
-    } else if (role != ROLE_PROFILER && role != ROLE_RUNTIME && call < length) {
-        g_autofree char *name = code_role_api_name(folder->roles, id_at(folder, call));
-        append_label(folder, name, path);
-    } else if (role != ROLE_PROFILER) {
-        append_label(folder, LABEL_RUNTIME, path);
-    }
-    if (find_role(folder, position, ROLE_PROFILER) < length)
+    if (!is_opencl_at(folder, entry) || role_at(folder, entry) != ROLE_RUNTIME)
+        return false;
+    while (entry < folder->length && !code_role_is_compiler(folder->roles, id_at(folder, entry)))
+        entry++;
+    return entry < folder->length;
+}
+
+void stack_folder_sample(StackFolder *folder, ProfileId stack, GPtrArray *path)
+{
+    guint entry = append_program(folder, stack, path), length = folder->length;
+    if (entry == length)
+        return;
+    if (compiles_in_background(folder, entry))
+        append_label(folder, LABEL_OPENCL_COMPILER, path);
+    else
+        append_gpu_call(folder, entry, length, path);
+    if (find_role(folder, entry, ROLE_PROFILER) < length)
         append_label(folder, LABEL_PROFILING, path);
     else if (role_at(folder, length - 1) == ROLE_KERNEL)
         append(folder, length - 1, path);
 }
 
-void stack_folder_sample(StackFolder *folder, ProfileId stack, GPtrArray *path)
+bool stack_folder_is_gpu_helper(const char *label)
 {
-    g_ptr_array_set_size(path, 0);
-    for (guint position = expand(folder, stack); position < folder->length;) {
-        CodeRole role = role_at(folder, position);
-        if (!(role & ROLES_OF_CUDA)) {
-            append(folder, position++, path);
-            continue;
-        }
-        /* The driver's threads call the program back for host functions in a stream. */
-        guint callback = find_role(folder, position, ROLE_PROGRAM);
-        if (role != ROLE_RUNTIME || callback == folder->length || role_at(folder, callback - 1) != ROLE_RUNTIME ||
-            find_role(folder, callback, ROLES_OF_CUDA) < folder->length) {
-            append_cuda_call(folder, position, path);
-            return;
-        }
-        append_label(folder, LABEL_RUNTIME, path);
-        position = callback;
-    }
+    return g_strv_contains(LIST(LABEL_CUDA_RUNTIME, LABEL_OPENCL_RUNTIME, LABEL_OPENCL_COMPILER, LABEL_PROFILING),
+                           label);
+}
+
+const char *stack_folder_runtime_of(const char *call)
+{
+    return opencl_is_named_like_api(call) ? LABEL_OPENCL_RUNTIME : LABEL_CUDA_RUNTIME;
 }

@@ -1,5 +1,5 @@
 /* Turns a profile's stacks into call paths as the report shows them: inlined functions in, and the C library's
- * start-up code, launch stubs and the insides of NVIDIA's libraries out. */
+ * start-up code, launch stubs and the insides of CUDA and OpenCL out. */
 #pragma once
 #include "report/function_table.h"
 
@@ -11,7 +11,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(StackFolder, stack_folder_destroy)
 
 /* These replace the contents of `path` with Functions, outermost first. */
 
-/* Where a host sample was. Time inside a CUDA call is that call's own. */
+/* Where a host sample was. Time inside a CUDA or OpenCL call is that call's own. */
 void stack_folder_sample(StackFolder *folder, ProfileId stack, GPtrArray *path);
 
 /* The program's function that made a launch or a wait; `stack` may be 0. */
@@ -22,3 +22,9 @@ const LocationRow *stack_folder_location(const StackFolder *folder, ProfileId fr
 
 /* Whether the outermost frame of `stack` is that label. */
 bool stack_folder_starts_with(const StackFolder *folder, ProfileId stack, const char *label);
+
+/* Whether a path that begins with that label is in a thread of a GPU's runtime or of gpprof's agent. */
+bool stack_folder_is_gpu_helper(const char *label);
+
+/* The label of the runtime that an API function, as paths name it, belongs to. */
+const char *stack_folder_runtime_of(const char *call);

@@ -9,6 +9,7 @@ static void device_destroy(gpointer data)
     DeviceUse *device = data;
     g_free(device->uuid);
     g_free(device->name);
+    g_free(device->api);
     g_free(device);
 }
 
@@ -90,8 +91,11 @@ static uint64_t add_gpu(Summary *summary, const Profile *profile)
             continue;
         DeviceUse *device =
             find_or_add(summary->devices, summary->devices_by_uuid, display_text(row->uuid), sizeof *device);
-        if (!device->name)
+        if (!device->name) {
             device->name = display_text(row->name ? row->name : row->uuid);
+            device->api = display_text(row->api ? row->api : API_CUDA);
+            device->is_cpu = row->is_cpu;
+        }
         device->profiles++;
         device->busy_ns += row->busy_ns;
         busy_ns += row->busy_ns;
@@ -115,9 +119,11 @@ static uint64_t add_samples(Summary *summary, const Profile *profile, const Stac
         bool truncated = stack_folder_starts_with(folder, sample->stack, LABEL_TRUNCATED);
         bool stackless = stack_folder_starts_with(folder, sample->stack, LABEL_KERNEL);
         bool estimated = sample->flags & SAMPLE_ESTIMATED;
+        bool in_kernel = sample->flags & SAMPLE_IN_CPU_KERNEL;
         sampled_ns += ns;
         summary->samples++;
-        summary->gpu_wait_ns += waiting_ns;
+        summary->gpu_wait_ns += in_kernel ? 0 : waiting_ns;
+        summary->cpu_kernel_ns += in_kernel * ns;
         summary->truncated_samples += truncated;
         summary->truncated_ns += truncated * ns;
         summary->stackless_samples += stackless;
@@ -195,7 +201,7 @@ void summary_finish(Summary *summary)
 
 double summary_parallelism(const Summary *summary)
 {
-    uint64_t working_ns = summary->cpu_ns - summary->spinning_ns - summary->gpu_wait_ns;
+    uint64_t working_ns = summary->cpu_ns - summary->spinning_ns - summary->gpu_wait_ns - summary->cpu_kernel_ns;
     return summary->wall_ns ? (double)working_ns / summary->wall_ns : 0;
 }
 

@@ -8,7 +8,8 @@
 #define LABEL_UNSAMPLED "<unsampled>"
 
 typedef struct {
-    char *uuid, *name;
+    char *uuid, *name, *api;
+    bool is_cpu;
     uint64_t busy_ns;
     unsigned profiles;
 } DeviceUse;
@@ -32,6 +33,7 @@ typedef struct {
     bool from_gmon;  /* There were no stacks, so all but self times are estimates; nor a wall time or an exit. */
 
     uint64_t wall_ns, cpu_ns, gpu_ns, gpu_busy_ns, gpu_wait_ns, sampled_ns, unsampled_ns;
+    uint64_t cpu_kernel_ns; /* Of the CPU time: running the kernels and copies of a device that is the CPU. */
     uint64_t spinning_ns;
     double partial_periods_ns; /* The most that threads can have left unsampled: a period each, on each CPU. */
     /* Off the CPU, summed over threads: no part of the CPU time above, nor of the sample counts below. */

@@ -74,8 +74,8 @@ const char *tally_module(const Tally *tally, ProfileId stack)
     const Function *owner = tally->path->pdata[position];
     if (owner->module)
         return owner->in_several_modules ? module_in_stack(tally, owner, stack) : owner->module;
-    /* The only other rows with no module are CUDA's calls. */
-    return owner->name[0] == '<' ? owner->name : LABEL_CUDA_RUNTIME;
+    /* The only other rows with no module are calls of CUDA's or OpenCL's. */
+    return owner->name[0] == '<' ? owner->name : stack_folder_runtime_of(owner->name);
 }
 
 uint64_t tally_overlap_ns(const Tally *tally, uint64_t start_ns, uint64_t end_ns)

@@ -24,7 +24,6 @@ void tally_calls(Tally *tally);
 /* For those: */
 
 #define LABEL_GPU_WAIT "<GPU wait>"
-#define LABEL_CUDA_RUNTIME "<CUDA runtime>"
 
 /* The module that the time of `path`, folded from `stack`, belongs to; NULL if neither filter nor groups ask. */
 const char *tally_module(const Tally *tally, ProfileId stack);

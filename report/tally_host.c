@@ -69,8 +69,8 @@ static Place describe_path(const Tally *tally, const SampleRow *sample)
         const Function *function = tally->path->pdata[i];
         place.spinning |= !function->module && g_str_equal(function->name, LABEL_OPENMP_WAIT);
     }
-    place.in_helper_thread =
-        !leaf->module && (g_str_equal(root->name, LABEL_CUDA_RUNTIME) || g_str_equal(root->name, "<GPU profiling>"));
+    bool in_callback = leaf->module && !(tally->path->len == 2 && g_str_equal(leaf->name, LABEL_KERNEL));
+    place.in_helper_thread = !in_callback && stack_folder_is_gpu_helper(root->name);
     return place;
 }
 
@@ -174,6 +174,9 @@ void tally_host(Tally *tally, MissingTime missing)
     g_autofree ThreadSamples *threads = g_new0(ThreadSamples, profile_count(profile, TABLE_THREAD) + 1);
     uint64_t sampled_ns = 0;
     PROFILE_FOR_EACH (SampleRow, sample, profile, TABLE_SAMPLE) {
+        /* The device's rows hold that time. */
+        if (sample->flags & SAMPLE_IN_CPU_KERNEL)
+            continue;
         Place *place = place_of(profile, places, sample);
         bool shown = add_sample(tally, sample, place);
         if (sample->flags & SAMPLE_BLOCKED)

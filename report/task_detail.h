@@ -3,9 +3,6 @@
 #include "report/stack_folder.h"
 #include "report/task_shapes.h"
 
-/* The reason of every sample in a kernel that runs on a CPU, where stalls are not known. */
-#define REASON_RUNNING "running"
-
 typedef struct {
     char *reason;
     uint64_t samples;

@@ -57,6 +57,8 @@ static void write_rate(const Page *page, const Summary *summary)
 static void write_host(const Page *page, const Summary *summary)
 {
     fprintf(page->out, "  host  %s s CPU", figure_seconds(page, summary->cpu_ns).text);
+    if (summary->cpu_kernel_ns)
+        fprintf(page->out, ", %s s of it as the OpenCL device", figure_seconds(page, summary->cpu_kernel_ns).text);
     if (summary->gpu_wait_ns)
         fprintf(page->out, ", %s s of it waiting for the GPU", figure_seconds(page, summary->gpu_wait_ns).text);
     if (!summary->frequency_hz && !summary->samples) {
@@ -122,8 +124,8 @@ static void write_devices(const Page *page, const Summary *summary)
         most_ns = MAX(most_ns, device->busy_ns);
         if (devices->len > MAX_DEVICE_LINES)
             continue;
-        fprintf(page->out, "  gpu   %s s busy, %.0f%% of wall (%s)", figure_seconds(page, device->busy_ns).text,
-                percent(device->busy_ns, summary->wall_ns), device->name);
+        fprintf(page->out, "  gpu   %s s busy, %.0f%% of wall (%s%s)", figure_seconds(page, device->busy_ns).text,
+                percent(device->busy_ns, summary->wall_ns), device->is_cpu ? "the CPU, as " : "", device->name);
         if (summary->concurrent && device->profiles > 1)
             fprintf(page->out, ", summed over the %u ranks that share it", device->profiles);
         fputc('\n', page->out);

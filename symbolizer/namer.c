@@ -5,6 +5,7 @@
 #include "symbolizer/elf/elf_names.h"
 #include "symbolizer/elf/function_name.h"
 #include "symbolizer/elf/object_file.h"
+#include "symbolizer/kernel_source.h"
 #include "symbolizer/source_files.h"
 
 typedef struct {
@@ -12,6 +13,7 @@ typedef struct {
     int fd, root_fd;
     struct stat status;
     GBytes *image;
+    KernelSource *kernel;
 
     bool opened, warned;
     unsigned checked_in_batch;
@@ -37,6 +39,7 @@ static void module_destroy(gpointer data)
     elf_names_destroy(module->elf);
     cubin_destroy(module->cubin);
     g_bytes_unref(module->image);
+    kernel_source_destroy(module->kernel);
     g_free(module);
 }
 
@@ -93,6 +96,11 @@ void namer_add_file(Namer *namer, ProfileId module, int fd, const struct stat *s
 void namer_add_cubin(Namer *namer, ProfileId module, GBytes *image)
 {
     module_of(namer, module)->image = g_bytes_ref(image);
+}
+
+void namer_add_kernel(Namer *namer, ProfileId module, GBytes *source)
+{
+    module_of(namer, module)->kernel = kernel_source_create(source);
 }
 
 void namer_add_jit_name(Namer *namer, ProfileId frame, const char *name)
@@ -176,8 +184,14 @@ static bool name_from_elf(Namer *namer, Module *module, const FrameRow *frame)
 {
     g_array_set_size(namer->chain, 0);
     elf_names_describe(module->elf, frame->address, namer->chain);
-    for (guint i = 0; i < namer->chain->len; i++)
-        add_location(namer, frame, &g_array_index(namer->chain, CodeLocation, i));
+    for (guint i = 0; i < namer->chain->len; i++) {
+        CodeLocation *location = &g_array_index(namer->chain, CodeLocation, i);
+        if (module->kernel)
+            kernel_source_rename(module->kernel, location);
+        ProfileId source = add_location(namer, frame, location);
+        if (module->kernel)
+            kernel_source_keep_line(module->kernel, namer->builder, source, location->line);
+    }
     warn_once(namer, module, elf_names_damage(module->elf));
     return namer->chain->len > 0;
 }

@@ -17,6 +17,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Namer, namer_destroy)
 void namer_add_file(Namer *namer, ProfileId module, int fd, const struct stat *status, int root_fd);
 void namer_add_cubin(Namer *namer, ProfileId module, GBytes *image);
 
+/* The file is an OpenCL kernel, compiled from `source` (NULL if that is not known). Before its first frame. */
+void namer_add_kernel(Namer *namer, ProfileId module, GBytes *source);
+
 /* Names a frame of a JIT module, before its batch or, if it had no name then, at any later time. */
 void namer_add_jit_name(Namer *namer, ProfileId frame, const char *name);
 

@@ -36,7 +36,13 @@ void source_file_keep_line(ProfileBuilder *builder, ProfileId source, uint32_t l
     const SourceRow *file = profile_builder_row(builder, TABLE_SOURCE, source);
     gsize size = 0;
     g_autofree char *text = file->sha256 ? read_source(file->path, &size) : NULL;
-    const char *start = text;
+    source_file_keep_line_of_text(builder, source, line, text);
+}
+
+void source_file_keep_line_of_text(ProfileBuilder *builder, ProfileId source, uint32_t line, const char *text)
+{
+    SourceLineRow row = {.source = source, .line = line};
+    const char *start = line ? text : NULL;
     for (uint32_t at = 1; start && at < line; at++)
         if ((start = strchr(start, '\n')))
             start++;

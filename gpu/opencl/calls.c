@@ -7,6 +7,15 @@
 #include "gpu/opencl/commands.h"
 #include "gpu/opencl/lifetime.h"
 
+enum { MAX_EARLY_CALLS = 32 };
+
+/* The set-up that comes before the first context. */
+static struct {
+    _Atomic(const Function *) function;
+    WaitRecord record;
+} early_calls[MAX_EARLY_CALLS];
+static atomic_uint early_count;
+
 static _Atomic(Function *) called_functions;
 static _Thread_local uint32_t this_thread;
 
@@ -48,15 +57,44 @@ void call_begin_wait(Call *call)
     AGENT_SEND(RECORD_WAIT_BEGIN, record);
 }
 
+static void send_interval(RecordType type, const Function *function, WaitRecord record)
+{
+    record.name = agent_text(function->name);
+    AGENT_SEND(type, record);
+}
+
+static void note_set_up(const Call *call, uint64_t end_ns)
+{
+    WaitRecord record = {.start_ns = call->start_ns, .end_ns = end_ns, .tid = call_thread()};
+    if (lifetime_is_recording()) {
+        record.stack = launch_stack_capture();
+        send_interval(RECORD_SET_UP, call->function, record);
+    } else if (early_count < MAX_EARLY_CALLS) {
+        unsigned place = early_count++;
+        if (place < MAX_EARLY_CALLS) {
+            early_calls[place].record = record;
+            early_calls[place].function = call->function;
+        }
+    }
+}
+
+void calls_send_early_set_up(void)
+{
+    for (unsigned i = 0; i < early_count && i < MAX_EARLY_CALLS; i++)
+        if (early_calls[i].function)
+            send_interval(RECORD_SET_UP, early_calls[i].function, early_calls[i].record);
+}
+
 void call_end(Call *call)
 {
     uint64_t now = channel_now_ns();
     call->function->total_ns += now - call->start_ns;
     call->function->count++;
+    if (call->sets_up)
+        note_set_up(call, now);
     if (!call->waits)
         return;
-    WaitRecord record = {agent_text(call->function->name), call->stack, call->start_ns, now, call_thread(), 0};
-    AGENT_SEND(RECORD_WAIT_END, record);
+    send_interval(RECORD_WAIT_END, call->function, (WaitRecord){0, call->stack, call->start_ns, now, call_thread(), 0});
     /* What the program has seen finish then survives a crash. */
     commands_collect(COLLECT_OLDEST);
 }
@@ -80,6 +118,7 @@ void calls_send_totals(void)
 void calls_forget(void)
 {
     this_thread = 0;
+    early_count = 0;
     for (Function *function = called_functions; function; function = function->next) {
         function->count = 0;
         function->total_ns = 0;

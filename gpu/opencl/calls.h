@@ -14,13 +14,18 @@ typedef struct Function {
 typedef struct {
     Function *function;
     uint64_t start_ns, stack;
-    bool waits;
+    bool waits, sets_up;
 } Call;
 
 /* Declares `call`, which lasts until the function returns. */
 #define TIMED_CALL(function_name)                                                                                      \
     static Function function = {.name = #function_name};                                                               \
     __attribute__((cleanup(call_end))) Call call = call_begin(&function)
+
+/* The same, for a call that starts the driver, makes a context or builds a program. */
+#define SET_UP_CALL(function_name)                                                                                     \
+    TIMED_CALL(function_name);                                                                                         \
+    call.sets_up = true
 
 Call call_begin(Function *function);
 void call_end(Call *call);
@@ -32,6 +37,9 @@ uint64_t call_stack(Call *call);
 void call_begin_wait(Call *call);
 
 uint32_t call_thread(void);
+
+/* Once, when recording begins. */
+void calls_send_early_set_up(void);
 
 /* Only while recording, on one thread at a time. */
 void calls_send_totals(void);

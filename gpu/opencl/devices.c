@@ -13,6 +13,13 @@ static atomic_uint device_count;
 /* Leaves `value` as it is if the driver has no answer. */
 #define ASK(device, question, value) driver.clGetDeviceInfo(device, question, sizeof(value), &(value), NULL)
 
+bool device_is_cpu(cl_device_id handle)
+{
+    cl_device_type type = 0;
+    ASK(handle, CL_DEVICE_TYPE, type);
+    return type & CL_DEVICE_TYPE_CPU;
+}
+
 static cl_device_id whole_device(cl_device_id device)
 {
     for (int i = 0; i < MAX_PARTITIONINGS; i++) {
@@ -47,12 +54,10 @@ static void identify(cl_device_id device, const char *name, uint8_t uuid[16])
 static void describe(Device *device)
 {
     char name[MAX_NAME] = "OpenCL device";
-    cl_device_type type = 0;
     cl_bool unified = CL_FALSE;
     cl_ulong local_bytes = 0;
     DeviceRecord record = {.device = device->number};
     ASK(device->handle, CL_DEVICE_NAME, name);
-    ASK(device->handle, CL_DEVICE_TYPE, type);
     ASK(device->handle, CL_DEVICE_HOST_UNIFIED_MEMORY, unified);
     ASK(device->handle, CL_DEVICE_LOCAL_MEM_SIZE, local_bytes);
     ASK(device->handle, CL_DEVICE_GLOBAL_MEM_SIZE, record.memory_bytes);
@@ -63,7 +68,7 @@ static void describe(Device *device)
     record.name = agent_text(name);
     identify(device->handle, name, record.uuid);
 
-    DeviceKindRecord kind = {agent_text("OpenCL"), device->number, (type & CL_DEVICE_TYPE_CPU) != 0};
+    DeviceKindRecord kind = {agent_text("OpenCL"), device->number, device_is_cpu(device->handle)};
     device->shares_host_memory = unified || kind.is_cpu;
     AGENT_SEND(RECORD_DEVICE_KIND, kind);
     AGENT_SEND(RECORD_DEVICE, record);

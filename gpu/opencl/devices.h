@@ -11,5 +11,7 @@ typedef struct Device {
     DeviceClock clock; /* For whoever is collecting commands. */
 } Device;
 
+bool device_is_cpu(cl_device_id handle);
+
 /* Describes the device to gpprof if it is new. A sub-device counts as the whole. NULL if memory is short. */
 Device *device_of(cl_device_id handle);

@@ -12,7 +12,7 @@
 
 enum { TIMER_MS = 100, EXIT_LIMIT_S = 3 };
 
-static atomic_bool started, timer_running;
+static atomic_bool started, timer_running, bypassed;
 static pthread_t timer;
 static sem_t stop_timer;
 
@@ -28,6 +28,11 @@ void lifetime_note_unrecorded_work(void)
                      "first, or exec.");
 }
 
+void lifetime_note_bypass(void)
+{
+    bypassed = true;
+}
+
 static void *run_timer(void *unused)
 {
     pthread_setname_np(pthread_self(), "gpprof");
@@ -37,6 +42,9 @@ static void *run_timer(void *unused)
         commands_collect(COLLECT_ALL);
         commands_send_counts();
         calls_send_totals();
+        if (bypassed)
+            agent_notice("The program looked up OpenCL extensions for command buffers or unified memory; any work "
+                         "enqueued through those is not timed.");
     }
     return unused;
 }
@@ -76,6 +84,7 @@ static void start(void)
     launch_stack_init();
     sem_init(&stop_timer, 0, 0);
     started = true;
+    calls_send_early_set_up();
     /* Registered after the driver has set itself up, so it runs before the driver's own handlers. */
     timer_running = atexit(finish_with_driver) == 0 && agent_create_thread(&timer, run_timer, NULL);
 }
@@ -88,18 +97,31 @@ static cl_context start_with(cl_context context)
     return context;
 }
 
+INTERCEPT(cl_int, clGetPlatformIDs, cl_uint room, cl_platform_id *platforms, cl_uint *count)
+{
+    SET_UP_CALL(clGetPlatformIDs);
+    return driver.clGetPlatformIDs(room, platforms, count);
+}
+
+INTERCEPT(cl_int, clGetDeviceIDs, cl_platform_id platform, cl_device_type type, cl_uint room, cl_device_id *devices,
+          cl_uint *count)
+{
+    SET_UP_CALL(clGetDeviceIDs);
+    return driver.clGetDeviceIDs(platform, type, room, devices, count);
+}
+
 typedef void (*ContextCallback)(const char *, const void *, size_t, void *);
 
 INTERCEPT(cl_context, clCreateContext, const cl_context_properties *properties, cl_uint count,
           const cl_device_id *devices, ContextCallback callback, void *data, cl_int *error)
 {
-    TIMED_CALL(clCreateContext);
+    SET_UP_CALL(clCreateContext);
     return start_with(driver.clCreateContext(properties, count, devices, callback, data, error));
 }
 
 INTERCEPT(cl_context, clCreateContextFromType, const cl_context_properties *properties, cl_device_type type,
           ContextCallback callback, void *data, cl_int *error)
 {
-    TIMED_CALL(clCreateContextFromType);
+    SET_UP_CALL(clCreateContextFromType);
     return start_with(driver.clCreateContextFromType(properties, type, callback, data, error));
 }

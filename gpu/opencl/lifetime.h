@@ -8,3 +8,6 @@ bool lifetime_is_recording(void);
 
 /* Says, once, that a forked child's work is not recorded, if that is why it is not. */
 void lifetime_note_unrecorded_work(void);
+
+/* The program has a way to enqueue work that the layer cannot see. It is told so if it is ever recorded. */
+void lifetime_note_bypass(void);

@@ -42,3 +42,24 @@ INTERCEPT(cl_int, clGetMemObjectInfo, cl_mem object, cl_mem_info question, size_
         commands_collect(COLLECT_ALL);
     return driver.clGetMemObjectInfo(object, question, room, value, size);
 }
+
+/* An extension's functions go straight to the driver. */
+static void *note_extension(const char *name, void *address)
+{
+    if (address && (strncmp(name, "clEnqueueCommandBuffer", strlen("clEnqueueCommandBuffer")) == 0 ||
+                    strncmp(name, "clEnqueueMem", strlen("clEnqueueMem")) == 0))
+        lifetime_note_bypass();
+    return address;
+}
+
+INTERCEPT(void *, clGetExtensionFunctionAddress, const char *name)
+{
+    TIMED_CALL(clGetExtensionFunctionAddress);
+    return note_extension(name, driver.clGetExtensionFunctionAddress(name));
+}
+
+INTERCEPT(void *, clGetExtensionFunctionAddressForPlatform, cl_platform_id platform, const char *name)
+{
+    TIMED_CALL(clGetExtensionFunctionAddressForPlatform);
+    return note_extension(name, driver.clGetExtensionFunctionAddressForPlatform(platform, name));
+}

@@ -31,9 +31,7 @@ typedef void (*FreeCallback)(cl_command_queue, cl_uint, void **, void *);
 typedef void (*MemoryCallback)(cl_mem, void *);
 typedef void (*ProgramCallback)(cl_program, void *);
 
-TIMED_3(cl_int, clGetPlatformIDs, cl_uint, cl_platform_id *, cl_uint *)
 TIMED_5(cl_int, clGetPlatformInfo, cl_platform_id, cl_platform_info, size_t, void *, size_t *)
-TIMED_5(cl_int, clGetDeviceIDs, cl_platform_id, cl_device_type, cl_uint, cl_device_id *, cl_uint *)
 TIMED_5(cl_int, clGetDeviceInfo, cl_device_id, cl_device_info, size_t, void *, size_t *)
 TIMED_5(cl_int, clCreateSubDevices, cl_device_id, const cl_device_partition_property *, cl_uint, cl_device_id *,
         cl_uint *)
@@ -73,11 +71,6 @@ TIMED_5(cl_program, clCreateProgramWithBuiltInKernels, cl_context, cl_uint, cons
 TIMED_4(cl_program, clCreateProgramWithIL, cl_context, const void *, size_t, cl_int *)
 TIMED_1(cl_int, clRetainProgram, cl_program)
 TIMED_1(cl_int, clReleaseProgram, cl_program)
-TIMED_6(cl_int, clBuildProgram, cl_program, cl_uint, const cl_device_id *, const char *, ProgramCallback, void *)
-TIMED_9(cl_int, clCompileProgram, cl_program, cl_uint, const cl_device_id *, const char *, cl_uint, const cl_program *,
-        const char **, ProgramCallback, void *)
-TIMED_9(cl_program, clLinkProgram, cl_context, cl_uint, const cl_device_id *, const char *, cl_uint, const cl_program *,
-        ProgramCallback, void *, cl_int *)
 TIMED_3(cl_int, clSetProgramReleaseCallback, cl_program, ProgramCallback, void *)
 TIMED_4(cl_int, clSetProgramSpecializationConstant, cl_program, cl_uint, size_t, const void *)
 TIMED_1(cl_int, clUnloadPlatformCompiler, cl_platform_id)

@@ -16,5 +16,5 @@ def share_is($part; $whole; $share):
 
 def rows_add_up:
   ([.functions[].self_seconds] | add)
-  - (.summary | .cpu_seconds - .gpu_wait_seconds + .gpu_seconds + (.blocked_seconds // 0) - (.blocked_gpu_wait_seconds // 0))
+  - (.summary | .cpu_seconds - .gpu_wait_seconds - .cpu_kernel_seconds + .gpu_seconds + (.blocked_seconds // 0) - (.blocked_gpu_wait_seconds // 0))
   | fabs < 1e-6;

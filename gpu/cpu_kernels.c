@@ -1,0 +1,189 @@
+#include "gpu/cpu_kernels.h"
+
+#include <fcntl.h>
+#include <gelf.h>
+#include <unistd.h>
+
+#include "profile/builder.h"
+
+typedef struct {
+    uint64_t start, end;
+    bool runs_commands; /* Or else it ends one, which includes the program's callbacks. */
+} DriverFunction;
+
+typedef struct {
+    ProfileId task;    /* If the module is a kernel. */
+    GArray *functions; /* DriverFunction, if it is PoCL. */
+} Module;
+
+typedef struct {
+    bool on_device;
+    ProfileId task, frame; /* If in a kernel. */
+} Place;
+
+struct CpuKernels {
+    const GpuJoinOutput *output;
+    GHashTable *processes; /* row -> kernel name -> GBytes of its source, empty if several have that name */
+    GHashTable *modules;   /* row -> Module */
+    GHashTable *places;    /* stack -> Place */
+};
+
+static void module_destroy(gpointer data)
+{
+    Module *module = data;
+    g_clear_pointer(&module->functions, g_array_unref);
+    g_free(module);
+}
+
+CpuKernels *cpu_kernels_create(const GpuJoinOutput *output)
+{
+    CpuKernels *kernels = g_new(CpuKernels, 1);
+    *kernels = (CpuKernels){
+        .output = output,
+        .processes = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_hash_table_unref),
+        .modules = g_hash_table_new_full(NULL, NULL, NULL, module_destroy),
+        .places = g_hash_table_new_full(NULL, NULL, NULL, g_free),
+    };
+    return kernels;
+}
+
+void cpu_kernels_destroy(CpuKernels *kernels)
+{
+    if (!kernels)
+        return;
+    g_hash_table_unref(kernels->processes);
+    g_hash_table_unref(kernels->modules);
+    g_hash_table_unref(kernels->places);
+    g_free(kernels);
+}
+
+static GHashTable *sources_of(CpuKernels *kernels, ProfileId process)
+{
+    GHashTable *sources = g_hash_table_lookup(kernels->processes, NUMBER_KEY(process));
+    if (!sources) {
+        sources = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_bytes_unref);
+        g_hash_table_insert(kernels->processes, NUMBER_KEY(process), sources);
+    }
+    return sources;
+}
+
+void cpu_kernels_add_device(CpuKernels *kernels, const Stream *stream, const DeviceKindRecord *record)
+{
+    if (record->is_cpu)
+        sources_of(kernels, stream->process);
+}
+
+void cpu_kernels_add_source(CpuKernels *kernels, const Stream *stream, const TextRecord *record)
+{
+    g_autofree char *path = g_strdup_printf("%s.%" G_GINT64_MODIFIER "x", stream->stem, record->key);
+    g_autoptr(GMappedFile) file = g_mapped_file_new(path, FALSE, NULL);
+    if (!file)
+        return;
+    g_autoptr(GBytes) source = g_mapped_file_get_bytes(file);
+    g_auto(GStrv) names = g_strsplit(record->text, ";", -1);
+    GHashTable *sources = sources_of(kernels, stream->process);
+    for (char **name = names; *name; name++) {
+        GBytes *earlier = g_hash_table_lookup(sources, *name);
+        g_hash_table_insert(sources, g_strdup(*name),
+                            !earlier || g_bytes_equal(earlier, source) ? g_bytes_ref(source) : g_bytes_new(NULL, 0));
+    }
+}
+
+/* PoCL keeps a kernel's code as CACHE/PROGRAM/KERNEL/WORK_GROUP_SIZE/KERNEL.so. NULL for any other path. */
+static char *kernel_name(const char *path)
+{
+    g_autofree char *variant = g_path_get_dirname(path), *folder = g_path_get_dirname(variant);
+    g_autofree char *name = g_path_get_basename(folder);
+    g_autofree char *pattern = g_strdup_printf("*/?*-?*-?*/%s.so", name);
+    return g_pattern_match_simple(pattern, path + strlen(folder)) && g_ascii_isdigit(*basename(variant))
+               ? g_steal_pointer(&name)
+               : NULL;
+}
+
+/* The namer's names come too late, and these functions are exported. */
+static GArray *read_driver_functions(const char *path)
+{
+    GArray *functions = g_array_new(FALSE, FALSE, sizeof(DriverFunction));
+    int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    Elf *elf = fd >= 0 ? elf_begin(fd, ELF_C_READ, NULL) : NULL;
+    for (Elf_Scn *section = NULL; elf && (section = elf_nextscn(elf, section));) {
+        GElf_Shdr header;
+        GElf_Sym symbol;
+        Elf_Data *data =
+            gelf_getshdr(section, &header) && header.sh_type == SHT_DYNSYM ? elf_getdata(section, NULL) : NULL;
+        for (int i = 0; data && gelf_getsym(data, i, &symbol); i++) {
+            const char *name = elf_strptr(elf, header.sh_link, symbol.st_name);
+            DriverFunction function = {symbol.st_value, symbol.st_value + symbol.st_size,
+                                       g_strcmp0(name, "pocl_exec_command") == 0};
+            if (function.runs_commands || (name && g_str_has_prefix(name, "pocl_update_event_")))
+                g_array_append_val(functions, function);
+        }
+    }
+    elf_end(elf);
+    if (fd >= 0)
+        close(fd);
+    return functions;
+}
+
+static const Module *module_of(CpuKernels *kernels, ProfileId id, GHashTable *sources)
+{
+    Module *module = g_hash_table_lookup(kernels->modules, NUMBER_KEY(id));
+    if (module)
+        return module;
+    g_hash_table_insert(kernels->modules, NUMBER_KEY(id), module = g_new0(Module, 1));
+    const ModuleRow *row = profile_builder_row(kernels->output->builder, TABLE_MODULE, id);
+    if (row->kind != MODULE_ELF || !row->path)
+        return module;
+    g_autofree char *kernel = kernel_name(row->path);
+    if (kernel) {
+        module->task = stream_task(&(Stream){.output = kernels->output}, TASK_KERNEL, kernel);
+        namer_add_kernel(kernels->output->namer, id, g_hash_table_lookup(sources, kernel));
+    } else if (g_str_has_prefix(row->name, "libpocl.")) {
+        module->functions = read_driver_functions(row->path);
+    }
+    return module;
+}
+
+static Place find_place(CpuKernels *kernels, ProfileId stack, GHashTable *sources)
+{
+    for (StackRow row; stack; stack = row.caller) {
+        row = profile_builder_stack_row(kernels->output->builder, stack);
+        FrameRow frame = profile_builder_frame_row(kernels->output->builder, row.frame);
+        const Module *module = module_of(kernels, frame.module, sources);
+        if (module->task)
+            return (Place){true, module->task, row.frame};
+        for (guint i = 0; module->functions && i < module->functions->len; i++) {
+            const DriverFunction *function = &g_array_index(module->functions, DriverFunction, i);
+            if (frame.address >= function->start && frame.address < function->end)
+                return (Place){.on_device = function->runs_commands};
+        }
+    }
+    return (Place){0};
+}
+
+void cpu_kernels_review(CpuKernels *kernels, SampleRow *sample)
+{
+    ProfileBuilder *builder = kernels->output->builder;
+    if (g_hash_table_size(kernels->processes) == 0 || !sample->thread)
+        return;
+    ProfileId process = ((const ThreadRow *)profile_builder_row(builder, TABLE_THREAD, sample->thread))->process;
+    GHashTable *sources = g_hash_table_lookup(kernels->processes, NUMBER_KEY(process));
+    if (!sources)
+        return;
+    Place *place = g_hash_table_lookup(kernels->places, NUMBER_KEY(sample->stack));
+    if (!place) {
+        *(place = g_new(Place, 1)) = find_place(kernels, sample->stack, sources);
+        g_hash_table_insert(kernels->places, NUMBER_KEY(sample->stack), place);
+    }
+    if (!place->on_device || (sample->flags & SAMPLE_BLOCKED))
+        return;
+
+    /* Some devices work on the thread that waits for them. */
+    sample->flags = (sample->flags & ~SAMPLE_IN_GPU_WAIT) | SAMPLE_IN_CPU_KERNEL;
+    if (!place->task)
+        return;
+    PcSampleRow key = {.process = process, .task = place->task, .frame = place->frame, .reason = REASON_RUNNING};
+    PcSampleRow *row =
+        profile_builder_edit(builder, TABLE_PC_SAMPLE, profile_builder_intern(builder, TABLE_PC_SAMPLE, &key));
+    row->count++;
+}

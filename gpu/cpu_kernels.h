@@ -1,0 +1,15 @@
+/* Where a device is the CPU, its work is sampled as the host's is. This marks those samples, so that they do not count
+ * twice, and makes them their kernel's PC samples. It knows PoCL's way of running kernels. Not thread-safe. */
+#pragma once
+#include "gpu/stream.h"
+
+typedef struct CpuKernels CpuKernels;
+
+CpuKernels *cpu_kernels_create(const GpuJoinOutput *output);
+void cpu_kernels_destroy(CpuKernels *kernels);
+
+/* Only the samples of a process that has such a device are marked, since only its work is timed. */
+void cpu_kernels_add_device(CpuKernels *kernels, const Stream *stream, const DeviceKindRecord *record);
+void cpu_kernels_add_source(CpuKernels *kernels, const Stream *stream, const TextRecord *record);
+
+void cpu_kernels_review(CpuKernels *kernels, SampleRow *sample);
