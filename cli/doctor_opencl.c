@@ -4,6 +4,7 @@
 #include <sys/inotify.h>
 #include <unistd.h>
 
+#include "cli/agent_injection.h"
 #include "cli/doctor.h"
 
 #define LAYERS "OpenCL layers"
@@ -17,7 +18,7 @@ typedef struct {
 static void try_loader(void *results)
 {
     OpenclTrial *trial = results;
-    g_setenv("OPENCL_LAYERS", trial->layer, TRUE);
+    g_setenv(LAYERS_VARIABLE, trial->layer, TRUE);
     void *loader = dlopen("libOpenCL.so.1", RTLD_NOW | RTLD_LOCAL);
     int (*get_platforms)(unsigned, void *, unsigned *) = loader ? dlsym(loader, "clGetPlatformIDs") : NULL;
     struct link_map *file;
@@ -29,19 +30,21 @@ static void try_loader(void *results)
 
 static void describe(const OpenclTrial *trial, const char *mishap, bool opened_layer)
 {
+    g_autofree char *own_layer = agent_injection_layer_path();
     if (mishap) {
         doctor_finding(LAYERS, FINDING_FAILED, "the ICD loader or one of its drivers %s", mishap);
         doctor_fix(FIX_AS_ROOT, "reinstall or remove the drivers that /etc/OpenCL/vendors lists");
     } else if (!trial->loader[0]) {
         doctor_finding(LAYERS, FINDING_ABSENT, "there is no libOpenCL.so.1, which only OpenCL programs need");
+    } else if (opened_layer && !g_file_test(own_layer, G_FILE_TEST_IS_REGULAR)) {
+        doctor_finding(LAYERS, FINDING_LIMITED, "this gpprof lacks %s, so OpenCL work is not timed", own_layer);
+        doctor_fix(FIX_AS_ROOT, "apt-get install opencl-c-headers, and build gpprof again");
     } else if (opened_layer) {
-        doctor_finding(LAYERS, FINDING_OK, "%s heeds OPENCL_LAYERS; gpprof does not time OpenCL kernels",
-                       trial->loader);
+        doctor_finding(LAYERS, FINDING_OK, "%s heeds OPENCL_LAYERS, so OpenCL work is timed", trial->loader);
     } else if (!trial->platform_count) {
         doctor_finding(LAYERS, FINDING_ABSENT, "%s finds no OpenCL platform to try them on", trial->loader);
     } else {
-        doctor_finding(LAYERS, FINDING_LIMITED, "%s ignores OPENCL_LAYERS; gpprof does not time OpenCL kernels",
-                       trial->loader);
+        doctor_finding(LAYERS, FINDING_LIMITED, "%s ignores OPENCL_LAYERS, so OpenCL work is not timed", trial->loader);
         doctor_fix(
             FIX_AS_USER,
             "put the folder of ocl-icd 2.3 or later first in LD_LIBRARY_PATH (conda install -c conda-forge ocl-icd)");

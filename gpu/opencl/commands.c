@@ -45,9 +45,6 @@ void commands_begin(Enqueuing *enqueuing, Call *call, cl_command_queue queue, bo
 
 bool commands_accepted(const Enqueuing *enqueuing, cl_int result)
 {
-    /* A blocking command whose wait list failed may leave an event with its error. */
-    if (result != CL_SUCCESS && enqueuing->own_event)
-        driver.clReleaseEvent(enqueuing->own_event);
     return result == CL_SUCCESS && enqueuing->queue && *enqueuing->event;
 }
 

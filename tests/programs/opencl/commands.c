@@ -65,12 +65,13 @@ SEPARATE void images(cl_mem buffer)
     CHECK(clReleaseMemObject(b));
 }
 
-SEPARATE void maps(cl_mem buffer)
+SEPARATE void maps(cl_mem buffer, cl_mem other)
 {
     cl_int error;
     void *bytes = clEnqueueMapBuffer(queue, buffer, CL_TRUE, CL_MAP_READ, 64, 500, 0, NULL, NULL, &error);
     CHECK(error);
     print_checksum(bytes, 500);
+    CHECK(clEnqueueWriteBuffer(queue, other, CL_TRUE, 0, 300, (char *)bytes + 100, 0, NULL, NULL));
     CHECK(clEnqueueUnmapMemObject(queue, buffer, bytes, 0, NULL, NULL));
 }
 
@@ -113,7 +114,7 @@ int main(void)
     buffers(a, b);
     rectangles(a, b);
     images(a);
-    maps(a);
+    maps(a, b);
     shared_memory();
     kernels();
     print_checksum(host, sizeof host);

@@ -19,7 +19,7 @@ static double seconds_of(cl_event *events, int count)
 
 SEPARATE void heavy(cl_command_queue queue, cl_kernel kernel, cl_event *event)
 {
-    launch(queue, kernel, NULL, event);
+    CHECK(clEnqueueNDRangeKernel(queue, kernel, 1, NULL, &(size_t){ITEMS}, &(size_t){GROUP}, 0, NULL, event));
 }
 
 SEPARATE void light(cl_command_queue queue, cl_kernel kernel, cl_event *event)
@@ -101,6 +101,8 @@ int main(int argc, char **argv)
 {
     const char *mode = argc > 1 ? argv[1] : "callers";
     int amount = argc > 2 ? (int)strtol(argv[2], NULL, 10) : ROUNDS;
+    if (strcmp(mode, "source") == 0)
+        return fputs(SOURCE, stdout) < 0;
     open_session();
     if (strcmp(mode, "callers") == 0)
         callers(amount);

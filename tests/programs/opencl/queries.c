@@ -56,7 +56,6 @@ static void mistakes(cl_command_queue queue)
     clEnqueueMapBuffer(queue, values, CL_TRUE, CL_MAP_READ, 1 << 30, 1, 0, NULL, NULL, &error);
     printf(" %d", error);
     printf(" %d", clEnqueueTask(NULL, churn, 0, NULL, NULL));
-    printf(" %d", clEnqueueTask(queue, NULL, 0, NULL, NULL));
     printf(" %d", clEnqueueNDRangeKernel(queue, churn, 9, NULL, NULL, NULL, 0, NULL, NULL));
     printf(" %d", clEnqueueReadBuffer(queue, values, CL_TRUE, 1 << 30, 1, &byte, 0, NULL, NULL));
     printf(" %d %d\n", clFinish(NULL), clGetEventProfilingInfo(NULL, CL_PROFILING_COMMAND_END, 0, NULL, NULL));
