@@ -2,7 +2,6 @@
 // Usage: habits MODE [SECONDS]
 #include <chrono>
 #include <cstring>
-#include <vector>
 
 #include "known_answer.cuh"
 
@@ -80,12 +79,13 @@ static void tiny_copies()
 
 static void pageable_copies()
 {
-    std::vector<float> values(WORDS / 16);
-    float *out = device_zeros<float>(values.size());
+    void *values = calloc(WORDS, sizeof(float));
+    float *out = device_zeros<float>(WORDS);
     repeat("pageable_copies", __LINE__ + 2, [&] {
         spin<<<FULL_GRID, BLOCK>>>(out);
-        CHECK(cudaMemcpy(values.data(), out, values.size() * sizeof(float), cudaMemcpyDeviceToHost));
+        CHECK(cudaMemcpy(out, values, WORDS * sizeof(float), cudaMemcpyHostToDevice));
     });
+    free(values);
 }
 
 __global__ void long_chain(float *out)
