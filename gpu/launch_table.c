@@ -2,31 +2,24 @@
 
 #include <glib.h>
 
+enum { GENERATION_LAUNCHES = 1 << 13, SLOTS = 2 * GENERATION_LAUNCHES };
+
 typedef struct {
-    GHashTable *positions; /* correlation -> 1 + its index in `launches` */
-    GArray *launches;
+    Launch launches[GENERATION_LAUNCHES];
+    uint32_t correlations[GENERATION_LAUNCHES];
+    bool answered[GENERATION_LAUNCHES];
+    uint16_t slots[SLOTS]; /* Hashed by correlation: 0, or 1 + an index into those. */
+    uint32_t least, greatest, count, unanswered;
 } Generation;
 
-/* When the newer is full, the older is emptied and they change places. */
 struct LaunchTable {
-    Generation newer, older;
+    GPtrArray *generations; /* The newest is last. */
 };
-
-static Generation generation_create(void)
-{
-    return (Generation){g_hash_table_new(NULL, NULL), g_array_new(FALSE, FALSE, sizeof(Launch))};
-}
-
-static void generation_clear(Generation *generation)
-{
-    g_hash_table_unref(generation->positions);
-    g_array_unref(generation->launches);
-}
 
 LaunchTable *launch_table_create(void)
 {
     LaunchTable *table = g_new(LaunchTable, 1);
-    *table = (LaunchTable){generation_create(), generation_create()};
+    table->generations = g_ptr_array_new_with_free_func(g_free);
     return table;
 }
 
@@ -34,30 +27,64 @@ void launch_table_destroy(LaunchTable *table)
 {
     if (!table)
         return;
-    generation_clear(&table->newer);
-    generation_clear(&table->older);
+    g_ptr_array_unref(table->generations);
     g_free(table);
+}
+
+/* The one that holds `correlation`, or the empty one where it belongs. */
+static uint16_t *slot_of(Generation *generation, uint32_t correlation)
+{
+    uint32_t at = correlation * UINT32_C(2654435769) / (UINT32_MAX / SLOTS + 1);
+    while (generation->slots[at] && generation->correlations[generation->slots[at] - 1] != correlation)
+        at = (at + 1) % SLOTS;
+    return &generation->slots[at];
+}
+
+static Generation *begin_generation(GPtrArray *generations)
+{
+    for (guint i = 0; i + LAUNCH_TABLE_KEPT_ANSWERED / GENERATION_LAUNCHES < generations->len;) {
+        if (((const Generation *)generations->pdata[i])->unanswered == 0)
+            g_ptr_array_remove_index(generations, i);
+        else
+            i++;
+    }
+    if (generations->len > LAUNCH_TABLE_KEPT / GENERATION_LAUNCHES)
+        g_ptr_array_remove_index(generations, 0);
+    Generation *generation = g_new0(Generation, 1);
+    generation->least = UINT32_MAX;
+    g_ptr_array_add(generations, generation);
+    return generation;
 }
 
 void launch_table_add(LaunchTable *table, uint32_t correlation, Launch launch)
 {
-    if (table->newer.launches->len == LAUNCH_TABLE_KEPT) {
-        generation_clear(&table->older);
-        *table = (LaunchTable){generation_create(), table->newer};
-    }
-    g_array_append_val(table->newer.launches, launch);
-    g_hash_table_insert(table->newer.positions, GUINT_TO_POINTER(correlation),
-                        GUINT_TO_POINTER(table->newer.launches->len));
+    GPtrArray *generations = table->generations;
+    Generation *newest = generations->len > 0 ? generations->pdata[generations->len - 1] : NULL;
+    if (!newest || newest->count == GENERATION_LAUNCHES)
+        newest = begin_generation(generations);
+    uint16_t *slot = slot_of(newest, correlation);
+    newest->launches[newest->count] = launch;
+    newest->correlations[newest->count] = correlation;
+    *slot = ++newest->count;
+    newest->unanswered++;
+    newest->least = MIN(newest->least, correlation);
+    newest->greatest = MAX(newest->greatest, correlation);
 }
 
-Launch launch_table_find(const LaunchTable *table, uint32_t correlation)
+Launch launch_table_find(LaunchTable *table, uint32_t correlation, bool more_may_come)
 {
-    const Generation *generations[] = {&table->newer, &table->older};
-    for (size_t i = 0; i < G_N_ELEMENTS(generations); i++) {
-        guint position =
-            GPOINTER_TO_UINT(g_hash_table_lookup(generations[i]->positions, GUINT_TO_POINTER(correlation)));
-        if (position)
-            return g_array_index(generations[i]->launches, Launch, position - 1);
+    for (guint i = table->generations->len; i-- > 0;) {
+        Generation *generation = table->generations->pdata[i];
+        if (correlation < generation->least || correlation > generation->greatest)
+            continue;
+        uint16_t position = *slot_of(generation, correlation);
+        if (!position)
+            continue;
+        if (!more_may_come && !generation->answered[position - 1]) {
+            generation->answered[position - 1] = true;
+            generation->unanswered--;
+        }
+        return generation->launches[position - 1];
     }
     return (Launch){0};
 }

@@ -100,7 +100,7 @@ static void add_to_totals(Operations *operations, const OperationRow *row, bool 
 
 static void add_on_device(Operations *operations, const OperationRecord *record, ProfileId device)
 {
-    Launch launch = launch_table_find(operations->launches, record->correlation);
+    Launch launch = launch_table_find(operations->launches, record->correlation, record->graph != 0);
     OperationRow row = {
         .task = task_of(operations, record),
         .thread = launch.thread,

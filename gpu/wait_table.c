@@ -47,10 +47,15 @@ void wait_table_begin(WaitTable *table, uint32_t tid, uint64_t start_ns)
 
 static guint first_ending_at_or_after(const GArray *waits, uint64_t time_ns)
 {
-    guint index = 0;
-    while (index < waits->len && g_array_index(waits, Wait, index).end_ns < time_ns)
-        index++;
-    return index;
+    guint low = 0, high = waits->len;
+    while (low < high) {
+        guint middle = low + (high - low) / 2;
+        if (g_array_index(waits, Wait, middle).end_ns < time_ns)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
 }
 
 bool wait_table_covers(const WaitTable *table, uint32_t tid, uint64_t time_ns)

@@ -32,10 +32,16 @@ static size_t count_bytes(const Profile *rows)
     return bytes;
 }
 
+/* Phases only place samples, so they are of no use once those are joined. */
+static bool is_dispensable(ProfileTable table)
+{
+    return table == TABLE_PHASE || SCHEMA[table].life == ROWS_TIMELINE;
+}
+
 /* Nothing refers to these rows, so their ids are free to change. */
 static bool is_over_time(ProfileTable table)
 {
-    return table == TABLE_SAMPLE || SCHEMA[table].life == ROWS_TIMELINE;
+    return table == TABLE_SAMPLE || is_dispensable(table);
 }
 
 static void renumber(Backlog *backlog, ProfileTable table, ProfileId first)
@@ -83,7 +89,7 @@ static bool is_too_large(const Backlog *backlog)
 static void condense(Backlog *backlog)
 {
     for (int table = 0; table < TABLE_COUNT; table++) {
-        if (SCHEMA[table].life == ROWS_TIMELINE)
+        if (is_dispensable(table))
             g_array_set_size(backlog->rows->tables[table], 0);
         else if (SCHEMA[table].life == ROWS_EDITABLE || table == TABLE_SAMPLE)
             merge_rows(backlog->rows, table);

@@ -1,7 +1,8 @@
 /* Batches that wait to be saved, as one batch of bounded size. Not thread-safe.
  *
  * Past its limit a backlog gives up the timeline and keeps the totals: the samples of one thread and stack become one
- * heavier sample, and single operations, waits and ranges are dropped. What is left is no more than the builder holds.
+ * heavier sample, and single operations, waits, ranges and phases are dropped. What is left is no more than the builder
+ * holds.
  */
 #pragma once
 #include <stdbool.h>

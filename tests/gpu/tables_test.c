@@ -35,9 +35,26 @@ Test(launch_table, keeps_recent_launches_as_ids_wrap_and_forgets_old_ones)
     uint32_t first = UINT32_MAX - 2 * LAUNCH_TABLE_KEPT, count = 2 * LAUNCH_TABLE_KEPT + 10;
     for (uint32_t i = 0; i < count; i++)
         launch_table_add(table, first + i, (Launch){.stack = i + 1});
-    cr_expect_eq(launch_table_find(table, first + count - 1).stack, count);
-    cr_expect_eq(launch_table_find(table, first + count - LAUNCH_TABLE_KEPT).stack, count - LAUNCH_TABLE_KEPT + 1);
-    cr_expect_eq(launch_table_find(table, first).stack, 0);
+    cr_expect_eq(launch_table_find(table, first + count - 1, true).stack, count);
+    cr_expect_eq(launch_table_find(table, first + count - LAUNCH_TABLE_KEPT, true).stack,
+                 count - LAUNCH_TABLE_KEPT + 1);
+    cr_expect_eq(launch_table_find(table, first, true).stack, 0);
+    launch_table_destroy(table);
+}
+
+Test(launch_table, forgets_answered_launches_early_but_not_one_whose_kernel_still_runs)
+{
+    enum { SLOW = 5, ANSWERED = 100000, COUNT = 3 * LAUNCH_TABLE_KEPT };
+    LaunchTable *table = launch_table_create();
+    for (uint32_t id = 1; id <= COUNT; id++) {
+        launch_table_add(table, id, (Launch){.stack = id});
+        if (id != SLOW && launch_table_find(table, id, false).stack != id)
+            cr_assert_fail("launch %u is missing", id);
+    }
+    cr_expect_eq(launch_table_find(table, SLOW, false).stack, SLOW);
+    cr_expect_eq(launch_table_find(table, COUNT - LAUNCH_TABLE_KEPT_ANSWERED, false).stack,
+                 COUNT - LAUNCH_TABLE_KEPT_ANSWERED);
+    cr_expect_eq(launch_table_find(table, COUNT - ANSWERED, false).stack, 0);
     launch_table_destroy(table);
 }
 

@@ -11,6 +11,11 @@
 #include "../spin.h"
 #include "device.h"
 
+/* A macro, since an inlined function would be a row of its own. */
+#define COMPUTE(ms)                                                                                                    \
+    for (double end = thread_ms() + (ms); thread_ms() < end;)                                                          \
+        for (volatile int i = 0; i < 200000; i++)
+
 static long count = 15;
 static atomic_int stop;
 
@@ -19,31 +24,33 @@ NOINLINE static void prepare(void)
 {
     static char from[1 << 18], to[sizeof from];
     for (double end = thread_ms() + 18; thread_ms() < end;) {
-        memmove(to, from, sizeof from); /* copies */
-        __asm__ volatile("" : : "r"(to), "r"(from) : "memory");
+        for (int i = 0; i < 20; i++) {
+            memmove(to, from, sizeof from); /* copies */
+            __asm__ volatile("" : : "r"(to), "r"(from) : "memory");
+        }
     }
 }
 
 NOINLINE static void tidy(void)
 {
-    spin(6);
+    COMPUTE(6) continue;
 }
 
 NOINLINE static void accompany(void)
 {
-    spin(3);
+    COMPUTE(3) continue;
 }
 
 NOINLINE static void *assist(void *unused)
 {
-    spin(20);
+    COMPUTE(20) continue;
     return unused;
 }
 
 NOINLINE static void *stand_by(void *unused)
 {
     while (!stop)
-        spin(1);
+        COMPUTE(1) continue;
     return unused;
 }
 
