@@ -1,5 +1,6 @@
 #include "gpu/phases.h"
 
+#include "channel/ring.h"
 #include "gpu/overlap.h"
 #include "gpu/phase_rows.h"
 #include "gpu/span_queue.h"
@@ -200,9 +201,10 @@ static void walk(Phases *phases, uint64_t to_ns, TimeWindow counted)
     }
 }
 
+/* Wild times may lie in the future, and must not make the sums impossibly large. */
 static void walk_while_running(Phases *phases, uint64_t to_ns)
 {
-    walk(phases, to_ns, (TimeWindow){profile_builder_run(phases->builder)->start_ns, NEVER});
+    walk(phases, to_ns, (TimeWindow){profile_builder_run(phases->builder)->start_ns, channel_now_ns()});
 }
 
 static void enqueue(Phases *phases, SpanQueue *queue, Span span)

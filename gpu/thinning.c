@@ -61,7 +61,7 @@ bool thinning_keeps(Thinning *thinning, ProfileTable table, uint64_t start_ns, u
     thinning->latest_ns = MAX(thinning->latest_ns, start_ns);
     thinning->total_ns[table] += end_ns - start_ns;
     if (++thinning->all_rows == thinning->next_burst_rows) {
-        g_array_append_vals(thinning->bursts, &(Burst){.start_ns = thinning->latest_ns, .end_ns = UINT64_MAX}, 1);
+        g_array_append_vals(thinning->bursts, &(Burst){.start_ns = thinning->latest_ns + 1, .end_ns = UINT64_MAX}, 1);
         thinning->next_burst_rows += thinning->all_rows / BURST_SPACING;
     }
     if (++thinning->rows[table] <= THINNING_WHOLE_ROWS || joins_burst(thinning, table, start_ns) ||
