@@ -41,6 +41,8 @@ typedef enum {
     TABLE_COUNT
 } ProfileTable;
 
+#define SAMPLER_GMON "gmon" /* Only in memory, for a profile that is made from gprof's files. */
+
 typedef struct {
     ProfileId id;
     const char *gpprof_version, *command, *directory, *date, *rank;

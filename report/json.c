@@ -40,6 +40,8 @@ static json_t *arcs_json(const JsonReport *report)
             json_array_append_new(array, json_pack("{so so so so}", "caller", name_json(report, arc->caller), "callee",
                                                    name_json(report, arc->callee), "seconds", seconds(arc->total_ns),
                                                    "calls", count_or_null(arc->calls)));
+            if (report->analysis->summary.from_gmon)
+                json_object_set_new(json_array_get(array, json_array_size(array) - 1), "estimated", json_true());
         }
     }
     return array;

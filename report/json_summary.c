@@ -14,6 +14,8 @@ static json_t *device_json(const void *item)
 
 static const char *sampler_name(const Summary *summary)
 {
+    if (summary->from_gmon)
+        return SAMPLER_GMON;
     if (summary->perf_profiles == summary->profiles)
         return "perf";
     return summary->ptrace_profiles == summary->profiles ? "ptrace" : NULL;
@@ -30,7 +32,7 @@ json_t *summary_json(const Analysis *analysis)
     json_object_set_new(object, "complete", json_boolean(summary->complete));
     json_object_set_new(object, "exit_status", exited ? json_integer(summary->exit_status) : json_null());
     json_object_set_new(object, "exit_signal", count_or_null(summary->exit_signal));
-    json_object_set_new(object, "wall_seconds", seconds(summary->wall_ns));
+    json_object_set_new(object, "wall_seconds", summary->from_gmon ? json_null() : seconds(summary->wall_ns));
     json_object_set_new(object, "cpu_seconds", seconds(summary->cpu_ns));
     json_object_set_new(object, "gpu_seconds", seconds(summary->gpu_ns));
     json_object_set_new(object, "gpu_busy_seconds", seconds(summary->gpu_busy_ns));
@@ -40,7 +42,8 @@ json_t *summary_json(const Analysis *analysis)
     json_object_set_new(object, "blocked_gpu_wait_seconds",
                         has_blocked ? seconds(summary->blocked_gpu_wait_ns) : json_null());
     json_object_set_new(object, "spinning_seconds", seconds(summary->spinning_ns));
-    json_object_set_new(object, "parallelism", json_real(summary_parallelism(summary)));
+    json_object_set_new(object, "parallelism",
+                        summary->from_gmon ? json_null() : json_real(summary_parallelism(summary)));
     json_object_set_new(object, "processes", json_integer(summary->thread_use.processes));
     json_object_set_new(object, "threads", json_integer(summary->thread_use.threads));
     json_object_set_new(object, "threads_at_once", json_integer(summary_threads_at_once(summary)));

@@ -37,9 +37,10 @@ bool sampling_error_judge(Analysis *analysis)
     bool is_biased = bias > by_chance && analysis->brief_threads.count > 1;
     analysis->sampling_error = MIN(by_chance + (is_biased ? bias : 0), 1);
     if (by_chance > NOTABLE_ERROR)
-        summary_notice(&analysis->summary, "There are too few samples to trust: %srun for longer%s.",
-                       filter_is_active(analysis->filter) ? "widen the filter, " : "",
-                       analysis->summary.ptrace_profiles ? "" : ", or raise the rate with -F");
+        summary_notice(
+            &analysis->summary, "There are too few samples to trust: %srun for longer%s.",
+            filter_is_active(analysis->filter) ? "widen the filter, " : "",
+            analysis->summary.ptrace_profiles || analysis->summary.from_gmon ? "" : ", or raise the rate with -F");
     else if (is_biased && bias > NOTABLE_BIAS)
         notice_bias(analysis);
     return by_chance <= NOTABLE_ERROR;

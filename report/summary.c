@@ -154,11 +154,17 @@ static void add_run(Summary *summary, const RunRow *run)
     }
     summary->perf_profiles += g_strcmp0(run->sampler, "perf") == 0;
     summary->ptrace_profiles += g_strcmp0(run->sampler, "ptrace") == 0;
+    summary->from_gmon |= g_strcmp0(run->sampler, SAMPLER_GMON) == 0;
     summary->blocked_profiles += run->blocked_sampled != 0;
     summary->wall_ns += run_wall_ns(run);
     summary->lost_samples += run->lost_samples;
     summary->lost_gpu_records += run->lost_gpu_records;
     summary->untimed_operations += run->untimed_operations;
+}
+
+uint64_t summary_periods(const Summary *summary, uint64_t ns)
+{
+    return (uint64_t)MIN(ns / 1e9 * summary->frequency_hz + 0.5, 1e18);
 }
 
 MissingTime summary_add(Summary *summary, const Profile *profile, const StackFolder *folder)
@@ -174,6 +180,9 @@ MissingTime summary_add(Summary *summary, const Profile *profile, const StackFol
     uint64_t kernel_ns = run->kernel_sampled ? 0 : MIN(missing_ns, run->system_ns);
     summary->cpu_ns += cpu_ns;
     summary->sampled_ns += sampled_ns;
+    /* Its rows are parts of samples. */
+    if (summary->from_gmon)
+        summary->samples = summary_periods(summary, summary->sampled_ns);
     summary->unsampled_ns += missing_ns - kernel_ns;
     if (run->frequency_hz)
         summary->partial_periods_ns +=

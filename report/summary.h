@@ -30,7 +30,7 @@ typedef struct {
     uint32_t cpus;         /* 0 if the profiles differ. */
     unsigned perf_profiles, ptrace_profiles, blocked_profiles;
     bool concurrent; /* The profiles are ranks of one job. */
-    bool from_gmon;  /* There were no stacks, so all but self times are estimates; nor a wall time or an exit. */
+    bool from_gmon;  /* It has no wall time, and no stacks: all times but self times are estimates. */
 
     uint64_t wall_ns, cpu_ns, gpu_ns, gpu_busy_ns, gpu_wait_ns, sampled_ns, unsampled_ns;
     uint64_t cpu_kernel_ns; /* Of the CPU time: running the kernels and copies of a device that is the CPU. */
@@ -64,6 +64,9 @@ void summary_clear(Summary *summary);
 MissingTime summary_add(Summary *summary, const Profile *profile, const StackFolder *folder);
 void summary_add_api_call(Summary *summary, const CallTotalRow *row);
 G_GNUC_PRINTF(2, 3) void summary_notice(Summary *summary, const char *format, ...);
+
+/* The number of samples that would stand for that time. */
+uint64_t summary_periods(const Summary *summary, uint64_t ns);
 
 /* After the last profile: adds the profiles' own notices. */
 void summary_finish(Summary *summary);

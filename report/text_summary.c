@@ -25,13 +25,13 @@ static void write_headline(const Page *page, const Summary *summary)
                                 : NULL;
     g_autofree char *rest =
         g_strdup_printf(": %s, wall %s s%s", ending, figure_seconds(page, summary->wall_ns).text, rank ? rank : "");
-    page_end_line(page, 0, summary->command, rest);
+    page_end_line(page, 0, summary->command, summary->from_gmon ? "" : rest);
 }
 
 static void write_stack_quality(const Page *page, const Summary *summary)
 {
     uint64_t stacks_ns = summary->sampled_ns - summary->stackless_ns;
-    if (stacks_ns == 0)
+    if (stacks_ns == 0 || summary->from_gmon)
         return;
     /* Rounded down: 100% means every one. */
     double whole = 100 - ceil(10 * percent(summary->truncated_ns, stacks_ns)) / 10;

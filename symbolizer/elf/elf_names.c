@@ -240,6 +240,14 @@ void elf_names_describe(ElfNames *names, uint64_t address, GArray *chain)
     address_describe(names, address, chain);
 }
 
+const char *elf_names_symbol(ElfNames *names, uint64_t address)
+{
+    if (!names->loaded)
+        names_load(names);
+    const FunctionSymbol *symbol = names->symbols ? symbol_table_find(names->symbols, address) : NULL;
+    return symbol ? symbol->name : NULL;
+}
+
 const char *elf_names_damage(const ElfNames *names)
 {
     return names->damage.phrase;

@@ -21,5 +21,8 @@ void elf_names_use_root(ElfNames *names, const char *root);
  * The strings live as long as `names`. */
 void elf_names_describe(ElfNames *names, uint64_t address, GArray *chain);
 
+/* The symbol that covers `address`, as it is, clone suffixes and all; NULL if there is none. Borrowed. */
+const char *elf_names_symbol(ElfNames *names, uint64_t address);
+
 /* What could not be read so far, as a phrase such as "its .debug_info is damaged"; NULL if nothing. */
 const char *elf_names_damage(const ElfNames *names);
