@@ -8,6 +8,7 @@
 int record_command(int argc, char **argv, bool then_report);
 int report_command(int argc, char **argv);
 int compare_command(int argc, char **argv);
+int ptx_command(int argc, char **argv);
 int doctor_command(int argc, char **argv);
 
 void print_help(void);

@@ -12,6 +12,7 @@ void print_help(void)
           "       gpprof record [OPTIONS] [--] PROGRAM [ARGS]  only save the profile\n"
           "       gpprof report [OPTIONS] [FILE...]            print saved profiles in full\n"
           "       gpprof compare [OPTIONS] [A B...]            compare commands or saved profiles\n"
+          "       gpprof ptx [OPTIONS] FILE                    count each kernel's operations and bytes\n"
           "       gpprof doctor                                say what works on this machine\n"
           "\n"
           "Recording:\n"
@@ -54,10 +55,12 @@ int main(int argc, char **argv)
         return record_command(argc - 1, argv + 1, false);
     if (argc > 1 && strcmp(argv[1], "compare") == 0)
         return compare_command(argc - 1, argv + 1);
+    if (argc > 1 && strcmp(argv[1], "ptx") == 0)
+        return ptx_command(argc - 1, argv + 1);
     if (argc > 1 && strcmp(argv[1], "doctor") == 0)
         return doctor_command(argc - 1, argv + 1);
     /* So that adding these commands cannot change what a working command line does. */
-    if (argc > 1 && g_strv_contains((const char *[]){"ptx", "top", NULL}, argv[1])) {
+    if (argc > 1 && g_strv_contains((const char *[]){"top", NULL}, argv[1])) {
         message("%s is reserved for a command; to profile a program of that name, run: gpprof -- %s", argv[1], argv[1]);
         return EXIT_OWN_FAILURE;
     }
