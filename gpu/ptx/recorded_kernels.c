@@ -1,0 +1,198 @@
+#include "gpu/ptx/recorded_kernels.h"
+
+#include <gelf.h>
+
+#include "gpu/ptx/fatbin.h"
+#include "gpu/ptx/kernel.h"
+
+/* The user waits for this. Each limit is about a quarter of a second's work. */
+enum { MAX_UNPACKED_BYTES = 128 << 20, MAX_PARSED_BYTES = 16 << 20, MAX_STEPS = 10000000 };
+/* So that a profile's sums stay within what a reader accepts. */
+#define MAX_STORED_COUNT 0x1p44
+
+typedef struct {
+    Slice symbol;
+    ProfileId task;
+} Wanted;
+
+/* The kernels that one binary may have launched on devices of one capability. */
+typedef struct {
+    const Binary *binary;
+    uint32_t capability;
+    GHashTable *wanted;
+} Search;
+
+typedef struct {
+    ProfileBuilder *builder;
+    int64_t unpacked_left, parsed_left;
+    PtxBudget budget;
+} Counter;
+
+static void search_destroy(Search *search)
+{
+    g_hash_table_unref(search->wanted);
+    g_free(search);
+}
+
+static int compare_sizes(gconstpointer a, gconstpointer b)
+{
+    off_t left = (*(Search *const *)a)->binary->status.st_size, right = (*(Search *const *)b)->binary->status.st_size;
+    return (left > right) - (left < right);
+}
+
+/* 0 for a device of another API. */
+static uint32_t cuda_capability(const ProfileBuilder *builder, ProfileId id)
+{
+    const DeviceRow *device = profile_builder_row(builder, TABLE_DEVICE, id);
+    return !device->api || g_str_equal(device->api, API_CUDA) ? device->capability : 0;
+}
+
+static GPtrArray *plan_searches(const ProfileBuilder *builder, const GPtrArray *binaries)
+{
+    GPtrArray *searches = g_ptr_array_new_with_free_func((GDestroyNotify)search_destroy);
+    g_autoptr(GHashTable) by_module = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) planned = g_hash_table_new(number_key_hash, NULL);
+    for (guint i = 0; i < binaries->len; i++)
+        g_hash_table_insert(by_module, NUMBER_KEY(((const Binary *)binaries->pdata[i])->module), binaries->pdata[i]);
+
+    for (ProfileId id = 1; id <= profile_builder_count(builder, TABLE_OPERATION_TOTAL); id++) {
+        const OperationTotalRow *total = profile_builder_row(builder, TABLE_OPERATION_TOTAL, id);
+        const TaskRow *task = profile_builder_row(builder, TABLE_TASK, total->task);
+        uint32_t capability = cuda_capability(builder, total->device);
+        if (task->kind != TASK_KERNEL || !capability)
+            continue;
+        ProfileId last_module = 0;
+        for (StackRow stack = {.caller = total->stack}; stack.caller;) {
+            stack = profile_builder_stack_row(builder, stack.caller);
+            ProfileId module = profile_builder_frame_row(builder, stack.frame).module;
+            const Binary *binary = module == last_module ? NULL : g_hash_table_lookup(by_module, NUMBER_KEY(module));
+            last_module = module;
+            if (!binary || !binary->elf)
+                continue;
+            Search *search = g_hash_table_lookup(planned, PAIR_KEY(module, capability));
+            if (!search) {
+                search = g_new(Search, 1);
+                *search = (Search){binary, capability, g_hash_table_new_full(slice_hash, slice_equal, g_free, NULL)};
+                g_ptr_array_add(searches, search);
+                g_hash_table_insert(planned, PAIR_KEY(module, capability), search);
+            }
+            Wanted wanted = {{task->symbol, strlen(task->symbol)}, task->id};
+            g_hash_table_add(search->wanted, g_memdup2(&wanted, sizeof wanted));
+        }
+    }
+    g_ptr_array_sort(searches, compare_sizes);
+    return searches;
+}
+
+/* Far cheaper than parsing. */
+static bool mentions_wanted_kernel(const char *text, size_t size, GHashTable *wanted)
+{
+    static const char entry[] = ".entry";
+    for (const char *at = text, *end = text + size; (at = memmem(at, end - at, entry, strlen(entry)));) {
+        at += strlen(entry);
+        Lexer lexer = lexer_start(at, MIN(end - at, PTX_MAX_NAME_BYTES * 16));
+        if (g_hash_table_contains(wanted, &lexer.text))
+            return true;
+    }
+    return false;
+}
+
+static KernelWorkRow work_of(const PtxKernel *kernel)
+{
+    PtxCounts counts = *ptx_kernel_typical_counts(kernel);
+    unsigned doubts = kernel->doubts;
+    for (; ptx_work(&counts) > MAX_STORED_COUNT; doubts |= 1U << DOUBT_LIMIT)
+        for (int i = 0; i < COUNT_KINDS; i++)
+            counts.of[i] /= 2;
+    return (KernelWorkRow){
+        .target = kernel->target,
+        .doubt = doubts ? ptx_doubt_text(g_bit_nth_lsf(doubts, -1)) : NULL,
+        .uneven = kernel->is_uneven,
+        .half_ops = counts.of[COUNT_HALF],
+        .bfloat16_ops = counts.of[COUNT_BFLOAT16],
+        .single_ops = counts.of[COUNT_SINGLE],
+        .double_ops = counts.of[COUNT_DOUBLE],
+        .tensor_ops = counts.of[COUNT_TENSOR],
+        .load_bytes = counts.of[COUNT_GLOBAL_LOAD],
+        .store_bytes = counts.of[COUNT_GLOBAL_STORE],
+    };
+}
+
+static bool is_same_work(const KernelWorkRow *a, const KernelWorkRow *b)
+{
+    return !a->doubt == !b->doubt && a->half_ops == b->half_ops && a->bfloat16_ops == b->bfloat16_ops &&
+           a->single_ops == b->single_ops && a->double_ops == b->double_ops && a->tensor_ops == b->tensor_ops &&
+           a->load_bytes == b->load_bytes && a->store_bytes == b->store_bytes;
+}
+
+static void add_row(ProfileBuilder *builder, const KernelWorkRow *row)
+{
+    ProfileId id = profile_builder_intern(builder, TABLE_KERNEL_WORK, row);
+    if (is_same_work(row, profile_builder_row(builder, TABLE_KERNEL_WORK, id)))
+        return;
+    KernelWorkRow blank = {id, row->task, row->device,
+                           .doubt = profile_builder_string(builder, "different kernels have this name")};
+    *(KernelWorkRow *)profile_builder_edit(builder, TABLE_KERNEL_WORK, id) = blank;
+}
+
+static void add_kernel(ProfileBuilder *builder, const Search *search, const FatbinPtx *ptx, const PtxKernel *kernel)
+{
+    const Wanted *wanted = g_hash_table_lookup(search->wanted, &(Slice){kernel->symbol, strlen(kernel->symbol)});
+    KernelWorkRow row = work_of(kernel);
+    row.task = wanted->task;
+    if (!row.doubt && ptx->machine_capability && ptx->machine_capability != ptx->capability)
+        row.doubt = "the code that ran is for another target than the PTX";
+    for (row.device = 1; row.device <= profile_builder_count(builder, TABLE_DEVICE); row.device++)
+        if (cuda_capability(builder, row.device) == search->capability)
+            add_row(builder, &row);
+}
+
+static void search_module(Counter *counter, const Search *search, const FatbinPtx *ptx)
+{
+    g_autoptr(GBytes) bytes = (int64_t)ptx->size <= counter->parsed_left ? fatbin_unpack(ptx, NULL) : NULL;
+    const char *text = bytes ? g_bytes_get_data(bytes, NULL) : NULL;
+    if (!text || !mentions_wanted_kernel(text, ptx->size, search->wanted))
+        return;
+    counter->parsed_left -= ptx->size;
+    g_autoptr(PtxModule) module = ptx_module_parse(text, ptx->size, NULL);
+    g_autoptr(GPtrArray) kernels = g_ptr_array_new_with_free_func((GDestroyNotify)ptx_kernel_destroy);
+    if (module)
+        ptx_count_kernels(module, search->wanted, &counter->budget, kernels);
+    for (guint i = 0; i < kernels->len; i++)
+        add_kernel(counter->builder, search, ptx, kernels->pdata[i]);
+}
+
+static void search_section(Counter *counter, const Search *search, const uint8_t *data, size_t size)
+{
+    g_auto(FatbinIndex) index = {0};
+    if (!fatbin_index(&index, data, size, search->capability, NULL) || (int64_t)index.ptx_size > counter->unpacked_left)
+        return;
+    counter->unpacked_left -= index.ptx_size;
+    for (guint i = 0; i < index.modules->len; i++)
+        search_module(counter, search, &g_array_index(index.modules, FatbinPtx, i));
+}
+
+static void search_binary(Counter *counter, const Search *search)
+{
+    Elf *elf = search->binary->elf;
+    size_t names, size;
+    const uint8_t *image = (const uint8_t *)elf_rawfile(elf, &size);
+    if (!image || file_changed_since(search->binary->fd, &search->binary->status) ||
+        elf_getshdrstrndx(elf, &names) != 0)
+        return;
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
+        GElf_Shdr header;
+        const char *name = gelf_getshdr(section, &header) ? elf_strptr(elf, names, header.sh_name) : NULL;
+        if (name && g_strv_contains((const char *[]){".nv_fatbin", "__nv_relfatbin", NULL}, name) &&
+            header.sh_offset <= size && header.sh_size <= size - header.sh_offset)
+            search_section(counter, search, image + header.sh_offset, header.sh_size);
+    }
+}
+
+void recorded_kernels_count(ProfileBuilder *builder, const BinaryCache *binaries)
+{
+    Counter counter = {builder, MAX_UNPACKED_BYTES, MAX_PARSED_BYTES, {MAX_STEPS}};
+    g_autoptr(GPtrArray) searches = plan_searches(builder, binary_cache_all(binaries));
+    for (guint i = 0; i < searches->len; i++)
+        search_binary(&counter, searches->pdata[i]);
+}
