@@ -1,52 +1,10 @@
 #include <errno.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "cli/commands.h"
 #include "cli/disassembler.h"
 #include "cli/message.h"
-#include "cli/output_file.h"
-#include "cli/report_input.h"
-#include "cli/report_options.h"
-
-/* Each search reads a whole folder, and a killed job leaves a file for every rank. */
-enum { MAX_LEFTOVER_SEARCHES = 4 };
-
-static bool is_same_file(const char *a, const char *b)
-{
-    struct stat first, second;
-    return stat(a, &first) == 0 && stat(b, &second) == 0 && first.st_dev == second.st_dev &&
-           first.st_ino == second.st_ino;
-}
-
-static void mention_leftovers(char **paths)
-{
-    for (int i = 0; i < MAX_LEFTOVER_SEARCHES && paths[i]; i++) {
-        g_autofree char *leftover = output_file_find_leftover(paths[i]);
-        if (leftover && !g_strv_contains((const char *const *)paths, leftover))
-            message("%s is from a run that has not finished; it can be reported too", leftover);
-    }
-}
-
-static bool add_profiles(Analysis *analysis, const ReportOptions *options)
-{
-    bool with_timeline = options->format->needs_timeline || analysis_needs_timeline(analysis);
-    g_autoptr(ReportInput) input = report_input_create(options->paths, with_timeline);
-    for (char **path = options->paths; *path; path++) {
-        if (options->output && is_same_file(*path, options->output)) {
-            message("-o %s would overwrite the profile that is being read", options->output);
-            return false;
-        }
-        g_autoptr(GError) error = NULL;
-        g_autoptr(Profile) profile = report_input_next(input, &error);
-        if (!profile) {
-            message("%s", error->message);
-            return false;
-        }
-        analysis_add(analysis, profile);
-    }
-    return true;
-}
+#include "cli/report_operands.h"
 
 /* False if the filter leaves nothing to report. */
 static bool check_filter(const Analysis *analysis)
@@ -125,8 +83,7 @@ static bool write_report(const Analysis *analysis, const ReportOptions *options,
 
 static bool report(Analysis *analysis, const ReportOptions *options, void *format_state)
 {
-    mention_leftovers(options->paths);
-    if (!add_profiles(analysis, options))
+    if (!report_operands_add(options, analysis))
         return false;
     analysis_finish(analysis);
     if (options->format->lacks_notices && !analysis->summary.complete)

@@ -4,6 +4,7 @@ void report_options_print_help(void)
 {
     g_autofree char *formats = report_format_names();
     printf("Usage: gpprof report [OPTIONS] [FILE...]\n"
+           "       gpprof report [OPTIONS] PROGRAM [GMON.OUT...]   read gprof's files\n"
            "\n"
            "Several files are summed; the ranks of a job are also compared.\n"
            "\n"

@@ -98,6 +98,7 @@ static guint *components_by_index(const GPtrArray *functions)
 /* No path can leave a cycle and come back, so its time is that of the arcs that leave, and its members' own. */
 static void sum_up(Cycle *cycle, Cycle *const *of_function)
 {
+    bool all_counted = true;
     for (guint i = 0; i < cycle->members->len; i++) {
         const Function *member = cycle->members->pdata[i];
         cycle->self_ns += member->self_ns;
@@ -106,12 +107,14 @@ static void sum_up(Cycle *cycle, Cycle *const *of_function)
         for (guint j = 0; j < member->callees->len; j++) {
             const Arc *arc = member->callees->pdata[j];
             bool is_inner = of_function[arc->callee->index] == cycle;
+            all_counted &= !is_inner || arc->calls;
             cycle->inner_calls += is_inner ? arc->calls : 0;
             cycle->total_ns += is_inner ? 0 : arc->total_ns;
             cycle->gpu_ns += is_inner ? 0 : arc->gpu_ns;
         }
     }
-    cycle->outer_calls -= MIN(cycle->outer_calls, cycle->inner_calls);
+    cycle->inner_calls = all_counted ? cycle->inner_calls : 0;
+    cycle->outer_calls = all_counted ? cycle->outer_calls - MIN(cycle->outer_calls, cycle->inner_calls) : 0;
 }
 
 Cycles cycles_find(const GPtrArray *functions)

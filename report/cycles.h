@@ -15,7 +15,7 @@ typedef struct {
     unsigned number;    /* From 1, by the index of its first member. */
     GPtrArray *members; /* By index. */
     uint64_t self_ns, total_ns, gpu_ns;
-    uint64_t outer_calls, inner_calls;
+    uint64_t outer_calls, inner_calls; /* Both 0 unless all were counted. */
 } Cycle;
 
 typedef struct {

@@ -163,6 +163,16 @@ static void add_lines(Tally *tally, Place *places)
     }
 }
 
+/* Its rows are parts of samples, each of which was one period long. */
+static void recount_gmon_samples(Analysis *analysis, const Profile *profile, const Place *places)
+{
+    uint64_t shown_ns = 0;
+    for (ProfileId stack = 1; stack <= profile_count(profile, TABLE_STACK); stack++)
+        shown_ns += places[stack].shown_ns;
+    analysis->shown_samples = summary_periods(&analysis->summary, shown_ns);
+    analysis->squared_weights = shown_ns * 1e9 / MAX(analysis->summary.frequency_hz, 1);
+}
+
 void tally_host(Tally *tally, MissingTime missing)
 {
     const Profile *profile = tally->profile;
@@ -190,6 +200,8 @@ void tally_host(Tally *tally, MissingTime missing)
     }
     thread_use_add(&summary->thread_use, profile, thread_ns, missing.unsampled_ns > sampled_ns / 4);
     add_brief_threads(tally, threads);
+    if (summary->from_gmon)
+        recount_gmon_samples(tally->analysis, profile, places);
     if (tally->analysis->lines)
         add_lines(tally, places);
     add_missing(tally, LABEL_KERNEL, missing.kernel_ns);

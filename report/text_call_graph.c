@@ -20,6 +20,7 @@ typedef struct {
 typedef struct {
     uint64_t self_ns, total_ns, gpu_ns;
     Figure called;
+    bool lacks_times;
 } Figures;
 
 /* As n, n+r or n/m. */
@@ -35,19 +36,24 @@ static Figures function_figures(const Function *function)
 {
     uint64_t recursive = function_recursive_calls(function);
     return (Figures){function->self_ns, function->total_ns, function->gpu_ns,
-                     figure_calls(function->calls - recursive, '+', recursive)};
+                     figure_calls(function->calls - recursive, '+', recursive), false};
 }
 
 static Figures cycle_figures(const Cycle *cycle)
 {
     return (Figures){cycle->self_ns, cycle->total_ns, cycle->gpu_ns,
-                     figure_calls(cycle->outer_calls, '+', cycle->inner_calls)};
+                     figure_calls(cycle->outer_calls, '+', cycle->inner_calls), false};
 }
 
-static Figure arc_calls(const Arc *arc)
+/* As in gprof, a cycle is called as a whole, and time is not shared out within it. */
+static Figures arc_figures(const Table *table, const Arc *arc)
 {
     const Function *callee = arc->callee;
-    return figure_calls(arc->calls, '/', arc->caller == callee ? 0 : callee->calls - function_recursive_calls(callee));
+    const Cycle *cycle = table->cycles.of_function[callee->index];
+    bool is_inner = arc->caller == callee || (cycle && cycle == table->cycles.of_function[arc->caller->index]);
+    uint64_t all = cycle && cycle->outer_calls ? cycle->outer_calls : callee->calls - function_recursive_calls(callee);
+    return (Figures){arc->self_ns, arc->total_ns, arc->gpu_ns, figure_calls(arc->calls, '/', is_inner ? 0 : all),
+                     is_inner && table->page->analysis->summary.from_gmon};
 }
 
 /* These return the columns that they wrote. */
@@ -63,8 +69,8 @@ static int write_figures(const Table *table, const char *index, const Figures *f
 {
     const Page *page = table->page;
     int used = write_margin(table, index, figures);
-    used += fprintf(page->out, " %7s %9s", figure_seconds(page, figures->self_ns).text,
-                    figure_seconds(page, figures->total_ns - figures->self_ns).text);
+    used += fprintf(page->out, " %7s %9s", figures->lacks_times ? "" : figure_seconds(page, figures->self_ns).text,
+                    figures->lacks_times ? "" : figure_seconds(page, figures->total_ns - figures->self_ns).text);
     if (table->has_gpu)
         used += fprintf(page->out, " %7s", figure_seconds(page, figures->gpu_ns).text);
     if (table->called_width)
@@ -90,13 +96,13 @@ static void write_arc(const Table *table, const Arc *arc, bool is_caller)
     const GPtrArray *sites = is_caller && table->sites
                                  ? g_hash_table_lookup(table->sites, PAIR_KEY(arc->caller->index, arc->callee->index))
                                  : NULL;
-    Figures figures = {arc->self_ns, arc->total_ns, arc->gpu_ns, arc_calls(arc)};
+    Figures figures = arc_figures(table, arc);
     /* Calls are not counted by line, so they stay on a row for the whole arc. */
     if (!sites || arc->calls)
         end_line(table, write_figures(table, NULL, &figures), is_caller ? arc->caller : arc->callee, NULL);
     for (guint i = 0; sites && i < sites->len; i++) {
         const LineCall *call = sites->pdata[i];
-        figures = (Figures){call->self_ns, call->total_ns, call->gpu_ns, {""}};
+        figures = (Figures){call->self_ns, call->total_ns, call->gpu_ns, {""}, false};
         int used = write_figures(table, NULL, &figures) + fprintf(table->page->out, "%s", arc->calls ? "  " : "");
         end_line(table, used, arc->caller, call->from);
     }
@@ -169,8 +175,10 @@ static bool measure(Table *table)
         table->has_gpu |= function->on_gpu;
         widen_called(table, figure_calls(function->calls, '/', function->calls));
     }
-    for (guint i = 0; i < table->cycles.list->len; i++)
-        widen_called(table, cycle_figures(table->cycles.list->pdata[i]).called);
+    for (guint i = 0; i < table->cycles.list->len; i++) {
+        const Cycle *cycle = table->cycles.list->pdata[i];
+        widen_called(table, figure_calls(cycle->outer_calls, '+', MAX(cycle->outer_calls, cycle->inner_calls)));
+    }
     return has_entries && (has_arcs || table->page->choices->parts[PART_GRAPH].asked);
 }
 

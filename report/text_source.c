@@ -119,6 +119,26 @@ static bool matters(const Page *page, const Listing *listing, const SourceText *
                page->choices->cutoff_percent;
 }
 
+/* A line with no text says little. */
+static void write_lines_past_end(const Page *page, const Listing *listing, const SourceText *text)
+{
+    const TextChoices *choices = page->choices;
+    bool wants_all = text->state != SOURCE_MISSING || choices->all_lines || choices->parts[PART_SOURCE].only;
+    bool hides = false;
+    for (guint i = 0; i < listing->file->lines->len; i++) {
+        uint32_t number = ((const LineTime *)listing->file->lines->pdata[i])->line;
+        const LineTime *line = g_hash_table_lookup(listing->lines, NUMBER_KEY(number));
+        if (!line || number <= text->lines->len)
+            continue;
+        if (wants_all || line->text || percent(line->total_ns, page->analysis->total_ns) >= choices->cutoff_percent)
+            write_line(page, listing, text, number);
+        else
+            hides = true;
+    }
+    if (hides)
+        write_columns(page, listing, (const char *[]){"", "", "", "", "...", ""});
+}
+
 /* False if it is left out. */
 static bool write_listing(const Page *page, Listing *listing)
 {
@@ -139,11 +159,7 @@ static bool write_listing(const Page *page, Listing *listing)
         else if (i == 0 || shown[i - 1])
             write_columns(page, listing, (const char *[]){"", "", "", "", "...", ""});
     }
-    for (guint i = 0; i < file->lines->len; i++) {
-        uint32_t number = ((const LineTime *)file->lines->pdata[i])->line;
-        if (number > count && g_hash_table_contains(listing->lines, NUMBER_KEY(number)))
-            write_line(page, listing, text, number);
-    }
+    write_lines_past_end(page, listing, text);
     return true;
 }
 

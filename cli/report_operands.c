@@ -1,0 +1,106 @@
+#include "cli/report_operands.h"
+
+#include <sys/stat.h>
+
+#include "cli/commands.h"
+#include "cli/message.h"
+#include "cli/output_file.h"
+#include "cli/report_gmon.h"
+#include "cli/report_input.h"
+
+/* Each search reads a whole folder, and a killed job leaves a file for every rank. */
+enum { MAX_LEFTOVER_SEARCHES = 4 };
+
+static bool is_same_file(const char *a, const char *b)
+{
+    struct stat first, second;
+    return stat(a, &first) == 0 && stat(b, &second) == 0 && first.st_dev == second.st_dev &&
+           first.st_ino == second.st_ino;
+}
+
+static void mention_leftovers(char **paths)
+{
+    for (int i = 0; i < MAX_LEFTOVER_SEARCHES && paths[i]; i++) {
+        g_autofree char *leftover = output_file_find_leftover(paths[i]);
+        if (leftover && !g_strv_contains((const char *const *)paths, leftover))
+            message("%s is from a run that has not finished; it can be reported too", leftover);
+    }
+}
+
+static bool spares(const ReportOptions *options, const char *path)
+{
+    bool overwrites = options->output && is_same_file(path, options->output);
+    if (overwrites)
+        message("-o %s would overwrite the profile that is being read", options->output);
+    return !overwrites;
+}
+
+/* For the slips of someone who is used to gprof. */
+static void explain_failure(const ReportOptions *options, const char *path, const GError *error)
+{
+    bool is_missing = !g_file_test(path, G_FILE_TEST_EXISTS), is_default = g_str_equal(path, DEFAULT_PROFILE);
+    if (is_gmon_file(path))
+        message("%s is gprof's, and has no names; give its program first: gpprof report PROGRAM %s", path, path);
+    else if (is_missing && is_default && is_gmon_file(DEFAULT_GMON))
+        message("%s; to read " DEFAULT_GMON ", give its program: gpprof report PROGRAM", error->message);
+    else if (is_missing && !is_default && text_choices_are_exclusive(&options->text))
+        message("%s; a function's name follows its option with no space, as in -pNAME", error->message);
+    else
+        message("%s", error->message);
+}
+
+static bool add_profiles(const ReportOptions *options, Analysis *analysis)
+{
+    bool with_timeline = options->format->needs_timeline || analysis_needs_timeline(analysis);
+    g_autoptr(ReportInput) input = report_input_create(options->paths, with_timeline);
+    mention_leftovers(options->paths);
+    for (char **path = options->paths; *path; path++) {
+        g_autoptr(GError) error = NULL;
+        g_autoptr(Profile) profile = report_input_next(input, &error);
+        if (!profile) {
+            explain_failure(options, *path, error);
+            return false;
+        }
+        analysis_add(analysis, profile);
+    }
+    return true;
+}
+
+static bool suits_gmon(const ReportOptions *options, const Analysis *analysis)
+{
+    const Filter *filter = analysis->filter;
+    Grouping grouping = analysis->groups->grouping;
+    if (options->format->needs_timeline || filter_has_range(filter))
+        message("gmon.out does not say when things happened, which %s",
+                filter_has_range(filter) ? "--from and --to need" : "this format needs");
+    else if (filter_has(filter, FILTER_THREAD) || filter_has(filter, FILTER_PROCESS) ||
+             (grouping != GROUP_NONE && grouping != GROUP_MODULE))
+        message("gmon.out does not tell threads, processes or ranks apart");
+    else
+        return options->paths[1] || spares(options, DEFAULT_GMON);
+    return false;
+}
+
+static bool add_gmon(const ReportOptions *options, Analysis *analysis)
+{
+    if (!suits_gmon(options, analysis))
+        return false;
+    g_autoptr(GError) error = NULL;
+    g_autoptr(Profile) profile = report_gmon_read(options->paths, &error);
+    if (!profile) {
+        message("%s", error->message);
+        return false;
+    }
+    if (options->format->lacks_notices)
+        message("gmon.out has no stacks, so the times of callers are estimates, shared out by call counts");
+    analysis_add(analysis, profile);
+    return true;
+}
+
+bool report_operands_add(const ReportOptions *options, Analysis *analysis)
+{
+    for (char **path = options->paths; *path; path++)
+        if (!spares(options, *path))
+            return false;
+    return (is_program_file(options->paths[0]) ? add_gmon : add_profiles)(options, analysis);
+}

@@ -1,0 +1,156 @@
+#!/usr/bin/env bash
+# Time by line and by instruction.
+# shellcheck source=tests/end_to_end/harness.sh disable=SC2016 # Single quotes hold other programs' variables.
+. "$(dirname "$0")/harness.sh"
+# shellcheck source=tests/programs/views/known.sh
+. "$SOURCE/tests/programs/views/known.sh"
+
+SHAPES=$SOURCE/tests/programs/gprof/shapes.c
+TIME='[0-9]\.[0-9]+'
+
+# record_source [GCC_OPTIONS]: builds and profiles src/app.c.
+record_source() {
+    gcc -O1 -g "$@" "$PWD/src/app.c" -o src/app
+    gpprof record -F 4999 src/app
+}
+
+test_time_stands_beside_its_lines() {
+    gpprof record -F 4999 "$PROGRAMS/gprof_shapes"
+    report
+    gpprof report -b -Ashared >out
+    expect '$sum - row("shared").self_seconds | fabs < 0.002' \
+        --argjson sum "$(cut -c 1-8 out | grep -E "^ +$TIME$" | awk '{ sum += $1 } END { print sum }')"
+    expect_match out "^ +$TIME +1[01]  +(for|sink)"
+    expect_no_match out 'int main|^Flat'
+    gpprof report -b -Ashared -x >out
+    expect_match out '^ +53  int main'
+    gpprof report -A >out
+    expect_match out "^ {9,}$TIME +17  +shared.*call line"
+    gpprof report -bl >out
+    expect_match out "$TIME  shared \(shapes.c:1[01]\)$"
+    expect_match out "$TIME +often \(shapes.c:17\) \[[0-9]+\]$"
+    expect_match out ' ping <cycle 1> \['
+}
+
+test_source_as_people_save_it() {
+    mkdir src
+    {
+        printf '\357\273\277/* caf\351 \033[31m */\r\n/* \303\251\r*/ /* \f */\n'
+        sed 's/    /\t/g; s/$/\r/' "$SHAPES" | head -c -2
+    } >src/app.c
+    record_source
+    gpprof report -b -Aapp.c -x >out
+    expect_match out '^ +1  /\* café \\x1b\[31m \*/$'
+    expect_match out '^ +2  /\* é$'
+    expect_match out "^ {9,}$TIME +20 {18}shared.*call line \*/$"
+    expect_match out '^ +66  }$'
+    expect_no_match out '[[:cntrl:]]|changed'
+    iconv -f UTF-8 -t UTF-8 out >/dev/null
+}
+
+test_changed_and_moved_source() {
+    mkdir src && cp "$SHAPES" src/app.c && record_source
+    cp -r src kept
+    sed -i 1d src/app.c
+    gpprof report -A --instructions >out
+    expect_match out '^\*\*\* It has changed since the run'
+    expect_match out 'app.c:1[01]  \(the file has changed\)'
+    rm src/app.c && mkfifo src/app.c
+    expect_status 0 gpprof report -Ashared
+    expect_match out 'It is missing'
+    expect_match out "^ +$TIME +1[01]$"
+    rm -r src
+    for option in --source-map="$PWD/src/=kept" -Ielsewhere:kept; do
+        gpprof report -Ashared --instructions=shared "$option" >out
+        expect_match out '^\*\*\* Read from kept/app.c'
+        expect_no_match out 'missing|changed'
+    done
+    gpprof report -Ashared --source-map="$PWD/s=kept" >out
+    expect_match out 'It is missing'
+}
+
+# The address and mnemonic of each instruction that has time and is known.
+sampled() { grep -E "^ +$TIME +[0-9a-f]+    [a-z]" | awk '{ print $2 ":", $3 }'; }
+
+test_instructions_of_same_and_changed_binaries() {
+    mkdir src && cp "$SHAPES" src/app.c
+    for build_id in sha1 none; do
+        record_source -Wl,--build-id=$build_id
+        objdump -d --no-show-raw-insn --disassemble=shared src/app | awk '/^ +[0-9a-f]+:/ { print $1, $2 }' >truth
+        gpprof report -b --instructions=shared >out
+        grep -E ' [0-9a-f]+    [a-z]' out | cut -c 9- | awk '{ print $1 ":", $2 }' | diff - truth
+        expect_match out '^ +app.c:11  sink \+= i'
+        gcc -O0 src/app.c -Wl,--build-id=$build_id -o src/app
+        gpprof report -b --instructions=shared >out
+        expect_match out 'src/app has changed since the run'
+        sampled <out >kept
+        [ -s kept ]
+        grep -vxFf truth kept >wrong || true
+        expect_no_match wrong .
+    done
+    expect_status 0 env PATH="$BUILD/bin" gpprof report --instructions=shared
+    expect_match out 'objdump is not in PATH: install binutils'
+    expect_match out "^ +$TIME +[0-9a-f]+    \?$"
+}
+
+test_nothing_that_a_profile_names_is_run() {
+    gpprof record "$PROGRAMS/gprof_shapes"
+    for name in '--version' '@options' '$(touch ran);x'; do
+        cp "$PROGRAMS/gprof_shapes" "./$name"
+        edited_copy odd "UPDATE module SET path = '$name' WHERE name = 'gprof_shapes'"
+        gpprof report --instructions=shared odd >out
+        expect_match out '    ret'
+    done
+    [ ! -e ran ]
+    edited_copy wild "UPDATE module SET path = '/dev/zero'; UPDATE source SET path = '/dev/zero' || id;
+        UPDATE frame SET address = -id; UPDATE instruction SET hex = 'f' || char(27); UPDATE location SET line = 4294967295"
+    expect_status 0 gpprof report -Ashared -l --instructions wild
+    expect_match out ' 4294967295$'
+}
+
+# Three instructions of the made-up kernel, on two lines of a file that is gone.
+make_kernel_profile() {
+    make_known_profile
+    edited_copy kernel "DELETE FROM source; DELETE FROM source_line; DELETE FROM pc_sample; UPDATE device SET capability = 90;
+        INSERT INTO source VALUES (1, '/gone/heat.cu', '0');
+        INSERT INTO source_line VALUES (1, 1, 41, 'float c = in[i];');
+        INSERT INTO module (id, kind, name) VALUES (6, 1, 'cubin');
+        INSERT INTO function (id, module, name) VALUES (9, 6, 'stencil');
+        INSERT INTO frame VALUES (9, 6, 5 << 32 | 16), (10, 6, 5 << 32 | 32), (11, 6, 5 << 32 | 80);
+        INSERT INTO location (frame, function, source, line) VALUES (9, 9, 1, 41), (10, 9, 1, 41), (11, 9, 1, 42);
+        INSERT INTO instruction (frame, hex) SELECT id, printf('%032x', id) FROM frame WHERE id > 8;
+        INSERT INTO pc_sample VALUES (1, 1, 1, 9, 'long_scoreboard', 6), (2, 1, 1, 10, 'wait', 2), (3, 1, 1, 11, 'barrier', 2)"
+}
+
+test_kernel_lines_have_stalls() {
+    make_kernel_profile
+    gpprof report -Astencil kernel >out
+    expect_match out '^ +2.400 +long_scoreboard 75%, wait 25% +41  float c = in\[i\];$'
+    expect_match out '^ +0.600 +barrier 100% +42$'
+    gpprof report -A --focus=solve kernel >out
+    expect_match out '^ +1.600 +long_scoreboard'
+    expect_match out 'Estimates: PC samples'
+    gpprof report -bl -pheat.cu:42 kernel >out
+    expect_match out ' 0.60 .*\[gpu\] stencil \(heat.cu:42\)$'
+}
+
+test_kernel_instructions_go_to_nvdisasm_at_their_offsets() {
+    make_kernel_profile
+    expect_status 0 env PATH="$BUILD/bin" gpprof report --instructions=stencil kernel
+    expect_match out 'nvdisasm is not in PATH'
+    expect_match out '^ +1.800  long_scoreboard 100% +10    \?$'
+    mkdir bin
+    cat >bin/nvdisasm <<'END'
+#!/bin/sh
+# Prints each 16 bytes as nvdisasm would an instruction, named after the last of them.
+od -Ax -v -w16 -tx1 "$3" | awk -v kind="$2" 'NF > 1 { print "        /*" $1 "*/   " kind "_" $NF " ;" }'
+END
+    chmod +x bin/nvdisasm
+    PATH=$PWD/bin:$PATH gpprof report -b --instructions=stencil kernel | grep -oE '\.\.\.$|[0-9a-f]+    SM.*' | xargs >out
+    expect_match out '^10 SM90_09 ; 20 SM90_0a ; \.\.\. 50 SM90_0b ;$'
+    printf '#!/bin/sh\necho "Illegal instruction found" >&2; exit 1\n' >bin/nvdisasm
+    PATH=$PWD/bin:$PATH gpprof report --instructions=stencil kernel >out
+    expect_match out 'nvdisasm failed: Illegal instruction found'
+}
+
+run_tests "$@"

@@ -1,0 +1,34 @@
+#include "report/estimated_callers.h"
+#include "report/writers.h"
+#include "symbolizer/gmon_profile.h"
+#include "tests/fuzz/support.h"
+
+/* The program is the file `program` in the working folder. Whether the records fit it is not asked. */
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    g_autoptr(ObjectFile) program = object_file_open("program");
+    g_auto(GmonRecords) records = gmon_records_create();
+    g_assert(program);
+    if (!gmon_records_add(&records, data, size, sizeof(void *), NULL))
+        return 0;
+    gmon_check_program(&records, program, NULL);
+    g_autoptr(Profile) profile = gmon_profile_create(&records, program, "fuzz", 0, NULL);
+    uint64_t sampled_ns = 0;
+    PROFILE_FOR_EACH (SampleRow, sample, profile, TABLE_SAMPLE)
+        sampled_ns += sample->weight_ns;
+    estimate_callers(profile);
+
+    g_autoptr(Analysis) analysis = analysis_create(SIDES_BOTH);
+    analysis->lines = line_times_create(NULL);
+    analysis_add(analysis, profile);
+    analysis_finish(analysis);
+    g_assert(analysis->total_ns == sampled_ns);
+
+    TextChoices choices = {.by_line = true, .cutoff_percent = 0.5};
+    for (TextPart part = 0; part <= PART_SOURCE; part++)
+        text_choices_ask(&choices, part, NULL);
+    FILE *out = fopen("/dev/null", "we");
+    write_chosen_text(analysis, &choices, out);
+    fclose(out);
+    return 0;
+}

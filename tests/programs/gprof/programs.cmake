@@ -1,0 +1,7 @@
+add_program(gprof_shapes gprof/shapes.c WITH gcc -O2 -g)
+add_program(gprof_shapes-pg gprof/shapes.c WITH gcc -O2 -g -pg -fPIE -pie)
+add_program(gprof_shapes-pg-fixed gprof/shapes.c WITH gcc -O0 -pg -no-pie)
+add_program(gprof_clones-pg gprof/clones.c WITH gcc -O2 -g -pg)
+add_program(gprof_solver gprof/solver.cpp WITH g++ -O0 -g)
+add_program(gprof_solver-pg gprof/solver.cpp WITH g++ -O0 -g -pg)
+add_program(gprof_relax-pg gprof/relax.f90 WITH gfortran -O0 -g -pg)
