@@ -41,7 +41,7 @@ function changeLegend(letter, hasGpu) {
         CHANGE_STEPS.map((step, i) => [`${way}-${i}`, `${sign}${100 * step}%`]);
     const key = legend([
         ...steps('less', '−').reverse(),
-        ['label', 'less change'],
+        ['label', 'within 1%'],
         ...steps('more', '+'),
         ...(hasGpu ? [['gpu-mark', 'GPU']] : []),
     ]);
@@ -71,7 +71,7 @@ function differentialGraph(data) {
                 const step = CHANGE_STEPS.findLastIndex(least => Math.abs(change) >= least);
                 return step < 0 ? 'label' : `${change < 0 ? 'less' : 'more'}-${step}`;
             },
-            figure: node => relativeChange(a[node], b[node]),
+            figure: node => signed((b[node] - a[node]) / 1e9, timeText),
             facts: node => [
                 `total: ${times([a[node], b[node]])}`,
                 ...(node === ROOT ? [] : [`self: ${times([tree.selfNs(node, 0), tree.selfNs(node, 1)])}`]),
@@ -167,15 +167,16 @@ function changesTable({functions, letter}, graph) {
             title: 'Name',
             hint: 'A source function or GPU task',
             key: row => functions[row].name.toLowerCase(),
-            cell: row => [
-                functions[row].name,
-                element('span', {class: 'aside'}, `  ${functions[row].reasons.join('; ')}`),
-            ],
+            cell: row => {
+                const {name, significant, reasons} = functions[row];
+                return [name, element('span', {class: 'aside'}, `  ${significant ? reasons.join('; ') : ''}`)];
+            },
         },
     ];
+    const isTested = functions.some(row => row.margin_seconds !== null);
     const table = new LongTable(
         'Self time',
-        columns,
+        columns.filter(column => isTested || column.title !== 'Margin'),
         functions.map(({name}) => name),
         {sortBy: columns[2], select: row => graph.markFunction(functions[row].name), open: () => graph.goToMatch(1)},
     );
@@ -183,7 +184,7 @@ function changesTable({functions, letter}, graph) {
         keyHints([
             ['↑ ↓', 'move, and mark it in the flame graph'],
             ['Enter', 'go there'],
-            ['*', 'is a change beyond the noise'],
+            ...(isTested ? [['*', 'is a change beyond the noise']] : []),
         ]),
     );
     return table;

@@ -91,7 +91,6 @@
 /**
  * @typedef {object} ComparedFunction
  * @property {string} name
- * @property {string} side
  * @property {number} a_seconds
  * @property {number} b_seconds
  * @property {boolean} significant

@@ -110,21 +110,10 @@ class FlameCanvas {
         const figure = box.narrow ? '' : this.style.figure(box.node);
         context.fillStyle = this.colour('text');
         context.textAlign = 'left';
-        context.fillText(cutName(name, room), x + PADDING, y + FLAME_ROW / 2, width - 2 * PADDING);
+        context.fillText(fittedName(name, room), x + PADDING, y + FLAME_ROW / 2, width - 2 * PADDING);
         if (name.length + 2 + figure.length <= room) {
             context.textAlign = 'right';
             context.fillText(figure, x + width - PADDING, y + FLAME_ROW / 2);
         }
     }
-}
-
-/**
- * The end of a long C++ name is the function itself, so that is kept where there is room for both ends.
- * @param {string} name
- * @param {number} room
- */
-function cutName(name, room) {
-    if (name.length <= room) return name;
-    const tail = room >= 16 && name.includes('::') ? Math.floor(room / 2) : 0;
-    return `${name.slice(0, room - tail - 1)}…${name.slice(name.length - tail)}`;
 }

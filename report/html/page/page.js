@@ -27,7 +27,7 @@ function showPage(title, header, possibleTabs) {
         if (!current.view.element.isConnected) main.append(current.view.element);
         tabs.forEach((tab, i) => {
             tab.view?.element.toggleAttribute('hidden', tab !== current);
-            links[i].ariaCurrent = tab === current ? 'page' : null;
+            links[i].setAttribute('aria-current', String(tab === current));
         });
         current.view.go?.(/^\d+$/.test(argument) ? Number(argument) : null);
     };

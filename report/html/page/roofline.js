@@ -1,6 +1,7 @@
 /* Kernels against their device's peaks, on logarithmic axes. */
 
-const PLOT = {width: 760, height: 420, left: 72, right: 20, top: 20, bottom: 48};
+const MOST_PLOTTED = 30;
+const PLOT = {width: 600, height: 400, left: 80, right: 24, top: 20, bottom: 48};
 
 /**
  * From powers of ten that leave some room around the values.
@@ -45,8 +46,9 @@ function distinctRoofs(kernels) {
  * @param {Roof} roof
  * @param {Axis} x
  * @param {Axis} y
+ * @param {boolean} labelsSlope Roofs may share one.
  */
-function roofShape({flops, bytes}, x, y) {
+function roofShape({flops, bytes}, x, y, labelsSlope) {
     const start = Math.max(x.least, y.least / bytes);
     const [x0, y0, x1, y1] = [x.at(start), y.at(start * bytes), x.at(flops / bytes), y.at(flops)];
     const angle = (Math.atan2(y1 - y0, x1 - x0) * 180) / Math.PI;
@@ -55,9 +57,9 @@ function roofShape({flops, bytes}, x, y) {
         {class: 'roof'},
         shape('path', {d: `M${x0} ${y0}L${x1} ${y1}H${x.at(x.most)}`}),
         shape('text', {x: x.at(x.most) - 6, y: y1 - 6, 'text-anchor': 'end'}, `${threeDigits(flops)} GFLOP/s`),
-        shape(
+        labelsSlope && shape(
             'text',
-            {x: 24, y: -7, transform: `translate(${x0} ${y0}) rotate(${angle})`},
+            {x: -12, y: -7, 'text-anchor': 'end', transform: `translate(${x1} ${y1}) rotate(${angle})`},
             `${threeDigits(bytes)} GB/s`,
         ),
     );
@@ -129,7 +131,7 @@ function rooflinePlot(kernels) {
             'aria-label': 'Roofline plot of the kernels in the table',
         },
         axesShape(x, y),
-        roofs.map(roof => roofShape(roof, x, y)),
+        roofs.map(roof => roofShape(roof, x, y, roof === roofs.find(({bytes}) => bytes === roof.bytes))),
         marks.reverse(),
     );
 }
@@ -161,9 +163,9 @@ function rooflineView(profile) {
                 {class: 'aside'},
                 'Operations and bytes are counted in the PTX. They are bytes requested, before caches, so a ' +
                     'kernel can lie above the slope. A kernel whose counts are not exact has only an intensity, ' +
-                    'drawn as a dashed line.',
+                    `drawn as a dashed line.${kernels.length > MOST_PLOTTED ? ` The first ${MOST_PLOTTED} are plotted.` : ''}`,
             ),
-            element('div', {class: 'panels'}, rooflinePlot(kernels), element('div', {}, table)),
+            element('div', {class: 'panels'}, rooflinePlot(kernels.slice(0, MOST_PLOTTED)), element('div', {}, table)),
         ),
     };
 }

@@ -190,7 +190,7 @@ function sourceView(profile) {
         /* The list is one stop for Tab, however long. */
         links.forEach((link, i) => {
             link.tabIndex = i === current ? 0 : -1;
-            link.ariaCurrent = String(i === current);
+            link.setAttribute('aria-current', String(i === current));
         });
         fill(content, {}, sourceOf(profile, sources[current]));
         history.replaceState(null, '', links[current].hash);
