@@ -105,7 +105,9 @@ pageTest('the wall time is divided as in the JSON report', 'gpu.html', async pag
     const wall = readJson('gpu.json').wall_time;
     const parts = ['both_working', 'host_waiting', 'gpu_idle', 'neither', 'start_up'];
     const rows = await cellsOf(page, '#wall-time tbody tr');
-    parts.forEach((part, i) => assertClose(rows[i][2].replace(/[<%]/g, ''), 100 * wall[`${part}_seconds`] / wall.wall_seconds, 0.1));
+    parts.forEach((part, i) =>
+        assertClose(rows[i][2].replace(/[<%]/g, ''), (100 * wall[`${part}_seconds`]) / wall.wall_seconds, 0.1),
+    );
     await page.locator('#wall-time a').first().click();
     assert.equal(await textOf(page, '#details h2'), wall.waited_for[0].name);
 });

@@ -49,6 +49,16 @@ make_large_page() {
     gpprof report --format=html -o large.html large
 }
 
+# The GPU idles for most of the run, while setup and exp work.
+make_gpu_page() {
+    edited_copy gpu "INSERT INTO phase_total (state, task, count, total_ns)
+            VALUES (4, NULL, 1, 0.25e9), (2, NULL, 1, 3.25e9), (1, 1, 1, 1.5e9);
+        INSERT INTO phase (state, start_ns, end_ns, task, thread)
+            VALUES (4, 50e9, 50.25e9, NULL, 1), (2, 50.25e9, 53.5e9, NULL, 1), (1, 53.5e9, 55e9, 1, 1);
+        INSERT INTO stream (process, device, number, operations, busy_ns) VALUES (1, 1, 7, 3, 1.5e9)"
+    make_page gpu gpu
+}
+
 test_flame_graph() {
     make_known_page
     browse flame_test
@@ -57,6 +67,7 @@ test_flame_graph() {
 test_tables_and_source() {
     make_known_page
     make_large_page
+    make_gpu_page
     echo 'a secret' >>app.c
     make_page changed gpprof.out
     expect_no_match changed.html 'secret|three\(\)'

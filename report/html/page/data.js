@@ -64,10 +64,10 @@
  * @property {boolean} exact
  * @property {number | null} intensity
  * @property {number | null} gflops
- * @property {number | null} gbytes_per_second
  * @property {number | null} peak_gflops
  * @property {number | null} peak_gbytes_per_second
  * @property {string | null} bound
+ * @property {number | null} share_of_peak
  */
 
 /**

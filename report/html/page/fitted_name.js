@@ -22,6 +22,7 @@ function fittedName(name, room) {
     let short = name;
     if (short.length > room) short = short.replace(/^\[gpu\] /, '');
     if (short.length > room) short = withoutTemplateArguments(short);
-    for (let scope; short.length > room && (scope = /^…?[^:(]+::/.exec(short)); ) short = `…${short.slice(scope[0].length)}`;
+    for (let scope; short.length > room && (scope = /^…?[^:(]+::/.exec(short));)
+        short = `…${short.slice(scope[0].length)}`;
     return short.length > room ? `${short.slice(0, room - 1).replace(/^…/, '')}…` : short;
 }

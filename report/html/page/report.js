@@ -114,12 +114,13 @@ function overviewView(profile) {
 /** @param {ReportData} data */
 function showReport(data) {
     const profile = new Profile(data);
-    const tables = profile.text.sections.filter(({title}) => !title.startsWith('Advice'));
+    const roofline = profile.text.sections.find(({title}) => title.startsWith('Roofline'));
+    const tables = profile.text.sections.filter(text => text !== roofline && !text.title.startsWith('Advice'));
     showPage(data.command, reportHeader(data.command, profile.text.summary), [
         {id: 'overview', title: 'Overview', create: () => overviewView(profile)},
         profile.names.length > 0 && {id: 'functions', title: 'Functions', create: () => functionsView(profile)},
         profile.names.length > 0 && {id: 'source', title: 'Source', create: () => sourceView(profile)},
-        !!data.roofline?.length && {id: 'roofline', title: 'Roofline', create: () => rooflineView(profile)},
+        !!roofline && {id: 'roofline', title: 'Roofline', create: () => rooflineView(profile, roofline)},
         tables.length > 0 && {id: 'tables', title: 'Tables', create: () => tablesView(tables)},
     ]);
 }

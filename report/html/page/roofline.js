@@ -5,14 +5,14 @@ const PLOT = {width: 600, height: 400, left: 80, right: 24, top: 20, bottom: 48}
 
 /**
  * From powers of ten that leave some room around the values.
- * @param {number[]} values
+ * @param {(number | null)[]} values Zeros and nulls have no place.
  * @param {number} from
  * @param {number} to
  */
 function logarithmicAxis(values, from, to) {
     const MARGIN = 0.2,
         MOST_TICKS = 10,
-        logarithms = values.length ? values.map(Math.log10) : [1];
+        logarithms = values.some(Boolean) ? values.flatMap(value => (value ? Math.log10(value) : [])) : [1];
     const low = Math.floor(Math.min(...logarithms) - MARGIN),
         high = Math.ceil(Math.max(...logarithms) + MARGIN);
     const step = Math.ceil((high - low) / MOST_TICKS),
@@ -28,40 +28,55 @@ function logarithmicAxis(values, from, to) {
 }
 
 /** @typedef {ReturnType<typeof logarithmicAxis>} Axis */
-/** @typedef {{flops: number, bytes: number}} Roof */
 
 /**
- * Kernels differ in their peak when they differ in precision or device.
- * @param {RooflineKernel[]} kernels
- * @returns {Roof[]}
+ * A kernel's roof: up the slope of the memory's peak, and along the peak of its operations. Either may be unknown.
+ * @param {RooflineKernel} kernel
+ * @param {Axis} x
+ * @param {Axis} y
+ * @param {(kind: string, place: number) => boolean} claimLabel Whether there is room for one there.
  */
-function distinctRoofs(kernels) {
-    const roofs = new Map();
-    for (const {peak_gflops: flops, peak_gbytes_per_second: bytes} of kernels)
-        if (flops && bytes) roofs.set(`${flops} ${bytes}`, {flops, bytes});
-    return [...roofs.values()];
+function roofShape({peak_gflops: flops, peak_gbytes_per_second: bytes}, x, y, claimLabel) {
+    const parts = [];
+    if (bytes) {
+        const start = Math.max(x.least, y.least / bytes);
+        const end = Math.min(x.most, (flops || y.most) / bytes);
+        const [x0, y0, x1, y1] = [x.at(start), y.at(start * bytes), x.at(end), y.at(end * bytes)];
+        const transform = `translate(${x1} ${y1}) rotate(${(Math.atan2(y1 - y0, x1 - x0) * 180) / Math.PI})`;
+        parts.push(shape('path', {d: `M${x0} ${y0}L${x1} ${y1}`}));
+        if (claimLabel('slope', y.at(bytes)))
+            parts.push(shape('text', {x: -12, y: -7, transform}, `${threeDigits(bytes)} GB/s`));
+    }
+    if (flops) {
+        parts.push(shape('path', {d: `M${x.at(bytes ? flops / bytes : x.least)} ${y.at(flops)}H${x.at(x.most)}`}));
+        if (claimLabel('level', y.at(flops)))
+            parts.push(shape('text', {x: x.at(x.most) - 6, y: y.at(flops) - 5}, `${threeDigits(flops)} GFLOP/s`));
+    }
+    return shape('g', {class: 'roof', 'text-anchor': 'end'}, parts);
 }
 
 /**
- * @param {Roof} roof
+ * Kernels differ in their roof when they differ in precision or device.
+ * @param {RooflineKernel[]} kernels
  * @param {Axis} x
  * @param {Axis} y
- * @param {boolean} labelsSlope Roofs may share one.
  */
-function roofShape({flops, bytes}, x, y, labelsSlope) {
-    const start = Math.max(x.least, y.least / bytes);
-    const [x0, y0, x1, y1] = [x.at(start), y.at(start * bytes), x.at(flops / bytes), y.at(flops)];
-    const angle = (Math.atan2(y1 - y0, x1 - x0) * 180) / Math.PI;
-    return shape(
-        'g',
-        {class: 'roof'},
-        shape('path', {d: `M${x0} ${y0}L${x1} ${y1}H${x.at(x.most)}`}),
-        shape('text', {x: x.at(x.most) - 6, y: y1 - 6, 'text-anchor': 'end'}, `${threeDigits(flops)} GFLOP/s`),
-        labelsSlope && shape(
-            'text',
-            {x: -12, y: -7, 'text-anchor': 'end', transform: `translate(${x1} ${y1}) rotate(${angle})`},
-            `${threeDigits(bytes)} GB/s`,
-        ),
+function roofShapes(kernels, x, y) {
+    const LABEL_HEIGHT = 14;
+    const roofs = new Map(
+        kernels.map(kernel => [
+            [kernel.peak_gflops, kernel.peak_gbytes_per_second].map(peak => peak?.toPrecision(3)).join(),
+            kernel,
+        ]),
+    );
+    /** @type {Record<string, number[]>} */
+    const labels = {slope: [], level: []};
+    return [...roofs.values()].map(kernel =>
+        roofShape(kernel, x, y, (kind, place) => {
+            const hasRoom = labels[kind].every(other => Math.abs(other - place) >= LABEL_HEIGHT);
+            if (hasRoom) labels[kind].push(place);
+            return hasRoom;
+        }),
     );
 }
 
@@ -89,22 +104,22 @@ function axesShape(x, y) {
 
 /** @param {RooflineKernel[]} kernels */
 function rooflinePlot(kernels) {
-    const RADIUS = 9,
-        roofs = distinctRoofs(kernels),
-        placed = kernels.filter(kernel => kernel.intensity);
+    const RADIUS = 9;
+    const ridges = kernels.map(
+        ({peak_gflops: flops, peak_gbytes_per_second: bytes}) => flops && bytes && flops / bytes,
+    );
     const x = logarithmicAxis(
-        [...placed.map(kernel => kernel.intensity ?? 0), ...roofs.map(roof => roof.flops / roof.bytes)],
+        [...kernels.map(kernel => kernel.intensity), ...ridges],
         PLOT.left,
         PLOT.width - PLOT.right,
     );
-    const y = logarithmicAxis(
-        [
-            ...placed.map(kernel => kernel.gflops ?? 0).filter(Boolean),
-            ...roofs.flatMap(roof => [roof.flops, roof.flops / 10]),
-        ],
-        PLOT.height - PLOT.bottom,
-        PLOT.top,
-    );
+    const heights = kernels.flatMap(({gflops, peak_gflops: flops, peak_gbytes_per_second: bytes, intensity}) => [
+        gflops,
+        flops,
+        flops && flops / 10,
+        !flops && bytes && intensity ? bytes * intensity : null,
+    ]);
+    const y = logarithmicAxis(heights, PLOT.height - PLOT.bottom, PLOT.top);
     const marks = kernels.map(({name, intensity, gflops}, i) => {
         if (!intensity) return null;
         const cx = x.at(intensity),
@@ -131,41 +146,33 @@ function rooflinePlot(kernels) {
             'aria-label': 'Roofline plot of the kernels in the table',
         },
         axesShape(x, y),
-        roofs.map(roof => roofShape(roof, x, y, roof === roofs.find(({bytes}) => bytes === roof.bytes))),
+        roofShapes(kernels, x, y),
         marks.reverse(),
     );
 }
 
 /**
  * @param {Profile} profile
+ * @param {TextSection} text The text report's table, which has every kernel and what limits its figures.
  * @returns {View}
  */
-function rooflineView(profile) {
-    const kernels = profile.data.roofline ?? [];
-    const figure = (/** @type {number | null} */ value) => (value === null ? '' : threeDigits(value));
-    const table = plainTable(
-        ['#', '#Intensity', '#GFLOP/s', '#GB/s', 'Bound by', 'Kernel'],
-        kernels.map((kernel, i) => [
+function rooflineView(profile, {title, body}) {
+    const kernels = (profile.data.roofline ?? []).filter(kernel => kernel.intensity).slice(0, MOST_PLOTTED);
+    const key = plainTable(
+        ['#', 'Kernel', 'Bound by', '#Of that peak'],
+        kernels.map(({name, exact, bound, share_of_peak: share}, i) => [
             String(i + 1),
-            figure(kernel.intensity),
-            figure(kernel.gflops),
-            figure(kernel.gbytes_per_second),
-            kernel.exact ? kernel.bound : 'not exact',
-            profile.linkByName(kernel.name),
+            profile.linkByName(name),
+            exact ? bound : 'not exact',
+            share !== null && percentText(share, 1),
         ]),
     );
-    return {
-        element: section(
-            'roofline',
-            'Roofline',
-            element(
-                'p',
-                {class: 'aside'},
-                'Operations and bytes are counted in the PTX. They are bytes requested, before caches, so a ' +
-                    'kernel can lie above the slope. A kernel whose counts are not exact has only an intensity, ' +
-                    `drawn as a dashed line.${kernels.length > MOST_PLOTTED ? ` The first ${MOST_PLOTTED} are plotted.` : ''}`,
-            ),
-            element('div', {class: 'panels'}, rooflinePlot(kernels.slice(0, MOST_PLOTTED)), element('div', {}, table)),
-        ),
-    };
+    const hint = 'A kernel whose counts are not exact has only an intensity, which is a dashed line.';
+    const plot = element(
+        'div',
+        {class: 'panels'},
+        rooflinePlot(kernels),
+        element('div', {}, key, kernels.some(kernel => !kernel.exact) && element('p', {class: 'aside'}, hint)),
+    );
+    return {element: section('roofline', title, kernels.length > 0 && plot, preformatted(body))};
 }
