@@ -55,7 +55,7 @@ make_gpu_page() {
             VALUES (4, NULL, 1, 0.25e9), (2, NULL, 1, 3.25e9), (1, 1, 1, 1.5e9);
         INSERT INTO phase (state, start_ns, end_ns, task, thread)
             VALUES (4, 50e9, 50.25e9, NULL, 1), (2, 50.25e9, 53.5e9, NULL, 1), (1, 53.5e9, 55e9, 1, 1);
-        INSERT INTO stream (process, device, number, operations, busy_ns) VALUES (1, 1, 7, 3, 1.5e9)"
+        INSERT INTO stream (process, device, number, count, busy_ns) VALUES (1, 1, 7, 3, 1.5e9)"
     make_page gpu gpu
 }
 
