@@ -83,6 +83,18 @@ static void measure_calls(Judge *judge, const Summary *summary, double busy_ns)
     judge->copy_call_ns = copies.ns / MAX(copies.count, 1);
 }
 
+/* What looks like a gap may hold work that was lost, or another rank's. */
+static void discount_unseen_work(Judge *judge, const Summary *summary)
+{
+    if (summary->lost_gpu_records + summary->untimed_operations > judge->habits->operations / 100)
+        judge->idle_ns = 0;
+    if (!summary->concurrent)
+        return;
+    double device_busy_ns = (double)summary->gpu_busy_ns / summary->devices->len;
+    judge->idle_ns = CLAMP(judge->wall_ns - device_busy_ns * summary->profiles, 0, judge->idle_ns);
+    judge->streams *= MAX(judge->profiles / summary->devices->len, 1);
+}
+
 static Judge judge_begin(Advice *advice, const Summary *summary, const WallTime *wall)
 {
     Judge judge = {
@@ -91,7 +103,7 @@ static Judge judge_begin(Advice *advice, const Summary *summary, const WallTime 
         .findings = advice->findings,
         .profiles = summary->profiles,
         .wall_ns = (double)advice->wall_ns * (summary->concurrent ? summary->profiles : 1),
-        .from_wall = summary->concurrent ? wall->profiles : 1,
+        .from_wall = summary->concurrent ? summary->profiles : 1,
         .streams = MAX((double)summary->gpu_ns / summary->gpu_busy_ns, 1),
     };
     const uint64_t *parts = wall->parts_ns;
@@ -100,6 +112,8 @@ static Judge judge_begin(Advice *advice, const Summary *summary, const WallTime 
                          : MIN(summary->gpu_busy_ns, judge.wall_ns);
     judge.overlap = MAX(summary->gpu_ns / MAX(busy_ns, 1), 1);
     judge.idle_ns = judge.from_wall * (parts[WALL_GPU_IDLE] + parts[WALL_NEITHER]);
+    judge.preparing_ns = MAX(judge.idle_ns - advice->habits.later_idle_ns, 0);
+    discount_unseen_work(&judge, summary);
     judge.empty_waits_ns = judge.from_wall * wall->in_empty_waits_ns;
     measure_calls(&judge, summary, busy_ns);
     return judge;

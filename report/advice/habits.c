@@ -18,7 +18,7 @@ typedef struct {
     const StackFolder *folder;
     CodeRoles *roles;
     OwnCodeFinder *finder;
-    GHashTable *work; /* task and device -> KernelWorkRow, where that is exact */
+    GHashTable *work; /* task and device -> KernelWorkRow */
 } Reader;
 
 static void cost_add(Cost *sum, const Cost *more)
@@ -106,18 +106,18 @@ static double unused_share(const DeviceRow *device, const ShapeRow *shape)
     return threads > 0 ? 1 - MIN(shape_blocks(shape) * shape_block_threads(shape) / threads, 1) : 1;
 }
 
-static Cost cost_of(const Reader *reader, const OperationTotalRow *total, const Origin *origin)
+static Cost cost_of(const Reader *reader, const OperationTotalRow *total, const Origin *origin,
+                    const KernelWorkRow *work)
 {
     const DeviceRow *device = profile_row(reader->profile, TABLE_DEVICE, total->device);
     const ShapeRow *shape = profile_row(reader->profile, TABLE_SHAPE, total->shape);
-    const KernelWorkRow *work = g_hash_table_lookup(reader->work, PAIR_KEY(total->task, total->device));
     double share = (double)total->count / origin->operations;
     Cost cost = {.runs = runs_of(total, total->total_ns),
                  .launches = share * origin->launches.count,
                  .waited = share * MIN(origin->launches.waited, origin->launches.count),
                  .idle_ns = share * origin->launches.idle_ns,
                  .unused_ns = unused_share(device, shape) * total->total_ns};
-    if (work && device->memory_kb_per_s) {
+    if (work && !work->doubt && device->memory_kb_per_s) {
         double threads = shape_blocks(shape) * shape_block_threads(shape) * total->count;
         cost.counted_ns = total->total_ns;
         cost.at_peak_ns = threads * ((double)work->load_bytes + work->store_bytes) * 1e6 / device->memory_kb_per_s;
@@ -182,16 +182,18 @@ static void add_total(Habits *habits, const Reader *reader, const OperationTotal
     const TaskRow *task = profile_row(reader->profile, TABLE_TASK, total->task);
     const DeviceRow *device = profile_row(reader->profile, TABLE_DEVICE, total->device);
     const ShapeRow *shape = profile_row(reader->profile, TABLE_SHAPE, total->shape);
+    const KernelWorkRow *work = g_hash_table_lookup(reader->work, PAIR_KEY(total->task, total->device));
     Case given = {
         .task = function_table_task(reader->table, task),
         .place = origin->place,
-        .cost = cost_of(reader, total, origin),
+        .cost = cost_of(reader, total, origin, work),
         .part_ns = total->total_ns,
         .shape = *shape,
         .occupancy = occupancy_of(device, shape),
         .processors = device->processors,
         .opencl = g_strcmp0(device->api, API_OPENCL) == 0,
         .on_cpu = device->is_cpu,
+        .on_tensor_cores = work && work->tensor_ops,
     };
     given.shape.from_memory = given.shape.to_memory = NULL;
     /* NCCL is often linked statically, and its few blocks mostly wait, by design. */
@@ -202,6 +204,7 @@ static void add_total(Habits *habits, const Reader *reader, const OperationTotal
     for (int habit = 0; habit < HABITS; habit++)
         if (found & 1U << habit)
             add_case(habits, habit, &given);
+    habits->operations += total->count;
     if (origin->launches.count >= LOOP_LAUNCHES)
         cost_add(&habits->loops, &given.cost);
     if (origin->launches.count >= LOOP_LAUNCHES && task->kind == TASK_COPY)
@@ -215,12 +218,14 @@ void habits_add(Habits *habits, const Profile *profile, FunctionTable *table, co
     g_autoptr(OwnCodeFinder) finder = own_code_finder_create(profile, folder);
     g_autoptr(GHashTable) work = g_hash_table_new(number_key_hash, NULL);
     PROFILE_FOR_EACH (KernelWorkRow, row, profile, TABLE_KERNEL_WORK)
-        if (!row->doubt)
-            g_hash_table_insert(work, PAIR_KEY(row->task, row->device), (gpointer)row);
+        g_hash_table_insert(work, PAIR_KEY(row->task, row->device), (gpointer)row);
     Reader reader = {profile, table, folder, code_roles_create(profile), finder, work};
     g_autoptr(GHashTable) origins = read_origins(&reader);
     PROFILE_FOR_EACH (OperationTotalRow, total, profile, TABLE_OPERATION_TOTAL)
         if (total->count)
             add_total(habits, &reader, total, g_hash_table_lookup(origins, NUMBER_KEY(total->stack)));
+    PROFILE_FOR_EACH (PhaseTotalRow, phase, profile, TABLE_PHASE_TOTAL)
+        if (phase->state == PHASE_IDLE || phase->state == PHASE_IDLE_WAITING)
+            habits->later_idle_ns += phase->total_ns;
     code_roles_destroy(reader.roles);
 }

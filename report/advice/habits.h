@@ -33,12 +33,14 @@ typedef struct {
     ShapeRow shape;
     Occupancy occupancy;
     uint32_t processors;
-    bool opencl, on_cpu;
+    bool opencl, on_cpu, on_tensor_cores;
 } Case;
 
 typedef struct {
     GPtrArray *cases[HABITS];
     Cost loops, copies_in_loops; /* Of all stacks that launch often. */
+    uint64_t operations;
+    uint64_t later_idle_ns; /* With no device at work, after the first kernel. */
     GHashTable *by_key;
 } Habits;
 

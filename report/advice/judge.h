@@ -8,11 +8,12 @@ typedef struct {
     const WallTime *wall;
     GPtrArray *findings;
     double profiles, wall_ns;
-    double from_wall;  /* Turns one of `wall`'s times into such a sum. */
-    double overlap;    /* Operations at once, on all devices, while any runs. */
-    double streams;    /* Operations at once on one device, while it runs. */
-    double exposed_ns; /* The most that faster operations could save: what the host spent held up by them. */
-    double idle_ns;    /* With no device at work, start-up aside. */
+    double from_wall;    /* Turns one of `wall`'s times into such a sum. */
+    double overlap;      /* Operations at once, on all devices, while any runs. */
+    double streams;      /* Operations at once on one device, while it runs. */
+    double exposed_ns;   /* The most that faster operations could save: what the host spent held up by them. */
+    double idle_ns;      /* With no device at work, start-up aside. */
+    double preparing_ns; /* The host's work before the first kernel. */
     double empty_waits_ns, launch_call_ns, copy_call_ns; /* The last two are of one call. */
     double blamed_gaps_ns;                               /* The most idle time that a finding has counted so far. */
 } Judge;

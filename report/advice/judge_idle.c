@@ -1,6 +1,6 @@
 /* The finding that the GPU waits for the program's own code. */
 #include "report/advice/judge.h"
-#include "report/gpu_figures.h"
+#include "report/code_role.h"
 
 /* Labels have no module. */
 static bool is_programs(const Function *function)
@@ -24,6 +24,23 @@ static bool is_blamed(const Judge *judge, const Function *function)
     return false;
 }
 
+/* Before the first kernel, Python mostly imports. */
+static bool is_interpreter(const Function *function)
+{
+    return has_any_prefix(function->module, LIST("python", "libpython"));
+}
+
+/* Gaps that are blamed on calls have their finding, unless another function stands out in them. Work before the first
+ * kernel is start-up, unless one function takes long over it. */
+static double unexplained_ns(const Judge *judge, const Function *worst, double worst_ns, double program_ns)
+{
+    double ns = MAX(program_ns - judge->blamed_gaps_ns, is_blamed(judge, worst) ? 0 : worst_ns);
+    if (judge->preparing_ns < LEAST_PREPARING_NS * judge->profiles || worst_ns < program_ns / 2 ||
+        is_interpreter(worst))
+        ns = MIN(ns, program_ns - judge->preparing_ns - (is_blamed(judge, worst) ? judge->blamed_gaps_ns : 0));
+    return MIN(ns, judge->idle_ns);
+}
+
 void judge_idle_gpu(Judge *judge)
 {
     const WallShare *worst = NULL;
@@ -37,25 +54,23 @@ void judge_idle_gpu(Judge *judge)
             unplaced_ns += judge->from_wall * share->ns;
         }
     }
-    if (!worst)
-        return;
-    /* Gaps that are blamed on calls have their finding, unless another function stands out in them. */
-    double worst_ns = judge->from_wall * worst->ns;
-    double unblamed_ns = MAX(program_ns - judge->blamed_gaps_ns, is_blamed(judge, worst->function) ? 0 : worst_ns);
-    if (!judge_matters(judge, unblamed_ns, LEAST_IDLE_SHARE))
+    double worst_ns = worst ? judge->from_wall * worst->ns : 0;
+    if (!worst || !judge_matters(judge, unexplained_ns(judge, worst->function, worst_ns, program_ns), LEAST_IDLE_SHARE))
         return;
 
     const char *name = worst->function->name;
+    const char *overlap = judge->preparing_ns > program_ns / 2 ? "start the GPU on the first data meanwhile."
+                                                               : "launch the next work before it runs.";
     bool dominant = worst_ns >= program_ns / 2;
     judge_add(
-        judge, program_ns + unplaced_ns,
+        judge, MIN(program_ns + unplaced_ns, judge->idle_ns),
         (Finding){
             .kind = "idle_gpu",
             .title = g_strdup_printf("The GPU is idle while the host runs %s%s", name, dominant ? "" : " and others"),
             .evidence = g_strdup_printf("Host code runs alone for %.0f%% of the wall time, %.0f%% of that in this "
                                         "function.",
                                         100 * program_ns / judge->wall_ns, 100 * worst_ns / program_ns),
-            .remedy = g_strdup("Speed it up, move it to the GPU, or launch the next work before it runs."),
+            .remedy = g_strconcat("Speed it up, move it to the GPU, or ", overlap, NULL),
             .place = {worst->function, worst->file, worst->line},
             .sources = FROM_GAPS,
         });

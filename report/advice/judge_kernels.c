@@ -94,6 +94,13 @@ static bool is_hidden_by_other_warps(const Case *kernel)
     return ready / detail->samples * warps / SCHEDULERS >= ENOUGH_READY_WARPS;
 }
 
+/* Matrix units work on while the warps that feed them stall. */
+static bool feeds_tensor_cores(const Case *kernel)
+{
+    const GPtrArray *stalls = kernel->task->detail->stalls;
+    return kernel->on_tensor_cores || samples_of(stalls, "gmma") || samples_of(stalls, "warpgroup_arrive");
+}
+
 static const StallSite *worst_site(const TaskDetail *detail, const char *reason)
 {
     const StallSite *worst = detail->sites->pdata[0];
@@ -114,7 +121,9 @@ static bool leaves_bandwidth_unused(const Case *kernel, double bandwidth, GStrin
         g_string_append_printf(evidence, ", at %.*f%% of peak bandwidth", bandwidth < 0.01, 100 * bandwidth);
     if (few_warps)
         g_string_append_printf(evidence, ", with %.0f%% occupancy", 100 * occupancy);
-    return bandwidth > 0 ? bandwidth < LOW_BANDWIDTH_SHARE : few_warps;
+    /* Tuned libraries keep many loads in flight from few warps, and come without lines. */
+    bool has_lines = ((const StallSite *)kernel->task->detail->sites->pdata[0])->file != NULL;
+    return bandwidth > 0 ? bandwidth < LOW_BANDWIDTH_SHARE : few_warps && has_lines;
 }
 
 static char *remedy_for(const Case *kernel, const StallRemedy *stall)
@@ -133,7 +142,7 @@ static void judge_stall(Judge *judge, const CaseSum *sum)
     const Case *kernel = sum->worst;
     const TaskDetail *detail = kernel->task->detail;
     const StallRemedy *stall = dominant_stall(detail);
-    if (!stall || is_hidden_by_other_warps(kernel))
+    if (!stall || is_hidden_by_other_warps(kernel) || feeds_tensor_cores(kernel))
         return;
     double share = (double)samples_of(detail->stalls, stall->reason) / detail->samples;
     double bandwidth = stall->on_memory && sum->cost.counted_ns ? sum->cost.at_peak_ns / sum->cost.counted_ns : 0;
