@@ -1,5 +1,9 @@
 #include "gpu/launch_totals.h"
 
+#include "gpu/span_queue.h"
+
+enum { PENDING_CALLS = 1 << 19 };
+
 /* A thread's last two launches, while no wait has followed them. */
 typedef struct {
     LaunchTotalRow *last, *before;
@@ -9,13 +13,14 @@ struct LaunchTotals {
     ProfileBuilder *builder;
     GHashTable *by_stack; /* -> LaunchTotalRow */
     GArray *threads;      /* Unanswered, by row. */
+    SpanQueue *calls;     /* They start at twice their time, plus one for a wait: it follows its own call's launch. */
 };
 
 LaunchTotals *launch_totals_create(ProfileBuilder *builder)
 {
     LaunchTotals *totals = g_new(LaunchTotals, 1);
     *totals = (LaunchTotals){builder, g_hash_table_new_full(NULL, NULL, NULL, g_free),
-                             g_array_new(FALSE, TRUE, sizeof(Unanswered))};
+                             g_array_new(FALSE, TRUE, sizeof(Unanswered)), span_queue_create(PENDING_CALLS)};
     return totals;
 }
 
@@ -25,6 +30,7 @@ void launch_totals_destroy(LaunchTotals *totals)
         return;
     g_hash_table_unref(totals->by_stack);
     g_array_unref(totals->threads);
+    span_queue_destroy(totals->calls);
     g_free(totals);
 }
 
@@ -45,14 +51,14 @@ static Unanswered *launches_of(LaunchTotals *totals, ProfileId thread)
     return &g_array_index(totals->threads, Unanswered, thread);
 }
 
-void launch_totals_add_launch(LaunchTotals *totals, ProfileId thread, ProfileId stack)
+static void count_launch(LaunchTotals *totals, ProfileId thread, ProfileId stack)
 {
     Unanswered *launches = launches_of(totals, thread);
     *launches = (Unanswered){row_of(totals, stack), launches->last};
     launches->last->count++;
 }
 
-void launch_totals_add_wait(LaunchTotals *totals, ProfileId thread, ProfileId stack)
+static void count_wait(LaunchTotals *totals, ProfileId thread, ProfileId stack)
 {
     Unanswered *launches = launches_of(totals, thread);
     if (launches->last)
@@ -63,6 +69,29 @@ void launch_totals_add_wait(LaunchTotals *totals, ProfileId thread, ProfileId st
     *launches = (Unanswered){0};
 }
 
+static void count_calls(LaunchTotals *totals, size_t most)
+{
+    for (Span call; most-- > 0 && span_queue_take(totals->calls, UINT64_MAX, &call);)
+        (call.start_ns % 2 ? count_wait : count_launch)(totals, call.thread, call.stack);
+}
+
+static void add_call(LaunchTotals *totals, Span call)
+{
+    span_queue_add(totals->calls, call);
+    if (span_queue_is_full(totals->calls))
+        count_calls(totals, SPAN_QUEUE_BATCH);
+}
+
+void launch_totals_add_launch(LaunchTotals *totals, ProfileId thread, ProfileId stack, uint64_t time_ns)
+{
+    add_call(totals, (Span){.start_ns = 2 * time_ns, .thread = thread, .stack = stack});
+}
+
+void launch_totals_add_wait(LaunchTotals *totals, ProfileId thread, ProfileId stack, uint64_t start_ns)
+{
+    add_call(totals, (Span){.start_ns = 2 * start_ns + 1, .thread = thread, .stack = stack});
+}
+
 void launch_totals_add_idle(LaunchTotals *totals, ProfileId stack, uint64_t ns)
 {
     row_of(totals, stack)->idle_ns += ns;
@@ -70,6 +99,7 @@ void launch_totals_add_idle(LaunchTotals *totals, ProfileId stack, uint64_t ns)
 
 void launch_totals_finish(LaunchTotals *totals)
 {
+    count_calls(totals, SIZE_MAX);
     GHashTableIter iterator;
     gpointer stack, row;
     g_hash_table_iter_init(&iterator, totals->by_stack);

@@ -7,9 +7,9 @@ typedef struct LaunchTotals LaunchTotals;
 LaunchTotals *launch_totals_create(ProfileBuilder *builder);
 void launch_totals_destroy(LaunchTotals *totals);
 
-/* A thread's launches and waits come in the order in which it made them. A stack may be 0. */
-void launch_totals_add_launch(LaunchTotals *totals, ProfileId thread, ProfileId stack);
-void launch_totals_add_wait(LaunchTotals *totals, ProfileId thread, ProfileId stack);
+/* These may come late and out of order, by half a million calls. A stack may be 0. */
+void launch_totals_add_launch(LaunchTotals *totals, ProfileId thread, ProfileId stack, uint64_t time_ns);
+void launch_totals_add_wait(LaunchTotals *totals, ProfileId thread, ProfileId stack, uint64_t start_ns);
 
 void launch_totals_add_idle(LaunchTotals *totals, ProfileId stack, uint64_t ns);
 

@@ -49,7 +49,7 @@ void timeline_add_launch(Timeline *timeline, ProfileId process, ProfileId thread
     if (time_ns < timeline->window.start_ns)
         phases_note_head_start(timeline->phases, process);
     else if (time_ns <= timeline->window.end_ns)
-        launch_totals_add_launch(timeline->launches, thread, stack);
+        launch_totals_add_launch(timeline->launches, thread, stack, time_ns);
 }
 
 void timeline_begin_wait(Timeline *timeline, ProfileId thread, uint64_t start_ns)
@@ -59,7 +59,7 @@ void timeline_begin_wait(Timeline *timeline, ProfileId thread, uint64_t start_ns
 
 void timeline_end_wait(Timeline *timeline, const WaitRow *wait)
 {
-    launch_totals_add_wait(timeline->launches, wait->thread, wait->stack);
+    launch_totals_add_wait(timeline->launches, wait->thread, wait->stack, wait->start_ns);
     phases_end_wait(timeline->phases, wait->thread, wait->start_ns, wait->end_ns);
 }
 

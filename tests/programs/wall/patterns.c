@@ -98,6 +98,9 @@ static void sleep_by_turns(void)
 /* The launching thread waits, for the device and then for its worker. */
 static void delegate(void)
 {
+    /* Whatever overlaps a driver's first compilation is start-up. */
+    device_launch_lengthy(0, 0);
+    device_wait(0);
     for (int round = 0; round < count; round++) {
         pthread_t worker = start(assist, NULL);
         device_launch_lengthy(0, 10000);

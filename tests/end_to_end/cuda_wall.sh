@@ -1,0 +1,77 @@
+#!/usr/bin/env bash
+# The tests of wall.sh on the CUDA stand-in, and those of very many launches.
+# shellcheck disable=SC2016,SC2119 # Single quotes hold jq's variables.
+PATTERNS=$BUILD/tests/programs/patterns-cuda
+# shellcheck source=tests/end_to_end/wall.sh
+. "$(dirname "$0")/wall.sh"
+# shellcheck source=tests/end_to_end/standin.sh
+. "$(dirname "$0")/standin.sh"
+
+test_known_answer_program() {
+    run_cuda 0 -- "$PROGRAMS/alternating-cuda"
+    expect_known_answers
+    expect_wall '[.wall_time.idle_during[0, 1].name] == ["prepare", "tidy"], .wall_time.waited_for[0].name == "[gpu] spin",
+        near(idle_in("prepare"); row("prepare").self_seconds)'
+}
+
+test_devices_do_not_overlap_each_other() {
+    STANDIN_DEVICES=2 pattern -- launchers 8
+    expect_wall '[.wall_time.devices[].overlap_seconds] == [0, 0],
+        .wall_time.both_working_seconds + .wall_time.host_waiting_seconds < .summary.gpu_busy_seconds'
+}
+
+test_a_window_has_no_start_up() {
+    pattern --delay 0.5 --duration 0.4 -- alternate 25
+    expect_wall '.wall_time.start_up_seconds == 0, near(idle_in("prepare"); row("prepare").total_seconds)'
+}
+
+test_a_thinned_timeline_keeps_totals_exact_as_ids_wrap() {
+    STANDIN_FAULT=wrap-ids pattern --gpu=trace -- many 250000
+    expect_ledger_operations
+    expect_wall 'has_notice("timeline is thinned"), site("brief").launches == 250000,
+        (.wall_time.both_working_seconds + .wall_time.host_waiting_seconds - .summary.gpu_busy_seconds | fabs) < 1e-6'
+    [ "$(sqlite3 gpprof.out 'SELECT count(*) < 150000 FROM operation')" = 1 ] || fail "the timeline is not thinned"
+
+    local middle
+    middle=$(sqlite3 gpprof.out 'SELECT ((omitted.start_ns + omitted.end_ns) / 2 - run.start_ns) / 1e9
+        FROM omitted, run ORDER BY count DESC LIMIT 1')
+    report --to "$middle"
+    cp report.json before.json
+    report --from "$middle"
+    expect 'has_notice("counts are estimates"),
+        (row("[gpu] brief").calls + ($before[0] | row("[gpu] brief").calls) - 250000 | fabs) <= 2' --slurpfile before before.json
+}
+
+test_untimed_operations_are_left_out_with_a_warning() {
+    STANDIN_FAULT=bad-times pattern -- lockstep 1000
+    expect_wall '.summary.untimed_operations == 200, .wall_time.devices[0].operations == 800'
+    expect_match err 'less idle than shown'
+}
+
+# on_cue SIGNAL: sends that to gpprof, and waits while the program launches more than its ring holds.
+on_cue() {
+    gpprof --gpu=trace "$PATTERNS" on-cue 150000 >out 2>err &
+    job=$!
+    eventually test -s pid
+    read -r program profiler <pid
+    trap 'kill -KILL "$program" "$profiler" 2>/dev/null || true' EXIT
+    kill "-$1" "$profiler"
+    touch go
+    eventually grep -q launched out
+    eventually has_ended "$program"
+}
+
+test_a_stopped_gpprof_does_not_block_the_program_and_counts_its_losses() {
+    on_cue STOP
+    kill -CONT "$profiler"
+    expect_job_status 0
+    report
+    expect_wall '.summary.lost_gpu_records as $lost | row("[gpu] brief").calls | . < 150001, . + $lost >= 150001'
+    expect_match err 'less idle than shown'
+}
+
+test_a_killed_gpprof_does_not_block_the_program() {
+    on_cue KILL
+}
+
+run_tests "$@"
