@@ -94,7 +94,7 @@ static void charge_idle(WallTime *wall, const Profile *profile, FunctionTable *t
     g_hash_table_iter_init(&iterator, sampled->ns_by_id);
     while (g_hash_table_iter_next(&iterator, &id, &weight)) {
         const LocationRow *location = id ? profile_row(profile, TABLE_LOCATION, GPOINTER_TO_UINT(id)) : NULL;
-        charge(wall, wall->idle_during, code_place(profile, table, location, LABEL_UNKNOWN),
+        charge(wall, wall->idle_during, code_place(profile, table, location, "<system libraries>"),
                portions_take(&portions, (uintptr_t)weight));
     }
     if (portions.amount)
