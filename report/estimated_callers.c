@@ -150,11 +150,11 @@ static void share_out(Estimate *estimate, GArray *portions, GArray *calls)
     for (guint i = 0; i < portions->len; i++) {
         Portion *portion = &g_array_index(portions, Portion, i);
         /* Self time is always divided, since an arc shows it apart. */
-        uint64_t ns = portion->ns,
-                 least_ns = g_array_index(estimate->links, Link, portion->link).inner ? estimate->finest_ns : 1;
+        uint64_t ns = portion->ns;
+        uint64_t least_ns = g_array_index(estimate->links, Link, portion->link).inner ? estimate->finest_ns : 0;
         for (guint j = 0; j < calls->len; j++) {
             uint64_t piece_ns = share_of(ns, g_array_index(calls, Call, j).calls, all_calls);
-            if (piece_ns < least_ns)
+            if (!piece_ns || MIN(piece_ns, portion->ns - piece_ns) < least_ns)
                 break;
             pass_on(estimate, portion, &g_array_index(calls, Call, j), piece_ns);
         }

@@ -125,11 +125,11 @@ test_closed_pipe_ends_the_report_quietly() {
     make_known_profile
     edited_copy long "UPDATE function SET name = printf('%.60000c', 'x') || id"
     for signal in - ''; do
-        for options in -b --top-down --format={json,folded}; do
+        for option in -b --top-down --format={json,folded}; do
             (
                 # shellcheck disable=SC2064 # It is the default action, or none.
                 trap "$signal" PIPE
-                gpprof report $options long 2>>err | head -c 1 >out || true
+                gpprof report "$option" long 2>>err | head -c 1 >out || true
             )
             [ -s out ]
         done
