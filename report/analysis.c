@@ -21,6 +21,7 @@ Analysis *analysis_create(Sides sides)
     analysis->shared_code = task_detail_create();
     analysis->details = g_ptr_array_new_with_free_func((GDestroyNotify)task_detail_destroy);
     analysis->migrations = migrations_create();
+    analysis->advice = advice_create();
     analysis->by_self = g_ptr_array_new();
     g_ptr_array_add(analysis->details, analysis->shared_code);
     return analysis;
@@ -42,6 +43,7 @@ void analysis_destroy(Analysis *analysis)
     call_counts_destroy(analysis->counts);
     g_ptr_array_unref(analysis->details);
     migrations_destroy(analysis->migrations);
+    advice_destroy(analysis->advice);
     g_ptr_array_unref(analysis->by_self);
     g_clear_pointer(&analysis->blocked_calls, g_ptr_array_unref);
     g_free(analysis);
@@ -50,6 +52,12 @@ void analysis_destroy(Analysis *analysis)
 bool analysis_needs_timeline(const Analysis *analysis)
 {
     return filter_has_range(analysis->filter) && analysis->sides != SIDES_HOST;
+}
+
+/* Advice is of whole runs, and rests on the rows of all their GPU work. */
+static bool gives_advice(const Analysis *analysis)
+{
+    return analysis->sides != SIDES_HOST && !filter_is_active(analysis->filter);
 }
 
 void analysis_add(Analysis *analysis, Profile *profile)
@@ -74,6 +82,8 @@ void analysis_add(Analysis *analysis, Profile *profile)
         analysis->watcher.tallied(analysis->watcher.data, &tally);
     ranks_end_profile(analysis->ranks);
     wall_time_add(analysis->wall_time, profile, analysis->table, tally.folder);
+    if (gives_advice(analysis))
+        advice_add(analysis->advice, profile, analysis->table, tally.folder);
     PROFILE_FOR_EACH (CallTotalRow, row, profile, TABLE_CALL_TOTAL)
         if (tally.kept_processes[row->process])
             summary_add_api_call(summary, row);
@@ -125,5 +135,7 @@ void analysis_finish(Analysis *analysis)
     ranks_finish(analysis->ranks, &analysis->summary);
     summary_finish(&analysis->summary);
     wall_time_finish(analysis->wall_time, &analysis->summary);
+    if (gives_advice(analysis))
+        advice_finish(analysis->advice, &analysis->summary, analysis->wall_time);
     caveats_add(analysis);
 }

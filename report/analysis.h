@@ -1,5 +1,6 @@
 /* Everything that the writers show, summed over one or more profiles. It keeps no pointer into them. */
 #pragma once
+#include "report/advice/advice.h"
 #include "report/blocked_calls.h"
 #include "report/call_counts.h"
 #include "report/filter.h"
@@ -42,6 +43,7 @@ typedef struct {
     TaskDetail *shared_code;
     GPtrArray *details;
     Migrations *migrations;
+    Advice *advice;
     double squared_weights; /* Summed over the samples that are shown. */
     uint64_t shown_samples; /* Of CPU time. */
     uint64_t shown_unsampled_ns;

@@ -76,6 +76,7 @@ void write_json(const Analysis *analysis, FILE *out)
         json_object_set_new(root, "groups", groups_json(&report));
     if (analysis->summary.concurrent)
         json_object_set_new(root, "ranks", ranks_json(analysis->ranks));
+    json_add_advice(root, analysis->advice);
     json_add_gpu_tables(root, analysis);
     json_dumpf(root, out, JSON_INDENT(1) | JSON_REAL_PRECISION(15));
     fputc('\n', out);

@@ -67,6 +67,7 @@ static void write_page(Page page)
         write_groups(&page);
         return;
     }
+    write_advice(&page);
     write_wall_time(&page);
     write_flat_profile(&page);
     if (page.analysis->summary.concurrent && !page.brief)

@@ -1,0 +1,74 @@
+/* The advice, as a section of the text report and as a key of the JSON one. */
+#include "report/json.h"
+#include "report/text.h"
+
+enum { BRIEF_FINDINGS = 3 };
+
+/* The line, or else the function unless the title names it already. */
+static char *describe_place(const Finding *finding)
+{
+    const CodePlace *place = &finding->place;
+    if (place->file)
+        return g_strdup_printf(", at %s:%u", basename(place->file), place->line);
+    if (place->function && !strstr(finding->title, place->function->name))
+        return g_strdup_printf(", from %s", place->function->name);
+    return g_strdup("");
+}
+
+/* It is said once, on the later finding. */
+static void write_overlaps(const Page *page, const Finding *finding, guint index)
+{
+    const char *before = "   Its seconds overlap those of ";
+    unsigned earlier = finding->overlaps & ((1U << index) - 1);
+    for (guint i = 0; i < index; i++) {
+        if (earlier & 1U << i) {
+            fprintf(page->out, "%s%u", before, i + 1);
+            before = " and ";
+        }
+    }
+    fputs(earlier ? ".\n" : "", page->out);
+}
+
+static void write_finding(const Page *page, const Finding *finding, guint index)
+{
+    g_autofree char *place = describe_place(finding);
+    g_autofree char *title = g_strconcat(finding->title, finding->place.file ? "" : place, NULL);
+    int used = fprintf(page->out, "%u. %.2f s, %.0f%%: ", index + 1, finding->ns / 1e9,
+                       percent(finding->ns, page->analysis->advice->wall_ns));
+    page_end_line(page, used, title, finding->place.file ? place : "");
+    fprintf(page->out, "   %s\n   %s\n", finding->evidence, finding->remedy);
+    write_overlaps(page, finding, index);
+}
+
+void write_advice(const Page *page)
+{
+    const GPtrArray *findings = page->analysis->advice->findings;
+    if (!findings || findings->len == 0)
+        return;
+    guint shown = page->brief ? MIN(findings->len, BRIEF_FINDINGS) : findings->len;
+    fputs("\nAdvice, by the wall time that each could save at best:\n", page->out);
+    for (guint i = 0; i < shown; i++)
+        write_finding(page, findings->pdata[i], i);
+    if (shown < findings->len)
+        fprintf(page->out, "(%u more in gpprof report)\n", findings->len - shown);
+}
+
+static json_t *finding_json(const void *item)
+{
+    const Finding *finding = item;
+    const CodePlace *place = &finding->place;
+    json_t *overlaps = json_array();
+    for (unsigned i = 0; finding->overlaps >> i; i++)
+        if (finding->overlaps & 1U << i)
+            json_array_append_new(overlaps, json_integer(i));
+    return json_pack("{ss so ss ss ss so so so so}", "kind", finding->kind, "seconds", seconds(finding->ns), "title",
+                     finding->title, "evidence", finding->evidence, "remedy", finding->remedy, "function",
+                     text_or_null(place->function ? place->function->name : NULL), "file", text_or_null(place->file),
+                     "line", count_or_null(place->line), "overlaps", overlaps);
+}
+
+void json_add_advice(json_t *root, const Advice *advice)
+{
+    if (advice->findings)
+        json_object_set_new(root, "advice", array_of(advice->findings, finding_json));
+}
