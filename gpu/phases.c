@@ -29,6 +29,7 @@ struct Phases {
     GHashTable *open_waits; /* thread -> start */
     GArray *beginnings;     /* By process. */
     uint64_t latest_start_ns;
+    TimeWindow window;
 
     /* The walk: */
     uint64_t now_ns;
@@ -50,6 +51,7 @@ Phases *phases_create(ProfileBuilder *builder, LaunchTotals *launches)
         .set_ups.pending = span_queue_create(PENDING_SET_UPS),
         .open_waits = g_hash_table_new(NULL, NULL),
         .beginnings = g_array_new(FALSE, TRUE, sizeof(Beginning)),
+        .window = {0, NEVER},
         .running = g_array_new(FALSE, FALSE, sizeof(Span)),
     };
     return phases;
@@ -204,7 +206,8 @@ static void walk(Phases *phases, uint64_t to_ns, TimeWindow counted)
 /* Wild times may lie in the future, and must not make the sums impossibly large. */
 static void walk_while_running(Phases *phases, uint64_t to_ns)
 {
-    walk(phases, to_ns, (TimeWindow){profile_builder_run(phases->builder)->start_ns, channel_now_ns()});
+    uint64_t start_ns = profile_builder_run(phases->builder)->start_ns, now_ns = channel_now_ns();
+    walk(phases, to_ns, (TimeWindow){MAX(start_ns, phases->window.start_ns), MIN(now_ns, phases->window.end_ns)});
 }
 
 static void enqueue(Phases *phases, SpanQueue *queue, Span span)
@@ -228,6 +231,11 @@ void phases_add_operation(Phases *phases, ProfileId process, const OperationRow 
     enqueue(phases, phases->operations,
             (Span){operation->start_ns, operation->end_ns, operation->task, operation->thread, operation->stack,
                    overlap_count(phases->overlap, process, operation->device, operation->stream)});
+}
+
+void phases_set_window(Phases *phases, TimeWindow window)
+{
+    phases->window = window;
 }
 
 void phases_note_head_start(Phases *phases, ProfileId process)

@@ -19,6 +19,9 @@ void phases_add_operation(Phases *phases, ProfileId process, const OperationRow 
 void phases_add_set_up(Phases *phases, uint64_t start_ns, uint64_t end_ns);
 void phases_add_sample(Phases *phases, uint64_t time_ns);
 
+/* For a window that the run's row does not show yet. It may move later, until it has opened. */
+void phases_set_window(Phases *phases, TimeWindow window);
+
 /* The process was at work before the run's start, so none of the run is before its first kernel. */
 void phases_note_head_start(Phases *phases, ProfileId process);
 

@@ -42,6 +42,7 @@ void timeline_destroy(Timeline *timeline)
 void timeline_set_window(Timeline *timeline, TimeWindow window)
 {
     timeline->window = window;
+    phases_set_window(timeline->phases, window);
 }
 
 void timeline_add_launch(Timeline *timeline, ProfileId process, ProfileId thread, ProfileId stack, uint64_t time_ns)

@@ -25,6 +25,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     if (!record_log_replay("input.records", gpu_join_handler(join), NULL))
         return 0;
     gpu_join_settle(join);
+    profile_builder_run(recording->builder)->end_ns = channel_now_ns();
+    gpu_join_finish(join);
 
     g_autoptr(GError) error = NULL;
     g_autoptr(Profile) profile = recording_finish(recording, &error) ? profile_read("profile", &error) : NULL;

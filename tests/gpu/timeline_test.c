@@ -129,6 +129,20 @@ Test(timeline, a_window_that_opens_late_has_no_start_up)
     cr_expect_eq(launches_from(7).count, 1);
 }
 
+Test(timeline, a_long_warm_up_before_the_programs_own_window_is_not_counted)
+{
+    enum { OPENS = START + PHASES_PENDING + 100000 };
+    timeline_set_window(timeline, (TimeWindow){UINT64_MAX, UINT64_MAX});
+    for (uint64_t time = START; time < OPENS; time++)
+        add_wait(FIRST, 0, time, time + 1);
+    timeline_set_window(timeline, (TimeWindow){OPENS, UINT64_MAX});
+    KERNEL(OPENS, OPENS + 100);
+    profile_builder_run(builder)->start_ns = OPENS;
+    finish(OPENS + 100);
+    cr_expect_eq(profile_count(profile, TABLE_PHASE_TOTAL), 1);
+    cr_expect_eq(time_in(PHASE_BUSY, 0), 100);
+}
+
 Test(timeline, an_idle_phase_names_the_thread_that_launches_next_and_is_kept_for_its_sample)
 {
     KERNEL(1000, 2000, .thread = FIRST);
