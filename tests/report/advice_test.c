@@ -171,6 +171,48 @@ Test(advice, a_short_run_that_is_mostly_start_up_is_healthy)
     EXPECT_ADVICE("");
 }
 
+static void make_preparation(double seconds, const char *frames)
+{
+    pass(PHASE_BEFORE_KERNELS, seconds, frames);
+    awaited((MadeWork){"k", .shape = FULL, .count = 10, .each_ns = 50 * MS});
+}
+
+Test(advice, work_before_the_first_kernel_must_be_long_and_the_programs)
+{
+    make_preparation(2, "main;read_mesh");
+    EXPECT_ADVICE("idle_gpu 2.00");
+    EXPECT_IN(text, "start the GPU on the first data");
+    begin();
+    make_preparation(0.5, "main;fill");
+    EXPECT_ADVICE("");
+    begin();
+    make_preparation(3, "_PyEval_EvalFrameDefault@python3.11");
+    EXPECT_ADVICE("");
+}
+
+static void make_alternation(const char *rank)
+{
+    profile_builder_run(made_builder())->rank = rank;
+    awaited((MadeWork){"k", .shape = FULL, .count = 10, .each_ns = 100 * MS});
+    pass(PHASE_IDLE, 1, "main;think");
+}
+
+Test(advice, a_gap_that_may_hold_unseen_work_is_not_idle)
+{
+    make_alternation(NULL);
+    EXPECT_ADVICE("idle_gpu 1.00");
+    begin();
+    make_alternation(NULL);
+    profile_builder_run(made_builder())->lost_gpu_records = 5;
+    EXPECT_ADVICE("");
+    begin();
+    make_alternation("0");
+    made_add_to(analysis);
+    begin_profile();
+    make_alternation("1");
+    EXPECT_ADVICE("");
+}
+
 static void make_copies(ShapeRow memory, uint64_t count)
 {
     awaited((MadeWork){"k", .shape = FULL, .count = 10, .each_ns = 100 * MS});
@@ -272,6 +314,11 @@ Test(advice, a_memory_stall_with_few_warps_blames_what_limits_them)
     stall(awaited(work).task, "long_scoreboard", 90, 1);
     EXPECT_ADVICE("stall 0.90");
     EXPECT_IN(text, "waiting for global memory, with 12% occupancy.\n Use less shared memory");
+    begin();
+    ProfileId task = awaited(work).task;
+    stall(task, "long_scoreboard", 90, 1);
+    made_stall(task, 13, "", "gmma", 20);
+    EXPECT_ADVICE("");
 }
 
 /* Its 25.6 million threads take 0.2 ms, in which the device could move 23 bytes for each. */
