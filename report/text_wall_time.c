@@ -113,7 +113,7 @@ static void write_heading(const Page *page, const WallTime *wall)
     if (wall->profiles < summary->profiles)
         fprintf(page->out, ", in %u of the %u profiles", wall->profiles, summary->profiles);
     if (summary->concurrent)
-        fputs(", for the mean rank", page->out);
+        fputs(", by the ranks' mean shares", page->out);
     if (filter_is_active(page->analysis->filter))
         fputs(" (the whole run, with no filter)", page->out);
     fputs(":\n", page->out);
