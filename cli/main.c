@@ -20,6 +20,7 @@ void print_help(void)
           "                          in FILE, %r is the MPI rank, %p the pid and %h the host\n"
           "  -F, --frequency HZ      host samples per second of CPU time (997)\n"
           "      --wall              add the time that threads spend blocked\n"
+          "      --count FUNCTION    count its calls exactly; -pg programs get all counted\n"
           "      --pid PID           attach to a running process, in place of PROGRAM (host only)\n"
           "      --delay SECONDS     leave out the start\n"
           "      --duration SECONDS  record for this long; the program runs on\n"

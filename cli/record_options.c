@@ -8,7 +8,21 @@
 
 enum { MAX_FREQUENCY_HZ = 100000, MIN_GPU_PERIOD = 5, MAX_GPU_PERIOD = 31 };
 
-enum { GPU = 256, GPU_PERIOD, GPU_DRAIN, CUPTI, GPU_RECORDS, SAMPLER, WALL, PID, DELAY, DURATION, FROM_START };
+enum {
+    GPU = 256,
+    GPU_PERIOD,
+    GPU_DRAIN,
+    CUPTI,
+    GPU_RECORDS,
+    SAMPLER,
+    WALL,
+    PID,
+    DELAY,
+    DURATION,
+    FROM_START,
+    COUNT,
+    HOOKS
+};
 
 bool option_parse_number(const char *what, const char *text, unsigned least, unsigned most, unsigned *number)
 {
@@ -43,6 +57,19 @@ static bool check_choice(const char *option, const char *text, const char *choic
     return known;
 }
 
+static bool add_counted(char **counted, char *name)
+{
+    guint length = g_strv_length(counted);
+    if (!*name || length == MAX_COUNTED) {
+        message(*name ? "--count is given too often: there are only 4 hardware breakpoints"
+                      : "--count needs the name of a function");
+        return false;
+    }
+    if (!g_strv_contains((const char *const *)counted, name))
+        counted[length] = name;
+    return true;
+}
+
 static bool take_option(int option, char **argv, RecordOptions *options)
 {
     unsigned period;
@@ -62,6 +89,11 @@ static bool take_option(int option, char **argv, RecordOptions *options)
     case WALL:
         options->wall = true;
         return true;
+    case COUNT:
+        return add_counted(options->counted, optarg);
+    case HOOKS:
+        options->hooks = optarg;
+        return check_choice("--hooks", optarg, "auto, on, off");
     case PID:
         return option_parse_number("--pid", optarg, 1, INT_MAX, &options->pid);
     case DELAY:
@@ -109,6 +141,8 @@ bool record_options_parse(int argc, char **argv, RecordOptions *options)
                                           {"frequency", required_argument, NULL, 'F'},
                                           {"sampler", required_argument, NULL, SAMPLER},
                                           {"wall", no_argument, NULL, WALL},
+                                          {"count", required_argument, NULL, COUNT},
+                                          {"hooks", required_argument, NULL, HOOKS},
                                           {"pid", required_argument, NULL, PID},
                                           {"delay", required_argument, NULL, DELAY},
                                           {"duration", required_argument, NULL, DURATION},
@@ -121,7 +155,7 @@ bool record_options_parse(int argc, char **argv, RecordOptions *options)
                                           {"help", no_argument, NULL, 'h'},
                                           {"version", no_argument, NULL, 'V'},
                                           {0}};
-    *options = (RecordOptions){.gpu_mode = "auto"};
+    *options = (RecordOptions){.gpu_mode = "auto", .hooks = "auto"};
     /* "+": options after the program's name are the program's. */
     for (int option; (option = getopt_long(argc, argv, "+:o:F:hV", known, NULL)) != -1;)
         if (!take_option(option, argv, options))
@@ -136,6 +170,8 @@ bool record_options_parse(int argc, char **argv, RecordOptions *options)
         message("no program to run (see gpprof --help)");
     else if (options->program && options->pid)
         message("give --pid or a program to run, not both");
+    else if (options->pid && g_str_equal(options->hooks, "on"))
+        message("--hooks=on needs gpprof to start the program; with --pid, use --count FUNCTION");
     else if (options->pid && wants_gpu)
         message("--pid profiles the host only, so it takes no GPU options; for the GPU, let gpprof start the program");
     else if (options->program_sets_window &&

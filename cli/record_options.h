@@ -2,6 +2,8 @@
 #pragma once
 #include "sampler/sampler.h"
 
+enum { MAX_COUNTED = 64 };
+
 typedef struct {
     char **program; /* NULL with a `pid`. */
     unsigned pid;
@@ -10,6 +12,8 @@ typedef struct {
     SamplerKind sampler;
     unsigned frequency_hz; /* 0 unless given. */
     const char *gpu_mode, *gpu_period, *gpu_drain, *cupti, *gpu_records;
+    const char *hooks;
+    char *counted[MAX_COUNTED + 1]; /* Ended by NULL. */
     bool wall, program_sets_window, help, version;
 } RecordOptions;
 

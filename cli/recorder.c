@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "cli/agent_injection.h"
+#include "cli/call_counting.h"
 #include "cli/message.h"
 #include "cli/own_process.h"
 #include "cli/run_facts.h"
@@ -20,6 +21,7 @@ typedef struct {
     GpuJoin *join;
     Receiver *receiver;
     Sampler *sampler;
+    CallCounting *counting;
 
     pid_t pid;
     Program *program; /* One of these two. */
@@ -35,6 +37,7 @@ typedef struct {
 static void recorder_clear(Recorder *recorder)
 {
     sampler_destroy(recorder->sampler);
+    call_counting_destroy(recorder->counting);
     receiver_destroy(recorder->receiver);
     gpu_join_destroy(recorder->join);
     program_destroy(recorder->program);
@@ -56,6 +59,7 @@ static bool start_sampler(Recorder *recorder, const RecordOptions *options, GErr
     recorder->sampler = sampler_create(options->sampler, target, output, error);
     if (recorder->sampler && options->wall)
         sampler_add_blocked_time(recorder->sampler);
+    call_counting_watch(recorder->counting, recorder->sampler);
     return recorder->sampler != NULL;
 }
 
@@ -74,6 +78,8 @@ static void set_window(Recorder *recorder, const RecordOptions *options)
     uint64_t start_ns = channel_now_ns() + options->delay_ns;
     recorder->window = (TimeWindow){start_ns, options->duration_ns ? start_ns + options->duration_ns : UINT64_MAX};
     recorder->window_is_open = !options->delay_ns && recorder->program;
+    if (recorder->window_is_open)
+        call_counting_start(recorder->counting);
     run_of(recorder)->start_ns = run_of(recorder)->end_ns = start_ns;
     if (options->program_sets_window) {
         recorder->program_sets_window = true;
@@ -93,6 +99,7 @@ static bool launch(Recorder *recorder, const RecordOptions *options, GError **er
     run_facts_record(recording->builder, options->program, NULL);
     g_auto(GStrv) environment =
         agent_injection_prepare(options, recording->builder, recorder->join, &recorder->receiver);
+    environment = call_counting_prepare(recorder->counting, environment);
     recorder->program = program_create(options->program, environment, error);
     if (!recorder->program)
         return false;
@@ -105,7 +112,11 @@ static bool launch(Recorder *recorder, const RecordOptions *options, GError **er
     set_window(recorder, options);
     thread_table_name(recording->threads, recorder->pid, recorder->pid, basename(options->program[0]),
                       channel_now_ns());
-    return program_start(recorder->program, error);
+    call_counting_before_exec(recorder->counting, recorder->pid);
+    if (!program_start(recorder->program, error))
+        return false;
+    call_counting_after_exec(recorder->counting);
+    return true;
 }
 
 static bool attach(Recorder *recorder, const RecordOptions *options, GError **error)
@@ -123,6 +134,8 @@ static bool attach(Recorder *recorder, const RecordOptions *options, GError **er
         g_prefix_error(error, "cannot attach to %d: ", options->pid);
         return false;
     }
+    if (!call_counting_attach(recorder->counting, recorder->pid, error))
+        return false;
     profile_builder_notice(builder,
                            "Attached to process %d, so only the host is profiled; GPU work is seen in "
                            "programs that gpprof starts.",
@@ -143,6 +156,7 @@ static uint64_t collect(Recorder *recorder)
         take_programs_window(recorder);
     if (recorder->sampler)
         sampler_collect(recorder->sampler, MIN(now_ns, recorder->window.end_ns));
+    call_counting_collect(recorder->counting);
     gpu_join_forget_waits(recorder->join, now_ns);
     return now_ns;
 }
@@ -162,7 +176,7 @@ static void wait_until(Recorder *recorder, uint64_t due_ns)
     if (recorder->sampler)
         due_ns = MIN(due_ns, sampler_due_ns(recorder->sampler));
     int timeout_ms = (CLAMP(due_ns, now_ns, now_ns + POLL_NS) - now_ns + 999999) / 1000000;
-    int fd = recorder->sampler ? sampler_fd(recorder->sampler) : -1;
+    int fd = call_counting_fd(recorder->counting);
     recorder->ended = recorder->program ? program_wait(recorder->program, fd, timeout_ms, &recorder->end)
                                         : attached_program_wait(recorder->attached, fd, timeout_ms);
 }
@@ -181,6 +195,7 @@ static uint64_t follow_program(Recorder *recorder)
             return CLAMP(now_ns, window.start_ns, window.end_ns);
         if (!recorder->window_is_open && now_ns >= window.start_ns) {
             recorder->window_is_open = true;
+            call_counting_start(recorder->counting);
             recorder->cpu_before = running_tree_cpu_time(recorder->pid);
         }
         if (now_ns < MAX(next_save_ns, window.start_ns + FIRST_SAVE_NS))
@@ -190,6 +205,7 @@ static uint64_t follow_program(Recorder *recorder)
         if (recorder->attached)
             record_cpu_time(recorder, running_tree_cpu_time(recorder->pid));
         gpu_join_settle(recorder->join);
+        call_counting_save(recorder->counting);
         recording_save(recorder->recording);
     }
 }
@@ -211,6 +227,7 @@ static void record_ending(Recorder *recorder, const RecordOptions *options, uint
 {
     ProfileBuilder *builder = recorder->recording->builder;
     bool has_exited = recorder->program && recorder->ended;
+    call_counting_finish(recorder->counting);
     if (recorder->window_is_open)
         record_cpu_time(recorder, has_exited ? (CpuTime){recorder->end.user_ns, recorder->end.system_ns}
                                              : running_tree_cpu_time(recorder->pid));
@@ -247,6 +264,9 @@ bool recorder_run(const RecordOptions *options, Recording *recording, int *wait_
     g_auto(Recorder) recorder = {.recording = recording};
     recorder.join = gpu_join_create((GpuJoinOutput){recording->builder, recording->threads, recording->binaries,
                                                     recording->namer, options->gpu_records});
+    recorder.counting = call_counting_create(
+        options,
+        (SamplerOutput){.builder = recording->builder, .threads = recording->threads, .binaries = recording->binaries});
     if (options->pid ? !attach(&recorder, options, error) : !launch(&recorder, options, error))
         return false;
     record_ending(&recorder, options, follow_program(&recorder));

@@ -95,6 +95,7 @@ static void name_rows(Recording *recording)
     g_mutex_unlock(&saver->lock);
 
     g_autoptr(Profile) names = namer_name_batch(recording->namer, batch);
+    namer_flag_inlined_callees(recording->namer, batch);
     bool condensed = backlog_add(saver->unwritten, names);
     condensed |= backlog_add(saver->unwritten, batch);
     g_mutex_lock(&saver->lock);

@@ -72,6 +72,7 @@ static void write_page(Page page)
     write_flat_profile(&page);
     if (page.analysis->summary.concurrent && !page.brief)
         write_rank_table(&page);
+    write_counted_calls(&page);
     write_blocked_calls(&page);
     write_call_graph(&page);
     write_stalls(&page);

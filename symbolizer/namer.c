@@ -31,6 +31,7 @@ struct Namer {
     GHashTable *nameless_jit_frames; /* frame -> its own function row */
     unsigned batch_number;
     GArray *chain, *cubin_chain;
+    GArray *frames; /* All so far, by id from 1. */
 };
 
 static void module_destroy(gpointer data)
@@ -54,6 +55,7 @@ Namer *namer_create(void)
     namer->builder = profile_builder_create();
     namer->chain = g_array_new(FALSE, TRUE, sizeof(CodeLocation));
     namer->cubin_chain = g_array_new(FALSE, TRUE, sizeof(CubinLocation));
+    namer->frames = g_array_new(FALSE, TRUE, sizeof(FrameRow));
     return namer;
 }
 
@@ -68,6 +70,7 @@ void namer_destroy(Namer *namer)
     profile_builder_destroy(namer->builder);
     g_array_unref(namer->chain);
     g_array_unref(namer->cubin_chain);
+    g_array_unref(namer->frames);
     g_mutex_clear(&namer->lock);
     g_free(namer);
 }
@@ -256,6 +259,18 @@ static void name_frame(Namer *namer, const FrameRow *frame)
         return;
     g_autofree char *name = g_strdup_printf(module->row.kind == MODULE_LABEL ? "%s" : "<%s>", module->row.name);
     add_location(namer, frame, &(CodeLocation){.name = name});
+}
+
+void namer_flag_inlined_callees(Namer *namer, Profile *batch)
+{
+    g_array_append_vals(namer->frames, batch->tables[TABLE_FRAME]->data, profile_count(batch, TABLE_FRAME));
+    for (ProfileId position = 1; position <= profile_count(batch, TABLE_CALL_COUNT); position++) {
+        CallCountRow *row = profile_row(batch, TABLE_CALL_COUNT, position);
+        const FrameRow *callee = &g_array_index(namer->frames, FrameRow, row->callee - 1);
+        ElfNames *elf = module_of(namer, callee->module)->elf;
+        if (row->method != COUNTED_BY_INSTRUMENTING && elf && elf_names_is_also_inlined(elf, callee->address))
+            row->flags |= COUNT_LACKS_INLINED;
+    }
 }
 
 Profile *namer_name_batch(Namer *namer, const Profile *batch)

@@ -26,5 +26,8 @@ void namer_add_jit_name(Namer *namer, ProfileId frame, const char *name);
 /* Batches must come in order. Returns a batch of the rows that name its frames, which must not outlive the namer. */
 Profile *namer_name_batch(Namer *namer, const Profile *batch);
 
+/* After each batch has been named: flags its call counts of functions that have inlined copies, which go uncounted. */
+void namer_flag_inlined_callees(Namer *namer, Profile *batch);
+
 /* Lines for the user about modules that could not be named, since the last call. From any thread. */
 GPtrArray *namer_take_warnings(Namer *namer);

@@ -248,6 +248,24 @@ const char *elf_names_symbol(ElfNames *names, uint64_t address)
     return symbol ? symbol->name : NULL;
 }
 
+typedef struct {
+    ElfNames *names;
+    uint64_t address;
+    bool is_inlined;
+} InliningQuestion;
+
+static void inlining_answer(void *context)
+{
+    InliningQuestion *question = context;
+    question->is_inlined = inline_chains_is_also_inlined(question->names->chains, question->address);
+}
+
+bool elf_names_is_also_inlined(ElfNames *names, uint64_t address)
+{
+    InliningQuestion question = {names, address, false};
+    return names->chains && guarded(names, inlining_answer, &question) && question.is_inlined;
+}
+
 const char *elf_names_damage(const ElfNames *names)
 {
     return names->damage.phrase;

@@ -1,6 +1,7 @@
 /* Names, lines and inline chains for the addresses of one executable or shared library. Not thread-safe. */
 #pragma once
 #include <glib.h>
+#include <stdbool.h>
 #include <stdint.h>
 
 #include "symbolizer/code_location.h"
@@ -23,6 +24,9 @@ void elf_names_describe(ElfNames *names, uint64_t address, GArray *chain);
 
 /* The symbol that covers `address`, as it is, clone suffixes and all; NULL if there is none. Borrowed. */
 const char *elf_names_symbol(ElfNames *names, uint64_t address);
+
+/* Of an address that has been described: whether its function is known to have inlined copies too. */
+bool elf_names_is_also_inlined(ElfNames *names, uint64_t address);
 
 /* What could not be read so far, as a phrase such as "its .debug_info is damaged"; NULL if nothing. */
 const char *elf_names_damage(const ElfNames *names);

@@ -4,7 +4,7 @@
 #include "symbolizer/elf/debug_files.h"
 #include "symbolizer/elf/debug_sections.h"
 #include "symbolizer/elf/die_names.h"
-#include "symbolizer/elf/source_functions.h"
+#include "symbolizer/elf/inlined_functions.h"
 
 struct InlineChains {
     Damage *damage;
@@ -14,7 +14,9 @@ struct InlineChains {
     CodeScopes *scopes;
     SourcePaths *paths;
     SourceFunctions *functions;
-    GArray *dies; /* Scratch space. */
+    uint64_t code_start;
+    InlinedFunctions *inlined; /* Once needed. */
+    GArray *dies;              /* Scratch space. */
 };
 
 typedef struct {
@@ -38,7 +40,8 @@ InlineChains *inline_chains_open(const ObjectFile *binary, ObjectFile *file, con
     if (chains->shared_file && (chains->shared_dwarf = debug_sections_open(chains->shared_file, damage)))
         dwarf_setalt(dwarf, chains->shared_dwarf);
     chains->split_units = split_units_create(binary, file, damage);
-    chains->scopes = code_scopes_create(dwarf, object_file_code_start(file), chains->split_units, damage);
+    chains->code_start = object_file_code_start(file);
+    chains->scopes = code_scopes_create(dwarf, chains->code_start, chains->split_units, damage);
     chains->paths = source_paths_create(damage);
     chains->functions = source_functions_create(symbols, chains->paths, damage);
     chains->dies = g_array_new(FALSE, FALSE, sizeof(Dwarf_Die));
@@ -50,6 +53,7 @@ void inline_chains_destroy(InlineChains *chains)
     if (!chains)
         return;
     g_array_unref(chains->dies);
+    inlined_functions_destroy(chains->inlined);
     source_functions_destroy(chains->functions);
     source_paths_destroy(chains->paths);
     code_scopes_destroy(chains->scopes);
@@ -88,16 +92,6 @@ static CodeLocation location_make(const CodeLocation *function, Position positio
     return location;
 }
 
-/* gcc splits a function and may inline the piece back, as a call from the function's heading. It is no recursion. */
-static bool call_is_rejoined_part(const CodeLocation *callee, const CodeLocation *caller, Dwarf_Die *call)
-{
-    if (callee != caller)
-        return false;
-    Dwarf_Word line = die_number(call, DW_AT_call_line);
-    return line == 0 || (line == callee->function_line &&
-                         die_number(call, DW_AT_call_column) == die_number(call, DW_AT_decl_column));
-}
-
 CodeLocation inline_chains_describe(InlineChains *chains, uint64_t address, GArray *inlined)
 {
     g_array_set_size(chains->dies, 0);
@@ -124,7 +118,7 @@ CodeLocation inline_chains_describe(InlineChains *chains, uint64_t address, GArr
         const CodeLocation *callee = source_functions_identify(chains->functions, *call, language);
         const CodeLocation *caller = source_functions_identify(chains->functions, dies[depth - 2], language);
         /* A region is inlined only into its own function, or into the wrapper that clang gives it. */
-        if (callee && (call_is_rejoined_part(callee, caller, call) || die_name_is_region(call)))
+        if (callee && (inlined_call_is_rejoined_part(callee, caller, call) || die_name_is_region(call)))
             continue;
         if (callee) {
             CodeLocation location = location_make(callee, position, &in_unit);
@@ -134,6 +128,19 @@ CodeLocation inline_chains_describe(InlineChains *chains, uint64_t address, GArr
                               die_number(call, DW_AT_call_line)};
     }
     return location_make(outer, position, &in_unit);
+}
+
+bool inline_chains_is_also_inlined(InlineChains *chains, uint64_t address)
+{
+    g_array_set_size(chains->dies, 0);
+    const CodeUnit *unit = code_scopes_find(chains->scopes, address, chains->dies);
+    if (chains->dies->len == 0)
+        return false;
+    if (!chains->inlined)
+        chains->inlined = inlined_functions_read(chains->dwarf, chains->code_start, chains->split_units,
+                                                 chains->functions, chains->damage);
+    Dwarf_Die entries = unit->entries;
+    return inlined_functions_have(chains->inlined, g_array_index(chains->dies, Dwarf_Die, 0), dwarf_srclang(&entries));
 }
 
 GArray *inline_chains_find_line(InlineChains *chains, const FunctionSymbol *symbol, uint32_t line)

@@ -16,5 +16,8 @@ void inline_chains_destroy(InlineChains *chains);
  * the function that holds them. Only the latter may lack a name. Strings live as long as `chains`. */
 CodeLocation inline_chains_describe(InlineChains *chains, uint64_t address, GArray *inlined);
 
+/* Whether the function whose code is at `address` has inlined copies too. The first call reads every unit. */
+bool inline_chains_is_also_inlined(InlineChains *chains, uint64_t address);
+
 /* The addresses in `symbol` at which code from `line` of any file starts. The caller frees them. */
 GArray *inline_chains_find_line(InlineChains *chains, const FunctionSymbol *symbol, uint32_t line);
