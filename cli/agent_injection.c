@@ -27,11 +27,11 @@ static char **set_or_unset(char **environment, const char *variable, const char 
     return value ? g_environ_setenv(environment, variable, value, TRUE) : g_environ_unsetenv(environment, variable);
 }
 
-static bool can_inject_cuda(const RecordOptions *options, ProfileBuilder *builder, const char *agent)
+static bool can_inject_cuda(ProfileBuilder *builder, const char *agent, bool asked_for)
 {
     const char *other_tool = g_getenv(INJECTION_VARIABLE);
     if (!g_file_test(agent, G_FILE_TEST_IS_REGULAR)) {
-        if (g_str_equal(options->gpu_mode, "sample") || g_file_test("/dev/nvidiactl", G_FILE_TEST_EXISTS))
+        if (asked_for || g_file_test("/dev/nvidiactl", G_FILE_TEST_EXISTS))
             profile_builder_notice(builder,
                                    "No GPU profile of CUDA code: this gpprof lacks its CUDA agent; build it where "
                                    "there is a CUDA toolkit.");
@@ -76,7 +76,10 @@ char **agent_injection_prepare(const RecordOptions *options, ProfileBuilder *bui
     if (g_str_equal(options->gpu_mode, "off"))
         return environment;
     g_autofree char *agent = agent_injection_path(), *layer = agent_injection_layer_path();
-    bool cuda = can_inject_cuda(options, builder, agent), opencl = g_file_test(layer, G_FILE_TEST_IS_REGULAR);
+    bool opencl = g_file_test(layer, G_FILE_TEST_IS_REGULAR);
+    bool asks_for_cuda =
+        g_str_equal(options->gpu_mode, "sample") || (!opencl && g_str_equal(options->gpu_mode, "trace"));
+    bool cuda = can_inject_cuda(builder, agent, asks_for_cuda);
     if (!cuda && !opencl)
         return environment;
 
@@ -104,7 +107,9 @@ void agent_injection_review(const RecordOptions *options, ProfileBuilder *builde
         driver = !driver && module_is_opencl_driver(module->name) ? module : driver;
         loader = !loader && module_is_opencl_loader(module->name) ? module : loader;
     }
-    if (!driver || options->pid || g_str_equal(options->gpu_mode, "off"))
+    /* MPI libraries load the drivers of programs that use only CUDA, to list their devices. */
+    if (!driver || options->pid || g_str_equal(options->gpu_mode, "off") ||
+        profile_builder_count(builder, TABLE_OPERATION_TOTAL))
         return;
     g_autofree char *layer = agent_injection_layer_path();
     if (!g_file_test(layer, G_FILE_TEST_IS_REGULAR))
