@@ -4,7 +4,6 @@
 #include "report/html/packed_numbers.h"
 #include "report/html/page.h"
 #include "report/json.h"
-#include "report/text.h"
 
 static FrameKind kind_of(const Function *function)
 {
@@ -94,5 +93,6 @@ void write_html(const Analysis *analysis, FILE *out)
     json_object_update_new(data, hot_source_data(analysis));
     if (analysis->wall_time->profiles)
         json_object_set_new(data, "wall_time", wall_time_json(analysis->wall_time));
+    json_add_advice(data, analysis->advice);
     html_page_write(data, out);
 }

@@ -112,6 +112,14 @@ pageTest('the wall time is divided as in the JSON report', 'gpu.html', async pag
     assert.equal(await textOf(page, '#details h2'), wall.waited_for[0].name);
 });
 
+pageTest('the advice is that of the JSON report', 'gpu.html', async page => {
+    const {advice} = readJson('gpu.json');
+    const shown = await page.locator('#advice details').allTextContents();
+    assert.ok(advice.length > 0);
+    assert.equal(shown.length, advice.length);
+    advice.forEach(({title, evidence, remedy}, i) => assert.ok(shown[i].includes(title + evidence + remedy), shown[i]));
+});
+
 pageTest('a profile with no time says so', 'empty.html', async page => {
     assert.equal(await textOf(page, 'main'), 'No time was recorded.');
 });

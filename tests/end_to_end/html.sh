@@ -83,8 +83,10 @@ test_names_stay_text() {
     local table column sql=''
     local text="'</script><!--<script><img src=x onerror=alert(1)>\"'';=\\&lt;' || char(10, 8232) || CAST(x'ff' AS TEXT)"
     make_known_page
+    make_gpu_page
+    cp gpu gpprof.out
     while IFS='|' read -r table column; do
-        sql+="UPDATE $table SET $column = coalesce($column, '') || $text;"
+        sql+="UPDATE $table SET $column = $column || $text;"
     done < <(sqlite3 gpprof.out "SELECT t.name, c.name FROM sqlite_master t, pragma_table_info(t.name) c WHERE c.type = 'TEXT'")
     edited_copy hostile "$sql"
     make_page hostile hostile
