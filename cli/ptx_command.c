@@ -184,7 +184,7 @@ int ptx_command(int argc, char **argv)
         return EXIT_BAD_INPUT;
     g_autoptr(GError) error = NULL;
     g_autoptr(PtxFile) file =
-        ptx_file_count(g_bytes_get_data(input, NULL), g_bytes_get_size(input), options.capability, &error);
+        ptx_file_count(g_bytes_get_data(input, NULL), g_bytes_get_size(input), options.capability, PTX_BUDGET, &error);
     if (!file)
         message("%s: %s", options.path, error->message);
     return file && write_listing(file, &options) ? 0 : EXIT_BAD_INPUT;

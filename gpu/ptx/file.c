@@ -131,12 +131,12 @@ static void remove_copies(PtxFile *file)
     }
 }
 
-PtxFile *ptx_file_count(const uint8_t *data, size_t size, uint32_t capability, GError **error)
+PtxFile *ptx_file_count(const uint8_t *data, size_t size, uint32_t capability, PtxBudget budget, GError **error)
 {
     g_autoptr(PtxFile) file = g_new0(PtxFile, 1);
     file->kernels = g_ptr_array_new_with_free_func((GDestroyNotify)ptx_kernel_destroy);
     file->unknown_instructions = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    Reading reading = {file, PTX_BUDGET};
+    Reading reading = {file, budget};
     if (ptx_is_text((const char *)data, size) ? !add_module(&reading, (const char *)data, size, error)
                                               : !add_embedded(&reading, data, size, capability, error))
         return NULL;

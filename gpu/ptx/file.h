@@ -10,6 +10,6 @@ typedef struct {
 } PtxFile;
 
 /* `capability` chooses among a fat binary's targets, as for fatbin_index. Any bytes are safe. */
-PtxFile *ptx_file_count(const uint8_t *data, size_t size, uint32_t capability, GError **error);
+PtxFile *ptx_file_count(const uint8_t *data, size_t size, uint32_t capability, PtxBudget budget, GError **error);
 void ptx_file_destroy(PtxFile *file);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(PtxFile, ptx_file_destroy)

@@ -16,4 +16,10 @@ Stretch history_follow(GArray *history, Stretch before);
 bool history_always_precedes(const GArray *history, Stretch earlier, Stretch later);
 
 /* A new stretch, which either may lead to. */
-Stretch history_join(GArray *history, Stretch a, Stretch b);
+Stretch history_join(GArray *history, Stretch first, Stretch second);
+
+/* The nearest other stretch that always precedes it; 0 for 0. */
+Stretch history_dominator(const GArray *history, Stretch stretch);
+
+/* False unless it is a join. */
+bool history_ways_in(const GArray *history, Stretch stretch, Stretch ways[2]);

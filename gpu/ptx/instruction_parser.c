@@ -1,10 +1,5 @@
 #include "gpu/ptx/parser.h"
 
-static RegisterUse *use_of(const Parser *parser, uint32_t number)
-{
-    return &g_array_index(parser->function->registers, RegisterUse, number);
-}
-
 static void append(Parser *parser, Operand operand)
 {
     g_array_append_val(parser->function->operands, operand);
@@ -22,12 +17,9 @@ static Operand resolve(Parser *parser, Slice name, bool names_contents)
         return slice_is(name, "WARP_SZ") ? (Operand){.kind = OPERAND_INTEGER, .value = 32} : (Operand){0};
     }
     if (binding_is_family(binding)) {
-        uint32_t number = GPOINTER_TO_UINT(g_hash_table_lookup(binding->members, GUINT_TO_POINTER(suffix)));
-        if (!number) {
-            number = parser_new_register(parser);
-            g_hash_table_insert(binding->members, GUINT_TO_POINTER(suffix), GUINT_TO_POINTER(number));
-        }
-        return (Operand){.kind = OPERAND_REGISTER, .number = number};
+        if (!binding->members[suffix])
+            binding->members[suffix] = parser_new_register(parser);
+        return (Operand){.kind = OPERAND_REGISTER, .number = binding->members[suffix]};
     }
     if (binding->kind == NAME_REGISTER || (binding->kind == NAME_PARAMETER && names_contents))
         return (Operand){.kind = OPERAND_REGISTER, .number = binding->number, .space = binding->space};
@@ -39,7 +31,7 @@ static Operand resolve(Parser *parser, Slice name, bool names_contents)
 static Operand note_read(Parser *parser, Operand operand)
 {
     if (operand.kind == OPERAND_REGISTER)
-        use_of(parser, operand.number)->is_read = true;
+        register_use(parser->function, operand.number)->is_read = true;
     return operand;
 }
 
@@ -103,7 +95,7 @@ static void append_result(Parser *parser, Operand operand)
 {
     if (operand.kind != OPERAND_REGISTER)
         return;
-    RegisterUse *use = use_of(parser, operand.number);
+    RegisterUse *use = register_use(parser->function, operand.number);
     use->writes = MIN(use->writes + 1, 2);
     append(parser, operand);
 }

@@ -2,7 +2,9 @@
 
 static bool continues_name(char c)
 {
-    return g_ascii_isalnum(c) || c == '_' || c == '$';
+    /* A bit for each ASCII character: $ and the digits, then the letters and _. */
+    static const uint64_t members[4] = {0x03ff001000000000, 0x07fffffe87fffffe};
+    return members[(uint8_t)c >> 6] >> (c & 63) & 1;
 }
 
 static const char *end_of_line(const char *at, const char *end)

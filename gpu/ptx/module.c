@@ -1,6 +1,7 @@
 #include "gpu/ptx/parser.h"
 
-enum { MAX_QUOTED = 60 };
+/* A module may declare this many registers, and one more for each of its bytes. */
+enum { SPARE_REGISTERS = 1 << 24, MAX_QUOTED = 60 };
 
 void parser_fail(Parser *parser, uint32_t line, const char *format, ...)
 {
@@ -88,6 +89,11 @@ static void read_variable(Parser *parser, Binding binding, bool is_formal)
     if (parser_accept(parser, '<')) {
         if (!lexer_integer(&parser->lexer, &binding.count))
             parser_fail_at_token(parser, "a count");
+        if (binding.count > parser->registers_left) {
+            parser_fail(parser, parser->lexer.line, "impossibly many registers are declared");
+            return;
+        }
+        parser->registers_left -= binding.count;
         skip_past(parser, '>', "'>'");
     }
     if (binding.space == SPACE_PARAMETER && parser->lexer.kind != '[')
@@ -267,6 +273,7 @@ static void read_function(Parser *parser, bool is_kernel)
     PtxFunction *declared = declare_function(parser, function.name);
     function.position = declared->position;
     function.parameters = read_formals(parser);
+    function.last_formal_variable = parser->variables;
     skip_tuning(parser);
 
     if (!parser_accept(parser, ';')) {
@@ -331,6 +338,7 @@ PtxModule *ptx_module_parse(const char *text, size_t size, GError **error)
     Parser parser = {.lexer = lexer_start(text, size),
                      .module = module,
                      .functions = functions,
+                     .registers_left = size + SPARE_REGISTERS,
                      .targets_left = size,
                      .label_uses = label_uses,
                      .targets = targets};

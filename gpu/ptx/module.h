@@ -39,6 +39,7 @@ typedef struct {
     /* All NULL if it is only declared. Its first registers are its results, and then its parameters. */
     GArray *instructions, *operands, *registers;
     uint32_t results, parameters;
+    uint32_t last_formal_variable; /* Parameters that are arrays are variables; those of its calls come later. */
 } PtxFunction;
 
 typedef struct {
@@ -59,6 +60,11 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(PtxModule, ptx_module_destroy)
 static inline const Instruction *instruction_at(const PtxFunction *function, uint32_t position)
 {
     return &g_array_index(function->instructions, Instruction, position);
+}
+
+static inline RegisterUse *register_use(const PtxFunction *function, uint32_t number)
+{
+    return &g_array_index(function->registers, RegisterUse, number);
 }
 
 static inline const Operand *result_of(const PtxFunction *function, const Instruction *instruction, uint32_t position)

@@ -22,7 +22,7 @@ static void unbind_from(Scopes *scopes, unsigned depth)
             g_hash_table_add(table_for(scopes, binding), binding->hidden);
         else
             g_hash_table_remove(table_for(scopes, binding), binding);
-        g_clear_pointer(&binding->members, g_hash_table_unref);
+        g_free(binding->members);
         g_free(binding);
     }
 }
@@ -50,7 +50,7 @@ void scopes_bind(Scopes *scopes, Binding binding)
     binding.depth = scopes->depth;
     binding.hidden = g_hash_table_lookup(table, &binding);
     binding.older = scopes->newest;
-    binding.members = binding_is_family(&binding) ? g_hash_table_new(NULL, NULL) : NULL;
+    binding.members = binding_is_family(&binding) ? g_new0(uint32_t, binding.count) : NULL;
     scopes->newest = g_memdup2(&binding, sizeof binding);
     g_hash_table_add(table, scopes->newest);
 }

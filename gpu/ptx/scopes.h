@@ -14,7 +14,7 @@ typedef struct Binding {
 
     unsigned depth;
     struct Binding *hidden, *older;
-    GHashTable *members; /* Of a family: suffix -> number, for those that have been used. */
+    uint32_t *members; /* Of a family, by suffix: its number, or 0 until it is used. */
 } Binding;
 
 typedef struct {

@@ -32,12 +32,28 @@ static Space common_space(const Value *a, const Value *b)
                : SPACE_NONE;
 }
 
+Value value_made_from(Value result, const Value *sources, unsigned count)
+{
+    result.is_forgotten = false;
+    for (unsigned i = 0; result.symbol && i < count; i++) {
+        if (sources[i].symbol && !(result.is_forgotten = sources[i].is_forgotten))
+            break;
+    }
+    return result;
+}
+
 Value value_either(Evaluator *evaluator, const Value *a, const Value *b)
 {
     if (!value_differs_by(a, b, 0))
-        return value_unknown(evaluator, common_space(a, b));
-    return (Value){a->symbol, a->offset, .erratic = value_motion(a) | value_motion(b), .bits = a->bits,
-                   .space = common_space(a, b)};
+        return value_made_from(value_unknown(evaluator, common_space(a, b)), (Value[]){*a, *b}, 2);
+    Value either = *a;
+    either.space = common_space(a, b);
+    either.erratic |= b->erratic;
+    if (a->level != b->level || a->stride != b->stride) {
+        either.erratic = value_motion(a) | value_motion(b);
+        either.stride = either.level = 0;
+    }
+    return either;
 }
 
 void evaluator_depend_on(Evaluator *evaluator, const Value *value)

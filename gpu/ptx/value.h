@@ -16,6 +16,7 @@ typedef struct {
     int64_t stride;   /* What each turn of the loop at `level` adds. */
     uint32_t erratic; /* A bit for each level at which it changes in some other way. */
     uint8_t level, bits, space;
+    bool is_forgotten; /* It might be known, had no turns been skipped. */
 } Value;
 
 typedef struct {
@@ -53,6 +54,9 @@ static inline bool value_differs_by(const Value *a, const Value *b, uint64_t dif
     return a->symbol == b->symbol && (a->bits == b->bits || !a->bits || !b->bits) &&
            !extend(b->offset - a->offset - difference, MAX(a->bits, b->bits), false);
 }
+
+/* `result`, as forgotten if that is all that keeps it from being known. */
+Value value_made_from(Value result, const Value *sources, unsigned count);
 
 /* What is known of a value that may be either. */
 Value value_either(Evaluator *evaluator, const Value *a, const Value *b);

@@ -1,5 +1,7 @@
 #include "gpu/ptx/walk.h"
 
+#include "profile/profile.h"
+
 enum {
     MAX_NESTING = 200, /* Of calls and loops together, each of which takes stack. */
     STEPS_FOR_A_KERNEL = 20000000,
@@ -12,6 +14,8 @@ static void routine_destroy(Routine *routine)
     if (!routine)
         return;
     flow_destroy(routine->flow);
+    for (guint i = 0; i < routine->function->registers->len; i++)
+        register_clear(&routine->registers[i]);
     g_free(routine->registers);
     g_free(routine->arrivals);
     g_free(routine);
@@ -77,6 +81,7 @@ static void choose_edges(Walk *walk, Routine *routine, const Block *block, Runs 
     } else if (runs == RUNS_ALWAYS) {
         range[1] = targets;
         Value index = walk_read(walk, routine, source_of(routine->function, last, 0), stretch);
+        walk->needs_forgotten_value |= index.is_forgotten;
         if (!index.symbol && index.offset < targets) {
             evaluator_depend_on(&walk->evaluator, &index);
             range[0] = index.offset;
@@ -234,6 +239,12 @@ void walk_call(Walk *walk, Routine *routine, const Instruction *instruction, Pat
     }
 }
 
+static void slot_destroy(Register *slot)
+{
+    register_clear(slot);
+    g_free(slot);
+}
+
 static int compare_lines(gconstpointer a, gconstpointer b)
 {
     uint32_t left = (*(PtxLoop *const *)a)->line, right = (*(PtxLoop *const *)b)->line;
@@ -246,8 +257,9 @@ static void loop_destroy(PtxLoop *loop)
     g_free(loop);
 }
 
+/* NULL if it turns out that turns should not have been skipped. */
 static PtxKernel *count_kernel(const PtxModule *module, Routine **routines, const PtxFunction *function,
-                               PtxBudget *budget)
+                               PtxBudget *budget, bool may_skip_turns)
 {
     PtxKernel *kernel = g_new(PtxKernel, 1);
     *kernel = (PtxKernel){
@@ -261,6 +273,8 @@ static PtxKernel *count_kernel(const PtxModule *module, Routine **routines, cons
     g_autoptr(GArray) exits = g_array_new(FALSE, FALSE, sizeof(LoopExit));
     g_autoptr(GHashTable) uncounted_loops = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) named = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) local_slots =
+        g_hash_table_new_full(number_key_hash, NULL, NULL, (GDestroyNotify)slot_destroy);
     int64_t borrowed = MIN(budget->steps, STEPS_FOR_A_KERNEL);
     Walk walk = {module,
                  routines,
@@ -270,6 +284,8 @@ static PtxKernel *count_kernel(const PtxModule *module, Routine **routines, cons
                  exits,
                  uncounted_loops,
                  named,
+                 local_slots,
+                 .may_skip_turns = may_skip_turns,
                  .steps_left = borrowed + (int64_t)STEPS_FOR_AN_INSTRUCTION * function->instructions->len};
 
     Routine *routine = routine_of(&walk, function);
@@ -284,6 +300,8 @@ static PtxKernel *count_kernel(const PtxModule *module, Routine **routines, cons
         walk_doubt(&walk, DOUBT_ADDRESS);
     kernel->counts = path.counts;
     g_ptr_array_sort(kernel->loops, compare_lines);
+    if (walk.needs_forgotten_value)
+        g_clear_pointer(&kernel, ptx_kernel_destroy);
     return kernel;
 }
 
@@ -293,9 +311,11 @@ void ptx_count_kernels(const PtxModule *module, GHashTable *wanted, PtxBudget *b
     budget->steps += STEPS_FOR_AN_INSTRUCTION * module->instructions;
     for (guint i = 0; i < module->functions->len; i++) {
         const PtxFunction *function = module->functions->pdata[i];
-        if (function->is_kernel && function->instructions &&
-            (!wanted || g_hash_table_contains(wanted, &function->name)))
-            g_ptr_array_add(kernels, count_kernel(module, routines, function, budget));
+        if (!function->is_kernel || !function->instructions ||
+            (wanted && !g_hash_table_contains(wanted, &function->name)))
+            continue;
+        PtxKernel *kernel = count_kernel(module, routines, function, budget, true);
+        g_ptr_array_add(kernels, kernel ? kernel : count_kernel(module, routines, function, budget, false));
     }
     for (guint i = 0; i < module->functions->len; i++)
         routine_destroy(routines[i]);

@@ -1,14 +1,12 @@
-/* What the parts of the counter share: walk.c follows blocks and calls, walk_loops.c loops, and walk_steps.c single
- * instructions.
+/* What the parts of the counter share: walk.c follows blocks and calls, walk_loops.c loops, and walk_steps.c and
+ * walk_memory.c single instructions.
  *
  * Where a branch cannot be decided, both ways are followed, in an order in which every block comes after those that
- * lead to it; where they meet, the longer one's counts go on. All ways share one set of registers, so a read gets the
- * last write only if that must have come before it. */
+ * lead to it; where they meet, the longer one's counts go on. */
 #pragma once
 #include "gpu/ptx/flow.h"
-#include "gpu/ptx/history.h"
 #include "gpu/ptx/kernel.h"
-#include "gpu/ptx/value.h"
+#include "gpu/ptx/register.h"
 
 typedef struct {
     PtxCounts counts;
@@ -16,12 +14,6 @@ typedef struct {
     Stretch stretch;
     bool is_live;
 } Path;
-
-typedef struct {
-    Value last, any; /* The last write, and what all so far have in common. */
-    Stretch written_in;
-    bool is_written;
-} Register;
 
 /* A function's state. Recursion is not followed, so one serves all its calls. */
 typedef struct {
@@ -47,10 +39,12 @@ typedef struct {
     GArray *exits;               /* From the loops that are being followed. */
     GHashTable *uncounted_loops; /* Loop -> PtxLoop */
     GHashTable *named;           /* The opcodes and functions that the kernel's lists have. */
+    GHashTable *local_slots;     /* A local variable and a place in it -> Register */
     const PtxLoop *outer_loop;   /* The innermost uncounted one that is being followed. */
     int64_t steps_left;
     unsigned level, calls;
     bool has_other_generic_addresses, has_untraced_access;
+    bool may_skip_turns, needs_forgotten_value;
 } Walk;
 
 static inline void walk_doubt(Walk *walk, PtxDoubt doubt)
@@ -71,6 +65,18 @@ typedef enum { RUNS_NEVER, RUNS_MAYBE, RUNS_ALWAYS } Runs;
 
 /* Counts an instruction and works out its results. Where it branches to is left to the caller. */
 Runs walk_step(Walk *walk, Routine *routine, const Instruction *instruction, Path *path);
+
+typedef struct {
+    Walk *walk;
+    Routine *routine;
+    const Instruction *instruction;
+    Path *path;
+} Step;
+
+Value step_source(const Step *step, uint32_t position);
+
+/* Counts its bytes, and returns its result. */
+Value step_access_memory(const Step *step);
 
 void walk_call(Walk *walk, Routine *routine, const Instruction *instruction, Path *path, bool is_certain);
 

@@ -18,6 +18,7 @@ typedef struct {
     const GArray *written;
     Guess *guesses; /* For each of those. */
     unsigned level;
+    uint64_t last_older_symbol; /* Later ones were made within the loop. */
 } Probe;
 
 static uint32_t written_register(const Probe *probe, guint position)
@@ -35,7 +36,7 @@ static Value read_written(const Probe *probe, guint position, Stretch stretch)
 static bool may_be_carried(const Probe *probe, guint position)
 {
     uint32_t number = written_register(probe, position);
-    return g_array_index(probe->routine->function->registers, RegisterUse, number).writes > 1;
+    return register_use(probe->routine->function, number)->writes > 1;
 }
 
 static void remember_start(Probe *probe, Stretch stretch)
@@ -86,27 +87,31 @@ static bool guesses_hold(Probe *probe, Stretch stretch)
     return hold;
 }
 
+static Value value_after(const Probe *probe, guint position, uint64_t turns, Stretch stretch)
+{
+    const Guess *guess = &probe->guesses[position];
+    Value value = read_written(probe, position, stretch);
+    if (value.erratic >> probe->level & 1 || (guess->is_erratic && value.symbol)) {
+        bool was_known = !value.symbol || value.is_forgotten || value.symbol <= probe->last_older_symbol;
+        value = value_unknown(&probe->walk->evaluator, value.space);
+        value.is_forgotten = was_known;
+    } else if (value.level == probe->level) {
+        value.offset += turns * value.stride;
+    }
+    return value;
+}
+
 /* Takes this loop's marks off the registers, having moved them on by `turns`. */
 static void end_probe(Probe *probe, uint64_t turns, Stretch stretch)
 {
-    uint32_t bit = 1U << probe->level;
     for (guint i = 0; i < probe->written->len; i++) {
         Register *target = &probe->routine->registers[written_register(probe, i)];
-        Value *value = &target->last;
         if (!target->is_written)
             continue;
-        if (turns) {
-            Value moved = read_written(probe, i, stretch);
-            if (moved.erratic & bit || (probe->guesses[i].is_erratic && moved.symbol))
-                moved = value_unknown(&probe->walk->evaluator, moved.space);
-            else if (moved.level == probe->level)
-                moved.offset += turns * moved.stride;
-            walk_write(probe->walk, probe->routine, written_register(probe, i), moved, stretch);
-        }
-        value->erratic &= ~bit;
-        target->any.erratic &= ~bit;
-        if (value->level == probe->level)
-            value->stride = value->level = 0;
+        if (turns)
+            walk_write(probe->walk, probe->routine, written_register(probe, i), value_after(probe, i, turns, stretch),
+                       stretch);
+        register_unmark(target, probe->level);
     }
 }
 
@@ -125,7 +130,7 @@ static bool count_turns(Probe *probe, uint32_t loop, Path path)
     guint exits = walk->exits->len;
     /* Probes come in runs, which grow further apart while they fail. */
     uint64_t next_run = 0, gap = 1;
-    for (uint64_t turn = 0; walk->steps_left > 0; turn++) {
+    for (uint64_t turn = 0; walk->steps_left > 0 && !walk->needs_forgotten_value; turn++) {
         bool is_probed = turn > next_run && probe->level <= MAX_PROBED_LEVEL;
         if (turn == next_run)
             remember_start(probe, path.stretch);
@@ -136,7 +141,7 @@ static bool count_turns(Probe *probe, uint32_t loop, Path path)
         if (is_probed) {
             bool holds = end.is_live && !may_leave && guesses_hold(probe, end.stretch);
             uint64_t horizon = holds ? walk->evaluator.horizons[probe->level] : 0;
-            uint64_t skipped = horizon >= MIN_SKIPPED_TURNS ? horizon : 0;
+            uint64_t skipped = walk->may_skip_turns && horizon >= MIN_SKIPPED_TURNS ? horizon : 0;
             end_probe(probe, skipped, end.stretch);
             if (horizon == UINT64_MAX)
                 return false;
@@ -207,7 +212,7 @@ void walk_loop(Walk *walk, Routine *routine, uint32_t loop, const Path *start)
 {
     const GArray *written = flow_written_in(routine->flow, loop);
     g_autofree Guess *guesses = g_new(Guess, written->len + 1);
-    Probe probe = {walk, routine, written, guesses, ++walk->level};
+    Probe probe = {walk, routine, written, guesses, ++walk->level, walk->evaluator.last_symbol};
     guint exits = walk->exits->len;
     walk->steps_left -= written->len;
     if (g_hash_table_contains(walk->uncounted_loops, flow_loop(routine->flow, loop)) ||

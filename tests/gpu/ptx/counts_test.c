@@ -1,0 +1,207 @@
+#include <criterion/criterion.h>
+
+#include "gpu/ptx/file.h"
+
+#define HEAD ".version 8.8\n.target sm_100a\n.address_size 64\n"
+#define REGISTERS ".reg .pred %p<9>; .reg .b32 %r<9>; .reg .b64 %rd<9>; .reg .f32 %f<9>;\n"
+#define ADD "add.f32 %f1, %f1, %f1;\n"
+#define ON_DATA "setp.lt.f32 %p1, %f1, %f2; @%p1 "
+
+static PtxFile *file;
+
+static void forget_file(void)
+{
+    g_clear_pointer(&file, ptx_file_destroy);
+}
+
+TestSuite(ptx, .fini = forget_file, .timeout = 100);
+
+/* The last kernel of `text`. It lasts until the next call. */
+static const PtxKernel *count_text(const char *text)
+{
+    g_autoptr(GError) error = NULL;
+    forget_file();
+    file = ptx_file_count((const uint8_t *)text, strlen(text), 0, PTX_BUDGET, &error);
+    cr_assert_not_null(file, "%s", error ? error->message : "");
+    return file->kernels->pdata[file->kernels->len - 1];
+}
+
+static const PtxKernel *count_body(const char *body)
+{
+    g_autofree char *text = g_strconcat(HEAD ".entry k(.param .u64 p, .param .u32 n) {\n" REGISTERS, body, "}", NULL);
+    return count_text(text);
+}
+
+static void expect_count(const char *body, CountKind kind, double expected)
+{
+    const PtxKernel *kernel = count_body(body);
+    cr_expect(kernel->counts.of[kind] == expected && !kernel->doubts, "%.0f, not %.0f, with doubts %#x, from:\n%.500s",
+              kernel->counts.of[kind], expected, kernel->doubts, body);
+}
+
+static void expect_doubt(const char *body, PtxDoubt doubt)
+{
+    unsigned doubts = count_body(body)->doubts;
+    cr_expect(doubts >> doubt & 1, "doubts %#x from:\n%.500s", doubts, body);
+}
+
+static void expect_error(const char *text, const char *part)
+{
+    g_autoptr(GError) error = NULL;
+    cr_assert_null(ptx_file_count((const uint8_t *)text, strlen(text), 0, PTX_BUDGET, &error), "%.500s", text);
+    cr_expect_not_null(strstr(error->message, part), "no '%s' in: %s", part, error->message);
+}
+
+Test(ptx, instructions_count_their_lanes_and_shares)
+{
+    static const struct {
+        const char *text;
+        CountKind kind;
+        double count;
+    } cases[] = {
+        {"fma.rn.f32x2 %rd1, %rd1, %rd1, %rd1;", COUNT_SINGLE, 4},
+        {"ex2.approx.f16x2 %r1, %r1;", COUNT_HALF, 2},
+        {"cvt.rn.f32.s32 %f1, %r1; neg.f32 %f1, %f1; max.f32 %f1, %f1, %f2;", COUNT_SINGLE, 0},
+        {"dp4a.s32.s32 %r1, %r1, %r1, %r1;", COUNT_INTEGER, 8},
+        {"red.global.add.v4.f32 [%rd1], {%f1, %f2, %f3, %f4};", COUNT_SINGLE, 4},
+        {"atom.shared.cas.b64 %rd1, [%r1], %rd2, %rd3;", COUNT_SHARED_STORE, 8},
+        {"ld.global.nc.L1::no_allocate.L2::128B.v4.b64 {%rd1, _, _, %rd4}, [%rd1+-32];", COUNT_GLOBAL_LOAD, 32},
+        {"st.shared::cluster.b128 [%r1], %rd1;", COUNT_SHARED_STORE, 16},
+        {"ldmatrix.sync.aligned.m8n8.x4.shared.b16 {%r1, %r2, %r3, %r4}, [%r5];", COUNT_SHARED_LOAD, 16},
+        {"cp.async.ca.shared.global [%r1], [%rd1], 16, 4;", COUNT_GLOBAL_LOAD, 4},
+        {"mov.b32 %r2, 4096; cp.async.bulk.global.shared::cta.bulk_group [%rd1], [%r1], %r2;", COUNT_GLOBAL_STORE,
+         4096},
+        {"cp.async.bulk.prefetch.L2.global [%rd1], 64; prefetch.global.L2 [%rd1];", COUNT_GLOBAL_LOAD, 0},
+        {"sust.b.2d.v2.b16.trap [%rd1, {%r1, %r2}], {%r3, %r4};", COUNT_GLOBAL_STORE, 4},
+        {"multimem.st.relaxed.gpu.global.v2.f32 [%rd1], {%f1, %f2};", COUNT_GLOBAL_LOAD, 0},
+        {"mma.sync.aligned.m8n8k4.row.col.f64.f64.f64.f64 {%rd1, %rd2}, {%rd3}, {%rd4}, {%rd1, %rd2};", COUNT_TENSOR,
+         16},
+        {"mma.sync.aligned.m8n8k4.row.col.f32.f16.f16.f32 {%f1}, {%r1}, {%r2}, {%f1};", COUNT_TENSOR, 64},
+        {"wmma.load.b.sync.aligned.col.m32n8k16.shared.bf16 {%r1, %r2}, [%r3], 16;", COUNT_SHARED_LOAD, 8},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++)
+        expect_count(cases[i].text, cases[i].kind, cases[i].count);
+}
+
+Test(ptx, work_of_unknown_size_is_a_doubt)
+{
+    expect_doubt(
+        "cp.async.bulk.tensor.1d.shared::cluster.global.mbarrier::complete_tx::bytes [%r1], [%rd1, {%r2}], [%r3];",
+        DOUBT_SIZE);
+    expect_doubt("cp.async.bulk.global.shared::cta.bulk_group [%rd1], [%r1], %r2;", DOUBT_SIZE);
+    expect_doubt("tcgen05.mma.cta_group::1.kind::f16 [%r1], %rd1, %rd2, %r2, %p1;", DOUBT_SIZE);
+}
+
+Test(ptx, unknown_instructions_are_counted_and_named)
+{
+    const PtxKernel *kernel = count_body("mov.b32 %r1, 0; L: frob.f32 %f1, %f2; add.s32 %r1, %r1, 1; setp.lt.s32 %p1, "
+                                         "%r1, 50; @%p1 bra L; add.f128 %f1, %f1, %f1;");
+    cr_expect_eq(kernel->counts.of[COUNT_UNKNOWN], 51);
+    cr_expect_eq(kernel->doubts, 1U << DOUBT_UNKNOWN_INSTRUCTION);
+    cr_assert_eq(kernel->unknown_instructions->len, 2);
+    cr_expect_str_eq(kernel->unknown_instructions->pdata[0], "frob.f32");
+}
+
+Test(ptx, a_predicate_counts_unless_it_is_known_to_be_false)
+{
+    expect_count(ON_DATA ADD "setp.eq.s32 %p2, 1, 2; @%p2 " ADD "@!%p2 " ADD, COUNT_SINGLE, 2);
+    expect_doubt("mov.b32 %r1, 9;" ON_DATA
+                 "mov.b32 %r1, 8; L: sub.s32 %r1, %r1, 1; setp.ne.s32 %p2, %r1, 0; @%p2 bra L;",
+                 DOUBT_LOOP);
+}
+
+Test(ptx, only_paths_that_both_work_are_uneven)
+{
+    cr_expect_not(count_body(ON_DATA "bra END;" ADD "END: ret;")->is_uneven);
+    const PtxKernel *kernel = count_body(ON_DATA "bra ELSE;" ADD "bra END; ELSE:" ADD ADD ADD "END: ret;");
+    cr_expect(kernel->is_uneven && kernel->counts.of[COUNT_SINGLE] == 3);
+}
+
+Test(ptx, an_indexed_branch_takes_its_own_target_or_the_longest)
+{
+#define SWITCH "T: .branchtargets A, B; brx.idx %r1, T; A:" ADD ADD "B:" ADD
+    expect_count("mov.b32 %r1, 1;" SWITCH, COUNT_SINGLE, 1);
+    expect_count("mov.b32 %r1, %tid.x;" SWITCH, COUNT_SINGLE, 3);
+}
+
+Test(ptx, braces_give_registers_and_labels_a_scope)
+{
+#define THRICE "{ .reg .b32 %r<2>; mov.b32 %r1, 3; L:" ADD "sub.s32 %r1, %r1, 1; setp.ne.s32 %p1, %r1, 0; @%p1 bra L; }"
+    expect_count("mov.b32 %r1, 10; L:" THRICE THRICE "sub.s32 %r1, %r1, 1; setp.ne.s32 %p1, %r1, 0; @%p1 bra L;",
+                 COUNT_SINGLE, 60);
+}
+
+Test(ptx, huge_loops_are_multiplied_out)
+{
+    expect_count("mov.b64 %rd1, 0; OUTER: mov.b32 %r1, 0; INNER:" ADD
+                 "add.s32 %r1, %r1, 1; setp.lt.u32 %p1, %r1, 3000000000; @%p1 bra INNER;"
+                 "add.s64 %rd1, %rd1, 1; setp.ne.s64 %p1, %rd1, 100000; @%p1 bra OUTER;",
+                 COUNT_SINGLE, 3e14);
+    expect_doubt("mov.b64 %rd1, 1; L:" ADD "add.s64 %rd1, %rd1, 1; setp.ne.s64 %p1, %rd1, 0; @%p1 bra L;", DOUBT_LIMIT);
+}
+
+Test(ptx, an_endless_loop_has_a_count_for_each_turn)
+{
+    const PtxKernel *kernel = count_body(ADD "L: ld.global.f64 %rd2, [%rd1];" ADD ADD "bra L;");
+    cr_expect(kernel->doubts == 1U << DOUBT_LOOP && kernel->counts.of[COUNT_SINGLE] == 1);
+    cr_expect_eq(ptx_kernel_intensity(kernel), 0.25);
+}
+
+Test(ptx, a_loop_with_two_entrances_counts_once)
+{
+    const PtxKernel *kernel = count_body(ON_DATA "bra B; A:" ADD "B:" ADD ON_DATA "bra A;");
+    cr_expect_eq(kernel->doubts, 1U << DOUBT_TANGLED);
+    cr_expect(kernel->counts.of[COUNT_SINGLE] >= 1 && kernel->counts.of[COUNT_SINGLE] <= 2);
+}
+
+Test(ptx, deep_nesting_takes_neither_stack_nor_long)
+{
+    enum { DEPTH = 20000 };
+    g_autoptr(GString) loops = g_string_new(NULL);
+    g_autoptr(GString) branches = g_string_new(NULL);
+    g_autoptr(GString) calls = g_string_new(HEAD ".func f0() { .reg .f32 %f1;" ADD "}\n");
+    for (int i = 0; i < DEPTH; i++) {
+        g_string_append_printf(loops, "L%d: %s", i, ADD);
+        g_string_append_printf(branches, "%s bra L%d; %s", ON_DATA, i, ADD);
+        g_string_append_printf(calls, ".func f%d() { call f%d; call f%d; }\n", i + 1, i, i);
+    }
+    for (int i = DEPTH; i-- > 0;) {
+        g_string_append_printf(loops, "%s bra L%d;", ON_DATA, i);
+        g_string_append_printf(branches, "L%d: %s", i, ADD);
+    }
+    expect_doubt(loops->str, DOUBT_TANGLED);
+    expect_count(branches->str, COUNT_SINGLE, 2 * DEPTH);
+
+    g_string_append_printf(calls, ".entry k() { call f%d; }", DEPTH);
+    g_autoptr(PtxModule) module = ptx_module_parse(calls->str, calls->len, NULL);
+    ptx_count_kernels(module, NULL, &(PtxBudget){0}, file->kernels);
+    cr_expect_eq(((PtxKernel *)file->kernels->pdata[1])->doubts, 1U << DOUBT_LIMIT);
+
+    g_autofree char *braces = g_strnfill(DEPTH, '{');
+    g_autofree char *text = g_strconcat(HEAD ".entry k() ", braces, NULL);
+    expect_error(text, "line 4: braces are nested more than 256 deep");
+}
+
+Test(ptx, errors_give_the_line_and_the_cause)
+{
+    expect_error(HEAD ".entry k() {\n\nbra AWAY;\n}", "line 6: there is no label AWAY");
+    expect_error(HEAD ".entry k() {\n" REGISTERS "add.f32 %f1, %f1, %f2\nret;\n}",
+                 "line 7: 'ret' stands where ';' should be");
+    expect_error(HEAD ".entry k() {}\n.entry k() {}", "line 5: k is defined twice");
+    expect_error(HEAD ".entry k() { .reg .b32 %r<99999999999>; }", "line 4: impossibly many registers");
+    expect_error(HEAD "/* unfinished\n\n", "line 4: the PTX is cut short: a comment has no end");
+    expect_error("// C\n\nint main(void);", "not PTX: line 3");
+}
+
+Test(ptx, a_kernel_cut_anywhere_is_refused)
+{
+    static const char whole[] =
+        HEAD ".visible .entry k(.param .u64 .ptr .global .align 4 p)\n.maxntid 32, 1, 1\n{\n" REGISTERS
+             "L: ld.v2.f32 {%f1, %f2}, [%rd1+4]; /* both */\n.pragma \"nounroll\";\n@!%p1 bra L;\n{ call (%r1), %rd1, "
+             "(%r2, 1), P; }\n}";
+    for (size_t size = strlen(HEAD ".visible"); size < strlen(whole); size++) {
+        g_autofree char *text = g_strndup(whole, size);
+        expect_error(text, "line ");
+    }
+    cr_expect_eq(count_text(whole)->loops->len, 1);
+}

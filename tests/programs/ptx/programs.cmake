@@ -1,0 +1,24 @@
+set(clang_cuda clang -x cuda --cuda-device-only --cuda-gpu-arch=sm_70 -nocudainc -nocudalib -Wno-unknown-cuda-version -S)
+add_program(ptx-oracle ptx/oracle.cpp WITH g++ -O1 DEPENDS ptx/loops.h)
+add_program(loops-clang.ptx ptx/loops.cu WITH ${clang_cuda} -O2 DEPENDS ptx/loops.h)
+add_program(saxpy-opencl.ptx ptx/saxpy.cl WITH clang -x cl -target nvptx64-nvidia-nvcl -O2 -S)
+
+if(TARGET standin)
+  add_program(loops.ptx ptx/loops.cu WITH ${NVCC} -arch=sm_90 -ptx DEPENDS ptx/loops.h)
+  add_program(loops-debug.ptx ptx/loops.cu WITH ${NVCC} -arch=sm_90 -ptx -G DEPENDS ptx/loops.h)
+  add_program(instructions.ptx ptx/instructions.cu WITH ${NVCC} -arch=compute_90a -ptx -lineinfo)
+  add_program(instructions-debug.ptx ptx/instructions.cu WITH ${NVCC} -arch=compute_90a -ptx -G)
+  add_program(instructions-rdc.o ptx/instructions.cu WITH ${NVCC} -arch=compute_100 -dc)
+
+  string(REPLACE "," ";" ptx_sanitizers "${GPPROF_SANITIZE}")
+  list(TRANSFORM ptx_sanitizers PREPEND -Xcompiler=-fsanitize=)
+  set(ptx_targets -gencode=arch=compute_80,code=compute_80 -gencode=arch=compute_90,code=compute_90
+                  -gencode=arch=compute_90,code=sm_90 -gencode=arch=compute_100,code=compute_100)
+  # This mode is LZ4, which is nvcc 12's default; 13's is zstd.
+  add_program(targets-second.o ptx/targets.cu WITH ${NVCC} ${ptx_targets} -c -DSECOND --compress-mode=speed)
+  add_program(targets ptx/targets.cu WITH ${NVCC} ${ptx_targets}
+              LIBRARIES targets-second.o -cudart shared ${ptx_sanitizers} DEPENDS targets-second.o)
+  add_program(no-ptx.fatbin ptx/targets.cu WITH ${NVCC} -gencode=arch=compute_90,code=sm_90 -fatbin)
+  add_program(roofline ../hardware/programs/roofline.cu WITH ${NVCC} -O2 -arch=sm_90
+              LIBRARIES -cudart shared ${ptx_sanitizers} DEPENDS ../hardware/programs/known_answer.cuh)
+endif()
