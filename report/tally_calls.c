@@ -31,18 +31,31 @@ static Chain chain_of(const Counter *counter, ProfileId frame)
                    profile_row(counter->tally->profile, TABLE_LOCATION, counter->owners[frame])};
 }
 
-/* The address of a function from another module may be that of its stub. */
-static const LocationRow *callee_of(const Counter *counter, const CallCountRow *row)
-{
-    const LocationRow *callee = chain_of(counter, row->callee).owner;
-    return row->hook && g_str_has_suffix(function_at(counter, callee)->name, "@plt")
-               ? chain_of(counter, row->hook).inner
-               : callee;
-}
-
 static bool are_namesakes(const Counter *counter, const LocationRow *a, const LocationRow *b)
 {
     return g_str_equal(function_at(counter, a)->signature, function_at(counter, b)->signature);
+}
+
+/* The location of the copy of `function` that called the hook; NULL if debug information does not show one. */
+static const LocationRow *copy_at_hook(const Counter *counter, const CallCountRow *row, const LocationRow *function)
+{
+    Chain hook = chain_of(counter, row->hook);
+    for (const LocationRow *at = hook.inner; at <= hook.owner; at++)
+        if (are_namesakes(counter, at, function))
+            return at;
+    return NULL;
+}
+
+/* The address that a hook is given may be that of a stub, or of another module's copy of an inline function. */
+static const LocationRow *callee_of(const Counter *counter, const CallCountRow *row)
+{
+    const LocationRow *given = chain_of(counter, row->callee).owner;
+    if (!row->hook)
+        return given;
+    if (g_str_has_suffix(function_at(counter, given)->name, "@plt"))
+        return chain_of(counter, row->hook).inner;
+    const LocationRow *copy = copy_at_hook(counter, row, given);
+    return copy ? copy : given;
 }
 
 /* An inlined copy gives its hook the return address of the function that it is in, so only the place of the hook tells
@@ -50,12 +63,9 @@ static bool are_namesakes(const Counter *counter, const LocationRow *a, const Lo
 static Chain caller_of(const Counter *counter, const CallCountRow *row, const LocationRow *callee)
 {
     if (row->hook) {
-        Chain hook = chain_of(counter, row->hook);
-        for (const LocationRow *at = hook.inner; at < hook.owner; at++)
-            if (are_namesakes(counter, at, callee))
-                return (Chain){at + 1, hook.owner};
-        if (!are_namesakes(counter, hook.owner, callee))
-            return hook;
+        const LocationRow *copy = copy_at_hook(counter, row, callee), *owner = chain_of(counter, row->hook).owner;
+        if (copy != owner)
+            return copy ? (Chain){copy + 1, owner} : (Chain){0};
     }
     return row->caller ? chain_of(counter, row->caller) : (Chain){0};
 }

@@ -4,6 +4,7 @@
 
 #include "sampler/counting/breakpoint.h"
 #include "sampler/counting/count_rows.h"
+#include "sampler/counting/entry_kinds.h"
 #include "sampler/proc_files.h"
 
 typedef struct View View;
@@ -32,6 +33,7 @@ struct BreakpointCounts {
     GHashTable *latest_views; /* by pid */
     GHashTable *by_event;
     GPtrArray *binaries;
+    EntryKinds *kinds;
     bool is_counting;
     uint64_t cost_ns, hits;
 };
@@ -69,6 +71,7 @@ BreakpointCounts *breakpoint_counts_create(SamplerOutput output, char *const *na
                                  .latest_views = g_hash_table_new(NULL, NULL),
                                  .by_event = g_hash_table_new(NULL, NULL),
                                  .binaries = g_ptr_array_new(),
+                                 .kinds = entry_kinds_create(),
                                  .cost_ns = cost_ns};
     g_array_set_clear_func(counts->targets, (GDestroyNotify)count_target_clear);
     for (; *names; names++) {
@@ -89,6 +92,7 @@ void breakpoint_counts_destroy(BreakpointCounts *counts)
     g_hash_table_unref(counts->latest_views);
     g_hash_table_unref(counts->by_event);
     g_ptr_array_unref(counts->binaries);
+    entry_kinds_destroy(counts->kinds);
     hit_rings_destroy(counts->rings);
     g_free(counts);
 }
@@ -102,13 +106,18 @@ static void take_hit(void *context, const Hit *hit)
         return;
     const View *view = g_hash_table_lookup(counts->latest_views, NUMBER_KEY(hit->thread.pid));
     view = view && g_ptr_array_find(view->armed, armed, NULL) ? view : armed->view;
+    const Mapping *caller = address_map_find(view->map, hit->return_pc), *callee = &armed->mapping;
+    armed->noted_hits++;
+    if (caller && caller->binary == callee->binary &&
+        entry_kinds_is_delegation(counts->kinds, callee->binary, hit->return_pc - 1 - caller->bias,
+                                  armed->address - callee->bias))
+        return;
     CallCountRow row = armed->row;
     row.thread = thread_table_thread(counts->output.threads, hit->thread.pid, hit->thread.tid, hit->thread.time_ns);
     row.process = ((const ThreadRow *)profile_builder_row(builder, TABLE_THREAD, row.thread))->process;
-    row.caller = count_rows_caller(builder, address_map_find(view->map, hit->return_pc), hit->return_pc);
+    row.caller = count_rows_caller(builder, caller, hit->return_pc);
     row.count = 1;
     count_rows_add(builder, row);
-    armed->noted_hits++;
 }
 
 void breakpoint_counts_collect(BreakpointCounts *counts)

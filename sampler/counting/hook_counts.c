@@ -4,8 +4,8 @@
 #include <sys/shm.h>
 
 #include "channel/count_area.h"
-#include "sampler/counting/code_symbols.h"
 #include "sampler/counting/count_rows.h"
+#include "sampler/counting/entry_kinds.h"
 
 /* The program can write anything in the area, so each reference is checked. */
 struct HookCounts {
@@ -14,10 +14,10 @@ struct HookCounts {
     int id;
     uint64_t cookie;
     uint32_t last_polled;
-    GArray *saved;         /* By record: an arc's count so far. */
-    GHashTable *mappings;  /* Record -> Mapping */
-    GHashTable *threads;   /* Record -> thread id */
-    GHashTable *not_calls; /* Binary -> a RangeIndex of the EntryKinds other than ENTRY_OF_CALL */
+    GArray *saved;        /* By record: an arc's count so far. */
+    GHashTable *mappings; /* Record -> Mapping */
+    GHashTable *threads;  /* Record -> thread id */
+    EntryKinds *kinds;
     bool has_unplaced_calls;
 };
 
@@ -41,7 +41,7 @@ HookCounts *hook_counts_create(SamplerOutput output)
         .saved = g_array_new(FALSE, TRUE, sizeof(uint64_t)),
         .mappings = g_hash_table_new_full(NULL, NULL, NULL, g_free),
         .threads = g_hash_table_new(NULL, NULL),
-        .not_calls = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)range_index_destroy),
+        .kinds = entry_kinds_create(),
     };
     return counts;
 }
@@ -54,7 +54,7 @@ void hook_counts_destroy(HookCounts *counts)
     g_array_unref(counts->saved);
     g_hash_table_unref(counts->mappings);
     g_hash_table_unref(counts->threads);
-    g_hash_table_unref(counts->not_calls);
+    entry_kinds_destroy(counts->kinds);
     g_free(counts);
 }
 
@@ -117,22 +117,11 @@ void hook_counts_poll(HookCounts *counts)
     }
 }
 
-static void note_entry_kind(void *index, const CodeSymbol *symbol)
+static bool is_delegation(const HookCounts *counts, const Mapping *from, uint64_t return_pc, const Binary *binary,
+                          uint64_t to)
 {
-    EntryKind kind = symbol->is_import ? ENTRY_OF_CALL : code_symbol_entry_kind(symbol->name);
-    if (kind != ENTRY_OF_CALL)
-        range_index_add(index, symbol->address, symbol->address + symbol->size, kind);
-}
-
-static EntryKind entry_kind(HookCounts *counts, Binary *binary, uint64_t address)
-{
-    RangeIndex *index = g_hash_table_lookup(counts->not_calls, binary);
-    if (!index) {
-        g_hash_table_insert(counts->not_calls, binary, index = range_index_create());
-        code_symbols_visit_all(binary, note_entry_kind, index);
-    }
-    const IndexedRange *range = range_index_find(index, address);
-    return range ? range->value : ENTRY_OF_CALL;
+    return from && from->binary == binary &&
+           entry_kinds_is_delegation(counts->kinds, binary, return_pc - 1 - from->bias, to);
 }
 
 static void save_arc(HookCounts *counts, const CountArc *arc, uint64_t calls)
@@ -146,11 +135,13 @@ static void save_arc(HookCounts *counts, const CountArc *arc, uint64_t calls)
     if (!hook || !callee || !callee->binary)
         return;
     uint64_t address = (is_pg ? hook_pc - 1 : arc->addresses[ARC_FUNCTION]) - callee->bias;
-    EntryKind kind = entry_kind(counts, callee->binary, address);
-    if (kind == ENTRY_OF_PIECE)
+    EntryKind kind = entry_kinds_find(counts->kinds, callee->binary, address);
+    const Mapping *caller = mapping_at(counts, arc->mappings[ARC_CALLER]);
+    if (kind == ENTRY_OF_PIECE || is_delegation(counts, hook, hook_pc, callee->binary, address) ||
+        is_delegation(counts, caller, arc->addresses[ARC_CALLER], callee->binary, address))
         return;
     CallCountRow row = {
-        .caller = count_rows_caller(builder, mapping_at(counts, arc->mappings[ARC_CALLER]), arc->addresses[ARC_CALLER]),
+        .caller = count_rows_caller(builder, caller, arc->addresses[ARC_CALLER]),
         .callee = profile_builder_frame(builder, callee->binary->module, address),
         .hook = is_pg ? 0 : count_rows_caller(builder, hook, hook_pc),
         .method = is_pg ? COUNTED_BY_PG : COUNTED_BY_INSTRUMENTING,

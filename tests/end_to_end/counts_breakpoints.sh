@@ -68,7 +68,7 @@ test_cpp_and_fortran_names() {
         row("geometry::check<int>").calls == 10'
     profile --count 'geometry::scale(double)' --count _ZN8geometry4passEi --count geometry::Shape::~Shape "$PROGRAMS/shapes"
     expect 'row("geometry::scale").calls == 10, row("geometry::pass").calls == 10,
-        arc("main"; "geometry::Shape::~Shape").calls == 10'
+        row("geometry::Shape::~Shape").calls == 20'
     profile --hooks=off --count grid::relax --count halve --count grid::relax::nudge "$PROGRAMS/procedures"
     expect 'row("grid::relax").calls == 50, row("halve").calls == 50, row("grid::relax::nudge").calls == 150'
 }

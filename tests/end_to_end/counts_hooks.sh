@@ -73,7 +73,7 @@ test_cpp_and_fortran() {
     profile "$PROGRAMS/shapes-pg"
     expect 'row("geometry::scale(int)").calls == 5, row("geometry::scale(double)").calls == 10,
         arc("geometry::pass"; "geometry::check<int>").calls == 10, row("geometry::Shape::Shape").calls == 20,
-        arc("geometry::pass"; "geometry::Shape::~Shape").calls == 10'
+        row("geometry::Shape::~Shape").calls == 20'
     profile "$PROGRAMS/procedures"
     expect 'arc("grid::relax"; "grid::relax::nudge").calls == 150, arc("procedures"; "halve").calls == 50'
 }
