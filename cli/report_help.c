@@ -12,6 +12,8 @@ void report_options_print_help(void)
            "      --format FORMAT     %s\n"
            "      --by KIND           divide the time by thread, process, module or rank\n"
            "      --no-demangle       give linkage names\n"
+           "      --peak-gflops N, --peak-bandwidth N\n"
+           "                          the roofline's peaks, in GFLOP/s and GB/s, in place of the device's\n"
            "\n"
            "Parts of the text, as in gprof. NAME is FUNCTION, FILE or FILE:FUNCTION, with no space before it:\n"
            "  -p[NAME], --flat-profile[=NAME]      the flat profile\n"

@@ -16,6 +16,8 @@ enum {
     SOURCE_MAP,
     DEMANGLE,
     NO_DEMANGLE,
+    PEAK_GFLOPS,
+    PEAK_BANDWIDTH,
     KEEP,
     IGNORE = KEEP + FILTER_KINDS
 };
@@ -41,9 +43,12 @@ static const struct option KNOWN[] = {{"output", required_argument, NULL, 'o'},
                                       {"directory-path", required_argument, NULL, 'I'},
                                       {"demangle", no_argument, NULL, DEMANGLE},
                                       {"no-demangle", no_argument, NULL, NO_DEMANGLE},
+                                      {"peak-gflops", required_argument, NULL, PEAK_GFLOPS},
+                                      {"peak-bandwidth", required_argument, NULL, PEAK_BANDWIDTH},
                                       {"help", no_argument, NULL, 'h'},
                                       /* These abbreviations were once unique. */
                                       {"b", required_argument, NULL, BY},
+                                      {"p", required_argument, NULL, KEEP + FILTER_PROCESS},
                                       {"g", no_argument, NULL, GPU_ONLY}};
 
 static bool parse_format(const char *name, const ReportFormat **format)
@@ -83,6 +88,16 @@ static bool parse_seconds(const char *option, const char *text, uint64_t *ns)
     }
     *ns = llround(seconds * 1e9);
     return true;
+}
+
+static bool parse_peak(const char *option, const char *unit, const char *text, double *peak)
+{
+    char *end;
+    *peak = g_ascii_strtod(text, &end);
+    if (!*end && *peak >= 1e-3 && *peak <= 1e12)
+        return true;
+    message("--%s must be a positive number of %s, such as 3350, not '%s'", option, unit, text);
+    return false;
 }
 
 static bool parse_terms(const struct option *option, const char *list, Filter *filter)
@@ -137,6 +152,10 @@ static bool apply(int option, const struct option *known, ReportOptions *options
         return true;
     case SOURCE_MAP:
         return parse_source_map(optarg, options->source_map);
+    case PEAK_GFLOPS:
+        return parse_peak(known->name, "GFLOP/s", optarg, &analysis->roofline->given.gflops);
+    case PEAK_BANDWIDTH:
+        return parse_peak(known->name, "GB/s", optarg, &analysis->roofline->given.gbytes_per_second);
     case FORMAT:
         return parse_format(optarg, &options->format);
     case BY:

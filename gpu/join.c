@@ -3,6 +3,7 @@
 #include "gpu/cpu_kernels.h"
 #include "gpu/operations.h"
 #include "gpu/pc_samples.h"
+#include "gpu/ptx/recorded_kernels.h"
 #include "gpu/ranges.h"
 #include "gpu/record_checks.h"
 #include "gpu/record_log.h"
@@ -387,4 +388,5 @@ void gpu_join_settle(GpuJoin *join)
 void gpu_join_finish(GpuJoin *join)
 {
     timeline_finish(join->timeline);
+    recorded_kernels_count(join->output.builder, join->output.binaries);
 }

@@ -22,6 +22,7 @@ Analysis *analysis_create(Sides sides)
     analysis->details = g_ptr_array_new_with_free_func((GDestroyNotify)task_detail_destroy);
     analysis->migrations = migrations_create();
     analysis->advice = advice_create();
+    analysis->roofline = roofline_create();
     analysis->by_self = g_ptr_array_new();
     g_ptr_array_add(analysis->details, analysis->shared_code);
     return analysis;
@@ -44,6 +45,7 @@ void analysis_destroy(Analysis *analysis)
     g_ptr_array_unref(analysis->details);
     migrations_destroy(analysis->migrations);
     advice_destroy(analysis->advice);
+    roofline_destroy(analysis->roofline);
     g_ptr_array_unref(analysis->by_self);
     g_clear_pointer(&analysis->blocked_calls, g_ptr_array_unref);
     g_free(analysis);
@@ -131,6 +133,7 @@ void analysis_finish(Analysis *analysis)
     if (analysis->instructions)
         instruction_times_finish(analysis->instructions);
     analysis->blocked_calls = blocked_calls_list(analysis->graph, analysis->by_self);
+    roofline_finish(analysis->roofline);
     groups_finish(analysis->groups);
     ranks_finish(analysis->ranks, &analysis->summary);
     summary_finish(&analysis->summary);

@@ -8,6 +8,7 @@
 #include "report/instruction_times.h"
 #include "report/migrations.h"
 #include "report/ranks.h"
+#include "report/roofline.h"
 #include "report/tally_watcher.h"
 #include "report/task_detail.h"
 #include "report/wall_time.h"
@@ -44,6 +45,7 @@ typedef struct {
     GPtrArray *details;
     Migrations *migrations;
     Advice *advice;
+    Roofline *roofline;
     double squared_weights; /* Summed over the samples that are shown. */
     uint64_t shown_samples; /* Of CPU time. */
     uint64_t shown_unsampled_ns;

@@ -1,5 +1,7 @@
 #include "report/json.h"
 
+#include "report/roofline_writers.h"
+
 json_t *array_of(const GPtrArray *items, json_t *(*convert)(const void *item))
 {
     json_t *array = json_array();
@@ -78,6 +80,7 @@ void write_json(const Analysis *analysis, FILE *out)
         json_object_set_new(root, "ranks", ranks_json(analysis->ranks));
     json_add_advice(root, analysis->advice);
     json_add_gpu_tables(root, analysis);
+    json_add_roofline(root, analysis);
     json_dumpf(root, out, JSON_INDENT(1) | JSON_REAL_PRECISION(15));
     fputc('\n', out);
 }

@@ -38,6 +38,7 @@ static void add_total(Tally *tally, TaskTally *tasks, const OperationTotalRow *t
         return;
     }
     task_detail_add_operations(detail_of(tally, function), tally->profile, total, whole_ns);
+    roofline_add(analysis->roofline, function, tally->profile, total, whole_ns);
     tally_charge(tally, call_graph_add(analysis->graph, tally->path, 0, total->count), module, total->thread,
                  (Charge){.ns = total->total_ns, .total = total});
     tally_lines(tally, total->stack, total->total_ns);
@@ -80,6 +81,7 @@ void tally_gpu(Tally *tally)
     g_autoptr(Profile) in_range = builder ? range_totals(tally, builder, whole_times) : NULL;
     g_autofree TaskTally *tasks = g_new0(TaskTally, profile_count(tally->profile, TABLE_TASK) + 1);
     const Profile *totals = in_range ? in_range : tally->profile;
+    roofline_begin_profile(tally->analysis->roofline, tally->profile);
     PROFILE_FOR_EACH (OperationTotalRow, total, totals, TABLE_OPERATION_TOTAL)
         add_total(tally, tasks, total, in_range ? g_array_index(whole_times, uint64_t, total->id) : total->total_ns);
     add_stalls(tally, tasks);

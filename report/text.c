@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "report/display_text.h"
+#include "report/roofline_writers.h"
 #include "report/text_parts.h"
 
 static const TextChoices USUAL_CHOICES;
@@ -80,6 +81,8 @@ static void write_page(Page page)
         write_gpu_tables(&page);
     if (!page.brief)
         write_streams(&page);
+    if (!page.brief)
+        write_roofline(&page);
 }
 
 void write_text(const Analysis *analysis, FILE *out)

@@ -4,6 +4,8 @@
 #include "report/html/packed_numbers.h"
 #include "report/html/page.h"
 #include "report/json.h"
+#include "report/roofline_writers.h"
+#include "report/text.h"
 
 static FrameKind kind_of(const Function *function)
 {
@@ -94,5 +96,6 @@ void write_html(const Analysis *analysis, FILE *out)
     if (analysis->wall_time->profiles)
         json_object_set_new(data, "wall_time", wall_time_json(analysis->wall_time));
     json_add_advice(data, analysis->advice);
+    json_add_roofline(data, analysis);
     html_page_write(data, out);
 }
