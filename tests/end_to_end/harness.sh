@@ -6,6 +6,8 @@ set -uo pipefail
 PATH=$BUILD/bin:$PATH
 unset DEBUGINFOD_URLS
 export PROGRAMS=$BUILD/tests/programs LC_ALL=C
+# Open MPI would load PoCL and with it the OpenCL layer, whose sanitizers mpirun lacks.
+export HWLOC_PLUGINS_BLACKLIST=hwloc_opencl
 # The tests may themselves be run by a launcher.
 unset OMPI_COMM_WORLD_RANK PMI_RANK PMIX_RANK "${!SLURM_@}"
 
