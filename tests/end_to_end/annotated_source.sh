@@ -6,16 +6,17 @@
 . "$SOURCE/tests/programs/views/known.sh"
 
 SHAPES=$SOURCE/tests/programs/gprof/shapes.c
+ROUNDS=40000000
 TIME='[0-9]\.[0-9]+'
 
 # record_source [GCC_OPTIONS]: builds and profiles src/app.c.
 record_source() {
     gcc -O1 -g "$@" "$PWD/src/app.c" -o src/app
-    gpprof record -F 4999 src/app
+    gpprof record -F 4999 src/app "$ROUNDS"
 }
 
 test_time_stands_beside_its_lines() {
-    gpprof record -F 4999 "$PROGRAMS/gprof_shapes"
+    gpprof record -F 4999 "$PROGRAMS/gprof_shapes" "$ROUNDS"
     report
     gpprof report -b -Ashared >out
     expect '$sum - row("shared").self_seconds | fabs < 0.002' \
@@ -94,7 +95,7 @@ test_instructions_of_same_and_changed_binaries() {
 }
 
 test_nothing_that_a_profile_names_is_run() {
-    gpprof record "$PROGRAMS/gprof_shapes"
+    gpprof record "$PROGRAMS/gprof_shapes" "$ROUNDS"
     for name in '--version' '@options' '$(touch ran);x'; do
         cp "$PROGRAMS/gprof_shapes" "./$name"
         edited_copy odd "UPDATE module SET path = '$name' WHERE name = 'gprof_shapes'"
