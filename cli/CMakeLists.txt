@@ -4,7 +4,7 @@ target_link_libraries(recording PUBLIC symbolizer profile Threads::Threads)
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
 list(REMOVE_ITEM sources ${CMAKE_CURRENT_SOURCE_DIR}/recording.c)
 add_executable(gpprof ${sources})
-target_link_libraries(gpprof PRIVATE recording sampler gpu report PkgConfig::JANSSON m)
+target_link_libraries(gpprof PRIVATE recording sampler gpu report PkgConfig::JANSSON PkgConfig::NCURSES m)
 file(RELATIVE_PATH agent_from_bin /${CMAKE_INSTALL_BINDIR} /${GPPROF_AGENT_DIR})
 target_compile_definitions(gpprof PRIVATE GPPROF_VERSION="${PROJECT_VERSION}"
                                           GPPROF_AGENT="${agent_from_bin}/libgpprof-cuda.so")

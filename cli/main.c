@@ -4,7 +4,6 @@
 #include <unistd.h>
 
 #include "cli/commands.h"
-#include "cli/message.h"
 
 void print_help(void)
 {
@@ -13,6 +12,7 @@ void print_help(void)
           "       gpprof report [OPTIONS] [FILE...]            print saved profiles in full\n"
           "       gpprof compare [OPTIONS] [A B...]            compare commands or saved profiles\n"
           "       gpprof ptx [OPTIONS] FILE                    count each kernel's operations and bytes\n"
+          "       gpprof top [--pid PID]                       show the GPUs, and a process's hottest functions, live\n"
           "       gpprof doctor                                say what works on this machine\n"
           "\n"
           "Recording:\n"
@@ -60,10 +60,7 @@ int main(int argc, char **argv)
         return ptx_command(argc - 1, argv + 1);
     if (argc > 1 && strcmp(argv[1], "doctor") == 0)
         return doctor_command(argc - 1, argv + 1);
-    /* So that adding these commands cannot change what a working command line does. */
-    if (argc > 1 && g_strv_contains((const char *[]){"top", NULL}, argv[1])) {
-        message("%s is reserved for a command; to profile a program of that name, run: gpprof -- %s", argv[1], argv[1]);
-        return EXIT_OWN_FAILURE;
-    }
+    if (argc > 1 && strcmp(argv[1], "top") == 0)
+        return top_command(argc - 1, argv + 1);
     return record_command(argc, argv, true);
 }

@@ -35,7 +35,7 @@ bool option_parse_number(const char *what, const char *text, unsigned least, uns
     return true;
 }
 
-static bool parse_seconds(const char *option, const char *text, double least, uint64_t *ns)
+bool option_parse_seconds(const char *option, const char *text, double least, uint64_t *ns)
 {
     static const double MAX_SECONDS = 1e8;
     char *end;
@@ -70,6 +70,17 @@ static bool add_counted(char **counted, char *name)
     return true;
 }
 
+bool option_parse_frequency(const char *text, unsigned *hz)
+{
+    return option_parse_number("the sampling rate (-F)", text, 1, MAX_FREQUENCY_HZ, hz);
+}
+
+bool option_parse_sampler(const char *text, SamplerKind *kind)
+{
+    *kind = g_str_equal(text, "perf") ? SAMPLER_PERF : g_str_equal(text, "ptrace") ? SAMPLER_PTRACE : SAMPLER_AUTO;
+    return check_choice("--sampler", text, "auto, perf, ptrace");
+}
+
 static bool take_option(int option, char **argv, RecordOptions *options)
 {
     unsigned period;
@@ -80,12 +91,9 @@ static bool take_option(int option, char **argv, RecordOptions *options)
             message("the output file (-o) has an empty name");
         return *optarg;
     case 'F':
-        return option_parse_number("the sampling rate (-F)", optarg, 1, MAX_FREQUENCY_HZ, &options->frequency_hz);
+        return option_parse_frequency(optarg, &options->frequency_hz);
     case SAMPLER:
-        options->sampler = g_str_equal(optarg, "perf")     ? SAMPLER_PERF
-                           : g_str_equal(optarg, "ptrace") ? SAMPLER_PTRACE
-                                                           : SAMPLER_AUTO;
-        return check_choice("--sampler", optarg, "auto, perf, ptrace");
+        return option_parse_sampler(optarg, &options->sampler);
     case WALL:
         options->wall = true;
         return true;
@@ -97,9 +105,9 @@ static bool take_option(int option, char **argv, RecordOptions *options)
     case PID:
         return option_parse_number("--pid", optarg, 1, INT_MAX, &options->pid);
     case DELAY:
-        return parse_seconds("--delay", optarg, 0, &options->delay_ns);
+        return option_parse_seconds("--delay", optarg, 0, &options->delay_ns);
     case DURATION:
-        return parse_seconds("--duration", optarg, 0.001, &options->duration_ns);
+        return option_parse_seconds("--duration", optarg, 0.001, &options->duration_ns);
     case FROM_START:
         options->program_sets_window = g_str_equal(optarg, "off");
         return check_choice("--profile-from-start", optarg, "on, off");

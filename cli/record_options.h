@@ -22,3 +22,6 @@ bool record_options_parse(int argc, char **argv, RecordOptions *options);
 
 /* For any command. False after a message that names `what`. */
 bool option_parse_number(const char *what, const char *text, unsigned least, unsigned most, unsigned *number);
+bool option_parse_seconds(const char *option, const char *text, double least, uint64_t *ns);
+bool option_parse_frequency(const char *text, unsigned *hz);
+bool option_parse_sampler(const char *text, SamplerKind *kind);

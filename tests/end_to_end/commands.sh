@@ -38,7 +38,6 @@ test_programs_named_like_commands() {
         PATH=$PWD:$PATH expect_status 0 gpprof -- $name
         expect_match out '^ran$'
     done
-    PATH=$PWD:$PATH expect_refusal 125 'top is reserved.*gpprof -- top' gpprof top
 }
 
 test_unwritable_output_is_found_before_the_program_starts() {

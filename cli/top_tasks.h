@@ -1,0 +1,25 @@
+/* The CPU time that threads or processes use between two readings, from /proc. */
+#pragma once
+#include <glib.h>
+#include <stdint.h>
+
+typedef struct {
+    uint32_t pid, tid; /* The latter is 0 for a whole process. */
+    char name[64], state;
+    double cpus_busy;
+    uint64_t start_ticks, cpu_ns;
+} Task;
+
+typedef struct {
+    uint32_t root; /* The threads of this process and its descendants; or, for 0, every process. */
+    GArray *list;  /* Tasks, busiest first. */
+    unsigned processes;
+    uint64_t time_ns;
+} TopTasks;
+
+/* It takes a first reading. */
+TopTasks *top_tasks_create(uint32_t root);
+void top_tasks_destroy(TopTasks *tasks);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(TopTasks, top_tasks_destroy)
+
+void top_tasks_read(TopTasks *tasks);
