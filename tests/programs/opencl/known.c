@@ -1,4 +1,5 @@
-/* OpenCL work whose cost is known. `callers` prints the seconds that its own events give each caller. */
+/* OpenCL work whose cost is known. On a CPU, `callers` splits 75 to 25; it prints the seconds that its own events give
+ * each caller. */
 #include <time.h>
 
 #include "session.h"
@@ -19,23 +20,23 @@ static double seconds_of(cl_event *events, int count)
 
 SEPARATE void heavy(cl_command_queue queue, cl_kernel kernel, cl_event *event)
 {
-    CHECK(clEnqueueNDRangeKernel(queue, kernel, 1, NULL, &(size_t){ITEMS}, &(size_t){GROUP}, 0, NULL, event));
+    CHECK(clEnqueueNDRangeKernel(queue, kernel, 1, NULL, &(size_t){ITEMS * 3 / 4}, &(size_t){GROUP}, 0, NULL, event));
 }
 
 SEPARATE void light(cl_command_queue queue, cl_kernel kernel, cl_event *event)
 {
-    CHECK(clEnqueueNDRangeKernel(queue, kernel, 1, NULL, &(size_t){ITEMS}, &(size_t){GROUP}, 0, NULL, event));
+    CHECK(clEnqueueNDRangeKernel(queue, kernel, 1, NULL, &(size_t){ITEMS / 4}, &(size_t){GROUP}, 0, NULL, event));
     CHECK(clFinish(queue));
 }
 
 static void callers(int rounds)
 {
     cl_command_queue queue = make_queue(CL_QUEUE_PROFILING_ENABLE);
-    cl_kernel slow = make_kernel(3 * rounds), fast = make_kernel(rounds);
+    cl_kernel kernel = make_kernel(4 * rounds);
     cl_event heavy_events[LAUNCHES], light_events[LAUNCHES];
     for (int i = 0; i < LAUNCHES; i++) {
-        heavy(queue, slow, &heavy_events[i]);
-        light(queue, fast, &light_events[i]);
+        heavy(queue, kernel, &heavy_events[i]);
+        light(queue, kernel, &light_events[i]);
     }
     printf("{\"heavy\": %.9f, ", seconds_of(heavy_events, LAUNCHES));
     printf("\"light\": %.9f}\n", seconds_of(light_events, LAUNCHES));

@@ -1,0 +1,179 @@
+#!/usr/bin/env bash
+# OpenCL programs, run for real on PoCL.
+# shellcheck disable=SC2016 # jq and inner shells expand these.
+# shellcheck source=tests/end_to_end/harness.sh
+source "$(dirname "$0")/harness.sh"
+
+POCL_CACHE_DIR=$(mktemp -d)
+trap 'rm -rf "$POCL_CACHE_DIR"' EXIT
+export POCL_CACHE_DIR OCL_ICD_VENDORS=pocl.icd
+unset OPENCL_LAYERS POCL_EXTRA_BUILD_FLAGS
+# PoCL never frees its compiler.
+UNCHECKED=(env ASAN_OPTIONS=detect_leaks=0:quarantine_size_mb=0:thread_local_quarantine_size_kb=0)
+
+# opencl [VARIABLE=VALUE...] PROGRAM [ARGUMENTS]: profiles it.
+opencl() { PATH=$PATH:$PROGRAMS profile "${UNCHECKED[@]}" "$@"; }
+as_discrete() { opencl sh -c 'OPENCL_LAYERS=$PROGRAMS/libdiscrete-layer.so:$OPENCL_LAYERS exec "$@"' sh "$@"; }
+
+expect_rows() { [ "$(sqlite3 gpprof.out "$1")" = "$2" ] || fail "not $2: $1"$'\n'"$(sqlite3 gpprof.out "$1")"; }
+
+expect_same_output() {
+    "${UNCHECKED[@]}" "$PROGRAMS/$1" >plain
+    opencl "$1"
+    diff plain out
+}
+
+# Each blocking read ends a kernel and a copy. A drift that is not yet measured may build up from the phase before.
+expect_work_within_its_calls() {
+    expect_rows 'SELECT count(*) FROM operation o WHERE start_ns < launch_ns
+                 OR end_ns > (SELECT min(w.end_ns) FROM wait w WHERE w.end_ns > o.launch_ns)
+                    + (end_ns - (SELECT min(launch_ns) FROM operation p WHERE p.id >= o.id - 5)) / 100' 0
+}
+
+test_callers_get_the_times_of_their_own_events() {
+    opencl POCL_MAX_PTHREAD_COUNT=1 opencl-known callers 50
+    # By their shortest launches, since a busy machine stretches the rest.
+    expect_rows 'SELECT abs(100.0 * max(min_ns) / sum(min_ns) - 75) < 3, count(*) FROM operation_total' '1|2'
+    expect 'arc("heavy"; "[gpu] churn").calls == 40, arc("light"; "[gpu] churn").calls == 40, row("[gpu] churn").calls == 80'
+    expect '$own[0] | to_entries[] as $caller | $report[0] | arc($caller.key; "[gpu] churn").seconds / $caller.value - 1
+            | fabs < 0.001' --slurpfile own out --slurpfile report report.json
+    expect 'rows_add_up, .summary.cpu_kernel_seconds > 0, (has_row("pocl|gpprof_|LLVM") | not), row("clBuildProgram").self_seconds > 0'
+    expect '.summary.devices[] | .api == "OpenCL" and .is_cpu'
+    expect 'has_notice("POCL_EXTRA_BUILD_FLAGS")'
+    expect_no_match report.txt 'CUDA|CUPTI|nvcc'
+    expect_rows "SELECT count FROM call_total WHERE name IN ('clEnqueueNDRangeKernel', 'clFinish') ORDER BY name" $'80\n40'
+    gpprof report --by=module -o modules.txt
+    expect_no_match modules.txt CUDA
+}
+
+test_an_idle_device_is_charged_to_the_host_function() {
+    opencl opencl-known alternate 300
+    expect '.wall_time.idle_during | max_by(.seconds).name == "prepare"'
+    expect '.wall_time.waited_for | max_by(.seconds).name == "[gpu] churn"'
+    expect_work_within_its_calls
+}
+
+test_kernel_samples_become_source_lines() {
+    local build='POCL_EXTRA_BUILD_FLAGS=-g -cl-opt-disable'
+    opencl "$build" opencl-known callers 100
+    expect_match report.txt '(100|9[0-9])%  <source [0-9a-f]{6}>:4 +for \(int i = 0; i < rounds'
+    expect '(has_row("^churn$") | not), (has_notice("POCL_EXTRA") | not), rows_add_up'
+    mkdir kernels
+    "${UNCHECKED[@]}" "$PROGRAMS/opencl-known" source >kernels/mine.cl
+    opencl "$build" opencl-known callers 100
+    expect_match report.txt '%  mine.cl:4 +for \(int i'
+}
+
+test_a_cpu_devices_copies_count_once() {
+    opencl opencl-known copy 30
+    expect 'rows_add_up, .summary.cpu_kernel_seconds > 10 * ([.functions[] | select(.name == "<OpenCL runtime>").total_seconds] | add // 0)'
+}
+
+test_a_device_that_works_on_the_waiting_thread() {
+    opencl POCL_DEVICES=basic opencl-known alternate 300
+    expect 'rows_add_up, .summary.cpu_kernel_seconds > 10 * .summary.gpu_wait_seconds, row("[gpu] churn").calls == 20'
+}
+
+test_every_kind_of_command() {
+    expect_same_output opencl-commands
+    expect_rows 'SELECT name, sum(count), sum(bytes) FROM operation_total JOIN task ON task.id = task GROUP BY 1 ORDER BY 1' \
+        'churn|3|0
+map|3|0
+memcpy DtoD|5|4232
+memcpy DtoH|4|8708
+memcpy HtoD|4|2384
+memcpy SVM|1|700
+memset|3|4360
+migrate|2|0
+native kernel|1|0
+unmap|3|0'
+    expect 'arc("images"; "[gpu] memcpy DtoD").calls == 3, arc("shared_memory"; "[gpu] map").calls == 1'
+    expect_rows 'SELECT grid_x, block_x FROM shape WHERE grid_x > 1 ORDER BY 1' $'16|64\n1000|0'
+}
+
+test_a_device_with_its_own_memory_and_clock() {
+    as_discrete opencl-commands
+    expect '.summary | .untimed_operations == 1 and (.devices[0].is_cpu | not)'
+    expect_rows "SELECT name, from_memory, sum(bytes) FROM operation_total t JOIN task ON task.id = task
+                 JOIN shape ON shape.id = shape WHERE name IN ('map', 'memcpy HtoD') GROUP BY 1, 2 ORDER BY 1, 2" \
+        $'map||5620\nmemcpy HtoD|pageable|2084\nmemcpy HtoD|pinned|300'
+    as_discrete opencl-known alternate 300
+    expect_work_within_its_calls
+    expect '.summary.cpu_kernel_seconds == 0'
+}
+
+test_queries_and_reference_counts_are_unchanged() {
+    expect_same_output opencl-queries
+    expect_match out '^the context is gone'
+}
+
+test_queues_threads_and_callbacks() {
+    opencl opencl-lives unordered
+    expect 'arc("unordered"; "[gpu] memset").calls == 5, has_notice("had not finished.*: 1;")'
+    opencl opencl-lives threads
+    expect 'row("[gpu] churn").calls == 1200'
+    expect_rows 'SELECT count(DISTINCT stream), count(DISTINCT thread) FROM operation' '5|4'
+    opencl opencl-lives callback
+    expect_match report.folded '^<OpenCL runtime>;follow_up;launch;\[gpu\] churn '
+}
+
+test_work_that_fails_or_never_ends_is_counted() {
+    opencl opencl-lives failure
+    expect 'row("[gpu] churn").calls == 2, has_notice("that failed.*: 1\\.$"), (has_notice("CUPTI") | not)'
+    opencl opencl-lives pending
+    expect 'row("[gpu] churn").calls == 2, has_notice("had not finished.*: 3;"), (has_notice("CUPTI") | not)'
+}
+
+test_work_at_the_end_is_kept() {
+    expect_status 137 gpprof "${UNCHECKED[@]}" "$PROGRAMS/opencl-lives" killed
+    report
+    expect 'row("[gpu] churn").calls == 7'
+    opencl opencl-lives late
+    expect 'row("[gpu] churn").calls == 5, (has_notice("OpenCL|CUPTI") | not)'
+}
+
+test_forks() {
+    opencl opencl-lives workers
+    expect 'row("[gpu] churn").calls == 5, (.summary.devices | length) == 1, (has_notice("forked") | not)'
+    opencl opencl-lives forks
+    expect 'row("[gpu] churn").calls == 5, has_notice("forked after")'
+}
+
+test_the_users_layer_sees_only_the_program() {
+    OPENCL_LAYERS=$PROGRAMS/libuser-layer.so:/another/libgpprof-opencl.so opencl opencl-commands
+    expect_match out '^a task with no event'
+    expect 'row("[gpu] churn").calls == 3'
+}
+
+test_a_loader_that_is_opened_and_closed() {
+    opencl opencl-loads "$PROGRAMS/libopencl-known.so" callers 1
+    expect 'arc("heavy"; "[gpu] churn").calls == 40'
+}
+
+test_work_that_goes_around_the_layer_gets_a_notice() {
+    opencl OPENCL_LAYERS= opencl-known callers 100
+    expect 'has_notice("the loader .*libOpenCL.* has no layers"), .summary.cpu_kernel_seconds == 0, rows_add_up'
+    expect_no_match report.txt CUDA
+    opencl opencl-loads "$(cat /etc/OpenCL/vendors/pocl.icd)"
+    expect 'has_notice("OpenCL work is not timed")'
+    profile --gpu=off "${UNCHECKED[@]}" "$PROGRAMS/opencl-known" callers 1
+    expect '(has_notice("OpenCL") | not), .summary.gpu_seconds == 0'
+}
+
+test_memory_is_flat() {
+    opencl POCL_DEVICES=basic opencl-known flood 50000
+    expect 'row("[gpu] churn").calls == 50000 or .summary.lost_gpu_records > 0'
+    # A command or event that was kept would take more than 100 bytes.
+    [ $(($(tail -n 1 out) - $(head -n 1 out))) -lt 3000 ] || fail "it grew: $(cat out)"
+}
+
+test_a_stopped_gpprof_loses_records_and_blocks_nothing() {
+    local launches=120000
+    expect_status 0 gpprof record -- "${UNCHECKED[@]}" POCL_DEVICES=basic sh -c \
+        'kill -STOP $PPID; "$PROGRAMS/opencl-known" flood "$0"; kill -CONT $PPID' $launches
+    report
+    expect '.summary.lost_gpu_records > 0, row("[gpu] churn").calls + .summary.lost_gpu_records >= $all,
+            (has_notice("CUPTI") | not)' --argjson all $launches
+}
+
+run_tests "$@"
