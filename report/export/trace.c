@@ -48,13 +48,20 @@ static void begin_event(Writer *writer, char phase, const char *category, const 
     write_microseconds("ts", ns - track->process->clock->origin_ns, writer->out);
 }
 
+/* Viewers add start and length as floating-point numbers, and drop a slice that then seems to overlap the next. */
 static void begin_slice(Writer *writer, const char *category, const char *name, const Track *track, TimeWindow time)
 {
     begin_event(writer, 'X', category, name, track, time.start_ns);
-    write_microseconds("dur", time.end_ns - time.start_ns, writer->out);
+    uint64_t origin_ns = track->process->clock->origin_ns;
+    double start = (time.start_ns - origin_ns) / 1e3, end = (time.end_ns - origin_ns) / 1e3;
+    char exact[G_ASCII_DTOSTR_BUF_SIZE];
+    if (start + (time.end_ns - time.start_ns) / 1e3 == end)
+        write_microseconds("dur", time.end_ns - time.start_ns, writer->out);
+    else
+        fprintf(writer->out, ",\"dur\":%s", g_ascii_dtostr(exact, sizeof exact, end - start));
 }
 
-/* Viewers add times as floating-point numbers, and a callee must not seem to outlast its caller. */
+/* Samples are no finer than this, and whole numbers nest exactly in every viewer. */
 static uint64_t on_whole_microsecond(const Track *track, uint64_t ns)
 {
     uint64_t origin_ns = track->process->clock->origin_ns;

@@ -147,6 +147,16 @@ test_trace_has_threads_streams_and_arrows() {
             ["graph launch", "solve", 100, "[gpu] memcpy DtoH", 2e5]], $t.otherData.thinned == null'
 }
 
+test_trace_loses_none_of_the_kernels_that_meet() {
+    make_profile
+    edited_copy queue 'DELETE FROM operation; DELETE FROM operation_total WHERE id > 1;
+        INSERT INTO operation (task, thread, stack, device, shape, start_ns, end_ns)
+        SELECT 1, 1, 2, 1, 1, 50754771573 + value * 337544, 50754771573 + (value + 1) * 337544 FROM generate_series(1, 200);
+        UPDATE operation_total SET count = 200, total_ns = 200 * 337544'
+    export_all queue
+    expect_trace_agrees
+}
+
 test_trace_shows_what_thinning_left_out() {
     make_profile
     edited_copy thin 'DELETE FROM operation WHERE graph;
