@@ -13,6 +13,8 @@
 
 /* A signal that comes just before a wait is seen after it. */
 enum { LONGEST_WAIT_MS = 200 };
+/* Until the second reading there is nothing to draw. */
+enum { FIRST_SCREEN_NS = 250000000 };
 
 typedef struct {
     const TopOptions *options;
@@ -97,10 +99,9 @@ static bool take_turn(Top *top)
 static int watch(Top *top)
 {
     read_gpus(top);
-    top->due_ns = clock_ns(CLOCK_MONOTONIC) + top->options->interval_ns;
     top->has_screen = !top->options->iterations && top_screen_open();
-    if (top->has_screen)
-        show(top);
+    top->due_ns =
+        clock_ns(CLOCK_MONOTONIC) + MIN(top->options->interval_ns, top->has_screen ? FIRST_SCREEN_NS : UINT64_MAX);
     while (take_turn(top))
         continue;
     if (top->has_screen)

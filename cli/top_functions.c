@@ -118,7 +118,9 @@ static void list_functions(const Analysis *analysis, HotList *list)
             list->functions[list->count].self = (double)function->self_ns / analysis->total_ns;
             list->functions[list->count].total = (double)function->total_ns / analysis->total_ns;
             hot_list_set_text(list->functions[list->count].name, function->name);
-            hot_list_set_text(list->functions[list->count++].module, function->nameless ? NULL : function->module);
+            bool names_module = function->module && (function->nameless || g_str_has_suffix(function->name, ")")) &&
+                                strstr(function->name, function->module);
+            hot_list_set_text(list->functions[list->count++].module, names_module ? NULL : function->module);
         }
     }
 }

@@ -45,8 +45,6 @@ static void stop_worker(TopSampling *sampling)
     }
     sampling->socket = -1;
     sampling->is_asking = false;
-    while (waitpid(-1, NULL, WNOHANG) > 0)
-        continue;
 }
 
 /* If it fails, the list is empty but for a notice. */
@@ -95,7 +93,10 @@ void top_sampling_stop(TopSampling *sampling)
 
 bool top_sampling_ask(TopSampling *sampling)
 {
-    /* If that fails, the worker's end is about to be read. */
+    /* Earlier workers end in their own time. */
+    while (waitpid(-1, NULL, WNOHANG) > 0)
+        continue;
+    /* If this fails, the worker's end is about to be read. */
     if (sampling->socket >= 0 && !sampling->is_asking)
         send(sampling->socket, "?", 1, MSG_NOSIGNAL);
     return sampling->is_asking = sampling->socket >= 0;

@@ -37,6 +37,9 @@ expect_three_to_one() {
         END { share /= all; exit !(all > 0.5 && (share - 0.75) ^ 2 <= 16 * 0.75 * 0.25 / n) }' refresh || fail "$(cat refresh)"
 }
 
+# has_new_worker PID: its child that lives is not the one in the file `worker`, and then is.
+has_new_worker() { pgrep -n -P "$1" -r R,S | grep -vxFf worker >new && mv new worker; }
+
 test_plain_lines_have_functions_and_threads_until_the_process_ends() {
     start_watched
     gpprof top --pid $watched --interval 0.2 >out 2>err &
@@ -51,15 +54,19 @@ test_plain_lines_have_functions_and_threads_until_the_process_ends() {
     expect_no_match out $'[\e\xff]'
 }
 
-test_ptrace_is_used_where_perf_is_refused_and_lets_go() {
+test_ptrace_is_used_where_perf_is_refused_and_lets_go_with_the_display() {
     start_watched
     "$PROGRAMS/refuse_perf" gpprof top --pid $watched --interval 0.2 >out &
     eventually has_samples 60
     expect_three_to_one
     expect_match refresh 'samples, by ptrace'
-    worker=$(pgrep -P $!)
-    kill -KILL $!
-    eventually has_ended "$worker"
+    echo none >worker
+    for signal in STOP KILL; do
+        kill -CONT $!
+        eventually has_new_worker $!
+        kill -$signal $!
+        eventually has_ended "$(cat worker)"
+    done
     expect_match /proc/$watched/status '^TracerPid:.0$'
     expect_unharmed
 }
@@ -85,9 +92,6 @@ test_old_functions_leave_the_window() {
     wait $!
     expect_no_match out 'last ([7-9]|[1-9][0-9])\.'
 }
-
-# has_new_worker PID: its child that lives is not the one in the file `worker`, and then is.
-has_new_worker() { pgrep -n -P "$1" -r R,S | grep -vxFf worker >new && mv new worker; }
 
 test_sampler_is_replaced_when_it_has_grown_large_or_died() {
     start_watched branches
