@@ -77,6 +77,8 @@ typedef struct {
 typedef enum { MODULE_ELF, MODULE_CUBIN, MODULE_LABEL, MODULE_JIT } ModuleKind;
 #define JIT_MODULE_NAME "[jit]"
 #define LABEL_KERNEL "<kernel>"
+/* With blocked time, the `path` of that label is the system call, or this. */
+#define UNKNOWN_SYSTEM_CALL "?"
 #define LABEL_SIGNAL "<signal>"
 #define LABEL_TRUNCATED "<truncated>"
 #define LABEL_UNKNOWN "<unknown>"

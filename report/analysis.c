@@ -18,6 +18,7 @@ Analysis *analysis_create(Sides sides)
     analysis->table = function_table_create();
     analysis->graph = call_graph_create();
     analysis->counts = call_counts_create();
+    analysis->kernel_times = kernel_times_create();
     analysis->shared_code = task_detail_create();
     analysis->details = g_ptr_array_new_with_free_func((GDestroyNotify)task_detail_destroy);
     analysis->migrations = migrations_create();
@@ -48,6 +49,8 @@ void analysis_destroy(Analysis *analysis)
     roofline_destroy(analysis->roofline);
     g_ptr_array_unref(analysis->by_self);
     g_clear_pointer(&analysis->blocked_calls, g_ptr_array_unref);
+    g_clear_pointer(&analysis->system_calls, g_ptr_array_unref);
+    kernel_times_destroy(analysis->kernel_times);
     g_free(analysis);
 }
 
@@ -132,8 +135,9 @@ void analysis_finish(Analysis *analysis)
     migrations_finish(analysis->migrations);
     if (analysis->instructions)
         instruction_times_finish(analysis->instructions);
-    analysis->blocked_calls = blocked_calls_list(analysis->graph, analysis->by_self);
     roofline_finish(analysis->roofline);
+    analysis->blocked_calls = system_calls_list(analysis->graph, NULL);
+    analysis->system_calls = system_calls_list(analysis->graph, analysis->kernel_times);
     groups_finish(analysis->groups);
     ranks_finish(analysis->ranks, &analysis->summary);
     summary_finish(&analysis->summary);

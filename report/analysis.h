@@ -40,6 +40,7 @@ typedef struct {
     FunctionTable *table;
     CallGraph *graph;
     CallCounts *counts;
+    KernelTimes *kernel_times;
     /* PC samples in device functions that several kernels call, which cannot be told apart. */
     TaskDetail *shared_code;
     GPtrArray *details;
@@ -55,7 +56,7 @@ typedef struct {
     /* Once finished: */
     GPtrArray *functions; /* By total time, which is the order of their indexes. */
     GPtrArray *by_self;
-    GPtrArray *blocked_calls;
+    GPtrArray *blocked_calls, *system_calls; /* SystemCallTimes, without CPU time and with it. */
     TimeSplit shown;
     uint64_t total_ns; /* Of all rows. */
     /* The most that any row's share of that, less <unsampled>, is off, with 95% confidence; 0 if none is sampled. */

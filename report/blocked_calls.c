@@ -1,9 +1,39 @@
 #include "report/blocked_calls.h"
 
-static void blocked_call_destroy(gpointer call)
+#include "report/display_text.h"
+#include "report/text_hash.h"
+
+/* A call's name, as the profiles have it -> CallNode -> its time. */
+KernelTimes *kernel_times_create(void)
 {
-    g_free(((BlockedCall *)call)->call);
-    g_free(call);
+    return g_hash_table_new_full(text_hash, g_str_equal, g_free, (GDestroyNotify)g_hash_table_unref);
+}
+
+void kernel_times_destroy(KernelTimes *times)
+{
+    g_hash_table_unref(times);
+}
+
+static uint64_t add_time(GHashTable *table, gconstpointer key, uint64_t ns)
+{
+    ns += (uintptr_t)g_hash_table_lookup(table, key);
+    g_hash_table_insert(table, (gpointer)key, NUMBER_KEY(ns));
+    return ns;
+}
+
+void kernel_times_add(KernelTimes *times, const Profile *profile, ProfileId stack, const CallNode *node, uint64_t ns)
+{
+    if (node->function->module)
+        return;
+    const StackRow *row = profile_row(profile, TABLE_STACK, stack);
+    const FrameRow *frame = profile_row(profile, TABLE_FRAME, row->frame);
+    const ModuleRow *module = profile_row(profile, TABLE_MODULE, frame->module);
+    if (module->kind != MODULE_LABEL || !module->path || !g_str_equal(module->name, LABEL_KERNEL))
+        return;
+    GHashTable *nodes = g_hash_table_lookup(times, module->path);
+    if (!nodes)
+        g_hash_table_insert(times, g_strdup(module->path), nodes = g_hash_table_new(NULL, NULL));
+    add_time(nodes, node, ns);
 }
 
 static char *call_name(const char *label)
@@ -26,7 +56,7 @@ static bool is_language_runtime(const Function *function)
            (function->file && g_str_has_prefix(function->file, "/usr/include/"));
 }
 
-static const Function *blocked_function(const CallNode *leaf)
+static const Function *program_function(const CallNode *leaf)
 {
     const CallNode *node = leaf->parent;
     while (node->function && node->parent->function && is_language_runtime(node->function))
@@ -34,32 +64,79 @@ static const Function *blocked_function(const CallNode *leaf)
     return node->function;
 }
 
-GPtrArray *blocked_calls_list(const CallGraph *graph, const GPtrArray *by_self)
-{
-    GPtrArray *calls = g_ptr_array_new_with_free_func(blocked_call_destroy);
-    g_autoptr(GHashTable) by_row = g_hash_table_new(NULL, NULL);
-    for (guint i = 0; i < by_self->len; i++) {
-        Function *row = by_self->pdata[i];
-        if (!row->blocked)
-            continue;
-        BlockedCall *call = g_memdup2(&(BlockedCall){.row = row, .call = call_name(row->name)}, sizeof *call);
-        g_ptr_array_add(calls, call);
-        g_hash_table_insert(by_row, row, call);
-    }
+typedef struct {
+    SystemCallTime time;
+    GHashTable *callers; /* Function -> its time */
+} Entry;
 
-    g_autoptr(GHashTable) times = g_hash_table_new(number_key_hash, NULL);
-    for (const CallNode *node = NULL; calls->len > 0 && (node = call_graph_next(graph, node));) {
-        BlockedCall *call = node->self_ns ? g_hash_table_lookup(by_row, node->function) : NULL;
-        const Function *caller = call ? blocked_function(node) : NULL;
-        if (!caller)
-            continue;
-        gpointer key = PAIR_KEY(node->function->index, caller->index);
-        uint64_t ns = (uintptr_t)g_hash_table_lookup(times, key) + node->self_ns;
-        g_hash_table_insert(times, key, NUMBER_KEY(ns));
-        if (ns > call->caller_ns) {
-            call->caller = caller;
-            call->caller_ns = ns;
-        }
+typedef struct {
+    GPtrArray *entries;
+    GHashTable *by_name;
+} Listing;
+
+static void entry_destroy(gpointer entry)
+{
+    g_free(((Entry *)entry)->time.call);
+    g_hash_table_unref(((Entry *)entry)->callers);
+    g_free(entry);
+}
+
+/* Takes `call`. */
+static Entry *entry_of(const Listing *listing, char *call)
+{
+    Entry *entry = g_hash_table_lookup(listing->by_name, call ? call : "");
+    if (entry) {
+        g_free(call);
+        return entry;
     }
-    return calls;
+    entry = g_memdup2(&(Entry){{.call = call}, g_hash_table_new(NULL, NULL)}, sizeof *entry);
+    g_ptr_array_add(listing->entries, entry);
+    g_hash_table_insert(listing->by_name, call ? call : "", entry);
+    return entry;
+}
+
+static void charge_caller(Entry *entry, const CallNode *node, uint64_t ns)
+{
+    SystemCallTime *time = &entry->time;
+    const Function *caller = program_function(node);
+    ns = caller ? add_time(entry->callers, caller, ns) : 0;
+    if (ns > time->caller_ns || (ns && ns == time->caller_ns && caller->index < time->caller->index)) {
+        time->caller = caller;
+        time->caller_ns = ns;
+    }
+}
+
+static void add_kernel_time(gpointer name, gpointer nodes, gpointer listing)
+{
+    Entry *entry = entry_of(listing, g_str_equal(name, UNKNOWN_SYSTEM_CALL) ? NULL : display_text(name));
+    GHashTableIter each;
+    g_hash_table_iter_init(&each, nodes);
+    for (gpointer node, ns; g_hash_table_iter_next(&each, &node, &ns);) {
+        entry->time.cpu_ns += (uintptr_t)ns;
+        charge_caller(entry, node, (uintptr_t)ns);
+    }
+}
+
+static int compare_times(gconstpointer a, gconstpointer b)
+{
+    const SystemCallTime *left = *(SystemCallTime *const *)a, *right = *(SystemCallTime *const *)b;
+    uint64_t left_ns = left->blocked_ns + left->cpu_ns, right_ns = right->blocked_ns + right->cpu_ns;
+    return left_ns != right_ns ? (left_ns > right_ns ? -1 : 1) : g_strcmp0(left->call, right->call);
+}
+
+GPtrArray *system_calls_list(const CallGraph *graph, KernelTimes *kernel)
+{
+    g_autoptr(GHashTable) by_name = g_hash_table_new(text_hash, g_str_equal);
+    Listing listing = {g_ptr_array_new_with_free_func(entry_destroy), by_name};
+    for (const CallNode *node = NULL; (node = call_graph_next(graph, node));) {
+        if (!node->self_ns || !node->function->blocked)
+            continue;
+        Entry *entry = entry_of(&listing, call_name(node->function->name));
+        entry->time.blocked_ns += node->self_ns;
+        charge_caller(entry, node, node->self_ns);
+    }
+    if (kernel)
+        g_hash_table_foreach(kernel, add_kernel_time, &listing);
+    g_ptr_array_sort(listing.entries, compare_times);
+    return listing.entries;
 }

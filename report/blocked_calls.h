@@ -1,4 +1,4 @@
-/* Blocked time by system call, with the function of the program that each mostly blocks. */
+/* Time by system call, blocked and on the CPU, with the function of the program that has most of each call's. */
 #pragma once
 #include "report/call_graph.h"
 
@@ -6,11 +6,21 @@
 #define BLOCKED_PREFIX "<blocked"
 
 typedef struct {
-    const Function *row;
-    char *call;             /* NULL outside system calls, or where it is not known. */
+    char *call; /* NULL outside system calls, or where it is not known. */
+    uint64_t blocked_ns, cpu_ns;
     const Function *caller; /* May be NULL. */
     uint64_t caller_ns;
-} BlockedCall;
+} SystemCallTime;
 
-/* BlockedCalls, longest first, from a finished graph and its rows by self time. The caller frees the array. */
-GPtrArray *blocked_calls_list(const CallGraph *graph, const GPtrArray *by_self);
+/* The CPU time in system calls, which the call graph has only as <kernel>. */
+typedef GHashTable KernelTimes;
+
+KernelTimes *kernel_times_create(void);
+void kernel_times_destroy(KernelTimes *times);
+
+/* Takes note if `stack`, whose `ns` were charged to `node`, ends in a system call. */
+void kernel_times_add(KernelTimes *times, const Profile *profile, ProfileId stack, const CallNode *node, uint64_t ns);
+
+/* SystemCallTimes, longest first, from a finished graph; of blocked time alone if `kernel` is NULL. The caller frees
+ * the array. */
+GPtrArray *system_calls_list(const CallGraph *graph, KernelTimes *kernel);

@@ -56,10 +56,19 @@ static json_t *function_name_json(const void *function)
 
 static json_t *blocked_call_json(const void *item)
 {
-    const BlockedCall *call = item;
-    return json_pack("{so so so so}", "name", text_or_null(call->call), "seconds", seconds(call->row->self_ns),
-                     "caller", text_or_null(call->caller ? call->caller->name : NULL), "caller_seconds",
-                     seconds(call->caller_ns));
+    const SystemCallTime *call = item;
+    return json_pack(
+        "{so so so so}", "name", text_or_null(call->call), "seconds", seconds(call->blocked_ns + call->cpu_ns),
+        "caller", text_or_null(call->caller ? call->caller->name : NULL), "caller_seconds", seconds(call->caller_ns));
+}
+
+static json_t *system_call_json(const void *item)
+{
+    const SystemCallTime *call = item;
+    json_t *object = blocked_call_json(call);
+    json_object_set_new(object, "blocked_seconds", seconds(call->blocked_ns));
+    json_object_set_new(object, "cpu_seconds", seconds(call->cpu_ns));
+    return object;
 }
 
 void write_json(const Analysis *analysis, FILE *out)
@@ -70,6 +79,8 @@ void write_json(const Analysis *analysis, FILE *out)
         json_pack("{so so so so so}", "summary", summary_json(analysis), "functions", functions_json(analysis), "arcs",
                   arcs_json(&report), "gpu_calls", api_calls_json(analysis), "blocked_calls",
                   array_of(analysis->blocked_calls, blocked_call_json));
+    if (analysis->summary.blocked_profiles)
+        json_object_set_new(root, "system_calls", array_of(analysis->system_calls, system_call_json));
     if (analysis->wall_time->profiles)
         json_object_set_new(root, "wall_time", wall_time_json(analysis->wall_time));
     if (filter_is_active(analysis->filter))

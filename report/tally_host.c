@@ -103,6 +103,7 @@ static bool add_sample(Tally *tally, const SampleRow *sample, Place *place)
         place->node = call_graph_add(analysis->graph, tally->path, 0, 0);
     }
     tally_charge(tally, place->node, place->module, sample->thread, (Charge){.ns = ns, .sample = sample});
+    kernel_times_add(analysis->kernel_times, tally->profile, sample->stack, place->node, ns);
     place->shown_ns += ns;
     analysis->shown_samples += !(sample->flags & SAMPLE_BLOCKED);
     analysis->squared_weights += (double)ns * (sample->flags & SAMPLE_BLOCKED ? MIN(ns, BLOCKED_LOOK_NS) : ns);

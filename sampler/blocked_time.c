@@ -6,16 +6,13 @@
 #include "sampler/ptrace_access.h"
 #include "sampler/ptrace_source.h"
 #include "sampler/ptrace_tracer.h"
+#include "sampler/system_call_names.h"
 
 enum {
     COST_FACTOR = 10,   /* Looks are rarer where they would take more than this part of a core. */
     ROW_INTERVALS = 20, /* A thread that stays blocked gets a row for so many looks. */
     MAX_OWED_INTERVALS = 8,
     SYSCALL_ARGUMENTS = 6,
-};
-
-static const char *const SYSCALL_NAMES[] = {
-#include "syscall_names.inc"
 };
 
 typedef struct {
@@ -135,8 +132,7 @@ static bool find_place(const BlockedTime *blocked, ThreadMoment moment, const Pr
     if (!read_schedule(moment, &after) || after.turns != before->turns)
         return false;
 
-    bool is_known = !sample.is_32_bit && (uint64_t)state.syscall < G_N_ELEMENTS(SYSCALL_NAMES);
-    const char *name = is_known ? SYSCALL_NAMES[state.syscall] : NULL;
+    const char *name = sample.is_32_bit ? NULL : system_call_name(state.syscall);
     g_autofree char *label = name ? g_strdup_printf("<blocked in %s>", name) : g_strdup("<blocked>");
     *row = sample_sink_blocked_row(blocked->sink, moment, label);
     return true;

@@ -31,6 +31,10 @@ size_t processor_loop_body(const Binary *binary, uint64_t address, uint64_t addr
 /* Whether the function at the link-time `start` branches back to its own first instruction. */
 bool processor_loops_to_start(const Binary *binary, uint64_t start, uint64_t size);
 
+/* Whether the instruction before the link-time `address` is a system call. If so, `number` is set to the one that it
+ * always makes, or to a negative one. */
+bool processor_follows_system_call(Binary *binary, uint64_t address, int64_t *number);
+
 /* For code that has no unwind rules: follows the instructions from `pc` to where they return, and gives the rule that
  * does the same. NULL unless there is such a way and all that are found agree. The caller destroys it. */
 UnwindRule *processor_rule_from_code(const ProcessCode *code, uint64_t pc);

@@ -138,7 +138,7 @@ static void count_leaf(ProfileBuilder *builder, const UnwoundFrame *leaf)
         keep_instruction(builder, leaf->binary, body[i]);
 }
 
-static void list_frames(SampleRows *rows, const UnwoundStack *stack, const char *label)
+static void list_frames(SampleRows *rows, const UnwoundStack *stack, ProfileId label)
 {
     g_array_set_size(rows->frames, 0);
     for (guint i = stack->frames->len; i-- > 0;) {
@@ -151,18 +151,25 @@ static void list_frames(SampleRows *rows, const UnwoundStack *stack, const char 
         g_array_append_val(rows->frames, frame->point->frame);
     }
     if (label || stack->frames->len == 0) {
-        ProfileId frame = profile_builder_label(rows->builder, label ? label : LABEL_UNKNOWN);
+        ProfileId frame = label ? label : profile_builder_label(rows->builder, LABEL_UNKNOWN);
         g_array_append_val(rows->frames, frame);
     } else {
         count_leaf(rows->builder, &g_array_index(stack->frames, UnwoundFrame, 0));
     }
 }
 
-ProfileId sample_rows_stack(SampleRows *rows, const UnwoundStack *stack, const char *label)
+static bool is_kernel(const ProfileBuilder *builder, ProfileId label)
+{
+    const ModuleRow *module =
+        profile_builder_row(builder, TABLE_MODULE, profile_builder_frame_row(builder, label).module);
+    return g_str_equal(module->name, LABEL_KERNEL);
+}
+
+ProfileId sample_rows_stack(SampleRows *rows, const UnwoundStack *stack, ProfileId label)
 {
     list_frames(rows, stack, label);
     /* During exec and exit, a thread has no user stack to cut. */
-    bool stackless = stack->frames->len == 0 && g_strcmp0(label, LABEL_KERNEL) == 0;
+    bool stackless = stack->frames->len == 0 && label && is_kernel(rows->builder, label);
     ProfileId root = stack->quality == STACK_TRUNCATED && !stackless ? truncated_root(rows) : 0;
     return intern_under(rows, root, rows->frames, rows->frames->len);
 }
@@ -215,7 +222,7 @@ static void add_past_the_copy(SampleRows *rows, SampleRow row, uint32_t pid, con
     add_estimate(rows, row, callers_of_longest_path(rows, rows->keys, row.time_ns - RECENT_NS), rows->frames);
 }
 
-void sample_rows_add(SampleRows *rows, SampleRow row, uint32_t pid, const UnwoundStack *stack, const char *label)
+void sample_rows_add(SampleRows *rows, SampleRow row, uint32_t pid, const UnwoundStack *stack, ProfileId label)
 {
     if (stack->quality == STACK_ESTIMATED || stack->quality == STACK_MOVED_ON) {
         rows->late = rows->late ? rows->late : late_callers_create();

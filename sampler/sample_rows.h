@@ -14,11 +14,11 @@ SampleRows *sample_rows_create(ProfileBuilder *builder);
 /* Samples that still wait are added as truncated. */
 void sample_rows_destroy(SampleRows *rows);
 
-/* Adds `row` with `stack`, and beneath that `label` unless it is NULL. */
-void sample_rows_add(SampleRows *rows, SampleRow row, uint32_t pid, const UnwoundStack *stack, const char *label);
+/* Adds `row` with `stack`, and beneath that the frame `label` unless it is 0. */
+void sample_rows_add(SampleRows *rows, SampleRow row, uint32_t pid, const UnwoundStack *stack, ProfileId label);
 
 /* The row of such a stack alone. */
-ProfileId sample_rows_stack(SampleRows *rows, const UnwoundStack *stack, const char *label);
+ProfileId sample_rows_stack(SampleRows *rows, const UnwoundStack *stack, ProfileId label);
 
 /* Adds the waiting samples whose callers have been seen since, or that have waited long enough. */
 void sample_rows_retry(SampleRows *rows);

@@ -1,6 +1,7 @@
 #include "sampler/sample_sink.h"
 
 #include "sampler/sample_rows.h"
+#include "sampler/system_call_names.h"
 
 struct SampleSink {
     SamplerOutput output;
@@ -139,6 +140,27 @@ static SampleRow row_of(const SampleSink *sink, ThreadMoment thread)
                        .thread = thread_table_thread(sink->output.threads, thread.pid, thread.tid, thread.time_ns)};
 }
 
+/* NULL outside a system call, as in a page fault. */
+static const char *system_call_of(const SampleSink *sink, const RawSample *sample)
+{
+    int64_t number = sample->system_call ? *sample->system_call : -1;
+    const UnwoundFrame *leaf = sink->stack.frames->len ? &g_array_index(sink->stack.frames, UnwoundFrame, 0) : NULL;
+    if (!sample->system_call && !(leaf && leaf->binary && !sample->is_32_bit &&
+                                  processor_follows_system_call(leaf->binary, leaf->address, &number)))
+        return NULL;
+    const char *name = system_call_name(number);
+    return name ? name : UNKNOWN_SYSTEM_CALL;
+}
+
+static ProfileId kernel_label(const SampleSink *sink, const RawSample *sample)
+{
+    ProfileBuilder *builder = sink->output.builder;
+    ModuleRow module = {.kind = MODULE_LABEL, .name = LABEL_KERNEL};
+    if (((const RunRow *)profile_builder_row(builder, TABLE_RUN, 1))->blocked_sampled)
+        module.path = system_call_of(sink, sample);
+    return profile_builder_frame(builder, profile_builder_intern(builder, TABLE_MODULE, &module), 0);
+}
+
 void sample_sink_add(SampleSink *sink, const RawSample *sample, uint64_t weight_ns)
 {
     if (sample->thread.time_ns < sink->start_ns)
@@ -146,13 +168,14 @@ void sample_sink_add(SampleSink *sink, const RawSample *sample, uint64_t weight_
     SampleRow row = row_of(sink, sample->thread);
     row.weight_ns = MIN(weight_ns, sink->start_ns && sample->held ? row.time_ns - sink->start_ns : UINT64_MAX);
     row.flags = sample_sink_flags(sink, sample->thread);
-    sample_rows_add(sink->rows, row, sample->thread.pid, &sink->stack, sample->in_kernel ? LABEL_KERNEL : NULL);
+    sample_rows_add(sink->rows, row, sample->thread.pid, &sink->stack,
+                    sample->in_kernel ? kernel_label(sink, sample) : 0);
 }
 
 SampleRow sample_sink_blocked_row(SampleSink *sink, ThreadMoment thread, const char *label)
 {
     SampleRow row = row_of(sink, thread);
-    row.stack = sample_rows_stack(sink->rows, &sink->stack, label);
+    row.stack = sample_rows_stack(sink->rows, &sink->stack, profile_builder_label(sink->output.builder, label));
     return row;
 }
 

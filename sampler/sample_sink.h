@@ -44,6 +44,7 @@ typedef struct {
     ThreadMoment thread;
     const Registers *registers; /* NULL if the thread has none in user space. */
     bool is_32_bit, in_kernel;
+    const long *system_call; /* The number of the one that it is in, if the source knows. */
     /* The thread stays where it is until sample_sink_unwind returns, so its live stack is exact at any depth. */
     bool held;
     /* What was copied from the stack pointer up, if anything, and how much was asked for. */
