@@ -20,7 +20,7 @@ typedef struct {
 /* Declares `call`, which lasts until the function returns. */
 #define TIMED_CALL(function_name)                                                                                      \
     static Function function = {.name = #function_name};                                                               \
-    __attribute__((cleanup(call_end))) Call call = call_begin(&function)
+    __attribute__((cleanup(call_end), unused)) Call call = call_begin(&function)
 
 /* The same, for a call that starts the driver, makes a context or builds a program. */
 #define SET_UP_CALL(function_name)                                                                                     \

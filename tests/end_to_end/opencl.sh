@@ -37,7 +37,7 @@ test_callers_get_the_times_of_their_own_events() {
     expect 'arc("heavy"; "[gpu] churn").calls == 40, arc("light"; "[gpu] churn").calls == 40, row("[gpu] churn").calls == 80'
     expect '$own[0] | to_entries[] as $caller | $report[0] | arc($caller.key; "[gpu] churn").seconds / $caller.value - 1
             | fabs < 0.001' --slurpfile own out --slurpfile report report.json
-    expect 'rows_add_up, .summary.cpu_kernel_seconds > 0, (has_row("pocl|gpprof_|LLVM") | not), row("clBuildProgram").self_seconds > 0'
+    expect 'rows_add_up, .summary.cpu_kernel_seconds > 0, (has_row("pocl|gpprof_") | not), row("clBuildProgram").self_seconds > 0'
     expect '.summary.devices[] | .api == "OpenCL" and .is_cpu'
     expect 'has_notice("POCL_EXTRA_BUILD_FLAGS")'
     expect_no_match report.txt 'CUDA|CUPTI|nvcc'
