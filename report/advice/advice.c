@@ -79,8 +79,9 @@ static void measure_calls(Judge *judge, const Summary *summary, double busy_ns)
     double held_ns = MAX(calls_named(summary, NULL).ns + launches.ns + copies.ns,
                          judge->from_wall * judge->wall->parts_ns[WALL_HOST_WAITING]);
     judge->exposed_ns = polls.count >= MANY_LAUNCHES * judge->profiles ? busy_ns : MIN(held_ns, busy_ns);
-    judge->launch_call_ns = launches.ns / MAX(launches.count, 1);
-    judge->copy_call_ns = copies.ns / MAX(copies.count, 1);
+    judge->launch_call_ns = MIN(launches.ns / MAX(launches.count, 1), MOST_CALL_NS);
+    judge->copy_call_ns = MIN(copies.ns / MAX(copies.count, 1), MOST_CALL_NS);
+    judge->copy_calls_ns = copies.ns;
 }
 
 /* What looks like a gap may hold work that was lost, or another rank's. */

@@ -5,7 +5,7 @@
 #include "report/wall_time.h"
 
 /* What a finding's seconds are taken from. No two findings count the same operation, but several may count a gap. */
-enum { FROM_GAPS = 1, FROM_OPERATIONS = 2 };
+enum { FROM_HOST_WORK = 1, FROM_EMPTY_WAITS = 2, FROM_GAPS = FROM_HOST_WORK | FROM_EMPTY_WAITS, FROM_OPERATIONS = 4 };
 
 /* Its text is fit to show. */
 typedef struct {

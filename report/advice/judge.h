@@ -14,8 +14,9 @@ typedef struct {
     double exposed_ns;   /* The most that faster operations could save: what the host spent held up by them. */
     double idle_ns;      /* With no device at work, start-up aside. */
     double preparing_ns; /* The host's work before the first kernel. */
-    double empty_waits_ns, launch_call_ns, copy_call_ns; /* The last two are of one call. */
-    double blamed_gaps_ns;                               /* The most idle time that a finding has counted so far. */
+    double empty_waits_ns, copy_calls_ns;
+    double launch_call_ns, copy_call_ns; /* Of one call. */
+    double blamed_gaps_ns;               /* The most idle time that a finding has counted so far. */
 } Judge;
 
 /* The most wall time that is saved if operations get shorter by `ns` in all. */

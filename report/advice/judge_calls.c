@@ -126,26 +126,29 @@ static void judge_tiny_copies(Judge *judge)
               });
 }
 
-/* Pinned copies can overlap other work, so all of their time may go. */
+/* Pinned copies can overlap other work, so all of their time may go. The driver stages some of the bytes outside the
+ * operation's own time, while the device rests. */
 static void judge_pageable_copies(Judge *judge)
 {
     CaseSum sum = sum_of(judge, HABIT_PAGEABLE_COPY, REPEATED_COPIES);
     const Runs *runs = &sum.cost.runs;
-    if (!sum.worst || !judge_matters(judge, judge_likely_saving(judge, runs->total_ns), LEAST_PAGEABLE_SHARE))
+    double staging_ns = MIN(MIN(judge->empty_waits_ns, judge->copy_calls_ns), runs->bytes / SLOWEST_STAGING_GB_PER_S);
+    if (!sum.worst ||
+        !judge_matters(judge, judge_likely_saving(judge, runs->total_ns) + staging_ns, LEAST_PAGEABLE_SHARE))
         return;
-    judge_add(judge, judge_device_saving(judge, runs->total_ns),
+    judge_add(judge, judge_device_saving(judge, runs->total_ns) + staging_ns,
               (Finding){
                   .kind = "pageable_copies",
                   .title = g_strdup_printf("Pageable memory in %s%s", sum.worst->task->name, and_others(&sum)),
-                  .evidence = g_strdup_printf("%s copies of %s go through a staging buffer, at %.1f GB/s.",
+                  .evidence = g_strdup_printf("%s copies of %s go through a staging buffer, at %.1f GB/s in all.",
                                               figure_grouped_count(runs->count).text,
                                               figure_size((double)runs->bytes / runs->count).text,
-                                              gbytes_per_second(runs->bytes, runs->total_ns)),
+                                              runs->bytes / (runs->total_ns + staging_ns)),
                   .remedy = g_strdup(sum.worst->opencl
                                          ? "Copy through a mapped CL_MEM_ALLOC_HOST_PTR buffer, without blocking."
                                          : "Pin it with cudaMallocHost, and overlap with cudaMemcpyAsync."),
                   .place = sum.worst->place,
-                  .sources = FROM_OPERATIONS,
+                  .sources = FROM_OPERATIONS | (staging_ns > 0 ? FROM_EMPTY_WAITS : 0),
               });
 }
 

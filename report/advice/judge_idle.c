@@ -18,7 +18,7 @@ static bool is_blamed(const Judge *judge, const Function *function)
 {
     for (guint i = 0; i < judge->findings->len; i++) {
         const Finding *finding = judge->findings->pdata[i];
-        if ((finding->sources & FROM_GAPS) && finding->place.function == function)
+        if ((finding->sources & FROM_HOST_WORK) && finding->place.function == function)
             return true;
     }
     return false;
@@ -72,6 +72,6 @@ void judge_idle_gpu(Judge *judge)
                                         100 * program_ns / judge->wall_ns, 100 * worst_ns / program_ns),
             .remedy = g_strconcat("Speed it up, move it to the GPU, or ", overlap, NULL),
             .place = {worst->function, worst->file, worst->line},
-            .sources = FROM_GAPS,
+            .sources = FROM_HOST_WORK,
         });
 }

@@ -12,6 +12,7 @@ enum { MAX_FINDINGS = 5 };
 
 /* A gap between operations is blamed on their calls only if this much of it is measured in them. */
 #define LEAST_OVERHEAD_SHARE 0.1
+#define MOST_CALL_NS 20e3 /* A longer mean is from loading code, or from waiting. */
 
 #define LOOP_LAUNCHES 100
 #define MANY_LAUNCHES 1000
@@ -23,6 +24,7 @@ enum { MAX_FINDINGS = 5 };
 
 /* Pinning memory costs about as much as copying it a few times. */
 #define REPEATED_COPIES 5
+#define SLOWEST_STAGING_GB_PER_S 2.0
 
 #define TUNABLE_KERNEL_NS 20e3 /* A shorter one is mostly its launch and its cold caches. */
 #define SMALL_GRID_SHARE 0.5   /* Blocks for each multiprocessor. */

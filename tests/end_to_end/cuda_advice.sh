@@ -53,6 +53,11 @@ test_a_dominant_stall() {
     expect 'row("[gpu] one_warp_works").shape | .occupancy == 0.5, .occupancy_limit == "shared memory"'
 }
 
+test_a_memory_stall_far_below_peak_bandwidth() {
+    expect_finding scattered_reads
+    expect '.advice[0].evidence | test(" 3% of peak bandwidth")'
+}
+
 # At this scale the kernel moves about 2.7 TB/s.
 test_a_kernel_that_streams_memory_is_healthy() {
     STANDIN_SCALE=0.15 run_cuda 0 -- "$PROGRAMS/habits" healthy 0.3

@@ -126,7 +126,8 @@ Test(advice, findings_that_count_the_same_gaps_say_so)
 Test(advice, tiny_launches_between_long_host_work_are_not_the_trouble)
 {
     launched(awaited((MadeWork){"k", .shape = FULL, .count = 2000, .each_ns = 5 * US}), 2000, 2000, 2);
-    made_calls("cuLaunchKernel", false, 2000, 10 * MS);
+    /* The first launch loads code. */
+    made_calls("cuLaunchKernel", false, 2000, 410 * MS);
     pass(PHASE_IDLE, 2, "main;think");
     EXPECT_ADVICE("idle_gpu 2.00");
     EXPECT_IN(text, "The GPU is idle while the host runs think\n");
@@ -224,7 +225,12 @@ Test(advice, pageable_copies_matter_if_they_are_repeated)
 {
     make_copies(PAGEABLE, 50);
     EXPECT_ADVICE("pageable_copies 0.50");
-    EXPECT_IN(text, "[gpu] memcpy HtoD, from upload\n 50 copies of 100 MB go through a staging buffer, at 10.0 GB/s.");
+    EXPECT_IN(text, "[gpu] memcpy HtoD, from upload\n 50 copies of 100 MB go through a staging buffer, at 10.0 GB/s");
+    begin();
+    make_copies(PAGEABLE, 50);
+    made_calls("cudaMemcpy", true, 50, SECONDS(0.75));
+    pass(PHASE_IDLE_WAITING, 0.25, NULL);
+    EXPECT_ADVICE("pageable_copies 0.75");
     begin();
     make_copies(PAGEABLE, 2);
     EXPECT_ADVICE("");
@@ -305,6 +311,14 @@ Test(advice, a_dominant_stall_names_its_line_unless_other_warps_hide_it)
               healthy[i].ready_percent);
         EXPECT_ADVICE("");
     }
+}
+
+/* The shares are those of tests/hardware/programs/stalls.cu on an H100. */
+Test(advice, a_chain_of_arithmetic_at_full_occupancy_is_healthy_and_a_lone_working_warp_is_not)
+{
+    stall(awaited(small_kernel("calls_function", 16384, 10 * MS)).task, "wait", 51, 47);
+    stall(awaited(small_kernel("barrier_bound", 16384, 10 * MS)).task, "barrier", 87, 4);
+    EXPECT_ADVICE("stall 0.87");
 }
 
 Test(advice, a_memory_stall_with_few_warps_blames_what_limits_them)
