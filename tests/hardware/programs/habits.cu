@@ -149,7 +149,10 @@ __global__ void gather(const unsigned *table, unsigned *out)
 static void scattered_reads()
 {
     unsigned *table = device_zeros<unsigned>(WORDS), *out = device_zeros<unsigned>(WORDS);
-    repeat("stall", GATHER_LINE, [&] { gather<<<WORDS / BLOCK, BLOCK>>>(table, out); });
+    repeat("stall", GATHER_LINE, [&] {
+        for (int i = 0; i < 10; i++)
+            gather<<<WORDS / BLOCK, BLOCK>>>(table, out);
+    });
 }
 
 int main(int argc, char **argv)
