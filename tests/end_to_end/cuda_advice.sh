@@ -58,11 +58,13 @@ test_a_memory_stall_far_below_peak_bandwidth() {
     expect '.advice[0].evidence | test(" 3% of peak bandwidth")'
 }
 
-# At this scale the kernel moves about 2.7 TB/s.
+# The scales put the kernel at 79% and at 24% of the device's bandwidth.
 test_a_kernel_that_streams_memory_is_healthy() {
     STANDIN_SCALE=0.15 run_cuda 0 -- "$PROGRAMS/habits" healthy 0.3
     expect '.advice == [], row("[gpu] scale").stalls.long_scoreboard > 0.5'
     expect_no_match err Advice
+    STANDIN_SCALE=0.5 run_cuda 0 -- "$PROGRAMS/habits" healthy 0
+    expect '.advice[0].evidence | test(" 24% of peak bandwidth")'
 }
 
 run_tests "$@"
