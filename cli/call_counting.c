@@ -145,7 +145,7 @@ bool call_counting_attach(CallCounting *counting, pid_t pid, GError **error)
     const GArray *targets = breakpoint_counts_targets(counting->breakpoints);
     for (guint i = 0; i < targets->len; i++) {
         const CountTarget *target = &g_array_index(targets, CountTarget, i);
-        g_autofree char *why = target->is_found ? NULL : explain_unknown(counting, target->name);
+        g_autofree char *why = target->is_found || target->refusal ? NULL : explain_unknown(counting, target->name);
         if (why) {
             g_set_error(error, SAMPLER_ERROR, 0, "cannot count %s in process %d: %s", target->name, pid, why);
             return false;
@@ -225,6 +225,11 @@ static void explain_uncounted(gpointer data, gpointer unused, gpointer context)
                                name, binary->path);
     else if (use == HOOKS_IMPORTED && !counting->hooks)
         profile_builder_notice(builder, "%s was built to count its calls: add --hooks=on to see them.", name);
+    else if (use == HOOKS_IMPORTED && hook_counts_is_empty(counting->hooks))
+        profile_builder_notice(builder,
+                               "No call counts for %s: it made no calls, lost LD_PRELOAD, has another tool's hooks, or "
+                               "could not map %zu MB of shared memory (see ulimit -v).",
+                               name, sizeof(CountArea) >> 20);
     else if (use == HOOKS_IMPORTED)
         profile_builder_notice(builder, "No call counts for %s: it ran in a process that had lost LD_PRELOAD.", name);
     if (use == HOOKS_IMPORTED)
@@ -238,7 +243,7 @@ static void finish_breakpoints(CallCounting *counting)
     const GArray *targets = breakpoint_counts_targets(counting->breakpoints);
     for (guint i = 0; i < targets->len; i++) {
         const CountTarget *target = &g_array_index(targets, CountTarget, i);
-        g_autofree char *why = target->is_found ? NULL : explain_unknown(counting, target->name);
+        g_autofree char *why = target->is_found || target->refusal ? NULL : explain_unknown(counting, target->name);
         if (why)
             profile_builder_notice(counting->output.builder, "No count of %s: %s.", target->name, why);
     }
@@ -249,7 +254,10 @@ void call_counting_finish(CallCounting *counting)
 {
     if (counting->hooks && counting->has_started)
         hook_counts_finish(counting->hooks);
-    g_hash_table_foreach(loaded_code_uncounted(counting->without_hooks), explain_uncounted, counting);
+    bool has_none = counting->hooks && hook_counts_is_empty(counting->hooks);
+    g_hash_table_foreach(has_none ? loaded_code_all(counting->without_hooks)
+                                  : loaded_code_uncounted(counting->without_hooks),
+                         explain_uncounted, counting);
     if (counting->breakpoints)
         finish_breakpoints(counting);
     counting->sampler_fd = -1;

@@ -79,7 +79,8 @@ bool breakpoint_open(Breakpoint *breakpoint, uint32_t pid, uint64_t address, con
     for (int attempt = 0; attempt < MAX_ATTEMPTS; attempt++) {
         g_autoptr(GArray) tids = proc_id_list();
         g_autoptr(GArray) after = proc_id_list();
-        proc_list_threads(pid, tids);
+        if (!proc_list_threads(pid, tids) && errno == EMFILE)
+            return false;
         bool notes_callers = rings && tids->len * hit_rings_cpus(rings) <= MAX_EVENTS_FOR_CALLERS;
         if (!open_events(breakpoint, tids, address, notes_callers ? rings : NULL) &&
             !(notes_callers && errno == EMFILE && open_events(breakpoint, tids, address, NULL)))

@@ -149,6 +149,8 @@ static GArray *read_mappings(BreakpointCounts *counts, uint32_t pid, AddressMap 
     g_autoptr(GArray) tids = proc_id_list();
     proc_list_threads(pid, tids);
     g_autoptr(GString) text = proc_read(pid, tids->len ? g_array_index(tids, uint32_t, tids->len - 1) : pid, "maps");
+    for (guint i = 0; !text && errno != ENOENT && errno != ESRCH && i < counts->targets->len; i++)
+        g_array_index(counts->targets, CountTarget, i).refusal = errno;
     for (const char *line = text ? text->str : "", *end; (end = strchr(line, '\n')); line = end + 1) {
         Mapping mapping = count_rows_mapping(&counts->output, pid, line, end - line);
         if (!mapping.binary)

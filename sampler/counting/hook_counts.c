@@ -69,6 +69,11 @@ static uint32_t last_record(const HookCounts *counts)
     return MIN(last, COUNT_RECORDS - 1);
 }
 
+bool hook_counts_is_empty(const HookCounts *counts)
+{
+    return last_record(counts) == 0;
+}
+
 /* NULL unless it is finished and of that kind. */
 static const CountRecord *record_at(const HookCounts *counts, uint32_t index, CountRecordKind kind)
 {

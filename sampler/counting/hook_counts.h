@@ -14,6 +14,9 @@ char *hook_counts_address(const HookCounts *counts);
 /* Finds the files and threads of new records. Call it often, while they exist. */
 void hook_counts_poll(HookCounts *counts);
 
+/* Whether no process has counted anything. */
+bool hook_counts_is_empty(const HookCounts *counts);
+
 /* Each deals with the calls since the last of either. */
 void hook_counts_skip(HookCounts *counts);
 void hook_counts_save(HookCounts *counts);

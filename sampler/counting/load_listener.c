@@ -1,6 +1,7 @@
 #include "sampler/counting/load_listener.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <glib.h>
 #include <inttypes.h>
 #include <sys/epoll.h>
@@ -12,10 +13,13 @@
 
 struct LoadListener {
     int socket, epoll_fd;
+    int spare_fd; /* Given up when there is no other, since a process that is not accepted waits for ever. */
     struct sockaddr_un address;
     uint64_t cookie;     /* Anyone may connect to an abstract socket. */
     GHashTable *callers; /* The descriptors of those that have yet to speak. */
 };
+
+static const LoadListener *current;
 
 static void close_caller(gpointer fd)
 {
@@ -34,6 +38,8 @@ LoadListener *load_listener_create(void)
                                .epoll_fd = epoll_create1(EPOLL_CLOEXEC),
                                .address = {.sun_family = AF_UNIX},
                                .callers = g_hash_table_new_full(NULL, NULL, close_caller, NULL)};
+    listener->spare_fd = fcntl(listener->epoll_fd, F_DUPFD_CLOEXEC, 0);
+    current = listener;
     struct sockaddr *address = (struct sockaddr *)&listener->address;
     /* Given no name, the kernel chooses one. */
     if (bind(listener->socket, address, sizeof(sa_family_t)) == 0 && listen(listener->socket, SOMAXCONN) == 0 &&
@@ -50,10 +56,23 @@ void load_listener_destroy(LoadListener *listener)
 {
     if (!listener)
         return;
+    current = NULL;
     close(listener->socket);
+    close(listener->spare_fd);
     close(listener->epoll_fd);
     g_hash_table_unref(listener->callers);
     g_free(listener);
+}
+
+void load_listener_abandon(void)
+{
+    /* Accepted sockets have the listener's name. */
+    for (int fd = 0, end = current ? getdtablesize() : 0; fd < end; fd++) {
+        struct sockaddr_un name = {0};
+        if (getsockname(fd, (struct sockaddr *)&name, &(socklen_t){sizeof name}) == 0 &&
+            memcmp(&name, &current->address, sizeof name) == 0)
+            close(fd);
+    }
 }
 
 char *load_listener_address(const LoadListener *listener)
@@ -87,7 +106,9 @@ void load_listener_serve(LoadListener *listener, LoadHandler *handle, void *cont
     for (int i = epoll_wait(listener->epoll_fd, events, G_N_ELEMENTS(events), 0); i-- > 0;) {
         int fd = events[i].data.fd;
         if (fd == listener->socket) {
+            close(listener->spare_fd);
             fd = accept4(fd, NULL, NULL, SOCK_CLOEXEC);
+            listener->spare_fd = -1;
             if (fd < 0)
                 continue;
             g_hash_table_add(listener->callers, GINT_TO_POINTER(fd));
@@ -95,4 +116,6 @@ void load_listener_serve(LoadListener *listener, LoadHandler *handle, void *cont
         }
         answer(listener, fd, handle, context);
     }
+    if (listener->spare_fd < 0)
+        listener->spare_fd = fcntl(listener->epoll_fd, F_DUPFD_CLOEXEC, 0);
 }

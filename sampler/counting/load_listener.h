@@ -11,6 +11,9 @@ typedef uint64_t LoadHandler(void *context, uint32_t pid, uint64_t token);
 LoadListener *load_listener_create(void);
 void load_listener_destroy(LoadListener *listener);
 
+/* Lets all processes go on unserved, now and later. For the handler of a crash. */
+void load_listener_abandon(void);
+
 /* The value for LOAD_SOCKET_VARIABLE. The caller frees it. */
 char *load_listener_address(const LoadListener *listener);
 

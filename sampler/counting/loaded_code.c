@@ -9,7 +9,7 @@ typedef struct {
 struct LoadedCode {
     const char *library;
     GHashTable *images; /* by pid */
-    GHashTable *uncounted;
+    GHashTable *uncounted, *all;
 };
 
 static void image_destroy(gpointer image)
@@ -21,7 +21,8 @@ static void image_destroy(gpointer image)
 LoadedCode *loaded_code_create(const char *library)
 {
     LoadedCode *code = g_new(LoadedCode, 1);
-    *code = (LoadedCode){library, g_hash_table_new_full(NULL, NULL, NULL, image_destroy), g_hash_table_new(NULL, NULL)};
+    *code = (LoadedCode){library, g_hash_table_new_full(NULL, NULL, NULL, image_destroy), g_hash_table_new(NULL, NULL),
+                         g_hash_table_new(NULL, NULL)};
     return code;
 }
 
@@ -31,6 +32,7 @@ void loaded_code_destroy(LoadedCode *code)
         return;
     g_hash_table_unref(code->images);
     g_hash_table_unref(code->uncounted);
+    g_hash_table_unref(code->all);
     g_free(code);
 }
 
@@ -60,6 +62,7 @@ void loaded_code_note(LoadedCode *code, uint32_t pid, Binary *binary)
         return;
     const char *name = basename(binary->path);
     g_hash_table_add(image->binaries, binary);
+    g_hash_table_add(code->all, binary);
     image->has_library |= g_str_equal(name, code->library);
     image->has_linker |= g_str_has_prefix(name, "ld-");
     image->has_libc |= g_str_has_prefix(name, "libc.so") || g_str_has_prefix(name, "libc-2.");
@@ -69,4 +72,9 @@ GHashTable *loaded_code_uncounted(LoadedCode *code)
 {
     g_hash_table_foreach(code->images, add_uncounted, code->uncounted);
     return code->uncounted;
+}
+
+GHashTable *loaded_code_all(const LoadedCode *code)
+{
+    return code->all;
 }

@@ -15,3 +15,5 @@ void loaded_code_note(LoadedCode *code, uint32_t pid, Binary *binary);
 
 /* Once the program has ended: the set of Binaries that some process had without the library. Borrowed. */
 GHashTable *loaded_code_uncounted(LoadedCode *code);
+/* Likewise, with it or without. */
+GHashTable *loaded_code_all(const LoadedCode *code);

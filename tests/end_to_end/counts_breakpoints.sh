@@ -89,6 +89,15 @@ test_too_many_unknown_and_refused() {
     expect_refusal 125 'needs the name of a function' gpprof --count '' true
 }
 
+test_programs_still_start_once_gpprof_has_stopped_counting() {
+    mkfifo go
+    gpprof record --duration 0.05 --count leaf sh -c 'read -r _ <go; "$0" _exit 5; echo ran' "$PROGRAMS/calls" >out 2>err &
+    eventually test -s gpprof.out
+    echo >go
+    eventually grep -q ran out
+    wait $!
+}
+
 test_a_running_process() {
     mkfifo in
     "$PROGRAMS/calls" serve 50 <in >answers &

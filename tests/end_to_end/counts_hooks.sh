@@ -111,6 +111,8 @@ test_only_programs_with_hooks_get_the_library() {
     expect 'all(.functions[]; .calls == null), (has_notice("count") | not)'
     profile "$PROGRAMS/calls-pg-static"
     expect 'has_notice("No call counts for calls-pg-static: it is static")'
+    profile sh -c 'ulimit -v 100000; "$0" _exit' "$PROGRAMS/calls-pg"
+    expect 'has_notice("No call counts for calls-pg: .*ulimit -v")'
     expect_refusal 125 'must be one of auto, on, off' gpprof --hooks=yes true
 }
 
