@@ -9,6 +9,7 @@
 
 #include "cli/message.h"
 #include "cli/own_process.h"
+#include "sampler/counting/load_listener.h"
 #include "sampler/program.h"
 
 enum { POLL_MS = 100, SPARE_STACK_BYTES = 1 << 16 };
@@ -48,6 +49,7 @@ static void outlast_program(int signal_number, siginfo_t *cause, G_GNUC_UNUSED v
     static const char text[] = "gpprof: crashed or ran out of memory (see ulimit -v); the program is not affected\n";
     G_GNUC_UNUSED ssize_t written = write(STDERR_FILENO, text, sizeof text - 1);
     end_other_threads();
+    load_listener_abandon();
     ProgramEnd end = {0};
     while (program && !program_wait(program, -1, POLL_MS, &end))
         continue;
