@@ -7,6 +7,9 @@
 #                                    (a warp that is selected, or ready and not selected, is not stalled)
 #   {migration, bytes}               unified memory moved that much in that direction
 #   {caller, callee}                 an arc with some time
+#   {advice, line}                   the first finding, or for null none at all
+#   {name, operations, bytes, bound} the roofline's totals within 0.1% and its bound, or for 0 bytes no rates
+#   {idle_during, waited_for}        the first names of those parts of the wall time, which must add up
 def finding(passed; text): "\(if passed then "PASS" else "FAIL" end)\t\(text)";
 def rounded: . * 10 | round / 10;
 # In a graph, the driver may run a memset as a kernel such as memset32.
@@ -45,9 +48,33 @@ def judge_arc($want):
   arc($want + {name: $want.callee}).seconds as $seconds
   | finding($seconds > 0; "\($want.caller) > \($want.callee): \($seconds) s");
 
+def judge_advice($want):
+  .advice[0] as $first
+  | finding($first.kind == $want.advice and ($want.advice == null or $first.line == $want.line);
+            "advice: \($first.kind) on line \($first.line), for \($want.advice) on \($want.line)");
+
+def judge_roofline($want):
+  def agrees($rate; $total): ($rate * 1e9 * row($want.name).self_seconds / $total - 1 | fabs) < 0.001;
+  (first(.roofline[]? | select(.name == $want.name)) // {}) as $row
+  | finding(if $want.bytes == 0 then $row.exact == false and $row.gflops == null
+            else agrees($row.gflops // 0; $want.operations) and agrees($row.gbytes_per_second // 0; $want.bytes)
+                 and $row.bound == $want.bound end;
+            "\($want.name): \($row.gflops // 0 | round) GFLOP/s, \($row.gbytes_per_second // 0 | round) GB/s, bound \($row.bound)");
+
+def judge_wall_time($want):
+  .summary.wall_seconds as $wall | .wall_time
+  | [.idle_during[]?.name][:$want.idle_during | length] as $idle
+  | ([.both_working_seconds, .host_waiting_seconds, .gpu_idle_seconds, .neither_seconds, .start_up_seconds] | add // 0) as $sum
+  | finding(($sum - $wall | fabs) < 1e-6; "the parts make \($sum) s of \($wall)"),
+    finding($idle == $want.idle_during; "the GPU is idle during \($idle), for \($want.idle_during)"),
+    finding(.waited_for[0].name == $want.waited_for; "the host waits for \(.waited_for[0].name)");
+
 . as $report
 | ($expected[] as $want | $report
-   | if $want.reason then judge_stall($want)
+   | if $want | has("advice") then judge_advice($want)
+     elif $want.bound then judge_roofline($want)
+     elif $want.idle_during then judge_wall_time($want)
+     elif $want.reason then judge_stall($want)
      elif $want.migration then judge_migration($want)
      elif $want.callee then judge_arc($want)
      elif $want.share then judge_share($want)

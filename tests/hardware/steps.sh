@@ -48,7 +48,7 @@ build_programs() {
         target=(-arch=sm_90 --no-compress)
         runtime=(-cudart none "$standin/libcudart_standin.a") shared_runtime=(-cudart shared)
     fi
-    for name in stalls callers graph threads endings heat cost ranges managed; do
+    for name in stalls callers graph threads endings heat cost ranges managed alternating habits; do
         needed $name || continue
         compile -lineinfo $name.cu "${runtime[@]}" -o $name &
         [ "$(jobs -r | wc -l)" -lt "$(nproc)" ] || wait -n
@@ -57,6 +57,7 @@ build_programs() {
         compile modules.cu "${runtime[@]}" -L"$root/lib64/stubs" -lcuda -o modules &
         compile -lineinfo -cubin plugin.cu -o plugin.cubin &
     fi
+    ! needed roofline || compile roofline.cu "${runtime[@]}" -o roofline &
     ! needed blas || compile blas.cu "${runtime[@]}" -lcublas -Xlinker -rpath="$root/lib64" -o blas &
     ! needed linked || compile -lineinfo -rdc=true stalls.cu "${shared_runtime[@]}" -o linked &
     wait
@@ -85,6 +86,7 @@ further_expectations() {
     managed) [ -n "$standin" ] || echo '{"migration": "DtoH", "bytes": 67108864}' ;;
     ranges*) printf '{"caller": "launch", "name": "[gpu] spin", "calls": %d}\n{"caller": "<range solve>", "callee": "<range step>"}\n' \
         "$([ "$1" = ranges ] && echo 71 || echo 53)" ;;
+    alternating) echo '{"idle_during": ["prepare", "tidy"], "waited_for": "[gpu] spin"}' ;;
     heat) printf '{"caller": "%s", "name": "[gpu] %s", "calls": %d, "seconds": 0}\n' \
         step 'stencil<float>' 2000 step 'memcpy DtoH' 25 upload 'memcpy HtoD' 2 ;;
     esac
@@ -97,12 +99,13 @@ profile() {
     echo "=== $step"
     [ "$SECONDS" -lt "$DEADLINE_S" ] || { row FAIL "$step" "no time was left" && return; }
     mkdir "$folder"
-    # Other people's kernels stay out of the archive, and a window cannot be replayed.
-    [[ $step =~ blas|torch|window ]] || keep=(--gpu-records "$folder/records")
+    # Other people's kernels stay out of the archive, and the rest need host samples or PTX, which a replay lacks.
+    [[ $step =~ blas|torch|window|alternating|habits|roofline ]] || keep=(--gpu-records "$folder/records")
     on_device "$([ "$step" = torch ] && echo 90 || echo 20)" gpprof -o "$step.out" "${keep[@]}" "${gpprof_options[@]}" \
         "${@:3}" >"$step.stdout"
     status_row "$step" $? "$2"
     { grep '^{' "$step.stdout"; further_expectations "$step"; } >"$folder/expected.json"
+    [[ $step =~ torch|habits ]] || cp "$step.out" "$folder/gpprof.out"
     timeout 10 gpprof report -o "$folder/report.txt" "$step.out"
     timeout 10 gpprof report --format=json -o "$folder/report.json" "$step.out" &&
         timeout 10 jq -r --slurpfile expected "$folder/expected.json" -f "$hardware/judge.jq" "$folder/report.json" >findings
