@@ -1,4 +1,5 @@
 /* JSON and CSV, which share their names for the counts. */
+#include <inttypes.h>
 #include <jansson.h>
 #include <math.h>
 
@@ -29,14 +30,6 @@ static const char *const KEYS[COUNT_KINDS] = {
     [COUNT_CONSTANT_LOAD] = "constant_load_bytes",
 };
 
-static json_t *with_counts(json_t *object, const PtxCounts *counts)
-{
-    json_object_set_new(object, "float_ops", json_integer(ptx_float_ops(counts)));
-    for (int i = 0; i < COUNT_KINDS; i++)
-        json_object_set_new(object, KEYS[i], json_integer(counts->of[i]));
-    return object;
-}
-
 static json_t *strings_json(const GPtrArray *strings)
 {
     json_t *array = json_array();
@@ -45,43 +38,60 @@ static json_t *strings_json(const GPtrArray *strings)
     return array;
 }
 
-static json_t *loop_json(const PtxLoop *loop)
+/* Takes `object`, and leaves it open for more members. A library has tens of thousands of kernels, and building all
+ * their counts as objects would take longer than counting them. */
+static void open_object(json_t *object, FILE *out)
 {
-    g_autofree char *function = loop->function ? ptx_function_name(loop->function) : NULL;
-    return with_counts(json_pack("{sI so ss?}", "line", (json_int_t)loop->line, "outer_line",
-                                 loop->outer_line ? json_integer(loop->outer_line) : json_null(), "function", function),
-                       &loop->turn);
+    g_autofree char *text = json_dumps(object, JSON_EMBED | JSON_REAL_PRECISION(15));
+    fprintf(out, "{%s", text);
+    json_decref(object);
 }
 
-static json_t *kernel_json(const PtxKernel *kernel, const char *name)
+static void write_counts(const PtxCounts *counts, FILE *out)
+{
+    fprintf(out, ", \"float_ops\": %" PRIu64, (uint64_t)ptx_float_ops(counts));
+    for (int i = 0; i < COUNT_KINDS; i++)
+        fprintf(out, ", \"%s\": %" PRIu64, KEYS[i], (uint64_t)counts->of[i]);
+}
+
+static void write_loop(const PtxLoop *loop, FILE *out)
+{
+    g_autofree char *function = loop->function ? ptx_function_name(loop->function) : NULL;
+    open_object(json_pack("{sI so ss?}", "line", (json_int_t)loop->line, "outer_line",
+                          loop->outer_line ? json_integer(loop->outer_line) : json_null(), "function", function),
+                out);
+    write_counts(&loop->turn, out);
+    fputc('}', out);
+}
+
+static void write_kernel(const PtxKernel *kernel, const char *name, FILE *out)
 {
     g_autoptr(GPtrArray) reasons = ptx_reasons(kernel);
     double intensity = ptx_kernel_intensity(kernel);
-    json_t *object =
-        json_pack("{ss ss ss sb sb so so}", "name", name, "symbol", kernel->symbol, "target", kernel->target, "exact",
-                  !kernel->doubts, "uneven", kernel->is_uneven, "reasons", strings_json(reasons), "intensity",
-                  isnan(intensity) ? json_null() : json_real(intensity));
-    json_t *loops = json_array();
-    for (guint i = 0; i < kernel->loops->len; i++)
-        json_array_append_new(loops, loop_json(kernel->loops->pdata[i]));
-    json_object_set_new(with_counts(object, &kernel->counts), "loops", loops);
-    json_object_set_new(object, "unknown_instructions", strings_json(kernel->unknown_instructions));
-    return object;
+    open_object(json_pack("{ss ss ss sb sb so so so}", "name", name, "symbol", kernel->symbol, "target", kernel->target,
+                          "exact", !kernel->doubts, "uneven", kernel->is_uneven, "reasons", strings_json(reasons),
+                          "unknown_instructions", strings_json(kernel->unknown_instructions), "intensity",
+                          isnan(intensity) ? json_null() : json_real(intensity)),
+                out);
+    write_counts(&kernel->counts, out);
+    fputs(", \"loops\": [", out);
+    for (guint i = 0; i < kernel->loops->len; i++) {
+        fputs(i ? ", " : "", out);
+        write_loop(kernel->loops->pdata[i], out);
+    }
+    fputs("]}", out);
 }
 
-/* A kernel to a line, each made and freed in turn, since a library has tens of thousands. */
 void ptx_write_json(const PtxListing *listing, FILE *out)
 {
     const PtxFile *file = listing->file;
-    fprintf(out, "{\"modules\": %u, \"ptx_bytes\": %" G_GUINT64_FORMAT ", \"unknown_instructions\": ", file->modules,
-            file->ptx_bytes);
-    json_auto_t *unknown = strings_json(listing->unknown_instructions);
-    json_dumpf(unknown, out, 0);
+    open_object(json_pack("{sI sI so}", "modules", (json_int_t)file->modules, "ptx_bytes", (json_int_t)file->ptx_bytes,
+                          "unknown_instructions", strings_json(listing->unknown_instructions)),
+                out);
     fputs(", \"kernels\": [", out);
     for (guint i = 0; i < file->kernels->len; i++) {
-        json_auto_t *kernel = kernel_json(file->kernels->pdata[i], listing->names->pdata[i]);
         fputs(i ? ",\n " : "\n ", out);
-        json_dumpf(kernel, out, JSON_REAL_PRECISION(15));
+        write_kernel(file->kernels->pdata[i], listing->names->pdata[i], out);
     }
     fputs("\n]}\n", out);
 }

@@ -22,7 +22,7 @@ static void write_kernel(const Page *page, const RooflineKernel *kernel)
 {
     Figure share = {""};
     if (kernel->bound)
-        snprintf(share.text, sizeof share.text, "%.4g%%", round(100 * kernel->share_of_peak));
+        snprintf(share.text, sizeof share.text, "%.6g%%", round(100 * kernel->share_of_peak));
     bool is_exact = !kernel->doubt;
     int used = fprintf(page->out, "%9s %9s %9s %9s %8s %8s  %-7s %7s  ", figure_seconds(page, kernel->ns).text,
                        figure_rate(kernel->intensity).text, figure_rate(kernel->reached.gflops).text,
@@ -42,10 +42,11 @@ void write_roofline(const Page *page)
     const Roofline *roofline = page->analysis->roofline;
     if (roofline->kernels->len == 0)
         return;
-    fprintf(page->out,
-            "\nRoofline, from counts in the PTX; bytes are those requested of global memory, before caches:\n%9s %9s "
-            "%9s %9s %8s %8s  %-7s %7s  name\n",
-            "seconds", "FLOP/byte", "GFLOP/s", "peak", "GB/s", "peak", "bound", "of peak");
+    fprintf(
+        page->out,
+        "\nRoofline, with each thread on the PTX's longest path; bytes are those requested, before caches:\n%9s %9s "
+        "%9s %9s %8s %8s  %-7s %7s  name\n",
+        "seconds", "FLOP/byte", "GFLOP/s", "peak", "GB/s", "peak", "bound", "of peak");
     bool has_uneven = false, lacks_peak = false;
     for (guint i = 0; i < roofline->kernels->len; i++) {
         const RooflineKernel *kernel = roofline->kernels->pdata[i];
@@ -54,9 +55,7 @@ void write_roofline(const Page *page)
         lacks_peak |= !kernel->doubt && !kernel->bound && kernel->operations + kernel->bytes > 0;
     }
     if (has_uneven)
-        fputs("* Its threads may take different paths. All are counted as taking the longest, so its rates may be too "
-              "high.\n",
-              page->out);
+        fputs("* Some of its threads may do less, so its rates may be too high.\n", page->out);
     if (lacks_peak)
         fputs("A peak that is blank is not known; --peak-gflops and --peak-bandwidth give them.\n", page->out);
     if (roofline->uncounted_ns)

@@ -45,6 +45,15 @@ void path_add(Walk *walk, Path *path, const Path *more, double times)
     path->looped = MIN(path->looped + times * more->looped, PTX_MAX_COUNT);
 }
 
+void walk_compare_work(Walk *walk, double a, double b)
+{
+    if (a == b)
+        return;
+    walk->kernel->is_uneven |= MIN(a, b) > 0;
+    if (!walk->guarded_work || MAX(a, b) < walk->guarded_work)
+        walk->guarded_work = MAX(a, b);
+}
+
 static void merge(Walk *walk, Path *arrived, const Path *path)
 {
     if (!arrived->is_live) {
@@ -52,7 +61,7 @@ static void merge(Walk *walk, Path *arrived, const Path *path)
         return;
     }
     double a = ptx_work(&arrived->counts), b = ptx_work(&path->counts);
-    walk->kernel->is_uneven |= a != b && MIN(a, b) > 0;
+    walk_compare_work(walk, a, b);
     Stretch stretch = history_join(walk->history, arrived->stretch, path->stretch);
     if (path_length(path) > path_length(arrived) || (path_length(path) == path_length(arrived) && b > a))
         *arrived = *path;
@@ -299,6 +308,7 @@ static PtxKernel *count_kernel(const PtxModule *module, Routine **routines, cons
     if (walk.has_untraced_access && walk.has_other_generic_addresses)
         walk_doubt(&walk, DOUBT_ADDRESS);
     kernel->counts = path.counts;
+    kernel->is_uneven |= walk.guarded_work && ptx_work(&path.counts) > walk.guarded_work;
     g_ptr_array_sort(kernel->loops, compare_lines);
     if (walk.needs_forgotten_value)
         g_clear_pointer(&kernel, ptx_kernel_destroy);

@@ -41,6 +41,7 @@ typedef struct {
     GHashTable *named;           /* The opcodes and functions that the kernel's lists have. */
     GHashTable *local_slots;     /* A local variable and a place in it -> Register */
     const PtxLoop *outer_loop;   /* The innermost uncounted one that is being followed. */
+    double guarded_work;         /* The least after which a path that had done none rejoined; or 0. */
     int64_t steps_left;
     unsigned level, calls;
     bool has_other_generic_addresses, has_untraced_access;
@@ -51,6 +52,9 @@ static inline void walk_doubt(Walk *walk, PtxDoubt doubt)
 {
     walk->kernel->doubts |= 1U << doubt;
 }
+
+/* Notes that two paths meet, having done this much work. */
+void walk_compare_work(Walk *walk, double a, double b);
 
 /* Adds `name` to `names`, unless `thing` has been named before. */
 void walk_name(Walk *walk, const void *thing, Slice name, GPtrArray *names);

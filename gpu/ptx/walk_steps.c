@@ -3,7 +3,7 @@
 void walk_name(Walk *walk, const void *thing, Slice name, GPtrArray *names)
 {
     if (g_hash_table_add(walk->named, (gpointer)thing))
-        g_ptr_array_add(names, g_strndup(name.start, name.length));
+        g_ptr_array_add(names, g_strndup(name.start, MIN(name.length, PTX_MAX_NAME_BYTES)));
 }
 
 void walk_write(Walk *walk, Routine *routine, uint32_t number, Value value, Stretch stretch)
@@ -114,7 +114,7 @@ Runs walk_step(Walk *walk, Routine *routine, const Instruction *instruction, Pat
     } else {
         double work_before = ptx_work(&path->counts);
         carry_out(&step, false);
-        walk->kernel->is_uneven |= work_before > 0 && ptx_work(&path->counts) > work_before;
+        walk_compare_work(walk, work_before, ptx_work(&path->counts));
     }
     return runs;
 }

@@ -113,6 +113,7 @@ Test(ptx, a_predicate_counts_unless_it_is_known_to_be_false)
 Test(ptx, only_paths_that_both_work_are_uneven)
 {
     cr_expect_not(count_body(ON_DATA "bra END;" ADD "END: ret;")->is_uneven);
+    cr_expect(count_body(ON_DATA "bra ALL;" ADD "ALL:" ADD)->is_uneven);
     const PtxKernel *kernel = count_body(ON_DATA "bra ELSE;" ADD "bra END; ELSE:" ADD ADD ADD "END: ret;");
     cr_expect(kernel->is_uneven && kernel->counts.of[COUNT_SINGLE] == 3);
 }

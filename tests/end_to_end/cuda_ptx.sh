@@ -1,0 +1,126 @@
+#!/usr/bin/env bash
+# gpprof ptx on what nvcc makes, and the roofline on the stand-in.
+# shellcheck source=tests/end_to_end/standin.sh disable=SC2016,SC2119 # Single quotes hold jq's variables.
+. "$(dirname "$0")/standin.sh"
+# shellcheck source=tests/end_to_end/ptx_checks.bash
+. "$(dirname "$0")/ptx_checks.bash"
+
+# Each line of the input is a kernel's name, and then all its arithmetic and bytes, or why it is not exact.
+# Unoptimised code adds traffic of local memory, which is left out.
+expect_kernels() {
+    jq -r '.kernels[] | .name + ": " + (if .exact then
+        [to_entries[] | select((.key | test("^(half|bfloat16|single|double|tensor)_ops|^(global|shared|constant)")) and .value > 0)
+         | "\(.value) \(.key | sub("_(ops|bytes)"; ""))"] else .reasons end | join(", "))' report.json >kernels
+    while read -r line; do
+        grep -qFx "$line" kernels || fail "not '$line' but: $(grep -F "${line%%: *}: " kernels)"
+    done
+    expect '.unknown_instructions == []'
+}
+
+expect_kernels_of_any_build() {
+    expect_kernels <<'END'
+saxpy: 2 single, 8 global_load, 4 global_store
+half_fma: 2 half, 2 global_load, 2 global_store
+half2_fma: 6 half, 4 global_load, 4 global_store
+bfloat2_fma: 4 bfloat16, 4 global_load, 4 global_store
+double_root: 2 double, 8 global_load, 8 global_store
+no_arithmetic: 4 global_load, 4 global_store
+volatile_copy: 2 global_load, 2 global_store
+atomics: 1 single, 12 global_load, 12 global_store
+texture_4: 16 global_load, 16 global_store
+constant_load: 4 global_store, 4 constant_load
+async_copy: 16 global_load, 16 global_store, 16 shared_load, 16 shared_store
+wmma_tile: 256 tensor, 64 global_load, 32 global_store
+mma_tile: 128 tensor, 16 global_store
+calls: 152 single, 404 global_load, 4 global_store, 200 shared_load, 4 shared_store
+hidden: 1 single, 4 global_load, 4 global_store
+overloaded(double*): 1 double, 8 global_load, 8 global_store
+scaled<float, 3>: 1 single, 4 global_load, 4 global_store
+scaled<double, 5>: 1 double, 8 global_load, 8 global_store
+checked: 100 single, 400 global_load, 400 global_store
+either_space: a generic address that may not be global
+recursive: recursion
+indirect: a call through a pointer
+prints: a call out of the module (vprintf)
+END
+}
+
+test_optimised_instructions() {
+    count "$PROGRAMS/instructions.ptx"
+    expect_kernels_of_any_build
+    expect_kernels <<'END'
+texture_1: 4 global_load, 4 global_store
+wgmma_tile: 128 tensor, 16 global_store
+END
+}
+
+test_debug_build() {
+    count "$PROGRAMS/instructions-debug.ptx"
+    expect_kernels_of_any_build
+}
+
+test_relocatable_object() {
+    count "$PROGRAMS/instructions-rdc.o"
+    expect_kernels_of_any_build
+    expect_kernels <<'END'
+wide_copy: 32 global_load, 32 global_store
+float2_fma: 4 single, 8 global_load, 8 global_store
+linked: a call out of the module (elsewhere)
+END
+}
+
+test_loops_count_as_they_run() {
+    expect_counts_of_a_run "$PROGRAMS/loops.ptx"
+    expect_counts_of_a_run "$PROGRAMS/loops-debug.ptx"
+}
+
+test_a_kernel_is_listed_once_for_one_target() {
+    count "$PROGRAMS/targets"
+    expect '.modules == 2, ([.kernels[] | [.name, .target, .float_ops]] | sort)
+            == [["by_target", "sm_100", 200], ["namesake(float*)", "sm_100", 1], ["namesake(float*)", "sm_100", 2]]'
+    ar rc second.a "$PROGRAMS/targets-second.o"
+    count --target=sm_89 second.a
+    expect '[.kernels[] | select(.name == "by_target") | .target, .float_ops] == ["sm_80", 160]'
+}
+
+test_bad_binaries_get_one_line() {
+    expect_refusal 2 'has GPU code but no PTX' gpprof ptx "$PROGRAMS/no-ptx.fatbin"
+    expect_refusal 2 'no PTX for sm_75; it has some for sm_100' gpprof ptx --target=sm_75 "$PROGRAMS/targets"
+    objcopy -O binary -j .nv_fatbin "$PROGRAMS/targets-second.o" whole.fatbin
+    head -c 500 whole.fatbin >cut.fatbin
+    expect_refusal 2 'fat binary at byte 0 is cut short' gpprof ptx cut.fatbin
+}
+
+test_all_of_curand_is_known() {
+    count "$(dirname "$(realpath "$NVCC")")/../lib64/libcurand.so"
+    expect '.unknown_instructions == [], .ptx_bytes > 1e6, (.kernels | length > 100 and all(.instructions > 0))'
+}
+
+test_roofline_has_the_work_that_the_program_knows() {
+    run_cuda 0 --gpu=trace -- "$PROGRAMS/roofline" 1048576
+    cp out known
+    report --peak-bandwidth=3000
+    expect '(.roofline | length) == ($known | length), (. as $report | $known[] | . as $kernel
+        | ($report | row($kernel.name).self_seconds) as $seconds | $report.roofline[] | select(.name == $kernel.name)
+        | if $kernel.bytes == 0 then [.exact, .intensity, .gflops, .gbytes_per_second, .bound] == [false, 0.25, null, null, null]
+          else .exact, .bound == $kernel.bound, (.gflops * $seconds * 1e9 / $kernel.operations - 1 | fabs) < 1e-9,
+               (.gbytes_per_second * $seconds * 1e9 / $kernel.bytes - 1 | fabs) < 1e-9 end)' --slurpfile known known
+    expect '.roofline | INDEX(.name) | .["[gpu] chains<float>"].peak_gflops == 57446.4, .["[gpu] chains<double>"].peak_gflops == 28723.2,
+            .["[gpu] leader"].uneven, (.["[gpu] triad"].uneven | not)'
+    for line in '^Roofline.* requested, before caches' ' 0\.167 .* 3000  memory .*% +\[gpu\] triad$' '\[gpu\] leader \*$' \
+        'not exact: a loop whose turns are not known'; do
+        expect_match report.txt "$line"
+    done
+    expect_refusal 2 '--peak-gflops must be a positive number' gpprof report --peak-gflops=0
+}
+
+test_roofline_counts_the_target_that_ran() {
+    cp "$PROGRAMS/targets" .
+    run_cuda 0 --gpu=trace -- ./targets
+    rm targets
+    report
+    expect '.roofline | INDEX(.name) | (.["[gpu] by_target"] | .exact, (.gflops * .seconds * 1e9 | round) == 2 * 32 * 180),
+            (.["[gpu] namesake"] | [.exact, .intensity, .note] == [false, null, "different kernels have this name"])'
+}
+
+run_tests "$@"
