@@ -133,8 +133,16 @@ static void add_search_folders(const char *list, SourceMap *map)
         source_map_add(map, NULL, **folder ? *folder : ".");
 }
 
-/* `known` is its entry, if it was given by its long name. */
-static bool apply(int option, const struct option *known, ReportOptions *options, Analysis *analysis, TimeRange *range)
+/* The first, which has its full name. */
+static const struct option *entry_of(int option)
+{
+    const struct option *entry = KNOWN;
+    while (entry->val != option)
+        entry++;
+    return entry;
+}
+
+static bool apply(int option, ReportOptions *options, Analysis *analysis, TimeRange *range)
 {
     switch (option) {
     case 'o':
@@ -153,9 +161,9 @@ static bool apply(int option, const struct option *known, ReportOptions *options
     case SOURCE_MAP:
         return parse_source_map(optarg, options->source_map);
     case PEAK_GFLOPS:
-        return parse_peak(known->name, "GFLOP/s", optarg, &analysis->roofline->given.gflops);
+        return parse_peak(entry_of(option)->name, "GFLOP/s", optarg, &analysis->roofline->given.gflops);
     case PEAK_BANDWIDTH:
-        return parse_peak(known->name, "GB/s", optarg, &analysis->roofline->given.gbytes_per_second);
+        return parse_peak(entry_of(option)->name, "GB/s", optarg, &analysis->roofline->given.gbytes_per_second);
     case FORMAT:
         return parse_format(optarg, &options->format);
     case BY:
@@ -165,10 +173,10 @@ static bool apply(int option, const struct option *known, ReportOptions *options
         return parse_sides(option == HOST_ONLY ? SIDES_HOST : SIDES_GPU, &analysis->sides);
     case FROM:
     case TO:
-        return parse_seconds(known->name, optarg, option == FROM ? &range->from_ns : &range->to_ns);
+        return parse_seconds(entry_of(option)->name, optarg, option == FROM ? &range->from_ns : &range->to_ns);
     default:
         return is_text_option(option) ? text_option_apply(&options->text, option, optarg)
-                                      : parse_terms(known, optarg, analysis->filter);
+                                      : parse_terms(entry_of(option), optarg, analysis->filter);
     }
 }
 
@@ -203,10 +211,10 @@ bool report_options_parse(int argc, char **argv, ReportOptions *options, Analysi
     TimeRange range = {0, TIME_RANGE_NO_END};
     *options = (ReportOptions){
         .format = report_format_find("text"), .text = text_options_defaults(), .source_map = source_map_create()};
-    for (int option, index = 0; (option = getopt_long(argc, argv, ":o:hI:" TEXT_SHORT_OPTIONS, known, &index)) != -1;) {
+    for (int option; (option = getopt_long(argc, argv, ":o:hI:" TEXT_SHORT_OPTIONS, known, NULL)) != -1;) {
         if (option == '?' || option == ':')
             message_bad_option(option, argv);
-        if (option == '?' || option == ':' || !apply(option, &known[index], options, analysis, &range))
+        if (option == '?' || option == ':' || !apply(option, options, analysis, &range))
             return false;
     }
     filter_set_range(analysis->filter, range);
