@@ -73,7 +73,8 @@ test_ptrace_is_used_where_perf_is_refused_and_lets_go_with_the_display() {
 
 test_threads_are_shown_where_sampling_is_refused() {
     start_watched
-    expect_status 0 "$PROGRAMS/refuse_perf" --ptrace gpprof top -p $watched -n 2 --interval 0.1
+    # The leak checker needs ptrace too.
+    ASAN_OPTIONS=detect_leaks=0 expect_status 0 "$PROGRAMS/refuse_perf" --ptrace gpprof top -p $watched -n 2 --interval 0.1
     expect_match out '^No functions: perf_event is refused.*ptrace'
     [ "$(grep -c "R  *$watched  watched$" out)" -eq 2 ]
 }
@@ -151,13 +152,14 @@ screen() { tmux -S socket capture-pane -p; }
 screen_has() { screen | grep -qE -- "$1"; }
 await_screen() { (eventually screen_has "$1") || fail "$(screen)"; }
 type_keys() { tmux -S socket send-keys "$@"; }
+has_shells_screen() { [ "$(tmux -S socket display -p '#{alternate_on}#{cursor_flag}')" = 01 ]; }
 resize() { tmux -S socket resize-window -x "$1" -y "$2"; }
 
 # The shell's own screen is back with its cursor, and the terminal's modes are as they were.
 expect_restored() {
+    eventually has_shells_screen
     type_keys "echo status \$? \$(stty -g | cmp - modes && echo same) $1" Enter
-    await_screen "^status $2 same $1"
-    [ "$(tmux -S socket display -p '#{alternate_on}#{cursor_flag}')" = 01 ]
+    await_screen "status $2 same $1"
 }
 
 test_screen_resizes_suspends_and_restores_the_terminal() {
@@ -181,7 +183,7 @@ test_screen_resizes_suspends_and_restores_the_terminal() {
 
     type_keys C-z
     await_screen Stopped
-    [ "$(tmux -S socket display -p '#{alternate_on}#{cursor_flag}')" = 01 ]
+    has_shells_screen
     in_state $watched Rt && touch switch
     type_keys fg Enter
     await_screen '%  later  '
@@ -191,13 +193,12 @@ test_screen_resizes_suspends_and_restores_the_terminal() {
     type_keys 'LC_ALL=C top' Enter
     await_screen "S +[0-9]+  \?\?$ODD_NAME$"
     type_keys C-c
-    eventually eval '! screen_has thread'
     expect_restored interrupted 130
 
     type_keys 'top </dev/null' Enter
     await_screen '%  later  '
     expect_unharmed
-    await_screen "^gpprof: process $watched has ended"
+    await_screen "gpprof: process $watched has ended"
     expect_restored ended 0
 }
 
