@@ -120,6 +120,18 @@ pageTest('the advice is that of the JSON report', 'gpu.html', async page => {
     advice.forEach(({title, evidence, remedy}, i) => assert.ok(shown[i].includes(title + evidence + remedy), shown[i]));
 });
 
+pageTest('the roofline has a kernel where its axes say', 'gpu.html#roofline', async page => {
+    const [{intensity, gflops}] = readJson('gpu.json').roofline;
+    assert.deepEqual([intensity, gflops], [10, 1000]);
+    const tick = (selector, text) => page.locator(`.axes text${selector}`).getByText(text, {exact: true});
+    const dot = page.locator('.kernel circle');
+    assertClose(await dot.getAttribute('cx'), Number(await tick(':not([text-anchor])', '10').getAttribute('x')), 0.01);
+    assertClose(await dot.getAttribute('cy'), Number(await tick('[text-anchor]', '1,000').getAttribute('y')), 5);
+    assert.deepEqual(await page.locator('.roof text').allTextContents(), ['1,000 GB/s', '25,600 GFLOP/s']);
+    assert.deepEqual(await cellsOf(page, '#roofline tbody tr'), [['1', '[gpu] stencil', 'memory', '10.0%']]);
+    assert.match(await textOf(page, '#roofline h2'), /before caches/);
+});
+
 pageTest('a profile with no time says so', 'empty.html', async page => {
     assert.equal(await textOf(page, 'main'), 'No time was recorded.');
 });

@@ -49,13 +49,16 @@ make_large_page() {
     gpprof report --format=html -o large.html large
 }
 
-# The GPU idles for most of the run, while setup and exp work.
+# The GPU idles for most of the run. Its kernel does 1,000 GFLOP/s at 10 a byte, under peaks of 25,600 and 1,000 GB/s.
 make_gpu_page() {
     edited_copy gpu "INSERT INTO phase_total (state, task, count, total_ns)
             VALUES (4, NULL, 1, 0.25e9), (2, NULL, 1, 3.25e9), (1, 1, 1, 1.5e9);
         INSERT INTO phase (state, start_ns, end_ns, task, thread)
             VALUES (4, 50e9, 50.25e9, NULL, 1), (2, 50.25e9, 53.5e9, NULL, 1), (1, 53.5e9, 55e9, 1, 1);
-        INSERT INTO stream (process, device, number, count, busy_ns) VALUES (1, 1, 7, 3, 1.5e9)"
+        INSERT INTO stream (process, device, number, count, busy_ns) VALUES (1, 1, 7, 3, 1.5e9);
+        UPDATE device SET capability = 90, processors = 100, clock_khz = 1e6, memory_kb_per_s = 1e9;
+        UPDATE shape SET grid_x = 1e6, grid_y = 1, grid_z = 1, block_x = 1000, block_y = 1, block_z = 1;
+        INSERT INTO kernel_work (task, device, target, single_ops, load_bytes) VALUES (1, 1, 'sm_90', 1500, 150)"
     make_page gpu gpu
 }
 
