@@ -44,6 +44,13 @@ static bool is_system_header(const char *path)
            strstr(path, "/include/c++/") || strstr(path, "/thrust/") || strstr(path, "/include/cub/");
 }
 
+/* These may well have debug information, but the user did not write them. */
+static bool is_installed_library(const ModuleRow *module)
+{
+    return (module->path && has_any_prefix(module->path, LIST("/usr/lib/", "/usr/lib64/", "/lib/", "/lib64/"))) ||
+           has_any_prefix(module->name, LIST("libgfortran", "libquadmath", "libasan", "libtsan", "libubsan"));
+}
+
 static Rank rank_of(const Profile *profile, const FunctionRow *function)
 {
     const ModuleRow *module = profile_row(profile, TABLE_MODULE, function->module);
@@ -51,6 +58,8 @@ static Rank rank_of(const Profile *profile, const FunctionRow *function)
     if (has_any_prefix(function->name, LIST("std::", "__gnu_cxx::", "thrust::", "cub::", "<")) ||
         strstr(function->name, "+0x") || (source && is_system_header(source->path)))
         return RANK_FOREIGN;
+    if (is_installed_library(module))
+        return RANK_IN_LIBRARY;
     return source ? RANK_WITH_SOURCE : strstr(module->name, ".so") ? RANK_IN_LIBRARY : RANK_NAMED;
 }
 

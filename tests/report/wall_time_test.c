@@ -67,7 +67,7 @@ static void add_every_state(void)
     end_phase(PHASE_BEFORE_KERNELS, 110);
     add_samples(launcher, "main;read_input", 50, 0);
     end_phase(PHASE_BEFORE_KERNELS, 50);
-    add_samples(launcher, "main;residual;std::copy;memmove@libc.so.6", 300, 0);
+    add_samples(launcher, "main;residual;std::copy;matmul@libgfortran;memmove@libc.so.6", 300, 0);
     end_phase(PHASE_IDLE, 400);
     add_samples(launcher, "main;step", 200, 0);
     end_phase(PHASE_BUSY, 200);
