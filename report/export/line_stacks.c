@@ -27,6 +27,7 @@ static LineStack *find_stack(LineStacks *stacks, const Tally *tally, const CallN
                          .place = i < places->len ? places->pdata[i] : NULL};
         stack = word_table_intern(stacks->stacks_by_key, &key, sizeof key, stacks->stacks);
     }
+    g_assert(stack);
     return stack;
 }
 

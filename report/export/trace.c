@@ -71,7 +71,7 @@ static uint64_t on_whole_microsecond(const Track *track, uint64_t ns)
 /* Callers come first, since only their order tells which of two equal slices is inside the other. */
 static void close_frames(Writer *writer, guint kept)
 {
-    for (guint i = kept; i < writer->open->len; i++) {
+    for (guint i = kept; writer->track && i < writer->open->len; i++) {
         const OpenFrame *frame = &g_array_index(writer->open, OpenFrame, i);
         TimeWindow time = {on_whole_microsecond(writer->track, frame->start_ns),
                            on_whole_microsecond(writer->track, writer->end_ns)};

@@ -145,9 +145,9 @@ static Lane *add_lane(Tracks *tracks, GArray *lanes, const TrackName *of)
     static const char *const suffixes[] = {
         [TRACK_STACKS] = "", [TRACK_RANGES] = ": ranges", [TRACK_GPU_CALLS] = ": GPU calls"};
     g_autoptr(GString) name = g_string_new(NULL);
-    if (of->device && !of->number)
+    if (!of->thread && !of->number)
         g_string_assign(name, "left out");
-    else if (of->device)
+    else if (!of->thread)
         g_string_printf(name, "%s %" G_GUINT64_FORMAT, g_strcmp0(of->device->api, API_OPENCL) == 0 ? "queue" : "stream",
                         of->number - 1);
     else if (of->kind == TRACK_STACKS)
@@ -159,7 +159,7 @@ static Lane *add_lane(Tracks *tracks, GArray *lanes, const TrackName *of)
         g_string_append_printf(name, " (%u)", lanes->len + 1);
 
     Track *track = g_new(Track, 1);
-    uint32_t tid = !of->device && of->kind == TRACK_STACKS && lanes->len == 0 ? of->thread->tid : 0;
+    uint32_t tid = of->thread && of->kind == TRACK_STACKS && lanes->len == 0 ? of->thread->tid : 0;
     *track = (Track){of->process, unique_id(tracks, tracks->used_tids, tid), display_text(name->str),
                      of->number * MAX_LANES + lanes->len};
     g_ptr_array_add(tracks->tracks, track);

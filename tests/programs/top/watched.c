@@ -1,7 +1,6 @@
 /* Usage: watched [branches]
  * Works until the file `stop` exists: three parts in `heavy` to one in `light`, or else on ever new stacks; and in
  * `later` once the file `switch` exists. Its other thread sleeps, under a name that is hard to show. */
-#define _GNU_SOURCE
 #include <pthread.h>
 #include <stdlib.h>
 #include <unistd.h>
