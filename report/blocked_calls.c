@@ -48,7 +48,8 @@ static char *call_name(const char *label)
 /* That `read` blocks in read says nothing. */
 static bool is_language_runtime(const Function *function)
 {
-    static const char *const modules[] = {"libc.so", "libpthread", "libstdc++", "libc++", "libgfortran", "ld-"};
+    static const char *const modules[] = {"libc.so",     "libpthread", "libstdc++", "libc++",
+                                          "libgfortran", "ld-",        "linux-vdso"};
     for (size_t i = 0; function->module && i < G_N_ELEMENTS(modules); i++)
         if (g_str_has_prefix(function->module, modules[i]))
             return true;

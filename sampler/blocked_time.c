@@ -108,9 +108,9 @@ static bool read_state(const BlockedTime *blocked, ThreadMoment moment, BlockedS
         g_ascii_strtoull(next, &next, 16);
     state->registers.values[REGISTER_SP] = g_ascii_strtoull(next, &next, 16);
     state->registers.values[REGISTER_PC] = g_ascii_strtoull(next, &next, 16);
-    /* One that the sampler holds would be running otherwise. */
+    /* One that the sampler holds would be running otherwise, though it may be leaving a system call. */
     ProcStat stat;
-    if (state->syscall < 0 && blocked->ptrace && proc_read_stat(moment.pid, moment.tid, &stat) && stat.state == 't')
+    if (blocked->ptrace && proc_read_stat(moment.pid, moment.tid, &stat) && stat.state == 't')
         return false;
     /* There is none for "running", or for a thread that has ended. */
     return state->registers.values[REGISTER_PC] != 0;

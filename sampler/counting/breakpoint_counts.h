@@ -10,8 +10,8 @@ typedef struct BreakpointCounts BreakpointCounts;
 BreakpointCounts *breakpoint_counts_create(SamplerOutput output, char *const *names, int epoll_fd);
 void breakpoint_counts_destroy(BreakpointCounts *counts);
 
-/* A LoadHandler: sets breakpoints in what the process has now. */
-uint64_t breakpoint_counts_arm(void *counts, uint32_t pid, uint64_t token);
+/* A LoadHandler, whose context is the counts: sets breakpoints in what the process has now. */
+uint64_t breakpoint_counts_arm(void *context, uint32_t pid, uint64_t token);
 
 /* Nothing is counted before this. */
 void breakpoint_counts_start(BreakpointCounts *counts);

@@ -15,7 +15,7 @@ static Elf_Data *find_section(Elf *elf, unsigned type, GElf_Shdr *header)
 
 static void read_defined_versions(Elf *elf, const char *names[MAX_VERSIONS])
 {
-    GElf_Shdr header;
+    GElf_Shdr header = {0};
     Elf_Data *data = find_section(elf, SHT_GNU_verdef, &header);
     GElf_Verdef version;
     GElf_Verdaux name;
@@ -30,7 +30,7 @@ static void read_defined_versions(Elf *elf, const char *names[MAX_VERSIONS])
 
 static void read_needed_versions(Elf *elf, const char *names[MAX_VERSIONS])
 {
-    GElf_Shdr header;
+    GElf_Shdr header = {0};
     Elf_Data *data = find_section(elf, SHT_GNU_verneed, &header);
     GElf_Verneed file;
     GElf_Vernaux version;

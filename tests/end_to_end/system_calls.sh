@@ -7,10 +7,10 @@ expect_calls() {
     expect 'def call($name): first(.system_calls[] | select(.name == $name)) // error("no \($name)");
         (call("read") | .caller == "reads" and .cpu_seconds > 0), (call("getrandom") | .caller == "draws"),
         call("read").cpu_seconds <= row("reads").total_seconds + 0.01,
-        call("getrandom").cpu_seconds > row("draws").total_seconds / 2,
+        call("getrandom").cpu_seconds >= 0.9 * ([.arcs[] | select(.callee == "<kernel>" and (.caller | test("getrandom"))).seconds] | add),
         (call("clock_nanosleep") | .caller == "naps" and .blocked_seconds > .cpu_seconds),
         ([.system_calls[].cpu_seconds] | add) <= row("<kernel>").self_seconds + 1e-9,
-        all(.blocked_calls[]; .name != "getrandom"), rows_add_up'
+        (([.blocked_calls[].seconds] | add) - .summary.blocked_seconds | fabs < 1e-6), rows_add_up'
     expect_match report.txt '^  share  seconds  blocked   on cpu  system call'
 }
 
