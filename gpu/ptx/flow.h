@@ -30,8 +30,8 @@ typedef struct {
 Flow *flow_create(const PtxModule *module, const PtxFunction *function);
 void flow_destroy(Flow *flow);
 
-/* The registers that are written within a loop, borrowed. */
-const GArray *flow_written_in(Flow *flow, uint32_t loop);
+/* The registers that are written within the loop of that number, borrowed. */
+const GArray *flow_written_in(Flow *flow, uint32_t number);
 
 /* Fills in the loops and members of a flow that has its blocks and edges. */
 void flow_find_loops(Flow *flow);

@@ -30,12 +30,19 @@ void ptx_kernel_destroy(PtxKernel *kernel)
     g_free(kernel);
 }
 
+static double operations(const PtxCounts *counts)
+{
+    return ptx_float_ops(counts) + counts->of[COUNT_TENSOR];
+}
+
 const PtxCounts *ptx_kernel_typical_counts(const PtxKernel *kernel)
 {
     const PtxCounts *most = NULL;
     for (guint i = 0; i < kernel->loops->len; i++) {
         const PtxLoop *loop = kernel->loops->pdata[i];
-        if (ptx_work(&loop->turn) > (most ? ptx_work(most) : 0))
+        /* Such as the one that sin() has for huge arguments. */
+        bool is_incidental = loop->function && !operations(&loop->turn) && operations(&kernel->counts);
+        if (!is_incidental && ptx_work(&loop->turn) > (most ? ptx_work(most) : 0))
             most = &loop->turn;
     }
     return most ? most : &kernel->counts;
@@ -45,7 +52,7 @@ double ptx_kernel_intensity(const PtxKernel *kernel)
 {
     const PtxCounts *counts = ptx_kernel_typical_counts(kernel);
     double bytes = ptx_global_bytes(counts);
-    return bytes ? (ptx_float_ops(counts) + counts->of[COUNT_TENSOR]) / bytes : NAN;
+    return bytes ? operations(counts) / bytes : NAN;
 }
 
 static bool counts_equal(const PtxCounts *a, const PtxCounts *b)

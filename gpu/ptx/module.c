@@ -103,7 +103,7 @@ static void read_variable(Parser *parser, Binding binding, bool is_formal)
 
     if (!parser->function)
         binding.kind = NAME_VARIABLE;
-    if (is_formal || (binding.kind != NAME_VARIABLE && !binding_is_family(&binding)))
+    else if (is_formal || (binding.kind != NAME_VARIABLE && !binding_is_family(&binding)))
         binding.number = parser_new_register(parser);
     if (binding.kind == NAME_VARIABLE)
         binding.number = ++parser->variables;

@@ -72,7 +72,7 @@ static void limit_horizon(Evaluator *evaluator, unsigned level, Wide turns)
 static void limit_to_range(Evaluator *evaluator, const Value *value, PtxType type)
 {
     Wide stride = (int64_t)extend(value->stride, type.bits, true);
-    if (!stride)
+    if (!stride || !type.bits)
         return;
     Wide lowest = type.is_signed ? -((Wide)1 << (type.bits - 1)) : 0, highest = lowest + ((Wide)1 << type.bits) - 1;
     limit_horizon(evaluator, value->level, ((stride > 0 ? highest : lowest) - number_of(value->offset, type)) / stride);
@@ -220,6 +220,13 @@ static Value fold_pair(Evaluator *evaluator, const Opcode *opcode, const Value *
 {
     if (!sources[0].symbol && !sources[1].symbol)
         return fold_constants(evaluator, opcode, sources);
+    if (sources[0].symbol == sources[1].symbol && opcode->type.is_signed &&
+        (opcode->action == DO_MINIMUM || opcode->action == DO_MAXIMUM)) {
+        Opcode test = {.type = opcode->type,
+                       .holds_if = opcode->action == DO_MINIMUM ? HOLDS_IF_LESS : HOLDS_IF_GREATER};
+        return select_value(evaluator,
+                            (Value[]){sources[0], sources[1], compare(evaluator, &test, &sources[0], &sources[1])});
+    }
     const Value *known = sources[0].symbol ? &sources[1] : &sources[0];
     const Value *other = sources[0].symbol ? &sources[0] : &sources[1];
     if (known->symbol || (opcode->action != DO_AND && opcode->action != DO_OR))

@@ -52,6 +52,7 @@ test_optimised_instructions() {
 texture_1: 4 global_load, 4 global_store
 wgmma_tile: 128 tensor, 16 global_store
 END
+    expect '.kernels[] | select(.name == "sine") | .intensity > 0'
 }
 
 test_debug_build() {

@@ -31,6 +31,10 @@ __global__ void double_root(double *x, double a)
 {
     x[I] = __dsqrt_rn(__ddiv_rn(x[I], a));
 }
+__global__ void sine(double *x)
+{
+    x[I] = sin(x[I]);
+}
 __global__ void no_arithmetic(float *x, float a)
 {
     x[I] = fmaxf(fabsf(x[I]), a);

@@ -18,6 +18,7 @@ LOOP(nested, for (int i = 0; i < 130; i++) for (int j = 0; j < 70; j++) for (int
 LOOP(triangle, for (int i = 0; i < 300; i++) for (int j = 0; j < i; j++) STEP(j))
 LOOP(band, for (int i = 0; i < 200; i++) for (int j = i; j < 400 - i; j += 3) STEP(j))
 LOOP(window, for (int i = 0; i < 500; i++) for (int j = i; j < i + 77; j++) STEP(j))
+LOOP(from_argument, for (int i = n; i < n + 100; i++) STEP(i))
 LOOP(every_third, for (int i = 0; i < 1000; i++) if (i % 3 == 0) STEP(i))
 LOOP(
     second_part, for (int i = 0; i < 1000; i++) {
