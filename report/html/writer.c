@@ -97,6 +97,5 @@ void write_html(const Analysis *analysis, FILE *out)
         json_object_set_new(data, "wall_time", wall_time_json(analysis->wall_time));
     json_add_advice(data, analysis->advice);
     json_add_roofline(data, analysis);
-    json_add_roofline(data, analysis);
     html_page_write(data, out);
 }
