@@ -10,7 +10,7 @@ enum { EMPTY_KERNEL_NS = 2000 };
 
 typedef struct {
     GBytes *bytes;
-    bool opened;
+    bool opened, separate_code_sampled;
     Cubin *cubin;
     ProfileId module;
 } Image;
@@ -181,6 +181,7 @@ static bool settle_tally(PcSamples *samples, const Tally *tally, bool at_end)
         if (!at_end && (!task || kernels->len > 1))
             return false;
         write_tally(samples, tally, task, instruction_frame(samples, image, address));
+        image->separate_code_sampled |= cubin_is_separate_code(image->cubin, address);
     } else if (at_end) {
         FunctionName name = function_name_from_symbol(function);
         write_tally(samples, tally, kernel_that_ran(samples, function),
@@ -222,10 +223,8 @@ static GHashTable *resident_times_of_kernels(const PcSamples *samples)
     return times;
 }
 
-void pc_samples_finish(PcSamples *samples)
+static void notice_unsampled_kernels(const PcSamples *samples)
 {
-    settle_all(samples, true);
-
     g_autoptr(GHashTable) resident_times = resident_times_of_kernels(samples);
     GHashTableIter iterator;
     gpointer task, time_ns, longest = NULL;
@@ -249,4 +248,35 @@ void pc_samples_finish(PcSamples *samples)
                            "Kernel %.80s%s ran with no PC samples: if nothing else is sampling this GPU, try "
                            "--gpu-drain=callbacks or a smaller --gpu-period.",
                            row->name, others);
+}
+
+/* CUPTI 13.0 on an H100 leaves these samples out without a word. */
+static void notice_unsampled_functions(const PcSamples *samples)
+{
+    g_autoptr(GPtrArray) kernels = g_ptr_array_new();
+    GHashTableIter iterator;
+    g_hash_table_iter_init(&iterator, samples->images);
+    for (Image *image; g_hash_table_iter_next(&iterator, NULL, (gpointer *)&image);)
+        if (image->cubin && !image->separate_code_sampled)
+            cubin_kernels_with_separate_code(image->cubin, kernels);
+    ProfileId longest = 0;
+    for (guint i = 0; i < kernels->len; i++) {
+        ProfileId task = kernel_that_ran(samples, kernels->pdata[i]);
+        if (task && g_hash_table_contains(samples->sampled, NUMBER_KEY(task)) &&
+            (uintptr_t)g_hash_table_lookup(samples->kernel_times, NUMBER_KEY(task)) >
+                (uintptr_t)g_hash_table_lookup(samples->kernel_times, NUMBER_KEY(longest)))
+            longest = task;
+    }
+    if (longest)
+        profile_builder_notice(samples->builder,
+                               "Stalls may be of the kernels' own code only: CUPTI gave no samples in the separately "
+                               "compiled functions that %.80s calls; for those, build without -rdc and -G.",
+                               ((const TaskRow *)profile_builder_row(samples->builder, TABLE_TASK, longest))->name);
+}
+
+void pc_samples_finish(PcSamples *samples)
+{
+    settle_all(samples, true);
+    notice_unsampled_kernels(samples);
+    notice_unsampled_functions(samples);
 }

@@ -46,14 +46,30 @@ bool cubin_locate(const Cubin *cubin, uint32_t symbol_index, const char *functio
     return true;
 }
 
-void cubin_kernels_at(const Cubin *cubin, uint64_t address, GPtrArray *kernels)
+static const CubinFunction *outermost_function_at(const Cubin *cubin, uint64_t address)
 {
     const CubinFunction *function = cubin_functions_at(cubin->functions, address);
-    if (!function)
-        return;
-    while (function->enclosing)
+    while (function && function->enclosing)
         function = function->enclosing;
-    cubin_calls_find_kernels(cubin->calls, cubin->functions, function, kernels);
+    return function;
+}
+
+void cubin_kernels_at(const Cubin *cubin, uint64_t address, GPtrArray *kernels)
+{
+    const CubinFunction *function = outermost_function_at(cubin, address);
+    if (function)
+        cubin_calls_find_kernels(cubin->calls, cubin->functions, function, kernels);
+}
+
+bool cubin_is_separate_code(const Cubin *cubin, uint64_t address)
+{
+    const CubinFunction *function = outermost_function_at(cubin, address);
+    return function && !function->is_kernel;
+}
+
+void cubin_kernels_with_separate_code(const Cubin *cubin, GPtrArray *kernels)
+{
+    cubin_calls_find_calling_kernels(cubin->calls, cubin->functions, kernels);
 }
 
 void cubin_describe(Cubin *cubin, uint64_t address, GArray *chain)

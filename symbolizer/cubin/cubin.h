@@ -30,6 +30,10 @@ bool cubin_locate(const Cubin *cubin, uint32_t symbol_index, const char *functio
  * device function in a section of its own (-rdc, -G), each kernel that reaches it in the call graph. */
 void cubin_kernels_at(const Cubin *cubin, uint64_t address, GPtrArray *kernels);
 
+/* Whether `address` is in a device function with a section of its own; and the kernels that call any such function. */
+bool cubin_is_separate_code(const Cubin *cubin, uint64_t address);
+void cubin_kernels_with_separate_code(const Cubin *cubin, GPtrArray *kernels);
+
 /* Appends to `chain` the CubinLocations of `address`, innermost first. The last is the function that holds the code:
  * a kernel, or a device function that was not inlined. Appends none if no function covers the address. */
 void cubin_describe(Cubin *cubin, uint64_t address, GArray *chain);

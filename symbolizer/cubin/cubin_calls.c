@@ -57,13 +57,14 @@ void cubin_calls_destroy(CubinCalls *calls)
     g_free(calls);
 }
 
-void cubin_calls_find_kernels(const CubinCalls *calls, const CubinFunctions *functions, const CubinFunction *callee,
-                              GPtrArray *kernels)
+/* `seen` holds the nodes to start from. */
+static void find_kernels(const CubinCalls *calls, const CubinFunctions *functions, GHashTable *seen, GPtrArray *kernels)
 {
-    g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
     g_autoptr(GPtrArray) queue = g_ptr_array_new();
-    g_hash_table_add(seen, GUINT_TO_POINTER(callee->symbol_index));
-    g_ptr_array_add(queue, GUINT_TO_POINTER(callee->symbol_index));
+    GHashTableIter starts;
+    g_hash_table_iter_init(&starts, seen);
+    for (gpointer node; g_hash_table_iter_next(&starts, &node, NULL);)
+        g_ptr_array_add(queue, node);
 
     for (guint next = 0; next < queue->len; next++) {
         gpointer node = queue->pdata[next];
@@ -77,4 +78,25 @@ void cubin_calls_find_kernels(const CubinCalls *calls, const CubinFunctions *fun
             if (g_hash_table_add(seen, callers->pdata[i]))
                 g_ptr_array_add(queue, callers->pdata[i]);
     }
+}
+
+void cubin_calls_find_kernels(const CubinCalls *calls, const CubinFunctions *functions, const CubinFunction *callee,
+                              GPtrArray *kernels)
+{
+    g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+    g_hash_table_add(seen, GUINT_TO_POINTER(callee->symbol_index));
+    find_kernels(calls, functions, seen, kernels);
+}
+
+void cubin_calls_find_calling_kernels(const CubinCalls *calls, const CubinFunctions *functions, GPtrArray *kernels)
+{
+    g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+    GHashTableIter callees;
+    g_hash_table_iter_init(&callees, calls->callers);
+    for (gpointer node; g_hash_table_iter_next(&callees, &node, NULL);) {
+        const CubinFunction *function = cubin_functions_by_index(functions, GPOINTER_TO_UINT(node));
+        if (function && !function->is_kernel && !function->enclosing)
+            g_hash_table_add(seen, node);
+    }
+    find_kernels(calls, functions, seen, kernels);
 }

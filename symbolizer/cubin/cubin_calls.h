@@ -12,3 +12,6 @@ void cubin_calls_destroy(CubinCalls *calls);
 /* Appends to `kernels`, once each, the borrowed symbols of the kernels that are or that reach `callee`. */
 void cubin_calls_find_kernels(const CubinCalls *calls, const CubinFunctions *functions, const CubinFunction *callee,
                               GPtrArray *kernels);
+
+/* The same, of the kernels that reach any such function. */
+void cubin_calls_find_calling_kernels(const CubinCalls *calls, const CubinFunctions *functions, GPtrArray *kernels);

@@ -116,6 +116,7 @@ test_module_loaded_and_unloaded() {
 }
 
 test_device_function_of_several_kernels_is_not_guessed() {
+    export STANDIN_SEPARATE_SAMPLES=1
     run_cuda 0 -- "$PROGRAMS/shared_function" only-one
     expect_ledger
     expect '.shared_device_code == null, any(row("[gpu] second").lines[]; .function == "common"),
@@ -124,6 +125,12 @@ test_device_function_of_several_kernels_is_not_guessed() {
     expect_ledger
     expect 'all(.shared_device_code.lines[]; .function == "common"), all(.functions[].lines[]?; .function != "common")'
     expect_match err '^Device functions whose kernel is not known'
+    expect 'gpu_notices == []'
+}
+
+test_device_functions_that_get_no_samples_are_mentioned() {
+    run_cuda 0 -- "$PROGRAMS/shared_function" only-one
+    expect_notice 'no samples in the separately compiled functions that second calls'
 }
 
 test_launch_stacks_need_no_host_sampler() {

@@ -4,7 +4,8 @@
 #   {caller, name, share}            that caller's part of the row, within 3 points
 #   {caller, at_least}               that many kernel launches or more, under that caller or (for null) any
 #   {name, line, reason}             the kernel's most sampled line, and unless the reason is "any", its main stall
-#                                    (a warp that is selected, or ready and not selected, is not stalled)
+#                                    (a warp that is selected, or ready and not selected, is not stalled);
+#                                    with `excuse`, a notice that has this text will do
 #   {migration, bytes}               unified memory moved that much in that direction
 #   {caller, callee}                 an arc with some time
 #   {advice, line}                   the first finding, or for null none at all
@@ -37,8 +38,10 @@ def judge_launches($want):
 def judge_stall($want):
   (row($want.name).lines[0] // {stalls: {}}) as $site
   | ($site.stalls | del(.selected, .not_selected) | to_entries | max_by(.value).key) as $reason
-  | finding($site.line == $want.line and ($want.reason | IN("any", $reason));
-            "\($want.name): \($reason) on line \($site.line), for \($want.reason) on \($want.line)");
+  | ($want.excuse and any(.summary.notices[]; contains($want.excuse))) as $excused
+  | finding($excused or $site.line == $want.line and ($want.reason | IN("any", $reason));
+            "\($want.name): \($reason) on line \($site.line), for \($want.reason) on \($want.line)"
+            + if $excused then "; a note says why" else "" end);
 
 def judge_migration($want):
   (first(.migrations[]? | select(.kind == $want.migration).bytes) // 0) as $bytes

@@ -75,7 +75,8 @@ marked_stalls() {
 # What a program does not print itself.
 further_expectations() {
     case $1 in
-    stalls* | linked) marked_stalls stalls.cu ;;
+    stalls*) marked_stalls stalls.cu ;;
+    linked) marked_stalls stalls.cu | jq -c 'if .reason == "any" then .excuse = "separately compiled" else . end' ;;
     modules) marked_stalls plugin.cu ;;
     endings-interrupted) echo '{"caller": "keep_queue_full", "at_least": 100}' ;;
     callers*) echo '{"caller": "heavy", "name": "[gpu] spin", "share": 90}' ;;

@@ -90,6 +90,8 @@ static void planner_add_function(Planner *planner, uint32_t function)
     for (uint64_t offset = 0; offset < planner->symbols[function].st_size; offset += INSTRUCTION_BYTES)
         planner_add_instruction(planner, function, offset);
 
+    if (!setting_read("STANDIN_SEPARATE_SAMPLES", 0, 0, 1))
+        return;
     size_t size;
     const struct {
         uint32_t caller, callee;
