@@ -144,17 +144,14 @@ static uint64_t reckon_debts(const GArray *portions, GArray *calls)
 
 static void share_out(Estimate *estimate, GArray *portions, GArray *calls)
 {
-    g_array_sort(calls, compare_calls);
     g_array_sort(portions, compare_functions);
     uint64_t all_calls = reckon_debts(portions, calls);
     for (guint i = 0; i < portions->len; i++) {
         Portion *portion = &g_array_index(portions, Portion, i);
-        /* Self time is always divided, since an arc shows it apart. */
         uint64_t ns = portion->ns;
-        uint64_t least_ns = g_array_index(estimate->links, Link, portion->link).inner ? estimate->finest_ns : 0;
         for (guint j = 0; j < calls->len; j++) {
             uint64_t piece_ns = share_of(ns, g_array_index(calls, Call, j).calls, all_calls);
-            if (!piece_ns || MIN(piece_ns, portion->ns - piece_ns) < least_ns)
+            if (MIN(piece_ns, portion->ns - piece_ns) < estimate->finest_ns)
                 break;
             pass_on(estimate, portion, &g_array_index(calls, Call, j), piece_ns);
         }
@@ -169,19 +166,27 @@ static void share_out(Estimate *estimate, GArray *portions, GArray *calls)
     }
 }
 
-/* A portion that has reached the outermost caller, or is too deep, becomes a sample. */
+/* A portion that has reached the outermost caller, or is too deep, becomes a sample. Self time is shared out apart from
+ * that of callees, since an arc shows each. */
 static void settle(Estimate *estimate, Component *component, ProfileId truncated)
 {
-    for (guint i = component->portions->len; i-- > 0;) {
+    g_autoptr(GArray) own = g_array_new(FALSE, FALSE, sizeof(Portion));
+    g_autoptr(GArray) inherited = g_array_new(FALSE, FALSE, sizeof(Portion));
+    for (guint i = 0; i < component->portions->len; i++) {
         Portion portion = g_array_index(component->portions, Portion, i);
-        if (component->calls && g_array_index(estimate->links, Link, portion.link).depth < MAX_DEPTH)
+        guint depth = g_array_index(estimate->links, Link, portion.link).depth;
+        if (component->calls && depth < MAX_DEPTH) {
+            g_array_append_val(depth == 1 ? own : inherited, portion);
             continue;
+        }
         portion.link = component->calls ? add_link(estimate, truncated, portion.link) : portion.link;
         add_sample(estimate, portion);
-        g_array_remove_index_fast(component->portions, i);
     }
-    if (component->calls)
-        share_out(estimate, component->portions, component->calls);
+    if (!component->calls)
+        return;
+    g_array_sort(component->calls, compare_calls);
+    share_out(estimate, own, component->calls);
+    share_out(estimate, inherited, component->calls);
 }
 
 static ProfileId function_in(const Estimate *estimate, ProfileId frame)

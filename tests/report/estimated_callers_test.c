@@ -104,6 +104,25 @@ Test(estimated_callers, cycle_is_shared_out_as_a_whole_over_real_arcs)
     cr_expect_eq(cycle->inner_calls, 159);
 }
 
+Test(estimated_callers, paths_do_not_multiply_hot_places_by_callers)
+{
+    enum { CALLERS = 500, PLACES = 500, HOT = CALLERS + 1 };
+    g_autoptr(Profile) profile = profile_of_functions(HOT);
+    for (ProfileId id = 1; id <= CALLERS; id++)
+        add_calls(profile, id, HOT, id % 2 ? 3 : 1);
+    for (int i = 0; i < PLACES; i++) {
+        ProfileId frame = append(profile, TABLE_FRAME, &(FrameRow){.module = 1, .address = HOT + 1 + i});
+        append(profile, TABLE_LOCATION, &(LocationRow){.frame = frame, .function = HOT});
+        add_seconds(profile, frame, 2);
+    }
+    g_autoptr(Analysis) analysis = analyse(profile);
+    cr_expect_lt(profile_count(profile, TABLE_SAMPLE), 25000);
+    for (ProfileId id = 1; id <= CALLERS; id++) {
+        g_autofree char *name = g_strdup_printf("f%u", id);
+        cr_expect_float_eq(total_seconds(analysis, name), id % 2 ? 3 : 1, 1e-6, "%s", name);
+    }
+}
+
 Test(estimated_callers, endless_chain_is_cut_and_loses_no_time)
 {
     enum { LENGTH = 20000 };
