@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include "report/estimated_callers.h"
+#include "symbolizer/gmon_match.h"
 #include "symbolizer/gmon_profile.h"
 
 enum { MAGIC_BYTES = 4, MAX_GMON_BYTES = 1 << 30 };
@@ -44,9 +45,10 @@ static bool add_file(GmonRecords *records, const char *path, const ObjectFile *p
     g_autofree char *bytes = NULL;
     gsize size;
     size_t address_size = program->header.e_ident[EI_CLASS] == ELFCLASS32 ? 4 : 8;
+    guint first_arc = records->arcs->len;
     return g_file_get_contents(path, &bytes, &size, error) &&
            gmon_records_add(records, (const uint8_t *)bytes, size, address_size, error) &&
-           gmon_check_program(records, program, error);
+           gmon_check_program(records, first_arc, program, error);
 }
 
 Profile *report_gmon_read(char **paths, GError **error)

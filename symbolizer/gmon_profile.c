@@ -3,9 +3,10 @@
 #include "profile/schema.h"
 #include "symbolizer/elf/elf_names.h"
 #include "symbolizer/elf/symbol_origin.h"
+#include "symbolizer/gmon_match.h"
 #include "symbolizer/source_files.h"
 
-enum { CODE_END_ROUNDING = 4, MAX_PIECES_OF_BIN = 16, MAX_PADDING = 64 };
+enum { MAX_PIECES_OF_BIN = 16, MAX_PADDING = 64 };
 
 typedef struct {
     const ObjectFile *program;
@@ -17,36 +18,6 @@ typedef struct {
     GHashTable *frames;   /* function -> its frame with no line */
     GHashTable *arc_ends; /* address -> such a frame */
 } Maker;
-
-static bool has_section(const ObjectFile *program, bool (*fits)(const GElf_Shdr *, uint64_t), uint64_t address)
-{
-    GElf_Shdr header;
-    for (Elf_Scn *section = NULL; (section = elf_nextscn(program->elf, section));)
-        if (gelf_getshdr(section, &header) && (header.sh_flags & SHF_ALLOC) && fits(&header, address))
-            return true;
-    return false;
-}
-
-/* The histogram ends at `etext`, which each linker puts at the end of some section. */
-static bool ends_at(const GElf_Shdr *header, uint64_t address)
-{
-    return address - (header->sh_addr + header->sh_size) < CODE_END_ROUNDING;
-}
-
-static bool has_code_at(const GElf_Shdr *header, uint64_t address)
-{
-    return (header->sh_flags & SHF_EXECINSTR) && address - header->sh_addr <= header->sh_size;
-}
-
-bool gmon_check_program(const GmonRecords *records, const ObjectFile *program, GError **error)
-{
-    bool fits = !records->code_end || has_section(program, ends_at, records->code_end);
-    for (guint i = 0; fits && !records->code_end && i < records->arcs->len; i++)
-        fits = has_section(program, has_code_at, g_array_index(records->arcs, GmonArc, i).to);
-    if (!fits)
-        g_set_error(error, GMON_ERROR, 0, "it is from another program, or another build");
-    return fits;
-}
 
 static CodeLocation outermost_location(Maker *maker, uint64_t address)
 {
@@ -143,8 +114,9 @@ static bool is_split_off(const char *symbol)
 
 /* GCC may split a function into a head and a part, each of which counts its entries. The head calls the part, or jumps
  * to it, which looks like a second call from the same place. */
-static void add_arcs(Maker *maker, const GArray *arcs)
+static void add_arcs(Maker *maker, const GmonRecords *records)
 {
+    g_autoptr(GArray) arcs = gmon_arcs_within(records, maker->program);
     g_autoptr(GHashTable) calls_of_heads = g_hash_table_new(number_key_hash, NULL);
     for (guint i = 0; i < arcs->len; i++) {
         const GmonArc *arc = &g_array_index(arcs, GmonArc, i);
@@ -190,9 +162,8 @@ static void add_notices(const Maker *maker, time_t written)
     profile_builder_notice(maker->builder,
                            "Only self times and calls are measured. Total and callers' times are estimates, shared out "
                            "as if all calls of a function took equally long.");
-    profile_builder_notice(maker->builder,
-                           "gmon.out lacks the time in shared libraries and the calls from them, and may lose calls "
-                           "of threads: to measure all, run the program under gpprof.");
+    profile_builder_notice(maker->builder, "gmon.out lacks shared libraries' time and calls, and may lose calls "
+                                           "of threads: to measure all, run the program under gpprof.");
     if (maker->program->status.st_mtime > written)
         profile_builder_notice(maker->builder, "%s is newer than the profile: if it was rebuilt, names may be wrong.",
                                maker->program->path);
@@ -237,7 +208,7 @@ Profile *gmon_profile_create(const GmonRecords *records, const ObjectFile *progr
     add_run(&maker, records, command);
     for (guint i = 0; i < records->bins->len; i++)
         add_bin(&maker, &g_array_index(records->bins, GmonBin, i), records->rate_hz);
-    add_arcs(&maker, records->arcs);
+    add_arcs(&maker, records);
     add_notices(&maker, written);
     return take_whole_profile(builder);
 }

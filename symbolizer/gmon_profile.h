@@ -4,9 +4,6 @@
 #include "symbolizer/elf/object_file.h"
 #include "symbolizer/gmon_file.h"
 
-/* Whether the records can be from `program`. The error is a phrase. */
-bool gmon_check_program(const GmonRecords *records, const ObjectFile *program, GError **error);
-
 /* Its samples have stacks of one frame, and its calls are in the call_count table. As in gprof, inlined code is part of
  * the function that it is in. `command` says what it was made from; `written` is when the oldest file was. */
 Profile *gmon_profile_create(const GmonRecords *records, const ObjectFile *program, const char *command, time_t written,

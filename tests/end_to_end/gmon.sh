@@ -111,4 +111,28 @@ test_files_that_do_not_fit_are_refused() {
     expect 'has_notice("app is newer than the profile")'
 }
 
+test_rebuild_of_the_same_size_is_refused() {
+    local small='void small(void) {}' large='int large(int n) { return n * n / 7; }' main='int main(void) { small(); large(1); }'
+    gcc -pg -x c - -o app <<<"$small $large $main" && ./app
+    gprof -s app gmon.out
+    report app gmon.sum 2>err
+    expect 'row("small").calls == 1, row("large").calls == 1'
+    gcc -pg -x c - -o rebuilt <<<"$large $small $main"
+    [ "$(nm app | grep ' etext')" = "$(nm rebuilt | grep ' etext')" ]
+    for file in gmon.out gmon.sum; do
+        expect_refusal 2 'another build' gpprof report rebuilt $file
+    done
+}
+
+test_calls_into_a_library_are_not_the_programs() {
+    gcc -pg -shared -fPIC -x c - -o libout.so <<<'void outside(void) {}'
+    gcc -pg -x c - -L. -lout -o app <<<'void outside(void); void inside(void) { outside(); } int main(void) { inside(); }'
+    LD_LIBRARY_PATH=. ./app
+    objcopy --only-keep-debug app app.debug
+    for program in app app.debug; do
+        report $program 2>err
+        expect '[.functions[] | select(.calls) | .name] == ["inside"]'
+    done
+}
+
 run_tests "$@"

@@ -1,5 +1,6 @@
 #include "report/estimated_callers.h"
 #include "report/writers.h"
+#include "symbolizer/gmon_match.h"
 #include "symbolizer/gmon_profile.h"
 #include "tests/fuzz/support.h"
 
@@ -11,7 +12,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     g_assert(program);
     if (!gmon_records_add(&records, data, size, sizeof(void *), NULL))
         return 0;
-    gmon_check_program(&records, program, NULL);
+    gmon_check_program(&records, 0, program, NULL);
     g_autoptr(Profile) profile = gmon_profile_create(&records, program, "fuzz", 0, NULL);
     uint64_t sampled_ns = 0;
     PROFILE_FOR_EACH (SampleRow, sample, profile, TABLE_SAMPLE)
