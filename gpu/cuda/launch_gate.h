@@ -1,5 +1,5 @@
 /* Keeps the program's other threads from launching while it exits. Disabling PC sampling deadlocks against a launch,
- * and a launch that meets CUPTI's own teardown crashes. */
+ * and a launch that meets the libraries' teardown can crash. */
 #pragma once
 #include <stdbool.h>
 

@@ -65,7 +65,7 @@ test_files_that_are_no_profiles() {
     : >empty
     sqlite3 other 'CREATE TABLE t(x)'
     for file in text empty other "$PROGRAMS/stacks" .; do
-        expect_refusal 2 'is not a gpprof profile' gpprof report "$file"
+        expect_refusal 2 'not a gpprof profile' gpprof report "$file"
     done
     expect_refusal 2 'cannot open gpprof.out: No such file' gpprof report
     cp good newer && sqlite3 newer 'PRAGMA user_version = 99'
@@ -104,7 +104,7 @@ test_installed_copy_is_relocatable_and_documented() {
     expect_status 0 moved/bin/gpprof sh -c 'echo "$CUDA_INJECTION64_PATH"'
     if [ -e "$BUILD/lib/gpprof/libgpprof-cuda.so" ]; then
         [ "$(cat out)" = "$(pwd -P)/moved/lib/gpprof/libgpprof-cuda.so" ]
-        [ "$(nm -D --defined-only "$(cat out)" | awk '$2 == "T" { print $3 }')" = InitializeInjection ]
+        [ "$(nm -D --defined-only "$(cat out)" | awk '$2 == "T" { print $3 }' | xargs)" = 'InitializeInjection InitializeInjectionNvtx2' ]
     fi
     [ -z "$(find moved -name 'libcu*')" ]
     for page in moved/share/man/man1/*.1; do

@@ -163,7 +163,7 @@ test_orderly_endings_lose_nothing() {
 }
 
 test_exit_while_another_thread_launches() {
-    run_cuda 0 -- "$PROGRAMS/endings" busy
+    STANDIN_FAULT=slow-teardown run_cuda 0 -- "$PROGRAMS/endings" busy
     expect_known_answers
 }
 

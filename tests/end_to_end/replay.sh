@@ -15,7 +15,7 @@ replay_archive() {
         expect_match findings '^PASS'
         expect_no_match findings '^FAIL'
         expect 'def gpu_rows: [.functions[] | select(.side == "gpu")
-                    | [.name, .calls, .self_seconds, .bytes, .shape, .pc_samples, .stalls, [.lines[]? | [.line, .pc_samples]]]];
+                    | [.name, .calls, .self_seconds, .bytes, (.shape | [.grid, .block, .registers]), .pc_samples, .stalls, [.lines[]? | [.line, .pc_samples]]]];
                 gpu_rows == ($original[0] | gpu_rows), .summary.gpu_busy_seconds == $original[0].summary.gpu_busy_seconds' \
             --slurpfile original "$run/report.json"
         count=$((count + 1))

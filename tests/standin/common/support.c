@@ -32,6 +32,7 @@ static const char *const FAULT_NAMES[] = {
     [FAULT_DROPPED_SAMPLES] = "dropped-samples",
     [FAULT_HIDDEN_DEVICE] = "hidden-device",
     [FAULT_NO_MIGRATIONS] = "no-migrations",
+    [FAULT_SLOW_TEARDOWN] = "slow-teardown",
 };
 
 static bool faults[COUNT_OF(FAULT_NAMES)];

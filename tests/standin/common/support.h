@@ -35,6 +35,7 @@ typedef enum {
     FAULT_DROPPED_SAMPLES,
     FAULT_HIDDEN_DEVICE,
     FAULT_NO_MIGRATIONS,
+    FAULT_SLOW_TEARDOWN,
 } Fault;
 
 /* Whether STANDIN_FAULT lists `fault`. An unknown name there aborts. */

@@ -2,6 +2,7 @@
 
 #include <dlfcn.h>
 #include <pthread.h>
+#include <unistd.h>
 
 #include "activity.h"
 #include "callbacks.h"
@@ -9,9 +10,12 @@
 #include "managed_memory.h"
 #include "sampler.h"
 
+enum { SLOW_TEARDOWN_US = 20000 };
+
 static const DriverLink *driver;
 static _Atomic CUptiResult fatal_error;
 static bool is_forked_child;
+static atomic_bool is_tearing_down;
 
 static void observe_call(ApiCall *call, CUpti_ApiCallbackSite site)
 {
@@ -39,6 +43,8 @@ static void observe_module(CUpti_CallbackIdResource id, CUmodule module)
 
 static void observe_operation(const Operation *operation)
 {
+    if (is_tearing_down)
+        standin_misuse("a launch during CUPTI's teardown");
     if (operation->kind == OPERATION_KERNEL)
         sampler_note_launch(operation);
     activity_note_operation(operation);
@@ -65,6 +71,11 @@ __attribute__((destructor)) static void session_close(void)
 {
     if (!driver || is_forked_child)
         return;
+    if (fault_is_on(FAULT_SLOW_TEARDOWN)) {
+        is_tearing_down = true;
+        usleep(SLOW_TEARDOWN_US);
+        is_tearing_down = false;
+    }
     activity_stop();
     ledger_write();
 }

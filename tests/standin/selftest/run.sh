@@ -7,6 +7,8 @@ scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 ulimit -c 0
 failures=0
+# The shared program is linked with -rdc.
+export STANDIN_SEPARATE_SAMPLES=1
 
 # run STATUS [VARIABLE=VALUE...]: runs $program under the client, with its output and then its ledger in one file.
 run() {
