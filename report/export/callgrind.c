@@ -31,6 +31,7 @@ typedef struct {
     FILE *out;
     GHashTable *numbers[NAME_KINDS];
     const char *file; /* Of the lines that follow. */
+    const char *here; /* The working folder, with a slash after it. */
     bool has_gpu, has_blocked;
 } Writer;
 
@@ -68,6 +69,21 @@ static void share_counts(const Analysis *analysis, GHashTable *calls, GPtrArray 
     }
 }
 
+/* Counted calls whose caller has no row, as those of a thread's first function, come from the root. */
+static void count_outermost_calls(const Function *function, GHashTable *calls, GPtrArray *list)
+{
+    uint64_t placed = 0;
+    for (guint i = 0; i < function->callers->len; i++) {
+        const Arc *arc = function->callers->pdata[i];
+        if (!arc->calls)
+            return;
+        placed += arc->calls;
+    }
+    if (function->calls > placed)
+        ((Call *)word_table_intern(calls, &(Call){&ROOT, function, .count = 0}, sizeof(Call), list))->count =
+            function->calls - placed;
+}
+
 static int compare_callers(gconstpointer a, gconstpointer b)
 {
     unsigned left = (*(Call *const *)a)->caller->index, right = (*(Call *const *)b)->caller->index;
@@ -77,6 +93,10 @@ static int compare_callers(gconstpointer a, gconstpointer b)
 /* A name is given once, after its number, which also keeps it from being read as anything else. */
 static void write_name(Writer *writer, const char *key, NameKind kind, const char *name)
 {
+    /* callgrind_annotate takes its working folder off some paths and not off others, and so splits a function in two.
+     */
+    if (kind == NAME_OF_FILE && name && g_str_has_prefix(name, writer->here))
+        name += strlen(writer->here);
     name = name && name[strspn(name, " ")] ? name : UNKNOWN;
     guint number = GPOINTER_TO_UINT(g_hash_table_lookup(writer->numbers[kind], name));
     if (number) {
@@ -134,7 +154,6 @@ static void write_call(Writer *writer, const Call *call)
     const char *file = line_stacks_file(writer->stacks, call->callee);
     move_to_file(writer, call->caller, call->place);
     write_name(writer, "cob", NAME_OF_MODULE, call->callee->module);
-    /* callgrind_annotate shortens other paths in its working folder, but not this one. */
     if (g_strcmp0(file, writer->file) != 0)
         write_name(writer, "cfi", NAME_OF_FILE, file);
     write_name(writer, "cfn", NAME_OF_FUNCTION, call->callee->name);
@@ -181,9 +200,13 @@ void write_callgrind(const LineStacks *stacks, FILE *out)
     for (guint i = 0; i < stacks->stacks->len; i++)
         add_call(calls, list, stacks->stacks->pdata[i]);
     share_counts(analysis, calls, list);
+    for (guint i = 0; i < analysis->functions->len; i++)
+        count_outermost_calls(analysis->functions->pdata[i], calls, list);
     g_ptr_array_sort(list, compare_callers);
 
-    Writer writer = {stacks, out, .has_gpu = analysis->shown.gpu_ns > 0, .has_blocked = analysis->shown.blocked_ns > 0};
+    g_autofree char *folder = g_get_current_dir(), *here = g_strconcat(folder, "/", NULL);
+    Writer writer = {stacks, out, .here = here, .has_gpu = analysis->shown.gpu_ns > 0,
+                     .has_blocked = analysis->shown.blocked_ns > 0};
     for (NameKind kind = 0; kind < NAME_KINDS; kind++)
         writer.numbers[kind] = g_hash_table_new(text_hash, g_str_equal);
     write_head(&writer, analysis);

@@ -121,6 +121,15 @@ test_time_is_on_source_lines() {
     grep -A1 'host line 11$' listing | expect_match /dev/stdin '^ *500,000,000 +=> app.c:solve'
 }
 
+test_callgrind_totals_hold_in_the_folder_of_the_sources() {
+    make_profile
+    edited_copy here "UPDATE source SET path = '$PWD/' || path; INSERT INTO source (id, path) VALUES (3, '$PWD/setup.c');
+        UPDATE function SET source = 3 WHERE name = 'setup'; UPDATE location SET source = 3 WHERE function = 2;
+        UPDATE sample SET stack = 15 WHERE thread = 2; INSERT INTO stack VALUES (15, 2, 3)"
+    export_all here
+    expect_times total_seconds "$(callgrind_times yes max)"
+}
+
 test_callgrind_has_exact_calls_or_says_so() {
     make_profile
     export_all
@@ -128,6 +137,11 @@ test_callgrind_has_exact_calls_or_says_so() {
     expect_match listing '> .*:\[gpu\] memcpy DtoH \(2x\)'
     expect_match listing '^Note: calls that were not counted appear as 1'
     expect_match said '^gpprof: calls that were not counted appear as 1'
+    edited_copy counted 'INSERT INTO call_count (caller, callee, method, count) VALUES (NULL, 6, 0, 4), (3, 4, 0, 70)'
+    export_all counted
+    annotate --auto=no --tree=calling >listing
+    expect_match listing '> .*:save \(4x\)'
+    expect_match listing '> .*:exp \(70x\)'
 }
 
 test_trace_has_threads_streams_and_arrows() {
