@@ -227,12 +227,12 @@ void disassemble(Disassembler *disassembler, Routine *routine)
     g_autoptr(GPtrArray) sampled = routine_list(routine);
     g_autoptr(GError) error = NULL;
     Job job = {routine, sampled, 0};
-    bool on_gpu = routine->function->on_gpu;
+    bool on_gpu = !routine->is_host_code;
     if (on_gpu && !routine->capability) {
         routine_remark(routine, "The profile does not say which kind of GPU ran this code.");
         return;
     }
-    const Module *module = on_gpu ? NULL : usable_module(disassembler, &job);
+    const Module *module = routine->function->on_gpu ? NULL : usable_module(disassembler, &job);
     for (int pieces = 0; peek(&job) && !error && pieces < (on_gpu ? MAX_GPU_PIECES : MAX_HOST_PIECES);) {
         guint first = job.next;
         pieces += module || peek(&job)->bytes;

@@ -82,6 +82,7 @@ static Routine *routine_of(InstructionTimes *times, const Function *function, co
         .path = g_strdup(module->path),
         .build_id = g_strdup(module->build_id),
         .capability = function->on_gpu ? times->capability : 0,
+        .is_host_code = module->kind == MODULE_ELF,
         .instructions = g_tree_new_full(compare_addresses, NULL, NULL, instruction_destroy),
         .inlined = g_ptr_array_new(),
         .remarks = g_ptr_array_new_with_free_func(g_free),

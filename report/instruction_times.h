@@ -19,6 +19,7 @@ typedef struct {
     const Function *function;       /* For GPU code, the kernel that ran it. */
     char *module, *path, *build_id; /* As in the profile; the last two may be NULL. */
     uint32_t capability;            /* Of the GPU, as 90; 0 for the host, or if it is not known. */
+    bool is_host_code;              /* As a kernel's is too, where the device is the CPU. */
     uint64_t self_ns;
     GTree *instructions; /* address -> TimedInstruction: the sampled ones, and any that a disassembler adds. */
     GPtrArray *inlined;  /* The other Functions whose self time is here. */
