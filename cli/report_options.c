@@ -4,6 +4,7 @@
 
 #include "cli/commands.h"
 #include "cli/message.h"
+#include "cli/report_habits.h"
 #include "cli/report_text_options.h"
 
 enum {
@@ -21,6 +22,8 @@ enum {
     KEEP,
     IGNORE = KEEP + FILTER_KINDS
 };
+
+#define SHORT_OPTIONS ":o:hI:" TEXT_SHORT_OPTIONS
 
 static const struct option KNOWN[] = {{"output", required_argument, NULL, 'o'},
                                       {"format", required_argument, NULL, FORMAT},
@@ -41,7 +44,7 @@ static const struct option KNOWN[] = {{"output", required_argument, NULL, 'o'},
                                       {"to", required_argument, NULL, TO},
                                       {"source-map", required_argument, NULL, SOURCE_MAP},
                                       {"directory-path", required_argument, NULL, 'I'},
-                                      {"demangle", no_argument, NULL, DEMANGLE},
+                                      {"demangle", optional_argument, NULL, DEMANGLE},
                                       {"no-demangle", no_argument, NULL, NO_DEMANGLE},
                                       {"peak-gflops", required_argument, NULL, PEAK_GFLOPS},
                                       {"peak-bandwidth", required_argument, NULL, PEAK_BANDWIDTH},
@@ -123,6 +126,9 @@ static bool parse_source_map(const char *text, SourceMap *map)
         return false;
     }
     source_map_add(map, folders[0], folders[1]);
+    g_autofree char *from_here = g_canonicalize_filename(folders[0], NULL);
+    if (!g_str_equal(from_here, folders[0]))
+        source_map_add(map, from_here, folders[1]);
     return true;
 }
 
@@ -154,7 +160,7 @@ static bool apply(int option, ReportOptions *options, Analysis *analysis, TimeRa
     case 'I':
         add_search_folders(optarg, options->source_map);
         return true;
-    case DEMANGLE:
+    case DEMANGLE: /* Every style that gprof may be told is recognised anyway. */
     case NO_DEMANGLE:
         options->mangled = option == NO_DEMANGLE;
         return true;
@@ -199,6 +205,18 @@ static bool check_together(const ReportOptions *options, const Analysis *analysi
     return false;
 }
 
+bool report_options_has(const char *option)
+{
+    if (option[1] != '-')
+        return g_ascii_isalpha(option[1]) && strchr(SHORT_OPTIONS, option[1]);
+    bool found = false;
+    for (size_t i = 0; i < G_N_ELEMENTS(KNOWN); i++)
+        found |= g_str_equal(option + 2, KNOWN[i].name);
+    for (const struct option *known = TEXT_OPTIONS; known->name; known++)
+        found |= g_str_equal(option + 2, known->name);
+    return found;
+}
+
 bool report_options_parse(int argc, char **argv, ReportOptions *options, Analysis *analysis)
 {
     static char *default_paths[] = {DEFAULT_PROFILE, NULL};
@@ -211,8 +229,8 @@ bool report_options_parse(int argc, char **argv, ReportOptions *options, Analysi
     TimeRange range = {0, TIME_RANGE_NO_END};
     *options = (ReportOptions){
         .format = report_format_find("text"), .text = text_options_defaults(), .source_map = source_map_create()};
-    for (int option; (option = getopt_long(argc, argv, ":o:hI:" TEXT_SHORT_OPTIONS, known, NULL)) != -1;) {
-        if (option == '?' || option == ':')
+    for (int option; (option = getopt_long(argc, argv, SHORT_OPTIONS, known, NULL)) != -1;) {
+        if ((option == '?' || option == ':') && !explain_gprof_option(option, argv))
             message_bad_option(option, argv);
         if (option == '?' || option == ':' || !apply(option, options, analysis, &range))
             return false;

@@ -18,3 +18,6 @@ void report_options_clear(ReportOptions *options);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(ReportOptions, report_options_clear)
 
 void report_options_print_help(void);
+
+/* `option` is as -x, or as --name in full. */
+bool report_options_has(const char *option);

@@ -1,5 +1,7 @@
 #include "report/line_times.h"
 
+#include <sys/stat.h>
+
 #include "report/display_text.h"
 #include "report/text_hash.h"
 
@@ -45,6 +47,7 @@ static void file_destroy(gpointer data)
     g_free(file->path);
     g_free(file->raw_path);
     g_free(file->sha256);
+    g_free(file->binary);
     g_ptr_array_unref(file->lines);
     g_free(file);
 }
@@ -86,6 +89,13 @@ SourceFile *line_times_file(const LineTimes *times, const char *path)
     return path ? g_hash_table_lookup(times->files_by_path, path) : NULL;
 }
 
+bool source_file_is_newer_than_binary(const SourceFile *file)
+{
+    struct stat source, binary;
+    return file->binary && stat(file->raw_path, &source) == 0 && stat(file->binary, &binary) == 0 &&
+           source.st_mtime > binary.st_mtime;
+}
+
 static void index_files(LineTimes *times, const Profile *profile)
 {
     g_hash_table_remove_all(times->files_by_id);
@@ -94,7 +104,7 @@ static void index_files(LineTimes *times, const Profile *profile)
         SourceFile *file = g_hash_table_lookup(times->files_by_path, path);
         if (!file) {
             file = g_new(SourceFile, 1);
-            *file = (SourceFile){g_steal_pointer(&path), g_strdup(source->path), NULL, 0, g_ptr_array_new()};
+            *file = (SourceFile){g_steal_pointer(&path), g_strdup(source->path), .lines = g_ptr_array_new()};
             g_hash_table_insert(times->files_by_path, file->path, file);
         }
         if (!file->sha256)
@@ -119,6 +129,9 @@ void line_times_begin_profile(LineTimes *times, const Profile *profile, Function
     g_hash_table_remove_all(times->functions_by_id);
     PROFILE_FOR_EACH (FunctionRow, row, profile, TABLE_FUNCTION) {
         Definition definition = {g_hash_table_lookup(times->files_by_id, NUMBER_KEY(row->source)), row->line};
+        if (definition.file && !definition.file->binary)
+            definition.file->binary =
+                g_strdup(((const ModuleRow *)profile_row(profile, TABLE_MODULE, row->module))->path);
         if (definition.line)
             g_hash_table_insert(times->definitions, function_of(times, profile, table, row->id),
                                 g_memdup2(&definition, sizeof definition));

@@ -7,6 +7,7 @@ typedef struct {
     char *path;     /* Fit to show. */
     char *raw_path; /* For source_text_read. */
     char *sha256;   /* NULL if not known; "" if the profiles differ on it, so that no file matches. */
+    char *binary;   /* The raw path of one that it is compiled into; NULL if not known. */
     uint64_t self_ns;
     GPtrArray *lines; /* LineTimes that are summed over functions, in order. Some have only total time. */
 } SourceFile;
@@ -66,6 +67,9 @@ void line_times_locate(LineTimes *times, const Profile *profile, FunctionTable *
 
 /* Once the Functions have their times and their details are finished. */
 void line_times_finish(LineTimes *times, const GPtrArray *functions);
+
+/* Whether it has been written to since its binary was, by the times that both files have now. */
+bool source_file_is_newer_than_binary(const SourceFile *file);
 
 /* Any file that a profile names, by its path as shown; NULL if there is none. */
 SourceFile *line_times_file(const LineTimes *times, const char *path);

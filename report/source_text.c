@@ -63,6 +63,8 @@ GPtrArray *source_map_places(const SourceMap *map, const char *path)
         const char *rest = rule->from && g_str_has_prefix(path, rule->from) ? path + strlen(rule->from) : NULL;
         if (!rule->from)
             add_tails(places, rule->to, path);
+        else if (g_str_equal(rule->from, ".") && !g_path_is_absolute(path))
+            g_ptr_array_add(places, g_build_filename(rule->to, path, NULL));
         else if (rest && (*rest == '/' || !*rest))
             g_ptr_array_add(places, g_build_filename(rule->to, rest, NULL));
     }

@@ -10,7 +10,8 @@ SourceMap *source_map_create(void);
 void source_map_destroy(SourceMap *map);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(SourceMap, source_map_destroy)
 
-/* Paths under `from` are looked for under `to`. With no `from`, under `to` by ever fewer of their own folders. */
+/* Paths under `from` are looked for under `to`; all relative ones are under ".". With no `from`, they are looked for
+ * under `to` by ever fewer of their own folders. */
 void source_map_add(SourceMap *map, const char *from, const char *to);
 
 /* The places where `path` may be, in order, and itself last. The caller frees them. */

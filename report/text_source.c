@@ -105,6 +105,11 @@ static void write_heading(const Page *page, const Listing *listing, const Source
         fprintf(page->out, "*** Read from %s\n", text->path);
     if (states[text->state])
         fprintf(page->out, "*** %s\n", states[text->state]);
+    if (text->state <= SOURCE_UNCHECKED && g_str_equal(text->path, path) &&
+        source_file_is_newer_than_binary(listing->file))
+        fputs("*** It is newer than its binary: if it was edited after the build, times may stand beside the wrong "
+              "lines.\n",
+              page->out);
     if (listing->stalls_estimated)
         fputs(STALLS_ARE_ESTIMATES, page->out);
     write_columns(page, listing, (const char *[]){"self", "total", "calls", "stalls", "line", "source"});

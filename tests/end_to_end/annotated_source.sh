@@ -8,6 +8,9 @@
 SHAPES=$SOURCE/tests/programs/gprof/shapes.c
 ROUNDS=40000000
 TIME='[0-9]\.[0-9]+'
+# A sample may fall on any line, and in the kernel below any, so both columns of times may be filled.
+SELF="^ {0,4}$TIME +($TIME +)?"
+TOTAL="^.{8} +$TIME +"
 
 # record_source [GCC_OPTIONS]: builds and profiles src/app.c.
 record_source() {
@@ -21,12 +24,12 @@ test_time_stands_beside_its_lines() {
     gpprof report -b -Ashared >out
     expect '$sum - row("shared").self_seconds | fabs < 0.002' \
         --argjson sum "$(cut -c 1-8 out | grep -E "^ +$TIME$" | awk '{ sum += $1 } END { print sum }')"
-    expect_match out "^ +$TIME +1[01]  +(for|sink)"
+    expect_match out "${SELF}1[01]  +(for|sink)"
     expect_no_match out 'int main|^Flat'
     gpprof report -b -Ashared -x >out
-    expect_match out '^ +53  int main'
+    expect_match out ' 53  int main'
     gpprof report -A >out
-    expect_match out "^ {9,}$TIME +17  +shared.*call line"
+    expect_match out "${TOTAL}17  +shared.*call line"
     gpprof report -bl >out
     expect_match out "$TIME  shared \(shapes.c:1[01]\)$"
     expect_match out "$TIME +often \(shapes.c:17\) \[[0-9]+\]$"
@@ -43,8 +46,8 @@ test_source_as_people_save_it() {
     gpprof report -b -Aapp.c -x >out
     expect_match out '^ +1  /\* café \\x1b\[31m \*/$'
     expect_match out '^ +2  /\* é$'
-    expect_match out "^ {9,}$TIME +20 {18}shared.*call line \*/$"
-    expect_match out '^ +66  }$'
+    expect_match out "${TOTAL}20 {18}shared.*call line \*/$"
+    expect_match out ' 66  }$'
     expect_no_match out '[[:cntrl:]]|changed'
     iconv -f UTF-8 -t UTF-8 out >/dev/null
 }
@@ -59,7 +62,7 @@ test_changed_and_moved_source() {
     rm src/app.c && mkfifo src/app.c
     expect_status 0 gpprof report -Ashared
     expect_match out 'It is missing'
-    expect_match out "^ +$TIME +1[01]$"
+    expect_match out "${SELF}1[01]$"
     rm -r src
     for option in --source-map="$PWD/src/=kept" -Ielsewhere:kept; do
         gpprof report -Ashared --instructions=shared "$option" >out
@@ -68,6 +71,26 @@ test_changed_and_moved_source() {
     done
     gpprof report -Ashared --source-map="$PWD/s=kept" >out
     expect_match out 'It is missing'
+}
+
+test_source_edited_between_build_and_run() {
+    mkdir src && cp "$SHAPES" src/app.c && record_source
+    gpprof report -Ashared >out
+    expect_no_match out 'newer|changed'
+    touch -d '1 minute ago' src/app && sed -i 1d src/app.c
+    gpprof record src/app "$ROUNDS"
+    gpprof report -Ashared >out
+    expect_match out '^\*\*\* It is newer than its binary'
+}
+
+test_source_map_takes_relative_folders() {
+    mkdir src kept && cp "$SHAPES" src/app.c && cp "$SHAPES" kept/app.c
+    record_source && mv gpprof.out absolute
+    record_source -fdebug-prefix-map="$PWD/src=." && rm -r src
+    gpprof report -Ashared --source-map=src=kept absolute >out
+    expect_match out '^\*\*\* Read from kept/app.c'
+    gpprof report -Ashared --source-map=.=kept >out
+    expect_match out '^\*\*\* Read from kept/(\./)?app.c'
 }
 
 # The address and mnemonic of each instruction that has time and is known.
@@ -152,6 +175,13 @@ END
     printf '#!/bin/sh\necho "Illegal instruction found" >&2; exit 1\n' >bin/nvdisasm
     PATH=$PWD/bin:$PATH gpprof report --instructions=stencil kernel >out
     expect_match out 'nvdisasm failed: Illegal instruction found'
+}
+
+test_kernel_on_the_cpu_is_disassembled_as_host_code() {
+    make_kernel_profile
+    sqlite3 kernel "UPDATE module SET kind = 0 WHERE id = 6; UPDATE device SET capability = 0; UPDATE instruction SET hex = 'c3'"
+    gpprof report -b --instructions=stencil kernel >out
+    expect_match out '^ +1.800 .* 10    ret$'
 }
 
 run_tests "$@"

@@ -78,7 +78,7 @@ test_estimates_are_marked_in_every_format() {
         expect_match both 'times[a-z ]* are estimates'
     done
     gpprof report -A --instructions=shared app >out
-    expect_match out '^ +48 +8  KEPT static void shared'
+    expect_match out ' 48 +8  KEPT static void shared'
     expect_match out '^ +0\.[0-9]+ +[0-9a-f]+    [a-z]'
     expect_no_match out '    \?$'
 }
