@@ -34,7 +34,7 @@ static void mention_no_gpu_work(Analysis *analysis, const ReportOptions *options
 }
 
 /* False if a part that was asked for has nothing to show. */
-static bool check_names(const Analysis *analysis, const ReportOptions *options)
+static bool check_names(const Analysis *analysis, ReportOptions *options)
 {
     g_autoptr(GPtrArray) complaints = g_ptr_array_new_with_free_func(g_free);
     bool usable = text_choices_check(&options->text, analysis, complaints);
@@ -81,7 +81,7 @@ static bool write_report(const Analysis *analysis, const ReportOptions *options,
     return written;
 }
 
-static bool report(Analysis *analysis, const ReportOptions *options, void *format_state)
+static bool report(Analysis *analysis, ReportOptions *options, void *format_state)
 {
     if (!report_operands_add(options, analysis))
         return false;

@@ -7,6 +7,7 @@ struct NameSpec {
     GPatternSpec *whole;           /* A function's name may hold anything, so all of the text is tried as one. */
     GPatternSpec *file, *function; /* NULL where the text has none. */
     guint64 line;
+    bool is_exact; /* The text has no wildcards. */
 };
 
 /* The last that is not half of a "::". */
@@ -50,14 +51,22 @@ void name_spec_destroy(NameSpec *spec)
     g_free(spec);
 }
 
-static bool matches_function(GPatternSpec *pattern, const Function *function)
+/* By `exact` or, if that is NULL, by `pattern`. */
+static bool matches_function(const char *exact, GPatternSpec *pattern, const Function *function)
 {
-    const char *names[] = {function->name, function->plain_name, function->signature};
+    size_t prefix = function->on_gpu ? strlen(GPU_PREFIX) : 0;
+    const char *names[] = {function->name,          function->plain_name,          function->signature,
+                           function->name + prefix, function->plain_name + prefix, function->signature + prefix};
     for (size_t i = 0; i < G_N_ELEMENTS(names); i++)
-        if (g_pattern_spec_match_string(pattern, names[i]) ||
-            (function->on_gpu && g_pattern_spec_match_string(pattern, names[i] + strlen(GPU_PREFIX))))
+        if (exact ? g_str_equal(exact, names[i]) : g_pattern_spec_match_string(pattern, names[i]))
             return true;
     return false;
+}
+
+void name_spec_settle(NameSpec *spec, const GPtrArray *functions)
+{
+    for (guint i = 0; strchr(spec->text, '*') && !spec->is_exact && i < functions->len; i++)
+        spec->is_exact = matches_function(spec->text, NULL, functions->pdata[i]);
 }
 
 static bool matches_file(GPatternSpec *pattern, const char *file)
@@ -68,11 +77,11 @@ static bool matches_file(GPatternSpec *pattern, const char *file)
 
 bool name_spec_matches(const NameSpec *spec, const Function *function, const char *file, uint32_t line)
 {
-    if (matches_function(spec->whole, function))
+    if (matches_function(spec->is_exact ? spec->text : NULL, spec->whole, function))
         return true;
     return (spec->file || spec->function || spec->line) && (!spec->line || spec->line == line) &&
            (!spec->file || matches_file(spec->file, file ? file : function->file)) &&
-           (!spec->function || matches_function(spec->function, function));
+           (!spec->function || matches_function(NULL, spec->function, function));
 }
 
 const char *name_spec_text(const NameSpec *spec)

@@ -102,13 +102,15 @@ static char *complain(const NameSpec *spec, const Analysis *analysis)
 static bool check_specs(const GPtrArray *specs, const Analysis *analysis, bool has_lines, GPtrArray *complaints)
 {
     guint earlier = complaints->len;
-    for (guint i = 0; specs && i < specs->len; i++)
+    for (guint i = 0; specs && i < specs->len; i++) {
+        name_spec_settle(specs->pdata[i], analysis->functions);
         if (!matches_anything(specs->pdata[i], analysis, has_lines))
             g_ptr_array_add(complaints, complain(specs->pdata[i], analysis));
+    }
     return !specs || complaints->len - earlier < specs->len;
 }
 
-bool text_choices_check(const TextChoices *choices, const Analysis *analysis, GPtrArray *complaints)
+bool text_choices_check(TextChoices *choices, const Analysis *analysis, GPtrArray *complaints)
 {
     bool usable = true;
     for (int part = 0; part < PARTS; part++) {

@@ -34,8 +34,9 @@ bool part_names(const PartChoice *part, const Function *function, const char *fi
 bool part_hides(const PartChoice *part, const Function *function, const char *file, uint32_t line);
 bool part_shows(const PartChoice *part, const Function *function, const char *file, uint32_t line);
 
-/* Appends a line, which the caller frees, for each name that matches nothing. False if a part is left with nothing. */
-bool text_choices_check(const TextChoices *choices, const Analysis *analysis, GPtrArray *complaints);
+/* Settles what the names mean, and appends a line, which the caller frees, for each that matches nothing. False if a
+ * part is left with nothing. */
+bool text_choices_check(TextChoices *choices, const Analysis *analysis, GPtrArray *complaints);
 
 /* Whether its instructions are to be shown. */
 bool routine_is_chosen(const Routine *routine, const TextChoices *choices, const Analysis *analysis);

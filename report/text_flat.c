@@ -51,7 +51,7 @@ static Figure milliseconds_per_call(const Row *row)
     Figure figure = {""};
     double ms = row->calls ? row->function->self_ns / 1e6 / row->calls : 0;
     if (row->calls)
-        snprintf(figure.text, sizeof figure.text, "%.*f", ms >= 0.1 ? 2 : 4, ms);
+        snprintf(figure.text, sizeof figure.text, "%.*f", ms >= 0.1 || ms == 0 ? 2 : ms >= 0.001 ? 4 : 6, ms);
     return figure;
 }
 

@@ -88,6 +88,21 @@ test_linkage_names() {
     done
 }
 
+test_star_in_a_functions_own_name_is_no_wildcard() {
+    make_known_profile
+    edited_copy stars "UPDATE function SET name = 'V::operator*' WHERE name = 'exp';
+        UPDATE function SET name = 'V::operator+' WHERE name = 'setup'"
+    [ "$(gpprof report -b '-pV::operator*' stars | sed '1,/^Flat/d' | flat_names)" = 'V::operator*' ]
+    [ "$(gpprof report -b '-pV::op*' stars | sed '1,/^Flat/d' | flat_names | xargs)" = 'V::operator* V::operator+' ]
+}
+
+test_time_of_a_brief_call_is_shown() {
+    make_known_profile
+    edited_copy brief 'INSERT INTO call_count (caller, callee, method, count) VALUES (3, 4, 0, 1e8)'
+    gpprof report -b -pexp brief >out
+    expect_match out ' 100000000 0\.000020  exp$'
+}
+
 test_ranges_filter_apart_from_functions() {
     make_known_profile
     edited_copy ranged "INSERT INTO module (id, kind, name) VALUES (6, 2, '<range a, b>');
@@ -119,6 +134,9 @@ test_slips_are_explained() {
     expect_refusal 2 'empty name' gpprof report --graph=
     expect_refusal 2 '--cutoff must be' gpprof report --cutoff=nan
     expect_refusal 2 'OLD=NEW' gpprof report --source-map=/src
+    expect_refusal 2 "gprof's option -e is not one of gpprof's: use -QNAME" gpprof report -be solve
+    expect_refusal 2 "gprof's option --min-count is not" gpprof report --min-count=5
+    expect_status 0 gpprof report --demangle=gnu-v3
 }
 
 test_closed_pipe_ends_the_report_quietly() {
