@@ -1,6 +1,18 @@
 file(GLOB sources CONFIGURE_DEPENDS *.c ptx/*.c counters/*.c)
 add_library(gpu STATIC ${sources} cuda/cupti_search.c cuda/permission.c cuda/trial.c)
-target_link_libraries(gpu PUBLIC channel symbolizer profile ${CMAKE_DL_LIBS} PRIVATE PkgConfig::LZ4 PkgConfig::ZSTD m)
+target_link_libraries(gpu PUBLIC channel symbolizer profile ${CMAKE_DL_LIBS} PRIVATE sampler PkgConfig::LZ4 PkgConfig::ZSTD m)
+
+# add_agent(NAME INCLUDE_FOLDERS SOURCE...): a library that runs inside the program.
+function(add_agent name include_folders)
+  add_library(${name} MODULE ${ARGN})
+  target_include_directories(${name} SYSTEM PRIVATE ${include_folders})
+  target_link_libraries(${name} PRIVATE channel Threads::Threads ${CMAKE_DL_LIBS})
+  # Its thread and exit handler must outlive a dlclose.
+  target_link_options(${name} PRIVATE LINKER:-z,nodelete LINKER:--disable-new-dtags)
+  set_target_properties(${name} PROPERTIES C_VISIBILITY_PRESET hidden INSTALL_RPATH "$ORIGIN"
+                        LIBRARY_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/${GPPROF_AGENT_DIR})
+  install(TARGETS ${name} LIBRARY DESTINATION ${GPPROF_AGENT_DIR})
+endfunction()
 
 if(GPPROF_HAVE_CUDA)
   file(GLOB sources CONFIGURE_DEPENDS agent/*.c cuda/*.c)
@@ -9,13 +21,6 @@ if(GPPROF_HAVE_CUDA)
     message(NOTICE "The CUDA toolkit lacks NVTX's headers: this gpprof will not show NVTX ranges.")
     list(FILTER sources EXCLUDE REGEX "/nvtx\\.c$")
   endif()
-  add_library(gpprof-cuda MODULE ${sources})
-  target_include_directories(gpprof-cuda SYSTEM PRIVATE ${CUDA_INCLUDE_DIRS})
-  target_link_libraries(gpprof-cuda PRIVATE channel Threads::Threads ${CMAKE_DL_LIBS})
-  # Its thread and exit handler must outlive a dlclose.
-  target_link_options(gpprof-cuda PRIVATE LINKER:-z,nodelete LINKER:--disable-new-dtags)
-  set_target_properties(gpprof-cuda PROPERTIES C_VISIBILITY_PRESET hidden INSTALL_RPATH "$ORIGIN"
-                        LIBRARY_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/${GPPROF_AGENT_DIR})
-  install(TARGETS gpprof-cuda LIBRARY DESTINATION ${GPPROF_AGENT_DIR})
+  add_agent(gpprof-cuda "${CUDA_INCLUDE_DIRS}" ${sources})
 endif()
 add_subdirectory(opencl)

@@ -1,19 +1,11 @@
 #include "gpu/cpu_kernels.h"
 
-#include <fcntl.h>
-#include <gelf.h>
-#include <unistd.h>
-
+#include "gpu/pocl_code.h"
 #include "profile/builder.h"
 
 typedef struct {
-    uint64_t start, end;
-    bool runs_commands; /* Or else it ends one, which includes the program's callbacks. */
-} DriverFunction;
-
-typedef struct {
-    ProfileId task;    /* If the module is a kernel. */
-    GArray *functions; /* DriverFunction, if it is PoCL. */
+    ProfileId task; /* If the module is a kernel. */
+    PoclCode *code; /* If it is that, or PoCL. */
 } Module;
 
 typedef struct {
@@ -31,7 +23,7 @@ struct CpuKernels {
 static void module_destroy(gpointer data)
 {
     Module *module = data;
-    g_clear_pointer(&module->functions, g_array_unref);
+    pocl_code_destroy(module->code);
     g_free(module);
 }
 
@@ -89,40 +81,13 @@ void cpu_kernels_add_source(CpuKernels *kernels, const Stream *stream, const Tex
     }
 }
 
-/* PoCL keeps a kernel's code as CACHE/PROGRAM/KERNEL/WORK_GROUP_SIZE/KERNEL.so. NULL for any other path. */
-static char *kernel_name(const char *path)
+static const Binary *binary_of(const CpuKernels *kernels, ProfileId module)
 {
-    g_autofree char *variant = g_path_get_dirname(path), *folder = g_path_get_dirname(variant);
-    g_autofree char *name = g_path_get_basename(folder);
-    g_autofree char *pattern = g_strdup_printf("*/?*-?*-?*/%s.so", name);
-    return g_pattern_match_simple(pattern, path + strlen(folder)) && g_ascii_isdigit(*basename(variant))
-               ? g_steal_pointer(&name)
-               : NULL;
-}
-
-/* The namer's names come too late, and these functions are exported. */
-static GArray *read_driver_functions(const char *path)
-{
-    GArray *functions = g_array_new(FALSE, FALSE, sizeof(DriverFunction));
-    int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-    Elf *elf = fd >= 0 ? elf_begin(fd, ELF_C_READ, NULL) : NULL;
-    for (Elf_Scn *section = NULL; elf && (section = elf_nextscn(elf, section));) {
-        GElf_Shdr header;
-        GElf_Sym symbol;
-        Elf_Data *data =
-            gelf_getshdr(section, &header) && header.sh_type == SHT_DYNSYM ? elf_getdata(section, NULL) : NULL;
-        for (int i = 0; data && gelf_getsym(data, i, &symbol); i++) {
-            const char *name = elf_strptr(elf, header.sh_link, symbol.st_name);
-            DriverFunction function = {symbol.st_value, symbol.st_value + symbol.st_size,
-                                       g_strcmp0(name, "pocl_exec_command") == 0};
-            if (function.runs_commands || (name && g_str_has_prefix(name, "pocl_update_event_")))
-                g_array_append_val(functions, function);
-        }
-    }
-    elf_end(elf);
-    if (fd >= 0)
-        close(fd);
-    return functions;
+    const GPtrArray *binaries = binary_cache_all(kernels->output->binaries);
+    for (guint i = binaries->len; i-- > 0;)
+        if (((const Binary *)binaries->pdata[i])->module == module)
+            return binaries->pdata[i];
+    return NULL;
 }
 
 static const Module *module_of(CpuKernels *kernels, ProfileId id, GHashTable *sources)
@@ -134,31 +99,35 @@ static const Module *module_of(CpuKernels *kernels, ProfileId id, GHashTable *so
     const ModuleRow *row = profile_builder_row(kernels->output->builder, TABLE_MODULE, id);
     if (row->kind != MODULE_ELF || !row->path)
         return module;
-    g_autofree char *kernel = kernel_name(row->path);
+    g_autofree char *kernel = pocl_code_kernel_name(row->path);
     if (kernel) {
         module->task = stream_task(&(Stream){.output = kernels->output}, TASK_KERNEL, kernel);
         namer_add_kernel(kernels->output->namer, id, g_hash_table_lookup(sources, kernel));
-    } else if (g_str_has_prefix(row->name, "libpocl.")) {
-        module->functions = read_driver_functions(row->path);
     }
+    if (kernel || g_str_has_prefix(row->name, "libpocl."))
+        module->code = pocl_code_create(binary_of(kernels, id), kernel);
     return module;
 }
 
 static Place find_place(CpuKernels *kernels, ProfileId stack, GHashTable *sources)
 {
+    ProfileBuilder *builder = kernels->output->builder;
+    Place built_in = {0};
     for (StackRow row; stack; stack = row.caller) {
-        row = profile_builder_stack_row(kernels->output->builder, stack);
-        FrameRow frame = profile_builder_frame_row(kernels->output->builder, row.frame);
+        row = profile_builder_stack_row(builder, stack);
+        FrameRow frame = profile_builder_frame_row(builder, row.frame);
         const Module *module = module_of(kernels, frame.module, sources);
-        if (module->task)
-            return (Place){true, module->task, row.frame};
-        for (guint i = 0; module->functions && i < module->functions->len; i++) {
-            const DriverFunction *function = &g_array_index(module->functions, DriverFunction, i);
-            if (frame.address >= function->start && frame.address < function->end)
-                return (Place){.on_device = function->runs_commands};
-        }
+        PoclFunction function = module->code ? pocl_code_function(module->code, frame.address) : POCL_OTHER;
+        if (function == POCL_BUILT_IN)
+            built_in = (Place){true, module->task, row.frame};
+        else if (module->task)
+            return (Place){
+                true, module->task,
+                profile_builder_frame(builder, frame.module, pocl_code_address_with_line(module->code, frame.address))};
+        else if (function != POCL_OTHER && !built_in.task)
+            return (Place){.on_device = function == POCL_RUNS_COMMAND};
     }
-    return (Place){0};
+    return built_in;
 }
 
 void cpu_kernels_review(CpuKernels *kernels, SampleRow *sample)
