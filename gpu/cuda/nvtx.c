@@ -13,6 +13,9 @@
 
 enum { MAX_NAME_BYTES = 256, MAX_CHARACTER_BYTES = 4 };
 
+/* In the id of a range of which gpprof has not heard. */
+#define NOT_BEGUN (UINT64_C(1) << 62)
+
 typedef struct {
     char text[MAX_NAME_BYTES];
 } Name;
@@ -61,20 +64,49 @@ static void *intern(const char *text)
     return kept;
 }
 
+/* A range whose end was lost would take in all that follows it, so ends that find the ring full wait here. */
+static _Thread_local struct {
+    struct {
+        uint64_t id, time_ns;
+    } ends[RANGE_MAX_DEPTH];
+    unsigned count;
+} unsent;
+
+static bool send_unsent_ends(void)
+{
+    for (; unsent.count > 0; memmove(unsent.ends, unsent.ends + 1, --unsent.count * sizeof *unsent.ends)) {
+        RangeRecord record = {.id = unsent.ends[0].id, .time_ns = unsent.ends[0].time_ns};
+        if (!AGENT_SEND(RECORD_RANGE_END, record))
+            return false;
+    }
+    return true;
+}
+
+/* A long one is cut between two characters. */
+static Name full_name(const char *domain, const char *message)
+{
+    Name name;
+    int length = snprintf(name.text, sizeof name.text, "%s%s%s", domain ? domain : "", domain ? ":" : "",
+                          message && *message ? message : "unnamed");
+    if (length >= (int)sizeof name.text) {
+        char *cut = name.text + sizeof name.text - sizeof "...";
+        for (int i = 1; i < MAX_CHARACTER_BYTES && (*cut & 0xc0) == 0x80; i++)
+            cut--;
+        memcpy(cut, "...", sizeof "...");
+    }
+    return name;
+}
+
 static uint64_t begin(nvtxDomainHandle_t domain, const char *message)
 {
     static _Atomic uint64_t last_id;
     RangeRecord record = {.id = ++last_id};
-    if (!agent_in_own_process())
-        return record.id;
-    Name name;
-    snprintf(name.text, sizeof name.text, "%s%s%s", domain ? (const char *)domain : "", domain ? ":" : "",
-             message ? message : "");
-    record.name = agent_text(name.text);
+    if (!agent_in_own_process() || !send_unsent_ends())
+        return record.id | NOT_BEGUN;
+    record.name = agent_text(full_name((const char *)domain, message).text);
     record.tid = gettid();
     record.time_ns = channel_now_ns();
-    AGENT_SEND(RECORD_RANGE_BEGIN, record);
-    return record.id;
+    return AGENT_SEND(RECORD_RANGE_BEGIN, record) ? record.id : record.id | NOT_BEGUN;
 }
 
 static uint64_t begin_event(nvtxDomainHandle_t domain, const nvtxEventAttributes_t *event)
@@ -93,9 +125,13 @@ static uint64_t begin_event(nvtxDomainHandle_t domain, const nvtxEventAttributes
 
 static void end(uint64_t id)
 {
-    RangeRecord record = {.id = id, .time_ns = channel_now_ns()};
-    if (agent_in_own_process())
-        AGENT_SEND(RECORD_RANGE_END, record);
+    if (!agent_in_own_process() || (id & NOT_BEGUN))
+        return;
+    if (unsent.count < RANGE_MAX_DEPTH) {
+        unsent.ends[unsent.count].id = id;
+        unsent.ends[unsent.count++].time_ns = channel_now_ns();
+    }
+    send_unsent_ends();
 }
 
 static int depth_in(nvtxDomainHandle_t domain)

@@ -24,12 +24,20 @@ test_ranges_are_frames_and_filters() {
 test_every_form_of_range_without_cuda() {
     run_cuda 0 -- "$PROGRAMS/range_forms"
     sqlite3 gpprof.out 'SELECT name FROM range ORDER BY start_ns' | uniq >names
-    diff names <(printf '%s\n' 'wide é€😀' library:registered plain started deep 'left open')
+    diff names <(printf '%s\n' 'wide é€😀' library:registered plain started deep unnamed \
+        "$(printf '€%.0s' {1..84})..." 'left open')
     expect_match report.folded '^<range plain>;main;after_the_domains_pop'
     expect_match report.folded '^<range deep>;main;far_down'
     expect_match report.folded '^main;after_another_threads_end'
     expect '[.summary.notices[] | select(test("NVTX|exit handlers"))]
             == ["NVTX ranges that are nested more than 64 deep are left out."]'
+}
+
+test_a_range_that_ends_while_the_ring_is_full_still_ends() {
+    run_cuda 0 -- "$PROGRAMS/range_forms" flood
+    expect '.summary.lost_gpu_records > 0'
+    expect_match report.folded '^<range later>;main;flood;after_the_flood'
+    expect_no_match report.folded '<range (outer|flood)>.*<range later>'
 }
 
 test_a_child_can_start_cuda_after_its_parent_used_nvtx() {

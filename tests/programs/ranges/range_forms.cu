@@ -1,6 +1,9 @@
 // Opens NVTX ranges in each of the ways that there are, and starts CUDA only in a child.
+#include <csignal>
+#include <cstring>
 #include <ctime>
 #include <nvtx3/nvToolsExt.h>
+#include <string>
 #include <sys/wait.h>
 #include <thread>
 #include <unistd.h>
@@ -15,9 +18,32 @@
 WORK(after_the_domains_pop)
 WORK(after_another_threads_end)
 WORK(far_down)
+WORK(after_the_flood)
 
-int main(int argc, char **)
+// Ends a range while gpprof is stopped and its ring is full.
+static int flood()
 {
+    nvtxRangePushA("outer");
+    kill(getppid(), SIGSTOP);
+    for (int i = 0; i < 300000; i++) {
+        nvtxRangePushA("flood");
+        nvtxRangePop();
+    }
+    nvtxRangePop();
+    kill(getppid(), SIGCONT);
+    for (int i = 0; i < 8; i++) {
+        usleep(20000);
+        nvtxRangePushA("later");
+        after_the_flood();
+        nvtxRangePop();
+    }
+    return 0;
+}
+
+int main(int argc, char **argv)
+{
+    if (argc > 1 && strcmp(argv[1], "flood") == 0)
+        return flood();
     nvtxRangePushW(L"wide \u00e9\u20ac\U0001f600");
     nvtxRangePop();
     if (argc > 1) {
@@ -50,5 +76,12 @@ int main(int argc, char **)
     for (int depth = 99; depth >= -1; depth--)
         if (nvtxRangePop() != depth)
             return 1;
+    std::string too_long;
+    while (too_long.size() < 400)
+        too_long += "\u20ac";
+    for (const char *name : {"", too_long.c_str()}) {
+        nvtxRangePushA(name);
+        nvtxRangePop();
+    }
     nvtxRangePushA("left open");
 }
