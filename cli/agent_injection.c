@@ -1,6 +1,7 @@
 #include "cli/agent_injection.h"
 
 #include <errno.h>
+#include <unistd.h>
 
 #include "cli/output_file.h"
 #include "gpu/records.h"
@@ -69,6 +70,17 @@ static char **inject_opencl(char **environment, const char *layer)
     return set_or_unset(environment, LAYERS_VARIABLE, layers->str);
 }
 
+/* A list of layers has no way to quote a colon, so a folder whose name has one is reached through a link. NULL if
+ * that fails. */
+static char *listable_path(const char *layer, const Receiver *receiver)
+{
+    if (!strchr(layer, ':'))
+        return g_strdup(layer);
+    g_autofree char *folder = g_path_get_dirname(layer);
+    g_autofree char *link = g_build_filename(receiver_folder(receiver), "agents.link", NULL);
+    return !strchr(link, ':') && symlink(folder, link) == 0 ? g_build_filename(link, OPENCL_LAYER_NAME, NULL) : NULL;
+}
+
 char **agent_injection_prepare(const RecordOptions *options, ProfileBuilder *builder, GpuJoin *join,
                                Receiver **receiver)
 {
@@ -92,8 +104,9 @@ char **agent_injection_prepare(const RecordOptions *options, ProfileBuilder *bui
     }
     if (cuda)
         environment = inject_cuda(environment, options, agent);
-    if (opencl)
-        environment = inject_opencl(environment, layer);
+    g_autofree char *listable = opencl ? listable_path(layer, *receiver) : NULL;
+    if (listable)
+        environment = inject_opencl(environment, listable);
     return set_or_unset(environment, CHANNEL_FOLDER_VARIABLE, receiver_folder(*receiver));
 }
 
@@ -111,10 +124,13 @@ void agent_injection_review(const RecordOptions *options, ProfileBuilder *builde
     if (!driver || options->pid || g_str_equal(options->gpu_mode, "off") ||
         profile_builder_count(builder, TABLE_OPERATION_TOTAL))
         return;
-    g_autofree char *layer = agent_injection_layer_path();
+    g_autofree char *layer = agent_injection_layer_path(), *temporary = temporary_folder();
     if (!g_file_test(layer, G_FILE_TEST_IS_REGULAR))
         profile_builder_notice(builder, "OpenCL work is not timed: this gpprof lacks its OpenCL layer; build it where "
                                         "there are OpenCL headers (opencl-c-headers).");
+    else if (strchr(layer, ':') && strchr(temporary, ':'))
+        profile_builder_notice(builder, "OpenCL work is not timed: OPENCL_LAYERS cannot hold a colon, which both "
+                                        "gpprof's folder and TMPDIR have; set another TMPDIR.");
     else if (loader)
         profile_builder_notice(builder,
                                "OpenCL work is not timed: the loader %s has no layers, or the program cleared "
