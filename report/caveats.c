@@ -27,8 +27,8 @@ static void notice_missing_kernel_lines(Analysis *analysis)
                        task_detail_has_reasons(function->detail)
                            ? "Some kernels have stalls by function only: for source lines in your own, add -lineinfo "
                              "to nvcc's options."
-                           : "For the source lines of kernels on the CPU, set POCL_EXTRA_BUILD_FLAGS=-g; PoCL 3.1 "
-                             "needs '-g -cl-opt-disable', which slows them.");
+                           : "For the source lines of kernels on the CPU, set POCL_EXTRA_BUILD_FLAGS=-g; if that "
+                             "gives none, add -cl-opt-disable, which slows them.");
     }
 }
 
@@ -112,7 +112,8 @@ static void notice_unsampled(Summary *summary)
 static void notice_host_gaps(Summary *summary)
 {
     notice_unsampled(summary);
-    if (summary->estimated_samples > NOTABLE_ESTIMATED_SAMPLES && summary->estimated_ns > summary->sampled_ns / 10)
+    if (summary->own_estimated_samples > NOTABLE_ESTIMATED_SAMPLES &&
+        summary->own_estimated_ns > summary->sampled_ns / 10)
         summary_notice(summary,
                        "Many stacks were too long to copy, so their outer callers were read later and may be "
                        "wrong; self times are not affected. --sampler=ptrace gives exact stacks at any depth.");
@@ -128,16 +129,18 @@ static void notice_host_gaps(Summary *summary)
 
 static void notice_gpu_gaps(Summary *summary)
 {
-    if (summary->lost_gpu_records)
-        summary_notice(summary,
-                       "%" G_GUINT64_FORMAT
-                       " GPU records were lost in full buffers, so GPU times and counts are too low.",
-                       summary->lost_gpu_records);
-    if (summary->untimed_operations)
+    uint64_t lost = summary->lost_gpu_records, untimed = summary->untimed_operations;
+    if (lost)
+        summary_notice(summary, "%" G_GUINT64_FORMAT " GPU %s, so GPU times and counts are too low.", lost,
+                       lost == 1 ? "record was lost in a full buffer" : "records were lost in full buffers");
+    if (untimed == 1)
+        summary_notice(summary, "1 GPU operation is left out because it has no valid times, as when a program ends "
+                                "without waiting for it.");
+    else if (untimed)
         summary_notice(summary,
                        "%" G_GUINT64_FORMAT " GPU operations are left out because they have no valid times, as when a "
                        "program ends without waiting for them.",
-                       summary->untimed_operations);
+                       untimed);
 }
 
 static void notice_unplaced(Analysis *analysis)

@@ -19,6 +19,7 @@ struct StackFolder {
     bool *has_lines;            /* by function id */
     ProfileId *first_locations; /* by frame id */
     ProfileId *root_frames;     /* by stack id */
+    bool *in_profiler;          /* by stack id */
     ProfileId *room;            /* For the longest path. */
     const ProfileId *expanded;  /* Function ids, outermost first, at the end of `room`. */
     guint length;
@@ -35,15 +36,20 @@ StackFolder *stack_folder_create(const Profile *profile, FunctionTable *function
         .has_lines = g_new0(bool, profile_count(profile, TABLE_FUNCTION) + 1),
         .first_locations = g_new0(ProfileId, profile_count(profile, TABLE_FRAME) + 1),
         .root_frames = g_new0(ProfileId, profile_count(profile, TABLE_STACK) + 1),
+        .in_profiler = g_new0(bool, profile_count(profile, TABLE_STACK) + 1),
         .room = g_new(ProfileId, MAX_PATH_FUNCTIONS),
     };
+    g_autofree bool *of_profiler = g_new0(bool, profile_count(profile, TABLE_FRAME) + 1);
     PROFILE_FOR_EACH (LocationRow, location, profile, TABLE_LOCATION) {
         if (!folder->first_locations[location->frame])
             folder->first_locations[location->frame] = location->id;
         folder->has_lines[location->function] |= location->line > 0;
+        of_profiler[location->frame] |= code_role(folder->roles, location->function, 0) == ROLE_PROFILER;
     }
-    PROFILE_FOR_EACH (StackRow, stack, profile, TABLE_STACK)
+    PROFILE_FOR_EACH (StackRow, stack, profile, TABLE_STACK) {
         folder->root_frames[stack->id] = stack->caller ? folder->root_frames[stack->caller] : stack->frame;
+        folder->in_profiler[stack->id] = folder->in_profiler[stack->caller] || of_profiler[stack->frame];
+    }
     return folder;
 }
 
@@ -56,6 +62,7 @@ void stack_folder_destroy(StackFolder *folder)
     g_free(folder->has_lines);
     g_free(folder->first_locations);
     g_free(folder->root_frames);
+    g_free(folder->in_profiler);
     g_free(folder->room);
     g_free(folder);
 }
@@ -70,6 +77,11 @@ bool stack_folder_starts_with(const StackFolder *folder, ProfileId stack, const 
     const FrameRow *frame = profile_row(folder->profile, TABLE_FRAME, folder->root_frames[stack]);
     const ModuleRow *module = profile_row(folder->profile, TABLE_MODULE, frame->module);
     return module->kind == MODULE_LABEL && g_str_equal(module->name, label);
+}
+
+bool stack_folder_is_in_profiler(const StackFolder *folder, ProfileId stack)
+{
+    return folder->in_profiler[stack];
 }
 
 static ProfileId id_at(const StackFolder *folder, guint position)

@@ -23,6 +23,9 @@ const LocationRow *stack_folder_location(const StackFolder *folder, ProfileId fr
 /* Whether the outermost frame of `stack` is that label. */
 bool stack_folder_starts_with(const StackFolder *folder, ProfileId stack, const char *label);
 
+/* Whether it passes through gpprof's agent or CUPTI. */
+bool stack_folder_is_in_profiler(const StackFolder *folder, ProfileId stack);
+
 /* Whether a path that begins with that label is in a thread of a GPU's runtime or of gpprof's agent. */
 bool stack_folder_is_gpu_helper(const char *label);
 

@@ -130,6 +130,10 @@ static uint64_t add_samples(Summary *summary, const Profile *profile, const Stac
         summary->stackless_ns += stackless * ns;
         summary->estimated_samples += estimated;
         summary->estimated_ns += estimated * ns;
+        if (estimated && !stack_folder_is_in_profiler(folder, sample->stack)) {
+            summary->own_estimated_samples++;
+            summary->own_estimated_ns += ns;
+        }
     }
     return sampled_ns;
 }

@@ -107,6 +107,15 @@ Test(summary, many_estimated_stacks_suggest_ptrace)
     EXPECT_IN(text, "--sampler=ptrace");
 }
 
+Test(summary, estimated_stacks_in_cupti_suggest_nothing)
+{
+    made_samples("main", 200, 0);
+    made_samples("main;cuInit@libcuda.so.1;libcupti.so.13+0x1@libcupti.so.13;memset@libc.so.6", 200, SAMPLE_ESTIMATED);
+    g_autofree char *text = text_report();
+    EXPECT_IN(text, "50% estimated");
+    EXPECT_NOT_IN(text, "--sampler=ptrace");
+}
+
 Test(summary, parallelism_leaves_out_spinning_and_helper_threads)
 {
     run()->end_ns = SECOND;
