@@ -11,6 +11,7 @@ typedef struct {
     const char *module;
     uint64_t shown_ns;
     bool known, kept, spinning, in_helper_thread;
+    bool idle_helper; /* A GPU runtime's or agent's own thread asleep, which would drown the program's. */
 } Place;
 
 /* A thread's samples of CPU time. */
@@ -71,6 +72,9 @@ static Place describe_path(const Tally *tally, const SampleRow *sample)
     }
     bool in_callback = leaf->module && !(tally->path->len == 2 && g_str_equal(leaf->name, LABEL_KERNEL));
     place.in_helper_thread = !in_callback && stack_folder_is_gpu_helper(root->name);
+    if (place.in_helper_thread && (sample->flags & PATH_FLAGS) == SAMPLE_BLOCKED && tally->path->len <= 3)
+        place.idle_helper = stack_folder_is_gpu_helper(((Function *)tally->path->pdata[tally->path->len - 2])->name);
+    place.kept &= !place.idle_helper;
     return place;
 }
 
@@ -190,6 +194,10 @@ void tally_host(Tally *tally, MissingTime missing)
             continue;
         Place *place = place_of(profile, places, sample);
         bool shown = add_sample(tally, sample, place);
+        if (place->idle_helper) {
+            summary->blocked_ns -= sample->weight_ns;
+            summary->blocked_samples--;
+        }
         if (sample->flags & SAMPLE_BLOCKED)
             continue;
         sampled_ns += sample->weight_ns;

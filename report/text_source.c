@@ -50,7 +50,8 @@ static void add_row(Listing *listing, const LineTime *row)
     listing->has_entries |= row->entries > 0;
     line->entries += row->entries;
     line->text = row->text ? row->text : line->text;
-    stalls_add_all(&line->stalls, row->stalls);
+    if (row->stalls && task_detail_has_reasons(row->function->detail))
+        stalls_add_all(&line->stalls, row->stalls);
 }
 
 static void measure_columns(Listing *listing)
@@ -103,7 +104,9 @@ static void write_heading(const Page *page, const Listing *listing, const Source
             percent(listing->self_ns, page->analysis->total_ns));
     if (text->path && !g_str_equal(text->path, path))
         fprintf(page->out, "*** Read from %s\n", text->path);
-    if (states[text->state])
+    if (text->state == SOURCE_MISSING && g_str_has_prefix(path, "<source "))
+        fputs("*** The program gave it to OpenCL as a string; only the lines that were sampled are kept.\n", page->out);
+    else if (states[text->state])
         fprintf(page->out, "*** %s\n", states[text->state]);
     if (text->state <= SOURCE_UNCHECKED && g_str_equal(text->path, path) &&
         source_file_is_newer_than_binary(listing->file))
