@@ -162,7 +162,7 @@ test_stall_source_outlives_binary_and_source() {
 test_sampling_options() {
     run_cuda 0 -- "$PROGRAMS/callers"
     cp report.json default.json
-    run_cuda 0 --gpu-period=20 -- "$PROGRAMS/callers"
+    run_cuda 0 --gpu-period=22 -- "$PROGRAMS/callers"
     expect '10 * row("[gpu] spin").pc_samples < ($default[0] | row("[gpu] spin").pc_samples)' --slurpfile default default.json
     for drain in one-buffer callbacks; do
         run_cuda 0 --gpu-drain=$drain -- "$PROGRAMS/callers"
