@@ -27,17 +27,19 @@ static const struct {
      "see gpprof report --help"},
 };
 
-/* As -x or --name. The caller frees it. */
-static char *unknown_option(char **argv)
+/* As -x or --name; NULL if getopt found another fault. The caller frees it. */
+static char *unknown_option(int result, char **argv)
 {
-    return optopt > 0 && optopt <= CHAR_MAX ? g_strdup_printf("-%c", optopt)
-                                            : g_strndup(argv[optind - 1], strcspn(argv[optind - 1], "="));
+    if (result != '?' || optopt < 0 || optopt > CHAR_MAX)
+        return NULL;
+    return optopt ? g_strdup_printf("-%c", optopt) : g_strndup(argv[optind - 1], strcspn(argv[optind - 1], "="));
 }
 
 bool explain_gprof_option(int result, char **argv)
 {
-    g_autofree char *option = unknown_option(argv), *word = g_strdup_printf(" %s ", option + 2);
-    for (size_t i = 0; result == '?' && i < G_N_ELEMENTS(LACKING); i++) {
+    g_autofree char *option = unknown_option(result, argv);
+    g_autofree char *word = option ? g_strdup_printf(" %s ", option + 2) : NULL;
+    for (size_t i = 0; option && i < G_N_ELEMENTS(LACKING); i++) {
         if (option[1] == '-' ? strstr(LACKING[i].names, word) : strchr(LACKING[i].letters, option[1])) {
             message("gprof's option %s is not one of gpprof's: %s", option, LACKING[i].advice);
             return true;
@@ -48,9 +50,9 @@ bool explain_gprof_option(int result, char **argv)
 
 bool explain_report_option_when_recording(int result, char **argv)
 {
-    g_autofree char *option = unknown_option(argv);
+    g_autofree char *option = unknown_option(result, argv);
     /* A known option that was given a value is unknown to getopt too. */
-    bool is_for_report = result == '?' && !g_str_equal(option, "-h") && report_options_has(option);
+    bool is_for_report = option && !g_str_equal(option, "-h") && report_options_has(option);
     if (is_for_report)
         message("unknown option %s for recording: run gpprof PROGRAM and then gpprof report %s, or for a " DEFAULT_GMON
                 ", gpprof report %s PROGRAM",
