@@ -102,6 +102,7 @@ static void write_row(const PtxKernel *kernel, const char *name, const PtxLoop *
     csv_text(name, ',', out);
     csv_text(kernel->target, ',', out);
     csv_text(kernel->doubts ? "false" : "true", ',', out);
+    csv_text(kernel->is_uneven ? "true" : "false", ',', out);
     csv_number(loop ? loop->line : NAN, ALL_DIGITS, ',', out);
     csv_number(loop ? NAN : ptx_kernel_intensity(kernel), INTENSITY_DIGITS, ',', out);
     csv_number(ptx_float_ops(counts), ALL_DIGITS, ',', out);
@@ -111,7 +112,7 @@ static void write_row(const PtxKernel *kernel, const char *name, const PtxLoop *
 
 void ptx_write_csv(const PtxListing *listing, FILE *out)
 {
-    fputs("name,target,exact,loop_line,intensity,float_ops,", out);
+    fputs("name,target,exact,uneven,loop_line,intensity,float_ops,", out);
     for (int i = 0; i < COUNT_KINDS; i++)
         csv_text(KEYS[i], i + 1 < COUNT_KINDS ? ',' : '\n', out);
     for (guint i = 0; i < listing->file->kernels->len; i++) {

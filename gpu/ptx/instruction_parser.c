@@ -14,6 +14,8 @@ static Operand resolve(Parser *parser, Slice name, bool names_contents)
         const PtxFunction *function = *name.start == '%' ? NULL : g_hash_table_lookup(parser->functions, &name);
         if (function)
             return (Operand){.kind = OPERAND_FUNCTION, .number = function->position};
+        if (slice_is((Slice){name.start, name.length - 1}, "%tid.") || slice_is(name, "%laneid"))
+            return (Operand){.kind = OPERAND_THREAD_INDEX};
         return slice_is(name, "WARP_SZ") ? (Operand){.kind = OPERAND_INTEGER, .value = 32} : (Operand){0};
     }
     if (binding_is_family(binding)) {

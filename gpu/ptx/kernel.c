@@ -65,6 +65,7 @@ static bool counts_equal(const PtxCounts *a, const PtxCounts *b)
 
 bool ptx_kernel_counts_equal(const PtxKernel *a, const PtxKernel *b)
 {
-    return a->doubts == b->doubts && a->loops->len == b->loops->len && counts_equal(&a->counts, &b->counts) &&
+    return a->doubts == b->doubts && a->is_uneven == b->is_uneven && a->loops->len == b->loops->len &&
+           counts_equal(&a->counts, &b->counts) &&
            counts_equal(ptx_kernel_typical_counts(a), ptx_kernel_typical_counts(b));
 }

@@ -15,7 +15,7 @@ typedef struct {
     GPtrArray *loops;                                 /* By line. */
     GPtrArray *unknown_instructions, *external_calls; /* Names. */
     unsigned doubts;                                  /* A bit for each PtxDoubt; none if it is exact. */
-    bool is_uneven;                                   /* Threads that do some work may do different amounts. */
+    bool is_uneven;                                   /* Bounds guards apart, threads may do different amounts. */
 } PtxKernel;
 
 void ptx_kernel_destroy(PtxKernel *kernel);

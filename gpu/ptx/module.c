@@ -1,3 +1,4 @@
+#include "gpu/ptx/guards.h"
 #include "gpu/ptx/parser.h"
 
 /* A module may declare this many registers, and one more for each of its bytes. */
@@ -165,6 +166,7 @@ static void read_label_or_instruction(Parser *parser)
     } else if (!parser->error) {
         instruction.opcode = find_opcode(parser, name);
         parser_read_operands(parser, &instruction);
+        guards_note(parser->function, &instruction);
         g_array_append_val(parser->function->instructions, instruction);
         parser->module->instructions++;
     }

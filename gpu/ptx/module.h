@@ -7,6 +7,7 @@ enum { PTX_MAX_BYTES = 1 << 30, PTX_MAX_BRACES = 256, PTX_MAX_NAME_BYTES = 4096 
 typedef enum {
     OPERAND_UNKNOWN, /* Such as a floating-point number, a special register or a vector. */
     OPERAND_INTEGER,
+    OPERAND_THREAD_INDEX, /* Within its block or warp. */
     OPERAND_REGISTER, /* Or a parameter in brackets that holds one value. They are numbered from 1 in each function. */
     OPERAND_VARIABLE, /* Its address; `value` is the offset. */
     OPERAND_LABEL,    /* The position of an instruction. */
@@ -30,6 +31,8 @@ typedef struct {
 typedef struct {
     uint8_t writes; /* It stops at 2. */
     bool is_read;
+    bool is_thread_index;
+    bool may_pick; /* Of a predicate: it is no mere bounds guard, so few threads may pass it. */
 } RegisterUse;
 
 typedef struct {

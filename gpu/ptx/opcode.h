@@ -72,6 +72,12 @@ typedef struct {
     bool has_unseen_size; /* Its work is set by a descriptor that is made at run time. */
 } Opcode;
 
+/* Of a comparison: it is not for equality or inequality. */
+static inline bool opcode_is_ordered(const Opcode *opcode)
+{
+    return !(opcode->holds_if & HOLDS_IF_LESS) != !(opcode->holds_if & HOLDS_IF_GREATER);
+}
+
 /* An unknown name gives the kind COUNT_UNKNOWN. The result borrows `name`. */
 Opcode opcode_decode(Slice name);
 

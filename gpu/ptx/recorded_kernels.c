@@ -128,11 +128,14 @@ static bool is_same_work(const KernelWorkRow *a, const KernelWorkRow *b)
 static void add_row(ProfileBuilder *builder, const KernelWorkRow *row)
 {
     ProfileId id = profile_builder_intern(builder, TABLE_KERNEL_WORK, row);
-    if (is_same_work(row, profile_builder_row(builder, TABLE_KERNEL_WORK, id)))
+    KernelWorkRow *known = profile_builder_edit(builder, TABLE_KERNEL_WORK, id);
+    if (is_same_work(row, known)) {
+        known->uneven |= row->uneven;
         return;
+    }
     KernelWorkRow blank = {id, row->task, row->device,
                            .doubt = profile_builder_string(builder, "different kernels have this name")};
-    *(KernelWorkRow *)profile_builder_edit(builder, TABLE_KERNEL_WORK, id) = blank;
+    *known = blank;
 }
 
 static void add_kernel(ProfileBuilder *builder, const Search *search, const FatbinPtx *ptx, const PtxKernel *kernel)

@@ -155,7 +155,7 @@ static Value multiply(Evaluator *evaluator, const Opcode *opcode, const Value *s
 static Value compare(Evaluator *evaluator, const Opcode *opcode, const Value *a, const Value *b)
 {
     PtxType type = opcode->type;
-    bool is_ordered = !(opcode->holds_if & HOLDS_IF_LESS) != !(opcode->holds_if & HOLDS_IF_GREATER);
+    bool is_ordered = opcode_is_ordered(opcode);
     /* Signed numbers and addresses do not wrap; other unknown quantities may. */
     if (a->symbol != b->symbol || !opcode->holds_if || (a->symbol && is_ordered && !type.is_signed && !a->space))
         return value_unknown(evaluator, SPACE_NONE);

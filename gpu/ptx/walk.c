@@ -45,11 +45,11 @@ void path_add(Walk *walk, Path *path, const Path *more, double times)
     path->looped = MIN(path->looped + times * more->looped, PTX_MAX_COUNT);
 }
 
-void walk_compare_work(Walk *walk, double a, double b)
+void walk_compare_work(Walk *walk, double a, double b, bool is_picked)
 {
     if (a == b)
         return;
-    walk->kernel->is_uneven |= MIN(a, b) > 0;
+    walk->kernel->is_uneven |= is_picked || MIN(a, b) > 0;
     if (!walk->guarded_work || MAX(a, b) < walk->guarded_work)
         walk->guarded_work = MAX(a, b);
 }
@@ -61,11 +61,14 @@ static void merge(Walk *walk, Path *arrived, const Path *path)
         return;
     }
     double a = ptx_work(&arrived->counts), b = ptx_work(&path->counts);
-    walk_compare_work(walk, a, b);
+    Stretch picked_from = arrived->picked_from && path->picked_from ? MIN(arrived->picked_from, path->picked_from)
+                                                                    : MAX(arrived->picked_from, path->picked_from);
+    walk_compare_work(walk, a, b, picked_from);
     Stretch stretch = history_join(walk->history, arrived->stretch, path->stretch);
     if (path_length(path) > path_length(arrived) || (path_length(path) == path_length(arrived) && b > a))
         *arrived = *path;
     arrived->stretch = stretch;
+    arrived->picked_from = history_dominator(walk->history, stretch) < picked_from ? 0 : picked_from;
     walk->steps_left -= STEPS_FOR_A_STRETCH;
 }
 
@@ -99,6 +102,11 @@ static void choose_edges(Walk *walk, Routine *routine, const Block *block, Runs 
     }
 }
 
+static bool may_pick(const PtxFunction *function, const Instruction *branch)
+{
+    return !branch->guard || register_use(function, branch->guard)->may_pick;
+}
+
 static void walk_block(Walk *walk, Routine *routine, uint32_t loop, const Block *block, Path *path)
 {
     const Flow *flow = routine->flow;
@@ -118,6 +126,8 @@ static void walk_block(Walk *walk, Routine *routine, uint32_t loop, const Block 
             continue;
         if (hopeful != 1 && range[1] - range[0] > 1) {
             path->stretch = history_follow(walk->history, before);
+            if (!path->picked_from && may_pick(routine->function, instruction_at(routine->function, block->end - 1)))
+                path->picked_from = path->stretch;
             walk->steps_left -= STEPS_FOR_A_STRETCH;
         }
         go_to(walk, routine, loop, target, path);
@@ -305,6 +315,7 @@ static PtxKernel *count_kernel(const PtxModule *module, Routine **routines, cons
     g_clear_pointer(&routines[function->position], routine_destroy);
 
     budget->steps -= borrowed - CLAMP(walk.steps_left, 0, borrowed);
+    walk.has_untraced_access |= walk.has_published_address && walk.has_access_from_outside;
     if (walk.has_untraced_access && walk.has_other_generic_addresses)
         walk_doubt(&walk, DOUBT_ADDRESS);
     kernel->counts = path.counts;

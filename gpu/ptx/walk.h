@@ -12,6 +12,7 @@ typedef struct {
     PtxCounts counts;
     double looped; /* Instructions in one turn of each uncounted loop, which make a path longer too. */
     Stretch stretch;
+    Stretch picked_from; /* The first after a branch that few threads may take, until its ways meet; or 0. */
     bool is_live;
 } Path;
 
@@ -45,6 +46,7 @@ typedef struct {
     int64_t steps_left;
     unsigned level, calls;
     bool has_other_generic_addresses, has_untraced_access;
+    bool has_published_address, has_access_from_outside; /* One of those is put in global memory, and may be used. */
     bool may_skip_turns, needs_forgotten_value;
 } Walk;
 
@@ -53,8 +55,8 @@ static inline void walk_doubt(Walk *walk, PtxDoubt doubt)
     walk->kernel->doubts |= 1U << doubt;
 }
 
-/* Notes that two paths meet, having done this much work. */
-void walk_compare_work(Walk *walk, double a, double b);
+/* Notes that two paths meet, having done this much work. Unless `is_picked`, bounds guards alone parted them. */
+void walk_compare_work(Walk *walk, double a, double b, bool is_picked);
 
 /* Adds `name` to `names`, unless `thing` has been named before. */
 void walk_name(Walk *walk, const void *thing, Slice name, GPtrArray *names);

@@ -16,6 +16,7 @@ static Space trace_address(Walk *walk, const Value *address)
     if (walk->has_other_generic_addresses)
         evaluator_depend_on(&walk->evaluator, &(Value){.erratic = address->erratic});
     walk->has_untraced_access |= !address->space;
+    walk->has_access_from_outside |= address->space == SPACE_GLOBAL_IF_ANY;
     return MAX(address->space, SPACE_GLOBAL);
 }
 
@@ -123,6 +124,8 @@ Value step_access_memory(const Step *step)
         count_bytes(step, space, false, bytes);
     if (opcode->action == DO_STORE || opcode->action == DO_ATOMIC)
         count_bytes(step, space, true, bytes);
+    if (space == SPACE_GLOBAL && opcode->type.bits == 64 && (opcode->action == DO_STORE || opcode->action == DO_ATOMIC))
+        step->walk->has_published_address |= step_source(step, step->instruction->sources - 1).space > SPACE_GLOBAL;
     if (space == SPACE_LOCAL && opcode->action == DO_STORE)
         store_local(step, &address);
     if (opcode->type.bits != 64 || space == SPACE_SHARED)

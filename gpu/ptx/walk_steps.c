@@ -114,7 +114,8 @@ Runs walk_step(Walk *walk, Routine *routine, const Instruction *instruction, Pat
     } else {
         double work_before = ptx_work(&path->counts);
         carry_out(&step, false);
-        walk_compare_work(walk, work_before, ptx_work(&path->counts));
+        walk_compare_work(walk, work_before, ptx_work(&path->counts),
+                          register_use(routine->function, instruction->guard)->may_pick);
     }
     return runs;
 }

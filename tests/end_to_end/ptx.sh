@@ -25,8 +25,8 @@ test_csv_agrees_with_json() {
     count "$LOOPS"
     gpprof ptx --format=csv "$LOOPS" >counts.csv
     sqlite3 :memory: '.import --csv counts.csv t' \
-        "SELECT name, exact, float_ops, global_load_bytes, branches FROM t WHERE loop_line = ''" >rows
-    jq -r '.kernels[] | [.name, .exact, .float_ops, .global_load_bytes, .branches] | join("|")' report.json | diff - rows
+        "SELECT name, exact, uneven, float_ops, global_load_bytes, branches FROM t WHERE loop_line = ''" >rows
+    jq -r '.kernels[] | [.name, .exact, .uneven, .float_ops, .global_load_bytes, .branches] | join("|")' report.json | diff - rows
     expect '$rows == 1 + (.kernels | length) + ([.kernels[].loops[]] | length)' --argjson rows "$(wc -l <counts.csv)"
 }
 

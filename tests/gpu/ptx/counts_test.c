@@ -110,12 +110,51 @@ Test(ptx, a_predicate_counts_unless_it_is_known_to_be_false)
                  DOUBT_LOOP);
 }
 
-Test(ptx, only_paths_that_both_work_are_uneven)
+#define INDICES "mov.u32 %r1, %tid.x; mad.lo.s32 %r2, %r7, %r8, %r1; ld.param.u32 %r3, [n];"
+
+static bool is_uneven_under(const char *condition)
 {
-    cr_expect_not(count_body(ON_DATA "bra END;" ADD "END: ret;")->is_uneven);
+    g_autofree char *branch = g_strconcat(INDICES, condition, "@%p1 bra END;" ADD "END: ret;", NULL);
+    g_autofree char *predicate = g_strconcat(INDICES, condition, "@!%p1 " ADD, NULL);
+    bool is_uneven = count_body(branch)->is_uneven;
+    cr_expect_eq(count_body(predicate)->is_uneven, is_uneven, "%s", condition);
+    return is_uneven;
+}
+
+Test(ptx, a_bounds_guard_is_not_uneven)
+{
+    cr_expect_not(is_uneven_under("setp.ge.s32 %p1, %r2, %r3;"));
+    cr_expect_not(is_uneven_under("setp.ge.s32 %p2, %r1, %r3; setp.gt.u32 %p3, %r2, 999; or.pred %p1, %p2, %p3;"));
+    cr_expect_not(is_uneven_under("setp.eq.s32 %p2, %r2, 0; @%p2 bra MET; div.u32 %r2, %r2, %r3; MET:"
+                                  "setp.ge.s32 %p1, %r2, %r3;"));
+    cr_expect_not(is_uneven_under("setp.eq.s32 %p2, %r3, 0; @%p2 trap; setp.ge.s32 %p1, %r2, %r3;"));
+}
+
+Test(ptx, work_that_is_all_for_a_few_threads_is_uneven)
+{
+    cr_expect(is_uneven_under("setp.ne.s32 %p1, %r2, 0;"));
+    cr_expect(is_uneven_under("setp.gt.u32 %p1, %r1, 31;"));
+    cr_expect(is_uneven_under("setp.lt.f32 %p1, %f1, %f2;"));
+    cr_expect(is_uneven_under("setp.ge.s32 %p2, %r2, %r3; setp.ne.s32 %p3, %r1, 0; or.pred %p1, %p2, %p3;"));
+    cr_expect(count_body(INDICES "setp.ne.s32 %p1, %r1, 0; @%p1 bra END; setp.ge.s32 %p2, %r2, %r3; @%p2 bra END;"
+                                 "@%p2 bra MET; neg.s32 %r2, %r2; MET:" ADD "END: ret;")
+                  ->is_uneven);
+}
+
+Test(ptx, paths_that_both_work_are_uneven)
+{
     cr_expect(count_body(ON_DATA "bra ALL;" ADD "ALL:" ADD)->is_uneven);
     const PtxKernel *kernel = count_body(ON_DATA "bra ELSE;" ADD "bra END; ELSE:" ADD ADD ADD "END: ret;");
     cr_expect(kernel->is_uneven && kernel->counts.of[COUNT_SINGLE] == 3);
+}
+
+Test(ptx, a_shared_address_may_come_back_from_global_memory)
+{
+#define FETCH "ld.global.u64 %rd3, [%rd1]; ld.f32 %f1, [%rd3];"
+#define TILE ".shared .b8 tile[8]; mov.u64 %rd2, tile; cvta.shared.u64 %rd2, %rd2;"
+    expect_count(TILE FETCH, COUNT_GLOBAL_LOAD, 12);
+    expect_doubt(TILE "st.global.u64 [%rd1], %rd2;" FETCH, DOUBT_ADDRESS);
+    expect_doubt(TILE "atom.global.exch.b64 %rd4, [%rd1], %rd2;" FETCH, DOUBT_ADDRESS);
 }
 
 Test(ptx, an_indexed_branch_takes_its_own_target_or_the_longest)
