@@ -4,10 +4,11 @@
 #include "profile/builder.h"
 #include "tests/report/made_profile.h"
 
-/* As NVIDIA describes the H100 SXM5 and the A100, at their boost clocks. */
+/* As NVIDIA describes the H100 SXM5, the A100 and the RTX 4090, at their boost clocks. */
 static const DeviceRow H100 = {
     .uuid = "h", .capability = 90, .processors = 132, .clock_khz = 1980000, .memory_kb_per_s = 3352000000};
 static const DeviceRow A100 = {.uuid = "a", .capability = 80, .processors = 108, .clock_khz = 1410000};
+static const DeviceRow RTX_4090 = {.uuid = "r", .capability = 89, .processors = 128, .clock_khz = 2520000};
 
 static double peak_tflops(const DeviceRow *device, KernelWorkRow work)
 {
@@ -19,9 +20,16 @@ Test(roofline, peaks_are_those_of_the_data_sheets)
     cr_expect_float_eq(peak_tflops(&H100, (KernelWorkRow){.single_ops = 1}), 66.9, 0.1);
     cr_expect_float_eq(peak_tflops(&H100, (KernelWorkRow){.double_ops = 1}), 33.5, 0.1);
     cr_expect_float_eq(peak_tflops(&H100, (KernelWorkRow){.half_ops = 1}), 133.8, 0.1);
+    cr_expect_float_eq(peak_tflops(&RTX_4090, (KernelWorkRow){.bfloat16_ops = 1}), 82.6, 0.1);
     cr_expect_float_eq(peak_tflops(&A100, (KernelWorkRow){.double_ops = 1}), 9.7, 0.1);
     cr_expect_float_eq(peak_tflops(&A100, (KernelWorkRow){.bfloat16_ops = 1}), 39, 0.1);
     cr_expect_float_eq(peak_tflops(&A100, (KernelWorkRow){.single_ops = 1, .double_ops = 1}), 19.5, 0.1);
+}
+
+Test(roofline, a_mix_of_precisions_is_no_faster_than_instructions_are_issued)
+{
+    cr_expect_float_eq(peak_tflops(&H100, (KernelWorkRow){.single_ops = 2, .double_ops = 1}), 66.9, 0.1);
+    cr_expect_float_eq(peak_tflops(&H100, (KernelWorkRow){.half_ops = 1, .bfloat16_ops = 1}), 133.8, 0.1);
 }
 
 Test(roofline, no_peak_is_invented)
