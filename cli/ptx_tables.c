@@ -1,5 +1,4 @@
 /* JSON and CSV, which share their names for the counts. */
-#include <inttypes.h>
 #include <jansson.h>
 #include <math.h>
 
@@ -30,70 +29,99 @@ static const char *const KEYS[COUNT_KINDS] = {
     [COUNT_CONSTANT_LOAD] = "constant_load_bytes",
 };
 
-static json_t *strings_json(const GPtrArray *strings)
+/* A library has tens of thousands of kernels. With objects or printf, writing took longer than counting. */
+static void put(const char *text, FILE *out)
 {
-    json_t *array = json_array();
-    for (guint i = 0; i < strings->len; i++)
-        json_array_append_new(array, json_string(strings->pdata[i]));
-    return array;
+    fputs_unlocked(text, out);
 }
 
-/* Takes `object`, and leaves it open for more members. A library has tens of thousands of kernels, and building all
- * their counts as objects would take longer than counting them. */
-static void open_object(json_t *object, FILE *out)
+static void put_string(const char *text, FILE *out)
 {
-    g_autofree char *text = json_dumps(object, JSON_EMBED | JSON_REAL_PRECISION(15));
-    fprintf(out, "{%s", text);
-    json_decref(object);
+    json_t *string = text ? json_string(text) : json_null();
+    json_dumpf(string, out, JSON_ENCODE_ANY);
+    json_decref(string);
+}
+
+static void put_strings(const GPtrArray *strings, FILE *out)
+{
+    put("[", out);
+    for (guint i = 0; i < strings->len; i++) {
+        put(i ? ", " : "", out);
+        put_string(strings->pdata[i], out);
+    }
+    put("]", out);
+}
+
+static void put_count(const char *key, uint64_t count, FILE *out)
+{
+    char digits[24] = "", *first = digits + sizeof digits - 1;
+    do
+        *--first = (char)('0' + count % 10);
+    while (count /= 10);
+    put(", \"", out);
+    put(key, out);
+    put("\": ", out);
+    put(first, out);
 }
 
 static void write_counts(const PtxCounts *counts, FILE *out)
 {
-    fprintf(out, ", \"float_ops\": %" PRIu64, (uint64_t)ptx_float_ops(counts));
+    put_count("float_ops", ptx_float_ops(counts), out);
     for (int i = 0; i < COUNT_KINDS; i++)
-        fprintf(out, ", \"%s\": %" PRIu64, KEYS[i], (uint64_t)counts->of[i]);
+        put_count(KEYS[i], counts->of[i], out);
 }
 
 static void write_loop(const PtxLoop *loop, FILE *out)
 {
     g_autofree char *function = loop->function ? ptx_function_name(loop->function) : NULL;
-    open_object(json_pack("{sI so ss?}", "line", (json_int_t)loop->line, "outer_line",
-                          loop->outer_line ? json_integer(loop->outer_line) : json_null(), "function", function),
-                out);
+    put("{\"function\": ", out);
+    put_string(function, out);
+    put_count("line", loop->line, out);
+    if (loop->outer_line)
+        put_count("outer_line", loop->outer_line, out);
+    else
+        put(", \"outer_line\": null", out);
     write_counts(&loop->turn, out);
-    fputc('}', out);
+    put("}", out);
 }
 
 static void write_kernel(const PtxKernel *kernel, const char *name, FILE *out)
 {
     g_autoptr(GPtrArray) reasons = ptx_reasons(kernel);
     double intensity = ptx_kernel_intensity(kernel);
-    open_object(json_pack("{ss ss ss sb sb so so so}", "name", name, "symbol", kernel->symbol, "target", kernel->target,
-                          "exact", !kernel->doubts, "uneven", kernel->is_uneven, "reasons", strings_json(reasons),
-                          "unknown_instructions", strings_json(kernel->unknown_instructions), "intensity",
-                          isnan(intensity) ? json_null() : json_real(intensity)),
-                out);
+    char digits[G_ASCII_DTOSTR_BUF_SIZE];
+    put("{\"name\": ", out);
+    put_string(name, out);
+    /* The lexer's names have nothing to escape. */
+    fprintf(out,
+            ", \"symbol\": \"%s\", \"target\": \"%s\", \"exact\": %s, \"uneven\": %s, \"intensity\": %s, \"reasons\": ",
+            kernel->symbol, kernel->target, kernel->doubts ? "false" : "true", kernel->is_uneven ? "true" : "false",
+            isnan(intensity) ? "null" : g_ascii_formatd(digits, sizeof digits, "%.15g", intensity));
+    put_strings(reasons, out);
+    put(", \"unknown_instructions\": ", out);
+    put_strings(kernel->unknown_instructions, out);
     write_counts(&kernel->counts, out);
-    fputs(", \"loops\": [", out);
+    put(", \"loops\": [", out);
     for (guint i = 0; i < kernel->loops->len; i++) {
-        fputs(i ? ", " : "", out);
+        put(i ? ", " : "", out);
         write_loop(kernel->loops->pdata[i], out);
     }
-    fputs("]}", out);
+    put("]}", out);
 }
 
 void ptx_write_json(const PtxListing *listing, FILE *out)
 {
     const PtxFile *file = listing->file;
-    open_object(json_pack("{sI sI so}", "modules", (json_int_t)file->modules, "ptx_bytes", (json_int_t)file->ptx_bytes,
-                          "unknown_instructions", strings_json(listing->unknown_instructions)),
-                out);
-    fputs(", \"kernels\": [", out);
+    put("{\"unknown_instructions\": ", out);
+    put_strings(listing->unknown_instructions, out);
+    put_count("modules", file->modules, out);
+    put_count("ptx_bytes", file->ptx_bytes, out);
+    put(", \"kernels\": [", out);
     for (guint i = 0; i < file->kernels->len; i++) {
-        fputs(i ? ",\n " : "\n ", out);
+        put(i ? ",\n " : "\n ", out);
         write_kernel(file->kernels->pdata[i], listing->names->pdata[i], out);
     }
-    fputs("\n]}\n", out);
+    put("\n]}\n", out);
 }
 
 static void write_row(const PtxKernel *kernel, const char *name, const PtxLoop *loop, FILE *out)

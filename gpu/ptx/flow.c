@@ -81,33 +81,25 @@ void flow_destroy(Flow *flow)
         g_clear_pointer(&flow_loop(flow, i)->written, g_array_unref);
     g_array_unref(flow->loops);
     g_array_unref(flow->edges);
+    g_free(flow->last_listed_in);
     g_free(flow->blocks);
     g_free(flow);
 }
 
-static void add_written(const PtxFunction *function, const Block *block, GArray *written)
+static void add_once(Flow *flow, uint32_t loop, uint32_t written)
+{
+    if (written && flow->last_listed_in[written] != loop)
+        g_array_append_val(flow_loop(flow, loop)->written, written);
+    flow->last_listed_in[written] = loop;
+}
+
+static void add_written(Flow *flow, uint32_t loop, const Block *block)
 {
     for (uint32_t i = block->first; i < block->end; i++) {
-        const Instruction *instruction = instruction_at(function, i);
+        const Instruction *instruction = instruction_at(flow->function, i);
         for (uint32_t j = 0; j < instruction->results; j++)
-            if (result_of(function, instruction, j)->number)
-                g_array_append_val(written, result_of(function, instruction, j)->number);
+            add_once(flow, loop, result_of(flow->function, instruction, j)->number);
     }
-}
-
-static int compare_numbers(gconstpointer a, gconstpointer b)
-{
-    return (*(const uint32_t *)a > *(const uint32_t *)b) - (*(const uint32_t *)a < *(const uint32_t *)b);
-}
-
-static void remove_repeats(GArray *numbers)
-{
-    guint kept = 0;
-    g_array_sort(numbers, compare_numbers);
-    for (guint i = 0; i < numbers->len; i++)
-        if (!kept || g_array_index(numbers, uint32_t, i) != g_array_index(numbers, uint32_t, kept - 1))
-            g_array_index(numbers, uint32_t, kept++) = g_array_index(numbers, uint32_t, i);
-    g_array_set_size(numbers, kept);
 }
 
 const GArray *flow_written_in(Flow *flow, uint32_t number)
@@ -115,16 +107,21 @@ const GArray *flow_written_in(Flow *flow, uint32_t number)
     Loop *loop = flow_loop(flow, number);
     if (loop->written)
         return loop->written;
+    if (!flow->last_listed_in)
+        flow->last_listed_in = g_new0(uint32_t, flow->function->registers->len);
+    /* Inner lists are made first, or they would disturb the marks of this one. */
+    for (uint32_t member = loop->first_member; member != NO_BLOCK; member = flow->blocks[member].next_member)
+        if (flow->blocks[member].loop != number)
+            flow_written_in(flow, flow->blocks[member].loop);
     loop->written = g_array_new(FALSE, FALSE, sizeof(uint32_t));
-    add_written(flow->function, &flow->blocks[loop->header], loop->written);
+    add_written(flow, number, &flow->blocks[loop->header]);
     for (uint32_t member = loop->first_member; member != NO_BLOCK; member = flow->blocks[member].next_member) {
         const Block *block = &flow->blocks[member];
-        const GArray *inner = block->loop != number ? flow_written_in(flow, block->loop) : NULL;
-        if (inner)
-            g_array_append_vals(loop->written, inner->data, inner->len);
-        else
-            add_written(flow->function, block, loop->written);
+        const GArray *inner = block->loop != number ? flow_loop(flow, block->loop)->written : NULL;
+        for (guint i = 0; inner && i < inner->len; i++)
+            add_once(flow, number, g_array_index(inner, uint32_t, i));
+        if (!inner)
+            add_written(flow, number, block);
     }
-    remove_repeats(loop->written);
     return loop->written;
 }

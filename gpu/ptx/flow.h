@@ -25,6 +25,7 @@ typedef struct {
     uint32_t block_count;
     GArray *edges, *loops;
     bool is_tangled; /* A loop has several entrances or is too deep. None is then listed, and edges may go back. */
+    uint32_t *last_listed_in; /* private: by register, a loop */
 } Flow;
 
 Flow *flow_create(const PtxModule *module, const PtxFunction *function);

@@ -1,11 +1,11 @@
 #include "gpu/ptx/lexer.h"
 
-static bool continues_name(char c)
-{
-    /* A bit for each ASCII character: $ and the digits, then the letters and _. */
-    static const uint64_t members[4] = {0x03ff001000000000, 0x07fffffe87fffffe};
-    return members[(uint8_t)c >> 6] >> (c & 63) & 1;
-}
+enum { IN_NAMES = 1, IS_DOT = 2 };
+
+__extension__ static const uint8_t CLASSES[256] = {
+    ['$'] = IN_NAMES, ['0' ... '9'] = IN_NAMES, ['A' ... 'Z'] = IN_NAMES,
+    ['_'] = IN_NAMES, ['a' ... 'z'] = IN_NAMES, ['.'] = IS_DOT,
+};
 
 static const char *end_of_line(const char *at, const char *end)
 {
@@ -34,11 +34,11 @@ static const char *skip_blanks(Lexer *lexer)
     return at;
 }
 
-static const char *end_of_word(const char *at, const char *end, bool with_dots)
+static const char *end_of_word(const char *at, const char *end, unsigned classes)
 {
     for (;; at++) {
-        if (at < end && (continues_name(*at) || (with_dots && *at == '.')))
-            continue;
+        while (at < end && CLASSES[(uint8_t)*at] & classes)
+            at++;
         if (end - at < 2 || at[0] != ':' || at[1] != ':')
             return at;
         at++;
@@ -64,12 +64,12 @@ void lexer_advance(Lexer *lexer)
         lexer->kind = TOKEN_END;
         lexer->line = line_before;
         after = end;
-    } else if (continues_name(*start) || *start == '%') {
+    } else if (CLASSES[(uint8_t)*start] == IN_NAMES || *start == '%') {
         lexer->kind = g_ascii_isdigit(*start) ? TOKEN_NUMBER : TOKEN_NAME;
-        after = end_of_word(after, end, true);
+        after = end_of_word(after, end, IN_NAMES | IS_DOT);
     } else if (*start == '.') {
         lexer->kind = TOKEN_DIRECTIVE;
-        after = end_of_word(after, end, false);
+        after = end_of_word(after, end, IN_NAMES);
     } else if (*start == '"') {
         const char *closed = end_of_string(after, end);
         lexer->kind = closed ? TOKEN_STRING : TOKEN_BAD;
@@ -120,13 +120,25 @@ bool lexer_integer(const Lexer *lexer, uint64_t *value)
     return true;
 }
 
+static uint64_t mix(uint64_t bits)
+{
+    bits *= 0x9e3779b97f4a7c15;
+    return bits ^ bits >> 32;
+}
+
 guint slice_hash(gconstpointer slice)
 {
     const Slice *text = slice;
-    guint hash = 2166136261U;
-    for (size_t i = 0; i < text->length; i++)
-        hash = (hash ^ (unsigned char)text->start[i]) * 16777619U;
-    return hash;
+    uint64_t hash = text->length, word;
+    size_t i = 0;
+    /* Mangled names are long. */
+    for (; i + sizeof word <= text->length; i += sizeof word) {
+        memcpy(&word, text->start + i, sizeof word);
+        hash = mix(hash ^ word);
+    }
+    for (word = 0; i < text->length; i++)
+        word = word << 8 | (uint8_t)text->start[i];
+    return mix(hash ^ word);
 }
 
 gboolean slice_equal(gconstpointer a, gconstpointer b)

@@ -260,12 +260,18 @@ static void skip_tuning(Parser *parser)
     }
 }
 
+static GArray *copy_of(GArray *array)
+{
+    GArray *copy = g_array_sized_new(FALSE, FALSE, g_array_get_element_size(array), array->len);
+    return g_array_append_vals(copy, array->data, array->len);
+}
+
 static void read_function(Parser *parser, bool is_kernel)
 {
     PtxFunction function = {.is_kernel = is_kernel,
-                            .instructions = g_array_new(FALSE, FALSE, sizeof(Instruction)),
-                            .operands = g_array_new(FALSE, FALSE, sizeof(Operand)),
-                            .registers = g_array_new(FALSE, TRUE, sizeof(RegisterUse))};
+                            .instructions = g_array_set_size(parser->scratch.instructions, 0),
+                            .operands = g_array_set_size(parser->scratch.operands, 0),
+                            .registers = g_array_set_size(parser->scratch.registers, 0)};
     parser->function = &function;
     parser_new_register(parser);
     scopes_open(&parser->scopes);
@@ -287,11 +293,12 @@ static void read_function(Parser *parser, bool is_kernel)
         const LabelUse *lost = parser->label_uses->len ? &g_array_index(parser->label_uses, LabelUse, 0) : NULL;
         if (lost)
             parser_fail(parser, lost->line, "there is no label %.*s", quoted_length(lost->name), lost->name.start);
-        PtxFunction earlier = *declared;
+        function_clear(declared);
         *declared = function;
-        function = earlier;
+        declared->instructions = copy_of(function.instructions);
+        declared->operands = copy_of(function.operands);
+        declared->registers = copy_of(function.registers);
     }
-    function_clear(&function);
     scopes_close(&parser->scopes);
     parser->function = NULL;
 }
@@ -342,6 +349,9 @@ PtxModule *ptx_module_parse(const char *text, size_t size, GError **error)
                      .functions = functions,
                      .registers_left = size + SPARE_REGISTERS,
                      .targets_left = size,
+                     .scratch = {.instructions = g_array_new(FALSE, FALSE, sizeof(Instruction)),
+                                 .operands = g_array_new(FALSE, FALSE, sizeof(Operand)),
+                                 .registers = g_array_new(FALSE, TRUE, sizeof(RegisterUse))},
                      .label_uses = label_uses,
                      .targets = targets};
     scopes_init(&parser.scopes);
@@ -354,6 +364,7 @@ PtxModule *ptx_module_parse(const char *text, size_t size, GError **error)
     if (!module->target.length)
         parser_fail_at_token(&parser, ".target");
     scopes_clear(&parser.scopes);
+    function_clear(&parser.scratch);
     if (!parser.error)
         return g_steal_pointer(&module);
     g_propagate_error(error, parser.error);

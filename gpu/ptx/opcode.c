@@ -67,12 +67,14 @@ static bool is_among(Slice word, const char *names)
 
 Space space_from_name(Slice name)
 {
-    return slice_is(name, "global")                                 ? SPACE_GLOBAL
-           : is_among(name, " shared shared::cta shared::cluster ") ? SPACE_SHARED
-           : slice_is(name, "local")                                ? SPACE_LOCAL
-           : slice_is(name, "const")                                ? SPACE_CONSTANT
-           : is_among(name, " param param::entry param::func ")     ? SPACE_PARAMETER
-                                                                    : SPACE_NONE;
+    const char *scope = memchr(name.start, ':', name.length); /* As in shared::cluster. */
+    name.length = scope ? (size_t)(scope - name.start) : name.length;
+    return slice_is(name, "global")   ? SPACE_GLOBAL
+           : slice_is(name, "shared") ? SPACE_SHARED
+           : slice_is(name, "local")  ? SPACE_LOCAL
+           : slice_is(name, "const")  ? SPACE_CONSTANT
+           : slice_is(name, "param")  ? SPACE_PARAMETER
+                                      : SPACE_NONE;
 }
 
 static PtxType type_from_name(Slice name)

@@ -21,6 +21,7 @@ typedef struct {
     size_t targets_left; /* Lists of targets are copied for each use, so their sum is held to the size of the text. */
 
     PtxFunction *function;
+    PtxFunction scratch;          /* Its arrays are lent to each function while it is read, so that they seldom grow. */
     GArray *label_uses, *targets; /* LabelUse, Slice */
 } Parser;
 

@@ -13,11 +13,31 @@ static GHashTable *table_for(const Scopes *scopes, const Binding *binding)
     return binding_is_family(binding) ? scopes->families : scopes->names;
 }
 
+static Binding **recent_family(Scopes *scopes, Slice prefix)
+{
+    size_t last = prefix.length ? (uint8_t)prefix.start[prefix.length - 1] : 0;
+    return &scopes->recent_families[(last + 7 * prefix.length) % G_N_ELEMENTS(scopes->recent_families)];
+}
+
+static Binding *find_family(Scopes *scopes, Slice prefix)
+{
+    Binding **recent = recent_family(scopes, prefix);
+    size_t same = 0;
+    while (*recent && (*recent)->name.length == prefix.length && same < prefix.length &&
+           (*recent)->name.start[same] == prefix.start[same])
+        same++;
+    if (same < prefix.length)
+        *recent = g_hash_table_lookup(scopes->families, &prefix);
+    return *recent;
+}
+
 static void unbind_from(Scopes *scopes, unsigned depth)
 {
     while (scopes->newest && scopes->newest->depth >= depth) {
         Binding *binding = scopes->newest;
         scopes->newest = binding->older;
+        if (binding_is_family(binding))
+            *recent_family(scopes, binding->name) = NULL;
         if (binding->hidden)
             g_hash_table_add(table_for(scopes, binding), binding->hidden);
         else
@@ -53,9 +73,11 @@ void scopes_bind(Scopes *scopes, Binding binding)
     binding.members = binding_is_family(&binding) ? g_new0(uint32_t, binding.count) : NULL;
     scopes->newest = g_memdup2(&binding, sizeof binding);
     g_hash_table_add(table, scopes->newest);
+    if (binding_is_family(&binding))
+        *recent_family(scopes, binding.name) = scopes->newest;
 }
 
-Binding *scopes_find(const Scopes *scopes, Slice name, uint32_t *suffix)
+Binding *scopes_find(Scopes *scopes, Slice name, uint32_t *suffix)
 {
     Slice prefix = name;
     *suffix = 0;
@@ -64,7 +86,7 @@ Binding *scopes_find(const Scopes *scopes, Slice name, uint32_t *suffix)
          weight *= 10)
         *suffix += weight * (prefix.start[--prefix.length] - '0');
 
-    Binding *family = prefix.length < name.length ? g_hash_table_lookup(scopes->families, &prefix) : NULL;
+    Binding *family = prefix.length < name.length ? find_family(scopes, prefix) : NULL;
     while (family && *suffix >= family->count)
         family = family->hidden && family->hidden->depth < family->depth ? family->hidden : NULL;
     if (family && family->depth == scopes->depth)

@@ -19,6 +19,7 @@ typedef struct Binding {
 
 typedef struct {
     GHashTable *names, *families;
+    Binding *recent_families[32]; /* Nearly every operand is of one of a few. */
     Binding *newest;
     unsigned depth;
 } Scopes;
@@ -33,7 +34,7 @@ void scopes_close(Scopes *scopes);
 void scopes_bind(Scopes *scopes, Binding binding);
 
 /* NULL if the name is not bound. If it is a member of a family, that is returned, with the member's `suffix`. */
-Binding *scopes_find(const Scopes *scopes, Slice name, uint32_t *suffix);
+Binding *scopes_find(Scopes *scopes, Slice name, uint32_t *suffix);
 
 static inline bool binding_is_family(const Binding *binding)
 {

@@ -171,6 +171,13 @@ Test(ptx, braces_give_registers_and_labels_a_scope)
                  COUNT_SINGLE, 60);
 }
 
+Test(ptx, families_with_like_names_are_told_apart)
+{
+    expect_count(".reg .b32 %ax<2>, %bx<2>; mov.b32 %ax1, 3; mov.b32 %bx1, 5; { .reg .b32 %ax<2>; mov.b32 %ax1, 9; }"
+                 "mul.lo.s32 %r1, %ax1, %bx1; L:" ADD "sub.s32 %r1, %r1, 1; setp.ne.s32 %p1, %r1, 0; @%p1 bra L;",
+                 COUNT_SINGLE, 15);
+}
+
 Test(ptx, huge_loops_are_multiplied_out)
 {
     expect_count("mov.b64 %rd1, 0; OUTER: mov.b32 %r1, 0; INNER:" ADD
