@@ -63,7 +63,7 @@ static int length_from(const Table *table, int copy, int original)
 /* Returns how many have a twin. */
 static int pair(Step *copy, int copies, const Step *original, int originals)
 {
-    g_autofree uint16_t *lengths = g_new(uint16_t, (size_t)copies * BAND);
+    g_autofree uint16_t *lengths = g_new0(uint16_t, (size_t)copies * BAND);
     Table table = {lengths, copies, originals};
     for (int i = copies - 1; i >= 0; i--)
         for (int j = MIN(i + MAX_SHIFT, originals - 1); j >= MAX(i - MAX_SHIFT, 0); j--)
