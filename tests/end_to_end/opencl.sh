@@ -53,15 +53,59 @@ test_an_idle_device_is_charged_to_the_host_function() {
     expect_work_within_its_calls
 }
 
-test_kernel_samples_become_source_lines() {
-    local build='POCL_EXTRA_BUILD_FLAGS=-g -cl-opt-disable'
-    opencl "$build" opencl-known callers 100
-    expect_match report.txt '(100|9[0-9])%  <source [0-9a-f]{6}>:4 +for \(int i = 0; i < rounds'
+# The share of the kernel's samples that are on these lines, in their own code or in what they call.
+expect_share_of_lines() {
+    expect_rows "SELECT n > 200 AND (part / n - $2) * (part / n - $2) < 16 * $2 * (1 - $2) / n + 0.002 FROM
+                 (SELECT total(count) n, total(count * (line IN ($1))) part FROM pc_sample p JOIN location
+                  ON location.id = (SELECT min(id) FROM location WHERE frame = p.frame))" 1
+}
+
+test_samples_of_an_optimised_kernel_become_source_lines() {
+    export POCL_EXTRA_BUILD_FLAGS=-g KERNEL_SOURCE='kernel void churn(global float *values, int rounds)
+{
+    float x = values[get_global_id(0)];
+    for (int i = 0; i < 3 * rounds; i++) x = x * 0.999f + 0.5f / (x + 2);
+    for (int i = 0; i < rounds; i++) x = x * 0.998f + 0.4f / (x + 3);
+    values[get_global_id(0)] = x;
+}'
+    opencl opencl-known callers 200
+    expect_share_of_lines 4 0.75
+    expect_share_of_lines 5 0.25
+    expect_match report.txt '%  <source [0-9a-f]{6}>:4 +for \(int i = 0; i < 3'
     expect '(has_row("^churn$") | not), (has_notice("POCL_EXTRA") | not), rows_add_up'
+    gpprof report -A -o annotated.txt
+    expect_match annotated.txt 'as a string'
+    expect_no_match annotated.txt 'running 100%'
     mkdir kernels
-    "${UNCHECKED[@]}" "$PROGRAMS/opencl-known" source >kernels/mine.cl
-    opencl "$build" opencl-known callers 100
+    printf %s "$KERNEL_SOURCE" >kernels/mine.cl
+    opencl opencl-known callers 20
     expect_match report.txt '%  mine.cl:4 +for \(int i'
+}
+
+test_a_built_in_function_counts_for_the_line_that_calls_it() {
+    opencl POCL_EXTRA_BUILD_FLAGS=-g KERNEL_SOURCE='kernel void churn(global float *values, int rounds) {
+        float x = values[get_global_id(0)];
+        for (int i = 0; i < rounds; i++) x = sin(x + 1e7f) + cos(x + 2e7f);
+        values[get_global_id(0)] = x; }' opencl-known callers 10
+    expect_match report.txt '%  <source [0-9a-f]{6}>:3 '
+    expect_no_match report.txt '__pocl_'
+}
+
+test_sleeping_helper_threads_are_left_out_of_blocked_time() {
+    profile --wall "${UNCHECKED[@]}" "$PROGRAMS/opencl-known" alternate 100
+    expect_rows 'SELECT count(DISTINCT thread) > 2 FROM sample' 1
+    expect_no_match report.folded '^<(OpenCL runtime|GPU profiling)>;<blocked'
+    expect rows_add_up
+}
+
+test_gpprof_in_a_folder_with_a_colon() {
+    mkdir -p 'a: b/bin' 'a: b/lib/gpprof'
+    cp "$BUILD/bin/gpprof" 'a: b/bin' && cp "$BUILD/lib/gpprof/libgpprof-opencl.so" 'a: b/lib/gpprof'
+    expect_status 0 'a: b/bin/gpprof' "${UNCHECKED[@]}" "$PROGRAMS/opencl-known" callers 1
+    report
+    expect 'arc("heavy"; "[gpu] churn").calls == 40'
+    TMPDIR="$PWD/a: b" expect_status 0 'a: b/bin/gpprof' "${UNCHECKED[@]}" "$PROGRAMS/opencl-known" callers 100
+    expect_match err 'note .*cannot hold a colon'
 }
 
 test_a_cpu_devices_copies_count_once() {
@@ -93,6 +137,7 @@ unmap|3|0'
 
 test_a_device_with_its_own_memory_and_clock() {
     as_discrete opencl-commands
+    expect 'has_notice("^1 GPU operation is left out")'
     expect '.summary | .untimed_operations == 1 and (.devices[0].is_cpu | not)'
     expect_rows "SELECT name, from_memory, sum(bytes) FROM operation_total t JOIN task ON task.id = task
                  JOIN shape ON shape.id = shape WHERE name IN ('map', 'memcpy HtoD') GROUP BY 1, 2 ORDER BY 1, 2" \
@@ -156,6 +201,8 @@ test_work_that_goes_around_the_layer_gets_a_notice() {
     expect_no_match report.txt CUDA
     opencl opencl-loads "$(cat /etc/OpenCL/vendors/pocl.icd)"
     expect 'has_notice("OpenCL work is not timed")'
+    opencl opencl-lives extension
+    expect 'has_notice("extensions for command buffers")'
     profile --gpu=off "${UNCHECKED[@]}" "$PROGRAMS/opencl-known" callers 1
     expect '(has_notice("OpenCL") | not), .summary.gpu_seconds == 0'
 }

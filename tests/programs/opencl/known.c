@@ -102,8 +102,6 @@ int main(int argc, char **argv)
 {
     const char *mode = argc > 1 ? argv[1] : "callers";
     int amount = argc > 2 ? (int)strtol(argv[2], NULL, 10) : ROUNDS;
-    if (strcmp(mode, "source") == 0)
-        return fputs(SOURCE, stdout) < 0;
     open_session();
     if (strcmp(mode, "callers") == 0)
         callers(amount);

@@ -121,13 +121,21 @@ static void forks(void)
     finished(queue, 3);
 }
 
+static void extension(void)
+{
+    cl_platform_id platform;
+    CHECK(clGetDeviceInfo(device, CL_DEVICE_PLATFORM, sizeof(cl_platform_id), &platform, NULL));
+    CHECK(clGetExtensionFunctionAddressForPlatform(platform, "clEnqueueCommandBufferKHR") ? CL_SUCCESS
+                                                                                          : CL_INVALID_OPERATION);
+}
+
 int main(int argc, char **argv)
 {
     static const struct {
         const char *name;
         void (*run)(void);
     } modes[] = {{"unordered", unordered}, {"threads", threads}, {"callback", callback}, {"failure", failure},
-                 {"pending", pending},     {"killed", killed},   {"forks", forks}};
+                 {"pending", pending},     {"killed", killed},   {"forks", forks},       {"extension", extension}};
     const char *mode = argc > 1 ? argv[1] : "";
     if (strcmp(mode, "workers") == 0) {
         CHECK(clGetPlatformIDs(0, NULL, &(cl_uint){0}));

@@ -1,5 +1,5 @@
 /* What the OpenCL test programs share. They use the first device of the platform whose name contains $PLATFORM, or
- * PoCL's. */
+ * PoCL's. $KERNEL_SOURCE replaces their kernel. */
 #pragma once
 #define CL_TARGET_OPENCL_VERSION 300
 #define CL_USE_DEPRECATED_OPENCL_1_2_APIS
@@ -62,7 +62,7 @@ static inline cl_kernel make_kernel(int rounds)
 static inline void open_session(void)
 {
     static float zeros[ITEMS];
-    const char *source = SOURCE;
+    const char *source = getenv("KERNEL_SOURCE") ? getenv("KERNEL_SOURCE") : SOURCE;
     cl_int error;
     find_device();
     context = clCreateContext(NULL, 1, &device, NULL, NULL, &error);
