@@ -10,6 +10,7 @@
 #include "cli/own_process.h"
 #include "cli/privileged_program.h"
 #include "cli/recorder.h"
+#include "cli/report_habits.h"
 #include "cli/run_ending.h"
 #include "sampler/program.h"
 #include "sampler/ptrace_leftovers.h"
@@ -118,6 +119,8 @@ int record_command(int argc, char **argv, bool then_report)
         return 0;
     }
 
+    if (options.program)
+        mention_gprof_operands(options.program);
     g_autoptr(Program) running = NULL;
     int exit_status, wait_status = record(&options, then_report, &exit_status, &running);
     ProgramEnd end = {0};

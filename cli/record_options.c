@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "cli/message.h"
+#include "cli/report_habits.h"
 
 enum { MAX_FREQUENCY_HZ = 100000, MIN_GPU_PERIOD = 5, MAX_GPU_PERIOD = 31 };
 
@@ -136,7 +137,8 @@ static bool take_option(int option, char **argv, RecordOptions *options)
         options->version = true;
         return true;
     default:
-        message_bad_option(option, argv);
+        if (!explain_report_option_when_recording(option, argv))
+            message_bad_option(option, argv);
         return false;
     }
 }

@@ -10,7 +10,8 @@ typedef struct Function {
     char *name;       /* Unique once the table is finished. */
     char *plain_name; /* Without what tells namesakes apart. */
     char *signature;
-    char *module, *file;     /* The table owns these. */
+    const char *symbol;      /* The first linkage name seen, or NULL. */
+    char *module, *file;     /* The table owns these three. */
     bool in_several_modules; /* `module` is then the first. */
     bool on_gpu, has_lines;
     bool nameless; /* Code with no symbol, named after its module. */

@@ -77,7 +77,8 @@ static bool matches_file(GPatternSpec *pattern, const char *file)
 
 bool name_spec_matches(const NameSpec *spec, const Function *function, const char *file, uint32_t line)
 {
-    if (matches_function(spec->is_exact ? spec->text : NULL, spec->whole, function))
+    if (matches_function(spec->is_exact ? spec->text : NULL, spec->whole, function) ||
+        g_strcmp0(spec->text, function->symbol) == 0)
         return true;
     return (spec->file || spec->function || spec->line) && (!spec->line || spec->line == line) &&
            (!spec->file || matches_file(spec->file, file ? file : function->file)) &&

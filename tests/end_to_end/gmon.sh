@@ -46,6 +46,9 @@ test_cpp_and_fortran() {
     expect_as_gprof "$PROGRAMS/gprof_relax-pg" gmon.out
     report "$PROGRAMS/gprof_relax-pg" 2>err
     expect 'row("grid::sweep").calls == 6, arc("relax"; "grid::coarsen").calls == 2'
+    gpprof report -b -pMAIN__ -p__grid_MOD_sweep "$PROGRAMS/gprof_relax-pg" >out
+    expect_match out ' 1 +[0-9.]+  relax$'
+    expect_match out ' 6 +[0-9.]+  grid::sweep$'
 }
 
 test_files_are_summed_before_time_is_shared() {
@@ -122,6 +125,14 @@ test_rebuild_of_the_same_size_is_refused() {
     for file in gmon.out gmon.sum; do
         expect_refusal 2 'another build' gpprof report rebuilt $file
     done
+}
+
+test_gprofs_command_lines_are_explained() {
+    cp "$PROGRAMS/gprof_shapes-pg" app && ./app 1000
+    expect_refusal 125 'gmon.out, gpprof report -b PROGRAM' gpprof -bp ./app
+    expect_refusal 125 'then gpprof report --format' gpprof --format=json ./app
+    expect_status 127 gpprof app gmon.out
+    expect_match err 'as gprof does: gpprof report app gmon.out'
 }
 
 test_calls_into_a_library_are_not_the_programs() {
