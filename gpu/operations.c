@@ -2,6 +2,8 @@
 
 /* Records come in no order, so operations wait for their device's, up to this many. */
 enum { MAX_WAITING_OPERATIONS = 1 << 16 };
+/* Each further such number of shapes costs two of the bits. */
+enum { EXACT_SHAPES = 20000, ROUNDED_BITS = 8 };
 
 struct Operations {
     const Stream *stream;
@@ -61,6 +63,29 @@ static const char *memory_name(MemoryKind kind)
     return kind < G_N_ELEMENTS(names) ? names[kind] : NULL;
 }
 
+/* To the nearest number with so many significant bits. */
+static uint32_t rounded(uint32_t number, unsigned bits)
+{
+    unsigned length = g_bit_storage(number);
+    uint64_t step = length > bits ? UINT64_C(1) << (length - bits) : 1;
+    return (uint32_t)MIN((number + step / 2) / step * step, UINT32_MAX);
+}
+
+/* Each shape has rows of its own, so a program whose grids never repeat would fill the memory. */
+static void coarsen(ProfileBuilder *builder, ShapeRow *shape)
+{
+    unsigned excess = profile_builder_count(builder, TABLE_SHAPE) / EXACT_SHAPES;
+    if (!excess || profile_builder_find(builder, TABLE_SHAPE, shape))
+        return;
+    uint32_t *sizes[] = {&shape->grid_x, &shape->grid_y, &shape->grid_z, &shape->shared_bytes};
+    for (size_t i = 0; i < G_N_ELEMENTS(sizes); i++)
+        *sizes[i] = rounded(*sizes[i], ROUNDED_BITS - MIN(2 * (excess - 1), ROUNDED_BITS - 1));
+    profile_builder_notice(builder,
+                           "Kernels have more than %d,000 shapes, so the grids and shared memory of later ones are "
+                           "rounded; times and counts are exact.",
+                           EXACT_SHAPES / 1000);
+}
+
 static ProfileId shape_of(Operations *operations, const OperationRecord *record)
 {
     ShapeRow shape = {
@@ -76,6 +101,7 @@ static ProfileId shape_of(Operations *operations, const OperationRecord *record)
         .from_memory = memory_name(record->from_memory),
         .to_memory = memory_name(record->to_memory),
     };
+    coarsen(operations->builder, &shape);
     return profile_builder_intern(operations->builder, TABLE_SHAPE, &shape);
 }
 
