@@ -146,9 +146,9 @@ static void template_parse(Parser *parser, Item *item)
         return;
     cpp_library_drop_defaults(template, arguments);
     g_autofree char *alias = cpp_library_alias(template, arguments);
-    /* The algorithms wrap every comparison and predicate. */
-    if (!parser->is_signature && arguments->len == 1 && g_str_has_prefix(template, "__gnu_cxx::__ops::_") &&
-        *parser->next != ':')
+    /* The algorithms wrap every comparison and predicate. Only as an argument is that a type, and not a function. */
+    if (!parser->is_signature && parser->nesting > 0 && arguments->len == 1 &&
+        g_str_has_prefix(template, "__gnu_cxx::__ops::_") && *parser->next != ':')
         alias = alias ? alias : g_strdup(arguments->pdata[0]);
     if (alias) {
         g_string_append(g_string_truncate(item->text, item->name_start), alias);
