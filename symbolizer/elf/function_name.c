@@ -112,6 +112,23 @@ static FunctionName name_from_cpp(const char *symbol)
     return (FunctionName){.name = cpp_spell_name(name), .signature = signature ? cpp_spell_signature(signature) : NULL};
 }
 
+/* gcc's body of a coroutine takes a type that is named after the coroutine: a length, its symbol and `.Frame`. */
+static FunctionName name_from_gcc_coroutine(const char *symbol)
+{
+    const char *frame = strstr(symbol, ".Frame");
+    for (const char *start = symbol; frame && (start = strstr(start + 1, "_Z")) && start < frame;) {
+        g_autofree char *length = g_strdup_printf("%zu", frame - start + strlen(".Frame"));
+        if ((size_t)(start - symbol) <= strlen(length) || !g_str_has_prefix(start - strlen(length), length))
+            continue;
+        FunctionName owner = name_from_cpp(start);
+        FunctionName body = {.name = owner.name ? g_strconcat(owner.name, "::{coroutine}", NULL) : NULL,
+                             .signature = owner.signature ? g_strconcat(owner.signature, "::{coroutine}", NULL) : NULL};
+        function_name_clear(&owner);
+        return body;
+    }
+    return (FunctionName){0};
+}
+
 static FunctionName name_from_rust(const char *symbol)
 {
     g_autofree char *whole = demangle(rust_demangle_callback, symbol, 0);
@@ -154,6 +171,8 @@ FunctionName function_name_from_symbol(const char *symbol)
         /* Rust's older scheme is valid C++ too, but for the hash that ends it. */
         if (origin[1] == 'R' || (origin[1] == 'Z' && strstr(origin, "17h")))
             result = name_from_rust(origin);
+        if (!result.name && origin[1] == 'Z')
+            result = name_from_gcc_coroutine(origin);
         if (!result.name && origin[1] == 'Z')
             result = name_from_cpp(origin);
         if (!result.name)

@@ -22,6 +22,12 @@ Test(function_name, clones_and_versions_read_as_their_origin)
     name_expect("_ZL4workid.constprop.0.cold", "work", "work(int, double)");
 }
 
+Test(function_name, the_body_of_a_gcc_coroutine_is_named_after_it)
+{
+    name_expect("_Z3genPZ3geniE13_Z3geni.Frame.actor.cold", "gen::{coroutine}", "gen(int)::{coroutine}");
+    name_expect("_ZN1S3genEPZNS_3genEiE17_ZN1S3genEi.Frame.destroy", "S::gen::{coroutine}", "S::gen(int)::{coroutine}");
+}
+
 Test(function_name, cpp_names_lose_return_types_parameters_and_tags)
 {
     name_expect("__nv_static_9__ab_cd_ef__Z6hiddenPf", "hidden", "hidden(float*)");
