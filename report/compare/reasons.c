@@ -173,6 +173,9 @@ void reasons_add(Match *match, const Side *a, const Side *b)
         add_kernel(match, a, b);
         return;
     }
+    /* In one build the code is the same, and only a real change of time suggests that other parts of it ran. */
+    if (match_is_of_one_build(match) && !match->is_significant)
+        return;
     add_vector_width(match);
     add_inlining(match);
 }

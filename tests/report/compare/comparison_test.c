@@ -88,6 +88,14 @@ Test(compare, one_run_a_side_gives_differences_and_reasons_but_no_verdict)
     cr_expect_not(comparison_is_slower_than(comparison, 1));
 }
 
+Test(compare, an_unchanged_build_gets_no_reason_without_a_change_of_time)
+{
+    made_run_add(a, "app", O2, CODES(CODE("sum", 100, .hex = ADDSD)));
+    made_run_add(b, "app", O2, CODES(CODE("sum", 100, .hex = ADDPD, .inlined_into = "main")));
+    compare();
+    cr_expect_eq(match_named(comparison, "sum")->reasons->len, 0);
+}
+
 Test(compare, an_unknown_vector_width_is_said_to_be_so)
 {
     made_run_add(a, "old", O2, CODES(CODE("sum", 400, .hex = ADDSD)));
