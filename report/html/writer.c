@@ -1,5 +1,6 @@
 #include "report/html/writer.h"
 
+#include "report/cycles.h"
 #include "report/html/hot_source.h"
 #include "report/html/packed_numbers.h"
 #include "report/html/page.h"
@@ -26,7 +27,8 @@ static uint64_t text_number(json_t *texts, GHashTable *numbers, const char *text
 
 static json_t *functions_data(const GPtrArray *functions)
 {
-    static const char *const columns[] = {"kinds", "modules", "files", "self_ns", "total_ns", "calls", NULL};
+    static const char *const columns[] = {"kinds",    "modules", "files",           "self_ns",
+                                          "total_ns", "calls",   "recursive_calls", NULL};
     PackedTable *table = packed_table_create(columns);
     json_t *names = json_array(), *texts = json_array();
     g_autoptr(GHashTable) numbers = g_hash_table_new(NULL, NULL);
@@ -36,7 +38,7 @@ static json_t *functions_data(const GPtrArray *functions)
         uint64_t file = text_number(texts, numbers, function->file);
         json_array_append_new(names, json_string(function->name));
         packed_table_add(table, (uint64_t[]){kind_of(function), module, file, function->self_ns, function->total_ns,
-                                             function->calls});
+                                             function->calls, function_recursive_calls(function)});
     }
     json_t *object = packed_table_finish(table);
     json_object_update_new(object, json_pack("{so so}", "names", names, "texts", texts));

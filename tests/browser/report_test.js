@@ -35,6 +35,14 @@ pageTest('every function and arc has the times and calls of the JSON report', 'k
     }
 });
 
+pageTest('recursive calls are set apart, as in the text report', 'counted.html#functions', async page => {
+    const [, self, , , calls, perCall] = (await cellsOf(page, ROWS)).find(cells => cells.at(-1) === 'solve');
+    assert.equal(calls, '4+7,000');
+    assert.equal(parseFloat(perCall), (1000 * Number(self)) / 4);
+    await page.getByRole('gridcell', {name: 'solve'}).click();
+    assert.match(await textOf(page, '#details'), /4 calls \+ 7,000 recursive/);
+});
+
 pageTest('columns sort by click and by key, and links lead on', 'known.html#functions', async page => {
     assert.deepEqual((await namesInTable(page)).slice(0, 2), ['[gpu] stencil', 'exp']);
     await page.getByRole('button', {name: 'Total (s)'}).click();

@@ -77,6 +77,8 @@ test_tables_and_source() {
     edited_copy empty 'DELETE FROM sample; DELETE FROM operation; DELETE FROM operation_total; DELETE FROM pc_sample;
         UPDATE run SET user_ns = 0, system_ns = 0'
     make_page empty empty
+    edited_copy counted 'INSERT INTO call_count (caller, callee, method, flags, count) VALUES (1, 3, 0, 0, 4), (3, 3, 0, 0, 7000)'
+    make_page counted counted
     browse report_test
     { gpprof report --format=html large 2>err || true; } | head -n 1 >out
     expect_no_match err .

@@ -25,6 +25,7 @@
  * @property {Packed} self_ns
  * @property {Packed} total_ns
  * @property {Packed} calls
+ * @property {Packed} recursive_calls Those of `calls` that it made itself.
  */
 
 /** @typedef {{callers: Packed, callees: Packed, ns: Packed, calls: Packed}} ArcData */

@@ -46,7 +46,8 @@ function arcSection(profile, id, others) {
  * @param {number} id
  */
 function functionHeading(profile, id) {
-    const calls = profile.calls[id] ? ` · ${plural(profile.calls[id], 'call')}` : '';
+    const recursive = profile.recursiveCalls[id] ? ` + ${countText(profile.recursiveCalls[id])} recursive` : '';
+    const calls = profile.outerCalls[id] || recursive ? ` · ${plural(profile.outerCalls[id], 'call')}${recursive}` : '';
     const [self, total] = [profile.selfNs, profile.totalNs].map(ns => profile.timeAndShare(ns[id]));
     return [
         element('h2', {class: 'code'}, profile.names[id]),
@@ -60,10 +61,16 @@ function functionHeading(profile, id) {
  * @returns {Column[]}
  */
 function flatColumns(profile) {
-    const {selfNs, totalNs, calls, wholeNs, names} = profile,
+    const {selfNs, totalNs, outerCalls: calls, recursiveCalls, wholeNs, names} = profile,
         width = Math.max(profile.seconds(wholeNs).length + 3, 11);
     const perCall = (/** @type {number} */ id) => (calls[id] ? selfNs[id] / 1e9 / calls[id] : 0);
-    const mostCalls = calls.reduce((most, count) => Math.max(most, count), 0);
+    const callsText = (/** @type {number} */ id) =>
+        recursiveCalls[id]
+            ? `${countText(calls[id])}+${countText(recursiveCalls[id])}`
+            : calls[id]
+              ? countText(calls[id])
+              : '';
+    const longestCalls = names.reduce((most, _, id) => Math.max(most, callsText(id).length), 0);
     /** @type {(ns: Float64Array) => Column['cell']} */
     const share = ns => id => [
         bar([{share: ns[id] / (wholeNs || 1), colour: KINDS[profile.kinds[id]], title: ''}]),
@@ -75,14 +82,14 @@ function flatColumns(profile) {
     const callColumns = [
         {
             title: 'Calls',
-            hint: 'Exact, or blank if not counted',
-            width: Math.max(countText(mostCalls).length + 3, 9),
-            cell: id => (calls[id] ? countText(calls[id]) : ''),
-            key: id => calls[id],
+            hint: 'Calls from other functions + recursive calls; blank if not counted',
+            width: Math.max(longestCalls + 3, 9),
+            cell: callsText,
+            key: id => calls[id] + recursiveCalls[id],
         },
         {
             title: 'Self/call',
-            hint: 'Self time of an average call',
+            hint: 'Self time of an average call from another function',
             width: 12,
             cell: id => (calls[id] ? timeText(perCall(id)) : ''),
             key: perCall,
@@ -93,7 +100,7 @@ function flatColumns(profile) {
         {title: 'Self (s)', hint: selfHint, width, cell: id => profile.seconds(selfNs[id]), key: id => selfNs[id]},
         {title: 'Total', hint: totalHint, width: 10, cell: share(totalNs), key: id => totalNs[id]},
         {title: 'Total (s)', hint: totalHint, width, cell: id => profile.seconds(totalNs[id]), key: id => totalNs[id]},
-        ...(mostCalls ? callColumns : []),
+        ...(longestCalls ? callColumns : []),
         {
             title: 'Name',
             hint: 'A source function or GPU task',

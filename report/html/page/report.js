@@ -12,7 +12,8 @@ class Profile {
         this.files = unpack(functions.files);
         this.selfNs = unpack(functions.self_ns);
         this.totalNs = unpack(functions.total_ns);
-        this.calls = unpack(functions.calls);
+        this.recursiveCalls = unpack(functions.recursive_calls);
+        this.outerCalls = unpack(functions.calls).map((calls, id) => calls - this.recursiveCalls[id]);
         this.arcs = {
             callers: unpack(arcs.callers),
             callees: unpack(arcs.callees),
