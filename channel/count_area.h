@@ -8,6 +8,9 @@
 /* The segment's id and its cookie, in hexadecimal with a space between. */
 #define COUNT_AREA_VARIABLE "GPPROF_COUNT_AREA"
 
+/* A process that cannot reach the area maps a memfd of this name as code, which the sampler sees. */
+#define COUNT_FAILURE_NAME "gpprof-uncounted"
+
 enum { COUNT_RECORDS = 4 << 20, COUNT_TEXT_BYTES = 32 << 20 };
 
 typedef enum { COUNT_UNFINISHED, COUNT_OWNER, COUNT_MAPPING, COUNT_ARC } CountRecordKind;
@@ -49,8 +52,33 @@ typedef struct {
     uint64_t cookie; /* Tells it from a segment that has its id on another machine, or later. */
     uint32_t last_record, text_used;
     uint32_t has_lost_calls;
+    uint32_t halvings; /* gpprof's own; see count_area_halvings. */
     CountRecord records[COUNT_RECORDS];
     char text[COUNT_TEXT_BYTES];
 } CountArea;
 
 _Static_assert(sizeof(CountRecord) == 64, "a record is one cache line");
+
+/* Under `ulimit -v` the area takes addresses that the program may need, so a process keeps just the start of `records`
+ * and of `text`. This is how often it halves them. */
+static inline uint32_t count_area_halvings(uint64_t address_limit)
+{
+    enum { LIMIT_DIVISOR = 32, MOST_HALVINGS = 8 };
+    uint32_t halvings = 0;
+    while (halvings < MOST_HALVINGS && sizeof(CountArea) >> halvings > address_limit / LIMIT_DIVISOR)
+        halvings++;
+    return halvings;
+}
+
+typedef struct {
+    uintptr_t start, size;
+} CountPages;
+
+/* The whole pages of `records` or `text` that so many halvings leave unused. */
+static inline CountPages count_area_spare_pages(const void *array, uint64_t size, uint32_t halvings)
+{
+    const uintptr_t PAGE = 4096;
+    uintptr_t start = ((uintptr_t)array + (size >> halvings) + PAGE - 1) / PAGE * PAGE;
+    uintptr_t end = ((uintptr_t)array + size) / PAGE * PAGE;
+    return (CountPages){start, end > start ? end - start : 0};
+}

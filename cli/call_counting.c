@@ -29,7 +29,7 @@ struct CallCounting {
     GHashTable *new_programs; /* With --pid, the pids that have called exec. */
     int epoll_fd, sampler_fd;
     pid_t static_pid; /* It has no dynamic linker to hold it, so ptrace does. */
-    bool has_started, hooks_are_explained;
+    bool has_started, hooks_are_explained, hooks_have_failed;
 };
 
 CallCounting *call_counting_create(const RecordOptions *options, SamplerOutput output)
@@ -154,9 +154,13 @@ bool call_counting_attach(CallCounting *counting, pid_t pid, GError **error)
     return true;
 }
 
-static void note_code(void *context, uint32_t pid, Binary *binary)
+static void note_code(void *context, uint32_t pid, CodeEvent event, Binary *binary)
 {
     CallCounting *counting = context;
+    if (event == CODE_FAILED_TO_COUNT) {
+        counting->hooks_have_failed = true;
+        return;
+    }
     if (!counting->hooks_are_explained)
         loaded_code_note(counting->without_hooks, pid, binary);
     if (!counting->breakpoints || (pid_t)pid == counting->static_pid)
@@ -258,6 +262,14 @@ void call_counting_finish(CallCounting *counting)
     g_hash_table_foreach(has_none ? loaded_code_all(counting->without_hooks)
                                   : loaded_code_uncounted(counting->without_hooks),
                          explain_uncounted, counting);
+    if (counting->hooks && counting->hooks_have_failed && !has_none) {
+        profile_builder_notice(
+            counting->output.builder,
+            "Calls are left blank: a process could not map the %zu MB of shared memory that they are counted in. See "
+            "ulimit -v, and keep its user, IPC namespace and " COUNT_AREA_VARIABLE ".",
+            sizeof(CountArea) >> 20);
+        count_rows_mark_incomplete(counting->output.builder, false, NULL);
+    }
     if (counting->breakpoints)
         finish_breakpoints(counting);
     counting->sampler_fd = -1;

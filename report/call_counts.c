@@ -139,6 +139,14 @@ static void explain_gaps(const CallCounts *counts, Summary *summary)
                        inlined);
     if (in_some)
         summary_notice(summary, "Calls are left blank for %s, which not every profile counted.", in_some);
+    for (guint i = 0; i < counts->functions->len; i++) {
+        const FunctionCount *count = counts->functions->pdata[i];
+        if (count->may_be_inlined && !count->gaps && count->function->module)
+            summary_notice(summary,
+                           "If %s is optimised, its counts may lack calls that were inlined: build it with -g, so that "
+                           "gpprof can tell.",
+                           count->function->module);
+    }
 }
 
 void call_counts_finish(CallCounts *counts, CallGraph *graph, Summary *summary)

@@ -17,6 +17,7 @@ typedef struct {
     uint64_t calls;
     unsigned gaps;
     bool lacks_callers;
+    bool may_be_inlined; /* No debug information says whether it is. */
 
     /* private */
     unsigned profiles, last_profile;

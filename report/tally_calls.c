@@ -1,4 +1,5 @@
 /* Turns a profile's call_count rows into calls between the report's functions. */
+#include "profile/system_library.h"
 #include "report/code_role.h"
 #include "report/tally.h"
 
@@ -87,16 +88,20 @@ static bool filter_needs_paths(const Filter *filter)
     return filter_has_range(filter) || filter_has(filter, FILTER_FUNCTION);
 }
 
+static const ModuleRow *module_of(const Counter *counter, const CallCountRow *row)
+{
+    const FrameRow *frame = profile_row(counter->tally->profile, TABLE_FRAME, row->hook ? row->hook : row->callee);
+    return profile_row(counter->tally->profile, TABLE_MODULE, frame->module);
+}
+
 static bool module_is_kept(const Counter *counter, const CallCountRow *row)
 {
     const Tally *tally = counter->tally;
     if (!filter_has(tally->analysis->filter, FILTER_MODULE))
         return true;
-    const FrameRow *frame = profile_row(tally->profile, TABLE_FRAME, row->hook ? row->hook : row->callee);
-    const ModuleRow *module = profile_row(tally->profile, TABLE_MODULE, frame->module);
     g_ptr_array_set_size(tally->path, 0);
     return filter_path(tally->analysis->filter, tally->path,
-                       function_table_text(tally->analysis->table, module->name)) == FILTER_KEEP;
+                       function_table_text(tally->analysis->table, module_of(counter, row)->name)) == FILTER_KEEP;
 }
 
 typedef enum { ROW_KEPT, ROW_DROPPED, ROW_UNDECIDED } Verdict;
@@ -126,6 +131,8 @@ static void add_row(const Counter *counter, const CallCountRow *row)
         return;
     bool misses_copies = row->method == COUNTED_BY_PG || row->method == COUNTED_BY_BREAKPOINT;
     count->gaps |= row->flags | (misses_copies && g_hash_table_contains(counter->inlined, function) ? GAP_INLINED : 0);
+    count->may_be_inlined |=
+        misses_copies && !callee->unit && !callee->line && !path_is_system_library(module_of(counter, row)->path);
     Verdict verdict = judge(counter, row);
     count->gaps |= verdict == ROW_UNDECIDED ? GAP_FILTER : 0;
     if (verdict == ROW_KEPT)

@@ -1,5 +1,6 @@
 #include "sampler/sample_sink.h"
 
+#include "channel/count_area.h"
 #include "sampler/sample_rows.h"
 #include "sampler/system_call_names.h"
 
@@ -71,7 +72,7 @@ void sample_sink_exec(SampleSink *sink, uint32_t pid)
 {
     process_table_exec(sink->processes, pid);
     if (sink->watch)
-        sink->watch(sink->watch_context, pid, NULL);
+        sink->watch(sink->watch_context, pid, CODE_REPLACED_BY_EXEC, NULL);
 }
 
 void sample_sink_map(SampleSink *sink, const MappedFile *file, uint64_t start, uint64_t size, uint64_t file_offset)
@@ -86,7 +87,9 @@ void sample_sink_map(SampleSink *sink, const MappedFile *file, uint64_t start, u
         mapping.binary = binary_cache_get(sink->output.binaries, file);
         mapping.bias = binary_bias(mapping.binary, start, size, file_offset);
         if (sink->watch)
-            sink->watch(sink->watch_context, file->pid, mapping.binary);
+            sink->watch(sink->watch_context, file->pid, CODE_MAPPED, mapping.binary);
+    } else if (sink->watch && g_str_has_prefix(file->path, "/memfd:" COUNT_FAILURE_NAME)) {
+        sink->watch(sink->watch_context, file->pid, CODE_FAILED_TO_COUNT, NULL);
     }
     address_map_add(process_table_get(sink->processes, file->pid)->map, mapping);
 }

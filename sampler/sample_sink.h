@@ -22,8 +22,10 @@ typedef struct {
 SampleSink *sample_sink_create(SamplerOutput output);
 void sample_sink_destroy(SampleSink *sink);
 
-/* Is told of each binary that a process maps, and with NULL of each exec. */
-typedef void CodeWatcher(void *context, uint32_t pid, Binary *binary);
+typedef enum { CODE_MAPPED, CODE_REPLACED_BY_EXEC, CODE_FAILED_TO_COUNT } CodeEvent;
+
+/* `binary` is NULL unless it was mapped. */
+typedef void CodeWatcher(void *context, uint32_t pid, CodeEvent event, Binary *binary);
 void sample_sink_watch_code(SampleSink *sink, CodeWatcher *watch, void *context);
 
 ProfileBuilder *sample_sink_builder(const SampleSink *sink);

@@ -5,6 +5,7 @@
 #include "sampler/counting/breakpoint.h"
 #include "sampler/counting/count_rows.h"
 #include "sampler/counting/entry_kinds.h"
+#include "sampler/counting/shared_code.h"
 #include "sampler/proc_files.h"
 
 typedef struct View View;
@@ -34,6 +35,7 @@ struct BreakpointCounts {
     GHashTable *by_event;
     GPtrArray *binaries;
     EntryKinds *kinds;
+    SharedCode *shared;
     bool is_counting;
     uint64_t cost_ns, hits;
 };
@@ -72,6 +74,7 @@ BreakpointCounts *breakpoint_counts_create(SamplerOutput output, char *const *na
                                  .by_event = g_hash_table_new(NULL, NULL),
                                  .binaries = g_ptr_array_new(),
                                  .kinds = entry_kinds_create(),
+                                 .shared = shared_code_create(),
                                  .cost_ns = cost_ns};
     g_array_set_clear_func(counts->targets, (GDestroyNotify)count_target_clear);
     for (; *names; names++) {
@@ -93,6 +96,7 @@ void breakpoint_counts_destroy(BreakpointCounts *counts)
     g_hash_table_unref(counts->by_event);
     g_ptr_array_unref(counts->binaries);
     entry_kinds_destroy(counts->kinds);
+    shared_code_destroy(counts->shared);
     hit_rings_destroy(counts->rings);
     g_free(counts);
 }
@@ -266,6 +270,7 @@ static void arm_target(BreakpointCounts *counts, uint32_t pid, View *view, const
                 target->is_unresolved = true;
                 continue;
             }
+            shared_code_note(counts->shared, mapping.binary, entry->address);
             CallCountRow row = {
                 .callee = profile_builder_frame(counts->output.builder, mapping.binary->module, entry->address),
                 .method = COUNTED_BY_BREAKPOINT,
@@ -327,6 +332,7 @@ void breakpoint_counts_finish(BreakpointCounts *counts, GHashTable *unseen)
         retire(counts, counts->open->pdata[0]);
     for (guint i = 0; i < counts->targets->len; i++)
         finish_target(counts->output.builder, &g_array_index(counts->targets, CountTarget, i), unseen);
+    shared_code_explain(counts->shared, counts->output.builder);
     if (counts->hits > 0)
         profile_builder_notice(counts->output.builder,
                                "--count cost about %.*f s of CPU time, at %.1f us a call; that is in the total time "

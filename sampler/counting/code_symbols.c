@@ -92,8 +92,8 @@ void code_symbols_visit_all(const Binary *binary, CodeSymbolVisitor *visit, void
 EntryKind code_symbol_entry_kind(const char *name)
 {
     const char *suffixes = name + symbol_origin_length(name);
-    if (symbol_is_gcc_region(name) || symbol_is_clang_region(name) || strstr(suffixes, ".cold") ||
-        strstr(suffixes, ".__part"))
+    if (symbol_is_gcc_region(name) || symbol_is_clang_region(name) || symbol_is_coroutine_body(name) ||
+        g_str_has_suffix(name, ".resolver") || strstr(suffixes, ".cold") || strstr(suffixes, ".__part"))
         return ENTRY_OF_PIECE;
     return strstr(suffixes, ".part") ? ENTRY_OF_REST : ENTRY_OF_CALL;
 }

@@ -1,11 +1,14 @@
 #include "sampler/counting/hook_counts.h"
 
 #include <inttypes.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/shm.h>
 
 #include "channel/count_area.h"
 #include "sampler/counting/count_rows.h"
 #include "sampler/counting/entry_kinds.h"
+#include "sampler/counting/shared_code.h"
 
 /* The program can write anything in the area, so each reference is checked. */
 struct HookCounts {
@@ -13,13 +16,20 @@ struct HookCounts {
     const CountArea *area;
     int id;
     uint64_t cookie;
-    uint32_t last_polled;
+    uint32_t record_room, text_room, last_polled;
     GArray *saved;        /* By record: an arc's count so far. */
     GHashTable *mappings; /* Record -> Mapping */
     GHashTable *threads;  /* Record -> thread id */
     EntryKinds *kinds;
+    SharedCode *shared;
     bool has_unplaced_calls;
 };
+
+static void unmap_spare_pages(const void *array, size_t size, uint32_t halvings)
+{
+    CountPages spare = count_area_spare_pages(array, size, halvings);
+    munmap((void *)spare.start, spare.size);
+}
 
 HookCounts *hook_counts_create(SamplerOutput output)
 {
@@ -32,16 +42,24 @@ HookCounts *hook_counts_create(SamplerOutput output)
     if (area == (void *)-1)
         return NULL;
     area->cookie = (uint64_t)g_random_int() << 32 | g_random_int();
+    struct rlimit limit = {RLIM_INFINITY, RLIM_INFINITY};
+    getrlimit(RLIMIT_AS, &limit);
+    area->halvings = count_area_halvings(limit.rlim_cur);
+    unmap_spare_pages(area->records, sizeof area->records, area->halvings);
+    unmap_spare_pages(area->text, sizeof area->text, area->halvings);
     HookCounts *counts = g_new(HookCounts, 1);
     *counts = (HookCounts){
         .output = output,
         .area = area,
         .id = id,
         .cookie = area->cookie,
+        .record_room = COUNT_RECORDS >> area->halvings,
+        .text_room = COUNT_TEXT_BYTES >> area->halvings,
         .saved = g_array_new(FALSE, TRUE, sizeof(uint64_t)),
         .mappings = g_hash_table_new_full(NULL, NULL, NULL, g_free),
         .threads = g_hash_table_new(NULL, NULL),
         .kinds = entry_kinds_create(),
+        .shared = shared_code_create(),
     };
     return counts;
 }
@@ -55,6 +73,7 @@ void hook_counts_destroy(HookCounts *counts)
     g_hash_table_unref(counts->mappings);
     g_hash_table_unref(counts->threads);
     entry_kinds_destroy(counts->kinds);
+    shared_code_destroy(counts->shared);
     g_free(counts);
 }
 
@@ -66,7 +85,7 @@ char *hook_counts_address(const HookCounts *counts)
 static uint32_t last_record(const HookCounts *counts)
 {
     uint32_t last = __atomic_load_n(&counts->area->last_record, __ATOMIC_ACQUIRE);
-    return MIN(last, COUNT_RECORDS - 1);
+    return MIN(last, counts->record_room - 1);
 }
 
 bool hook_counts_is_empty(const HookCounts *counts)
@@ -77,7 +96,7 @@ bool hook_counts_is_empty(const HookCounts *counts)
 /* NULL unless it is finished and of that kind. */
 static const CountRecord *record_at(const HookCounts *counts, uint32_t index, CountRecordKind kind)
 {
-    if (index >= COUNT_RECORDS || __atomic_load_n(&counts->area->records[index].kind, __ATOMIC_ACQUIRE) != kind)
+    if (index >= counts->record_room || __atomic_load_n(&counts->area->records[index].kind, __ATOMIC_ACQUIRE) != kind)
         return NULL;
     return &counts->area->records[index];
 }
@@ -90,7 +109,7 @@ static const Mapping *mapping_at(HookCounts *counts, uint32_t index)
     if (!record || mapping)
         return mapping;
     CountMapping given = record->mapping;
-    if ((uint64_t)given.text + given.text_size > COUNT_TEXT_BYTES)
+    if ((uint64_t)given.text + given.text_size > counts->text_room)
         return NULL;
     mapping = g_new(Mapping, 1);
     *mapping = count_rows_mapping(&counts->output, given.pid, counts->area->text + given.text, given.text_size);
@@ -145,6 +164,7 @@ static void save_arc(HookCounts *counts, const CountArc *arc, uint64_t calls)
     if (kind == ENTRY_OF_PIECE || is_delegation(counts, hook, hook_pc, callee->binary, address) ||
         is_delegation(counts, caller, arc->addresses[ARC_CALLER], callee->binary, address))
         return;
+    shared_code_note(counts->shared, callee->binary, address);
     CallCountRow row = {
         .caller = count_rows_caller(builder, caller, arc->addresses[ARC_CALLER]),
         .callee = profile_builder_frame(builder, callee->binary->module, address),
@@ -190,10 +210,11 @@ void hook_counts_finish(HookCounts *counts)
 {
     ProfileBuilder *builder = counts->output.builder;
     hook_counts_save(counts);
+    shared_code_explain(counts->shared, builder);
     if (counts->area->has_lost_calls)
         profile_builder_notice(builder,
                                "Calls are left blank: counting ran out of memory, or of its room for %d million pairs "
-                               "of a thread and a call site.",
+                               "of a thread and a call site (fewer under ulimit -v).",
                                COUNT_RECORDS >> 20);
     else if (counts->has_unplaced_calls)
         profile_builder_notice(builder, "Calls are left blank: a process could not read its /proc/self/maps, which "

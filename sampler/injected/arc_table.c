@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <signal.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/shm.h>
 #include <time.h>
 #include <unistd.h>
@@ -25,6 +26,7 @@ CountArea *count_area;
 _Thread_local ArcTable *own_arc_table;
 static Process *process;
 static bool is_unreachable;
+static uint32_t halvings;
 
 static void *map_wiped_on_fork(size_t size)
 {
@@ -33,6 +35,32 @@ static void *map_wiped_on_fork(size_t size)
         return NULL;
     SYSCALL(madvise, memory, size, MADV_WIPEONFORK);
     return (void *)memory;
+}
+
+static void unmap_spare_pages(const void *array, size_t size)
+{
+    CountPages spare = count_area_spare_pages(array, size, halvings);
+    SYSCALL(munmap, spare.start, spare.size);
+}
+
+static void fit_address_limit(CountArea *area)
+{
+    struct rlimit limit = {RLIM_INFINITY, RLIM_INFINITY};
+    SYSCALL(getrlimit, RLIMIT_AS, &limit);
+    uint32_t own = count_area_halvings(limit.rlim_cur);
+    halvings = own > area->halvings ? own : area->halvings;
+    unmap_spare_pages(area->records, sizeof area->records);
+    unmap_spare_pages(area->text, sizeof area->text);
+}
+
+/* Or the other processes' calls would pass for all. */
+static void show_failure(void)
+{
+    long fd = SYSCALL(memfd_create, COUNT_FAILURE_NAME, MFD_CLOEXEC);
+    if (fd < 0)
+        return;
+    SYSCALL(mmap, NULL, 1, PROT_READ | PROT_EXEC, MAP_PRIVATE, fd);
+    SYSCALL(close, fd);
 }
 
 static CountArea *attach_area(void)
@@ -50,6 +78,7 @@ static CountArea *attach_area(void)
         return NULL;
     }
     SYSCALL(madvise, area, sizeof *area, MADV_DONTDUMP);
+    fit_address_limit(area);
     return area;
 }
 
@@ -60,6 +89,8 @@ static bool prepare_process(void)
         CountArea *area = attach_area(), *none = NULL;
         /* A resolver of an indirect function runs before the C library has the environment. */
         is_unreachable = !area && environ;
+        if (is_unreachable)
+            show_failure();
         if (!area)
             return false;
         SWAP_IF(count_area, none, area);
@@ -81,7 +112,7 @@ static CountRecord *record_at(uint32_t index)
 static uint32_t new_record(void)
 {
     uint32_t index = __atomic_add_fetch(&count_area->last_record, 1, __ATOMIC_RELAXED);
-    return index < COUNT_RECORDS ? index : 0;
+    return index < (uint32_t)COUNT_RECORDS >> halvings ? index : 0;
 }
 
 static void publish(uint32_t index, CountRecordKind kind, uint32_t *last)
@@ -151,7 +182,7 @@ static uint32_t add_mapping(const MapsLine *line)
         }
     }
     uint32_t text = __atomic_fetch_add(&count_area->text_used, line->size, __ATOMIC_RELAXED);
-    uint32_t index = text + line->size <= COUNT_TEXT_BYTES ? new_record() : 0;
+    uint32_t index = text + line->size <= (uint32_t)COUNT_TEXT_BYTES >> halvings ? new_record() : 0;
     if (!index) {
         count_area->has_lost_calls = true;
         return 0;

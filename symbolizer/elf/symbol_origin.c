@@ -46,3 +46,9 @@ bool symbol_is_clang_region(const char *symbol)
     return g_str_has_prefix(symbol, ".omp_") || g_str_has_prefix(symbol, ".omp.") ||
            g_str_has_prefix(symbol, ".red_") || strstr(symbol, ".omp_outlined") || strstr(symbol, ".omp.reduction.");
 }
+
+bool symbol_is_coroutine_body(const char *symbol)
+{
+    return g_str_has_prefix(symbol, "_Z") && (strstr(symbol, ".actor") || strstr(symbol, ".resume") ||
+                                              strstr(symbol, ".destroy") || strstr(symbol, ".cleanup"));
+}

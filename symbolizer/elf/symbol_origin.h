@@ -9,3 +9,6 @@ size_t symbol_origin_length(const char *symbol);
 /* Whether the compiler made `symbol` out of an OpenMP construct or a parallelised loop. */
 bool symbol_is_gcc_region(const char *symbol);
 bool symbol_is_clang_region(const char *symbol);
+
+/* Whether it is the code that resumes or destroys a C++ coroutine. */
+bool symbol_is_coroutine_body(const char *symbol);

@@ -78,6 +78,8 @@ test_what_a_breakpoint_would_miscount_is_left_blank() {
     expect 'row("copied").calls == null, row("starts_with_loop").calls == null, row("cloned").calls == 120,
         row("region").calls == 1, has_notice("No count of starts_with_loop: it has a loop")'
     expect_match err '^ +100\+ +copied'
+    profile --count twin "$PROGRAMS/optimised"
+    expect 'has_notice("same code share one row.*: other_twin = twin[.]")'
 }
 
 test_too_many_unknown_and_refused() {
@@ -96,6 +98,17 @@ test_programs_still_start_once_gpprof_has_stopped_counting() {
     echo >go
     eventually grep -q ran out
     wait $!
+}
+
+test_a_process_that_waits_for_its_breakpoints_outlives_gpprof() {
+    mkfifo go
+    gpprof --count leaf sh -c 'echo $$ >pid; read -r _ <go; exec "$0" serve' "$PROGRAMS/calls" </dev/null >out 2>err &
+    eventually test -s pid
+    kill -STOP $!
+    echo >go
+    eventually grep -q '/calls$' "/proc/$(cat pid)/maps"
+    kill -KILL $!
+    eventually grep -q ready out
 }
 
 test_a_running_process() {

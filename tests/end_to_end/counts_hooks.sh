@@ -63,10 +63,13 @@ test_threads_that_take_over_tables_lose_nothing() {
 test_an_optimised_function_has_all_its_calls_or_none() {
     profile "$PROGRAMS/optimised-pg"
     expect 'row("copied").calls == null, has_notice("left blank for copied: inlined"), row("region").calls == 1,
-        row("cloned").calls == 120, arc("region"; "cloned").calls == 20, row("jumped_to").calls == 100'
+        row("cloned").calls == 120, arc("region"; "cloned").calls == 20, row("jumped_to").calls == 100,
+        has_notice("same code share one row.*: other_twin = twin[.]"), (has_notice("may lack") | not)'
+    profile "$PROGRAMS/optimised-pg-no-g"
+    expect 'has_notice("If optimised-pg-no-g is optimised, its counts may lack calls that were inlined")'
     profile "$PROGRAMS/optimised-instrumented"
     expect 'arc("main"; "copied").calls == 101, row("region").calls == 1, row("cloned").calls == 120,
-        arc("jumps"; "jumped_to").calls == 100, (has_notice("blank") | not)'
+        arc("jumps"; "jumped_to").calls == 100, (has_notice("blank|same code") | not)'
 }
 
 test_cpp_and_fortran() {
@@ -76,6 +79,15 @@ test_cpp_and_fortran() {
         row("geometry::Shape::~Shape").calls == 20'
     profile "$PROGRAMS/procedures"
     expect 'arc("grid::relax"; "grid::relax::nudge").calls == 150, arc("procedures"; "halve").calls == 50'
+}
+
+test_resuming_a_coroutine_is_no_call() {
+    for build in pg pg-clang; do
+        profile "$PROGRAMS/coroutine-$build"
+        expect 'row("pause_often").calls == 3, (has_row("^_Z") | not)'
+        profile --hooks=off --count pause_often --count resolved "$PROGRAMS/coroutine-$build"
+        expect 'row("pause_often").calls == 3, row("resolved").calls == 3'
+    done
 }
 
 test_libraries_and_plugins_that_share_addresses() {
@@ -114,6 +126,36 @@ test_only_programs_with_hooks_get_the_library() {
     profile sh -c 'ulimit -v 100000; "$0" _exit' "$PROGRAMS/calls-pg"
     expect 'has_notice("No call counts for calls-pg: .*ulimit -v")'
     expect_refusal 125 'must be one of auto, on, off' gpprof --hooks=yes true
+}
+
+test_a_limit_of_addresses_is_left_to_the_program() {
+    profile sh -c 'ulimit -v 512000; "$0" megabytes 400' "$PROGRAMS/calls-pg"
+    expect 'row("leaf").calls == 400'
+}
+
+test_one_process_that_cannot_count_blanks_the_calls() {
+    for obstacle in 'ulimit -v 100000' 'unset GPPROF_COUNT_AREA'; do
+        profile sh -c '"$0" _exit 5; '"$obstacle"'; "$0" _exit 6' "$PROGRAMS/calls-pg"
+        expect 'all(.functions[]; .calls == null), has_notice("left blank: a process could not map")'
+    done
+}
+
+test_an_installation_that_cannot_be_preloaded() {
+    for folder in 'my tools' my:tools; do
+        mkdir -p "$folder/bin" "$folder/lib/gpprof"
+        cp "$BUILD/bin/gpprof" "$folder/bin"
+        cp "$BUILD"/lib/gpprof/libgpprof-count*.so "$folder/lib/gpprof"
+        expect_status 0 "./$folder/bin/gpprof" --count leaf "$PROGRAMS/calls-pg"
+        expect_match err 'No call counts: .*no path with a space or a colon'
+        expect_match err 'No count from --count: .*no path with a space or a colon'
+        expect_no_match err 'ld\.so'
+    done
+}
+
+test_the_programs_own_window_has_no_counts() {
+    profile --profile-from-start=off --count repeat "$PROGRAMS/calls-pg" _exit 5
+    expect 'all(.functions[], .arcs[]; .calls == null), has_notice("left blank: .*window")'
+    expect_no_match err 'Counted with'
 }
 
 test_the_users_own_libraries_still_work() {

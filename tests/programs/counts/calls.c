@@ -146,6 +146,10 @@ int main(int argc, char **argv)
         jump_back();
     } else if (strcmp(mode, "fork") == 0) {
         fork_and_exec(argv[0]);
+    } else if (strcmp(mode, "megabytes") == 0) {
+        repeat(number);
+        void *volatile memory = malloc(number << 20);
+        _exit(!memory);
     } else if (strcmp(mode, "serve") == 0) {
         pthread_t thread;
         pthread_create(&thread, NULL, serve, NULL);

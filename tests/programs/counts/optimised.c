@@ -1,4 +1,5 @@
-/* Functions that the compiler inlines, splits, clones, jumps to or turns into a loop, and some of the C library's. */
+/* Functions that the compiler inlines, splits, clones, merges, jumps to or turns into a loop, and some of the C
+ * library's. */
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -37,6 +38,17 @@ NOINLINE void jumps(void)
     jumped_to();
 }
 
+/* gcc keeps the code of just one. */
+static __attribute__((noinline)) void twin(void)
+{
+    sink += 7;
+}
+
+static __attribute__((noinline)) void other_twin(void)
+{
+    sink += 7;
+}
+
 NOINLINE void starts_with_loop(volatile int *left)
 {
     while (--*left > 0)
@@ -65,6 +77,8 @@ int main(void)
         x = sin(x) + exp(-x);
     }
     copied();
+    twin();
+    other_twin();
     region();
     return 0;
 }
