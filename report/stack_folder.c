@@ -5,7 +5,6 @@
 #define LABEL_CUDA_RUNTIME "<CUDA runtime>"
 #define LABEL_OPENCL_RUNTIME "<OpenCL runtime>"
 #define LABEL_OPENCL_COMPILER "<OpenCL compiler>"
-#define LABEL_PROFILING "<GPU profiling>"
 #define LABEL_UNKNOWN_CALLER "<unknown caller>"
 
 /* More than any sampler records; a bound on the work that a hostile file can cause. */

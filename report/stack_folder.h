@@ -3,6 +3,8 @@
 #pragma once
 #include "report/function_table.h"
 
+#define LABEL_PROFILING "<GPU profiling>"
+
 typedef struct StackFolder StackFolder;
 
 StackFolder *stack_folder_create(const Profile *profile, FunctionTable *functions);

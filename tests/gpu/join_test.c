@@ -149,3 +149,24 @@ Test(join, a_window_keeps_the_part_of_each_operation_that_is_within_it)
     cr_expect_eq(total->count, 3);
     cr_expect_eq(total->total_ns, 134);
 }
+
+Test(join, grids_that_never_repeat_are_rounded_and_their_times_stay_exact)
+{
+    enum { KERNELS = 100000 };
+    for (uint32_t i = 1; i <= KERNELS; i++)
+        SEND(RECORD_OPERATION, OperationRecord, .name = KERNEL_NAME, .start_ns = UINT64_C(10) * i,
+             .end_ns = UINT64_C(10) * i + 3, .grid = {i, 1, 1}, .block = {32, 1, 1});
+    g_autoptr(Profile) profile = end();
+    uint64_t ns = 0, blocks = 0;
+    PROFILE_FOR_EACH (OperationTotalRow, total, profile, TABLE_OPERATION_TOTAL) {
+        ns += total->total_ns;
+        blocks += total->count * ((const ShapeRow *)profile_row(profile, TABLE_SHAPE, total->shape))->grid_x;
+    }
+    cr_expect_lt(profile_count(profile, TABLE_OPERATION_TOTAL), 21000);
+    cr_expect_eq(ns, UINT64_C(3) * KERNELS);
+    cr_expect_float_eq(blocks / (KERNELS * (KERNELS + 1.0) / 2), 1, 0.001);
+    bool noticed = false;
+    PROFILE_FOR_EACH (NoticeRow, notice, profile, TABLE_NOTICE)
+        noticed |= strstr(notice->text, "later ones are rounded") != NULL;
+    cr_expect(noticed);
+}
