@@ -144,7 +144,7 @@ test_killed_while_the_gpu_is_busy() {
     run_cuda 137 -- "$PROGRAMS/endings" interrupted
     echo '{"caller": "keep_queue_full", "at_least": 70}' >>out
     expect_known_answers
-    expect_notice 'without running its exit handlers.*[0-9]+ kernels or more'
+    expect_notice 'without running its exit handlers.*is missing'
 }
 
 test_no_room_for_the_channel() {
