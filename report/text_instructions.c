@@ -99,6 +99,11 @@ bool routine_is_chosen(const Routine *routine, const TextChoices *choices, const
     bool named = part_names(part, routine->function, NULL, 0);
     for (guint i = 0; i < routine->inlined->len && !named; i++)
         named = part_names(part, routine->inlined->pdata[i], NULL, 0);
+    g_autoptr(GPtrArray) list = routine_list(routine);
+    for (guint i = 0; i < list->len && !named; i++) {
+        const TimedInstruction *instruction = list->pdata[i];
+        named = instruction->file && part_names(part, routine->function, instruction->file, instruction->line);
+    }
     return named;
 }
 

@@ -163,6 +163,8 @@ test_kernel_instructions_go_to_nvdisasm_at_their_offsets() {
     expect_status 0 env PATH="$BUILD/bin" gpprof report --instructions=stencil kernel
     expect_match out 'nvdisasm is not in PATH'
     expect_match out '^ +1.800  long_scoreboard 100% +10    \?$'
+    gpprof report --instructions=heat.cu:42 kernel >out
+    expect_match out '^\*\*\* \[gpu\] stencil'
     mkdir bin
     cat >bin/nvdisasm <<'END'
 #!/bin/sh
