@@ -7,6 +7,8 @@
 #include "symbolizer/gmon_match.h"
 #include "symbolizer/gmon_profile.h"
 
+#define SQLITE_MAGIC "SQLi"
+
 enum { MAGIC_BYTES = 4, MAX_GMON_BYTES = 1 << 30 };
 
 static bool starts_with(const char *path, const char magic[static MAGIC_BYTES])
@@ -27,6 +29,11 @@ bool is_gmon_file(const char *path)
 bool is_program_file(const char *path)
 {
     return starts_with(path, ELFMAG);
+}
+
+bool is_profile_file(const char *path)
+{
+    return starts_with(path, SQLITE_MAGIC);
 }
 
 /* The error is a phrase. */

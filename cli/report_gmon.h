@@ -8,6 +8,7 @@
 
 bool is_gmon_file(const char *path);
 bool is_program_file(const char *path);
+bool is_profile_file(const char *path); /* By its first bytes alone, as for the others. */
 
 /* The sum of the files after the program, or DEFAULT_GMON if there are none, with estimated callers. */
 Profile *report_gmon_read(char **paths, GError **error);

@@ -81,9 +81,26 @@ static bool suits_gmon(const ReportOptions *options, const Analysis *analysis)
     return false;
 }
 
+/* gprof needs the program beside every profile, so its users give it to gpprof's own too. */
+static bool means_gmon(char **paths)
+{
+    struct stat own, gmon;
+    bool has_own = !paths[1] && is_profile_file(DEFAULT_PROFILE) && stat(DEFAULT_PROFILE, &own) == 0;
+    bool has_gmon = stat(DEFAULT_GMON, &gmon) == 0;
+    if (paths[1] ? is_profile_file(paths[1]) : has_own && !has_gmon) {
+        const char *profile = paths[1] ? paths[1] : DEFAULT_PROFILE;
+        message("%s is a program, not a gpprof profile, and %s needs none: gpprof report %s", paths[0], profile,
+                profile);
+        return false;
+    }
+    if (has_own && own.st_mtime > gmon.st_mtime)
+        message("this is " DEFAULT_GMON "; for the newer " DEFAULT_PROFILE ", leave out %s", paths[0]);
+    return true;
+}
+
 static bool add_gmon(const ReportOptions *options, Analysis *analysis)
 {
-    if (!suits_gmon(options, analysis))
+    if (!means_gmon(options->paths) || !suits_gmon(options, analysis))
         return false;
     g_autoptr(GError) error = NULL;
     g_autoptr(Profile) profile = report_gmon_read(options->paths, &error);

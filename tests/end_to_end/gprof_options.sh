@@ -140,11 +140,24 @@ test_slips_are_explained() {
     expect_status 0 gpprof report --demangle=gnu-v3
 }
 
+test_program_is_not_needed_with_gpprofs_own_profile() {
+    make_known_profile
+    cp "$PROGRAMS/gprof_shapes-pg" app
+    expect_refusal 2 'needs none: gpprof report gpprof.out' gpprof report -b app
+    expect_refusal 2 'needs none: gpprof report ./gpprof.out' gpprof report app ./gpprof.out
+    ./app 1000
+    expect_status 0 gpprof report app
+    expect_no_match err .
+    touch -d '1 hour ago' gmon.out
+    expect_status 0 gpprof report app
+    expect_match err 'for the newer gpprof.out, leave out app'
+}
+
 test_closed_pipe_ends_the_report_quietly() {
     make_known_profile
     edited_copy long "UPDATE function SET name = printf('%.60000c', 'x') || id"
     for signal in - ''; do
-        for option in -b --top-down --format={json,folded}; do
+        for option in -b --top-down --format={json,folded,csv,trace}; do
             (
                 # shellcheck disable=SC2064 # It is the default action, or none.
                 trap "$signal" PIPE
