@@ -63,6 +63,18 @@ static bool starts_with(const uint8_t *data, size_t size, const char *magic)
     return size >= strlen(magic) && memcmp(data, magic, strlen(magic)) == 0;
 }
 
+/* Its table of sections comes last. */
+static bool is_cut_binary(const uint8_t *data, size_t size)
+{
+    Elf64_Ehdr header;
+    if (!starts_with(data, size, ELFMAG "\2\1"))
+        return false;
+    if (size < sizeof header)
+        return true;
+    memcpy(&header, data, sizeof header);
+    return header.e_shoff > size || (uint64_t)header.e_shnum * header.e_shentsize > size - header.e_shoff;
+}
+
 static void explain_no_ptx(const uint8_t *data, size_t size, uint32_t capability, GError **error)
 {
     g_auto(FatbinIndex) any = {0};
@@ -76,6 +88,8 @@ static void explain_no_ptx(const uint8_t *data, size_t size, uint32_t capability
                     "it has GPU code but no PTX; nvcc keeps PTX with -arch=sm_NN or -gencode code=compute_NN");
     else if (starts_with(data, size, ELFMAG) || starts_with(data, size, ARMAG))
         g_set_error(error, PTX_ERROR, 0, "it is a binary with no PTX");
+    else if (starts_with(data, size, "\xff\xfe") || starts_with(data, size, "\xfe\xff"))
+        g_set_error(error, PTX_ERROR, 0, "it is not PTX: it is in UTF-16");
     else if (lexer.kind == TOKEN_END)
         g_set_error(error, PTX_ERROR, 0, "it is not PTX: it is empty, or all comments");
     else
@@ -84,6 +98,10 @@ static void explain_no_ptx(const uint8_t *data, size_t size, uint32_t capability
 
 static bool add_embedded(Reading *reading, const uint8_t *data, size_t size, uint32_t capability, GError **error)
 {
+    if (is_cut_binary(data, size)) {
+        g_set_error(error, PTX_ERROR, 0, "it is a binary that is cut short");
+        return false;
+    }
     g_auto(FatbinIndex) index = {0};
     if (!fatbin_index(&index, data, size, capability, error) || !add_fatbins(reading, index.modules, error))
         return false;

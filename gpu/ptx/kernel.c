@@ -35,6 +35,12 @@ static double operations(const PtxCounts *counts)
     return ptx_float_ops(counts) + counts->of[COUNT_TENSOR];
 }
 
+/* A loop that only copies, as in loading a tile, would give a kernel that computes an intensity of 0. */
+static bool is_more_typical(const PtxCounts *a, const PtxCounts *b)
+{
+    return !operations(a) != !operations(b) ? operations(a) > 0 : ptx_work(a) > ptx_work(b);
+}
+
 const PtxCounts *ptx_kernel_typical_counts(const PtxKernel *kernel)
 {
     const PtxCounts *most = NULL;
@@ -42,7 +48,7 @@ const PtxCounts *ptx_kernel_typical_counts(const PtxKernel *kernel)
         const PtxLoop *loop = kernel->loops->pdata[i];
         /* Such as the one that sin() has for huge arguments. */
         bool is_incidental = loop->function && !operations(&loop->turn) && operations(&kernel->counts);
-        if (!is_incidental && ptx_work(&loop->turn) > (most ? ptx_work(most) : 0))
+        if (!is_incidental && is_more_typical(&loop->turn, most ? most : &(PtxCounts){0}))
             most = &loop->turn;
     }
     return most ? most : &kernel->counts;

@@ -20,7 +20,8 @@ typedef struct {
 
 void ptx_kernel_destroy(PtxKernel *kernel);
 
-/* The counts that its intensity is taken from: those of the loop with most work in a turn, or else its own. */
+/* The counts that its intensity is taken from: those of the loop with most work in a turn, by preference one with
+ * arithmetic, or else its own. */
 const PtxCounts *ptx_kernel_typical_counts(const PtxKernel *kernel);
 
 /* Operations, tensor ones included, for each byte of global memory; NAN if there are no such bytes. */

@@ -133,10 +133,20 @@ static PtxType product_type(const Opcode *opcode)
     return type;
 }
 
+/* An unknown multiple of `factor`. Compilers use its low zeros, as in writing `i * 8 + 7` with an or. */
+static Value multiple_of(Evaluator *evaluator, const Value *factor)
+{
+    Value product = value_unknown(evaluator, SPACE_NONE);
+    if (!factor->symbol && !value_motion(factor))
+        product.symbol += __builtin_ctzll(factor->offset | UINT64_C(1) << MAX_LOW_ZEROS);
+    return product;
+}
+
 static Value multiply(Evaluator *evaluator, const Opcode *opcode, const Value *sources)
 {
     if (sources[0].symbol || sources[1].symbol)
-        return value_unknown(evaluator, SPACE_NONE);
+        return opcode->is_high ? value_unknown(evaluator, SPACE_NONE)
+                               : multiple_of(evaluator, &sources[sources[0].symbol != 0]);
     PtxType type = product_type(opcode);
     Value a = value_convert(evaluator, &sources[0], opcode->type, type);
     Value b = value_convert(evaluator, &sources[1], opcode->type, type);
@@ -156,11 +166,15 @@ static Value compare(Evaluator *evaluator, const Opcode *opcode, const Value *a,
 {
     PtxType type = opcode->type;
     bool is_ordered = opcode_is_ordered(opcode);
-    /* Signed numbers and addresses do not wrap; other unknown quantities may. */
-    if (a->symbol != b->symbol || !opcode->holds_if || (a->symbol && is_ordered && !type.is_signed && !a->space))
+    /* Signed numbers, sizes and addresses do not wrap; other unknown quantities may. */
+    bool may_wrap = a->symbol && !type.is_signed && type.bits < 64 && !a->space;
+    if (a->symbol != b->symbol || !opcode->holds_if || (is_ordered && may_wrap))
         return value_unknown(evaluator, SPACE_NONE);
     Value gap = normalised(combine(a, b, -1), (PtxType){.bits = type.bits, .is_signed = true});
     Wide difference = (int64_t)gap.offset, stride = gap.stride;
+    /* But a size that counts down may be meant to, as in `for (i = n - 1; i < n; i--)`. */
+    if (a->symbol && is_ordered && !type.is_signed && (difference < 0 ? a : b)->stride < 0)
+        return value_unknown(evaluator, SPACE_NONE);
     if (a->symbol) {
         limit_to_range(evaluator, &gap, (PtxType){.bits = type.bits, .is_signed = true});
     } else {
@@ -229,9 +243,20 @@ static Value fold_pair(Evaluator *evaluator, const Opcode *opcode, const Value *
     }
     const Value *known = sources[0].symbol ? &sources[1] : &sources[0];
     const Value *other = sources[0].symbol ? &sources[0] : &sources[1];
+    if (opcode->action == DO_SHIFT_LEFT && !sources[1].symbol)
+        return multiple_of(evaluator, &(Value){.offset = UINT64_C(1) << MIN((uint32_t)known->offset, MAX_LOW_ZEROS),
+                                               .erratic = value_motion(known)});
     if (known->symbol || (opcode->action != DO_AND && opcode->action != DO_OR))
         return value_unknown(evaluator, SPACE_NONE);
     bool is_or = opcode->action == DO_OR;
+    unsigned low_zeros = other->symbol > UINT32_MAX ? other->symbol & MAX_LOW_ZEROS : 0;
+    if (low_zeros && known->offset >> low_zeros == 0) {
+        Value result = constant(is_or ? other->offset | known->offset : other->offset & known->offset, opcode->type,
+                                value_motion(other) | value_motion(known));
+        result.symbol = is_or ? other->symbol : 0;
+        result.space = is_or ? other->space : SPACE_NONE;
+        return result;
+    }
     if (!extend(is_or ? ~known->offset : known->offset, opcode->type.bits, false))
         return constant(known->offset, opcode->type, value_motion(known));
     /* An address that is aligned, or has its low bits set, stays in its space. */

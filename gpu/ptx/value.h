@@ -30,9 +30,13 @@ static inline Evaluator evaluator_start(void)
     return (Evaluator){.last_symbol = UINT32_MAX};
 }
 
+/* The low bits of any other symbol say how many of its quantity's are known to be zero. */
+enum { MAX_LOW_ZEROS = 31 };
+
 static inline Value value_unknown(Evaluator *evaluator, Space space)
 {
-    return (Value){.symbol = ++evaluator->last_symbol, .space = space};
+    evaluator->last_symbol += MAX_LOW_ZEROS + 1;
+    return (Value){.symbol = evaluator->last_symbol - MAX_LOW_ZEROS, .space = space};
 }
 
 /* The low `bits` of `number`, extended; all of it for 0. */

@@ -43,6 +43,7 @@ recursive: recursion
 indirect: a call through a pointer
 prints: a call out of the module (vprintf)
 END
+    expect '.kernels | INDEX(.name) | .first_thread.uneven, .first_warp.uneven, (.saxpy.uneven | not)'
 }
 
 test_optimised_instructions() {

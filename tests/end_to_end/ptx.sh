@@ -54,6 +54,10 @@ test_bad_input_gets_one_line() {
     expect_refusal 2 'not PTX: line 1' gpprof ptx "$SOURCE/README.md"
     expect_refusal 2 'a binary with no PTX' gpprof ptx "$PROGRAMS/primes"
     expect_refusal 2 'a binary with no PTX' gpprof ptx "$BUILD/bin/gpprof"
+    head -c 3000 "$PROGRAMS/primes" >part
+    expect_refusal 2 'a binary that is cut short' gpprof ptx part
+    iconv -t UTF-16 "$LOOPS" >wide.ptx
+    expect_refusal 2 'it is in UTF-16' gpprof ptx wide.ptx
     line=$(grep -n -m 1 fma "$LOOPS" | cut -d : -f 1)
     head -n "$line" "$LOOPS" >cut.ptx
     expect_refusal 2 "cut.ptx: line $line: the PTX is cut short" gpprof ptx -o never cut.ptx

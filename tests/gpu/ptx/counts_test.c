@@ -187,6 +187,34 @@ Test(ptx, huge_loops_are_multiplied_out)
     expect_doubt("mov.b64 %rd1, 1; L:" ADD "add.s64 %rd1, %rd1, 1; setp.ne.s64 %p1, %rd1, 0; @%p1 bra L;", DOUBT_LIMIT);
 }
 
+Test(ptx, a_loop_over_a_threads_own_chunk_is_multiplied_out)
+{
+#define UP_TO_R2 "L:" ADD "add.s32 %r1, %r1, 1; setp.lt.s32 %p1, %r1, %r2; @%p1 bra L;"
+    expect_count("shl.b32 %r1, %r8, 10; or.b32 %r2, %r1, 1023;" UP_TO_R2, COUNT_SINGLE, 1023);
+    expect_doubt("shl.b32 %r1, %r8, 9; or.b32 %r2, %r1, 1023;" UP_TO_R2, DOUBT_LOOP);
+    expect_count("mul.lo.s32 %r3, %r8, 100; add.s32 %r3, %r3, 7; and.b32 %r2, %r3, 3; mov.b32 %r1, 0;" UP_TO_R2,
+                 COUNT_SINGLE, 3);
+    expect_doubt("mul.lo.s32 %r3, %r8, 100; and.b32 %r2, %r3, 7; mov.b32 %r1, 0;" UP_TO_R2, DOUBT_LOOP);
+    expect_doubt("mul.hi.s32 %r3, %r8, 100; and.b32 %r2, %r3, 3; mov.b32 %r1, 0;" UP_TO_R2, DOUBT_LOOP);
+    expect_count("mul.wide.u32 %rd1, %r8, 101; add.s64 %rd2, %rd1, 101; L:" ADD
+                 "add.s64 %rd1, %rd1, 1; setp.lt.u64 %p1, %rd1, %rd2; @%p1 bra L;",
+                 COUNT_SINGLE, 101);
+}
+
+Test(ptx, a_size_that_counts_down_until_it_wraps_has_unknown_turns)
+{
+    const PtxKernel *kernel = count_body("ld.param.u64 %rd2, [p]; add.s64 %rd1, %rd2, -1; L:" ADD
+                                         "add.s64 %rd1, %rd1, -1; setp.lt.u64 %p1, %rd1, %rd2; @%p1 bra L;");
+    cr_expect(kernel->doubts == 1U << DOUBT_LOOP && kernel->counts.of[COUNT_SINGLE] == 0);
+}
+
+Test(ptx, a_loop_that_only_copies_does_not_set_the_intensity)
+{
+#define COPY "COPY: ld.global.v4.f32 {%f1, %f2, %f3, %f4}, [%rd1];" ON_DATA "bra COPY;"
+    cr_expect_eq(ptx_kernel_intensity(count_body(COPY "L: ld.global.f32 %f2, [%rd1];" ADD ON_DATA "bra L;")), 0.25);
+    cr_expect_eq(ptx_kernel_intensity(count_body(COPY ADD)), 0);
+}
+
 Test(ptx, an_endless_loop_has_a_count_for_each_turn)
 {
     const PtxKernel *kernel = count_body(ADD "L: ld.global.f64 %rd2, [%rd1];" ADD ADD "bra L;");

@@ -12,11 +12,13 @@ typedef enum {
     SUBTRACT,
     MULTIPLY,
     AND,
+    OR,
     SHIFT,
     LOW_BYTE,
     LEAST,
     OPERATORS,
     WORK,
+    READ,
     LABEL,
     JUMP_IF,
     JUMP_ON_DATA
@@ -94,6 +96,16 @@ static void add_choice(Program *program, int depth, int way_out)
     emit(program, (Line){LABEL, .target = end});
 }
 
+/* Only its low bits can be known. */
+static void add_multiple(Program *program, int target)
+{
+    emit(program, (Line){READ, .target = target});
+    emit(program, (Line){pick(program, 2) ? SHIFT : MULTIPLY, .target = target, .a = target,
+                         .b = pick(program, 2) ? -1 : pick(program, REGISTERS), pick(program, 9)});
+    emit(program, (Line){ADD, .target = target, .a = target, .b = pick(program, REGISTERS)});
+    emit(program, (Line){pick(program, 2) ? AND : OR, .target = target, .a = target, .b = -1, pick(program, 9)});
+}
+
 static void add_statements(Program *program, int depth, int way_out)
 {
     for (int count = 1 + pick(program, 4); count > 0; count--) {
@@ -109,6 +121,8 @@ static void add_statements(Program *program, int depth, int way_out)
                                  .b = pick(program, 2) ? -1 : pick(program, REGISTERS), pick(program, 9)});
         else if (choice == 6 && depth > 0 && pick(program, 2))
             emit(program, pick_jump(program, way_out));
+        else if (choice == 6 && program->reads_data)
+            add_multiple(program, target);
         else if (choice > 9)
             add_choice(program, depth, way_out);
         else if (choice > 6)
@@ -118,12 +132,14 @@ static void add_statements(Program *program, int depth, int way_out)
 
 static void write_line(const Line *line, GString *text)
 {
-    static const char *const names[] = {"mov.b32", "add.s32", "sub.s32",    "mul.lo.s32",
-                                        "and.b32", "shl.b32", "cvt.s32.s8", "min.s32"};
+    static const char *const names[] = {"mov.b32", "add.s32", "sub.s32",    "mul.lo.s32", "and.b32",
+                                        "or.b32",  "shl.b32", "cvt.s32.s8", "min.s32"};
     static const char *const tests[] = {"eq.s32", "ne.s32", "lt.s32", "ge.s32", "lt.u32", "hi.u32"};
     g_autofree char *b = line->b < 0 ? g_strdup_printf("%d", line->constant) : g_strdup_printf("%%r%d", line->b);
     if (line->kind == WORK)
         g_string_append(text, "add.f32 %f, %f, %f;\n");
+    else if (line->kind == READ)
+        g_string_append_printf(text, "mov.b32 %%r%d, %%clock;\n", line->target);
     else if (line->kind == LABEL)
         g_string_append_printf(text, "L%d:\n", line->target);
     else if (line->kind == JUMP_ON_DATA)
@@ -153,10 +169,12 @@ static long run(Program *program, long *work)
         uint32_t a = line->a < 0 ? 0 : registers[line->a],
                  b = line->b < 0 ? (uint32_t)line->constant : registers[line->b];
         const uint32_t results[] = {
-            b, a + b, a - b, a * b, a & b, b < 32 ? a << b : 0, (int8_t)b, MIN((int32_t)a, (int32_t)b)};
+            b, a + b, a - b, a * b, a & b, a | b, b < 32 ? a << b : 0, (int8_t)b, MIN((int32_t)a, (int32_t)b)};
         const bool outcomes[] = {a == b, a != b, (int32_t)a < (int32_t)b, (int32_t)a >= (int32_t)b, a < b, b < a};
         if (line->kind < OPERATORS)
             registers[line->target] = results[line->kind];
+        else if (line->kind == READ)
+            registers[line->target] = pick(program, 1000);
         else if (line->kind == JUMP_IF ? outcomes[line->test] : line->kind == JUMP_ON_DATA && pick(program, 2))
             i = places[line->target];
         *work += line->kind == WORK;

@@ -167,6 +167,17 @@ __global__ void overloaded(double *x)
 }
 void *kernels[] = {(void *)hidden, (void *)scaled<float, 3>, (void *)scaled<double, 5>};
 
+__global__ void first_thread(float *x)
+{
+    if (threadIdx.x == 0)
+        x[blockIdx.x] += 1;
+}
+__global__ void first_warp(float *x)
+{
+    if (threadIdx.x < 32)
+        x[I] += 1;
+}
+
 __global__ void checked(float *x, int n)
 {
     for (int i = 0; i < 100; i++) {
