@@ -19,6 +19,9 @@ typedef struct Source {
     /* Kept here, since the program can overwrite anything in the ring. */
     pid_t pid;
     uint64_t tail;
+    /* As they were when this poll began. */
+    uint64_t head;
+    bool gone, follows_others;
 } Source;
 
 struct Receiver {
@@ -96,10 +99,10 @@ static void adopt_new_rings(Receiver *receiver)
 }
 
 /* Once the sender is gone, a half-written record will never be finished: step over it. Returns how many there were. */
-static uint64_t drain(Receiver *receiver, Source *source, bool sender_gone)
+static uint64_t drain(Receiver *receiver, Source *source)
 {
     Ring *ring = source->ring;
-    uint64_t pending = atomic_load(&ring->head) - source->tail;
+    uint64_t pending = source->head - source->tail;
     uint64_t end = source->tail + (pending < RING_BYTES ? pending : RING_BYTES), torn = 0;
     bool skipping = false;
     while (source->tail < end) {
@@ -107,7 +110,7 @@ static uint64_t drain(Receiver *receiver, Source *source, bool sender_gone)
         bool whole = atomic_load_explicit(&slot->mark, memory_order_acquire) == ring_commit_mark(source->tail);
         size_t size = whole ? slot->size : 0;
         if (!whole || size > RING_MAX_PAYLOAD) {
-            if (!sender_gone)
+            if (!source->gone)
                 break;
             torn += !skipping;
             skipping = true;
@@ -128,13 +131,14 @@ static uint64_t drain(Receiver *receiver, Source *source, bool sender_gone)
     return torn;
 }
 
-static void poll_sources(Receiver *receiver, bool last_time)
+static void drain_sources(Receiver *receiver, bool followers)
 {
-    adopt_new_rings(receiver);
     for (Source **link = &receiver->sources, *source; (source = *link);) {
-        bool gone = last_time || (kill(source->pid, 0) != 0 && errno == ESRCH);
-        uint64_t torn = drain(receiver, source, gone);
-        if (!gone) {
+        bool is_due = source->follows_others == followers;
+        if (is_due && !followers)
+            source->head = source->ring->head;
+        uint64_t torn = is_due ? drain(receiver, source) : 0;
+        if (!is_due || !source->gone) {
             link = &source->next;
             continue;
         }
@@ -143,6 +147,18 @@ static void poll_sources(Receiver *receiver, bool last_time)
         munmap(source->ring, sizeof *source->ring);
         free(source);
     }
+}
+
+static void poll_sources(Receiver *receiver, bool last_time)
+{
+    adopt_new_rings(receiver);
+    for (Source *source = receiver->sources; source; source = source->next) {
+        source->gone = last_time || (kill(source->pid, 0) != 0 && errno == ESRCH);
+        source->follows_others = source->ring->follows_others;
+        source->head = source->ring->head;
+    }
+    drain_sources(receiver, false);
+    drain_sources(receiver, true);
 }
 
 void receiver_poll(Receiver *receiver)

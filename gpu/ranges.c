@@ -2,6 +2,8 @@
 
 /* Bounds a thread's history, at a few MB. */
 enum { MAX_CHANGES = 1 << 18 };
+/* An OpenCL launch is heard of only when its work has ended, so this much is kept however old it is. */
+enum { KEPT_CHANGES = 4096, KEPT_THREADS = 256 };
 
 typedef struct {
     const Stream *stream;
@@ -225,17 +227,25 @@ ProfileId ranges_enclose(Ranges *ranges, ProfileId thread, uint64_t time_ns, Pro
     return result;
 }
 
-static gboolean forget_changes(gpointer id, gpointer data, gpointer before_ns)
+static gboolean is_over(gpointer id, gpointer data, gpointer before_ns)
 {
     (void)id;
     const Thread *thread = data;
-    guint past = count_until(thread->changes, *(const uint64_t *)before_ns);
-    if (past > thread->changes->len / 2 + 1)
-        g_array_remove_range(thread->changes, 0, past - 1);
     return thread->open->len == 0 && count_until(thread->changes, *(const uint64_t *)before_ns) == thread->changes->len;
+}
+
+static void forget_changes(gpointer id, gpointer data, gpointer before_ns)
+{
+    (void)id;
+    GArray *changes = ((const Thread *)data)->changes;
+    guint past = count_until(changes, *(const uint64_t *)before_ns);
+    if (past > changes->len / 2 + KEPT_CHANGES)
+        g_array_remove_range(changes, 0, past - KEPT_CHANGES);
 }
 
 void ranges_forget(Ranges *ranges, uint64_t before_ns)
 {
-    g_hash_table_foreach_remove(ranges->threads, forget_changes, &before_ns);
+    if (g_hash_table_size(ranges->threads) > KEPT_THREADS)
+        g_hash_table_foreach_remove(ranges->threads, is_over, &before_ns);
+    g_hash_table_foreach(ranges->threads, forget_changes, &before_ns);
 }

@@ -21,5 +21,5 @@ void ranges_end_all(Ranges *ranges, const Stream *stream, uint64_t time_ns);
 /* `stack`, beneath the ranges that the thread was in at that time. */
 ProfileId ranges_enclose(Ranges *ranges, ProfileId thread, uint64_t time_ns, ProfileId stack);
 
-/* Times before this will not be asked for again. */
+/* Times before this will seldom be asked for again, so they may be forgotten. */
 void ranges_forget(Ranges *ranges, uint64_t before_ns);

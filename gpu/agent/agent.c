@@ -35,6 +35,11 @@ bool agent_start(void)
     return result;
 }
 
+void agent_follow_others(void)
+{
+    sender.ring->follows_others = true;
+}
+
 bool agent_in_own_process(void)
 {
     return !forked;

@@ -12,6 +12,9 @@
  * child then opens a channel of the child's own. */
 bool agent_start(void);
 
+/* Has gpprof read this agent's records after those that the process's other agent sent before them. */
+void agent_follow_others(void);
+
 /* False in a forked child, which has the agent's memory but not its threads. */
 bool agent_in_own_process(void);
 

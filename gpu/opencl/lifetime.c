@@ -81,6 +81,8 @@ static void start(void)
 {
     if (!agent_start())
         return;
+    /* A launch needs the NVTX ranges around it, which the CUDA agent sends. */
+    agent_follow_others();
     launch_stack_init();
     sem_init(&stop_timer, 0, 0);
     started = true;

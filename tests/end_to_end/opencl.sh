@@ -177,6 +177,17 @@ test_work_at_the_end_is_kept() {
     expect 'row("[gpu] churn").calls == 5, (has_notice("OpenCL|CUPTI") | not)'
 }
 
+# NVTX needs the CUDA toolkit.
+if [ -x "$PROGRAMS/opencl-ranges" ]; then
+    test_kernels_are_in_the_nvtx_range_of_their_launch() {
+        opencl opencl-ranges
+        for launches in odd=50 even=50 late=1; do
+            report --range "${launches%=*}"
+            expect 'row("[gpu] churn").calls == $n' --argjson n "${launches#*=}"
+        done
+    }
+fi
+
 test_forks() {
     opencl opencl-lives workers
     expect 'row("[gpu] churn").calls == 5, (.summary.devices | length) == 1, (has_notice("forked") | not)'
