@@ -3,17 +3,24 @@
 #include <glib.h>
 #include <math.h>
 
+static const char *formula_guard(const char *text)
+{
+    const char *first = text + strspn(text, " \"");
+    return *first && strchr("=+-@", *first) ? "'" : "";
+}
+
 void csv_text(const char *text, char ending, FILE *out)
 {
     text = text ? text : "";
-    const char *first = text + strspn(text, " ");
-    /* Spreadsheets in some locales divide cells at semicolons. */
+    /* Spreadsheets in some locales divide cells at semicolons, and then heed quotes in the first column alone. */
     const char *quote = strpbrk(text, ",;\"") ? "\"" : "";
-    fprintf(out, "%s%s", quote, *first && strchr("=+-@", *first) ? "'" : "");
+    fprintf(out, "%s%s", quote, formula_guard(text));
     for (; *text; text++) {
         if (*text == '"')
             fputc('"', out);
         fputc(*text, out);
+        if (*text == ';')
+            fputs(formula_guard(text + 1), out);
     }
     fprintf(out, "%s%c", quote, ending);
 }
