@@ -136,7 +136,9 @@ pageTest('the roofline has a kernel where its axes say', 'gpu.html#roofline', as
     assertClose(await dot.getAttribute('cx'), Number(await tick(':not([text-anchor])', '10').getAttribute('x')), 0.01);
     assertClose(await dot.getAttribute('cy'), Number(await tick('[text-anchor]', '1,000').getAttribute('y')), 5);
     assert.deepEqual(await page.locator('.roof text').allTextContents(), ['1,000 GB/s', '25,600 GFLOP/s']);
-    assert.deepEqual(await cellsOf(page, '#roofline tbody tr'), [['1', '[gpu] stencil', 'memory', '10.0%']]);
+    const caution = 'some of its threads may do less, so its rates may be too high';
+    assert.deepEqual(await cellsOf(page, '#roofline tbody tr'), [['1', `[gpu] stencil${caution}`, 'memory', '10.0%']]);
+    assert.ok((await page.locator('.kernel title').textContent()).endsWith(caution));
     assert.match(await textOf(page, '#roofline h2'), /before caches/);
 });
 

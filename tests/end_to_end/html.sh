@@ -58,7 +58,7 @@ make_gpu_page() {
         INSERT INTO stream (process, device, number, count, busy_ns) VALUES (1, 1, 7, 3, 1.5e9);
         UPDATE device SET capability = 90, processors = 100, clock_khz = 1e6, memory_kb_per_s = 1e9;
         UPDATE shape SET grid_x = 1e6, grid_y = 1, grid_z = 1, block_x = 1000, block_y = 1, block_z = 1;
-        INSERT INTO kernel_work (task, device, target, single_ops, load_bytes) VALUES (1, 1, 'sm_90', 1500, 150)"
+        INSERT INTO kernel_work (task, device, target, single_ops, load_bytes, uneven) VALUES (1, 1, 'sm_90', 1500, 150, 1)"
     make_page gpu gpu
 }
 

@@ -63,6 +63,8 @@
  * @typedef {object} RooflineKernel
  * @property {string} name
  * @property {boolean} exact
+ * @property {boolean} uneven
+ * @property {string | null} note
  * @property {number | null} intensity
  * @property {number | null} gflops
  * @property {number | null} peak_gflops

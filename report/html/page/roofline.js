@@ -102,6 +102,12 @@ function axesShape(x, y) {
     );
 }
 
+/** @param {RooflineKernel} kernel */
+function cautionsOf({exact, uneven, note}) {
+    const cautions = exact && uneven ? ['some of its threads may do less, so its rates may be too high'] : [];
+    return note ? [...cautions, note] : cautions;
+}
+
 /** @param {RooflineKernel[]} kernels */
 function rooflinePlot(kernels) {
     const RADIUS = 9;
@@ -120,7 +126,8 @@ function rooflinePlot(kernels) {
         !flops && bytes && intensity ? bytes * intensity : null,
     ]);
     const y = logarithmicAxis(heights, PLOT.height - PLOT.bottom, PLOT.top);
-    const marks = kernels.map(({name, intensity, gflops}, i) => {
+    const marks = kernels.map((kernel, i) => {
+        const {name, intensity, gflops} = kernel;
         if (!intensity) return null;
         const cx = x.at(intensity),
             cy = gflops ? y.at(gflops) : y.at(y.least) - RADIUS - 2;
@@ -131,6 +138,7 @@ function rooflinePlot(kernels) {
                 'title',
                 {},
                 `${name}: ${threeDigits(intensity)} per byte${gflops ? `, ${threeDigits(gflops)} GFLOP/s` : ''}`,
+                cautionsOf(kernel).map(text => `\n${text}`),
             ),
             !gflops && shape('path', {d: `M${cx} ${PLOT.top}V${cy}`}),
             shape('circle', {cx, cy, r: RADIUS}),
@@ -160,11 +168,14 @@ function rooflineView(profile, {title, body}) {
     const kernels = (profile.data.roofline ?? []).filter(kernel => kernel.intensity).slice(0, MOST_PLOTTED);
     const key = plainTable(
         ['#', 'Kernel', 'Bound by', '#Of that peak'],
-        kernels.map(({name, exact, bound, share_of_peak: share}, i) => [
+        kernels.map((kernel, i) => [
             String(i + 1),
-            profile.linkByName(name),
-            exact ? bound : 'not exact',
-            share !== null && percentText(share, 1),
+            [
+                profile.linkByName(kernel.name),
+                ...cautionsOf(kernel).map(text => element('div', {class: 'aside'}, text)),
+            ],
+            kernel.exact ? kernel.bound : 'not exact',
+            kernel.share_of_peak !== null && percentText(kernel.share_of_peak, 1),
         ]),
     );
     const hint = 'A kernel whose counts are not exact has only an intensity, which is a dashed line.';
