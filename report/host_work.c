@@ -62,6 +62,32 @@ static bool is_work(const SampleRow *sample, const PhaseRow *phase, OwnCode code
     return sample->thread == phase->thread || (code.location && (in_gpu_process || phase->state != PHASE_IDLE_WAITING));
 }
 
+/* UINT64_MAX if there is none. */
+static uint64_t last_operation_end_ns(const Profile *profile)
+{
+    uint64_t end_ns = 0;
+    PROFILE_FOR_EACH (OperationRow, operation, profile, TABLE_OPERATION)
+        end_ns = MAX(end_ns, operation->end_ns);
+    PROFILE_FOR_EACH (OmittedRow, omitted, profile, TABLE_OMITTED)
+        end_ns = MAX(end_ns, omitted->end_ns);
+    return end_ns ? end_ns : UINT64_MAX;
+}
+
+/* The profiler's own threads hold nothing up. */
+static void count_overheads(HostWork *work, const SampleRow *sample, const PhaseRow *phase, OwnCode code)
+{
+    bool starting = phase->state == PHASE_SETTING_UP || phase->state == PHASE_BEFORE_KERNELS;
+    if (starting && code.profiling && (code.location || sample->thread == phase->thread))
+        work->profiler_start_up_ns += sample->weight_ns;
+    if (code.in_launch && (starting || code.profiling))
+        work->launch_extras_ns += sample->weight_ns;
+}
+
+static ProfileId place_of(OwnCode code)
+{
+    return code.profiling ? IN_PROFILER : code.location ? code.location->id : 0;
+}
+
 static void place_samples(const Profile *profile, OwnCodeFinder *finder, const GPtrArray *samples, HostWork *work,
                           Evidence *evidence)
 {
@@ -69,28 +95,38 @@ static void place_samples(const Profile *profile, OwnCodeFinder *finder, const G
     PROFILE_FOR_EACH (CallTotalRow, call, profile, TABLE_CALL_TOTAL)
         gpu_processes[call->process] = true;
     guint next = 0;
-    uint64_t covered_ns = 0;
+    uint64_t covered_ns = 0, last_end_ns = last_operation_end_ns(profile);
     PROFILE_FOR_EACH (PhaseRow, phase, profile, TABLE_PHASE) {
+        uint64_t building_ns = 0;
         for (; next < samples->len && ((const SampleRow *)samples->pdata[next])->time_ns < phase->end_ns; next++) {
             const SampleRow *sample = samples->pdata[next];
             OwnCode code = own_code_find(finder, sample->stack);
-            if (sample->time_ns < phase->start_ns ||
-                !is_work(sample, phase, code, gpu_processes[process_of(profile, sample->thread)]))
+            if (sample->time_ns < phase->start_ns)
                 continue;
+            count_overheads(work, sample, phase, code);
+            if (!is_work(sample, phase, code, gpu_processes[process_of(profile, sample->thread)])) {
+                building_ns += code.compiling ? sample->weight_ns : 0;
+                continue;
+            }
             StateWork *state = &work->states[phase->state];
             Evidence *seen = &evidence[phase->state];
             bool launches = sample->thread == phase->thread;
             seen->samples++;
             seen->all_ns += sample->weight_ns;
             seen->launcher_ns += launches ? sample->weight_ns : 0;
-            seen->union_ns += MIN(sample->weight_ns, sample->time_ns - covered_ns);
+            uint64_t new_ns = MIN(sample->weight_ns, sample->time_ns - covered_ns);
+            seen->union_ns += new_ns;
+            work->finishing_ns += sample->time_ns > last_end_ns && code.location && !code.profiling ? new_ns : 0;
+            state->in_calls_ns += code.in_gpu_call ? sample->weight_ns : 0;
             covered_ns = sample->time_ns;
             if (phase->state == PHASE_BUSY || phase->state == PHASE_BUSY_WAITING)
                 sampled_add(&state->tasks, phase->task, sample->weight_ns);
             else
-                sampled_add(launches ? &state->launcher : &state->others, code.location ? code.location->id : 0,
-                            sample->weight_ns);
+                sampled_add(launches ? &state->launcher : &state->others, place_of(code), sample->weight_ns);
         }
+        /* Such a wait is for the whole build, its linker and its files included. */
+        bool awaits_build = building_ns && phase->state == PHASE_IDLE_WAITING;
+        work->states[phase->state].building_ns += awaits_build ? phase->end_ns - phase->start_ns : building_ns;
     }
 }
 

@@ -7,9 +7,11 @@
 
 /* Of some sampled time: where in the program it was, or which task ran meanwhile. */
 typedef struct {
-    GHashTable *ns_by_id; /* A LocationRow's id, 0 if there is none; or a task's. */
+    GHashTable *ns_by_id; /* A LocationRow's id, 0 if there is none, or IN_PROFILER; or a task's. */
     uint64_t ns;
 } Sampled;
+
+#define IN_PROFILER ((ProfileId)-1)
 
 typedef struct {
     uint64_t total_ns, working_ns;
@@ -17,10 +19,16 @@ typedef struct {
     uint64_t launcher_ns;
     Sampled launcher, others; /* By location, while no device works. */
     Sampled tasks;            /* While one does. */
+    uint64_t in_calls_ns;     /* The samples of work that are in GPU calls. */
+    uint64_t building_ns;     /* In which a runtime compiles a kernel on a thread of its own. */
 } StateWork;
 
 typedef struct {
     StateWork states[PHASE_STATES];
+    /* These are sums of samples: */
+    uint64_t profiler_start_up_ns; /* The profiler's own part of the start-up. */
+    uint64_t launch_extras_ns;     /* What launch calls spent in the profiler or in setting up. */
+    uint64_t finishing_ns;         /* The program's own code after the last operation. */
     bool assumed; /* There are no usable samples, so the host is taken to work outside blocking calls. */
 } HostWork;
 

@@ -63,9 +63,11 @@ static Rank rank_of(const Profile *profile, const FunctionRow *function)
     return source ? RANK_WITH_SOURCE : strstr(module->name, ".so") ? RANK_IN_LIBRARY : RANK_NAMED;
 }
 
-static bool polls(const char *call)
+bool call_is_among(const char *call, const char *const *parts)
 {
-    return strstr(call, "Query") || strstr(call, "clGetEventInfo");
+    while (*parts && !strstr(call, *parts))
+        parts++;
+    return *parts != NULL;
 }
 
 /* From the innermost function outwards. */
@@ -73,11 +75,18 @@ static void consider(OwnCodeFinder *finder, const LocationRow *location, Profile
 {
     const FunctionRow *function = profile_row(finder->profile, TABLE_FUNCTION, location->function);
     CodeRole role = code_role(finder->roles, function->id, callee);
+    code->compiling |= code_role_is_compiler(finder->roles, function->id);
     if (role & (ROLE_SYSTEM | ROLE_START_UP | ROLE_KERNEL)) {
         code->spinning |= g_str_equal(function->name, LABEL_OPENMP_WAIT);
     } else if (role != ROLE_PROGRAM) {
         /* What a runtime calls, such as a compiler, is not the program's. */
-        *code = (OwnCode){NULL, true, code->spinning || (role == ROLE_API && polls(function->name))};
+        code->location = NULL;
+        code->in_gpu_call = true;
+        code->profiling |= role == ROLE_PROFILER;
+        if (role == ROLE_API) {
+            code->in_launch = call_is_among(function->name, LAUNCH_CALLS);
+            code->spinning |= call_is_among(function->name, POLLING_CALLS);
+        }
     } else {
         if (!finder->ranks[function->id])
             finder->ranks[function->id] = rank_of(finder->profile, function);
@@ -100,6 +109,7 @@ OwnCode own_code_find(OwnCodeFinder *finder, ProfileId stack)
         }
         stack = row->caller;
     }
+    answer->code.compiling &= answer->code.in_gpu_call;
     answer->known = true;
     return answer->code;
 }

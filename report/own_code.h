@@ -6,8 +6,17 @@
 typedef struct {
     const LocationRow *location; /* NULL if the stack has none of the program's code, as a driver's threads do. */
     bool in_gpu_call;
-    bool spinning; /* At an OpenMP barrier, or asking whether a device has finished. */
+    bool in_launch; /* The outermost such call launches kernels. */
+    bool spinning;  /* At an OpenMP barrier, or asking whether a device has finished. */
+    bool compiling; /* A runtime is. */
+    bool profiling; /* In gpprof's agent or CUPTI, or what they call. */
 } OwnCode;
+
+#define LAUNCH_CALLS LIST("Launch", "NDRange", "clEnqueueTask")
+#define POLLING_CALLS LIST("EventQuery", "StreamQuery", "clGetEventInfo")
+
+/* Whether the name of an API function has one of `parts` in it. */
+bool call_is_among(const char *call, const char *const *parts);
 
 typedef struct OwnCodeFinder OwnCodeFinder;
 

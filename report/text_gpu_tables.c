@@ -3,6 +3,7 @@
 
 /* The rest of a kernel's shapes share a row. */
 enum { SHOWN_SHAPES = 5 };
+enum { NOTABLE_START_UP_NS = 20000000 };
 
 static Figure figure_bandwidth(uint64_t bytes, uint64_t ns)
 {
@@ -141,4 +142,8 @@ void write_gpu_tables(const Page *page)
     write_migrations(page);
     write_api_calls(page, API_CUDA);
     write_api_calls(page, API_OPENCL);
+    const WallTime *wall = page->analysis->wall_time;
+    if (wall->profiler_start_up_ns >= NOTABLE_START_UP_NS)
+        fprintf(page->out, "The first calls, and those that load code, include %s s of gpprof's own start-up.\n",
+                figure_seconds(page, wall->profiler_start_up_ns).text);
 }

@@ -88,6 +88,14 @@ static void write_neither(const Page *page, const WallTime *wall, Figures figure
     }
 }
 
+static void write_start_up(const Page *page, const WallTime *wall, Figures figures)
+{
+    uint64_t own_ns = portions_take(&figures.units, wall->profiler_start_up_ns) * unit_ns(page);
+    if (own_ns > wall->wall_ns / 100)
+        fprintf(page->out, ", %s s of it gpprof's own", figure_seconds(page, own_ns).text);
+    fputc('\n', page->out);
+}
+
 static void write_part(const Page *page, const WallTime *wall, WallPart part, Figures *whole)
 {
     const GPtrArray *shares = part == WALL_HOST_WAITING ? wall->waited_for
@@ -97,6 +105,8 @@ static void write_part(const Page *page, const WallTime *wall, WallPart part, Fi
     int used = INDENT + fprintf(page->out, "%s", PART_NAMES[part]);
     if (part == WALL_NEITHER) {
         write_neither(page, wall, figures);
+    } else if (part == WALL_START_UP) {
+        write_start_up(page, wall, figures);
     } else if (shares && shares->len > 0 && page->brief && figures.units.amount) {
         write_main_share(page, used, shares->pdata[0], wall->parts_ns[part]);
     } else {

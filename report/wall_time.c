@@ -1,13 +1,12 @@
 #include "report/wall_time.h"
 
-#include <inttypes.h>
-
+#include "report/gpu_figures.h"
 #include "report/host_work.h"
 #include "report/launch_sites.h"
 #include "report/portions.h"
 
 /* A kernel is short if it runs for less than this on average. Tracing costs a launch a microsecond at the very least,
- * which is worth a warning once it comes to a 50th of the wall time. */
+ * which is worth a warning once it comes to a 50th of the wall time after start-up. */
 enum { SHORT_KERNEL_NS = 10000, LEAST_TRACING_NS = 1000, NOTABLE_PARTS = 50, MANY_KERNELS = 1000 };
 
 typedef struct {
@@ -93,9 +92,13 @@ static void charge_idle(WallTime *wall, const Profile *profile, FunctionTable *t
     gpointer id, weight;
     g_hash_table_iter_init(&iterator, sampled->ns_by_id);
     while (g_hash_table_iter_next(&iterator, &id, &weight)) {
-        const LocationRow *location = id ? profile_row(profile, TABLE_LOCATION, GPOINTER_TO_UINT(id)) : NULL;
-        charge(wall, wall->idle_during, code_place(profile, table, location, "<system libraries>"),
-               portions_take(&portions, (uintptr_t)weight));
+        bool profiling = GPOINTER_TO_UINT(id) == IN_PROFILER;
+        const LocationRow *location =
+            id && !profiling ? profile_row(profile, TABLE_LOCATION, GPOINTER_TO_UINT(id)) : NULL;
+        uint64_t portion_ns = portions_take(&portions, (uintptr_t)weight);
+        charge(wall, wall->idle_during,
+               code_place(profile, table, location, profiling ? LABEL_PROFILING : "<system libraries>"), portion_ns);
+        wall->profiler_idle_ns += profiling ? portion_ns : 0;
     }
     if (portions.amount)
         charge(wall, wall->idle_during, code_place(profile, table, NULL, LABEL_UNSAMPLED), portions.amount);
@@ -138,9 +141,19 @@ static void add_parts(WallTime *wall, const Profile *profile, FunctionTable *tab
         uint64_t rest_ns = state->total_ns - state->working_ns;
         charge_idle(wall, profile, table, &state->launcher, state->launcher_ns);
         charge_idle(wall, profile, table, &state->others, state->working_ns - state->launcher_ns);
-        wall->parts_ns[kind == PHASE_IDLE || kind == PHASE_IDLE_WAITING ? WALL_NEITHER : WALL_START_UP] += rest_ns;
-        wall->in_empty_waits_ns += kind == PHASE_IDLE_WAITING ? rest_ns : 0;
+        bool late = kind == PHASE_IDLE || kind == PHASE_IDLE_WAITING;
+        uint64_t start_up_ns = late ? MIN(state->building_ns, rest_ns) : rest_ns;
+        wall->parts_ns[WALL_START_UP] += start_up_ns;
+        wall->parts_ns[WALL_NEITHER] += rest_ns - start_up_ns;
+        wall->in_empty_waits_ns += kind == PHASE_IDLE_WAITING ? rest_ns - start_up_ns : 0;
+        wall->preparing_ns += kind == PHASE_BEFORE_KERNELS ? state->working_ns : 0;
     }
+    const StateWork *busy = &work.states[PHASE_BUSY];
+    wall->hidden_ns += work.assumed ? 0 : busy->working_ns - MIN(busy->in_calls_ns, busy->working_ns);
+    wall->launch_extras_ns += work.launch_extras_ns;
+    wall->profiler_start_up_ns =
+        MIN(wall->profiler_start_up_ns + work.profiler_start_up_ns, wall->parts_ns[WALL_START_UP]);
+    wall->finishing_ns = MIN(wall->finishing_ns + work.finishing_ns, wall->parts_ns[WALL_GPU_IDLE]);
     wall->host_assumed |= work.assumed;
     wall->kernel_unsampled |= !work.assumed && !((const RunRow *)profile_row(profile, TABLE_RUN, 1))->kernel_sampled;
 }
@@ -215,12 +228,14 @@ static void finish_list(GPtrArray *list, Portions portions)
 static void warn_of_short_kernels(const WallTime *wall, Summary *summary)
 {
     const struct WallIndex *index = wall->index;
-    if (index->short_kernels >= MANY_KERNELS && index->short_kernels > wall->wall_ns / NOTABLE_PARTS / LEAST_TRACING_NS)
+    uint64_t started_ns = wall->wall_ns - wall->parts_ns[WALL_START_UP];
+    if (index->short_kernels >= MANY_KERNELS && index->short_kernels > started_ns / NOTABLE_PARTS / LEAST_TRACING_NS)
         summary_notice(summary,
-                       "%" PRIu64 " kernels ran for only %.1f us on average, and tracing adds microseconds to each "
+                       "%s kernels ran for only %.1f us on average, and tracing adds microseconds to each "
                        "launch, so their times and the gaps between them are too long: compare the wall time with "
                        "--gpu=off.",
-                       index->short_kernels, index->short_kernels_ns / 1e3 / index->short_kernels);
+                       figure_grouped_count(index->short_kernels).text,
+                       index->short_kernels_ns / 1e3 / index->short_kernels);
 }
 
 void wall_time_finish(WallTime *wall, Summary *summary)
@@ -236,6 +251,12 @@ void wall_time_finish(WallTime *wall, Summary *summary)
         wall->parts_ns[part] = portions_take(&portions, summed.parts_ns[part]);
     wall->in_empty_waits_ns =
         scaled(summed.in_empty_waits_ns, wall->parts_ns[WALL_NEITHER], summed.parts_ns[WALL_NEITHER]);
+    wall->profiler_start_up_ns =
+        scaled(summed.profiler_start_up_ns, wall->parts_ns[WALL_START_UP], summed.parts_ns[WALL_START_UP]);
+    wall->profiler_idle_ns =
+        scaled(summed.profiler_idle_ns, wall->parts_ns[WALL_GPU_IDLE], summed.parts_ns[WALL_GPU_IDLE]);
+    wall->preparing_ns = scaled(summed.preparing_ns, wall->parts_ns[WALL_GPU_IDLE], summed.parts_ns[WALL_GPU_IDLE]);
+    wall->finishing_ns = scaled(summed.finishing_ns, wall->parts_ns[WALL_GPU_IDLE], summed.parts_ns[WALL_GPU_IDLE]);
     finish_list(wall->waited_for, (Portions){wall->parts_ns[WALL_HOST_WAITING], summed.parts_ns[WALL_HOST_WAITING]});
     finish_list(wall->idle_during, (Portions){wall->parts_ns[WALL_GPU_IDLE], summed.parts_ns[WALL_GPU_IDLE]});
     for (guint i = 0; i < wall->launch_sites->len; i++) {

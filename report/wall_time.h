@@ -41,13 +41,19 @@ typedef struct {
     uint64_t wall_ns;
     uint64_t parts_ns[WALL_PARTS]; /* They add up to `wall_ns`. */
     uint64_t in_empty_waits_ns;    /* The part of WALL_NEITHER in blocking calls. */
+    uint64_t profiler_start_up_ns; /* The part of WALL_START_UP that is the profiler's own. */
+    uint64_t profiler_idle_ns;     /* And that of WALL_GPU_IDLE. */
+    uint64_t preparing_ns;         /* The part of WALL_GPU_IDLE before a first kernel. */
+    uint64_t finishing_ns;         /* And that in the program's code after the last operation. */
     GPtrArray *waited_for;         /* WallShare, longest first. They add up to WALL_HOST_WAITING. */
     GPtrArray *idle_during;        /* Likewise, to WALL_GPU_IDLE. */
     GPtrArray *launch_sites;       /* LaunchSite, by `idle_ns`. */
     GPtrArray *devices;            /* DeviceOverlap, busiest first. */
-    bool host_assumed;             /* With no samples, the host is taken to work outside blocking calls. */
-    bool kernel_unsampled;         /* Time in the operating system's kernel counts as no work. */
-    const char *why_missing;       /* For profiles with GPU work that are left out; else NULL. */
+    uint64_t hidden_ns;        /* The part of WALL_BOTH_WORKING with no thread in a GPU call, summed even over ranks. */
+    uint64_t launch_extras_ns; /* What launch calls spent in the profiler or in setting up, likewise. */
+    bool host_assumed;         /* With no samples, the host is taken to work outside blocking calls. */
+    bool kernel_unsampled;     /* Time in the operating system's kernel counts as no work. */
+    const char *why_missing;   /* For profiles with GPU work that are left out; else NULL. */
 
     struct WallIndex *index; /* private */
 } WallTime;

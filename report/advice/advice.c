@@ -41,6 +41,12 @@ double judge_likely_saving(const Judge *judge, double ns)
     return judge_device_saving(judge, ns / judge->overlap);
 }
 
+double judge_lone_saving(const Judge *judge, double ns, double whole_ns)
+{
+    double lone_share = whole_ns > judge->doubled_ns ? 1 - judge->doubled_ns / whole_ns : 0;
+    return MIN(judge_likely_saving(judge, ns), ns * lone_share);
+}
+
 bool judge_matters(const Judge *judge, double ns, double share)
 {
     return ns >= LEAST_SAVING_NS * judge->profiles && ns >= share * judge->wall_ns;
@@ -61,9 +67,7 @@ static Calls calls_named(const Summary *summary, const char *const *parts)
     Calls calls = {0};
     for (guint i = 0; i < summary->api_calls->len; i++) {
         const ApiUse *use = summary->api_calls->pdata[i];
-        bool matches = !parts && use->blocking;
-        for (const char *const *part = parts; part && *part; part++)
-            matches |= strstr(use->name, *part) != NULL;
+        bool matches = parts ? call_is_among(use->name, parts) : use->blocking;
         calls.count += matches ? use->count : 0;
         calls.ns += matches ? use->total_ns : 0;
     }
@@ -73,11 +77,14 @@ static Calls calls_named(const Summary *summary, const char *const *parts)
 /* A launch holds the host up as well, once the device's queue is full. A program that polls waits in its own code. */
 static void measure_calls(Judge *judge, const Summary *summary, double busy_ns)
 {
-    Calls launches = calls_named(summary, LIST("Launch", "NDRange", "clEnqueueTask"));
+    Calls launches = calls_named(summary, LAUNCH_CALLS);
+    launches.ns = MAX(launches.ns - judge->wall->launch_extras_ns, 0);
     Calls copies = calls_named(summary, LIST("Memcpy", "clEnqueueRead", "clEnqueueWrite", "clEnqueueMap"));
-    Calls polls = calls_named(summary, LIST("EventQuery", "StreamQuery", "clGetEventInfo"));
+    Calls polls = calls_named(summary, POLLING_CALLS);
     double held_ns = MAX(calls_named(summary, NULL).ns + launches.ns + copies.ns,
                          judge->from_wall * judge->wall->parts_ns[WALL_HOST_WAITING]);
+    /* Calls also take time while no device works, as when they make a context. */
+    held_ns = MIN(held_ns, MAX(busy_ns - judge->wall->hidden_ns, 0));
     judge->exposed_ns = polls.count >= MANY_LAUNCHES * judge->profiles ? busy_ns : MIN(held_ns, busy_ns);
     judge->launch_call_ns = MIN(launches.ns / MAX(launches.count, 1), MOST_CALL_NS);
     judge->copy_call_ns = MIN(copies.ns / MAX(copies.count, 1), MOST_CALL_NS);
@@ -106,6 +113,7 @@ static Judge judge_begin(Advice *advice, const Summary *summary, const WallTime 
         .wall_ns = (double)advice->wall_ns * (summary->concurrent ? summary->profiles : 1),
         .from_wall = summary->concurrent ? summary->profiles : 1,
         .streams = MAX((double)summary->gpu_ns / summary->gpu_busy_ns, 1),
+        .doubled_ns = MAX((double)summary->gpu_ns - summary->gpu_busy_ns, 0),
     };
     const uint64_t *parts = wall->parts_ns;
     double busy_ns = wall->profiles == summary->profiles
@@ -113,7 +121,9 @@ static Judge judge_begin(Advice *advice, const Summary *summary, const WallTime 
                          : MIN(summary->gpu_busy_ns, judge.wall_ns);
     judge.overlap = MAX(summary->gpu_ns / MAX(busy_ns, 1), 1);
     judge.idle_ns = judge.from_wall * (parts[WALL_GPU_IDLE] + parts[WALL_NEITHER]);
-    judge.preparing_ns = MAX(judge.idle_ns - advice->habits.later_idle_ns, 0);
+    judge.preparing_ns = judge.from_wall * wall->preparing_ns;
+    judge.finishing_ns = judge.from_wall * wall->finishing_ns;
+    judge.idle_ns = MAX(judge.idle_ns - judge.from_wall * wall->profiler_idle_ns, 0);
     discount_unseen_work(&judge, summary);
     judge.empty_waits_ns = judge.from_wall * wall->in_empty_waits_ns;
     measure_calls(&judge, summary, busy_ns);
@@ -146,6 +156,7 @@ void advice_finish(Advice *advice, const Summary *summary, const WallTime *wall)
     advice->findings = g_ptr_array_new_with_free_func(finding_destroy);
     advice->wall_ns = summary->wall_ns;
     Judge judge = judge_begin(advice, summary, wall);
+    judge.other_work_ns = judge_other_work_ns(&judge);
     judge_calls(&judge);
     judge_kernels(&judge);
     judge_idle_gpu(&judge);

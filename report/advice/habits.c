@@ -224,8 +224,5 @@ void habits_add(Habits *habits, const Profile *profile, FunctionTable *table, co
     PROFILE_FOR_EACH (OperationTotalRow, total, profile, TABLE_OPERATION_TOTAL)
         if (total->count)
             add_total(habits, &reader, total, g_hash_table_lookup(origins, NUMBER_KEY(total->stack)));
-    PROFILE_FOR_EACH (PhaseTotalRow, phase, profile, TABLE_PHASE_TOTAL)
-        if (phase->state == PHASE_IDLE || phase->state == PHASE_IDLE_WAITING)
-            habits->later_idle_ns += phase->total_ns;
     code_roles_destroy(reader.roles);
 }

@@ -40,7 +40,6 @@ typedef struct {
     GPtrArray *cases[HABITS];
     Cost loops, copies_in_loops; /* Of all stacks that launch often. */
     uint64_t operations;
-    uint64_t later_idle_ns; /* With no device at work, after the first kernel. */
     GHashTable *by_key;
 } Habits;
 

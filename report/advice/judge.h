@@ -8,12 +8,14 @@ typedef struct {
     const WallTime *wall;
     GPtrArray *findings;
     double profiles, wall_ns;
-    double from_wall;    /* Turns one of `wall`'s times into such a sum. */
-    double overlap;      /* Operations at once, on all devices, while any runs. */
-    double streams;      /* Operations at once on one device, while it runs. */
-    double exposed_ns;   /* The most that faster operations could save: what the host spent held up by them. */
-    double idle_ns;      /* With no device at work, start-up aside. */
-    double preparing_ns; /* The host's work before the first kernel. */
+    double from_wall;     /* Turns one of `wall`'s times into such a sum. */
+    double overlap;       /* Operations at once, on all devices, while any runs. */
+    double streams;       /* Operations at once on one device, while it runs. */
+    double doubled_ns;    /* By how much the operations' time exceeds the devices' busy time. */
+    double exposed_ns;    /* The most that faster operations could save: what the host spent held up by them. */
+    double idle_ns;       /* With no device at work, start-up and the profiler aside. */
+    double other_work_ns; /* The part of that which fewer calls would not shorten. */
+    double preparing_ns, finishing_ns; /* The host's work before the first kernel, and after the last operation. */
     double empty_waits_ns, copy_calls_ns;
     double launch_call_ns, copy_call_ns; /* Of one call. */
     double blamed_gaps_ns;               /* The most idle time that a finding has counted so far. */
@@ -23,12 +25,17 @@ typedef struct {
 double judge_device_saving(const Judge *judge, double ns);
 /* The same if those operations overlap others as much as all do. It keeps hidden work from giving findings. */
 double judge_likely_saving(const Judge *judge, double ns);
+/* The same, of operations that take `whole_ns`, for only the part that is sure to have had no others beside it. */
+double judge_lone_saving(const Judge *judge, double ns, double whole_ns);
 
 /* Whether saving `ns` is worth a finding that needs `share` of the wall time. */
 bool judge_matters(const Judge *judge, double ns, double share);
 
 /* Takes the texts of `finding`. */
 void judge_add(Judge *judge, double ns, Finding finding);
+
+/* The idle time in the function with most of it, if that launches nothing and is enough for a finding. */
+double judge_other_work_ns(const Judge *judge);
 
 /* In the order in which they must run. */
 void judge_calls(Judge *judge);

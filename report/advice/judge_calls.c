@@ -27,6 +27,11 @@ static double gaps_ns(const Judge *judge, const Cost *cost)
     return MIN(paces_loops ? MAX(cost->idle_ns, loops->idle_ns) : cost->idle_ns, judge->idle_ns);
 }
 
+static double bulk_gaps_ns(const Judge *judge, const Cost *cost)
+{
+    return MIN(gaps_ns(judge, cost), MAX(judge->idle_ns - judge->other_work_ns, 0));
+}
+
 /* What is measured of the calls' own cost. The rest of a gap is the host's work. */
 static double overhead_ns(const Judge *judge, const Cost *cost, double call_ns)
 {
@@ -43,17 +48,12 @@ static const char *and_others(const CaseSum *sum)
  */
 static double saving_in_bulk(Judge *judge, const Cost *cost, double call_ns)
 {
-    double gaps = gaps_ns(judge, cost), running = judge_likely_saving(judge, cost->runs.total_ns);
+    double gaps = bulk_gaps_ns(judge, cost), running = judge_likely_saving(judge, cost->runs.total_ns);
     if (cost->runs.count < MANY_LAUNCHES * judge->profiles || !judge_matters(judge, gaps + running, LEAST_SHARE) ||
         overhead_ns(judge, cost, call_ns) + running < LEAST_OVERHEAD_SHARE * (gaps + running))
         return 0;
     judge->blamed_gaps_ns = MAX(judge->blamed_gaps_ns, gaps);
     return gaps + judge_device_saving(judge, cost->runs.total_ns);
-}
-
-static Figure figure_mean_gap(const Judge *judge, const Cost *cost)
-{
-    return figure_duration(gaps_ns(judge, cost) / cost->runs.count);
 }
 
 static void judge_tiny_launches(Judge *judge)
@@ -62,20 +62,21 @@ static void judge_tiny_launches(Judge *judge)
     double ns = saving_in_bulk(judge, &sum.cost, judge->launch_call_ns);
     if (!ns || !sum.worst)
         return;
-    judge_add(judge, ns,
-              (Finding){
-                  .kind = "tiny_launches",
-                  .title = g_strdup_printf("Many tiny launches of %s%s", sum.worst->task->name, and_others(&sum)),
-                  .evidence = g_strdup_printf("%s launches run for %s each, with the GPU idle for %s between them.",
-                                              figure_grouped_count(sum.cost.runs.count).text,
-                                              figure_duration(runs_mean_ns(&sum.cost.runs)).text,
-                                              figure_mean_gap(judge, &sum.cost).text),
-                  .remedy = g_strdup(sum.worst->opencl
-                                         ? "Fuse the kernels, or give each launch more work-items."
-                                         : "Fuse the kernels, give each more work, or replay them as a CUDA graph."),
-                  .place = sum.worst->place,
-                  .sources = FROM_GAPS | FROM_OPERATIONS,
-              });
+    judge_add(
+        judge, ns,
+        (Finding){
+            .kind = "tiny_launches",
+            .title = g_strdup_printf("Many tiny launches of %s%s", sum.worst->task->name, and_others(&sum)),
+            .evidence = g_strdup_printf("%s launches run for %s each, with the GPU idle for %s between them.",
+                                        figure_grouped_count(sum.cost.runs.count).text,
+                                        figure_duration(runs_mean_ns(&sum.cost.runs)).text,
+                                        figure_duration(bulk_gaps_ns(judge, &sum.cost) / sum.cost.runs.count).text),
+            .remedy =
+                g_strdup(sum.worst->opencl ? "Fuse the kernels, or give each launch more work-items."
+                                           : "Fuse the kernels, give each more work, or replay them as a CUDA graph."),
+            .place = sum.worst->place,
+            .sources = FROM_GAPS | FROM_OPERATIONS,
+        });
 }
 
 /* Without the waits the host's work would overlap the kernels, which saves no more than either takes. */
@@ -96,7 +97,7 @@ static void judge_waits(Judge *judge)
             .evidence = g_strdup_printf("The host waits for %s kernels of %s, and the GPU idles %s after each.",
                                         figure_grouped_count((uint64_t)(sum.cost.waited + 0.5)).text,
                                         figure_duration(runs_mean_ns(&sum.cost.runs)).text,
-                                        figure_mean_gap(judge, &sum.cost).text),
+                                        figure_duration(gaps_ns(judge, &sum.cost) / sum.cost.runs.count).text),
             .remedy = g_strdup(sum.worst->opencl
                                    ? "Call clFinish only when the host needs a result; a queue keeps the order."
                                    : "Synchronize only when the host needs a result; a stream keeps the order."),
@@ -116,10 +117,11 @@ static void judge_tiny_copies(Judge *judge)
               (Finding){
                   .kind = "tiny_copies",
                   .title = g_strdup_printf("Many tiny copies by %s%s", sum.worst->task->name, and_others(&sum)),
-                  .evidence = g_strdup_printf(
-                      "%s copies of %s take %s each, with the GPU idle for %s between them.",
-                      figure_grouped_count(runs->count).text, figure_size((double)runs->bytes / runs->count).text,
-                      figure_duration(runs_mean_ns(runs)).text, figure_mean_gap(judge, &sum.cost).text),
+                  .evidence = g_strdup_printf("%s copies of %s take %s each, with the GPU idle for %s between them.",
+                                              figure_grouped_count(runs->count).text,
+                                              figure_size((double)runs->bytes / runs->count).text,
+                                              figure_duration(runs_mean_ns(runs)).text,
+                                              figure_duration(bulk_gaps_ns(judge, &sum.cost) / runs->count).text),
                   .remedy = g_strdup("Gather them into one copy, or keep the values on the device."),
                   .place = sum.worst->place,
                   .sources = FROM_GAPS | FROM_OPERATIONS,
@@ -133,8 +135,8 @@ static void judge_pageable_copies(Judge *judge)
     CaseSum sum = sum_of(judge, HABIT_PAGEABLE_COPY, REPEATED_COPIES);
     const Runs *runs = &sum.cost.runs;
     double staging_ns = MIN(MIN(judge->empty_waits_ns, judge->copy_calls_ns), runs->bytes / SLOWEST_STAGING_GB_PER_S);
-    if (!sum.worst ||
-        !judge_matters(judge, judge_likely_saving(judge, runs->total_ns) + staging_ns, LEAST_PAGEABLE_SHARE))
+    if (!sum.worst || !judge_matters(judge, judge_lone_saving(judge, runs->total_ns, runs->total_ns) + staging_ns,
+                                     LEAST_PAGEABLE_SHARE))
         return;
     judge_add(judge, judge_device_saving(judge, runs->total_ns) + staging_ns,
               (Finding){

@@ -30,37 +30,58 @@ static bool is_interpreter(const Function *function)
     return has_any_prefix(function->module, LIST("python", "libpython"));
 }
 
+static const WallShare *worst_share(const WallTime *wall)
+{
+    for (guint i = 0; i < wall->idle_during->len; i++)
+        if (is_programs(((const WallShare *)wall->idle_during->pdata[i])->function))
+            return wall->idle_during->pdata[i];
+    return NULL;
+}
+
+/* An interpreter or a library may well be working for each launch. */
+double judge_other_work_ns(const Judge *judge)
+{
+    const WallShare *worst = worst_share(judge->wall);
+    if (!worst || is_interpreter(worst->function) || strstr(worst->function->module, ".so"))
+        return 0;
+    for (guint i = 0; i < judge->wall->launch_sites->len; i++)
+        if (((const LaunchSite *)judge->wall->launch_sites->pdata[i])->caller == worst->function)
+            return 0;
+    return judge_matters(judge, judge->from_wall * worst->ns, LEAST_IDLE_SHARE) ? judge->from_wall * worst->ns : 0;
+}
+
 /* Gaps that are blamed on calls have their finding, unless another function stands out in them. Work before the first
- * kernel is start-up, unless one function takes long over it. */
+ * kernel or after the last is usual, unless one function takes long over it. */
 static double unexplained_ns(const Judge *judge, const Function *worst, double worst_ns, double program_ns)
 {
     double ns = MAX(program_ns - judge->blamed_gaps_ns, is_blamed(judge, worst) ? 0 : worst_ns);
-    if (judge->preparing_ns < LEAST_PREPARING_NS * judge->profiles || worst_ns < program_ns / 2 ||
-        is_interpreter(worst))
-        ns = MIN(ns, program_ns - judge->preparing_ns - (is_blamed(judge, worst) ? judge->blamed_gaps_ns : 0));
+    bool stands_out = worst_ns >= program_ns / 2 && !is_interpreter(worst);
+    double least_ns = stands_out ? LEAST_ONE_OFF_NS * judge->profiles : G_MAXDOUBLE;
+    double usual_ns = (judge->preparing_ns < least_ns ? judge->preparing_ns : 0) +
+                      (judge->finishing_ns < least_ns ? judge->finishing_ns : 0);
+    ns = MIN(ns, program_ns - usual_ns - (is_blamed(judge, worst) ? judge->blamed_gaps_ns : 0));
     return MIN(ns, judge->idle_ns);
 }
 
 void judge_idle_gpu(Judge *judge)
 {
-    const WallShare *worst = NULL;
+    const WallShare *worst = worst_share(judge->wall);
     double program_ns = 0, unplaced_ns = 0;
     for (guint i = 0; i < judge->wall->idle_during->len; i++) {
         const WallShare *share = judge->wall->idle_during->pdata[i];
-        if (is_programs(share->function)) {
-            worst = worst ? worst : share;
+        if (is_programs(share->function))
             program_ns += judge->from_wall * share->ns;
-        } else if (is_unplaced(share->function)) {
+        else if (is_unplaced(share->function))
             unplaced_ns += judge->from_wall * share->ns;
-        }
     }
     double worst_ns = worst ? judge->from_wall * worst->ns : 0;
     if (!worst || !judge_matters(judge, unexplained_ns(judge, worst->function, worst_ns, program_ns), LEAST_IDLE_SHARE))
         return;
 
     const char *name = worst->function->name;
-    const char *overlap = judge->preparing_ns > program_ns / 2 ? "start the GPU on the first data meanwhile."
-                                                               : "launch the next work before it runs.";
+    const char *overlap = judge->preparing_ns > program_ns / 2   ? "start the GPU on the first data meanwhile."
+                          : judge->finishing_ns > program_ns / 2 ? "start it on the first results while the GPU works."
+                                                                 : "launch the next work before it runs.";
     bool dominant = worst_ns >= program_ns / 2;
     judge_add(
         judge, MIN(program_ns + unplaced_ns, judge->idle_ns),

@@ -43,13 +43,13 @@ static GHashTable *sum_by_task(const GPtrArray *cases, GPtrArray *sums)
     return by_task;
 }
 
-static bool judge_grid(Judge *judge, const CaseSum *sum)
+static bool judge_grid(Judge *judge, const CaseSum *sum, double all_small_ns)
 {
     const Case *kernel = sum->worst;
     double blocks = shape_blocks(&kernel->shape);
-    /* Small kernels in several streams fill the device together. */
+    /* Small kernels in several streams fill the device together, and a large one fills it for them. */
     if (blocks * judge->streams > SMALL_GRID_SHARE * kernel->processors ||
-        !judge_matters(judge, judge_likely_saving(judge, sum->cost.unused_ns), LEAST_SHARE))
+        !judge_matters(judge, judge_lone_saving(judge, sum->cost.unused_ns, all_small_ns), LEAST_SHARE))
         return false;
     const char *unit = !kernel->opencl ? "block" : kernel->shape.block_x ? "work-group" : "work-item";
     judge_add(
@@ -170,9 +170,12 @@ void judge_kernels(Judge *judge)
     g_autoptr(GPtrArray) kernels = g_ptr_array_new();
     g_autoptr(GHashTable) all = sum_by_task(judge->habits->cases[HABIT_OWN_KERNEL], kernels);
     g_autoptr(GHashTable) small = sum_by_task(judge->habits->cases[HABIT_SMALL_GRID], NULL);
+    double all_small_ns = 0;
+    for (guint i = 0; i < judge->habits->cases[HABIT_SMALL_GRID]->len; i++)
+        all_small_ns += ((const Case *)judge->habits->cases[HABIT_SMALL_GRID]->pdata[i])->cost.runs.total_ns;
     for (guint i = 0; i < g_hash_table_size(all); i++) {
         const CaseSum *kernel = kernels->pdata[i], *small_grids = g_hash_table_lookup(small, kernel->worst->task);
-        if (!small_grids || !judge_grid(judge, small_grids))
+        if (!small_grids || !judge_grid(judge, small_grids, all_small_ns))
             judge_stall(judge, kernel);
     }
 }

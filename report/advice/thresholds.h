@@ -8,7 +8,7 @@ enum { MAX_FINDINGS = 5 };
 #define LEAST_SHARE 0.1
 #define LEAST_PAGEABLE_SHARE 0.05 /* Its remedy is cheap and sure. */
 #define LEAST_IDLE_SHARE 0.2
-#define LEAST_PREPARING_NS 1e9 /* Less than this before the first kernel is only start-up. */
+#define LEAST_ONE_OFF_NS 1e9 /* Less than this before the first kernel, or after the last, is usual. */
 
 /* A gap between operations is blamed on their calls only if this much of it is measured in them. */
 #define LEAST_OVERHEAD_SHARE 0.1

@@ -2,8 +2,8 @@
 # Advice and the GPU's tables, for OpenCL programs on PoCL.
 # shellcheck source=tests/end_to_end/harness.sh disable=SC2016,SC2119 # Single quotes hold jq's variables.
 . "$(dirname "$0")/harness.sh"
-# shellcheck source=tests/programs/advice/starved.sh
-. "$SOURCE/tests/programs/advice/starved.sh"
+# shellcheck source=tests/programs/advice/idle.sh
+. "$SOURCE/tests/programs/advice/idle.sh"
 
 # One cache for all tests, so that compiling does not dwarf the runs. A grid can be too small only for two units.
 POCL_CACHE_DIR=$(mktemp -d)
@@ -57,8 +57,7 @@ test_a_small_grid() {
 
 test_an_idle_device() {
     run_habit idle_gpu 0.8
-    was_starved || expect_finding idle_gpu
-    expect 'all(.advice[]; .kind == "idle_gpu")'
+    expect_idle_in idle_gpu
 }
 
 run_tests "$@"

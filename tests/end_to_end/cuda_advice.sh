@@ -2,16 +2,12 @@
 # Advice and the GPU's tables, for nvcc-built programs on the stand-in.
 # shellcheck source=tests/end_to_end/standin.sh disable=SC2016 # Single quotes hold jq's variables.
 . "$(dirname "$0")/standin.sh"
-# shellcheck source=tests/programs/advice/starved.sh
-. "$SOURCE/tests/programs/advice/starved.sh"
+# shellcheck source=tests/programs/advice/idle.sh
+. "$SOURCE/tests/programs/advice/idle.sh"
 
 # The program prints the finding that it must get, and its line.
 expect_finding() {
     run_cuda 0 -- "$PROGRAMS/habits" "$1" 0.5
-    expect_printed_finding
-}
-
-expect_printed_finding() {
     expect '.summary.wall_seconds as $wall | .advice[0]
         | .kind == $want[0].advice, .line == $want[0].line, (.file | endswith("/habits.cu")),
           .seconds > 0, .seconds <= $wall, (.remedy | test("cl[A-Z]|work-") | not)' --slurpfile want out
@@ -45,7 +41,8 @@ test_a_small_grid() {
 
 test_an_idle_gpu() {
     run_cuda 0 -- "$PROGRAMS/habits" idle_gpu 0.5
-    was_starved || expect_printed_finding
+    expect_idle_in prepare
+    expect '.wall_time.idle_during[0].line == $want[0].line' --slurpfile want out
 }
 
 test_a_dominant_stall() {

@@ -191,6 +191,65 @@ Test(advice, work_before_the_first_kernel_must_be_long_and_the_programs)
     EXPECT_ADVICE("");
 }
 
+static void make_ending(double seconds)
+{
+    OperationTotalRow total = awaited((MadeWork){"k", .shape = FULL, .count = 10, .each_ns = 50 * MS});
+    profile_builder_add(
+        made_builder(), TABLE_OPERATION,
+        &(OperationRow){0, total.task, .device = total.device, .shape = total.shape, .end_ns = SECONDS(0.5)});
+    pass(PHASE_IDLE, seconds, "main;verify");
+}
+
+Test(advice, so_must_work_after_the_last_kernel)
+{
+    make_ending(0.5);
+    EXPECT_ADVICE("");
+    begin();
+    make_ending(2);
+    EXPECT_ADVICE("idle_gpu 2.00");
+    EXPECT_IN(text, "start it on the first results");
+}
+
+#define IN_CUPTI ";trace@libcupti.so.13"
+
+Test(advice, the_cost_of_tracing_is_not_the_programs)
+{
+    launched(awaited((MadeWork){"k", "main;solve" LAUNCH, NULL, FULL, .count = 100000, .each_ns = 20 * US}), 100000,
+             100000, 1.1);
+    made_calls("cuLaunchKernel", false, 100000, SECONDS(1.1));
+    pass(PHASE_IDLE, 1, "main;solve" LAUNCH IN_CUPTI);
+    pass(PHASE_IDLE, 0.1, "main;solve" LAUNCH);
+    EXPECT_ADVICE("");
+    EXPECT_IN(text, " 1.00 <GPU profiling>\n 0.10 solve\n");
+}
+
+static void start_sampling(void)
+{
+    made_calls("cuLaunchKernel", false, 2000, 408 * MS);
+    pass(PHASE_SETTING_UP, 0.4, "main;solve" LAUNCH IN_CUPTI);
+}
+
+Test(advice, a_slow_first_launch_is_no_sign_that_launches_are_costly)
+{
+    start_sampling();
+    launched(awaited((MadeWork){"k", "main;solve" LAUNCH, NULL, FULL, .count = 2000, .each_ns = 2 * US}), 2000, 0, 0.3);
+    pass(PHASE_IDLE, 0.3, "main;solve");
+    EXPECT_ADVICE("idle_gpu 0.30");
+    EXPECT_IN(text, " start-up, 0.400 s of it gpprof's own\n");
+    EXPECT_IN(text, "include 0.400 s of gpprof's own start-up.\n");
+}
+
+Test(advice, fewer_launches_would_not_shorten_the_other_work_between_them)
+{
+    MadeWork work = {"axpy", "main;solve" LAUNCH, NULL, FULL, .count = 100000, .each_ns = 2 * US};
+    launched(awaited(work), 100000, 0, 3.4);
+    made_calls("cuLaunchKernel", false, 100000, SECONDS(0.4));
+    pass(PHASE_IDLE, 0.4, "main;solve" LAUNCH);
+    pass(PHASE_IDLE, 3, "main;assemble");
+    EXPECT_ADVICE("idle_gpu 3.40, tiny_launches 0.60");
+    EXPECT_IN(text, "with the GPU idle for 4.00 us between them.");
+}
+
 static void make_alternation(const char *rank)
 {
     profile_builder_run(made_builder())->rank = rank;
@@ -287,8 +346,30 @@ Test(advice, grids_that_fill_the_device_together_or_are_a_librarys_are_left_alon
     EXPECT_ADVICE("");
 }
 
+static void make_side_by_side(MadeWork one, MadeWork other)
+{
+    made_work(one);
+    OperationTotalRow total = awaited(other);
+    ((DeviceRow *)profile_builder_edit(made_builder(), TABLE_DEVICE, total.device))->busy_ns = total.total_ns;
+}
+
+Test(advice, work_that_is_hidden_behind_another_streams_is_left_alone)
+{
+    make_side_by_side(small_kernel("monitor", 1, 10 * MS), small_kernel("large", 10000, 10 * MS));
+    EXPECT_ADVICE("");
+    begin();
+    make_side_by_side((MadeWork){"memcpy HtoD", "main;upload" LAUNCH, NULL, PAGEABLE, 0, 100, 5 * MS, 1 << 25},
+                      small_kernel("large", 10000, 10 * MS));
+    EXPECT_ADVICE("");
+    begin();
+    make_side_by_side(small_kernel("one", 1, 9 * MS), small_kernel("other", 1, 10 * MS));
+    EXPECT_ADVICE("small_grid 1.00, small_grid 0.90");
+}
+
 Test(advice, a_kernel_that_the_host_never_waits_for_is_left_alone)
 {
+    made_calls("cudaFree", true, 1, SECONDS(0.5));
+    pass(PHASE_SETTING_UP, 0.5, NULL);
     made_work(small_kernel("k", 1, 10 * MS));
     pass(PHASE_BUSY, 1, "main;work");
     EXPECT_ADVICE("");

@@ -118,6 +118,18 @@ Test(wall_time, idle_time_goes_to_the_thread_that_launches_next_and_to_others_on
     EXPECT_IN(text, " 0.300 prepare\n 0.100 stand_by\n");
 }
 
+Test(wall_time, a_kernel_that_is_compiled_at_its_first_launch_is_start_up)
+{
+    add_samples(worker, "run@libpocl.so.2;optimise@libLLVM-15.so.1", 200, 0);
+    end_phase(PHASE_IDLE_WAITING, 250);
+    end_phase(PHASE_IDLE_WAITING, 50);
+    add_samples(launcher, "main;compile@libLLVM-15.so.1", 100, 0);
+    end_phase(PHASE_IDLE, 100);
+    g_autoptr(Analysis) analysis = finish(analysis_create(SIDES_BOTH));
+    EXPECT_PARTS(analysis, 0, 0, 100, 50, 250);
+    cr_expect_eq(analysis->wall_time->in_empty_waits_ns, 50 * MS);
+}
+
 Test(wall_time, a_shortfall_of_samples_within_chance_is_no_sleep)
 {
     for (int round = 0; round < 100; round++) {
