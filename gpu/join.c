@@ -9,8 +9,6 @@
 #include "gpu/record_log.h"
 #include "gpu/wait_table.h"
 
-/* An agent hands over its sums at least this often. */
-enum { HAND_OVER_NS = 120000000 };
 /* A sample may be added this long after it was taken. */
 enum { SAMPLE_DELAY_NS = 2000000000 };
 
@@ -20,8 +18,7 @@ struct GpuJoin {
     Timeline *timeline;
     WaitTable *waits;
     CpuKernels *cpu_kernels;
-    TimeWindow window; /* All zero if there is none. */
-    bool program_sets_window;
+    Window window;
     Ranges *ranges;
 };
 
@@ -35,20 +32,10 @@ typedef struct {
     uint64_t kernels_due, kernels_come, dropped;
 } Process;
 
-/* False if nothing of the interval is left. Times that are not valid stay as they are. */
-static bool clip(TimeWindow window, uint64_t *start_ns, uint64_t *end_ns)
-{
-    if (!window.end_ns || !*start_ns || *end_ns < *start_ns)
-        return true;
-    *start_ns = MAX(*start_ns, window.start_ns);
-    *end_ns = MIN(*end_ns, window.end_ns);
-    return *start_ns <= *end_ns;
-}
-
 static void add_range(void *context, RangeRow row)
 {
     GpuJoin *join = context;
-    if (clip(join->window, &row.start_ns, &row.end_ns) &&
+    if (window_clip(&join->window, &row.start_ns, &row.end_ns) &&
         timeline_keeps(join->timeline, TABLE_RANGE, row.start_ns, row.end_ns))
         profile_builder_add(join->output.builder, TABLE_RANGE, &row);
 }
@@ -91,45 +78,24 @@ void gpu_join_destroy(GpuJoin *join)
 
 void gpu_join_set_window(GpuJoin *join, TimeWindow window)
 {
-    join->window = window;
+    join->window.times = window;
     timeline_set_window(join->timeline, window);
 }
 
 void gpu_join_let_program_set_window(GpuJoin *join)
 {
-    join->program_sets_window = true;
+    join->window.set_by_program = true;
     gpu_join_set_window(join, (TimeWindow){WINDOW_NOT_YET, WINDOW_NOT_YET});
 }
 
 TimeWindow gpu_join_window(const GpuJoin *join)
 {
-    return join->window;
-}
-
-static void move_window(GpuJoin *join, RecordType mark, uint64_t time_ns)
-{
-    TimeWindow window = join->window;
-    if (!join->program_sets_window || window.end_ns != WINDOW_NOT_YET)
-        return;
-    if (mark == RECORD_PROFILER_START && window.start_ns == WINDOW_NOT_YET)
-        window.start_ns = time_ns;
-    else if (mark == RECORD_PROFILER_STOP && window.start_ns != WINDOW_NOT_YET)
-        window.end_ns = MAX(time_ns, window.start_ns);
-    gpu_join_set_window(join, window);
+    return join->window.times;
 }
 
 bool gpu_join_has_processes(const GpuJoin *join)
 {
     return join->processes->len > 0;
-}
-
-static bool arrives_within(const GpuJoin *join)
-{
-    TimeWindow window = join->window;
-    if (join->program_sets_window)
-        return window.start_ns != WINDOW_NOT_YET && window.end_ns == WINDOW_NOT_YET;
-    uint64_t now_ns = channel_now_ns();
-    return !window.end_ns || (now_ns >= window.start_ns + HAND_OVER_NS && now_ns - HAND_OVER_NS <= window.end_ns);
 }
 
 static void *open_process(void *context, uint32_t pid, const char *stem)
@@ -157,7 +123,7 @@ static void account_for_missing_work(const Process *process, uint64_t lost_recor
     profile_builder_run(builder)->lost_gpu_records += lost_records;
     if (!process->has_launched)
         return;
-    bool outlasts_window = process->join->window.end_ns && channel_now_ns() >= process->join->window.end_ns;
+    bool outlasts_window = process->join->window.times.end_ns && channel_now_ns() >= process->join->window.times.end_ns;
     if (!process->finished && outlasts_window && missing && !process->passed_window)
         profile_builder_notice(builder, "GPU work that was still running when the recording ended is missing.");
     else if (!process->finished && !outlasts_window && missing)
@@ -179,7 +145,7 @@ static void close_process(void *data, uint64_t lost_records)
     operations_stop_waiting(process->operations);
     ranges_end_all(process->join->ranges, &process->stream, channel_now_ns());
     timeline_end_process(process->join->timeline, process->stream.process, channel_now_ns());
-    if (process->join->window.end_ns)
+    if (process->join->window.times.end_ns)
         pc_samples_excuse_missing(process->pc_samples);
     pc_samples_finish(process->pc_samples);
     account_for_missing_work(process, lost_records + process->dropped);
@@ -239,7 +205,7 @@ static void add_wait(const Process *process, const WaitRecord *record)
         .end_ns = record->end_ns,
     };
     timeline_end_wait(process->join->timeline, &row);
-    if (clip(process->join->window, &row.start_ns, &row.end_ns) &&
+    if (window_clip(&process->join->window, &row.start_ns, &row.end_ns) &&
         timeline_keeps(process->join->timeline, TABLE_WAIT, row.start_ns, row.end_ns))
         profile_builder_add(process->join->output.builder, TABLE_WAIT, &row);
     wait_table_end(process->join->waits, record->tid, record->start_ns, record->end_ns);
@@ -248,8 +214,8 @@ static void add_wait(const Process *process, const WaitRecord *record)
 static void add_operation(Process *process, OperationRecord record)
 {
     process->kernels_come += record.kind == OPERATION_KERNEL && !record.graph;
-    process->passed_window |= record.end_ns >= process->join->window.end_ns;
-    if (clip(process->join->window, &record.start_ns, &record.end_ns))
+    process->passed_window |= record.end_ns >= process->join->window.times.end_ns;
+    if (window_clip(&process->join->window, &record.start_ns, &record.end_ns))
         operations_add(process->operations, &record);
 }
 
@@ -315,7 +281,7 @@ static void add_record(void *data, uint32_t type, const void *payload, size_t si
         add_wait(process, wait);
         break;
     case RECORD_CALL_TOTAL:
-        if (arrives_within(process->join))
+        if (window_takes_sums(&process->join->window))
             add_calls(process, payload);
         break;
     case RECORD_SAMPLING:
@@ -328,7 +294,7 @@ static void add_record(void *data, uint32_t type, const void *payload, size_t si
         add_code_image(process, ((const CodeImageRecord *)payload)->key);
         break;
     case RECORD_PC_SAMPLE:
-        if (arrives_within(process->join))
+        if (window_takes_sums(&process->join->window))
             pc_samples_add(process->pc_samples, payload, tail_size / sizeof(StallCount));
         break;
     case RECORD_DROPPED:
@@ -344,12 +310,13 @@ static void add_record(void *data, uint32_t type, const void *payload, size_t si
         ranges_end(process->join->ranges, &process->stream, payload);
         break;
     case RECORD_MIGRATION:
-        if (arrives_within(process->join))
+        if (window_takes_sums(&process->join->window))
             add_migrations(process, payload);
         break;
     case RECORD_PROFILER_START:
     case RECORD_PROFILER_STOP:
-        move_window(process->join, type, ((const MomentRecord *)payload)->time_ns);
+        if (window_take_mark(&process->join->window, type, ((const MomentRecord *)payload)->time_ns))
+            timeline_set_window(process->join->timeline, process->join->window.times);
         break;
     case RECORD_FINISHED:
         process->finished = true;

@@ -2,6 +2,7 @@
  * instruction. Not thread-safe. */
 #pragma once
 #include "channel/receiver.h"
+#include "gpu/window.h"
 #include "profile/thread_table.h"
 #include "symbolizer/binary_cache.h"
 
@@ -30,7 +31,6 @@ void gpu_join_set_window(GpuJoin *join, TimeWindow window);
 
 /* In its place: the window is from the program's first cudaProfilerStart to the cudaProfilerStop after it. Until they
  * come, its times are WINDOW_NOT_YET. */
-#define WINDOW_NOT_YET ((uint64_t)INT64_MAX)
 void gpu_join_let_program_set_window(GpuJoin *join);
 TimeWindow gpu_join_window(const GpuJoin *join);
 
