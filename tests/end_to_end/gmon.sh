@@ -131,8 +131,8 @@ test_gprofs_command_lines_are_explained() {
     cp "$PROGRAMS/gprof_shapes-pg" app && ./app 1000
     expect_refusal 125 'gmon.out, gpprof report -b PROGRAM' gpprof -bp ./app
     expect_refusal 125 'then gpprof report --format' gpprof --format=json ./app
-    expect_status 127 gpprof app gmon.out
-    expect_match err 'as gprof does: gpprof report app gmon.out'
+    expect_status 0 gpprof ./app gmon.out
+    expect_match err 'as gprof does: gpprof report ./app gmon.out'
 }
 
 test_calls_into_a_library_are_not_the_programs() {
