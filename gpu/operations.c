@@ -15,6 +15,7 @@ struct Operations {
     Timeline *timeline;
     GArray *waiting;
     GHashTable *device_kinds; /* the agent's number -> DeviceKindRecord */
+    bool has_rounded;
 };
 
 Operations *operations_create(const Stream *stream, Timeline *timeline)
@@ -72,14 +73,18 @@ static uint32_t rounded(uint32_t number, unsigned bits)
 }
 
 /* Each shape has rows of its own, so a program whose grids never repeat would fill the memory. */
-static void coarsen(ProfileBuilder *builder, ShapeRow *shape)
+static void coarsen(Operations *operations, ShapeRow *shape)
 {
+    ProfileBuilder *builder = operations->builder;
     unsigned excess = profile_builder_count(builder, TABLE_SHAPE) / EXACT_SHAPES;
     if (!excess || profile_builder_find(builder, TABLE_SHAPE, shape))
         return;
     uint32_t *sizes[] = {&shape->grid_x, &shape->grid_y, &shape->grid_z, &shape->shared_bytes};
     for (size_t i = 0; i < G_N_ELEMENTS(sizes); i++)
         *sizes[i] = rounded(*sizes[i], ROUNDED_BITS - MIN(2 * (excess - 1), ROUNDED_BITS - 1));
+    if (operations->has_rounded)
+        return;
+    operations->has_rounded = true;
     profile_builder_notice(builder,
                            "Kernels have more than %d,000 shapes, so the grids and shared memory of later ones are "
                            "rounded; times and counts are exact.",
@@ -101,7 +106,7 @@ static ProfileId shape_of(Operations *operations, const OperationRecord *record)
         .from_memory = memory_name(record->from_memory),
         .to_memory = memory_name(record->to_memory),
     };
-    coarsen(operations->builder, &shape);
+    coarsen(operations, &shape);
     return profile_builder_intern(operations->builder, TABLE_SHAPE, &shape);
 }
 
