@@ -215,8 +215,13 @@ static void add_operation(Process *process, OperationRecord record)
 {
     process->kernels_come += record.kind == OPERATION_KERNEL && !record.graph;
     process->passed_window |= record.end_ns >= process->join->window.times.end_ns;
-    if (window_clip(&process->join->window, &record.start_ns, &record.end_ns))
-        operations_add(process->operations, &record);
+    uint64_t whole_ns = record.end_ns - record.start_ns;
+    if (!window_clip(&process->join->window, &record.start_ns, &record.end_ns))
+        return;
+    /* So that a copy that is cut keeps its bandwidth. */
+    if (record.end_ns - record.start_ns < whole_ns)
+        record.bytes = (unsigned __int128)record.bytes * (record.end_ns - record.start_ns) / whole_ns;
+    operations_add(process->operations, &record);
 }
 
 /* Without its file, a cubin's samples still count for their functions. */

@@ -150,6 +150,14 @@ Test(join, a_window_keeps_the_part_of_each_operation_that_is_within_it)
     cr_expect_eq(total->total_ns, 134);
 }
 
+Test(join, a_copy_that_a_window_cuts_keeps_its_bandwidth)
+{
+    gpu_join_set_window(join, (TimeWindow){1000, 2000});
+    SEND(RECORD_OPERATION, OperationRecord, .kind = OPERATION_COPY, .start_ns = 100, .end_ns = 1100, .bytes = 5000);
+    g_autoptr(Profile) profile = end();
+    cr_expect_eq(((const OperationTotalRow *)profile_row(profile, TABLE_OPERATION_TOTAL, 1))->bytes, 500);
+}
+
 Test(join, grids_that_never_repeat_are_rounded_and_their_times_stay_exact)
 {
     enum { KERNELS = 100000 };
