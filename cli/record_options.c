@@ -180,7 +180,7 @@ bool record_options_parse(int argc, char **argv, RecordOptions *options)
         message("no program to run (see gpprof --help)");
     else if (options->program && options->pid)
         message("give --pid or a program to run, not both");
-    else if (options->pid && g_str_equal(options->hooks, "on"))
+    else if (options->pid && g_strcmp0(options->hooks, "on") == 0)
         message("--hooks=on needs gpprof to start the program; with --pid, use --count FUNCTION");
     else if (options->pid && wants_gpu)
         message("--pid profiles the host only, so it takes no GPU options; for the GPU, let gpprof start the program");

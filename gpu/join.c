@@ -195,6 +195,13 @@ static void add_launch(Process *process, const LaunchRecord *record)
     operations_add_launch(process->operations, record->correlation, launch);
 }
 
+static void begin_wait(const Process *process, const WaitRecord *record)
+{
+    wait_table_begin(process->join->waits, record->tid, record->start_ns);
+    timeline_begin_wait(process->join->timeline, stream_thread(&process->stream, record->tid, record->start_ns),
+                        record->start_ns);
+}
+
 static void add_wait(const Process *process, const WaitRecord *record)
 {
     WaitRow row = {
@@ -234,6 +241,18 @@ static void add_code_image(Process *process, uint64_t key)
     g_autoptr(GBytes) image = g_mapped_file_get_bytes(file);
     pc_samples_add_image(process->pc_samples, key, image);
     record_log_attach(process->log, key, image);
+}
+
+static void add_sums(const Process *process, RecordType type, const void *payload, size_t tail_size)
+{
+    if (!window_takes_sums(&process->join->window))
+        return;
+    if (type == RECORD_CALL_TOTAL)
+        add_calls(process, payload);
+    else if (type == RECORD_MIGRATION)
+        add_migrations(process, payload);
+    else
+        pc_samples_add(process->pc_samples, payload, tail_size / sizeof(StallCount));
 }
 
 static void add_record(void *data, uint32_t type, const void *payload, size_t size)
@@ -278,16 +297,15 @@ static void add_record(void *data, uint32_t type, const void *payload, size_t si
         add_operation(process, *(const OperationRecord *)payload);
         break;
     case RECORD_WAIT_BEGIN:
-        wait_table_begin(process->join->waits, wait->tid, wait->start_ns);
-        timeline_begin_wait(process->join->timeline, stream_thread(&process->stream, wait->tid, wait->start_ns),
-                            wait->start_ns);
+        begin_wait(process, wait);
         break;
     case RECORD_WAIT_END:
         add_wait(process, wait);
         break;
     case RECORD_CALL_TOTAL:
-        if (window_takes_sums(&process->join->window))
-            add_calls(process, payload);
+    case RECORD_PC_SAMPLE:
+    case RECORD_MIGRATION:
+        add_sums(process, type, payload, tail_size);
         break;
     case RECORD_SAMPLING:
         pc_samples_note_sampling(process->pc_samples, payload);
@@ -297,10 +315,6 @@ static void add_record(void *data, uint32_t type, const void *payload, size_t si
         break;
     case RECORD_CODE_IMAGE:
         add_code_image(process, ((const CodeImageRecord *)payload)->key);
-        break;
-    case RECORD_PC_SAMPLE:
-        if (window_takes_sums(&process->join->window))
-            pc_samples_add(process->pc_samples, payload, tail_size / sizeof(StallCount));
         break;
     case RECORD_DROPPED:
         process->dropped += ((const CountRecord *)payload)->count;
@@ -313,10 +327,6 @@ static void add_record(void *data, uint32_t type, const void *payload, size_t si
         break;
     case RECORD_RANGE_END:
         ranges_end(process->join->ranges, &process->stream, payload);
-        break;
-    case RECORD_MIGRATION:
-        if (window_takes_sums(&process->join->window))
-            add_migrations(process, payload);
         break;
     case RECORD_PROFILER_START:
     case RECORD_PROFILER_STOP:
