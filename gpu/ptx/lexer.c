@@ -36,12 +36,12 @@ static const char *skip_blanks(Lexer *lexer)
 
 static const char *end_of_word(const char *at, const char *end, unsigned classes)
 {
-    for (;; at++) {
+    for (;;) {
         while (at < end && CLASSES[(uint8_t)*at] & classes)
             at++;
         if (end - at < 2 || at[0] != ':' || at[1] != ':')
             return at;
-        at++;
+        at += 2;
     }
 }
 
