@@ -122,6 +122,8 @@ test_released_formats_still_open() {
     for fixture in "$SOURCE"/tests/profile/formats/*.out; do
         gpprof report --format=folded "$fixture" | sort | diff - "${fixture%.out}.folded"
     done
+    report "$SOURCE/tests/profile/formats/3.out"
+    expect 'row("is_prime").calls > 0, .migrations[0].count == 32, .wall_time.waited_for != [], .roofline != []'
 }
 
 run_tests "$@"
