@@ -8,8 +8,8 @@ typedef CUpti_ActivityUnifiedMemoryCounter2 MigrationActivity;
 #define COUNTER(name) CUPTI_ACTIVITY_UNIFIED_MEMORY_COUNTER_KIND_##name
 
 static struct {
-    CUpti_ActivityUnifiedMemoryCounterKind counter;
     const char *name;
+    CUpti_ActivityUnifiedMemoryCounterKind counter;
     bool has_bytes, has_end;
     _Atomic uint64_t count, bytes, total_ns;
 } kinds[] = {

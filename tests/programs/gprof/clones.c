@@ -3,6 +3,7 @@
 
 static volatile long sink;
 
+/* NOLINTNEXTLINE(clang-diagnostic-unknown-attributes): only GCC builds this. */
 __attribute__((noipa)) void bystander(void)
 {
     sink++;
@@ -21,7 +22,7 @@ void guarded(long rounds)
     for (long i = 0; i < rounds; i++) {
         sink += i;
         if (sink == -1)
-            sink = atol(getenv("A")) + atol(getenv("B")) + atol(getenv("C")) + atol(getenv("D")) + atol(getenv("E"));
+            sink = random() % 3 + random() % 5 + random() % 7 + random() % 11 + random() % 13;
     }
 }
 

@@ -29,7 +29,10 @@ static void counter_add(CUpti_ActivityUnifiedMemoryCounterKind counter, uint64_t
 {
     const CUpti_ActivityKind kind = CUPTI_ACTIVITY_KIND_UNIFIED_MEMORY_COUNTER;
     if (configured_counters >> counter & 1)
-        pool_add(&(Place){.kind = kind, .migration = {kind, counter, value, start_ns, start_ns + FAULT_NS}});
+        pool_add(&(Place){
+            .kind = kind,
+            .migration = {
+                .kind = kind, .counterKind = counter, .value = value, .start = start_ns, .end = start_ns + FAULT_NS}});
 }
 
 void managed_memory_migrate(const Operation *kernel)

@@ -26,7 +26,9 @@ bool client_check(const char *function, CUptiResult result)
 
 static void on_resource(CUpti_CallbackId id, const CUpti_ResourceData *data)
 {
-    const CUpti_ModuleResourceData *module = data ? data->resourceDescriptor : NULL;
+    if (!data)
+        return;
+    const CUpti_ModuleResourceData *module = data->resourceDescriptor;
     if (id == CUPTI_CBID_RESOURCE_CONTEXT_CREATED)
         sampling_begin(data->context);
     if (id == CUPTI_CBID_RESOURCE_MODULE_UNLOAD_STARTING && !mistake_is("no-drain-on-unload"))
