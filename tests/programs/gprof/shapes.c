@@ -1,8 +1,7 @@
 /* Call graphs of each shape that gprof knows: a shared callee, recursion and a cycle. */
 #include <stdlib.h>
 
-/* NOLINTNEXTLINE(clang-diagnostic-unknown-attributes): clang makes no clones of these anyway. */
-#define KEPT __attribute__((noipa))
+#define KEPT __attribute__((noipa)) /* NOLINT(clang-diagnostic-unknown-attributes): it is for GCC. */
 
 static volatile unsigned long sink;
 
