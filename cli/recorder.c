@@ -13,8 +13,8 @@
 
 /* The first save comes early, so that debug information is read while the program runs, not after it. */
 enum { POLL_NS = 10000000, FIRST_SAVE_NS = 50000000, SAVE_INTERVAL_NS = 1000000000 };
-/* After a window, the agents need this long to hand over its last work. */
-enum { GPU_GRACE_NS = 300000000 };
+/* After a window, the agents need this long to hand over its last work, and longer if the GPU is seldom idle. */
+enum { GPU_GRACE_NS = 300000000, BUSY_GPU_GRACE_NS = 2000000000 };
 
 typedef struct {
     Recording *recording;
@@ -212,8 +212,12 @@ static uint64_t follow_program(Recorder *recorder)
 
 static void close_channel(Recorder *recorder, uint64_t end_ns)
 {
-    while (!recorder->ended && gpu_join_has_processes(recorder->join) && collect(recorder) < end_ns + GPU_GRACE_NS)
+    while (!recorder->ended && gpu_join_has_processes(recorder->join)) {
+        uint64_t now_ns = collect(recorder);
+        if (now_ns >= end_ns + (gpu_join_awaits_kernels(recorder->join) ? BUSY_GPU_GRACE_NS : GPU_GRACE_NS))
+            break;
         wait_until(recorder, UINT64_MAX);
+    }
     if (recorder->receiver && receiver_count_unusable(recorder->receiver) > 0)
         profile_builder_notice(recorder->recording->builder,
                                "A process has no GPU profile: it could not make its %d MB buffer; set TMPDIR to a "

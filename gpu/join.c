@@ -98,6 +98,16 @@ bool gpu_join_has_processes(const GpuJoin *join)
     return join->processes->len > 0;
 }
 
+bool gpu_join_awaits_kernels(const GpuJoin *join)
+{
+    for (guint i = 0; i < join->processes->len; i++) {
+        const Process *process = join->processes->pdata[i];
+        if (!process->finished && !process->passed_window && process->kernels_due > process->kernels_come)
+            return true;
+    }
+    return false;
+}
+
 static void *open_process(void *context, uint32_t pid, const char *stem)
 {
     GpuJoin *join = context;

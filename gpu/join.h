@@ -36,6 +36,9 @@ TimeWindow gpu_join_window(const GpuJoin *join);
 
 bool gpu_join_has_processes(const GpuJoin *join);
 
+/* Whether a process has launched kernels that may lie in the window, and has yet to hand them over. */
+bool gpu_join_awaits_kernels(const GpuJoin *join);
+
 /* Whether that thread was in a blocking call, at a time that has not been forgotten. */
 bool gpu_join_is_waiting(void *join, uint32_t tid, uint64_t time_ns);
 void gpu_join_forget_waits(GpuJoin *join, uint64_t before_ns);

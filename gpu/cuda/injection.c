@@ -14,7 +14,8 @@
 #include "gpu/cuda/migrations.h"
 #include "gpu/cuda/pc_sampling.h"
 
-enum { TIMER_MS = 100, EXIT_STEP_LIMIT_S = 3 };
+/* CUPTI withholds a buffer while any of its work runs, so the timer must not keep step with the program. */
+enum { TIMER_MS = 100, TIMER_JITTER_MS = 41, EXIT_STEP_LIMIT_S = 3 };
 
 static pthread_t timer;
 static sem_t stop_timer;
@@ -89,7 +90,7 @@ static void *run_timer(void *unused)
 {
     pthread_setname_np(pthread_self(), "gpprof");
     for (;;) {
-        struct timespec deadline = agent_deadline(TIMER_MS);
+        struct timespec deadline = agent_deadline(TIMER_MS - channel_now_ns() / 1000 % TIMER_JITTER_MS);
         if (TEMP_FAILURE_RETRY(sem_clockwait(&stop_timer, CLOCK_MONOTONIC, &deadline)) == 0)
             return unused;
         hand_over_operations(false);

@@ -178,3 +178,16 @@ Test(join, grids_that_never_repeat_are_rounded_and_their_times_stay_exact)
         noticed |= strstr(notice->text, "later ones are rounded") != NULL;
     cr_expect(noticed);
 }
+
+Test(join, kernels_are_awaited_until_one_passes_the_window)
+{
+    gpu_join_set_window(join, (TimeWindow){1000, 2000});
+    cr_expect_not(gpu_join_awaits_kernels(join));
+    SEND(RECORD_KERNELS_DUE, CountRecord, .count = 5);
+    SEND(RECORD_OPERATION, OperationRecord, .name = KERNEL_NAME, .start_ns = 1100, .end_ns = 1200);
+    cr_expect(gpu_join_awaits_kernels(join));
+    SEND(RECORD_OPERATION, OperationRecord, .name = KERNEL_NAME, .start_ns = 1900, .end_ns = 2100);
+    cr_expect_not(gpu_join_awaits_kernels(join));
+    g_autoptr(Profile) profile = end();
+    cr_expect_eq(((const OperationTotalRow *)profile_row(profile, TABLE_OPERATION_TOTAL, 1))->count, 2);
+}
