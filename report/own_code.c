@@ -1,5 +1,6 @@
 #include "report/own_code.h"
 
+#include "profile/system_library.h"
 #include "report/code_role.h"
 #include "report/openmp.h"
 
@@ -47,7 +48,7 @@ static bool is_system_header(const char *path)
 /* These may well have debug information, but the user did not write them. */
 static bool is_installed_library(const ModuleRow *module)
 {
-    return (module->path && has_any_prefix(module->path, LIST("/usr/lib/", "/usr/lib64/", "/lib/", "/lib64/"))) ||
+    return path_is_system_library(module->path) ||
            has_any_prefix(module->name, LIST("libgfortran", "libquadmath", "libasan", "libtsan", "libubsan"));
 }
 

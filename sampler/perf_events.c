@@ -11,6 +11,7 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "sampler/perf_descriptors.h"
 #include "sampler/processor.h"
 
 enum {
@@ -212,17 +213,12 @@ PerfEvents *perf_events_open(const GArray *tids, bool at_exec, uint64_t period_n
 
 void perf_events_enable(PerfEvents *events)
 {
-    for (guint i = 0; i < events->fds->len; i++)
-        ioctl(g_array_index(events->fds, int, i), PERF_EVENT_IOC_ENABLE, 0);
+    perf_descriptors_enable(events->fds, true);
 }
 
 uint64_t perf_events_counted_ns(const PerfEvents *events)
 {
-    uint64_t sum_ns = 0, count_ns;
-    for (guint i = 0; i < events->fds->len; i++)
-        if (read(g_array_index(events->fds, int, i), &count_ns, sizeof count_ns) == sizeof count_ns)
-            sum_ns += count_ns;
-    return sum_ns;
+    return perf_descriptors_count(events->fds);
 }
 
 size_t perf_events_stack_bytes(const PerfEvents *events)

@@ -34,8 +34,7 @@ static void on_resource(CUpti_CallbackId id, const CUpti_ResourceData *resource)
 {
     switch (id) {
     case CUPTI_CBID_RESOURCE_CU_INIT_FINISHED: /* It has no `resource`. */
-        if (!getenv("X_NO_UM"))
-            migrations_start();
+        migrations_start();
         AGENT_SEND(RECORD_SET_UP, ((WaitRecord){agent_text("cuInit"), 0, injected_ns, channel_now_ns(), gettid(), 0}));
         break;
     case CUPTI_CBID_RESOURCE_CONTEXT_CREATED:

@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "sampler/clock.h"
+#include "sampler/perf_descriptors.h"
 #include "sampler/proc_files.h"
 
 /* Noting callers takes a descriptor for each thread and CPU. */
@@ -107,17 +108,12 @@ void breakpoint_close(Breakpoint *breakpoint)
 
 void breakpoint_enable(const Breakpoint *breakpoint, bool enabled)
 {
-    for (guint i = 0; i < breakpoint->fds->len; i++)
-        ioctl(g_array_index(breakpoint->fds, int, i), enabled ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);
+    perf_descriptors_enable(breakpoint->fds, enabled);
 }
 
 uint64_t breakpoint_count(const Breakpoint *breakpoint)
 {
-    uint64_t sum = 0, count;
-    for (guint i = 0; i < breakpoint->fds->len; i++)
-        if (read(g_array_index(breakpoint->fds, int, i), &count, sizeof count) == sizeof count)
-            sum += count;
-    return sum;
+    return perf_descriptors_count(breakpoint->fds);
 }
 
 bool breakpoint_is_spent(const Breakpoint *breakpoint)
