@@ -31,7 +31,7 @@ include_directories(${PROJECT_SOURCE_DIR})
 
 # The build tree is laid out as an installation is, since gpprof finds its agent relative to itself.
 set(GPPROF_AGENT_DIR lib/gpprof)
-foreach(folder profile channel symbolizer sampler gpu report cli)
+foreach(folder base profile symbolizer sampler gpu report cli)
   add_subdirectory(${folder})
 endforeach()
 include(cmake/Packaging.cmake)

@@ -1,8 +1,8 @@
-add_library(recording STATIC recording.c)
+add_library(recording STATIC record/recording.c)
 target_link_libraries(recording PUBLIC symbolizer profile Threads::Threads)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
-list(REMOVE_ITEM sources ${CMAKE_CURRENT_SOURCE_DIR}/recording.c)
+list(REMOVE_ITEM sources ${CMAKE_CURRENT_SOURCE_DIR}/record/recording.c)
 add_executable(gpprof ${sources})
 target_link_libraries(gpprof PRIVATE recording sampler gpu report PkgConfig::JANSSON PkgConfig::NCURSES m)
 file(RELATIVE_PATH agent_from_bin /${CMAKE_INSTALL_BINDIR} /${GPPROF_AGENT_DIR})

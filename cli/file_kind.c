@@ -3,7 +3,7 @@
 #include <elf.h>
 #include <stdio.h>
 
-#include "symbolizer/gmon_file.h"
+#include "symbolizer/gmon/file.h"
 
 FileKind file_kind(const char *path)
 {

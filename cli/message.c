@@ -2,7 +2,7 @@
 
 #include <stdio.h>
 
-#include "report/display_text.h"
+#include "base/display_text.h"
 
 void message(const char *format, ...)
 {

@@ -1,5 +1,5 @@
-file(GLOB sources CONFIGURE_DEPENDS *.c ptx/*.c counters/*.c)
-add_library(gpu STATIC ${sources} cuda/cupti_search.c cuda/permission.c cuda/trial.c)
+file(GLOB sources CONFIGURE_DEPENDS ptx/*.c counters/*.c timeline/*.c join/*.c)
+add_library(gpu STATIC ${sources} agent/cuda/cupti_search.c agent/cuda/permission.c agent/cuda/trial.c)
 target_link_libraries(gpu PUBLIC channel symbolizer profile ${CMAKE_DL_LIBS} PRIVATE sampler PkgConfig::LZ4 PkgConfig::ZSTD m)
 
 # add_agent(NAME INCLUDE_FOLDERS SOURCE...): a library that runs inside the program.
@@ -15,7 +15,7 @@ function(add_agent name include_folders)
 endfunction()
 
 if(GPPROF_HAVE_CUDA)
-  file(GLOB sources CONFIGURE_DEPENDS agent/*.c cuda/*.c)
+  file(GLOB sources CONFIGURE_DEPENDS agent/*.c agent/cuda/*.c)
   list(FILTER sources EXCLUDE REGEX "/trial\\.c$")
   if(NOT EXISTS ${CUDA_INCLUDE_DIR}/nvtx3/nvToolsExt.h)
     message(NOTICE "The CUDA toolkit lacks NVTX's headers: this gpprof will not show NVTX ranges.")
@@ -23,4 +23,4 @@ if(GPPROF_HAVE_CUDA)
   endif()
   add_agent(gpprof-cuda "${CUDA_INCLUDE_DIRS}" ${sources})
 endif()
-add_subdirectory(opencl)
+add_subdirectory(agent/opencl)

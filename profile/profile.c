@@ -1,5 +1,6 @@
 #include "profile/profile.h"
 
+#include "base/key_sort.h"
 #include "profile/schema.h"
 
 Profile *profile_create(void)
@@ -27,12 +28,12 @@ void *profile_row(const Profile *profile, ProfileTable table, ProfileId position
     return profile->tables[table]->data + (position - 1) * SCHEMA[table].row_size;
 }
 
-guint number_key_hash(gconstpointer key)
+static uint64_t time_of_sample(const void *sample, G_GNUC_UNUSED const void *unused)
 {
-    return ((uintptr_t)key * UINT64_C(0x9e3779b97f4a7c15)) >> 32;
+    return (*(const SampleRow *const *)sample)->time_ns;
 }
 
-int number_key_compare(gconstpointer a, gconstpointer b, G_GNUC_UNUSED gpointer unused)
+void sort_samples_by_time(GPtrArray *samples)
 {
-    return ((uintptr_t)a > (uintptr_t)b) - ((uintptr_t)a < (uintptr_t)b);
+    key_sort_pointers(samples, time_of_sample, NULL);
 }

@@ -2,6 +2,7 @@
 #pragma once
 #include <glib.h>
 
+#include "base/number_key.h"
 #include "profile/rows.h"
 
 #define PROFILE_ERROR g_quark_from_static_string("gpprof-profile")
@@ -33,8 +34,5 @@ void *profile_row(const Profile *profile, ProfileTable table, ProfileId position
          (row) && (row) < (const Type *)(void *)(profile)->tables[table]->data + (profile)->tables[table]->len;        \
          (row)++)
 
-/* For hash tables and trees whose keys are 64-bit numbers, or two ids, held in the pointer itself. */
-guint number_key_hash(gconstpointer key);
-int number_key_compare(gconstpointer a, gconstpointer b, gpointer unused);
-#define NUMBER_KEY(number) ((gpointer)(uintptr_t)(number))
-#define PAIR_KEY(high, low) NUMBER_KEY((uint64_t)(high) << 32 | (low))
+/* Of pointers to SampleRows. The sort is stable. */
+void sort_samples_by_time(GPtrArray *samples);

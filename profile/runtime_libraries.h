@@ -1,6 +1,6 @@
 /* The libraries that come with a C library or a compiler, by their sonames, wherever they are installed. */
 #pragma once
-#include "profile/name_lists.h"
+#include "base/name_lists.h"
 
 /* Of C and C++. Any library or driver may call them. */
 static inline bool module_is_c_runtime(const char *name)

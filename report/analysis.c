@@ -1,11 +1,11 @@
 #include "report/analysis.h"
 
-#include "report/agent_frames.h"
 #include "report/caveats.h"
-#include "report/counting_traps.h"
-#include "report/deep_stacks.h"
-#include "report/openmp.h"
-#include "report/tally.h"
+#include "report/passes/agent_frames.h"
+#include "report/passes/counting_traps.h"
+#include "report/passes/deep_stacks.h"
+#include "report/passes/openmp.h"
+#include "report/tree/tally.h"
 
 Analysis *analysis_create(Sides sides)
 {

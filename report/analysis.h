@@ -1,17 +1,17 @@
 /* Everything that the writers show, summed over one or more profiles. It keeps no pointer into them. */
 #pragma once
 #include "report/advice/advice.h"
-#include "report/blocked_calls.h"
-#include "report/call_counts.h"
-#include "report/filter.h"
-#include "report/groups.h"
-#include "report/instruction_times.h"
-#include "report/migrations.h"
-#include "report/ranks.h"
-#include "report/roofline.h"
-#include "report/tally_watcher.h"
-#include "report/task_detail.h"
-#include "report/wall_time.h"
+#include "report/gpu/migrations.h"
+#include "report/gpu/roofline.h"
+#include "report/gpu/task_detail.h"
+#include "report/gpu/wall_time.h"
+#include "report/tree/filter.h"
+#include "report/tree/tally_watcher.h"
+#include "report/views/blocked_calls.h"
+#include "report/views/call_counts.h"
+#include "report/views/groups.h"
+#include "report/views/instruction_times.h"
+#include "report/views/ranks.h"
 
 typedef enum {
     SIDES_BOTH, /* Waiting for the GPU is the GPU's time seen twice, so it is in the summary alone. */

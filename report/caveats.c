@@ -2,10 +2,10 @@
 
 #include <math.h>
 
+#include "base/text_hash.h"
 #include "profile/notice_phrases.h"
 #include "report/cut_stacks.h"
 #include "report/sampling_error.h"
-#include "report/text_hash.h"
 
 enum { NOTABLE_UNSAMPLED_NS = 50000000, NOTABLE_IDLE_NS = 200000000 };
 static const double NOTABLE_SHARE = 0.25;

@@ -2,11 +2,11 @@
 
 #include <errno.h>
 
-#include "sampler/proc_files.h"
-#include "sampler/proc_maps.h"
-#include "sampler/ptrace_access.h"
-#include "sampler/ptrace_tracer.h"
-#include "sampler/system_call_names.h"
+#include "base/proc_files.h"
+#include "sampler/process/system_call_names.h"
+#include "sampler/process/tracer.h"
+#include "sampler/sink/proc_maps.h"
+#include "sampler/sink/ptrace_access.h"
 
 enum {
     COST_FACTOR = 10,   /* Looks are rarer where they would take more than this part of a core. */

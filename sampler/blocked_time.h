@@ -3,7 +3,7 @@
  * The scheduler's accounts say how long a thread was blocked; the samples say where. Waiting for a core is not
  * blocking. */
 #pragma once
-#include "sampler/sample_source.h"
+#include "sampler/sink/sample_source.h"
 
 typedef struct BlockedTime BlockedTime;
 

@@ -1,6 +1,6 @@
 /* Samples a program with the best source that is allowed and does it no harm, while it runs. Not thread-safe. */
 #pragma once
-#include "sampler/sample_source.h"
+#include "sampler/sink/sample_source.h"
 
 typedef struct Sampler Sampler;
 

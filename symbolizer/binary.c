@@ -6,12 +6,12 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "profile/hex.h"
+#include "base/file_change.h"
+#include "base/hex.h"
+#include "symbolizer/dwarf/debug_sections.h"
 #include "symbolizer/elf/debug_files.h"
-#include "symbolizer/elf/debug_sections.h"
-#include "symbolizer/elf/fault_guard.h"
 #include "symbolizer/elf/unwind_functions.h"
-#include "symbolizer/file_change.h"
+#include "symbolizer/names/fault_guard.h"
 
 /* The dynamic linker's entry code has no unwind rules; it is shorter than this. */
 enum { ENTRY_CODE_BYTES = 128 };

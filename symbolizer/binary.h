@@ -4,9 +4,9 @@
 #include <sys/stat.h>
 
 #include "profile/profile.h"
+#include "symbolizer/dwarf/unwind_rule.h"
 #include "symbolizer/elf/object_file.h"
 #include "symbolizer/elf/range_index.h"
-#include "symbolizer/unwind_rule.h"
 
 /* What is remembered of an address that has been on a stack. */
 typedef struct CodePoint {

@@ -3,8 +3,8 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#include "symbolizer/file_change.h"
-#include "symbolizer/vdso_image.h"
+#include "base/file_change.h"
+#include "symbolizer/elf/vdso_image.h"
 
 struct BinaryCache {
     ProfileBuilder *builder;

@@ -2,7 +2,7 @@
  * which is gone, so its lines are taken from the string. */
 #pragma once
 #include "profile/builder.h"
-#include "symbolizer/code_location.h"
+#include "symbolizer/names/code_location.h"
 
 typedef struct KernelSource KernelSource;
 

@@ -1,11 +1,11 @@
 #include "symbolizer/namer.h"
 
+#include "base/file_change.h"
 #include "profile/builder.h"
 #include "symbolizer/cubin/cubin.h"
-#include "symbolizer/elf/elf_names.h"
-#include "symbolizer/elf/function_name.h"
-#include "symbolizer/file_change.h"
+#include "symbolizer/elf_names.h"
 #include "symbolizer/kernel_source.h"
+#include "symbolizer/names/function_name.h"
 #include "symbolizer/source_files.h"
 
 typedef struct {

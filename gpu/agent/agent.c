@@ -5,7 +5,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "channel/sender.h"
+#include "base/channel/sender.h"
 
 /* A key may lie anywhere in its set, or two keys in use that shared a place would be sent anew at each turn. */
 enum { KEY_SETS = 1 << 14, KEYS_IN_SET = 8 };

@@ -5,8 +5,8 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-#include "channel/ring.h"
-#include "gpu/records.h"
+#include "base/channel/ring.h"
+#include "gpu/agent/records.h"
 
 /* False if gpprof is not listening; then nothing else here may be called. It may be called again, and in a forked
  * child then opens a channel of the child's own. */

@@ -1,8 +1,8 @@
 #include <sys/uio.h>
 #include <unistd.h>
 
+#include "base/byte_reader.h"
 #include "gpu/agent/frame_step.h"
-#include "symbolizer/byte_reader.h"
 
 enum { MAX_EPILOGUE_BYTES = 32, WORD = sizeof(void *) };
 

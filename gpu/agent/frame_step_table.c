@@ -1,8 +1,8 @@
 /* Runs DWARF's call-frame instructions, for just the three registers that lead from call to call. */
 #include <dlfcn.h>
 
+#include "base/byte_reader.h"
 #include "gpu/agent/frame_step.h"
-#include "symbolizer/byte_reader.h"
 
 #ifdef __aarch64__
 enum { REGISTER_FP = 29, REGISTER_RETURN = 30, REGISTER_SP = 31 };

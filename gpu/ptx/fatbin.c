@@ -3,8 +3,8 @@
 #include <lz4.h>
 #include <zstd.h>
 
+#include "base/byte_reader.h"
 #include "gpu/ptx/module.h"
-#include "symbolizer/byte_reader.h"
 
 /* The magic number, version 1, and a header of 16 bytes, the rest of which is the size of the entries. */
 static const uint8_t SIGNATURE[] = {0x50, 0xed, 0x55, 0xba, 1, 0, 16, 0};

@@ -3,8 +3,8 @@
 #include <ar.h>
 #include <elf.h>
 
+#include "base/byte_reader.h"
 #include "gpu/ptx/fatbin.h"
-#include "symbolizer/byte_reader.h"
 
 /* How many different kernels with one symbol a new one is compared with. */
 enum { MAX_NAMESAKES = 64 };

@@ -2,9 +2,9 @@
 
 #include <gelf.h>
 
+#include "base/file_change.h"
 #include "gpu/ptx/fatbin.h"
 #include "gpu/ptx/kernel.h"
-#include "symbolizer/file_change.h"
 
 /* The user waits for this. Each limit is about a quarter of a second's work. */
 enum { MAX_UNPACKED_BYTES = 128 << 20, MAX_PARSED_BYTES = 16 << 20, MAX_STEPS = 10000000 };

@@ -1,5 +1,5 @@
 #include "report/advice/judge.h"
-#include "report/code_role.h"
+#include "report/code/code_role.h"
 
 static void finding_destroy(gpointer data)
 {

@@ -2,7 +2,7 @@
  * gpprof-gpu(7) says when each is made. */
 #pragma once
 #include "report/advice/habits.h"
-#include "report/wall_time.h"
+#include "report/gpu/wall_time.h"
 
 /* What a finding's seconds are taken from. No two findings count the same operation, but several may count a gap. */
 enum { FROM_HOST_WORK = 1, FROM_EMPTY_WAITS = 2, FROM_GAPS = FROM_HOST_WORK | FROM_EMPTY_WAITS, FROM_OPERATIONS = 4 };

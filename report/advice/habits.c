@@ -1,7 +1,7 @@
 #include "report/advice/habits.h"
 
+#include "base/text_hash.h"
 #include "report/advice/thresholds.h"
-#include "report/text_hash.h"
 
 /* What is known of one launch stack. */
 typedef struct {

@@ -1,8 +1,8 @@
 /* Sorts a profile's operations by the costly habits that they may be cases of, and by the line that launched them.
  * Whether a habit costs enough to mention is judged later. It keeps no pointer into a profile. */
 #pragma once
-#include "report/launch_sites.h"
-#include "report/task_detail.h"
+#include "report/gpu/launch_sites.h"
+#include "report/gpu/task_detail.h"
 
 typedef enum {
     HABIT_OWN_KERNEL, /* Any that is long enough to tune, and not a vendor library's. */

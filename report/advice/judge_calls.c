@@ -1,6 +1,6 @@
 /* Findings about how the host hands work over: repeated builds, tiny launches, waits, and tiny or pageable copies. */
 #include "report/advice/judge.h"
-#include "report/gpu_figures.h"
+#include "report/gpu/figures.h"
 
 static CaseSum sum_of(const Judge *judge, Habit habit, double least_count)
 {

@@ -2,7 +2,7 @@
 #include <math.h>
 
 #include "report/advice/judge.h"
-#include "report/gpu_figures.h"
+#include "report/gpu/figures.h"
 
 enum { SCHEDULERS = 4, USUAL_MAX_WARPS = 64 };
 

@@ -1,6 +1,6 @@
 /* The advice, as a section of the text report and as a key of the JSON one. */
-#include "report/json.h"
-#include "report/text.h"
+#include "report/export/json.h"
+#include "report/text/text.h"
 
 enum { BRIEF_FINDINGS = 3 };
 

@@ -1,8 +1,8 @@
 #include "report/compare/code_evidence.h"
 
+#include "base/display_text.h"
 #include "report/compare/hot_code.h"
 #include "report/compare/side.h"
-#include "report/display_text.h"
 
 typedef struct {
     const LocationRow *location; /* The innermost. */

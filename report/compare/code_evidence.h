@@ -1,6 +1,6 @@
 /* What a run's sampled addresses say of how each function was built: its compiler, inlining and vector width. */
 #pragma once
-#include "report/function_table.h"
+#include "report/tree/function_table.h"
 
 /* 1, unless samples of a long run were joined into this one. */
 uint64_t samples_in_row(const Profile *profile, const SampleRow *sample);

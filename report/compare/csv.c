@@ -1,7 +1,7 @@
 #include <math.h>
 
+#include "base/csv_cell.h"
 #include "report/compare/writers.h"
-#include "report/csv_cell.h"
 
 typedef struct {
     const char *kind, *name;

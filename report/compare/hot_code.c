@@ -1,6 +1,6 @@
 #include "report/compare/hot_code.h"
 
-#include "report/hot_bytes.h"
+#include "report/code/hot_bytes.h"
 
 enum { NEAR_STEPS_BACK = 4, MOST_STEPS_BACK = 12 };
 

@@ -1,5 +1,5 @@
 /* The groups are those of the Arm Architecture Reference Manual's "A64 instruction set encoding". */
-#include "profile/a64.h"
+#include "base/isa/a64.h"
 #include "report/compare/instruction.h"
 
 static const Instruction NEUTRAL = {.work = WORK_NEUTRAL}, SCALAR = {.work = WORK_ON_DATA};

@@ -1,6 +1,6 @@
 #include <string.h>
 
-#include "profile/x86.h"
+#include "base/isa/x86.h"
 #include "report/compare/instruction.h"
 
 static const Instruction NEUTRAL = {.work = WORK_NEUTRAL}, SCALAR = {.work = WORK_ON_DATA};

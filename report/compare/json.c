@@ -4,7 +4,7 @@
 
 #include "report/compare/reasons.h"
 #include "report/compare/writers.h"
-#include "report/json.h"
+#include "report/export/json.h"
 
 static json_t *integer_if(bool is_known, json_int_t value)
 {

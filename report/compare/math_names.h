@@ -1,6 +1,6 @@
 /* The many forms of a math function: sin@plt, __sin_fma and _ZGVdN4v_sin_avx2 are all sin. */
 #pragma once
-#include "report/function_table.h"
+#include "report/tree/function_table.h"
 
 bool is_math_library(const char *module);
 

@@ -2,10 +2,10 @@
 
 #include <math.h>
 
-#include "profile/number_table.h"
+#include "base/display_text.h"
+#include "base/number_table.h"
 #include "profile/profile.h"
 #include "report/compare/output_numbers.h"
-#include "report/display_text.h"
 
 enum { EXCERPT_BYTES = 100, EXCERPT_LEAD_BYTES = 50 };
 

@@ -3,10 +3,10 @@
 #include <float.h>
 #include <math.h>
 
-#include "profile/number_table.h"
+#include "base/display_text.h"
+#include "base/number_table.h"
 #include "profile/profile.h"
 #include "report/compare/output_numbers.h"
-#include "report/display_text.h"
 
 enum { MOST_VARIANT_BYTES = 1 << 20, MOST_LOOSE_TEXTS = 1 << 20 };
 

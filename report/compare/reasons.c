@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "profile/number_table.h"
+#include "base/number_table.h"
 
 enum { LEAST_SAMPLES = 10, LEAST_INLINING_SAMPLES = 5, MOST_STALLS = 3 };
 

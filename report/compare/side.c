@@ -1,11 +1,11 @@
 #include "report/compare/side.h"
 
-#include "profile/number_table.h"
+#include "base/display_text.h"
+#include "base/number_table.h"
+#include "base/text_hash.h"
 #include "report/compare/code_evidence.h"
 #include "report/compare/math_names.h"
 #include "report/compare/output_history.h"
-#include "report/display_text.h"
-#include "report/text_hash.h"
 
 enum { MOST_NOTICES = 10 };
 

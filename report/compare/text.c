@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "report/display_text.h"
+#include "base/display_text.h"
 
 void screen_paragraph(const Screen *screen, const char *lead, const char *format, ...)
 {

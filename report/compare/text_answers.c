@@ -1,8 +1,8 @@
 #include <inttypes.h>
 #include <math.h>
 
+#include "base/display_text.h"
 #include "report/compare/text.h"
-#include "report/display_text.h"
 
 enum { INDENT = 7 };
 

@@ -1,7 +1,7 @@
 #include <math.h>
 
+#include "base/display_text.h"
 #include "report/compare/text.h"
-#include "report/display_text.h"
 
 enum { MOST_ROWS = 12, MOST_FLAG_CHANGES = 3, WIDEST_NAME_COLUMN = 28 };
 

@@ -2,9 +2,9 @@
  * running costs nothing here, and the outermost functions are called by a made-up root. */
 #include <inttypes.h>
 
+#include "base/text_hash.h"
+#include "base/word_table.h"
 #include "report/export/exports.h"
-#include "report/export/word_table.h"
-#include "report/text_hash.h"
 
 #define UNKNOWN "???"
 

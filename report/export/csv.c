@@ -1,6 +1,6 @@
 #include <inttypes.h>
 
-#include "report/csv_cell.h"
+#include "base/csv_cell.h"
 #include "report/export/exports.h"
 
 static void write_seconds(uint64_t ns, char ending, FILE *out)

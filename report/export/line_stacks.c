@@ -1,7 +1,7 @@
 #include "report/export/line_stacks.h"
 
-#include "report/export/word_table.h"
-#include "report/sample_paths.h"
+#include "base/word_table.h"
+#include "report/tree/sample_paths.h"
 
 /* Saves walking a profile's stack for each of its samples. */
 typedef struct {

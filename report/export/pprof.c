@@ -1,9 +1,9 @@
 /* Messages that follow one another read as one, so each item is written as a Profile of its own, when first needed. */
+#include "base/text_hash.h"
+#include "base/word_table.h"
 #include "pprof.pb-c.h"
 #include "report/export/exports.h"
 #include "report/export/gzip_stream.h"
-#include "report/export/word_table.h"
-#include "report/text_hash.h"
 
 /* Every file has them all, so that pprof can compare any two. */
 enum { TIME, CPU, GPU, BLOCKED, OPERATIONS, MEASURES };

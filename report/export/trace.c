@@ -2,7 +2,7 @@
 #include <inttypes.h>
 
 #include "report/export/exports.h"
-#include "report/json.h"
+#include "report/export/json.h"
 
 /* A function of the flame chart that has begun and not yet ended. */
 typedef struct {

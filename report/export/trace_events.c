@@ -3,9 +3,9 @@
 #include <errno.h>
 #include <glib/gstdio.h>
 
+#include "base/word_table.h"
 #include "report/export/trace_slices.h"
-#include "report/export/word_table.h"
-#include "report/tally.h"
+#include "report/tree/tally.h"
 
 /* Ticks jitter, so a gap of fewer periods than this between samples is closed, up to a limit. */
 enum { JITTER_PERIODS = 2, MAX_JITTER_NS = 10000000 };

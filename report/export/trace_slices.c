@@ -1,7 +1,7 @@
 #include "report/export/trace_slices.h"
 
-#include "report/code_role.h"
-#include "report/export/word_table.h"
+#include "base/word_table.h"
+#include "report/code/code_role.h"
 
 /* The node of the operations that have a task, stack and thread, if the filter keeps them. */
 typedef struct {

@@ -1,8 +1,8 @@
 #include "report/export/tracks.h"
 
-#include "report/display_text.h"
-#include "report/export/word_table.h"
-#include "report/text_hash.h"
+#include "base/display_text.h"
+#include "base/text_hash.h"
+#include "base/word_table.h"
 
 /* Linux's ids are below the first. Past the second, slices overlap on the last lane, which bounds the search. */
 enum { FIRST_MADE_UP_ID = 1 << 22, MAX_LANES = 256 };

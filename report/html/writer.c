@@ -1,11 +1,11 @@
 #include "report/html/writer.h"
 
+#include "report/export/json.h"
 #include "report/html/hot_source.h"
 #include "report/html/packed_numbers.h"
 #include "report/html/page.h"
-#include "report/json.h"
-#include "report/roofline_writers.h"
-#include "report/text.h"
+#include "report/text/roofline_writers.h"
+#include "report/text/text.h"
 
 static FrameKind kind_of(const Function *function)
 {

@@ -7,9 +7,9 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "sampler/perf_descriptors.h"
-#include "sampler/proc_files.h"
-#include "sampler/processor.h"
+#include "base/proc_files.h"
+#include "sampler/perf/descriptors.h"
+#include "sampler/unwind/processor.h"
 
 /* Noting callers takes a descriptor for each thread and CPU. */
 enum { MAX_EVENTS_FOR_CALLERS = 2048, MAX_ATTEMPTS = 20, THREAD_START_US = 1000 };

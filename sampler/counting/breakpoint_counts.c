@@ -2,13 +2,13 @@
 
 #include <errno.h>
 
+#include "base/proc_files.h"
 #include "sampler/counting/breakpoint.h"
 #include "sampler/counting/count_rows.h"
 #include "sampler/counting/entry_kinds.h"
 #include "sampler/counting/shared_code.h"
 #include "sampler/counting/trap_cost.h"
-#include "sampler/proc_files.h"
-#include "sampler/processor.h"
+#include "sampler/unwind/processor.h"
 
 /* The trial of the traps lasts this part of what they have cost, so that it is precise where that matters. */
 enum { TRIAL_DIVISOR = 20 };

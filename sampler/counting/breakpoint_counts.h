@@ -1,7 +1,7 @@
 /* Counts the calls of named functions with hardware breakpoints, in each process that it is shown. Not thread-safe. */
 #pragma once
 #include "sampler/counting/count_target.h"
-#include "sampler/sample_sink.h"
+#include "sampler/sink/sample_sink.h"
 
 typedef struct BreakpointCounts BreakpointCounts;
 

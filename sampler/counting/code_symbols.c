@@ -1,7 +1,7 @@
 #include "sampler/counting/code_symbols.h"
 
 #include "symbolizer/elf/debug_files.h"
-#include "symbolizer/elf/symbol_origin.h"
+#include "symbolizer/names/symbol_origin.h"
 
 enum { VERSION_HIDDEN = 0x8000, MAX_VERSIONS = 1024 };
 

@@ -1,6 +1,6 @@
 #include "sampler/counting/count_rows.h"
 
-#include "sampler/proc_maps.h"
+#include "sampler/sink/proc_maps.h"
 
 /* perf_event knows files by their build ids. Sharing its entry saves reading the names twice. */
 static Binary *find_binary(const SamplerOutput *output, MappedFile file)

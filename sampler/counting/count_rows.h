@@ -1,6 +1,6 @@
 /* Writes the call_count rows, for hooks and breakpoints alike. */
 #pragma once
-#include "sampler/sample_sink.h"
+#include "sampler/sink/sample_sink.h"
 
 /* What one line of the maps of `pid` holds. Its `end` is 0 unless that is code. */
 Mapping count_rows_mapping(const SamplerOutput *output, uint32_t pid, const char *line, size_t size);

@@ -2,7 +2,7 @@
 
 #include <errno.h>
 
-#include "sampler/perf_events.h"
+#include "sampler/perf/events.h"
 #include "symbolizer/address_map.h"
 
 CountTarget count_target_create(const char *name)

@@ -1,6 +1,6 @@
 #include "sampler/counting/entry_kinds.h"
 
-#include "symbolizer/elf/symbol_origin.h"
+#include "symbolizer/names/symbol_origin.h"
 
 /* The few symbols of a binary that can matter. */
 typedef struct {

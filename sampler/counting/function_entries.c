@@ -4,9 +4,9 @@
 #include <link.h>
 
 #include "sampler/counting/code_symbols.h"
-#include "sampler/processor.h"
-#include "symbolizer/elf/function_name.h"
-#include "symbolizer/elf/symbol_origin.h"
+#include "sampler/unwind/processor.h"
+#include "symbolizer/names/function_name.h"
+#include "symbolizer/names/symbol_origin.h"
 
 enum { MAX_LISTED_NAMES = 100000 };
 

@@ -9,7 +9,7 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "sampler/processor.h"
+#include "sampler/unwind/processor.h"
 
 /* Anyone may lock 516 KB for each CPU, of which the sampler needs the rest. */
 enum { MIN_RING_BYTES = 128 << 10, MAX_RING_BYTES = 4 << 20, ALL_RINGS_BYTES = 64 << 20, LOCKABLE_DIVISOR = 4 };

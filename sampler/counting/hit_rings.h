@@ -2,7 +2,7 @@
 #pragma once
 #include <linux/perf_event.h>
 
-#include "sampler/process_table.h"
+#include "sampler/sink/process_table.h"
 
 typedef struct HitRings HitRings;
 

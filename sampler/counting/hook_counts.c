@@ -5,7 +5,7 @@
 #include <sys/resource.h>
 #include <sys/shm.h>
 
-#include "channel/count_area.h"
+#include "base/channel/count_area.h"
 #include "sampler/counting/count_rows.h"
 #include "sampler/counting/entry_kinds.h"
 #include "sampler/counting/shared_code.h"

@@ -1,6 +1,6 @@
 /* gpprof's end of the count area: it turns what the hooks have counted into rows. Not thread-safe. */
 #pragma once
-#include "sampler/sample_sink.h"
+#include "sampler/sink/sample_sink.h"
 
 typedef struct HookCounts HookCounts;
 

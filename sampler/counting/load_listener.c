@@ -9,7 +9,7 @@
 #include <sys/un.h>
 #include <unistd.h>
 
-#include "channel/load_message.h"
+#include "base/channel/load_message.h"
 
 struct LoadListener {
     int socket, epoll_fd;

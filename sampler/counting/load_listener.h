@@ -1,4 +1,4 @@
-/* gpprof's end of the socket at which processes wait after loading code (channel/load_message.h). */
+/* gpprof's end of the socket at which processes wait after loading code (base/channel/load_message.h). */
 #pragma once
 #include <stdint.h>
 

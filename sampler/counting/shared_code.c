@@ -2,7 +2,7 @@
 
 #include "profile/system_library.h"
 #include "sampler/counting/code_symbols.h"
-#include "symbolizer/elf/function_name.h"
+#include "symbolizer/names/function_name.h"
 
 enum { GROUPS_IN_NOTICE = 3, NAMES_IN_GROUP = 4 };
 

@@ -3,9 +3,9 @@
 #include <errno.h>
 #include <unistd.h>
 
-#include "sampler/clock.h"
-#include "sampler/proc_files.h"
-#include "sampler/proc_maps.h"
+#include "base/clock.h"
+#include "base/proc_files.h"
+#include "sampler/sink/proc_maps.h"
 
 /* The C library unloads some code unannounced, and a compiler's memory may make way for a library. */
 enum { MAPPINGS_LIFE_NS = 1000000000, THREAD_SEARCH_NS = 100000000 };

@@ -1,6 +1,6 @@
 /* Keeps the sink's processes, threads and mappings up to date from what the host agents send. Not thread-safe. */
 #pragma once
-#include "sampler/sample_sink.h"
+#include "sampler/sink/sample_sink.h"
 #include "sampler/timer/mailbox.h"
 
 typedef struct AgentProcesses AgentProcesses;

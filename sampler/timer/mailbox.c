@@ -11,8 +11,8 @@
 #include <sys/shm.h>
 #include <unistd.h>
 
-#include "sampler/injected/bare.h"
-#include "sampler/ptrace_tracer.h"
+#include "sampler/agent/bare.h"
+#include "sampler/process/tracer.h"
 
 enum { PAYLOADS_PER_CPU = 32, USUAL_PAYLOADS = 64, LEAST_PAYLOADS = 8, PORTER_STACK_BYTES = 256 << 10 };
 

@@ -4,7 +4,7 @@
 #include <stdbool.h>
 #include <sys/types.h>
 
-#include "channel/sample_area.h"
+#include "base/channel/sample_area.h"
 
 typedef struct Mailbox Mailbox;
 

@@ -2,7 +2,7 @@
 #pragma once
 #include <stdbool.h>
 
-#include "channel/sample_area.h"
+#include "base/channel/sample_area.h"
 #include "profile/builder.h"
 
 /* A clause such as "it is a static program". */

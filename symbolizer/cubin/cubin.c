@@ -1,7 +1,7 @@
 #include "symbolizer/cubin/cubin.h"
 
-#include "symbolizer/cubin/cubin_calls.h"
-#include "symbolizer/cubin/cubin_lines.h"
+#include "symbolizer/cubin/calls.h"
+#include "symbolizer/cubin/lines.h"
 
 struct Cubin {
     CubinElf file;

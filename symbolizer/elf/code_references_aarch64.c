@@ -1,4 +1,4 @@
-#include "profile/a64.h"
+#include "base/isa/a64.h"
 #include "symbolizer/elf/code_references.h"
 
 void code_references_scan_aarch64(const uint8_t *code, size_t size, uint64_t address, ReferenceSearch *search)

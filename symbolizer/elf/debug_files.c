@@ -2,7 +2,7 @@
 
 #include <elfutils/libdwelf.h>
 
-#include "symbolizer/byte_reader.h"
+#include "base/byte_reader.h"
 #include "symbolizer/elf/debug_server.h"
 
 #define DEBUG_ROOT "/usr/lib/debug"

@@ -3,7 +3,7 @@
 #include <dwarf.h>
 #include <unistd.h>
 
-#include "symbolizer/byte_reader.h"
+#include "base/byte_reader.h"
 #include "symbolizer/elf/section_table.h"
 
 enum { FILE_SIZE_LIMIT = 1 << 30, SEGMENT_LIMIT = 256 };

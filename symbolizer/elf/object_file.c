@@ -5,10 +5,10 @@
 #include <isa-l/crc.h>
 #include <unistd.h>
 
-#include "profile/hex.h"
-#include "symbolizer/elf/fault_guard.h"
+#include "base/file_change.h"
+#include "base/hex.h"
 #include "symbolizer/elf/loaded_sections.h"
-#include "symbolizer/file_change.h"
+#include "symbolizer/names/fault_guard.h"
 
 static ObjectFile *file_create(int fd, const char *path)
 {

@@ -1,6 +1,6 @@
 #include "symbolizer/elf/plt_stub.h"
 
-#include "profile/a64.h"
+#include "base/isa/a64.h"
 
 static const uint32_t BTI_C = 0xd503245f;
 static const uint32_t ADRP_X16 = 0x90000010, ADRP_MASK = 0x9f00001f;

@@ -2,7 +2,7 @@
 
 #include <stdbool.h>
 
-#include "profile/key_sort.h"
+#include "base/key_sort.h"
 
 typedef struct {
     IndexedRange range;

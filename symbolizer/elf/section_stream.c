@@ -5,7 +5,7 @@
 #include <unistd.h>
 #include <zstd.h>
 
-#include "symbolizer/byte_reader.h"
+#include "base/byte_reader.h"
 
 enum {
     COMPRESSION_NONE = 0,

@@ -2,8 +2,8 @@
 
 #include <string.h>
 
-#include "profile/key_sort.h"
-#include "symbolizer/elf/symbol_origin.h"
+#include "base/key_sort.h"
+#include "symbolizer/names/symbol_origin.h"
 
 /* What counts against an alias, least first. */
 enum {

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Damaged and hostile profiles. tests/profile/file_test.c has more kinds of bad value.
+# Damaged and hostile profiles. tests/profile/file/file_test.c has more kinds of bad value.
 # shellcheck source=tests/end_to_end/harness.sh disable=SC2016 # Single quotes hold other programs' variables.
 . "$(dirname "$0")/harness.sh"
 # shellcheck source=tests/programs/views/known.sh

@@ -1,6 +1,6 @@
 #include <unistd.h>
 
-#include "symbolizer/elf/debug_package.h"
+#include "symbolizer/dwarf/debug_package.h"
 #include "tests/fuzz/support.h"
 
 size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, G_GNUC_UNUSED size_t capacity, unsigned seed)

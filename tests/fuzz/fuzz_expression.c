@@ -1,4 +1,4 @@
-#include "sampler/expression.h"
+#include "sampler/unwind/expression.h"
 #include "tests/fuzz/support.h"
 
 enum { OPERATION_BYTES = 1 + sizeof(Dwarf_Word), STACK_START = 0x1000 };

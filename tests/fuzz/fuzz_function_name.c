@@ -1,6 +1,6 @@
-#include "symbolizer/elf/cpp_spelling.h"
-#include "symbolizer/elf/function_name.h"
-#include "symbolizer/elf/rust_spelling.h"
+#include "symbolizer/names/cpp_spelling.h"
+#include "symbolizer/names/function_name.h"
+#include "symbolizer/names/rust_spelling.h"
 #include "tests/fuzz/support.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

@@ -1,7 +1,7 @@
-#include "report/estimated_callers.h"
-#include "report/writers.h"
-#include "symbolizer/gmon_match.h"
-#include "symbolizer/gmon_profile.h"
+#include "report/passes/estimated_callers.h"
+#include "report/text/writers.h"
+#include "symbolizer/gmon/match.h"
+#include "symbolizer/gmon/profile.h"
 #include "tests/fuzz/support.h"
 
 /* The program is the file `program` in the working folder. Whether the records fit it is not asked. */

@@ -1,5 +1,5 @@
-#include "sampler/proc_files.h"
-#include "sampler/proc_maps.h"
+#include "base/proc_files.h"
+#include "sampler/sink/proc_maps.h"
 #include "tests/fuzz/support.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

@@ -1,7 +1,7 @@
 /* Whatever the reader accepts must be safe to report. */
-#include "profile/file_reader.h"
+#include "profile/file/reader.h"
 #include "report/export/exports.h"
-#include "report/writers.h"
+#include "report/text/writers.h"
 #include "tests/fuzz/support.h"
 
 size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, G_GNUC_UNUSED size_t capacity, unsigned seed)

@@ -1,4 +1,4 @@
-#include "sampler/unwinder.h"
+#include "sampler/unwind/unwinder.h"
 #include "tests/fuzz/support.h"
 
 enum { STACK_START = 0x7000000, STACK_WORDS = 64 };

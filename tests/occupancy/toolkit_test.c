@@ -2,7 +2,7 @@
 #include <criterion/criterion.h>
 #include <cuda_occupancy.h>
 
-#include "report/occupancy.h"
+#include "report/gpu/occupancy.h"
 
 enum { KB = 1024, REGISTERS = 65536 };
 

@@ -1,8 +1,8 @@
 /* With UPDATE_GOLDEN set, the golden files are written anew. */
 #include <criterion/criterion.h>
 
+#include "base/display_text.h"
 #include "profile/builder.h"
-#include "report/display_text.h"
 #include "tests/report/made_profile.h"
 
 #define START "_start;__libc_start_main@libc.so.6;libc.so.6+0x271d0@libc.so.6;"

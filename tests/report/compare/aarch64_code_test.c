@@ -1,8 +1,8 @@
 /* Profiles from AArch64 read the same on any processor. The words are the assembler's. */
 #include <criterion/criterion.h>
 
+#include "report/code/spin_loops.h"
 #include "report/compare/hot_code.h"
-#include "report/spin_loops.h"
 #include "tests/report/compare/made_run.h"
 
 Test(aarch64_code, instructions_have_their_widths)

@@ -1,6 +1,6 @@
 /* Opens the programs that the build compiled, and learns the truth about them by running them or binutils. */
 #pragma once
-#include "symbolizer/elf/elf_names.h"
+#include "symbolizer/elf_names.h"
 
 typedef struct {
     int fd;

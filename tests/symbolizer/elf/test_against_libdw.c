@@ -1,9 +1,9 @@
 /* The readers that take the place of libdw's for speed agree with it. */
 #include <criterion/criterion.h>
 
-#include "symbolizer/elf/debug_sections.h"
-#include "symbolizer/elf/die_walk.h"
-#include "symbolizer/elf/line_tables.h"
+#include "symbolizer/dwarf/debug_sections.h"
+#include "symbolizer/dwarf/die_walk.h"
+#include "symbolizer/dwarf/line_tables.h"
 #include "tests/symbolizer/elf/fixture.h"
 
 TestSuite(against_libdw, .timeout = 60);

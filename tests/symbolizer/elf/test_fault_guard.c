@@ -7,7 +7,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "symbolizer/elf/fault_guard.h"
+#include "symbolizer/names/fault_guard.h"
 
 TestSuite(fault_guard, .timeout = 60);
 

@@ -1,8 +1,8 @@
 #include <criterion/criterion.h>
 #include <glib.h>
 
-#include "symbolizer/elf/cpp_spelling.h"
-#include "symbolizer/elf/rust_spelling.h"
+#include "symbolizer/names/cpp_spelling.h"
+#include "symbolizer/names/rust_spelling.h"
 
 TestSuite(spelling, .timeout = 30);
 

@@ -1,0 +1,24 @@
+/* The profiled program's end of the channel. Uses libc alone. Sending is thread-safe and never blocks. */
+#pragma once
+#include <limits.h>
+#include <stdbool.h>
+#include <stddef.h>
+
+#include "base/channel/ring.h"
+
+typedef struct {
+    Ring *ring;
+    char stem[PATH_MAX - 64]; /* The start of the paths of this sender's files. */
+} Sender;
+
+/* Makes this process's ring in the folder that the environment names, for the life of the process.
+ * False, with errno set, if it cannot. */
+bool sender_open(Sender *sender);
+
+/* Sends one record, whose payload is `head` followed by `tail`. False, and counted as lost, unless it fits with
+ * `room_to_leave` bytes of the ring to spare. */
+bool sender_send(Sender *sender, uint32_t type, const void *head, size_t head_size, const void *tail, size_t tail_size,
+                 size_t room_to_leave);
+
+/* Hands over what is too large for a record, as a file. Announce `key` in a record afterwards. */
+bool sender_attach(Sender *sender, uint64_t key, const void *bytes, size_t size);

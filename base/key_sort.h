@@ -1,0 +1,15 @@
+/* A stable sort in linear time, for arrays with an element for each sample or symbol. To sort by two keys, sort by
+ * the lesser first. */
+#pragma once
+#include <glib.h>
+#include <stdint.h>
+
+typedef uint64_t (*SortKey)(const void *element, const void *data);
+
+void key_sort(GArray *array, SortKey key, const void *data);
+
+/* Not stable: `compare` orders the elements that share a key. `key` is given no data. */
+void key_sort_breaking_ties(GArray *array, SortKey key, GCompareFunc compare);
+
+/* `key` is given the address of each pointer. */
+void key_sort_pointers(GPtrArray *array, SortKey key, const void *data);

@@ -1,0 +1,61 @@
+#include <math.h>
+#include <unistd.h>
+
+#include "cli/commands.h"
+#include "cli/compare/rounds.h"
+#include "cli/message.h"
+#include "cli/result_stream.h"
+#include "cli/terminal.h"
+
+enum { EXIT_SLOWER = 1, WIDTH_WITHOUT_TERMINAL = 100, WIDEST = 132 };
+
+static int judge(const CompareReport *report, double limit)
+{
+    int status = 0;
+    for (guint i = 0; !isnan(limit) && i < report->comparisons->len; i++) {
+        const Comparison *comparison = report->comparisons->pdata[i];
+        const TimeRatio *wall = &comparison->times[TIME_WALL];
+        if (comparison_is_slower_than(comparison, limit)) {
+            message("%s is %.1f%% slower than A, which is more than the %g%% allowed", comparison->b_name,
+                    100 * (wall->ratio - 1), 100 * (limit - 1));
+            status = EXIT_SLOWER;
+        } else if (!comparison->has_verdict) {
+            message("--fail-if-slower cannot judge %s: it needs several runs on each side", comparison->b_name);
+        } else if (wall->high > limit) {
+            message("%s passes, but the runs do not rule out that it is more than %g%% slower", comparison->b_name,
+                    100 * (limit - 1));
+        }
+    }
+    return status;
+}
+
+static int compare_and_print(const GPtrArray *operands, const CompareOptions *options, SignalWatch *watch)
+{
+    g_autoptr(GPtrArray) comparisons = g_ptr_array_new_with_free_func((GDestroyNotify)comparison_destroy);
+    CompareReport report = {.comparisons = comparisons,
+                            .width = MIN(terminal_columns(STDOUT_FILENO, WIDTH_WITHOUT_TERMINAL), WIDEST)};
+    if (!compare_operands(operands, options, watch, &report))
+        return EXIT_BAD_INPUT;
+    options->writer(&report, stdout);
+    return result_stream_close(stdout, NULL, "the comparison") ? judge(&report, options->slower_limit) : EXIT_BAD_INPUT;
+}
+
+int compare_command(int argc, char **argv)
+{
+    g_auto(CompareOptions) options = {0};
+    if (!compare_options_parse(argc, argv, &options))
+        return EXIT_BAD_INPUT;
+
+    g_autoptr(GPtrArray) operands = g_ptr_array_new_with_free_func((GDestroyNotify)operand_destroy);
+    for (char **word = options.operands; *word; word++) {
+        Operand *operand = operand_create(*word, options.writer == write_comparison_html);
+        if (!operand)
+            return EXIT_BAD_INPUT;
+        g_ptr_array_add(operands, operand);
+    }
+    SignalWatch watch;
+    signal_watch_start(&watch);
+    int status = compare_and_print(operands, &options, &watch);
+    signal_watch_stop(&watch);
+    return status;
+}

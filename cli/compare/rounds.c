@@ -1,0 +1,190 @@
+#include "cli/compare/rounds.h"
+
+#include <math.h>
+
+#include "cli/terminal.h"
+
+/* Fewer give intervals too wide to be of use, so the time limit waits for these. */
+enum { LEAST_ROUNDS = 3 };
+
+typedef struct {
+    const GPtrArray *operands;
+    const CompareOptions *options;
+    SignalWatch *watch;
+    Runner *runner;
+    const Operand *live[MOST_SIDES];
+    unsigned live_count, done;
+    unsigned fixed_count; /* 0 to go on until the result is settled. */
+    RunMode timed_mode;
+    gint64 start_us, timed_start_us;
+} Rounds;
+
+static const Side *side_at(const Rounds *rounds, guint position)
+{
+    return ((const Operand *)rounds->operands->pdata[position])->side;
+}
+
+/* A sweep's comparisons share `alpha`, so that a long one is no likelier to hold a false verdict. */
+static void look(const Rounds *rounds, double alpha, CompareReport *report)
+{
+    unsigned count = rounds->operands->len - 1;
+    g_ptr_array_set_size(report->comparisons, 0);
+    for (unsigned i = 1; i <= count; i++)
+        g_ptr_array_add(report->comparisons,
+                        comparison_create(side_at(rounds, 0), side_at(rounds, i), i, alpha / count));
+}
+
+static bool is_settled(const Rounds *rounds, const CompareReport *report)
+{
+    for (guint i = 0; i < report->comparisons->len; i++)
+        if (!comparison_is_settled(report->comparisons->pdata[i], rounds->options->slower_limit))
+            return false;
+    return true;
+}
+
+static void shuffle(Rounds *rounds)
+{
+    for (unsigned i = rounds->live_count; i > 1; i--) {
+        unsigned other = g_random_int_range(0, i);
+        const Operand *moved = rounds->live[other];
+        rounds->live[other] = rounds->live[i - 1];
+        rounds->live[i - 1] = moved;
+    }
+}
+
+/* The first gives the stalls, since PC sampling would disturb a timed run. */
+static bool warm_up(Rounds *rounds)
+{
+    bool uses_gpu = false, writes_much = false;
+    for (unsigned i = 0; i < rounds->live_count; i++) {
+        const Operand *operand = rounds->live[i];
+        progress_show("Warming up: %s", operand->side->label);
+        g_autoptr(Profile) profile = runner_run(rounds->runner, operand, (RunMode){"auto", true});
+        if (!profile)
+            return false;
+        uses_gpu |= profile_count(profile, TABLE_CALL_TOTAL) > 0 || profile_count(profile, TABLE_OPERATION_TOTAL) > 0;
+        writes_much |= ((const OutputHistory *)operand->side->outputs->pdata[0])->first->has_gap;
+        side_add_warm_up(operand->side, profile);
+    }
+    /* Reading a flood of output would set the pace, so a second untimed run shows what varies in it. */
+    rounds->timed_mode = (RunMode){uses_gpu ? "trace" : "off", !writes_much};
+    for (unsigned i = 0; writes_much && i < rounds->live_count; i++) {
+        progress_show("Checking the output again: %s", rounds->live[i]->side->label);
+        g_autoptr(Profile) profile =
+            runner_run(rounds->runner, rounds->live[i], (RunMode){rounds->timed_mode.gpu_mode, true});
+        if (!profile)
+            return false;
+    }
+    return true;
+}
+
+static double seconds_since(gint64 start_us)
+{
+    return (g_get_monotonic_time() - start_us) / 1e6;
+}
+
+static double round_seconds(const Rounds *rounds)
+{
+    return seconds_since(rounds->timed_start_us) / rounds->done;
+}
+
+static void show_round(const Rounds *rounds, const Side *side)
+{
+    unsigned most = rounds->fixed_count ? rounds->fixed_count : LAST_LOOK;
+    g_autofree char *time_left = NULL;
+    if (rounds->done > 0) {
+        double left = (most - rounds->done) * round_seconds(rounds);
+        double allowed = fmax(rounds->options->max_seconds - seconds_since(rounds->start_us),
+                              ((double)LEAST_ROUNDS - rounds->done) * round_seconds(rounds));
+        time_left = rounds->fixed_count ? g_strdup_printf(", about %.0f s left", left)
+                                        : g_strdup_printf(", up to %.0f s left", fmax(fmin(left, allowed), 0));
+    }
+    progress_show("Round %u of %s%u%s: %s", rounds->done + 1, rounds->fixed_count ? "" : "at most ", most,
+                  time_left ? time_left : "", side->label);
+}
+
+/* A round counts only if it is whole, which keeps the runs in pairs. */
+static bool run_round(Rounds *rounds)
+{
+    g_autoptr(GPtrArray) profiles = g_ptr_array_new_with_free_func((GDestroyNotify)profile_destroy);
+    shuffle(rounds);
+    for (unsigned i = 0; i < rounds->live_count; i++) {
+        show_round(rounds, rounds->live[i]->side);
+        Profile *profile =
+            signal_watch_check(rounds->watch) ? NULL : runner_run(rounds->runner, rounds->live[i], rounds->timed_mode);
+        if (!profile)
+            return false;
+        g_ptr_array_add(profiles, profile);
+    }
+    for (unsigned i = 0; i < rounds->live_count; i++)
+        side_add_run(rounds->live[i]->side, profiles->pdata[i]);
+    rounds->done++;
+    return true;
+}
+
+static bool is_out_of_time(const Rounds *rounds)
+{
+    return rounds->done >= LEAST_ROUNDS &&
+           seconds_since(rounds->start_us) + round_seconds(rounds) > rounds->options->max_seconds;
+}
+
+static bool run_rounds(Rounds *rounds, CompareReport *report)
+{
+    rounds->timed_start_us = g_get_monotonic_time();
+    while (run_round(rounds)) {
+        if (rounds->fixed_count) {
+            if (rounds->done < rounds->fixed_count)
+                continue;
+            report->stop = STOP_COUNT;
+            look(rounds, TOTAL_ALPHA, report);
+            return true;
+        }
+        bool is_last = rounds->done == LAST_LOOK || is_out_of_time(rounds);
+        double alpha = is_last ? last_look_alpha(rounds->done) : look_alpha(rounds->done);
+        if (alpha == 0)
+            continue;
+        look(rounds, alpha, report);
+        report->stop = is_settled(rounds, report)  ? STOP_SETTLED
+                       : rounds->done == LAST_LOOK ? STOP_RUN_LIMIT
+                                                   : STOP_TIME_LIMIT;
+        if (is_last || report->stop == STOP_SETTLED)
+            return true;
+    }
+    if (!rounds->watch->caught || rounds->done == 0)
+        return false;
+    report->stop = STOP_INTERRUPTED;
+    look(rounds, rounds->fixed_count ? TOTAL_ALPHA : last_look_alpha(rounds->done), report);
+    return true;
+}
+
+/* Against one saved run there is no verdict, however often a command runs. */
+static bool more_runs_can_help(const Rounds *rounds)
+{
+    const Side *a = side_at(rounds, 0);
+    for (guint i = 1; i < rounds->operands->len; i++) {
+        const Side *b = side_at(rounds, i);
+        if ((a->is_live || b->is_live) && a->runs != 1 && b->runs != 1)
+            return true;
+    }
+    return false;
+}
+
+bool compare_operands(const GPtrArray *operands, const CompareOptions *options, SignalWatch *watch,
+                      CompareReport *report)
+{
+    Rounds rounds = {.operands = operands, .options = options, .watch = watch, .start_us = g_get_monotonic_time()};
+    for (guint i = 0; i < operands->len; i++)
+        if (side_at(&rounds, i)->is_live)
+            rounds.live[rounds.live_count++] = operands->pdata[i];
+    if (rounds.live_count == 0) {
+        report->stop = STOP_SAVED;
+        look(&rounds, TOTAL_ALPHA, report);
+        return true;
+    }
+
+    g_autoptr(Runner) runner = rounds.runner = runner_create(options, watch);
+    rounds.fixed_count = options->runs ? options->runs : !more_runs_can_help(&rounds);
+    bool has_result = runner && warm_up(&rounds) && run_rounds(&rounds, report);
+    progress_clear();
+    return has_result;
+}

@@ -1,0 +1,8 @@
+/* Runs the commands in rounds, each once in random order, until there is reason to stop. */
+#pragma once
+#include "cli/compare/runner.h"
+
+/* Fills in the report's comparisons and stop reason. False if there is nothing to report, because of a signal or for a
+ * reason that it has printed. */
+bool compare_operands(const GPtrArray *operands, const CompareOptions *options, SignalWatch *watch,
+                      CompareReport *report);

@@ -1,0 +1,20 @@
+/* Records one run of a command at a time, through `gpprof record`, and keeps what it wrote. */
+#pragma once
+#include "cli/compare/operand.h"
+#include "cli/compare/options.h"
+#include "cli/compare/process.h"
+
+typedef struct {
+    const char *gpu_mode;
+    bool keeps_output;
+} RunMode;
+
+typedef struct Runner Runner;
+
+/* Makes a private folder. Both are borrowed. These print the reason if they return NULL, unless it is a signal. */
+Runner *runner_create(const CompareOptions *options, SignalWatch *watch);
+void runner_destroy(Runner *runner);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Runner, runner_destroy)
+
+/* Adds the run's output, but not its profile, to the operand's side. */
+Profile *runner_run(Runner *runner, const Operand *operand, RunMode mode);

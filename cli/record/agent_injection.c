@@ -1,0 +1,217 @@
+#include "cli/record/agent_injection.h"
+
+#include <errno.h>
+#include <unistd.h>
+
+#include "cli/file_kind.h"
+#include "cli/record/opencl_loader.h"
+#include "cli/record/output_file.h"
+#include "gpu/agent/records.h"
+#include "profile/opencl_modules.h"
+
+#define NVTX_VARIABLE "NVTX_INJECTION64_PATH"
+
+char *agent_injection_path(void)
+{
+    g_autofree char *executable = g_file_read_link("/proc/self/exe", NULL);
+    g_autofree char *folder = g_path_get_dirname(executable ? executable : "/");
+    return g_canonicalize_filename(GPPROF_AGENT, folder);
+}
+
+char *agent_injection_folder(void)
+{
+    g_autofree char *agent = agent_injection_path();
+    return g_path_get_dirname(agent);
+}
+
+char *agent_injection_layer_path(void)
+{
+    g_autofree char *folder = agent_injection_folder();
+    return g_build_filename(folder, OPENCL_LAYER_NAME, NULL);
+}
+
+bool agent_injection_is_stranded(void)
+{
+    g_autofree char *folder = agent_injection_folder();
+    return !g_file_test(folder, G_FILE_TEST_IS_DIR);
+}
+
+static void note_missing_cuda_agent(ProfileBuilder *builder)
+{
+    profile_builder_notice(builder, "No GPU profile of CUDA code: this gpprof lacks its CUDA agent; %s.",
+                           agent_injection_is_stranded() ? STRANDED_CURE : "build it where there is a CUDA toolkit");
+}
+
+static char **set_or_unset(char **environment, const char *variable, const char *value)
+{
+    return value ? g_environ_setenv(environment, variable, value, TRUE) : g_environ_unsetenv(environment, variable);
+}
+
+static bool can_inject_cuda(ProfileBuilder *builder, const char *agent, bool asked_for)
+{
+    const char *other_tool = g_getenv(INJECTION_VARIABLE);
+    if (!g_file_test(agent, G_FILE_TEST_IS_REGULAR)) {
+        if (asked_for || g_file_test("/dev/nvidiactl", G_FILE_TEST_EXISTS))
+            note_missing_cuda_agent(builder);
+        return false;
+    }
+    if (other_tool && *other_tool && !g_str_equal(other_tool, agent)) {
+        profile_builder_notice(builder, "No GPU profile: " INJECTION_VARIABLE " names another tool, %s; unset it.",
+                               other_tool);
+        return false;
+    }
+    return true;
+}
+
+static char **inject_cuda(char **environment, const RecordOptions *options, const char *agent)
+{
+    g_autofree char *cupti = options->cupti ? g_canonicalize_filename(options->cupti, NULL) : NULL;
+    environment = set_or_unset(environment, INJECTION_VARIABLE, agent);
+    environment = g_environ_setenv(environment, NVTX_VARIABLE, agent, FALSE);
+    environment = set_or_unset(environment, AGENT_WINDOW_VARIABLE, options->program_sets_window ? "1" : NULL);
+    environment = set_or_unset(environment, AGENT_FAULTS_VARIABLE, options->gpu_faults ? "1" : NULL);
+    environment = set_or_unset(environment, AGENT_SAMPLING_VARIABLE, options->gpu_mode);
+    environment = set_or_unset(environment, AGENT_PERIOD_VARIABLE, options->gpu_period);
+    environment = set_or_unset(environment, AGENT_DRAIN_VARIABLE, options->gpu_drain);
+    return set_or_unset(environment, AGENT_CUPTI_VARIABLE, cupti);
+}
+
+/* In place of any other gpprof's layer. */
+static char **list_layer(char **environment, const char *variable, const char *layer, bool first)
+{
+    const char *theirs = g_environ_getenv(environment, variable);
+    g_auto(GStrv) others = g_strsplit(theirs ? theirs : "", ":", -1);
+    g_autoptr(GString) list = g_string_new(first ? layer : "");
+    for (char **other = others; *other; other++)
+        if (**other && !g_str_has_suffix(*other, "/" OPENCL_LAYER_NAME))
+            g_string_append_printf(list, first ? ":%s" : "%s:", *other);
+    g_string_append(list, first ? "" : layer);
+    return set_or_unset(environment, variable, list->str);
+}
+
+bool agent_injection_layer_began(const Receiver *receiver)
+{
+    g_autofree char *mark = receiver ? g_build_filename(receiver_folder(receiver), OPENCL_LAYER_MARK, NULL) : NULL;
+    return mark && g_file_test(mark, G_FILE_TEST_EXISTS);
+}
+
+/* A list of layers has no way to quote a colon, so a folder whose name has one is reached through a link. NULL if
+ * that fails. */
+static char *listable_path(const char *layer, const Receiver *receiver)
+{
+    if (!strchr(layer, ':'))
+        return g_strdup(layer);
+    g_autofree char *folder = g_path_get_dirname(layer);
+    g_autofree char *link = g_build_filename(receiver_folder(receiver), "agents.link", NULL);
+    return !strchr(link, ':') && symlink(folder, link) == 0 ? g_build_filename(link, OPENCL_LAYER_NAME, NULL) : NULL;
+}
+
+/* The first layer is nearest to the driver, so the user's own see just what they would without gpprof. A loader that
+ * has no layers takes it for a driver: the last, since the toolkit's leaves only the first to a process's children. */
+char **agent_injection_add_layer(char **environment, const Receiver *receiver, bool as_driver)
+{
+    g_autofree char *layer = agent_injection_layer_path(), *listable = listable_path(layer, receiver);
+    if (!listable)
+        return environment;
+    environment = list_layer(environment, OPENCL_LAYERS_VARIABLE, listable, true);
+    return as_driver ? list_layer(environment, OPENCL_DRIVERS_VARIABLE, listable, false) : environment;
+}
+
+/* A script may name its driver only if the variable is empty, so it is left so unless the command leads to an OpenCL
+ * program through none, as it does through mpirun or env. */
+static bool may_list_as_driver(char *const *command)
+{
+    enum { MOST_WORDS = 24 };
+    const char *theirs = g_getenv(OPENCL_DRIVERS_VARIABLE);
+    if (theirs && *theirs)
+        return true;
+    for (int i = 0; i < MOST_WORDS && command[i] && !strstr(command[i], OPENCL_DRIVERS_VARIABLE); i++) {
+        g_autofree char *path = g_find_program_in_path(command[i]);
+        if (file_kind(path ? path : command[i]) == FILE_SCRIPT)
+            break;
+        if (path && opencl_loader_needs_listing(path))
+            return true;
+    }
+    return false;
+}
+
+char **agent_injection_prepare(const RecordOptions *options, ProfileBuilder *builder, GpuJoin *join,
+                               Receiver **receiver)
+{
+    char **environment = g_get_environ();
+    if (g_str_equal(options->gpu_mode, "off"))
+        return environment;
+    g_autofree char *agent = agent_injection_path(), *layer = agent_injection_layer_path();
+    bool opencl = g_file_test(layer, G_FILE_TEST_IS_REGULAR);
+    bool asks_for_cuda =
+        g_str_equal(options->gpu_mode, "sample") || (!opencl && g_str_equal(options->gpu_mode, "trace"));
+    bool cuda = can_inject_cuda(builder, agent, asks_for_cuda);
+    if (!cuda && !opencl)
+        return environment;
+
+    g_autofree char *parent = temporary_folder();
+    *receiver = receiver_create(parent, gpu_join_handler(join));
+    if (!*receiver) {
+        profile_builder_notice(builder, "No GPU profile: cannot write to %s (%s); set TMPDIR.", parent,
+                               g_strerror(errno));
+        return environment;
+    }
+    if (cuda)
+        environment = inject_cuda(environment, options, agent);
+    if (opencl)
+        environment = agent_injection_add_layer(environment, *receiver, may_list_as_driver(options->program));
+    return set_or_unset(environment, CHANNEL_FOLDER_VARIABLE, receiver_folder(*receiver));
+}
+
+/* A driver need not have the device node that can_inject_cuda looks for. */
+static void review_cuda(ProfileBuilder *builder)
+{
+    g_autofree char *agent = agent_injection_path();
+    if (g_file_test(agent, G_FILE_TEST_IS_REGULAR))
+        return;
+    for (ProfileId id = 1; id <= profile_builder_count(builder, TABLE_MODULE); id++)
+        if (g_str_has_prefix(((const ModuleRow *)profile_builder_row(builder, TABLE_MODULE, id))->name, "libcuda.so"))
+            note_missing_cuda_agent(builder);
+}
+
+static void review_opencl(ProfileBuilder *builder)
+{
+    const ModuleRow *driver = NULL, *loader = NULL;
+    for (ProfileId id = 1; id <= profile_builder_count(builder, TABLE_MODULE); id++) {
+        const ModuleRow *module = profile_builder_row(builder, TABLE_MODULE, id);
+        driver = !driver && module_is_opencl_driver(module->name) ? module : driver;
+        loader = !loader && module_is_opencl_loader(module->name) ? module : loader;
+    }
+    /* MPI libraries load the drivers of programs that use only CUDA, to list their devices. */
+    if (!driver || profile_builder_count(builder, TABLE_OPERATION_TOTAL))
+        return;
+    g_autofree char *layer = agent_injection_layer_path(), *temporary = temporary_folder();
+    if (!g_file_test(layer, G_FILE_TEST_IS_REGULAR))
+        profile_builder_notice(builder, "OpenCL work is not timed: this gpprof lacks its OpenCL layer; %s.",
+                               agent_injection_is_stranded()
+                                   ? STRANDED_CURE
+                                   : "build it where there are OpenCL headers (opencl-c-headers)");
+    else if (strchr(layer, ':') && strchr(temporary, ':'))
+        profile_builder_notice(builder, "OpenCL work is not timed: OPENCL_LAYERS cannot hold a colon, which both "
+                                        "gpprof's folder and TMPDIR have; set another TMPDIR.");
+    else if (loader)
+        profile_builder_notice(
+            builder,
+            "OpenCL work is not timed: the loader %s did not start gpprof's layer; keep " OPENCL_LAYERS_VARIABLE
+            " as gpprof sets it, and put the folder of ocl-icd 2.3 or later first in LD_LIBRARY_PATH, or "
+            "end " OPENCL_DRIVERS_VARIABLE " with %s.",
+            loader->path ? loader->path : loader->name, layer);
+    else
+        profile_builder_notice(
+            builder, "OpenCL work is not timed: the program uses %s with no ICD loader; link it with -lOpenCL.",
+            driver->name);
+}
+
+void agent_injection_review(const RecordOptions *options, ProfileBuilder *builder, bool layer_began)
+{
+    if (options->pid || g_str_equal(options->gpu_mode, "off"))
+        return;
+    review_cuda(builder);
+    if (!layer_began)
+        review_opencl(builder);
+}

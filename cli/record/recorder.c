@@ -1,0 +1,298 @@
+#include "cli/record/recorder.h"
+
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "cli/message.h"
+#include "cli/record/agent_injection.h"
+#include "cli/record/call_counting.h"
+#include "cli/record/count_environment.h"
+#include "cli/record/own_process.h"
+#include "cli/record/rank.h"
+#include "cli/record/run_facts.h"
+#include "sampler/sink/attached_program.h"
+#include "sampler/sink/running_tree.h"
+
+/* Waking costs as much as a dozen samples, so a program that only computes is looked at seldom. */
+enum { POLL_NS = 10000000, CALM_POLL_NS = 50000000 };
+/* The first save comes early, so that debug information is read while the program runs, not after it. */
+enum { FIRST_SAVE_NS = 50000000, SAVE_INTERVAL_NS = 1000000000 };
+/* After a window, the agents need this long to hand over its last work, and longer if the GPU is seldom idle. */
+enum { GPU_GRACE_NS = 300000000, BUSY_GPU_GRACE_NS = 2000000000 };
+
+typedef struct {
+    Recording *recording;
+    GpuJoin *join;
+    Receiver *receiver;
+    Sampler *sampler;
+    CallCounting *counting;
+
+    pid_t pid;
+    Program *program; /* One of these two. */
+    AttachedProgram *attached;
+    bool ended;
+    ProgramEnd end;
+
+    TimeWindow window;
+    bool window_is_open, program_sets_window;
+    CpuTime cpu_before; /* What the program had used when the window opened. */
+} Recorder;
+
+static void recorder_clear(Recorder *recorder)
+{
+    sampler_destroy(recorder->sampler);
+    call_counting_destroy(recorder->counting);
+    receiver_destroy(recorder->receiver);
+    gpu_join_destroy(recorder->join);
+    program_destroy(recorder->program);
+    attached_program_destroy(recorder->attached);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Recorder, recorder_clear)
+
+static RunRow *run_of(const Recorder *recorder)
+{
+    return profile_builder_run(recorder->recording->builder);
+}
+
+static bool start_sampler(Recorder *recorder, const RecordOptions *options, const Launch *launch, GError **error)
+{
+    Recording *recording = recorder->recording;
+    SamplerOutput output = {recording->builder, recording->threads, recording->binaries, gpu_join_is_waiting,
+                            recorder->join};
+    SampleTarget target = {.pid = recorder->pid,
+                           .running = recorder->attached != NULL,
+                           .frequency_hz = options->frequency_hz,
+                           .local_ranks = rank_from_environment().local_size,
+                           .launch = launch};
+    recorder->sampler = sampler_create(options->sampler, target, output, error);
+    if (recorder->sampler && options->wall)
+        sampler_add_blocked_time(recorder->sampler);
+    call_counting_watch(recorder->counting, recorder->sampler);
+    return recorder->sampler != NULL;
+}
+
+static void take_programs_window(Recorder *recorder)
+{
+    TimeWindow window = gpu_join_window(recorder->join);
+    if (window.start_ns != recorder->window.start_ns && recorder->sampler)
+        sampler_skip_until(recorder->sampler, window.start_ns);
+    if (window.start_ns != recorder->window.start_ns && window.start_ns != WINDOW_NOT_YET)
+        run_of(recorder)->start_ns = run_of(recorder)->end_ns = window.start_ns;
+    recorder->window = window;
+}
+
+static void set_window(Recorder *recorder, const RecordOptions *options)
+{
+    uint64_t start_ns = channel_now_ns() + options->delay_ns;
+    recorder->window = (TimeWindow){start_ns, options->duration_ns ? start_ns + options->duration_ns : UINT64_MAX};
+    recorder->window_is_open = !options->delay_ns && !options->program_sets_window && recorder->program;
+    if (recorder->window_is_open)
+        call_counting_start(recorder->counting);
+    run_of(recorder)->start_ns = run_of(recorder)->end_ns = start_ns;
+    if (options->program_sets_window) {
+        recorder->program_sets_window = true;
+        gpu_join_let_program_set_window(recorder->join);
+        take_programs_window(recorder);
+    } else if (options->delay_ns || options->duration_ns) {
+        gpu_join_set_window(recorder->join, recorder->window);
+    }
+    if (recorder->sampler && options->delay_ns)
+        sampler_skip_until(recorder->sampler, start_ns);
+}
+
+static bool launch(Recorder *recorder, const RecordOptions *options, GError **error)
+{
+    Recording *recording = recorder->recording;
+    run_facts_record(recording->builder, options->program, NULL);
+    g_auto(GStrv) environment =
+        agent_injection_prepare(options, recording->builder, recorder->join, &recorder->receiver);
+    environment = call_counting_prepare(recorder->counting, environment);
+    recorder->program = program_create(options->program, error);
+    if (!recorder->program)
+        return false;
+    recorder->pid = program_pid(recorder->program);
+    own_process_part_from_program();
+    g_autoptr(GError) refusal = NULL;
+    Launch exec = {options->program[0], environment, count_environment_library};
+    if (!start_sampler(recorder, options, &exec, &refusal))
+        profile_builder_notice(recording->builder, "No host profile: %s.", refusal->message);
+
+    set_window(recorder, options);
+    thread_table_name(recording->threads, recorder->pid, recorder->pid, basename(options->program[0]),
+                      channel_now_ns());
+    call_counting_before_exec(recorder->counting, recorder->pid);
+    g_auto(GStrv) sampled = recorder->sampler ? sampler_environment(recorder->sampler, environment) : NULL;
+    if (!program_start(recorder->program, sampled ? sampled : environment, error))
+        return false;
+    call_counting_after_exec(recorder->counting);
+    return true;
+}
+
+static bool attach(Recorder *recorder, const RecordOptions *options, GError **error)
+{
+    ProfileBuilder *builder = recorder->recording->builder;
+    recorder->pid = options->pid;
+    recorder->attached = attached_program_create(options->pid, error);
+    if (!recorder->attached)
+        return false;
+    run_facts_record(builder, attached_program_arguments(recorder->attached),
+                     attached_program_folder(recorder->attached));
+    run_of(recorder)->left_running = true;
+    own_process_part_from_program();
+    if (!start_sampler(recorder, options, NULL, error)) {
+        g_prefix_error(error, "cannot attach to %d: ", options->pid);
+        return false;
+    }
+    if (!call_counting_attach(recorder->counting, recorder->pid, error))
+        return false;
+    profile_builder_notice(builder,
+                           "Attached to process %d, so only the host is profiled; GPU work is seen in "
+                           "programs that gpprof starts.",
+                           options->pid);
+    if (!options->duration_ns && isatty(STDERR_FILENO))
+        message("recording process %d until it ends; press Ctrl-C to stop sooner", options->pid);
+    set_window(recorder, options);
+    return true;
+}
+
+/* The channel first: a sample needs to know of the waits around it. */
+static uint64_t collect(Recorder *recorder)
+{
+    uint64_t now_ns = channel_now_ns();
+    if (recorder->receiver)
+        receiver_poll(recorder->receiver);
+    if (recorder->program_sets_window)
+        take_programs_window(recorder);
+    if (recorder->sampler)
+        sampler_collect(recorder->sampler, MIN(now_ns, recorder->window.end_ns));
+    call_counting_collect(recorder->counting);
+    gpu_join_forget_waits(recorder->join, now_ns);
+    return now_ns;
+}
+
+/* Never less than before: an attached process takes its account with it when it ends. */
+static void record_cpu_time(const Recorder *recorder, CpuTime used)
+{
+    RunRow *run = run_of(recorder);
+    run->user_ns = MAX(run->user_ns + recorder->cpu_before.user_ns, used.user_ns) - recorder->cpu_before.user_ns;
+    run->system_ns =
+        MAX(run->system_ns + recorder->cpu_before.system_ns, used.system_ns) - recorder->cpu_before.system_ns;
+}
+
+/* The end of an attached process is seen only by looking. */
+static bool can_wait(const Recorder *recorder)
+{
+    return recorder->program && recorder->sampler && sampler_can_wait(recorder->sampler) &&
+           !gpu_join_has_processes(recorder->join) && !call_counting_is_on(recorder->counting);
+}
+
+static void wait_until(Recorder *recorder, uint64_t due_ns)
+{
+    uint64_t now_ns = channel_now_ns();
+    if (recorder->sampler)
+        due_ns = MIN(due_ns, sampler_due_ns(recorder->sampler));
+    uint64_t latest_ns = now_ns + (can_wait(recorder) ? CALM_POLL_NS : POLL_NS);
+    int timeout_ms = (CLAMP(due_ns, now_ns, latest_ns) - now_ns + 999999) / 1000000;
+    int fd = call_counting_fd(recorder->counting);
+    recorder->ended = recorder->program ? program_wait(recorder->program, fd, timeout_ms, &recorder->end)
+                                        : attached_program_wait(recorder->attached, fd, timeout_ms);
+}
+
+/* Returns when the recording ended. */
+static uint64_t follow_program(Recorder *recorder)
+{
+    uint64_t next_save_ns = 0;
+    for (;;) {
+        wait_until(recorder, recorder->window_is_open ? recorder->window.end_ns : recorder->window.start_ns);
+        uint64_t now_ns = collect(recorder);
+        TimeWindow window = recorder->window;
+        if (recorder->ended && window.start_ns == WINDOW_NOT_YET)
+            return run_of(recorder)->start_ns;
+        if (recorder->ended || now_ns >= window.end_ns)
+            return CLAMP(now_ns, window.start_ns, window.end_ns);
+        if (!recorder->window_is_open && now_ns >= window.start_ns) {
+            recorder->window_is_open = true;
+            call_counting_start(recorder->counting);
+            recorder->cpu_before = running_tree_cpu_time(recorder->pid);
+        }
+        if (now_ns < MAX(next_save_ns, window.start_ns + FIRST_SAVE_NS))
+            continue;
+        next_save_ns = now_ns + MIN(now_ns - window.start_ns, SAVE_INTERVAL_NS);
+        run_of(recorder)->end_ns = now_ns;
+        if (recorder->attached)
+            record_cpu_time(recorder, running_tree_cpu_time(recorder->pid));
+        gpu_join_settle(recorder->join);
+        call_counting_save(recorder->counting);
+        recording_save(recorder->recording);
+    }
+}
+
+static void close_channel(Recorder *recorder, uint64_t end_ns)
+{
+    while (!recorder->ended && gpu_join_has_processes(recorder->join)) {
+        uint64_t now_ns = collect(recorder);
+        if (now_ns >= end_ns + (gpu_join_awaits_kernels(recorder->join) ? BUSY_GPU_GRACE_NS : GPU_GRACE_NS))
+            break;
+        wait_until(recorder, UINT64_MAX);
+    }
+    if (recorder->receiver && receiver_count_unusable(recorder->receiver) > 0)
+        profile_builder_notice(recorder->recording->builder,
+                               "A process has no GPU profile: it could not make its %d MB buffer; set TMPDIR to a "
+                               "folder with room, or raise ulimit -f.",
+                               RING_BYTES >> 20);
+    g_clear_pointer(&recorder->receiver, receiver_destroy);
+    gpu_join_settle(recorder->join);
+}
+
+static void record_ending(Recorder *recorder, const RecordOptions *options, uint64_t end_ns)
+{
+    ProfileBuilder *builder = recorder->recording->builder;
+    bool has_exited = recorder->program && recorder->ended;
+    if (recorder->window_is_open)
+        record_cpu_time(recorder, has_exited ? (CpuTime){recorder->end.user_ns, recorder->end.system_ns}
+                                             : running_tree_cpu_time(recorder->pid));
+    call_counting_finish(recorder->counting);
+    if (recorder->sampler && has_exited)
+        sampler_finish(recorder->sampler);
+    g_clear_pointer(&recorder->sampler, sampler_destroy);
+    bool layer_began = agent_injection_layer_began(recorder->receiver);
+    close_channel(recorder, end_ns);
+    agent_injection_review(options, builder, layer_began);
+
+    if (recorder->window.start_ns == WINDOW_NOT_YET)
+        profile_builder_notice(
+            builder, "Nothing was recorded: with --profile-from-start=off, the program has to call cudaProfilerStart.");
+    else if (options->program_sets_window)
+        profile_builder_notice(builder, "This is only the stretch from the first cudaProfilerStart%s.",
+                               recorder->window.end_ns == WINDOW_NOT_YET ? "" : " to the cudaProfilerStop after it");
+    else if (end_ns == recorder->window.start_ns && options->delay_ns)
+        profile_builder_notice(builder, "Nothing was recorded: the end came within the --delay of %g s.",
+                               options->delay_ns / 1e9);
+    else if (options->delay_ns)
+        profile_builder_notice(builder, "The first %g s were left out by --delay.", options->delay_ns / 1e9);
+    RunRow *run = run_of(recorder);
+    int status = recorder->end.status;
+    run->complete = true;
+    run->left_running = !recorder->program || !recorder->ended;
+    run->end_ns = end_ns;
+    run->exit_status = WIFEXITED(status) ? WEXITSTATUS(status) : 0;
+    run->exit_signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
+    gpu_join_finish(recorder->join);
+}
+
+bool recorder_run(const RecordOptions *options, Recording *recording, int *wait_status, Program **running,
+                  GError **error)
+{
+    g_auto(Recorder) recorder = {.recording = recording};
+    recorder.join = gpu_join_create((GpuJoinOutput){recording->builder, recording->threads, recording->binaries,
+                                                    recording->namer, options->gpu_records});
+    recorder.counting = call_counting_create(
+        options,
+        (SamplerOutput){.builder = recording->builder, .threads = recording->threads, .binaries = recording->binaries});
+    if (options->pid ? !attach(&recorder, options, error) : !launch(&recorder, options, error))
+        return false;
+    record_ending(&recorder, options, follow_program(&recorder));
+    *wait_status = recorder.end.status;
+    *running = recorder.ended ? NULL : g_steal_pointer(&recorder.program);
+    return true;
+}

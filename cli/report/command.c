@@ -1,0 +1,114 @@
+#include <unistd.h>
+
+#include "cli/commands.h"
+#include "cli/message.h"
+#include "cli/report/disassembler.h"
+#include "cli/report/operands.h"
+#include "cli/result_stream.h"
+
+/* False if the filter leaves nothing to report. */
+static bool check_filter(const Analysis *analysis)
+{
+    g_autoptr(GPtrArray) complaints = filter_complaints(analysis->filter);
+    for (guint i = 0; i < complaints->len; i++)
+        message("%s", (const char *)complaints->pdata[i]);
+    if (!filter_is_active(analysis->filter) || analysis->by_self->len > 0)
+        return true;
+    if (complaints->len == 0 && filter_has_range(analysis->filter))
+        message("no time matches %s; the run lasted %.3f s", filter_description(analysis->filter),
+                analysis->summary.wall_ns / 1e9);
+    else if (complaints->len == 0)
+        message("no time matches %s", filter_description(analysis->filter));
+    return false;
+}
+
+/* It is no error, so that one script can serve runs with and without a GPU. */
+static void mention_no_gpu_work(Analysis *analysis, const ReportOptions *options)
+{
+    static const char text[] = "--gpu-only leaves nothing to show, since no GPU work was recorded";
+    if (analysis->sides != SIDES_GPU || analysis->by_self->len > 0 || analysis->summary.gpu_ns)
+        return;
+    summary_notice(&analysis->summary, "%s.", text);
+    if (options->format->lacks_notices)
+        message("%s", text);
+}
+
+/* False if a part that was asked for has nothing to show. */
+static bool check_names(const Analysis *analysis, ReportOptions *options)
+{
+    g_autoptr(GPtrArray) complaints = g_ptr_array_new_with_free_func(g_free);
+    bool usable = text_choices_check(&options->text, analysis, complaints);
+    for (guint i = 0; i < complaints->len; i++)
+        message("%s", (const char *)complaints->pdata[i]);
+    return usable;
+}
+
+static void disassemble_chosen(const Analysis *analysis, const ReportOptions *options)
+{
+    g_autoptr(Disassembler) disassembler = disassembler_create(options->source_map);
+    for (guint i = 0; i < analysis->instructions->routines->len; i++)
+        if (routine_is_chosen(analysis->instructions->routines->pdata[i], &options->text, analysis))
+            disassemble(disassembler, analysis->instructions->routines->pdata[i]);
+}
+
+static void prepare_analysis(Analysis *analysis, const ReportOptions *options)
+{
+    const TextChoices *text = &options->text;
+    if (options->mangled)
+        function_table_keep_mangled(analysis->table);
+    if (text_choices_want(text, PART_INSTRUCTIONS))
+        analysis->instructions = instruction_times_create();
+    if (options->format->needs_lines || text->by_line || text_choices_want(text, PART_SOURCE) || analysis->instructions)
+        analysis->lines = line_times_create(options->source_map);
+}
+
+static bool write_report(const Analysis *analysis, const ReportOptions *options, void *format_state)
+{
+    FILE *out = result_stream_open(options->output);
+    if (!out)
+        return false;
+    if (format_state)
+        options->format->write_state(format_state, out);
+    else if (options->format->write == write_text)
+        write_chosen_text(analysis, &options->text, out);
+    else
+        options->format->write(analysis, out);
+    return result_stream_close(out, options->output, "the report");
+}
+
+static bool report(Analysis *analysis, ReportOptions *options, void *format_state)
+{
+    if (!report_operands_add(options, analysis))
+        return false;
+    analysis_finish(analysis);
+    if (options->format->lacks_notices && !analysis->summary.complete)
+        message("%s incomplete", analysis->summary.profiles == 1 ? "the profile is" : "some profiles are");
+    mention_no_gpu_work(analysis, options);
+    if (!check_filter(analysis) || !check_names(analysis, options))
+        return false;
+    if (format_state && !options->format->finish(format_state))
+        return false;
+    if (analysis->instructions)
+        disassemble_chosen(analysis, options);
+    return write_report(analysis, options, format_state);
+}
+
+int report_command(int argc, char **argv)
+{
+    g_auto(ReportOptions) options = {0};
+    g_autoptr(Analysis) analysis = analysis_create(SIDES_BOTH);
+    if (!report_options_parse(argc, argv, &options, analysis))
+        return EXIT_BAD_INPUT;
+    const ReportFormat *format = options.format;
+    if (format->is_binary && !options.output && isatty(STDOUT_FILENO)) {
+        message("--format=%s is not text; name a file with -o", format->name);
+        return EXIT_BAD_INPUT;
+    }
+
+    prepare_analysis(analysis, &options);
+    void *format_state = format->create ? format->create(analysis) : NULL;
+    bool done = report(analysis, &options, format_state);
+    if (format_state)
+        format->destroy(format_state);
+    return done ? 0 : EXIT_BAD_INPUT;
+}

@@ -1,0 +1,26 @@
+/* The options of `gpprof report`, and its --help. */
+#pragma once
+#include "cli/command_line.h"
+#include "report/tree/filter.h"
+
+enum {
+    FORMAT = FIRST_LONG_OPTION,
+    BY,
+    DEMANGLE,
+    NO_DEMANGLE,
+    PEAK_GFLOPS,
+    PEAK_BANDWIDTH,
+    TOP_DOWN,
+    BOTTOM_UP,
+    INSTRUCTIONS,
+    CUTOFF,
+    SOURCE_MAP,
+    FROM,
+    TO,
+    HOST_ONLY,
+    GPU_ONLY,
+    KEEP, /* These two come last, and have a FilterKind added. */
+    IGNORE = KEEP + FILTER_KINDS
+};
+
+extern const CommandLine REPORT_LINE;

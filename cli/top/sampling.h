@@ -1,0 +1,30 @@
+/* The display's hold on the process that samples, which it replaces when that ends before the program. */
+#pragma once
+#include "cli/top/worker.h"
+
+typedef struct TopSampling TopSampling;
+
+/* It borrows `options`. NULL after a message, if their process cannot be watched. */
+TopSampling *top_sampling_start(const TopOptions *options);
+
+/* Returns once the program has been let go of, or after a few seconds. */
+void top_sampling_stop(TopSampling *sampling);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(TopSampling, top_sampling_stop)
+
+/* Asks for a new list, unless one is on its way. False if none will come. */
+bool top_sampling_ask(TopSampling *sampling);
+
+typedef enum {
+    SAMPLING_NO_NEWS,
+    SAMPLING_NEW_LIST,
+    SAMPLING_BEGUN_AGAIN, /* What was asked for will not come, and there are no samples yet. */
+} SamplingNews;
+
+/* Call `receive` when the descriptor, which changes and may be -1, is readable. */
+int top_sampling_fd(const TopSampling *sampling);
+SamplingNews top_sampling_receive(TopSampling *sampling);
+
+/* The latest, which is empty at first. Borrowed. */
+const HotList *top_sampling_list(const TopSampling *sampling);
+
+bool top_sampling_program_has_ended(const TopSampling *sampling);

@@ -1,0 +1,12 @@
+/* Unified memory: sums CUPTI's many small records of page moves and, on request, faults. */
+#pragma once
+#include "gpu/agent/cuda/cupti_library.h"
+
+/* Once the driver has initialised. */
+void migrations_start(void);
+
+/* The program has asked for managed memory, so it is told if that cannot be followed. */
+void migrations_expect(void);
+
+void migrations_add(const CUpti_Activity *activity);
+void migrations_send(void);

@@ -1,0 +1,20 @@
+/* Continuous PC sampling, on one context of each device. Thread-safe.
+ *
+ * One lock covers every call into CUPTI's sampler, and module callbacks wait for it inside the driver. So it is never
+ * held across an activity flush. */
+#pragma once
+#include "gpu/agent/cuda/cupti_library.h"
+
+/* Reads the options and checks the permission. False, after a notice unless the user asked for it, if there is to be
+ * no sampling; the calls below then do nothing. */
+bool pc_sampling_init(void);
+
+/* Starting and stopping deadlock against a launch in the same context, so they belong in its creation and
+ * destruction callbacks, or at exit with launches held. `pc_sampling_stop(NULL)` stops all. */
+void pc_sampling_start(CUcontext context);
+void pc_sampling_stop(CUcontext context);
+
+typedef enum { DRAIN_ON_TIMER, DRAIN_AFTER_CALL, DRAIN_NOW } DrainOccasion;
+
+/* Sends the samples that CUPTI has decoded, if the options choose this occasion. */
+void pc_sampling_drain(DrainOccasion occasion);

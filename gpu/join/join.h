@@ -1,0 +1,50 @@
+/* Joins the agents' records into a profile: each operation to its launch stack, each PC sample to its kernel and
+ * instruction. Not thread-safe. */
+#pragma once
+#include "base/channel/receiver.h"
+#include "gpu/join/window.h"
+#include "profile/thread_table.h"
+#include "symbolizer/binary_cache.h"
+
+typedef struct GpuJoin GpuJoin;
+
+typedef struct {
+    ProfileBuilder *builder;
+    ThreadTable *threads;
+    BinaryCache *binaries;
+    Namer *namer;
+    const char *log_folder; /* Where to keep the raw records (record_log.h), or NULL. */
+} GpuJoinOutput;
+
+GpuJoin *gpu_join_create(GpuJoinOutput output);
+
+/* Its streams must have been closed. */
+void gpu_join_destroy(GpuJoin *join);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(GpuJoin, gpu_join_destroy)
+
+/* Through which it takes records. Any bytes are safe. */
+ReceiverHandler gpu_join_handler(GpuJoin *join);
+
+/* Keeps only the part of the work that lies within `window`. PC samples and the totals of calls have no times, so
+ * they go by when they arrive. */
+void gpu_join_set_window(GpuJoin *join, TimeWindow window);
+
+/* In its place: the window is from the program's first cudaProfilerStart to the cudaProfilerStop after it. Until they
+ * come, its times are WINDOW_NOT_YET. */
+void gpu_join_let_program_set_window(GpuJoin *join);
+TimeWindow gpu_join_window(const GpuJoin *join);
+
+bool gpu_join_has_processes(const GpuJoin *join);
+
+/* Whether a process has launched kernels that may lie in the window, and has yet to hand them over. */
+bool gpu_join_awaits_kernels(const GpuJoin *join);
+
+/* Whether that thread was in a blocking call, at a time that has not been forgotten. */
+bool gpu_join_is_waiting(void *join, uint32_t tid, uint64_t time_ns);
+void gpu_join_forget_waits(GpuJoin *join, uint64_t before_ns);
+
+/* Brings the sums in the profile up to date, before a batch is taken. */
+void gpu_join_settle(GpuJoin *join);
+
+/* Once, when the streams are closed and the run has its end: adds what needs all of it, such as its phases. */
+void gpu_join_finish(GpuJoin *join);

@@ -1,0 +1,31 @@
+/* Joins one process's timed operations to their launches and devices, and keeps their exact totals. */
+#pragma once
+#include "gpu/join/launch_table.h"
+#include "gpu/join/stream.h"
+#include "gpu/timeline/timeline.h"
+
+typedef struct Operations Operations;
+
+/* All processes share `timeline`, since they share devices. */
+Operations *operations_create(const Stream *stream, Timeline *timeline);
+void operations_destroy(Operations *operations);
+
+void operations_add_device_kind(Operations *operations, const DeviceKindRecord *record);
+void operations_add_device(Operations *operations, const DeviceRecord *record);
+void operations_add_launch(Operations *operations, uint32_t correlation, Launch launch);
+void operations_add_kernel_code(Operations *operations, const KernelCodeRecord *record);
+
+/* The row that operations of that name have been given, or 0. */
+ProfileId operations_known_task(const Operations *operations, uint64_t name);
+
+/* One with no times, or reversed ones, is counted and skipped. */
+void operations_add(Operations *operations, const OperationRecord *record);
+
+/* Adds the operations whose device has not been described, under its number. */
+void operations_stop_waiting(Operations *operations);
+
+/* The row of the device that the agent gives that number; 0 until it is known. */
+ProfileId operations_device(const Operations *operations, uint32_t number);
+
+/* Task row -> nanoseconds that it ran in this process, for kernels. Borrowed. */
+GHashTable *operations_kernel_times(const Operations *operations);

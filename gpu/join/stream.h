@@ -1,0 +1,32 @@
+/* What the parts of the join know of one process's records: the meaning of its keys. */
+#pragma once
+#include "gpu/agent/records.h"
+#include "gpu/join/join.h"
+#include "symbolizer/address_map.h"
+
+typedef struct {
+    const GpuJoinOutput *output;
+    uint32_t pid;
+    ProfileId process;
+    char *stem; /* Of its attachments. */
+    AddressMap *map;
+    struct JitCode *jit; /* All that is in no mapping. */
+    uint64_t stack_records;
+    GHashTable *texts, *stacks;
+} Stream;
+
+void stream_init(Stream *stream, const GpuJoinOutput *output, uint32_t pid, const char *stem);
+void stream_clear(Stream *stream);
+
+void stream_add_text(Stream *stream, const TextRecord *record);
+void stream_add_mapping(Stream *stream, const MappingRecord *record);
+void stream_add_stack(Stream *stream, const StackRecord *record, size_t depth);
+
+/* If its definition was lost, a text is LABEL_UNKNOWN and a stack is 0. Texts live as long as the builder. */
+const char *stream_text(const Stream *stream, uint64_t key);
+ProfileId stream_stack(const Stream *stream, uint64_t key);
+
+ProfileId stream_thread(const Stream *stream, uint32_t tid, uint64_t time_ns);
+
+/* Its name and signature are filled in from its symbol. */
+ProfileId stream_task(const Stream *stream, TaskRow row);

@@ -1,0 +1,114 @@
+#include "gpu/timeline/timeline.h"
+
+#include "gpu/timeline/busy_time.h"
+#include "gpu/timeline/phases.h"
+#include "gpu/timeline/thinning.h"
+
+struct Timeline {
+    ProfileBuilder *builder;
+    TimeWindow window;
+    GPtrArray *busy_times; /* By device row, less one. */
+    LaunchTotals *launches;
+    Phases *phases;
+    Thinning *thinning;
+};
+
+Timeline *timeline_create(ProfileBuilder *builder)
+{
+    Timeline *timeline = g_new(Timeline, 1);
+    LaunchTotals *launches = launch_totals_create(builder);
+    *timeline = (Timeline){
+        .builder = builder,
+        .window = {0, UINT64_MAX},
+        .busy_times = g_ptr_array_new_with_free_func((GDestroyNotify)busy_time_destroy),
+        .launches = launches,
+        .phases = phases_create(builder, launches),
+        .thinning = thinning_create(builder),
+    };
+    return timeline;
+}
+
+void timeline_destroy(Timeline *timeline)
+{
+    if (!timeline)
+        return;
+    g_ptr_array_unref(timeline->busy_times);
+    phases_destroy(timeline->phases);
+    launch_totals_destroy(timeline->launches);
+    thinning_destroy(timeline->thinning);
+    g_free(timeline);
+}
+
+void timeline_set_window(Timeline *timeline, TimeWindow window)
+{
+    timeline->window = window;
+    phases_set_window(timeline->phases, window);
+}
+
+void timeline_add_launch(Timeline *timeline, ProfileId process, ProfileId stack, uint64_t time_ns)
+{
+    if (time_ns < timeline->window.start_ns)
+        phases_note_head_start(timeline->phases, process);
+    else if (time_ns <= timeline->window.end_ns)
+        launch_totals_add_launch(timeline->launches, stack);
+}
+
+void timeline_begin_wait(Timeline *timeline, ProfileId thread, uint64_t start_ns)
+{
+    phases_begin_wait(timeline->phases, thread, start_ns);
+}
+
+void timeline_end_wait(Timeline *timeline, const WaitRow *wait)
+{
+    launch_totals_add_wait(timeline->launches, wait);
+    phases_end_wait(timeline->phases, wait->thread, wait->start_ns, wait->end_ns);
+}
+
+void timeline_add_operation(Timeline *timeline, ProfileId process, const OperationRow *operation, ProfileId total,
+                            bool is_kernel)
+{
+    while (timeline->busy_times->len < operation->device)
+        g_ptr_array_add(timeline->busy_times, busy_time_create());
+    busy_time_add(timeline->busy_times->pdata[operation->device - 1], operation->start_ns, operation->end_ns);
+    launch_totals_add_operation(timeline->launches, operation);
+    phases_add_operation(timeline->phases, process, operation, is_kernel);
+    if (timeline_keeps(timeline, TABLE_OPERATION, operation->start_ns, operation->end_ns))
+        profile_builder_add(timeline->builder, TABLE_OPERATION, operation);
+    else
+        thinning_omit(timeline->thinning, operation, total);
+}
+
+void timeline_add_set_up(Timeline *timeline, const SetUpRow *row, uint64_t start_ns, uint64_t end_ns)
+{
+    phases_add_set_up(timeline->phases, row, start_ns, end_ns);
+}
+
+void timeline_add_sample(Timeline *timeline, const SampleRow *sample)
+{
+    if (!(sample->flags & (SAMPLE_BLOCKED | SAMPLE_IN_GPU_WAIT | SAMPLE_IN_CPU_KERNEL)))
+        phases_add_sample(timeline->phases, sample->time_ns);
+}
+
+void timeline_end_process(Timeline *timeline, ProfileId process, uint64_t time_ns)
+{
+    phases_end_process(timeline->phases, process, time_ns);
+}
+
+bool timeline_keeps(Timeline *timeline, ProfileTable table, uint64_t start_ns, uint64_t end_ns)
+{
+    return thinning_keeps(timeline->thinning, table, start_ns, end_ns);
+}
+
+void timeline_settle(Timeline *timeline)
+{
+    for (guint i = 0; i < timeline->busy_times->len; i++)
+        ((DeviceRow *)profile_builder_edit(timeline->builder, TABLE_DEVICE, i + 1))->busy_ns =
+            busy_time_total_ns(timeline->busy_times->pdata[i]);
+}
+
+void timeline_finish(Timeline *timeline)
+{
+    phases_finish(timeline->phases);
+    launch_totals_finish(timeline->launches);
+    thinning_finish(timeline->thinning);
+}

@@ -1,0 +1,276 @@
+#include "profile/file/writer.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sqlite3.h>
+#include <sys/sendfile.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "profile/schema.h"
+
+/* Running a statement costs as much as storing a row. */
+enum { ROWS_AT_ONCE = 32 };
+
+/* Open from its creation on, which keeps the contents if the name is removed. */
+typedef struct {
+    char *path;
+    int fd;
+} OwnFile;
+
+struct ProfileWriter {
+    /* SQLite would write to any file that has the journal's name, so that name stays taken between commits. */
+    OwnFile file, journal;
+    bool has_tables;
+    sqlite3 *database;
+    sqlite3_stmt *insert_one[TABLE_COUNT], *insert_many[TABLE_COUNT]; /* Each is prepared when first needed. */
+};
+
+static bool fail_with_errno(int reason, GError **error)
+{
+    g_set_error_literal(error, PROFILE_ERROR, reason, g_strerror(reason));
+    return false;
+}
+
+/* SQLite's own "disk I/O error" does not tell a quota from a file size limit. */
+static bool fail(const ProfileWriter *writer, GError **error)
+{
+    int code = sqlite3_errcode(writer->database), reason = errno;
+    if (code == SQLITE_FULL || (code == SQLITE_IOERR && reason))
+        return fail_with_errno(code == SQLITE_FULL ? ENOSPC : reason, error);
+    g_set_error_literal(error, PROFILE_ERROR, 0, sqlite3_errmsg(writer->database));
+    return false;
+}
+
+static bool execute(ProfileWriter *writer, const char *sql)
+{
+    return sqlite3_exec(writer->database, sql, NULL, NULL, NULL) == SQLITE_OK;
+}
+
+static bool create_table(ProfileWriter *writer, ProfileTable table)
+{
+    g_autoptr(GString) create = g_string_new(NULL);
+    g_string_printf(create, "CREATE TABLE %s (id INTEGER PRIMARY KEY", SCHEMA[table].name);
+    for (const Column *column = SCHEMA[table].columns; column->name; column++) {
+        g_string_append_printf(create, ", %s %s", column->name, column->type == COLUMN_TEXT ? "TEXT" : "INTEGER");
+        if (column->type == COLUMN_REFERENCE)
+            g_string_append_printf(create, " REFERENCES %s", SCHEMA[column->target].name);
+    }
+    return execute(writer, g_string_append_c(create, ')')->str);
+}
+
+static bool create_tables(ProfileWriter *writer)
+{
+    g_autofree char *marks = g_strdup_printf("PRAGMA application_id = %d; PRAGMA user_version = %d",
+                                             PROFILE_APPLICATION_ID, PROFILE_FORMAT_VERSION);
+    bool created = execute(writer, marks);
+    for (int table = 0; created && table < TABLE_COUNT; table++)
+        created = create_table(writer, table);
+    return created;
+}
+
+static bool prepare_insert(ProfileWriter *writer, ProfileTable table, int rows, sqlite3_stmt **insert)
+{
+    g_autoptr(GString) sql = g_string_new(NULL);
+    g_string_printf(sql, "REPLACE INTO %s VALUES ", SCHEMA[table].name);
+    for (int row = 0; row < rows; row++) {
+        g_string_append(sql, row ? ", (?" : "(?");
+        for (const Column *column = SCHEMA[table].columns; column->name; column++)
+            g_string_append(sql, ", ?");
+        g_string_append_c(sql, ')');
+    }
+    return sqlite3_prepare_v2(writer->database, sql->str, -1, insert, NULL) == SQLITE_OK;
+}
+
+static bool open_database(ProfileWriter *writer)
+{
+    /* The journal guards against gpprof being killed; no sync, since that would stall a cluster's file system. */
+    return sqlite3_open_v2(writer->file.path, &writer->database, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX,
+                           PROFILE_SQLITE_VFS) == SQLITE_OK &&
+           execute(writer, "PRAGMA page_size = 1024; PRAGMA locking_mode = EXCLUSIVE; PRAGMA journal_mode = TRUNCATE; "
+                           "PRAGMA synchronous = OFF");
+}
+
+static void close_database(ProfileWriter *writer)
+{
+    for (int table = 0; table < TABLE_COUNT; table++) {
+        g_clear_pointer(&writer->insert_one[table], sqlite3_finalize);
+        g_clear_pointer(&writer->insert_many[table], sqlite3_finalize);
+    }
+    g_clear_pointer(&writer->database, sqlite3_close);
+}
+
+static bool has_its_name(const OwnFile *file)
+{
+    struct stat named, held;
+    return lstat(file->path, &named) == 0 && fstat(file->fd, &held) == 0 && named.st_dev == held.st_dev &&
+           named.st_ino == held.st_ino;
+}
+
+/* With the contents of `source`, unless that is -1. */
+static bool create_file(OwnFile *file, int source, GError **error)
+{
+    int fd = open(file->path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+    if (fd < 0)
+        return fail_with_errno(errno, error);
+    fchmod(fd, 0600); /* Whatever the umask took away. */
+    off_t offset = 0;
+    ssize_t copied = source >= 0;
+    while (copied > 0)
+        copied = sendfile(fd, source, &offset, INT_MAX);
+    if (copied < 0) {
+        fail_with_errno(errno, error);
+        unlink(file->path);
+        close(fd);
+        return false;
+    }
+    if (file->fd >= 0)
+        close(file->fd);
+    file->fd = fd;
+    return true;
+}
+
+/* A program that cleans its folder, as a build may, takes the files with it. */
+static bool make_ready(ProfileWriter *writer, GError **error)
+{
+    OwnFile *files[] = {&writer->journal, &writer->file};
+    for (size_t i = 0; i < G_N_ELEMENTS(files); i++) {
+        if (has_its_name(files[i]))
+            continue;
+        close_database(writer);
+        if (!create_file(files[i], files[i]->fd, error))
+            return false;
+    }
+    if (writer->database || open_database(writer))
+        return true;
+    fail(writer, error);
+    close_database(writer);
+    return false;
+}
+
+static void leave_file_readable(ProfileWriter *writer)
+{
+    close_database(writer);
+    /* A journal with a header is from a commit that could not be taken back, and the file needs it. */
+    char header = 0;
+    if (has_its_name(&writer->journal) && pread(writer->journal.fd, &header, 1, 0) >= 0 && !header)
+        unlink(writer->journal.path);
+}
+
+static ProfileWriter *writer_for(const char *path)
+{
+    ProfileWriter *writer = g_new0(ProfileWriter, 1);
+    writer->file = (OwnFile){schema_sqlite_path(path), -1};
+    writer->journal = (OwnFile){g_strconcat(writer->file.path, PROFILE_JOURNAL_SUFFIX, NULL), -1};
+    return writer;
+}
+
+ProfileWriter *profile_writer_create(const char *path, GError **error)
+{
+    g_autoptr(ProfileWriter) writer = writer_for(path);
+    g_autoptr(GError) obstacle = NULL;
+    if (make_ready(writer, &obstacle) || obstacle->code == ENOSPC || obstacle->code == EDQUOT)
+        return g_steal_pointer(&writer);
+    if (has_its_name(&writer->file))
+        unlink(path);
+    g_propagate_error(error, g_steal_pointer(&obstacle));
+    return NULL;
+}
+
+ProfileWriter *profile_writer_copy(const ProfileWriter *writer, const char *path, GError **error)
+{
+    g_autoptr(ProfileWriter) copy = writer_for(path);
+    copy->has_tables = writer->has_tables;
+    bool copied =
+        create_file(&copy->journal, writer->journal.fd, error) && create_file(&copy->file, writer->file.fd, error);
+    return copied ? g_steal_pointer(&copy) : NULL;
+}
+
+static void close_file(OwnFile *file)
+{
+    if (file->fd >= 0)
+        close(file->fd);
+    g_free(file->path);
+}
+
+void profile_writer_destroy(ProfileWriter *writer)
+{
+    if (!writer)
+        return;
+    leave_file_readable(writer);
+    close_file(&writer->journal);
+    close_file(&writer->file);
+    g_free(writer);
+}
+
+/* From that parameter on. Returns the next. */
+static int bind_row(sqlite3_stmt *insert, int index, const Column *columns, const void *row)
+{
+    sqlite3_bind_int64(insert, index++, *(const ProfileId *)row);
+    for (const Column *column = columns; column->name; column++, index++) {
+        if (column->type == COLUMN_TEXT)
+            sqlite3_bind_text(insert, index, COLUMN_VALUE(const char *, row, column), -1, SQLITE_STATIC);
+        else if (column->type == COLUMN_U64)
+            sqlite3_bind_int64(insert, index, COLUMN_VALUE(uint64_t, row, column));
+        else if (column->type == COLUMN_U32 || COLUMN_VALUE(ProfileId, row, column))
+            sqlite3_bind_int64(insert, index, COLUMN_VALUE(uint32_t, row, column));
+        else
+            sqlite3_bind_null(insert, index);
+    }
+    return index;
+}
+
+static bool insert_rows(ProfileWriter *writer, const Profile *batch, ProfileTable table)
+{
+    for (ProfileId done = 0, count = profile_count(batch, table); done < count;) {
+        int rows = count - done >= ROWS_AT_ONCE ? ROWS_AT_ONCE : 1;
+        sqlite3_stmt **insert = rows > 1 ? &writer->insert_many[table] : &writer->insert_one[table];
+        if (!*insert && !prepare_insert(writer, table, rows, insert))
+            return false;
+        for (int index = 1; rows > 0; rows--)
+            index = bind_row(*insert, index, SCHEMA[table].columns, profile_row(batch, table, ++done));
+        sqlite3_step(*insert);
+        if (sqlite3_reset(*insert) != SQLITE_OK)
+            return false;
+    }
+    return true;
+}
+
+static bool try_commit(ProfileWriter *writer, const Profile *batch, GError **error)
+{
+    if (!make_ready(writer, error))
+        return false;
+    errno = 0;
+    bool written = execute(writer, "BEGIN") && (writer->has_tables || create_tables(writer));
+    for (int table = 0; written && table < TABLE_COUNT; table++)
+        written = insert_rows(writer, batch, table);
+    if (written && execute(writer, "COMMIT")) {
+        writer->has_tables = true;
+        return true;
+    }
+    fail(writer, error);
+    /* After some errors, SQLite takes a commit back only when it next reads the file. */
+    execute(writer, "ROLLBACK");
+    execute(writer, "PRAGMA user_version");
+    leave_file_readable(writer);
+    return false;
+}
+
+bool profile_writer_commit(ProfileWriter *writer, const Profile *batch, GError **error)
+{
+    /* The file or its journal may go in the middle. Writing a batch twice changes nothing. */
+    return try_commit(writer, batch, NULL) || try_commit(writer, batch, error);
+}
+
+bool profile_writer_recover(const char *path)
+{
+    g_autoptr(ProfileWriter) writer = writer_for(path);
+    /* Either name may be someone else's by now. */
+    struct stat file, journal;
+    if (lstat(path, &file) != 0 || !S_ISREG(file.st_mode) ||
+        (lstat(writer->journal.path, &journal) == 0 && journal.st_uid != file.st_uid))
+        return true;
+    writer->journal.fd = open(writer->journal.path, O_RDONLY | O_NOFOLLOW | O_CLOEXEC);
+    open_database(writer);
+    return stat(path, &file) != 0 || file.st_size > 0;
+}

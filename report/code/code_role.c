@@ -1,0 +1,215 @@
+#include "report/code/code_role.h"
+
+#include "base/text_hash.h"
+#include "profile/runtime_libraries.h"
+#include "report/code/opencl_code.h"
+
+typedef struct {
+    CodeRole role;
+    /* Hints that only the callee can confirm. */
+    bool named_like_api, named_like_kernel, starts_main;
+    bool range, opencl, compiler, of_launcher;
+} Verdict;
+
+struct CodeRoles {
+    const Profile *profile;
+    Verdict *verdicts; /* by function id */
+};
+
+typedef struct {
+    GHashTable *called, *kernel_identities;
+    bool only_opencl;
+} GpuNames;
+
+char *api_documented_name(const char *name)
+{
+    name += strspn(name, "_");
+    /* Drops template arguments, and suffixes such as _v2, _ptsz and @plt. */
+    return g_strndup(name, strcspn(name, "_<@"));
+}
+
+char *code_role_api_name(const CodeRoles *roles, ProfileId function)
+{
+    const char *name = ((const FunctionRow *)profile_row(roles->profile, TABLE_FUNCTION, function))->name;
+    return api_documented_name(name + (g_str_has_prefix(name, LAYER_PREFIX) ? strlen(LAYER_PREFIX) : 0));
+}
+
+static bool is_named_like_api(const char *name)
+{
+    name += strspn(name, "_");
+    if (!g_str_has_prefix(name, "cu"))
+        return false;
+    return g_ascii_isupper(name[g_str_has_prefix(name, "cuda") ? strlen("cuda") : strlen("cu")]);
+}
+
+static bool is_api(const GpuNames *names, const FunctionRow *function, const char *file)
+{
+    g_autofree char *documented = api_documented_name(function->name);
+    /* Exactly, since a program's own wrapper may well be called cudaMemcpy_checked. */
+    const char *rest = function->name + strspn(function->name, "_") + strlen(documented);
+    bool plain = !*rest || has_any_prefix(rest, LIST("<", "@plt", "_pt", "_v2", "_v3", "_helper"));
+    return plain && (g_str_equal(documented, "cudaLaunchKernel") || g_hash_table_contains(names->called, documented) ||
+                     (file && g_str_has_suffix(file, "/cuda_runtime.h")));
+}
+
+static CodeRole role_by_name(const GpuNames *names, const FunctionRow *function, const char *file)
+{
+    const char *name = function->name;
+    if (strstr(name, "__device_stub_") ||
+        g_hash_table_contains(names->kernel_identities, function->symbol ? function->symbol : "") ||
+        g_hash_table_contains(names->kernel_identities, function->signature ? function->signature : ""))
+        return ROLE_STUB;
+    if (is_named_like_api(name) && is_api(names, function, file))
+        return ROLE_API;
+    if (has_any_prefix(name, LIST("libcudart_static_", "__cudart", "cudart::", "__sti____cuda", "__nv_cuda")) ||
+        (g_str_has_prefix(name, "__cuda") && is_named_like_api(name)))
+        return ROLE_RUNTIME;
+    if (g_strv_contains(LIST("_start", "__libc_start_main", "__libc_start_main_impl", "__libc_start_call_main",
+                             "start_thread", "clone", "clone3", "__clone", "__clone3"),
+                        name))
+        return ROLE_START_UP;
+    return g_str_has_suffix(name, "@plt") ? ROLE_SYSTEM : ROLE_PROGRAM;
+}
+
+static CodeRole role_alone(const Profile *profile, const GpuNames *names, const FunctionRow *function)
+{
+    const ModuleRow *module = profile_row(profile, TABLE_MODULE, function->module);
+    const SourceRow *source = function->source ? profile_row(profile, TABLE_SOURCE, function->source) : NULL;
+    if (module->kind == MODULE_LABEL)
+        return g_str_equal(module->name, LABEL_KERNEL) ? ROLE_KERNEL : ROLE_SYSTEM;
+    if (has_any_prefix(module->name, LIST("libcupti", "libnvperf_", "libgpprof-")))
+        return ROLE_PROFILER;
+    if (has_any_prefix(module->name, LIST("libcublas", "libcudnn", "libcufft", "libcurand", "libcusolver",
+                                          "libcusparse", "libcutensor", "libnccl", "libnpp")))
+        return ROLE_LIBRARY;
+    if (has_any_prefix(module->name, LIST("libcuda.so", "libcudart.so", "libcudart-", NVIDIA_COMPILERS))) {
+        bool internal = g_str_has_prefix(function->name, "__") && !strstr(function->name, "Launch");
+        return is_named_like_api(function->name) && !internal ? ROLE_API : ROLE_RUNTIME;
+    }
+
+    CodeRole role = role_by_name(names, function, source ? source->path : NULL);
+    if (role != ROLE_PROGRAM)
+        return role;
+    /* Without the C library's debug symbols, its start-up functions have no names. */
+    if (has_any_prefix(function->name, LIST("libc.so.6+", "<libc.so.6>", "<ld-linux")))
+        return ROLE_START_UP;
+    return module_is_c_runtime(module->name) ? ROLE_SYSTEM : ROLE_PROGRAM;
+}
+
+static CodeRole role_in_opencl(const GpuNames *names, const FunctionRow *function, const char *module)
+{
+    /* A loader may be linked statically. */
+    if (opencl_is_named_like_api(function->name) && g_hash_table_contains(names->called, function->name))
+        return ROLE_API;
+    return opencl_role(function, module, names->only_opencl);
+}
+
+/* By module id. */
+static bool *find_launchers(const Profile *profile)
+{
+    bool *modules = g_new0(bool, profile_count(profile, TABLE_MODULE) + 1);
+    g_autofree bool *stacks = g_new0(bool, profile_count(profile, TABLE_STACK) + 1);
+    PROFILE_FOR_EACH (OperationTotalRow, total, profile, TABLE_OPERATION_TOTAL) {
+        for (ProfileId id = total->stack; id && !stacks[id];) {
+            const StackRow *stack = profile_row(profile, TABLE_STACK, id);
+            modules[((const FrameRow *)profile_row(profile, TABLE_FRAME, stack->frame))->module] = true;
+            stacks[id] = true;
+            id = stack->caller;
+        }
+    }
+    return modules;
+}
+
+CodeRoles *code_roles_create(const Profile *profile)
+{
+    g_autoptr(GHashTable) called = g_hash_table_new_full(text_hash, g_str_equal, g_free, NULL);
+    g_autoptr(GHashTable) kernel_names = g_hash_table_new(text_hash, g_str_equal);
+    g_autoptr(GHashTable) kernel_identities = g_hash_table_new(text_hash, g_str_equal);
+    ProfileId opencl_calls = 0;
+    PROFILE_FOR_EACH (CallTotalRow, call, profile, TABLE_CALL_TOTAL) {
+        g_hash_table_add(called, api_documented_name(call->name));
+        opencl_calls += opencl_is_named_like_api(call->name);
+    }
+    PROFILE_FOR_EACH (TaskRow, task, profile, TABLE_TASK) {
+        if (task->kind != TASK_KERNEL)
+            continue;
+        g_hash_table_add(kernel_names, (gpointer)task->name);
+        /* A plain name, as a JIT's kernels have, proves nothing of a host function. */
+        if (task->signature) {
+            g_hash_table_add(kernel_identities, (gpointer)task->symbol);
+            g_hash_table_add(kernel_identities, (gpointer)task->signature);
+        }
+    }
+
+    GpuNames names = {called, kernel_identities,
+                      opencl_calls && opencl_calls == profile_count(profile, TABLE_CALL_TOTAL)};
+    g_autofree bool *launchers = find_launchers(profile);
+    CodeRoles *roles = g_new(CodeRoles, 1);
+    *roles = (CodeRoles){profile, g_new0(Verdict, profile_count(profile, TABLE_FUNCTION) + 1)};
+    PROFILE_FOR_EACH (FunctionRow, function, profile, TABLE_FUNCTION) {
+        /* With no debug information, a host overload of a kernel's name has a signature that tells them apart. */
+        bool may_be_stub = !function->signature || function->line;
+        const char *module = ((const ModuleRow *)profile_row(profile, TABLE_MODULE, function->module))->name;
+        CodeRole opencl = role_in_opencl(&names, function, module);
+        roles->verdicts[function->id] = (Verdict){
+            .role = opencl ? opencl : role_alone(profile, &names, function),
+            .range = g_str_has_prefix(function->name, RANGE_PREFIX),
+            .opencl = opencl != 0,
+            .compiler = opencl_is_compiler(module),
+            .of_launcher = launchers[function->module],
+            .named_like_api = is_named_like_api(function->name) && !function->signature && !function->line,
+            .named_like_kernel = may_be_stub && g_hash_table_contains(kernel_names, function->name),
+            .starts_main = g_str_has_prefix(function->name, "__libc_start_main"),
+        };
+    }
+    return roles;
+}
+
+void code_roles_destroy(CodeRoles *roles)
+{
+    if (!roles)
+        return;
+    g_free(roles->verdicts);
+    g_free(roles);
+}
+
+CodeRole code_role(const CodeRoles *roles, ProfileId function, ProfileId callee)
+{
+    const Verdict *own = &roles->verdicts[function], *next = &roles->verdicts[callee];
+    if (own->role != ROLE_PROGRAM)
+        return own->role;
+    if (next->starts_main)
+        return ROLE_START_UP;
+    if (own->named_like_api && next->role == ROLE_RUNTIME)
+        return ROLE_API;
+    /* An extern "C" kernel's stub may have swallowed the functions that nvcc puts below it. */
+    bool launches = next->role == ROLE_STUB ||
+                    (next->role == ROLE_API && !next->opencl &&
+                     !((const FunctionRow *)profile_row(roles->profile, TABLE_FUNCTION, function))->line);
+    return own->named_like_kernel && launches ? ROLE_STUB : ROLE_PROGRAM;
+}
+
+bool code_role_starts_main(const CodeRoles *roles, ProfileId function)
+{
+    return roles->verdicts[function].starts_main;
+}
+
+bool code_role_is_range(const CodeRoles *roles, ProfileId function)
+{
+    return roles->verdicts[function].range;
+}
+
+bool code_role_is_opencl(const CodeRoles *roles, ProfileId function)
+{
+    return roles->verdicts[function].opencl;
+}
+
+bool code_role_is_compiler(const CodeRoles *roles, ProfileId function)
+{
+    return roles->verdicts[function].compiler;
+}
+
+bool code_role_is_of_launcher(const CodeRoles *roles, ProfileId function)
+{
+    return roles->verdicts[function].of_launcher;
+}

@@ -1,0 +1,52 @@
+/* Whose code a host function is, judged by its name as well as its module: nvcc links its runtime statically. */
+#pragma once
+#include <stdbool.h>
+
+#include "base/name_lists.h"
+#include "profile/profile.h"
+
+typedef enum {
+    ROLE_PROGRAM = 1,
+    ROLE_SYSTEM = 2,     /* The C library and the like. */
+    ROLE_START_UP = 4,   /* What calls `main` or a thread's function, if it is outermost. */
+    ROLE_KERNEL = 8,     /* The operating system's. */
+    ROLE_STUB = 16,      /* Written by nvcc to launch a kernel. */
+    ROLE_API = 32,       /* A function of CUDA's or OpenCL's that programs call. */
+    ROLE_RUNTIME = 64,   /* Their insides. */
+    ROLE_LIBRARY = 128,  /* cuBLAS and its kin. */
+    ROLE_PROFILER = 256, /* CUPTI and gpprof's agents. */
+    ROLE_BINDING = 512,  /* OpenCL's C++ wrappers. */
+} CodeRole;
+
+enum { ROLES_OF_GPU = ROLE_STUB | ROLE_API | ROLE_RUNTIME | ROLE_LIBRARY | ROLE_PROFILER };
+
+#define NVIDIA_COMPILERS                                                                                               \
+    "libnvidia-ptxjit", "libnvidia-nvvm", "libnvidia-compiler", "libnvidia-fatbin", "libnvidia-gpucomp"
+
+typedef struct CodeRoles CodeRoles;
+
+CodeRoles *code_roles_create(const Profile *profile);
+void code_roles_destroy(CodeRoles *roles);
+
+/* `callee` is the next function of the stack, or 0. */
+CodeRole code_role(const CodeRoles *roles, ProfileId function, ProfileId callee);
+
+/* Whether its caller is start-up code, whatever that is called. */
+bool code_role_starts_main(const CodeRoles *roles, ProfileId function);
+
+/* Whether it is the label of an NVTX range. */
+bool code_role_is_range(const CodeRoles *roles, ProfileId function);
+
+/* Whether a function's role is one in OpenCL, not in CUDA. */
+bool code_role_is_opencl(const CodeRoles *roles, ProfileId function);
+
+/* Whether it is in a compiler, such as OpenCL drivers use. */
+bool code_role_is_compiler(const CodeRoles *roles, ProfileId function);
+
+/* Whether it is in a module that is on the way to some launch or copy, which tells the program's callbacks from the
+ * libraries that a driver uses. */
+bool code_role_is_of_launcher(const CodeRoles *roles, ProfileId function);
+
+/* The documented name of an API function, given as a row or as a linkage name. The caller frees it. */
+char *code_role_api_name(const CodeRoles *roles, ProfileId function);
+char *api_documented_name(const char *name);

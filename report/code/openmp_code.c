@@ -1,0 +1,149 @@
+#include "report/code/openmp_code.h"
+
+#include "base/text_hash.h"
+#include "report/code/code_role.h"
+#include "report/code/spin_loops.h"
+#include "report/views/blocked_calls.h"
+
+/* Python's wheels rename their copies, as libgomp-a34b3233.so.1. */
+static bool is_runtime_module(const char *name)
+{
+    return has_any_prefix(name, LIST("libgomp.", "libgomp-", "libomp.", "libomp-", "libomp5.", "libiomp5")) &&
+           !g_str_has_prefix(name, "libgomp-plugin");
+}
+
+/* Not all of omp_, which programs use for their own functions too. */
+static bool is_user_api(const char *name)
+{
+    return has_any_prefix(name, LIST("omp_get_", "omp_set_", "omp_unset_", "omp_test_lock", "omp_test_nest_lock",
+                                     "omp_init_lock", "omp_init_nest_lock", "omp_destroy_", "omp_in_parallel"));
+}
+
+static bool is_runtime_name(const char *name)
+{
+    return has_any_prefix(name, LIST("GOMP_", "gomp_", "__kmp", "___kmp", "kmp_flag")) || is_user_api(name);
+}
+
+static unsigned runtime_traits(const char *name, const char *module, bool nameless)
+{
+    if (nameless)
+        return g_str_has_prefix(module, "libgomp") ? TRAIT_INLINE_FUTEX : 0;
+    /* libomp's own symbol for GOMP_parallel, and likewise for the others. */
+    if (g_str_has_prefix(name, "__kmp_api_"))
+        name += strlen("__kmp_api_");
+
+    unsigned traits = is_user_api(name) ? TRAIT_USER_API | TRAIT_API : 0;
+    if (has_any_prefix(name, LIST("GOMP_", "__kmpc_")))
+        traits |= TRAIT_API;
+    if (has_any_prefix(name, LIST("GOMP_parallel", "GOMP_teams_reg", "__kmpc_fork_")))
+        traits |= TRAIT_OPENS_REGION;
+    if (has_any_prefix(name, LIST("GOMP_parallel", "GOMP_teams_reg", "gomp_thread_start", "__kmp_invoke_microtask",
+                                  "__kmp_GOMP_microtask", "__kmp_GOMP_parallel_microtask")) &&
+        !strstr(name, "_end"))
+        traits |= TRAIT_CALLS_BODY;
+    else if (!is_runtime_module(module) && !has_any_part(name, LIST("task", "target")))
+        traits |= TRAIT_NEVER_CALLS_BACK;
+    if (g_str_equal(name, "__kmpc_fork_call"))
+        traits |= TRAIT_KMP_FORK_AND_JOIN;
+    if (g_str_equal(name, "__kmp_fork_call"))
+        traits |= TRAIT_KMP_FORK;
+    if (has_any_part(name,
+                     LIST("barrier", "_wait", "::wait", "taskwait", "_yield", "suspend", "lock_slow", "get_slow")) &&
+        !strstr(name, "handle_tasks"))
+        traits |= TRAIT_WAITS;
+    return traits;
+}
+
+static unsigned other_traits(const char *name)
+{
+    unsigned traits = has_any_prefix(name, LIST(".omp_outlined", "__omp_outlined")) ? TRAIT_NAMELESS : 0;
+    name += strspn(name, "_");
+    if (has_any_prefix(name, LIST("sched_yield", "pthread_cond_", "futex_", "syscall", "nanosleep", "clock_nanosleep")))
+        traits |= TRAIT_WAITS;
+    if (has_any_prefix(name,
+                       LIST("pthread_", "sem_", "new_sem_", "dl_", "tls_get_addr", "restore_rt", "sigprocmask")) ||
+        g_str_equal(name, "free"))
+        traits |= TRAIT_THREAD_UPKEEP;
+    return traits;
+}
+
+static OpenmpFunction describe(const Profile *profile, const CodeRoles *roles, const FunctionRow *function)
+{
+    const ModuleRow *module = profile_row(profile, TABLE_MODULE, function->module);
+    const char *name = function->name;
+    /* A worker gets its opener's ranges with the rest of that one's path. */
+    if (module->kind == MODULE_LABEL && g_strcmp0(module->path, RANGE_BORROWED) == 0)
+        return (OpenmpFunction){.kind = CODE_START_UP};
+    if (module->kind == MODULE_LABEL)
+        return (OpenmpFunction){.kind = CODE_LABEL,
+                                .traits = g_str_has_prefix(name, BLOCKED_PREFIX) ? TRAIT_BLOCKED : 0};
+
+    bool nameless = g_str_has_prefix(name, module->name) && g_str_has_prefix(name + strlen(module->name), "+0x");
+    unsigned traits = nameless ? TRAIT_NAMELESS : 0;
+    if (is_runtime_module(module->name) || is_runtime_name(name))
+        return (OpenmpFunction){.kind = CODE_RUNTIME, .traits = traits | runtime_traits(name, module->name, nameless)};
+    CodeRole role = code_role(roles, function->id, 0);
+    CodeKind kind = role == ROLE_START_UP ? CODE_START_UP : role == ROLE_SYSTEM ? CODE_SYSTEM : CODE_PROGRAM;
+    /* A sanitizer stands between a thread's start and its function. */
+    if (has_any_prefix(module->name, LIST("libasan.", "libtsan.")))
+        kind = CODE_SYSTEM;
+    if (function->symbol && has_any_part(function->symbol, LIST("._omp_fn.", ".omp_outlined")))
+        traits |= TRAIT_ONLY_REGION;
+    return (OpenmpFunction){.kind = kind, .traits = traits | other_traits(name)};
+}
+
+bool openmp_code_is_in(const Profile *profile)
+{
+    PROFILE_FOR_EACH (FunctionRow, function, profile, TABLE_FUNCTION)
+        if (is_runtime_name(function->name) ||
+            is_runtime_module(((const ModuleRow *)profile_row(profile, TABLE_MODULE, function->module))->name))
+            return true;
+    return false;
+}
+
+static void describe_functions(OpenmpCode *code, const Profile *profile)
+{
+    CodeRoles *roles = code_roles_create(profile);
+    g_autoptr(GHashTable) identities = g_hash_table_new_full(text_hash, g_str_equal, g_free, NULL);
+    PROFILE_FOR_EACH (FunctionRow, function, profile, TABLE_FUNCTION) {
+        char *key =
+            g_strdup_printf("%u\n%s", function->module, function->signature ? function->signature : function->name);
+        ProfileId first = GPOINTER_TO_UINT(g_hash_table_lookup(identities, key));
+        OpenmpFunction *described = &code->functions[function->id];
+        *described = describe(profile, roles, function);
+        described->identity = first ? first : function->id;
+        described->module = function->module;
+        g_hash_table_insert(identities, key, NUMBER_KEY(described->identity));
+    }
+    code_roles_destroy(roles);
+}
+
+OpenmpCode *openmp_code_create(const Profile *profile, const StackEditor *editor)
+{
+    OpenmpCode *code = g_new(OpenmpCode, 1);
+    *code = (OpenmpCode){editor, g_new0(OpenmpFunction, profile_count(profile, TABLE_FUNCTION) + 1),
+                         g_new0(bool, profile_count(profile, TABLE_FRAME) + 1)};
+    describe_functions(code, profile);
+    PROFILE_FOR_EACH (InstructionRow, instruction, profile, TABLE_INSTRUCTION)
+        code->in_spin_loop[instruction->frame] = spin_loop_is_at(profile, instruction);
+    return code;
+}
+
+void openmp_code_destroy(OpenmpCode *code)
+{
+    if (!code)
+        return;
+    g_free(code->functions);
+    g_free(code->in_spin_loop);
+    g_free(code);
+}
+
+const OpenmpFunction *openmp_code_owner(const OpenmpCode *code, ProfileId frame)
+{
+    return &code->functions[stack_editor_outermost(code->editor, frame).function];
+}
+
+const OpenmpFunction *openmp_code_innermost(const OpenmpCode *code, ProfileId frame)
+{
+    return &code->functions[stack_editor_innermost(code->editor, frame).function];
+}

@@ -1,0 +1,55 @@
+/* What a frame is to OpenMP, judged by its module and name alone. */
+#pragma once
+#include <stdbool.h>
+
+#include "report/passes/stack_editor.h"
+
+typedef enum {
+    CODE_PROGRAM,
+    CODE_START_UP,
+    CODE_SYSTEM,
+    CODE_LABEL,
+    CODE_RUNTIME, /* libgomp or libomp, shared or linked in. */
+} CodeKind;
+
+enum {
+    /* Of the runtime: */
+    TRAIT_API = 1,
+    TRAIT_USER_API = 2, /* Called by that name in the source, as omp_get_wtime is. */
+    TRAIT_OPENS_REGION = 4,
+    TRAIT_CALLS_BODY = 8,        /* The program's code that it calls is a region's, not a task's. */
+    TRAIT_NEVER_CALLS_BACK = 16, /* What it calls is the C library, though that is linked in too. */
+    TRAIT_INLINE_FUTEX = 32,     /* Kernel time directly beneath it is a futex call. */
+    TRAIT_KMP_FORK_AND_JOIN = 64,
+    TRAIT_KMP_FORK = 128,
+    /* Of any code: */
+    TRAIT_WAITS = 256,
+    TRAIT_NAMELESS = 512,
+    TRAIT_THREAD_UPKEEP = 1024, /* What a worker calls as it starts and ends. */
+    TRAIT_BLOCKED = 2048,
+    TRAIT_ONLY_REGION = 4096, /* Its symbol is that of an outlined region. */
+};
+
+typedef struct {
+    CodeKind kind;
+    unsigned traits;
+    /* The first function of this name and module. Without debug information, a region's can differ in its file. */
+    ProfileId identity;
+    ProfileId module;
+} OpenmpFunction;
+
+typedef struct {
+    const StackEditor *editor;
+    OpenmpFunction *functions; /* by id */
+    bool *in_spin_loop;        /* by frame id */
+} OpenmpCode;
+
+bool openmp_code_is_in(const Profile *profile);
+
+/* It describes the functions that exist now. */
+OpenmpCode *openmp_code_create(const Profile *profile, const StackEditor *editor);
+void openmp_code_destroy(OpenmpCode *code);
+
+/* The function that owns a frame's code, and the one inlined deepest there. */
+const OpenmpFunction *openmp_code_owner(const OpenmpCode *code, ProfileId frame);
+const OpenmpFunction *openmp_code_innermost(const OpenmpCode *code, ProfileId frame);

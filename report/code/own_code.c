@@ -1,0 +1,107 @@
+#include "report/code/own_code.h"
+
+#include "profile/runtime_libraries.h"
+#include "profile/system_library.h"
+#include "report/passes/openmp.h"
+
+/* The innermost function of the highest rank is chosen. */
+typedef enum { RANK_NOT_YET_KNOWN, RANK_FOREIGN, RANK_IN_LIBRARY, RANK_NAMED, RANK_WITH_SOURCE } Rank;
+
+typedef struct {
+    OwnCode code;
+    bool known;
+} Answer;
+
+struct OwnCodeFinder {
+    const Profile *profile;
+    const StackFolder *folder;
+    const CodeRoles *roles;
+    Answer *answers; /* By stack. */
+    uint8_t *ranks;  /* By function. */
+};
+
+OwnCodeFinder *own_code_finder_create(const Profile *profile, const StackFolder *folder)
+{
+    OwnCodeFinder *finder = g_new(OwnCodeFinder, 1);
+    *finder = (OwnCodeFinder){profile, folder, stack_folder_roles(folder),
+                              g_new0(Answer, profile_count(profile, TABLE_STACK) + 1),
+                              g_new0(uint8_t, profile_count(profile, TABLE_FUNCTION) + 1)};
+    return finder;
+}
+
+void own_code_finder_destroy(OwnCodeFinder *finder)
+{
+    if (!finder)
+        return;
+    g_free(finder->answers);
+    g_free(finder->ranks);
+    g_free(finder);
+}
+
+static bool is_system_header(const char *path)
+{
+    return has_any_prefix(path, LIST("/usr/include/", "/usr/lib/", "/usr/local/include/", "/usr/local/cuda")) ||
+           strstr(path, "/include/c++/") || strstr(path, "/thrust/") || strstr(path, "/include/cub/");
+}
+
+/* These may well have debug information, but the user did not write them. */
+static bool is_installed_library(const ModuleRow *module)
+{
+    return path_is_system_library(module->path) || module_is_language_runtime(module->name) ||
+           has_any_prefix(module->name, LIST("libasan", "libtsan", "libubsan"));
+}
+
+static Rank rank_of(const Profile *profile, const FunctionRow *function)
+{
+    const ModuleRow *module = profile_row(profile, TABLE_MODULE, function->module);
+    const SourceRow *source = function->source ? profile_row(profile, TABLE_SOURCE, function->source) : NULL;
+    if (has_any_prefix(function->name, LIST("std::", "__gnu_cxx::", "thrust::", "cub::", "<")) ||
+        strstr(function->name, "+0x") || (source && is_system_header(source->path)))
+        return RANK_FOREIGN;
+    if (is_installed_library(module))
+        return RANK_IN_LIBRARY;
+    return source ? RANK_WITH_SOURCE : strstr(module->name, ".so") ? RANK_IN_LIBRARY : RANK_NAMED;
+}
+
+/* From the innermost function outwards. */
+static void consider(OwnCodeFinder *finder, const LocationRow *location, ProfileId callee, OwnCode *code)
+{
+    const FunctionRow *function = profile_row(finder->profile, TABLE_FUNCTION, location->function);
+    CodeRole role = code_role(finder->roles, function->id, callee);
+    code->compiling |= code_role_is_compiler(finder->roles, function->id);
+    if (role & (ROLE_SYSTEM | ROLE_START_UP | ROLE_KERNEL)) {
+        code->spinning |= g_str_equal(function->name, LABEL_OPENMP_WAIT);
+    } else if (role != ROLE_PROGRAM) {
+        /* What a runtime calls, such as a compiler, is not the program's. */
+        code->location = NULL;
+        code->in_gpu_call = true;
+        code->profiling |= role == ROLE_PROFILER;
+        if (role == ROLE_API) {
+            code->in_launch = has_any_part(function->name, LAUNCH_CALLS);
+            code->spinning |= has_any_part(function->name, POLLING_CALLS);
+        }
+    } else {
+        if (!finder->ranks[function->id])
+            finder->ranks[function->id] = rank_of(finder->profile, function);
+        if (!code->location || finder->ranks[function->id] > finder->ranks[code->location->function])
+            code->location = location;
+    }
+}
+
+OwnCode own_code_find(OwnCodeFinder *finder, ProfileId stack)
+{
+    Answer *answer = &finder->answers[stack];
+    const Profile *profile = finder->profile;
+    for (ProfileId callee = 0; stack && !answer->known;) {
+        const StackRow *row = profile_row(profile, TABLE_STACK, stack);
+        LocationSpan locations = stack_folder_locations(finder->folder, row->frame);
+        for (const LocationRow *location = locations.first; location < locations.first + locations.count; location++) {
+            consider(finder, location, callee, &answer->code);
+            callee = location->function;
+        }
+        stack = row->caller;
+    }
+    answer->code.compiling &= answer->code.in_gpu_call;
+    answer->known = true;
+    return answer->code;
+}

@@ -1,0 +1,26 @@
+/* Finds in a stack the function that its user would recognise: not memcpy in the C library, a template from a system
+ * header or a GPU runtime's insides, but the program's function that called them. */
+#pragma once
+#include "report/passes/stack_folder.h"
+
+typedef struct {
+    const LocationRow *location; /* NULL if the stack has none of the program's code, as a driver's threads do. */
+    bool in_gpu_call;
+    bool in_launch; /* The outermost such call launches kernels. */
+    bool spinning;  /* At an OpenMP barrier, or asking whether a device has finished. */
+    bool compiling; /* A runtime is. */
+    bool profiling; /* In gpprof's agent or CUPTI, or what they call. */
+} OwnCode;
+
+/* Parts of the names of API functions. */
+#define LAUNCH_CALLS LIST("Launch", "NDRange", "clEnqueueTask")
+#define POLLING_CALLS LIST("EventQuery", "StreamQuery", "clGetEventInfo")
+
+typedef struct OwnCodeFinder OwnCodeFinder;
+
+OwnCodeFinder *own_code_finder_create(const Profile *profile, const StackFolder *folder);
+void own_code_finder_destroy(OwnCodeFinder *finder);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(OwnCodeFinder, own_code_finder_destroy)
+
+/* `stack` may be 0. */
+OwnCode own_code_find(OwnCodeFinder *finder, ProfileId stack);

@@ -1,0 +1,64 @@
+#include <inttypes.h>
+
+#include "report/text/writers.h"
+
+typedef struct {
+    GString **names; /* By a function's index: fit for the format, with the separator after it. */
+    GString *line;
+    FILE *out;
+} Writer;
+
+/* The format has no way to quote its separator, and flamegraph.pl takes a last word that is a number for a count. */
+static GString *folded_name(const char *given, bool may_be_last)
+{
+    GString *name = g_string_new(given);
+    char *space = may_be_last ? strrchr(name->str, ' ') : NULL;
+    if (space && g_ascii_isdigit(space[1]) && !space[1 + strspn(space + 1, "0123456789.")])
+        *space = '_';
+    g_strdelimit(name->str, ";", ':');
+    return g_string_append_c(name, ';');
+}
+
+/* `group` may be NULL. */
+static void write_line(Writer *writer, const GString *group, const CallNode *leaf, uint64_t ns)
+{
+    size_t length = group ? group->len : 0;
+    for (const CallNode *node = leaf; node->function; node = node->parent)
+        length += writer->names[node->function->index]->len;
+    char *start = g_string_set_size(writer->line, length)->str + length;
+    for (const CallNode *node = leaf; node->function; node = node->parent) {
+        const GString *name = writer->names[node->function->index];
+        memcpy(start -= name->len, name->str, name->len);
+    }
+    if (group)
+        memcpy(writer->line->str, group->str, group->len);
+    fwrite(writer->line->str, 1, length - 1, writer->out);
+    fprintf(writer->out, " %" PRIu64 "\n", (ns + 500) / 1000);
+}
+
+static void write_group(Writer *writer, const Group *group)
+{
+    g_autoptr(GString) name = folded_name(group->name, false);
+    for (guint i = 0; i < group->paths->len; i++) {
+        const GroupPath *path = &g_array_index(group->paths, GroupPath, i);
+        write_line(writer, name, path->node, path->self_ns);
+    }
+}
+
+void write_folded(const Analysis *analysis, FILE *out)
+{
+    const GPtrArray *functions = analysis->functions;
+    g_autofree GString **names = g_new(GString *, functions->len + 1);
+    g_autoptr(GString) line = g_string_new(NULL);
+    Writer writer = {names, line, out};
+    for (guint i = 0; i < functions->len; i++)
+        names[i + 1] = folded_name(((const Function *)functions->pdata[i])->name, true);
+    for (guint i = 0; i < analysis->groups->list->len; i++)
+        write_group(&writer, analysis->groups->list->pdata[i]);
+    bool grouped = analysis->groups->grouping != GROUP_NONE;
+    for (const CallNode *node = NULL; !grouped && (node = call_graph_next(analysis->graph, node));)
+        if (node->self_ns || node->calls)
+            write_line(&writer, NULL, node, node->self_ns);
+    for (guint i = 0; i < functions->len; i++)
+        g_string_free(names[i + 1], TRUE);
+}

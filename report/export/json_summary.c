@@ -1,0 +1,60 @@
+#include "report/export/json.h"
+
+static json_t *device_json(const void *item)
+{
+    const DeviceUse *device = item;
+    return json_pack("{ss ss sb so}", "name", device->name, "api", device->api, "is_cpu", device->is_cpu,
+                     "busy_seconds", seconds(device->busy_ns));
+}
+
+static const char *sampler_name(const Summary *summary)
+{
+    if (summary->from_gmon)
+        return SAMPLER_GMON;
+    if (summary->perf_profiles == summary->profiles)
+        return "perf";
+    if (summary->timer_profiles == summary->profiles)
+        return "timer";
+    return summary->ptrace_profiles == summary->profiles ? "ptrace" : NULL;
+}
+
+json_t *summary_json(const Analysis *analysis)
+{
+    const Summary *summary = &analysis->summary;
+    json_t *object = json_object();
+    bool has_blocked = summary->blocked_profiles || summary->blocked_ns;
+    bool exited = ending_is_exit(summary->ending);
+    json_object_set_new(object, "command", json_string(summary->command));
+    json_object_set_new(object, "profiles", json_integer(summary->profiles));
+    json_object_set_new(object, "complete", json_boolean(summary->complete));
+    json_object_set_new(object, "exit_status", exited ? json_integer(summary->exit_status) : json_null());
+    json_object_set_new(object, "exit_signal", count_or_null(summary->exit_signal));
+    json_object_set_new(object, "wall_seconds", summary->from_gmon ? json_null() : seconds(summary->wall_ns));
+    json_object_set_new(object, "cpu_seconds", seconds(summary->cpu_ns));
+    json_object_set_new(object, "gpu_seconds", seconds(summary->gpu_ns));
+    json_object_set_new(object, "gpu_busy_seconds", seconds(summary->gpu_busy_ns));
+    json_object_set_new(object, "gpu_wait_seconds", seconds(summary->gpu_wait_ns));
+    json_object_set_new(object, "cpu_kernel_seconds", seconds(summary->cpu_kernel_ns));
+    json_object_set_new(object, "blocked_seconds", has_blocked ? seconds(summary->blocked_ns) : json_null());
+    json_object_set_new(object, "blocked_gpu_wait_seconds",
+                        has_blocked ? seconds(summary->blocked_gpu_wait_ns) : json_null());
+    json_object_set_new(object, "spinning_seconds", seconds(summary->spinning_ns));
+    json_object_set_new(object, "parallelism",
+                        summary->from_gmon ? json_null() : json_real(summary_parallelism(summary)));
+    json_object_set_new(object, "processes", json_integer(summary->thread_use.processes));
+    json_object_set_new(object, "threads", json_integer(summary->thread_use.threads));
+    json_object_set_new(object, "threads_at_once", json_integer(summary_threads_at_once(summary)));
+    json_object_set_new(object, "sampler", text_or_null(sampler_name(summary)));
+    json_object_set_new(object, "frequency_hz", count_or_null(summary->frequency_hz));
+    json_object_set_new(object, "samples", json_integer(summary->samples));
+    json_object_set_new(object, "lost_samples", json_integer(summary->lost_samples));
+    json_object_set_new(object, "truncated_samples", json_integer(summary->truncated_samples));
+    json_object_set_new(object, "estimated_samples", json_integer(summary->estimated_samples));
+    json_object_set_new(object, "lost_gpu_records", json_integer(summary->lost_gpu_records));
+    json_object_set_new(object, "untimed_operations", json_integer(summary->untimed_operations));
+    json_object_set_new(object, "truncated_operations", json_integer(summary->truncated_operations));
+    json_object_set_new(object, "devices", array_of(summary->devices, device_json));
+    json_object_set_new(object, "notices", texts_json(summary->notices));
+    json_object_set_new(object, "sampling_error", json_real(analysis->sampling_error));
+    return object;
+}

@@ -1,0 +1,21 @@
+/* Each device's and each stream's busy time and overlap, summed over profiles. */
+#pragma once
+#include "report/tree/function_table.h"
+
+typedef struct {
+    uint32_t pid, number; /* 0 and OTHER_STREAMS for those past the limit. */
+    uint64_t operations, busy_ns;
+    uint64_t overlap_ns; /* While the device ran two operations or more. */
+} StreamUse;
+
+typedef struct {
+    const char *name;
+    uint64_t operations, busy_ns, overlap_ns;
+    GPtrArray *streams; /* StreamUse, busiest first once finished. */
+} DeviceOverlap;
+
+GPtrArray *device_overlaps_create(void);
+
+/* `index` is a plain hash table that goes with `devices`. */
+void device_overlaps_add(GPtrArray *devices, GHashTable *index, const Profile *profile, FunctionTable *table);
+void device_overlaps_finish(GPtrArray *devices);

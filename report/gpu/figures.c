@@ -1,0 +1,50 @@
+#include "report/gpu/figures.h"
+
+/* Three digits, and the largest of the four units that leaves a whole part. */
+static Figure figure_scaled(double number, const char *const units[static 4])
+{
+    int unit = 0;
+    for (; number >= 999.5 && unit < 3; unit++)
+        number /= 1000;
+    Figure figure;
+    int decimals = unit == 0 || number >= 99.95 ? 0 : number >= 9.995 ? 1 : 2;
+    snprintf(figure.text, sizeof figure.text, "%.*f %s", decimals, number, units[unit]);
+    return figure;
+}
+
+Figure figure_duration(double ns)
+{
+    return figure_scaled(ns, (const char *const[]){"ns", "us", "ms", "s"});
+}
+
+Figure figure_size(double bytes)
+{
+    return figure_scaled(bytes, (const char *const[]){"bytes", "kB", "MB", "GB"});
+}
+
+static Figure figure_dimensions(uint32_t x, uint32_t y, uint32_t z, const char *suffix)
+{
+    Figure figure = {""};
+    if (x && z > 1)
+        snprintf(figure.text, sizeof figure.text, "%ux%ux%u%s", x, y, z, suffix);
+    else if (x && y > 1)
+        snprintf(figure.text, sizeof figure.text, "%ux%u%s", x, y, suffix);
+    else if (x)
+        snprintf(figure.text, sizeof figure.text, "%u%s", x, suffix);
+    return figure;
+}
+
+Figure figure_block(const ShapeRow *shape)
+{
+    return figure_dimensions(shape->block_x, shape->block_y, shape->block_z, "");
+}
+
+Figure figure_grid(const ShapeRow *shape)
+{
+    return figure_dimensions(shape->grid_x, shape->grid_y, shape->grid_z, shape->block_x ? "" : " items");
+}
+
+const char *api_of_call(const char *name)
+{
+    return g_str_has_prefix(name, "cl") ? API_OPENCL : API_CUDA;
+}

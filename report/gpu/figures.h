@@ -1,0 +1,15 @@
+/* Durations, sizes and launch shapes, as the GPU's sections and the advice spell them. */
+#pragma once
+#include "report/text/text.h"
+
+Figure figure_duration(double ns); /* 2.84 ms */
+Figure figure_size(double bytes);  /* 4.00 MB */
+
+/* Such as 256x256, or blank if it is not known. */
+Figure figure_block(const ShapeRow *shape);
+
+/* Likewise. Where an OpenCL driver chose the block, it counts work-items and says so. */
+Figure figure_grid(const ShapeRow *shape);
+
+/* API_CUDA or API_OPENCL. */
+const char *api_of_call(const char *name);

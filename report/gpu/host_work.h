@@ -1,0 +1,43 @@
+/* How much of each kind of phase in one profile the host worked, and in what, going by its samples.
+ *
+ * Threads that work at once count once. Spinning and the GPU runtimes' own threads are no work, and neither is the
+ * setting up of a device. */
+#pragma once
+#include "base/number_table.h"
+#include "report/code/own_code.h"
+
+/* Of some sampled time: where in the program it was, or which task ran meanwhile. */
+typedef struct {
+    GHashTable *ns_by_id; /* A LocationRow's id, 0 if there is none, or IN_PROFILER; or a task's. */
+    uint64_t ns;
+} Sampled;
+
+#define IN_PROFILER ((ProfileId)-1)
+
+typedef struct {
+    uint64_t total_ns, working_ns;
+    /* Of the working time, the part of the thread that launches next. */
+    uint64_t launcher_ns;
+    Sampled launcher, others; /* By location, while no device works. */
+    Sampled tasks;            /* While one does. */
+    uint64_t in_calls_ns;     /* The samples of work that are in GPU calls. */
+    uint64_t building_ns;     /* In which a runtime compiles a kernel on a thread of its own. */
+} StateWork;
+
+typedef struct {
+    StateWork states[PHASE_STATES];
+    /* These are sums of samples: */
+    uint64_t profiler_start_up_ns; /* The profiler's own part of the start-up. */
+    uint64_t launch_extras_ns;     /* What launch calls spent in the profiler or in setting up. */
+    uint64_t finishing_ns;         /* The program's own code after the last operation. */
+    bool assumed; /* There are no usable samples, so the host is taken to work outside blocking calls. */
+} HostWork;
+
+HostWork host_work_measure(const Profile *profile, OwnCodeFinder *finder);
+void host_work_clear(HostWork *work);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(HostWork, host_work_clear)
+
+static inline uint64_t sampled_ns(const Sampled *sampled, ProfileId id)
+{
+    return number_table_get(sampled->ns_by_id, NUMBER_KEY(id));
+}

@@ -1,0 +1,28 @@
+/* The lines that launch GPU work, summed over profiles. */
+#pragma once
+#include "report/code/own_code.h"
+
+/* Where the program's own code was. */
+typedef struct {
+    const Function *function;
+    const char *file; /* NULL, with line 0, if not known. */
+    uint32_t line;
+} CodePlace;
+
+/* `location` may be NULL, for the label `otherwise`. */
+CodePlace code_place(const Profile *profile, FunctionTable *table, const LocationRow *location, const char *otherwise);
+
+/* The calls that launched from one stack. They are shared among its tasks by their operations. */
+typedef struct {
+    uint64_t operations;
+    bool is_counted; /* Whether the rest is known. */
+    uint64_t launches, waited, idle_ns;
+} StackLaunches;
+
+/* From NUMBER_KEY(stack) to StackLaunches, for each stack that has operations. */
+GHashTable *launches_by_stack(const Profile *profile);
+
+/* Adds to `sites`, an array of LaunchSite of which `index` is the set. */
+void launch_sites_add(GPtrArray *sites, GHashTable *index, const Profile *profile, FunctionTable *table,
+                      OwnCodeFinder *finder);
+GHashTable *launch_sites_index_create(void);

@@ -1,0 +1,126 @@
+#include "report/gpu/roofline.h"
+
+#include <math.h>
+
+#include "base/display_text.h"
+
+static void kernel_destroy(RooflineKernel *kernel)
+{
+    g_free(kernel->doubt);
+    g_free(kernel);
+}
+
+Roofline *roofline_create(void)
+{
+    Roofline *roofline = g_new(Roofline, 1);
+    *roofline = (Roofline){
+        .given = {NAN, NAN},
+        .kernels = g_ptr_array_new_with_free_func((GDestroyNotify)kernel_destroy),
+        .by_function = g_hash_table_new(NULL, NULL),
+        .work = g_hash_table_new(number_key_hash, NULL),
+    };
+    return roofline;
+}
+
+void roofline_destroy(Roofline *roofline)
+{
+    if (!roofline)
+        return;
+    g_ptr_array_unref(roofline->kernels);
+    g_hash_table_unref(roofline->by_function);
+    g_hash_table_unref(roofline->work);
+    g_free(roofline);
+}
+
+void roofline_begin_profile(Roofline *roofline, const Profile *profile)
+{
+    g_hash_table_remove_all(roofline->work);
+    PROFILE_FOR_EACH (KernelWorkRow, work, profile, TABLE_KERNEL_WORK)
+        g_hash_table_insert(roofline->work, PAIR_KEY(work->task, work->device), (gpointer)work);
+}
+
+static RooflineKernel *kernel_of(Roofline *roofline, const Function *function)
+{
+    RooflineKernel *kernel = g_hash_table_lookup(roofline->by_function, function);
+    if (!kernel) {
+        kernel = g_new0(RooflineKernel, 1);
+        kernel->function = function;
+        g_ptr_array_add(roofline->kernels, kernel);
+        g_hash_table_insert(roofline->by_function, (gpointer)function, kernel);
+    }
+    return kernel;
+}
+
+static double first_known(double a, double b)
+{
+    return isnan(a) ? b : a;
+}
+
+void roofline_add(Roofline *roofline, const Function *function, const Profile *profile, const OperationTotalRow *total,
+                  uint64_t whole_ns)
+{
+    if (((const TaskRow *)profile_row(profile, TABLE_TASK, total->task))->kind != TASK_KERNEL)
+        return;
+    const KernelWorkRow *work = g_hash_table_lookup(roofline->work, PAIR_KEY(total->task, total->device));
+    const ShapeRow *shape = profile_row(profile, TABLE_SHAPE, total->shape);
+    double threads = (double)total->count * shape->grid_x * shape->grid_y * shape->grid_z * shape->block_x *
+                     shape->block_y * shape->block_z;
+    if (!work || !threads || !whole_ns) {
+        roofline->uncounted_ns += whole_ns;
+        return;
+    }
+    RooflineKernel *kernel = kernel_of(roofline, function);
+    if (!kernel->doubt)
+        kernel->doubt = display_text(work->doubt);
+    kernel->is_uneven |= work->uneven != 0;
+    kernel->ns += whole_ns;
+    kernel->operations += threads * ((double)work->half_ops + work->bfloat16_ops + work->single_ops + work->double_ops +
+                                     work->tensor_ops);
+    kernel->bytes += threads * ((double)work->load_bytes + work->store_bytes);
+    Rates peaks = roofline_device_peaks(profile_row(profile, TABLE_DEVICE, total->device), work);
+    kernel->at_peak.gflops += first_known(roofline->given.gflops, peaks.gflops) * whole_ns;
+    kernel->at_peak.gbytes_per_second +=
+        first_known(roofline->given.gbytes_per_second, peaks.gbytes_per_second) * whole_ns;
+}
+
+static void finish_kernel(RooflineKernel *kernel)
+{
+    double ns = kernel->ns;
+    kernel->intensity = kernel->bytes ? kernel->operations / kernel->bytes : NAN;
+    kernel->peak = (Rates){kernel->at_peak.gflops / ns, kernel->at_peak.gbytes_per_second / ns};
+    kernel->reached = kernel->doubt ? (Rates){NAN, NAN} : (Rates){kernel->operations / ns, kernel->bytes / ns};
+    kernel->share_of_peak = NAN;
+
+    /* Work of one kind alone needs just its own peak. */
+    double of_compute = kernel->operations ? kernel->reached.gflops / kernel->peak.gflops : 0;
+    double of_memory = kernel->bytes ? kernel->reached.gbytes_per_second / kernel->peak.gbytes_per_second : 0;
+    if (!(of_compute + of_memory > 0))
+        return;
+    kernel->bound = of_memory > of_compute ? "memory" : "compute";
+    kernel->share_of_peak = MAX(of_memory, of_compute);
+}
+
+static int compare_times(gconstpointer a, gconstpointer b)
+{
+    const RooflineKernel *left = *(RooflineKernel *const *)a, *right = *(RooflineKernel *const *)b;
+    if (left->ns != right->ns)
+        return left->ns > right->ns ? -1 : 1;
+    return strcmp(left->function->name, right->function->name);
+}
+
+void roofline_finish(Roofline *roofline)
+{
+    g_hash_table_remove_all(roofline->work);
+    for (guint i = 0; i < roofline->kernels->len; i++)
+        finish_kernel(roofline->kernels->pdata[i]);
+    g_ptr_array_sort(roofline->kernels, compare_times);
+}
+
+const char *roofline_excess(const RooflineKernel *kernel)
+{
+    if (kernel->reached.gflops > kernel->peak.gflops)
+        return "above the peak: some threads do less than the longest path, or the peak is set too low";
+    if (kernel->reached.gbytes_per_second > kernel->peak.gbytes_per_second)
+        return "above the peak: caches serve some of these bytes, or some threads do less than the longest path";
+    return NULL;
+}

@@ -1,0 +1,54 @@
+/* Kernels' counted work over their measured time, against the peaks of their devices. */
+#pragma once
+#include "report/tree/function_table.h"
+
+/* A figure that is not known is NAN. */
+typedef struct {
+    double gflops, gbytes_per_second;
+} Rates;
+
+typedef struct {
+    const Function *function;
+    char *doubt; /* Why its counts are not exact, or NULL. With one, it has only an intensity and peaks. */
+    bool is_uneven;
+    uint64_t ns;
+
+    /* Once finished: */
+    double intensity;
+    Rates reached, peak;
+    const char *bound;    /* "memory", "compute" or NULL. */
+    double share_of_peak; /* Of the one that bounds it. */
+
+    /* private */
+    double operations, bytes;
+    Rates at_peak; /* Each peak times the time for which it held. */
+} RooflineKernel;
+
+typedef struct {
+    Rates given;           /* Peaks that replace the devices' own. They may be set before the first profile. */
+    GPtrArray *kernels;    /* Once finished, by time. */
+    uint64_t uncounted_ns; /* Of kernels that have no counts. */
+
+    /* private */
+    GHashTable *by_function, *work;
+} Roofline;
+
+Roofline *roofline_create(void);
+void roofline_destroy(Roofline *roofline);
+
+/* `profile` is borrowed until the next call. */
+void roofline_begin_profile(Roofline *roofline, const Profile *profile);
+
+/* `whole_ns` is the time of those operations from start to end, even if a range has cut some. */
+void roofline_add(Roofline *roofline, const Function *function, const Profile *profile, const OperationTotalRow *total,
+                  uint64_t whole_ns);
+void roofline_finish(Roofline *roofline);
+
+/* Why it is above a peak, or NULL if it is not. */
+const char *roofline_excess(const RooflineKernel *kernel);
+
+/* Double-precision multiply-adds in a cycle of one multiprocessor; 0 if it is not known. */
+unsigned roofline_double_lanes(const DeviceRow *device);
+
+/* The most that `device` can do of that mix of operations. */
+Rates roofline_device_peaks(const DeviceRow *device, const KernelWorkRow *work);

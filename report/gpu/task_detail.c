@@ -1,0 +1,146 @@
+#include "report/gpu/task_detail.h"
+
+#include "base/display_text.h"
+#include "base/text_hash.h"
+#include "report/gpu/roofline.h"
+
+enum { FEW_DOUBLE_LANES = 2 };
+
+static void site_destroy(gpointer data)
+{
+    StallSite *site = data;
+    g_free(site->function);
+    g_free(site->file);
+    g_free(site->text);
+    g_ptr_array_unref(site->stalls);
+    g_free(site);
+}
+
+TaskDetail *task_detail_create(void)
+{
+    TaskDetail *detail = g_new0(TaskDetail, 1);
+    detail->stalls = g_ptr_array_new_with_free_func(g_free);
+    detail->sites = g_ptr_array_new_with_free_func(site_destroy);
+    task_shapes_init(&detail->shapes);
+    detail->sites_by_key = g_hash_table_new_full(text_hash, g_str_equal, g_free, NULL);
+    return detail;
+}
+
+void task_detail_destroy(TaskDetail *detail)
+{
+    if (!detail)
+        return;
+    g_ptr_array_unref(detail->stalls);
+    g_ptr_array_unref(detail->sites);
+    task_shapes_clear(&detail->shapes);
+    g_hash_table_unref(detail->sites_by_key);
+    g_free(detail);
+}
+
+void task_detail_add_operations(TaskDetail *detail, const Profile *profile, const OperationTotalRow *total,
+                                uint64_t whole_ns)
+{
+    Runs runs = runs_of(total, whole_ns);
+    const DeviceRow *device = profile_row(profile, TABLE_DEVICE, total->device);
+    detail->has_slow_doubles |= roofline_double_lanes(device) == FEW_DOUBLE_LANES;
+    task_shapes_add(&detail->shapes, device, profile_row(profile, TABLE_SHAPE, total->shape), &runs);
+    detail->is_kernel = ((const TaskRow *)profile_row(profile, TABLE_TASK, total->task))->kind == TASK_KERNEL;
+}
+
+static const char *source_path(const Profile *profile, const LocationRow *location)
+{
+    return location->source ? ((const SourceRow *)profile_row(profile, TABLE_SOURCE, location->source))->path : NULL;
+}
+
+static bool is_toolkit_header(const char *path)
+{
+    const char *include = path ? strstr(path, "/include/") : NULL;
+    if (!include)
+        return false;
+    g_autofree char *root = g_strndup(path, include - path);
+    return g_pattern_match_simple("*/targets/*-linux", root) || g_pattern_match_simple("*/bin/..", root) ||
+           g_str_equal(root, "/usr") || g_str_equal(basename(root), "cuda") ||
+           g_pattern_match_simple("cuda-1?.*", basename(root)) || g_pattern_match_simple("*/nvidia/cu*", root);
+}
+
+/* A stall in an intrinsic such as __shfl_sync belongs to the line that uses it. */
+static const LocationRow *users_location(const Profile *profile, LocationSpan locations)
+{
+    for (guint i = 0; i < locations.count; i++)
+        if (!is_toolkit_header(source_path(profile, &locations.first[i])))
+            return &locations.first[i];
+    return locations.first;
+}
+
+void task_detail_add_samples(TaskDetail *detail, const Profile *profile, const StackFolder *folder,
+                             GHashTable *line_texts, const PcSampleRow *row)
+{
+    const LocationRow *location = users_location(profile, stack_folder_locations(folder, row->frame));
+    const char *function = ((const FunctionRow *)profile_row(profile, TABLE_FUNCTION, location->function))->name;
+    const char *file = location->line ? source_path(profile, location) : NULL;
+    g_autofree char *key = file ? g_strdup_printf("%u %s", location->line, file) : g_strconcat("0 ", function, NULL);
+    StallSite *site = g_hash_table_lookup(detail->sites_by_key, key);
+    if (!site) {
+        site = g_new(StallSite, 1);
+        *site = (StallSite){
+            .function = display_text(function),
+            .file = display_text(file),
+            .line = file ? location->line : 0,
+            .text = display_text(g_hash_table_lookup(line_texts, PAIR_KEY(location->source, location->line))),
+            .stalls = g_ptr_array_new_with_free_func(g_free),
+        };
+        if (site->text)
+            g_strstrip(site->text);
+        g_ptr_array_add(detail->sites, site);
+        g_hash_table_insert(detail->sites_by_key, g_steal_pointer(&key), site);
+    }
+    g_autofree char *reason = display_text(row->reason);
+    site->samples += row->count;
+    detail->samples += row->count;
+    Stall stall = {g_intern_string(reason), row->count};
+    stalls_add(&site->stalls, &stall);
+    stalls_add(&detail->stalls, &stall);
+}
+
+static int compare_stalls(gconstpointer a, gconstpointer b)
+{
+    const Stall *left = *(Stall *const *)a, *right = *(Stall *const *)b;
+    if (left->samples != right->samples)
+        return left->samples > right->samples ? -1 : 1;
+    return strcmp(left->reason, right->reason);
+}
+
+static int compare_sites(gconstpointer a, gconstpointer b)
+{
+    const StallSite *left = *(StallSite *const *)a, *right = *(StallSite *const *)b;
+    if (left->samples != right->samples)
+        return left->samples > right->samples ? -1 : 1;
+    return (left->line > right->line) - (left->line < right->line);
+}
+
+void task_detail_finish(TaskDetail *detail)
+{
+    task_shapes_finish(&detail->shapes);
+    if (detail->shapes.uses->len > 0)
+        detail->shape = ((const ShapeUse *)detail->shapes.uses->pdata[0])->shape;
+    if (sample_yield_is_scant(&detail->yield)) {
+        g_hash_table_remove_all(detail->sites_by_key);
+        g_ptr_array_set_size(detail->sites, 0);
+        g_ptr_array_set_size(detail->stalls, 0);
+    }
+    g_ptr_array_sort(detail->stalls, compare_stalls);
+    g_ptr_array_sort(detail->sites, compare_sites);
+    for (guint i = 0; i < detail->sites->len; i++)
+        g_ptr_array_sort(((StallSite *)detail->sites->pdata[i])->stalls, compare_stalls);
+}
+
+double task_detail_share(const TaskDetail *detail, uint64_t samples)
+{
+    return samples ? samples / (detail->samples + detail->yield.missing) : 0;
+}
+
+bool task_detail_has_reasons(const TaskDetail *detail)
+{
+    return detail->stalls->len > 1 || (detail->stalls->len == 1 &&
+                                       !g_str_equal(((const Stall *)detail->stalls->pdata[0])->reason, REASON_RUNNING));
+}

@@ -1,0 +1,79 @@
+/* Where the wall time of GPU programs went, summed over profiles. It is of whole runs, whatever the filter, and keeps
+ * no pointer into a profile.
+ *
+ * When a device ran and when the host was in a blocking call are exact. Whether the host worked otherwise, and in
+ * what, comes from its samples. */
+#pragma once
+#include "report/gpu/device_overlap.h"
+#include "report/views/summary.h"
+
+typedef enum {
+    WALL_BOTH_WORKING,
+    WALL_HOST_WAITING, /* A device works and the host does not. */
+    WALL_GPU_IDLE,     /* The host works and no device does. */
+    WALL_NEITHER,
+    WALL_START_UP,
+    WALL_PARTS
+} WallPart;
+
+typedef struct {
+    const Function *function;
+    uint64_t ns;
+    const char *file; /* Of a host function, where most of that time was; NULL and 0 if not known. */
+    uint32_t line;
+} WallShare;
+
+/* A part of the start-up, or builds that repeat an earlier one. */
+typedef struct {
+    const char *name;       /* An API function, or words for what no call stands for. */
+    const Function *caller; /* The program's own function, with its line; NULL and 0 if not known. */
+    const char *file;
+    uint32_t line;
+    uint64_t calls, calls_ns;
+    uint64_t ns; /* With no device at work. */
+} SetUp;
+
+/* The launches of one task from one line. */
+typedef struct {
+    const Function *caller, *task; /* The caller is the program's own function. */
+    const char *file;
+    uint32_t line;
+    uint64_t operations, gpu_ns;
+    uint64_t launches; /* Fewer than the operations, for a graph. */
+    uint64_t waited;   /* Launches after which the thread waited before it launched again. */
+    uint64_t idle_ns;  /* The gaps, with no device at work, that these operations ended. Start-up is no part of it. */
+} LaunchSite;
+
+typedef struct {
+    /* All is 0 or empty if no profile has GPU work that can be divided. Of a job's ranks, the times down to
+     * `idle_during` and each `idle_ns` are the mean rank's shares of the job's wall time. */
+    unsigned profiles;
+    uint64_t wall_ns;
+    uint64_t parts_ns[WALL_PARTS]; /* They add up to `wall_ns`. */
+    uint64_t in_empty_waits_ns;    /* The part of WALL_NEITHER in blocking calls. */
+    uint64_t profiler_start_up_ns; /* The part of WALL_START_UP that is the profiler's own. */
+    uint64_t profiler_idle_ns;     /* And that of WALL_GPU_IDLE. */
+    uint64_t preparing_ns;         /* The part of WALL_GPU_IDLE before a first kernel. */
+    uint64_t finishing_ns;         /* And that in the program's code after the last operation. */
+    GPtrArray *waited_for;         /* WallShare, longest first. They add up to WALL_HOST_WAITING. */
+    GPtrArray *idle_during;        /* Likewise, to WALL_GPU_IDLE. */
+    GPtrArray *start_up;           /* SetUp, longest first. They add up to WALL_START_UP. */
+    GPtrArray *rebuilds;           /* SetUp, longest first and summed even over ranks. They are no start-up. */
+    GPtrArray *launch_sites;       /* LaunchSite, by `idle_ns`. */
+    GPtrArray *devices;            /* DeviceOverlap, busiest first. */
+    uint64_t hidden_ns;        /* The part of WALL_BOTH_WORKING with no thread in a GPU call, summed even over ranks. */
+    uint64_t launch_extras_ns; /* What launch calls spent in the profiler or in setting up, likewise. */
+    bool host_assumed;         /* With no samples, the host is taken to work outside blocking calls. */
+    bool kernel_unsampled;     /* Time in the operating system's kernel counts as no work. */
+    const char *why_missing;   /* For profiles with GPU work that are left out; else NULL. */
+
+    struct WallIndex *index; /* private */
+} WallTime;
+
+WallTime *wall_time_create(void);
+void wall_time_destroy(WallTime *wall);
+
+void wall_time_add(WallTime *wall, const Profile *profile, FunctionTable *table, const StackFolder *folder);
+
+/* Once the summary's wall time is final. Adds a notice if kernels are so short that tracing distorts them. */
+void wall_time_finish(WallTime *wall, Summary *summary);

@@ -1,0 +1,58 @@
+#include "report/passes/agent_frames.h"
+
+#include "base/runtime_paths.h"
+#include "report/code/code_role.h"
+#include "report/passes/stack_editor.h"
+
+typedef enum { FRAME_OF_PROGRAM, FRAME_OF_HOOK, FRAME_OF_WRAPPER } FrameKind;
+
+static bool is_hook(const char *module, const char *name)
+{
+    if (g_str_has_prefix(module, "libgpprof-count"))
+        return true;
+    if (g_str_has_prefix(module, HOST_AGENT_PREFIX))
+        return g_strv_contains(LIST("mcount", "_mcount", "__fentry__", "__cyg_profile_func_enter", "count_pg_call"),
+                               name);
+    /* A program's own tracer, or its own function called mcount, keeps its name. */
+    if (has_any_prefix(name, LIST("__cyg_profile_func_", "mcount")))
+        return g_str_has_prefix(module, "libc.so") ||
+               g_strv_contains(LIST("mcount@plt", "__cyg_profile_func_enter@plt", "__cyg_profile_func_exit@plt"), name);
+    return name[0] == '_' &&
+           g_strv_contains(LIST("_mcount", "_mcount@plt", "__mcount_internal", "__fentry__", "__fentry__@plt",
+                                "__profil_counter", "__GI___cyg_profile_func_enter"),
+                           name);
+}
+
+/* By function id; NULL if all are the program's. The caller frees it. */
+static FrameKind *find_kinds(const Profile *profile)
+{
+    FrameKind *kinds = NULL;
+    PROFILE_FOR_EACH (FunctionRow, function, profile, TABLE_FUNCTION) {
+        const char *module = ((const ModuleRow *)profile_row(profile, TABLE_MODULE, function->module))->name;
+        bool hook = is_hook(module, function->name);
+        if (!hook && !g_str_has_prefix(module, HOST_AGENT_PREFIX))
+            continue;
+        kinds = kinds ? kinds : g_new0(FrameKind, profile_count(profile, TABLE_FUNCTION) + 1);
+        kinds[function->id] = hook ? FRAME_OF_HOOK : FRAME_OF_WRAPPER;
+    }
+    return kinds;
+}
+
+void agent_frames_fold(Profile *profile)
+{
+    g_autofree FrameKind *kinds = find_kinds(profile);
+    if (!kinds)
+        return;
+    StackEditor *editor = stack_editor_create(profile);
+    ProfileId label = stack_editor_label(editor, LABEL_CALL_COUNTING);
+    for (ProfileId id = 1; id <= profile_count(profile, TABLE_STACK); id++) {
+        StackRow *stack = profile_row(profile, TABLE_STACK, id);
+        const StackRow *caller = stack->caller ? profile_row(profile, TABLE_STACK, stack->caller) : NULL;
+        FrameKind kind = kinds[stack_editor_outermost(editor, stack->frame).function];
+        if (kind == FRAME_OF_HOOK)
+            stack->frame = label;
+        if (kind && caller && (kind == FRAME_OF_WRAPPER || caller->frame == label))
+            *stack = (StackRow){id, caller->caller, caller->frame};
+    }
+    stack_editor_destroy(editor);
+}

@@ -1,0 +1,105 @@
+#include "report/passes/counting_traps.h"
+
+#include <stdbool.h>
+
+#include "report/passes/stack_editor.h"
+
+enum { AARCH64_INSTRUCTION_BYTES = 4 };
+
+static guint hash_place(gconstpointer frame)
+{
+    return g_int64_hash(&((const FrameRow *)frame)->address);
+}
+
+static gboolean same_place(gconstpointer a, gconstpointer b)
+{
+    const FrameRow *left = a, *right = b;
+    return left->module == right->module && left->address == right->address;
+}
+
+/* A set of FrameRow. */
+static GHashTable *find_traps(const Profile *profile)
+{
+    const RunRow *run = profile_row(profile, TABLE_RUN, 1);
+    /* There the kernel steps over the instruction, and so traps again at the next. */
+    bool is_stepped = run->system && g_str_has_suffix(run->system, "aarch64");
+    GHashTable *traps = g_hash_table_new_full(hash_place, same_place, g_free, NULL);
+    PROFILE_FOR_EACH (CallCountRow, row, profile, TABLE_CALL_COUNT) {
+        /* A function whose first instruction is in a loop gets a blank row, and no breakpoint. */
+        if (row->method != COUNTED_BY_BREAKPOINT || (!row->count && row->flags & COUNT_INCOMPLETE))
+            continue;
+        FrameRow place = *(const FrameRow *)profile_row(profile, TABLE_FRAME, row->callee);
+        g_hash_table_add(traps, g_memdup2(&place, sizeof place));
+        place.address += AARCH64_INSTRUCTION_BYTES;
+        if (is_stepped)
+            g_hash_table_add(traps, g_memdup2(&place, sizeof place));
+    }
+    return traps;
+}
+
+static bool is_label(const ModuleRow *module, const char *name)
+{
+    return module->kind == MODULE_LABEL && g_str_equal(module->name, name);
+}
+
+static bool is_in_trap(const Profile *profile, GHashTable *traps, const SampleRow *sample)
+{
+    const StackRow *stack = profile_row(profile, TABLE_STACK, sample->stack);
+    const FrameRow *frame = profile_row(profile, TABLE_FRAME, stack->frame);
+    if (stack->caller && is_label(profile_row(profile, TABLE_MODULE, frame->module), LABEL_KERNEL)) {
+        stack = profile_row(profile, TABLE_STACK, stack->caller);
+        frame = profile_row(profile, TABLE_FRAME, stack->frame);
+    }
+    return g_hash_table_contains(traps, frame);
+}
+
+/* The traps' time in the kernel for each nanosecond of their samples. */
+static double unseen_for_each_seen(const Profile *profile)
+{
+    PROFILE_FOR_EACH (ModuleRow, module, profile, TABLE_MODULE) {
+        double share = is_label(module, LABEL_CALL_COUNTING) && module->path ? g_ascii_strtod(module->path, NULL) : 0;
+        if (share > 0 && share < 1)
+            return share / (1 - share);
+    }
+    return 0;
+}
+
+/* By making their samples heavier, which keeps that time with its threads and moments. */
+static void add_unseen_time(Profile *profile, ProfileId trap_stack)
+{
+    RunRow *run = profile_row(profile, TABLE_RUN, 1);
+    uint64_t missing_ns = run->user_ns + run->system_ns, seen_ns = 0, added_ns = 0;
+    PROFILE_FOR_EACH (SampleRow, sample, profile, TABLE_SAMPLE) {
+        missing_ns -= sample->flags & SAMPLE_BLOCKED ? 0 : MIN(sample->weight_ns, missing_ns);
+        seen_ns += sample->stack == trap_stack ? sample->weight_ns : 0;
+    }
+    double gain = seen_ns ? MIN(unseen_for_each_seen(profile), (double)missing_ns / seen_ns) : 0;
+    for (ProfileId id = 1; id <= profile_count(profile, TABLE_SAMPLE); id++) {
+        SampleRow *sample = profile_row(profile, TABLE_SAMPLE, id);
+        uint64_t more_ns = sample->stack == trap_stack ? (uint64_t)(gain * sample->weight_ns) : 0;
+        sample->weight_ns += more_ns;
+        added_ns += more_ns;
+    }
+    /* Or <kernel> would make up for it from <unsampled>. */
+    added_ns = MIN(added_ns, run->system_ns);
+    run->system_ns -= added_ns;
+    run->user_ns += added_ns;
+}
+
+void counting_traps_set_apart(Profile *profile)
+{
+    g_autoptr(GHashTable) traps = find_traps(profile);
+    if (g_hash_table_size(traps) == 0)
+        return;
+    StackEditor *editor = stack_editor_create(profile);
+    ProfileId trap_stack = stack_editor_push(editor, 0, stack_editor_label(editor, LABEL_CALL_COUNTING));
+    stack_editor_destroy(editor);
+    for (ProfileId id = 1; id <= profile_count(profile, TABLE_SAMPLE); id++) {
+        SampleRow *sample = profile_row(profile, TABLE_SAMPLE, id);
+        if (sample->flags & SAMPLE_BLOCKED || !is_in_trap(profile, traps, sample))
+            continue;
+        sample->stack = trap_stack;
+        sample->flags &= ~SAMPLE_ESTIMATED;
+    }
+    add_unseen_time(profile, trap_stack);
+}

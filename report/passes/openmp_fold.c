@@ -1,0 +1,184 @@
+#include "report/passes/openmp_fold.h"
+
+struct OpenmpFolder {
+    StackEditor *editor;
+    const OpenmpShapes *shapes;
+    OpenmpLabelFrames labels;
+    ProfileId *folded;        /* by stack */
+    ProfileId *bases;         /* by the stack of the runtime's first frame: what comes before that, folded */
+    GHashTable *direct_calls; /* set of the frames that call a body without the runtime */
+    GHashTable *grafts;       /* (site, stack) -> stack */
+    uint64_t grafts_left;
+    GArray *pending;
+};
+
+/* Pushes the frame of a body or task. It takes the place of its own function, which does not call itself. */
+static ProfileId enter(OpenmpFolder *folder, ProfileId site, ProfileId frame, bool is_task)
+{
+    if (!site)
+        return stack_editor_push(folder->editor, site, frame);
+    const OpenmpCode *code = folder->shapes->code;
+    StackRow row = stack_editor_row(folder->editor, site);
+    const OpenmpFunction *opener = openmp_code_innermost(code, row.frame), *body = openmp_code_owner(code, frame);
+    if (opener->kind != CODE_PROGRAM || body->kind != CODE_PROGRAM)
+        return stack_editor_push(folder->editor, site, frame);
+
+    /* A task may come from any function, so a nameless one stays so. */
+    if ((body->traits & TRAIT_NAMELESS) && !is_task && opener->module == body->module)
+        frame = stack_editor_renamed(folder->editor, frame, stack_editor_innermost(folder->editor, row.frame).function);
+    else if (opener->identity != body->identity)
+        return stack_editor_push(folder->editor, site, frame);
+    ProfileId rest = stack_editor_without_innermost(folder->editor, row.frame);
+    return stack_editor_push(folder->editor, rest ? stack_editor_push(folder->editor, row.caller, rest) : row.caller,
+                             frame);
+}
+
+ProfileId openmp_folder_site(OpenmpFolder *folder, const OpenmpStay *stay)
+{
+    if (!stay->site)
+        return stack_editor_push(folder->editor, 0, folder->labels.worker);
+    const OpenmpCode *code = folder->shapes->code;
+    const OpenmpSite *site = openmp_shapes_site(folder->shapes, stay);
+    ProfileId stack = folder->folded[stay->site];
+    if (!site->body_frame || site->several_bodies)
+        return stack;
+
+    /* A function that jumped to the runtime, or was inlined without debug information, shows only in its region. */
+    const OpenmpFunction *body = openmp_code_owner(code, site->body_frame);
+    if ((body->traits & (TRAIT_ONLY_REGION | TRAIT_NAMELESS)) != TRAIT_ONLY_REGION ||
+        body->identity == openmp_code_innermost(code, stack_editor_row(folder->editor, stay->site).frame)->identity)
+        return stack;
+    ProfileId function = stack_editor_outermost(folder->editor, site->body_frame).function;
+    return stack_editor_push(folder->editor, stack, stack_editor_renamed(folder->editor, site->body_frame, function));
+}
+
+/* clang calls a body directly if the region's `if` is false. Unoptimised, it also calls it through a wrapper, which
+ * has the function's name and the directive's line. */
+static void find_direct_calls(OpenmpFolder *folder)
+{
+    g_autoptr(GHashTable) body_frames = g_hash_table_new(number_key_hash, NULL);
+    for (ProfileId id = 1; id <= folder->shapes->stack_count; id++) {
+        const OpenmpShape *shape = &folder->shapes->stacks[id];
+        if (!shape->is_body)
+            continue;
+        ProfileId frame = stack_editor_row(folder->editor, id).frame;
+        ProfileId site = openmp_shapes_stay(folder->shapes, shape->stay)->site;
+        /* A body may end in a jump to its own function, which then opens the region again. */
+        if (!g_hash_table_contains(folder->shapes->sites, NUMBER_KEY(frame)))
+            g_hash_table_add(body_frames, NUMBER_KEY(frame));
+        if (!site)
+            continue;
+        LocationRow own = stack_editor_innermost(folder->editor, frame);
+        LocationRow directive = stack_editor_innermost(folder->editor, stack_editor_row(folder->editor, site).frame);
+        if (own.line && own.line == directive.line && own.function == directive.function)
+            g_hash_table_add(folder->direct_calls, NUMBER_KEY(frame));
+    }
+    for (ProfileId id = 1; id <= folder->shapes->stack_count; id++) {
+        StackRow row = stack_editor_row(folder->editor, id);
+        if (row.caller && folder->shapes->stacks[row.caller].place == PLACE_PROGRAM &&
+            g_hash_table_contains(body_frames, NUMBER_KEY(row.frame)))
+            g_hash_table_add(folder->direct_calls, NUMBER_KEY(stack_editor_row(folder->editor, row.caller).frame));
+    }
+}
+
+static ProfileId push_unless_same(OpenmpFolder *folder, StackRow row, ProfileId caller)
+{
+    return caller == row.caller ? row.id : stack_editor_push(folder->editor, caller, row.frame);
+}
+
+static ProfileId fold_in_runtime(OpenmpFolder *folder, StackRow row)
+{
+    const OpenmpCode *code = folder->shapes->code;
+    const OpenmpShape *shape = &folder->shapes->stacks[row.id];
+    if (shape->entry == row.id)
+        folder->bases[row.id] = shape->opens_region
+                                    ? openmp_folder_site(folder, openmp_shapes_stay(folder->shapes, shape->stay))
+                                    : folder->folded[row.caller];
+
+    StackRow entry = stack_editor_row(folder->editor, shape->entry);
+    ProfileId stack = folder->bases[shape->entry];
+    if (!shape->waiting && (openmp_code_owner(code, entry.frame)->traits & TRAIT_USER_API))
+        stack = push_unless_same(folder, entry, stack);
+    else
+        stack = stack_editor_push(folder->editor, stack, shape->waiting ? folder->labels.wait : folder->labels.runtime);
+
+    /* The kernel's part in waiting is waiting, but time off the CPU is never added to time on it. */
+    const OpenmpFunction *leaf = openmp_code_owner(code, row.frame);
+    bool keeps_label = leaf->kind == CODE_LABEL && (!shape->waiting || (leaf->traits & TRAIT_BLOCKED));
+    return keeps_label ? push_unless_same(folder, row, stack) : stack;
+}
+
+static ProfileId fold(OpenmpFolder *folder, StackRow row)
+{
+    const OpenmpShape *shape = &folder->shapes->stacks[row.id];
+    if (shape->place >= PLACE_RUNTIME)
+        return fold_in_runtime(folder, row);
+    if (shape->is_body || shape->is_task)
+        return enter(folder, folder->bases[shape->entry], row.frame, shape->is_task);
+    if (row.caller &&
+        g_hash_table_contains(folder->direct_calls, NUMBER_KEY(stack_editor_row(folder->editor, row.caller).frame)))
+        return enter(folder, folder->folded[row.caller], row.frame, true);
+    return push_unless_same(folder, row, folder->folded[row.caller]);
+}
+
+OpenmpFolder *openmp_folder_create(StackEditor *editor, const OpenmpShapes *shapes, OpenmpLabelFrames labels,
+                                   uint64_t max_grafted_stacks)
+{
+    OpenmpFolder *folder = g_new(OpenmpFolder, 1);
+    *folder = (OpenmpFolder){
+        .editor = editor,
+        .shapes = shapes,
+        .labels = labels,
+        .folded = g_new0(ProfileId, shapes->stack_count + 1),
+        .bases = g_new0(ProfileId, shapes->stack_count + 1),
+        .direct_calls = g_hash_table_new(number_key_hash, NULL),
+        .grafts = g_hash_table_new(number_key_hash, NULL),
+        .grafts_left = max_grafted_stacks,
+        .pending = g_array_new(FALSE, FALSE, sizeof(StackRow)),
+    };
+    find_direct_calls(folder);
+    for (ProfileId id = 1; id <= shapes->stack_count; id++)
+        folder->folded[id] = fold(folder, stack_editor_row(editor, id));
+    return folder;
+}
+
+void openmp_folder_destroy(OpenmpFolder *folder)
+{
+    if (!folder)
+        return;
+    g_free(folder->folded);
+    g_free(folder->bases);
+    g_hash_table_unref(folder->direct_calls);
+    g_hash_table_unref(folder->grafts);
+    g_array_unref(folder->pending);
+    g_free(folder);
+}
+
+ProfileId openmp_folder_stack(const OpenmpFolder *folder, ProfileId stack)
+{
+    return folder->folded[stack];
+}
+
+ProfileId openmp_folder_graft(OpenmpFolder *folder, ProfileId site, ProfileId stack, bool starts_with_task)
+{
+    GArray *pending = g_array_set_size(folder->pending, 0);
+    ProfileId grafted = 0;
+    for (ProfileId next = stack;
+         !(grafted = GPOINTER_TO_UINT(g_hash_table_lookup(folder->grafts, PAIR_KEY(site, next))));) {
+        StackRow row = stack_editor_row(folder->editor, next);
+        if (!row.caller)
+            break;
+        if (folder->grafts_left == 0)
+            return stack;
+        folder->grafts_left--;
+        g_array_append_val(pending, row);
+        next = row.caller;
+    }
+    for (guint i = pending->len; i-- > 0;) {
+        StackRow row = g_array_index(pending, StackRow, i);
+        grafted = grafted ? stack_editor_push(folder->editor, grafted, row.frame)
+                          : enter(folder, site, row.frame, starts_with_task);
+        g_hash_table_insert(folder->grafts, PAIR_KEY(site, row.id), NUMBER_KEY(grafted));
+    }
+    return grafted ? grafted : site;
+}

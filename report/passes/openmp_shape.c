@@ -1,0 +1,213 @@
+#include "report/passes/openmp_shape.h"
+
+static ProfileId frame_of(const OpenmpShapes *shapes, ProfileId stack)
+{
+    return stack_editor_row(shapes->code->editor, stack).frame;
+}
+
+static const OpenmpFunction *owner_of(const OpenmpShapes *shapes, ProfileId stack)
+{
+    return openmp_code_owner(shapes->code, frame_of(shapes, stack));
+}
+
+static bool is_in_runtime(const OpenmpShape *shape)
+{
+    return shape->place >= PLACE_RUNTIME;
+}
+
+/* Whether what the runtime calls here is a region's body, if it is the program's at all. */
+static bool calls_body(const OpenmpShapes *shapes, const OpenmpShape *caller)
+{
+    if (caller->place != PLACE_RUNTIME)
+        return false;
+    if ((owner_of(shapes, caller->last)->traits & TRAIT_CALLS_BODY) ||
+        (caller->in_worker && !caller->has_called_back && caller->depth == 1))
+        return true;
+    /* libomp runs gcc's regions through a wrapper. */
+    return caller->depth > 1 && (owner_of(shapes, caller->last)->traits & TRAIT_NAMELESS) &&
+           (owner_of(shapes, stack_editor_row(shapes->code->editor, caller->last).caller)->traits & TRAIT_CALLS_BODY);
+}
+
+static bool is_called_back(const OpenmpShapes *shapes, const OpenmpShape *caller, const OpenmpFunction *function)
+{
+    const OpenmpFunction *runtime = owner_of(shapes, caller->last);
+    if (function->kind == CODE_PROGRAM && function->module != runtime->module)
+        return true;
+    if (function->kind == CODE_LABEL || caller->place != PLACE_RUNTIME ||
+        (function->traits & (TRAIT_THREAD_UPKEEP | TRAIT_WAITS)))
+        return false;
+    if (function->kind == CODE_PROGRAM)
+        return !(runtime->traits & TRAIT_NEVER_CALLS_BACK);
+    /* A body may end in a jump to memset or the like. What GOMP_parallel's helpers call is theirs. */
+    return calls_body(shapes, caller) && !((runtime->traits & TRAIT_NAMELESS) && caller->depth == 2);
+}
+
+static OpenmpShape find_place(const OpenmpShapes *shapes, StackRow row)
+{
+    const OpenmpShape *caller = &shapes->stacks[row.caller];
+    const OpenmpFunction *function = openmp_code_owner(shapes->code, row.frame);
+    OpenmpShape shape = *caller;
+    shape.is_body = shape.is_task = false;
+    if (function->kind == CODE_RUNTIME) {
+        if (!is_in_runtime(caller)) {
+            shape.entry = row.id;
+            shape.depth = 0;
+            shape.in_worker |= row.caller && caller->place == PLACE_START_UP && !(function->traits & TRAIT_API);
+        }
+        shape.place = PLACE_RUNTIME;
+        shape.last = row.id;
+        shape.depth++;
+    } else if (!is_in_runtime(caller)) {
+        bool starts = function->kind == CODE_START_UP || (function->kind == CODE_SYSTEM && row.caller);
+        shape.place = caller->place == PLACE_START_UP && starts ? PLACE_START_UP : PLACE_PROGRAM;
+    } else if (is_called_back(shapes, caller, function)) {
+        shape.place = PLACE_PROGRAM;
+        shape.is_body = calls_body(shapes, caller);
+        shape.is_task = !shape.is_body;
+        shape.has_called_back = true;
+    } else {
+        shape.place = PLACE_BENEATH_RUNTIME;
+    }
+    return shape;
+}
+
+static OpenmpSite *add_site(OpenmpShapes *shapes, ProfileId frame)
+{
+    OpenmpSite *site = g_hash_table_lookup(shapes->sites, NUMBER_KEY(frame));
+    if (!site)
+        g_hash_table_insert(shapes->sites, NUMBER_KEY(frame), site = g_new0(OpenmpSite, 1));
+    return site;
+}
+
+/* Outside any region, only the end of one runs tasks or spins so deep in the runtime with no API function above. */
+static bool ends_region(const OpenmpShapes *shapes, const StackRow *row)
+{
+    const OpenmpShape *caller = &shapes->stacks[row->caller], *shape = &shapes->stacks[row->id];
+    return !caller->has_called_back && !shape->in_worker && shape->depth > 1 &&
+           !(owner_of(shapes, shape->entry)->traits & TRAIT_API) &&
+           (shape->is_task || (shape->place == PLACE_RUNTIME && shapes->code->in_spin_loop[row->frame]));
+}
+
+static void find_places(OpenmpShapes *shapes, const Profile *profile)
+{
+    PROFILE_FOR_EACH (StackRow, row, profile, TABLE_STACK) {
+        const OpenmpShape *caller = &shapes->stacks[row->caller];
+        const OpenmpShape *shape = &shapes->stacks[row->id];
+        const OpenmpFunction *function = openmp_code_owner(shapes->code, row->frame);
+        shapes->stacks[row->id] = find_place(shapes, *row);
+        ProfileId site = shape->entry ? stack_editor_row(shapes->code->editor, shape->entry).caller : 0;
+        if (site && owner_of(shapes, site)->kind != CODE_LABEL &&
+            ((shape->entry == row->id && (function->traits & TRAIT_OPENS_REGION)) || ends_region(shapes, row)))
+            add_site(shapes, frame_of(shapes, site));
+        if (shape->is_body && shape->in_worker && !caller->has_called_back)
+            shapes->is_region[function->identity] = true;
+    }
+}
+
+/* GOMP_parallel ends in a jump, so the wait at a region's end shows only the instruction that opened it. If no stack
+ * has that instruction above GOMP_parallel, the function's name must do. */
+static bool is_site(OpenmpShapes *shapes, StackRow entry)
+{
+    if (!entry.caller)
+        return false;
+    ProfileId frame = frame_of(shapes, entry.caller);
+    ProfileId function = openmp_code_innermost(shapes->code, frame)->identity;
+    if (g_hash_table_contains(shapes->sites, NUMBER_KEY(frame)))
+        return true;
+    if ((openmp_code_owner(shapes->code, entry.frame)->traits & TRAIT_API) || !shapes->is_region[function] ||
+        openmp_shapes_stay(shapes, shapes->stacks[entry.caller].stay)->body == function)
+        return false;
+    add_site(shapes, frame);
+    return true;
+}
+
+static void note_body(OpenmpShapes *shapes, const OpenmpStay *stay, StackRow row, bool is_body)
+{
+    OpenmpSite *site = add_site(shapes, frame_of(shapes, stay->site));
+    ProfileId body = openmp_code_owner(shapes->code, row.frame)->identity;
+    int slot = 0;
+    while (slot < MAX_SITE_BODIES && site->bodies[slot] && site->bodies[slot] != body)
+        slot++;
+    if (slot < MAX_SITE_BODIES)
+        site->bodies[slot] = body;
+    if (is_body && !site->body_frame)
+        site->body_frame = row.frame;
+    else if (is_body)
+        site->several_bodies |= openmp_code_owner(shapes->code, site->body_frame)->identity != body;
+}
+
+static void find_stay(OpenmpShapes *shapes, StackRow row)
+{
+    const OpenmpShape *caller = &shapes->stacks[row.caller];
+    const OpenmpFunction *function = openmp_code_owner(shapes->code, row.frame);
+    OpenmpShape *shape = &shapes->stacks[row.id];
+    OpenmpStay stay = *openmp_shapes_stay(shapes, caller->stay);
+    shape->stay = caller->stay;
+    shape->opens_region = is_in_runtime(shape) && caller->opens_region;
+    bool called_back = shape->is_body || shape->is_task;
+    if (stay.site && called_back && (caller->opens_region || shape->is_task))
+        note_body(shapes, &stay, row, shape->is_body);
+
+    if (shape->entry == row.id) {
+        bool wakes = shape->in_worker && !caller->in_worker;
+        shape->opens_region = wakes || (stay.level < MAX_OPENMP_LEVELS && is_site(shapes, row));
+        if (!shape->opens_region)
+            return;
+        stay = (OpenmpStay){.outer = caller->stay, .level = stay.level + 1, .site = wakes ? 0 : row.caller};
+    } else if (called_back && caller->opens_region) {
+        stay.body = function->identity;
+        stay.body_is_task = shape->is_task;
+        shape->precedes_callee = true;
+    } else if (caller->precedes_callee && function->kind != CODE_LABEL) {
+        shape->precedes_callee = function->identity == stay.body;
+        if (shape->precedes_callee)
+            return;
+        stay.callee = function->identity;
+    } else {
+        return;
+    }
+    shape->stay = shapes->stays->len;
+    g_array_append_val(shapes->stays, stay);
+}
+
+OpenmpShapes *openmp_shapes_create(const Profile *profile, const OpenmpCode *code)
+{
+    OpenmpShapes *shapes = g_new(OpenmpShapes, 1);
+    *shapes = (OpenmpShapes){
+        .code = code,
+        .stack_count = profile_count(profile, TABLE_STACK),
+        .stacks = g_new0(OpenmpShape, profile_count(profile, TABLE_STACK) + 1),
+        .stays = g_array_set_size(g_array_new(FALSE, TRUE, sizeof(OpenmpStay)), 1),
+        .sites = g_hash_table_new_full(number_key_hash, NULL, NULL, g_free),
+        .is_region = g_new0(bool, profile_count(profile, TABLE_FUNCTION) + 1),
+    };
+    find_places(shapes, profile);
+    PROFILE_FOR_EACH (StackRow, row, profile, TABLE_STACK)
+        find_stay(shapes, *row);
+    openmp_shapes_find_waits(shapes, profile);
+    return shapes;
+}
+
+void openmp_shapes_destroy(OpenmpShapes *shapes)
+{
+    if (!shapes)
+        return;
+    g_free(shapes->stacks);
+    g_array_unref(shapes->stays);
+    g_hash_table_unref(shapes->sites);
+    g_free(shapes->is_region);
+    g_free(shapes);
+}
+
+const OpenmpSite *openmp_shapes_site(const OpenmpShapes *shapes, const OpenmpStay *stay)
+{
+    return g_hash_table_lookup(shapes->sites, NUMBER_KEY(frame_of(shapes, stay->site)));
+}
+
+const OpenmpStay *openmp_shapes_outermost_stay(const OpenmpShapes *shapes, ProfileId stack)
+{
+    const OpenmpStay *stay = openmp_shapes_stay(shapes, shapes->stacks[stack].stay);
+    while (stay->outer)
+        stay = openmp_shapes_stay(shapes, stay->outer);
+    return stay;
+}

@@ -1,0 +1,59 @@
+#include "report/text/parts.h"
+
+typedef enum { ALWAYS, WITH_CALLS, WITH_GPU, WITH_STALLS } Condition;
+
+static const struct {
+    TextPart part;
+    Condition condition;
+    const char *term, *meaning;
+} LINES[] = {
+    {PART_FLAT, ALWAYS, "% time", "The row's share of the self seconds of all rows."},
+    {PART_FLAT, ALWAYS, "cumulative", "The self seconds of this row and of those above it."},
+    {PART_FLAT, ALWAYS, "self", "Time in the row's own code."},
+    {PART_FLAT, ALWAYS, "total", "That, and the time in all that it calls or launches."},
+    {PART_FLAT, WITH_CALLS, "calls", "Calls from other functions, or launches; blank if not counted."},
+    {PART_FLAT, WITH_CALLS, "ms/call", "Self time in each of them, on average."},
+
+    {PART_GRAPH, ALWAYS, "index", "Marks an entry's function, with callers above it and callees below."},
+    {PART_GRAPH, ALWAYS, "% time", "The share of the function and all that it calls."},
+    {PART_GRAPH, ALWAYS, "self", "Its own time. For a caller or callee: the callee's, in those calls."},
+    {PART_GRAPH, ALWAYS, "children", "Likewise, the time in what that function calls."},
+    {PART_GRAPH, WITH_GPU, "on gpu", "The part of those two that ran on a GPU."},
+    {PART_GRAPH, WITH_CALLS, "called", "n+r: n calls from other functions, and r from itself."},
+    {PART_GRAPH, WITH_CALLS, "", "n/m: n of the callee's m calls from other functions."},
+    {PART_GRAPH, ALWAYS, "<cycle N>", "Marks functions that call each other."},
+
+    {PART_TOP_DOWN, ALWAYS, "total", "Time in the function and its callees, when called by the rows above."},
+    {PART_TOP_DOWN, ALWAYS, "self", "The part of that in its own code."},
+    {PART_BOTTOM_UP, ALWAYS, "seconds", "At the margin, self time; for a function that you named, total time."},
+    {PART_BOTTOM_UP, ALWAYS, "", "Indented, the part of it that was reached through that caller."},
+
+    {PART_SOURCE, ALWAYS, "self", "Seconds in the line's own code."},
+    {PART_SOURCE, ALWAYS, "total", "That, and what it calls, inlines or launches; blank if the same."},
+    {PART_SOURCE, WITH_CALLS, "calls", "Calls of the function that begins there."},
+    {PART_SOURCE, WITH_STALLS, "stalls", "Why warps wait there. PC samples divide a kernel's time among lines."},
+
+    {PART_INSTRUCTIONS, ALWAYS, "seconds", "Time sampled at the instruction; the slow one is often just before."},
+    {PART_INSTRUCTIONS, WITH_STALLS, "stalls", "Why warps wait there. A load's wait is at the first use of its value."},
+};
+
+static bool holds(const Analysis *analysis, Condition condition)
+{
+    for (guint i = 0; condition != ALWAYS && i < analysis->by_self->len; i++) {
+        const Function *function = analysis->by_self->pdata[i];
+        if ((condition == WITH_CALLS && function->calls) || (condition == WITH_GPU && function->on_gpu) ||
+            (condition == WITH_STALLS && function->detail && function->detail->samples))
+            return true;
+    }
+    return condition == ALWAYS;
+}
+
+void write_explanation(const Page *page, TextPart part)
+{
+    if (!page->choices->explain)
+        return;
+    fputc('\n', page->out);
+    for (size_t i = 0; i < G_N_ELEMENTS(LINES); i++)
+        if (LINES[i].part == part && holds(page->analysis, LINES[i].condition))
+            fprintf(page->out, "  %-11s %s\n", LINES[i].term, LINES[i].meaning);
+}

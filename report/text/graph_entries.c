@@ -1,0 +1,71 @@
+#include "report/text/graph_entries.h"
+
+enum { BRIEF_HOT_ENTRIES = 4, BRIEF_LAUNCHERS = 3 };
+static const double BRIEF_LEAST_PERCENT = 2;
+
+static uint64_t launched_ns(const Function *function)
+{
+    uint64_t ns = 0;
+    for (guint i = 0; i < function->callees->len; i++) {
+        const Arc *arc = function->callees->pdata[i];
+        ns += arc->callee->on_gpu ? arc->total_ns : 0;
+    }
+    return ns;
+}
+
+static int compare_launched(gconstpointer a, gconstpointer b)
+{
+    uint64_t left = launched_ns(*(Function *const *)a), right = launched_ns(*(Function *const *)b);
+    return (left < right) - (left > right);
+}
+
+/* The functions with most total time are mostly wrappers. Those that do or launch the work say more. */
+static void choose_brief(const Analysis *analysis, bool *chosen)
+{
+    for (guint i = 0, hot = 0; i < analysis->by_self->len && hot < BRIEF_HOT_ENTRIES; i++) {
+        const Function *function = analysis->by_self->pdata[i];
+        chosen[function->index] =
+            function->module && percent(function->self_ns, analysis->total_ns) >= BRIEF_LEAST_PERCENT;
+        hot += chosen[function->index];
+    }
+
+    g_autoptr(GPtrArray) launchers = g_ptr_array_new();
+    for (guint i = 0; i < analysis->functions->len; i++)
+        if (launched_ns(analysis->functions->pdata[i]))
+            g_ptr_array_add(launchers, analysis->functions->pdata[i]);
+    g_ptr_array_sort(launchers, compare_launched);
+    for (guint i = 0; i < launchers->len && i < BRIEF_LAUNCHERS; i++)
+        chosen[((const Function *)launchers->pdata[i])->index] = true;
+
+    chosen[1] |= ((const Function *)analysis->functions->pdata[0])->callees->len > 0;
+}
+
+/* A name brings all that its function calls, as far as a function that is refused. */
+static void choose_by_name(const GPtrArray *functions, const PartChoice *part, bool *chosen)
+{
+    g_autoptr(GPtrArray) reached = g_ptr_array_new();
+    for (guint i = 0; i < functions->len; i++)
+        if ((chosen[i + 1] = part_shows(part, functions->pdata[i], NULL, 0)))
+            g_ptr_array_add(reached, functions->pdata[i]);
+    for (guint i = 0; part->only && i < reached->len; i++) {
+        const GPtrArray *arcs = ((const Function *)reached->pdata[i])->callees;
+        for (guint j = 0; j < arcs->len; j++) {
+            Function *callee = ((const Arc *)arcs->pdata[j])->callee;
+            if (chosen[callee->index] || part_hides(part, callee, NULL, 0))
+                continue;
+            chosen[callee->index] = true;
+            g_ptr_array_add(reached, callee);
+        }
+    }
+}
+
+bool *graph_entries_choose(const Page *page)
+{
+    const GPtrArray *functions = page->analysis->functions;
+    bool *chosen = g_new0(bool, functions->len + 1);
+    if (!page->brief)
+        choose_by_name(functions, &page->choices->parts[PART_GRAPH], chosen);
+    else if (functions->len > 0)
+        choose_brief(page->analysis, chosen);
+    return chosen;
+}

@@ -1,0 +1,46 @@
+#include "report/text/parts.h"
+
+void write_chosen_parts(const Page *page)
+{
+    write_flat_profile(page);
+    write_call_graph(page);
+    for (TextPart part = PART_TOP_DOWN; part <= PART_BOTTOM_UP; part++)
+        if (text_choices_want(page->choices, part))
+            write_tree(page, part);
+    if (text_choices_want(page->choices, PART_SOURCE))
+        write_annotated_source(page);
+    if (text_choices_want(page->choices, PART_INSTRUCTIONS))
+        write_instructions(page);
+}
+
+const char *page_estimate_mark(const Page *page)
+{
+    return page->analysis->summary.from_gmon ? " (callers' times are estimates)" : "";
+}
+
+char *line_time_name(const LineTime *row)
+{
+    if (!row->file)
+        return g_strconcat(row->function->name, row->has_no_samples ? " " LABEL_NO_SAMPLE : "", NULL);
+    return g_strdup_printf("%s (%s:%u)", row->function->name, basename(row->file->path), row->line);
+}
+
+void widen_listing(bool *shown, guint count)
+{
+    enum { CONTEXT = 5, LONGEST_GAP_FILLED = 20 };
+    for (guint start = 0, end; start < count; start = end + 1) {
+        for (end = start; end < count && !shown[end];)
+            end++;
+        bool follows = start > 0, precedes = end < count;
+        for (guint i = start; i < end; i++)
+            shown[i] = ((follows || precedes) && end - start <= LONGEST_GAP_FILLED) ||
+                       (follows && i - start < CONTEXT) || (precedes && end - i <= CONTEXT);
+    }
+}
+
+Figure figure_listed_seconds(const Page *page, uint64_t ns)
+{
+    Page finer = *page;
+    finer.decimals++;
+    return ns ? figure_seconds(&finer, ns) : (Figure){""};
+}

@@ -1,0 +1,27 @@
+/* The parts of the text report that gprof's options choose, and what they share. */
+#pragma once
+#include "report/text/text.h"
+
+#define STALLS_ARE_ESTIMATES "*** Estimates: PC samples are also of launches that the filter leaves out.\n"
+
+/* Those that were asked for, where the choices are exclusive. */
+void write_chosen_parts(const Page *page);
+
+void write_tree(const Page *page, TextPart part);
+void write_annotated_source(const Page *page);
+void write_instructions(const Page *page);
+
+/* What the part's columns mean, if the choices ask for that. */
+void write_explanation(const Page *page, TextPart part);
+
+/* For the heading of a part that shows the time of callers; empty where that is measured. */
+const char *page_estimate_mark(const Page *page);
+
+/* As "name (file.c:12)", or the name alone where there is no line. The caller frees it. */
+char *line_time_name(const LineTime *row);
+
+/* Which of a listing's `count` rows to show, given those that have figures: some around each, and short gaps. */
+void widen_listing(bool *shown, guint count);
+
+/* With one more decimal than the tables have, and blank for no time. */
+Figure figure_listed_seconds(const Page *page, uint64_t ns);

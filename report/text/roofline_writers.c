@@ -1,0 +1,83 @@
+#include "report/text/roofline_writers.h"
+
+#include <math.h>
+
+/* Three digits or more; blank if it is not known. */
+static Figure figure_rate(double value)
+{
+    Figure figure = {""};
+    if (value >= 1e15)
+        snprintf(figure.text, sizeof figure.text, "%.2e", value);
+    else if (!isnan(value))
+        snprintf(figure.text, sizeof figure.text, "%.*f",
+                 !value || value >= 100 ? 0
+                 : value >= 10          ? 1
+                 : value >= 1           ? 2
+                                        : 3,
+                 value);
+    return figure;
+}
+
+static void write_kernel(const Page *page, const RooflineKernel *kernel)
+{
+    Figure share = {""};
+    if (kernel->bound)
+        snprintf(share.text, sizeof share.text, "%.6g%%", round(100 * kernel->share_of_peak));
+    bool is_exact = !kernel->doubt;
+    int used = fprintf(page->out, "%9s %9s %9s %9s %8s %8s  %-7s %7s  ", figure_seconds(page, kernel->ns).text,
+                       figure_rate(kernel->intensity).text, figure_rate(kernel->reached.gflops).text,
+                       figure_rate(is_exact ? kernel->peak.gflops : NAN).text,
+                       figure_rate(kernel->reached.gbytes_per_second).text,
+                       figure_rate(is_exact ? kernel->peak.gbytes_per_second : NAN).text,
+                       kernel->bound ? kernel->bound : "", share.text);
+    page_end_line(page, used, kernel->function->name, is_exact && kernel->is_uneven ? " *" : "");
+    if (kernel->doubt)
+        fprintf(page->out, "%12snot exact: %s\n", "", kernel->doubt);
+    else if (roofline_excess(kernel))
+        fprintf(page->out, "%12s%s\n", "", roofline_excess(kernel));
+}
+
+void write_roofline(const Page *page)
+{
+    const Roofline *roofline = page->analysis->roofline;
+    if (roofline->kernels->len == 0)
+        return;
+    fprintf(
+        page->out,
+        "\nRoofline, with each thread on the PTX's longest path; bytes are those requested, before caches:\n%9s %9s "
+        "%9s %9s %8s %8s  %-7s %7s  name\n",
+        "seconds", "FLOP/byte", "GFLOP/s", "peak", "GB/s", "peak", "bound", "of peak");
+    bool has_uneven = false, lacks_peak = false;
+    for (guint i = 0; i < roofline->kernels->len; i++) {
+        const RooflineKernel *kernel = roofline->kernels->pdata[i];
+        write_kernel(page, kernel);
+        has_uneven |= !kernel->doubt && kernel->is_uneven;
+        lacks_peak |= !kernel->doubt && !kernel->bound && kernel->operations + kernel->bytes > 0;
+    }
+    if (has_uneven)
+        fputs("* Some of its threads may do less, so its rates may be too high.\n", page->out);
+    if (lacks_peak)
+        fputs("A peak that is blank is not known; --peak-gflops and --peak-bandwidth give them.\n", page->out);
+    if (roofline->uncounted_ns)
+        fprintf(page->out, "Kernels whose PTX was not at hand took %s s more.\n",
+                figure_seconds(page, roofline->uncounted_ns).text);
+}
+
+static json_t *kernel_json(const void *item)
+{
+    const RooflineKernel *kernel = item;
+    return json_pack("{ss so sb sb so so so so so so so so}", "name", kernel->function->name, "seconds",
+                     seconds(kernel->ns), "exact", !kernel->doubt, "uneven", kernel->is_uneven, "intensity",
+                     finite_or_null(kernel->intensity), "gflops", finite_or_null(kernel->reached.gflops),
+                     "gbytes_per_second", finite_or_null(kernel->reached.gbytes_per_second), "peak_gflops",
+                     finite_or_null(kernel->peak.gflops), "peak_gbytes_per_second",
+                     finite_or_null(kernel->peak.gbytes_per_second), "bound", text_or_null(kernel->bound),
+                     "share_of_peak", finite_or_null(kernel->share_of_peak), "note",
+                     text_or_null(kernel->doubt ? kernel->doubt : roofline_excess(kernel)));
+}
+
+void json_add_roofline(json_t *root, const Analysis *analysis)
+{
+    if (analysis->roofline->kernels->len > 0)
+        json_object_set_new(root, "roofline", array_of(analysis->roofline->kernels, kernel_json));
+}

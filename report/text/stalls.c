@@ -1,0 +1,150 @@
+#include "base/display_text.h"
+#include "report/gpu/figures.h"
+
+enum { BRIEF_KERNELS = 3, BRIEF_LINES = 4, PLACE_WIDTH = 32, TWO_DIGITS_NS = 100000000 };
+
+static void write_kernel_heading(const Page *page, const Function *kernel)
+{
+    const ShapeRow *shape = &kernel->detail->shape;
+    g_autoptr(GString) text = g_string_new(NULL);
+    if (kernel->self_ns < TWO_DIGITS_NS)
+        g_string_printf(text, ": %s", figure_duration(kernel->self_ns).text);
+    else
+        g_string_printf(text, ": %s s", figure_seconds(page, kernel->self_ns).text);
+    g_string_append_printf(text, ", %s launch%s", figure_grouped_count(kernel->calls).text,
+                           kernel->calls == 1 ? "" : "es");
+    if (shape->grid_x)
+        g_string_append_printf(text, ", %sgrid %s", kernel->detail->shapes.uses->len > 1 ? "mostly " : "",
+                               figure_grid(shape).text);
+    if (shape->block_x)
+        g_string_append_printf(text, ", block %s", figure_block(shape).text);
+    if (shape->registers)
+        g_string_append_printf(text, ", %u registers", shape->registers);
+    page_end_line(page, 0, kernel->name, text->str);
+}
+
+/* How many of the largest `count` parts to show; `share_at` gives a part's percentage. */
+static guint count_shown(const Page *page, const TaskDetail *detail, guint count,
+                         double (*share_at)(const TaskDetail *, guint))
+{
+    guint shown = 1;
+    while (shown < count &&
+           (page->brief ? shown < BRIEF_LINES && share_at(detail, shown) >= 3 : share_at(detail, shown) >= 0.5))
+        shown++;
+    return shown;
+}
+
+static double stall_share(const TaskDetail *detail, guint index)
+{
+    return 100 * task_detail_share(detail, ((const Stall *)detail->stalls->pdata[index])->samples);
+}
+
+static double site_share(const TaskDetail *detail, guint index)
+{
+    return 100 * task_detail_share(detail, ((const StallSite *)detail->sites->pdata[index])->samples);
+}
+
+static const char *main_stall(const StallSite *site)
+{
+    return ((const Stall *)site->stalls->pdata[0])->reason;
+}
+
+static void write_reason(const Page *page, const TaskDetail *detail, double share, const char *reason)
+{
+    const char *meaning = stall_meaning(reason, detail->has_slow_doubles);
+    fprintf(page->out, "%4.0f%%  %-*s%s\n", share, *meaning ? 20 : 0, reason, meaning);
+}
+
+static void write_reasons(const Page *page, const TaskDetail *detail)
+{
+    guint shown = task_detail_has_reasons(detail) ? count_shown(page, detail, detail->stalls->len, stall_share) : 0;
+    if (detail->stalls_estimated)
+        fputs("  Estimates: these shares are also of launches that the filter leaves out.\n", page->out);
+    if (detail->yield.missing > 0)
+        write_reason(page, detail, 100 * sample_yield_missing_share(&detail->yield), LABEL_NO_SAMPLE);
+    for (guint i = 0; i < shown; i++)
+        write_reason(page, detail, stall_share(detail, i), ((const Stall *)detail->stalls->pdata[i])->reason);
+}
+
+/* A kernel's one function would only repeat the heading. */
+static bool has_sites_to_show(const TaskDetail *detail)
+{
+    return detail->sites->len > 1 ||
+           (detail->sites->len == 1 && (!detail->is_kernel || ((const StallSite *)detail->sites->pdata[0])->file));
+}
+
+static void write_sites(const Page *page, const TaskDetail *detail)
+{
+    if (!has_sites_to_show(detail))
+        return;
+    guint shown = count_shown(page, detail, detail->sites->len, site_share);
+    g_autoptr(GPtrArray) places = g_ptr_array_new_with_free_func(g_free);
+    int place_width = strlen("function"), stall_width = strlen("main stall");
+    bool has_lines = false, has_reasons = task_detail_has_reasons(detail);
+    for (guint i = 0; i < shown; i++) {
+        const StallSite *site = detail->sites->pdata[i];
+        g_autofree char *place =
+            site->file ? g_strdup_printf("%s:%u", basename(site->file), site->line) : g_strdup(site->function);
+        g_ptr_array_add(places, display_text_cut(place, page->brief ? PLACE_WIDTH : G_MAXINT));
+        place_width = MAX(place_width, MIN((int)strlen(places->pdata[i]), PLACE_WIDTH));
+        stall_width = MAX(stall_width, (int)strlen(main_stall(site)));
+        has_lines |= site->file != NULL;
+    }
+
+    fprintf(page->out, "  share  %-*s", has_lines || has_reasons ? place_width : 0, has_lines ? "line" : "function");
+    if (has_reasons)
+        fprintf(page->out, "  %-*s", has_lines ? stall_width : 0, "main stall");
+    fputs(has_lines ? "  source\n" : "\n", page->out);
+    for (guint i = 0; i < shown; i++) {
+        const StallSite *site = detail->sites->pdata[i];
+        int used = fprintf(page->out, "%6.0f%%  %-*s", site_share(detail, i),
+                           site->text || has_reasons ? place_width : 0, (const char *)places->pdata[i]);
+        if (has_reasons)
+            used += fprintf(page->out, "  %-*s", site->text ? stall_width : 0, main_stall(site));
+        if (site->text)
+            used += fprintf(page->out, "  ");
+        page_end_line(page, used, site->text ? site->text : "", "");
+    }
+}
+
+static bool tells_of_stalls(const TaskDetail *detail)
+{
+    return task_detail_has_reasons(detail) || detail->yield.missing > 0;
+}
+
+static const char *section_heading(const Analysis *analysis)
+{
+    for (guint i = 0; i < analysis->details->len; i++)
+        if (tells_of_stalls(analysis->details->pdata[i]))
+            return "\nGPU stalls:\n";
+    return "\nKernel lines:\n";
+}
+
+void write_stalls(const Page *page)
+{
+    const Analysis *analysis = page->analysis;
+    unsigned written = 0;
+    for (guint i = 0; i < analysis->by_self->len && !(page->brief && written == BRIEF_KERNELS); i++) {
+        const Function *kernel = analysis->by_self->pdata[i];
+        if (!kernel->detail || !(tells_of_stalls(kernel->detail) || has_sites_to_show(kernel->detail)))
+            continue;
+        fputs(written++ ? "\n" : section_heading(analysis), page->out);
+        write_kernel_heading(page, kernel);
+        g_autofree char *yield = sample_yield_line(&kernel->detail->yield);
+        if (yield)
+            fprintf(page->out, "  %s\n", yield);
+        write_reasons(page, kernel->detail);
+        write_sites(page, kernel->detail);
+    }
+    if (analysis->shared_code->samples) {
+        fprintf(page->out, "%sDevice functions whose kernel is not known: %s PC samples\n",
+                written ? "\n" : section_heading(analysis), figure_grouped_count(analysis->shared_code->samples).text);
+        write_reasons(page, analysis->shared_code);
+        write_sites(page, analysis->shared_code);
+    }
+    const PcSamplingRow *counts = &analysis->pc_sampling;
+    if (written && !page->brief && counts->total)
+        fprintf(page->out, "\nCUPTI counted %s PC samples: %s dropped, %s outside the program's kernels.\n",
+                figure_grouped_count(counts->total).text, figure_grouped_count(counts->dropped).text,
+                figure_grouped_count(counts->non_user).text);
+}

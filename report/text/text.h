@@ -1,0 +1,41 @@
+/* What the sections of the text report share. */
+#pragma once
+#include "report/text/writers.h"
+
+typedef struct {
+    const Analysis *analysis;
+    const TextChoices *choices;
+    FILE *out;
+    bool brief;   /* Only what matters most. */
+    int width;    /* To cut names to; 0 for never. */
+    int decimals; /* Of seconds. */
+} Page;
+
+void write_summary(const Page *page);
+void write_wall_time(const Page *page);
+void write_streams(const Page *page);
+void write_flat_profile(const Page *page);
+void write_call_graph(const Page *page);
+void write_sampling_error(const Page *page);
+void write_groups(const Page *page);
+void write_rank_summary(const Page *page);
+void write_rank_table(const Page *page);
+void write_counted_calls(const Page *page);
+void write_blocked_calls(const Page *page);
+void write_advice(const Page *page);
+void write_stalls(const Page *page);
+void write_gpu_tables(const Page *page);
+
+/* Ends a line of which `used` columns are written with `name`, cut if need be, and `suffix`. */
+void page_end_line(const Page *page, int used, const char *name, const char *suffix);
+
+/* These return their text by value, so that it can go straight into a printf. */
+typedef struct {
+    char text[48];
+} Figure;
+
+Figure figure_seconds(const Page *page, uint64_t ns);
+Figure figure_count(uint64_t count);         /* Blank for 0. */
+Figure figure_grouped_count(uint64_t count); /* 1,234 */
+
+double percent(uint64_t part, uint64_t whole);

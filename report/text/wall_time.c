@@ -1,0 +1,242 @@
+#include <math.h>
+
+#include "base/portions.h"
+#include "report/text/text.h"
+
+enum { MAX_SHARES = 5, MAX_DEVICES = 16, MAX_STREAMS = 8, INDENT = 18 };
+
+static const char *const PART_NAMES[WALL_PARTS] = {
+    [WALL_BOTH_WORKING] = "host and GPU both working",
+    [WALL_HOST_WAITING] = "host waiting for the GPU",
+    [WALL_GPU_IDLE] = "GPU idle while the host works",
+    [WALL_NEITHER] = "neither working",
+    [WALL_START_UP] = "start-up",
+};
+
+/* Figures are dealt out in the units that they are shown in, so that they add up as printed. */
+typedef struct {
+    Portions percent, units;
+} Figures;
+
+static uint64_t unit_ns(const Page *page)
+{
+    return (uint64_t)llround(pow(10, 9 - page->decimals));
+}
+
+/* Begins a line, and returns its figures for its own parts to be taken from. */
+static Figures write_figures(const Page *page, Figures *whole, uint64_t ns, bool is_part)
+{
+    Figures own = {{portions_take(&whole->percent, ns), ns}, {portions_take(&whole->units, ns), ns}};
+    if (is_part)
+        fprintf(page->out, "%6u%% ", (unsigned)own.percent.amount);
+    fprintf(page->out, "%*s%s", is_part ? 8 : 16, figure_seconds(page, own.units.amount * unit_ns(page)).text,
+            is_part ? "  " : "    ");
+    return own;
+}
+
+static char *place_text(const WallShare *share)
+{
+    return share->file ? g_strdup_printf(" (%s:%u)", basename(share->file), share->line) : g_strdup("");
+}
+
+static void write_shares(const Page *page, const GPtrArray *shares, Figures figures)
+{
+    for (guint i = 0; i < shares->len; i++) {
+        const WallShare *share = shares->pdata[i];
+        uint64_t left_ns = figures.units.weight;
+        if (figures.units.amount == 0)
+            return;
+        if (i + 1 < shares->len && (i == MAX_SHARES || share->ns < unit_ns(page) / 2)) {
+            write_figures(page, &figures, left_ns, false);
+            fprintf(page->out, "(%u more)\n", shares->len - i);
+            return;
+        }
+        g_autofree char *place = place_text(share);
+        write_figures(page, &figures, share->ns, false);
+        page_end_line(page, INDENT + 2, share->function->name, place);
+    }
+}
+
+static void write_main_share(const Page *page, int used, const WallShare *share, uint64_t part_ns)
+{
+    g_autofree char *place = place_text(share);
+    used += fprintf(page->out, ", %.0f%% %s ", percent(share->ns, part_ns), share->function->on_gpu ? "for" : "in");
+    page_end_line(page, used, share->function->name, place);
+}
+
+static void write_neither(const Page *page, const WallTime *wall, Figures figures)
+{
+    uint64_t outside_ns = wall->parts_ns[WALL_NEITHER] - wall->in_empty_waits_ns;
+    const struct {
+        const char *name;
+        uint64_t ns;
+    } kinds[] = {{wall->kernel_unsampled ? "host asleep, in I/O, in the kernel or without a CPU"
+                                         : "host asleep, in I/O or without a CPU",
+                  outside_ns},
+                 {"host in a blocking GPU call", wall->in_empty_waits_ns}};
+    if (page->brief && figures.units.amount)
+        fprintf(page->out, ": %s", kinds[wall->in_empty_waits_ns > outside_ns].name);
+    fputc('\n', page->out);
+    for (size_t i = 0; !page->brief && i < G_N_ELEMENTS(kinds); i++) {
+        Figures trial = figures;
+        if (portions_take(&trial.units, kinds[i].ns) == 0) {
+            figures = trial;
+            continue;
+        }
+        write_figures(page, &figures, kinds[i].ns, false);
+        fprintf(page->out, "%s\n", kinds[i].name);
+    }
+}
+
+static char *set_up_text(const SetUp *part)
+{
+    GString *text = g_string_new(part->name);
+    if (part->calls > 1)
+        g_string_append_printf(text, ", %s calls", figure_grouped_count(part->calls).text);
+    if (part->file)
+        g_string_append_printf(text, " (%s:%u)", basename(part->file), part->line);
+    else if (part->caller)
+        g_string_append_printf(text, ", from %s", part->caller->name);
+    return g_string_free(text, FALSE);
+}
+
+static void write_set_ups(const Page *page, const GPtrArray *parts, Figures figures)
+{
+    for (guint i = 0; i < parts->len && figures.units.amount; i++) {
+        const SetUp *part = parts->pdata[i];
+        if (i + 1 < parts->len && (i == MAX_SHARES || part->ns < unit_ns(page) / 2)) {
+            write_figures(page, &figures, figures.units.weight, false);
+            fprintf(page->out, "(%u more)\n", parts->len - i);
+            return;
+        }
+        g_autofree char *text = set_up_text(part);
+        write_figures(page, &figures, part->ns, false);
+        page_end_line(page, INDENT + 2, text, "");
+    }
+}
+
+static void write_start_up(const Page *page, int used, const WallTime *wall, Figures figures)
+{
+    Portions units = figures.units;
+    uint64_t own_ns = portions_take(&units, wall->profiler_start_up_ns) * unit_ns(page);
+    bool shows_own = own_ns > wall->wall_ns / 100;
+    if (shows_own)
+        fprintf(page->out, ", %s s of it gpprof's own", figure_seconds(page, own_ns).text);
+    if (page->brief && !shows_own && figures.units.amount && wall->start_up->len > 0) {
+        const SetUp *most = wall->start_up->pdata[0];
+        g_autofree char *text = set_up_text(most);
+        used += fprintf(page->out, ", %.0f%% in ", percent(most->ns, wall->parts_ns[WALL_START_UP]));
+        page_end_line(page, used, text, "");
+        return;
+    }
+    fputc('\n', page->out);
+    if (!page->brief)
+        write_set_ups(page, wall->start_up, figures);
+}
+
+static void write_part(const Page *page, const WallTime *wall, WallPart part, Figures *whole)
+{
+    const GPtrArray *shares = part == WALL_HOST_WAITING ? wall->waited_for
+                              : part == WALL_GPU_IDLE   ? wall->idle_during
+                                                        : NULL;
+    Figures figures = write_figures(page, whole, wall->parts_ns[part], true);
+    int used = INDENT + fprintf(page->out, "%s", PART_NAMES[part]);
+    if (part == WALL_NEITHER) {
+        write_neither(page, wall, figures);
+    } else if (part == WALL_START_UP) {
+        write_start_up(page, used, wall, figures);
+    } else if (shares && shares->len > 0 && page->brief && figures.units.amount) {
+        write_main_share(page, used, shares->pdata[0], wall->parts_ns[part]);
+    } else {
+        fputc('\n', page->out);
+        if (shares && !page->brief)
+            write_shares(page, shares, figures);
+    }
+}
+
+static void write_heading(const Page *page, const WallTime *wall)
+{
+    const Summary *summary = &page->analysis->summary;
+    fputs("\nWhere the wall time went", page->out);
+    if (wall->profiles < summary->profiles)
+        fprintf(page->out, ", in %u of the %u profiles", wall->profiles, summary->profiles);
+    if (summary->concurrent)
+        fputs(", by the ranks' mean shares", page->out);
+    if (filter_is_active(page->analysis->filter))
+        fputs(" (the whole run, with no filter)", page->out);
+    fputs(":\n", page->out);
+}
+
+static void write_doubts(const Page *page, const WallTime *wall)
+{
+    const Summary *summary = &page->analysis->summary;
+    if (wall->host_assumed)
+        fputs("  With no host samples to go by, the host counts as working outside blocking GPU calls.\n", page->out);
+    if (summary->lost_gpu_records || summary->untimed_operations)
+        fputs("  Some GPU work was lost or had no times, so a device was less idle than shown.\n", page->out);
+    if (!wall->host_assumed && summary->unsampled_ns > wall->wall_ns / 10)
+        fputs("  Much CPU time was not sampled, so the host worked more than shown.\n", page->out);
+    if (wall->why_missing)
+        fprintf(page->out, "  Some profiles are left out: %s.\n", wall->why_missing);
+}
+
+void write_wall_time(const Page *page)
+{
+    const WallTime *wall = page->analysis->wall_time;
+    if (!wall->profiles) {
+        if (wall->why_missing && !page->brief)
+            fprintf(page->out, "\nWhere the wall time went is not known: %s.\n", wall->why_missing);
+        return;
+    }
+    write_heading(page, wall);
+    if (!page->brief)
+        fputs("  share  seconds\n", page->out);
+    Figures whole = {{100, wall->wall_ns}, {(wall->wall_ns + unit_ns(page) / 2) / unit_ns(page), wall->wall_ns}};
+    for (int part = 0; part < WALL_PARTS; part++)
+        write_part(page, wall, part, &whole);
+    write_doubts(page, wall);
+}
+
+static void write_use(const Page *page, uint64_t busy_ns, uint64_t overlap_ns, uint64_t operations)
+{
+    fprintf(page->out, "%9s %7.0f%% %8s %11s  ", figure_seconds(page, busy_ns).text,
+            percent(busy_ns, page->analysis->summary.wall_ns), figure_seconds(page, overlap_ns).text,
+            figure_count(operations).text);
+}
+
+static void write_device(const Page *page, const DeviceOverlap *device)
+{
+    bool several_processes = false;
+    for (guint i = 1; i < device->streams->len; i++) {
+        uint32_t pid = ((const StreamUse *)device->streams->pdata[i])->pid;
+        several_processes |= pid && pid != ((const StreamUse *)device->streams->pdata[0])->pid;
+    }
+    write_use(page, device->busy_ns, device->overlap_ns, device->operations);
+    fprintf(page->out, "%s\n", device->name);
+    for (guint i = 0; i < MIN(device->streams->len, MAX_STREAMS); i++) {
+        const StreamUse *stream = device->streams->pdata[i];
+        write_use(page, stream->busy_ns, stream->overlap_ns, stream->operations);
+        if (stream->number == OTHER_STREAMS && !stream->pid)
+            fputs("  later streams\n", page->out);
+        else if (several_processes)
+            fprintf(page->out, "  stream %u of process %u\n", stream->number, stream->pid);
+        else
+            fprintf(page->out, "  stream %u\n", stream->number);
+    }
+    if (device->streams->len > MAX_STREAMS)
+        fprintf(page->out, "%43s(%u more)\n", "", device->streams->len - MAX_STREAMS);
+}
+
+void write_streams(const Page *page)
+{
+    const GPtrArray *devices = page->analysis->wall_time->devices;
+    if (devices->len == 0)
+        return;
+    fprintf(page->out, "\nDevices and streams, in seconds%s (overlap is with other work on the device):\n",
+            filter_is_active(page->analysis->filter) ? " of the whole run" : "");
+    fputs("     busy  of wall  overlap  operations  name\n", page->out);
+    for (guint i = 0; i < MIN(devices->len, MAX_DEVICES); i++)
+        write_device(page, devices->pdata[i]);
+    if (devices->len > MAX_DEVICES)
+        fprintf(page->out, "%41s(%u more)\n", "", devices->len - MAX_DEVICES);
+}

@@ -1,0 +1,271 @@
+#include "report/tree/filter.h"
+
+#include "base/display_text.h"
+#include "base/near_names.h"
+#include "base/text_hash.h"
+
+/* The kernel cuts the names of threads and processes to this. */
+enum { TASK_NAME_LENGTH = 15 };
+
+/* Marks hold the match of the functions, and that of the named ranges times this. */
+enum { RANGE_MARK = 4 };
+
+typedef struct {
+    FilterMatch effect;
+    char *as_option, *pattern;
+    GPatternSpec *glob;
+    bool matched;
+} Term;
+
+struct Filter {
+    GPtrArray *terms[FILTER_KINDS];
+    bool needs_match[FILTER_KINDS];
+    GHashTable *seen_names[FILTER_KINDS];
+    GHashTable *function_matches; /* Function -> FilterMatch */
+    TimeRange range;
+    GString *description;
+};
+
+static void term_destroy(gpointer data)
+{
+    Term *term = data;
+    g_free(term->as_option);
+    g_free(term->pattern);
+    g_pattern_spec_free(term->glob);
+    g_free(term);
+}
+
+Filter *filter_create(void)
+{
+    Filter *filter = g_new0(Filter, 1);
+    for (int kind = 0; kind < FILTER_KINDS; kind++) {
+        filter->terms[kind] = g_ptr_array_new_with_free_func(term_destroy);
+        filter->seen_names[kind] = g_hash_table_new_full(text_hash, g_str_equal, g_free, NULL);
+    }
+    filter->function_matches = g_hash_table_new(NULL, NULL);
+    filter->range.to_ns = TIME_RANGE_NO_END;
+    filter->description = g_string_new(NULL);
+    return filter;
+}
+
+void filter_destroy(Filter *filter)
+{
+    if (!filter)
+        return;
+    for (int kind = 0; kind < FILTER_KINDS; kind++) {
+        g_ptr_array_unref(filter->terms[kind]);
+        g_hash_table_unref(filter->seen_names[kind]);
+    }
+    g_hash_table_unref(filter->function_matches);
+    g_string_free(filter->description, TRUE);
+    g_free(filter);
+}
+
+static GString *next_word(Filter *filter)
+{
+    return g_string_append(filter->description, filter->description->len ? " " : "");
+}
+
+void filter_add(Filter *filter, FilterKind kind, FilterMatch effect, const char *option, const char *pattern)
+{
+    g_autofree char *shown = display_text(pattern);
+    bool may_be_path = kind == FILTER_PROCESS || kind == FILTER_MODULE;
+    Term *term = g_new0(Term, 1);
+    term->effect = effect;
+    term->as_option = g_strconcat(option, shown, NULL);
+    term->pattern = g_strdup(may_be_path && (shown[0] == '/' || shown[0] == '.') ? basename(shown) : shown);
+    term->glob = g_pattern_spec_new(term->pattern);
+    g_ptr_array_add(filter->terms[kind], term);
+    filter->needs_match[kind] |= effect == FILTER_KEEP;
+    g_string_append(next_word(filter), term->as_option);
+}
+
+void filter_set_range(Filter *filter, TimeRange range)
+{
+    filter->range = range;
+    if (range.from_ns)
+        g_string_append_printf(next_word(filter), "--from=%.10g", range.from_ns / 1e9);
+    if (range.to_ns != TIME_RANGE_NO_END)
+        g_string_append_printf(next_word(filter), "--to=%.10g", range.to_ns / 1e9);
+}
+
+bool filter_is_active(const Filter *filter)
+{
+    return filter->description->len > 0;
+}
+
+bool filter_has(const Filter *filter, FilterKind kind)
+{
+    return filter->terms[kind]->len > 0 || (kind == FILTER_FUNCTION && filter->terms[FILTER_NAMED_RANGE]->len > 0);
+}
+
+bool filter_has_range(const Filter *filter)
+{
+    return filter->range.from_ns || filter->range.to_ns != TIME_RANGE_NO_END;
+}
+
+TimeRange filter_range(const Filter *filter)
+{
+    return filter->range;
+}
+
+const char *filter_description(const Filter *filter)
+{
+    return filter->description->str;
+}
+
+static FilterMatch match_name(Filter *filter, FilterKind kind, const char *name)
+{
+    FilterMatch match = FILTER_NO_MATCH;
+    bool may_be_cut = (kind == FILTER_THREAD || kind == FILTER_PROCESS) && strlen(name) == TASK_NAME_LENGTH;
+    for (guint i = 0; i < filter->terms[kind]->len; i++) {
+        Term *term = filter->terms[kind]->pdata[i];
+        if (g_pattern_spec_match_string(term->glob, name) || (may_be_cut && g_str_has_prefix(term->pattern, name))) {
+            term->matched = true;
+            match |= term->effect;
+        }
+    }
+    return match;
+}
+
+static FilterMatch verdict(const Filter *filter, FilterKind kind, FilterMatch match)
+{
+    if (match & FILTER_IGNORE)
+        return FILTER_IGNORE;
+    return filter->needs_match[kind] ? match : FILTER_KEEP;
+}
+
+/* Of a thread or a process. */
+static FilterMatch match_task(Filter *filter, FilterKind kind, uint32_t id, const char *raw_name)
+{
+    if (!filter_has(filter, kind))
+        return FILTER_NO_MATCH;
+    g_autofree char *name = display_text(raw_name), *number = g_strdup_printf("%u", id);
+    g_hash_table_add(filter->seen_names[kind], g_strdup_printf("%s (%s)", name ? name : "no name", number));
+    return match_name(filter, kind, number) | (name ? match_name(filter, kind, name) : FILTER_NO_MATCH);
+}
+
+/* Time of no known owner is kept if every owner is. Only perf_event sees every one. */
+static bool keeps_unknown(const Filter *filter, FilterKind kind, const Profile *profile, const bool *kept, size_t count)
+{
+    const RunRow *run = profile_row(profile, TABLE_RUN, 1);
+    return !filter_has(filter, kind) || (g_strcmp0(run->sampler, "perf") == 0 && !memchr(kept + 1, false, count));
+}
+
+bool *filter_processes(Filter *filter, const Profile *profile)
+{
+    ProfileId count = profile_count(profile, TABLE_PROCESS);
+    bool *kept = g_new(bool, count + 1);
+    PROFILE_FOR_EACH (ProcessRow, process, profile, TABLE_PROCESS) {
+        FilterMatch match = match_task(filter, FILTER_PROCESS, process->pid, process->name);
+        kept[process->id] = verdict(filter, FILTER_PROCESS, match) == FILTER_KEEP;
+    }
+    kept[0] = keeps_unknown(filter, FILTER_PROCESS, profile, kept, count);
+    return kept;
+}
+
+bool *filter_threads(Filter *filter, const Profile *profile, const bool *processes)
+{
+    ProfileId count = profile_count(profile, TABLE_THREAD);
+    bool *kept = g_new(bool, count + 1);
+    PROFILE_FOR_EACH (ThreadRow, thread, profile, TABLE_THREAD) {
+        FilterMatch match = match_task(filter, FILTER_THREAD, thread->tid, thread->name);
+        if (thread->tid == ((const ProcessRow *)profile_row(profile, TABLE_PROCESS, thread->process))->pid)
+            match |= match_name(filter, FILTER_THREAD, "main");
+        kept[thread->id] = processes[thread->process] && verdict(filter, FILTER_THREAD, match) == FILTER_KEEP;
+    }
+    kept[0] = processes[0] && keeps_unknown(filter, FILTER_THREAD, profile, kept, count);
+    return kept;
+}
+
+/* libm.so.6 is also libm. */
+static FilterMatch match_module(Filter *filter, const char *module)
+{
+    if (!g_hash_table_contains(filter->seen_names[FILTER_MODULE], module))
+        g_hash_table_add(filter->seen_names[FILTER_MODULE], g_strdup(module));
+    const char *suffix = strstr(module, ".so");
+    g_autofree char *stem = suffix ? g_strndup(module, suffix - module) : NULL;
+    return match_name(filter, FILTER_MODULE, module) | (stem ? match_name(filter, FILTER_MODULE, stem) : 0);
+}
+
+static FilterMatch match_function(Filter *filter, Function *function)
+{
+    gpointer known;
+    if (g_hash_table_lookup_extended(filter->function_matches, function, NULL, &known))
+        return GPOINTER_TO_UINT(known);
+
+    FilterMatch match = FILTER_NO_MATCH;
+    g_auto(GStrv) names = function_possible_names(function);
+    for (char **name = names; *name; name++) {
+        match |= match_name(filter, FILTER_FUNCTION, *name);
+        if (function->on_gpu)
+            match |= match_name(filter, FILTER_FUNCTION, *name + strlen(GPU_PREFIX));
+    }
+    g_hash_table_add(filter->seen_names[FILTER_FUNCTION], g_strdup(function->name));
+    g_hash_table_insert(filter->function_matches, function, GUINT_TO_POINTER(match));
+    return match;
+}
+
+static FilterMatch match_named_range(Filter *filter, const Function *row)
+{
+    if (row->module || !g_str_has_prefix(row->name, RANGE_PREFIX) || !g_str_has_suffix(row->name, ">"))
+        return FILTER_NO_MATCH;
+    char *name = g_strndup(row->name + strlen(RANGE_PREFIX), strlen(row->name) - strlen(RANGE_PREFIX) - 1);
+    FilterMatch match = match_name(filter, FILTER_NAMED_RANGE, name);
+    g_hash_table_add(filter->seen_names[FILTER_NAMED_RANGE], name);
+    return match;
+}
+
+bool filter_names_range(Filter *filter, const Function *row)
+{
+    return filter_has(filter, FILTER_NAMED_RANGE) && match_named_range(filter, row) != FILTER_NO_MATCH;
+}
+
+static FilterMatch both(FilterMatch a, FilterMatch b)
+{
+    return (a | b) & FILTER_IGNORE ? FILTER_IGNORE : a & b;
+}
+
+FilterMarks filter_marks(Filter *filter, FunctionSpan functions)
+{
+    FilterMarks marks = 0;
+    for (guint i = 0; filter->terms[FILTER_FUNCTION]->len > 0 && i < functions.count; i++)
+        marks |= match_function(filter, functions.first[i]);
+    for (guint i = 0; filter_has(filter, FILTER_NAMED_RANGE) && i < functions.count; i++)
+        marks |= match_named_range(filter, functions.first[i]) * RANGE_MARK;
+    return marks;
+}
+
+FilterMatch filter_judge(Filter *filter, FilterMarks marks, const char *module)
+{
+    FilterMatch match = both(verdict(filter, FILTER_FUNCTION, marks % RANGE_MARK),
+                             verdict(filter, FILTER_NAMED_RANGE, marks / RANGE_MARK));
+    return filter_has(filter, FILTER_MODULE) ? both(match, verdict(filter, FILTER_MODULE, match_module(filter, module)))
+                                             : match;
+}
+
+FilterMatch filter_path(Filter *filter, const GPtrArray *path, const char *module)
+{
+    return filter_judge(filter, filter_marks(filter, function_span_of(path)), module);
+}
+
+GPtrArray *filter_complaints(const Filter *filter)
+{
+    static const char *const nouns[] = {[FILTER_THREAD] = "thread",
+                                        [FILTER_PROCESS] = "process",
+                                        [FILTER_MODULE] = "module that has time",
+                                        [FILTER_FUNCTION] = "function that has time",
+                                        [FILTER_NAMED_RANGE] = "range that has time"};
+    GPtrArray *lines = g_ptr_array_new_with_free_func(g_free);
+    for (int kind = 0; kind < FILTER_KINDS; kind++) {
+        for (guint i = 0; i < filter->terms[kind]->len; i++) {
+            const Term *term = filter->terms[kind]->pdata[i];
+            if (term->matched)
+                continue;
+            g_autofree char *near = near_names(term->pattern, filter->seen_names[kind]);
+            g_ptr_array_add(lines, g_strdup_printf("%s matches no %s%s%s", term->as_option, nouns[kind],
+                                                   near ? "; nearest: " : "", near ? near : ""));
+        }
+    }
+    return lines;
+}

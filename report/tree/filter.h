@@ -1,0 +1,61 @@
+/* Chooses the time that a report's rows stand for.
+ *
+ * Time is kept if, for each kind that has terms, it matches one that keeps (if there are any) and none that ignores. */
+#pragma once
+#include "report/tree/function_table.h"
+
+typedef enum {
+    FILTER_THREAD,
+    FILTER_PROCESS,
+    FILTER_MODULE,
+    FILTER_FUNCTION,
+    FILTER_NAMED_RANGE, /* The NAME of a row <range NAME>. */
+    FILTER_KINDS
+} FilterKind;
+
+/* Of one term or several, so they combine. */
+typedef enum { FILTER_NO_MATCH = 0, FILTER_KEEP = 1, FILTER_IGNORE = 2 } FilterMatch;
+
+/* Since the start of each profile. */
+typedef struct {
+    uint64_t from_ns, to_ns;
+} TimeRange;
+
+#define TIME_RANGE_NO_END (UINT64_MAX / 2)
+
+typedef struct Filter Filter;
+
+/* It keeps everything. */
+Filter *filter_create(void);
+void filter_destroy(Filter *filter);
+
+/* `pattern` may hold * and ?. `option` is how the user would write the term, up to the pattern. */
+void filter_add(Filter *filter, FilterKind kind, FilterMatch effect, const char *option, const char *pattern);
+void filter_set_range(Filter *filter, TimeRange range);
+
+bool filter_is_active(const Filter *filter);
+/* Named ranges are rows of call paths, so they count as FILTER_FUNCTION too. */
+bool filter_has(const Filter *filter, FilterKind kind);
+bool filter_has_range(const Filter *filter);
+TimeRange filter_range(const Filter *filter);
+
+/* Whether each process or thread is kept, by id. Id 0 is time whose owner is not known. The caller frees them. */
+bool *filter_processes(Filter *filter, const Profile *profile);
+bool *filter_threads(Filter *filter, const Profile *profile, const bool *processes);
+
+/* Judges Functions, outermost first, whose time belongs to `module`. That is needed only if there are such terms. */
+FilterMatch filter_path(Filter *filter, const GPtrArray *path, const char *module);
+
+/* The same in two steps. The marks of a path are the bitwise or of those of its parts. */
+typedef uint8_t FilterMarks;
+FilterMarks filter_marks(Filter *filter, FunctionSpan functions);
+FilterMatch filter_judge(Filter *filter, FilterMarks marks, const char *module);
+
+/* Whether a term for named ranges, of either effect, matches that row. */
+bool filter_names_range(Filter *filter, const Function *row);
+
+/* The terms as options, fit to show. */
+const char *filter_description(const Filter *filter);
+
+/* After the last profile: a line for each term that matched nothing. The caller frees the array. */
+GPtrArray *filter_complaints(const Filter *filter);

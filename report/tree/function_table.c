@@ -1,0 +1,251 @@
+#include "report/tree/function_table.h"
+
+#include "base/display_text.h"
+#include "base/text_hash.h"
+
+typedef struct {
+    enum { LABEL, HOST_FUNCTION, TASK } kind;
+    const char *file, *binary; /* Among the table's texts, so their addresses tell them apart. */
+    const char *name, *signature;
+} Identity;
+
+struct FunctionTable {
+    GPtrArray *functions, *shown;
+    GHashTable *by_identity;
+    GStringChunk *identity_names;
+    GHashTable *texts; /* As given -> as shown, for what many functions share. */
+    bool mangled;
+};
+
+static guint identity_hash(gconstpointer data)
+{
+    const Identity *identity = data;
+    return number_key_hash(NUMBER_KEY((uintptr_t)identity->file * 31 + (uintptr_t)identity->binary)) +
+           text_hash(identity->name) * 31 + text_hash(identity->signature);
+}
+
+static gboolean identity_equal(gconstpointer a, gconstpointer b)
+{
+    const Identity *left = a, *right = b;
+    return left->kind == right->kind && left->file == right->file && left->binary == right->binary &&
+           g_str_equal(left->name, right->name) && g_str_equal(left->signature, right->signature);
+}
+
+static void function_destroy(gpointer data)
+{
+    Function *function = data;
+    g_free(function->name);
+    g_free(function->plain_name);
+    g_free(function->signature);
+    g_ptr_array_unref(function->callers);
+    g_ptr_array_unref(function->callees);
+    g_free(function);
+}
+
+FunctionTable *function_table_create(void)
+{
+    FunctionTable *table = g_new0(FunctionTable, 1);
+    table->functions = g_ptr_array_new_with_free_func(function_destroy);
+    table->shown = g_ptr_array_new();
+    table->by_identity = g_hash_table_new_full(identity_hash, identity_equal, g_free, NULL);
+    table->identity_names = g_string_chunk_new(1 << 16);
+    table->texts = g_hash_table_new_full(text_hash, g_str_equal, g_free, g_free);
+    return table;
+}
+
+void function_table_destroy(FunctionTable *table)
+{
+    if (!table)
+        return;
+    g_ptr_array_unref(table->functions);
+    g_ptr_array_unref(table->shown);
+    g_hash_table_unref(table->by_identity);
+    g_string_chunk_free(table->identity_names);
+    g_hash_table_unref(table->texts);
+    g_free(table);
+}
+
+void function_table_keep_mangled(FunctionTable *table)
+{
+    table->mangled = true;
+}
+
+const char *function_table_text(FunctionTable *table, const char *text)
+{
+    char *shown = text ? g_hash_table_lookup(table->texts, text) : NULL;
+    if (text && !shown)
+        g_hash_table_insert(table->texts, g_strdup(text), shown = display_text(text));
+    return shown;
+}
+
+/* The name, signature and symbol of `given` are as the profile has them. */
+static Function *intern(FunctionTable *table, Identity identity, Function given)
+{
+    Function *function = g_hash_table_lookup(table->by_identity, &identity);
+    if (function) {
+        function->in_several_modules |= function->module != given.module;
+        return function;
+    }
+    function = g_new(Function, 1);
+    *function = (Function){
+        .name = display_text(given.name),
+        .plain_name = display_text(given.name),
+        .signature = display_text(given.signature ? given.signature : given.name),
+        .symbol = function_table_text(table, given.symbol),
+        .code = given.code,
+        .options = given.options,
+        .module = given.module,
+        .file = given.file,
+        .has_lines = given.has_lines,
+        .nameless = given.nameless,
+        .on_gpu = given.on_gpu,
+        .depth = G_MAXUINT,
+        .callers = g_ptr_array_new(),
+        .callees = g_ptr_array_new(),
+    };
+    g_ptr_array_add(table->functions, function);
+    identity.name = g_string_chunk_insert(table->identity_names, identity.name);
+    identity.signature = g_string_chunk_insert(table->identity_names, identity.signature);
+    g_hash_table_insert(table->by_identity, g_memdup2(&identity, sizeof identity), function);
+    return function;
+}
+
+Function *function_table_label(FunctionTable *table, const char *name)
+{
+    return intern(table, (Identity){LABEL, .name = name, .signature = ""}, (Function){.name = (char *)name});
+}
+
+/* Real names begin with '<' too, as Rust's <A as T>::go does. */
+static bool is_placeholder(const char *name, const char *module)
+{
+    if (name[0] == '<')
+        return g_str_equal(name, LABEL_UNKNOWN) ||
+               (g_str_has_prefix(name + 1, module) && g_str_equal(name + 1 + strlen(module), ">"));
+    return g_str_has_prefix(name, module) && g_str_has_prefix(name + strlen(module), "+0x");
+}
+
+Function *function_table_host(FunctionTable *table, const Profile *profile, ProfileId function)
+{
+    const FunctionRow *row = profile_row(profile, TABLE_FUNCTION, function);
+    const ModuleRow *module = profile_row(profile, TABLE_MODULE, row->module);
+    if (module->kind == MODULE_LABEL)
+        return function_table_label(table, row->name);
+
+    const char *file = row->source ? ((const SourceRow *)profile_row(profile, TABLE_SOURCE, row->source))->path : NULL;
+    /* Only a full path shows that functions in two binaries are one, as a header's are. */
+    const char *binary = file && g_path_is_absolute(file) ? "" : module->build_id ? module->build_id : module->path;
+    const char *shown_file = function_table_text(table, file);
+    Identity identity = {HOST_FUNCTION, shown_file, function_table_text(table, binary), row->name,
+                         row->signature ? row->signature : ""};
+    return intern(table, identity,
+                  (Function){.name = (char *)(table->mangled && row->symbol ? row->symbol : row->name),
+                             .signature = (char *)row->signature,
+                             .symbol = row->symbol,
+                             .module = (char *)function_table_text(table, module->name),
+                             .file = (char *)shown_file,
+                             .has_lines = row->line > 0,
+                             .nameless = is_placeholder(row->name, module->name)});
+}
+
+Function *function_table_task(FunctionTable *table, const TaskRow *task)
+{
+    g_autofree char *name = g_strconcat(GPU_PREFIX, table->mangled ? task->symbol : task->name, NULL);
+    g_autofree char *signature = task->signature ? g_strconcat(GPU_PREFIX, task->signature, NULL) : NULL;
+    return intern(table, (Identity){TASK, .name = task->symbol, .signature = task->code ? task->code : ""},
+                  (Function){.name = name,
+                             .signature = signature,
+                             .code = function_table_text(table, task->code),
+                             .options = function_table_text(table, task->options),
+                             .on_gpu = true});
+}
+
+enum {
+    WITH_SIGNATURE = 1,
+    WITH_MODULE = 2,
+    WITH_FILE = 4,
+    WITH_PATH = 8,
+    WITH_NUMBER = 16,
+    WITH_OPTIONS = 32,
+    WITH_CODE = 64
+};
+enum { LONGEST_OPTIONS = 48, CODE_DIGITS = 6 };
+
+/* The ways to tell namesakes apart, shortest first. The last always does. */
+static const unsigned SCHEMES[] = {WITH_SIGNATURE,
+                                   WITH_MODULE,
+                                   WITH_FILE,
+                                   WITH_SIGNATURE | WITH_MODULE,
+                                   WITH_SIGNATURE | WITH_FILE,
+                                   WITH_SIGNATURE | WITH_MODULE | WITH_PATH,
+                                   WITH_OPTIONS,
+                                   WITH_CODE,
+                                   WITH_SIGNATURE | WITH_NUMBER};
+
+static char *qualified_name(const Function *function, unsigned parts, unsigned number)
+{
+    GString *name = g_string_new(parts & WITH_SIGNATURE ? function->signature : function->name);
+    if ((parts & WITH_MODULE) && function->module)
+        g_string_append_printf(name, " (%s)", function->module);
+    if ((parts & (WITH_FILE | WITH_PATH)) && function->file)
+        g_string_append_printf(name, " (%s)", parts & WITH_PATH ? function->file : basename(function->file));
+    if ((parts & WITH_OPTIONS) && function->options && strlen(function->options) <= LONGEST_OPTIONS)
+        g_string_append_printf(name, " (%s)", function->options);
+    if ((parts & WITH_CODE) && function->code)
+        g_string_append_printf(name, " (program %.*s)", CODE_DIGITS, function->code);
+    if (parts & WITH_NUMBER)
+        g_string_append_printf(name, " #%u", number);
+    return g_string_free(name, FALSE);
+}
+
+char **function_possible_names(const Function *function)
+{
+    char **names = g_new0(char *, G_N_ELEMENTS(SCHEMES) + 1);
+    names[0] = g_strdup(function->name);
+    for (size_t i = 1; i < G_N_ELEMENTS(SCHEMES); i++)
+        names[i] = qualified_name(function, SCHEMES[i - 1], 0);
+    return names;
+}
+
+static bool tells_apart(const GPtrArray *namesakes, unsigned parts)
+{
+    g_autoptr(GHashTable) names = g_hash_table_new_full(text_hash, g_str_equal, g_free, NULL);
+    for (guint i = 0; i < namesakes->len; i++)
+        if (!g_hash_table_add(names, qualified_name(namesakes->pdata[i], parts, i + 1)))
+            return false;
+    return true;
+}
+
+static void rename_namesakes(gpointer name, gpointer data, gpointer unused)
+{
+    (void)name, (void)unused;
+    const GPtrArray *namesakes = data;
+    if (namesakes->len < 2)
+        return;
+    size_t scheme = 0;
+    while (scheme + 1 < G_N_ELEMENTS(SCHEMES) && !tells_apart(namesakes, SCHEMES[scheme]))
+        scheme++;
+    for (guint i = 0; i < namesakes->len; i++) {
+        Function *function = namesakes->pdata[i];
+        char *qualified = qualified_name(function, SCHEMES[scheme], i + 1);
+        g_free(function->name);
+        function->name = qualified;
+    }
+}
+
+GPtrArray *function_table_finish(FunctionTable *table)
+{
+    g_autoptr(GHashTable) by_name =
+        g_hash_table_new_full(text_hash, g_str_equal, g_free, (GDestroyNotify)g_ptr_array_unref);
+    for (guint i = 0; i < table->functions->len; i++) {
+        Function *function = table->functions->pdata[i];
+        if (function->depth == G_MAXUINT && !function->detail)
+            continue;
+        g_ptr_array_add(table->shown, function);
+        GPtrArray *namesakes = g_hash_table_lookup(by_name, function->name);
+        if (!namesakes)
+            g_hash_table_insert(by_name, g_strdup(function->name), namesakes = g_ptr_array_new());
+        g_ptr_array_add(namesakes, function);
+    }
+    g_hash_table_foreach(by_name, rename_namesakes, NULL);
+    return table->shown;
+}

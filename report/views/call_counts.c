@@ -1,0 +1,164 @@
+#include "report/views/call_counts.h"
+
+#include "base/number_table.h"
+
+enum { NAMED_IN_NOTICE = 3 };
+
+static void function_count_destroy(gpointer count)
+{
+    g_hash_table_unref(((FunctionCount *)count)->callers);
+    g_free(count);
+}
+
+CallCounts *call_counts_create(void)
+{
+    CallCounts *counts = g_new0(CallCounts, 1);
+    counts->functions = g_ptr_array_new_with_free_func(function_count_destroy);
+    counts->by_function = g_hash_table_new(NULL, NULL);
+    counts->uncounted = g_hash_table_new(NULL, NULL);
+    counts->containers = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_hash_table_unref);
+    return counts;
+}
+
+void call_counts_destroy(CallCounts *counts)
+{
+    if (!counts)
+        return;
+    g_ptr_array_unref(counts->functions);
+    g_hash_table_unref(counts->by_function);
+    g_hash_table_unref(counts->uncounted);
+    g_hash_table_unref(counts->containers);
+    g_free(counts);
+}
+
+void call_counts_begin_profile(CallCounts *counts)
+{
+    counts->profiles++;
+    counts->profile_has_hooks = false;
+}
+
+FunctionCount *call_counts_function(CallCounts *counts, Function *function, CountMethod method)
+{
+    FunctionCount *count = g_hash_table_lookup(counts->by_function, function);
+    if (!count) {
+        count =
+            g_memdup2(&(FunctionCount){.function = function, .callers = g_hash_table_new(NULL, NULL)}, sizeof *count);
+        g_ptr_array_add(counts->functions, count);
+        g_hash_table_insert(counts->by_function, function, count);
+    }
+    count->profiles += count->last_profile != counts->profiles;
+    count->last_profile = counts->profiles;
+    if (method != COUNTED_BY_BREAKPOINT) {
+        count->has_hooks = true;
+        counts->hooked_profiles += !counts->profile_has_hooks;
+        counts->profile_has_hooks = true;
+    }
+    return count;
+}
+
+void call_counts_add(FunctionCount *count, Function *caller, uint64_t calls)
+{
+    count->calls += calls;
+    if (caller && calls)
+        number_table_add(count->callers, caller, calls);
+}
+
+void call_counts_note_inlining(CallCounts *counts, Function *inlined, Function *container)
+{
+    GHashTable *containers = g_hash_table_lookup(counts->containers, inlined);
+    if (!containers)
+        g_hash_table_insert(counts->containers, inlined, containers = g_hash_table_new(NULL, NULL));
+    g_hash_table_add(containers, container);
+}
+
+void call_counts_note_present(CallCounts *counts, Function *function)
+{
+    const FunctionCount *count = g_hash_table_lookup(counts->by_function, function);
+    if (!count || count->last_profile != counts->profiles)
+        g_hash_table_add(counts->uncounted, function);
+}
+
+/* Hooks give no row to a function that is never called; a breakpoint does. */
+static bool lacks_profiles(const CallCounts *counts, const FunctionCount *count)
+{
+    return g_hash_table_contains(counts->uncounted, count->function) ||
+           (count->profiles < counts->profiles && (!count->has_hooks || counts->hooked_profiles < counts->profiles));
+}
+
+static void enter_count(const FunctionCount *count, CallGraph *graph)
+{
+    call_graph_add_calls(graph, count->function, count->gaps ? 0 : count->calls);
+    GHashTableIter callers;
+    g_hash_table_iter_init(&callers, count->callers);
+    for (gpointer caller, calls; g_hash_table_iter_next(&callers, &caller, &calls);)
+        call_graph_add_arc(graph, caller, count->function, count->gaps || count->lacks_callers ? 0 : (uintptr_t)calls);
+}
+
+/* An inlined caller with no sample would otherwise seem to be called from nowhere. */
+static void enter_containers(gpointer inlined, gpointer containers, gpointer graph)
+{
+    GHashTableIter each;
+    g_hash_table_iter_init(&each, containers);
+    for (gpointer container; g_hash_table_iter_next(&each, &container, NULL);)
+        call_graph_add_arc(graph, container, inlined, 0);
+}
+
+static int compare_counts(gconstpointer a, gconstpointer b)
+{
+    const FunctionCount *left = *(FunctionCount *const *)a, *right = *(FunctionCount *const *)b;
+    if (left->calls != right->calls)
+        return left->calls > right->calls ? -1 : 1;
+    return strcmp(left->function->name, right->function->name);
+}
+
+/* As "f, g, h and 4 more"; NULL if there are none. The caller frees it. */
+static char *names_with_gap(const CallCounts *counts, CountGap gap)
+{
+    GString *names = g_string_new(NULL);
+    unsigned found = 0;
+    for (guint i = 0; i < counts->functions->len; i++) {
+        const FunctionCount *count = counts->functions->pdata[i];
+        if ((count->gaps & gap) && found++ < NAMED_IN_NOTICE)
+            g_string_append_printf(names, "%s%s", found > 1 ? ", " : "", count->function->name);
+    }
+    if (found > NAMED_IN_NOTICE)
+        g_string_append_printf(names, " and %u more", found - NAMED_IN_NOTICE);
+    return g_string_free(names, !found);
+}
+
+static void explain_gaps(const CallCounts *counts, Summary *summary)
+{
+    g_autofree char *filtered = names_with_gap(counts, GAP_FILTER);
+    g_autofree char *inlined = names_with_gap(counts, GAP_INLINED);
+    g_autofree char *in_some = names_with_gap(counts, GAP_PROFILES);
+    if (filtered)
+        summary_notice(summary, "Calls of host functions are left blank where their counts cannot follow the filter.");
+    else if (inlined)
+        summary_notice(summary,
+                       "Calls are left blank for %s: inlined copies are not counted. Build with -fno-inline or "
+                       "-finstrument-functions to count them.",
+                       inlined);
+    if (in_some)
+        summary_notice(summary, "Calls are left blank for %s, which not every profile counted.", in_some);
+    for (guint i = 0; i < counts->functions->len; i++) {
+        const FunctionCount *count = counts->functions->pdata[i];
+        if (count->may_be_inlined && !count->gaps && count->function->module)
+            summary_notice(summary,
+                           "If %s is optimised, its counts may lack calls that were inlined: build it with -g, so that "
+                           "gpprof can tell.",
+                           count->function->module);
+    }
+}
+
+void call_counts_finish(CallCounts *counts, CallGraph *graph, Summary *summary)
+{
+    g_ptr_array_sort(counts->functions, compare_counts);
+    for (guint i = 0; i < counts->functions->len; i++) {
+        FunctionCount *count = counts->functions->pdata[i];
+        count->gaps |= lacks_profiles(counts, count) ? GAP_PROFILES : 0;
+        if (!(count->gaps & GAP_FILTER) && (count->calls || count->asked_name))
+            enter_count(count, graph);
+    }
+    g_hash_table_foreach(counts->containers, enter_containers, graph);
+    explain_gaps(counts, summary);
+}

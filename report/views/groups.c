@@ -1,0 +1,147 @@
+#include "report/views/groups.h"
+
+#include "base/display_text.h"
+#include "base/text_hash.h"
+
+const char *grouping_name(Grouping grouping)
+{
+    static const char *const names[GROUPINGS] = {
+        [GROUP_THREAD] = "thread", [GROUP_PROCESS] = "process", [GROUP_MODULE] = "module", [GROUP_RANK] = "rank"};
+    return names[grouping];
+}
+
+static void group_destroy(gpointer data)
+{
+    Group *group = data;
+    g_free(group->name);
+    g_array_unref(group->rows);
+    g_array_unref(group->paths);
+    g_hash_table_unref(group->path_positions);
+    g_free(group);
+}
+
+Groups *groups_create(void)
+{
+    Groups *groups = g_new(Groups, 1);
+    *groups =
+        (Groups){GROUP_NONE, g_ptr_array_new_with_free_func(group_destroy), g_hash_table_new(text_hash, g_str_equal)};
+    return groups;
+}
+
+void groups_destroy(Groups *groups)
+{
+    if (!groups)
+        return;
+    g_hash_table_unref(groups->by_name);
+    g_ptr_array_unref(groups->list);
+    g_free(groups);
+}
+
+Group *groups_named(Groups *groups, const char *name)
+{
+    Group *group = g_hash_table_lookup(groups->by_name, name);
+    if (group)
+        return group;
+    group = g_new0(Group, 1);
+    group->name = g_strdup(name);
+    group->rows = g_array_new(FALSE, FALSE, sizeof(GroupRow));
+    group->paths = g_array_new(FALSE, FALSE, sizeof(GroupPath));
+    group->path_positions = g_hash_table_new(NULL, NULL);
+    g_ptr_array_add(groups->list, group);
+    g_hash_table_insert(groups->by_name, group->name, group);
+    return group;
+}
+
+static Group *group_of_raw_name(Groups *groups, const GString *name)
+{
+    g_autofree char *shown = display_text(name->str);
+    return groups_named(groups, shown);
+}
+
+/* Time of no known thread still has an owner if there is only one. Only perf_event sees every one. */
+static bool has_one_owner(const Groups *groups, const Profile *profile, const RunRow *run)
+{
+    return g_strcmp0(run->sampler, "perf") == 0 && profile_count(profile, TABLE_THREAD) > 0 &&
+           profile_count(profile, groups->grouping == GROUP_THREAD ? TABLE_THREAD : TABLE_PROCESS) == 1;
+}
+
+Group *groups_of_thread(Groups *groups, const Profile *profile, ProfileId thread_id)
+{
+    const RunRow *run = profile_row(profile, TABLE_RUN, 1);
+    g_autoptr(GString) name = g_string_new(NULL);
+    if (groups->grouping == GROUP_RANK && run->rank) {
+        g_string_printf(name, "rank %s", run->rank);
+        return group_of_raw_name(groups, name);
+    }
+    if (groups->grouping == GROUP_RANK || (!thread_id && !has_one_owner(groups, profile, run))) {
+        g_string_printf(name, "<unknown %s>", grouping_name(groups->grouping));
+        return group_of_raw_name(groups, name);
+    }
+
+    const ThreadRow *thread = profile_row(profile, TABLE_THREAD, MAX(thread_id, 1));
+    const ProcessRow *process = profile_row(profile, TABLE_PROCESS, thread->process);
+    bool by_thread = groups->grouping == GROUP_THREAD;
+    const char *given = by_thread ? thread->name : process->name;
+    g_string_printf(name, "%s (%s %u", given ? given : grouping_name(groups->grouping), by_thread ? "tid" : "pid",
+                    by_thread ? thread->tid : process->pid);
+    if (by_thread && thread->tid == process->pid)
+        g_string_append(name, ", main");
+    else if (by_thread && profile_count(profile, TABLE_PROCESS) > 1)
+        g_string_append_printf(name, ", pid %u", process->pid);
+    if (run->rank)
+        g_string_append_printf(name, ", rank %s", run->rank);
+    Group *group = group_of_raw_name(groups, g_string_append_c(name, ')'));
+    group->pid = process->pid;
+    group->tid = by_thread ? thread->tid : 0;
+    return group;
+}
+
+void group_add(Group *group, const CallNode *node, uint64_t ns)
+{
+    guint position = GPOINTER_TO_UINT(g_hash_table_lookup(group->path_positions, node));
+    if (!position) {
+        position = g_array_append_vals(group->paths, &(GroupPath){node, 0}, 1)->len;
+        g_hash_table_insert(group->path_positions, (gpointer)node, GUINT_TO_POINTER(position));
+    }
+    g_array_index(group->paths, GroupPath, position - 1).self_ns += ns;
+}
+
+static int compare_rows(gconstpointer a, gconstpointer b)
+{
+    const GroupRow *left = a, *right = b;
+    if (left->self_ns != right->self_ns)
+        return left->self_ns > right->self_ns ? -1 : 1;
+    return strcmp(left->function->name, right->function->name);
+}
+
+static void group_finish(Group *group)
+{
+    g_autoptr(GHashTable) positions = g_hash_table_new(NULL, NULL);
+    for (guint i = 0; i < group->paths->len; i++) {
+        const GroupPath *path = &g_array_index(group->paths, GroupPath, i);
+        Function *function = path->node->function;
+        guint position = GPOINTER_TO_UINT(g_hash_table_lookup(positions, function));
+        if (!position) {
+            position = g_array_append_vals(group->rows, &(GroupRow){function, 0}, 1)->len;
+            g_hash_table_insert(positions, function, GUINT_TO_POINTER(position));
+        }
+        g_array_index(group->rows, GroupRow, position - 1).self_ns += path->self_ns;
+        time_split_add(&group->time, function, path->self_ns);
+    }
+    g_array_sort(group->rows, compare_rows);
+}
+
+static int compare_groups(gconstpointer a, gconstpointer b)
+{
+    const Group *left = *(Group *const *)a, *right = *(Group *const *)b;
+    if (left->time.all_ns != right->time.all_ns)
+        return left->time.all_ns > right->time.all_ns ? -1 : 1;
+    return strcmp(left->name, right->name);
+}
+
+void groups_finish(Groups *groups)
+{
+    for (guint i = 0; i < groups->list->len; i++)
+        group_finish(groups->list->pdata[i]);
+    g_ptr_array_sort(groups->list, compare_groups);
+}

@@ -1,0 +1,223 @@
+#include "report/views/summary.h"
+
+#include "base/display_text.h"
+#include "base/text_hash.h"
+#include "report/code/code_role.h"
+
+static void device_destroy(gpointer data)
+{
+    DeviceUse *device = data;
+    g_free(device->uuid);
+    g_free(device->name);
+    g_free(device->api);
+    g_free(device);
+}
+
+void summary_init(Summary *summary)
+{
+    *summary = (Summary){
+        .complete = true,
+        .devices = g_ptr_array_new_with_free_func(device_destroy),
+        .api_calls = g_ptr_array_new_with_free_func(api_use_destroy),
+        .notices = g_ptr_array_new_with_free_func(g_free),
+        .devices_by_uuid = g_hash_table_new(text_hash, g_str_equal),
+        .api_calls_by_name = g_hash_table_new(text_hash, g_str_equal),
+        .recorded_notices = recorded_notices_create(),
+    };
+}
+
+void summary_clear(Summary *summary)
+{
+    g_free(summary->command);
+    g_ptr_array_unref(summary->devices);
+    g_ptr_array_unref(summary->api_calls);
+    g_ptr_array_unref(summary->notices);
+    g_hash_table_unref(summary->devices_by_uuid);
+    g_hash_table_unref(summary->api_calls_by_name);
+    recorded_notices_destroy(summary->recorded_notices);
+}
+
+void summary_notice(Summary *summary, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *text = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    g_autofree char *shown = display_text(text);
+    if (!g_ptr_array_find_with_equal_func(summary->notices, shown, g_str_equal, NULL))
+        g_ptr_array_add(summary->notices, g_steal_pointer(&shown));
+}
+
+/* For DeviceUse and ApiUse, whose first member is what they are known by. Takes `key`. */
+static void *find_or_add(GPtrArray *array, GHashTable *index, char *key, size_t size)
+{
+    char **entry = g_hash_table_lookup(index, key);
+    if (entry) {
+        g_free(key);
+        return entry;
+    }
+    entry = g_malloc0(size);
+    *entry = key;
+    g_ptr_array_add(array, entry);
+    g_hash_table_insert(index, key, entry);
+    return entry;
+}
+
+void summary_add_api_calls(Summary *summary, const Profile *profile, const bool *kept_processes)
+{
+    g_autofree ApiUse **uses = g_new0(ApiUse *, profile_count(profile, TABLE_CALL_TOTAL) + 1);
+    PROFILE_FOR_EACH (CallTotalRow, row, profile, TABLE_CALL_TOTAL) {
+        if (!row->count || !kept_processes[row->process])
+            continue;
+        g_autofree char *name = api_documented_name(row->name);
+        uses[row->id] = find_or_add(summary->api_calls, summary->api_calls_by_name, display_text(name), sizeof(ApiUse));
+        api_use_add_total(uses[row->id], row);
+    }
+    PROFILE_FOR_EACH (CallDurationRow, row, profile, TABLE_CALL_DURATION)
+        if (uses[row->call])
+            api_use_add_duration(uses[row->call], row);
+}
+
+/* Returns the time that the devices were busy. */
+static uint64_t add_gpu(Summary *summary, const Profile *profile, const StackFolder *folder)
+{
+    uint64_t busy_ns = 0;
+    PROFILE_FOR_EACH (OperationTotalRow, total, profile, TABLE_OPERATION_TOTAL) {
+        bool truncated = stack_folder_traits(folder, total->stack) & STACK_STARTS_TRUNCATED;
+        summary->gpu_ns += total->total_ns;
+        summary->operations += total->count;
+        summary->truncated_operations += truncated * total->count;
+        summary->truncated_gpu_ns += truncated * total->total_ns;
+    }
+    PROFILE_FOR_EACH (DeviceRow, row, profile, TABLE_DEVICE) {
+        if (!row->busy_ns)
+            continue;
+        DeviceUse *device =
+            find_or_add(summary->devices, summary->devices_by_uuid, display_text(row->uuid), sizeof *device);
+        if (!device->name) {
+            device->name = display_text(row->name ? row->name : row->uuid);
+            device->api = display_text(row->api ? row->api : API_CUDA);
+            device->is_cpu = row->is_cpu;
+        }
+        device->profiles++;
+        device->busy_ns += row->busy_ns;
+        busy_ns += row->busy_ns;
+    }
+    summary->gpu_busy_ns += busy_ns;
+    return busy_ns;
+}
+
+/* Returns the CPU time that the samples stand for. */
+static uint64_t add_samples(Summary *summary, const Profile *profile, const StackFolder *folder)
+{
+    uint64_t sampled_ns = 0;
+    PROFILE_FOR_EACH (SampleRow, sample, profile, TABLE_SAMPLE) {
+        uint64_t ns = sample->weight_ns, waiting_ns = sample->flags & SAMPLE_IN_GPU_WAIT ? ns : 0;
+        if (sample->flags & SAMPLE_BLOCKED) {
+            summary->blocked_samples++;
+            summary->blocked_ns += ns;
+            summary->blocked_gpu_wait_ns += waiting_ns;
+            continue;
+        }
+        StackTraits traits = stack_folder_traits(folder, sample->stack);
+        bool truncated = traits & STACK_STARTS_TRUNCATED, stackless = traits & STACK_STARTS_IN_KERNEL;
+        bool estimated = sample->flags & SAMPLE_ESTIMATED;
+        bool in_kernel = sample->flags & SAMPLE_IN_CPU_KERNEL;
+        sampled_ns += ns;
+        summary->samples++;
+        summary->gpu_wait_ns += in_kernel ? 0 : waiting_ns;
+        summary->cpu_kernel_ns += in_kernel * ns;
+        summary->truncated_samples += truncated;
+        summary->truncated_ns += truncated * ns;
+        summary->stackless_ns += stackless * ns;
+        summary->estimated_samples += estimated;
+        summary->estimated_ns += estimated * ns;
+    }
+    return sampled_ns;
+}
+
+static void add_run(Summary *summary, const RunRow *run)
+{
+    if (summary->profiles++ == 0) {
+        summary->command = display_text(run->command);
+        summary->frequency_hz = run->frequency_hz;
+        summary->cpus = run->cpus;
+    }
+    if (summary->frequency_hz != run->frequency_hz)
+        summary->frequency_hz = 0;
+    if (summary->cpus != run->cpus)
+        summary->cpus = 0;
+    Ending ending = ending_of(run);
+    if (ending.kind > summary->ending.kind) {
+        summary->ending = ending;
+        summary->complete = ending.kind != ENDING_INCOMPLETE;
+        summary->exit_status = ending.kind == ENDING_FAILURE ? ending.number : 0;
+        summary->exit_signal = ending.kind == ENDING_SIGNAL ? ending.number : 0;
+    }
+    summary->perf_profiles += g_strcmp0(run->sampler, "perf") == 0;
+    summary->timer_profiles += g_strcmp0(run->sampler, "timer") == 0;
+    summary->ptrace_profiles += g_strcmp0(run->sampler, "ptrace") == 0;
+    summary->from_gmon |= g_strcmp0(run->sampler, SAMPLER_GMON) == 0;
+    summary->blocked_profiles += run->blocked_sampled != 0;
+    summary->wall_ns += run_wall_ns(run);
+    summary->lost_samples += run->lost_samples;
+    summary->lost_gpu_records += run->lost_gpu_records;
+    summary->untimed_operations += run->untimed_operations;
+}
+
+uint64_t summary_periods(const Summary *summary, uint64_t ns)
+{
+    return (uint64_t)MIN(ns / 1e9 * summary->frequency_hz + 0.5, 1e18);
+}
+
+MissingTime summary_add(Summary *summary, const Profile *profile, const StackFolder *folder)
+{
+    const RunRow *run = profile_row(profile, TABLE_RUN, 1);
+    add_run(summary, run);
+    recorded_notices_add(summary->recorded_notices, profile);
+    uint64_t busy_ns = add_gpu(summary, profile, folder);
+
+    /* Samples can exceed the kernel's account, which leaves out children that nobody waited for. */
+    uint64_t sampled_ns = add_samples(summary, profile, folder);
+    uint64_t cpu_ns = MAX(run->user_ns + run->system_ns, sampled_ns), missing_ns = cpu_ns - sampled_ns;
+    uint64_t kernel_ns = run->kernel_sampled ? 0 : MIN(missing_ns, run->system_ns);
+    summary->cpu_ns += cpu_ns;
+    summary->sampled_ns += sampled_ns;
+    /* Its rows are parts of samples. */
+    if (summary->from_gmon)
+        summary->samples = summary_periods(summary, summary->sampled_ns);
+    summary->unsampled_ns += missing_ns - kernel_ns;
+    if (run->frequency_hz)
+        summary->partial_periods_ns +=
+            1e9 / run->frequency_hz * profile_count(profile, TABLE_THREAD) * MAX(run->cpus, 1);
+    if (run->complete && run->frequency_hz && !run->blocked_sampled) {
+        summary->unwatched_ns += run_wall_ns(run);
+        summary->unwatched_idle_ns += run_wall_ns(run) - MIN(run_wall_ns(run), cpu_ns + busy_ns);
+    }
+    return (MissingTime){kernel_ns, missing_ns - kernel_ns};
+}
+
+static int compare_api_uses(gconstpointer a, gconstpointer b)
+{
+    const ApiUse *left = *(ApiUse *const *)a, *right = *(ApiUse *const *)b;
+    if (left->total_ns != right->total_ns)
+        return left->total_ns > right->total_ns ? -1 : 1;
+    return strcmp(left->name, right->name);
+}
+
+void summary_finish(Summary *summary)
+{
+    g_ptr_array_sort(summary->api_calls, compare_api_uses);
+    recorded_notices_list(summary->recorded_notices, summary->notices);
+}
+
+double summary_parallelism(const Summary *summary)
+{
+    uint64_t working_ns = summary->cpu_ns - summary->spinning_ns - summary->gpu_wait_ns - summary->cpu_kernel_ns;
+    return summary->wall_ns ? (double)working_ns / summary->wall_ns : 0;
+}
+
+uint64_t summary_threads_at_once(const Summary *summary)
+{
+    return summary->concurrent ? summary->thread_use.summed_most_at_once : summary->thread_use.most_at_once;
+}

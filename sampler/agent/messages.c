@@ -1,0 +1,135 @@
+#include "sampler/agent/messages.h"
+
+#include <fcntl.h>
+#include <linux/futex.h>
+#include <sys/prctl.h>
+
+enum { PATIENCE_NS = 100000000, MAPS_CHUNK_BYTES = 4096 };
+
+static bool needs_maps, needs_unload;
+static uint64_t missed_round = UINT64_MAX; /* gpprof's count when a hold last gave up. */
+
+static uint32_t payload_count(void)
+{
+    return (agent.preload.area_bytes - sizeof(SampleArea)) / sizeof(Payload);
+}
+
+static void ring_doorbell(void)
+{
+    if (!SWAP(agent.area->doorbell, 1))
+        SYSCALL(futex, &agent.area->doorbell, FUTEX_WAKE, 1);
+}
+
+/* The lowest that is free, so that few pages are ever touched. */
+static int claim(uint32_t first, uint32_t count, uint32_t tid)
+{
+    for (uint32_t i = 0; i < count && !LOAD(agent.area->is_closed); i++) {
+        uint32_t *state = &agent.area->states[first + i], free = 0;
+        if (i == count / 2)
+            ring_doorbell();
+        if (!LOAD(*state) && SWAP_IF(*state, free, slot_state(tid, SLOT_WRITING)))
+            return first + i;
+    }
+    return -1;
+}
+
+static uint64_t publish(int slot, const Message *message, uint32_t tid, SlotPhase phase)
+{
+    Message *sent = &agent.area->messages[slot];
+    bare_copy(sent, message, sizeof *sent);
+    sent->pid = message->pid ? message->pid : agent.pid;
+    sent->tid = message->pid ? message->pid : tid;
+    if (!message->name[0])
+        SYSCALL(prctl, PR_GET_NAME, sent->name);
+    uint64_t time_ns = sent->time_ns = bare_clock_ns(CLOCK_MONOTONIC);
+    STORE(agent.area->states[slot], slot_state(tid, phase));
+    return time_ns;
+}
+
+void messages_send(Message message)
+{
+    uint32_t tid = SYSCALL(gettid, 0);
+    int slot = claim(MAX_PAYLOADS, PLAIN_SLOTS, tid);
+    if (slot >= 0)
+        publish(slot, &message, tid, SLOT_READY);
+}
+
+/* Returns the size of the lines that were kept. */
+static uint32_t read_code_lines(long fd, char *text)
+{
+    uint32_t kept = 0, end = 0;
+    for (long size;
+         end + MAPS_CHUNK_BYTES < PAYLOAD_BYTES && (size = SYSCALL(read, fd, text + end, MAPS_CHUNK_BYTES)) > 0;) {
+        for (const char *next = text + end, *last = next + size; next < last; next++) {
+            if ((text[end++] = *next) != '\n')
+                continue;
+            text[end - 1] = 0;
+            const char *permissions = bare_find(text + kept, " ");
+            /* Under gVisor, only [vvar] tells where the vdso is. */
+            bool is_wanted = permissions && (permissions[2] == 'x' || bare_find(permissions, " [vvar]"));
+            text[end - 1] = '\n';
+            end = kept = is_wanted ? end : kept;
+        }
+    }
+    return kept;
+}
+
+void messages_send_maps(void)
+{
+    uint32_t tid = SYSCALL(gettid, 0);
+    int slot = claim(0, payload_count(), tid);
+    if (slot < 0)
+        return;
+    STORE(needs_unload, true);
+    /* The process's own file is empty once its first thread has ended. */
+    long fd = SYSCALL(openat, AT_FDCWD, "/proc/thread-self/maps", O_RDONLY | O_CLOEXEC);
+    Message message = {.kind = MESSAGE_MAPS};
+    if (fd >= 0) {
+        message.size = read_code_lines(fd, (char *)agent.area->payloads[slot].bytes);
+        SYSCALL(close, fd);
+    }
+    publish(slot, &message, tid, SLOT_READY);
+}
+
+void messages_send_maps_if_sampled(void)
+{
+    if (SWAP(needs_maps, false))
+        messages_send_maps();
+}
+
+void messages_send_unload(void)
+{
+    if (SWAP(needs_unload, false))
+        messages_send((Message){.kind = MESSAGE_UNLOAD});
+}
+
+int messages_claim_sample(uint32_t tid)
+{
+    uint32_t pid = agent.pid;
+    if (LOAD(agent.area->maps_wanted) == pid && SWAP_IF(agent.area->maps_wanted, pid, 0))
+        messages_send_maps();
+    int slot = claim(0, payload_count(), tid);
+    if (slot < 0)
+        ADD(agent.area->lost_samples, 1);
+    else if (!needs_maps || !needs_unload)
+        needs_maps = needs_unload = true;
+    return slot;
+}
+
+uint64_t messages_send_sample(int slot, Message message, bool hold)
+{
+    uint32_t *state = &agent.area->states[slot], held = slot_state(message.tid, SLOT_HELD);
+    hold &= LOAD(agent.area->rounds) != missed_round;
+    uint64_t start_ns = publish(slot, &message, message.tid, hold ? SLOT_HELD : SLOT_READY), waited_ns = 0;
+    if (!hold)
+        return 0;
+    ring_doorbell();
+    while (LOAD(*state) == held && waited_ns < PATIENCE_NS && !LOAD(agent.area->is_closed)) {
+        SYSCALL(futex, state, FUTEX_WAIT, held, (&(struct timespec){0, PATIENCE_NS - waited_ns}));
+        waited_ns = bare_clock_ns(CLOCK_MONOTONIC) - start_ns;
+    }
+    if (!SWAP_IF(*state, held, slot_state(message.tid, SLOT_READY)))
+        return waited_ns;
+    missed_round = LOAD(agent.area->rounds);
+    return 0;
+}

@@ -1,0 +1,308 @@
+#include "sampler/agent/preload.h"
+
+#include <alloca.h>
+#include <elf.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/resource.h>
+#include <sys/shm.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/runtime_paths.h"
+
+enum { HEAD_BYTES = 256, MOST_INTERPRETERS = 4 };
+
+/* The variable is there twice, since the number must be even: see preload_hide. */
+enum { PRELOAD_ENTRY, ASAN_ENTRY, AREA_ENTRY, ADDED_ENTRIES = 4 };
+
+/* AddressSanitizer refuses to start behind any preloaded library, lest that hide its own functions. */
+#define ASAN_SETTING "verify_asan_link_order=0"
+
+/* In another PID namespace the area's maker has no id, and the process's own would mean nothing to gpprof. */
+bool preload_init(Preload *preload, const char *address, const char *library)
+{
+    struct shmid_ds segment = {0};
+    struct stat linker = {0};
+    if (bare_length(address) + sizeof SAMPLE_AREA_VARIABLE >= sizeof preload->variable ||
+        bare_length(library) >= sizeof preload->library)
+        return false;
+    bare_append(bare_append(preload->variable, SAMPLE_AREA_VARIABLE "="), address);
+    bare_append(preload->library, library);
+    preload->area_id = bare_take_hex(&address);
+    SYSCALL(shmctl, preload->area_id, IPC_STAT, &segment);
+    SYSCALL(newfstatat, AT_FDCWD, DYNAMIC_LINKER, &linker, 0);
+    preload->area_bytes = segment.shm_segsz;
+    preload->linker_device = linker.st_dev;
+    preload->linker_inode = linker.st_ino;
+    return segment.shm_cpid && segment.shm_segsz >= sizeof(SampleArea);
+}
+
+bool preload_inherit(Preload *preload, char *const *environment)
+{
+    const char *address = bare_getenv(environment, SAMPLE_AREA_VARIABLE), *library = NULL;
+    for (; address && *environment; environment++)
+        library = bare_after(*environment, "LD_PRELOAD=") ? bare_after(*environment, "LD_PRELOAD=") : library;
+    for (const char *rest; library && (rest = bare_find(library, ":"));)
+        library = rest;
+    return library && preload_init(preload, address, library);
+}
+
+static long open_to_read(int folder, const char *path)
+{
+    return SYSCALL(openat, folder, path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+}
+
+static bool is_agents_linker(const Preload *preload, const struct stat *status)
+{
+    return preload && status->st_dev == preload->linker_device && status->st_ino == preload->linker_inode;
+}
+
+static UnsampledCause check_elf(const Preload *preload, long fd, const Elf64_Ehdr *header)
+{
+    if (header->e_ident[EI_CLASS] != ELFCLASS64 || header->e_machine != OWN_MACHINE)
+        return CAUSE_OTHER_PROCESSOR;
+    Elf64_Phdr segment = {0};
+    for (unsigned i = 0; i < header->e_phnum && segment.p_type != PT_INTERP; i++)
+        SYSCALL(pread64, fd, &segment, sizeof segment, header->e_phoff + i * sizeof segment);
+    if (segment.p_type != PT_INTERP)
+        return CAUSE_STATIC;
+    char linker[HEAD_BYTES] = "";
+    struct stat status = {0};
+    SYSCALL(pread64, fd, linker, sizeof linker - 1, segment.p_offset);
+    if (SYSCALL(newfstatat, AT_FDCWD, linker, &status, 0) != 0)
+        return CAUSE_NO_PROGRAM;
+    return is_agents_linker(preload, &status) ? CAUSE_NONE
+           : bare_find(linker, "musl")        ? CAUSE_MUSL
+                                              : CAUSE_OTHER_LINKER;
+}
+
+static UnsampledCause check_file(const Preload *preload, int folder, const char *path, int depth);
+
+static UnsampledCause check_contents(const Preload *preload, long fd, int depth)
+{
+    union {
+        char text[HEAD_BYTES];
+        Elf64_Ehdr header;
+    } head = {""};
+    SYSCALL(pread64, fd, &head, sizeof head - 1, 0);
+    if (bare_after(head.text, ELFMAG))
+        return check_elf(preload, fd, &head.header);
+    if (!bare_after(head.text, "#!"))
+        return check_file(preload, AT_FDCWD, "/bin/sh", depth + 1);
+    char *start = head.text + 2, *end;
+    while (*start == ' ' || *start == '\t')
+        start++;
+    for (end = start; *end && *end != ' ' && *end != '\t' && *end != '\n';)
+        end++;
+    *end = 0;
+    return *start ? check_file(preload, AT_FDCWD, start, depth + 1) : CAUSE_NO_PROGRAM;
+}
+
+static UnsampledCause check_file(const Preload *preload, int folder, const char *path, int depth)
+{
+    struct stat status = {0};
+    if (depth > MOST_INTERPRETERS || SYSCALL(newfstatat, folder, path, &status, AT_EMPTY_PATH) != 0 ||
+        !S_ISREG(status.st_mode) || (*path && SYSCALL(faccessat, folder, path, X_OK) != 0))
+        return CAUSE_NO_PROGRAM;
+    if (((status.st_mode & S_ISUID) && status.st_uid != SYSCALL(getuid, 0)) ||
+        ((status.st_mode & S_ISGID) && status.st_gid != SYSCALL(getgid, 0)))
+        return CAUSE_PRIVILEGED;
+    /* It is not known what that is going to load. */
+    if (is_agents_linker(preload, &status))
+        return CAUSE_OTHER_LINKER;
+    long fd = *path ? open_to_read(folder, path) : SYSCALL(fcntl, folder, F_DUPFD_CLOEXEC, 0);
+    if (fd < 0)
+        return CAUSE_PRIVILEGED;
+    bool has_capabilities = SYSCALL(geteuid, 0) != 0 && SYSCALL(fgetxattr, fd, "security.capability", NULL, 0) > 0;
+    UnsampledCause cause = has_capabilities ? CAUSE_PRIVILEGED : check_contents(preload, fd, depth);
+    SYSCALL(close, fd);
+    return cause;
+}
+
+static UnsampledCause check_on_path(const Preload *preload, int folder, const char *file, const char *folders)
+{
+    char *path = alloca(bare_length(folders) + bare_length(file) + 2);
+    for (;; folders++) {
+        char *end = path;
+        while (*folders && *folders != ':')
+            *end++ = *folders++;
+        bare_append(end == path ? end : bare_append(end, "/"), file);
+        UnsampledCause cause = check_file(preload, folder, path, 0);
+        if (cause != CAUSE_NO_PROGRAM || !*folders)
+            return cause;
+    }
+}
+
+static UnsampledCause check_program(const Preload *preload, int folder, const char *file, const char *search_path)
+{
+    if (!file)
+        return CAUSE_NO_PROGRAM;
+    bool searches = search_path && *file && bare_length(file) <= NAME_MAX && !bare_find(file, "/");
+    return searches ? check_on_path(preload, folder, file, search_path) : check_file(preload, folder, file, 0);
+}
+
+/* The first judges by the user that an exec will leave, and the second as Landlock does. */
+static bool can_read(const char *path)
+{
+    long fd = SYSCALL(faccessat, AT_FDCWD, path, R_OK) == 0 ? open_to_read(AT_FDCWD, path) : -1;
+    return fd >= 0 && SYSCALL(close, fd) == 0;
+}
+
+static bool is_traced(void)
+{
+    char status[HEAD_BYTES] = "";
+    long fd = open_to_read(AT_FDCWD, "/proc/thread-self/status");
+    if (fd < 0)
+        return false;
+    SYSCALL(read, fd, status, sizeof status - 1);
+    SYSCALL(close, fd);
+    const char *tracer = bare_find(status, "\nTracerPid:\t");
+    return tracer && *tracer != '0';
+}
+
+static UnsampledCause check_process(const Preload *preload)
+{
+    struct shmid_ds segment = {0};
+    long reached = SYSCALL(shmctl, preload->area_id, IPC_STAT, &segment), user = SYSCALL(geteuid, 0);
+    if (reached == -EACCES || (reached == 0 && segment.shm_perm.uid != user))
+        return CAUSE_OTHER_USER;
+    if (user != SYSCALL(getuid, 0) || SYSCALL(getegid, 0) != SYSCALL(getgid, 0))
+        return CAUSE_PRIVILEGED;
+    if (reached != 0 || !can_read(preload->library))
+        return CAUSE_OUT_OF_REACH;
+    struct rlimit limit = {RLIM_INFINITY, RLIM_INFINITY};
+    SYSCALL(getrlimit, RLIMIT_AS, &limit);
+    if (preload->area_bytes > limit.rlim_cur / SAMPLE_AREA_LIMIT_DIVISOR)
+        return CAUSE_MEMORY_LIMIT;
+    return is_traced() ? CAUSE_TRACED : CAUSE_NONE;
+}
+
+UnsampledCause preload_check(const Preload *preload, int folder, const char *file, const char *search_path,
+                             char *const *environment)
+{
+    /* ldd would list the agent. */
+    if (bare_getenv(environment, "LD_TRACE_LOADED_OBJECTS"))
+        return CAUSE_NO_PROGRAM;
+    UnsampledCause cause = check_program(preload, folder, file, search_path);
+    if (cause == CAUSE_STATIC && bare_getenv(environment, "VALGRIND_LAUNCHER"))
+        return CAUSE_VALGRIND;
+    return cause ? cause : check_process(preload);
+}
+
+const char *preload_search_path(char *const *environment)
+{
+    const char *path = bare_getenv(environment, "PATH");
+    return path ? path : "/bin:/usr/bin";
+}
+
+static size_t count_entries(char *const *environment)
+{
+    size_t count = 0;
+    while (environment && environment[count])
+        count++;
+    return count;
+}
+
+static const char *value_of(char *const *environment, const char *name)
+{
+    const char *value = bare_getenv(environment, name);
+    return value ? value : "";
+}
+
+size_t preload_environment_bytes(const Preload *preload, char *const *environment)
+{
+    return (count_entries(environment) + ADDED_ENTRIES + 1) * sizeof(char *) +
+           sizeof("LD_PRELOAD=: ASAN_OPTIONS=:" ASAN_SETTING) + bare_length(value_of(environment, "LD_PRELOAD")) +
+           bare_length(preload->library) + bare_length(value_of(environment, "ASAN_OPTIONS"));
+}
+
+/* Returns the end of the entry. */
+static char *write_entry(char *text, char *const *environment, const char *name, const char *item)
+{
+    const char *given = value_of(environment, name);
+    text = bare_append(bare_append(bare_append(text, name), "="), given);
+    return bare_append(*given ? bare_append(text, ":") : text, item) + 1;
+}
+
+/* The dynamic linker goes by the last entry of a name, but a sanitizer by the first. */
+static void swap_asan_entries(char **environment, char **added)
+{
+    while (environment < added && !bare_after(*environment, "ASAN_OPTIONS="))
+        environment++;
+    char *first = *environment;
+    *environment = *added;
+    *added = first;
+}
+
+char **preload_environment(const Preload *preload, char *const *environment, void *room)
+{
+    size_t count = count_entries(environment);
+    char **entries = room, **added = entries + count;
+    bare_copy(entries, environment, count * sizeof *entries);
+    added[PRELOAD_ENTRY] = (char *)(added + ADDED_ENTRIES + 1);
+    added[ASAN_ENTRY] = write_entry(added[PRELOAD_ENTRY], environment, "LD_PRELOAD", preload->library);
+    write_entry(added[ASAN_ENTRY], environment, "ASAN_OPTIONS", ASAN_SETTING);
+    added[AREA_ENTRY] = added[AREA_ENTRY + 1] = (char *)preload->variable;
+    added[ADDED_ENTRIES] = NULL;
+    swap_asan_entries(entries, &added[ASAN_ENTRY]);
+    return entries;
+}
+
+void preload_hide(char **environment)
+{
+    size_t count = count_entries(environment);
+    if (count < ADDED_ENTRIES)
+        return;
+    char **added = environment + count - ADDED_ENTRIES;
+    for (int i = AREA_ENTRY; i < ADDED_ENTRIES; i++)
+        if (!bare_after(added[i], SAMPLE_AREA_VARIABLE "="))
+            return;
+    swap_asan_entries(environment, &added[ASAN_ENTRY]);
+    /* Some runtimes find the auxiliary vector by where the environment ends, so the gap becomes part of it. */
+    added[0] = NULL;
+    for (int i = 1; i <= ADDED_ENTRIES; i++)
+        added[i] = (char *)(uintptr_t)(i % 2 ? AT_IGNORE : 0);
+}
+
+/* Copies the item of LD_PRELOAD at `list`, and returns where the next one is. */
+static const char *take_item(const char *list, char *item)
+{
+    while (*list && *list != ':' && *list != ' ')
+        *item++ = *list++;
+    *item = 0;
+    return *list ? list + 1 : list;
+}
+
+size_t preload_removal_bytes(int folder, const char *file, const char *search_path, char *const *environment)
+{
+    const char *list = value_of(environment, "LD_PRELOAD");
+    size_t length = bare_length(list);
+    if (!bare_find(list, HOST_AGENT_PREFIX))
+        return 0;
+    char *item = alloca(length + 1);
+    do
+        list = take_item(list, item);
+    while (!bare_find(item, HOST_AGENT_PREFIX));
+    UnsampledCause cause = check_program(NULL, folder, file, search_path);
+    if (cause != CAUSE_OTHER_PROCESSOR && cause != CAUSE_MUSL && can_read(item))
+        return 0;
+    return (count_entries(environment) + 1) * sizeof(char *) + sizeof "LD_PRELOAD=:" + length;
+}
+
+char **preload_remove(char *const *environment, void *room)
+{
+    size_t count = count_entries(environment);
+    char **entries = room, *entry = (char *)(entries + count + 1), *first = bare_append(entry, "LD_PRELOAD=");
+    char *end = first;
+    for (const char *list = value_of(environment, "LD_PRELOAD"); *list; *end = 0) {
+        list = take_item(list, end);
+        if (!bare_find(end, HOST_AGENT_PREFIX))
+            end = bare_append(end + bare_length(end), ":");
+    }
+    if (end > first)
+        end[-1] = 0;
+    for (size_t i = 0; i <= count; i++)
+        entries[i] = environment[i] && bare_after(environment[i], "LD_PRELOAD=") ? entry : environment[i];
+    return entries;
+}

@@ -1,0 +1,43 @@
+/* How the host agent gets into a program that is about to be executed, for gpprof and for the agent itself.
+ *
+ * It is named in entries at the end of the environment, which it takes out again before the program runs. So the
+ * program sees none of them, and a child that the agent has not checked is never told to load it. */
+#pragma once
+#include <linux/limits.h>
+
+#include "base/channel/sample_area.h"
+#include "sampler/agent/bare.h"
+
+/* None of it comes from the area, which a process that has given up its privileges can still write to. */
+typedef struct {
+    int area_id;
+    uint64_t area_bytes;
+    uint64_t linker_device, linker_inode; /* The agent is for programs that have this dynamic linker. */
+    char variable[64], library[PATH_MAX];
+} Preload;
+
+/* `address` is the value of SAMPLE_AREA_VARIABLE. False if that is no segment in this process's namespaces. */
+bool preload_init(Preload *preload, const char *address, const char *library);
+
+/* The same, for a process that was started with such an environment. */
+bool preload_inherit(Preload *preload, char *const *environment);
+
+/* Why the calling process should not load the agent into that program. With `search_path`, a list like PATH, the file
+ * is looked for as execvp(3) does; else it is relative to `folder`, or is that descriptor's if its name is empty. */
+UnsampledCause preload_check(const Preload *preload, int folder, const char *file, const char *search_path,
+                             char *const *environment);
+
+/* Where execvp(3) looks, for a process with that environment. */
+const char *preload_search_path(char *const *environment);
+
+/* The environment with those entries, made in `room` of that many bytes. Its other strings are borrowed. */
+size_t preload_environment_bytes(const Preload *preload, char *const *environment);
+char **preload_environment(const Preload *preload, char *const *environment, void *room);
+
+/* Undoes that in a process's own environment, if it was done. */
+void preload_hide(char **environment);
+
+/* To count calls, the agent is named in LD_PRELOAD for all to see, so that it passes through static programs too. If
+ * that program would complain of it, the first returns the bytes of room for an environment without; else 0. */
+size_t preload_removal_bytes(int folder, const char *file, const char *search_path, char *const *environment);
+char **preload_remove(char *const *environment, void *room);

@@ -1,0 +1,191 @@
+/* Follows the program through each way that the C library has of executing another. It may run after vfork. */
+#include <alloca.h>
+#include <fcntl.h>
+#include <spawn.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "sampler/agent/messages.h"
+#include "sampler/agent/threads.h"
+
+typedef struct {
+    const char *file;
+    UnsampledCause cause;
+    size_t addition_bytes, removal_bytes; /* For a new environment with or without the agent; or 0. */
+} Plan;
+
+static Plan plan_for(int folder, const char *file, bool searches, char *const *environment)
+{
+    const char *search_path = searches ? preload_search_path(environ) : NULL;
+    Plan plan = {.file = file, .removal_bytes = preload_removal_bytes(folder, file, search_path, environment)};
+    /* Another gpprof may have put its own agent there. */
+    if (bare_getenv(environment, SAMPLE_AREA_VARIABLE) || !agent_enter())
+        return plan;
+    if (!LOAD(agent.area->is_closed)) {
+        plan.cause = preload_check(&agent.preload, folder, file, search_path, environment);
+        plan.addition_bytes = plan.cause ? 0 : preload_environment_bytes(&agent.preload, environment);
+    }
+    agent_leave();
+    return plan;
+}
+
+/* It lasts until the calling function returns. */
+#define PLANNED_ENVIRONMENT(plan, environment)                                                                         \
+    ((plan).removal_bytes    ? preload_remove(environment, alloca((plan).removal_bytes))                               \
+     : (plan).addition_bytes ? preload_environment(&agent.preload, environment, alloca((plan).addition_bytes))         \
+                             : (environment))
+
+/* `child` is 0 for the calling process. */
+static void tell_if_unsampled(const Plan *plan, pid_t child)
+{
+    if (plan->cause == CAUSE_NONE || plan->cause == CAUSE_NO_PROGRAM || !agent_enter())
+        return;
+    Message message = {.kind = MESSAGE_UNSAMPLED, .parent_pid = agent.pid, .cause = plan->cause};
+    message.pid = child ? child : SYSCALL(getpid, 0);
+    const char *name = plan->file;
+    for (const char *rest; (rest = bare_find(name, "/"));)
+        name = rest;
+    for (size_t i = 0; name[i] && i + 1 < sizeof message.name; i++)
+        message.name[i] = name[i];
+    messages_send(message);
+    agent_leave();
+}
+
+/* Some kernels keep a tick pending through the exec, and the new program has no handler for it yet. */
+static void before_exec(const Plan *plan)
+{
+    if (agent_enter_own_process()) {
+        messages_send_maps_if_sampled();
+        threads_pause_own();
+        agent_leave();
+    }
+    tell_if_unsampled(plan, 0);
+}
+
+static int after_failed_exec(int result)
+{
+    if (agent_enter_own_process()) {
+        threads_resume_own();
+        agent_leave();
+    }
+    return result;
+}
+
+WRAPS(execve);
+EXPORTED int execve(const char *path, char *const argv[], char *const environment[])
+{
+    Plan plan = plan_for(AT_FDCWD, path, false, environment);
+    before_exec(&plan);
+    return after_failed_exec(NEXT(execve)(path, argv, PLANNED_ENVIRONMENT(plan, environment)));
+}
+
+WRAPS(execvpe);
+EXPORTED int execvpe(const char *file, char *const argv[], char *const environment[])
+{
+    Plan plan = plan_for(AT_FDCWD, file, true, environment);
+    before_exec(&plan);
+    return after_failed_exec(NEXT(execvpe)(file, argv, PLANNED_ENVIRONMENT(plan, environment)));
+}
+
+WRAPS(fexecve);
+EXPORTED int fexecve(int fd, char *const argv[], char *const environment[])
+{
+    Plan plan = plan_for(fd, "", false, environment);
+    before_exec(&plan);
+    return after_failed_exec(NEXT(fexecve)(fd, argv, PLANNED_ENVIRONMENT(plan, environment)));
+}
+
+EXPORTED int execveat(int folder, const char *path, char *const argv[], char *const environment[], int flags)
+{
+    Plan plan = plan_for(folder, path, false, environment);
+    before_exec(&plan);
+    return after_failed_exec(
+        with_errno(SYSCALL(execveat, folder, path, argv, PLANNED_ENVIRONMENT(plan, environment), flags)));
+}
+
+EXPORTED int execv(const char *path, char *const argv[])
+{
+    return execve(path, argv, environ);
+}
+
+EXPORTED int execvp(const char *file, char *const argv[])
+{
+    return execvpe(file, argv, environ);
+}
+
+typedef int Exec(const char *file, char *const argv[], char *const environment[]);
+
+static int exec_list(Exec *exec, const char *file, const char *first, va_list rest, bool has_environment)
+{
+    size_t count = 1;
+    va_list counted;
+    va_copy(counted, rest);
+    for (const char *argument = first; argument; argument = va_arg(counted, const char *))
+        count++;
+    va_end(counted);
+    char **argv = alloca(count * sizeof *argv);
+    for (size_t i = 0; i < count; i++)
+        argv[i] = i ? va_arg(rest, char *) : (char *)first;
+    return exec(file, argv, has_environment ? va_arg(rest, char **) : environ);
+}
+
+#define EXECUTES_LIST(name, exec, has_environment)                                                                     \
+    EXPORTED int name(const char *file, const char *first, ...)                                                        \
+    {                                                                                                                  \
+        va_list rest;                                                                                                  \
+        va_start(rest, first);                                                                                         \
+        int result = exec_list(exec, file, first, rest, has_environment);                                              \
+        va_end(rest);                                                                                                  \
+        return result;                                                                                                 \
+    }
+EXECUTES_LIST(execl, execve, false)
+EXECUTES_LIST(execle, execve, true)
+EXECUTES_LIST(execlp, execvpe, false)
+
+/* glibc's record of a file action, which it keeps in a private header. */
+typedef struct {
+    enum { ACTION_CHDIR = 3, ACTION_FCHDIR } kind;
+    union {
+        const char *path;
+        int fd;
+        char room[24];
+    };
+} FileAction;
+
+/* The program's name is relative to the folder that those actions change to. */
+static Plan plan_spawn(const posix_spawn_file_actions_t *actions, const char *file, bool searches,
+                       char *const *environment)
+{
+    long folder = AT_FDCWD;
+    for (int i = 0; actions && i < actions->__used; i++) {
+        const FileAction *action = (const FileAction *)actions->__actions + i;
+        if (action->kind != ACTION_CHDIR && action->kind != ACTION_FCHDIR)
+            continue;
+        bool by_path = action->kind == ACTION_CHDIR;
+        long next = SYSCALL(openat, by_path ? folder : action->fd, by_path ? action->path : ".", O_PATH | O_CLOEXEC);
+        if (folder >= 0)
+            SYSCALL(close, folder);
+        folder = next;
+    }
+    Plan plan = plan_for(folder, file, searches, environment);
+    if (folder >= 0)
+        SYSCALL(close, folder);
+    return plan;
+}
+
+#define SPAWNS(name, searches)                                                                                         \
+    WRAPS(name);                                                                                                       \
+    EXPORTED int name(pid_t *pid, const char *file, const posix_spawn_file_actions_t *actions,                         \
+                      const posix_spawnattr_t *attributes, char *const argv[], char *const environment[])              \
+    {                                                                                                                  \
+        Plan plan = plan_spawn(actions, file, searches, environment);                                                  \
+        pid_t unwanted, *child = pid ? pid : &unwanted;                                                                \
+        int result = NEXT(name)(child, file, actions, attributes, argv, PLANNED_ENVIRONMENT(plan, environment));       \
+        if (result == 0)                                                                                               \
+            tell_if_unsampled(&plan, *child);                                                                          \
+        return result;                                                                                                 \
+    }
+SPAWNS(posix_spawn, false)
+SPAWNS(posix_spawnp, true)

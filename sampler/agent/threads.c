@@ -1,0 +1,289 @@
+#include "sampler/agent/threads.h"
+
+#include <pthread.h>
+#include <sys/auxv.h>
+#include <sys/mman.h>
+#include <threads.h>
+#include <unistd.h>
+
+#include "sampler/agent/handlers.h"
+#include "sampler/agent/messages.h"
+
+enum {
+    BLOCK_BYTES = 1 << 20, /* The program's handlers may run on it too. */
+    ROOMY_STACK_BYTES = 32 << 10,
+    ENDING_ROUNDS = 3,
+    USUAL_FRAME_BYTES = 4096,
+    HANDLER_BYTES = 1024,
+    START_UP_FRAMES_BYTES = 2048, /* What lies above a thread's function. */
+    NO_TIMER = -1,
+};
+
+/* It ends a block, of which the rest is the signal stack. Blocks are used again, and never unmapped. */
+typedef struct Thread {
+    struct Thread *previous;
+    bool is_taken;
+    int timer;
+    void *(*function)(void *), *argument;
+    uint32_t parent_tid, ending_rounds;
+    stack_t shown_stack; /* To the program, in place of the agent's. */
+    Ticks ticks;
+} Thread;
+
+extern void *__libc_stack_end;
+extern __attribute__((weak)) void __lsan_register_root_region(const void *start, size_t size);
+
+static _Thread_local Thread *own;
+static Thread *last_thread;
+static uint32_t spare_threads;
+static pthread_key_t ending_key;
+
+/* LeakSanitizer would miss the registers of a thread that it stops in the handler. */
+bool threads_have_signal_stacks(void)
+{
+    return !__lsan_register_root_region;
+}
+
+const Ticks *threads_own_ticks(void)
+{
+    return own ? &own->ticks : NULL;
+}
+
+static stack_t signal_stack_of(Thread *thread)
+{
+    return (stack_t){.ss_sp = (char *)(thread + 1) - BLOCK_BYTES, .ss_size = BLOCK_BYTES - sizeof *thread};
+}
+
+static Thread *take_block(void)
+{
+    for (Thread *thread = LOAD(last_thread); thread && LOAD(spare_threads); thread = thread->previous) {
+        if (!LOAD(thread->is_taken) && !SWAP(thread->is_taken, true)) {
+            ADD(spare_threads, -1);
+            return thread;
+        }
+    }
+    long block =
+        SYSCALL(mmap, NULL, BLOCK_BYTES, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1);
+    if (block < 0) {
+        messages_send((Message){.kind = MESSAGE_UNSAMPLED, .cause = CAUSE_MEMORY_LIMIT});
+        return NULL;
+    }
+    SYSCALL(madvise, block, BLOCK_BYTES, MADV_NOHUGEPAGE);
+    Thread *thread = (Thread *)(block + BLOCK_BYTES) - 1;
+    thread->is_taken = true;
+    thread->timer = NO_TIMER;
+    thread->previous = LOAD(last_thread);
+    /* A thread's argument is here alone until it starts. */
+    if (__lsan_register_root_region && thread->previous)
+        __lsan_register_root_region(&thread->argument, sizeof thread->argument);
+    while (!SWAP_IF(last_thread, thread->previous, thread))
+        continue;
+    return thread;
+}
+
+static void give_back_block(Thread *thread)
+{
+    thread->argument = NULL;
+    STORE(thread->is_taken, false);
+    ADD(spare_threads, 1);
+}
+
+/* A stack that is kept for a crash may be shared by threads, or long since freed, and the program none the worse. */
+static bool suits_ticks(const stack_t *stack)
+{
+    int given_errno = errno;
+    size_t frame_bytes = getauxval(AT_MINSIGSTKSZ);
+    errno = given_errno;
+    return !(stack->ss_flags & SS_DISABLE) && (handlers_use_signal_stacks() || stack->ss_size > BLOCK_BYTES) &&
+           stack->ss_size >= (frame_bytes ? frame_bytes : USUAL_FRAME_BYTES) + HANDLER_BYTES;
+}
+
+void threads_choose_signal_stack(void)
+{
+    stack_t present = {0};
+    if (!own || !threads_have_signal_stacks() || SYSCALL(sigaltstack, NULL, &present) != 0)
+        return;
+    stack_t agents = signal_stack_of(own);
+    if (present.ss_sp != agents.ss_sp)
+        own->shown_stack = present;
+    const stack_t *chosen = suits_ticks(&own->shown_stack) ? &own->shown_stack : &agents;
+    if (chosen->ss_size < ROOMY_STACK_BYTES)
+        handlers_keep_ticks_out();
+    if (chosen->ss_sp != present.ss_sp)
+        SYSCALL(sigaltstack, chosen, NULL);
+}
+
+EXPORTED int sigaltstack(const stack_t *wanted, stack_t *old)
+{
+    long result = SYSCALL(sigaltstack, wanted, old);
+    if (result == 0 && own && old && old->ss_sp == signal_stack_of(own).ss_sp) {
+        int on_stack = own->shown_stack.ss_flags & SS_DISABLE ? 0 : old->ss_flags & SS_ONSTACK;
+        *old = own->shown_stack;
+        old->ss_flags |= on_stack;
+    }
+    if (result == 0 && own && wanted && agent_enter_own_process()) {
+        threads_choose_signal_stack();
+        agent_leave();
+    }
+    return with_errno(result);
+}
+
+static void set_timer(bool running)
+{
+    /* Less than a tick, so that each is seen; but gVisor looks at the clock this often, even while the thread sleeps.
+     */
+    long step_ns = running ? agent.area->tick_ns / 4 : 0;
+    if (own && own->timer != NO_TIMER)
+        SYSCALL(timer_settime, own->timer, 0, (&(struct itimerspec){{0, step_ns}, {0, step_ns}}), NULL);
+}
+
+static void set_timer_if_on(bool running)
+{
+    if (!agent_enter())
+        return;
+    set_timer(running && !LOAD(agent.area->is_closed));
+    agent_leave();
+}
+
+void threads_pause_own(void)
+{
+    set_timer_if_on(false);
+}
+
+void threads_resume_own(void)
+{
+    set_timer_if_on(true);
+}
+
+void threads_start_timer(void)
+{
+    if (!own || LOAD(agent.area->is_closed))
+        return;
+    long clock = ticks_begin(&own->ticks);
+    struct sigevent event = {.sigev_notify = SIGEV_THREAD_ID, .sigev_signo = TICK_SIGNAL};
+    event.sigev_value.sival_ptr = &own->ticks;
+    event._sigev_un._tid = own->ticks.tid;
+    if (SYSCALL(timer_create, clock, &event, &own->timer) != 0)
+        messages_send((Message){.kind = MESSAGE_UNSAMPLED, .cause = CAUSE_NO_TIMER});
+    set_timer(true);
+}
+
+static bool delete_timer(Thread *thread)
+{
+    int timer = SWAP(thread->timer, NO_TIMER);
+    return timer != NO_TIMER && SYSCALL(timer_delete, timer) == 0;
+}
+
+unsigned threads_delete_timers(void)
+{
+    unsigned count = 0;
+    for (Thread *thread = LOAD(last_thread); thread; thread = thread->previous)
+        count += delete_timer(thread);
+    return count;
+}
+
+/* Once the agent has stopped, the block stays taken: the kernel may still use its stack. */
+static void end_thread(void *data)
+{
+    Thread *thread = data;
+    /* Setting the key again puts this behind the program's own destructors. */
+    if ((++thread->ending_rounds < ENDING_ROUNDS && pthread_setspecific(ending_key, thread) == 0) ||
+        !agent_enter_own_process())
+        return;
+    delete_timer(thread);
+    ticks_send_last(&thread->ticks, MESSAGE_END);
+    stack_t present = {0};
+    SYSCALL(sigaltstack, NULL, &present);
+    if (present.ss_sp != signal_stack_of(thread).ss_sp ||
+        SYSCALL(sigaltstack, &(stack_t){.ss_flags = SS_DISABLE}) == 0) {
+        own = NULL;
+        give_back_block(thread);
+    }
+    agent_leave();
+}
+
+static void adopt(Thread *thread, const char *stack_top)
+{
+    own = thread;
+    thread->ending_rounds = 0;
+    thread->ticks.stack_top = (uintptr_t)stack_top;
+    pthread_setspecific(ending_key, thread);
+    threads_choose_signal_stack();
+    threads_start_timer();
+}
+
+void threads_adopt_first(void)
+{
+    Thread *thread = pthread_key_create(&ending_key, end_thread) == 0 ? take_block() : NULL;
+    if (thread)
+        adopt(thread, (char *)__libc_stack_end + 2 * sizeof(long));
+    else
+        agent_stop(CAUSE_MEMORY_LIMIT);
+}
+
+uint32_t threads_forget_others(void)
+{
+    for (Thread *thread = last_thread; thread; thread = thread->previous) {
+        thread->timer = NO_TIMER;
+        if (thread != own && thread->is_taken)
+            give_back_block(thread);
+    }
+    return own ? own->ticks.tid : agent.pid;
+}
+
+static __attribute__((noinline)) void begin_thread(Thread *thread)
+{
+    if (!agent_enter())
+        return;
+    messages_send((Message){.kind = MESSAGE_START, .parent_pid = agent.pid, .parent_tid = thread->parent_tid});
+    adopt(thread, (char *)__builtin_frame_address(0) + START_UP_FRAMES_BYTES);
+    agent_leave();
+}
+
+/* It ends in a jump, and so leaves no frame. */
+static void *run_thread(void *data)
+{
+    Thread *thread = data;
+    begin_thread(thread);
+    return thread->function(SWAP(thread->argument, NULL));
+}
+
+static Thread *prepare_thread(void *(*function)(void *), void *argument)
+{
+    agent_start(environ);
+    if (!agent_enter_own_process())
+        return NULL;
+    Thread *thread = LOAD(agent.area->is_closed) ? NULL : take_block();
+    if (thread) {
+        thread->function = function;
+        thread->argument = argument;
+        thread->parent_tid = own ? own->ticks.tid : agent.pid;
+    }
+    agent_leave();
+    return thread;
+}
+
+WRAPS(pthread_create);
+EXPORTED int pthread_create(pthread_t *id, const pthread_attr_t *attributes, void *(*function)(void *), void *argument)
+{
+    Thread *thread = prepare_thread(function, argument);
+    if (!thread)
+        return NEXT(pthread_create)(id, attributes, function, argument);
+    int result = NEXT(pthread_create)(id, attributes, run_thread, thread);
+    if (result != 0)
+        give_back_block(thread);
+    return result;
+}
+
+/* The two kinds of function return their results in the same register. */
+WRAPS(thrd_create);
+EXPORTED int thrd_create(thrd_t *id, thrd_start_t function, void *argument)
+{
+    Thread *thread = prepare_thread((void *(*)(void *))(void *)function, argument);
+    if (!thread)
+        return NEXT(thrd_create)(id, function, argument);
+    int result = NEXT(thrd_create)(id, (thrd_start_t)(void *)run_thread, thread);
+    if (result != thrd_success)
+        give_back_block(thread);
+    return result;
+}

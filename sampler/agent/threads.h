@@ -1,0 +1,27 @@
+/* Gives each thread a timer on its own CPU clock, and a signal stack, since the thread's own may have no room for a
+ * signal's frame. The program is not shown that stack. One of its own takes its place if it is in regular use. */
+#pragma once
+#include <signal.h>
+
+#include "sampler/agent/ticks.h"
+
+/* Call these three while the process has one thread. */
+void threads_adopt_first(void);
+uint32_t threads_forget_others(void); /* After a fork. Returns the tid that the caller had in the parent. */
+void threads_start_timer(void);
+
+/* NULL for a thread that the agent did not start. */
+const Ticks *threads_own_ticks(void);
+
+/* Returns how many there were. */
+unsigned threads_delete_timers(void);
+
+/* Stops the calling thread's timer, or starts it again. No tick comes once the first has returned. */
+void threads_pause_own(void);
+void threads_resume_own(void);
+
+/* For the calling thread, between agent_enter and agent_leave. */
+void threads_choose_signal_stack(void);
+
+/* Whether the agent's signal is to be handled on a signal stack. */
+bool threads_have_signal_stacks(void);

@@ -1,0 +1,127 @@
+#include "sampler/agent/ticks.h"
+
+#include "sampler/agent/messages.h"
+
+/* The calling thread's clocks. The first two advance by whole ticks. */
+enum { ALL_TICKS_CLOCK = -4, USER_TICKS_CLOCK = -3, EXACT_CLOCK = -2 };
+
+enum {
+    PAGE_BYTES = 4096,
+    MOST_LATE_TICKS = 3,     /* A signal that was blocked for longer says nothing of that time. */
+    HOLD_COST_DIVISOR = 200, /* Holds take this part of a thread's time. */
+    HOLD_COST_STEP_NS = 2000,
+    LONGEST_HOLD_COST_NS = 2500000,
+};
+
+static uint64_t hold_cost_ns;
+
+static ThreadClocks read_clocks(void)
+{
+    uint64_t user_ns = bare_clock_ns(USER_TICKS_CLOCK); /* First, so that it is never ahead. */
+    return (ThreadClocks){bare_clock_ns(EXACT_CLOCK), bare_clock_ns(ALL_TICKS_CLOCK), user_ns};
+}
+
+static uint64_t random_below(Ticks *ticks, uint64_t limit)
+{
+    ticks->random = ticks->random * UINT64_C(6364136223846793005) + UINT64_C(1442695040888963407);
+    return (ticks->random >> 32) * limit >> 32;
+}
+
+long ticks_begin(Ticks *ticks)
+{
+    ticks->tid = SYSCALL(gettid, 0);
+    ticks->first = ticks->last = read_clocks();
+    ticks->random += ticks->first.exact_ns + ticks->tid;
+    ticks->until_sample_ns = random_below(ticks, agent.area->period_ns);
+    ticks->until_hold_ns = random_below(ticks, hold_cost_ns * HOLD_COST_DIVISOR);
+    return agent.area->ticks_in_kernel ? ALL_TICKS_CLOCK : USER_TICKS_CLOCK;
+}
+
+static void note_clocks(const Ticks *ticks, ThreadClocks now, Message *message)
+{
+    uint64_t exact_ns = now.exact_ns - ticks->first.exact_ns, all_ns = now.all_ticks_ns - ticks->first.all_ticks_ns;
+    message->ticked_ns = agent.area->ticks_in_kernel ? all_ns : now.user_ticks_ns - ticks->first.user_ticks_ns;
+    uint64_t left_out_ns = all_ns - message->ticked_ns;
+    message->cpu_ns = exact_ns > left_out_ns ? exact_ns - left_out_ns : 0;
+}
+
+void ticks_send_last(const Ticks *ticks, MessageKind kind)
+{
+    Message message = {.kind = kind};
+    if (ticks)
+        note_clocks(ticks, read_clocks(), &message);
+    messages_send(message);
+}
+
+/* Keeps about one tick in `period_ns`, at random, with the weight of those that are dropped. Returns 0 for those. */
+static uint64_t thin(Ticks *ticks, int64_t *until_ns, uint64_t weight_ns, uint64_t period_ns)
+{
+    if (period_ns <= agent.area->tick_ns)
+        return weight_ns;
+    uint64_t kept_ns = 0;
+    for (*until_ns -= weight_ns; *until_ns < 0;) {
+        uint64_t gap_ns = period_ns / 2 + random_below(ticks, period_ns);
+        *until_ns += gap_ns;
+        kept_ns += gap_ns;
+    }
+    return kept_ns;
+}
+
+/* The kernel reads the set before it refuses the operation. */
+static bool is_readable(uintptr_t address)
+{
+    enum { NO_OPERATION = -1 };
+    return address && SYSCALL(rt_sigprocmask, NO_OPERATION, address, NULL, sizeof(uint64_t)) == -EINVAL;
+}
+
+/* A program may put guard pages inside its stack. Returns how many bytes were copied. */
+static uint32_t copy_stack(uint8_t *copy, uintptr_t start, uintptr_t end)
+{
+    uintptr_t page = start / PAGE_BYTES * PAGE_BYTES;
+    while (page < end && is_readable(page))
+        page += PAGE_BYTES;
+    uint32_t size = page <= start ? 0 : (page < end ? page : end) - start;
+    bare_copy(copy, (const void *)start, size);
+    return size;
+}
+
+/* It rises slowly, since gpprof takes long over the first sight of each binary. */
+static void note_hold_cost(uint64_t cost_ns)
+{
+    uint64_t most_ns = hold_cost_ns + hold_cost_ns / 4 + HOLD_COST_STEP_NS;
+    most_ns = most_ns < LONGEST_HOLD_COST_NS ? most_ns : LONGEST_HOLD_COST_NS;
+    hold_cost_ns = cost_ns < most_ns ? cost_ns : most_ns;
+}
+
+void ticks_take(Ticks *ticks, const ucontext_t *context)
+{
+    const SampleArea *area = agent.area;
+    ThreadClocks now = read_clocks();
+    uint64_t user_ns = now.user_ticks_ns - ticks->last.user_ticks_ns;
+    uint64_t all_ns = now.all_ticks_ns - ticks->last.all_ticks_ns;
+    uint64_t system_ns = area->ticks_in_kernel && all_ns > user_ns ? all_ns - user_ns : 0;
+    ticks->last = now;
+
+    /* All the ticks of a system call or a page fault come as one signal, when it returns. */
+    Message message = {.kind = MESSAGE_SAMPLE, .tid = ticks->tid, .in_kernel = system_ns > user_ns};
+    uint64_t most_ns = MOST_LATE_TICKS * area->tick_ns;
+    uint64_t weight_ns = message.in_kernel ? system_ns : user_ns <= most_ns ? user_ns : 0;
+    weight_ns = thin(ticks, &ticks->until_sample_ns, weight_ns, area->period_ns);
+
+    /* A stack that is too long to copy, or is not the thread's own, is read where it is. */
+    uintptr_t sp = bare_registers(context, NULL);
+    bool hold = ticks->stack_top - sp > PAYLOAD_BYTES;
+    message.weight_ns =
+        hold ? thin(ticks, &ticks->until_hold_ns, weight_ns, hold_cost_ns * HOLD_COST_DIVISOR) : weight_ns;
+    int slot = message.weight_ns ? messages_claim_sample(ticks->tid) : -1;
+    if (slot < 0)
+        return;
+
+    note_clocks(ticks, now, &message);
+    Payload *payload = &agent.area->payloads[slot];
+    bare_registers(context, payload->registers);
+    message.size = copy_stack(payload->bytes, sp, hold ? (sp / PAGE_BYTES + 1) * PAGE_BYTES : ticks->stack_top);
+    uint64_t waited_ns = messages_send_sample(slot, message, hold);
+    if (waited_ns)
+        note_hold_cost(waited_ns);
+}

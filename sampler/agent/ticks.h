@@ -1,0 +1,26 @@
+/* Makes a thread's samples from the scheduler's ticks that fall on it.
+ *
+ * A sample weighs its ticks, and not the CPU time since the last, which would favour the end of a brief thread. */
+#pragma once
+#include "sampler/agent/agent.h"
+
+typedef struct {
+    uint64_t exact_ns, all_ticks_ns, user_ticks_ns;
+} ThreadClocks;
+
+typedef struct {
+    uint32_t tid;
+    uintptr_t stack_top; /* For the owner to set. */
+    ThreadClocks first, last;
+    int64_t until_sample_ns, until_hold_ns;
+    uint64_t random;
+} Ticks;
+
+/* For the calling thread. Returns the clock that its timer is to run on. */
+long ticks_begin(Ticks *ticks);
+
+/* Announces the end of the calling thread or of its process. `ticks` is NULL if the thread has none. */
+void ticks_send_last(const Ticks *ticks, MessageKind kind);
+
+/* In the signal's handler, between agent_enter and agent_leave. */
+void ticks_take(Ticks *ticks, const ucontext_t *context);

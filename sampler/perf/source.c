@@ -1,0 +1,233 @@
+#include <unistd.h>
+
+#include "base/hex.h"
+#include "base/proc_files.h"
+#include "sampler/perf/attach.h"
+#include "sampler/perf/events.h"
+#include "sampler/perf/throttle.h"
+#include "sampler/process/tracer.h"
+#include "sampler/sink/sample_source.h"
+
+typedef struct {
+    SampleSource source;
+    SampleSink *sink;
+    PerfEvents *events;
+    Throttle *throttle;
+    PerfPace *pace;
+    uint64_t sampled_ns, taken_before_ns;
+    bool is_prompt;
+} PerfSource;
+
+/* The records of perf_event_open(2), for the attributes that perf_events.c asks for. */
+typedef struct {
+    struct perf_event_header header;
+    ThreadMoment origin;
+    uint64_t period_ns;
+    uint64_t abi; /* The rest is there only if the thread has user registers. */
+    uint64_t registers[REGISTER_COUNT];
+    uint64_t stack_size;
+    uint8_t stack[]; /* Followed, unless empty, by the number of bytes really copied. */
+} SampleRecord;
+
+typedef struct {
+    struct perf_event_header header;
+    uint32_t pid, tid;
+    uint64_t start, size, file_offset;
+    union {
+        struct {
+            uint32_t major, minor;
+            uint64_t inode, generation;
+        };
+        struct {
+            uint8_t build_id_size, reserved[3], build_id[20];
+        };
+    };
+    uint32_t protection, flags;
+    char path[];
+} MappingRecord;
+
+typedef struct {
+    struct perf_event_header header;
+    uint32_t pid, parent_pid, tid, parent_tid;
+} TaskRecord;
+
+typedef struct {
+    struct perf_event_header header;
+    uint32_t pid, tid;
+    char name[];
+} NameRecord;
+
+typedef struct {
+    struct perf_event_header header;
+    uint64_t id, count;
+} LostRecord;
+
+static unsigned most_frequency_hz(void)
+{
+    g_autofree char *text = NULL;
+    g_file_get_contents("/proc/sys/kernel/perf_event_max_sample_rate", &text, NULL, NULL);
+    /* At the very limit the kernel already throttles. */
+    uint64_t limit = text ? g_ascii_strtoull(text, NULL, 10) * 3 / 4 : 0;
+    return limit ? MIN(limit, G_MAXUINT) : G_MAXUINT;
+}
+
+static void add_sample(PerfSource *perf, const SampleRecord *record, uint64_t in_force_ns)
+{
+    uint64_t weight_ns = perf_pace_weigh(perf->pace, record->origin.tid, record->period_ns, in_force_ns);
+    if (!weight_ns)
+        return;
+    weight_ns += throttle_take_ns(perf->throttle, record->origin.tid);
+    Registers registers;
+    RawSample sample = {
+        .thread = record->origin,
+        .is_32_bit = record->abi == PERF_SAMPLE_REGS_ABI_32,
+        .in_kernel = (record->header.misc & PERF_RECORD_MISC_CPUMODE_MASK) == PERF_RECORD_MISC_KERNEL,
+    };
+    if (record->abi != PERF_SAMPLE_REGS_ABI_NONE) {
+        registers = registers_from_perf(record->registers);
+        sample.registers = &registers;
+        sample.stack = record->stack;
+        sample.stack_capacity = record->stack_size;
+        if (record->stack_size)
+            memcpy(&sample.stack_size, record->stack + record->stack_size, sizeof(uint64_t));
+    }
+    if (stack_is_late(sample_sink_unwind(perf->sink, &sample)))
+        perf_pace_note_deep_stack(perf->pace, record->origin.tid);
+    sample_sink_add(perf->sink, &sample, weight_ns);
+    perf->sampled_ns += weight_ns;
+}
+
+static void add_mapping(PerfSource *perf, const MappingRecord *record, uint64_t time_ns)
+{
+    bool has_build_id = record->header.misc & PERF_RECORD_MISC_MMAP_BUILD_ID;
+    g_autofree char *build_id = has_build_id ? hex_from_bytes(record->build_id, record->build_id_size) : NULL;
+    MappedFile file = {record->pid, record->path, build_id, has_build_id ? 0 : record->inode, time_ns};
+    sample_sink_map(perf->sink, &file, record->start, record->size, record->file_offset);
+}
+
+static void handle_record(void *context, const struct perf_event_header *record, ThreadMoment origin,
+                          uint64_t in_force_ns)
+{
+    PerfSource *perf = context;
+    ProfileBuilder *builder = sample_sink_builder(perf->sink);
+    const TaskRecord *task = (const void *)record;
+    const NameRecord *name = (const void *)record;
+    switch (record->type) {
+    case PERF_RECORD_SAMPLE:
+        add_sample(perf, (const void *)record, in_force_ns);
+        break;
+    case PERF_RECORD_MMAP2:
+        add_mapping(perf, (const void *)record, origin.time_ns);
+        break;
+    case PERF_RECORD_FORK:
+        sample_sink_start_thread(perf->sink, (ThreadMoment){task->pid, task->tid, origin.time_ns}, task->parent_pid,
+                                 task->parent_tid);
+        break;
+    case PERF_RECORD_COMM:
+        if (record->misc & PERF_RECORD_MISC_COMM_EXEC)
+            sample_sink_exec(perf->sink, name->pid);
+        sample_sink_name_thread(perf->sink, (ThreadMoment){name->pid, name->tid, origin.time_ns}, name->name);
+        break;
+    case PERF_RECORD_EXIT:
+        perf_pace_end_thread(perf->pace, task->tid);
+        sample_sink_end_thread(perf->sink, (ThreadMoment){task->pid, task->tid, origin.time_ns});
+        break;
+    case PERF_RECORD_LOST:
+        profile_builder_run(builder)->lost_samples += ((const LostRecord *)record)->count;
+        break;
+    case PERF_RECORD_THROTTLE:
+        throttle_begin(perf->throttle, origin.tid, origin.time_ns);
+        profile_builder_notice(
+            builder, "The kernel throttled sampling, so some samples stand for more time: lower the rate with -F.");
+        break;
+    case PERF_RECORD_UNTHROTTLE:
+        throttle_end(perf->throttle, origin.tid, origin.time_ns);
+        break;
+    default:
+        break;
+    }
+}
+
+static void collect(SampleSource *source, uint64_t until_ns)
+{
+    PerfSource *perf = (PerfSource *)source;
+    sample_sink_next_round(perf->sink);
+    perf_events_read(perf->events, until_ns, handle_record, perf);
+    perf_events_set_pace(perf->events, perf_pace_choose(perf->pace));
+    uint64_t look_ns = sample_sink_next_look_ns(perf->sink);
+    if (look_ns && !perf->is_prompt)
+        tracer_set_prompt(perf->is_prompt = true);
+    if (look_ns)
+        perf_events_wake_at(perf->events, look_ns);
+}
+
+/* By interrupts and a hypervisor, on the whole machine since it started. */
+static uint64_t taken_from_programs_ns(void)
+{
+    enum { IRQ = 5, STEAL = 7 };
+    g_autoptr(GString) text = proc_read_path("/proc/stat");
+    char *next = text ? text->str + strcspn(text->str, " ") : NULL;
+    uint64_t ticks = 0;
+    for (int field = 0; next && field <= STEAL; field++)
+        ticks += g_ascii_strtoull(next, &next, 10) * (field >= IRQ);
+    return ticks * (1000000000 / sysconf(_SC_CLK_TCK));
+}
+
+void perf_source_complete_account(SampleSource *source)
+{
+    PerfSource *perf = (PerfSource *)source;
+    RunRow *run = profile_builder_run(sample_sink_builder(perf->sink));
+    uint64_t counted_ns = perf_events_counted_ns(perf->events);
+    uint64_t least_ns = counted_ns - MIN(counted_ns, taken_from_programs_ns() - perf->taken_before_ns);
+    uint64_t known_ns = run->user_ns + run->system_ns;
+    if (least_ns <= known_ns + known_ns / 50)
+        return;
+    run->user_ns = MIN(run->kernel_sampled ? least_ns - run->system_ns : MAX(run->user_ns, perf->sampled_ns), least_ns);
+    run->system_ns = least_ns - run->user_ns;
+}
+
+static void destroy(SampleSource *source)
+{
+    perf_events_close(((PerfSource *)source)->events);
+    throttle_destroy(((PerfSource *)source)->throttle);
+    perf_pace_destroy(((PerfSource *)source)->pace);
+    g_free(source);
+}
+
+SampleSource *perf_source_create(SampleTarget target, SampleSink *sink, GError **error)
+{
+    ProfileBuilder *builder = sample_sink_builder(sink);
+    unsigned most_hz = most_frequency_hz(), frequency_hz = MIN(target.frequency_hz, most_hz);
+    g_autoptr(GArray) child = g_array_append_vals(g_array_new(FALSE, FALSE, sizeof(pid_t)), &target.pid, 1);
+    PerfRequest request = {
+        .at_exec = !target.running, .local_ranks = target.local_ranks, .needs_whole_stacks = target.needs_whole_stacks};
+    perf_pace_periods(frequency_hz, most_hz, request.periods_ns);
+    PerfEvents *events =
+        target.running ? perf_attach(target.pid, &request, sink, error) : perf_events_open(child, &request, error);
+    if (!events)
+        return NULL;
+    if (frequency_hz != target.frequency_hz)
+        profile_builder_notice(builder, "Sampled at %u Hz, not %u: kernel.perf_event_max_sample_rate allows no more.",
+                               frequency_hz, target.frequency_hz);
+    if (perf_events_short_copy_cure(events))
+        profile_builder_notice(builder,
+                               "Little memory may be locked, so only %zu KB of each stack is copied and deeper callers "
+                               "may be missing: %s%s.",
+                               perf_events_stack_bytes(events) >> 10, perf_events_short_copy_cure(events),
+                               target.running ? "" : ", or use --sampler=timer");
+
+    RunRow *run = profile_builder_run(builder);
+    run->sampler = "perf";
+    run->frequency_hz = frequency_hz;
+    run->kernel_sampled = perf_events_sample_kernel(events);
+    struct timespec tick;
+    clock_getres(CLOCK_MONOTONIC_COARSE, &tick);
+    PerfSource *perf = g_new(PerfSource, 1);
+    *perf = (PerfSource){.source = {.fd = perf_events_fd(events), .collect = collect, .destroy = destroy},
+                         .sink = sink,
+                         .events = events,
+                         .throttle = throttle_create(tick.tv_nsec),
+                         .pace = perf_pace_create(request.periods_ns),
+                         .taken_before_ns = taken_from_programs_ns()};
+    return &perf->source;
+}

@@ -1,6 +1,0 @@
-/* Opens perf_event on every thread of a running process and its descendants. */
-#pragma once
-#include "sampler/perf_events.h"
-
-/* The events are enabled, and `sink` is told of the threads and mappings that were there before. */
-PerfEvents *perf_attach(uint32_t pid, const PerfRequest *request, SampleSink *sink, GError **error);

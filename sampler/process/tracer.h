@@ -1,0 +1,28 @@
+/* A thread of gpprof to attach from, which works only while its owner waits and so may use all that the owner has.
+ *
+ * ptrace cannot detach from a thread that has not stopped yet. Only the tracer's end does that, hence this thread. */
+#pragma once
+#include <glib.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "base/clock.h"
+
+typedef struct Tracer Tracer;
+typedef void TracerJob(void *context);
+
+/* NULL, with errno set, if no thread can be started. */
+Tracer *tracer_create(void);
+
+/* Lets go of all that it is attached to. Their signals are kept, unless a wait has taken the stop's status. */
+void tracer_destroy(Tracer *tracer);
+
+/* Returns when `job` has. If that takes long, the caller runs `watch`, which may be NULL, now and then. */
+void tracer_run(Tracer *tracer, TracerJob *job, TracerJob *watch, void *context);
+
+/* The two halves of `run`, for a job that uses nothing of its owner's. */
+void tracer_start(Tracer *tracer, TracerJob *job, void *context);
+void tracer_wait(Tracer *tracer, TracerJob *watch);
+
+/* Asks the scheduler to give the calling thread a core as soon as it wakes, for brief turns; or no longer to. */
+void tracer_set_prompt(bool prompt);

@@ -1,0 +1,176 @@
+#include "sampler/sink/sample_rows.h"
+
+#include "base/clock.h"
+#include "base/hex.h"
+#include "sampler/sink/stack_budget.h"
+
+/* An instruction's bytes are kept once it has this many samples. */
+enum { HOT_INSTRUCTION_SAMPLES = 2 };
+enum { WAIT_NS = 300000000, MAX_WAITING_FRAMES = 1 << 21 };
+
+typedef struct {
+    SampleRow row;
+    LateSample late;
+    GArray *paths[SIDES + 1]; /* With each side's callers, and cut. BEFORE has none if they are the same. */
+} WaitingSample;
+
+struct SampleRows {
+    ProfileBuilder *builder;
+    StackBudget *budget;
+    LateCallers *callers;
+    GQueue waiting;
+    size_t waiting_frames;
+    uint64_t doubt_until_ns; /* Until then a sample waits that has little evidence. */
+    GArray *path;            /* For the sample at hand. */
+};
+
+static GArray *new_path(void)
+{
+    return g_array_new(FALSE, FALSE, sizeof(PathFrame));
+}
+
+SampleRows *sample_rows_create(ProfileBuilder *builder)
+{
+    SampleRows *rows = g_new(SampleRows, 1);
+    *rows = (SampleRows){builder, stack_budget_create(builder), late_callers_create(), .path = new_path()};
+    return rows;
+}
+
+static void settle(SampleRows *rows, uint64_t now_ns)
+{
+    for (WaitingSample *sample; (sample = g_queue_peek_head(&rows->waiting));) {
+        if (now_ns < sample->row.time_ns + WAIT_NS && rows->waiting_frames <= MAX_WAITING_FRAMES)
+            return;
+        int side = late_callers_judge(rows->callers, &sample->late);
+        sample->row.flags |= side == SIDES ? 0 : SAMPLE_ESTIMATED;
+        stack_budget_add_sample(rows->budget, sample->row,
+                                sample->paths[side] ? sample->paths[side] : sample->paths[AFTER]);
+        for (int i = 0; i <= SIDES; i++) {
+            rows->waiting_frames -= sample->paths[i] ? sample->paths[i]->len : 0;
+            g_clear_pointer(&sample->paths[i], g_array_unref);
+        }
+        g_free(g_queue_pop_head(&rows->waiting));
+    }
+}
+
+void sample_rows_settle(SampleRows *rows)
+{
+    settle(rows, clock_ns(CLOCK_MONOTONIC));
+}
+
+void sample_rows_destroy(SampleRows *rows)
+{
+    if (!rows)
+        return;
+    settle(rows, UINT64_MAX);
+    stack_budget_destroy(rows->budget);
+    late_callers_destroy(rows->callers);
+    g_array_unref(rows->path);
+    g_free(rows);
+}
+
+static void keep_instruction(ProfileBuilder *builder, const Binary *binary, uint64_t address)
+{
+    for (size_t size = MAX_INSTRUCTION_BYTES; size > 0; size--) {
+        const uint8_t *code = binary_code(binary, address, size);
+        if (code) {
+            g_autofree char *hex = hex_from_bytes(code, size);
+            ProfileId frame = profile_builder_frame(builder, binary->module, address);
+            profile_builder_intern(builder, TABLE_INSTRUCTION, &(InstructionRow){0, frame, hex});
+            return;
+        }
+    }
+}
+
+static void count_leaf(ProfileBuilder *builder, const UnwoundStack *stack, ProfileId label)
+{
+    const UnwoundFrame *leaf = label || stack->frames->len == 0 ? NULL : &g_array_index(stack->frames, UnwoundFrame, 0);
+    if (!leaf || ++leaf->point->samples != HOT_INSTRUCTION_SAMPLES || !leaf->binary)
+        return;
+    uint64_t body[LOOP_BODY_INSTRUCTIONS];
+    keep_instruction(builder, leaf->binary, leaf->address);
+    for (size_t i = processor_loop_body(leaf->binary, leaf->address, body); i-- > 0;)
+        keep_instruction(builder, leaf->binary, body[i]);
+}
+
+static bool is_kernel(const ProfileBuilder *builder, ProfileId label)
+{
+    const ModuleRow *module =
+        profile_builder_row(builder, TABLE_MODULE, profile_builder_frame_row(builder, label).module);
+    return g_str_equal(module->name, LABEL_KERNEL);
+}
+
+static void append_label(GArray *path, ProfileId label)
+{
+    g_array_append_vals(path, &(PathFrame){label, label}, 1);
+}
+
+/* Fills `path` with the whole of `stack`, or with its certain frames if `is_cut`. */
+static GArray *list_frames(ProfileBuilder *builder, const UnwoundStack *stack, bool is_cut, ProfileId label,
+                           GArray *path)
+{
+    guint count = is_cut ? MIN(stack->certain, stack->frames->len) : stack->frames->len;
+    g_array_set_size(path, 0);
+    /* During exec and exit, a thread has no user stack to cut. */
+    if (is_cut && !(count == 0 && label && is_kernel(builder, label)))
+        append_label(path, profile_builder_label(builder, LABEL_TRUNCATED));
+    guint start = path->len;
+    g_array_set_size(path, start + count);
+    /* Reports leave out a runtime's frames, so what it calls back must stay with the call that entered it. */
+    ProfileId entered_by = 0;
+    for (guint i = 0; i < count; i++) {
+        const UnwoundFrame *frame = &g_array_index(stack->frames, UnwoundFrame, count - 1 - i);
+        /* The trampoline's symbol has no size, so it would have no name. */
+        if (!frame->point->frame && frame->point->rule && frame->point->rule->signal_frame && i + 1 < count)
+            frame->point->frame = profile_builder_label(builder, LABEL_SIGNAL);
+        if (!frame->point->frame)
+            frame->point->frame = profile_builder_frame(builder, frame->binary->module, frame->address);
+        if (i > 0 && frame[1].binary != frame->binary)
+            entered_by = frame[1].point->frame;
+        g_array_index(path, PathFrame, start + i) =
+            (PathFrame){frame->point->frame, key_mix(key_mix(0, unwound_function(frame)), entered_by)};
+    }
+    if (label || count == 0)
+        append_label(path, label ? label : profile_builder_label(builder, LABEL_UNKNOWN));
+    return path;
+}
+
+static const GArray *path_of(SampleRows *rows, const UnwoundStack *stack, ProfileId label)
+{
+    count_leaf(rows->builder, stack, label);
+    return list_frames(rows->builder, stack, stack->quality != STACK_WHOLE, label, rows->path);
+}
+
+ProfileId sample_rows_stack(SampleRows *rows, const UnwoundStack *stack, ProfileId label)
+{
+    return stack_budget_intern(rows->budget, path_of(rows, stack, label));
+}
+
+void sample_rows_add(SampleRows *rows, SampleRow row, uint32_t pid, const UnwoundStack *stack, ProfileId label)
+{
+    stack_budget_add_sample(rows->budget, row, path_of(rows, stack, label));
+    if (stack->quality == STACK_WHOLE && row.time_ns < rows->doubt_until_ns)
+        late_stack_show_callers(stack, pid, row.time_ns, 0, rows->callers);
+}
+
+bool sample_rows_add_late(SampleRows *rows, SampleRow row, uint32_t pid, const UnwoundStack *stack,
+                          const LateStack *late, ProfileId label)
+{
+    WaitingSample sample = {row, late->sample, {[SIDES] = g_array_copy((GArray *)path_of(rows, stack, label))}};
+    sample.late.weight_ns = row.weight_ns;
+    const Sighting *sides = sample.late.sides;
+    if (sides[AFTER].callers)
+        sample.paths[AFTER] = list_frames(rows->builder, stack, false, label, new_path());
+    if (sides[BEFORE].callers && sides[BEFORE].callers != sides[AFTER].callers)
+        sample.paths[BEFORE] = list_frames(rows->builder, &late->earlier, false, label, new_path());
+    for (int i = 0; i <= SIDES; i++)
+        rows->waiting_frames += sample.paths[i] ? sample.paths[i]->len : 0;
+    g_queue_push_tail(&rows->waiting, g_memdup2(&sample, sizeof sample));
+    bool needs_closer_looks = late_callers_note(rows->callers, &sample.late);
+    if (sides[AFTER].callers && row.time_ns < rows->doubt_until_ns)
+        late_stack_show_callers(stack, pid, row.time_ns, sides[AFTER].distance_ns, rows->callers);
+    if (needs_closer_looks)
+        rows->doubt_until_ns = row.time_ns + WAIT_NS;
+    settle(rows, 0);
+    return needs_closer_looks;
+}

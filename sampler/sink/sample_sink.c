@@ -1,0 +1,243 @@
+#include "sampler/sink/sample_sink.h"
+
+#include "base/channel/count_area.h"
+#include "sampler/process/system_call_names.h"
+#include "sampler/sink/sample_rows.h"
+#include "symbolizer/elf/vdso_image.h"
+
+enum { CALM_AFTER_ROUNDS = 20 };
+
+struct SampleSink {
+    SamplerOutput output;
+    ProcessTable *processes;
+    uint64_t round, start_ns;
+    uint64_t calm_from_round, late_stacks;
+    UnwoundStack stack; /* The last that was unwound. */
+    LateStack late;
+    StackLooks *looks;
+    SampleRows *rows;
+    CodeWatcher *watch;
+    void *watch_context;
+};
+
+SampleSink *sample_sink_create(SamplerOutput output)
+{
+    SampleSink *sink = g_new0(SampleSink, 1);
+    sink->output = output;
+    sink->calm_from_round = CALM_AFTER_ROUNDS;
+    sink->processes = process_table_create();
+    sink->stack.frames = g_array_new(FALSE, FALSE, sizeof(UnwoundFrame));
+    sink->late.earlier.frames = g_array_new(FALSE, FALSE, sizeof(UnwoundFrame));
+    sink->looks = stack_looks_create();
+    sink->rows = sample_rows_create(output.builder);
+    return sink;
+}
+
+void sample_sink_destroy(SampleSink *sink)
+{
+    if (!sink)
+        return;
+    process_table_destroy(sink->processes);
+    sample_rows_destroy(sink->rows);
+    g_array_unref(sink->stack.frames);
+    g_array_unref(sink->late.earlier.frames);
+    stack_looks_destroy(sink->looks);
+    g_free(sink);
+}
+
+void sample_sink_watch_code(SampleSink *sink, CodeWatcher *watch, void *context)
+{
+    sink->watch = watch;
+    sink->watch_context = context;
+}
+
+ProfileBuilder *sample_sink_builder(const SampleSink *sink)
+{
+    return sink->output.builder;
+}
+
+ProcessTable *sample_sink_processes(const SampleSink *sink)
+{
+    return sink->processes;
+}
+
+void sample_sink_start_thread(SampleSink *sink, ThreadMoment thread, uint32_t parent_pid, uint32_t parent_tid)
+{
+    process_table_fork(sink->processes, thread.pid, thread.tid, parent_pid);
+    thread_table_start(sink->output.threads, thread.pid, thread.tid, parent_pid, parent_tid, thread.time_ns);
+}
+
+void sample_sink_name_thread(SampleSink *sink, ThreadMoment thread, const char *name)
+{
+    thread_table_name(sink->output.threads, thread.pid, thread.tid, name, thread.time_ns);
+}
+
+void sample_sink_end_thread(SampleSink *sink, ThreadMoment thread)
+{
+    thread_table_end_thread(sink->output.threads, thread.pid, thread.tid, thread.time_ns);
+    if (process_table_exit_thread(sink->processes, thread.pid, thread.tid))
+        thread_table_end_process(sink->output.threads, thread.pid, thread.time_ns);
+}
+
+void sample_sink_exec(SampleSink *sink, uint32_t pid)
+{
+    process_table_exec(sink->processes, pid);
+    if (sink->watch)
+        sink->watch(sink->watch_context, pid, CODE_REPLACED_BY_EXEC, NULL);
+}
+
+static void keep_watch_until(SampleSink *sink, uint64_t round)
+{
+    sink->calm_from_round = MAX(sink->calm_from_round, round);
+}
+
+bool sample_sink_is_calm(const SampleSink *sink)
+{
+    return sink->round >= sink->calm_from_round;
+}
+
+void sample_sink_map(SampleSink *sink, const MappedFile *file, uint64_t start, uint64_t size, uint64_t file_offset)
+{
+    Mapping mapping = {.start = start, .end = start + size};
+    /* Compilers that map their code twice, to write it and to run it, do so through memory that has a name. */
+    bool is_memory = g_str_has_prefix(file->path, "//") || g_str_has_prefix(file->path, "/dev/zero") ||
+                     (g_str_has_prefix(file->path, "/memfd:") && !file->build_id);
+    bool is_file = file->path[0] == '/' && !is_memory;
+    bool is_vdso = g_str_equal(file->path, "[vdso]");
+    if (is_file || is_vdso) {
+        /* A 32-bit process has a vdso of its own kind. */
+        MappedFile narrow_vdso = {.pid = file->pid, .path = VDSO_32_PATH};
+        mapping.binary = binary_cache_get(sink->output.binaries, is_vdso && start <= UINT32_MAX ? &narrow_vdso : file);
+        mapping.bias = binary_bias(mapping.binary, start, size, file_offset);
+        if (sink->watch)
+            sink->watch(sink->watch_context, file->pid, CODE_MAPPED, mapping.binary);
+    } else if (sink->watch && g_str_has_prefix(file->path, "/memfd:" COUNT_FAILURE_NAME)) {
+        sink->watch(sink->watch_context, file->pid, CODE_FAILED_TO_COUNT, NULL);
+    }
+    /* For good, where code has to be read from memory or was gone too soon. */
+    keep_watch_until(sink, mapping.binary && mapping.binary->elf ? sink->round + CALM_AFTER_ROUNDS : UINT64_MAX);
+    address_map_add(process_table_get(sink->processes, file->pid)->map, mapping);
+}
+
+void sample_sink_next_round(SampleSink *sink)
+{
+    sink->round++;
+    stack_looks_take(sink->looks);
+    sample_rows_settle(sink->rows);
+}
+
+uint64_t sample_sink_next_look_ns(const SampleSink *sink)
+{
+    return stack_looks_due_ns(sink->looks);
+}
+
+StackQuality sample_sink_unwind(SampleSink *sink, const RawSample *sample)
+{
+    if (sample->thread.time_ns < sink->start_ns)
+        return STACK_WHOLE;
+    if (!sample->registers) {
+        g_array_set_size(sink->stack.frames, 0);
+        return sink->stack.quality = STACK_TRUNCATED;
+    }
+    Process *process = process_table_get(sink->processes, sample->thread.pid);
+    if (!process->jit)
+        process->jit =
+            jit_code_create(sample->thread.pid, sink->output.builder, binary_cache_namer(sink->output.binaries));
+    live_pages_use_thread(process->pages, sample->thread.tid);
+    sink->round += sample->held;
+    ProcessCode code = {process->map, process->pages, sink->round, process->jit};
+    StackMemory memory = {.start = sample->registers->values[REGISTER_SP],
+                          .copy = sample->stack,
+                          .copy_size = sample->stack_size,
+                          .copy_capacity = sample->stack_capacity,
+                          .live = sample->is_copy_final ? NULL : process->pages,
+                          .round = sink->round,
+                          .held = sample->held};
+    if (sample->is_32_bit) {
+        profile_builder_notice(sink->output.builder, NOTICE_32_BIT);
+        memory = (StackMemory){0};
+    }
+    StackView view = {sink->looks, sample->thread.pid, sample->thread.tid, .moment_ns = sample->thread.time_ns};
+    if (sample->held)
+        unwind_stack(&code, *sample->registers, &memory, &sink->stack);
+    else
+        late_stack_unwind(&code, *sample->registers, memory, view, &sink->stack, &sink->late);
+    /* For longer with each, so that a compiler's few deep stacks do not set the pace of a whole build. */
+    if (stack_is_late(sink->stack.quality))
+        keep_watch_until(sink, sink->round + ++sink->late_stacks * CALM_AFTER_ROUNDS);
+    return sink->stack.quality;
+}
+
+bool sample_sink_lacks_mapping(const SampleSink *sink)
+{
+    return sink->stack.lacks_mapping;
+}
+
+bool sample_sink_is_at_system_call(const SampleSink *sink)
+{
+    const UnwoundFrame *leaf = sink->stack.frames->len ? &g_array_index(sink->stack.frames, UnwoundFrame, 0) : NULL;
+    int64_t number;
+    return leaf && leaf->binary &&
+           (processor_follows_system_call(leaf->binary, leaf->address, &number) ||
+            processor_follows_system_call(leaf->binary, leaf->address + SYSTEM_CALL_BYTES, &number));
+}
+
+uint32_t sample_sink_flags(const SampleSink *sink, ThreadMoment thread)
+{
+    const SamplerOutput *output = &sink->output;
+    return output->is_waiting && output->is_waiting(output->context, thread.tid, thread.time_ns) ? SAMPLE_IN_GPU_WAIT
+                                                                                                 : 0;
+}
+
+static SampleRow row_of(const SampleSink *sink, ThreadMoment thread)
+{
+    return (SampleRow){.time_ns = thread.time_ns,
+                       .thread = thread_table_thread(sink->output.threads, thread.pid, thread.tid, thread.time_ns)};
+}
+
+/* NULL outside a system call, as in a page fault. */
+static const char *system_call_of(const SampleSink *sink, const RawSample *sample)
+{
+    int64_t number = sample->system_call ? *sample->system_call : -1;
+    const UnwoundFrame *leaf = sink->stack.frames->len ? &g_array_index(sink->stack.frames, UnwoundFrame, 0) : NULL;
+    if (!sample->system_call && !(leaf && leaf->binary && !sample->is_32_bit &&
+                                  processor_follows_system_call(leaf->binary, leaf->address, &number)))
+        return NULL;
+    const char *name = system_call_name(number);
+    return name ? name : UNKNOWN_SYSTEM_CALL;
+}
+
+static ProfileId kernel_label(const SampleSink *sink, const RawSample *sample)
+{
+    ProfileBuilder *builder = sink->output.builder;
+    ModuleRow module = {.kind = MODULE_LABEL, .name = LABEL_KERNEL};
+    if (((const RunRow *)profile_builder_row(builder, TABLE_RUN, 1))->blocked_sampled)
+        module.path = system_call_of(sink, sample);
+    return profile_builder_frame(builder, profile_builder_intern(builder, TABLE_MODULE, &module), 0);
+}
+
+void sample_sink_add(SampleSink *sink, const RawSample *sample, uint64_t weight_ns)
+{
+    if (sample->thread.time_ns < sink->start_ns)
+        return;
+    SampleRow row = row_of(sink, sample->thread);
+    row.weight_ns = MIN(weight_ns, sink->start_ns && sample->held ? row.time_ns - sink->start_ns : UINT64_MAX);
+    row.flags = sample_sink_flags(sink, sample->thread) | (sample->is_biased ? SAMPLE_BIASED : 0);
+    ProfileId label = sample->in_kernel ? kernel_label(sink, sample) : 0;
+    if (!stack_is_late(sink->stack.quality))
+        sample_rows_add(sink->rows, row, sample->thread.pid, &sink->stack, label);
+    else if (sample_rows_add_late(sink->rows, row, sample->thread.pid, &sink->stack, &sink->late, label))
+        stack_looks_hurry(sink->looks);
+}
+
+SampleRow sample_sink_blocked_row(SampleSink *sink, ThreadMoment thread, const char *label)
+{
+    SampleRow row = row_of(sink, thread);
+    row.stack = sample_rows_stack(sink->rows, &sink->stack, profile_builder_label(sink->output.builder, label));
+    return row;
+}
+
+void sample_sink_skip_until(SampleSink *sink, uint64_t start_ns)
+{
+    sink->start_ns = start_ns;
+}

@@ -1,0 +1,84 @@
+/* Where every source of samples sends what it sees. It follows the program's threads and mappings, unwinds stacks and
+ * adds the profile's rows. Not thread-safe. */
+#pragma once
+#include "profile/thread_table.h"
+#include "sampler/sink/process_table.h"
+#include "sampler/unwind/unwinder.h"
+#include "symbolizer/binary_cache.h"
+
+#define SAMPLER_ERROR g_quark_from_static_string("gpprof-sampler")
+
+typedef struct SampleSink SampleSink;
+
+typedef struct {
+    ProfileBuilder *builder;
+    ThreadTable *threads;
+    BinaryCache *binaries;
+    /* Whether that thread was then in a blocking GPU call. May be NULL. */
+    bool (*is_waiting)(void *context, uint32_t tid, uint64_t time_ns);
+    void *context;
+} SamplerOutput;
+
+SampleSink *sample_sink_create(SamplerOutput output);
+void sample_sink_destroy(SampleSink *sink);
+
+typedef enum { CODE_MAPPED, CODE_REPLACED_BY_EXEC, CODE_FAILED_TO_COUNT } CodeEvent;
+
+/* `binary` is NULL unless it was mapped. */
+typedef void CodeWatcher(void *context, uint32_t pid, CodeEvent event, Binary *binary);
+void sample_sink_watch_code(SampleSink *sink, CodeWatcher *watch, void *context);
+
+ProfileBuilder *sample_sink_builder(const SampleSink *sink);
+ProcessTable *sample_sink_processes(const SampleSink *sink);
+
+/* A new thread if the pids are the same, else a new process with its parent's mappings. */
+void sample_sink_start_thread(SampleSink *sink, ThreadMoment thread, uint32_t parent_pid, uint32_t parent_tid);
+void sample_sink_name_thread(SampleSink *sink, ThreadMoment thread, const char *name);
+void sample_sink_end_thread(SampleSink *sink, ThreadMoment thread);
+
+/* Forgets the process's mappings, and all its threads but the main one. */
+void sample_sink_exec(SampleSink *sink, uint32_t pid);
+
+/* An executable mapping, which replaces what it overlaps. `file->path` is as in /proc/PID/maps, and may be no file. */
+void sample_sink_map(SampleSink *sink, const MappedFile *file, uint64_t start, uint64_t size, uint64_t file_offset);
+
+typedef struct {
+    ThreadMoment thread;
+    const Registers *registers; /* NULL if the thread has none in user space. */
+    bool is_32_bit, in_kernel;
+    bool is_biased;          /* See SAMPLE_BIASED. */
+    const long *system_call; /* The number of the one that it is in, if the source knows. */
+    /* The thread stays where it is until sample_sink_unwind returns, so its live stack is exact at any depth. */
+    bool held;
+    /* What was copied from the stack pointer up, if anything, and how much was asked for. */
+    const uint8_t *stack;
+    size_t stack_size, stack_capacity;
+    bool is_copy_final; /* The live stack is not to be read past it. */
+} RawSample;
+
+/* Live stack pages that were read before this are read again when next needed. */
+void sample_sink_next_round(SampleSink *sink);
+
+/* While stacks run past their copies, when the next round should be; else 0. */
+uint64_t sample_sink_next_look_ns(const SampleSink *sink);
+
+/* Whether the program has for some rounds mapped no code and had its stacks within their copies, and has always had
+ * its code in files that could be opened. Nothing of such a program spoils while its samples wait. */
+bool sample_sink_is_calm(const SampleSink *sink);
+
+/* Unwinds `sample`, and may be called again for it once more mappings are known. `add` then records that stack. */
+StackQuality sample_sink_unwind(SampleSink *sink, const RawSample *sample);
+void sample_sink_add(SampleSink *sink, const RawSample *sample, uint64_t weight_ns);
+
+/* Whether that stack was cut at an address in no known mapping. */
+bool sample_sink_lacks_mapping(const SampleSink *sink);
+
+/* Whether its innermost frame is just before or after a system call. */
+bool sample_sink_is_at_system_call(const SampleSink *sink);
+
+/* In place of `add`, for a held sample: a row with that stack and `label` beneath it, but no weight or flags. */
+SampleRow sample_sink_blocked_row(SampleSink *sink, ThreadMoment thread, const char *label);
+uint32_t sample_sink_flags(const SampleSink *sink, ThreadMoment thread);
+
+/* Samples from before that time are neither unwound nor added. */
+void sample_sink_skip_until(SampleSink *sink, uint64_t start_ns);

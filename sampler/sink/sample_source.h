@@ -1,0 +1,48 @@
+/* One way of sampling a process and all that it starts. Sources send what they see to a SampleSink. */
+#pragma once
+#include "sampler/sink/sample_sink.h"
+
+/* The exec that gpprof's child is about to make. */
+typedef struct {
+    const char *file;
+    char **environment;
+    /* The path by which the dynamic linker can be given one of gpprof's libraries. The caller frees it. */
+    char *(*find_library)(const char *name, GError **error);
+} Launch;
+
+typedef struct {
+    pid_t pid;
+    bool running; /* If not, it is gpprof's child, and is sampled from its next exec. */
+    unsigned frequency_hz;
+    unsigned local_ranks;    /* How many gpprofs share this machine's locked memory, as a job's ranks do. 0 means 1. */
+    bool needs_whole_stacks; /* perf_event is to fail where its rings would be too small for them. */
+    const Launch *launch;    /* NULL if it is not known. Borrowed until the source is made. */
+} SampleTarget;
+
+typedef struct SampleSource SampleSource;
+struct SampleSource {
+    /* Readable when `collect` is due. It is also called every few milliseconds, and once after the program's end. */
+    int fd;
+    /* Hands over what happened up to `until_ns`, which is in the past. */
+    void (*collect)(SampleSource *source, uint64_t until_ns);
+    /* Leaves the program running as it would without gpprof. */
+    void (*destroy)(SampleSource *source);
+
+    /* The rest may be NULL. This is for when the program has ended, and the run has its CPU time. */
+    void (*finish)(SampleSource *source);
+    /* For a source that hears only of what runs: tells the sink of other threads. Their mappings may be out of date. */
+    void (*find_threads)(SampleSource *source);
+    /* Whether it is the source that keeps that thread from running. */
+    bool (*holds)(const SampleSource *source, ThreadMoment thread);
+};
+
+/* Each sets the run's `sampler`, `frequency_hz` and `kernel_sampled`, or says what is refused and how to allow it. */
+SampleSource *perf_source_create(SampleTarget target, SampleSink *sink, GError **error);
+SampleSource *timer_source_create(SampleTarget target, SampleSink *sink, GError **error);
+SampleSource *ptrace_source_create(SampleTarget target, SampleSink *sink, GError **error);
+
+/* A copy of the launch's, with which the program loads the timer's agent. The caller frees it. */
+char **timer_source_environment(const SampleSource *source, char *const *environment);
+
+/* Adds to the run's CPU time that of processes which nobody waited for, and which wait(2) thus leaves out. */
+void perf_source_complete_account(SampleSource *source);

@@ -1,0 +1,116 @@
+#include "sampler/sink/stack_budget.h"
+
+enum { MAX_HALVINGS = 30 };
+
+struct StackBudget {
+    ProfileBuilder *builder;
+    Recursion *recursion;
+    GArray *folded;
+    GArray *steps; /* The rows of the stack that was last looked up, outermost first. */
+    bool has_folded;
+
+    /* The one that stands for `passed` samples, with all their weight. */
+    SampleRow chosen;
+    GArray *chosen_path;
+    guint passed;
+};
+
+StackBudget *stack_budget_create(ProfileBuilder *builder)
+{
+    StackBudget *budget = g_new0(StackBudget, 1);
+    budget->builder = builder;
+    budget->recursion = recursion_create();
+    budget->folded = g_array_new(FALSE, FALSE, sizeof(PathFrame));
+    budget->steps = g_array_new(FALSE, TRUE, sizeof(StackRow));
+    budget->chosen_path = g_array_new(FALSE, FALSE, sizeof(PathFrame));
+    return budget;
+}
+
+typedef ProfileId StackFinder(ProfileBuilder *builder, ProfileId caller, ProfileId frame);
+
+/* 0 if `find` gives that. Most samples share their outer steps with the last, which saves looking them up. */
+static ProfileId look_up(StackBudget *budget, const GArray *path, StackFinder *find)
+{
+    ProfileId stack = 0;
+    if (budget->steps->len < path->len)
+        g_array_set_size(budget->steps, path->len);
+    for (guint i = 0; i < path->len; i++) {
+        StackRow *step = &g_array_index(budget->steps, StackRow, i);
+        ProfileId frame = g_array_index(path, PathFrame, i).frame;
+        if (!step->id || step->caller != stack || step->frame != frame)
+            *step = (StackRow){find(budget->builder, stack, frame), stack, frame};
+        if (!(stack = step->id))
+            break;
+    }
+    return stack;
+}
+
+/* The folded path if `path` has a recursion that is to be folded, else NULL. */
+static const GArray *fold(StackBudget *budget, const GArray *path)
+{
+    if (profile_builder_count(budget->builder, TABLE_STACK) < FOLD_FROM_ROWS ||
+        !recursion_fold(budget->recursion, path, budget->folded))
+        return NULL;
+    if (!budget->has_folded)
+        profile_builder_notice(budget->builder,
+                               "Past %d,000 distinct call paths, recursion was folded: times and arcs are right, but "
+                               "trees do not show the depth or order of the calls within a recursion.",
+                               FOLD_FROM_ROWS / 1000);
+    budget->has_folded = true;
+    return budget->folded;
+}
+
+ProfileId stack_budget_intern(StackBudget *budget, const GArray *path)
+{
+    const GArray *folded = fold(budget, path);
+    return look_up(budget, folded ? folded : path, profile_builder_stack);
+}
+
+static void add_chosen(StackBudget *budget)
+{
+    budget->chosen.stack = look_up(budget, budget->chosen_path, profile_builder_stack);
+    profile_builder_add(budget->builder, TABLE_SAMPLE, &budget->chosen);
+    if (budget->passed > 1)
+        profile_builder_notice(budget->builder,
+                               "Past %d,000 distinct call paths, ever fewer samples of new recursive paths were kept, "
+                               "each with the time of the rest, so shares are less precise.",
+                               THIN_FROM_ROWS / 1000);
+    budget->chosen.weight_ns = budget->passed = 0;
+}
+
+/* Each sample's chance is its share of the weight, so no time is lost and no share is biased. */
+static void thin(StackBudget *budget, SampleRow row, const GArray *path, guint halvings)
+{
+    uint64_t weight_ns = budget->chosen.weight_ns + row.weight_ns;
+    if (g_random_double() * weight_ns <= row.weight_ns) {
+        budget->chosen = row;
+        g_array_append_vals(g_array_set_size(budget->chosen_path, 0), path->data, path->len);
+    }
+    budget->chosen.weight_ns = weight_ns;
+    if (++budget->passed >> MIN(halvings, MAX_HALVINGS))
+        add_chosen(budget);
+}
+
+void stack_budget_add_sample(StackBudget *budget, SampleRow row, const GArray *path)
+{
+    const GArray *folded = fold(budget, path);
+    ProfileId rows = profile_builder_count(budget->builder, TABLE_STACK);
+    bool is_rationed = folded && rows >= THIN_FROM_ROWS;
+    row.stack =
+        look_up(budget, folded ? folded : path, is_rationed ? profile_builder_find_stack : profile_builder_stack);
+    if (is_rationed && !row.stack)
+        thin(budget, row, folded, 1 + (rows - THIN_FROM_ROWS) / ROWS_PER_HALVING);
+    else
+        profile_builder_add(budget->builder, TABLE_SAMPLE, &row);
+}
+
+void stack_budget_destroy(StackBudget *budget)
+{
+    if (budget->passed)
+        add_chosen(budget);
+    recursion_destroy(budget->recursion);
+    g_array_unref(budget->folded);
+    g_array_unref(budget->steps);
+    g_array_unref(budget->chosen_path);
+    g_free(budget);
+}

@@ -1,0 +1,22 @@
+/* Turns call paths into stack rows, of which a recursion could otherwise add hundreds with every sample.
+ * Not thread-safe.
+ *
+ * Past a budget of rows, recursions are folded, which changes no time. Those among many functions stay too varied even
+ * so: past a second budget, one of several samples that would need new rows for a recursion stands for them all.
+ * Each gives a notice. */
+#pragma once
+#include "profile/builder.h"
+#include "sampler/sink/recursion.h"
+
+enum { FOLD_FROM_ROWS = 200000, THIN_FROM_ROWS = 500000, ROWS_PER_HALVING = 50000 };
+
+typedef struct StackBudget StackBudget;
+
+StackBudget *stack_budget_create(ProfileBuilder *builder);
+
+/* Adds the sample that is being kept for others, if there is one. */
+void stack_budget_destroy(StackBudget *budget);
+
+/* `path` holds PathFrames, outermost first. */
+ProfileId stack_budget_intern(StackBudget *budget, const GArray *path);
+void stack_budget_add_sample(StackBudget *budget, SampleRow row, const GArray *path);

@@ -1,0 +1,19 @@
+/* Gets from a frame's registers to its caller's. Whether the result can be a caller is for the unwinder to judge. */
+#pragma once
+#include "sampler/unwind/processor.h"
+
+typedef struct {
+    Registers registers; /* A link register is 0, unless the caller was interrupted. */
+    uint64_t pc_slot;    /* Where on the stack its PC was; 0 if in a register. */
+} Caller;
+
+bool frame_rule_apply(const UnwindRule *rule, const Registers *registers, StackMemory *memory, Caller *caller);
+
+/* Likewise by the pair of words at the frame pointer: the caller's frame pointer and the return address. */
+bool frame_rule_follow_record(const ProcessCode *code, const Registers *registers, StackMemory *memory, Caller *caller);
+
+/* The canonical frame address, unless it takes an expression. */
+bool frame_rule_plain_cfa(const UnwindRule *rule, const Registers *registers, uint64_t *cfa);
+
+/* Sets how far from that address the register `number` is saved. False unless it is. */
+bool frame_rule_slot(const UnwindRule *rule, unsigned number, int32_t *offset);

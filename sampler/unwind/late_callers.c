@@ -1,0 +1,194 @@
+#include "sampler/unwind/late_callers.h"
+
+#include "sampler/unwind/stack_looks.h"
+
+/* Memory is bounded by starting afresh, which can only cut stacks. */
+enum { MAX_RECORDS = 1 << 16, MAX_RIVALS = 64 };
+/* Looks that are this near each other measure how long callers stay; those that stay less than that are brief. */
+enum { CLOSE_NS = 2 * CLOSE_LOOKS_NS };
+/* How many times a path's samples must outnumber the sightings of what could hide behind them. Errors of a close look
+ * cancel. A distant one may have come just because the thread stopped, and so favour one caller. */
+enum { CLOSE_MARGIN = 2, DISTANT_MARGIN = 10 };
+/* How many looks show that callers have no rival, and how many that it is safe to look less often. */
+enum { ENOUGH_LOOKS = 8, AMPLE_LOOKS = 32 };
+static const uint64_t FORGET_NS = 5000000000;
+
+/* Callers that were seen at one call. */
+typedef struct {
+    uint64_t callers, last_ns;
+    uint64_t sightings;
+    uint64_t changes, steady_ns; /* Of pairs of close looks: those that differed, and the length of the rest. */
+} Stay;
+
+/* Each kind of key uses its own members. */
+typedef struct {
+    uint64_t sampled_ns, passed; /* A frame: its last sample, and how many others have passed through it. */
+    uint64_t looks, looked_ns;   /* A frame and callers. */
+    GArray *stays;               /* A frame and call. */
+    double beside, between;      /* A path and callers: samples with those on either side, and close on both. */
+} Record;
+
+struct LateCallers {
+    GHashTable *records;
+};
+
+typedef enum { OF_FRAME, OF_CALLERS, OF_CALL, OF_PATH } Kind;
+
+static void record_destroy(gpointer data)
+{
+    Record *record = data;
+    g_clear_pointer(&record->stays, g_array_unref);
+    g_free(record);
+}
+
+LateCallers *late_callers_create(void)
+{
+    LateCallers *late = g_new(LateCallers, 1);
+    late->records = g_hash_table_new_full(number_key_hash, NULL, NULL, record_destroy);
+    return late;
+}
+
+void late_callers_destroy(LateCallers *late)
+{
+    g_hash_table_unref(late->records);
+    g_free(late);
+}
+
+static gpointer key_of(const LateSample *sample, Kind kind, uint64_t value)
+{
+    return NUMBER_KEY(key_mix(key_mix(key_mix(sample->frame, kind), kind == OF_PATH ? sample->path : 0), value));
+}
+
+static Record *edit(LateCallers *late, const LateSample *sample, Kind kind, uint64_t value)
+{
+    Record *record = g_hash_table_lookup(late->records, key_of(sample, kind, value));
+    if (!record)
+        g_hash_table_insert(late->records, key_of(sample, kind, value), record = g_new0(Record, 1));
+    return record;
+}
+
+static Record find(const LateCallers *late, const LateSample *sample, Kind kind, uint64_t value)
+{
+    const Record *record = g_hash_table_lookup(late->records, key_of(sample, kind, value));
+    return record ? *record : (Record){0};
+}
+
+static Stay *find_stay(const GArray *stays, uint64_t callers)
+{
+    for (guint i = 0; stays && i < stays->len; i++)
+        if (g_array_index(stays, Stay, i).callers == callers)
+            return &g_array_index(stays, Stay, i);
+    return NULL;
+}
+
+/* Those for which there is no room count as one, which no sample has. */
+static Stay *edit_stay(Record *call, uint64_t callers, uint64_t time_ns)
+{
+    GArray *stays = call->stays = call->stays ? call->stays : g_array_new(FALSE, FALSE, sizeof(Stay));
+    for (guint i = stays->len; i-- > 0;)
+        if (g_array_index(stays, Stay, i).last_ns + FORGET_NS < time_ns)
+            g_array_remove_index_fast(stays, i);
+    if (stays->len >= MAX_RIVALS && !find_stay(stays, callers))
+        callers = 0;
+    if (!find_stay(stays, callers))
+        g_array_append_vals(stays, &(Stay){.callers = callers}, 1);
+    return find_stay(stays, callers);
+}
+
+static bool sides_agree(const LateSample *sample)
+{
+    return sample->sides[BEFORE].callers == sample->sides[AFTER].callers;
+}
+
+static uint64_t width_ns(const LateSample *sample)
+{
+    return sample->sides[BEFORE].distance_ns + sample->sides[AFTER].distance_ns;
+}
+
+static Stay *note_sighting(LateCallers *late, const LateSample *sample, const Sighting *side)
+{
+    /* Samples that waited together share one look. */
+    Record *callers = edit(late, sample, OF_CALLERS, side->callers);
+    callers->looks += sample->time_ns > callers->looked_ns;
+    callers->looked_ns = sample->time_ns + (sample->sides[AFTER].callers ? sample->sides[AFTER].distance_ns : 0);
+    Stay *stay = edit_stay(edit(late, sample, OF_CALL, side->call), side->callers, sample->time_ns);
+    stay->sightings++;
+    stay->last_ns = sample->time_ns;
+    return stay;
+}
+
+void late_callers_note_passing(LateCallers *late, const LateSample *sample)
+{
+    Record *frame = g_hash_table_lookup(late->records, key_of(sample, OF_FRAME, 0));
+    if (frame && frame->passed++ < AMPLE_LOOKS)
+        note_sighting(late, sample, &sample->sides[AFTER]);
+}
+
+bool late_callers_note(LateCallers *late, const LateSample *sample)
+{
+    if (!sample->sides[BEFORE].callers && !sample->sides[AFTER].callers)
+        return true;
+    if (g_hash_table_size(late->records) > MAX_RECORDS)
+        g_hash_table_remove_all(late->records);
+    /* Looks also see what is left while the thread sleeps or works elsewhere, and so see less of its true callers. */
+    Record *frame = edit(late, sample, OF_FRAME, 0);
+    double presence = MIN(1, (double)sample->weight_ns / MAX(sample->time_ns - frame->sampled_ns, 1));
+    frame->sampled_ns = sample->time_ns;
+
+    bool agree = sides_agree(sample), is_close = width_ns(sample) <= CLOSE_NS;
+    for (const Sighting *side = sample->sides; side < sample->sides + SIDES; side++) {
+        if (!side->callers)
+            continue;
+        Stay *stay = note_sighting(late, sample, side);
+        stay->steady_ns += is_close && agree ? width_ns(sample) : 0;
+        stay->changes += is_close && !agree;
+        if (side == &sample->sides[AFTER] && agree)
+            continue;
+        Record *path = edit(late, sample, OF_PATH, side->callers);
+        path->beside += presence;
+        path->between += is_close && agree ? presence : 0;
+    }
+    return !agree || find(late, sample, OF_CALLERS, sample->sides[AFTER].callers).looks < AMPLE_LOOKS;
+}
+
+/* The sightings at the sample's call of callers other than `except` that stay for less than `least_ns`. A sample in the
+ * frame's own code does not say where to look for a call, so what such a one saw may have been making any. */
+static uint64_t count_doubts(const LateCallers *late, const LateSample *sample, uint64_t except, uint64_t least_ns)
+{
+    const GArray *lists[] = {find(late, sample, OF_CALL, 0).stays,
+                             sample->call ? find(late, sample, OF_CALL, sample->call).stays : NULL};
+    uint64_t doubts = 0;
+    for (size_t list = 0; list < G_N_ELEMENTS(lists); list++) {
+        for (guint i = 0; lists[list] && i < lists[list]->len; i++) {
+            const Stay *stay = &g_array_index(lists[list], Stay, i);
+            bool is_brief = stay->steady_ns / (stay->changes + 1) < MAX(least_ns, CLOSE_NS);
+            doubts += !stay->callers || (stay->callers != except && is_brief) ? stay->sightings : 0;
+        }
+    }
+    return doubts;
+}
+
+static bool is_shown(const LateCallers *late, const LateSample *sample, const Sighting *side)
+{
+    if (!side->callers || !find_stay(find(late, sample, OF_CALL, sample->call).stays, side->callers))
+        return false;
+    Record path = find(late, sample, OF_PATH, side->callers);
+    bool has_no_rival = find(late, sample, OF_CALLERS, side->callers).looks >= ENOUGH_LOOKS &&
+                        path.beside >= DISTANT_MARGIN * count_doubts(late, sample, side->callers, UINT64_MAX);
+    bool leaves_no_room =
+        sides_agree(sample) &&
+        path.between >= DISTANT_MARGIN * count_doubts(late, sample, 0, CLOSE_MARGIN * width_ns(sample));
+    uint64_t margin = side->distance_ns <= CLOSE_NS ? CLOSE_MARGIN : DISTANT_MARGIN;
+    bool is_near_and_known = path.between > margin * count_doubts(late, sample, 0, margin * side->distance_ns);
+    return has_no_rival || leaves_no_room || is_near_and_known;
+}
+
+int late_callers_judge(const LateCallers *late, const LateSample *sample)
+{
+    int nearest = sample->sides[BEFORE].distance_ns < sample->sides[AFTER].distance_ns ? BEFORE : AFTER;
+    const Sighting *near = &sample->sides[nearest], *far = &sample->sides[!nearest];
+    if (is_shown(late, sample, near))
+        return nearest;
+    bool has_moved_on = !near->callers || (near->call != sample->call && far->call == sample->call);
+    return has_moved_on && is_shown(late, sample, far) ? !nearest : SIDES;
+}

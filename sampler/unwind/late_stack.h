@@ -1,0 +1,21 @@
+/* Unwinds a sample whose thread has run on. If its stack passes its copy, that is done twice: through the looks before
+ * and after it. Not thread-safe. */
+#pragma once
+#include "sampler/unwind/late_callers.h"
+#include "sampler/unwind/stack_looks.h"
+#include "sampler/unwind/unwinder.h"
+
+typedef struct {
+    LateSample sample;    /* All but its weight. */
+    UnwoundStack earlier; /* Of use only if the look before the sample has callers, and not the same as that after. */
+} LateStack;
+
+/* As unwind_stack, giving `stack` as it was after the sample. `late` is filled in if that is not whole or truncated.
+ * `view` says whose stack it is, and when. */
+void late_stack_unwind(const ProcessCode *code, Registers registers, StackMemory memory, StackView view,
+                       UnwoundStack *stack, LateStack *late);
+
+/* Gives late_callers_note_passing each frame of a stack that reached its root, within `distance_ns` after its sample.
+ */
+void late_stack_show_callers(const UnwoundStack *stack, uint32_t pid, uint64_t time_ns, uint64_t distance_ns,
+                             LateCallers *callers);

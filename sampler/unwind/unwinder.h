@@ -1,0 +1,45 @@
+/* Turns a thread's registers and stack into the addresses of its frames, from call-frame information or, where there
+ * is none that works, from the code's own way to its return or a frame pointer that is seen to be sound. */
+#pragma once
+#include "sampler/unwind/processor.h"
+
+enum { UNWIND_MAX_FRAMES = 16384 };
+
+typedef struct {
+    Binary *binary;   /* NULL for code that has no file. */
+    uint64_t address; /* Link-time, if there is a file. For a caller, the last byte of its call. */
+    CodePoint *point;
+    uint64_t pc;
+    uint64_t pc_slot; /* Where on the stack `pc` was; 0 if in a register. */
+    uint64_t anchor;  /* A stack address that stays the same throughout this call of the function. */
+} UnwoundFrame;
+
+typedef enum {
+    STACK_WHOLE,
+    STACK_ESTIMATED, /* Whole, but its outer frames were read before or after the sample. */
+    STACK_TRUNCATED, /* Only frames that are certain are kept: none, if the PC is in no mapping. */
+    STACK_MOVED_ON,  /* Truncated where the copy ended, since what was read past it does not fit. */
+} StackQuality;
+
+static inline bool stack_is_late(StackQuality quality)
+{
+    return quality == STACK_ESTIMATED || quality == STACK_MOVED_ON;
+}
+
+typedef struct {
+    GArray *frames; /* UnwoundFrames, innermost first. */
+    guint certain;  /* How many of them needed no late read. */
+    StackQuality quality;
+    bool lacks_mapping; /* It was cut, and an address on the way was in no known mapping. */
+} UnwoundStack;
+
+/* Replaces the contents of `stack`. A register that is not known must be 0: if a frame is based on it, its return
+ * address is searched for. With neither a copy nor live memory, as for 32-bit code, there is just the innermost frame.
+ */
+void unwind_stack(const ProcessCode *code, Registers registers, StackMemory *memory, UnwoundStack *stack);
+
+/* The same for all the frames of one function. */
+uintptr_t unwound_function(const UnwoundFrame *frame);
+
+/* Gives `point`, which is at `pc`, the rule of processor_rule_of_stub if it needs one. */
+void unwind_check_for_stub(const ProcessCode *code, uint64_t pc, CodePoint *point);

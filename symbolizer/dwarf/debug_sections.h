@@ -1,0 +1,34 @@
+/* Hands a file's debug sections to libdw, whichever way they are compressed. The two large ones, .debug_info and
+ * .debug_line, are read only where they are used, so libdw must be led to nothing in them but what the functions
+ * here have reached. Not thread-safe. */
+#pragma once
+#include <elfutils/libdw.h>
+
+#include "base/byte_reader.h"
+#include "symbolizer/elf/damage.h"
+#include "symbolizer/elf/object_file.h"
+
+/* Once a file is open, its .debug_str has at least this many bytes from the start of any .dwo file's name. */
+enum { DWO_NAME_ROOM = 32 };
+
+/* The whole of one section, borrowed; NULL if it is missing, empty or damaged. */
+const Elf_Data *debug_section_read(ObjectFile *file, const char *name);
+
+/* Each opens the sections that its job needs and hides the others in `file`, .gnu_debugaltlink among them. They return
+ * NULL if those cannot be read. `damage` must last while the result is used. End that with dwarf_end before destroying
+ * `file`. */
+Dwarf *debug_sections_open(ObjectFile *file, Damage *damage);
+Dwarf *debug_sections_open_frames(ObjectFile *file);
+
+/* Moves `*cu`, NULL at first, to the next unit that may have code, and gives its top entry. False after the last. */
+bool debug_units_next(Dwarf *dwarf, Dwarf_CU **cu, Dwarf_Die *unit, Damage *damage);
+
+/* Reads the header and the top entry of each unit up to the one that holds `offset`. False if they cannot be read. */
+bool debug_units_reach(Dwarf *dwarf, uint64_t offset);
+
+/* Reads the rest of the unit that `die` is in. False if it cannot be read. */
+bool debug_unit_load(Dwarf_Die *die);
+
+/* Reads the line table at `offset`, and gives its bytes, which may be changed; they have failed if it cannot be read.
+ * False for a file that libdw opened itself, or that has no such section. */
+bool debug_lines_reach(Dwarf *dwarf, uint64_t offset, ByteReader *table);

@@ -1,0 +1,152 @@
+#include "symbolizer/dwarf/inline_chains.h"
+
+#include "symbolizer/dwarf/code_scopes.h"
+#include "symbolizer/dwarf/debug_sections.h"
+#include "symbolizer/dwarf/die_names.h"
+#include "symbolizer/dwarf/inlined_functions.h"
+#include "symbolizer/elf/debug_files.h"
+
+struct InlineChains {
+    Damage *damage;
+    ObjectFile *shared_file;
+    Dwarf *dwarf, *shared_dwarf;
+    SplitUnits *split_units;
+    DieLayouts *layouts;
+    CodeScopes *scopes;
+    LineTables *lines;
+    SourcePaths *paths;
+    SourceFunctions *functions;
+    uint64_t code_start;
+    InlinedFunctions *inlined; /* Once needed. */
+    GArray *dies;              /* Scratch space. */
+};
+
+typedef struct {
+    const char *file;
+    uint32_t line;
+} Position;
+
+InlineChains *inline_chains_open(const ObjectFile *binary, ObjectFile *file, const SymbolTable *symbols, Damage *damage)
+{
+    if (!debug_file_has_dwarf(file))
+        return NULL;
+    g_autoptr(ObjectFile) shared_file = debug_file_find_shared(file, damage);
+    Dwarf *dwarf = debug_sections_open(file, damage);
+    if (!dwarf)
+        return NULL;
+
+    InlineChains *chains = g_new0(InlineChains, 1);
+    chains->damage = damage;
+    chains->dwarf = dwarf;
+    chains->shared_file = g_steal_pointer(&shared_file);
+    if (chains->shared_file && (chains->shared_dwarf = debug_sections_open(chains->shared_file, damage)))
+        dwarf_setalt(dwarf, chains->shared_dwarf);
+    chains->split_units = split_units_create(binary, file, damage);
+    chains->code_start = object_file_code_start(file);
+    chains->layouts = die_layouts_create(damage);
+    chains->scopes = code_scopes_create(dwarf, chains->code_start, chains->split_units, chains->layouts, damage);
+    chains->lines = line_tables_create(chains->code_start, damage);
+    chains->paths = source_paths_create(chains->lines);
+    chains->functions = source_functions_create(symbols, chains->paths, chains->layouts, damage);
+    chains->dies = g_array_new(FALSE, FALSE, sizeof(Dwarf_Die));
+    return chains;
+}
+
+void inline_chains_destroy(InlineChains *chains)
+{
+    if (!chains)
+        return;
+    g_array_unref(chains->dies);
+    inlined_functions_destroy(chains->inlined);
+    source_functions_destroy(chains->functions);
+    source_paths_destroy(chains->paths);
+    line_tables_destroy(chains->lines);
+    code_scopes_destroy(chains->scopes);
+    die_layouts_destroy(chains->layouts);
+    split_units_destroy(chains->split_units);
+    dwarf_end(chains->dwarf);
+    dwarf_end(chains->shared_dwarf);
+    object_file_destroy(chains->shared_file);
+    g_free(chains);
+}
+
+static Position line_find(InlineChains *chains, CodeUnit *unit, uint64_t address)
+{
+    LineRow row;
+    if (!line_tables_find(chains->lines, &unit->lines, address, &row))
+        return (Position){0};
+    return (Position){source_paths_from_number(chains->paths, &unit->lines, row.file), row.line};
+}
+
+static CodeLocation location_make(const CodeLocation *function, Position position, const CodeLocation *in_unit)
+{
+    CodeLocation location = function ? *function : (CodeLocation){0};
+    location.file = position.file;
+    location.line = position.line;
+    location.unit = in_unit->unit;
+    location.producer = in_unit->producer;
+    return location;
+}
+
+CodeLocation inline_chains_describe(InlineChains *chains, uint64_t address, GArray *inlined)
+{
+    g_array_set_size(chains->dies, 0);
+    const CodeUnit *found = code_scopes_find(chains->scopes, address, chains->dies);
+    if (!found)
+        return (CodeLocation){0};
+    CodeUnit unit = *found;
+    Position position = line_find(chains, &unit, address);
+    Dwarf_Die *dies = (Dwarf_Die *)chains->dies->data;
+    int language = dwarf_srclang(&unit.entries);
+    /* An assembler describes every alias alike, so the symbol table must choose. */
+    guint depth = language == DW_LANG_Mips_Assembler ? 0 : chains->dies->len;
+    const CodeLocation *outer = depth ? source_functions_identify(chains->functions, dies[0], language) : NULL;
+
+    const char *unit_name = die_string(&unit.entries, DW_AT_name);
+    CodeLocation in_unit = {.producer = die_string(&unit.entries, DW_AT_producer)};
+    if (g_strcmp0(unit_name, "<artificial>") != 0)
+        in_unit.unit = source_paths_resolve(chains->paths, &unit.lines, unit_name);
+    else if (outer) /* gcc's link-time optimiser made this unit. */
+        in_unit.unit = outer->unit;
+
+    for (; depth > 1; depth--) {
+        Dwarf_Die *call = &dies[depth - 1];
+        const CodeLocation *callee = source_functions_identify(chains->functions, *call, language);
+        const CodeLocation *caller = source_functions_identify(chains->functions, dies[depth - 2], language);
+        /* A region is inlined only into its own function, or into the wrapper that clang gives it. */
+        if (callee && (inlined_call_is_rejoined_part(callee, caller, call) || die_name_is_region(call)))
+            continue;
+        if (callee) {
+            CodeLocation location = location_make(callee, position, &in_unit);
+            g_array_append_val(inlined, location);
+        }
+        position = (Position){source_paths_from_attribute(chains->paths, call, DW_AT_call_file),
+                              die_number(call, DW_AT_call_line)};
+    }
+    split_units_check(chains->split_units);
+    return location_make(outer, position, &in_unit);
+}
+
+bool inline_chains_is_also_inlined(InlineChains *chains, uint64_t address)
+{
+    g_array_set_size(chains->dies, 0);
+    const CodeUnit *unit = code_scopes_find(chains->scopes, address, chains->dies);
+    if (chains->dies->len == 0)
+        return false;
+    if (!chains->inlined)
+        chains->inlined = inlined_functions_read(chains->dwarf, chains->code_start, chains->split_units,
+                                                 chains->layouts, chains->functions, chains->damage);
+    Dwarf_Die entries = unit->entries;
+    return inlined_functions_have(chains->inlined, g_array_index(chains->dies, Dwarf_Die, 0), dwarf_srclang(&entries));
+}
+
+GArray *inline_chains_find_line(InlineChains *chains, const FunctionSymbol *symbol, uint32_t line)
+{
+    GArray *addresses = g_array_new(FALSE, FALSE, sizeof(uint64_t));
+    g_array_set_size(chains->dies, 0);
+    const CodeUnit *unit = code_scopes_find(chains->scopes, symbol->start, chains->dies);
+    Dwarf_Die unit_die = unit ? unit->lines : (Dwarf_Die){0};
+    if (unit)
+        line_tables_find_line(chains->lines, &unit_die, line, symbol->start, symbol->end, addresses);
+    return addresses;
+}

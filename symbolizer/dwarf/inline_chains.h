@@ -1,0 +1,23 @@
+/* What one file's DWARF says of an address: its line, and the functions inlined there. Not thread-safe. */
+#pragma once
+#include "symbolizer/elf/damage.h"
+#include "symbolizer/elf/object_file.h"
+#include "symbolizer/elf/symbol_table.h"
+#include "symbolizer/names/code_location.h"
+
+typedef struct InlineChains InlineChains;
+
+/* Borrows its arguments. `file` is `binary` or its debug file. Returns NULL if it has no readable DWARF. */
+InlineChains *inline_chains_open(const ObjectFile *binary, ObjectFile *file, const SymbolTable *symbols,
+                                 Damage *damage);
+void inline_chains_destroy(InlineChains *chains);
+
+/* Appends to `inlined` the CodeLocations of the inlined functions at `address`, innermost first, and returns that of
+ * the function that holds them. Only the latter may lack a name. Strings live as long as `chains`. */
+CodeLocation inline_chains_describe(InlineChains *chains, uint64_t address, GArray *inlined);
+
+/* Whether the function whose code is at `address` has inlined copies too. The first call reads every unit. */
+bool inline_chains_is_also_inlined(InlineChains *chains, uint64_t address);
+
+/* The addresses in `symbol` at which code from `line` of any file starts. The caller frees them. */
+GArray *inline_chains_find_line(InlineChains *chains, const FunctionSymbol *symbol, uint32_t line);

@@ -1,0 +1,274 @@
+#include "symbolizer/elf_names.h"
+
+#include <inttypes.h>
+
+#include "symbolizer/dwarf/inline_chains.h"
+#include "symbolizer/dwarf/region_openers.h"
+#include "symbolizer/elf/debug_files.h"
+#include "symbolizer/elf/embedded_symbols.h"
+#include "symbolizer/elf/plt_names.h"
+#include "symbolizer/elf/unwind_functions.h"
+#include "symbolizer/names/fault_guard.h"
+#include "symbolizer/names/function_name.h"
+#include "symbolizer/names/rust_spelling.h"
+#include "symbolizer/names/symbol_origin.h"
+
+enum { BASE_ALLOWANCE_MS = 5000 };
+
+struct ElfNames {
+    ObjectFile *binary;
+    char *module_name;
+    Damage damage;
+    int64_t allowance_ms; /* For fault_guard_run. */
+    GStringChunk *strings;
+    GHashTable *by_symbol; /* From a FunctionSymbol to its CodeLocation, so that each is demangled once. */
+
+    bool loaded; /* What follows is read for the first address, and stays NULL if it cannot be. */
+    ObjectFile *debug_file;
+    RangeIndex *unwind_functions;
+    SymbolTable *symbols;
+    PltNames *plt;
+    InlineChains *chains;
+    RegionOpeners *openers;
+};
+
+ElfNames *elf_names_open(int fd, const char *path, const char *module_name, GError **error)
+{
+    ObjectFile *binary = object_file_from_fd(fd, path);
+    if (!binary) {
+        g_set_error(error, G_FILE_ERROR, G_FILE_ERROR_INVAL, "%s is not an ELF file", path);
+        return NULL;
+    }
+    ElfNames *names = g_new0(ElfNames, 1);
+    names->binary = binary;
+    names->allowance_ms = BASE_ALLOWANCE_MS;
+    names->module_name = g_strdup(module_name);
+    names->strings = g_string_chunk_new(16 * 1024);
+    names->by_symbol = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    return names;
+}
+
+void elf_names_use_root(ElfNames *names, const char *root)
+{
+    names->binary->root = g_string_chunk_insert(names->strings, root);
+}
+
+static void contents_clear(ElfNames *names)
+{
+    g_clear_pointer(&names->openers, region_openers_destroy);
+    g_clear_pointer(&names->chains, inline_chains_destroy);
+    g_clear_pointer(&names->plt, plt_names_destroy);
+    g_clear_pointer(&names->symbols, symbol_table_destroy);
+    g_clear_pointer(&names->unwind_functions, range_index_destroy);
+}
+
+void elf_names_destroy(ElfNames *names)
+{
+    if (!names)
+        return;
+    contents_clear(names);
+    object_file_destroy(names->debug_file);
+    object_file_destroy(names->binary);
+    g_hash_table_unref(names->by_symbol);
+    g_string_chunk_free(names->strings);
+    g_free(names->damage.phrase);
+    g_free(names->module_name);
+    g_free(names);
+}
+
+/* Joins `text` and `suffix` among the module's strings; NULL stays NULL. */
+static const char *string_keep(ElfNames *names, const char *text, const char *suffix)
+{
+    if (!text)
+        return NULL;
+    g_autofree char *joined = g_strconcat(text, suffix, NULL);
+    return g_string_chunk_insert_const(names->strings, joined);
+}
+
+static const CodeLocation *symbol_identify(ElfNames *names, const FunctionSymbol *symbol)
+{
+    CodeLocation *function = g_hash_table_lookup(names->by_symbol, symbol);
+    if (function)
+        return function;
+    /* A clone bears the reserved name of its origin, and has no aliases of its own. */
+    g_autofree char *origin = g_strndup(symbol->name, symbol_origin_length(symbol->name));
+    const char *public_name = symbol_table_public_name(names->symbols, origin);
+    FunctionName name = function_name_from_symbol(public_name ? public_name : origin);
+    if (symbol_table_is_ambiguous(names->symbols, symbol) || g_str_has_suffix(name.name, RUST_UNNUMBERED_CLOSURE)) {
+        g_autofree char *plain = name.signature;
+        name.signature =
+            g_strdup_printf("%s at %s+0x%" PRIx64, plain ? plain : name.name, names->module_name, symbol->start);
+    }
+    function = g_new(CodeLocation, 1);
+    *function =
+        (CodeLocation){.name = g_string_chunk_insert(names->strings, name.name),
+                       .signature = name.signature ? g_string_chunk_insert(names->strings, name.signature) : NULL,
+                       .function_file = public_name ? NULL : symbol_table_static_file(names->symbols, symbol)};
+    function_name_clear(&name);
+    g_hash_table_insert(names->by_symbol, (void *)symbol, function);
+    return function;
+}
+
+static void symbol_apply(ElfNames *names, const FunctionSymbol *symbol, CodeLocation *location)
+{
+    /* clang's -gline-tables-only gives a bare name, and only to some functions. The symbol says more. */
+    if (!location->name || (!location->function_file && !location->symbol)) {
+        const CodeLocation *function = symbol_identify(names, symbol);
+        location->name = function->name;
+        location->signature = function->signature;
+        /* Where there are lines, inlined copies may exist, and they would not have this file. */
+        location->function_file = location->unit ? NULL : function->function_file;
+    }
+    if (!location->symbol || symbol_is_gcc_region(symbol->name) || symbol_is_clang_region(symbol->name))
+        location->symbol = symbol->name;
+
+    const CodeLocation *opener = names->openers ? region_openers_find(names->openers, symbol, location) : NULL;
+    if (opener) {
+        location->name = opener->name;
+        location->signature = opener->signature;
+        location->function_file = opener->function_file;
+        location->function_line = opener->function_line;
+    }
+}
+
+static void stub_apply(ElfNames *names, const char *target, CodeLocation *location)
+{
+    FunctionName name = function_name_from_symbol(target);
+    location->name = string_keep(names, name.name, "@plt");
+    location->signature = string_keep(names, name.signature, "@plt");
+    location->symbol = string_keep(names, target, "@plt");
+    function_name_clear(&name);
+}
+
+static const char *placeholder_name(ElfNames *names, uint64_t address)
+{
+    const IndexedRange *function = names->unwind_functions ? range_index_find(names->unwind_functions, address) : NULL;
+    g_autofree char *name = function ? g_strdup_printf("%s+0x%" PRIx64, names->module_name, function->start)
+                                     : g_strdup_printf("<%s>", names->module_name);
+    return g_string_chunk_insert_const(names->strings, name);
+}
+
+static void address_describe(void *context, uint64_t address, GArray *chain)
+{
+    ElfNames *names = context;
+    const FunctionSymbol *symbol = names->symbols ? symbol_table_find(names->symbols, address) : NULL;
+    const char *stub_target = !symbol && names->plt ? plt_names_find(names->plt, address) : NULL;
+    /* A stub is in no unit, and all would be read to learn that. */
+    CodeLocation outer =
+        names->chains && !stub_target ? inline_chains_describe(names->chains, address, chain) : (CodeLocation){0};
+    if (symbol)
+        symbol_apply(names, symbol, &outer);
+    else if (stub_target)
+        stub_apply(names, stub_target, &outer);
+    if (!outer.name)
+        outer.name = placeholder_name(names, address);
+    g_array_append_val(chain, outer);
+}
+
+static void symbols_load(void *context)
+{
+    ElfNames *names = context;
+    Damage *damage = &names->damage;
+    fault_guard_allow_for(names->binary->status.st_size);
+    if (object_file_is_truncated(names->binary))
+        damage_note(damage, "it is truncated");
+    if (!debug_file_has_dwarf(names->binary))
+        names->debug_file = debug_file_find_separate(names->binary, damage);
+    if (!names->debug_file && !object_file_find_section(names->binary, ".symtab", NULL))
+        names->debug_file = embedded_symbols_open(names->binary, damage);
+    names->unwind_functions = unwind_functions_read(names->binary, damage);
+    names->symbols = symbol_table_read(names->binary, names->debug_file, names->unwind_functions, damage);
+    names->plt = plt_names_read(names->binary, names->symbols);
+}
+
+static void dwarf_load(void *context)
+{
+    ElfNames *names = context;
+    ObjectFile *file = names->debug_file ? names->debug_file : names->binary;
+    names->chains = inline_chains_open(names->binary, file, names->symbols, &names->damage);
+    names->openers = region_openers_read(names->binary, names->symbols, names->chains, address_describe, names);
+}
+
+/* After a fault the symbols still serve. What was being changed is left as it is, and its strings with it. */
+static bool guarded(ElfNames *names, void (*work)(void *context), void *context)
+{
+    if (fault_guard_run(work, context, &names->allowance_ms))
+        return true;
+    damage_note(&names->damage, "it is so damaged that reading it had to be given up");
+    names->chains = NULL;
+    names->openers = NULL;
+    names->allowance_ms = MAX(names->allowance_ms, BASE_ALLOWANCE_MS);
+    return false;
+}
+
+/* What is needed is copied out of the file, here or later, but never once the file has been written to. */
+static void names_load(ElfNames *names)
+{
+    names->loaded = true;
+    if (!object_file_was_rewritten(names->binary) && guarded(names, symbols_load, names))
+        guarded(names, dwarf_load, names);
+    /* Asked again, since a download may have taken a while. */
+    if (object_file_was_rewritten(names->binary)) {
+        contents_clear(names);
+        g_clear_pointer(&names->damage.phrase, g_free);
+        damage_note(&names->damage, "it was overwritten before its names were read");
+    }
+}
+
+typedef struct {
+    ElfNames *names;
+    uint64_t address;
+    GArray *chain;
+} Question;
+
+static void question_answer(void *context)
+{
+    const Question *question = context;
+    address_describe(question->names, question->address, question->chain);
+}
+
+void elf_names_describe(ElfNames *names, uint64_t address, GArray *chain)
+{
+    if (!names->loaded)
+        names_load(names);
+    guint given_length = chain->len;
+    for (int attempt = 0; attempt < 2; attempt++) {
+        if (guarded(names, question_answer, &(Question){names, address, chain}))
+            return;
+        g_array_set_size(chain, given_length);
+    }
+    names->symbols = NULL;
+    names->plt = NULL;
+    address_describe(names, address, chain);
+}
+
+const char *elf_names_symbol(ElfNames *names, uint64_t address)
+{
+    if (!names->loaded)
+        names_load(names);
+    const FunctionSymbol *symbol = names->symbols ? symbol_table_find(names->symbols, address) : NULL;
+    return symbol ? symbol->name : NULL;
+}
+
+typedef struct {
+    ElfNames *names;
+    uint64_t address;
+    bool is_inlined;
+} InliningQuestion;
+
+static void inlining_answer(void *context)
+{
+    InliningQuestion *question = context;
+    question->is_inlined = inline_chains_is_also_inlined(question->names->chains, question->address);
+}
+
+bool elf_names_is_also_inlined(ElfNames *names, uint64_t address)
+{
+    InliningQuestion question = {names, address, false};
+    return names->chains && guarded(names, inlining_answer, &question) && question.is_inlined;
+}
+
+const char *elf_names_damage(const ElfNames *names)
+{
+    return names->damage.phrase;
+}

@@ -1,0 +1,32 @@
+/* Names, lines and inline chains for the addresses of one executable or shared library. Not thread-safe. */
+#pragma once
+#include <glib.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "symbolizer/names/code_location.h"
+
+typedef struct ElfNames ElfNames;
+
+/* Reads through `fd`, which stays the caller's and must outlive the result. `path` only locates separate debug
+ * files: it may be gone, or hold another build. Code with no symbol is named after `module_name`. */
+ElfNames *elf_names_open(int fd, const char *path, const char *module_name, GError **error);
+void elf_names_destroy(ElfNames *names);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(ElfNames, elf_names_destroy)
+
+/* For a process in a container: before the first address, has debug files looked for under the folder `root` too. */
+void elf_names_use_root(ElfNames *names, const char *root);
+
+/* Appends to `chain` the CodeLocations of the link-time `address`, innermost first: always at least one, each with a
+ * name. Code with no symbol is `MODULE+0xSTART`, after its unwind-table function, or else `<MODULE>`.
+ * The strings live as long as `names`. */
+void elf_names_describe(ElfNames *names, uint64_t address, GArray *chain);
+
+/* The symbol that covers `address`, as it is, clone suffixes and all; NULL if there is none. Borrowed. */
+const char *elf_names_symbol(ElfNames *names, uint64_t address);
+
+/* Of an address that has been described: whether its function is known to have inlined copies too. */
+bool elf_names_is_also_inlined(ElfNames *names, uint64_t address);
+
+/* What could not be read so far, as a phrase such as "its .debug_info is damaged"; NULL if nothing. */
+const char *elf_names_damage(const ElfNames *names);

@@ -1,0 +1,194 @@
+#include "symbolizer/names/function_name.h"
+
+#include <glib.h>
+#include <stdbool.h>
+#include <string.h>
+
+#define HAVE_DECL_BASENAME 1 /* Or libiberty.h declares it again, differently from glibc. */
+#include <libiberty/demangle.h>
+
+#include "symbolizer/names/cpp_spelling.h"
+#include "symbolizer/names/fault_guard.h"
+#include "symbolizer/names/rust_spelling.h"
+#include "symbolizer/names/symbol_origin.h"
+
+enum {
+    /* The demangler's own limit refuses symbols over 1 KB, which templates exceed. It needs stack in proportion. */
+    MANGLED_LENGTH_LIMIT = 8 * 1024,
+    /* Back references let a short symbol stand for an exponentially long name. */
+    DEMANGLED_LENGTH_LIMIT = 256 * 1024,
+    DEMANGLING_ALLOWANCE_MS = 4 * FAULT_GUARD_TICK_MS,
+};
+
+typedef int Demangler(const char *symbol, int options, demangle_callbackref append, void *output);
+
+typedef struct {
+    Demangler *demangler;
+    const char *symbol;
+    int options;
+    GString *text;
+    bool succeeded;
+} Job;
+
+static void job_append(const char *piece, size_t length, void *data)
+{
+    Job *job = data;
+    if (job->text->len + length > DEMANGLED_LENGTH_LIMIT)
+        fault_guard_abandon();
+    g_string_append_len(job->text, piece, (gssize)length);
+}
+
+static void job_run(void *data)
+{
+    Job *job = data;
+    job->succeeded = job->demangler(job->symbol, job->options, job_append, job);
+}
+
+static char *demangle(Demangler *demangler, const char *symbol, int options)
+{
+    Job job = {demangler, symbol, options, .text = g_string_new(NULL)};
+    fault_guard_run(job_run, &job, &(int64_t){DEMANGLING_ALLOWANCE_MS});
+    return g_string_free(job.text, !job.succeeded || !job.text->len);
+}
+
+/* What follows the parenthesis that matches `open`, and its qualifiers; NULL if it is never closed. */
+static const char *parameters_skip(const char *open)
+{
+    const char *next = open + 1;
+    for (size_t depth = 1; depth; next++) {
+        if (!*next)
+            return NULL;
+        depth += (*next == '(') - (*next == ')');
+    }
+    static const char *const qualifiers[] = {" const", " volatile", " &&", " &"};
+    for (size_t i = 0; i < G_N_ELEMENTS(qualifiers); i++)
+        if (g_str_has_prefix(next, qualifiers[i]))
+            next += strlen(qualifiers[i]);
+    return next;
+}
+
+/* DMGL_RET_DROP would also turn `std::function<void (int)>` into `std::function<(int)>`. */
+static char *return_type_remove(const char *declaration, const char *name)
+{
+    g_autofree char *opening = g_strconcat(name, "(", NULL);
+    const char *start = g_str_has_prefix(declaration, opening) ? declaration : g_strrstr(declaration, opening);
+    const char *end = start ? parameters_skip(start + strlen(name)) : NULL;
+    return end ? g_strndup(start, end - start) : g_strdup(declaration);
+}
+
+/* Newer manglings, such as constraints, stand in a function's template arguments. What precedes those still reads. */
+static FunctionName name_from_cpp_prefix(const char *mangled)
+{
+    enum { ATTEMPT_LIMIT = 64 };
+    g_autofree char *longest = NULL;
+    const char *arguments = mangled;
+    for (int i = 0; i < ATTEMPT_LIMIT && (arguments = strchr(arguments + 1, 'I')); i++) {
+        g_autofree char *prefix =
+            g_strdup_printf("%.*s%s", (int)(arguments - mangled), mangled, mangled[2] == 'N' ? "E" : "");
+        char *name = demangle(cplus_demangle_v3_callback, prefix, DMGL_ANSI | DMGL_PARAMS);
+        if (name) {
+            g_free(longest);
+            longest = name;
+        }
+    }
+    if (!longest)
+        return (FunctionName){0};
+    g_autofree char *name = cpp_spell_name(longest);
+    return (FunctionName){g_strconcat(name, "<...>", NULL), g_strdup(mangled), .is_partial = true};
+}
+
+static FunctionName name_from_cpp(const char *symbol)
+{
+    /* No dot belongs to the mangled name, so even unknown suffixes can go. */
+    g_autofree char *mangled = g_strndup(symbol, strcspn(symbol, "."));
+    int options = DMGL_ANSI | DMGL_NO_RECURSE_LIMIT;
+    g_autofree char *name = demangle(cplus_demangle_v3_callback, mangled, options);
+    if (!name)
+        return name_from_cpp_prefix(mangled);
+    g_autofree char *declaration = demangle(cplus_demangle_v3_callback, mangled, options | DMGL_PARAMS);
+    if (!declaration)
+        return (FunctionName){.name = cpp_spell_name(name), .signature = g_steal_pointer(&mangled)};
+    g_autofree char *signature = strchr(declaration, '(') ? return_type_remove(declaration, name) : NULL;
+    return (FunctionName){.name = cpp_spell_name(name), .signature = signature ? cpp_spell_signature(signature) : NULL};
+}
+
+/* gcc's body of a coroutine takes a type that is named after the coroutine: a length, its symbol and `.Frame`. */
+static FunctionName name_from_gcc_coroutine(const char *symbol)
+{
+    const char *frame = strstr(symbol, ".Frame");
+    for (const char *start = symbol; frame && (start = strstr(start + 1, "_Z")) && start < frame;) {
+        g_autofree char *length = g_strdup_printf("%zu", frame - start + strlen(".Frame"));
+        if ((size_t)(start - symbol) <= strlen(length) || !g_str_has_prefix(start - strlen(length), length))
+            continue;
+        FunctionName owner = name_from_cpp(start);
+        FunctionName body = {.name = owner.name ? g_strconcat(owner.name, "::{coroutine}", NULL) : NULL,
+                             .signature = owner.signature ? g_strconcat(owner.signature, "::{coroutine}", NULL) : NULL};
+        function_name_clear(&owner);
+        return body;
+    }
+    return (FunctionName){0};
+}
+
+static FunctionName name_from_rust(const char *symbol)
+{
+    g_autofree char *whole = demangle(rust_demangle_callback, symbol, 0);
+    if (!whole)
+        return (FunctionName){0};
+    char *name = rust_spell_name(whole);
+    return (FunctionName){.name = name, .signature = g_str_equal(name, whole) ? NULL : g_steal_pointer(&whole)};
+}
+
+/* `PREFIXmoduleSEPARATORprocedure`. Fortran's own names are folded to lower case, so the split is unambiguous. */
+static char *name_from_fortran(const char *symbol, const char *prefix, const char *separator)
+{
+    if (!g_str_has_prefix(symbol, prefix))
+        return NULL;
+    const char *module = symbol + strlen(prefix);
+    const char *end = module + strspn(module, "abcdefghijklmnopqrstuvwxyz0123456789_.");
+    end -= end > module ? strspn(separator, "_") : 0;
+    if (end == module || !g_str_has_prefix(end, separator) || !end[strlen(separator)])
+        return NULL;
+    return g_strdup_printf("%.*s::%s", (int)(end - module), module, end + strlen(separator));
+}
+
+/* With -rdc, nvcc makes a static function unique as `__nv_static_N_`, N characters, `_` and its own symbol. */
+static const char *nvcc_static_prefix_skip(const char *symbol)
+{
+    static const char prefix[] = "__nv_static_";
+    if (!g_str_has_prefix(symbol, prefix))
+        return symbol;
+    char *unit;
+    guint64 length = g_ascii_strtoull(symbol + strlen(prefix), &unit, 10);
+    return length < strlen(unit) && length + 2 < strlen(unit) && unit[length + 1] == '_' ? unit + length + 2 : symbol;
+}
+
+FunctionName function_name_from_symbol(const char *symbol)
+{
+    symbol = nvcc_static_prefix_skip(symbol);
+    g_autofree char *origin = g_strndup(symbol, symbol_origin_length(symbol));
+    FunctionName result = {0};
+    if (origin[0] == '_' && strlen(origin) <= MANGLED_LENGTH_LIMIT) {
+        /* Rust's older scheme is valid C++ too, but for the hash that ends it. */
+        if (origin[1] == 'R' || (origin[1] == 'Z' && strstr(origin, "17h")))
+            result = name_from_rust(origin);
+        if (!result.name && origin[1] == 'Z')
+            result = name_from_gcc_coroutine(origin);
+        if (!result.name && origin[1] == 'Z')
+            result = name_from_cpp(origin);
+        if (!result.name)
+            result.name = name_from_fortran(origin, "__", "_MOD_"); /* gfortran */
+        if (!result.name)
+            result.name = name_from_fortran(origin, "_QM", "P"); /* flang */
+    }
+    if (!result.name) {
+        result.is_partial = g_str_has_prefix(origin, "_Z") || g_str_has_prefix(origin, "_R");
+        result.name = g_steal_pointer(&origin);
+    }
+    return result;
+}
+
+void function_name_clear(FunctionName *name)
+{
+    g_clear_pointer(&name->name, g_free);
+    g_clear_pointer(&name->signature, g_free);
+}

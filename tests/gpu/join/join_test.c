@@ -1,0 +1,234 @@
+#include <criterion/criterion.h>
+#include <glib/gstdio.h>
+
+#include "cli/record/recording.h"
+#include "gpu/agent/records.h"
+#include "gpu/join/join.h"
+#include "profile/file/reader.h"
+
+enum { KERNEL_NAME = 1, DEVICE_NAME, REASON_NAME, STACK };
+
+static char *folder, *path;
+static Recording *recording;
+static GpuJoin *join;
+static ReceiverHandler handler;
+static void *stream;
+
+/* As the receiver hands it over: aligned, and followed by a NUL. */
+static void send_parts(uint32_t type, const void *head, size_t head_size, const void *tail, size_t tail_size)
+{
+    g_autofree char *payload = g_malloc0(head_size + tail_size + 1);
+    memcpy(payload, head, head_size);
+    memcpy(payload + head_size, tail, tail_size);
+    handler.record(stream, type, payload, head_size + tail_size);
+}
+#define SEND(type, Record, ...) send_parts(type, &(Record){__VA_ARGS__}, sizeof(Record), "", 0)
+
+static void send_text(uint64_t key, const char *text)
+{
+    send_parts(RECORD_TEXT, &key, sizeof key, text, strlen(text));
+}
+
+static void begin(void)
+{
+    folder = g_dir_make_tmp(NULL, NULL);
+    path = g_build_filename(folder, "profile", NULL);
+    recording = recording_create(profile_writer_create(path, NULL));
+    binary_cache_use_folder(recording->binaries, folder);
+    join = gpu_join_create(
+        (GpuJoinOutput){recording->builder, recording->threads, recording->binaries, recording->namer, NULL});
+    handler = gpu_join_handler(join);
+    stream = handler.open(handler.context, 100, path);
+    send_text(KERNEL_NAME, "_Z4workPf");
+    send_text(DEVICE_NAME, "made up");
+    send_text(REASON_NAME, "barrier");
+    send_parts(RECORD_STACK, &(uint64_t){STACK}, sizeof(uint64_t), &(uint64_t){0x1000}, sizeof(uint64_t));
+}
+
+static Profile *end(void)
+{
+    send_parts(RECORD_FINISHED, "", 0, "", 0);
+    handler.close(stream, 0);
+    gpu_join_settle(join);
+    gpu_join_finish(join);
+    gpu_join_destroy(join);
+    cr_assert(recording_finish(recording, NULL));
+    recording_destroy(recording);
+    g_autoptr(GError) error = NULL;
+    Profile *profile = profile_read(path, &error);
+    g_remove(path);
+    g_remove(folder);
+    g_free(path);
+    g_free(folder);
+    cr_assert_not_null(profile, "%s", error->message);
+    return profile;
+}
+
+TestSuite(join, .init = begin);
+
+static void send_kernel(uint32_t correlation, uint32_t device, uint64_t start_ns, uint64_t end_ns)
+{
+    SEND(RECORD_OPERATION, OperationRecord, .name = KERNEL_NAME, .correlation = correlation, .device = device,
+         .start_ns = start_ns, .end_ns = end_ns);
+}
+
+Test(join, operations_may_precede_their_device_and_share_a_launch)
+{
+    SEND(RECORD_LAUNCH, LaunchRecord, .stack = STACK, .time_ns = 5, .correlation = 9, .tid = 100);
+    send_kernel(9, 0, 20, 50);
+    send_kernel(9, 0, 10, 30);
+    send_kernel(9, 0, 0, 0);
+    send_kernel(9, 0, 70, 60);
+    SEND(RECORD_DEVICE, DeviceRecord, .name = DEVICE_NAME);
+    g_autoptr(Profile) profile = end();
+
+    cr_assert_eq(profile_count(profile, TABLE_OPERATION_TOTAL), 1);
+    const OperationTotalRow *total = profile_row(profile, TABLE_OPERATION_TOTAL, 1);
+    cr_expect(total->stack && total->count == 2 && total->total_ns == 50 && total->min_ns == 20 && total->max_ns == 30);
+    const DeviceRow *device = profile_row(profile, TABLE_DEVICE, total->device);
+    cr_expect_str_eq(device->name, "made up");
+    cr_expect_eq(device->busy_ns, 40);
+    cr_expect_eq(((RunRow *)profile_row(profile, TABLE_RUN, 1))->untimed_operations, 2);
+}
+
+Test(join, devices_with_no_uuid_or_no_record_stay_apart)
+{
+    for (uint32_t device = 0; device < 3; device++) {
+        if (device < 2)
+            SEND(RECORD_DEVICE, DeviceRecord, .name = DEVICE_NAME, .device = device);
+        send_kernel(1, device, 10, 20);
+    }
+    g_autoptr(Profile) profile = end();
+    cr_expect_eq(profile_count(profile, TABLE_DEVICE), 3);
+    PROFILE_FOR_EACH (OperationTotalRow, total, profile, TABLE_OPERATION_TOTAL)
+        cr_expect(total->count == 1 && total->stack == 0);
+}
+
+Test(join, operations_that_differ_in_one_thing_have_totals_of_their_own)
+{
+    const OperationRecord kinds[] = {
+        {.name = KERNEL_NAME}, {.correlation = 1}, {.correlation = 2}, {.device = 1},      {.grid[0] = 1},
+        {.grid[1] = 1},        {.grid[2] = 1},     {.block[0] = 1},    {.block[1] = 1},    {.block[2] = 1},
+        {.shared_bytes = 1},   {.local_bytes = 1}, {.registers = 1},   {.from_memory = 1}, {.to_memory = 1},
+    };
+    SEND(RECORD_LAUNCH, LaunchRecord, .stack = STACK, .time_ns = 5, .correlation = 1, .tid = 100);
+    SEND(RECORD_LAUNCH, LaunchRecord, .stack = STACK, .time_ns = 5, .correlation = 2, .tid = 101);
+    for (uint32_t device = 0; device < 2; device++)
+        SEND(RECORD_DEVICE, DeviceRecord, .name = DEVICE_NAME, .device = device);
+    for (size_t i = 0; i < G_N_ELEMENTS(kinds); i++) {
+        OperationRecord plain = {.name = DEVICE_NAME, .start_ns = 10, .end_ns = 20}, other = kinds[i];
+        other.name = other.name ? other.name : plain.name;
+        other.start_ns = plain.start_ns, other.end_ns = plain.end_ns;
+        send_parts(RECORD_OPERATION, &plain, sizeof plain, "", 0);
+        send_parts(RECORD_OPERATION, &other, sizeof other, "", 0);
+    }
+    g_autoptr(Profile) profile = end();
+    cr_expect_eq(profile_count(profile, TABLE_OPERATION_TOTAL), 1 + G_N_ELEMENTS(kinds));
+    PROFILE_FOR_EACH (OperationTotalRow, total, profile, TABLE_OPERATION_TOTAL)
+        cr_expect_eq(total->count, total->id == 1 ? G_N_ELEMENTS(kinds) : 1);
+}
+
+Test(join, samples_whose_cubin_never_came_count_for_their_kernel)
+{
+    PcSampleRecord record = {.image = 77, .function = KERNEL_NAME};
+    for (record.offset = 0; record.offset <= 16; record.offset += 16)
+        send_parts(RECORD_PC_SAMPLE, &record, sizeof record, &(StallCount){REASON_NAME, 6}, sizeof(StallCount));
+    gpu_join_settle(join);
+    send_kernel(1, 0, 10, 20);
+    g_autoptr(Profile) profile = end();
+
+    cr_assert_eq(profile_count(profile, TABLE_PC_SAMPLE), 1);
+    const PcSampleRow *row = profile_row(profile, TABLE_PC_SAMPLE, 1);
+    cr_expect_eq(row->count, 12);
+    cr_expect_str_eq(row->reason, "barrier");
+    cr_expect_str_eq(((TaskRow *)profile_row(profile, TABLE_TASK, row->task))->name, "work");
+}
+
+Test(join, kernels_that_run_at_once_divide_their_devices_time)
+{
+    enum { OTHER_NAME = 50, COPY_NAME };
+    send_text(OTHER_NAME, "other");
+    send_text(COPY_NAME, "memcpy HtoD");
+    SEND(RECORD_OPERATION, OperationRecord, KERNEL_NAME, 1000, 2000, .stream = 1);
+    SEND(RECORD_OPERATION, OperationRecord, KERNEL_NAME, 1400, 2000, .stream = 2);
+    SEND(RECORD_OPERATION, OperationRecord, OTHER_NAME, 1700, 2500, .stream = 3);
+    SEND(RECORD_OPERATION, OperationRecord, COPY_NAME, 1000, 3000, .stream = 4, .kind = OPERATION_COPY);
+    g_autoptr(Profile) profile = end();
+
+    cr_assert_eq(profile_count(profile, TABLE_DEVICE_SHARE), 2);
+    const DeviceShareRow *work = profile_row(profile, TABLE_DEVICE_SHARE, 1), *other = work + 1;
+    cr_expect(work->total_ns == 1600 && work->share_ns == 900 && work->alone_ns == 700);
+    cr_expect(other->total_ns == 800 && other->share_ns == 600 && other->alone_ns == 500);
+}
+
+Test(join, any_bytes_give_a_profile_that_can_be_read)
+{
+    g_autoptr(GRand) random = g_rand_new_with_seed(3);
+    for (int i = 0; i < 20000; i++) {
+        /* Mostly small numbers, so that keys and ids meet. */
+        uint32_t words[40];
+        for (size_t w = 0; w < G_N_ELEMENTS(words); w++)
+            words[w] = g_rand_int_range(random, 0, 20) ? (w % 2 ? 0 : g_rand_int(random) % 6) : g_rand_int(random);
+        send_parts(g_rand_int_range(random, 0, RECORD_TYPES + 1), words, g_rand_int_range(random, 0, sizeof words), "",
+                   0);
+    }
+    g_autoptr(Profile) profile = end();
+    cr_expect_gt(((RunRow *)profile_row(profile, TABLE_RUN, 1))->lost_gpu_records, 0);
+    cr_expect_gt(profile_count(profile, TABLE_OPERATION_TOTAL), 0);
+}
+
+Test(join, a_window_keeps_the_part_of_each_operation_that_is_within_it)
+{
+    gpu_join_set_window(join, (TimeWindow){1000, 2000});
+    send_kernel(1, 0, 100, 900);
+    send_kernel(1, 0, 900, 1100);
+    send_kernel(1, 0, 1200, 1230);
+    send_kernel(1, 0, 1996, 5000);
+    send_kernel(1, 0, 5000, 6000);
+    g_autoptr(Profile) profile = end();
+    const OperationTotalRow *total = profile_row(profile, TABLE_OPERATION_TOTAL, 1);
+    cr_expect_eq(total->count, 3);
+    cr_expect_eq(total->total_ns, 134);
+}
+
+Test(join, a_copy_that_a_window_cuts_keeps_its_bandwidth)
+{
+    gpu_join_set_window(join, (TimeWindow){1000, 2000});
+    SEND(RECORD_OPERATION, OperationRecord, .kind = OPERATION_COPY, .start_ns = 100, .end_ns = 1100, .bytes = 5000);
+    g_autoptr(Profile) profile = end();
+    cr_expect_eq(((const OperationTotalRow *)profile_row(profile, TABLE_OPERATION_TOTAL, 1))->bytes, 500);
+}
+
+Test(join, grids_that_never_repeat_are_rounded_and_their_times_stay_exact)
+{
+    enum { KERNELS = 100000 };
+    for (uint32_t i = 1; i <= KERNELS; i++)
+        SEND(RECORD_OPERATION, OperationRecord, .name = KERNEL_NAME, .start_ns = UINT64_C(10) * i,
+             .end_ns = UINT64_C(10) * i + 3, .grid = {i, 1, 1}, .block = {32, 1, 1});
+    g_autoptr(Profile) profile = end();
+    uint64_t ns = 0, blocks = 0;
+    PROFILE_FOR_EACH (OperationTotalRow, total, profile, TABLE_OPERATION_TOTAL) {
+        ns += total->total_ns;
+        blocks += total->count * ((const ShapeRow *)profile_row(profile, TABLE_SHAPE, total->shape))->grid_x;
+    }
+    cr_expect_lt(profile_count(profile, TABLE_OPERATION_TOTAL), 21000);
+    cr_expect_eq(ns, UINT64_C(3) * KERNELS);
+    cr_expect_float_eq(blocks / (KERNELS * (KERNELS + 1.0) / 2), 1, 0.001);
+    bool noticed = false;
+    PROFILE_FOR_EACH (NoticeRow, notice, profile, TABLE_NOTICE)
+        noticed |= strstr(notice->text, "later ones are rounded") != NULL;
+    cr_expect(noticed);
+}
+
+Test(join, kernels_are_awaited_until_one_passes_the_window)
+{
+    gpu_join_set_window(join, (TimeWindow){1000, 2000});
+    cr_expect_not(gpu_join_awaits_kernels(join));
+    SEND(RECORD_KERNELS_DUE, CountRecord, .count = 5);
+    SEND(RECORD_OPERATION, OperationRecord, .name = KERNEL_NAME, .start_ns = 1100, .end_ns = 1200);
+    cr_expect(gpu_join_awaits_kernels(join));
+    SEND(RECORD_OPERATION, OperationRecord, .name = KERNEL_NAME, .start_ns = 1900, .end_ns = 2100);
+    cr_expect_not(gpu_join_awaits_kernels(join));
+    g_autoptr(Profile) profile = end();
+    cr_expect_eq(((const OperationTotalRow *)profile_row(profile, TABLE_OPERATION_TOTAL, 1))->count, 2);
+}

@@ -1,0 +1,61 @@
+#include <criterion/criterion.h>
+
+#include "report/tree/call_graph.h"
+
+enum { FUNCTIONS = 6, PATHS = 300 };
+
+/* What each path contains, counted once however often it recurs there. */
+typedef struct {
+    uint64_t self[FUNCTIONS], total[FUNCTIONS], arc[FUNCTIONS][FUNCTIONS], arc_self[FUNCTIONS][FUNCTIONS];
+} Sums;
+
+static void add_random_path(GRand *random, Function **functions, CallGraph *graph, Sums *sums)
+{
+    g_autoptr(GPtrArray) path = g_ptr_array_new();
+    bool on_path[FUNCTIONS] = {false}, arc_on_path[FUNCTIONS][FUNCTIONS] = {{false}};
+    uint64_t ns = g_rand_int_range(random, 1, 1000);
+    int leaf = -1, depth = g_rand_int_range(random, 1, 9);
+    do {
+        int next = g_rand_int_range(random, 0, FUNCTIONS);
+        if (leaf >= 0)
+            arc_on_path[leaf][next] = true;
+        on_path[leaf = next] = true;
+        g_ptr_array_add(path, functions[next]);
+    } while (--depth > 0);
+    call_graph_add(graph, path, ns, 0);
+
+    sums->self[leaf] += ns;
+    for (int caller = 0; caller < FUNCTIONS; caller++) {
+        sums->total[caller] += on_path[caller] * ns;
+        sums->arc_self[caller][leaf] += arc_on_path[caller][leaf] * ns;
+        for (int callee = 0; callee < FUNCTIONS; callee++)
+            sums->arc[caller][callee] += arc_on_path[caller][callee] * ns;
+    }
+}
+
+Test(call_graph, sums_match_a_direct_count_under_any_recursion)
+{
+    g_autoptr(GRand) random = g_rand_new_with_seed(4);
+    FunctionTable *table = function_table_create();
+    CallGraph *graph = call_graph_create();
+    Function *functions[FUNCTIONS];
+    Sums sums = {0};
+    for (int i = 0; i < FUNCTIONS; i++)
+        functions[i] = function_table_label(table, (char[]){'0' + i, '\0'});
+    for (int i = 0; i < PATHS; i++)
+        add_random_path(random, functions, graph, &sums);
+    call_graph_finish(graph);
+
+    for (int i = 0; i < FUNCTIONS; i++) {
+        cr_expect_eq(functions[i]->self_ns, sums.self[i]);
+        cr_expect_eq(functions[i]->total_ns, sums.total[i]);
+        cr_expect_eq(functions[i]->callees->len, FUNCTIONS);
+        for (guint j = 0; j < functions[i]->callees->len; j++) {
+            const Arc *arc = functions[i]->callees->pdata[j];
+            cr_expect_eq(arc->total_ns, sums.arc[i][arc->callee->name[0] - '0']);
+            cr_expect_eq(arc->self_ns, sums.arc_self[i][arc->callee->name[0] - '0']);
+        }
+    }
+    call_graph_destroy(graph);
+    function_table_destroy(table);
+}
