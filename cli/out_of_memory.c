@@ -9,9 +9,9 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include "base/temporary_folder.h"
 #include "cli/message.h"
 #include "cli/result_stream.h"
-#include "cli/temporary_folder.h"
 
 enum { RESERVE_BYTES = 1 << 20 };
 

@@ -3,10 +3,10 @@
 #include <errno.h>
 
 #include "base/proc_files.h"
+#include "sampler/process/ptrace_permission.h"
 #include "sampler/process/system_call_names.h"
 #include "sampler/process/tracer.h"
 #include "sampler/sink/proc_maps.h"
-#include "sampler/sink/ptrace_access.h"
 
 enum {
     COST_FACTOR = 10,   /* Looks are rarer where they would take more than this part of a core. */

@@ -6,10 +6,10 @@
 #include <unistd.h>
 
 #include "base/display_text.h"
+#include "base/temporary_folder.h"
 #include "cli/message.h"
 #include "cli/record/output_name.h"
 #include "cli/record/recording.h"
-#include "cli/temporary_folder.h"
 #include "cli/terminal.h"
 #include "profile/file/reader.h"
 

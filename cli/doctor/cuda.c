@@ -1,8 +1,8 @@
 #include "cli/doctor/doctor.h"
-#include "cli/record/agent_injection.h"
 #include "gpu/agent/cuda/cupti_search.h"
 #include "gpu/agent/cuda/permission.h"
 #include "gpu/agent/cuda/trial.h"
+#include "gpu/injection.h"
 
 #define DRIVER "NVIDIA driver"
 #define AGENT "CUDA agent"

@@ -9,11 +9,11 @@
 
 #include "base/proc_files.h"
 #include "cli/doctor/doctor.h"
-#include "cli/doctor/sample.h"
+#include "sampler/process/ptrace_permission.h"
 #include "sampler/sampler.h"
 #include "sampler/sink/proc_maps.h"
-#include "sampler/sink/ptrace_access.h"
 #include "sampler/timer/tick_kernel.h"
+#include "sampler/trial.h"
 
 #define PERF "perf_event"
 #define TIMER "timer"

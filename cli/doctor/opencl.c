@@ -3,9 +3,9 @@
 #include <link.h>
 #include <unistd.h>
 
+#include "base/temporary_folder.h"
 #include "cli/doctor/doctor.h"
-#include "cli/record/agent_injection.h"
-#include "cli/temporary_folder.h"
+#include "gpu/injection.h"
 
 #define LAYERS "OpenCL layers"
 

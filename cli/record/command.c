@@ -7,10 +7,10 @@
 #include "cli/record/janitor.h"
 #include "cli/record/output_name.h"
 #include "cli/record/own_process.h"
-#include "cli/record/privileged_program.h"
 #include "cli/record/recorder.h"
 #include "cli/record/run_ending.h"
 #include "cli/report/habits.h"
+#include "sampler/process/privileged_program.h"
 #include "sampler/process/program.h"
 #include "sampler/ptrace/leftovers.h"
 

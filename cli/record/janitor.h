@@ -1,8 +1,8 @@
 /* An idle process that tidies up if gpprof is killed: it makes the partial profile readable, removes the temporary
  * folder, and ends. It has its own session, since launchers and timeout(1) kill a whole process group. */
 #pragma once
-#include "cli/record/output_file.h"
-#include "cli/record/rank.h"
+#include "base/rank.h"
+#include "profile/file/output_file.h"
 
 typedef struct {
     pid_t pid;

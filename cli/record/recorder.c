@@ -3,15 +3,15 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/rank.h"
 #include "cli/message.h"
-#include "cli/record/agent_injection.h"
-#include "cli/record/call_counting.h"
-#include "cli/record/count_environment.h"
 #include "cli/record/own_process.h"
-#include "cli/record/rank.h"
-#include "cli/record/run_facts.h"
-#include "sampler/sink/attached_program.h"
-#include "sampler/sink/running_tree.h"
+#include "gpu/injection.h"
+#include "profile/run_facts.h"
+#include "sampler/counting/call_counting.h"
+#include "sampler/process/attached_program.h"
+#include "sampler/process/linker_environment.h"
+#include "sampler/process/running_tree.h"
 
 /* Waking costs as much as a dozen samples, so a program that only computes is looked at seldom. */
 enum { POLL_NS = 10000000, CALM_POLL_NS = 50000000 };
@@ -103,7 +103,7 @@ static void set_window(Recorder *recorder, const RecordOptions *options)
 static bool launch(Recorder *recorder, const RecordOptions *options, GError **error)
 {
     Recording *recording = recorder->recording;
-    run_facts_record(recording->builder, options->program, NULL);
+    run_facts_record(recording->builder, GPPROF_VERSION, options->program, NULL);
     g_auto(GStrv) environment =
         agent_injection_prepare(options, recording->builder, recorder->join, &recorder->receiver);
     environment = call_counting_prepare(recorder->counting, environment);
@@ -135,7 +135,7 @@ static bool attach(Recorder *recorder, const RecordOptions *options, GError **er
     recorder->attached = attached_program_create(options->pid, error);
     if (!recorder->attached)
         return false;
-    run_facts_record(builder, attached_program_arguments(recorder->attached),
+    run_facts_record(builder, GPPROF_VERSION, attached_program_arguments(recorder->attached),
                      attached_program_folder(recorder->attached));
     run_of(recorder)->left_running = true;
     own_process_part_from_program();

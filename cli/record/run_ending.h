@@ -1,9 +1,9 @@
 /* What follows the program's end: saving the profile, and what the user is told. In a parallel job rank 0 speaks for
  * all, and another rank says one line, only if it has crashed or could not save. */
 #pragma once
-#include "cli/record/output_file.h"
-#include "cli/record/rank.h"
+#include "base/rank.h"
 #include "cli/record/recording.h"
+#include "profile/file/output_file.h"
 
 typedef struct {
     const char *name; /* As given with -o, or the default. */

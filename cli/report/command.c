@@ -2,9 +2,9 @@
 
 #include "cli/commands.h"
 #include "cli/message.h"
-#include "cli/report/disassembler.h"
 #include "cli/report/operands.h"
 #include "cli/result_stream.h"
+#include "report/views/disassembler.h"
 
 /* False if the filter leaves nothing to report. */
 static bool check_filter(const Analysis *analysis)

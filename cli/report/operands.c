@@ -5,10 +5,10 @@
 #include "cli/commands.h"
 #include "cli/file_kind.h"
 #include "cli/message.h"
-#include "cli/record/output_file.h"
 #include "cli/report/gmon.h"
 #include "cli/report/input.h"
 #include "cli/result_stream.h"
+#include "profile/file/output_file.h"
 
 /* Each search reads a whole folder, and a killed job leaves a file for every rank. */
 enum { MAX_LEFTOVER_SEARCHES = 4 };

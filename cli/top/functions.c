@@ -4,7 +4,7 @@
 #include "base/display_text.h"
 #include "profile/schema.h"
 #include "report/analysis.h"
-#include "sampler/sink/running_tree.h"
+#include "sampler/process/running_tree.h"
 
 static const uint64_t WINDOW_NS = 5000000000;
 

@@ -1,7 +1,7 @@
 /* Lays out what `gpprof top` shows, as lines of text that are fit to show. */
 #pragma once
 #include "cli/top/functions.h"
-#include "cli/top/tasks.h"
+#include "sampler/process/task_loads.h"
 
 typedef struct {
     const TopTasks *tasks;

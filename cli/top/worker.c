@@ -9,8 +9,8 @@
 
 #include "base/clock.h"
 #include "cli/record/own_process.h"
+#include "sampler/process/attached_program.h"
 #include "sampler/ptrace/leftovers.h"
-#include "sampler/sink/attached_program.h"
 
 enum { POLL_MS = 10, PATIENCE_NS = 2000000000 };
 /* Rows are never forgotten, and a program may show new stacks, threads and libraries for ever. */

@@ -4,8 +4,8 @@
 #include <sys/uio.h>
 
 #include "base/proc_files.h"
-#include "sampler/sink/ptrace_access.h"
-#include "sampler/sink/running_tree.h"
+#include "sampler/process/ptrace_permission.h"
+#include "sampler/process/running_tree.h"
 
 enum { MAX_ATTEMPTS = 5 };
 

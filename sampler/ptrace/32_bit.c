@@ -2,7 +2,7 @@
 
 #include <sys/syscall.h>
 
-#include "sampler/sink/ptrace_access.h"
+#include "sampler/process/ptrace_permission.h"
 
 static const CallPair COMMON_PAIRS[] = {{3, SYS_read},     {4, SYS_write},     {6, SYS_close}, {145, SYS_readv},
                                         {146, SYS_writev}, {180, SYS_pread64}, {0, 0}};

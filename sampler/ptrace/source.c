@@ -6,13 +6,13 @@
 #include <unistd.h>
 
 #include "profile/notice_phrases.h"
+#include "sampler/process/ptrace_permission.h"
 #include "sampler/process/tracer.h"
 #include "sampler/ptrace/leftovers.h"
 #include "sampler/ptrace/pace.h"
 #include "sampler/ptrace/sample.h"
 #include "sampler/ptrace/stops.h"
 #include "sampler/ptrace/suspend.h"
-#include "sampler/sink/ptrace_access.h"
 #include "sampler/sink/sample_source.h"
 
 enum {

@@ -10,8 +10,8 @@
 #include <unistd.h>
 
 #include "base/proc_files.h"
+#include "sampler/process/ptrace_permission.h"
 #include "sampler/ptrace/32_bit.h"
-#include "sampler/sink/ptrace_access.h"
 
 enum { CHUNK_BYTES = 64 << 10, CHUNKS_AT_ONCE = 64, SIGNAL_CHECK_INTERVAL_US = 10000 };
 

@@ -3,8 +3,8 @@
 #include <sys/syscall.h>
 #include <sys/user.h>
 
+#include "sampler/process/ptrace_permission.h"
 #include "sampler/ptrace/32_bit.h"
-#include "sampler/sink/ptrace_access.h"
 
 enum { CODE_SEGMENT_32 = 0x23, SOCKETCALL_32 = 102 };
 

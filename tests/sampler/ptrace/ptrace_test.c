@@ -8,10 +8,10 @@
 #include <unistd.h>
 
 #include "base/proc_files.h"
+#include "sampler/process/ptrace_permission.h"
 #include "sampler/process/tracer.h"
 #include "sampler/ptrace/stops.h"
 #include "sampler/sampler.h"
-#include "sampler/sink/ptrace_access.h"
 
 TestSuite(ptrace, .timeout = 60);
 

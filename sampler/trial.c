@@ -1,12 +1,12 @@
-#include "cli/doctor/sample.h"
+#include "sampler/trial.h"
 
 #include <signal.h>
 
 #include "base/clock.h"
 #include "cli/doctor/doctor.h"
-#include "cli/record/count_environment.h"
+#include "sampler/process/linker_environment.h"
 #include "sampler/process/program.h"
-#include "sampler/sink/running_tree.h"
+#include "sampler/process/running_tree.h"
 
 enum { POLL_MS = 5, ROUNDS_BETWEEN_LOOKS = 20, PATIENCE_CPU_NS = 500000000 };
 

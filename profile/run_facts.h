@@ -3,4 +3,4 @@
 #include "profile/builder.h"
 
 /* A NULL `folder` is gpprof's own. */
-void run_facts_record(ProfileBuilder *builder, char **argv, const char *folder);
+void run_facts_record(ProfileBuilder *builder, const char *version, char **argv, const char *folder);

@@ -1,10 +1,10 @@
-#include "cli/report/disassembler.h"
+#include "report/views/disassembler.h"
 
 #include <fcntl.h>
 
 #include "base/display_text.h"
 #include "base/text_hash.h"
-#include "cli/report/disassembler_tools.h"
+#include "report/views/disassembler_tools.h"
 #include "symbolizer/binary.h"
 #include "symbolizer/cubin/cubin.h"
 #include "symbolizer/elf_names.h"

@@ -1,4 +1,4 @@
-#include "cli/report/disassembler_tools.h"
+#include "report/views/disassembler_tools.h"
 
 #include <errno.h>
 #include <inttypes.h>

@@ -1,4 +1,4 @@
-#include "sampler/sink/ptrace_access.h"
+#include "sampler/process/ptrace_permission.h"
 
 #include <errno.h>
 #include <linux/capability.h>

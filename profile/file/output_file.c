@@ -1,4 +1,4 @@
-#include "cli/record/output_file.h"
+#include "profile/file/output_file.h"
 
 #include <errno.h>
 #include <fcntl.h>

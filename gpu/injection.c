@@ -1,12 +1,12 @@
-#include "cli/record/agent_injection.h"
+#include "gpu/injection.h"
 
 #include <errno.h>
 #include <unistd.h>
 
 #include "cli/file_kind.h"
-#include "cli/record/opencl_loader.h"
-#include "cli/record/output_file.h"
 #include "gpu/agent/records.h"
+#include "gpu/opencl_loader.h"
+#include "profile/file/output_file.h"
 #include "profile/opencl_modules.h"
 
 #define NVTX_VARIABLE "NVTX_INJECTION64_PATH"

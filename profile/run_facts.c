@@ -1,10 +1,10 @@
-#include "cli/record/run_facts.h"
+#include "profile/run_facts.h"
 
 #include <stdbool.h>
 #include <sys/utsname.h>
 
-#include "cli/record/processor_name.h"
-#include "cli/record/rank.h"
+#include "base/processor_name.h"
+#include "base/rank.h"
 
 static char *quote_command(char **argv)
 {
@@ -17,7 +17,7 @@ static char *quote_command(char **argv)
     return g_string_free(command, FALSE);
 }
 
-void run_facts_record(ProfileBuilder *builder, char **argv, const char *folder)
+void run_facts_record(ProfileBuilder *builder, const char *version, char **argv, const char *folder)
 {
     struct utsname machine = {0};
     uname(&machine);
@@ -32,7 +32,7 @@ void run_facts_record(ProfileBuilder *builder, char **argv, const char *folder)
     g_autofree char *rank_number = rank.in_job ? g_strdup_printf("%u", rank.number) : NULL;
 
     RunRow *run = profile_builder_run(builder);
-    run->gpprof_version = GPPROF_VERSION;
+    run->gpprof_version = version;
     run->command = profile_builder_string(builder, command);
     run->directory = profile_builder_string(builder, directory);
     run->date = profile_builder_string(builder, date);

@@ -1,4 +1,4 @@
-#include "cli/record/rank.h"
+#include "base/rank.h"
 
 #include <glib.h>
 #include <unistd.h>

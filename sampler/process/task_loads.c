@@ -1,8 +1,8 @@
-#include "cli/top/tasks.h"
+#include "sampler/process/task_loads.h"
 
 #include "base/clock.h"
 #include "base/proc_files.h"
-#include "sampler/sink/running_tree.h"
+#include "sampler/process/running_tree.h"
 
 static void add_task(GArray *list, uint32_t pid, uint32_t tid)
 {

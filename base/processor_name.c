@@ -1,4 +1,4 @@
-#include "cli/record/processor_name.h"
+#include "base/processor_name.h"
 
 #include <glib.h>
 #include <stdio.h>

@@ -1,4 +1,4 @@
-#include "cli/temporary_folder.h"
+#include "base/temporary_folder.h"
 
 #include <ftw.h>
 #include <glib.h>

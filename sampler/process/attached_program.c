@@ -1,4 +1,4 @@
-#include "sampler/sink/attached_program.h"
+#include "sampler/process/attached_program.h"
 
 #include <errno.h>
 #include <poll.h>

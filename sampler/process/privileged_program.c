@@ -1,4 +1,4 @@
-#include "cli/record/privileged_program.h"
+#include "sampler/process/privileged_program.h"
 
 #include <sys/prctl.h>
 #include <sys/stat.h>

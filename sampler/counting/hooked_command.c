@@ -1,4 +1,4 @@
-#include "cli/record/hooked_command.h"
+#include "sampler/counting/hooked_command.h"
 
 #include <fcntl.h>
 #include <unistd.h>

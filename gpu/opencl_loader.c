@@ -1,4 +1,4 @@
-#include "cli/record/opencl_loader.h"
+#include "gpu/opencl_loader.h"
 
 #include <dlfcn.h>
 #include <glib.h>

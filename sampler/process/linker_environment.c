@@ -1,8 +1,8 @@
-#include "cli/record/count_environment.h"
+#include "sampler/process/linker_environment.h"
 
 #include <unistd.h>
 
-#include "cli/record/agent_injection.h"
+#include "gpu/injection.h"
 
 /* The dynamic linker's lists cannot quote these. */
 #define SEPARATORS " :"

@@ -1,4 +1,4 @@
-#include "cli/record/call_counting.h"
+#include "sampler/counting/call_counting.h"
 
 #include <errno.h>
 #include <sys/epoll.h>
@@ -9,15 +9,15 @@
 #include "base/channel/count_area.h"
 #include "base/channel/load_message.h"
 #include "base/near_names.h"
-#include "cli/record/count_environment.h"
-#include "cli/record/hooked_command.h"
 #include "sampler/counting/breakpoint_counts.h"
 #include "sampler/counting/count_rows.h"
 #include "sampler/counting/hook_counts.h"
 #include "sampler/counting/hook_use.h"
+#include "sampler/counting/hooked_command.h"
 #include "sampler/counting/load_listener.h"
 #include "sampler/counting/loaded_code.h"
-#include "sampler/sink/running_tree.h"
+#include "sampler/process/linker_environment.h"
+#include "sampler/process/running_tree.h"
 #include "sampler/timer/tick_kernel.h"
 
 struct CallCounting {

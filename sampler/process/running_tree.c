@@ -1,4 +1,4 @@
-#include "sampler/sink/running_tree.h"
+#include "sampler/process/running_tree.h"
 
 #include <unistd.h>
 
