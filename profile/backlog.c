@@ -59,7 +59,8 @@ static guint sample_hash(gconstpointer key)
 static gboolean samples_alike(gconstpointer a, gconstpointer b)
 {
     const SampleRow *left = a, *right = b;
-    return left->thread == right->thread && left->stack == right->stack && left->flags == right->flags;
+    return left->thread == right->thread && left->stack == right->stack && left->flags == right->flags &&
+           left->metric == right->metric;
 }
 
 /* Leaves one row of each kind: samples add up, and of other rows the latest version stands. */
@@ -72,7 +73,7 @@ static void merge_rows(Profile *rows, ProfileTable table)
         const void *row = profile_row(rows, table, position);
         void *earlier = g_hash_table_lookup(kept, row);
         if (earlier && samples) {
-            ((SampleRow *)earlier)->weight_ns += ((const SampleRow *)row)->weight_ns;
+            ((SampleRow *)earlier)->value += ((const SampleRow *)row)->value;
             continue;
         }
         void *place = earlier ? earlier : profile_row(rows, table, g_hash_table_size(kept) + 1);

@@ -1,6 +1,7 @@
 /* A profile in memory: one array of rows per table. */
 #pragma once
 #include <glib.h>
+#include <stdbool.h>
 
 #include "base/number_key.h"
 #include "profile/rows.h"
@@ -33,6 +34,11 @@ void *profile_row(const Profile *profile, ProfileTable table, ProfileId position
     for (const Type *(row) = (const Type *)(void *)(profile)->tables[table]->data;                                     \
          (row) && (row) < (const Type *)(void *)(profile)->tables[table]->data + (profile)->tables[table]->len;        \
          (row)++)
+
+/* The same for the samples whose metric is time. */
+#define PROFILE_FOR_EACH_TIME_SAMPLE(sample, profile)                                                                  \
+    PROFILE_FOR_EACH (SampleRow, sample, profile, TABLE_SAMPLE)                                                        \
+        for (bool once = !(sample)->metric; once; once = false)
 
 /* Of pointers to SampleRows. The sort is stable. */
 void sort_samples_by_time(GPtrArray *samples);

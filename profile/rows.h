@@ -20,6 +20,7 @@ typedef enum {
     TABLE_LOCATION,
     TABLE_INSTRUCTION,
     TABLE_STACK,
+    TABLE_METRIC,
     TABLE_SAMPLE,
     TABLE_DEVICE,
     TABLE_TASK,
@@ -144,6 +145,19 @@ typedef struct {
     ProfileId id, caller, frame;
 } StackRow;
 
+typedef enum { UNIT_NANOSECONDS, UNIT_COUNT, UNIT_BYTES, METRIC_UNITS } MetricUnit;
+
+/* Time is the metric of every profile. It has no row, and the id 0. */
+#define TIME_METRIC_NAME "seconds"
+enum { MAX_METRICS = 64 };
+
+typedef struct {
+    ProfileId id;
+    uint32_t unit;
+    const char *name;
+    uint64_t total; /* As counted. What the samples lack of it is <unsampled>. */
+} MetricRow;
+
 /* A blocked sample stands for time off the CPU. Its innermost frame is a label such as <blocked in read>.
  * A biased sample was not taken at a fair moment of its thread's work, so its time may belong elsewhere. */
 enum { SAMPLE_ESTIMATED = 1, SAMPLE_IN_GPU_WAIT = 2, SAMPLE_BLOCKED = 4, SAMPLE_IN_CPU_KERNEL = 8, SAMPLE_BIASED = 16 };
@@ -153,7 +167,12 @@ enum { BLOCKED_LOOK_NS = 5000000 };
 typedef struct {
     ProfileId id, thread, stack;
     uint32_t flags;
-    uint64_t time_ns, weight_ns;
+    ProfileId metric;
+    uint64_t time_ns;
+    union {
+        uint64_t value;     /* How much of the metric it stands for. */
+        uint64_t weight_ns; /* The same, where the metric is time. */
+    };
 } SampleRow;
 
 #define API_CUDA "CUDA" /* Also where `api` is NULL. */

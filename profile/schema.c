@@ -113,12 +113,19 @@ const TableSchema SCHEMA[TABLE_COUNT] = {
         REFERENCE(StackRow, caller, TABLE_STACK, 0),
         REFERENCE(StackRow, frame, TABLE_FRAME, REQUIRED),
         {0}}},
+    [TABLE_METRIC] = {"metric", sizeof(MetricRow), ROWS_EDITABLE, (const Column[]){
+        TEXT(MetricRow, name, KEY | REQUIRED | COLUMN_SINCE_5),
+        U32(MetricRow, unit, 0),
+        U64(MetricRow, total, 0),
+        {0}}},
     [TABLE_SAMPLE] = {"sample", sizeof(SampleRow), ROWS_STREAMED, (const Column[]){
         U64(SampleRow, time_ns, 0),
         REFERENCE(SampleRow, thread, TABLE_THREAD, REQUIRED),
         REFERENCE(SampleRow, stack, TABLE_STACK, REQUIRED),
-        U64(SampleRow, weight_ns, 0),
+        U64(SampleRow, weight_ns, COLUMN_OF_TIME),
         U32(SampleRow, flags, 0),
+        REFERENCE(SampleRow, metric, TABLE_METRIC, COLUMN_SINCE_5),
+        U64(SampleRow, value, COLUMN_OF_OTHER_METRICS | COLUMN_SINCE_5),
         {0}}},
     [TABLE_DEVICE] = {"device", sizeof(DeviceRow), ROWS_EDITABLE, (const Column[]){
         TEXT(DeviceRow, uuid, KEY | REQUIRED),

@@ -5,7 +5,7 @@
 
 #include "profile/rows.h"
 
-enum { PROFILE_APPLICATION_ID = 0x67707066 /* "gppf" */, PROFILE_FORMAT_VERSION = 4 };
+enum { PROFILE_APPLICATION_ID = 0x67707066 /* "gppf" */, PROFILE_FORMAT_VERSION = 5 };
 
 typedef enum { COLUMN_U32, COLUMN_U64, COLUMN_TEXT, COLUMN_REFERENCE } ColumnType;
 
@@ -16,6 +16,10 @@ enum {
     COLUMN_SINCE_2 = 8,  /* Not in format 1, where it reads as 0. */
     COLUMN_SINCE_3 = 16, /* Likewise. A table whose first column is such reads as empty. */
     COLUMN_SINCE_4 = 32, /* Likewise. */
+    COLUMN_SINCE_5 = 64, /* Likewise. */
+    /* A sample's value has two columns, so that a sum of `weight_ns` is always of time. */
+    COLUMN_OF_TIME = 128,
+    COLUMN_OF_OTHER_METRICS = 256,
 };
 
 typedef struct {
@@ -42,6 +46,13 @@ typedef struct {
 extern const TableSchema SCHEMA[TABLE_COUNT];
 
 #define COLUMN_VALUE(Type, row, column) (*(Type *)((char *)(row) + (column)->offset))
+
+/* False where the column is NULL in the file, whatever its field holds. */
+static inline bool column_applies(const Column *column, const void *row)
+{
+    return !(column->flags & (COLUMN_OF_TIME | COLUMN_OF_OTHER_METRICS)) ||
+           !((const SampleRow *)row)->metric == !!(column->flags & COLUMN_OF_TIME);
+}
 
 /* No file locks: there is one writer, and cluster file systems lack them. */
 #define PROFILE_SQLITE_VFS "unix-none"

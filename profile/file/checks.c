@@ -14,7 +14,7 @@ static char *bad_value(ProfileTable table, ProfileId id, const char *column)
 /* Amounts are added up by every report; points in time are not. */
 static bool is_amount(const Column *column)
 {
-    return column->type == COLUMN_U64 && !(column->flags & COLUMN_ADDRESS) &&
+    return column->type == COLUMN_U64 && !(column->flags & (COLUMN_ADDRESS | COLUMN_OF_OTHER_METRICS)) &&
            !g_strv_contains((const char *[]){"time_ns", "launch_ns", "start_ns", "end_ns", NULL}, column->name);
 }
 
@@ -80,6 +80,9 @@ static char *check_values(const Profile *profile)
     PROFILE_FOR_EACH (TaskRow, task, profile, TABLE_TASK)
         if (task->kind > TASK_MEMSET)
             return bad_value(TABLE_TASK, task->id, "kind");
+    PROFILE_FOR_EACH (MetricRow, metric, profile, TABLE_METRIC)
+        if (metric->id > MAX_METRICS || metric->unit >= METRIC_UNITS || g_str_equal(metric->name, TIME_METRIC_NAME))
+            return bad_value(TABLE_METRIC, metric->id, "id, name or unit");
     PROFILE_FOR_EACH (SampleRow, sample, profile, TABLE_SAMPLE)
         if (sample->flags >
             (SAMPLE_ESTIMATED | SAMPLE_IN_GPU_WAIT | SAMPLE_BLOCKED | SAMPLE_IN_CPU_KERNEL | SAMPLE_BIASED))

@@ -133,7 +133,7 @@ static char *read_row(Reader *reader, sqlite3_value **values)
     ProfileId *row = (void *)(rows->data + (id - 1) * schema->row_size);
     *row = id;
     for (const Column *column = schema->columns; column->name; column++)
-        if (!read_value(reader, *++values, column, row))
+        if (column_applies(column, row) && !read_value(reader, values[1 + column - schema->columns], column, row))
             return g_strdup_printf("%s %u has a bad %s", schema->name, id, column->name);
     return NULL;
 }
@@ -160,7 +160,8 @@ static bool is_computed(sqlite3 *database, const char *table)
 static bool has_column(const Reader *reader, const Column *column)
 {
     unsigned flags = column->flags;
-    return reader->version >= (flags & COLUMN_SINCE_4   ? 4
+    return reader->version >= (flags & COLUMN_SINCE_5   ? 5
+                               : flags & COLUMN_SINCE_4 ? 4
                                : flags & COLUMN_SINCE_3 ? 3
                                : flags & COLUMN_SINCE_2 ? 2
                                                         : 1);

@@ -35,7 +35,7 @@ CodeSites *code_sites_create(const Profile *profile, FunctionTable *table)
     PROFILE_FOR_EACH (LocationRow, location, profile, TABLE_LOCATION)
         if (!self->sites[location->frame].location)
             self->sites[location->frame].location = location;
-    PROFILE_FOR_EACH (SampleRow, sample, profile, TABLE_SAMPLE) {
+    PROFILE_FOR_EACH_TIME_SAMPLE (sample, profile) {
         if (!sample->stack || (sample->flags & (SAMPLE_BLOCKED | SAMPLE_IN_GPU_WAIT | SAMPLE_IN_CPU_KERNEL)))
             continue;
         Site *site = &self->sites[((const StackRow *)profile_row(profile, TABLE_STACK, sample->stack))->frame];

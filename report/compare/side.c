@@ -207,7 +207,7 @@ void side_add_run(Side *side, Profile *profile)
     double seconds[TIME_COUNT] = {summary->wall_ns / 1e9, summary->cpu_ns / 1e9, summary->gpu_ns / 1e9};
     for (int kind = 0; kind < TIME_COUNT; kind++)
         g_array_append_val(side->seconds[kind], seconds[kind]);
-    PROFILE_FOR_EACH (SampleRow, sample, profile, TABLE_SAMPLE) {
+    PROFILE_FOR_EACH_TIME_SAMPLE (sample, profile) {
         side->samples += sample->flags & SAMPLE_BLOCKED ? 0 : samples_in_row(profile, sample);
         side->sampled_seconds += sample->flags & SAMPLE_BLOCKED ? 0 : sample->weight_ns / 1e9;
     }

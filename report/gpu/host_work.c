@@ -19,7 +19,7 @@ static void sampled_add(Sampled *sampled, ProfileId id, uint64_t ns)
 static GPtrArray *host_samples_in_order(const Profile *profile)
 {
     GPtrArray *samples = g_ptr_array_new();
-    PROFILE_FOR_EACH (SampleRow, sample, profile, TABLE_SAMPLE)
+    PROFILE_FOR_EACH_TIME_SAMPLE (sample, profile)
         if (!(sample->flags & (SAMPLE_BLOCKED | SAMPLE_IN_GPU_WAIT | SAMPLE_IN_CPU_KERNEL)))
             g_ptr_array_add(samples, (gpointer)sample);
     sort_samples_by_time(samples);

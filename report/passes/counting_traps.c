@@ -69,14 +69,14 @@ static void add_unseen_time(Profile *profile, ProfileId trap_stack)
 {
     RunRow *run = profile_row(profile, TABLE_RUN, 1);
     uint64_t missing_ns = run->user_ns + run->system_ns, seen_ns = 0, added_ns = 0;
-    PROFILE_FOR_EACH (SampleRow, sample, profile, TABLE_SAMPLE) {
+    PROFILE_FOR_EACH_TIME_SAMPLE (sample, profile) {
         missing_ns -= sample->flags & SAMPLE_BLOCKED ? 0 : MIN(sample->weight_ns, missing_ns);
         seen_ns += sample->stack == trap_stack ? sample->weight_ns : 0;
     }
     double gain = seen_ns ? MIN(unseen_for_each_seen(profile), (double)missing_ns / seen_ns) : 0;
     for (ProfileId id = 1; id <= profile_count(profile, TABLE_SAMPLE); id++) {
         SampleRow *sample = profile_row(profile, TABLE_SAMPLE, id);
-        uint64_t more_ns = sample->stack == trap_stack ? (uint64_t)(gain * sample->weight_ns) : 0;
+        uint64_t more_ns = !sample->metric && sample->stack == trap_stack ? (uint64_t)(gain * sample->weight_ns) : 0;
         sample->weight_ns += more_ns;
         added_ns += more_ns;
     }

@@ -72,7 +72,7 @@ static void add_brief_threads(const Tally *tally, const ThreadSamples *threads)
 static void add_lines(Tally *tally, SamplePaths *paths, const uint64_t *path_ns)
 {
     g_autofree bool *added = g_new0(bool, sample_paths_count(paths));
-    PROFILE_FOR_EACH (SampleRow, sample, tally->profile, TABLE_SAMPLE) {
+    PROFILE_FOR_EACH_TIME_SAMPLE (sample, tally->profile) {
         size_t number = sample_paths_number(paths, sample);
         if (added[number] || !path_ns[number])
             continue;
@@ -105,7 +105,7 @@ void tally_host(Tally *tally, MissingTime missing)
     g_autofree uint64_t *thread_ns = g_new0(uint64_t, profile_count(profile, TABLE_THREAD) + 1);
     g_autofree ThreadSamples *threads = g_new0(ThreadSamples, profile_count(profile, TABLE_THREAD) + 1);
     uint64_t sampled_ns = 0, shown_ns = 0;
-    PROFILE_FOR_EACH (SampleRow, sample, profile, TABLE_SAMPLE) {
+    PROFILE_FOR_EACH_TIME_SAMPLE (sample, profile) {
         /* The device's rows hold that time. */
         if (sample->flags & SAMPLE_IN_CPU_KERNEL)
             continue;

@@ -111,7 +111,7 @@ static uint64_t add_gpu(Summary *summary, const Profile *profile, const StackFol
 static uint64_t add_samples(Summary *summary, const Profile *profile, const StackFolder *folder)
 {
     uint64_t sampled_ns = 0;
-    PROFILE_FOR_EACH (SampleRow, sample, profile, TABLE_SAMPLE) {
+    PROFILE_FOR_EACH_TIME_SAMPLE (sample, profile) {
         uint64_t ns = sample->weight_ns, waiting_ns = sample->flags & SAMPLE_IN_GPU_WAIT ? ns : 0;
         if (sample->flags & SAMPLE_BLOCKED) {
             summary->blocked_samples++;

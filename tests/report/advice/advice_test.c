@@ -47,7 +47,7 @@ static void pass(PhaseState state, double seconds, const char *frames)
     profile_builder_add(builder, TABLE_PHASE_TOTAL, &(PhaseTotalRow){0, 0, state, 1, ns});
     for (uint64_t at = MS; frames && at <= ns; at += MS)
         profile_builder_add(builder, TABLE_SAMPLE,
-                            &(SampleRow){0, thread, made_stack(frames), 0, start_ns + at - 1, MS});
+                            &(SampleRow){0, thread, made_stack(frames), .time_ns = start_ns + at - 1, .weight_ns = MS});
 }
 
 static void launched(OperationTotalRow total, uint64_t calls, uint64_t waited, double idle_seconds)

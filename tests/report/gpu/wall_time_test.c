@@ -24,9 +24,9 @@ TestSuite(wall_time, .init = begin_profile);
 static void add_samples(ProfileId thread, const char *frames, unsigned milliseconds, unsigned flags)
 {
     for (unsigned i = 0; i < milliseconds; i++)
-        profile_builder_add(
-            made_builder(), TABLE_SAMPLE,
-            &(SampleRow){0, thread, made_stack(frames), flags, now_ns + (i + 1) * MS - thread * US, MS});
+        profile_builder_add(made_builder(), TABLE_SAMPLE,
+                            &(SampleRow){0, thread, made_stack(frames), flags,
+                                         .time_ns = now_ns + (i + 1) * MS - thread * US, .weight_ns = MS});
 }
 
 static void end_phase(PhaseState state, unsigned milliseconds)
@@ -143,7 +143,8 @@ Test(wall_time, a_shortfall_of_samples_within_chance_is_no_sleep)
 
 Test(wall_time, joined_samples_are_not_trusted)
 {
-    profile_builder_add(made_builder(), TABLE_SAMPLE, &(SampleRow){0, launcher, made_stack("main"), 0, MS, 900 * MS});
+    profile_builder_add(made_builder(), TABLE_SAMPLE,
+                        &(SampleRow){0, launcher, made_stack("main"), .time_ns = MS, .weight_ns = 900 * MS});
     end_phase(PHASE_BUSY, 100);
     end_phase(PHASE_IDLE, 900);
     g_autoptr(Analysis) analysis = finish(analysis_create(SIDES_BOTH));

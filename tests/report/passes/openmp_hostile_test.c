@@ -9,7 +9,8 @@ static Profile *joined;
 
 static void add_sample(ProfileId thread, ProfileId stack, uint64_t time_ns, uint64_t weight_ns, unsigned flags)
 {
-    profile_builder_add(made_builder(), TABLE_SAMPLE, &(SampleRow){0, thread, stack, flags, time_ns, weight_ns});
+    profile_builder_add(made_builder(), TABLE_SAMPLE,
+                        &(SampleRow){0, thread, stack, flags, .time_ns = time_ns, .weight_ns = weight_ns});
 }
 
 static void join(void)
