@@ -1,10 +1,6 @@
-add_library(recording STATIC record/recording.c)
-target_link_libraries(recording PUBLIC symbolizer profile Threads::Threads)
-
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
-list(REMOVE_ITEM sources ${CMAKE_CURRENT_SOURCE_DIR}/record/recording.c)
 add_executable(gpprof ${sources})
-target_link_libraries(gpprof PRIVATE recording sampler gpu report PkgConfig::JANSSON PkgConfig::NCURSES m)
+target_link_libraries(gpprof PRIVATE sampler gpu report PkgConfig::JANSSON PkgConfig::NCURSES m)
 target_compile_definitions(gpprof PRIVATE GPPROF_VERSION="${PROJECT_VERSION}")
 if(GPPROF_SANITIZE)
   set_source_files_properties(out_of_memory.c PROPERTIES COMPILE_DEFINITIONS GPPROF_SANITIZED)

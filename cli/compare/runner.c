@@ -9,9 +9,9 @@
 #include "base/temporary_folder.h"
 #include "cli/message.h"
 #include "cli/record/output_name.h"
-#include "cli/record/recording.h"
 #include "cli/terminal.h"
 #include "profile/file/reader.h"
+#include "symbolizer/recording.h"
 
 #define OWN_PREFIX "gpprof: "
 

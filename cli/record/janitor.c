@@ -3,21 +3,11 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
-#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/helper_process.h"
 #include "cli/message.h"
-#include "sampler/process/helper_process.h"
-
-/* With fewer processes or descriptors, the run needs them more. */
-enum { LOW_LIMIT = 32 };
-
-static bool is_low(int resource)
-{
-    struct rlimit limit;
-    return getrlimit(resource, &limit) == 0 && limit.rlim_cur < LOW_LIMIT;
-}
 
 static void settle_profile(const OutputFile *file, Rank rank)
 {
@@ -49,7 +39,7 @@ static G_GNUC_NORETURN void tidy_up_after_gpprof(int lifeline, const OutputFile 
 Janitor janitor_start(const OutputFile *file, Rank rank)
 {
     int ends[2];
-    if (is_low(RLIMIT_NPROC) || is_low(RLIMIT_NOFILE) || pipe2(ends, O_CLOEXEC) != 0)
+    if (!helper_process_has_room() || pipe2(ends, O_CLOEXEC) != 0)
         return (Janitor){-1, -1};
     pid_t pid = fork();
     if (pid == 0)

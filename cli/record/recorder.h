@@ -1,8 +1,8 @@
 /* Follows a program, with the sampler and the GPU agent feeding a recording. */
 #pragma once
 #include "cli/record/options.h"
-#include "cli/record/recording.h"
 #include "sampler/process/program.h"
+#include "symbolizer/recording.h"
 
 /* False if the program could not be started or attached to; whatever else fails, the program runs and the recording
  * gets a notice. Returns when the program ends, with `wait_status` as wait(2) sets it, or else when the recording's

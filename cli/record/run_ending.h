@@ -2,8 +2,8 @@
  * all, and another rank says one line, only if it has crashed or could not save. */
 #pragma once
 #include "base/rank.h"
-#include "cli/record/recording.h"
 #include "profile/file/output_file.h"
+#include "symbolizer/recording.h"
 
 typedef struct {
     const char *name; /* As given with -o, or the default. */

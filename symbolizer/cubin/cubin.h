@@ -7,14 +7,9 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-typedef struct Cubin Cubin;
+#include "symbolizer/cubin/location.h"
 
-/* One function of an inline chain. Strings live as long as the cubin. What is not known is NULL or 0. */
-typedef struct {
-    const char *symbol; /* The function's own linkage name, with no `$KERNEL$` prefix. */
-    const char *file;   /* For an outer function, the file and line of the inlined call. */
-    uint32_t line;
-} CubinLocation;
+typedef struct Cubin Cubin;
 
 /* Takes a reference to `image`. */
 Cubin *cubin_open(GBytes *image, GError **error);

@@ -1,7 +1,6 @@
 #include "symbolizer/cubin/lines.h"
 
 #include "symbolizer/cubin/address_search.h"
-#include "symbolizer/cubin/cubin.h"
 #include "symbolizer/cubin/line_program.h"
 
 typedef struct {

@@ -2,6 +2,7 @@
  * after a lookup in it. */
 #pragma once
 #include "symbolizer/cubin/functions.h"
+#include "symbolizer/cubin/location.h"
 
 typedef struct CubinLines CubinLines;
 

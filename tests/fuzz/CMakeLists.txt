@@ -1,6 +1,6 @@
 # scripts/fuzz builds and runs these. In other builds they exist only to give the linter their flags.
 file(GLOB targets CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} fuzz_*.c)
-set(libraries recording sampler gpu report m)
+set(libraries sampler gpu report m)
 add_library(fuzzing_support STATIC EXCLUDE_FROM_ALL support.c)
 target_link_libraries(fuzzing_support PUBLIC ${libraries})
 foreach(source ${targets})

@@ -1,10 +1,10 @@
 /* The input is a log of raw records. Whatever it holds, the profile that it gives must be readable. */
 #include <unistd.h>
 
-#include "cli/record/recording.h"
 #include "gpu/join/join.h"
 #include "gpu/join/record_log.h"
 #include "profile/file/reader.h"
+#include "symbolizer/recording.h"
 #include "tests/fuzz/support.h"
 
 size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, G_GNUC_UNUSED size_t capacity, unsigned seed)

@@ -1,7 +1,7 @@
 add_executable(replay replay.c)
-target_link_libraries(replay PRIVATE recording gpu)
+target_link_libraries(replay PRIVATE gpu)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
 list(FILTER sources EXCLUDE REGEX "/replay\\.c$")
 file(GLOB agent_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/gpu/agent/*.c)
-add_unit_test(gpu SOURCES ${sources} ${agent_sources} LIBRARIES recording gpu)
+add_unit_test(gpu SOURCES ${sources} ${agent_sources} LIBRARIES gpu)

@@ -4,12 +4,12 @@
  * made then. Without it there are no samples, and the run lasts from its first record to its last. */
 #include <stdio.h>
 
-#include "cli/record/recording.h"
 #include "gpu/agent/records.h"
 #include "gpu/join/join.h"
 #include "gpu/join/record_checks.h"
 #include "gpu/join/record_log.h"
 #include "profile/file/reader.h"
+#include "symbolizer/recording.h"
 
 /* Stands between a log and the join. */
 typedef struct {

@@ -1,10 +1,10 @@
 #include <criterion/criterion.h>
 #include <glib/gstdio.h>
 
-#include "cli/record/recording.h"
 #include "gpu/agent/records.h"
 #include "gpu/join/join.h"
 #include "profile/file/reader.h"
+#include "symbolizer/recording.h"
 
 enum { KERNEL_NAME = 1, DEVICE_NAME, REASON_NAME, STACK };
 

@@ -1,6 +1,10 @@
 /* What gpprof's small forked processes have in common. */
 #pragma once
+#include <stdbool.h>
 #include <sys/types.h>
+
+/* False under a ulimit -u or -n so low that a helper which the run can do without should not be started. */
+bool helper_process_has_room(void);
 
 /* In the child: blocks every signal, and leaves only `fd` open, as standard input, beside standard error. It takes
  * `name`, as far as there is room, so that a signal sent to gpprof by name does not find it. */

@@ -1,4 +1,4 @@
-#include "cli/record/recording.h"
+#include "symbolizer/recording.h"
 
 #include <unistd.h>
 

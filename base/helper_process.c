@@ -1,11 +1,26 @@
-#include "sampler/process/helper_process.h"
+#include "base/helper_process.h"
 
 #include <errno.h>
 #include <signal.h>
 #include <string.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
+
+/* With fewer processes or descriptors, the run needs them more. */
+enum { LOW_LIMIT = 32 };
+
+static bool is_low(int resource)
+{
+    struct rlimit limit;
+    return getrlimit(resource, &limit) == 0 && limit.rlim_cur < LOW_LIMIT;
+}
+
+bool helper_process_has_room(void)
+{
+    return !is_low(RLIMIT_NPROC) && !is_low(RLIMIT_NOFILE);
+}
 
 void helper_process_begin(const char *name, int fd)
 {
