@@ -3,12 +3,10 @@
 # shellcheck source=tests/end_to_end/harness.sh disable=SC2016,SC2119 # Single quotes hold jq's variables.
 . "$(dirname "$0")/harness.sh"
 
-if ! "$PROGRAMS/narrow" calls 2>/dev/null; then
-    echo 'This machine runs no 32-bit programs.'
-    exit 77
-fi
+"$PROGRAMS/narrow" calls 2>/dev/null || skip 'this machine runs no 32-bit programs'
 
 test_flat_profile_and_one_notice_beside_a_64_bit_parent() {
+    statistical
     for sampler in perf ptrace; do
         profile --sampler=$sampler sh -c '"$0"; "$1"' "$PROGRAMS/narrow" "$PROGRAMS/stacks"
         expect '[row("most", "rest").total_seconds] as $times | ($times | add) as $sum

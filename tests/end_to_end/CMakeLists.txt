@@ -3,10 +3,12 @@ if(NOT GPPROF_SANITIZE)
   set(nvcc_sanitizers "")
 endif()
 
+set(environment BUILD=${CMAKE_BINARY_DIR} SOURCE=${PROJECT_SOURCE_DIR} NVCC=${NVCC} NVCC_SANITIZERS=${nvcc_sanitizers}
+  GPPROF_REQUIRE_ALL_TESTS=$<BOOL:${GPPROF_REQUIRE_ALL_TESTS}>)
+
 function(add_script_test name)
   add_test(NAME ${name} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/${name}.sh)
-  set_tests_properties(${name} PROPERTIES TIMEOUT 600 ENVIRONMENT
-    "BUILD=${CMAKE_BINARY_DIR};SOURCE=${PROJECT_SOURCE_DIR};NVCC=${NVCC};NVCC_SANITIZERS=${nvcc_sanitizers}")
+  set_tests_properties(${name} PROPERTIES TIMEOUT 600 SKIP_RETURN_CODE 77 ENVIRONMENT "${environment}")
 endfunction()
 
 file(GLOB scripts CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.sh)
@@ -18,12 +20,6 @@ list(REMOVE_ITEM scripts harness replay standin recorded pack packages ${standin
 foreach(name ${scripts})
   add_script_test(${name})
 endforeach()
-# No package can make up for a kernel that runs no 32-bit programs, or a container in which gVisor cannot start.
-set_tests_properties(32_bit gvisor PROPERTIES SKIP_RETURN_CODE 77)
-if(NOT GPPROF_REQUIRE_ALL_TESTS)
-  set_tests_properties(html PROPERTIES SKIP_RETURN_CODE 77)
-  set_tests_properties(exports PROPERTIES SKIP_RETURN_CODE 77)
-endif()
 file(GLOB recordings CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/tests/hardware/recorded/*.tar.*)
 if(recordings)
   add_script_test(recorded)

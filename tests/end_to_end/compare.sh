@@ -10,6 +10,7 @@ compare_json() {
 }
 
 test_reduction_shows_the_function_the_vectorisation_and_the_digits() {
+    statistical
     local length
     length=$(amount_for 50 "$PROGRAMS/correlate-Ofast")
     # At a few lengths, both orders of addition round to the same sum.
@@ -56,6 +57,7 @@ test_missing_flags_and_debug_information_are_explained() {
 }
 
 test_several_saved_runs_get_a_verdict() {
+    statistical
     local rounds
     rounds=$(amount_for 25 "$PROGRAMS/halves")
     mkdir 'old [1]'
@@ -84,6 +86,7 @@ test_ranks_and_replaced_files_are_not_further_runs() {
 }
 
 test_only_a_significant_slowdown_fails() {
+    statistical
     compare_json 1 -r 4 --fail-if-slower 10% true 'sleep 0.4'
     expect '.verdict == "slower"'
     expect_match err 'B is .* slower than A, which is more than the 10% allowed'
@@ -184,16 +187,15 @@ test_a_terminal_gets_progress_and_an_ordinary_user_a_result() {
     expect_match table '^true,true,total,wall,[0-9.e-]+,[0-9.e-]+,[0-9.]+,'
 }
 
-if [ -d "$BUILD/standin" ]; then
-    test_kernels_are_timed_without_pc_sampling() {
-        export LD_LIBRARY_PATH=$BUILD/standin LSAN_OPTIONS=intercept_tls_get_addr=0 TSAN_OPTIONS=report_bugs=0
-        unset CUDA_HOME CUDA_PATH CONDA_PREFIX VIRTUAL_ENV
-        compare_json 0 -r 2 "STANDIN_LEDGER=ledger $PROGRAMS/heat 256" "$PROGRAMS/heat 512"
-        expect '.gpu_ratio.value > 1, any(.functions[]; .name == "[gpu] stencil<float>" and .b.launches == 2000
-                                          and .b.registers > 0 and .reasons[0] == "grid 16x16x1 -> 32x32x1")'
-        # Only the warm-up, whose entries come first, may have samples.
-        jq -se 'map(select(.op == "memcpy DtoH" or .kernel) | if .op then "o" else "s" end) | add | test("^os*oo$")' ledger >/dev/null
-    }
-fi
+test_kernels_are_timed_without_pc_sampling() {
+    needs_standin
+    export LD_LIBRARY_PATH=$BUILD/standin TSAN_OPTIONS=report_bugs=0
+    unset CUDA_HOME CUDA_PATH CONDA_PREFIX VIRTUAL_ENV
+    compare_json 0 -r 2 "STANDIN_LEDGER=ledger $PROGRAMS/heat 256" "$PROGRAMS/heat 512"
+    expect '.gpu_ratio.value > 1, any(.functions[]; .name == "[gpu] stencil<float>" and .b.launches == 2000
+                                      and .b.registers > 0 and .reasons[0] == "grid 16x16x1 -> 32x32x1")'
+    # Only the warm-up, whose entries come first, may have samples.
+    jq -se 'map(select(.op == "memcpy DtoH" or .kernel) | if .op then "o" else "s" end) | add | test("^os*oo$")' ledger >/dev/null
+}
 
 run_tests "$@"

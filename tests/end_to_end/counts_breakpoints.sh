@@ -22,13 +22,14 @@ expect_the_cost_apart() {
 }
 
 test_the_cost_is_in_no_functions_time() {
+    statistical
     cp "$PROGRAMS/brief_calls" .
     expect_the_cost_apart
     rm report.* gpprof.out
     become_ordinary_user
     expect_the_cost_apart
-    # The trial of the traps' system time samples at 10 kHz.
-    [ "$(cat /proc/sys/kernel/perf_event_max_sample_rate)" -gt 15000 ] || return 0
+    [ "$(cat /proc/sys/kernel/perf_event_max_sample_rate)" -gt 15000 ] ||
+        skip "the trial of the traps' system time samples at 10 kHz, which perf_event_max_sample_rate is too low for"
     [ "$(sqlite3 gpprof.out "SELECT kernel_sampled + (SELECT count(*) FROM module
         WHERE name = '<call counting>' AND 0 + path BETWEEN 0 AND 0.99) FROM run")" = 1 ]
 }
@@ -62,7 +63,7 @@ test_forks_execs_endings_and_static_programs() {
 }
 
 test_signals_and_the_ptrace_sampler_add_no_calls() {
-    [ "$(uname -m)" = x86_64 ] || return 0 # tests/aarch64 has what happens there.
+    [ "$(uname -m)" = x86_64 ] || skip 'it is for x86-64; tests/aarch64 has what happens there'
     profile --sampler=ptrace --count leaf --count on_alarm "$PROGRAMS/calls" signals 100
     read -r alarms calls <out
     expect "row(\"leaf\").calls == $calls, row(\"on_alarm\").calls == $alarms"

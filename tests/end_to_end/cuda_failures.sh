@@ -16,8 +16,7 @@ expect_host_alone() {
 with_fault() { STANDIN_FAULT=$1 run_cuda 0 "${@:2}" -- "$PROGRAMS/callers"; }
 
 test_permission_is_checked_before_sampling() {
-    # On a machine whose driver lets everyone sample, there is nothing to refuse.
-    ! grep -qs 'RmProfilingAdminOnly: 0' /proc/driver/nvidia/params || return 0
+    ! grep -qs 'RmProfilingAdminOnly: 0' /proc/driver/nvidia/params || skip "this machine's driver lets everyone sample"
     cp -r "$STANDIN" "$PROGRAMS/callers" .
     become_ordinary_user
     LD_LIBRARY_PATH=$PWD/standin STANDIN_FAULT=no-permission run_cuda 0 --gpu=auto -- ./callers
@@ -216,7 +215,7 @@ test_exit_while_another_thread_launches() {
 
 test_sudden_endings_keep_what_was_handed_over() {
     for ending in _exit:0 crash:139 kill:137; do
-        ASAN_OPTIONS=handle_segv=0 run_cuda "${ending#*:}" -- env TSAN_OPTIONS=handle_segv=0 "$PROGRAMS/endings" "${ending%:*}"
+        ASAN_OPTIONS=handle_segv=0 TSAN_OPTIONS=$TSAN_OPTIONS:handle_segv=0 run_cuda "${ending#*:}" -- "$PROGRAMS/endings" "${ending%:*}"
         expect_known_answers
         expect 'row("[gpu] spin").lines[0].line > 0'
         expect_notice 'without running its exit handlers'

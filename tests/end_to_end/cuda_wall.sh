@@ -8,6 +8,7 @@ PATTERNS=$BUILD/tests/programs/patterns-cuda
 . "$(dirname "$0")/standin.sh"
 
 test_known_answer_program() {
+    statistical
     run_cuda 0 -- "$PROGRAMS/alternating-cuda"
     expect_known_answers
     expect_wall '[.wall_time.idle_during[0, 1].name] == ["prepare", "tidy"], .wall_time.waited_for[0].name == "[gpu] spin",
@@ -21,6 +22,7 @@ test_devices_do_not_overlap_each_other() {
 }
 
 test_a_window_has_no_start_up() {
+    statistical
     pattern --delay 0.5 --duration 0.4 -- alternate 25
     expect_wall '.wall_time.start_up_seconds == 0, near(idle_in("prepare"); row("prepare").total_seconds)'
 }

@@ -15,8 +15,6 @@ fake() {
 # So that the exit status does not depend on this machine's GPU.
 without_gpu() { fake libcuda.so.1 100; }
 
-has_standin() { [ -e "$STANDIN/libcupti.so.13" ] || ! echo "skipped: the stand-in is not built"; }
-
 test_every_subject_is_checked() {
     without_gpu
     expect_status 0 gpprof doctor
@@ -55,7 +53,8 @@ test_a_sampler_that_starts_but_gives_no_sample_fails() {
 }
 
 test_ordinary_user_with_little_locked_memory_is_told_a_fix_that_works() {
-    [ "$(cat /proc/sys/kernel/perf_event_{paranoid,mlock_kb} | xargs)" = '2 516' ] || return 0
+    [ "$(cat /proc/sys/kernel/perf_event_{paranoid,mlock_kb} | xargs)" = '2 516' ] ||
+        skip 'needs perf_event_paranoid at 2 and perf_event_mlock_kb at 516'
     without_gpu
     become_ordinary_user
     expect_status 0 bash -c 'ulimit -S -l 0 && exec gpprof doctor'
@@ -64,7 +63,7 @@ test_ordinary_user_with_little_locked_memory_is_told_a_fix_that_works() {
     expect_match out '^locked memory +(limited|FAILED)'
     expect_match out 'fix in a container: docker run --ulimit memlock=[0-9]+$'
     fix=$(sed -n 's/^ *fix as yourself: *\(ulimit -l [0-9]*\)$/\1/p' out)
-    [ -n "$fix" ] || return 0
+    [ -n "$fix" ] || skip 'the hard limit of locked memory is too low to try the fix'
     expect_status 0 bash -c "$fix && exec gpprof doctor"
     expect_match out '^locked memory +ok'
 }
@@ -101,7 +100,7 @@ test_opencl_loaders() {
 }
 
 test_working_gpu() {
-    has_standin || return 0
+    needs_standin
     LD_LIBRARY_PATH=$STANDIN STANDIN_DEVICES=2 expect_status 0 gpprof doctor
     expect_match out '^NVIDIA driver +ok +CUDA 13\.[0-9]+, 2 GPUs'
     expect_match out '^CUDA agent +ok'
@@ -112,7 +111,7 @@ test_working_gpu() {
 }
 
 test_cupti_is_searched_for_and_tried() {
-    has_standin || return 0
+    needs_standin
     export LD_LIBRARY_PATH=$STANDIN
     mkdir -p toolkit/lib64 empty
     cp "$STANDIN/libcupti.so.13" toolkit/lib64
@@ -135,7 +134,7 @@ test_cupti_is_searched_for_and_tried() {
 }
 
 test_counter_permission() {
-    has_standin || return 0
+    needs_standin
     export LD_LIBRARY_PATH=$STANDIN
     local with_parameter='mount -t tmpfs none /proc/driver && mkdir /proc/driver/nvidia &&
         echo "RmProfilingAdminOnly: $0" >/proc/driver/nvidia/params && exec gpprof doctor'

@@ -7,8 +7,7 @@
 
 FLAMEGRAPH=/usr/share/perl5/Devel/NYTProf/flamegraph.pl
 if ! hash go callgrind_annotate node || [ ! -e $FLAMEGRAPH ] || [ ! -d "$SOURCE/tests/viewers/node_modules" ]; then
-    echo 'needs the programs that tests/viewers/install installs'
-    exit 77
+    skip_for_want_of 'the programs that tests/viewers/install installs'
 fi
 
 make_profile() {

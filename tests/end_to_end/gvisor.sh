@@ -14,6 +14,7 @@ sandboxed() {
         set -uo pipefail
         (set -eE; trap "echo \"failed in the sandbox: \$BASH_COMMAND\" >&2" ERR; "$@") >&2
         status=$?
+        [ -z "${ATTEMPT:-}" ] || find "$ATTEMPT/sanitizers" -type f -exec cat {} + >&2
         tar -c . && exit $status' bash "$@" </dev/null | tar -xm; } 2>&1 | cat >&2 || status=$?
     rm -rf "$state"
     return "$status"
@@ -33,6 +34,7 @@ test_earlier_profile_is_kept() {
 }
 
 test_the_timer_serves_by_default() {
+    statistical
     sandboxed profile sh -c '"$0" calls 200000 1000; "$1" wide' "$PROGRAMS/timer-rhythms" "$PROGRAMS/stacks"
     expect '(total("first") + total("second")) as $sum | (total("first") / $sum - 0.5 | fabs) <= 3 * $chance,
           $sum > 0.5 * .summary.cpu_seconds, whole_stacks >= 0.95, rows_add_up,
@@ -52,6 +54,7 @@ test_the_timer_follows_programs_with_ways_of_their_own() {
 }
 
 test_ptrace_gives_true_shares_and_whole_stacks() {
+    statistical
     sandboxed profile --sampler=ptrace "$PROGRAMS/timer-rhythms" calls 200000 1200
     expect '(total("first") + total("second")) as $sum | (total("first") / $sum - 0.5 | fabs) <= 2 * $chance,
           $sum > 0.3 * .summary.cpu_seconds, whole_stacks >= 0.9, rows_add_up' --argjson chance "$(chance_error)"
@@ -152,7 +155,6 @@ test_killed_gpprof_leaves_the_program_and_a_profile() {
 }
 
 if ! runsc_error=$(cd "$(mktemp -d)" && trap 'rm -rf "$PWD"' EXIT && sandboxed /bin/true 2>&1); then
-    echo "runsc cannot run /bin/true here: $runsc_error"
-    exit 77
+    skip "runsc cannot run /bin/true here: $runsc_error"
 fi
 run_tests "$@"

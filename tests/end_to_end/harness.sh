@@ -1,6 +1,8 @@
 # shellcheck shell=bash
 # Sourced by each test script, which defines test_* functions and ends with run_tests "$@". Each test runs in an empty
 # folder and stops at the first command that fails. CTest sets BUILD and SOURCE; arguments name the tests to run.
+# A test also fails if a sanitizer reports anything in any of its processes. scripts/test shows the lines of the output
+# that begin with "skipped", "retried" or "|".
 set -uo pipefail
 : "${BUILD:?}" "${SOURCE:?}"
 PATH=$BUILD/bin:$PATH
@@ -16,10 +18,39 @@ fail() {
     exit 1
 }
 
+# The first line of a test that holds samples to a bound which chance can break. If the test fails, it runs once more.
+statistical() { : >"$ATTEMPT/statistical"; }
+
+# skip REASON: ends the test, or outside any test the script, on a machine that cannot run the rest of it.
+skip() {
+    [ -n "${ATTEMPT:-}" ] || { echo "skipped ${0##*/}: $*" && exit 77; }
+    echo "$*" >"$ATTEMPT/skipped"
+    exit 0
+}
+
+# skip_for_want_of THING: as `skip`, for what could be installed. A build with GPPROF_REQUIRE_ALL_TESTS fails instead.
+skip_for_want_of() {
+    [ "${GPPROF_REQUIRE_ALL_TESTS:-0}" = 0 ] || fail "needs $*"
+    skip "needs $*"
+}
+
+needs_root() { [ "$(id -u)" -eq 0 ] || skip 'needs root'; }
+needs_standin() { [ -d "$BUILD/standin" ] || skip_for_want_of 'a CUDA 13 toolkit'; }
+needs_core_files() {
+    grep -q '^core' /proc/sys/kernel/core_pattern || skip "core_pattern sends core files out of the test's folder"
+    ulimit -c unlimited || skip 'core files have a hard limit'
+}
+is_sanitized() { ldd "$BUILD/bin/gpprof" | grep 'lib[a-z]*san' >/dev/null; }
+
+# What begins or ends a sanitizer's report.
+export SANITIZER_REPORT='(ERROR|WARNING|SUMMARY|FATAL): [A-Za-z]+Sanitizer|Sanitizer:? CHECK failed|: runtime error: |ERROR: Can.t open file'
+
 # expect_status STATUS COMMAND...: leaves its output in the files `out` and `err`.
 expect_status() {
     local status=0
     timeout -k 5 100 "${@:2}" >out 2>err || status=$?
+    # A process that has lost its environment reports there.
+    ! grep -qaE "$SANITIZER_REPORT" err || cat err >>"$ATTEMPT/sanitizers/stderr"
     [ "$status" -eq "$1" ] || fail "status $status, not $1, from: ${*:2}"$'\n'"$(cat err)"
 }
 
@@ -145,21 +176,70 @@ become_ordinary_user() {
     PATH=$PWD/wrapper:$PATH
 }
 
+# enter_test TEST FOLDER: in a subshell.
+enter_test() {
+    local log=log_path=$ATTEMPT/sanitizers/log
+    # AddressSanitizer reads LSAN_OPTIONS too, which leaves ASAN_OPTIONS to the tests. gcc 12's leak checker can misread
+    # the thread-local storage of a dlopened library, and crash.
+    export LSAN_OPTIONS=$log:intercept_tls_get_addr=0 TSAN_OPTIONS=$log:${TSAN_OPTIONS:-}
+    # Beside AddressSanitizer, gcc's UndefinedBehaviorSanitizer writes only its summary to the log.
+    export UBSAN_OPTIONS=$log:print_summary=1
+    set -eE
+    trap 'echo "line $LINENO failed: $BASH_COMMAND" >&2' ERR
+    cd "$2"
+    "$1"
+}
+
+# run_attempt TEST: with the new folder $ATTEMPT for its output and marks, and for the sanitizers' logs. Sets `outcome`
+# to ok, skipped, failed, or unlucky if it has failed in a way that chance may explain.
+run_attempt() {
+    local folder status TIMEFORMAT='%1R s, CPU %1U + %1S s'
+    folder=$(mktemp -d)
+    # Processes of any user must be able to report.
+    chmod 755 "$ATTEMPT" && mkdir -m 1777 "$ATTEMPT/sanitizers"
+    { time { (enter_test "$1" "$folder") >"$ATTEMPT/output" 2>&1; }; } 2>"$ATTEMPT/times"
+    # In a condition, the test would ignore set -e.
+    status=$?
+    chmod -R u+w "$folder" && rm -rf "$folder"
+    find "$ATTEMPT/sanitizers" -type f -exec cat {} + >>"$ATTEMPT/output"
+    if grep -qaE "$SANITIZER_REPORT" "$ATTEMPT/output"; then
+        outcome=failed
+    elif [ "$status" -ne 0 ]; then
+        if [ -e "$ATTEMPT/statistical" ]; then outcome=unlucky; else outcome=failed; fi
+    elif [ -e "$ATTEMPT/skipped" ]; then
+        outcome=skipped
+    else
+        outcome=ok
+    fi
+}
+
+# run_test TEST: prints its result, and sets `outcome` to ok, skipped or failed.
+run_test() {
+    local -x ATTEMPT
+    ATTEMPT=$(mktemp -d)
+    run_attempt "$1"
+    if [ "$outcome" = unlucky ]; then
+        echo "retried $1, which is statistical, after this failure:"
+        awk '{ print "| " $0 }' "$ATTEMPT/output"
+        rm -rf "$ATTEMPT" && ATTEMPT=$(mktemp -d)
+        run_attempt "$1"
+    fi
+    case $outcome in
+    ok) echo "ok $1 ($(tail -n 1 "$ATTEMPT/times"))" ;;
+    skipped) echo "skipped $1: $(cat "$ATTEMPT/skipped")" ;;
+    *) outcome=failed && cat "$ATTEMPT/output" && echo "FAILED $1" ;;
+    esac
+    rm -rf "$ATTEMPT"
+}
+
 run_tests() {
-    local name folder failed=0 names=("$@")
+    local name outcome names=("$@")
+    local -A outcomes=([ok]=0 [skipped]=0 [failed]=0)
     [ $# -gt 0 ] || mapfile -t names < <(compgen -A function test_)
     for name in "${names[@]}"; do
-        folder=$(mktemp -d)
-        (
-            set -eE
-            trap 'echo "line $LINENO failed: $BASH_COMMAND" >&2' ERR
-            cd "$folder"
-            "$name"
-        )
-        # shellcheck disable=SC2181 # In a condition, the subshell would ignore set -e.
-        if [ $? -eq 0 ]; then echo "ok $name"; else echo "FAILED $name" && failed=$((failed + 1)); fi
-        chmod -R u+w "$folder" && rm -rf "$folder"
+        run_test "$name"
+        outcomes[$outcome]=$((outcomes[$outcome] + 1))
     done
-    echo "$((${#names[@]} - failed)) passed, $failed failed"
-    [ "$failed" -eq 0 ] && [ "${#names[@]}" -gt 0 ]
+    echo "${outcomes[ok]} passed, ${outcomes[skipped]} skipped, ${outcomes[failed]} failed"
+    [ "${outcomes[failed]}" -eq 0 ] && [ "${#names[@]}" -gt 0 ]
 }

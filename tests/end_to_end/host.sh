@@ -11,6 +11,7 @@ expect_split() {
 }
 
 test_split_of_50_30_20() {
+    statistical
     for build in shares shares-clang shares-static; do
         profile "$PROGRAMS/$build"
         expect_split
@@ -19,6 +20,7 @@ test_split_of_50_30_20() {
 }
 
 test_split_as_an_ordinary_user() {
+    statistical
     cp "$PROGRAMS/shares" .
     become_ordinary_user
     profile ./shares
@@ -26,6 +28,7 @@ test_split_as_an_ordinary_user() {
 }
 
 test_two_callers_at_90_10() {
+    statistical
     profile "$PROGRAMS/shares" callers
     expect 'share_is(arc("heavy"; "shared").seconds; row("shared").total_seconds; 0.9),
             share_is(arc("light"; "shared").seconds; row("shared").total_seconds; 0.1), row("shared").calls == null'
@@ -33,6 +36,7 @@ test_two_callers_at_90_10() {
 }
 
 test_stripped_code_has_one_row_a_function() {
+    statistical
     profile "$PROGRAMS/shares-stripped"
     expect '[.functions[] | select(.name | test("^shares-stripped\\+0x[0-9a-f]+$")).total_seconds] as $times
         | share_is($times[1]; $times[0]; 0.5), share_is($times[2]; $times[0]; 0.3), whole_stacks >= 0.99,
@@ -63,6 +67,7 @@ test_fortran_with_openmp() {
 }
 
 test_threads_forks_and_execs_are_followed() {
+    statistical
     profile "$PROGRAMS/family"
     expect '[row("in_main", "in_thread", "after_fork", "after_exec").total_seconds] as $times
         | share_is($times[]; $times | add; 0.25), whole_stacks >= 0.99'
@@ -71,6 +76,7 @@ test_threads_forks_and_execs_are_followed() {
 }
 
 test_library_loaded_where_another_was() {
+    statistical
     profile "$PROGRAMS/plugins" "$PROGRAMS/libone.so" "$PROGRAMS/libtwo.so"
     [ "$(uniq out | wc -l)" -eq 1 ]
     expect '[row("in_one", "in_two").total_seconds] as $times | share_is($times[0]; $times | add; 0.5),
@@ -118,15 +124,22 @@ expect_rows_match_times() {
 
 read_random_megabytes() { dd if=/dev/urandom of=/dev/null bs=1M count="$1"; }
 
-test_system_time_is_under_its_caller_or_in_one_row() {
+system_time_script() {
+    echo "dd if=/dev/urandom of=/dev/null bs=1M count=$(amount_for 300 read_random_megabytes) 2>/dev/null; times"
+}
+
+test_system_time_is_under_its_caller_for_root() {
+    statistical
+    needs_root
+    profile bash -c "$(system_time_script)"
+    expect_rows_match_times
+    expect 'arc("read"; "<kernel>").seconds > 0.8 * .summary.cpu_seconds'
+}
+
+test_system_time_is_in_one_row_for_an_ordinary_user() {
+    statistical
     local script
-    script="dd if=/dev/urandom of=/dev/null bs=1M count=$(amount_for 300 read_random_megabytes) 2>/dev/null; times"
-    if [ "$(id -u)" -eq 0 ]; then
-        profile bash -c "$script"
-        expect_rows_match_times
-        expect 'arc("read"; "<kernel>").seconds > 0.8 * .summary.cpu_seconds'
-        rm report.* gpprof.out
-    fi
+    script=$(system_time_script)
     become_ordinary_user
     profile bash -c "$script"
     expect_rows_match_times
@@ -177,10 +190,12 @@ profile_distribution_programs() {
 }
 
 test_distribution_programs() {
+    statistical
     profile_distribution_programs
 }
 
 test_distribution_programs_as_an_ordinary_user() {
+    statistical
     become_ordinary_user
     profile_distribution_programs
 }

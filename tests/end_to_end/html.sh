@@ -7,8 +7,7 @@
 
 export CHROMIUM=${CHROMIUM:-$(command -v chromium)}
 if [ -z "$CHROMIUM" ] || [ ! -d "$SOURCE/tests/browser/node_modules/playwright-core" ]; then
-    echo 'needs chromium, and npm ci in tests/browser'
-    exit 77
+    skip_for_want_of 'chromium, and npm ci in tests/browser'
 fi
 
 browse() { HOME=$PWD node "$SOURCE/tests/browser/$1.js" >browser.log 2>&1 || fail "$(cat browser.log)"; }

@@ -46,31 +46,34 @@ expect_whole_or_refused() {
     [ "$refusals" -gt 0 ] || fail "never short of memory: $*"
 }
 
-# A sanitizer needs more addresses than any limit gives.
-if ! ldd "$BUILD/bin/gpprof" | grep 'lib[a-z]*san' >/dev/null; then
-    test_report_without_memory() {
-        make_wide_profile
-        for format in "${FORMATS[@]}"; do expect_whole_or_refused report --format="$format" -o result wide; done
-        expect_whole_or_refused report --by=thread wide wide gpprof.out
-        touch wide-journal
-        expect_whole_or_refused report wide
-    }
+needs_no_sanitizer() { ! is_sanitized || skip 'a sanitizer needs more addresses than any limit gives'; }
 
-    test_compare_without_memory() {
-        make_wide_profile
-        for format in text json html; do expect_whole_or_refused compare --format=$format wide gpprof.out; done
-    }
+test_report_without_memory() {
+    needs_no_sanitizer
+    make_wide_profile
+    for format in "${FORMATS[@]}"; do expect_whole_or_refused report --format="$format" -o result wide; done
+    expect_whole_or_refused report --by=thread wide wide gpprof.out
+    touch wide-journal
+    expect_whole_or_refused report wide
+}
 
-    test_ptx_without_memory() {
-        { cat "$LOOPS" && for i in {1..4000}; do echo ".entry k$i() { ret; }"; done; } >many.ptx
-        for format in text json; do expect_whole_or_refused ptx --format=$format -o result many.ptx; done
-    }
+test_compare_without_memory() {
+    needs_no_sanitizer
+    make_wide_profile
+    for format in text json html; do expect_whole_or_refused compare --format=$format wide gpprof.out; done
+}
 
-    test_pipe_of_ptx_that_outlasts_the_memory() {
-        expect_refusal 2 'ran out of memory' bash -c \
-            '{ cat "$0" && yes; } 2>/dev/null | (ulimit -v 100000 && exec gpprof ptx -)' "$LOOPS"
-    }
-fi
+test_ptx_without_memory() {
+    needs_no_sanitizer
+    { cat "$LOOPS" && for i in {1..4000}; do echo ".entry k$i() { ret; }"; done; } >many.ptx
+    for format in text json; do expect_whole_or_refused ptx --format=$format -o result many.ptx; done
+}
+
+test_pipe_of_ptx_that_outlasts_the_memory() {
+    needs_no_sanitizer
+    expect_refusal 2 'ran out of memory' bash -c \
+        '{ cat "$0" && yes; } 2>/dev/null | (ulimit -v 100000 && exec gpprof ptx -)' "$LOOPS"
+}
 
 test_endless_input_is_refused() {
     make_known_profile

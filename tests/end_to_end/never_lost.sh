@@ -29,7 +29,7 @@ test_program_that_crashes_is_reported_with_its_signal() {
 }
 
 test_core_file_is_the_programs() {
-    [ "$(cat /proc/sys/kernel/core_pattern)" = core ] && ulimit -c unlimited || return 0
+    needs_core_files
     # A gpprof that is built with AddressSanitizer would lower the limit.
     ASAN_OPTIONS=disable_coredump=0 expect_status 139 gpprof record "$PROGRAMS/conduct" raise 1 11
     expect_match err 'the program dumped core'

@@ -29,6 +29,7 @@ expect_work_within_its_calls() {
 }
 
 test_callers_get_the_times_of_their_own_events() {
+    statistical
     opencl POCL_MAX_PTHREAD_COUNT=1 opencl-known callers 50
     # By their shortest launches, since a busy machine stretches the rest.
     expect_rows 'SELECT abs(100.0 * max(min_ns) / sum(min_ns) - 75) < 3, count(*) FROM operation_total WHERE total_ns' '1|2'
@@ -59,6 +60,7 @@ expect_share_of_lines() {
 }
 
 test_samples_of_an_optimised_kernel_become_source_lines() {
+    statistical
     export POCL_EXTRA_BUILD_FLAGS=-g KERNEL_SOURCE='kernel void churn(global float *values, int rounds)
 {
     float x = values[get_global_id(0)];
@@ -215,16 +217,14 @@ test_work_at_the_end_is_kept() {
     expect 'row("[gpu] churn").calls == 5, (has_notice("OpenCL|CUPTI") | not)'
 }
 
-# NVTX needs the CUDA toolkit.
-if [ -x "$PROGRAMS/opencl-ranges" ]; then
-    test_kernels_are_in_the_nvtx_range_of_their_launch() {
-        opencl opencl-ranges
-        for launches in odd=50 even=50 late=1; do
-            report --range "${launches%=*}"
-            expect 'row("[gpu] churn").calls == $n' --argjson n "${launches#*=}"
-        done
-    }
-fi
+test_kernels_are_in_the_nvtx_range_of_their_launch() {
+    [ -x "$PROGRAMS/opencl-ranges" ] || skip_for_want_of "a CUDA toolkit's NVTX"
+    opencl opencl-ranges
+    for launches in odd=50 even=50 late=1; do
+        report --range "${launches%=*}"
+        expect 'row("[gpu] churn").calls == $n' --argjson n "${launches#*=}"
+    done
+}
 
 test_forks() {
     opencl opencl-lives workers

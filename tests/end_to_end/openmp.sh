@@ -22,6 +22,7 @@ expect_75_25() {
 }
 
 test_two_callers_of_long_and_short_regions() {
+    statistical
     for compiler in gcc clang; do
         for microseconds in 130 17000; do
             profile "$PROGRAMS/regions-$compiler" balanced $microseconds 300
@@ -31,11 +32,13 @@ test_two_callers_of_long_and_short_regions() {
 }
 
 test_an_opener_that_sleeps_while_its_team_works() {
+    statistical
     profile "$PROGRAMS/regions-gcc" uneven 37000 300
     expect_75_25 uneven
 }
 
 test_nested_regions_and_tasks() {
+    statistical
     profile "$PROGRAMS/regions-gcc" nested 19000 310
     expect_75_25 'nested;balanced'
     profile "$PROGRAMS/regions-clang" tasks 7000 300
@@ -43,6 +46,7 @@ test_nested_regions_and_tasks() {
 }
 
 test_two_threads_with_a_team_each() {
+    statistical
     profile "$PROGRAMS/regions-gcc" balanced 2300 300 threads
     expect_75_25 balanced
 }
@@ -76,6 +80,7 @@ test_spinning_for_a_lock_or_a_barrier_is_waiting() {
 }
 
 test_handing_out_chunks_is_not_waiting() {
+    statistical
     for case in gcc:20000 clang:300; do
         profile "$PROGRAMS/regions-${case%:*}" chunks "${case#*:}" $((${case#*:} * 60 / 1000))
         expect '$runtime > 0.1 * .summary.cpu_seconds, $runtime > 2 * $wait' \

@@ -16,6 +16,7 @@ expect_true_shares() {
 }
 
 test_brief_threads_and_processes_get_their_true_shares() {
+    statistical
     cp "$PROGRAMS/brief_lives" .
     for ms in 1.2 5 12; do expect_true_shares threads "$ms"; done
     rm report.* gpprof.out
@@ -26,12 +27,14 @@ test_brief_threads_and_processes_get_their_true_shares() {
 
 # On one CPU, the kernel hands the main thread's clock to each new thread and gives it a fresh one.
 test_a_long_thread_between_brief_ones_gets_its_true_share() {
+    statistical
     taskset -pc "$(taskset -pc $BASHPID | grep -oE '[0-9]+$')" $BASHPID >/dev/null
     cp "$PROGRAMS/brief_lives" .
     expect_true_shares mixed 1.2
 }
 
 test_work_after_brief_threads_keeps_its_time() {
+    statistical
     profile --sampler=perf "$PROGRAMS/brief_lives" threads 1.2 1200
     expect 'row("last").total_seconds / (row("first").total_seconds + row("second").total_seconds) | . > 1.3, . < 1.8'
 }
@@ -48,11 +51,11 @@ locked_kb() {
 expect_between() { if [ "$1" -lt "$2" ] || [ "$1" -gt "$3" ]; then fail "$1 is not from $2 to $3"; fi; }
 
 test_ranks_share_one_budget_of_locked_memory() {
-    [ "$(getconf PAGESIZE)" = 4096 ] || return 0
+    [ "$(getconf PAGESIZE)" = 4096 ] || skip 'its figures are for pages of 4 KB'
     cp "$PROGRAMS/many_cpus.so" .
     local open_mpi=(OMPI_COMM_WORLD_RANK=5 OMPI_COMM_WORLD_SIZE=512 OMPI_COMM_WORLD_LOCAL_SIZE=128)
     local slurm=(SLURM_PROCID=5 SLURM_STEP_ID=0 SLURM_STEP_NUM_TASKS=134 'SLURM_STEP_TASKS_PER_NODE=2(x3),128')
-    ulimit -l 8192 2>/dev/null || return 0
+    ulimit -l 8192 || skip 'less than 8 MB may be locked'
     expect_between "$(locked_kb "${open_mpi[@]}")" 1024 2048
     expect_between "$(locked_kb BOUND=1 "${open_mpi[@]}")" 1024 2048
     expect_between "$(locked_kb PMI_RANK=5 PMI_SIZE=512 MPI_LOCALNRANKS=64)" 2049 4096

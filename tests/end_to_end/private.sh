@@ -54,7 +54,7 @@ test_link_put_in_place_of_the_files_in_use_is_not_followed() {
 }
 
 test_another_users_file_in_a_sticky_folder_is_left_alone() {
-    [ "$(id -u)" -eq 0 ] || return 0
+    needs_root
     become_ordinary_user
     chmod 1777 .
     install -m 666 /dev/null gpprof.out

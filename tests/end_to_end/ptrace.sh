@@ -30,6 +30,7 @@ expect_error_covers() {
 expect_sampled() { expect '.summary.samples > 0'; }
 
 test_split_of_50_30_20_as_nobody_where_perf_event_is_refused() {
+    statistical
     cp "$PROGRAMS"/shares{,-static} .
     become_ordinary_user
     refused gpprof --sampler=ptrace sh -c './shares & ./shares-static; wait'
@@ -51,6 +52,7 @@ test_deep_and_wide_stacks_are_exact() {
 }
 
 test_threads_forks_and_execs_are_followed() {
+    statistical
     trace "$PROGRAMS/family"
     expect 'row("in_main", "in_thread", "after_fork", "after_exec").total_seconds as $time | $time > 0.05 and $time < 0.3'
     [ "$(sqlite3 gpprof.out 'SELECT count(*), count(parent) FROM process WHERE end_ns > start_ns;
@@ -81,35 +83,41 @@ test_exec_from_a_thread_among_busy_ones() {
 }
 
 test_library_loaded_where_another_was() {
+    statistical
     trace "$PROGRAMS/plugins" "$PROGRAMS/libone.so" "$PROGRAMS/libtwo.so"
     [ "$(uniq out | wc -l)" -eq 1 ]
     expect 'row("in_one", "in_two").total_seconds as $time | $time > 0.03 and $time < 0.2'
 }
 
 test_thread_that_often_sleeps_weighs_what_it_used() {
+    statistical
     trace "$PROGRAMS/ptrace-weights" sleeper 300
     expect_even first second
 }
 
 test_threads_that_wait_for_a_core_weigh_what_they_used() {
+    statistical
     trace taskset -c "$(awk '/^Cpus_allowed_list/ { print $2 + 0 }' /proc/self/status)" \
         "$PROGRAMS/ptrace-weights" crowd 400 4
     expect_even first second
 }
 
 test_system_time_counts_for_its_caller() {
+    statistical
     trace "$PROGRAMS/ptrace-weights" kernel 300
     expect_even first_in_the_kernel second
     expect_match report.folded '^main;first_in_the_kernel;.*read.*;<kernel> '
 }
 
 test_frequent_calls_do_not_draw_the_samples() {
+    statistical
     trace "$PROGRAMS/ptrace-weights" calls 400
     expect '([.functions[] | select(.name == "<kernel>").self_seconds] | add // 0) < ($system + 0.1) * .summary.cpu_seconds,
             row("call_often").self_seconds > 0' --argjson system "$(cat out)"
 }
 
 test_stated_error_covers_the_bias_of_frequent_calls() {
+    statistical
     for turns in 1000 8000; do
         trace "$PROGRAMS/ptrace-weights" around-calls 400 $turns
         expect_error_covers before_call after_call
@@ -117,6 +125,7 @@ test_stated_error_covers_the_bias_of_frequent_calls() {
 }
 
 test_stated_error_covers_the_bias_of_brief_threads() {
+    statistical
     trace "$PROGRAMS/ptrace-weights" brief 400
     expect_error_covers first second
     expect 'has_notice("^Shares are biased.*--sampler=timer")'
@@ -125,6 +134,7 @@ test_stated_error_covers_the_bias_of_brief_threads() {
 }
 
 test_steady_program_keeps_a_small_error() {
+    statistical
     trace "$PROGRAMS/ptrace-weights" around-calls 600 5000000
     expect '.summary.sampling_error < 2 * $chance, (has_notice("biased") | not)' --argjson chance "$(chance_error)"
 }
@@ -256,7 +266,6 @@ test_program_may_trace_its_own() {
     trace "$PROGRAMS/ptrace-lives" tracer
     expect 'has_notice("is <unsampled>, since .* already traces it"), rows_add_up'
     trace -F 2000 sh -c 'for i in 1 2 3 4 5; do "$0" || exit; done' "$PROGRAMS/ptrace-leak-checked"
-    expect_no_match err Sanitizer
 }
 
 test_process_that_may_not_be_traced_gets_a_notice() {
@@ -273,11 +282,9 @@ test_gpprof_does_not_trace_itself_under_its_own_ancestor() {
 }
 
 test_core_file_is_whole() {
-    # Elsewhere, cores go to a program or to a folder that is not the test's.
-    if grep -q '^core' /proc/sys/kernel/core_pattern && ulimit -c unlimited 2>/dev/null; then
-        ASAN_OPTIONS=disable_coredump=0 expect_status 134 gpprof record --sampler=ptrace "$PROGRAMS/ptrace-large-core"
-        [ "$(stat -c %s core*)" -gt $((40 << 20)) ]
-    fi
+    needs_core_files
+    ASAN_OPTIONS=disable_coredump=0 expect_status 134 gpprof record --sampler=ptrace "$PROGRAMS/ptrace-large-core"
+    [ "$(stat -c %s core*)" -gt $((40 << 20)) ]
 }
 
 run_tests "$@"

@@ -14,6 +14,7 @@ expect_blocking() {
 }
 
 test_blocked_time_by_stack_and_system_call() {
+    statistical
     cp "$PROGRAMS"/blocking* .
     become_ordinary_user
     profile --wall ./blocking-unoptimised
@@ -23,6 +24,7 @@ test_blocked_time_by_stack_and_system_call() {
 }
 
 test_blocked_time_of_brief_threads_and_children() {
+    statistical
     profile --wall --sampler=ptrace -F 10 "$PROGRAMS/brief_sleepers"
     expect 'row("in_thread", "in_child").total_seconds / 0.4 | . > 0.6 and . < 1.6'
 }
@@ -98,10 +100,15 @@ test_what_cannot_be_attached_to() {
     start_phases "$PROGRAMS/phases"
     expect_refusal 125 "it is a thread of process $job" \
         gpprof --pid "$(find "/proc/$job/task" -mindepth 1 -maxdepth 1 ! -name "$job" -printf %f)"
-    if [ "$(id -u)" -eq 0 ]; then
-        become_ordinary_user
-        expect_refusal 125 'belongs to another user' gpprof --pid "$job"
-    fi
+    stop_phases
+    [ "$(echo gpprof.*)" = 'gpprof.*' ]
+}
+
+test_another_users_process_cannot_be_attached_to() {
+    needs_root
+    start_phases "$PROGRAMS/phases"
+    become_ordinary_user
+    expect_refusal 125 'belongs to another user' gpprof --pid "$job"
     stop_phases
     [ "$(echo gpprof.*)" = 'gpprof.*' ]
 }
@@ -143,13 +150,18 @@ test_many_cpus_and_little_lockable_memory() {
     ulimit -l 8192 2>/dev/null || true
     on_many_cpus
     expect 'has_notice("^Sampled by timer, since there is too little lockable memory")'
-    if [ "$(ulimit -l)" = 8192 ] && [ "$(nproc)" -le 2 ]; then
-        BOUND=1 on_many_cpus
-        expect '.summary.sampler == "perf", (has_notice("^Little memory") | not)'
-    fi
     ulimit -l 0
     profile ./stacks
     expect 'arc("main"; "work").seconds > 0.7 * .summary.cpu_seconds'
+}
+
+test_a_program_that_is_bound_to_few_of_many_cpus_keeps_perf_event() {
+    [ "$(nproc)" -le 2 ] || skip 'its figures are for at most 2 CPUs'
+    ulimit -l 8192 || skip 'less than 8 MB may be locked'
+    cp "$PROGRAMS"/{stacks,many_cpus.so} .
+    become_ordinary_user
+    BOUND=1 on_many_cpus
+    expect '.summary.sampler == "perf", (has_notice("^Little memory") | not)'
 }
 
 run_tests "$@"

@@ -35,6 +35,7 @@ expect_main_calls_work() {
 }
 
 test_any_linker_and_layout() {
+    statistical
     for build in "$PROGRAMS"/stacks-*; do
         profile "$build" plt
         expect 'whole_stacks >= 0.98, arc("main"; "through_plt").seconds > 0.8 * .summary.cpu_seconds,
@@ -81,6 +82,7 @@ test_cut_stacks_are_counted_and_shown() {
 
 # A look that a busy machine puts off cuts a stack, so each caller may lack that much, and no more.
 test_callers_that_alternate_above_a_wide_frame_keep_their_shares() {
+    statistical
     for kind in even uneven apart; do
         profile "$PROGRAMS/alternating" $kind
         expect 'row("turns::fill").total_seconds as $all | whole_stacks >= 0.75, .summary.estimated_samples > 500,
@@ -106,11 +108,13 @@ test_a_caller_above_a_wide_frame_gets_no_callee_of_another() {
 }
 
 test_a_sleep_does_not_favour_the_last_caller_above_a_wide_frame() {
+    statistical
     profile "$PROGRAMS/takes_turns" shares 2000 2000
     expect 'row("other").total_seconds as $all | row("first", "second").total_seconds / $all | . > 0.2 and . < 0.6'
 }
 
 test_recursion_is_folded_past_the_budget_and_keeps_its_times() {
+    statistical
     profile -F 4001 "$PROGRAMS/descends"
     expect 'has_notice("recursion was folded"), (has_notice("fewer samples") | not), whole_stacks >= 0.99, rows_add_up,
             row("bottom").total_seconds as $all | share_is(row("three").total_seconds; $all; 0.75),
@@ -121,6 +125,7 @@ test_recursion_is_folded_past_the_budget_and_keeps_its_times() {
 }
 
 test_recursion_that_folding_cannot_bound_is_thinned_and_loses_no_time() {
+    statistical
     profile -F 4001 "$PROGRAMS/descends" 1200
     expect 'has_notice("fewer samples"), rows_add_up, row("bottom").total_seconds as $all
             | (row("three").total_seconds / $all - 0.75 | fabs) < 0.07,
@@ -133,6 +138,7 @@ profile_jit() {
 }
 
 test_jit_code_is_named_from_its_perf_map() {
+    statistical
     profile_jit
     expect '[arc("run_compiled"; "first script.js:1", "second\\x1b").seconds] as $times
         | share_is($times[0]; $times | add; 0.5), row("first script.js:1").module == "[jit]"'

@@ -5,8 +5,6 @@
 STANDIN=$BUILD/standin
 export LD_LIBRARY_PATH=$STANDIN STANDIN_LEDGER=ledger
 unset CUDA_HOME CUDA_PATH CONDA_PREFIX VIRTUAL_ENV
-# gcc 12's leak checker can misread the thread-local storage of a dlopened library, and crash.
-export LSAN_OPTIONS=intercept_tls_get_addr=0
 read -ra SANITIZER_FLAGS <<<"${NVCC_SANITIZERS:-}"
 export SANITIZER_FLAGS
 
@@ -17,9 +15,10 @@ run_cuda() {
     while [ "$1" != -- ]; do options+=("$1") && shift; done
     rm -f ledger
     # ThreadSanitizer cannot see GLib's locks, so it reports on the program, and with it the agent, alone.
+    local checked=$TSAN_OPTIONS:report_bugs=1:halt_on_error=1
     TSAN_OPTIONS=report_bugs=0 expect_status "$status" gpprof --gpu=sample "${options[@]}" \
-        env TSAN_OPTIONS=halt_on_error=1 "${@:2}"
-    expect_no_match err 'misuse|Sanitizer'
+        env TSAN_OPTIONS="$checked" "${@:2}"
+    expect_no_match err misuse
     TSAN_OPTIONS=report_bugs=0 report
 }
 

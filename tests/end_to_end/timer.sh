@@ -12,6 +12,7 @@ expect_even() {
 }
 
 test_split_of_50_30_20_as_nobody() {
+    statistical
     cp "$PROGRAMS/shares" .
     become_ordinary_user
     profile_without_perf sh -c './shares & ./shares; wait'
@@ -23,6 +24,7 @@ test_split_of_50_30_20_as_nobody() {
 }
 
 test_seconds_are_true_at_any_rate() {
+    statistical
     for hz in 40 100000; do
         profile --sampler=timer -F $hz bash -c '"$0" calls 1000 500; times' "$PROGRAMS/timer-rhythms"
         expect '(.summary.cpu_seconds / $counted - 1 | fabs) < 0.1, total("count_down") > 0.7 * $counted' \
@@ -51,6 +53,7 @@ test_deep_and_wide_stacks_are_exact() {
 }
 
 test_callers_that_alternate_above_a_wide_frame_keep_their_shares() {
+    statistical
     profile_without_perf "$PROGRAMS/alternating" apart
     expect_share 'total("turns::heavy")' 'total("turns::fill")' 0.75
     expect_no_match report.folded 'heavy;turns::also_wide|light;turns::wide'
@@ -62,6 +65,7 @@ test_a_stopped_gpprof_does_not_hold_the_program() {
 }
 
 test_threads_forks_and_execs_are_followed() {
+    statistical
     profile_without_perf "$PROGRAMS/family"
     for name in in_main in_thread after_fork after_exec; do expect_share "total(\"$name\")" .summary.cpu_seconds 0.25; done
     expect 'whole_stacks == 1, (has_notice("outlived") | not), all(.functions[]; .module // "" | test("gpprof") | not)'
@@ -83,6 +87,7 @@ test_every_way_to_run_a_program_is_followed_and_leaves_its_environment_alone() {
 }
 
 test_library_loaded_where_another_was() {
+    statistical
     profile_without_perf "$PROGRAMS/plugins" "$PROGRAMS/libone.so" "$PROGRAMS/libtwo.so"
     [ "$(uniq out | wc -l)" -eq 1 ]
     expect_share 'total("in_one")' 'total("in_one") + total("in_two")' 0.5
@@ -95,12 +100,14 @@ test_brief_processes_have_names_and_whole_stacks() {
 }
 
 test_a_system_call_every_few_microseconds() {
+    statistical
     profile_without_perf "$PROGRAMS/timer-rhythms" calls 4 800
     expect '(total("first") / (total("first") + total("second")) - 0.5 | fabs) <= 2 * $chance, $chance < 0.15' \
         --argjson chance "$(chance_error)"
 }
 
 test_brief_threads() {
+    statistical
     for microseconds in 1200 5000; do
         profile_without_perf "$PROGRAMS/timer-rhythms" brief $microseconds 800
         expect_even
@@ -108,18 +115,21 @@ test_brief_threads() {
 }
 
 test_the_stated_error_covers_a_thread_that_sleeps_in_step_with_the_tick() {
+    statistical
     profile_without_perf bash -c '"$0" in-step 700 150; times' "$PROGRAMS/timer-rhythms"
     expect '(total("first") / .summary.cpu_seconds - 0.5 | fabs) <= 2 * .summary.sampling_error,
             .summary.cpu_seconds < 1.4 * $counted' --argjson counted "$(times_total)"
 }
 
 test_system_time_counts_for_its_caller() {
+    statistical
     profile_without_perf "$PROGRAMS/ptrace-weights" kernel 300
     expect_share 'total("first_in_the_kernel")' .summary.cpu_seconds 0.5
     expect_match report.folded '^main;first_in_the_kernel;.*read.*;<kernel> '
 }
 
 test_an_older_kernel_gives_user_time_and_one_sum() {
+    statistical
     expect_status 0 setarch --uname-2.6 gpprof --sampler=timer "$PROGRAMS/ptrace-weights" kernel 400
     report
     expect_share 'total("second")' .summary.cpu_seconds 0.5

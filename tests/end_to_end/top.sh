@@ -44,6 +44,7 @@ expect_three_to_one() {
 has_new_worker() { pgrep -n -P "$1" -r R,S | grep -vxFf worker >new && mv new worker; }
 
 test_plain_lines_have_functions_and_threads_until_the_process_ends() {
+    statistical
     start_watched
     gpprof top --pid $watched --interval 0.2 >out 2>err &
     eventually has_samples 300
@@ -58,6 +59,7 @@ test_plain_lines_have_functions_and_threads_until_the_process_ends() {
 }
 
 test_ptrace_serves_on_request_and_lets_go_with_the_display() {
+    statistical
     start_watched
     "$PROGRAMS/refuse_perf" gpprof top --sampler=ptrace --pid $watched --interval 0.2 >out &
     eventually has_samples 60

@@ -14,6 +14,7 @@ expect_rows() {
 }
 
 test_threads_and_processes_of_a_real_run() {
+    statistical
     profile "$PROGRAMS/family"
     expect_match err '^ +4 threads in 3 processes share the time'
     expect_match err '^ +parallelism [0-9.]+ of [2-4] threads'

@@ -23,6 +23,7 @@ pattern() {
 expect_wall() { expect "$(cat "$SOURCE/tests/end_to_end/wall.jq") parts_add_up, ($1)" "${@:2}"; }
 
 test_idle_device_is_charged_to_the_host_function() {
+    statistical
     pattern -- alternate
     expect_wall '.wall_time.idle_during[0].name == "prepare", .wall_time.idle_during[0].line == $line,
         near(idle_in("prepare"); row("prepare").total_seconds), near(idle_in("tidy"); row("tidy").total_seconds),
@@ -40,23 +41,27 @@ test_idle_device_is_charged_to_the_host_function() {
 }
 
 test_work_beside_a_kernel_leaves_no_idle_time() {
+    statistical
     pattern -- overlap 8
     expect_wall 'near(.wall_time.both_working_seconds + idle_in("accompany"); row("accompany").total_seconds),
         .wall_time.host_waiting_seconds > .wall_time.both_working_seconds'
 }
 
 test_a_sleeping_host_is_not_working() {
+    statistical
     pattern -- sleep 10
     expect_wall '.wall_time | .neither_seconds > 0.09, .both_working_seconds < .host_waiting_seconds / 4,
         .gpu_idle_seconds < .neither_seconds / 3'
 }
 
 test_workers_count_while_the_launching_thread_waits() {
+    statistical
     pattern -- delegate 10
     expect_wall 'near(.wall_time.both_working_seconds + idle_in("assist"); row("assist").total_seconds)'
 }
 
 test_a_bystander_takes_nothing_from_the_thread_that_launches() {
+    statistical
     pattern -- bystander 10
     expect_wall 'near(idle_in("prepare"); row("prepare").total_seconds)'
 }
@@ -69,6 +74,7 @@ test_launching_threads_have_their_own_streams() {
 }
 
 test_processes_share_one_division() {
+    statistical
     profile sh -c '"$0" alternate 6 && "$0" alternate 6' "$PATTERNS"
     expect_wall 'near(idle_in("prepare"); row("prepare").total_seconds),
         ([.wall_time.devices[].streams[].pid] | unique | length) == 2'
