@@ -63,7 +63,6 @@ typedef struct {
             bool is_async;
             CUpti_ActivityMemcpyKind direction;
             CUpti_ActivityMemoryKind source_kind, target_kind;
-            CUcontext source_context, target_context;
         } transfer;
     };
 } Operation;

@@ -131,29 +131,19 @@ CUptiResult cuptiActivityRegisterCallbacks(CUpti_BuffersCallbackRequestFunc func
     return CUPTI_SUCCESS;
 }
 
-static CUptiResult kind_switch(const char *function, CUpti_ActivityKind kind, bool is_on)
+CUptiResult cuptiActivityEnable(CUpti_ActivityKind kind)
 {
-    CUptiResult result = session_enter(function);
+    CUptiResult result = session_enter(__func__);
     if (result != CUPTI_SUCCESS)
         return result;
     if (record_size(kind) == 0)
         return CUPTI_ERROR_NOT_COMPATIBLE;
-    enabled[kind] = is_on;
+    enabled[kind] = true;
     if (kind == CUPTI_ACTIVITY_KIND_DEVICE) {
-        RELAXED_STORE(&devices_are_due, is_on);
-        RELAXED_STORE(&hidden_device_is_due, is_on && fault_is_on(FAULT_HIDDEN_DEVICE));
+        RELAXED_STORE(&devices_are_due, true);
+        RELAXED_STORE(&hidden_device_is_due, fault_is_on(FAULT_HIDDEN_DEVICE));
     }
     return CUPTI_SUCCESS;
-}
-
-CUptiResult cuptiActivityEnable(CUpti_ActivityKind kind)
-{
-    return kind_switch(__func__, kind, true);
-}
-
-CUptiResult cuptiActivityDisable(CUpti_ActivityKind kind)
-{
-    return kind_switch(__func__, kind, false);
 }
 
 CUptiResult cuptiActivityFlushAll(uint32_t flag)

@@ -7,11 +7,6 @@
     .streamId = (operation)->stream_id, .correlationId = (operation)->correlation_id,                                  \
     .graphId = (operation)->graph_id, .graphNodeId = (operation)->graph_node_id
 
-#define COPY_OF(operation)                                                                                             \
-    .copyKind = (operation)->transfer.direction, .srcKind = (operation)->transfer.source_kind,                         \
-    .dstKind = (operation)->transfer.target_kind, .bytes = (operation)->transfer.bytes,                                \
-    .flags = (operation)->transfer.is_async ? CUPTI_ACTIVITY_FLAG_MEMCPY_ASYNC : 0
-
 size_t record_size(CUpti_ActivityKind kind)
 {
     switch (kind) {
@@ -21,7 +16,7 @@ size_t record_size(CUpti_ActivityKind kind)
         return sizeof(KernelRecord);
     case CUPTI_ACTIVITY_KIND_MEMCPY:
         return sizeof(CUpti_ActivityMemcpy6);
-    case CUPTI_ACTIVITY_KIND_MEMCPY2:
+    case CUPTI_ACTIVITY_KIND_MEMCPY2: /* A client may enable it, though nothing here copies between devices. */
         return sizeof(CUpti_ActivityMemcpyPtoP4);
     case CUPTI_ACTIVITY_KIND_MEMSET:
         return sizeof(CUpti_ActivityMemset4);
@@ -36,10 +31,7 @@ CUpti_ActivityKind record_kind_of(const Operation *operation)
 {
     if (operation->kind == OPERATION_KERNEL)
         return CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL;
-    if (operation->kind == OPERATION_MEMSET)
-        return CUPTI_ACTIVITY_KIND_MEMSET;
-    return operation->transfer.direction == CUPTI_ACTIVITY_MEMCPY_KIND_PTOP ? CUPTI_ACTIVITY_KIND_MEMCPY2
-                                                                            : CUPTI_ACTIVITY_KIND_MEMCPY;
+    return operation->kind == OPERATION_MEMSET ? CUPTI_ACTIVITY_KIND_MEMSET : CUPTI_ACTIVITY_KIND_MEMCPY;
 }
 
 static Record record_of_kernel(const Operation *operation)
@@ -60,11 +52,9 @@ Record record_of_operation(const Operation *operation)
         return (Record){.fill = {PLACE_OF(operation), .value = operation->transfer.value,
                                  .bytes = operation->transfer.bytes, .memoryKind = operation->transfer.target_kind,
                                  .flags = operation->transfer.is_async ? CUPTI_ACTIVITY_FLAG_MEMSET_ASYNC : 0}};
-    if (record_kind_of(operation) == CUPTI_ACTIVITY_KIND_MEMCPY)
-        return (Record){.copy = {PLACE_OF(operation), COPY_OF(operation), .copyCount = 1}};
-    CUcontext from = operation->transfer.source_context, to = operation->transfer.target_context;
-    return (Record){.peer_copy = {PLACE_OF(operation), COPY_OF(operation), .srcDeviceId = from->device,
-                                  .srcContextId = from->id, .dstDeviceId = to->device, .dstContextId = to->id}};
+    return (Record){.copy = {PLACE_OF(operation), .copyKind = operation->transfer.direction,
+                             .srcKind = operation->transfer.source_kind, .dstKind = operation->transfer.target_kind,
+                             .bytes = operation->transfer.bytes, .copyCount = 1}};
 }
 
 Record record_of_device(uint32_t device, bool is_hidden)

@@ -13,12 +13,11 @@ typedef union {
     CUpti_ActivityDevice5 device;
     KernelRecord kernel;
     CUpti_ActivityMemcpy6 copy;
-    CUpti_ActivityMemcpyPtoP4 peer_copy;
     CUpti_ActivityMemset4 fill;
     CUpti_ActivityUnifiedMemoryCounter3 migration;
 } Record;
 
-/* 0 for a kind that the stand-in does not produce. */
+/* 0 for a kind that the stand-in does not know. */
 size_t record_size(CUpti_ActivityKind kind);
 CUpti_ActivityKind record_kind_of(const Operation *operation);
 

@@ -131,14 +131,6 @@ static CUptiResult subscriber_enter(const char *function, CUpti_SubscriberHandle
     return result;
 }
 
-CUptiResult cuptiUnsubscribe(CUpti_SubscriberHandle subscriber)
-{
-    CUptiResult result = subscriber_enter(__func__, subscriber);
-    if (result == CUPTI_SUCCESS)
-        current_subscriber = NULL;
-    return result;
-}
-
 CUptiResult cuptiEnableCallback(uint32_t enable, CUpti_SubscriberHandle subscriber, CUpti_CallbackDomain domain,
                                 CUpti_CallbackId cbid)
 {

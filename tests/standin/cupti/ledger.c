@@ -23,9 +23,8 @@ typedef struct {
 } Table;
 
 static const char *const COPY_NAMES[] = {
-    [CUPTI_ACTIVITY_MEMCPY_KIND_HTOD] = "memcpy HtoD", [CUPTI_ACTIVITY_MEMCPY_KIND_DTOH] = "memcpy DtoH",
-    [CUPTI_ACTIVITY_MEMCPY_KIND_DTOD] = "memcpy DtoD", [CUPTI_ACTIVITY_MEMCPY_KIND_HTOH] = "memcpy HtoH",
-    [CUPTI_ACTIVITY_MEMCPY_KIND_PTOP] = "memcpy PtoP",
+    [CUPTI_ACTIVITY_MEMCPY_KIND_HTOD] = "memcpy HtoD",
+    [CUPTI_ACTIVITY_MEMCPY_KIND_DTOH] = "memcpy DtoH",
 };
 
 static Table operations = {.lock = PTHREAD_MUTEX_INITIALIZER}, stalls = {.lock = PTHREAD_MUTEX_INITIALIZER};

@@ -21,12 +21,11 @@ static size_t known_count;
 
 static void library_open(void)
 {
-    const char *path = getenv("STANDIN_REAL_CUPTI");
-    void *library = dlopen(path ? path : REAL_CUPTI_PATH, RTLD_NOW | RTLD_LOCAL);
+    void *library = dlopen(REAL_CUPTI_PATH, RTLD_NOW | RTLD_LOCAL);
     get_line = library ? dlsym(library, "cuptiGetSassToSourceCorrelation") : NULL;
     get_crc = get_line ? dlsym(library, "cuptiGetCubinCrc") : NULL;
     if (!get_line)
-        fputs("stand-in: no real libcupti, so stall comments are ignored; set STANDIN_REAL_CUPTI\n", stderr);
+        fputs("stand-in: cannot use " REAL_CUPTI_PATH ", so stall comments are ignored\n", stderr);
 }
 
 static void library_lock(void)

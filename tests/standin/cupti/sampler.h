@@ -8,7 +8,6 @@
 
 typedef struct {
     uint32_t period, sleep_ms;
-    size_t scratch_bytes, hardware_bytes;
     CUpti_PCSamplingCollectionMode mode;
     bool has_start_stop, has_reasons;
     bool is_left_out[COUNTER_COUNT];

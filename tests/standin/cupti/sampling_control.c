@@ -11,11 +11,8 @@
 
 enum { FIRST_VERSION_WITH_TRACING = 26, FULL_BUFFER_STRIDE = 3, MILLISECOND_NS = 1000000 };
 
-static const SamplerSettings DEFAULTS = {.period = 11,
-                                         .sleep_ms = 100,
-                                         .scratch_bytes = 1 << 20,
-                                         .hardware_bytes = 512 << 20,
-                                         .mode = CUPTI_PC_SAMPLING_COLLECTION_MODE_CONTINUOUS};
+static const SamplerSettings DEFAULTS = {
+    .period = 11, .sleep_ms = 100, .mode = CUPTI_PC_SAMPLING_COLLECTION_MODE_CONTINUOUS};
 
 static CUptiResult sampler_enable(Sampler *sampler, const CUpti_PCSamplingEnableParams *parameters)
 {

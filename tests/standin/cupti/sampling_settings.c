@@ -31,11 +31,9 @@ static bool settings_write(SamplerSettings *settings, const CUpti_PCSamplingConf
         return settings_choose_counters(settings, value->stallReasonData.pStallReasonIndex,
                                         value->stallReasonData.stallReasonCount);
     case ATTRIBUTE(SCRATCH_BUFFER_SIZE):
-        settings->scratch_bytes = value->scratchBufferSizeData.scratchBufferSize;
-        return settings->scratch_bytes > 0;
+        return value->scratchBufferSizeData.scratchBufferSize > 0;
     case ATTRIBUTE(HARDWARE_BUFFER_SIZE):
-        settings->hardware_bytes = value->hardwareBufferSizeData.hardwareBufferSize;
-        return settings->hardware_bytes > 0;
+        return value->hardwareBufferSizeData.hardwareBufferSize > 0;
     case ATTRIBUTE(COLLECTION_MODE):
         settings->mode = value->collectionModeData.collectionMode;
         return settings->mode == CUPTI_PC_SAMPLING_COLLECTION_MODE_CONTINUOUS ||
@@ -43,8 +41,6 @@ static bool settings_write(SamplerSettings *settings, const CUpti_PCSamplingConf
     case ATTRIBUTE(ENABLE_START_STOP_CONTROL):
         settings->has_start_stop = value->enableStartStopControlData.enableStartStopControl;
         return true;
-    case ATTRIBUTE(OUTPUT_DATA_FORMAT):
-        return value->outputDataFormatData.outputDataFormat == CUPTI_PC_SAMPLING_OUTPUT_DATA_FORMAT_PARSED;
     case ATTRIBUTE(SAMPLING_DATA_BUFFER):
         settings->buffer = value->samplingDataBufferData.samplingDataBuffer;
         records_check_buffer(settings->buffer);
@@ -52,33 +48,6 @@ static bool settings_write(SamplerSettings *settings, const CUpti_PCSamplingConf
     case ATTRIBUTE(WORKER_THREAD_PERIODIC_SLEEP_SPAN):
         settings->sleep_ms = value->workerThreadPeriodicSleepSpanData.workerThreadPeriodicSleepSpan;
         return settings->sleep_ms > 0;
-    default:
-        return false;
-    }
-}
-
-static bool settings_read(const SamplerSettings *settings, CUpti_PCSamplingConfigurationInfo *info)
-{
-    __typeof__(info->attributeData) *value = &info->attributeData;
-    switch (info->attributeType) {
-    case ATTRIBUTE(SAMPLING_PERIOD):
-        value->samplingPeriodData.samplingPeriod = settings->period;
-        return true;
-    case ATTRIBUTE(SCRATCH_BUFFER_SIZE):
-        value->scratchBufferSizeData.scratchBufferSize = settings->scratch_bytes;
-        return true;
-    case ATTRIBUTE(HARDWARE_BUFFER_SIZE):
-        value->hardwareBufferSizeData.hardwareBufferSize = settings->hardware_bytes;
-        return true;
-    case ATTRIBUTE(COLLECTION_MODE):
-        value->collectionModeData.collectionMode = settings->mode;
-        return true;
-    case ATTRIBUTE(ENABLE_START_STOP_CONTROL):
-        value->enableStartStopControlData.enableStartStopControl = settings->has_start_stop;
-        return true;
-    case ATTRIBUTE(WORKER_THREAD_PERIODIC_SLEEP_SPAN):
-        value->workerThreadPeriodicSleepSpanData.workerThreadPeriodicSleepSpan = settings->sleep_ms;
-        return true;
     default:
         return false;
     }
@@ -104,14 +73,14 @@ static CUptiResult sampler_configure(Sampler *sampler, const CUpti_PCSamplingCon
 static CUptiResult sampler_describe(const Sampler *sampler, const CUpti_PCSamplingConfigurationInfoParams *parameters)
 {
     sampling_require_enabled(sampler, parameters->ctx);
-    CUptiResult result = CUPTI_SUCCESS;
     for (size_t i = 0; i < parameters->numAttributes; i++) {
         CUpti_PCSamplingConfigurationInfo *info = &parameters->pPCSamplingConfigurationInfo[i];
+        if (info->attributeType != ATTRIBUTE(SAMPLING_PERIOD))
+            standin_fail("reading sampling attribute %d is not modelled", info->attributeType);
+        info->attributeData.samplingPeriodData.samplingPeriod = sampler->settings.period;
         info->attributeStatus = CUPTI_SUCCESS;
-        if (!settings_read(&sampler->settings, info))
-            result = info->attributeStatus = CUPTI_ERROR_INVALID_PARAMETER;
     }
-    return result;
+    return CUPTI_SUCCESS;
 }
 
 static CUptiResult sampler_count_reasons(const Sampler *sampler,

@@ -128,12 +128,6 @@ CUptiResult cuptiGetTimestamp(uint64_t *timestamp)
     return CUPTI_SUCCESS;
 }
 
-CUptiResult cuptiSetThreadIdType(CUpti_ActivityThreadIdType type)
-{
-    /* No record that the stand-in writes has a thread id. */
-    return type > CUPTI_ACTIVITY_THREAD_ID_TYPE_SYSTEM ? CUPTI_ERROR_INVALID_PARAMETER : session_enter(__func__);
-}
-
 CUptiResult cuptiGetDeviceId(CUcontext context, uint32_t *deviceId)
 {
     CUptiResult result = session_enter(__func__);

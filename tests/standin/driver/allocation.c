@@ -72,8 +72,7 @@ static size_t device_free_bytes(uint32_t device)
     return used < DEVICE_MEMORY_BYTES ? DEVICE_MEMORY_BYTES - used : 0;
 }
 
-/* `result` is where a pointer or a CUdeviceptr goes. */
-static CUresult allocation_create(size_t size, CUpti_ActivityMemoryKind kind, void *result)
+static CUresult allocation_create(size_t size, CUpti_ActivityMemoryKind kind, CUdeviceptr *result)
 {
     CUcontext context = context_current();
     if (!context)
@@ -83,7 +82,7 @@ static CUresult allocation_create(size_t size, CUpti_ActivityMemoryKind kind, vo
     char *start = size ? mmap(NULL, size, READ_WRITE, LAZY | MAP_ANONYMOUS, -1, 0) : NULL;
     if (start == MAP_FAILED)
         return CUDA_ERROR_OUT_OF_MEMORY;
-    memcpy(result, &start, sizeof start);
+    *result = (CUdeviceptr)start;
     if (!start)
         return CUDA_SUCCESS;
     pthread_rwlock_wrlock(&lock);
@@ -144,22 +143,10 @@ CUresult cuMemAllocManaged(CUdeviceptr *dptr, size_t bytesize, unsigned int flag
     return DRIVER_LEAVE(allocation_create(bytesize, CUPTI_ACTIVITY_MEMORY_KIND_MANAGED, dptr));
 }
 
-CUresult cuMemHostAlloc(void **pp, size_t bytesize, unsigned int Flags)
-{
-    DRIVER_ENTER(cuMemHostAlloc, pp, bytesize, Flags);
-    return DRIVER_LEAVE(allocation_create(bytesize, CUPTI_ACTIVITY_MEMORY_KIND_PINNED, pp));
-}
-
 CUresult cuMemFree(CUdeviceptr dptr)
 {
     DRIVER_ENTER(cuMemFree, dptr);
     return DRIVER_LEAVE(allocation_destroy((void *)dptr));
-}
-
-CUresult cuMemFreeHost(void *p)
-{
-    DRIVER_ENTER(cuMemFreeHost, p);
-    return DRIVER_LEAVE(allocation_destroy(p));
 }
 
 CUresult cuMemGetInfo(size_t *free, size_t *total)

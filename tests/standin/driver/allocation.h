@@ -1,4 +1,4 @@
-/* Device, managed and pinned memory. All of it is host memory that costs nothing until it is touched. */
+/* Device and managed memory. All of it is host memory that costs nothing until it is touched. */
 #pragma once
 #include "../common/driver_link.h"
 

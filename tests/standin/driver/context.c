@@ -27,37 +27,23 @@ CUresult context_synchronize(CUcontext context)
     return CUDA_SUCCESS;
 }
 
-static CUresult context_create(CUdevice device, CUcontext *result)
+static CUcontext context_create(CUdevice device)
 {
-    if ((uint32_t)device >= device_count())
-        return CUDA_ERROR_INVALID_DEVICE;
     CUcontext context = memory_keep(sizeof *context);
     context->id = RELAXED_ADD(&contexts_created, 1) + 1;
     context->device = device;
     context->default_stream = stream_create(context, true);
     observer_tell_resource(CUPTI_CBID_RESOURCE_CONTEXT_CREATED, context, NULL);
-    *result = context;
-    return CUDA_SUCCESS;
+    return context;
 }
 
-static CUresult context_create_current(CUdevice device, CUcontext *context)
+static void context_destroy(CUcontext context)
 {
-    CUresult result = context_create(device, context);
-    if (result == CUDA_SUCCESS)
-        current = *context;
-    return result;
-}
-
-static CUresult context_destroy(CUcontext context)
-{
-    if (!context || RELAXED_LOAD(&context->destroyed))
-        return CUDA_ERROR_INVALID_CONTEXT;
     context_synchronize(context);
     observer_tell_resource(CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING, context, NULL);
     modules_unload(context, NULL);
     allocations_destroy(context);
     RELAXED_STORE(&context->destroyed, true);
-    return CUDA_SUCCESS;
 }
 
 static CUresult primary_retain(CUdevice device, CUcontext *context)
@@ -66,7 +52,7 @@ static CUresult primary_retain(CUdevice device, CUcontext *context)
         return CUDA_ERROR_INVALID_DEVICE;
     pthread_mutex_lock(&primary_lock);
     if (!primaries[device])
-        context_create(device, &primaries[device]);
+        primaries[device] = context_create(device);
     *context = primaries[device];
     pthread_mutex_unlock(&primary_lock);
     return CUDA_SUCCESS;
@@ -94,18 +80,6 @@ CUresult cuDevicePrimaryCtxReset(CUdevice dev)
 {
     DRIVER_ENTER(cuDevicePrimaryCtxReset, dev);
     return DRIVER_LEAVE(primary_reset(dev));
-}
-
-CUresult cuCtxCreate(CUcontext *pctx, CUctxCreateParams *ctxCreateParams, unsigned int flags, CUdevice dev)
-{
-    DRIVER_ENTER(cuCtxCreate, pctx, ctxCreateParams, flags, dev);
-    return DRIVER_LEAVE(context_create_current(dev, pctx));
-}
-
-CUresult cuCtxDestroy(CUcontext ctx)
-{
-    DRIVER_ENTER(cuCtxDestroy, ctx);
-    return DRIVER_LEAVE(context_destroy(ctx));
 }
 
 CUresult cuCtxSetCurrent(CUcontext ctx)

@@ -11,17 +11,9 @@ static CUresult device_check(CUdevice device)
 
 static CUresult device_read_attribute(CUdevice device, CUdevice_attribute attribute, int *value)
 {
-    const int VALUES[CU_DEVICE_ATTRIBUTE_MAX] = {
-        [CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK] = MAX_BLOCK_THREADS,
-        [CU_DEVICE_ATTRIBUTE_WARP_SIZE] = WARP_THREADS,
-        [CU_DEVICE_ATTRIBUTE_CLOCK_RATE] = DEVICE_CLOCK_KHZ,
-        [CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT] = DEVICE_SMS,
-        [CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR] = DEVICE_MAJOR,
-        [CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR] = DEVICE_MINOR,
-    };
-    if ((size_t)attribute >= COUNT_OF(VALUES))
-        return CUDA_ERROR_INVALID_VALUE;
-    *value = VALUES[attribute];
+    if (attribute != CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR)
+        standin_fail("device attribute %d is not modelled", attribute);
+    *value = DEVICE_MAJOR;
     return device_check(device);
 }
 

@@ -98,15 +98,3 @@ CUresult cuGraphLaunch(CUgraphExec hGraphExec, CUstream hStream)
     DRIVER_ENTER(cuGraphLaunch, hGraphExec, hStream);
     return DRIVER_LEAVE(graph_launch(hGraphExec, stream_resolve(hStream)));
 }
-
-CUresult cuGraphDestroy(CUgraph hGraph)
-{
-    DRIVER_ENTER(cuGraphDestroy, hGraph);
-    return DRIVER_LEAVE(hGraph ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE);
-}
-
-CUresult cuGraphExecDestroy(CUgraphExec hGraphExec)
-{
-    DRIVER_ENTER(cuGraphExecDestroy, hGraphExec);
-    return DRIVER_LEAVE(hGraphExec ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE);
-}

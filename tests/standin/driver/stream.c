@@ -60,7 +60,7 @@ static uint64_t stream_idle_ns(CUstream stream)
     return stream == stream->context->default_stream ? time_later(end_ns, stream_others_end_ns(stream)) : end_ns;
 }
 
-void stream_hold_until(CUstream stream, uint64_t time_ns)
+static void stream_hold_until(CUstream stream, uint64_t time_ns)
 {
     time_raise(&stream->end_ns, time_ns);
     time_raise(&stream->context->end_ns, time_ns);
@@ -90,14 +90,6 @@ static CUresult stream_open(unsigned flags, CUstream *stream)
     return CUDA_SUCCESS;
 }
 
-static CUresult stream_close(CUstream stream)
-{
-    if (!stream || stream == stream->context->default_stream)
-        return CUDA_ERROR_INVALID_HANDLE;
-    observer_tell_resource(CUPTI_CBID_RESOURCE_STREAM_DESTROY_STARTING, stream->context, stream);
-    return CUDA_SUCCESS;
-}
-
 static CUresult stream_query(CUstream stream)
 {
     if (!stream)
@@ -120,12 +112,6 @@ CUresult cuStreamCreate(CUstream *phStream, unsigned int Flags)
 {
     DRIVER_ENTER(cuStreamCreate, phStream, Flags);
     return DRIVER_LEAVE(stream_open(Flags, phStream));
-}
-
-CUresult cuStreamDestroy(CUstream hStream)
-{
-    DRIVER_ENTER(cuStreamDestroy, hStream);
-    return DRIVER_LEAVE(stream_close(stream_resolve(hStream)));
 }
 
 CUresult cuStreamQuery(CUstream hStream)

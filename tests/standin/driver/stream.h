@@ -19,8 +19,5 @@ CUstream stream_resolve(CUstream handle);
  * the start is `idle_delay_ns` from now. */
 uint64_t stream_reserve(CUstream stream, uint64_t duration_ns, uint64_t idle_delay_ns);
 
-/* Makes later work on `stream` start no sooner than `time_ns`. */
-void stream_hold_until(CUstream stream, uint64_t time_ns);
-
 /* Spins, as the real driver does, until the clock reaches `time_ns`. */
 void timeline_wait(uint64_t time_ns);

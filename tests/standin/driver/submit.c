@@ -56,9 +56,8 @@ static uint64_t operation_duration_ns(const Operation *operation)
             threads *= (double)operation->kernel.grid[axis] * operation->kernel.block[axis];
         return FIXED_NS + threads * NS_PER_THREAD * scale;
     }
-    bool stays_on_device =
-        operation->kind == OPERATION_MEMSET || operation->transfer.direction == CUPTI_ACTIVITY_MEMCPY_KIND_DTOD;
-    return FIXED_NS + operation->transfer.bytes / (stays_on_device ? DEVICE_BYTES_PER_NS : HOST_BYTES_PER_NS);
+    return FIXED_NS +
+           operation->transfer.bytes / (operation->kind == OPERATION_MEMSET ? DEVICE_BYTES_PER_NS : HOST_BYTES_PER_NS);
 }
 
 void operation_submit(Operation *operation, CUstream stream)

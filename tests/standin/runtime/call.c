@@ -41,12 +41,6 @@ cudaError_t runtime_leave(ApiCall *call, int result)
     return runtime_driver.link ? runtime_driver.link->call_leave(call, result) : result;
 }
 
-cudaError_t cudaPeekAtLastError(void)
-{
-    RUNTIME_ENTER_WITH(cudaPeekAtLastError, v3020, NEEDS_DRIVER, NULL, NULL);
-    return RUNTIME_LEAVE(last_error);
-}
-
 cudaError_t cudaGetLastError(void)
 {
     RUNTIME_ENTER_WITH(cudaGetLastError, v3020, NEEDS_DRIVER, NULL, NULL);

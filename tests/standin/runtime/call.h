@@ -6,16 +6,14 @@
 
 /* clang-format off */
 #define DRIVER_FUNCTIONS(X) \
-    X(cuInit) X(cuDriverGetVersion) X(cuDeviceGet) X(cuDeviceGetCount) X(cuDeviceGetName) X(cuDeviceGetAttribute) \
+    X(cuInit) X(cuDeviceGetCount) X(cuDeviceGetName) \
     X(cuDevicePrimaryCtxRetain) X(cuDevicePrimaryCtxReset) X(cuCtxSetCurrent) X(cuCtxSynchronize) \
-    X(cuMemAlloc) X(cuMemAllocManaged) X(cuMemHostAlloc) X(cuMemFree) X(cuMemFreeHost) X(cuMemGetInfo) \
-    X(cuMemcpy) X(cuMemcpyHtoD) X(cuMemcpyDtoH) X(cuMemcpyDtoD) X(cuMemcpyPeer) X(cuMemsetD8) \
-    X(cuMemcpyAsync) X(cuMemcpyHtoDAsync) X(cuMemcpyDtoHAsync) X(cuMemcpyDtoDAsync) X(cuMemcpyPeerAsync) \
-    X(cuMemsetD8Async) X(cuStreamCreate) X(cuStreamDestroy) X(cuStreamQuery) X(cuStreamSynchronize) \
-    X(cuStreamWaitEvent) X(cuEventCreate) X(cuEventDestroy) X(cuEventRecord) X(cuEventQuery) X(cuEventSynchronize) \
-    X(cuEventElapsedTime) X(cuStreamBeginCapture) X(cuStreamEndCapture) X(cuGraphInstantiateWithFlags) \
-    X(cuGraphLaunch) X(cuGraphDestroy) X(cuGraphExecDestroy) X(cuLibraryLoadData) X(cuLibraryUnload) \
-    X(cuLibraryGetKernel) X(cuKernelGetFunction) X(cuLaunchKernel)
+    X(cuMemAlloc) X(cuMemAllocManaged) X(cuMemFree) X(cuMemGetInfo) \
+    X(cuMemcpyHtoD) X(cuMemcpyDtoH) X(cuMemsetD8) X(cuMemsetD8Async) \
+    X(cuStreamCreate) X(cuStreamQuery) X(cuStreamSynchronize) \
+    X(cuEventCreate) X(cuEventRecord) X(cuEventSynchronize) X(cuEventElapsedTime) \
+    X(cuStreamBeginCapture) X(cuStreamEndCapture) X(cuGraphInstantiateWithFlags) X(cuGraphLaunch) \
+    X(cuLibraryLoadData) X(cuLibraryUnload) X(cuLibraryGetKernel) X(cuKernelGetFunction) X(cuLaunchKernel)
 /* clang-format on */
 
 #define DRIVER_FIELD(function) __typeof__(function) *(function);

@@ -32,12 +32,6 @@ static CUresult device_describe(int device, struct cudaDeviceProp *properties)
     return runtime_driver.cuDeviceGetName(properties->name, sizeof properties->name, device);
 }
 
-static CUresult device_check(int ordinal)
-{
-    CUdevice device;
-    return runtime_driver.cuDeviceGet(&device, ordinal);
-}
-
 cudaError_t cudaGetDeviceCount(int *count)
 {
     RUNTIME_ENTER_WITH(cudaGetDeviceCount, v3020, NEEDS_DRIVER, NULL, &(cudaGetDeviceCount_v3020_params){count});
@@ -50,39 +44,11 @@ cudaError_t cudaSetDevice(int device)
     return RUNTIME_LEAVE(device_select(device));
 }
 
-cudaError_t cudaGetDevice(int *device)
-{
-    RUNTIME_ENTER_WITH(cudaGetDevice, v3020, NEEDS_DRIVER, NULL, &(cudaGetDevice_v3020_params){device});
-    *device = selected_device;
-    return RUNTIME_LEAVE(cudaSuccess);
-}
-
 cudaError_t cudaGetDeviceProperties(struct cudaDeviceProp *prop, int device)
 {
     cudaGetDeviceProperties_v12000_params parameters = {prop, device};
     RUNTIME_ENTER_WITH(cudaGetDeviceProperties, v12000, NEEDS_DRIVER, NULL, &parameters);
     return RUNTIME_LEAVE(device_describe(device, prop));
-}
-
-cudaError_t cudaDeviceGetAttribute(int *value, enum cudaDeviceAttr attr, int device)
-{
-    cudaDeviceGetAttribute_v5000_params parameters = {value, attr, device};
-    RUNTIME_ENTER_WITH(cudaDeviceGetAttribute, v5000, NEEDS_DRIVER, NULL, &parameters);
-    return RUNTIME_LEAVE(runtime_driver.cuDeviceGetAttribute(value, (CUdevice_attribute)attr, device));
-}
-
-/* All devices share the host's memory, so each can always reach the others. */
-cudaError_t cudaDeviceCanAccessPeer(int *canAccessPeer, int device, int peerDevice)
-{
-    RUNTIME_ENTER(cudaDeviceCanAccessPeer, v4000, canAccessPeer, device, peerDevice);
-    *canAccessPeer = device != peerDevice;
-    return RUNTIME_LEAVE(device_check(device > peerDevice ? device : peerDevice));
-}
-
-cudaError_t cudaDeviceEnablePeerAccess(int peerDevice, unsigned int flags)
-{
-    RUNTIME_ENTER(cudaDeviceEnablePeerAccess, v4000, peerDevice, flags);
-    return RUNTIME_LEAVE(device_check(peerDevice));
 }
 
 cudaError_t cudaDeviceSynchronize(void)

@@ -3,44 +3,32 @@
 
 typedef struct {
     cudaError_t error;
-    const char *name, *description;
+    const char *description;
 } ErrorText;
 
-#define NAMED(error) error, #error
-
 static const ErrorText TEXTS[] = {
-    {NAMED(cudaSuccess), "no error"},
-    {NAMED(cudaErrorInvalidValue), "an argument is out of range"},
-    {NAMED(cudaErrorMemoryAllocation), "not enough memory"},
-    {NAMED(cudaErrorInitializationError), "CUDA cannot be used in this process"},
-    {NAMED(cudaErrorInvalidMemcpyDirection), "no such direction of copy"},
-    {NAMED(cudaErrorInsufficientDriver), "the stand-in driver is not on the library path"},
-    {NAMED(cudaErrorInvalidDeviceFunction), "no such kernel"},
-    {NAMED(cudaErrorInvalidDevice), "no such device"},
-    {NAMED(cudaErrorDeviceUninitialized), "no live context"},
-    {NAMED(cudaErrorNoKernelImageForDevice), "the code holds no plain cubin"},
-    {NAMED(cudaErrorInvalidResourceHandle), "a handle is not valid"},
-    {NAMED(cudaErrorIllegalState), "the stream is in the wrong state"},
-    {NAMED(cudaErrorSymbolNotFound), "no such symbol"},
-    {NAMED(cudaErrorNotReady), "the work is not done yet"},
-    {NAMED(cudaErrorStreamCaptureUnsupported), "this cannot be done in a capture"},
-    {NAMED(cudaErrorUnknown), "an error that the stand-in does not know"},
+    {cudaSuccess, "no error"},
+    {cudaErrorInvalidValue, "an argument is out of range"},
+    {cudaErrorMemoryAllocation, "not enough memory"},
+    {cudaErrorInitializationError, "CUDA cannot be used in this process"},
+    {cudaErrorInvalidMemcpyDirection, "the stand-in copies only between host and device"},
+    {cudaErrorInsufficientDriver, "the stand-in driver is not on the library path"},
+    {cudaErrorInvalidDeviceFunction, "no such kernel"},
+    {cudaErrorInvalidDevice, "no such device"},
+    {cudaErrorDeviceUninitialized, "no live context"},
+    {cudaErrorNoKernelImageForDevice, "the code holds no plain cubin"},
+    {cudaErrorInvalidResourceHandle, "a handle is not valid"},
+    {cudaErrorIllegalState, "the stream is in the wrong state"},
+    {cudaErrorSymbolNotFound, "no such symbol"},
+    {cudaErrorNotReady, "the work is not done yet"},
+    {cudaErrorStreamCaptureUnsupported, "this cannot be done in a capture"},
+    {cudaErrorUnknown, "an error that the stand-in does not know"},
 };
 
-static const ErrorText *error_text_find(cudaError_t error)
+const char *cudaGetErrorString(cudaError_t error)
 {
     size_t i = 0;
     while (i < COUNT_OF(TEXTS) - 1 && TEXTS[i].error != error)
         i++;
-    return &TEXTS[i];
-}
-
-const char *cudaGetErrorName(cudaError_t error)
-{
-    return error_text_find(error)->name;
-}
-
-const char *cudaGetErrorString(cudaError_t error)
-{
-    return error_text_find(error)->description;
+    return TEXTS[i].description;
 }

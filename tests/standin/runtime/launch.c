@@ -71,15 +71,6 @@ cudaError_t __cudaLaunchKernel(cudaKernel_t handle, dim3 grid, dim3 block, void 
     return RUNTIME_LEAVE(kernel_launch(kernel, &launch));
 }
 
-cudaError_t cudaLaunchKernel(const void *func, dim3 gridDim, dim3 blockDim, void **args, size_t sharedMem,
-                             cudaStream_t stream)
-{
-    RegisteredKernel *kernel = runtime_find_kernel(func);
-    Launch launch = {func, gridDim, blockDim, args, sharedMem, stream};
-    RUNTIME_ENTER_WITH(cudaLaunchKernel, v7000, NEEDS_CONTEXT, runtime_kernel_name(kernel), &launch);
-    return RUNTIME_LEAVE(kernel_launch(kernel, &launch));
-}
-
 cudaError_t cudaFuncGetAttributes(struct cudaFuncAttributes *attr, const void *func)
 {
     RUNTIME_ENTER(cudaFuncGetAttributes, v3020, attr, func);

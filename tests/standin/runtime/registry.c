@@ -82,13 +82,8 @@ void __cudaRegisterFunction(void **handle, const char *host_function, const char
         continue;
 }
 
-/* nvcc's start-up code calls these three too. Loading is lazy and no kernel reads a variable, so they have no work. */
+/* nvcc's start-up code calls these two as well. Loading is lazy, so they have no work. */
 void __cudaRegisterFatBinaryEnd(void **handle)
-{
-    (void)handle;
-}
-
-void __cudaRegisterVar(void **handle)
 {
     (void)handle;
 }

@@ -13,12 +13,6 @@ cudaError_t cudaStreamCreateWithFlags(cudaStream_t *pStream, unsigned int flags)
     return RUNTIME_LEAVE(runtime_driver.cuStreamCreate(pStream, flags));
 }
 
-cudaError_t cudaStreamDestroy(cudaStream_t stream)
-{
-    RUNTIME_ENTER(cudaStreamDestroy, v5050, stream);
-    return RUNTIME_LEAVE(runtime_driver.cuStreamDestroy(stream));
-}
-
 cudaError_t cudaStreamQuery(cudaStream_t stream)
 {
     RUNTIME_ENTER(cudaStreamQuery, v3020, stream);
@@ -31,40 +25,16 @@ cudaError_t cudaStreamSynchronize(cudaStream_t stream)
     return RUNTIME_LEAVE(runtime_driver.cuStreamSynchronize(stream));
 }
 
-cudaError_t cudaStreamWaitEvent(cudaStream_t stream, cudaEvent_t event, unsigned int flags)
-{
-    RUNTIME_ENTER(cudaStreamWaitEvent, v3020, stream, event, flags);
-    return RUNTIME_LEAVE(runtime_driver.cuStreamWaitEvent(stream, event, flags));
-}
-
 cudaError_t cudaEventCreate(cudaEvent_t *event)
 {
     RUNTIME_ENTER(cudaEventCreate, v3020, event);
     return RUNTIME_LEAVE(runtime_driver.cuEventCreate(event, 0));
 }
 
-cudaError_t cudaEventCreateWithFlags(cudaEvent_t *event, unsigned int flags)
-{
-    RUNTIME_ENTER(cudaEventCreateWithFlags, v3020, event, flags);
-    return RUNTIME_LEAVE(runtime_driver.cuEventCreate(event, flags));
-}
-
-cudaError_t cudaEventDestroy(cudaEvent_t event)
-{
-    RUNTIME_ENTER(cudaEventDestroy, v3020, event);
-    return RUNTIME_LEAVE(runtime_driver.cuEventDestroy(event));
-}
-
 cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t stream)
 {
     RUNTIME_ENTER(cudaEventRecord, v3020, event, stream);
     return RUNTIME_LEAVE(runtime_driver.cuEventRecord(event, stream));
-}
-
-cudaError_t cudaEventQuery(cudaEvent_t event)
-{
-    RUNTIME_ENTER(cudaEventQuery, v3020, event);
-    return RUNTIME_LEAVE(runtime_driver.cuEventQuery(event));
 }
 
 cudaError_t cudaEventSynchronize(cudaEvent_t event)
@@ -101,16 +71,4 @@ cudaError_t cudaGraphLaunch(cudaGraphExec_t graphExec, cudaStream_t stream)
 {
     RUNTIME_ENTER(cudaGraphLaunch, v10000, graphExec, stream);
     return RUNTIME_LEAVE(runtime_driver.cuGraphLaunch(graphExec, stream));
-}
-
-cudaError_t cudaGraphDestroy(cudaGraph_t graph)
-{
-    RUNTIME_ENTER(cudaGraphDestroy, v10000, graph);
-    return RUNTIME_LEAVE(runtime_driver.cuGraphDestroy(graph));
-}
-
-cudaError_t cudaGraphExecDestroy(cudaGraphExec_t graphExec)
-{
-    RUNTIME_ENTER(cudaGraphExecDestroy, v10000, graphExec);
-    return RUNTIME_LEAVE(runtime_driver.cuGraphExecDestroy(graphExec));
 }

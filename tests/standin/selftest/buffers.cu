@@ -133,7 +133,7 @@ static void api_callback_may_synchronize_and_flush()
     idle<<<SLOW_BLOCKS / 8, 1024>>>();
     CHECK(cuCtxSynchronize());
     REQUIRE(look().records == 1 && look().untimed == 0);
-    CHECK(cuptiUnsubscribe(subscriber));
+    CHECK(cuptiEnableDomain(0, subscriber, CUPTI_CB_DOMAIN_DRIVER_API));
 }
 
 int main()

@@ -60,8 +60,6 @@ void tracing_begin(void)
     cuptiActivityEnable(CUPTI_ACTIVITY_KIND_DEVICE);
     cuptiActivityEnable(CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL);
     cuptiActivityEnable(CUPTI_ACTIVITY_KIND_MEMCPY);
-    if (!mistake_is("no-peer-copies"))
-        cuptiActivityEnable(CUPTI_ACTIVITY_KIND_MEMCPY2);
     if (!mistake_is("no-memsets"))
         cuptiActivityEnable(CUPTI_ACTIVITY_KIND_MEMSET);
 }
@@ -71,9 +69,7 @@ void tracing_end(void)
     size_t dropped = 0;
     SUCCEEDS(cuptiActivityFlushAll, CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
     cuptiActivityGetNumDroppedRecords(NULL, 0, &dropped);
-    printf(
-        "devices %lu, kernels %lu, in graphs %lu, copies %lu, peer copies %lu, memsets %lu, untimed %lu, dropped %zu\n",
-        counts[CUPTI_ACTIVITY_KIND_DEVICE], counts[CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL], graph_kernels,
-        counts[CUPTI_ACTIVITY_KIND_MEMCPY], counts[CUPTI_ACTIVITY_KIND_MEMCPY2], counts[CUPTI_ACTIVITY_KIND_MEMSET],
-        untimed, dropped);
+    printf("devices %lu, kernels %lu, in graphs %lu, copies %lu, memsets %lu, untimed %lu, dropped %zu\n",
+           counts[CUPTI_ACTIVITY_KIND_DEVICE], counts[CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL], graph_kernels,
+           counts[CUPTI_ACTIVITY_KIND_MEMCPY], counts[CUPTI_ACTIVITY_KIND_MEMSET], untimed, dropped);
 }

@@ -27,24 +27,19 @@ extern "C" __global__ void plain(float *out)
 
 static void move_bytes()
 {
-    char *pinned, *large, *small, *peer, back[BYTES];
+    char *large, *other, back[BYTES];
     CHECK(cudaSetDevice(1));
-    CHECK(cudaMalloc(&peer, BYTES));
+    CHECK(cudaMalloc(&other, BYTES));
     CHECK(cudaSetDevice(0));
-    CHECK(cudaMallocHost(&pinned, BYTES));
     CHECK(cudaMalloc(&large, GIGABYTE));
-    CHECK(cudaMalloc(&small, BYTES));
     CHECK(cudaMemset(large + 1, 'x', GIGABYTE - 1));
-    strcpy(pinned, "abc");
-    CHECK(cudaMemcpyAsync(large + GIGABYTE / 2, pinned, 3, cudaMemcpyHostToDevice));
-    CHECK(cudaMemcpy(small, large + GIGABYTE / 2, BYTES, cudaMemcpyDeviceToDevice));
-    CHECK(cudaMemcpyPeer(peer, 1, small, 0, BYTES));
-    CHECK(cudaMemcpy(back, peer, BYTES, cudaMemcpyDefault));
+    CHECK(cudaMemcpy(large + GIGABYTE / 2, "abc", 3, cudaMemcpyHostToDevice));
+    CHECK(cudaMemcpy(back, large + GIGABYTE / 2, BYTES, cudaMemcpyDeviceToHost));
     REQUIRE(memcmp(back, "abcx", 4) == 0 && back[BYTES - 1] == 'x');
-    REQUIRE(cudaMemcpy(small + 1, back, BYTES, cudaMemcpyHostToDevice) == cudaErrorInvalidValue);
+    CHECK(cudaMemcpy(other, back, BYTES, cudaMemcpyHostToDevice));
+    REQUIRE(cudaMemcpy(other + 1, back, BYTES, cudaMemcpyHostToDevice) == cudaErrorInvalidValue);
     REQUIRE(cudaGetLastError() == cudaErrorInvalidValue && cudaGetLastError() == cudaSuccess);
     CHECK(cudaFree(large));
-    CHECK(cudaFreeHost(pinned));
 }
 
 static void overlap_streams(float *out)

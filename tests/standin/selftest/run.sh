@@ -23,6 +23,7 @@ run() {
     local status=$?
     cat "$scratch/ledger" >>"$scratch/output"
     [ "$status" = "$expected" ] || fail "exit status $status, not $expected"
+    ! grep -qE 'SUMMARY: [A-Za-z]+Sanitizer|: runtime error: ' "$scratch/output" || fail "a sanitizer has a finding"
 }
 
 fail() {
@@ -53,17 +54,15 @@ marked_percent() {
 # The shared program has separate device code, so its callee has a section of its own; the static one has a copy.
 for program in "$static_program" "$shared_program"; do
     run 0
-    shows '^devices 2, kernels 104, in graphs 100, copies 3, peer copies 1, memsets 1, untimed 0, dropped 0$'
+    shows '^devices 2, kernels 104, in graphs 100, copies 3, memsets 1, untimed 0, dropped 0$'
     shows '^driver launches 8, under the runtime 6, high ids 0$'
     shows "^reasons 40, samples $(ledger_samples .)$"
     shows 'dropped samples 0%$'
     shows '"op": "marked", "count": 1, "ns": 171800691,'
-    shows '"op": "memcpy PtoP", "count": 1, "ns": [0-9]+, "bytes": 4096'
+    shows '"op": "memcpy DtoH", "count": 1, "ns": [0-9]+, "bytes": 4096'
     [ "$(marked_percent)" = 80 ] || fail "the marked line has $(marked_percent)% of the samples"
 done
 nm "$static_program" | grep -Eq ' libcudart_static_[0-9a-f]+$' || fail "the static runtime's names are not hidden"
-run 0 MISTAKE=no-peer-copies
-shows 'copies 3, peer copies 0,'
 
 program=$buffers_program run 0 CUDA_INJECTION64_PATH=
 shows '"count": 1010, .*"untimed": 1}'
@@ -115,7 +114,7 @@ other-process ^cuptiPCSamplingGetData gave 999$
 buffer-full ^cuptiPCSamplingGetData gave 8$
 no-samples ^reasons 40, samples 0$
 dropped-records dropped 10$
-bad-times untimed 20,
+bad-times untimed 21,
 wrap-ids,no-samples under the runtime 6, high ids [1-9]
 lose-launch kernels 103,.*dropped 0$
 slow-records "op": "marked", "count": 1, "ns": 188980760,
