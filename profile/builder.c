@@ -169,10 +169,17 @@ ProfileId profile_builder_frame(ProfileBuilder *builder, ProfileId module, uint6
                             &(FrameRow){.module = module, .address = address});
 }
 
-ProfileId profile_builder_label(ProfileBuilder *builder, const char *label)
+ProfileId profile_builder_label(ProfileBuilder *builder, LabelKind kind)
 {
-    ProfileId module = profile_builder_intern(builder, TABLE_MODULE, &(ModuleRow){.kind = MODULE_LABEL, .name = label});
-    return profile_builder_frame(builder, module, 0);
+    return profile_builder_label_with(builder, (Label){.kind = kind}, NULL);
+}
+
+ProfileId profile_builder_label_with(ProfileBuilder *builder, Label label, const char *path)
+{
+    g_autofree char *name = label_name(label);
+    label.argument = profile_builder_string(builder, label.argument);
+    ModuleRow module = {.kind = MODULE_LABEL, .name = name, .path = path, .label = label};
+    return profile_builder_frame(builder, profile_builder_intern(builder, TABLE_MODULE, &module), 0);
 }
 
 ProfileId profile_builder_stack(ProfileBuilder *builder, ProfileId caller, ProfileId frame)

@@ -28,7 +28,8 @@ RunRow *profile_builder_run(ProfileBuilder *builder);
 
 /* Interned rows. `caller` is 0 for a stack's root. */
 ProfileId profile_builder_frame(ProfileBuilder *builder, ProfileId module, uint64_t address);
-ProfileId profile_builder_label(ProfileBuilder *builder, const char *label);
+ProfileId profile_builder_label(ProfileBuilder *builder, LabelKind kind);
+ProfileId profile_builder_label_with(ProfileBuilder *builder, Label label, const char *path);
 ProfileId profile_builder_stack(ProfileBuilder *builder, ProfileId caller, ProfileId frame);
 
 /* The same as the last, but 0 if there is no such row yet. */

@@ -9,6 +9,7 @@ Profile *profile_create(void)
     for (int table = 0; table < TABLE_COUNT; table++)
         profile->tables[table] = g_array_new(FALSE, TRUE, SCHEMA[table].row_size);
     profile->strings = g_string_chunk_new(4096);
+    profile->location_ends = g_array_set_size(g_array_new(FALSE, TRUE, sizeof(ProfileId)), 1);
     return profile;
 }
 
@@ -19,6 +20,7 @@ void profile_destroy(Profile *profile)
     for (int table = 0; table < TABLE_COUNT; table++)
         g_array_unref(profile->tables[table]);
     g_string_chunk_free(profile->strings);
+    g_array_unref(profile->location_ends);
     g_free(profile);
 }
 
@@ -26,6 +28,31 @@ void *profile_row(const Profile *profile, ProfileTable table, ProfileId position
 {
     g_assert(position >= 1 && position <= profile_count(profile, table));
     return profile->tables[table]->data + (position - 1) * SCHEMA[table].row_size;
+}
+
+LocationSpan profile_frame_locations(const Profile *profile, ProfileId frame)
+{
+    GArray *ends = profile->location_ends;
+    const LocationRow *locations = (const void *)profile->tables[TABLE_LOCATION]->data;
+    while (ends->len <= frame) {
+        ProfileId end = g_array_index(ends, ProfileId, ends->len - 1);
+        while (end < profile_count(profile, TABLE_LOCATION) && locations[end].frame == ends->len)
+            end++;
+        g_array_append_val(ends, end);
+    }
+    ProfileId start = g_array_index(ends, ProfileId, frame - 1);
+    return (LocationSpan){locations + start, g_array_index(ends, ProfileId, frame) - start};
+}
+
+const ModuleRow *profile_frame_module(const Profile *profile, ProfileId frame)
+{
+    return profile_row(profile, TABLE_MODULE, ((const FrameRow *)profile_row(profile, TABLE_FRAME, frame))->module);
+}
+
+const ModuleRow *profile_function_module(const Profile *profile, ProfileId function)
+{
+    return profile_row(profile, TABLE_MODULE,
+                       ((const FunctionRow *)profile_row(profile, TABLE_FUNCTION, function))->module);
 }
 
 static uint64_t time_of_sample(const void *sample, G_GNUC_UNUSED const void *unused)

@@ -11,6 +11,7 @@
 typedef struct {
     GArray *tables[TABLE_COUNT];
     GStringChunk *strings;
+    GArray *location_ends; /* private: by frame id, the last of its locations */
 } Profile;
 
 typedef struct {
@@ -39,6 +40,17 @@ void *profile_row(const Profile *profile, ProfileTable table, ProfileId position
 #define PROFILE_FOR_EACH_TIME_SAMPLE(sample, profile)                                                                  \
     PROFILE_FOR_EACH (SampleRow, sample, profile, TABLE_SAMPLE)                                                        \
         for (bool once = !(sample)->metric; once; once = false)
+
+/* A frame's locations: its innermost function, and then those that this is inlined in. */
+typedef struct {
+    const LocationRow *first;
+    guint count;
+} LocationSpan;
+
+/* These are for a whole profile. They may be used while rows are added to it, but not from two threads at once. */
+LocationSpan profile_frame_locations(const Profile *profile, ProfileId frame);
+const ModuleRow *profile_frame_module(const Profile *profile, ProfileId frame);
+const ModuleRow *profile_function_module(const Profile *profile, ProfileId function);
 
 /* Of pointers to SampleRows. The sort is stable. */
 void sort_samples_by_time(GPtrArray *samples);

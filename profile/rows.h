@@ -4,6 +4,8 @@
 #pragma once
 #include <stdint.h>
 
+#include "profile/labels.h"
+
 typedef uint32_t ProfileId;
 
 typedef enum {
@@ -81,16 +83,11 @@ typedef struct {
 /* A label is a module with no code: its one frame is a row in angle brackets. */
 typedef enum { MODULE_ELF, MODULE_CUBIN, MODULE_LABEL, MODULE_JIT } ModuleKind;
 #define JIT_MODULE_NAME "[jit]"
-#define LABEL_KERNEL "<kernel>"
-/* With blocked time, the `path` of that label is the system call, or this. */
+/* The `path` of three kinds of label says more:
+ * - LABEL_CALL_COUNTING, where the kernel is not sampled: the share of a breakpoint's cost that is spent there.
+ * - LABEL_KERNEL, with blocked time: the system call, or UNKNOWN_SYSTEM_CALL.
+ * - LABEL_RANGE: that the range is in a named NVTX domain, or is another thread's. */
 #define UNKNOWN_SYSTEM_CALL "?"
-/* Where the kernel is not sampled, the `path` of this label is the share of a breakpoint's cost that is spent there. */
-#define LABEL_CALL_COUNTING "<call counting>"
-#define LABEL_SIGNAL "<signal>"
-#define LABEL_TRUNCATED "<truncated>"
-#define LABEL_UNKNOWN "<unknown>"
-#define RANGE_PREFIX "<range " /* Then its name, and ">". */
-/* The `path` of that label, for a range in a named NVTX domain, and for another thread's. */
 #define RANGE_IN_DOMAIN "domain"
 #define RANGE_BORROWED "borrowed"
 
@@ -101,6 +98,7 @@ typedef struct {
     ProfileId id;
     uint32_t kind;
     const char *name, *path, *build_id;
+    Label label; /* Its name, taken apart. It has no column. */
 } ModuleRow;
 
 typedef struct {

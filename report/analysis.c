@@ -73,7 +73,7 @@ void analysis_add(Analysis *analysis, Profile *profile)
     agent_frames_fold(profile);
     openmp_join_workers(profile);
     if (deep_stacks_shorten(profile))
-        summary_notice(summary, "There are too many very deep stacks to show whole, so " LABEL_ELIDED " stands for "
+        summary_notice(summary, "There are too many very deep stacks to show whole, so <elided> stands for "
                                 "their middle; self times are not affected.");
 
     g_auto(Tally) tally = tally_begin(analysis, profile);
@@ -88,9 +88,9 @@ void analysis_add(Analysis *analysis, Profile *profile)
     if (analysis->watcher.data)
         analysis->watcher.tallied(analysis->watcher.data, &tally);
     ranks_end_profile(analysis->ranks);
-    wall_time_add(analysis->wall_time, profile, analysis->table, tally.folder);
+    wall_time_add(analysis->wall_time, profile, analysis->table, stack_folder_roles(tally.folder));
     if (gives_advice(analysis))
-        advice_add(analysis->advice, profile, analysis->table, tally.folder);
+        advice_add(analysis->advice, profile, analysis->table, stack_folder_roles(tally.folder));
     summary_add_api_calls(summary, profile, tally.kept_processes);
 }
 

@@ -15,7 +15,7 @@ static const Function *find_truncated(const Analysis *analysis)
 {
     for (guint i = 0; i < analysis->functions->len; i++) {
         const Function *function = analysis->functions->pdata[i];
-        if (!function->module && g_str_equal(function->name, LABEL_TRUNCATED))
+        if (function->label.kind == LABEL_TRUNCATED)
             return function;
     }
     return NULL;

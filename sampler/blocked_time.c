@@ -132,8 +132,7 @@ static bool find_place(const BlockedTime *blocked, ThreadMoment moment, const Pr
         return false;
 
     const char *name = sample.is_32_bit ? NULL : system_call_name(state.syscall);
-    g_autofree char *label = name ? g_strdup_printf("<blocked in %s>", name) : g_strdup("<blocked>");
-    *row = sample_sink_blocked_row(blocked->sink, moment, label);
+    *row = sample_sink_blocked_row(blocked->sink, moment, name);
     return true;
 }
 

@@ -228,8 +228,9 @@ static void name_from_jit(Namer *namer, const FrameRow *frame)
         add_location(namer, frame, &(CodeLocation){.name = name});
         return;
     }
-    ProfileId function = profile_builder_add(namer->builder, TABLE_FUNCTION,
-                                             &(FunctionRow){.module = frame->module, .name = LABEL_UNKNOWN});
+    ProfileId function =
+        profile_builder_add(namer->builder, TABLE_FUNCTION,
+                            &(FunctionRow){.module = frame->module, .name = label_kind_name(LABEL_UNKNOWN)});
     profile_builder_add(namer->builder, TABLE_LOCATION, &(LocationRow){.frame = frame->id, .function = function});
     g_hash_table_insert(namer->nameless_jit_frames, NUMBER_KEY(frame->id), NUMBER_KEY(function));
 }

@@ -200,7 +200,7 @@ static bool settle_tally(PcSamples *samples, const Tally *tally, bool at_end)
     } else if (at_end) {
         FunctionName name = function_name_from_symbol(function);
         write_tally(samples, tally, kernel_that_ran(samples, function),
-                    profile_builder_label(samples->builder, name.name));
+                    profile_builder_label_with(samples->builder, (Label){LABEL_GPU_FUNCTION, name.name}, NULL));
         function_name_clear(&name);
     } else {
         return false;

@@ -98,12 +98,6 @@ static const char *without_counters(Ranges *ranges, const char *name)
     return profile_builder_string(ranges->builder, plain);
 }
 
-static ProfileId make_label(Ranges *ranges, const char *text, const char *path)
-{
-    ModuleRow module = {.kind = MODULE_LABEL, .name = text, .path = path};
-    return profile_builder_frame(ranges->builder, profile_builder_intern(ranges->builder, TABLE_MODULE, &module), 0);
-}
-
 static const ModuleRow *module_of(const Ranges *ranges, ProfileId frame)
 {
     return profile_builder_row(ranges->builder, TABLE_MODULE, profile_builder_frame_row(ranges->builder, frame).module);
@@ -116,13 +110,13 @@ static ProfileId label_of(Ranges *ranges, const char *name, bool in_domain)
     if (label)
         return label;
     bool has_room = g_hash_table_size(ranges->labels) < RANGE_MAX_NAMES;
-    g_autofree char *text = g_strconcat(RANGE_PREFIX, has_room ? name : "...", ">", NULL);
-    label = make_label(ranges, text, in_domain ? RANGE_IN_DOMAIN : NULL);
+    label = profile_builder_label_with(ranges->builder, (Label){LABEL_RANGE, has_room ? name : "..."},
+                                       in_domain ? RANGE_IN_DOMAIN : NULL);
     if (has_room)
         g_hash_table_insert(ranges->labels, key, NUMBER_KEY(label));
     else
         profile_builder_notice(ranges->builder, "Ranges have more than %d names, so the later ones share the row %s.",
-                               RANGE_MAX_NAMES, text);
+                               RANGE_MAX_NAMES, module_of(ranges, label)->name);
     return label;
 }
 
@@ -249,7 +243,7 @@ static ProfileId enclose(Ranges *ranges, ProfileId scope, ProfileId stack)
     append_frames(ranges, stack);
     ProfileId root = g_array_index(frames, ProfileId, frames->len - 1), result = 0;
     const ModuleRow *module = module_of(ranges, root);
-    if (module->kind == MODULE_LABEL && !g_str_has_prefix(module->name, RANGE_PREFIX)) {
+    if (module->label.kind && module->label.kind != LABEL_RANGE) {
         if (frames->len == 1)
             return stack;
         result = profile_builder_stack(ranges->builder, 0, root);
@@ -291,7 +285,7 @@ static ProfileId borrow(Ranges *ranges, ProfileId scope)
     if (result || !scope)
         return result;
     StackRow row = profile_builder_stack_row(ranges->builder, scope);
-    ProfileId label = make_label(ranges, module_of(ranges, row.frame)->name, RANGE_BORROWED);
+    ProfileId label = profile_builder_label_with(ranges->builder, module_of(ranges, row.frame)->label, RANGE_BORROWED);
     result = profile_builder_stack(ranges->builder, borrow(ranges, row.caller), label);
     g_hash_table_insert(ranges->borrowed, NUMBER_KEY(scope), NUMBER_KEY(result));
     return result;

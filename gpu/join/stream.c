@@ -36,7 +36,7 @@ void stream_add_text(Stream *stream, const TextRecord *record)
 const char *stream_text(const Stream *stream, uint64_t key)
 {
     const char *text = g_hash_table_lookup(stream->texts, NUMBER_KEY(key));
-    return text ? text : LABEL_UNKNOWN;
+    return text ? text : label_kind_name(LABEL_UNKNOWN);
 }
 
 void stream_add_mapping(Stream *stream, const MappingRecord *record)

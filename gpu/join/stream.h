@@ -22,7 +22,7 @@ void stream_add_text(Stream *stream, const TextRecord *record);
 void stream_add_mapping(Stream *stream, const MappingRecord *record);
 void stream_add_stack(Stream *stream, const StackRecord *record, size_t depth);
 
-/* If its definition was lost, a text is LABEL_UNKNOWN and a stack is 0. Texts live as long as the builder. */
+/* If its definition was lost, a text is "<unknown>" and a stack is 0. Texts live as long as the builder. */
 const char *stream_text(const Stream *stream, uint64_t key);
 ProfileId stream_stack(const Stream *stream, uint64_t key);
 

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "profile/file/checks.h"
+#include "profile/file/migration.h"
 #include "profile/file/snapshot.h"
 #include "profile/schema.h"
 
@@ -252,6 +253,16 @@ static char *read_tables(Reader *reader)
     return damage ? damage : g_steal_pointer(&stack_damage);
 }
 
+static void parse_labels(Profile *profile)
+{
+    for (ProfileId id = 1; id <= profile_count(profile, TABLE_MODULE); id++) {
+        ModuleRow *module = profile_row(profile, TABLE_MODULE, id);
+        g_autofree char *argument = NULL;
+        module->label.kind = module->kind == MODULE_LABEL ? label_parse(module->name, &argument) : LABEL_NONE;
+        module->label.argument = argument ? g_string_chunk_insert(profile->strings, argument) : NULL;
+    }
+}
+
 static Profile *read_database(Reader given, FileSnapshot *copy, off_t size, GError **error)
 {
     g_auto(Reader) reader = given;
@@ -268,6 +279,8 @@ static Profile *read_database(Reader given, FileSnapshot *copy, off_t size, GErr
         g_set_error(error, PROFILE_ERROR, 0, "%s is damaged: %s", reader.path, damage);
         return NULL;
     }
+    parse_labels(profile);
+    profile_migrate(profile, reader.version);
     return g_steal_pointer(&profile);
 }
 

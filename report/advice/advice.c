@@ -26,9 +26,9 @@ void advice_destroy(Advice *advice)
     g_free(advice);
 }
 
-void advice_add(Advice *advice, const Profile *profile, FunctionTable *table, const StackFolder *folder)
+void advice_add(Advice *advice, const Profile *profile, FunctionTable *table, const CodeRoles *roles)
 {
-    habits_add(&advice->habits, profile, table, folder);
+    habits_add(&advice->habits, profile, table, roles);
 }
 
 double judge_device_saving(const Judge *judge, double ns)

@@ -27,7 +27,7 @@ typedef struct {
 Advice *advice_create(void);
 void advice_destroy(Advice *advice);
 
-void advice_add(Advice *advice, const Profile *profile, FunctionTable *table, const StackFolder *folder);
+void advice_add(Advice *advice, const Profile *profile, FunctionTable *table, const CodeRoles *roles);
 
 /* Once the summary, the wall time, the functions and their details are finished. */
 void advice_finish(Advice *advice, const Summary *summary, const WallTime *wall);

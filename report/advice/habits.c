@@ -13,7 +13,7 @@ typedef struct {
 typedef struct {
     const Profile *profile;
     FunctionTable *table;
-    const StackFolder *folder;
+    const CodeRoles *roles;
     OwnCodeFinder *finder;
     GHashTable *work;               /* task and device -> KernelWorkRow */
     GHashTable *launches, *origins; /* By stack. */
@@ -61,8 +61,8 @@ static bool passes_through_library(const Reader *reader, ProfileId stack)
 {
     for (const StackRow *row; stack; stack = row->caller) {
         row = profile_row(reader->profile, TABLE_STACK, stack);
-        if (code_role(stack_folder_roles(reader->folder), stack_folder_location(reader->folder, row->frame)->function,
-                      0) == ROLE_LIBRARY)
+        if (code_role(reader->roles, profile_frame_locations(reader->profile, row->frame).first->function, 0) ==
+            ROLE_LIBRARY)
             return true;
     }
     return false;
@@ -77,7 +77,7 @@ static const Origin *origin_of(const Reader *reader, ProfileId stack)
     origin->calls = g_hash_table_lookup(reader->launches, NUMBER_KEY(stack));
     const LocationRow *location = own_code_find(reader->finder, stack).location;
     if (location)
-        origin->place = code_place(reader->profile, reader->table, location, NULL);
+        origin->place = code_place(reader->profile, reader->table, location, LABEL_UNKNOWN_CALLER);
     origin->in_library = passes_through_library(reader, stack);
     return origin;
 }
@@ -196,17 +196,17 @@ static void add_total(Habits *habits, const Reader *reader, const OperationTotal
         cost_add(&habits->copies_in_loops, &given.cost);
 }
 
-void habits_add(Habits *habits, const Profile *profile, FunctionTable *table, const StackFolder *folder)
+void habits_add(Habits *habits, const Profile *profile, FunctionTable *table, const CodeRoles *roles)
 {
     if (profile_count(profile, TABLE_OPERATION_TOTAL) == 0)
         return;
-    g_autoptr(OwnCodeFinder) finder = own_code_finder_create(profile, folder);
+    g_autoptr(OwnCodeFinder) finder = own_code_finder_create(profile, roles);
     g_autoptr(GHashTable) work = g_hash_table_new(number_key_hash, NULL);
     PROFILE_FOR_EACH (KernelWorkRow, row, profile, TABLE_KERNEL_WORK)
         g_hash_table_insert(work, PAIR_KEY(row->task, row->device), (gpointer)row);
     g_autoptr(GHashTable) launches = launches_by_stack(profile);
     g_autoptr(GHashTable) origins = g_hash_table_new_full(number_key_hash, NULL, NULL, g_free);
-    Reader reader = {profile, table, folder, finder, work, launches, origins};
+    Reader reader = {profile, table, roles, finder, work, launches, origins};
     PROFILE_FOR_EACH (OperationTotalRow, total, profile, TABLE_OPERATION_TOTAL)
         if (total->count && total->total_ns)
             add_total(habits, &reader, total, origin_of(&reader, total->stack));

@@ -54,4 +54,4 @@ void case_sum_add(CaseSum *sum, const Case *more);
 
 void habits_init(Habits *habits);
 void habits_clear(Habits *habits);
-void habits_add(Habits *habits, const Profile *profile, FunctionTable *table, const StackFolder *folder);
+void habits_add(Habits *habits, const Profile *profile, FunctionTable *table, const CodeRoles *roles);

@@ -11,7 +11,8 @@ static bool is_programs(const Function *function)
 /* It may be on the program's behalf, so a bound must count it. */
 static bool is_unplaced(const Function *function)
 {
-    return g_strv_contains((const char *[]){LABEL_KERNEL, LABEL_UNSAMPLED, LABEL_UNKNOWN, NULL}, function->name);
+    LabelKind kind = function->label.kind;
+    return kind == LABEL_KERNEL || kind == LABEL_UNSAMPLED || kind == LABEL_UNKNOWN;
 }
 
 static bool is_blamed(const Judge *judge, const Function *function)

@@ -76,7 +76,7 @@ static CodeRole role_alone(const Profile *profile, const GpuNames *names, const 
     const ModuleRow *module = profile_row(profile, TABLE_MODULE, function->module);
     const SourceRow *source = function->source ? profile_row(profile, TABLE_SOURCE, function->source) : NULL;
     if (module->kind == MODULE_LABEL)
-        return g_str_equal(module->name, LABEL_KERNEL) ? ROLE_KERNEL : ROLE_SYSTEM;
+        return module->label.kind == LABEL_KERNEL ? ROLE_KERNEL : ROLE_SYSTEM;
     if (has_any_prefix(module->name, LIST("libcupti", "libnvperf_", "libgpprof-")))
         return ROLE_PROFILER;
     if (has_any_prefix(module->name, LIST("libcublas", "libcudnn", "libcufft", "libcurand", "libcusolver",
@@ -153,7 +153,7 @@ CodeRoles *code_roles_create(const Profile *profile)
         CodeRole opencl = role_in_opencl(&names, function, module);
         roles->verdicts[function->id] = (Verdict){
             .role = opencl ? opencl : role_alone(profile, &names, function),
-            .range = g_str_has_prefix(function->name, RANGE_PREFIX),
+            .range = profile_function_module(profile, function->id)->label.kind == LABEL_RANGE,
             .opencl = opencl != 0,
             .compiler = opencl_is_compiler(module),
             .of_launcher = launchers[function->module],

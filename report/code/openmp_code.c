@@ -3,7 +3,6 @@
 #include "base/text_hash.h"
 #include "report/code/code_role.h"
 #include "report/code/spin_loops.h"
-#include "report/views/blocked_calls.h"
 
 /* Python's wheels rename their copies, as libgomp-a34b3233.so.1. */
 static bool is_runtime_module(const char *name)
@@ -75,8 +74,7 @@ static OpenmpFunction describe(const Profile *profile, const CodeRoles *roles, c
     if (module->kind == MODULE_LABEL && g_strcmp0(module->path, RANGE_BORROWED) == 0)
         return (OpenmpFunction){.kind = CODE_START_UP};
     if (module->kind == MODULE_LABEL)
-        return (OpenmpFunction){.kind = CODE_LABEL,
-                                .traits = g_str_has_prefix(name, BLOCKED_PREFIX) ? TRAIT_BLOCKED : 0};
+        return (OpenmpFunction){.kind = CODE_LABEL, .traits = module->label.kind == LABEL_BLOCKED ? TRAIT_BLOCKED : 0};
 
     bool nameless = g_str_has_prefix(name, module->name) && g_str_has_prefix(name + strlen(module->name), "+0x");
     unsigned traits = nameless ? TRAIT_NAMELESS : 0;
@@ -118,10 +116,10 @@ static void describe_functions(OpenmpCode *code, const Profile *profile)
     code_roles_destroy(roles);
 }
 
-OpenmpCode *openmp_code_create(const Profile *profile, const StackEditor *editor)
+OpenmpCode *openmp_code_create(const Profile *profile)
 {
     OpenmpCode *code = g_new(OpenmpCode, 1);
-    *code = (OpenmpCode){editor, g_new0(OpenmpFunction, profile_count(profile, TABLE_FUNCTION) + 1),
+    *code = (OpenmpCode){profile, g_new0(OpenmpFunction, profile_count(profile, TABLE_FUNCTION) + 1),
                          g_new0(bool, profile_count(profile, TABLE_FRAME) + 1)};
     describe_functions(code, profile);
     PROFILE_FOR_EACH (InstructionRow, instruction, profile, TABLE_INSTRUCTION)
@@ -140,10 +138,11 @@ void openmp_code_destroy(OpenmpCode *code)
 
 const OpenmpFunction *openmp_code_owner(const OpenmpCode *code, ProfileId frame)
 {
-    return &code->functions[stack_editor_outermost(code->editor, frame).function];
+    LocationSpan locations = profile_frame_locations(code->profile, frame);
+    return &code->functions[locations.first[locations.count - 1].function];
 }
 
 const OpenmpFunction *openmp_code_innermost(const OpenmpCode *code, ProfileId frame)
 {
-    return &code->functions[stack_editor_innermost(code->editor, frame).function];
+    return &code->functions[profile_frame_locations(code->profile, frame).first->function];
 }

@@ -2,7 +2,7 @@
 #pragma once
 #include <stdbool.h>
 
-#include "report/passes/stack_editor.h"
+#include "profile/profile.h"
 
 typedef enum {
     CODE_PROGRAM,
@@ -39,7 +39,7 @@ typedef struct {
 } OpenmpFunction;
 
 typedef struct {
-    const StackEditor *editor;
+    const Profile *profile;
     OpenmpFunction *functions; /* by id */
     bool *in_spin_loop;        /* by frame id */
 } OpenmpCode;
@@ -47,7 +47,7 @@ typedef struct {
 bool openmp_code_is_in(const Profile *profile);
 
 /* It describes the functions that exist now. */
-OpenmpCode *openmp_code_create(const Profile *profile, const StackEditor *editor);
+OpenmpCode *openmp_code_create(const Profile *profile);
 void openmp_code_destroy(OpenmpCode *code);
 
 /* The function that owns a frame's code, and the one inlined deepest there. */

@@ -2,7 +2,6 @@
 
 #include "profile/runtime_libraries.h"
 #include "profile/system_library.h"
-#include "report/passes/openmp.h"
 
 /* The innermost function of the highest rank is chosen. */
 typedef enum { RANK_NOT_YET_KNOWN, RANK_FOREIGN, RANK_IN_LIBRARY, RANK_NAMED, RANK_WITH_SOURCE } Rank;
@@ -14,17 +13,15 @@ typedef struct {
 
 struct OwnCodeFinder {
     const Profile *profile;
-    const StackFolder *folder;
     const CodeRoles *roles;
     Answer *answers; /* By stack. */
     uint8_t *ranks;  /* By function. */
 };
 
-OwnCodeFinder *own_code_finder_create(const Profile *profile, const StackFolder *folder)
+OwnCodeFinder *own_code_finder_create(const Profile *profile, const CodeRoles *roles)
 {
     OwnCodeFinder *finder = g_new(OwnCodeFinder, 1);
-    *finder = (OwnCodeFinder){profile, folder, stack_folder_roles(folder),
-                              g_new0(Answer, profile_count(profile, TABLE_STACK) + 1),
+    *finder = (OwnCodeFinder){profile, roles, g_new0(Answer, profile_count(profile, TABLE_STACK) + 1),
                               g_new0(uint8_t, profile_count(profile, TABLE_FUNCTION) + 1)};
     return finder;
 }
@@ -70,7 +67,7 @@ static void consider(OwnCodeFinder *finder, const LocationRow *location, Profile
     CodeRole role = code_role(finder->roles, function->id, callee);
     code->compiling |= code_role_is_compiler(finder->roles, function->id);
     if (role & (ROLE_SYSTEM | ROLE_START_UP | ROLE_KERNEL)) {
-        code->spinning |= g_str_equal(function->name, LABEL_OPENMP_WAIT);
+        code->spinning |= profile_function_module(finder->profile, function->id)->label.kind == LABEL_OPENMP_WAIT;
     } else if (role != ROLE_PROGRAM) {
         /* What a runtime calls, such as a compiler, is not the program's. */
         code->location = NULL;
@@ -94,7 +91,7 @@ OwnCode own_code_find(OwnCodeFinder *finder, ProfileId stack)
     const Profile *profile = finder->profile;
     for (ProfileId callee = 0; stack && !answer->known;) {
         const StackRow *row = profile_row(profile, TABLE_STACK, stack);
-        LocationSpan locations = stack_folder_locations(finder->folder, row->frame);
+        LocationSpan locations = profile_frame_locations(profile, row->frame);
         for (const LocationRow *location = locations.first; location < locations.first + locations.count; location++) {
             consider(finder, location, callee, &answer->code);
             callee = location->function;

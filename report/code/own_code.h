@@ -1,7 +1,7 @@
 /* Finds in a stack the function that its user would recognise: not memcpy in the C library, a template from a system
  * header or a GPU runtime's insides, but the program's function that called them. */
 #pragma once
-#include "report/passes/stack_folder.h"
+#include "report/code/code_role.h"
 
 typedef struct {
     const LocationRow *location; /* NULL if the stack has none of the program's code, as a driver's threads do. */
@@ -18,7 +18,7 @@ typedef struct {
 
 typedef struct OwnCodeFinder OwnCodeFinder;
 
-OwnCodeFinder *own_code_finder_create(const Profile *profile, const StackFolder *folder);
+OwnCodeFinder *own_code_finder_create(const Profile *profile, const CodeRoles *roles);
 void own_code_finder_destroy(OwnCodeFinder *finder);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(OwnCodeFinder, own_code_finder_destroy)
 

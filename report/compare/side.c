@@ -108,7 +108,7 @@ static SideRow *own_row(Side *side, const Function *function, char *plain_name)
     if (function->on_gpu)
         row.kind = ROW_GPU;
     else if (!function->module)
-        row.kind = function->blocked ? ROW_BLOCKED : ROW_LABEL;
+        row.kind = function->label.kind == LABEL_BLOCKED ? ROW_BLOCKED : ROW_LABEL;
     else if (is_math_library(function->module))
         row.kind = ROW_OTHER_MATH;
     else if (function->nameless)

@@ -56,7 +56,7 @@ static const Function *find_waiter(Tally *tally, GHashTable *known, ProfileId st
     if (g_hash_table_lookup_extended(known, NUMBER_KEY(stack), NULL, &waiter))
         return waiter;
     stack_folder_caller(tally->folder, stack, tally->path);
-    tally_append_label(tally, LABEL_GPU_WAIT);
+    tally_append_label(tally, (Label){.kind = LABEL_GPU_WAIT});
     if (filter_path(tally->analysis->filter, tally->path, tally_module(tally, stack)) == FILTER_KEEP)
         waiter = tally->path->pdata[tally->path->len - 2];
     g_hash_table_insert(known, NUMBER_KEY(stack), waiter);

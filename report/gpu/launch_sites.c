@@ -3,7 +3,7 @@
 #include "base/portions.h"
 #include "report/gpu/wall_time.h"
 
-CodePlace code_place(const Profile *profile, FunctionTable *table, const LocationRow *location, const char *otherwise)
+CodePlace code_place(const Profile *profile, FunctionTable *table, const LocationRow *location, LabelKind otherwise)
 {
     if (!location)
         return (CodePlace){function_table_label(table, otherwise), NULL, 0};

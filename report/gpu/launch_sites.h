@@ -1,6 +1,7 @@
 /* The lines that launch GPU work, summed over profiles. */
 #pragma once
 #include "report/code/own_code.h"
+#include "report/tree/function_table.h"
 
 /* Where the program's own code was. */
 typedef struct {
@@ -10,7 +11,7 @@ typedef struct {
 } CodePlace;
 
 /* `location` may be NULL, for the label `otherwise`. */
-CodePlace code_place(const Profile *profile, FunctionTable *table, const LocationRow *location, const char *otherwise);
+CodePlace code_place(const Profile *profile, FunctionTable *table, const LocationRow *location, LabelKind otherwise);
 
 /* The calls that launched from one stack. They are shared among its tasks by their operations. */
 typedef struct {

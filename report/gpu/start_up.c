@@ -25,7 +25,7 @@ void start_up_add(WallTime *wall, const Profile *profile, FunctionTable *table, 
     uint64_t left_ns = parts_ns[PHASE_SETTING_UP];
     PROFILE_FOR_EACH (SetUpRow, row, profile, TABLE_SET_UP) {
         const LocationRow *location = own_code_find(finder, row->stack).location;
-        CodePlace place = location ? code_place(profile, table, location, NULL) : (CodePlace){0};
+        CodePlace place = location ? code_place(profile, table, location, LABEL_UNKNOWN_CALLER) : (CodePlace){0};
         g_autofree char *name = api_documented_name(row->name);
         uint64_t ns = row->repeated ? row->idle_ns : MIN(row->idle_ns, left_ns);
         left_ns -= row->repeated ? 0 : ns;

@@ -72,10 +72,9 @@ static const LocationRow *users_location(const Profile *profile, LocationSpan lo
     return locations.first;
 }
 
-void task_detail_add_samples(TaskDetail *detail, const Profile *profile, const StackFolder *folder,
-                             GHashTable *line_texts, const PcSampleRow *row)
+void task_detail_add_samples(TaskDetail *detail, const Profile *profile, GHashTable *line_texts, const PcSampleRow *row)
 {
-    const LocationRow *location = users_location(profile, stack_folder_locations(folder, row->frame));
+    const LocationRow *location = users_location(profile, profile_frame_locations(profile, row->frame));
     const char *function = ((const FunctionRow *)profile_row(profile, TABLE_FUNCTION, location->function))->name;
     const char *file = location->line ? source_path(profile, location) : NULL;
     g_autofree char *key = file ? g_strdup_printf("%u %s", location->line, file) : g_strconcat("0 ", function, NULL);

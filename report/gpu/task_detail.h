@@ -1,9 +1,9 @@
 /* What is known of a kernel, copy or memset beyond its time: launch shapes, bytes, and where and why it stalls. */
 #pragma once
+#include "profile/profile.h"
 #include "report/gpu/sample_yield.h"
 #include "report/gpu/stall_list.h"
 #include "report/gpu/task_shapes.h"
-#include "report/passes/stack_folder.h"
 
 /* A source line, or a whole function where there are no lines. */
 typedef struct {
@@ -36,8 +36,8 @@ void task_detail_add_operations(TaskDetail *detail, const Profile *profile, cons
                                 uint64_t whole_ns);
 
 /* `line_texts` maps PAIR_KEY(source, line) to its text. */
-void task_detail_add_samples(TaskDetail *detail, const Profile *profile, const StackFolder *folder,
-                             GHashTable *line_texts, const PcSampleRow *row);
+void task_detail_add_samples(TaskDetail *detail, const Profile *profile, GHashTable *line_texts,
+                             const PcSampleRow *row);
 void task_detail_finish(TaskDetail *detail);
 
 /* The part of the kernel, from 0 to 1, that so many of its samples stand for. */

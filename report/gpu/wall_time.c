@@ -102,7 +102,8 @@ static void charge_idle(WallTime *wall, const Profile *profile, FunctionTable *t
             id && !profiling ? profile_row(profile, TABLE_LOCATION, GPOINTER_TO_UINT(id)) : NULL;
         uint64_t portion_ns = portions_take(&portions, (uintptr_t)weight);
         charge(wall, wall->idle_during,
-               code_place(profile, table, location, profiling ? LABEL_PROFILING : "<system libraries>"), portion_ns);
+               code_place(profile, table, location, profiling ? LABEL_GPU_PROFILING : LABEL_SYSTEM_LIBRARIES),
+               portion_ns);
         wall->profiler_idle_ns += profiling ? portion_ns : 0;
     }
     if (portions.amount)
@@ -130,7 +131,7 @@ static void add_busy(WallTime *wall, const Profile *profile, FunctionTable *tabl
         if (total->state != kind)
             continue;
         const Function *task = total->task ? function_table_task(table, profile_row(profile, TABLE_TASK, total->task))
-                                           : function_table_label(table, GPU_PREFIX LABEL_UNKNOWN);
+                                           : function_table_label(table, LABEL_UNKNOWN_TASK);
         charge(wall, wall->waited_for, (CodePlace){.function = task},
                portions_take(&portions, unaccompanied_ns(state, total)));
     }
@@ -193,7 +194,7 @@ static void count_short_kernels(struct WallIndex *index, const Profile *profile)
     }
 }
 
-void wall_time_add(WallTime *wall, const Profile *profile, FunctionTable *table, const StackFolder *folder)
+void wall_time_add(WallTime *wall, const Profile *profile, FunctionTable *table, const CodeRoles *roles)
 {
     uint64_t wall_ns = run_wall_ns(profile_row(profile, TABLE_RUN, 1));
     wall->index->all_wall_ns += wall_ns;
@@ -204,7 +205,7 @@ void wall_time_add(WallTime *wall, const Profile *profile, FunctionTable *table,
         wall->why_missing = reason;
         return;
     }
-    g_autoptr(OwnCodeFinder) finder = own_code_finder_create(profile, folder);
+    g_autoptr(OwnCodeFinder) finder = own_code_finder_create(profile, roles);
     wall->profiles++;
     wall->wall_ns += wall_ns;
     add_parts(wall, profile, table, finder);

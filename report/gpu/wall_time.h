@@ -73,7 +73,7 @@ typedef struct {
 WallTime *wall_time_create(void);
 void wall_time_destroy(WallTime *wall);
 
-void wall_time_add(WallTime *wall, const Profile *profile, FunctionTable *table, const StackFolder *folder);
+void wall_time_add(WallTime *wall, const Profile *profile, FunctionTable *table, const CodeRoles *roles);
 
 /* Once the summary's wall time is final. Adds a notice if kernels are so short that tracing distorts them. */
 void wall_time_finish(WallTime *wall, Summary *summary);

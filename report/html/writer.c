@@ -11,7 +11,7 @@ static FrameKind kind_of(const Function *function)
 {
     if (function->on_gpu)
         return FRAME_GPU;
-    return function->blocked ? FRAME_BLOCKED : function->module ? FRAME_HOST : FRAME_LABEL;
+    return function->label.kind == LABEL_BLOCKED ? FRAME_BLOCKED : function->module ? FRAME_HOST : FRAME_LABEL;
 }
 
 /* From 1, or 0 for NULL. The function table has one copy of each text. */

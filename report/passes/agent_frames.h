@@ -2,6 +2,6 @@
 #pragma once
 #include "profile/profile.h"
 
-/* Puts LABEL_CALL_COUNTING in place of the frames of the agent's hooks and the C library's, and of the stubs that lead
+/* Puts <call counting> in place of the frames of the agent's hooks and the C library's, and of the stubs that lead
  * to them. The agent's other frames stand between a caller and the C library, and are left out. */
 void agent_frames_fold(Profile *profile);

@@ -37,16 +37,11 @@ static GHashTable *find_traps(const Profile *profile)
     return traps;
 }
 
-static bool is_label(const ModuleRow *module, const char *name)
-{
-    return module->kind == MODULE_LABEL && g_str_equal(module->name, name);
-}
-
 static bool is_in_trap(const Profile *profile, GHashTable *traps, const SampleRow *sample)
 {
     const StackRow *stack = profile_row(profile, TABLE_STACK, sample->stack);
     const FrameRow *frame = profile_row(profile, TABLE_FRAME, stack->frame);
-    if (stack->caller && is_label(profile_row(profile, TABLE_MODULE, frame->module), LABEL_KERNEL)) {
+    if (stack->caller && profile_frame_module(profile, frame->id)->label.kind == LABEL_KERNEL) {
         stack = profile_row(profile, TABLE_STACK, stack->caller);
         frame = profile_row(profile, TABLE_FRAME, stack->frame);
     }
@@ -57,7 +52,8 @@ static bool is_in_trap(const Profile *profile, GHashTable *traps, const SampleRo
 static double unseen_for_each_seen(const Profile *profile)
 {
     PROFILE_FOR_EACH (ModuleRow, module, profile, TABLE_MODULE) {
-        double share = is_label(module, LABEL_CALL_COUNTING) && module->path ? g_ascii_strtod(module->path, NULL) : 0;
+        double share =
+            module->label.kind == LABEL_CALL_COUNTING && module->path ? g_ascii_strtod(module->path, NULL) : 0;
         if (share > 0 && share < 1)
             return share / (1 - share);
     }

@@ -4,8 +4,6 @@
 
 #include "profile/profile.h"
 
-#define LABEL_ELIDED "<elided>"
-
 /* If folding all of them would take too long, gives the deepest samples and operations new stacks, with that label
  * for their middle. Returns whether it did. */
 bool deep_stacks_shorten(Profile *profile);

@@ -67,7 +67,7 @@ static void join_samples(const Join *join)
 
     const RunRow *run = profile_row(profile, TABLE_RUN, 1);
     if (unjoined_ns > all_ns / 100 * NOTABLE_PERCENT && !run->blocked_sampled)
-        add_notice(profile, "Some OpenMP work is under " LABEL_OPENMP_WORKER ", because the thread that opened its "
+        add_notice(profile, "Some OpenMP work is under <OpenMP worker>, because the thread that opened its "
                             "region was too seldom seen there: record with --wall, or set OMP_WAIT_POLICY=active.");
     if (guessed_ns > all_ns / 100 * NOTABLE_PERCENT && !run->blocked_sampled)
         add_notice(profile, "An OpenMP region is brief and the thread that opens it sleeps through much of it, so its "
@@ -91,7 +91,7 @@ static void join_call(const Join *join, ProfileId thread, ProfileId *stack)
 static bool is_joined(const Profile *profile)
 {
     PROFILE_FOR_EACH (ModuleRow, module, profile, TABLE_MODULE)
-        if (module->kind == MODULE_LABEL && g_str_equal(module->name, LABEL_OPENMP_WORKER))
+        if (module->label.kind == LABEL_OPENMP_WORKER)
             return true;
     return false;
 }
@@ -108,8 +108,8 @@ void openmp_join_workers(Profile *profile)
     uint64_t max_grafts = SPARE_GRAFTS + profile_count(profile, TABLE_STACK) +
                           (uint64_t)GRAFTS_PER_SAMPLE * profile_count(profile, TABLE_SAMPLE);
 
-    OpenmpCode *code = openmp_code_create(profile, editor);
-    Join join = {.profile = profile, .shapes = openmp_shapes_create(profile, code)};
+    OpenmpCode *code = openmp_code_create(profile);
+    Join join = {.profile = profile, .shapes = openmp_shapes_create(profile, code, editor)};
     join.folder = openmp_folder_create(editor, join.shapes, labels, max_grafts);
     join.openers = openmp_openers_find(profile, join.shapes, join.folder);
     join_samples(&join);

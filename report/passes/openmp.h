@@ -3,10 +3,6 @@
 #pragma once
 #include "profile/profile.h"
 
-#define LABEL_OPENMP_WAIT "<OpenMP wait>"
-#define LABEL_OPENMP_RUNTIME "<OpenMP runtime>"
-#define LABEL_OPENMP_WORKER "<OpenMP worker>"
-
 /* Gives samples, launches and waits new stacks without the runtime's frames, and adds those and any notice to
  * `profile`. It needs the samples of all threads, so it comes before any filter. Doing it twice changes nothing. */
 void openmp_join_workers(Profile *profile);

@@ -1,6 +1,7 @@
 /* Rebuilds stacks without the runtime's frames. A worker's starts with <OpenMP worker> until it is grafted. */
 #pragma once
 #include "report/passes/openmp_shape.h"
+#include "report/passes/stack_editor.h"
 
 typedef struct {
     ProfileId wait, runtime, worker;

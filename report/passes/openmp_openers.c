@@ -62,7 +62,7 @@ static uint64_t group_of(const OpenmpOpeners *openers, ProfileId thread, Profile
 
 static ProfileId site_function(const OpenmpShapes *shapes, const OpenmpStay *stay)
 {
-    return openmp_code_innermost(shapes->code, stack_editor_row(shapes->code->editor, stay->site).frame)->identity;
+    return openmp_code_innermost(shapes->code, stack_editor_row(shapes->editor, stay->site).frame)->identity;
 }
 
 static ProfileId key_of_worker(const OpenmpOpeners *openers, const OpenmpStay *stay)
@@ -108,7 +108,7 @@ static Sighting sight(Search *search, guint stay)
     if (!search->sites[stay])
         search->sites[stay] = openmp_folder_site(search->folder, openmp_shapes_stay(search->openers->shapes, stay));
     return (Sighting){.site = search->sites[stay],
-                      .path = stack_editor_path_hash(search->openers->shapes->code->editor, search->sites[stay])};
+                      .path = stack_editor_path_hash(search->openers->shapes->editor, search->sites[stay])};
 }
 
 static void add_to_consensus(Search *search, const Sighting *sighting, const SampleRow *sample, bool by_worker)

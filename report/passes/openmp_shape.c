@@ -2,7 +2,7 @@
 
 static ProfileId frame_of(const OpenmpShapes *shapes, ProfileId stack)
 {
-    return stack_editor_row(shapes->code->editor, stack).frame;
+    return stack_editor_row(shapes->editor, stack).frame;
 }
 
 static const OpenmpFunction *owner_of(const OpenmpShapes *shapes, ProfileId stack)
@@ -25,7 +25,7 @@ static bool calls_body(const OpenmpShapes *shapes, const OpenmpShape *caller)
         return true;
     /* libomp runs gcc's regions through a wrapper. */
     return caller->depth > 1 && (owner_of(shapes, caller->last)->traits & TRAIT_NAMELESS) &&
-           (owner_of(shapes, stack_editor_row(shapes->code->editor, caller->last).caller)->traits & TRAIT_CALLS_BODY);
+           (owner_of(shapes, stack_editor_row(shapes->editor, caller->last).caller)->traits & TRAIT_CALLS_BODY);
 }
 
 static bool is_called_back(const OpenmpShapes *shapes, const OpenmpShape *caller, const OpenmpFunction *function)
@@ -95,7 +95,7 @@ static void find_places(OpenmpShapes *shapes, const Profile *profile)
         const OpenmpShape *shape = &shapes->stacks[row->id];
         const OpenmpFunction *function = openmp_code_owner(shapes->code, row->frame);
         shapes->stacks[row->id] = find_place(shapes, *row);
-        ProfileId site = shape->entry ? stack_editor_row(shapes->code->editor, shape->entry).caller : 0;
+        ProfileId site = shape->entry ? stack_editor_row(shapes->editor, shape->entry).caller : 0;
         if (site && owner_of(shapes, site)->kind != CODE_LABEL &&
             ((shape->entry == row->id && (function->traits & TRAIT_OPENS_REGION)) || ends_region(shapes, row)))
             add_site(shapes, frame_of(shapes, site));
@@ -170,11 +170,12 @@ static void find_stay(OpenmpShapes *shapes, StackRow row)
     g_array_append_val(shapes->stays, stay);
 }
 
-OpenmpShapes *openmp_shapes_create(const Profile *profile, const OpenmpCode *code)
+OpenmpShapes *openmp_shapes_create(const Profile *profile, const OpenmpCode *code, const StackEditor *editor)
 {
     OpenmpShapes *shapes = g_new(OpenmpShapes, 1);
     *shapes = (OpenmpShapes){
         .code = code,
+        .editor = editor,
         .stack_count = profile_count(profile, TABLE_STACK),
         .stacks = g_new0(OpenmpShape, profile_count(profile, TABLE_STACK) + 1),
         .stays = g_array_set_size(g_array_new(FALSE, TRUE, sizeof(OpenmpStay)), 1),

@@ -2,6 +2,7 @@
  * work. A stripped runtime's functions have no names, so what they do is learned from all the stacks together. */
 #pragma once
 #include "report/code/openmp_code.h"
+#include "report/passes/stack_editor.h"
 
 typedef enum {
     PLACE_START_UP,
@@ -47,6 +48,7 @@ typedef struct {
 
 typedef struct {
     const OpenmpCode *code;
+    const StackEditor *editor;
     ProfileId stack_count;
     OpenmpShape *stacks; /* by id */
     GArray *stays;       /* OpenmpStay, from 1 */
@@ -55,7 +57,7 @@ typedef struct {
 } OpenmpShapes;
 
 /* For the stacks that exist now. */
-OpenmpShapes *openmp_shapes_create(const Profile *profile, const OpenmpCode *code);
+OpenmpShapes *openmp_shapes_create(const Profile *profile, const OpenmpCode *code, const StackEditor *editor);
 void openmp_shapes_destroy(OpenmpShapes *shapes);
 
 static inline const OpenmpStay *openmp_shapes_stay(const OpenmpShapes *shapes, guint stay)

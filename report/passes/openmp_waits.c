@@ -19,7 +19,7 @@ typedef struct {
 static const OpenmpFunction *owner_of(const Inquiry *inquiry, ProfileId stack)
 {
     const OpenmpCode *code = inquiry->shapes->code;
-    return openmp_code_owner(code, stack_editor_row(code->editor, stack).frame);
+    return openmp_code_owner(code, ((const StackRow *)profile_row(code->profile, TABLE_STACK, stack))->frame);
 }
 
 /* Between regions, or at the end of one. The thread's own function only starts and ends it. */
@@ -43,7 +43,7 @@ static bool is_in_kmp_join(const Inquiry *inquiry, const OpenmpShape *shape)
         return false;
     ProfileId second = shape->last;
     for (unsigned depth = shape->depth; depth > 2; depth--)
-        second = inquiry->shapes->stacks[stack_editor_row(inquiry->shapes->code->editor, second).caller].last;
+        second = inquiry->shapes->stacks[stack_editor_row(inquiry->shapes->editor, second).caller].last;
     return !(owner_of(inquiry, second)->traits & TRAIT_KMP_FORK);
 }
 

@@ -123,11 +123,12 @@ static void add_location(StackEditor *editor, ProfileId frame, LocationRow row)
     note_location(editor, &row);
 }
 
-ProfileId stack_editor_label(StackEditor *editor, const char *label)
+ProfileId stack_editor_label(StackEditor *editor, LabelKind kind)
 {
-    label = g_string_chunk_insert(editor->profile->strings, label);
-    ProfileId module = append(editor, TABLE_MODULE, &(ModuleRow){.kind = MODULE_LABEL, .name = label});
-    ProfileId function = append(editor, TABLE_FUNCTION, &(FunctionRow){.module = module, .name = label});
+    const char *name = label_kind_name(kind);
+    ProfileId module =
+        append(editor, TABLE_MODULE, &(ModuleRow){.kind = MODULE_LABEL, .name = name, .label.kind = kind});
+    ProfileId function = append(editor, TABLE_FUNCTION, &(FunctionRow){.module = module, .name = name});
     ProfileId frame = add_frame(editor, (FrameRow){.module = module});
     add_location(editor, frame, (LocationRow){.function = function});
     return frame;

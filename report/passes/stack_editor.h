@@ -18,7 +18,7 @@ LocationRow stack_editor_innermost(const StackEditor *editor, ProfileId frame);
 LocationRow stack_editor_outermost(const StackEditor *editor, ProfileId frame);
 
 /* These return frames. */
-ProfileId stack_editor_label(StackEditor *editor, const char *label);
+ProfileId stack_editor_label(StackEditor *editor, LabelKind kind);
 /* 0 if nothing is left. */
 ProfileId stack_editor_without_innermost(StackEditor *editor, ProfileId frame);
 /* The same code, as part of `function` alone and at no line. */

@@ -1,11 +1,5 @@
 #include "report/passes/stack_folder.h"
 
-#include "report/code/opencl_code.h"
-
-#define LABEL_CUDA_RUNTIME "<CUDA runtime>"
-#define LABEL_OPENCL_RUNTIME "<OpenCL runtime>"
-#define LABEL_OPENCL_COMPILER "<OpenCL compiler>"
-
 /* More than any sampler records; a bound on the work that a hostile file can cause. */
 enum { MAX_PATH_FUNCTIONS = 1 << 16 };
 
@@ -174,9 +168,9 @@ static void append(StackFolder *folder, guint position, GPtrArray *path)
     g_ptr_array_add(path, row_of(folder, id_at(folder, position)));
 }
 
-static void append_label(StackFolder *folder, const char *label, GPtrArray *path)
+static void append_label(StackFolder *folder, Label label, GPtrArray *path)
 {
-    Function *function = function_table_label(folder->table, label);
+    Function *function = function_table_label_with(folder->table, label);
     if (path->len == 0 || path->pdata[path->len - 1] != function)
         g_ptr_array_add(path, function);
 }
@@ -194,7 +188,7 @@ static bool is_opencl_at(const StackFolder *folder, guint position)
     return code_role_is_opencl(folder->roles, id_at(folder, position));
 }
 
-static const char *runtime_at(const StackFolder *folder, guint position)
+static LabelKind runtime_at(const StackFolder *folder, guint position)
 {
     return is_opencl_at(folder, position) ? LABEL_OPENCL_RUNTIME : LABEL_CUDA_RUNTIME;
 }
@@ -228,9 +222,9 @@ static void append_gpu_call(StackFolder *folder, guint position, guint end, GPtr
         append(folder, position, path);
     } else if (role != ROLE_PROFILER && role != ROLE_RUNTIME && call < end) {
         g_autofree char *name = code_role_api_name(folder->roles, id_at(folder, call));
-        append_label(folder, name, path);
+        append_label(folder, (Label){is_opencl_at(folder, call) ? LABEL_OPENCL_CALL : LABEL_CUDA_CALL, name}, path);
     } else if (role != ROLE_PROFILER) {
-        append_label(folder, runtime_at(folder, position), path);
+        append_label(folder, (Label){.kind = runtime_at(folder, position)}, path);
     }
 }
 
@@ -258,7 +252,7 @@ void stack_folder_caller(StackFolder *folder, ProfileId stack, GPtrArray *path)
     if (entry < folder->length && role_at(folder, entry) == ROLE_LIBRARY)
         append(folder, entry, path);
     if (path->len == 0)
-        append_label(folder, LABEL_UNKNOWN_CALLER, path);
+        append_label(folder, (Label){.kind = LABEL_UNKNOWN_CALLER}, path);
 }
 
 /* Some drivers compile a kernel on a thread of their own, when it is first launched. */
@@ -277,22 +271,17 @@ void stack_folder_sample(StackFolder *folder, ProfileId stack, GPtrArray *path)
     if (entry == length)
         return;
     if (compiles_in_background(folder, entry))
-        append_label(folder, LABEL_OPENCL_COMPILER, path);
+        append_label(folder, (Label){.kind = LABEL_OPENCL_COMPILER}, path);
     else
         append_gpu_call(folder, entry, length, path);
     if (find_role(folder, entry, ROLE_PROFILER) < length)
-        append_label(folder, LABEL_PROFILING, path);
+        append_label(folder, (Label){.kind = LABEL_GPU_PROFILING}, path);
     else if (role_at(folder, length - 1) == ROLE_KERNEL)
         append(folder, length - 1, path);
 }
 
-bool stack_folder_is_gpu_helper(const char *label)
+bool stack_folder_is_gpu_helper(LabelKind kind)
 {
-    return g_strv_contains(LIST(LABEL_CUDA_RUNTIME, LABEL_OPENCL_RUNTIME, LABEL_OPENCL_COMPILER, LABEL_PROFILING),
-                           label);
-}
-
-const char *stack_folder_runtime_of(const char *call)
-{
-    return opencl_is_named_like_api(call) ? LABEL_OPENCL_RUNTIME : LABEL_CUDA_RUNTIME;
+    return kind == LABEL_CUDA_RUNTIME || kind == LABEL_OPENCL_RUNTIME || kind == LABEL_OPENCL_COMPILER ||
+           kind == LABEL_GPU_PROFILING;
 }

@@ -4,9 +4,6 @@
 #include "report/passes/stack_traits.h"
 #include "report/tree/filter.h"
 
-#define LABEL_PROFILING "<GPU profiling>"
-#define LABEL_UNKNOWN_CALLER "<unknown caller>"
-
 typedef struct StackFolder StackFolder;
 
 /* Libraries open NVTX ranges unasked, in domains of their own. As roots those would split the program's call tree, so
@@ -31,12 +28,6 @@ ProfileId stack_folder_base(const StackFolder *folder, ProfileId stack);
 /* Those Functions, which last as long as the folder. */
 FunctionSpan stack_folder_extension(StackFolder *folder, ProfileId stack);
 
-/* A frame's locations: its innermost function, and then that one's callers. */
-typedef struct {
-    const LocationRow *first;
-    guint count;
-} LocationSpan;
-
 LocationSpan stack_folder_locations(const StackFolder *folder, ProfileId frame);
 
 /* The first of those. */
@@ -45,7 +36,4 @@ const LocationRow *stack_folder_location(const StackFolder *folder, ProfileId fr
 StackTraits stack_folder_traits(const StackFolder *folder, ProfileId stack);
 
 /* Whether a path that begins with that label is in a thread of a GPU's runtime or of gpprof's agent. */
-bool stack_folder_is_gpu_helper(const char *label);
-
-/* The label of the runtime that an API function, as paths name it, belongs to. */
-const char *stack_folder_runtime_of(const char *call);
+bool stack_folder_is_gpu_helper(LabelKind kind);

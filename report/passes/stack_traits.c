@@ -1,7 +1,5 @@
 #include "report/passes/stack_traits.h"
 
-#include "report/passes/openmp.h"
-
 /* A frame is unusual if it may be start-up code or a range, or make its caller start-up code. A stack is settled once
  * two others follow each other, since no callee then changes where its path begins. */
 enum { IN_GPU_CODE = STACK_FIRST_PRIVATE_TRAIT, ENDS_UNUSUALLY = 2 * IN_GPU_CODE, SETTLED = 2 * ENDS_UNUSUALLY };
@@ -21,11 +19,11 @@ static StackTraits module_traits(const ModuleRow *module)
 {
     if (module->kind != MODULE_LABEL)
         return 0;
-    if (g_str_equal(module->name, LABEL_KERNEL))
+    if (module->label.kind == LABEL_KERNEL)
         return STACK_STARTS_IN_KERNEL | (module->path ? STACK_ENDS_IN_SYSTEM_CALL : 0);
-    if (g_str_equal(module->name, LABEL_OPENMP_WAIT))
+    if (module->label.kind == LABEL_OPENMP_WAIT)
         return STACK_IN_OPENMP_WAIT;
-    return g_str_equal(module->name, LABEL_TRUNCATED) ? STACK_STARTS_TRUNCATED : 0;
+    return module->label.kind == LABEL_TRUNCATED ? STACK_STARTS_TRUNCATED : 0;
 }
 
 /* By frame id: those of a stack of that frame alone. */

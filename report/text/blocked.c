@@ -7,7 +7,7 @@ static bool lacks_kernel_samples(const Analysis *analysis)
 {
     for (guint i = 0; i < analysis->by_self->len; i++) {
         const Function *row = analysis->by_self->pdata[i];
-        if (!row->module && g_str_equal(row->name, LABEL_KERNEL))
+        if (row->label.kind == LABEL_KERNEL)
             return row->callers->len == 0 && percent(row->self_ns, analysis->total_ns) >= NOTABLE_KERNEL_PERCENT;
     }
     return false;
@@ -48,5 +48,5 @@ void write_blocked_calls(const Page *page)
     }
     if (page->analysis->summary.blocked_profiles && !page->analysis->summary.ptrace_profiles &&
         !page->analysis->summary.timer_profiles && !cpu_ns && lacks_kernel_samples(page->analysis))
-        fputs("To divide " LABEL_KERNEL " among system calls, record with --sampler=timer, or as root.\n", page->out);
+        fputs("To divide <kernel> among system calls, record with --sampler=timer, or as root.\n", page->out);
 }

@@ -208,12 +208,10 @@ static FilterMatch match_function(Filter *filter, Function *function)
 
 static FilterMatch match_named_range(Filter *filter, const Function *row)
 {
-    if (row->module || !g_str_has_prefix(row->name, RANGE_PREFIX) || !g_str_has_suffix(row->name, ">"))
+    if (row->label.kind != LABEL_RANGE)
         return FILTER_NO_MATCH;
-    char *name = g_strndup(row->name + strlen(RANGE_PREFIX), strlen(row->name) - strlen(RANGE_PREFIX) - 1);
-    FilterMatch match = match_name(filter, FILTER_NAMED_RANGE, name);
-    g_hash_table_add(filter->seen_names[FILTER_NAMED_RANGE], name);
-    return match;
+    g_hash_table_add(filter->seen_names[FILTER_NAMED_RANGE], g_strdup(row->label.argument));
+    return match_name(filter, FILTER_NAMED_RANGE, row->label.argument);
 }
 
 bool filter_names_range(Filter *filter, const Function *row)

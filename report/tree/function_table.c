@@ -99,6 +99,7 @@ static Function *intern(FunctionTable *table, Identity identity, Function given)
         .has_lines = given.has_lines,
         .nameless = given.nameless,
         .on_gpu = given.on_gpu,
+        .label = given.label,
         .depth = G_MAXUINT,
         .callers = g_ptr_array_new(),
         .callees = g_ptr_array_new(),
@@ -110,16 +111,23 @@ static Function *intern(FunctionTable *table, Identity identity, Function given)
     return function;
 }
 
-Function *function_table_label(FunctionTable *table, const char *name)
+Function *function_table_label(FunctionTable *table, LabelKind kind)
 {
-    return intern(table, (Identity){LABEL, .name = name, .signature = ""}, (Function){.name = (char *)name});
+    return function_table_label_with(table, (Label){.kind = kind});
+}
+
+Function *function_table_label_with(FunctionTable *table, Label label)
+{
+    g_autofree char *name = label_name(label);
+    label.argument = function_table_text(table, label.argument);
+    return intern(table, (Identity){LABEL, .name = name, .signature = ""}, (Function){.name = name, .label = label});
 }
 
 /* Real names begin with '<' too, as Rust's <A as T>::go does. */
 static bool is_placeholder(const char *name, const char *module)
 {
     if (name[0] == '<')
-        return g_str_equal(name, LABEL_UNKNOWN) ||
+        return g_str_equal(name, label_kind_name(LABEL_UNKNOWN)) ||
                (g_str_has_prefix(name + 1, module) && g_str_equal(name + 1 + strlen(module), ">"));
     return g_str_has_prefix(name, module) && g_str_has_prefix(name + strlen(module), "+0x");
 }
@@ -129,7 +137,7 @@ Function *function_table_host(FunctionTable *table, const Profile *profile, Prof
     const FunctionRow *row = profile_row(profile, TABLE_FUNCTION, function);
     const ModuleRow *module = profile_row(profile, TABLE_MODULE, row->module);
     if (module->kind == MODULE_LABEL)
-        return function_table_label(table, row->name);
+        return function_table_label_with(table, module->label);
 
     const char *file = row->source ? ((const SourceRow *)profile_row(profile, TABLE_SOURCE, row->source))->path : NULL;
     /* Only a full path shows that functions in two binaries are one, as a header's are. */

@@ -16,7 +16,7 @@ typedef struct Function {
     bool in_several_modules;    /* `module` is then the first. */
     bool on_gpu, has_lines;
     bool nameless; /* Code with no symbol, named after its module. */
-    bool blocked;  /* A label whose time is off the CPU. */
+    Label label;   /* LABEL_NONE for code and GPU tasks. */
 
     /* From the call graph. Recursion counts once. */
     unsigned index; /* From 1, by total time. */
@@ -47,7 +47,7 @@ typedef struct {
 static inline void time_split_add(TimeSplit *split, const Function *row, uint64_t self_ns)
 {
     split->all_ns += self_ns;
-    *(row->on_gpu ? &split->gpu_ns : row->blocked ? &split->blocked_ns : &split->cpu_ns) += self_ns;
+    *(row->on_gpu ? &split->gpu_ns : row->label.kind == LABEL_BLOCKED ? &split->blocked_ns : &split->cpu_ns) += self_ns;
 }
 
 /* Before the table is finished: every name that the function could be shown by. The caller frees them. */
@@ -64,7 +64,8 @@ void function_table_keep_mangled(FunctionTable *table);
 /* The results live as long as the table. */
 Function *function_table_host(FunctionTable *table, const Profile *profile, ProfileId function);
 Function *function_table_task(FunctionTable *table, const TaskRow *task);
-Function *function_table_label(FunctionTable *table, const char *name);
+Function *function_table_label(FunctionTable *table, LabelKind kind);
+Function *function_table_label_with(FunctionTable *table, Label label);
 const char *function_table_text(FunctionTable *table, const char *text); /* Made fit to show; NULL for NULL. */
 
 /* Returns the rows that are in the call graph or have a detail, borrowed. Names that several of them have gain

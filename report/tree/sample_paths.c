@@ -62,29 +62,29 @@ bool sample_extends_base(const Tally *tally, const SampleRow *sample)
 }
 
 /* Takes the label off a blocked sample's stack, since folding may drop a stack's inner end. */
-static const char *pop_blocked_label(const Profile *profile, ProfileId *stack)
+static Label pop_blocked_label(const Profile *profile, ProfileId *stack)
 {
     const StackRow *row = profile_row(profile, TABLE_STACK, *stack);
     const FrameRow *frame = profile_row(profile, TABLE_FRAME, row->frame);
     const ModuleRow *module = profile_row(profile, TABLE_MODULE, frame->module);
-    if (module->kind != MODULE_LABEL || !g_str_has_prefix(module->name, BLOCKED_PREFIX))
-        return LABEL_BLOCKED;
+    if (module->label.kind != LABEL_BLOCKED)
+        return (Label){.kind = LABEL_BLOCKED};
     *stack = row->caller;
-    return module->name;
+    return module->label;
 }
 
 static void fold(Tally *tally, ProfileId stack, uint32_t flags)
 {
-    const char *blocked = flags & SAMPLE_BLOCKED ? pop_blocked_label(tally->profile, &stack) : NULL;
+    Label blocked = flags & SAMPLE_BLOCKED ? pop_blocked_label(tally->profile, &stack) : (Label){0};
     g_ptr_array_set_size(tally->path, 0);
     if (flags & SAMPLE_IN_GPU_WAIT) {
         stack_folder_caller(tally->folder, stack, tally->path);
-        tally_append_label(tally, LABEL_GPU_WAIT);
+        tally_append_label(tally, (Label){.kind = LABEL_GPU_WAIT});
     } else if (stack) {
         stack_folder_sample(tally->folder, stack, tally->path);
     }
-    if (blocked)
-        tally_append_label(tally, blocked)->blocked = true;
+    if (blocked.kind)
+        tally_append_label(tally, blocked);
 }
 
 void sample_paths_fold(SamplePaths *paths, const SampleRow *sample)
@@ -119,13 +119,13 @@ static void mark_from_callers(SamplePaths *paths, ProfileId stack)
 static PathFacts describe_whole(const GPtrArray *path, const SampleRow *sample)
 {
     const Function *root = path->pdata[0], *leaf = path->pdata[path->len - 1];
-    bool in_callback = leaf->module && !(path->len == 2 && g_str_equal(leaf->name, LABEL_KERNEL));
-    PathFacts facts = {.in_helper_thread = !in_callback && stack_folder_is_gpu_helper(root->name)};
+    bool in_callback = leaf->module && !(path->len == 2 && leaf->label.kind == LABEL_KERNEL);
+    PathFacts facts = {.in_helper_thread = !in_callback && stack_folder_is_gpu_helper(root->label.kind)};
     if (facts.in_helper_thread && (sample->flags & PATH_FLAGS) == SAMPLE_BLOCKED && path->len <= 3)
-        facts.idle_helper = stack_folder_is_gpu_helper(((Function *)path->pdata[path->len - 2])->name);
+        facts.idle_helper = stack_folder_is_gpu_helper(((Function *)path->pdata[path->len - 2])->label.kind);
     for (guint i = 0; i < path->len; i++) {
         const Function *function = path->pdata[i];
-        facts.spinning |= !function->module && g_str_equal(function->name, LABEL_OPENMP_WAIT);
+        facts.spinning |= function->label.kind == LABEL_OPENMP_WAIT;
     }
     return facts;
 }

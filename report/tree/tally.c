@@ -33,9 +33,9 @@ void tally_clear(Tally *tally)
     g_free(tally->thread_groups);
 }
 
-Function *tally_append_label(Tally *tally, const char *label)
+Function *tally_append_label(Tally *tally, Label label)
 {
-    Function *function = function_table_label(tally->analysis->table, label);
+    Function *function = function_table_label_with(tally->analysis->table, label);
     g_ptr_array_add(tally->path, function);
     return function;
 }
@@ -44,7 +44,7 @@ static const char *module_in_frame(const Tally *tally, const Function *function,
 {
     const Profile *profile = tally->profile;
     FunctionTable *table = tally->analysis->table;
-    LocationSpan locations = stack_folder_locations(tally->folder, frame);
+    LocationSpan locations = profile_frame_locations(profile, frame);
     for (const LocationRow *at = locations.first; at < locations.first + locations.count; at++) {
         const FunctionRow *copy = profile_row(profile, TABLE_FUNCTION, at->function);
         if (g_str_equal(copy->name, function->name) && function_table_host(table, profile, copy->id) == function)
@@ -68,8 +68,8 @@ static const char *module_in_stack(const Tally *tally, const Function *function,
 
 static bool works_for_its_caller(const Function *function)
 {
-    return function->on_gpu || function->blocked || g_str_equal(function->name, LABEL_KERNEL) ||
-           g_str_equal(function->name, LABEL_GPU_WAIT);
+    return function->on_gpu || function->label.kind == LABEL_BLOCKED || function->label.kind == LABEL_KERNEL ||
+           function->label.kind == LABEL_GPU_WAIT;
 }
 
 bool tally_needs_modules(const Tally *tally)
@@ -88,7 +88,9 @@ const char *tally_module(const Tally *tally, ProfileId stack)
     if (owner->module)
         return owner->in_several_modules ? module_in_stack(tally, owner, stack) : owner->module;
     /* The only other rows with no module are calls of CUDA's or OpenCL's. */
-    return owner->name[0] == '<' ? owner->name : stack_folder_runtime_of(owner->name);
+    return owner->label.kind == LABEL_CUDA_CALL     ? label_kind_name(LABEL_CUDA_RUNTIME)
+           : owner->label.kind == LABEL_OPENCL_CALL ? label_kind_name(LABEL_OPENCL_RUNTIME)
+                                                    : owner->name;
 }
 
 uint64_t tally_overlap_ns(const Tally *tally, uint64_t start_ns, uint64_t end_ns)

@@ -25,10 +25,8 @@ void tally_calls(Tally *tally);
 
 /* For those: */
 
-#define LABEL_GPU_WAIT "<GPU wait>"
-
 /* Adds a label's row to `path`, and returns it. */
-Function *tally_append_label(Tally *tally, const char *label);
+Function *tally_append_label(Tally *tally, Label label);
 
 bool tally_needs_modules(const Tally *tally);
 

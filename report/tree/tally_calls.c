@@ -25,7 +25,7 @@ static Function *function_at(const Counter *counter, const LocationRow *location
 
 static Chain chain_of(const Counter *counter, ProfileId frame)
 {
-    LocationSpan locations = stack_folder_locations(counter->tally->folder, frame);
+    LocationSpan locations = profile_frame_locations(counter->tally->profile, frame);
     return (Chain){locations.first, locations.first + locations.count - 1};
 }
 

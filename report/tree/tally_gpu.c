@@ -68,7 +68,7 @@ static void add_stalls(Tally *tally, TaskTally *tasks)
         TaskDetail *detail =
             row->task ? detail_of(tally, task_function(tally, tasks, row->task)) : tally->analysis->shared_code;
         detail->stalls_estimated |= row->task ? task->shown_ns < task->stalled_ns : filtered;
-        task_detail_add_samples(detail, profile, tally->folder, line_texts, row);
+        task_detail_add_samples(detail, profile, line_texts, row);
         if (tally->analysis->instructions && row->task)
             instruction_times_add_gpu(tally->analysis->instructions, profile, tally->folder, task->function, row);
     }

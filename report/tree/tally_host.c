@@ -31,14 +31,14 @@ static void add_sample(Tally *tally, SamplePaths *paths, const SampleRow *sample
 }
 
 /* Returns the part that is shown. */
-static uint64_t add_missing(Tally *tally, const char *label, uint64_t ns)
+static uint64_t add_missing(Tally *tally, LabelKind kind, uint64_t ns)
 {
     Analysis *analysis = tally->analysis;
     const RunRow *run = profile_row(tally->profile, TABLE_RUN, 1);
     if (ns == 0 || analysis->sides == SIDES_GPU)
         return 0;
     g_ptr_array_set_size(tally->path, 0);
-    tally_append_label(tally, label);
+    const char *label = tally_append_label(tally, (Label){.kind = kind})->name;
     FilterMatch match = filter_path(analysis->filter, tally->path, label);
     bool in_range = tally_overlap_ns(tally, run->start_ns, run->end_ns) == run_wall_ns(run);
     if (match == FILTER_KEEP && tally->kept_threads[0] && in_range) {

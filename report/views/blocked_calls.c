@@ -29,15 +29,6 @@ void kernel_times_add(KernelTimes *times, const Profile *profile, ProfileId stac
     number_table_add(nodes, node, ns);
 }
 
-static char *call_name(const char *label)
-{
-    static const char prefix[] = BLOCKED_PREFIX " in ";
-    if (!g_str_has_prefix(label, prefix))
-        return NULL;
-    label += strlen(prefix);
-    return g_strndup(label, strcspn(label, ">"));
-}
-
 /* That `read` blocks in read says nothing. */
 static bool is_language_runtime(const Function *function)
 {
@@ -120,11 +111,11 @@ GPtrArray *system_calls_list(const CallGraph *graph, const GPtrArray *functions,
     Listing listing = {g_ptr_array_new_with_free_func(entry_destroy), by_name};
     bool any_blocked = false;
     for (guint i = 0; i < functions->len; i++)
-        any_blocked |= ((const Function *)functions->pdata[i])->blocked;
+        any_blocked |= ((const Function *)functions->pdata[i])->label.kind == LABEL_BLOCKED;
     for (const CallNode *node = NULL; any_blocked && (node = call_graph_next(graph, node));) {
-        if (!node->self_ns || !node->function->blocked)
+        if (!node->self_ns || node->function->label.kind != LABEL_BLOCKED)
             continue;
-        Entry *entry = entry_of(&listing, call_name(node->function->name));
+        Entry *entry = entry_of(&listing, g_strdup(node->function->label.argument));
         entry->time.blocked_ns += node->self_ns;
         charge_caller(entry, node, node->self_ns);
     }

@@ -2,9 +2,6 @@
 #pragma once
 #include "report/tree/call_graph.h"
 
-#define LABEL_BLOCKED "<blocked>"
-#define BLOCKED_PREFIX "<blocked"
-
 typedef struct {
     char *call; /* NULL outside system calls, or where it is not known. */
     uint64_t blocked_ns, cpu_ns;

@@ -1,6 +1,7 @@
 /* The self time that the filter keeps, by instruction. It keeps no pointer into a profile. */
 #pragma once
 #include "report/code/hot_bytes.h"
+#include "report/passes/stack_folder.h"
 #include "report/views/line_times.h"
 
 /* An instruction, or for gmon.out any address within one. */

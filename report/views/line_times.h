@@ -1,6 +1,7 @@
 /* The time that the filter keeps, by function, file and line. It keeps no pointer into a profile. */
 #pragma once
 #include "report/gpu/task_detail.h"
+#include "report/tree/function_table.h"
 #include "report/views/source_text.h"
 
 typedef struct {

@@ -6,8 +6,6 @@
 #include "report/views/recorded_notices.h"
 #include "report/views/thread_use.h"
 
-#define LABEL_UNSAMPLED "<unsampled>"
-
 typedef struct {
     char *uuid, *name, *api;
     bool is_cpu;

@@ -348,20 +348,19 @@ static const char *note_unseen_cost(const BreakpointCounts *counts)
         return "";
     double share = trap_cost_kernel_share(counts->rings, counts->hits * counts->cost_ns / TRIAL_DIVISOR);
     if (share < 0)
-        return " Its system time is in " LABEL_KERNEL ".";
+        return " Its system time is in <kernel>.";
     char text[G_ASCII_DTOSTR_BUF_SIZE];
     g_ascii_formatd(text, sizeof text, "%.4f", share);
-    profile_builder_intern(builder, TABLE_MODULE,
-                           &(ModuleRow){.kind = MODULE_LABEL, .name = LABEL_CALL_COUNTING, .path = text});
-    return " Its system time is told from " LABEL_KERNEL " by a trial, to a few percent of that cost.";
+    profile_builder_label_with(builder, (Label){.kind = LABEL_CALL_COUNTING}, text);
+    return " Its system time is told from <kernel> by a trial, to a few percent of that cost.";
 }
 
 static void explain_cost(const BreakpointCounts *counts)
 {
     double seconds = counts->hits * counts->cost_ns / 1e9;
     profile_builder_notice(counts->output.builder,
-                           "--count cost about %.*f s of CPU time, at %.1f us a call; that is in " LABEL_CALL_COUNTING
-                           ", and in no function's total.%s",
+                           "--count cost about %.*f s of CPU time, at %.1f us a call; that is in <call counting>, and "
+                           "in no function's total.%s",
                            seconds < 0.01 ? 5 : 2, seconds, counts->cost_ns / 1e3, note_unseen_cost(counts));
 }
 

@@ -97,7 +97,7 @@ static bool is_kernel(const ProfileBuilder *builder, ProfileId label)
 {
     const ModuleRow *module =
         profile_builder_row(builder, TABLE_MODULE, profile_builder_frame_row(builder, label).module);
-    return g_str_equal(module->name, LABEL_KERNEL);
+    return module->label.kind == LABEL_KERNEL;
 }
 
 static void append_label(GArray *path, ProfileId label)

@@ -210,10 +210,9 @@ static const char *system_call_of(const SampleSink *sink, const RawSample *sampl
 static ProfileId kernel_label(const SampleSink *sink, const RawSample *sample)
 {
     ProfileBuilder *builder = sink->output.builder;
-    ModuleRow module = {.kind = MODULE_LABEL, .name = LABEL_KERNEL};
-    if (((const RunRow *)profile_builder_row(builder, TABLE_RUN, 1))->blocked_sampled)
-        module.path = system_call_of(sink, sample);
-    return profile_builder_frame(builder, profile_builder_intern(builder, TABLE_MODULE, &module), 0);
+    bool names_calls = ((const RunRow *)profile_builder_row(builder, TABLE_RUN, 1))->blocked_sampled;
+    return profile_builder_label_with(builder, (Label){.kind = LABEL_KERNEL},
+                                      names_calls ? system_call_of(sink, sample) : NULL);
 }
 
 void sample_sink_add(SampleSink *sink, const RawSample *sample, uint64_t weight_ns)
@@ -230,10 +229,11 @@ void sample_sink_add(SampleSink *sink, const RawSample *sample, uint64_t weight_
         stack_looks_hurry(sink->looks);
 }
 
-SampleRow sample_sink_blocked_row(SampleSink *sink, ThreadMoment thread, const char *label)
+SampleRow sample_sink_blocked_row(SampleSink *sink, ThreadMoment thread, const char *system_call)
 {
     SampleRow row = row_of(sink, thread);
-    row.stack = sample_rows_stack(sink->rows, &sink->stack, profile_builder_label(sink->output.builder, label));
+    ProfileId label = profile_builder_label_with(sink->output.builder, (Label){LABEL_BLOCKED, system_call}, NULL);
+    row.stack = sample_rows_stack(sink->rows, &sink->stack, label);
     return row;
 }
 

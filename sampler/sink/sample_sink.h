@@ -77,7 +77,7 @@ bool sample_sink_lacks_mapping(const SampleSink *sink);
 bool sample_sink_is_at_system_call(const SampleSink *sink);
 
 /* In place of `add`, for a held sample: a row with that stack and `label` beneath it, but no weight or flags. */
-SampleRow sample_sink_blocked_row(SampleSink *sink, ThreadMoment thread, const char *label);
+SampleRow sample_sink_blocked_row(SampleSink *sink, ThreadMoment thread, const char *system_call);
 uint32_t sample_sink_flags(const SampleSink *sink, ThreadMoment thread);
 
 /* Samples from before that time are neither unwound nor added. */

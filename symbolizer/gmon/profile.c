@@ -154,7 +154,8 @@ static void add_run(Maker *maker, const GmonRecords *records, const char *comman
     g_autofree char *build_id = id.size ? build_id_text(id) : NULL;
     ProfileId process = profile_builder_add(builder, TABLE_PROCESS, &(ProcessRow){.name = name});
     maker->thread = profile_builder_add(builder, TABLE_THREAD, &(ThreadRow){.process = process, .name = name});
-    maker->module = profile_builder_add(builder, TABLE_MODULE, &(ModuleRow){0, MODULE_ELF, name, path, build_id});
+    maker->module = profile_builder_add(
+        builder, TABLE_MODULE, &(ModuleRow){.kind = MODULE_ELF, .name = name, .path = path, .build_id = build_id});
 }
 
 static void add_notices(const Maker *maker, time_t written)

@@ -71,9 +71,11 @@ static ProfileId copy_frame(Recording *recording, const Profile *original, Profi
 {
     const FrameRow *frame = profile_row(original, TABLE_FRAME, id);
     const ModuleRow *module = profile_row(original, TABLE_MODULE, frame->module);
+    if (module->label.kind == LABEL_RANGE)
+        return 0;
     if (module->kind != MODULE_ELF)
-        return g_str_has_prefix(module->name, RANGE_PREFIX) ? 0
-                                                            : profile_builder_label(recording->builder, module->name);
+        return profile_builder_label_with(recording->builder,
+                                          module->label.kind ? module->label : (Label){.kind = LABEL_UNKNOWN}, NULL);
     const Binary *binary =
         binary_cache_get(recording->binaries, &(MappedFile){.path = module->path, .build_id = module->build_id});
     return profile_builder_frame(recording->builder, binary->module, frame->address);

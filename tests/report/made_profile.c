@@ -22,6 +22,9 @@ static ProfileId make_frame(const char *name, const char *module_name, ProfileId
 {
     bool is_label = name[0] == '<' && g_str_has_suffix(name, ">");
     ModuleRow module = {.kind = is_label ? MODULE_LABEL : MODULE_ELF, .name = is_label ? name : module_name};
+    g_autofree char *argument = NULL;
+    module.label.kind = is_label ? label_parse(name, &argument) : LABEL_NONE;
+    module.label.argument = profile_builder_string(made_builder(), argument);
     module.path = module.name;
     FunctionRow function = {.module = profile_builder_intern(made_builder(), TABLE_MODULE, &module), .name = name};
     LocationRow location = {

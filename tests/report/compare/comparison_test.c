@@ -249,7 +249,8 @@ static void add_blocked_run(Side *side, unsigned milliseconds)
 {
     MadeRun run = made_run_start("app", O2);
     made_run_code(&run, (MadeCode)CODE("main", 10));
-    ProfileId stack = profile_builder_stack(run.builder, 1, profile_builder_label(run.builder, "<blocked in read>"));
+    ProfileId stack = profile_builder_stack(
+        run.builder, 1, profile_builder_label_with(run.builder, (Label){LABEL_BLOCKED, "read"}, NULL));
     ProfileId function =
         profile_builder_intern(run.builder, TABLE_FUNCTION, &(FunctionRow){.module = 2, .name = "<blocked in read>"});
     profile_builder_add(run.builder, TABLE_LOCATION, &(LocationRow){.frame = 2, .function = function});

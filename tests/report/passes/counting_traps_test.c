@@ -18,7 +18,8 @@ static void make_run(uint64_t unseen_ms, const char *kernel_share)
     made_samples("main;counted@app@1", 90, 0);
     made_samples("main;counted@app@2", 6, 0);
     count_calls(1000, 0);
-    ModuleRow label = {.kind = MODULE_LABEL, .name = LABEL_CALL_COUNTING, .path = kernel_share};
+    ModuleRow label = {
+        .kind = MODULE_LABEL, .name = "<call counting>", .path = kernel_share, .label.kind = LABEL_CALL_COUNTING};
     profile_builder_intern(made_builder(), TABLE_MODULE, &label);
     RunRow *run = profile_builder_run(made_builder());
     run->kernel_sampled = false;

@@ -131,7 +131,7 @@ Test(estimated_callers, endless_chain_is_cut_and_loses_no_time)
         add_calls(profile, id, id + 1, 1);
     add_seconds(profile, LENGTH, 5);
     g_autoptr(Analysis) analysis = analyse(profile);
-    cr_expect_float_eq(total_seconds(analysis, LABEL_TRUNCATED), 5, 1e-9);
+    cr_expect_float_eq(total_seconds(analysis, "<truncated>"), 5, 1e-9);
     g_auto(Cycles) cycles = cycles_find(analysis->functions);
     cr_expect_eq(cycles.list->len, 0);
 }

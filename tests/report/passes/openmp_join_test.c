@@ -238,7 +238,7 @@ Test(openmp_join, an_opener_that_only_sleeps_is_no_guide)
         for (int round = 0; round < 10000; round++)
             run_region(&team, regions[round % callers], round % 2 ? 100 : 300, round % 2 ? 0.3 : 0.1);
         g_autofree char *folded = made_report(SIDES_BOTH, write_folded);
-        const char *home = callers == 1 ? "main;heavy;f;work" : LABEL_OPENMP_WORKER ";f;work";
+        const char *home = callers == 1 ? "main;heavy;f;work" : "<OpenMP worker>;f;work";
         cr_expect_eq(time_of(folded, home), time_of(folded, "*;work"), "%s", folded);
     }
 }
@@ -253,8 +253,7 @@ Test(openmp_join, idle_workers_wait_under_the_region_only_while_it_is_open)
         run_serially(&team, serial, idle, 9000);
     }
     g_autofree char *folded = made_report(SIDES_BOTH, write_folded);
-    cr_expect_float_eq(time_of(folded, "main;f;" LABEL_OPENMP_WAIT) / time_of(folded, "*" LABEL_OPENMP_WAIT), 0.25,
-                       0.02);
+    cr_expect_float_eq(time_of(folded, "main;f;<OpenMP wait>") / time_of(folded, "*<OpenMP wait>"), 0.25, 0.02);
 }
 
 Test(openmp_join, threads_that_take_turns_and_sleep_between)

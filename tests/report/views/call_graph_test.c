@@ -41,7 +41,7 @@ Test(call_graph, sums_match_a_direct_count_under_any_recursion)
     Function *functions[FUNCTIONS];
     Sums sums = {0};
     for (int i = 0; i < FUNCTIONS; i++)
-        functions[i] = function_table_label(table, (char[]){'0' + i, '\0'});
+        functions[i] = function_table_label_with(table, (Label){LABEL_GPU_FUNCTION, (char[]){'0' + i, '\0'}});
     for (int i = 0; i < PATHS; i++)
         add_random_path(random, functions, graph, &sums);
     call_graph_finish(graph);

@@ -115,7 +115,7 @@ Test(summary, parallelism_leaves_out_spinning_and_helper_threads)
     made_samples("main;work", 1000, 0);
     made_thread(7, 8, "app");
     made_samples("main;work", 500, 0);
-    made_samples("main;work;" LABEL_OPENMP_WAIT, 500, 0);
+    made_samples("main;work;<OpenMP wait>", 500, 0);
     made_thread(7, 9, "cuda-EvtHandlr");
     made_samples("libcuda.so.1+0x1@libcuda.so.1", 1, 0);
     g_autofree char *text = text_report();

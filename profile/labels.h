@@ -1,0 +1,46 @@
+/* Labels: rows that stand for something other than the program's code, such as <kernel> or <blocked in read>. */
+#pragma once
+
+typedef enum {
+    LABEL_NONE,
+    LABEL_KERNEL,
+    LABEL_SIGNAL,
+    LABEL_TRUNCATED,
+    LABEL_UNKNOWN,
+    LABEL_CALL_COUNTING,
+    LABEL_BLOCKED,      /* The argument is the system call, if that is known. */
+    LABEL_RANGE,        /* The argument is its name. */
+    LABEL_GPU_FUNCTION, /* One whose code is not known. The argument is its name. */
+
+    /* Made by reports: */
+    LABEL_UNSAMPLED,
+    LABEL_ELIDED,
+    LABEL_OPENMP_WAIT,
+    LABEL_OPENMP_RUNTIME,
+    LABEL_OPENMP_WORKER,
+    LABEL_CUDA_CALL, /* The argument of these two is the function of the API. */
+    LABEL_OPENCL_CALL,
+    LABEL_CUDA_RUNTIME,
+    LABEL_OPENCL_RUNTIME,
+    LABEL_OPENCL_COMPILER,
+    LABEL_GPU_PROFILING,
+    LABEL_GPU_WAIT,
+    LABEL_UNKNOWN_CALLER,
+    LABEL_UNKNOWN_TASK,
+    LABEL_SYSTEM_LIBRARIES,
+    LABEL_KINDS
+} LabelKind;
+
+typedef struct {
+    LabelKind kind;
+    const char *argument; /* NULL if there is none. */
+} Label;
+
+/* The name of a label with no argument; NULL for a kind that must have one. */
+const char *label_kind_name(LabelKind kind);
+
+/* The caller frees it. */
+char *label_name(Label label);
+
+/* The inverse, since a file holds a label as its name. `argument` gets a text that the caller frees, or NULL. */
+LabelKind label_parse(const char *name, char **argument);
