@@ -1,5 +1,7 @@
+#include "base/child_trial.h"
 #include <errno.h>
 #include <fcntl.h>
+#include <glib.h>
 #include <signal.h>
 #include <stdio.h>
 #include <sys/mman.h>
@@ -7,8 +9,6 @@
 #include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
-
-#include "cli/doctor/doctor.h"
 
 /* A driver that has to wake eight GPUs takes many seconds. */
 enum { LIMIT_S = 60, POLL_US = 2000, TRIAL_RETURNED = 77 };
@@ -40,7 +40,7 @@ static char *await_trial(pid_t child)
     return WEXITSTATUS(status) == TRIAL_RETURNED ? NULL : g_strdup("ended the process that tried it");
 }
 
-char *doctor_try(void (*trial)(void *results), void *results, size_t size)
+char *child_trial_run(void (*trial)(void *results), void *results, size_t size)
 {
     void *shared = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     if (shared == MAP_FAILED)

@@ -84,6 +84,20 @@ bool proc_list_processes(GArray *pids)
     return list_numbered_entries("/proc", pids);
 }
 
+GArray *proc_list_parentage(GHashTable *known)
+{
+    g_autoptr(GArray) pids = proc_id_list();
+    proc_list_processes(pids);
+    GArray *all = g_array_new(FALSE, FALSE, sizeof(Parentage));
+    for (guint i = 0; i < pids->len; i++) {
+        ProcStat stat;
+        uint32_t pid = g_array_index(pids, uint32_t, i);
+        if ((!known || g_hash_table_add(known, NUMBER_KEY(pid))) && proc_read_stat(pid, pid, &stat))
+            g_array_append_vals(all, &(Parentage){pid, stat.parent_pid}, 1);
+    }
+    return all;
+}
+
 bool proc_list_children(uint32_t pid, uint32_t tid, GArray *pids)
 {
     g_autoptr(GString) text = proc_read(pid, tid, "children");

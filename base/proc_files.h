@@ -18,6 +18,13 @@ bool proc_list_children(uint32_t pid, uint32_t tid, GArray *pids);
 bool proc_list_processes(GArray *pids);
 
 typedef struct {
+    uint32_t pid, parent_pid;
+} Parentage;
+
+/* That of every process of the machine, but for the pids in the set `known`, which may be NULL and gains the rest. */
+GArray *proc_list_parentage(GHashTable *known);
+
+typedef struct {
     char name[64];
     char state; /* As in proc(5): R is running or waiting for a core, S and D are blocked, Z and X have ended. */
     uint32_t parent_pid;

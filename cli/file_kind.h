@@ -2,7 +2,7 @@
  * executable. */
 #pragma once
 
-typedef enum { FILE_OTHER, FILE_PROFILE, FILE_GMON, FILE_PROGRAM, FILE_SCRIPT } FileKind;
+typedef enum { FILE_OTHER, FILE_PROFILE, FILE_GMON, FILE_PROGRAM } FileKind;
 
 /* FILE_OTHER too for what is missing, unreadable or no regular file. */
 FileKind file_kind(const char *path);

@@ -3,43 +3,19 @@
 #include <errno.h>
 #include <unistd.h>
 
-#include "cli/file_kind.h"
+#include "base/agent_path.h"
+#include "base/file_start.h"
+#include "base/temporary_folder.h"
 #include "gpu/agent/records.h"
 #include "gpu/opencl_loader.h"
-#include "profile/file/output_file.h"
 #include "profile/opencl_modules.h"
 
 #define NVTX_VARIABLE "NVTX_INJECTION64_PATH"
 
-char *agent_injection_path(void)
-{
-    g_autofree char *executable = g_file_read_link("/proc/self/exe", NULL);
-    g_autofree char *folder = g_path_get_dirname(executable ? executable : "/");
-    return g_canonicalize_filename(GPPROF_AGENT, folder);
-}
-
-char *agent_injection_folder(void)
-{
-    g_autofree char *agent = agent_injection_path();
-    return g_path_get_dirname(agent);
-}
-
-char *agent_injection_layer_path(void)
-{
-    g_autofree char *folder = agent_injection_folder();
-    return g_build_filename(folder, OPENCL_LAYER_NAME, NULL);
-}
-
-bool agent_injection_is_stranded(void)
-{
-    g_autofree char *folder = agent_injection_folder();
-    return !g_file_test(folder, G_FILE_TEST_IS_DIR);
-}
-
 static void note_missing_cuda_agent(ProfileBuilder *builder)
 {
     profile_builder_notice(builder, "No GPU profile of CUDA code: this gpprof lacks its CUDA agent; %s.",
-                           agent_injection_is_stranded() ? STRANDED_CURE : "build it where there is a CUDA toolkit");
+                           agent_folder_is_missing() ? MISSING_FOLDER_CURE : "build it where there is a CUDA toolkit");
 }
 
 static char **set_or_unset(char **environment, const char *variable, const char *value)
@@ -63,16 +39,18 @@ static bool can_inject_cuda(ProfileBuilder *builder, const char *agent, bool ask
     return true;
 }
 
-static char **inject_cuda(char **environment, const RecordOptions *options, const char *agent)
+static char **inject_cuda(char **environment, const InjectionOptions *options, const char *agent)
 {
+    static const char *const modes[] = {
+        [GPU_MODE_AUTO] = "auto", [GPU_MODE_SAMPLE] = "sample", [GPU_MODE_TRACE] = "trace"};
     g_autofree char *cupti = options->cupti ? g_canonicalize_filename(options->cupti, NULL) : NULL;
     environment = set_or_unset(environment, INJECTION_VARIABLE, agent);
     environment = g_environ_setenv(environment, NVTX_VARIABLE, agent, FALSE);
     environment = set_or_unset(environment, AGENT_WINDOW_VARIABLE, options->program_sets_window ? "1" : NULL);
-    environment = set_or_unset(environment, AGENT_FAULTS_VARIABLE, options->gpu_faults ? "1" : NULL);
-    environment = set_or_unset(environment, AGENT_SAMPLING_VARIABLE, options->gpu_mode);
-    environment = set_or_unset(environment, AGENT_PERIOD_VARIABLE, options->gpu_period);
-    environment = set_or_unset(environment, AGENT_DRAIN_VARIABLE, options->gpu_drain);
+    environment = set_or_unset(environment, AGENT_FAULTS_VARIABLE, options->faults ? "1" : NULL);
+    environment = set_or_unset(environment, AGENT_SAMPLING_VARIABLE, modes[options->mode]);
+    environment = set_or_unset(environment, AGENT_PERIOD_VARIABLE, options->period);
+    environment = set_or_unset(environment, AGENT_DRAIN_VARIABLE, options->drain);
     return set_or_unset(environment, AGENT_CUPTI_VARIABLE, cupti);
 }
 
@@ -89,7 +67,7 @@ static char **list_layer(char **environment, const char *variable, const char *l
     return set_or_unset(environment, variable, list->str);
 }
 
-bool agent_injection_layer_began(const Receiver *receiver)
+bool gpu_injection_layer_began(const Receiver *receiver)
 {
     g_autofree char *mark = receiver ? g_build_filename(receiver_folder(receiver), OPENCL_LAYER_MARK, NULL) : NULL;
     return mark && g_file_test(mark, G_FILE_TEST_EXISTS);
@@ -108,9 +86,9 @@ static char *listable_path(const char *layer, const Receiver *receiver)
 
 /* The first layer is nearest to the driver, so the user's own see just what they would without gpprof. A loader that
  * has no layers takes it for a driver: the last, since the toolkit's leaves only the first to a process's children. */
-char **agent_injection_add_layer(char **environment, const Receiver *receiver, bool as_driver)
+char **gpu_injection_add_layer(char **environment, const Receiver *receiver, bool as_driver)
 {
-    g_autofree char *layer = agent_injection_layer_path(), *listable = listable_path(layer, receiver);
+    g_autofree char *layer = agent_path(OPENCL_LAYER_NAME), *listable = listable_path(layer, receiver);
     if (!listable)
         return environment;
     environment = list_layer(environment, OPENCL_LAYERS_VARIABLE, listable, true);
@@ -119,7 +97,7 @@ char **agent_injection_add_layer(char **environment, const Receiver *receiver, b
 
 /* A script may name its driver only if the variable is empty, so it is left so unless the command leads to an OpenCL
  * program through none, as it does through mpirun or env. */
-static bool may_list_as_driver(char *const *command)
+static bool may_list_as_driver(char *const *command, LibraryLists *libraries)
 {
     enum { MOST_WORDS = 24 };
     const char *theirs = g_getenv(OPENCL_DRIVERS_VARIABLE);
@@ -127,24 +105,23 @@ static bool may_list_as_driver(char *const *command)
         return true;
     for (int i = 0; i < MOST_WORDS && command[i] && !strstr(command[i], OPENCL_DRIVERS_VARIABLE); i++) {
         g_autofree char *path = g_find_program_in_path(command[i]);
-        if (file_kind(path ? path : command[i]) == FILE_SCRIPT)
+        if (file_is_script(path ? path : command[i]))
             break;
-        if (path && opencl_loader_needs_listing(path))
+        if (path && opencl_loader_needs_listing(path, libraries))
             return true;
     }
     return false;
 }
 
-char **agent_injection_prepare(const RecordOptions *options, ProfileBuilder *builder, GpuJoin *join,
-                               Receiver **receiver)
+char **gpu_injection_prepare(const InjectionOptions *options, char *const *command, LibraryLists *libraries,
+                             ProfileBuilder *builder, GpuJoin *join, Receiver **receiver)
 {
     char **environment = g_get_environ();
-    if (g_str_equal(options->gpu_mode, "off"))
+    if (options->mode == GPU_MODE_OFF)
         return environment;
-    g_autofree char *agent = agent_injection_path(), *layer = agent_injection_layer_path();
+    g_autofree char *agent = agent_path(CUDA_AGENT_NAME), *layer = agent_path(OPENCL_LAYER_NAME);
     bool opencl = g_file_test(layer, G_FILE_TEST_IS_REGULAR);
-    bool asks_for_cuda =
-        g_str_equal(options->gpu_mode, "sample") || (!opencl && g_str_equal(options->gpu_mode, "trace"));
+    bool asks_for_cuda = options->mode == GPU_MODE_SAMPLE || (!opencl && options->mode == GPU_MODE_TRACE);
     bool cuda = can_inject_cuda(builder, agent, asks_for_cuda);
     if (!cuda && !opencl)
         return environment;
@@ -159,14 +136,14 @@ char **agent_injection_prepare(const RecordOptions *options, ProfileBuilder *bui
     if (cuda)
         environment = inject_cuda(environment, options, agent);
     if (opencl)
-        environment = agent_injection_add_layer(environment, *receiver, may_list_as_driver(options->program));
+        environment = gpu_injection_add_layer(environment, *receiver, may_list_as_driver(command, libraries));
     return set_or_unset(environment, CHANNEL_FOLDER_VARIABLE, receiver_folder(*receiver));
 }
 
 /* A driver need not have the device node that can_inject_cuda looks for. */
 static void review_cuda(ProfileBuilder *builder)
 {
-    g_autofree char *agent = agent_injection_path();
+    g_autofree char *agent = agent_path(CUDA_AGENT_NAME);
     if (g_file_test(agent, G_FILE_TEST_IS_REGULAR))
         return;
     for (ProfileId id = 1; id <= profile_builder_count(builder, TABLE_MODULE); id++)
@@ -185,11 +162,11 @@ static void review_opencl(ProfileBuilder *builder)
     /* MPI libraries load the drivers of programs that use only CUDA, to list their devices. */
     if (!driver || profile_builder_count(builder, TABLE_OPERATION_TOTAL))
         return;
-    g_autofree char *layer = agent_injection_layer_path(), *temporary = temporary_folder();
+    g_autofree char *layer = agent_path(OPENCL_LAYER_NAME), *temporary = temporary_folder();
     if (!g_file_test(layer, G_FILE_TEST_IS_REGULAR))
         profile_builder_notice(builder, "OpenCL work is not timed: this gpprof lacks its OpenCL layer; %s.",
-                               agent_injection_is_stranded()
-                                   ? STRANDED_CURE
+                               agent_folder_is_missing()
+                                   ? MISSING_FOLDER_CURE
                                    : "build it where there are OpenCL headers (opencl-c-headers)");
     else if (strchr(layer, ':') && strchr(temporary, ':'))
         profile_builder_notice(builder, "OpenCL work is not timed: OPENCL_LAYERS cannot hold a colon, which both "
@@ -207,9 +184,9 @@ static void review_opencl(ProfileBuilder *builder)
             driver->name);
 }
 
-void agent_injection_review(const RecordOptions *options, ProfileBuilder *builder, bool layer_began)
+void gpu_injection_review(const InjectionOptions *options, ProfileBuilder *builder, bool layer_began)
 {
-    if (options->pid || g_str_equal(options->gpu_mode, "off"))
+    if (options->mode == GPU_MODE_OFF)
         return;
     review_cuda(builder);
     if (!layer_began)

@@ -1,32 +1,32 @@
-/* Gets the GPU agents into a program that is about to start. */
+/* Gets the GPU agents into a program that is about to start, through its environment. The CUDA driver and the ICD
+ * loader load them, so a program that uses neither loads nothing. */
 #pragma once
-#include "cli/record/options.h"
+#include "base/library_lists.h"
 #include "gpu/join/join.h"
 
 #define INJECTION_VARIABLE "CUDA_INJECTION64_PATH"
+#define CUDA_AGENT_NAME "libgpprof-cuda.so"
 
-/* Where the CUDA agent and the OpenCL layer are, unless this build lacks them. The caller frees the path. */
-char *agent_injection_path(void);
-char *agent_injection_layer_path(void);
+typedef enum { GPU_MODE_AUTO, GPU_MODE_SAMPLE, GPU_MODE_TRACE, GPU_MODE_OFF } GpuMode;
 
-/* Their folder, which every build has, since the libraries that count calls are there too. The caller frees it. */
-char *agent_injection_folder(void);
+/* The agents' variables in gpu/agent/records.h say what each means. A string is NULL for its default. */
+typedef struct {
+    GpuMode mode;
+    const char *period, *drain, *cupti;
+    bool faults, program_sets_window;
+} InjectionOptions;
 
-/* Whether that folder is missing, as when the program was copied alone. */
-bool agent_injection_is_stranded(void);
-#define STRANDED_CURE "run the bin/gpprof that is beside its lib/gpprof, or a link to it, and not a copy"
+/* Returns the environment for `command`, which the caller frees. If an agent is in it, `receiver` is set to the channel
+ * that feeds `join`; if one should be and is not, `builder` gets a notice. */
+char **gpu_injection_prepare(const InjectionOptions *options, char *const *command, LibraryLists *libraries,
+                             ProfileBuilder *builder, GpuJoin *join, Receiver **receiver);
 
-/* Takes `environment`, and returns it with what makes an ICD loader start the OpenCL layer; with `as_driver`,
- * one that has no layers too. */
-char **agent_injection_add_layer(char **environment, const Receiver *receiver, bool as_driver);
+/* Takes `environment`, and returns it with what makes an ICD loader start the OpenCL layer; with `as_driver`, a loader
+ * that has no layers too. */
+char **gpu_injection_add_layer(char **environment, const Receiver *receiver, bool as_driver);
 
-/* Whether one has, in any process that was given the folder of `receiver`, which may be NULL. */
-bool agent_injection_layer_began(const Receiver *receiver);
+/* Whether the layer has started in any process that was given the folder of `receiver`, which may be NULL. */
+bool gpu_injection_layer_began(const Receiver *receiver);
 
-/* After the run: says so if the program used a driver that no agent could come before. */
-void agent_injection_review(const RecordOptions *options, ProfileBuilder *builder, bool layer_began);
-
-/* Returns the program's environment, which the caller frees. If an agent is in it, `receiver` is set to the channel
- * that feeds `join`; if it should be and is not, `builder` gets a notice. */
-char **agent_injection_prepare(const RecordOptions *options, ProfileBuilder *builder, GpuJoin *join,
-                               Receiver **receiver);
+/* After the run: adds a notice if the program used a driver without its agent. */
+void gpu_injection_review(const InjectionOptions *options, ProfileBuilder *builder, bool layer_began);

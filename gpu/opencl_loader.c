@@ -2,11 +2,11 @@
 
 #include <dlfcn.h>
 #include <glib.h>
-#include <stdlib.h>
 #include <string.h>
-#include <sys/auxv.h>
 
 #include "gpu/agent/records.h"
+#include <link.h>
+#include <unistd.h>
 
 #define LOADER "libOpenCL.so"
 
@@ -20,32 +20,26 @@ static bool file_holds(const char *path, const char *text, size_t within)
     return size && memmem(g_mapped_file_get_contents(file), size, text, strlen(text));
 }
 
-/* The dynamic linker knows every rule of the search, and runs nothing when it only lists. The preload stands for a
- * program's dlopen. */
-static char *find_loader(const char *program)
+bool opencl_loader_needs_listing(const char *program, LibraryLists *libraries)
 {
-    Dl_info linker;
-    if (!dladdr((void *)getauxval(AT_BASE), &linker))
-        return NULL;
-    const char *command[] = {linker.dli_fname, "--list", program, NULL};
-    g_auto(GStrv) environment = g_environ_setenv(g_get_environ(), "LD_PRELOAD", LOADER ".1", TRUE);
-    g_autofree char *list = NULL;
-    if (!g_spawn_sync(NULL, (char **)command, environment, G_SPAWN_STDERR_TO_DEV_NULL, NULL, NULL, &list, NULL, NULL,
-                      NULL))
-        return NULL;
-    g_autoptr(GRegex) line = g_regex_new("\t" LOADER ".1 => (.*) \\(0x", G_REGEX_RAW, 0, NULL);
-    g_autoptr(GMatchInfo) match = NULL;
-    return g_regex_match(line, list, 0, &match) ? g_match_info_fetch(match, 1) : NULL;
+    if (!g_file_test(program, G_FILE_TEST_IS_REGULAR) || !file_holds(program, LOADER, NAMES_WITHIN))
+        return false;
+    for (char *const *library = library_lists_get(libraries, program, LOADER ".1"); *library; library++)
+        if (g_str_has_prefix(basename(*library), LOADER))
+            return !file_holds(*library, OPENCL_LAYERS_VARIABLE, SIZE_MAX) &&
+                   !file_holds(program, OPENCL_DRIVERS_VARIABLE, SIZE_MAX);
+    return false;
 }
 
-bool opencl_loader_needs_listing(const char *program)
+void opencl_loader_try(void *results)
 {
-    g_autofree char *found = g_find_program_in_path(program);
-    /* $ORIGIN is the folder of the file, and not of a link to it. */
-    g_autofree char *path = found ? realpath(found, NULL) : NULL;
-    if (!path || !g_file_test(path, G_FILE_TEST_IS_REGULAR) || !file_holds(path, LOADER, NAMES_WITHIN))
-        return false;
-    g_autofree char *loader = find_loader(path);
-    return loader && !file_holds(loader, OPENCL_LAYERS_VARIABLE, SIZE_MAX) &&
-           !file_holds(path, OPENCL_DRIVERS_VARIABLE, SIZE_MAX);
+    OpenclTrial *trial = results;
+    environ = trial->environment;
+    void *loader = dlopen(LOADER ".1", RTLD_NOW | RTLD_LOCAL);
+    int (*get_platforms)(unsigned, void *, unsigned *) = loader ? dlsym(loader, "clGetPlatformIDs") : NULL;
+    struct link_map *file;
+    if (!get_platforms || dlinfo(loader, RTLD_DI_LINKMAP, &file) != 0)
+        return;
+    g_strlcpy(trial->loader, file->l_name, sizeof trial->loader);
+    get_platforms(0, NULL, &trial->platform_count);
 }

@@ -1,7 +1,20 @@
-/* Finds out, without running a program, which kind of ICD loader it would use. */
+/* Finds out which kind of ICD loader OpenCL programs get. */
 #pragma once
+#include <limits.h>
 #include <stdbool.h>
 
-/* Whether the file of `program`, which is looked for in PATH, names libOpenCL.so, would get one that has no layers, and
- * does not itself name the variable that lists drivers. False for a script, and if it cannot be told. */
-bool opencl_loader_needs_listing(const char *program);
+#include "base/library_lists.h"
+
+/* Without running it: whether the file `program` names libOpenCL.so, would get one that has no layers, and does not
+ * itself name the variable that lists drivers. False for a script, and if it cannot be told. */
+bool opencl_loader_needs_listing(const char *program, LibraryLists *libraries);
+
+typedef struct {
+    char **environment;    /* Given. */
+    char loader[PATH_MAX]; /* Empty if there is none. */
+    unsigned platform_count;
+} OpenclTrial;
+
+/* Loads the system's loader into this process, and has it start its drivers. For child_trial_run, with an OpenclTrial.
+ */
+void opencl_loader_try(void *results);

@@ -2,10 +2,10 @@
 
 #include <errno.h>
 
+#include "base/clock.h"
 #include "base/proc_files.h"
 #include "sampler/process/ptrace_permission.h"
 #include "sampler/process/system_call_names.h"
-#include "sampler/process/tracer.h"
 #include "sampler/sink/proc_maps.h"
 
 enum {

@@ -81,14 +81,10 @@ void sampler_destroy(Sampler *sampler)
     g_free(sampler);
 }
 
-static bool uses(const Sampler *sampler, const char *name)
-{
-    return g_str_equal(profile_builder_run(sample_sink_builder(sampler->sink))->sampler, name);
-}
-
 char **sampler_environment(const Sampler *sampler, char **environment)
 {
-    return uses(sampler, "timer") ? timer_source_environment(sampler->source, environment) : g_strdupv(environment);
+    const SampleSource *source = sampler->source;
+    return source->environment ? source->environment(source, environment) : g_strdupv(environment);
 }
 
 void sampler_add_blocked_time(Sampler *sampler)
@@ -109,7 +105,7 @@ void sampler_skip_until(Sampler *sampler, uint64_t start_ns)
 
 bool sampler_can_wait(const Sampler *sampler)
 {
-    return !uses(sampler, "ptrace") && !sampler->blocked && sample_sink_is_calm(sampler->sink);
+    return !sampler->source->needs_polling && !sampler->blocked && sample_sink_is_calm(sampler->sink);
 }
 
 uint64_t sampler_due_ns(const Sampler *sampler)
@@ -132,8 +128,8 @@ void sampler_collect(Sampler *sampler, uint64_t until_ns)
 
 void sampler_finish(Sampler *sampler)
 {
-    if (!sampler->start_ns && uses(sampler, "perf"))
-        perf_source_complete_account(sampler->source);
+    if (!sampler->start_ns && sampler->source->add_unwaited_time)
+        sampler->source->add_unwaited_time(sampler->source);
     if (sampler->source->finish)
         sampler->source->finish(sampler->source);
     unsigned running = process_table_count_running(sample_sink_processes(sampler->sink));

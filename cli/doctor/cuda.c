@@ -1,3 +1,5 @@
+#include "base/agent_path.h"
+#include "base/child_trial.h"
 #include "cli/doctor/doctor.h"
 #include "gpu/agent/cuda/cupti_search.h"
 #include "gpu/agent/cuda/permission.h"
@@ -77,12 +79,12 @@ static Finding check_driver(const CudaTrial *trial, const char *mishap)
 
 static Finding check_agent(bool has_gpu)
 {
-    g_autofree char *agent = agent_injection_path();
+    g_autofree char *agent = agent_path(CUDA_AGENT_NAME);
     const char *other_tool = g_getenv(INJECTION_VARIABLE);
     Finding lack = has_gpu ? FINDING_FAILED : FINDING_ABSENT;
-    if (agent_injection_is_stranded()) {
+    if (agent_folder_is_missing()) {
         doctor_finding(AGENT, lack, "there is no %s, nor its folder", agent);
-        doctor_fix(FIX_AS_USER, STRANDED_CURE);
+        doctor_fix(FIX_AS_USER, MISSING_FOLDER_CURE);
         return lack;
     }
     if (!g_file_test(agent, G_FILE_TEST_IS_REGULAR)) {
@@ -170,7 +172,7 @@ static void try_cuda(void *trial)
 Finding doctor_check_cuda(const char *cupti)
 {
     CudaTrial trial = {.chosen_cupti = cupti};
-    g_autofree char *mishap = doctor_try(try_cuda, &trial, sizeof trial);
+    g_autofree char *mishap = child_trial_run(try_cuda, &trial, sizeof trial);
     Finding driver = check_driver(&trial, mishap), agent = check_agent(driver != FINDING_ABSENT);
     if (driver != FINDING_OK) {
         doctor_finding(CUPTI, FINDING_ABSENT, "it cannot be tried without a working driver");

@@ -16,10 +16,6 @@ typedef enum { FIX_AS_USER, FIX_AS_ROOT, FIX_IN_CONTAINER } FixPlace;
 G_GNUC_PRINTF(3, 4) Finding doctor_finding(const char *subject, Finding finding, const char *format, ...);
 G_GNUC_PRINTF(2, 3) void doctor_fix(FixPlace place, const char *format, ...);
 
-/* Runs `trial` in a child process, as it may crash or hang in another's library, on a copy of `size` bytes that is
- * copied back whatever happens. Returns NULL, or how it went wrong ("hung"), for the caller to free. */
-char *doctor_try(void (*trial)(void *results), void *results, size_t size);
-
 /* The sampler that a run would use, or NULL. */
 const char *doctor_check_host(void);
 

@@ -1,17 +1,13 @@
 #include <errno.h>
-#include <linux/perf_event.h>
 #include <signal.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
-#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "base/proc_files.h"
 #include "cli/doctor/doctor.h"
 #include "sampler/process/ptrace_permission.h"
-#include "sampler/sampler.h"
-#include "sampler/sink/proc_maps.h"
 #include "sampler/timer/tick_kernel.h"
 #include "sampler/trial.h"
 
@@ -28,47 +24,10 @@ static void fix_sysctl(const char *setting)
     doctor_fix(FIX_AS_ROOT, "sysctl -w %s && echo %s >>/etc/sysctl.d/60-gpprof.conf", setting, setting);
 }
 
-/* 0, or an errno. */
-static int try_perf_event(pid_t pid, bool with_kernel)
-{
-    struct perf_event_attr attributes = {.size = sizeof attributes,
-                                         .type = PERF_TYPE_SOFTWARE,
-                                         .config = PERF_COUNT_SW_CPU_CLOCK,
-                                         .disabled = 1,
-                                         .exclude_hv = 1,
-                                         .exclude_kernel = !with_kernel};
-    int fd = syscall(SYS_perf_event_open, &attributes, pid, -1, -1, PERF_FLAG_FD_CLOEXEC);
-    return fd < 0 ? errno : close(fd);
-}
-
-static uint64_t size_of_own_ring_kb(void)
-{
-    g_autoptr(GString) maps = proc_read_path("/proc/self/maps");
-    const char *name = maps ? strstr(maps->str, "[perf_event]") : NULL, *line = name;
-    while (line && line > maps->str && line[-1] != '\n')
-        line--;
-    ProcMapping mapping;
-    if (!line || !proc_parse_mapping(line, name - line, &mapping))
-        return 0;
-    g_free(mapping.path);
-    return (mapping.end - mapping.start) / 1024 - getpagesize() / 1024;
-}
-
-/* Starts the very sampler that a run would. False if that fails; else sets the size of its rings, or 0. */
-static bool try_rings(SampleTarget target, uint64_t *ring_kb, GError **error)
-{
-    g_autoptr(ProfileBuilder) builder = profile_builder_create();
-    g_autoptr(ThreadTable) threads = thread_table_create(builder);
-    SamplerOutput output = {.builder = builder, .threads = threads};
-    g_autoptr(Sampler) sampler = sampler_create(SAMPLER_PERF, target, output, error);
-    *ring_kb = size_of_own_ring_kb();
-    return sampler != NULL;
-}
-
 /* True, after a finding, if a sampler that seems to be allowed gives no sample. */
 static bool fails_to_sample(const char *subject, SamplerKind kind)
 {
-    g_autofree char *failure = doctor_sample_take(kind);
+    g_autofree char *failure = sampler_trial_take_sample(kind);
     if (failure)
         doctor_finding(subject, FINDING_FAILED, "%s", failure);
     return failure != NULL;
@@ -76,11 +35,12 @@ static bool fails_to_sample(const char *subject, SamplerKind kind)
 
 static Finding check_perf_event(pid_t pid)
 {
-    int reason = try_perf_event(pid, false);
+    int reason = sampler_trial_open_perf_event(pid, false);
     /* Without rings, it is locked memory that fails. */
-    if (!reason && try_rings((SampleTarget){.pid = pid}, &(uint64_t){0}, NULL) && fails_to_sample(PERF, SAMPLER_PERF))
+    if (!reason && sampler_trial_map_rings((SampleTarget){.pid = pid}, &(uint64_t){0}, NULL) &&
+        fails_to_sample(PERF, SAMPLER_PERF))
         return FINDING_FAILED;
-    if (!reason && !try_perf_event(pid, true))
+    if (!reason && !sampler_trial_open_perf_event(pid, true))
         return doctor_finding(PERF, FINDING_OK, "samples user and kernel time");
     if (!reason) {
         doctor_finding(PERF, FINDING_LIMITED, "samples user time only, so system time has no callers");
@@ -163,14 +123,14 @@ static void fix_locked_memory(void)
 
 static bool has_room_for_stacks(pid_t pid)
 {
-    return try_rings((SampleTarget){.pid = pid, .needs_whole_stacks = true}, &(uint64_t){0}, NULL);
+    return sampler_trial_map_rings((SampleTarget){.pid = pid, .needs_whole_stacks = true}, &(uint64_t){0}, NULL);
 }
 
 static Finding check_locked_memory(pid_t pid)
 {
     g_autoptr(GError) error = NULL;
     uint64_t ring_kb;
-    bool has_rings = try_rings((SampleTarget){.pid = pid}, &ring_kb, &error);
+    bool has_rings = sampler_trial_map_rings((SampleTarget){.pid = pid}, &ring_kb, &error);
     if (has_rings && !ring_kb)
         return doctor_finding(MEMORY, FINDING_OK, "enough to start perf_event");
     if (ring_kb >= FULL_RING_KB)

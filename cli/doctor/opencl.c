@@ -1,36 +1,17 @@
-#include <dlfcn.h>
-#include <limits.h>
-#include <link.h>
-#include <unistd.h>
 
+#include "base/agent_path.h"
+#include "base/child_trial.h"
 #include "base/temporary_folder.h"
 #include "cli/doctor/doctor.h"
 #include "gpu/injection.h"
+#include "gpu/opencl_loader.h"
+#include "profile/opencl_modules.h"
 
 #define LAYERS "OpenCL layers"
 
-typedef struct {
-    char **environment;
-    char loader[PATH_MAX];
-    unsigned platform_count;
-} OpenclTrial;
-
-static void try_loader(void *results)
-{
-    OpenclTrial *trial = results;
-    environ = trial->environment;
-    void *loader = dlopen("libOpenCL.so.1", RTLD_NOW | RTLD_LOCAL);
-    int (*get_platforms)(unsigned, void *, unsigned *) = loader ? dlsym(loader, "clGetPlatformIDs") : NULL;
-    struct link_map *file;
-    if (!get_platforms || dlinfo(loader, RTLD_DI_LINKMAP, &file) != 0)
-        return;
-    g_strlcpy(trial->loader, file->l_name, sizeof trial->loader);
-    get_platforms(0, NULL, &trial->platform_count);
-}
-
 static void describe(const OpenclTrial *trial, const char *mishap, bool layer_began)
 {
-    g_autofree char *own_layer = agent_injection_layer_path();
+    g_autofree char *own_layer = agent_path(OPENCL_LAYER_NAME);
     if (mishap) {
         doctor_finding(LAYERS, FINDING_FAILED, "the ICD loader or one of its drivers %s", mishap);
         doctor_fix(FIX_AS_ROOT, "reinstall or remove the drivers that /etc/OpenCL/vendors lists");
@@ -40,8 +21,8 @@ static void describe(const OpenclTrial *trial, const char *mishap, bool layer_be
         doctor_finding(LAYERS, FINDING_ABSENT, "%s finds no OpenCL platform to try them on", trial->loader);
     } else if (!g_file_test(own_layer, G_FILE_TEST_IS_REGULAR)) {
         doctor_finding(LAYERS, FINDING_LIMITED, "this gpprof lacks %s, so OpenCL work is not timed", own_layer);
-        if (agent_injection_is_stranded())
-            doctor_fix(FIX_AS_USER, STRANDED_CURE);
+        if (agent_folder_is_missing())
+            doctor_fix(FIX_AS_USER, MISSING_FOLDER_CURE);
         else
             doctor_fix(FIX_AS_ROOT, "apt-get install opencl-c-headers, and build gpprof again");
     } else if (layer_began) {
@@ -65,10 +46,10 @@ void doctor_check_opencl(void)
         doctor_finding(LAYERS, FINDING_ABSENT, "they cannot be tried without writing to %s", parent);
         return;
     }
-    g_auto(GStrv) environment = g_environ_setenv(agent_injection_add_layer(g_get_environ(), receiver, true),
+    g_auto(GStrv) environment = g_environ_setenv(gpu_injection_add_layer(g_get_environ(), receiver, true),
                                                  CHANNEL_FOLDER_VARIABLE, receiver_folder(receiver), TRUE);
     OpenclTrial trial = {.environment = environment};
-    g_autofree char *mishap = doctor_try(try_loader, &trial, sizeof trial);
-    describe(&trial, mishap, agent_injection_layer_began(receiver));
+    g_autofree char *mishap = child_trial_run(opencl_loader_try, &trial, sizeof trial);
+    describe(&trial, mishap, gpu_injection_layer_began(receiver));
     receiver_destroy(receiver);
 }

@@ -111,8 +111,7 @@ static bool take_option(const Option *option, char *value, void *context)
     case COUNT:
         return add_counted(options->counted, value);
     case HOOKS:
-        options->hooks = value;
-        return option_parse_choice(option, value, "auto, on, off", NULL);
+        return option_parse_choice(option, value, "auto, on, off", &options->hooks);
     case PID:
         return option_parse_count(option, value, 1, INT_MAX, &options->pid);
     case DELAY:
@@ -120,22 +119,21 @@ static bool take_option(const Option *option, char *value, void *context)
     case DURATION:
         return option_parse_seconds(option, value, 0.001, &options->duration_ns);
     case FROM_START:
-        options->program_sets_window = g_str_equal(value, "off");
+        options->gpu.program_sets_window = g_str_equal(value, "off");
         return option_parse_choice(option, value, "on, off", NULL);
     case GPU:
-        options->gpu_mode = value;
-        return option_parse_choice(option, value, "auto, sample, trace, off", NULL);
+        return option_parse_choice(option, value, "auto, sample, trace, off", &options->gpu.mode);
     case GPU_PERIOD:
-        options->gpu_period = value;
+        options->gpu.period = value;
         return g_str_equal(value, "auto") || option_parse_count(option, value, MIN_GPU_PERIOD, MAX_GPU_PERIOD, &period);
     case GPU_DRAIN:
-        options->gpu_drain = value;
+        options->gpu.drain = value;
         return option_parse_choice(option, value, "timer, callbacks", NULL);
     case GPU_FAULTS:
-        options->gpu_faults = true;
+        options->gpu.faults = true;
         return true;
     case CUPTI:
-        return option_parse_readable(option, value, &options->cupti);
+        return option_parse_readable(option, value, &options->gpu.cupti);
     case GPU_RECORDS:
         return option_parse_path(option, value, &options->gpu_records);
     default:
@@ -146,24 +144,24 @@ static bool take_option(const Option *option, char *value, void *context)
 
 bool record_options_parse(int argc, char **argv, RecordOptions *options)
 {
-    *options = (RecordOptions){.gpu_mode = "auto", .hooks = "auto"};
+    *options = (RecordOptions){0};
     char **operands = command_line_parse(&RECORD_LINE, argc, argv, take_option, options);
     if (!operands)
         return false;
     options->program = *operands ? operands : NULL;
-    bool wants_gpu = g_str_equal(options->gpu_mode, "sample") || g_str_equal(options->gpu_mode, "trace") ||
-                     options->gpu_period || options->gpu_drain || options->gpu_faults || options->cupti ||
-                     options->gpu_records || options->program_sets_window;
+    bool wants_gpu = options->gpu.mode == GPU_MODE_SAMPLE || options->gpu.mode == GPU_MODE_TRACE ||
+                     options->gpu.period || options->gpu.drain || options->gpu.faults || options->gpu.cupti ||
+                     options->gpu_records || options->gpu.program_sets_window;
     if (!options->program && !options->pid)
         message("no program to run (see gpprof --help)");
     else if (options->program && options->pid)
         message("give --pid or a program to run, not both");
-    else if (options->pid && g_strcmp0(options->hooks, "on") == 0)
+    else if (options->pid && options->hooks == HOOKS_ON)
         message("--hooks=on needs gpprof to start the program; with --pid, use --count FUNCTION");
     else if (options->pid && wants_gpu)
         message("--pid profiles the host only, so it takes no GPU options; for the GPU, let gpprof start the program");
-    else if (options->program_sets_window &&
-             (options->delay_ns || options->duration_ns || g_str_equal(options->gpu_mode, "off")))
+    else if (options->gpu.program_sets_window &&
+             (options->delay_ns || options->duration_ns || options->gpu.mode == GPU_MODE_OFF))
         message("--profile-from-start=off does not go with --delay, --duration or --gpu=off");
     else
         return true;

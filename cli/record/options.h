@@ -1,6 +1,8 @@
 /* The command line of `gpprof` and `gpprof record`. Strings are borrowed from it. */
 #pragma once
 #include "cli/command_line.h"
+#include "gpu/injection.h"
+#include "sampler/counting/call_counting.h"
 #include "sampler/sampler.h"
 
 enum { MAX_COUNTED = 64 };
@@ -12,10 +14,11 @@ typedef struct {
     const char *output;             /* NULL unless given. */
     SamplerKind sampler;
     unsigned frequency_hz; /* 0 unless given. */
-    const char *gpu_mode, *gpu_period, *gpu_drain, *cupti, *gpu_records;
-    const char *hooks;
+    bool wall;
+    HookChoice hooks;
     char *counted[MAX_COUNTED + 1]; /* Ended by NULL. */
-    bool wall, gpu_faults, program_sets_window;
+    InjectionOptions gpu;
+    const char *gpu_records;
 } RecordOptions;
 
 extern const CommandLine RECORD_LINE;

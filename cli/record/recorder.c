@@ -10,7 +10,6 @@
 #include "profile/run_facts.h"
 #include "sampler/counting/call_counting.h"
 #include "sampler/process/attached_program.h"
-#include "sampler/process/linker_environment.h"
 #include "sampler/process/running_tree.h"
 
 /* Waking costs as much as a dozen samples, so a program that only computes is looked at seldom. */
@@ -65,10 +64,13 @@ static bool start_sampler(Recorder *recorder, const RecordOptions *options, cons
                            .local_ranks = rank_from_environment().local_size,
                            .launch = launch};
     recorder->sampler = sampler_create(options->sampler, target, output, error);
-    if (recorder->sampler && options->wall)
+    if (!recorder->sampler)
+        return false;
+    if (options->wall)
         sampler_add_blocked_time(recorder->sampler);
-    call_counting_watch(recorder->counting, recorder->sampler);
-    return recorder->sampler != NULL;
+    sampler_watch_code(recorder->sampler, call_counting_note_code, recorder->counting);
+    call_counting_share_fd(recorder->counting, sampler_fd(recorder->sampler));
+    return true;
 }
 
 static void take_programs_window(Recorder *recorder)
@@ -85,11 +87,11 @@ static void set_window(Recorder *recorder, const RecordOptions *options)
 {
     uint64_t start_ns = channel_now_ns() + options->delay_ns;
     recorder->window = (TimeWindow){start_ns, options->duration_ns ? start_ns + options->duration_ns : UINT64_MAX};
-    recorder->window_is_open = !options->delay_ns && !options->program_sets_window && recorder->program;
+    recorder->window_is_open = !options->delay_ns && !options->gpu.program_sets_window && recorder->program;
     if (recorder->window_is_open)
         call_counting_start(recorder->counting);
     run_of(recorder)->start_ns = run_of(recorder)->end_ns = start_ns;
-    if (options->program_sets_window) {
+    if (options->gpu.program_sets_window) {
         recorder->program_sets_window = true;
         gpu_join_let_program_set_window(recorder->join);
         take_programs_window(recorder);
@@ -104,16 +106,17 @@ static bool launch(Recorder *recorder, const RecordOptions *options, GError **er
 {
     Recording *recording = recorder->recording;
     run_facts_record(recording->builder, GPPROF_VERSION, options->program, NULL);
-    g_auto(GStrv) environment =
-        agent_injection_prepare(options, recording->builder, recorder->join, &recorder->receiver);
-    environment = call_counting_prepare(recorder->counting, environment);
+    g_autoptr(LibraryLists) libraries = library_lists_create();
+    g_auto(GStrv) environment = gpu_injection_prepare(&options->gpu, options->program, libraries, recording->builder,
+                                                      recorder->join, &recorder->receiver);
+    environment = call_counting_prepare(recorder->counting, environment, libraries);
     recorder->program = program_create(options->program, error);
     if (!recorder->program)
         return false;
     recorder->pid = program_pid(recorder->program);
     own_process_part_from_program();
     g_autoptr(GError) refusal = NULL;
-    Launch exec = {options->program[0], environment, count_environment_library};
+    Launch exec = {options->program[0], environment};
     if (!start_sampler(recorder, options, &exec, &refusal))
         profile_builder_notice(recording->builder, "No host profile: %s.", refusal->message);
 
@@ -255,14 +258,15 @@ static void record_ending(Recorder *recorder, const RecordOptions *options, uint
     if (recorder->sampler && has_exited)
         sampler_finish(recorder->sampler);
     g_clear_pointer(&recorder->sampler, sampler_destroy);
-    bool layer_began = agent_injection_layer_began(recorder->receiver);
+    bool layer_began = gpu_injection_layer_began(recorder->receiver);
     close_channel(recorder, end_ns);
-    agent_injection_review(options, builder, layer_began);
+    if (recorder->program)
+        gpu_injection_review(&options->gpu, builder, layer_began);
 
     if (recorder->window.start_ns == WINDOW_NOT_YET)
         profile_builder_notice(
             builder, "Nothing was recorded: with --profile-from-start=off, the program has to call cudaProfilerStart.");
-    else if (options->program_sets_window)
+    else if (options->gpu.program_sets_window)
         profile_builder_notice(builder, "This is only the stretch from the first cudaProfilerStart%s.",
                                recorder->window.end_ns == WINDOW_NOT_YET ? "" : " to the cudaProfilerStop after it");
     else if (end_ns == recorder->window.start_ns && options->delay_ns)
@@ -287,7 +291,7 @@ bool recorder_run(const RecordOptions *options, Recording *recording, int *wait_
     recorder.join = gpu_join_create((GpuJoinOutput){recording->builder, recording->threads, recording->binaries,
                                                     recording->namer, options->gpu_records});
     recorder.counting = call_counting_create(
-        options,
+        (CountingOptions){options->program, options->counted, options->hooks, options->gpu.program_sets_window},
         (SamplerOutput){.builder = recording->builder, .threads = recording->threads, .binaries = recording->binaries});
     if (options->pid ? !attach(&recorder, options, error) : !launch(&recorder, options, error))
         return false;

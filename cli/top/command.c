@@ -19,7 +19,7 @@ enum { FIRST_SCREEN_NS = 250000000 };
 typedef struct {
     const TopOptions *options;
     TopSampling *sampling; /* NULL unless a process is watched. */
-    TopTasks *tasks;
+    TaskLoads *tasks;
     Nvml *nvml;
     DrmCounters *drm;
     GPtrArray *gpus;
@@ -57,7 +57,7 @@ static void show(Top *top)
 static void refresh_figures(Top *top)
 {
     bool list_will_come = top->sampling && top_sampling_ask(top->sampling);
-    top_tasks_read(top->tasks);
+    task_loads_read(top->tasks);
     read_gpus(top);
     if (top->has_screen || !list_will_come)
         show(top);
@@ -123,7 +123,7 @@ static int run(const TopOptions *options)
     g_autoptr(Nvml) nvml = nvml_open(&failure);
     g_autoptr(DrmCounters) drm = drm_counters_create("/");
     g_autoptr(GPtrArray) gpus = gpu_readings_create();
-    g_autoptr(TopTasks) tasks = top_tasks_create(options->pid);
+    g_autoptr(TaskLoads) tasks = task_loads_create(options->pid);
     TopFacts facts = {tasks, sampling ? top_sampling_list(sampling) : NULL, gpus, failure ? failure->message : NULL};
     return watch(&(Top){options, sampling, tasks, nvml, drm, gpus, facts, .has_screen = false});
 }

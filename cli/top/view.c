@@ -47,7 +47,7 @@ static char *size_text(double bytes)
 
 static void add_title(const View *view, GArray *lines)
 {
-    const TopTasks *tasks = view->facts->tasks;
+    const TaskLoads *tasks = view->facts->tasks;
     const HotList *hot = view->facts->hot;
     g_autoptr(GDateTime) now = g_date_time_new_now_local();
     g_autofree char *time = g_date_time_format(now, "%T");
@@ -178,7 +178,7 @@ static GArray *function_table(const View *view)
 
 static GArray *task_table(const View *view)
 {
-    const TopTasks *tasks = view->facts->tasks;
+    const TaskLoads *tasks = view->facts->tasks;
     GArray *table = lines_create();
     add_line(table, true, "%7s %6s %8s  %s", "CPU", "state", tasks->root ? "tid" : "pid",
              tasks->root ? "thread" : "process");

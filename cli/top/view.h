@@ -4,7 +4,7 @@
 #include "sampler/process/task_loads.h"
 
 typedef struct {
-    const TopTasks *tasks;
+    const TaskLoads *tasks;
     const HotList *hot;      /* NULL unless a process is watched. */
     const GPtrArray *gpus;   /* GpuReadings */
     const char *gpu_failure; /* May be NULL. */

@@ -6,6 +6,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/agent_path.h"
 #include "base/channel/count_area.h"
 #include "base/channel/load_message.h"
 #include "base/near_names.h"
@@ -21,7 +22,7 @@
 #include "sampler/timer/tick_kernel.h"
 
 struct CallCounting {
-    const RecordOptions *options;
+    CountingOptions options;
     SamplerOutput output;
     HookCounts *hooks; /* These three are NULL unless in use. */
     BreakpointCounts *breakpoints;
@@ -33,7 +34,7 @@ struct CallCounting {
     bool has_started, hooks_are_explained, hooks_have_failed;
 };
 
-CallCounting *call_counting_create(const RecordOptions *options, SamplerOutput output)
+CallCounting *call_counting_create(CountingOptions options, SamplerOutput output)
 {
     CallCounting *counting = g_new(CallCounting, 1);
     *counting = (CallCounting){.options = options,
@@ -41,11 +42,11 @@ CallCounting *call_counting_create(const RecordOptions *options, SamplerOutput o
                                .without_hooks = loaded_code_create(tick_kernel_agent_name()),
                                .without_loads = loaded_code_create(LOAD_LIBRARY),
                                .new_programs = g_hash_table_new(NULL, NULL),
-                               .epoll_fd = options->counted[0] ? epoll_create1(EPOLL_CLOEXEC) : -1,
+                               .epoll_fd = options.functions[0] ? epoll_create1(EPOLL_CLOEXEC) : -1,
                                .sampler_fd = -1,
-                               .hooks_are_explained = options->pid || g_str_equal(options->hooks, "off")};
-    if (options->counted[0])
-        counting->breakpoints = breakpoint_counts_create(output, options->counted, counting->epoll_fd);
+                               .hooks_are_explained = !options.command || options.hooks == HOOKS_OFF};
+    if (options.functions[0])
+        counting->breakpoints = breakpoint_counts_create(output, options.functions, counting->epoll_fd);
     return counting;
 }
 
@@ -72,7 +73,7 @@ static void watch_fd(const CallCounting *counting, int fd)
 static char **prepare_hooks(CallCounting *counting, char **environment)
 {
     g_autoptr(GError) error = NULL;
-    g_autofree char *library = count_environment_library(tick_kernel_agent_name(), &error);
+    g_autofree char *library = agent_path_for_linker(tick_kernel_agent_name(), &error);
     counting->hooks = library ? hook_counts_create(counting->output) : NULL;
     if (!counting->hooks) {
         profile_builder_notice(
@@ -82,13 +83,13 @@ static char **prepare_hooks(CallCounting *counting, char **environment)
         return environment;
     }
     g_autofree char *address = hook_counts_address(counting->hooks);
-    return count_environment_preload(g_environ_setenv(environment, COUNT_AREA_VARIABLE, address, TRUE), library);
+    return linker_environment_preload(g_environ_setenv(environment, COUNT_AREA_VARIABLE, address, TRUE), library);
 }
 
 static char **prepare_listener(CallCounting *counting, char **environment)
 {
     g_autoptr(GError) error = NULL;
-    g_autofree char *library = count_environment_library(LOAD_LIBRARY, &error);
+    g_autofree char *library = agent_path_for_linker(LOAD_LIBRARY, &error);
     counting->listener = library ? load_listener_create() : NULL;
     if (!counting->listener) {
         profile_builder_notice(counting->output.builder, "No count from --count: %s%s.",
@@ -98,28 +99,28 @@ static char **prepare_listener(CallCounting *counting, char **environment)
     }
     watch_fd(counting, load_listener_fd(counting->listener));
     g_autofree char *address = load_listener_address(counting->listener);
-    return count_environment_audit(g_environ_setenv(environment, LOAD_SOCKET_VARIABLE, address, TRUE), library);
+    return linker_environment_audit(g_environ_setenv(environment, LOAD_SOCKET_VARIABLE, address, TRUE), library);
 }
 
-char **call_counting_prepare(CallCounting *counting, char **environment)
+char **call_counting_prepare(CallCounting *counting, char **environment, LibraryLists *libraries)
 {
-    const RecordOptions *options = counting->options;
-    if (hooked_command_is_32_bit(options->program[0])) {
-        if (counting->breakpoints || g_str_equal(options->hooks, "on"))
+    const CountingOptions *options = &counting->options;
+    if (hooked_command_is_32_bit(options->command[0])) {
+        if (counting->breakpoints || options->hooks == HOOKS_ON)
             profile_builder_notice(counting->output.builder, "No call counts: %s is a 32-bit program.",
-                                   options->program[0]);
+                                   options->command[0]);
         g_clear_pointer(&counting->breakpoints, breakpoint_counts_destroy);
         return environment;
     }
-    if (g_str_equal(options->hooks, "on") ||
-        (g_str_equal(options->hooks, "auto") && hooked_command_needs_hooks(options->program)))
+    if (options->hooks == HOOKS_ON ||
+        (options->hooks == HOOKS_AUTO && hooked_command_needs_hooks(options->command, libraries)))
         environment = prepare_hooks(counting, environment);
     return counting->breakpoints ? prepare_listener(counting, environment) : environment;
 }
 
 void call_counting_before_exec(CallCounting *counting, pid_t pid)
 {
-    if (counting->breakpoints && hooked_command_is_static(counting->options->program[0]) &&
+    if (counting->breakpoints && hooked_command_is_static(counting->options.command[0]) &&
         ptrace(PTRACE_SEIZE, pid, NULL, PTRACE_O_TRACEEXEC) == 0)
         counting->static_pid = pid;
 }
@@ -162,7 +163,7 @@ bool call_counting_attach(CallCounting *counting, pid_t pid, GError **error)
     return true;
 }
 
-static void note_code(void *context, uint32_t pid, CodeEvent event, Binary *binary)
+void call_counting_note_code(void *context, uint32_t pid, CodeEvent event, Binary *binary)
 {
     CallCounting *counting = context;
     if (event == CODE_FAILED_TO_COUNT) {
@@ -182,14 +183,11 @@ static void note_code(void *context, uint32_t pid, CodeEvent event, Binary *bina
         loaded_code_note(counting->without_loads, pid, binary);
 }
 
-void call_counting_watch(CallCounting *counting, Sampler *sampler)
+void call_counting_share_fd(CallCounting *counting, int sampler_fd)
 {
-    if (!sampler)
-        return;
-    sampler_watch_code(sampler, note_code, counting);
-    counting->sampler_fd = sampler_fd(sampler);
+    counting->sampler_fd = sampler_fd;
     if (counting->breakpoints)
-        watch_fd(counting, counting->sampler_fd);
+        watch_fd(counting, sampler_fd);
 }
 
 bool call_counting_is_on(const CallCounting *counting)
@@ -291,7 +289,7 @@ void call_counting_finish(CallCounting *counting)
     counting->sampler_fd = -1;
 
     ProfileBuilder *builder = counting->output.builder;
-    if (counting->options->program_sets_window && profile_builder_count(builder, TABLE_CALL_COUNT) > 0) {
+    if (counting->options.program_sets_window && profile_builder_count(builder, TABLE_CALL_COUNT) > 0) {
         profile_builder_notice(builder, "Calls of host functions are left blank: gpprof hears of the program's window "
                                         "too late to count just those in it.");
         count_rows_mark_incomplete(builder, false, NULL);

@@ -3,7 +3,6 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#include "base/runtime_paths.h"
 #include "profile/runtime_libraries.h"
 #include "sampler/counting/hook_use.h"
 #include "symbolizer/binary.h"
@@ -12,6 +11,7 @@
 enum { SCRIPT_BYTES = 32 << 10, MAX_FILES = 1000, MAX_LISTINGS = 4 };
 
 typedef struct {
+    LibraryLists *libraries;
     GHashTable *seen;
     int listings;
 } Search;
@@ -40,24 +40,11 @@ static bool needs_own_libraries(Elf *elf)
 
 static bool file_has_hooks(Search *search, const char *path, bool with_libraries);
 
-/* The dynamic linker knows best where libraries are, and lists them without running any of their code. The one that
- * the file names is not run, since the file may be mere input. */
 static bool libraries_have_hooks(Search *search, const char *path)
 {
-    g_autofree char *listing = NULL, *absolute = realpath(path, NULL);
-    if (!absolute || !g_spawn_sync(NULL, (char *[]){DYNAMIC_LINKER, "--list", absolute, NULL}, NULL,
-                                   G_SPAWN_STDERR_TO_DEV_NULL | G_SPAWN_LEAVE_DESCRIPTORS_OPEN, NULL, NULL, &listing,
-                                   NULL, NULL, NULL))
-        return false;
-    g_auto(GStrv) lines = g_strsplit(listing, "\n", 0);
-    for (char **line = lines; *line; line++) {
-        char *arrow = strstr(*line, " => "), *address = g_strrstr(*line, " (0x");
-        if (!address || (arrow && address < arrow + strlen(" => ")))
-            continue;
-        *address = 0;
-        if (file_has_hooks(search, arrow ? arrow + strlen(" => ") : g_strchug(*line), false))
+    for (char *const *library = library_lists_get(search->libraries, path, NULL); *library; library++)
+        if (file_has_hooks(search, *library, false))
             return true;
-    }
     return false;
 }
 
@@ -107,10 +94,10 @@ static bool word_names_hooks(Search *search, const char *word)
            script_names_hooks(search, in_path ? in_path : word);
 }
 
-bool hooked_command_needs_hooks(char *const *command)
+bool hooked_command_needs_hooks(char *const *command, LibraryLists *libraries)
 {
     g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    Search search = {seen, 0};
+    Search search = {libraries, seen, 0};
     for (; *command; command++) {
         if (word_names_hooks(&search, *command))
             return true;

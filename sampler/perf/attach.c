@@ -6,6 +6,7 @@
 #include "base/proc_files.h"
 #include "sampler/process/ptrace_permission.h"
 #include "sampler/process/running_tree.h"
+#include "sampler/sink/proc_maps.h"
 
 enum { MAX_ATTEMPTS = 5 };
 
@@ -55,7 +56,7 @@ PerfEvents *perf_attach(uint32_t pid, const PerfRequest *request, SampleSink *si
     for (guint i = 0; i < pids->len; i++) {
         g_autoptr(GArray) own = proc_id_list();
         proc_list_threads(g_array_index(pids, uint32_t, i), own);
-        running_tree_introduce(sink, g_array_index(pids, uint32_t, i), own);
+        proc_send_process(sink, g_array_index(pids, uint32_t, i), own);
     }
     notice_unreadable_memory(sample_sink_builder(sink), pid);
     return g_steal_pointer(&events);

@@ -5,7 +5,7 @@
 #include "sampler/perf/attach.h"
 #include "sampler/perf/events.h"
 #include "sampler/perf/throttle.h"
-#include "sampler/process/tracer.h"
+#include "sampler/process/scheduling.h"
 #include "sampler/sink/sample_source.h"
 
 typedef struct {
@@ -156,7 +156,7 @@ static void collect(SampleSource *source, uint64_t until_ns)
     perf_events_set_pace(perf->events, perf_pace_choose(perf->pace));
     uint64_t look_ns = sample_sink_next_look_ns(perf->sink);
     if (look_ns && !perf->is_prompt)
-        tracer_set_prompt(perf->is_prompt = true);
+        scheduling_set_prompt(perf->is_prompt = true);
     if (look_ns)
         perf_events_wake_at(perf->events, look_ns);
 }
@@ -173,7 +173,7 @@ static uint64_t taken_from_programs_ns(void)
     return ticks * (1000000000 / sysconf(_SC_CLK_TCK));
 }
 
-void perf_source_complete_account(SampleSource *source)
+static void add_unwaited_time(SampleSource *source)
 {
     PerfSource *perf = (PerfSource *)source;
     RunRow *run = profile_builder_run(sample_sink_builder(perf->sink));
@@ -223,7 +223,10 @@ SampleSource *perf_source_create(SampleTarget target, SampleSink *sink, GError *
     struct timespec tick;
     clock_getres(CLOCK_MONOTONIC_COARSE, &tick);
     PerfSource *perf = g_new(PerfSource, 1);
-    *perf = (PerfSource){.source = {.fd = perf_events_fd(events), .collect = collect, .destroy = destroy},
+    *perf = (PerfSource){.source = {.fd = perf_events_fd(events),
+                                    .collect = collect,
+                                    .destroy = destroy,
+                                    .add_unwaited_time = add_unwaited_time},
                          .sink = sink,
                          .events = events,
                          .throttle = throttle_create(tick.tv_nsec),

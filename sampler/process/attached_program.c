@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 #include "base/proc_files.h"
-#include "sampler/sink/sample_sink.h"
+#include "sampler/process/sampler_error.h"
 
 struct AttachedProgram {
     pid_t pid;

@@ -6,15 +6,14 @@
 #include <sys/xattr.h>
 #include <unistd.h>
 
-#include "cli/file_kind.h"
+#include "base/file_start.h"
 #include "profile/notice_phrases.h"
 
 static const char *find_privilege(const char *path)
 {
     struct stat status;
     struct statvfs mount;
-    if (stat(path, &status) != 0 || !S_ISREG(status.st_mode) || statvfs(path, &mount) != 0 ||
-        file_kind(path) == FILE_SCRIPT)
+    if (stat(path, &status) != 0 || !S_ISREG(status.st_mode) || statvfs(path, &mount) != 0 || file_is_script(path))
         return NULL;
     if (!(mount.f_flag & ST_NOSUID) && prctl(PR_GET_NO_NEW_PRIVS, 0, 0, 0, 0) != 1) {
         if ((status.st_mode & S_ISUID) && status.st_uid != geteuid())

@@ -4,12 +4,11 @@
 #include <linux/capability.h>
 #include <sys/ptrace.h>
 #include <sys/stat.h>
-#include <sys/uio.h>
 #include <unistd.h>
 
 #include "base/proc_files.h"
+#include "sampler/process/sampler_error.h"
 #include "sampler/process/tracer.h"
-#include "sampler/sink/sample_sink.h"
 
 int ptrace_yama_scope(void)
 {
@@ -58,7 +57,6 @@ static bool is_descendant(uint32_t pid)
 
 char *ptrace_explain_refusal(uint32_t pid, uint32_t tid, int reason)
 {
-
     g_autoptr(GString) status = proc_read(pid, tid, "status");
     /* The files of a process that is not dumpable belong to root. */
     g_autofree char *private_file = g_strdup_printf("/proc/%u/task/%u/mem", pid, tid);
@@ -116,10 +114,4 @@ bool ptrace_probe(uint32_t pid, GError **error)
                     explanation);
     }
     return !probe.reason;
-}
-
-bool ptrace_read_memory(uint32_t tid, uint64_t address, void *copy, size_t size)
-{
-    struct iovec local = {copy, size}, remote = {(void *)address, size};
-    return process_vm_readv(tid, &local, 1, &remote, 1, 0) == (ssize_t)size;
 }

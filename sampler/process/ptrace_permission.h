@@ -24,6 +24,3 @@ typedef struct {
 } PtraceObstacles;
 
 char *ptrace_describe_obstacles(PtraceObstacles obstacles);
-
-/* False unless all of it can be read. */
-bool ptrace_read_memory(uint32_t tid, uint64_t address, void *copy, size_t size);

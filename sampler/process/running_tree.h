@@ -1,6 +1,7 @@
 /* A running process and its descendants, as /proc has them now. gpprof itself is left out. */
 #pragma once
-#include "sampler/sink/sample_sink.h"
+#include <glib.h>
+#include <stdint.h>
 
 /* Their uint32_t pids, parents first; empty if `pid` has gone. It reads every process of the machine. */
 GArray *running_tree_list(uint32_t pid);
@@ -11,6 +12,3 @@ typedef struct {
 
 /* Theirs and that of the children that they have waited for, in steps of 10 ms. */
 CpuTime running_tree_cpu_time(uint32_t pid);
-
-/* Tells `sink` of the process, its uint32_t `tids` and its mappings. Its parent must come first, if at all. */
-void running_tree_introduce(SampleSink *sink, uint32_t pid, const GArray *tids);

@@ -17,7 +17,7 @@ static void add_task(GArray *list, uint32_t pid, uint32_t tid)
         g_array_append_val(list, task);
 }
 
-static GArray *list_tasks(TopTasks *tasks)
+static GArray *list_tasks(TaskLoads *tasks)
 {
     GArray *list = g_array_new(FALSE, FALSE, sizeof(Task));
     g_autoptr(GArray) pids = tasks->root ? running_tree_list(tasks->root) : proc_id_list();
@@ -45,7 +45,7 @@ static int compare_tasks(gconstpointer a, gconstpointer b)
     return (left->cpus_busy < right->cpus_busy) - (left->cpus_busy > right->cpus_busy);
 }
 
-void top_tasks_read(TopTasks *tasks)
+void task_loads_read(TaskLoads *tasks)
 {
     uint64_t now_ns = clock_ns(CLOCK_MONOTONIC);
     g_autoptr(GArray) earlier = tasks->list;
@@ -68,15 +68,15 @@ void top_tasks_read(TopTasks *tasks)
     tasks->time_ns = now_ns;
 }
 
-TopTasks *top_tasks_create(uint32_t root)
+TaskLoads *task_loads_create(uint32_t root)
 {
-    TopTasks *tasks = g_new(TopTasks, 1);
-    *tasks = (TopTasks){.root = root, .time_ns = clock_ns(CLOCK_MONOTONIC)};
+    TaskLoads *tasks = g_new(TaskLoads, 1);
+    *tasks = (TaskLoads){.root = root, .time_ns = clock_ns(CLOCK_MONOTONIC)};
     tasks->list = list_tasks(tasks);
     return tasks;
 }
 
-void top_tasks_destroy(TopTasks *tasks)
+void task_loads_destroy(TaskLoads *tasks)
 {
     g_array_unref(tasks->list);
     g_free(tasks);

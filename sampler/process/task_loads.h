@@ -15,11 +15,11 @@ typedef struct {
     GArray *list;  /* Tasks, busiest first. */
     unsigned processes;
     uint64_t time_ns;
-} TopTasks;
+} TaskLoads;
 
 /* It takes a first reading. */
-TopTasks *top_tasks_create(uint32_t root);
-void top_tasks_destroy(TopTasks *tasks);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(TopTasks, top_tasks_destroy)
+TaskLoads *task_loads_create(uint32_t root);
+void task_loads_destroy(TaskLoads *tasks);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(TaskLoads, task_loads_destroy)
 
-void top_tasks_read(TopTasks *tasks);
+void task_loads_read(TaskLoads *tasks);

@@ -1,14 +1,14 @@
 #include "sampler/process/tracer.h"
 
+#include "base/clock.h"
+#include "sampler/process/scheduling.h"
 #include <errno.h>
 #include <pthread.h>
-#include <sched.h>
 #include <semaphore.h>
 #include <signal.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
-enum { WATCH_INTERVAL_NS = 50000000, SHORTEST_SLICE_NS = 100000, NS_PER_S = 1000000000, STACK_BYTES = 2 << 20 };
+enum { WATCH_INTERVAL_NS = 50000000, NS_PER_S = 1000000000, STACK_BYTES = 2 << 20 };
 
 struct Tracer {
     pthread_t thread;
@@ -18,28 +18,11 @@ struct Tracer {
     void *context;
 };
 
-/* Since Linux 6.12 a thread with a short slice preempts others. A sampler that had to wait for the program to block
- * would never see it run. */
-void tracer_set_prompt(bool prompt)
-{
-    struct {
-        uint32_t size, policy;
-        uint64_t flags;
-        int32_t nice;
-        uint32_t priority;
-        uint64_t slice_ns, deadline_ns, period_ns;
-    } attributes = {0};
-    if (syscall(SYS_sched_getattr, 0, &attributes, sizeof attributes, 0) != 0 || attributes.policy != SCHED_OTHER)
-        return;
-    attributes.slice_ns = prompt ? SHORTEST_SLICE_NS : 0;
-    syscall(SYS_sched_setattr, 0, &attributes, 0);
-}
-
 static void *serve(void *data)
 {
     Tracer *tracer = data;
     tracer->tid = gettid();
-    tracer_set_prompt(true);
+    scheduling_set_prompt(true);
     while (TEMP_FAILURE_RETRY(sem_wait(&tracer->start)) == 0 && tracer->job) {
         tracer->job(tracer->context);
         sem_post(&tracer->done);

@@ -3,10 +3,6 @@
  * ptrace cannot detach from a thread that has not stopped yet. Only the tracer's end does that, hence this thread. */
 #pragma once
 #include <glib.h>
-#include <stdbool.h>
-#include <stdint.h>
-
-#include "base/clock.h"
 
 typedef struct Tracer Tracer;
 typedef void TracerJob(void *context);
@@ -23,6 +19,3 @@ void tracer_run(Tracer *tracer, TracerJob *job, TracerJob *watch, void *context)
 /* The two halves of `run`, for a job that uses nothing of its owner's. */
 void tracer_start(Tracer *tracer, TracerJob *job, void *context);
 void tracer_wait(Tracer *tracer, TracerJob *watch);
-
-/* Asks the scheduler to give the calling thread a core as soon as it wakes, for brief turns; or no longer to. */
-void tracer_set_prompt(bool prompt);

@@ -1,8 +1,7 @@
 #include "sampler/ptrace/32_bit.h"
 
+#include "base/process_memory.h"
 #include <sys/syscall.h>
-
-#include "sampler/process/ptrace_permission.h"
 
 static const CallPair COMMON_PAIRS[] = {{3, SYS_read},     {4, SYS_write},     {6, SYS_close}, {145, SYS_readv},
                                         {146, SYS_writev}, {180, SYS_pread64}, {0, 0}};
@@ -27,9 +26,9 @@ SystemCall ptrace_32_bit_call(const CallPair *pairs, uint32_t number, const uint
 bool ptrace_read_vector(uint32_t tid, const SystemCall *call, uint64_t address, struct iovec *pieces, size_t count)
 {
     if (!call->is_32_bit)
-        return ptrace_read_memory(tid, address, pieces, count * sizeof *pieces);
+        return process_memory_read(tid, address, pieces, count * sizeof *pieces);
     g_autofree uint32_t *words = g_new(uint32_t, 2 * count);
-    if (!ptrace_read_memory(tid, address, words, 2 * count * sizeof *words))
+    if (!process_memory_read(tid, address, words, 2 * count * sizeof *words))
         return false;
     for (size_t i = 0; i < count; i++)
         pieces[i] = (struct iovec){(void *)(uintptr_t)words[2 * i], words[2 * i + 1]};
@@ -42,8 +41,8 @@ bool ptrace_read_message(uint32_t tid, const SystemCall *call, uint64_t address,
         uint32_t name, name_size, pieces, count, control;
     } narrow;
     if (!call->is_32_bit)
-        return ptrace_read_memory(tid, address, message, sizeof *message);
-    if (!ptrace_read_memory(tid, address, &narrow, sizeof narrow))
+        return process_memory_read(tid, address, message, sizeof *message);
+    if (!process_memory_read(tid, address, &narrow, sizeof narrow))
         return false;
     *message = (struct msghdr){.msg_iov = (void *)(uintptr_t)narrow.pieces,
                                .msg_iovlen = narrow.count,

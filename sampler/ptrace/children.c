@@ -13,19 +13,13 @@ struct ChildFinder {
     uint64_t newest_id;
 };
 
-/* Asks every process of the machine for its parent, but for those in `asked`, which may be NULL and gains the rest. */
+/* Appends the children of `parents`, among the processes that are not yet in `asked`. */
 static void search(GHashTable *parents, GHashTable *asked, GArray *pids)
 {
-    g_autoptr(GArray) all = proc_id_list();
-    proc_list_processes(all);
-    for (guint i = 0; i < all->len; i++) {
-        ProcStat stat;
-        uint32_t pid = g_array_index(all, uint32_t, i);
-        if (asked && !g_hash_table_add(asked, NUMBER_KEY(pid)))
-            continue;
-        if (proc_read_stat(pid, pid, &stat) && g_hash_table_contains(parents, NUMBER_KEY(stat.parent_pid)))
-            g_array_append_val(pids, pid);
-    }
+    g_autoptr(GArray) all = proc_list_parentage(asked);
+    for (guint i = 0; i < all->len; i++)
+        if (g_hash_table_contains(parents, NUMBER_KEY(g_array_index(all, Parentage, i).parent_pid)))
+            g_array_append_val(pids, g_array_index(all, Parentage, i).pid);
 }
 
 static GArray *children_of_gpprof(const ChildFinder *finder)

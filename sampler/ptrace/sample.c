@@ -1,24 +1,12 @@
 #include "sampler/ptrace/sample.h"
 
-#include <fcntl.h>
-#include <sys/uio.h>
-#include <unistd.h>
-
-#include "sampler/process/tracer.h"
+#include "base/clock.h"
 #include "sampler/ptrace/restart.h"
 
 enum {
     PREEMPTION_NS = 100000,   /* From when gpprof takes a core until a round begins. */
     PROMPT_STOP_NS = 1000000, /* A stop that is served later may itself have been the sleep. */
 };
-
-enum { FIRST_COPY_BYTES = 16 << 10, COPY_GROWTH = 8, MAX_COPY_BYTES = 64 << 20 };
-
-bool ptrace_can_read_live_stacks(void)
-{
-    char original = 0, copy;
-    return process_vm_readv(getpid(), &(struct iovec){&copy, 1}, 1, &(struct iovec){&original, 1}, 1, 0) == 1;
-}
 
 /* The clocks show a long sleep. A brief one matters only if the thread may have just woken, and shows in a file that is
  * slow to read, where each stop counts as a sleep too. */
@@ -46,31 +34,6 @@ static bool had_core(const TracedThread *thread, const ProcSchedule *now, const 
     return queued_since_ns + PREEMPTION_NS >= thread->round_ns && !ptrace_call_was_blocked(call);
 }
 
-/* /proc/PID/mem gives what is mapped from there on, so the copy grows until it holds the whole stack. */
-static void unwind_copy(SampleSink *sink, RawSample sample)
-{
-    g_autofree char *path = g_strdup_printf("/proc/%u/task/%u/mem", sample.thread.pid, sample.thread.tid);
-    int fd = open(path, O_RDONLY | O_CLOEXEC);
-    for (size_t size = FIRST_COPY_BYTES; size <= MAX_COPY_BYTES; size *= COPY_GROWTH) {
-        g_autofree uint8_t *copy = g_malloc(size);
-        ssize_t copied = pread(fd, copy, size, sample.registers->values[REGISTER_SP]);
-        sample.stack = copy;
-        sample.stack_size = sample.stack_capacity = MAX(copied, 0);
-        if (sample_sink_unwind(sink, &sample) != STACK_TRUNCATED || sample.stack_size < size)
-            break;
-    }
-    if (fd >= 0)
-        close(fd);
-}
-
-static void unwind(const SampleContext *context, const RawSample *sample)
-{
-    if (context->copies_stacks)
-        unwind_copy(context->sink, *sample);
-    else
-        sample_sink_unwind(context->sink, sample);
-}
-
 static void add_sample(const SampleContext *context, TracedThread *thread, const StoppedState *state, uint64_t time_ns,
                        uint64_t weight_ns)
 {
@@ -82,7 +45,7 @@ static void add_sample(const SampleContext *context, TracedThread *thread, const
                         .system_call = state->is_32_bit ? NULL : &state->call.number,
                         .held = true};
     process_tree_refresh_mappings(context->tree, thread);
-    unwind(context, &sample);
+    sample_sink_unwind(context->sink, &sample);
     sample_sink_add(context->sink, &sample, weight_ns);
 }
 

@@ -7,11 +7,7 @@ typedef struct {
     SampleSink *sink;
     ProcessTree *tree;
     uint64_t interval_ns; /* The mean time between rounds. */
-    bool copies_stacks;   /* Where process_vm_readv is refused. */
 } SampleContext;
 
 /* `thread` has its `stat` and `schedule` from just before the stop was requested, in the round at its `round_ns`. */
 void ptrace_sample(const SampleContext *context, TracedThread *thread, const StoppedState *state);
-
-/* Whether process_vm_readv is allowed. */
-bool ptrace_can_read_live_stacks(void);

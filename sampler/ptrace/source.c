@@ -5,8 +5,10 @@
 #include <sys/timerfd.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "profile/notice_phrases.h"
 #include "sampler/process/ptrace_permission.h"
+#include "sampler/process/scheduling.h"
 #include "sampler/process/tracer.h"
 #include "sampler/ptrace/leftovers.h"
 #include "sampler/ptrace/pace.h"
@@ -239,7 +241,7 @@ static void destroy(SampleSource *source)
         ptrace_stops_destroy(ptrace->stops);
     }
     suspension_allow();
-    tracer_set_prompt(false);
+    scheduling_set_prompt(false);
     process_tree_destroy(ptrace->context.tree);
     close(source->fd);
     g_free(ptrace);
@@ -250,8 +252,12 @@ SampleSource *ptrace_source_create(SampleTarget target, SampleSink *sink, GError
     if (!ptrace_probe(target.pid, error))
         return NULL;
     g_autofree PtraceSource *ptrace = g_new0(PtraceSource, 1);
-    ptrace->source = (SampleSource){timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC | TFD_NONBLOCK), collect, destroy,
-                                    .find_threads = find_threads, .holds = holds};
+    ptrace->source = (SampleSource){.fd = timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC | TFD_NONBLOCK),
+                                    .needs_polling = true,
+                                    .collect = collect,
+                                    .destroy = destroy,
+                                    .find_threads = find_threads,
+                                    .holds = holds};
     ptrace->stops = ptrace->source.fd >= 0 ? ptrace_stops_create(handle_stop, ptrace) : NULL;
     if (!ptrace->stops) {
         g_set_error(error, SAMPLER_ERROR, 0, "ptrace needs descriptors (%s): raise ulimit -n", g_strerror(errno));
@@ -264,10 +270,8 @@ SampleSource *ptrace_source_create(SampleTarget target, SampleSink *sink, GError
     ptrace->target = target;
 
     ptrace->pace = pace_start(target.frequency_hz, clock_ns(CLOCK_MONOTONIC));
-    ptrace->context = (SampleContext){.sink = sink,
-                                      .tree = process_tree_create(target, is_child, sink),
-                                      .copies_stacks = !ptrace_can_read_live_stacks()};
-    tracer_set_prompt(true);
+    ptrace->context = (SampleContext){.sink = sink, .tree = process_tree_create(target, is_child, sink)};
+    scheduling_set_prompt(true);
     set_timer(ptrace);
 
     RunRow *run = profile_builder_run(builder_of(ptrace));

@@ -10,7 +10,7 @@
 #include <unistd.h>
 
 #include "base/proc_files.h"
-#include "sampler/process/ptrace_permission.h"
+#include "base/process_memory.h"
 #include "sampler/ptrace/32_bit.h"
 
 enum { CHUNK_BYTES = 64 << 10, CHUNKS_AT_ONCE = 64, SIGNAL_CHECK_INTERVAL_US = 10000 };
@@ -161,7 +161,7 @@ static ssize_t move_chunk(const Transfer *transfer)
             size = process_vm_writev(transfer->tid, &local, 1, &remote, 1, 0);
         return size > 0 ? recv(transfer->fd, bytes, size, MSG_DONTWAIT) : size;
     }
-    if (!ptrace_read_memory(transfer->tid, (uint64_t)remote.iov_base, bytes, local.iov_len))
+    if (!process_memory_read(transfer->tid, (uint64_t)remote.iov_base, bytes, local.iov_len))
         return 0;
     if (transfer->is_socket)
         return send(transfer->fd, bytes, local.iov_len, MSG_DONTWAIT | MSG_NOSIGNAL);

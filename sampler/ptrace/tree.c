@@ -3,7 +3,7 @@
 #include <errno.h>
 #include <unistd.h>
 
-#include "sampler/process/tracer.h"
+#include "base/clock.h"
 #include "sampler/ptrace/children.h"
 #include "sampler/sink/proc_maps.h"
 

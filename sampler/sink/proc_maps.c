@@ -1,5 +1,6 @@
 #include "sampler/sink/proc_maps.h"
 
+#include "base/clock.h"
 #include "base/proc_files.h"
 
 static bool take_number(const char **next, unsigned base, char terminator, uint64_t *number)
@@ -73,4 +74,28 @@ bool proc_send_mappings(SampleSink *sink, uint32_t pid, uint32_t tid)
     if (text)
         proc_send_listed_mappings(sink, pid, text->str);
     return text != NULL;
+}
+
+void proc_send_process(SampleSink *sink, uint32_t pid, const GArray *tids)
+{
+    ProcStat stat;
+    uint64_t now_ns = clock_ns(CLOCK_MONOTONIC);
+    if (!proc_read_stat(pid, pid, &stat))
+        return;
+    if (process_table_has(sample_sink_processes(sink), stat.parent_pid))
+        sample_sink_start_thread(sink, (ThreadMoment){pid, pid, now_ns}, stat.parent_pid, stat.parent_pid);
+    sample_sink_exec(sink, pid);
+    sample_sink_name_thread(sink, (ThreadMoment){pid, pid, now_ns}, stat.name);
+
+    bool mapped = false;
+    for (guint i = 0; i < tids->len; i++) {
+        ThreadMoment thread = {pid, g_array_index(tids, uint32_t, i), now_ns};
+        /* A first thread that has ended stays listed, with no mappings. */
+        if (!proc_read_stat(pid, thread.tid, &stat) || stat.state == 'Z')
+            continue;
+        if (thread.tid != pid)
+            sample_sink_start_thread(sink, thread, pid, pid);
+        sample_sink_name_thread(sink, thread, stat.name);
+        mapped = mapped || proc_send_mappings(sink, pid, thread.tid);
+    }
 }

@@ -1,4 +1,4 @@
-/* The mappings of another process, from /proc. */
+/* Tells a SampleSink what /proc says of a process: its mappings, and its threads. */
 #pragma once
 #include "sampler/sink/sample_sink.h"
 
@@ -18,3 +18,6 @@ void proc_send_listed_mappings(SampleSink *sink, uint32_t pid, const char *lines
 /* Sends the executable mappings of `pid`, as its live thread `tid` has them. False, with errno set, if it
  * cannot read them. */
 bool proc_send_mappings(SampleSink *sink, uint32_t pid, uint32_t tid);
+
+/* Tells `sink` of the process, its uint32_t `tids` and its mappings. Its parent must come first, if at all. */
+void proc_send_process(SampleSink *sink, uint32_t pid, const GArray *tids);

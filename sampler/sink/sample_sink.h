@@ -2,11 +2,10 @@
  * adds the profile's rows. Not thread-safe. */
 #pragma once
 #include "profile/thread_table.h"
+#include "sampler/process/sampler_error.h"
 #include "sampler/sink/process_table.h"
 #include "sampler/unwind/unwinder.h"
 #include "symbolizer/binary_cache.h"
-
-#define SAMPLER_ERROR g_quark_from_static_string("gpprof-sampler")
 
 typedef struct SampleSink SampleSink;
 

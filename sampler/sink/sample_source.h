@@ -6,8 +6,6 @@
 typedef struct {
     const char *file;
     char **environment;
-    /* The path by which the dynamic linker can be given one of gpprof's libraries. The caller frees it. */
-    char *(*find_library)(const char *name, GError **error);
 } Launch;
 
 typedef struct {
@@ -23,12 +21,18 @@ typedef struct SampleSource SampleSource;
 struct SampleSource {
     /* Readable when `collect` is due. It is also called every few milliseconds, and once after the program's end. */
     int fd;
+    bool needs_polling; /* Those calls may not be put off, however calm the program is. */
     /* Hands over what happened up to `until_ns`, which is in the past. */
     void (*collect)(SampleSource *source, uint64_t until_ns);
     /* Leaves the program running as it would without gpprof. */
     void (*destroy)(SampleSource *source);
 
-    /* The rest may be NULL. This is for when the program has ended, and the run has its CPU time. */
+    /* The rest may be NULL. This gives a copy of the launch's environment, with what the source needs in it. */
+    char **(*environment)(const SampleSource *source, char *const *launch_environment);
+    /* Before `finish`, if the whole run was sampled: adds to the run's CPU time that of processes which nobody waited
+     * for, and which wait(2) thus leaves out. */
+    void (*add_unwaited_time)(SampleSource *source);
+    /* For when the program has ended, and the run has its CPU time. */
     void (*finish)(SampleSource *source);
     /* For a source that hears only of what runs: tells the sink of other threads. Their mappings may be out of date. */
     void (*find_threads)(SampleSource *source);
@@ -40,9 +44,3 @@ struct SampleSource {
 SampleSource *perf_source_create(SampleTarget target, SampleSink *sink, GError **error);
 SampleSource *timer_source_create(SampleTarget target, SampleSink *sink, GError **error);
 SampleSource *ptrace_source_create(SampleTarget target, SampleSink *sink, GError **error);
-
-/* A copy of the launch's, with which the program loads the timer's agent. The caller frees it. */
-char **timer_source_environment(const SampleSource *source, char *const *environment);
-
-/* Adds to the run's CPU time that of processes which nobody waited for, and which wait(2) thus leaves out. */
-void perf_source_complete_account(SampleSource *source);

@@ -11,8 +11,9 @@
 #include <sys/shm.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "sampler/agent/bare.h"
-#include "sampler/process/tracer.h"
+#include "sampler/process/scheduling.h"
 
 enum { PAYLOADS_PER_CPU = 32, USUAL_PAYLOADS = 64, LEAST_PAYLOADS = 8, PORTER_STACK_BYTES = 256 << 10 };
 
@@ -34,7 +35,7 @@ static void wake(uint32_t *futex)
 static void *answer_doorbell(void *data)
 {
     Mailbox *mailbox = data;
-    tracer_set_prompt(true);
+    scheduling_set_prompt(true);
     while (!LOAD(mailbox->is_closing)) {
         SYSCALL(futex, &mailbox->area->doorbell, FUTEX_WAIT, 0, NULL);
         if (SWAP(mailbox->area->doorbell, 0))

@@ -4,9 +4,10 @@
 #include <signal.h>
 #include <unistd.h>
 
+#include "base/agent_path.h"
 #include "base/channel/count_area.h"
 #include "sampler/agent/preload.h"
-#include "sampler/process/tracer.h"
+#include "sampler/process/scheduling.h"
 #include "sampler/sink/sample_source.h"
 #include "sampler/timer/agent_processes.h"
 #include "sampler/timer/tick_account.h"
@@ -74,7 +75,7 @@ static void take_sample(TimerSource *timer, Letter *letter)
                         .stack_size = message->size,
                         .stack_capacity = message->size};
     if (letter_is_held(letter) && !timer->is_prompt)
-        tracer_set_prompt(timer->is_prompt = true);
+        scheduling_set_prompt(timer->is_prompt = true);
     do {
         sample.held = letter_is_held(letter);
         sample.is_copy_final = !sample.held;
@@ -144,7 +145,7 @@ static void destroy(SampleSource *source)
     g_free(timer);
 }
 
-char **timer_source_environment(const SampleSource *source, char *const *environment)
+static char **add_agent_to_environment(const SampleSource *source, char *const *environment)
 {
     const Preload *preload = &((const TimerSource *)source)->preload;
     g_autofree void *room = g_malloc(preload_environment_bytes(preload, environment));
@@ -192,7 +193,7 @@ SampleSource *timer_source_create(SampleTarget target, SampleSink *sink, GError 
         g_set_error_literal(error, SAMPLER_ERROR, 0, "the timer samples only programs that gpprof starts");
         return NULL;
     }
-    g_autofree char *agent = target.launch->find_library(tick_kernel_agent_name(), error);
+    g_autofree char *agent = agent_path_for_linker(tick_kernel_agent_name(), error);
     Preload preload;
     Mailbox *mailbox = agent ? prepare_agent(target, agent, &preload, error) : NULL;
     if (!mailbox)
@@ -209,7 +210,13 @@ SampleSource *timer_source_create(SampleTarget target, SampleSink *sink, GError 
     run->frequency_hz = frequency_hz;
     run->kernel_sampled = area->ticks_in_kernel;
     TimerSource *timer = g_new(TimerSource, 1);
-    *timer = (TimerSource){.source = {mailbox_fd(mailbox), collect, destroy, finish, find_threads, holds},
+    *timer = (TimerSource){.source = {.fd = mailbox_fd(mailbox),
+                                      .collect = collect,
+                                      .destroy = destroy,
+                                      .environment = add_agent_to_environment,
+                                      .finish = finish,
+                                      .find_threads = find_threads,
+                                      .holds = holds},
                            .sink = sink,
                            .mailbox = mailbox,
                            .preload = preload,

@@ -1,11 +1,8 @@
 #include "sampler/unwind/stack_memory.h"
 
-#include <errno.h>
-#include <fcntl.h>
 #include <glib.h>
-#include <sys/uio.h>
-#include <unistd.h>
 
+#include "base/process_memory.h"
 #include "sampler/unwind/stack_looks.h"
 
 enum { PAGE_BYTES = 4096, CACHED_PAGES = 251 };
@@ -40,22 +37,6 @@ void live_pages_destroy(LivePages *pages)
     g_free(pages);
 }
 
-/* Some sandboxes have only the slower way. */
-static bool copy_page(pid_t pid, uint64_t address, uint8_t *bytes)
-{
-    ssize_t size = process_vm_readv(pid, &(struct iovec){bytes, PAGE_BYTES}, 1,
-                                    &(struct iovec){(void *)address, PAGE_BYTES}, 1, 0);
-    if (size >= 0 || (errno != ENOSYS && errno != EPERM))
-        return size == PAGE_BYTES;
-    g_autofree char *path = g_strdup_printf("/proc/%d/mem", pid);
-    int fd = open(path, O_RDONLY | O_CLOEXEC);
-    if (fd < 0)
-        return false;
-    size = pread(fd, bytes, PAGE_BYTES, address);
-    close(fd);
-    return size == PAGE_BYTES;
-}
-
 static const Page *read_page(LivePages *live, uint64_t address, uint64_t round)
 {
     Page **slot = &live->pages[address / PAGE_BYTES % CACHED_PAGES], *page = *slot;
@@ -63,7 +44,7 @@ static const Page *read_page(LivePages *live, uint64_t address, uint64_t round)
         page = *slot = page ? page : g_new(Page, 1);
         page->address = address;
         page->round = round;
-        page->readable = copy_page(live->pid, address, page->bytes);
+        page->readable = process_memory_peek(live->pid, address, page->bytes, PAGE_BYTES) == PAGE_BYTES;
     }
     return page->readable ? page : NULL;
 }

@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "base/proc_files.h"
+#include "base/process_memory.h"
 
 /* Enough for the longest SVE vectors. */
 enum { MAX_SIGNAL_FRAME_BYTES = 16 << 10, SMALLEST_PAGE_BYTES = 4096 };
@@ -40,18 +41,16 @@ bool interruption_is_possible(const SystemCall *call)
 
 bool interruption_left_signal_frame(pid_t tid, uint64_t sp, const void *registers, size_t size)
 {
-    g_autofree char *path = g_strdup_printf("/proc/%d/mem", tid);
     uint8_t below[MAX_SIGNAL_FRAME_BYTES];
-    int fd = open(path, O_RDONLY | O_CLOEXEC);
-    if (fd < 0)
-        return true;
     /* The stack may end sooner. */
-    ssize_t copied = -1;
-    for (uint64_t start = sp - sizeof below; start < sp && copied < 0;
-         start += SMALLEST_PAGE_BYTES - start % SMALLEST_PAGE_BYTES)
-        copied = pread(fd, below, sp - start, (off_t)start);
-    close(fd);
-    return copied > 0 && memmem(below, copied, registers, size);
+    for (uint64_t start = sp - sizeof below; start < sp; start += SMALLEST_PAGE_BYTES - start % SMALLEST_PAGE_BYTES) {
+        ssize_t copied = process_memory_peek(tid, start, below, sp - start);
+        if (copied >= 0)
+            return memmem(below, copied, registers, size);
+        if (errno != EFAULT)
+            return true;
+    }
+    return false;
 }
 
 static bool descriptor_is(pid_t tid, uint64_t number, const char *pattern)

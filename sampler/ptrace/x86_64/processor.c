@@ -3,7 +3,7 @@
 #include <sys/syscall.h>
 #include <sys/user.h>
 
-#include "sampler/process/ptrace_permission.h"
+#include "base/process_memory.h"
 #include "sampler/ptrace/32_bit.h"
 
 enum { CODE_SEGMENT_32 = 0x23, SOCKETCALL_32 = 102 };
@@ -24,7 +24,7 @@ static SystemCall call_32_of(pid_t tid, const struct user_regs_struct *r)
 {
     uint32_t arguments[6] = {r->rbx, r->rcx, r->rdx, r->rsi, r->rdi, r->rbp}, operation = r->rbx;
     if (r->orig_rax == SOCKETCALL_32 && operation >= SYS_SEND &&
-        ptrace_read_memory(tid, (uint32_t)r->rcx, arguments, 4 * sizeof *arguments))
+        process_memory_read(tid, (uint32_t)r->rcx, arguments, 4 * sizeof *arguments))
         return ptrace_32_bit_call(SOCKET_CALLS, operation, arguments, (int32_t)r->rax);
     return ptrace_32_bit_call(CALLS_32, r->orig_rax, arguments, (int32_t)r->rax);
 }

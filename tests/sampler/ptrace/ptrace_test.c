@@ -7,6 +7,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "base/proc_files.h"
 #include "sampler/process/ptrace_permission.h"
 #include "sampler/process/tracer.h"
