@@ -104,27 +104,14 @@ static void explain_mistake(const CommandLine *line, const GPtrArray *options, i
         message("unknown option %s (see %s --help)", typed, line->command);
 }
 
-/* `abbreviations` alternate with the names that they stand for. */
-static void add_long_forms(GArray *table, const Option *option, char **abbreviations)
-{
-    struct option entry = {option->name, value_kind(option), NULL, option->id};
-    g_array_append_val(table, entry);
-    for (char **pair = abbreviations; *pair; pair += 2) {
-        entry.name = pair[0];
-        if (g_str_equal(pair[1], option->name))
-            g_array_append_val(table, entry);
-    }
-}
-
 char **command_line_parse(const CommandLine *line, int argc, char **argv, OptionTaker take, void *context)
 {
     g_autoptr(GPtrArray) options = list_options(line);
     g_autoptr(GArray) table = g_array_new(TRUE, FALSE, sizeof(struct option));
-    g_auto(GStrv) abbreviations = g_strsplit_set(line->abbreviations ? line->abbreviations : "", "= ", 0);
     g_autoptr(GString) letters = g_string_new(line->operand_ends_options ? "+:" : ":");
     for (guint i = 0; i < options->len; i++) {
         const Option *option = options->pdata[i];
-        add_long_forms(table, option, abbreviations);
+        g_array_append_vals(table, &(struct option){option->name, value_kind(option), NULL, option->id}, 1);
         /* A required value has one colon, and an optional one two. */
         if (has_letter(option))
             g_string_append_printf(letters, "%c%.*s", option->id, value_kind(option), "::");

@@ -13,15 +13,15 @@ typedef struct {
     const char *help;  /* Lines of at most 52 characters. */
 } Option;
 
+/* Says what an unknown `option`, as -x or --name, was meant to do, or returns false. */
+typedef bool OptionExplainer(const char *option);
+
 typedef struct {
     const char *command;          /* As "gpprof report". */
     const char *usage, *examples; /* The lines of --help before and after the options. */
     const Option *options;        /* Ended by zeros. Every command also has -h and --help. */
-    /* Those that a release accepted and a later option made ambiguous, as "p=pid c=cupti". May be NULL. */
-    const char *abbreviations;
     bool operand_ends_options;
-    /* Says what an unknown `option`, as -x or --name, was meant to do, or returns false. May be NULL. */
-    bool (*explain)(const char *option);
+    OptionExplainer *explain; /* May be NULL. */
 } CommandLine;
 
 /* False after a message. `value` is NULL if there is none. */

@@ -67,6 +67,12 @@ bool option_parse_path(const Option *option, const char *text, const char **path
     return *text;
 }
 
+bool option_parse_result_path(const Option *option, const char *text, const char **path)
+{
+    *path = NULL;
+    return g_str_equal(text, "-") || option_parse_path(option, text, path);
+}
+
 bool option_parse_readable(const Option *option, const char *text, const char **path)
 {
     if (!option_parse_path(option, text, path))

@@ -20,7 +20,10 @@ bool option_parse_choice(const Option *option, const char *text, const char *cho
 bool option_parse_path(const Option *option, const char *text, const char **path);
 bool option_parse_readable(const Option *option, const char *text, const char **path);
 
-/* Those that several commands have, for their tables, and then their readers. */
+/* For the -o of a result, in which "-" is standard output and gives NULL. */
+bool option_parse_result_path(const Option *option, const char *text, const char **path);
+
+/* Options that several commands share: their entries for a table, and their parsers. */
 #define FREQUENCY_OPTION                                                                                               \
     {                                                                                                                  \
         'F', "frequency", "HZ", "host samples per second of CPU time\n(997; 250 by timer, 199 through ptrace)"         \

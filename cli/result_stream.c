@@ -6,15 +6,8 @@
 #include <unistd.h>
 
 #include "cli/message.h"
-#include "cli/option_values.h"
 
 static const char *unfinished_path;
-
-bool result_stream_parse_path(const Option *option, const char *text, const char **path)
-{
-    *path = NULL;
-    return g_str_equal(text, "-") || option_parse_path(option, text, path);
-}
 
 bool result_stream_spares(const char *path, const char *input)
 {

@@ -4,11 +4,6 @@
 #include <stdbool.h>
 #include <stdio.h>
 
-#include "cli/command_line.h"
-
-/* Takes the value of -o, in which "-" is standard output. False after a message. */
-bool result_stream_parse_path(const Option *option, const char *text, const char **path);
-
 /* False after a message if `path` is the file `input`, under whatever name. */
 bool result_stream_spares(const char *path, const char *input);
 

@@ -69,7 +69,7 @@ static bool take_option(const Option *option, char *value, void *context)
     PtxOptions *options = context;
     unsigned format;
     if (option->id == 'o')
-        return result_stream_parse_path(option, value, &options->output);
+        return option_parse_result_path(option, value, &options->output);
     if (option->id == TARGET)
         return parse_target(value, options);
     if (option->id == ARGUMENT)

@@ -4,13 +4,14 @@
 
 #include "base/clock.h"
 #include "cli/commands.h"
+#include "cli/file_kind.h"
 #include "cli/message.h"
 #include "cli/record/janitor.h"
 #include "cli/record/output_name.h"
+#include "cli/record/own_ending.h"
 #include "cli/record/own_process.h"
 #include "cli/record/recorder.h"
 #include "cli/record/run_ending.h"
-#include "cli/report/habits.h"
 #include "sampler/process/privileged_program.h"
 #include "sampler/process/program.h"
 #include "sampler/ptrace/leftovers.h"
@@ -75,7 +76,7 @@ static int record(const RecordOptions *options, bool then_report, int *exit_stat
         return -1;
     }
     if (!*running)
-        own_process_allow_late_interrupt();
+        own_ending_allow_late_interrupt();
     if (own_process_ran_out_of_descriptors())
         profile_builder_notice(
             recording->builder,
@@ -106,10 +107,17 @@ static void await_transfers(void)
         message("gave up waiting, so that call of process %u returns short", pid);
 }
 
-int record_command(int argc, char **argv, bool then_report)
+static void mention_gprof_operands(char **command)
+{
+    if (command[1] && file_kind(command[1]) == FILE_GMON && file_kind(command[0]) == FILE_PROGRAM)
+        message("this runs %s, with %s as its argument; to read that file as gprof does: gpprof report %s %s",
+                command[0], command[1], command[0], command[1]);
+}
+
+int record_command(int argc, char **argv, OptionExplainer *explain, bool then_report)
 {
     RecordOptions options;
-    if (!record_options_parse(argc, argv, &options))
+    if (!record_options_parse(argc, argv, explain, &options))
         return EXIT_OWN_FAILURE;
 
     if (options.program)
@@ -121,5 +129,5 @@ int record_command(int argc, char **argv, bool then_report)
         program_reap_orphans(running);
     await_transfers();
     wait_status = end.status ? end.status : wait_status;
-    return wait_status < 0 ? exit_status : own_process_end_like(wait_status);
+    return wait_status < 0 ? exit_status : own_ending_like(wait_status);
 }

@@ -8,7 +8,7 @@
 #include <unistd.h>
 
 #include "cli/message.h"
-#include "cli/record/own_process.h"
+#include "cli/record/own_ending.h"
 #include "sampler/counting/load_listener.h"
 #include "sampler/process/program.h"
 
@@ -53,7 +53,7 @@ static void outlast_program(int signal_number, siginfo_t *cause, G_GNUC_UNUSED v
     ProgramEnd end = {0};
     while (program && !program_wait(program, -1, POLL_MS, &end))
         continue;
-    _exit(end.status ? own_process_end_like(end.status) : EXIT_OWN_FAILURE);
+    _exit(end.status ? own_ending_like(end.status) : EXIT_OWN_FAILURE);
 }
 
 void crash_guard_install(void)

@@ -2,7 +2,6 @@
 
 #include "cli/message.h"
 #include "cli/option_values.h"
-#include "cli/report/habits.h"
 #include "cli/result_stream.h"
 
 enum { MIN_GPU_PERIOD = 5, MAX_GPU_PERIOD = 31 };
@@ -69,9 +68,7 @@ const CommandLine RECORD_LINE = {
                 "  gpprof record -o make.out make -j4\n"
                 "  gpprof --pid 4242 --wall --duration 10\n",
     .options = OPTIONS,
-    .abbreviations = "c=cupti h=help p=pid",
-    .operand_ends_options = true,
-    .explain = explain_option_when_recording};
+    .operand_ends_options = true};
 
 static bool add_counted(char **counted, char *name)
 {
@@ -142,10 +139,12 @@ static bool take_option(const Option *option, char *value, void *context)
     }
 }
 
-bool record_options_parse(int argc, char **argv, RecordOptions *options)
+bool record_options_parse(int argc, char **argv, OptionExplainer *explain, RecordOptions *options)
 {
     *options = (RecordOptions){0};
-    char **operands = command_line_parse(&RECORD_LINE, argc, argv, take_option, options);
+    CommandLine line = RECORD_LINE;
+    line.explain = explain;
+    char **operands = command_line_parse(&line, argc, argv, take_option, options);
     if (!operands)
         return false;
     options->program = *operands ? operands : NULL;

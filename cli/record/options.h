@@ -24,4 +24,4 @@ typedef struct {
 extern const CommandLine RECORD_LINE;
 
 /* False after a message. It exits for --help and --version. */
-bool record_options_parse(int argc, char **argv, RecordOptions *options);
+bool record_options_parse(int argc, char **argv, OptionExplainer *explain, RecordOptions *options);

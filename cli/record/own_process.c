@@ -3,43 +3,14 @@
 #include <fcntl.h>
 #include <malloc.h>
 #include <signal.h>
-#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include "cli/record/crash_guard.h"
 #include "symbolizer/binary.h"
 
-enum { INTERRUPT_GRACE_US = 2000000, PASSING_DESCRIPTORS = 3, LEAST_DESCRIPTORS = 18 };
-
-static gint64 interruptible_from_us;
-
-static void unblock(int signal_number)
-{
-    sigset_t only;
-    sigemptyset(&only);
-    sigaddset(&only, signal_number);
-    pthread_sigmask(SIG_UNBLOCK, &only, NULL);
-}
-
-/* So that a shell sees the same death; but a core file would be gpprof's, in place of the program's. */
-static void die_by_signal(int signal_number)
-{
-    prctl(PR_SET_DUMPABLE, 0);
-    signal(signal_number, SIG_DFL);
-    unblock(signal_number);
-    raise(signal_number);
-}
-
-int own_process_end_like(int wait_status)
-{
-    if (WIFEXITED(wait_status))
-        return WEXITSTATUS(wait_status);
-    die_by_signal(WTERMSIG(wait_status));
-    return 128 + WTERMSIG(wait_status);
-}
+enum { PASSING_DESCRIPTORS = 3, LEAST_DESCRIPTORS = 18 };
 
 /* Soft limits are meant for the program. gpprof keeps open every binary that the program maps. */
 static void lift_soft_limits(void)
@@ -89,19 +60,4 @@ bool own_process_ran_out_of_descriptors(void)
         if (fcntl(fd, F_GETFD) == FD_CLOEXEC)
             return true;
     return limit < LEAST_DESCRIPTORS;
-}
-
-static void interrupt_if_late(int signal_number)
-{
-    if (g_get_monotonic_time() >= interruptible_from_us)
-        die_by_signal(signal_number);
-}
-
-void own_process_allow_late_interrupt(void)
-{
-    interruptible_from_us = g_get_monotonic_time() + INTERRUPT_GRACE_US;
-    struct sigaction given;
-    if (sigaction(SIGINT, NULL, &given) == 0 && given.sa_handler != SIG_IGN)
-        sigaction(SIGINT, &(struct sigaction){.sa_handler = interrupt_if_late, .sa_flags = SA_RESTART}, NULL);
-    unblock(SIGINT);
 }

@@ -93,11 +93,11 @@ static bool report(Analysis *analysis, ReportOptions *options, void *format_stat
     return write_report(analysis, options, format_state);
 }
 
-int report_command(int argc, char **argv)
+int report_command(int argc, char **argv, OptionExplainer *explain)
 {
     g_auto(ReportOptions) options = {0};
     g_autoptr(Analysis) analysis = analysis_create(SIDES_BOTH);
-    if (!report_options_parse(argc, argv, &options, analysis))
+    if (!report_options_parse(argc, argv, explain, &options, analysis))
         return EXIT_BAD_INPUT;
     const ReportFormat *format = options.format;
     if (format->is_binary && !options.output && isatty(STDOUT_FILENO)) {

@@ -1,7 +1,5 @@
 #include "cli/report/option_table.h"
 
-#include "cli/report/habits.h"
-
 static const Option OPTIONS[] = {
     {'o', "output", "FILE", "write to FILE, not to standard output"},
     {FORMAT, "format", "FORMAT", "text (the default), json, csv, folded, pprof,\ncallgrind, trace or html"},
@@ -56,6 +54,4 @@ const CommandLine REPORT_LINE = {.command = "gpprof report",
                                              "  gpprof report -b -Asolve\n"
                                              "  gpprof report --by=thread --from=2\n"
                                              "  gpprof report --format=html -o profile.html\n",
-                                 .options = OPTIONS,
-                                 .abbreviations = "b=by f=format fo=format g=gpu-only p=process",
-                                 .explain = explain_option_when_reporting};
+                                 .options = OPTIONS};

@@ -99,7 +99,7 @@ static bool take_option(const Option *option, char *value, void *context)
     Analysis *analysis = choices->analysis;
     switch (option->id) {
     case 'o':
-        return result_stream_parse_path(option, value, &options->output);
+        return option_parse_result_path(option, value, &options->output);
     case 'I':
         add_search_folders(value, options->source_map);
         return true;
@@ -161,14 +161,16 @@ static bool check_together(const ReportOptions *options, const Analysis *analysi
     return false;
 }
 
-bool report_options_parse(int argc, char **argv, ReportOptions *options, Analysis *analysis)
+bool report_options_parse(int argc, char **argv, OptionExplainer *explain, ReportOptions *options, Analysis *analysis)
 {
     static char *default_paths[] = {DEFAULT_PROFILE, NULL};
     *options = (ReportOptions){.format = report_format_default(),
                                .text = {.explain = true, .cutoff_percent = 0.5},
                                .source_map = source_map_create()};
     Choices choices = {options, analysis, {0, TIME_RANGE_NO_END}};
-    char **operands = command_line_parse(&REPORT_LINE, argc, argv, take_option, &choices);
+    CommandLine line = REPORT_LINE;
+    line.explain = explain;
+    char **operands = command_line_parse(&line, argc, argv, take_option, &choices);
     if (!operands)
         return false;
     filter_set_range(analysis->filter, choices.range);

@@ -1,5 +1,6 @@
 /* The command line of `gpprof report`. */
 #pragma once
+#include "cli/command_line.h"
 #include "cli/report/formats.h"
 
 typedef struct {
@@ -12,6 +13,6 @@ typedef struct {
 } ReportOptions;
 
 /* Sets the sides, filter and grouping of `analysis`. False after a message; either way `options` must be cleared. */
-bool report_options_parse(int argc, char **argv, ReportOptions *options, Analysis *analysis);
+bool report_options_parse(int argc, char **argv, OptionExplainer *explain, ReportOptions *options, Analysis *analysis);
 void report_options_clear(ReportOptions *options);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(ReportOptions, report_options_clear)

@@ -5,7 +5,7 @@
 #include "base/clock.h"
 #include "cli/commands.h"
 #include "cli/message.h"
-#include "cli/record/own_process.h"
+#include "cli/record/own_ending.h"
 #include "cli/top/sampling.h"
 #include "cli/top/screen.h"
 #include "gpu/counters/drm.h"
@@ -135,5 +135,5 @@ int top_command(int argc, char **argv)
         return EXIT_BAD_INPUT;
     int status = run(&options);
     /* A signal's number is also the wait status of a process that it has killed. */
-    return top_screen_signal() ? own_process_end_like(top_screen_signal()) : status;
+    return top_screen_signal() ? own_ending_like(top_screen_signal()) : status;
 }

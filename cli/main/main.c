@@ -3,12 +3,18 @@
 
 #include "cli/commands.h"
 #include "cli/file_kind.h"
+#include "cli/main/habits.h"
 #include "cli/message.h"
 #include "cli/out_of_memory.h"
 
 static int record_only_command(int argc, char **argv)
 {
-    return record_command(argc, argv, false);
+    return record_command(argc, argv, explain_option_when_recording, false);
+}
+
+static int explained_report_command(int argc, char **argv)
+{
+    return report_command(argc, argv, explain_option_when_reporting);
 }
 
 static const struct {
@@ -16,7 +22,7 @@ static const struct {
     int (*run)(int argc, char **argv);
     void (*plan_for_no_memory)(void);
 } COMMANDS[] = {{"record", record_only_command, out_of_memory_leave_to_callers},
-                {"report", report_command, out_of_memory_prepare},
+                {"report", explained_report_command, out_of_memory_prepare},
                 {"compare", compare_command, out_of_memory_prepare},
                 {"top", top_command, out_of_memory_leave_to_callers},
                 {"ptx", ptx_command, out_of_memory_prepare},
@@ -52,7 +58,7 @@ int main(int argc, char **argv)
         }
     }
     out_of_memory_leave_to_callers();
-    int status = record_command(argc, argv, true);
+    int status = record_command(argc, argv, explain_option_when_recording, true);
     if ((status == EXIT_NOT_FOUND || status == EXIT_CANNOT_RUN) && optind < argc)
         hint_at_commands(argv[optind]);
     return status;

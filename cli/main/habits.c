@@ -1,6 +1,5 @@
-#include "cli/report/habits.h"
+#include "cli/main/habits.h"
 
-#include "cli/file_kind.h"
 #include "cli/message.h"
 #include "cli/record/options.h"
 #include "cli/report/gmon.h"
@@ -70,11 +69,4 @@ bool explain_option_when_recording(const char *option)
     else
         return explain_gprof_option(option);
     return true;
-}
-
-void mention_gprof_operands(char **command)
-{
-    if (command[1] && file_kind(command[1]) == FILE_GMON && file_kind(command[0]) == FILE_PROGRAM)
-        message("this runs %s, with %s as its argument; to read that file as gprof does: gpprof report %s %s",
-                command[0], command[1], command[0], command[1]);
 }
