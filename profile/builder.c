@@ -1,6 +1,9 @@
 #include "profile/builder.h"
 
+#include "base/string_arguments.h"
 #include "profile/schema.h"
+
+enum { MAX_SUBJECT_BYTES = 4096 };
 
 struct ProfileBuilder {
     Profile *kept; /* The editable rows, the frames and stacks, and every string. */
@@ -193,13 +196,32 @@ ProfileId profile_builder_find_stack(ProfileBuilder *builder, ProfileId caller, 
     return GPOINTER_TO_UINT(g_hash_table_lookup(builder->stacks, PAIR_KEY(caller, frame)));
 }
 
+G_GNUC_PRINTF(4, 0)
+static void add_notice(ProfileBuilder *builder, NoticeKind kind, const char *subject, const char *format,
+                       va_list arguments)
+{
+    g_autofree char *text = g_strdup_vprintf(format, arguments);
+    profile_builder_intern(builder, TABLE_NOTICE,
+                           &(NoticeRow){.kind = kind, .text = text, .pattern = format, .subject = subject});
+}
+
 void profile_builder_notice(ProfileBuilder *builder, const char *format, ...)
+{
+    char subject[MAX_SUBJECT_BYTES];
+    va_list arguments;
+    va_start(arguments, format);
+    string_arguments_join(subject, sizeof subject, format, arguments);
+    add_notice(builder, NOTICE_GENERAL, *subject ? subject : NULL, format, arguments);
+    va_end(arguments);
+}
+
+void profile_builder_notice_about(ProfileBuilder *builder, NoticeKind kind, const char *subject, const char *format,
+                                  ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    g_autofree char *text = g_strdup_vprintf(format, arguments);
+    add_notice(builder, kind, subject, format, arguments);
     va_end(arguments);
-    profile_builder_intern(builder, TABLE_NOTICE, &(NoticeRow){.text = text});
 }
 
 static int compare_row_ids(gconstpointer a, gconstpointer b)

@@ -43,8 +43,14 @@ StackRow profile_builder_stack_row(const ProfileBuilder *builder, ProfileId stac
 void profile_builder_review_samples(ProfileBuilder *builder, void (*review)(void *context, SampleRow *sample),
                                     void *context);
 
-/* A line for the user, kept once however often it is given. */
+/* A sentence for the user, kept once however often it is given. Its string arguments are its subject (see NoticeRow),
+ * so pass a pid, count or duration as a number. */
 G_GNUC_PRINTF(2, 3) void profile_builder_notice(ProfileBuilder *builder, const char *format, ...);
+
+/* The same, for a notice that reports act on, or whose strings do not all identify it. `subject` may be NULL. */
+G_GNUC_PRINTF(4, 5)
+void profile_builder_notice_about(ProfileBuilder *builder, NoticeKind kind, const char *subject, const char *format,
+                                  ...);
 
 /* The rows added or edited since the last batch. It may go to another thread, but must not outlive the builder. */
 Profile *profile_builder_take_batch(ProfileBuilder *builder);

@@ -4,7 +4,9 @@
 #pragma once
 #include <stdint.h>
 
+#include "profile/gpu_api.h"
 #include "profile/labels.h"
+#include "profile/sampler_kind.h"
 
 typedef uint32_t ProfileId;
 
@@ -48,22 +50,34 @@ typedef enum {
     TABLE_COUNT
 } ProfileTable;
 
-#define SAMPLER_GMON "gmon" /* Only in memory, for a profile that is made from gprof's files. */
-
 typedef struct {
     ProfileId id;
     const char *gpprof_version, *command, *directory, *date, *rank;
     const char *host_name, *system, *processor;
-    const char *sampler;
+    uint32_t sampler; /* SamplerKind */
     uint32_t ranks, cpus, frequency_hz, kernel_sampled, blocked_sampled;
     uint32_t complete, left_running, exit_status, exit_signal;
     uint64_t start_ns, end_ns, user_ns, system_ns;
     uint64_t lost_samples, lost_gpu_records, untimed_operations;
+    const char *why_no_phases; /* If the file could not hold them. It has no column. */
 } RunRow;
 
+/* What a report may conclude from a notice. */
+typedef enum {
+    NOTICE_GENERAL,
+    NOTICE_UNSAMPLED_PROGRAM, /* It names a program that could not be sampled, which explains <unsampled> time. */
+    NOTICE_32_BIT_CODE,       /* It explains cut stacks. */
+    NOTICE_KINDS
+} NoticeKind;
+
+/* Notices with the same kind, pattern and subject are about one matter, though their pids, counts or durations differ.
+ */
 typedef struct {
     ProfileId id;
+    uint32_t kind; /* NoticeKind */
     const char *text;
+    const char *pattern; /* The printf format that made the text. */
+    const char *subject; /* The arguments that identify the matter, one on each line. */
 } NoticeRow;
 
 typedef struct {
@@ -90,9 +104,6 @@ typedef enum { MODULE_ELF, MODULE_CUBIN, MODULE_LABEL, MODULE_JIT } ModuleKind;
 #define UNKNOWN_SYSTEM_CALL "?"
 #define RANGE_IN_DOMAIN "domain"
 #define RANGE_BORROWED "borrowed"
-
-/* It explains cut stacks, so the report adds no other advice on them. */
-#define NOTICE_32_BIT "32-bit code has no callers in this profile."
 
 typedef struct {
     ProfileId id;
@@ -173,12 +184,10 @@ typedef struct {
     };
 } SampleRow;
 
-#define API_CUDA "CUDA" /* Also where `api` is NULL. */
-#define API_OPENCL "OpenCL"
-
 typedef struct {
     ProfileId id;
-    const char *uuid, *name, *api;
+    const char *uuid, *name;
+    uint32_t api; /* GpuApi */
     uint32_t is_cpu, capability, processors, clock_khz;
     uint32_t max_warps, max_blocks, registers, shared_bytes;
     uint64_t memory_bytes, memory_kb_per_s, busy_ns, overlap_ns;

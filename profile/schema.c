@@ -2,26 +2,16 @@
 
 #include <glib.h>
 
-#define U32(Row, field, flags)                                                                                         \
-    {                                                                                                                  \
-#field, COLUMN_U32, flags, offsetof(Row, field), 0                                                             \
-    }
-#define U64(Row, field, flags)                                                                                         \
-    {                                                                                                                  \
-#field, COLUMN_U64, flags, offsetof(Row, field), 0                                                             \
-    }
-#define TEXT(Row, field, flags)                                                                                        \
-    {                                                                                                                  \
-#field, COLUMN_TEXT, flags, offsetof(Row, field), 0                                                            \
-    }
-#define REFERENCE(Row, field, table, flags)                                                                            \
-    {                                                                                                                  \
-#field, COLUMN_REFERENCE, flags, offsetof(Row, field), table                                                   \
-    }
+// clang-format off
+#define COLUMN(Row, field, ...) {.name = #field, .offset = offsetof(Row, field), __VA_ARGS__}
+#define U32(Row, field, given) COLUMN(Row, field, .type = COLUMN_U32, .flags = (given))
+#define U64(Row, field, given) COLUMN(Row, field, .type = COLUMN_U64, .flags = (given))
+#define TEXT(Row, field, given) COLUMN(Row, field, .type = COLUMN_TEXT, .flags = (given))
+#define NAMED(Row, field, list) COLUMN(Row, field, .type = COLUMN_NAMED, .names = (list), .name_count = G_N_ELEMENTS(list))
+#define REFERENCE(Row, field, table, given) COLUMN(Row, field, .type = COLUMN_REFERENCE, .flags = (given), .target = (table))
 #define KEY COLUMN_KEY
 #define REQUIRED COLUMN_REQUIRED
 
-// clang-format off
 const TableSchema SCHEMA[TABLE_COUNT] = {
     [TABLE_RUN] = {"run", sizeof(RunRow), ROWS_EDITABLE, (const Column[]){
         TEXT(RunRow, gpprof_version, 0),
@@ -29,16 +19,16 @@ const TableSchema SCHEMA[TABLE_COUNT] = {
         TEXT(RunRow, directory, 0),
         TEXT(RunRow, date, 0),
         TEXT(RunRow, rank, 0),
-        U32(RunRow, ranks, COLUMN_SINCE_2),
+        U32(RunRow, ranks, 0),
         TEXT(RunRow, host_name, 0),
         TEXT(RunRow, system, 0),
         TEXT(RunRow, processor, 0),
         U32(RunRow, cpus, 0),
-        TEXT(RunRow, sampler, 0),
+        NAMED(RunRow, sampler, SAMPLER_NAMES),
         U32(RunRow, frequency_hz, 0),
         U32(RunRow, kernel_sampled, 0),
-        U32(RunRow, blocked_sampled, COLUMN_SINCE_2),
-        U32(RunRow, left_running, COLUMN_SINCE_2),
+        U32(RunRow, blocked_sampled, 0),
+        U32(RunRow, left_running, 0),
         U32(RunRow, complete, 0),
         U32(RunRow, exit_status, 0),
         U32(RunRow, exit_signal, 0),
@@ -52,6 +42,9 @@ const TableSchema SCHEMA[TABLE_COUNT] = {
         {0}}},
     [TABLE_NOTICE] = {"notice", sizeof(NoticeRow), ROWS_EDITABLE, (const Column[]){
         TEXT(NoticeRow, text, KEY | REQUIRED),
+        U32(NoticeRow, kind, 0),
+        TEXT(NoticeRow, pattern, 0),
+        TEXT(NoticeRow, subject, 0),
         {0}}},
     [TABLE_PROCESS] = {"process", sizeof(ProcessRow), ROWS_EDITABLE, (const Column[]){
         REFERENCE(ProcessRow, parent, TABLE_PROCESS, 0),
@@ -114,7 +107,7 @@ const TableSchema SCHEMA[TABLE_COUNT] = {
         REFERENCE(StackRow, frame, TABLE_FRAME, REQUIRED),
         {0}}},
     [TABLE_METRIC] = {"metric", sizeof(MetricRow), ROWS_EDITABLE, (const Column[]){
-        TEXT(MetricRow, name, KEY | REQUIRED | COLUMN_SINCE_5),
+        TEXT(MetricRow, name, KEY | REQUIRED),
         U32(MetricRow, unit, 0),
         U64(MetricRow, total, 0),
         {0}}},
@@ -124,14 +117,14 @@ const TableSchema SCHEMA[TABLE_COUNT] = {
         REFERENCE(SampleRow, stack, TABLE_STACK, REQUIRED),
         U64(SampleRow, weight_ns, COLUMN_OF_TIME),
         U32(SampleRow, flags, 0),
-        REFERENCE(SampleRow, metric, TABLE_METRIC, COLUMN_SINCE_5),
-        U64(SampleRow, value, COLUMN_OF_OTHER_METRICS | COLUMN_SINCE_5),
+        REFERENCE(SampleRow, metric, TABLE_METRIC, 0),
+        U64(SampleRow, value, COLUMN_OF_OTHER_METRICS),
         {0}}},
     [TABLE_DEVICE] = {"device", sizeof(DeviceRow), ROWS_EDITABLE, (const Column[]){
         TEXT(DeviceRow, uuid, KEY | REQUIRED),
         TEXT(DeviceRow, name, 0),
-        TEXT(DeviceRow, api, COLUMN_SINCE_3),
-        U32(DeviceRow, is_cpu, COLUMN_SINCE_3),
+        NAMED(DeviceRow, api, GPU_API_NAMES),
+        U32(DeviceRow, is_cpu, 0),
         U32(DeviceRow, capability, 0),
         U32(DeviceRow, processors, 0),
         U32(DeviceRow, clock_khz, 0),
@@ -142,18 +135,18 @@ const TableSchema SCHEMA[TABLE_COUNT] = {
         U64(DeviceRow, memory_bytes, 0),
         U64(DeviceRow, memory_kb_per_s, 0),
         U64(DeviceRow, busy_ns, 0),
-        U64(DeviceRow, overlap_ns, COLUMN_SINCE_3),
+        U64(DeviceRow, overlap_ns, 0),
         {0}}},
     [TABLE_TASK] = {"task", sizeof(TaskRow), ROWS_EDITABLE, (const Column[]){
         U32(TaskRow, kind, KEY),
         TEXT(TaskRow, symbol, KEY | REQUIRED),
         TEXT(TaskRow, name, REQUIRED),
         TEXT(TaskRow, signature, 0),
-        TEXT(TaskRow, code, KEY | COLUMN_SINCE_4),
-        TEXT(TaskRow, options, COLUMN_SINCE_4),
+        TEXT(TaskRow, code, KEY),
+        TEXT(TaskRow, options, 0),
         {0}}},
     [TABLE_KERNEL_WORK] = {"kernel_work", sizeof(KernelWorkRow), ROWS_EDITABLE, (const Column[]){
-        REFERENCE(KernelWorkRow, task, TABLE_TASK, KEY | REQUIRED | COLUMN_SINCE_3),
+        REFERENCE(KernelWorkRow, task, TABLE_TASK, KEY | REQUIRED),
         REFERENCE(KernelWorkRow, device, TABLE_DEVICE, KEY | REQUIRED),
         TEXT(KernelWorkRow, target, 0),
         TEXT(KernelWorkRow, doubt, 0),
@@ -205,7 +198,7 @@ const TableSchema SCHEMA[TABLE_COUNT] = {
         U64(OperationTotalRow, bytes, 0),
         {0}}},
     [TABLE_OMITTED] = {"omitted", sizeof(OmittedRow), ROWS_TIMELINE, (const Column[]){
-        REFERENCE(OmittedRow, total, TABLE_OPERATION_TOTAL, REQUIRED | COLUMN_SINCE_3),
+        REFERENCE(OmittedRow, total, TABLE_OPERATION_TOTAL, REQUIRED),
         U64(OmittedRow, start_ns, 0),
         U64(OmittedRow, end_ns, 0),
         U64(OmittedRow, count, 0),
@@ -213,13 +206,13 @@ const TableSchema SCHEMA[TABLE_COUNT] = {
         U64(OmittedRow, bytes, 0),
         {0}}},
     [TABLE_LAUNCH_TOTAL] = {"launch_total", sizeof(LaunchTotalRow), ROWS_EDITABLE, (const Column[]){
-        REFERENCE(LaunchTotalRow, stack, TABLE_STACK, KEY | REQUIRED | COLUMN_SINCE_3),
+        REFERENCE(LaunchTotalRow, stack, TABLE_STACK, KEY | REQUIRED),
         U64(LaunchTotalRow, count, 0),
         U64(LaunchTotalRow, waited, 0),
         U64(LaunchTotalRow, idle_ns, 0),
         {0}}},
     [TABLE_STREAM] = {"stream", sizeof(StreamRow), ROWS_EDITABLE, (const Column[]){
-        REFERENCE(StreamRow, device, TABLE_DEVICE, KEY | REQUIRED | COLUMN_SINCE_3),
+        REFERENCE(StreamRow, device, TABLE_DEVICE, KEY | REQUIRED),
         REFERENCE(StreamRow, process, TABLE_PROCESS, KEY),
         U32(StreamRow, number, KEY),
         U64(StreamRow, count, 0),
@@ -227,20 +220,20 @@ const TableSchema SCHEMA[TABLE_COUNT] = {
         U64(StreamRow, overlap_ns, 0),
         {0}}},
     [TABLE_PHASE] = {"phase", sizeof(PhaseRow), ROWS_STREAMED, (const Column[]){
-        U32(PhaseRow, state, COLUMN_SINCE_3),
+        U32(PhaseRow, state, 0),
         REFERENCE(PhaseRow, task, TABLE_TASK, 0),
         REFERENCE(PhaseRow, thread, TABLE_THREAD, 0),
         U64(PhaseRow, start_ns, 0),
         U64(PhaseRow, end_ns, 0),
         {0}}},
     [TABLE_PHASE_TOTAL] = {"phase_total", sizeof(PhaseTotalRow), ROWS_EDITABLE, (const Column[]){
-        U32(PhaseTotalRow, state, KEY | COLUMN_SINCE_3),
+        U32(PhaseTotalRow, state, KEY),
         REFERENCE(PhaseTotalRow, task, TABLE_TASK, KEY),
         U64(PhaseTotalRow, count, 0),
         U64(PhaseTotalRow, total_ns, 0),
         {0}}},
     [TABLE_SET_UP] = {"set_up", sizeof(SetUpRow), ROWS_EDITABLE, (const Column[]){
-        TEXT(SetUpRow, name, KEY | REQUIRED | COLUMN_SINCE_4),
+        TEXT(SetUpRow, name, KEY | REQUIRED),
         REFERENCE(SetUpRow, stack, TABLE_STACK, KEY),
         U32(SetUpRow, repeated, KEY),
         U64(SetUpRow, count, 0),
@@ -253,17 +246,17 @@ const TableSchema SCHEMA[TABLE_COUNT] = {
         U32(CallTotalRow, blocking, 0),
         U64(CallTotalRow, count, 0),
         U64(CallTotalRow, total_ns, 0),
-        U64(CallTotalRow, set_up_count, COLUMN_SINCE_4),
-        U64(CallTotalRow, set_up_ns, COLUMN_SINCE_4),
-        U64(CallTotalRow, max_ns, COLUMN_SINCE_4),
+        U64(CallTotalRow, set_up_count, 0),
+        U64(CallTotalRow, set_up_ns, 0),
+        U64(CallTotalRow, max_ns, 0),
         {0}}},
     [TABLE_CALL_DURATION] = {"call_duration", sizeof(CallDurationRow), ROWS_EDITABLE, (const Column[]){
-        REFERENCE(CallDurationRow, call, TABLE_CALL_TOTAL, KEY | REQUIRED | COLUMN_SINCE_4),
+        REFERENCE(CallDurationRow, call, TABLE_CALL_TOTAL, KEY | REQUIRED),
         U64(CallDurationRow, duration_ns, KEY),
         U64(CallDurationRow, count, 0),
         {0}}},
     [TABLE_CALL_COUNT] = {"call_count", sizeof(CallCountRow), ROWS_EDITABLE, (const Column[]){
-        REFERENCE(CallCountRow, process, TABLE_PROCESS, KEY | COLUMN_SINCE_3),
+        REFERENCE(CallCountRow, process, TABLE_PROCESS, KEY),
         REFERENCE(CallCountRow, thread, TABLE_THREAD, KEY),
         REFERENCE(CallCountRow, caller, TABLE_FRAME, KEY),
         REFERENCE(CallCountRow, callee, TABLE_FRAME, KEY | REQUIRED),
@@ -294,7 +287,7 @@ const TableSchema SCHEMA[TABLE_COUNT] = {
         U64(PcSampleRow, count, 0),
         {0}}},
     [TABLE_PC_SAMPLING] = {"pc_sampling", sizeof(PcSamplingRow), ROWS_EDITABLE, (const Column[]){
-        REFERENCE(PcSamplingRow, process, TABLE_PROCESS, KEY | REQUIRED | COLUMN_SINCE_4),
+        REFERENCE(PcSamplingRow, process, TABLE_PROCESS, KEY | REQUIRED),
         REFERENCE(PcSamplingRow, device, TABLE_DEVICE, KEY | REQUIRED),
         U32(PcSamplingRow, period_log2, 0),
         U64(PcSamplingRow, total, 0),
@@ -303,7 +296,7 @@ const TableSchema SCHEMA[TABLE_COUNT] = {
         U64(PcSamplingRow, overflows, 0),
         {0}}},
     [TABLE_DEVICE_SHARE] = {"device_share", sizeof(DeviceShareRow), ROWS_EDITABLE, (const Column[]){
-        REFERENCE(DeviceShareRow, process, TABLE_PROCESS, KEY | COLUMN_SINCE_4),
+        REFERENCE(DeviceShareRow, process, TABLE_PROCESS, KEY),
         REFERENCE(DeviceShareRow, device, TABLE_DEVICE, KEY | REQUIRED),
         REFERENCE(DeviceShareRow, task, TABLE_TASK, KEY | REQUIRED),
         U64(DeviceShareRow, total_ns, 0),
@@ -311,7 +304,7 @@ const TableSchema SCHEMA[TABLE_COUNT] = {
         U64(DeviceShareRow, alone_ns, 0),
         {0}}},
     [TABLE_MIGRATION] = {"migration", sizeof(MigrationRow), ROWS_EDITABLE, (const Column[]){
-        REFERENCE(MigrationRow, process, TABLE_PROCESS, KEY | REQUIRED | COLUMN_SINCE_3),
+        REFERENCE(MigrationRow, process, TABLE_PROCESS, KEY | REQUIRED),
         TEXT(MigrationRow, kind, KEY | REQUIRED),
         U64(MigrationRow, count, 0),
         U64(MigrationRow, bytes, 0),

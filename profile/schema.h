@@ -7,19 +7,21 @@
 
 enum { PROFILE_APPLICATION_ID = 0x67707066 /* "gppf" */, PROFILE_FORMAT_VERSION = 5 };
 
-typedef enum { COLUMN_U32, COLUMN_U64, COLUMN_TEXT, COLUMN_REFERENCE } ColumnType;
+typedef enum {
+    COLUMN_U32,
+    COLUMN_U64,
+    COLUMN_TEXT,
+    COLUMN_NAMED, /* An enum in memory, and its name in the file. NULL reads as 0. */
+    COLUMN_REFERENCE,
+} ColumnType;
 
 enum {
     COLUMN_KEY = 1,      /* Rows that agree in all such columns are one row to profile_builder_intern. */
     COLUMN_REQUIRED = 2, /* Never NULL. */
     COLUMN_ADDRESS = 4,  /* Uses all 64 bits, so it may read as negative in SQL. */
-    COLUMN_SINCE_2 = 8,  /* Not in format 1, where it reads as 0. */
-    COLUMN_SINCE_3 = 16, /* Likewise. A table whose first column is such reads as empty. */
-    COLUMN_SINCE_4 = 32, /* Likewise. */
-    COLUMN_SINCE_5 = 64, /* Likewise. */
     /* A sample's value has two columns, so that a sum of `weight_ns` is always of time. */
-    COLUMN_OF_TIME = 128,
-    COLUMN_OF_OTHER_METRICS = 256,
+    COLUMN_OF_TIME = 8,
+    COLUMN_OF_OTHER_METRICS = 16,
 };
 
 typedef struct {
@@ -27,7 +29,9 @@ typedef struct {
     ColumnType type;
     unsigned flags;
     size_t offset;
-    ProfileTable target;
+    ProfileTable target; /* Of a COLUMN_REFERENCE. */
+    unsigned name_count; /* Of a COLUMN_NAMED, as are the names. */
+    const char *const *names;
 } Column;
 
 typedef enum {

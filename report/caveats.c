@@ -3,7 +3,6 @@
 #include <math.h>
 
 #include "base/text_hash.h"
-#include "profile/notice_phrases.h"
 #include "report/cut_stacks.h"
 #include "report/sampling_error.h"
 
@@ -124,15 +123,6 @@ static void notice_missing_names(Analysis *analysis)
                        100 * share, module);
 }
 
-/* Whether the recorder has named a program that it could not sample. */
-static bool is_unsampled_explained(const Summary *summary)
-{
-    for (guint i = 0; i < summary->notices->len; i++)
-        if (has_any_part(summary->notices->pdata[i], LIST(PHRASE_HIDDEN_PROGRAM, PHRASE_UNSAMPLED_SINCE)))
-            return true;
-    return false;
-}
-
 static void notice_unsampled(Summary *summary)
 {
     if (summary->lost_samples)
@@ -140,12 +130,13 @@ static void notice_unsampled(Summary *summary)
                        "%" G_GUINT64_FORMAT " samples were lost because gpprof fell behind, and their time is "
                        "<unsampled>: lower the rate with -F, or raise ulimit -l.",
                        summary->lost_samples);
-    else if (summary->unsampled_ns <= MAX(summary->cpu_ns / 5, NOTABLE_UNSAMPLED_NS) || is_unsampled_explained(summary))
+    else if (summary->unsampled_ns <= MAX(summary->cpu_ns / 5, NOTABLE_UNSAMPLED_NS) ||
+             recorded_notices_have(summary->recorded_notices, NOTICE_UNSAMPLED_PROGRAM))
         return;
-    else if (summary->ptrace_profiles)
+    else if (summary->profiles_by_sampler[SAMPLER_PTRACE])
         summary_notice(summary, "Much time is <unsampled>, since ptrace misses threads and processes that run only "
                                 "briefly or make frequent calls: --sampler=timer and perf_event see more of them.");
-    else if (summary->timer_profiles)
+    else if (summary->profiles_by_sampler[SAMPLER_TIMER])
         summary_notice(
             summary,
             "Much time is <unsampled>: the timer misses the loading and ending of processes, threads that sleep in "
@@ -157,7 +148,7 @@ static void notice_unsampled(Summary *summary)
     else if (summary->frequency_hz && summary->unsampled_ns > 2 * summary->partial_periods_ns)
         summary_notice(summary, "Much time is <unsampled>, more than brief threads can account for, as when the kernel "
                                 "hides a set-uid program from profilers.");
-    else if (summary->frequency_hz || summary->perf_profiles)
+    else if (summary->frequency_hz || summary->profiles_by_sampler[SAMPLER_PERF])
         summary_notice(summary, "Much time is <unsampled>, as when threads or processes each run for less than a "
                                 "sampling period: raise the rate with -F.");
 }

@@ -43,8 +43,7 @@ static const char *advice_for(const Cuts *cuts, const Summary *summary, bool of_
 {
     if (!cuts->module || g_str_equal(cuts->module, JIT_MODULE_NAME))
         return "if a JIT compiler made it, have that keep frame pointers, as java does with -XX:+PreserveFramePointer";
-    /* Only perf_event has to make do with a copy of the stack. */
-    if (of_launches || !summary->perf_profiles)
+    if (of_launches || !summary_has_sampler(summary, SAMPLER_COPIES_STACK))
         return "build it with -fasynchronous-unwind-tables";
     if (cuts->unwindable_ns > cuts->ns / 2)
         return "their callers seem to lie past what perf_event copies, and --sampler=timer reads any depth";
@@ -59,7 +58,7 @@ void cut_stacks_notice(Analysis *analysis)
     if (!truncated || (!of_launches && analysis->summary.truncated_samples < NOTABLE_SAMPLES) ||
         truncated->total_ns < analysis->total_ns / 100 * NOTABLE_PERCENT)
         return;
-    if (g_ptr_array_find_with_equal_func(analysis->summary.notices, NOTICE_32_BIT, g_str_equal, NULL))
+    if (recorded_notices_have(analysis->summary.recorded_notices, NOTICE_32_BIT_CODE))
         return;
     Cuts cuts = most_cuts(truncated);
     summary_notice(

@@ -36,17 +36,18 @@ bool sampling_error_judge(Analysis *analysis)
     double bias = (double)analysis->brief_threads.misplaced_ns / known_ns;
     bool is_biased = bias > by_chance;
     double marked = (double)analysis->shown_biased_ns / known_ns;
-    /* What ptrace or the timer misses is no fair draw: all of it may be one function's. */
-    bool lacks_perf = analysis->summary.ptrace_profiles || analysis->summary.timer_profiles;
-    double missed = lacks_perf ? (double)analysis->shown_unsampled_ns / analysis->total_ns : 0;
+    bool misses_unevenly = summary_has_sampler(&analysis->summary, SAMPLER_MISSES_UNEVENLY);
+    double missed = misses_unevenly ? (double)analysis->shown_unsampled_ns / analysis->total_ns : 0;
     analysis->sampling_error = MIN(by_chance + (is_biased ? bias : 0) + marked + missed, 1);
-    if (analysis->summary.ptrace_profiles && marked > MAX(by_chance, NOTABLE_ERROR))
+    if (summary_has_sampler(&analysis->summary, SAMPLER_STOPS_THREADS) && marked > MAX(by_chance, NOTABLE_ERROR))
         summary_notice(&analysis->summary, "Shares are biased, since ptrace misses the code that follows a system call "
                                            "or starts a thread: record with --sampler=timer or --sampler=perf.");
     if (by_chance > NOTABLE_ERROR)
         summary_notice(&analysis->summary, "There are too few samples to trust: %srun for longer%s.",
                        filter_is_active(analysis->filter) ? "widen the filter, " : "",
-                       lacks_perf || analysis->summary.from_gmon ? "" : ", or raise the rate with -F");
+                       summary_has_sampler(&analysis->summary, SAMPLER_LIMITS_RATE) || analysis->summary.from_gmon
+                           ? ""
+                           : ", or raise the rate with -F");
     else if (is_biased && analysis->brief_threads.periods_ns > NOTABLE_ERROR * known_ns)
         notice_bias(analysis);
     return by_chance <= NOTABLE_ERROR;

@@ -4,7 +4,8 @@
 
 typedef struct Sampler Sampler;
 
-typedef enum { SAMPLER_AUTO, SAMPLER_PERF, SAMPLER_TIMER, SAMPLER_PTRACE } SamplerKind;
+/* Asks for no kind in particular. */
+#define SAMPLER_AUTO SAMPLER_NONE
 
 /* A `frequency_hz` of 0 means that source's default. A fallback, or a rate that the kernel lowers, gets a notice. */
 Sampler *sampler_create(SamplerKind kind, SampleTarget target, SamplerOutput output, GError **error);

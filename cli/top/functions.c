@@ -147,7 +147,7 @@ void top_functions_list(TopFunctions *functions, const Profile *batch, HotList *
     list->cpus_busy = (double)(recent.user_ns + recent.system_ns) /
                       (mark_at(functions, last)->time_ns - mark_at(functions, last - 1)->time_ns);
     list->lost_samples = run->lost_samples - mark_at(functions, 0)->lost_samples;
-    list->by_ptrace = g_strcmp0(run->sampler, "ptrace") == 0;
+    list->by_ptrace = run->sampler == SAMPLER_PTRACE;
 
     /* The latest stays. */
     g_autoptr(GPtrArray) warnings = namer_take_warnings(functions->namer);

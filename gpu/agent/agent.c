@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "base/channel/sender.h"
+#include "base/string_arguments.h"
 
 /* A key may lie anywhere in its set, or two keys in use that shared a place would be sent anew at each turn. */
 enum { KEY_SETS = 1 << 14, KEYS_IN_SET = 8 };
@@ -92,14 +93,16 @@ bool agent_send_code_image(uint64_t key, const void *bytes, size_t size)
 
 void agent_notice(const char *format, ...)
 {
-    char line[1024];
+    char line[1024], subject[512], tail[1024];
     va_list arguments;
     va_start(arguments, format);
+    string_arguments_join(subject, sizeof subject, format, arguments);
     vsnprintf(line, sizeof line, format, arguments);
     va_end(arguments);
+    size_t tail_size = snprintf(tail, sizeof tail, "%.511s%c%s", format, '\0', subject);
 
     uint64_t key = agent_hash(RECORD_NOTICE, line, strlen(line));
-    if (!agent_key_is_defined(key) && agent_send(RECORD_NOTICE, line, strlen(line), NULL, 0))
+    if (!agent_key_is_defined(key) && agent_send(RECORD_NOTICE, line, strlen(line) + 1, tail, tail_size))
         agent_key_set_defined(key);
 }
 

@@ -21,7 +21,7 @@
 #define RECORD_MAX_AMOUNT (UINT64_C(1) << 52)
 
 typedef enum {
-    RECORD_NOTICE = 1, /* A line for the user. */
+    RECORD_NOTICE = 1, /* A NoticeRow's text, pattern and subject, with a NUL between two. */
     RECORD_TEXT,
     RECORD_MAPPING,
     RECORD_STACK,

@@ -304,12 +304,24 @@ static void add_sums(const Process *process, RecordType type, const void *payloa
         pc_samples_add(process->pc_samples, payload, tail_size / sizeof(StallCount));
 }
 
+static const char *next_string(const char *text, const char *end)
+{
+    return text && text + strlen(text) + 1 < end ? text + strlen(text) + 1 : NULL;
+}
+
+static void add_notice(const Process *process, const char *text, const char *end)
+{
+    const char *pattern = next_string(text, end);
+    profile_builder_intern(process->join->output.builder, TABLE_NOTICE,
+                           &(NoticeRow){.text = text, .pattern = pattern, .subject = next_string(pattern, end)});
+}
+
 static void add_sound_record(Process *process, RecordType type, const void *payload, size_t tail_size)
 {
     const WaitRecord *wait = payload;
     switch (type) {
     case RECORD_NOTICE:
-        profile_builder_notice(process->join->output.builder, "%s", (const char *)payload);
+        add_notice(process, payload, (const char *)payload + tail_size);
         break;
     case RECORD_TEXT:
         stream_add_text(&process->stream, payload);

@@ -254,7 +254,7 @@ void operations_add_device(Operations *operations, const DeviceRecord *record)
     DeviceRow row = {
         .uuid = uuid,
         .name = stream_text(operations->stream, record->name),
-        .api = kind ? stream_text(operations->stream, kind->api) : API_CUDA,
+        .api = gpu_api_named(kind ? stream_text(operations->stream, kind->api) : NULL),
         .is_cpu = kind && kind->is_cpu,
         .capability = record->capability,
         .processors = record->processors,

@@ -45,7 +45,7 @@ static int compare_sizes(gconstpointer a, gconstpointer b)
 static uint32_t cuda_capability(const ProfileBuilder *builder, ProfileId id)
 {
     const DeviceRow *device = profile_builder_row(builder, TABLE_DEVICE, id);
-    return !device->api || g_str_equal(device->api, API_CUDA) ? device->capability : 0;
+    return device->api == API_CUDA ? device->capability : 0;
 }
 
 static GPtrArray *plan_searches(const ProfileBuilder *builder, const GPtrArray *binaries)

@@ -1,6 +1,5 @@
 #include "profile/file/checks.h"
 
-#include "profile/file/reader.h"
 #include "profile/schema.h"
 
 /* Far above what compilers and GPUs produce. */
@@ -74,6 +73,9 @@ static char *check_values(const Profile *profile)
         return bad_value(TABLE_RUN, 1, "flag");
     if ((run->exit_status | run->exit_signal) > UINT8_MAX)
         return bad_value(TABLE_RUN, 1, "exit status or signal");
+    PROFILE_FOR_EACH (NoticeRow, notice, profile, TABLE_NOTICE)
+        if (notice->kind >= NOTICE_KINDS)
+            return bad_value(TABLE_NOTICE, notice->id, "kind");
     PROFILE_FOR_EACH (ModuleRow, module, profile, TABLE_MODULE)
         if (module->kind > MODULE_JIT)
             return bad_value(TABLE_MODULE, module->id, "kind");

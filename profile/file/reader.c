@@ -101,6 +101,14 @@ static const char *keep_text(Reader *reader, const char *text, int size)
     return g_string_chunk_insert(reader->profile->strings, cut);
 }
 
+static bool read_name(const char *name, const Column *column, uint32_t *value)
+{
+    *value = 0;
+    while (name && *value < column->name_count && g_strcmp0(name, column->names[*value]) != 0)
+        ++*value;
+    return *value < column->name_count;
+}
+
 /* False if the value is out of its column's range. */
 static bool read_value(Reader *reader, sqlite3_value *value, const Column *column, void *row)
 {
@@ -109,6 +117,8 @@ static bool read_value(Reader *reader, sqlite3_value *value, const Column *colum
         COLUMN_VALUE(const char *, row, column) = text ? keep_text(reader, text, sqlite3_value_bytes(value)) : NULL;
         return text ? reader->text_budget >= 0 : !(column->flags & COLUMN_REQUIRED);
     }
+    if (column->type == COLUMN_NAMED)
+        return read_name((const char *)sqlite3_value_text(value), column, &COLUMN_VALUE(uint32_t, row, column));
     int type = sqlite3_value_type(value);
     if (type != SQLITE_INTEGER && type != SQLITE_NULL)
         return false;
@@ -158,30 +168,17 @@ static bool is_computed(sqlite3 *database, const char *table)
     return false;
 }
 
-static bool has_column(const Reader *reader, const Column *column)
-{
-    unsigned flags = column->flags;
-    return reader->version >= (flags & COLUMN_SINCE_5   ? 5
-                               : flags & COLUMN_SINCE_4 ? 4
-                               : flags & COLUMN_SINCE_3 ? 3
-                               : flags & COLUMN_SINCE_2 ? 2
-                                                        : 1);
-}
-
 /* Returns what is wrong, or NULL. */
 static char *read_table(Reader *reader, ProfileTable table)
 {
     const TableSchema *schema = &SCHEMA[table];
-    if (!has_column(reader, schema->columns))
+    if (format_lacks(reader->version, table, NULL))
         return NULL;
     g_autoptr(GString) sql = g_string_new(NULL);
     /* In the order of storage, so that each row is checked before the next is fetched. */
     g_string_printf(sql, "SELECT 1 FROM %s NOT INDEXED WHERE is_bad_row(id", schema->name);
     for (const Column *column = schema->columns; column->name; column++)
-        g_string_append_printf(sql, ", %s",
-                               has_column(reader, column)    ? column->name
-                               : column->type == COLUMN_TEXT ? "NULL"
-                                                             : "0");
+        g_string_append_printf(sql, ", %s", format_lacks(reader->version, table, column->name) ? "NULL" : column->name);
 
     g_autoptr(sqlite3_stmt) select = prepare(reader->database, g_string_append_c(sql, ')')->str);
     /* A generated column would run the file's own SQL. */

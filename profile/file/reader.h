@@ -1,6 +1,6 @@
 /* Reads a profile's file, which may come from anyone, or be still in the writing. It never changes the file. */
 #pragma once
-#include "profile/profile.h"
+#include "profile/file/checks.h"
 
 /* Loads every table but the timeline's (ROWS_TIMELINE in schema.c). In the result, there is one run, every reference
  * resolves, a stack's caller precedes it, no process is its own ancestor, every frame has a location, kinds and flags
@@ -9,8 +9,3 @@ Profile *profile_read(const char *path, GError **error);
 
 /* The same, with the timeline. */
 Profile *profile_read_with_timeline(const char *path, GError **error);
-
-#define PROFILE_MAX_SUM ((uint64_t)INT64_MAX / 4)
-
-/* The greatest sum of any column of amounts, the run's duration and those of the operations among them. */
-uint64_t profile_largest_sum(const Profile *profile);

@@ -52,7 +52,8 @@ static bool create_table(ProfileWriter *writer, ProfileTable table)
     g_autoptr(GString) create = g_string_new(NULL);
     g_string_printf(create, "CREATE TABLE %s (id INTEGER PRIMARY KEY", SCHEMA[table].name);
     for (const Column *column = SCHEMA[table].columns; column->name; column++) {
-        g_string_append_printf(create, ", %s %s", column->name, column->type == COLUMN_TEXT ? "TEXT" : "INTEGER");
+        bool is_text = column->type == COLUMN_TEXT || column->type == COLUMN_NAMED;
+        g_string_append_printf(create, ", %s %s", column->name, is_text ? "TEXT" : "INTEGER");
         if (column->type == COLUMN_REFERENCE)
             g_string_append_printf(create, " REFERENCES %s", SCHEMA[column->target].name);
     }
@@ -212,6 +213,8 @@ static int bind_row(sqlite3_stmt *insert, int index, const Column *columns, cons
             sqlite3_bind_null(insert, index);
         else if (column->type == COLUMN_TEXT)
             sqlite3_bind_text(insert, index, COLUMN_VALUE(const char *, row, column), -1, SQLITE_STATIC);
+        else if (column->type == COLUMN_NAMED)
+            sqlite3_bind_text(insert, index, column->names[COLUMN_VALUE(uint32_t, row, column)], -1, SQLITE_STATIC);
         else if (column->type == COLUMN_U64)
             sqlite3_bind_int64(insert, index, COLUMN_VALUE(uint64_t, row, column));
         else

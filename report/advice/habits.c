@@ -176,7 +176,7 @@ static void add_total(Habits *habits, const Reader *reader, const OperationTotal
         .shape = *shape,
         .occupancy = occupancy_of(device, shape),
         .processors = device->processors,
-        .opencl = g_strcmp0(device->api, API_OPENCL) == 0,
+        .opencl = device->api == API_OPENCL,
         .on_cpu = device->is_cpu,
         .on_tensor_cores = work && work->tensor_ops,
     };

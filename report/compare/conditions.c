@@ -55,7 +55,8 @@ void conditions_add(Conditions *conditions, const Profile *profile)
     add_fact(conditions, FACT_PROGRAM, "%.*s", run->command ? (int)strcspn(run->command, " ") : 0,
              run->command ? run->command : "");
     add_fact(conditions, FACT_RANK, "%s", run->rank ? run->rank : "none");
-    add_fact(conditions, FACT_SAMPLER, "%s at %u Hz", run->sampler ? run->sampler : "none", run->frequency_hz);
+    add_fact(conditions, FACT_SAMPLER, "%s at %u Hz", run->sampler ? SAMPLER_NAMES[run->sampler] : "none",
+             run->frequency_hz);
     add_fact(conditions, FACT_SYSTEM_TIME, run->kernel_sampled ? "sampled" : "not sampled");
     add_fact(conditions, FACT_BLOCKED_TIME, run->blocked_sampled ? "sampled (--wall)" : "not sampled");
 

@@ -11,8 +11,8 @@ static json_t *positive_or_null(double number)
 static json_t *api_call_json(const void *item)
 {
     const ApiUse *use = item;
-    return json_pack("{ss ss sI so sf so so sI so sb}", "name", use->name, "api", api_of_call(use->name), "calls",
-                     (json_int_t)use->count, "seconds", seconds(use->total_ns), "mean_seconds",
+    return json_pack("{ss ss sI so sf so so sI so sb}", "name", use->name, "api", GPU_API_NAMES[api_of_call(use->name)],
+                     "calls", (json_int_t)use->count, "seconds", seconds(use->total_ns), "mean_seconds",
                      api_use_mean_ns(use) / 1e9, "median_seconds", positive_or_null(api_use_median_ns(use) / 1e9),
                      "max_seconds", positive_or_null(api_use_max_ns(use) / 1e9), "set_up_calls",
                      (json_int_t)use->set_up_count, "set_up_seconds", seconds(use->set_up_ns), "blocking",

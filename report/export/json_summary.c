@@ -3,19 +3,16 @@
 static json_t *device_json(const void *item)
 {
     const DeviceUse *device = item;
-    return json_pack("{ss ss sb so}", "name", device->name, "api", device->api, "is_cpu", device->is_cpu,
+    return json_pack("{ss ss sb so}", "name", device->name, "api", GPU_API_NAMES[device->api], "is_cpu", device->is_cpu,
                      "busy_seconds", seconds(device->busy_ns));
 }
 
 static const char *sampler_name(const Summary *summary)
 {
-    if (summary->from_gmon)
-        return SAMPLER_GMON;
-    if (summary->perf_profiles == summary->profiles)
-        return "perf";
-    if (summary->timer_profiles == summary->profiles)
-        return "timer";
-    return summary->ptrace_profiles == summary->profiles ? "ptrace" : NULL;
+    for (SamplerKind kind = 0; kind < SAMPLER_KINDS; kind++)
+        if (summary->profiles_by_sampler[kind] == summary->profiles)
+            return SAMPLER_NAMES[kind];
+    return NULL;
 }
 
 json_t *summary_json(const Analysis *analysis)

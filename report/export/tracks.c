@@ -148,7 +148,7 @@ static Lane *add_lane(Tracks *tracks, GArray *lanes, const TrackName *of)
     if (!of->thread && !of->number)
         g_string_assign(name, "left out");
     else if (!of->thread)
-        g_string_printf(name, "%s %" G_GUINT64_FORMAT, g_strcmp0(of->device->api, API_OPENCL) == 0 ? "queue" : "stream",
+        g_string_printf(name, "%s %" G_GUINT64_FORMAT, of->device->api == API_OPENCL ? "queue" : "stream",
                         of->number - 1);
     else if (of->kind == TRACK_STACKS)
         g_string_assign(name, of->thread->name ? of->thread->name : "thread");

@@ -44,7 +44,7 @@ Figure figure_grid(const ShapeRow *shape)
     return figure_dimensions(shape->grid_x, shape->grid_y, shape->grid_z, shape->block_x ? "" : " items");
 }
 
-const char *api_of_call(const char *name)
+GpuApi api_of_call(const char *name)
 {
     return g_str_has_prefix(name, "cl") ? API_OPENCL : API_CUDA;
 }

@@ -11,5 +11,4 @@ Figure figure_block(const ShapeRow *shape);
 /* Likewise. Where an OpenCL driver chose the block, it counts work-items and says so. */
 Figure figure_grid(const ShapeRow *shape);
 
-/* API_CUDA or API_OPENCL. */
-const char *api_of_call(const char *name);
+GpuApi api_of_call(const char *name);

@@ -44,9 +44,8 @@ static uint32_t blocks_by_shared_memory(const DeviceRow *device, const ShapeRow 
 Occupancy occupancy_of(const DeviceRow *device, const ShapeRow *shape)
 {
     double threads = shape_block_threads(shape);
-    if ((device->api && !g_str_equal(device->api, API_CUDA)) || device->capability < FIRST_CAPABILITY ||
-        device->capability > LAST_CAPABILITY || !device->shared_bytes || !shape->registers || threads < 1 ||
-        threads > MAX_BLOCK_THREADS)
+    if (device->api != API_CUDA || device->capability < FIRST_CAPABILITY || device->capability > LAST_CAPABILITY ||
+        !device->shared_bytes || !shape->registers || threads < 1 || threads > MAX_BLOCK_THREADS)
         return (Occupancy){0};
 
     uint32_t block_warps = round_up((uint64_t)threads, WARP_THREADS) / WARP_THREADS;

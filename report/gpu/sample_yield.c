@@ -142,7 +142,7 @@ static void measure_grids(const Accounts *accounts)
         const DeviceRow *device = profile_row(profile, TABLE_DEVICE, total->device);
         double blocks = shape_blocks(profile_row(profile, TABLE_SHAPE, total->shape)), ns = total->total_ns;
         if (((const TaskRow *)profile_row(profile, TABLE_TASK, total->task))->kind != TASK_KERNEL || blocks <= 0 ||
-            ns <= 0 || !device->processors || g_strcmp0(device->api, API_OPENCL) == 0)
+            ns <= 0 || !device->processors || device->api == API_OPENCL)
             continue;
         Grids *grids = g_hash_table_lookup(accounts->grids, PAIR_KEY(total->device, total->task));
         if (!grids)

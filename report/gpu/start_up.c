@@ -33,10 +33,7 @@ void start_up_add(WallTime *wall, const Profile *profile, FunctionTable *table, 
                (SetUp){function_table_text(table, name), place.function, place.file, place.line, row->count,
                        row->total_ns, ns});
     }
-    /* Before format 4 the calls were not kept. */
-    const char *rest =
-        profile_count(profile, TABLE_SET_UP) ? "waits before the first kernel" : "calls that set the device up";
-    add_to(wall->start_up, (SetUp){.name = rest, .ns = left_ns});
+    add_to(wall->start_up, (SetUp){.name = "waits before the first kernel", .ns = left_ns});
     add_to(wall->start_up,
            (SetUp){.name = "loading, I/O and libraries before the first kernel", .ns = parts_ns[PHASE_BEFORE_KERNELS]});
     add_to(wall->start_up, (SetUp){.name = "the driver compiling kernels as they are launched",

@@ -178,8 +178,8 @@ static const char *why_not_divided(const Profile *profile)
         return "the recording did not finish";
     if (!timed_ns)
         return "none of the GPU's work has times";
-    if (!profile_count(profile, TABLE_STREAM))
-        return "the profile is from an earlier gpprof; record it again";
+    if (run->why_no_phases)
+        return run->why_no_phases;
     return divided_ns && divided_ns == run_wall_ns(run) ? NULL : "the GPU's times do not fit the run's";
 }
 

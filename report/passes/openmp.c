@@ -41,7 +41,7 @@ static ProfileId find_site(const Join *join, ProfileId sample)
 
 static void add_notice(Profile *profile, const char *text)
 {
-    NoticeRow row = {profile_count(profile, TABLE_NOTICE) + 1, text};
+    NoticeRow row = {.id = profile_count(profile, TABLE_NOTICE) + 1, .text = text};
     g_array_append_val(profile->tables[TABLE_NOTICE], row);
 }
 

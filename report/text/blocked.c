@@ -46,7 +46,8 @@ void write_blocked_calls(const Page *page)
         }
         write_call(page, calls->pdata[i], all_ns, cpu_ns > 0);
     }
-    if (page->analysis->summary.blocked_profiles && !page->analysis->summary.ptrace_profiles &&
-        !page->analysis->summary.timer_profiles && !cpu_ns && lacks_kernel_samples(page->analysis))
+    if (page->analysis->summary.blocked_profiles &&
+        !summary_has_sampler(&page->analysis->summary, SAMPLER_NAMES_SYSTEM_CALLS) && !cpu_ns &&
+        lacks_kernel_samples(page->analysis))
         fputs("To divide <kernel> among system calls, record with --sampler=timer, or as root.\n", page->out);
 }

@@ -144,18 +144,18 @@ static void add_api_use(TextTable *table, const Page *page, const ApiUse *use)
                        figure_duration((double)use->set_up_ns / use->set_up_count).text, use->name);
 }
 
-static void write_api_calls(const Page *page, const char *api)
+static void write_api_calls(const Page *page, GpuApi api)
 {
     g_autoptr(TextTable) table = text_table_create("seconds\tcalls\tmedian\tmean\tmax\tname");
     bool hides_set_up = false;
     for (guint i = 0; i < page->analysis->summary.api_calls->len; i++) {
         const ApiUse *use = page->analysis->summary.api_calls->pdata[i];
-        if (!g_str_equal(api_of_call(use->name), api))
+        if (api_of_call(use->name) != api)
             continue;
         add_api_use(table, page, use);
         hides_set_up |= use->lacks_durations;
     }
-    g_autofree char *title = g_strdup_printf("%s calls%s, in elapsed time", api, scope(page));
+    g_autofree char *title = g_strdup_printf("%s calls%s, in elapsed time", GPU_API_NAMES[api], scope(page));
     text_table_write(table, title, page->out);
     if (hides_set_up)
         fputs("Means with no median include any set-up, and can be far above the usual call.\n", page->out);

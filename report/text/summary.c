@@ -42,24 +42,26 @@ static void write_stack_quality(const Page *page, const Summary *summary)
         fprintf(page->out, ", %g%% estimated", ceil(10 * percent(summary->estimated_ns, stacks_ns)) / 10);
 }
 
-static void write_sampler(const Page *page, const char *name, unsigned profiles)
+static void write_sampler(const Page *page, SamplerKind kind)
 {
+    unsigned profiles = page->analysis->summary.profiles_by_sampler[kind];
     if (profiles)
-        fprintf(page->out, ", %sby %s", profiles < page->analysis->summary.profiles ? "some " : "", name);
+        fprintf(page->out, ", %sby %s", profiles < page->analysis->summary.profiles ? "some " : "",
+                SAMPLER_NAMES[kind]);
 }
 
 /* The timer and ptrace lower their rates where samples cost much, and perf_event raises its for brief threads. */
 static void write_rate(const Page *page, const Summary *summary)
 {
     enum { ENOUGH_FOR_A_RATE = 4 };
-    bool varies = summary->timer_profiles || summary->ptrace_profiles ||
+    bool varies = summary_has_sampler(summary, SAMPLER_LIMITS_RATE) ||
                   (summary->frequency_hz && summary->samples > 1.1 * summary_periods(summary, summary->sampled_ns));
     if (varies && summary->samples >= ENOUGH_FOR_A_RATE && summary->sampled_ns)
         fprintf(page->out, " at %.0f Hz on average", summary->samples * 1e9 / summary->sampled_ns);
     else if (summary->frequency_hz && !varies)
         fprintf(page->out, " at %u Hz", summary->frequency_hz);
-    write_sampler(page, "timer", summary->timer_profiles);
-    write_sampler(page, "ptrace", summary->ptrace_profiles);
+    write_sampler(page, SAMPLER_TIMER);
+    write_sampler(page, SAMPLER_PTRACE);
 }
 
 static void write_host(const Page *page, const Summary *summary)

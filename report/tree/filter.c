@@ -145,11 +145,12 @@ static FilterMatch match_task(Filter *filter, FilterKind kind, uint32_t id, cons
     return match_name(filter, kind, number) | (name ? match_name(filter, kind, name) : FILTER_NO_MATCH);
 }
 
-/* Time of no known owner is kept if every owner is. Only perf_event sees every one. */
+/* Time of no known owner is kept if every owner is. */
 static bool keeps_unknown(const Filter *filter, FilterKind kind, const Profile *profile, const bool *kept, size_t count)
 {
     const RunRow *run = profile_row(profile, TABLE_RUN, 1);
-    return !filter_has(filter, kind) || (g_strcmp0(run->sampler, "perf") == 0 && !memchr(kept + 1, false, count));
+    return !filter_has(filter, kind) ||
+           (sampler_kind_has(run->sampler, SAMPLER_SEES_EVERY_THREAD) && !memchr(kept + 1, false, count));
 }
 
 bool *filter_processes(Filter *filter, const Profile *profile)

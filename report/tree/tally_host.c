@@ -50,11 +50,11 @@ static uint64_t add_missing(Tally *tally, LabelKind kind, uint64_t ns)
     return 0;
 }
 
-/* ptrace samples by the clock on the wall, whatever a thread's age. */
 static void add_brief_threads(const Tally *tally, const ThreadSamples *threads)
 {
     BriefThreads *brief = &tally->analysis->brief_threads;
-    if (g_strcmp0(((const RunRow *)profile_row(tally->profile, TABLE_RUN, 1))->sampler, "perf") != 0)
+    if (!sampler_kind_has(((const RunRow *)profile_row(tally->profile, TABLE_RUN, 1))->sampler,
+                          SAMPLER_FOLLOWS_THREAD_AGE))
         return;
     for (ProfileId id = 1; id <= profile_count(tally->profile, TABLE_THREAD); id++) {
         if (!threads[id].shown)

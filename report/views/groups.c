@@ -58,10 +58,10 @@ static Group *group_of_raw_name(Groups *groups, const GString *name)
     return groups_named(groups, shown);
 }
 
-/* Time of no known thread still has an owner if there is only one. Only perf_event sees every one. */
+/* Time of no known thread still has an owner if there is only one. */
 static bool has_one_owner(const Groups *groups, const Profile *profile, const RunRow *run)
 {
-    return g_strcmp0(run->sampler, "perf") == 0 && profile_count(profile, TABLE_THREAD) > 0 &&
+    return sampler_kind_has(run->sampler, SAMPLER_SEES_EVERY_THREAD) && profile_count(profile, TABLE_THREAD) > 0 &&
            profile_count(profile, groups->grouping == GROUP_THREAD ? TABLE_THREAD : TABLE_PROCESS) == 1;
 }
 

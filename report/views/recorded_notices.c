@@ -7,7 +7,8 @@
 enum { MAX_NOTICES = 20, MAX_NOTICE_LENGTH = 1000 };
 
 typedef struct {
-    char *text, *wording;
+    char *text;   /* As the first profile has it. */
+    char *matter; /* Its kind, pattern and subject. NULL if it has no pattern. */
     unsigned first_profile, last_profile, profiles;
     bool varies;
 } Notice;
@@ -16,6 +17,7 @@ struct RecordedNotices {
     Notice kept[MAX_NOTICES];
     unsigned count, profiles;
     uint64_t dropped;
+    bool has_kind[NOTICE_KINDS];
 };
 
 RecordedNotices *recorded_notices_create(void)
@@ -27,29 +29,25 @@ void recorded_notices_destroy(RecordedNotices *notices)
 {
     for (unsigned i = 0; notices && i < notices->count; i++) {
         g_free(notices->kept[i].text);
-        g_free(notices->kept[i].wording);
+        g_free(notices->kept[i].matter);
     }
     g_free(notices);
 }
 
-/* Ranks word a notice alike, but for pids, counts and the numbers of their hosts. */
-static char *without_digits(const char *text)
+static char *matter_of(const NoticeRow *row)
 {
-    char *wording = g_strdup(text), *end = wording;
-    for (; *text; text++)
-        if (!g_ascii_isdigit(*text))
-            *end++ = *text;
-    *end = '\0';
-    return wording;
+    return row->pattern ? g_strdup_printf("%u\n%s\n%s", row->kind, row->pattern, row->subject ? row->subject : "")
+                        : NULL;
 }
 
-static Notice *find_same(RecordedNotices *notices, const char *text, const char *wording)
+/* Two notices of one profile stay two, since both were given. */
+static Notice *find_same(RecordedNotices *notices, const char *text, const char *matter)
 {
     Notice *alike = NULL;
     for (Notice *notice = notices->kept; notice < notices->kept + notices->count; notice++) {
         if (g_str_equal(notice->text, text))
             return notice;
-        if (!alike && notice->first_profile != notices->profiles && g_str_equal(notice->wording, wording))
+        if (!alike && notice->first_profile != notices->profiles && matter && g_strcmp0(notice->matter, matter) == 0)
             alike = notice;
     }
     if (alike)
@@ -63,19 +61,25 @@ void recorded_notices_add(RecordedNotices *notices, const Profile *profile)
     PROFILE_FOR_EACH (NoticeRow, row, profile, TABLE_NOTICE) {
         g_autofree char *whole = display_text(row->text);
         g_autofree char *text = display_text_cut(whole, MAX_NOTICE_LENGTH);
-        g_autofree char *wording = without_digits(text);
-        Notice *notice = find_same(notices, text, wording);
+        g_autofree char *matter = matter_of(row);
+        notices->has_kind[row->kind] = true;
+        Notice *notice = find_same(notices, text, matter);
         if (!notice && notices->count == MAX_NOTICES) {
             notices->dropped++;
             continue;
         }
         if (!notice) {
             notice = &notices->kept[notices->count++];
-            *notice = (Notice){g_steal_pointer(&text), g_steal_pointer(&wording), .first_profile = notices->profiles};
+            *notice = (Notice){g_steal_pointer(&text), g_steal_pointer(&matter), .first_profile = notices->profiles};
         }
         notice->profiles += notice->last_profile != notices->profiles;
         notice->last_profile = notices->profiles;
     }
+}
+
+bool recorded_notices_have(const RecordedNotices *notices, NoticeKind kind)
+{
+    return notices->has_kind[kind];
 }
 
 void recorded_notices_list(const RecordedNotices *notices, GPtrArray *lines)

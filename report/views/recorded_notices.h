@@ -9,5 +9,8 @@ void recorded_notices_destroy(RecordedNotices *notices);
 
 void recorded_notices_add(RecordedNotices *notices, const Profile *profile);
 
+/* Whether any profile has a notice of that kind, listed or not. */
+bool recorded_notices_have(const RecordedNotices *notices, NoticeKind kind);
+
 /* Appends a bounded number of lines that are fit to show, which `lines` then owns. */
 void recorded_notices_list(const RecordedNotices *notices, GPtrArray *lines);

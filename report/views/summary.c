@@ -9,7 +9,6 @@ static void device_destroy(gpointer data)
     DeviceUse *device = data;
     g_free(device->uuid);
     g_free(device->name);
-    g_free(device->api);
     g_free(device);
 }
 
@@ -96,7 +95,7 @@ static uint64_t add_gpu(Summary *summary, const Profile *profile, const StackFol
             find_or_add(summary->devices, summary->devices_by_uuid, display_text(row->uuid), sizeof *device);
         if (!device->name) {
             device->name = display_text(row->name ? row->name : row->uuid);
-            device->api = display_text(row->api ? row->api : API_CUDA);
+            device->api = row->api;
             device->is_cpu = row->is_cpu;
         }
         device->profiles++;
@@ -154,15 +153,21 @@ static void add_run(Summary *summary, const RunRow *run)
         summary->exit_status = ending.kind == ENDING_FAILURE ? ending.number : 0;
         summary->exit_signal = ending.kind == ENDING_SIGNAL ? ending.number : 0;
     }
-    summary->perf_profiles += g_strcmp0(run->sampler, "perf") == 0;
-    summary->timer_profiles += g_strcmp0(run->sampler, "timer") == 0;
-    summary->ptrace_profiles += g_strcmp0(run->sampler, "ptrace") == 0;
-    summary->from_gmon |= g_strcmp0(run->sampler, SAMPLER_GMON) == 0;
+    summary->profiles_by_sampler[run->sampler]++;
+    summary->from_gmon |= run->sampler == SAMPLER_GMON;
     summary->blocked_profiles += run->blocked_sampled != 0;
     summary->wall_ns += run_wall_ns(run);
     summary->lost_samples += run->lost_samples;
     summary->lost_gpu_records += run->lost_gpu_records;
     summary->untimed_operations += run->untimed_operations;
+}
+
+bool summary_has_sampler(const Summary *summary, SamplerTrait trait)
+{
+    for (SamplerKind kind = 0; kind < SAMPLER_KINDS; kind++)
+        if (summary->profiles_by_sampler[kind] && sampler_kind_has(kind, trait))
+            return true;
+    return false;
 }
 
 uint64_t summary_periods(const Summary *summary, uint64_t ns)

@@ -7,7 +7,8 @@
 #include "report/views/thread_use.h"
 
 typedef struct {
-    char *uuid, *name, *api;
+    char *uuid, *name;
+    GpuApi api;
     bool is_cpu;
     uint64_t busy_ns;
     unsigned profiles;
@@ -21,7 +22,7 @@ typedef struct {
     uint32_t exit_status, exit_signal;
     uint32_t frequency_hz; /* As asked for; 0 if there was no sampler, or the profiles differ. */
     uint32_t cpus;         /* 0 if the profiles differ. */
-    unsigned perf_profiles, timer_profiles, ptrace_profiles, blocked_profiles;
+    unsigned profiles_by_sampler[SAMPLER_KINDS], blocked_profiles;
     bool concurrent; /* The profiles are ranks of one job. */
     bool from_gmon;  /* It has no wall time, and no stacks: all times but self times are estimates. */
 
@@ -42,10 +43,10 @@ typedef struct {
     GPtrArray *devices;   /* DeviceUse, of those that ran something. */
     GPtrArray *api_calls; /* ApiUse, longest first. */
     GPtrArray *notices;   /* char *, each once. */
+    RecordedNotices *recorded_notices;
 
     /* private */
     GHashTable *devices_by_uuid, *api_calls_by_name;
-    RecordedNotices *recorded_notices;
 } Summary;
 
 /* CPU time that no sample stands for. */
@@ -58,6 +59,9 @@ void summary_clear(Summary *summary);
 MissingTime summary_add(Summary *summary, const Profile *profile, const StackFolder *folder);
 void summary_add_api_calls(Summary *summary, const Profile *profile, const bool *kept_processes);
 G_GNUC_PRINTF(2, 3) void summary_notice(Summary *summary, const char *format, ...);
+
+/* Whether the sampler of any profile has that trait. */
+bool summary_has_sampler(const Summary *summary, SamplerTrait trait);
 
 /* The number of samples that would stand for that time. */
 uint64_t summary_periods(const Summary *summary, uint64_t ns);

@@ -316,7 +316,7 @@ void breakpoint_counts_start(BreakpointCounts *counts)
 
 static bool stops_spoil_breakpoints(ProfileBuilder *builder)
 {
-    return BREAKPOINTS_ARE_STEPPED && g_strcmp0(profile_builder_run(builder)->sampler, "ptrace") == 0;
+    return BREAKPOINTS_ARE_STEPPED && sampler_kind_has(profile_builder_run(builder)->sampler, SAMPLER_STOPS_THREADS);
 }
 
 static void finish_target(ProfileBuilder *builder, CountTarget *target, GHashTable *unseen)
@@ -344,7 +344,7 @@ static const char *note_unseen_cost(const BreakpointCounts *counts)
 {
     ProfileBuilder *builder = counts->output.builder;
     const RunRow *run = profile_builder_row(builder, TABLE_RUN, 1);
-    if (run->kernel_sampled || g_strcmp0(run->sampler, "perf") != 0)
+    if (run->kernel_sampled || run->sampler != SAMPLER_PERF)
         return "";
     double share = trap_cost_kernel_share(counts->rings, counts->hits * counts->cost_ns / TRIAL_DIVISOR);
     if (share < 0)

@@ -6,7 +6,7 @@
 static Binary *find_binary(const SamplerOutput *output, MappedFile file)
 {
     Binary *binary = binary_cache_get(output->binaries, &file);
-    if (!binary->build_id || g_strcmp0(profile_builder_run(output->builder)->sampler, "perf") != 0)
+    if (!binary->build_id || profile_builder_run(output->builder)->sampler != SAMPLER_PERF)
         return binary;
     file.build_id = binary->build_id;
     Binary *shared = binary_cache_get(output->binaries, &file);

@@ -217,7 +217,7 @@ SampleSource *perf_source_create(SampleTarget target, SampleSink *sink, GError *
                                target.running ? "" : ", or use --sampler=timer");
 
     RunRow *run = profile_builder_run(builder);
-    run->sampler = "perf";
+    run->sampler = SAMPLER_PERF;
     run->frequency_hz = frequency_hz;
     run->kernel_sampled = perf_events_sample_kernel(events);
     struct timespec tick;

@@ -7,7 +7,6 @@
 #include <unistd.h>
 
 #include "base/file_start.h"
-#include "profile/notice_phrases.h"
 
 static const char *find_privilege(const char *path)
 {
@@ -31,9 +30,8 @@ void privileged_program_notice(ProfileBuilder *builder, const char *name)
     g_autofree char *path = g_find_program_in_path(name);
     const char *privilege = path ? find_privilege(path) : NULL;
     if (privilege)
-        profile_builder_notice(builder,
-                               "%s %s, so the kernel " PHRASE_HIDDEN_PROGRAM
-                               " and it ran as usual: profile an ordinary "
-                               "copy of it, as a user with the rights that it needs.",
-                               name, privilege);
+        profile_builder_notice_about(builder, NOTICE_UNSAMPLED_PROGRAM, name,
+                                     "%s %s, so the kernel hides it from profilers and it ran as usual: profile an "
+                                     "ordinary copy of it, as a user with the rights that it needs.",
+                                     name, privilege);
 }

@@ -6,7 +6,6 @@
 #include <unistd.h>
 
 #include "base/clock.h"
-#include "profile/notice_phrases.h"
 #include "sampler/process/ptrace_permission.h"
 #include "sampler/process/scheduling.h"
 #include "sampler/process/tracer.h"
@@ -79,8 +78,9 @@ static void handle_refusal(PtraceSource *ptrace, TracedThread *thread, int reaso
     if (++thread->refusals != REFUSALS_FOR_NOTICE)
         return;
     g_autofree char *explanation = ptrace_explain_refusal(thread->process->pid, thread->tid, reason);
-    profile_builder_notice(builder_of(ptrace), "The time of %s " PHRASE_UNSAMPLED_SINCE " ptrace is refused: %s.",
-                           thread->stat.name, explanation);
+    profile_builder_notice_about(builder_of(ptrace), NOTICE_UNSAMPLED_PROGRAM, thread->stat.name,
+                                 "The time of %s is <unsampled>, since ptrace is refused: %s.", thread->stat.name,
+                                 explanation);
 }
 
 /* A debugger's child asks to be traced, and a shell's may exec a set-uid program, soon after the fork.
@@ -275,7 +275,7 @@ SampleSource *ptrace_source_create(SampleTarget target, SampleSink *sink, GError
     set_timer(ptrace);
 
     RunRow *run = profile_builder_run(builder_of(ptrace));
-    run->sampler = "ptrace";
+    run->sampler = SAMPLER_PTRACE;
     run->frequency_hz = target.frequency_hz;
     run->kernel_sampled = true;
     return &((PtraceSource *)g_steal_pointer(&ptrace))->source;

@@ -154,7 +154,8 @@ StackQuality sample_sink_unwind(SampleSink *sink, const RawSample *sample)
                           .round = sink->round,
                           .held = sample->held};
     if (sample->is_32_bit) {
-        profile_builder_notice(sink->output.builder, NOTICE_32_BIT);
+        profile_builder_notice_about(sink->output.builder, NOTICE_32_BIT_CODE, NULL,
+                                     "32-bit code has no callers in this profile.");
         memory = (StackMemory){0};
     }
     StackView view = {sink->looks, sample->thread.pid, sample->thread.tid, .moment_ns = sample->thread.time_ns};

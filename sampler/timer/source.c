@@ -206,7 +206,7 @@ SampleSource *timer_source_create(SampleTarget target, SampleSink *sink, GError 
     area->period_ns = frequency_hz == tick_hz ? area->tick_ns : 1000000000 / frequency_hz;
 
     RunRow *run = profile_builder_run(sample_sink_builder(sink));
-    run->sampler = "timer";
+    run->sampler = SAMPLER_TIMER;
     run->frequency_hz = frequency_hz;
     run->kernel_sampled = area->ticks_in_kernel;
     TimerSource *timer = g_new(TimerSource, 1);

@@ -1,7 +1,5 @@
 #include "sampler/timer/unsampled_causes.h"
 
-#include "profile/notice_phrases.h"
-
 enum { NOTABLE_NS = 10000000, NOTABLE_DIVISOR = 100 };
 
 const char *unsampled_cause_text(UnsampledCause cause)
@@ -42,6 +40,7 @@ void unsampled_causes_report(const UnsampledCauses *causes, ProfileBuilder *buil
         return;
     for (UnsampledCause cause = 0; cause < CAUSE_COUNT; cause++)
         if (causes->names[cause][0])
-            profile_builder_notice(builder, "The time of %s%s " PHRASE_UNSAMPLED_SINCE " %s.", causes->names[cause],
-                                   causes->has_others[cause] ? ", among others," : "", unsampled_cause_text(cause));
+            profile_builder_notice_about(
+                builder, NOTICE_UNSAMPLED_PROGRAM, causes->names[cause], "The time of %s%s is <unsampled>, since %s.",
+                causes->names[cause], causes->has_others[cause] ? ", among others," : "", unsampled_cause_text(cause));
 }

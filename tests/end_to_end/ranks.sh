@@ -60,7 +60,8 @@ test_runs_of_one_batch_script_are_summed() {
 test_many_ranks_do_not_flood() {
     make_known_profile
     for rank in $(seq 0 2 60); do
-        make_rank "$rank" "UPDATE device SET uuid = $rank; INSERT INTO notice (text) VALUES ('Process $rank is odd.'), ('All.')"
+        make_rank "$rank" "UPDATE device SET uuid = $rank;
+            INSERT INTO notice (text, pattern) VALUES ('Process $rank is odd.', 'Process %u is odd.'), ('All.', 'All.')"
         touch "gpprof.$rank.out.1.partial"
     done
     expect_status 0 gpprof report gpprof.*.out

@@ -32,10 +32,10 @@ test_sums_over_files_do_not_overflow() {
 test_nothing_in_the_schema_runs() {
     local endless='WITH RECURSIVE c(id) AS (SELECT 1 UNION ALL SELECT id + 1 FROM c)'
     make_known_profile
-    expect_refused damaged "DROP TABLE notice; CREATE VIEW notice AS $endless SELECT id, 'x' AS text FROM c"
-    expect_refused computed 'DROP TABLE notice; CREATE TABLE notice (id INTEGER PRIMARY KEY, text AS (hex(id)))'
-    expect_refused 'bad text' "DROP TABLE notice; CREATE TABLE notice (id INTEGER PRIMARY KEY);
-        INSERT INTO notice SELECT value FROM generate_series(1, 20000);
+    expect_refused damaged "DROP TABLE notice; CREATE VIEW notice AS $endless SELECT id, 'x' AS text, 0 AS kind, 0 AS pattern, 0 AS subject FROM c"
+    expect_refused computed 'DROP TABLE notice; CREATE TABLE notice (id INTEGER PRIMARY KEY, text AS (hex(id)), kind, pattern, subject)'
+    expect_refused 'bad text' "DROP TABLE notice; CREATE TABLE notice (id INTEGER PRIMARY KEY, kind, pattern, subject);
+        INSERT INTO notice (id) SELECT value FROM generate_series(1, 20000);
         ALTER TABLE notice ADD text DEFAULT '$(printf %100000s x)'"
     edited_copy extras "CREATE TRIGGER t AFTER UPDATE ON run BEGIN DELETE FROM sample; END; CREATE VIEW v AS $endless SELECT * FROM c;
         CREATE INDEX i ON sample (weight_ns, time_ns DESC, thread, stack, flags); UPDATE process SET parent = 3 - id"
@@ -47,13 +47,14 @@ test_nothing_in_the_schema_runs() {
 test_no_text_reaches_the_terminal_raw() {
     local table column sql=''
     make_known_profile
-    sqlite3 gpprof.out "INSERT INTO notice VALUES (1, ''); INSERT INTO call_duration VALUES (1, 1, 1, 1);
+    sqlite3 gpprof.out "INSERT INTO notice VALUES (1, '', 0, '', ''); INSERT INTO call_duration VALUES (1, 1, 1, 1);
         INSERT INTO call_total VALUES (1, 1, 'cuda', 0, 1, 1, 0, 0, 1);
         REPLACE INTO source VALUES (1, 'f', NULL); UPDATE location SET source = 1, line = 1; UPDATE function SET source = 1;
         DELETE FROM source_line; INSERT INTO source_line VALUES (1, 1, 1, ''); UPDATE run SET rank = 0"
     while IFS='|' read -r table column; do
         sql+="UPDATE $table SET $column = coalesce($column, '') || char(27, 7, 13, 155, 8238) || CAST(x'ff' AS TEXT);"
-    done < <(sqlite3 gpprof.out "SELECT t.name, c.name FROM sqlite_master t, pragma_table_info(t.name) c WHERE c.type = 'TEXT'")
+    done < <(sqlite3 gpprof.out "SELECT t.name, c.name FROM sqlite_master t, pragma_table_info(t.name) c WHERE c.type = 'TEXT'
+        AND c.name NOT IN ('sampler', 'api')")
     edited_copy odd "$sql"
     edited_copy rank "$sql UPDATE run SET rank = 1"
     for option in --to=9 --by={thread,process,module,rank} --focus='*e*'; do

@@ -95,7 +95,7 @@ static void copy_host_side(Recording *recording, const Profile *original)
 {
     const RunRow *then = profile_row(original, TABLE_RUN, 1);
     RunRow *run = profile_builder_run(recording->builder);
-    run->sampler = profile_builder_string(recording->builder, then->sampler);
+    run->sampler = then->sampler;
     run->frequency_hz = then->frequency_hz;
     run->kernel_sampled = then->kernel_sampled;
     run->cpus = then->cpus;

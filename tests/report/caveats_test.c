@@ -15,7 +15,7 @@ static char *text_report(void)
     return made_report(SIDES_BOTH, write_text);
 }
 
-static void make_threads(const char *sampler, unsigned count, unsigned samples_each)
+static void make_threads(SamplerKind sampler, unsigned count, unsigned samples_each)
 {
     run()->sampler = sampler;
     for (unsigned tid = 1; tid <= count; tid++) {
@@ -26,7 +26,7 @@ static void make_threads(const char *sampler, unsigned count, unsigned samples_e
 
 Test(caveats, brief_threads_bias_the_shares)
 {
-    make_threads("perf", 700, 4);
+    make_threads(SAMPLER_PERF, 700, 4);
     g_autofree char *text = text_report();
     EXPECT_IN(text, "Shares are biased: 700 threads or processes");
     EXPECT_IN(text, "record with -F 4997.");
@@ -37,7 +37,7 @@ Test(caveats, brief_threads_bias_the_shares)
 
 Test(caveats, many_longer_threads_widen_the_error_without_a_note)
 {
-    make_threads("perf", 400, 25);
+    make_threads(SAMPLER_PERF, 400, 25);
     g_autofree char *text = text_report();
     /* 1 / 25 + 0.98 / sqrt(10000) */
     EXPECT_IN(text, "at most 5.0 points");
@@ -47,7 +47,7 @@ Test(caveats, many_longer_threads_widen_the_error_without_a_note)
 Test(caveats, no_bias_in_long_threads_beside_one_or_under_ptrace)
 {
     for (int kind = 0; kind < 3; kind++) {
-        make_threads(kind == 2 ? "ptrace" : "perf", 20, kind == 0 ? 20 : 1);
+        make_threads(kind == 2 ? SAMPLER_PTRACE : SAMPLER_PERF, 20, kind == 0 ? 20 : 1);
         made_thread(1, 99, "app");
         made_samples("main", kind == 0 ? 2100 : 2480, 0);
         g_autofree char *text = text_report();
@@ -59,7 +59,7 @@ Test(caveats, no_bias_in_long_threads_beside_one_or_under_ptrace)
 Test(caveats, samples_that_ptrace_marks_widen_the_error)
 {
     for (int many = 0; many < 2; many++) {
-        make_threads("ptrace", 1, many ? 1500 : 2450);
+        make_threads(SAMPLER_PTRACE, 1, many ? 1500 : 2450);
         made_samples("main", many ? 1000 : 50, SAMPLE_BIASED);
         g_autofree char *text = text_report();
         EXPECT_IN(text, many ? "at most 42.0 points" : "at most 4.0 points");
@@ -69,7 +69,7 @@ Test(caveats, samples_that_ptrace_marks_widen_the_error)
 
 Test(caveats, unsampled_time_makes_nothing_more_certain)
 {
-    make_threads("perf", 4, 6);
+    make_threads(SAMPLER_PERF, 4, 6);
     for (unsigned tid = 5; tid < 3000; tid++)
         made_thread(1, tid, "app");
     run()->user_ns = 1000 * MILLISECOND;
@@ -83,10 +83,10 @@ Test(caveats, unsampled_time_makes_nothing_more_certain)
 Test(caveats, no_rate_would_show_a_hidden_program)
 {
     for (int is_known = 0; is_known < 2; is_known++) {
-        make_threads("perf", 1, 200);
+        make_threads(SAMPLER_PERF, 1, 200);
         run()->user_ns = 1000 * MILLISECOND;
         if (is_known)
-            profile_builder_notice(made_builder(), "su is set-uid, so the kernel hides it from profilers.");
+            profile_builder_notice_about(made_builder(), NOTICE_UNSAMPLED_PROGRAM, "su", "su is set-uid.");
         g_autofree char *text = text_report();
         EXPECT_NOT_IN(text, "-F");
         cr_expect_eq(!strstr(text, "more than brief threads can account for"), is_known, "%s", text);
@@ -106,7 +106,7 @@ Test(caveats, only_placeholders_are_nameless)
     EXPECT_IN(text, "100% of the time is in code of app that has no names");
 }
 
-static void expect_advice(const char *sampler, const char *cut_stack, unsigned samples, const char *advice)
+static void expect_advice(SamplerKind sampler, const char *cut_stack, unsigned samples, const char *advice)
 {
     run()->sampler = sampler;
     made_samples("main;deep", 190 - samples, 0);
@@ -122,13 +122,14 @@ static void expect_advice(const char *sampler, const char *cut_stack, unsigned s
 Test(caveats, cut_stacks_get_advice_that_fits_their_cause)
 {
     expect_advice(
-        "perf", "<truncated>;f@libf.so;memcpy@libc.so.6", 90,
+        SAMPLER_PERF, "<truncated>;f@libf.so;memcpy@libc.so.6", 90,
         "50% of the time has cut stacks, so callers' totals are too low. Most end in libf.so: use "
         "--sampler=timer if it has large frames or deep stacks, or else build it with -fasynchronous-unwind-tables");
-    expect_advice("perf", "<truncated>;deep", 90,
+    expect_advice(SAMPLER_PERF, "<truncated>;deep", 90,
                   "Most end in app: their callers seem to lie past what perf_event copies");
-    expect_advice("perf", "<truncated>;f@" JIT_MODULE_NAME, 90, "keep frame pointers");
-    expect_advice("perf", "<truncated>;<unknown>", 90, "Most end in code of no known file");
-    expect_advice("perf", "<truncated>;f", 5, NULL);
-    expect_advice("timer", "<truncated>;deep", 90, "Most end in app: build it with -fasynchronous-unwind-tables.");
+    expect_advice(SAMPLER_PERF, "<truncated>;f@" JIT_MODULE_NAME, 90, "keep frame pointers");
+    expect_advice(SAMPLER_PERF, "<truncated>;<unknown>", 90, "Most end in code of no known file");
+    expect_advice(SAMPLER_PERF, "<truncated>;f", 5, NULL);
+    expect_advice(SAMPLER_TIMER, "<truncated>;deep", 90,
+                  "Most end in app: build it with -fasynchronous-unwind-tables.");
 }

@@ -95,12 +95,16 @@ Test(profile_file, damage_is_refused_by_name)
         {"DELETE FROM run", "no single run"},
         {"DROP TABLE task", "no such table"},
         {"DROP TABLE notice; CREATE VIEW notice AS SELECT 1 AS id, 'x' AS text", "view"},
-        {"DROP TABLE notice; CREATE TABLE notice (id INTEGER PRIMARY KEY, text AS (hex(id)))", "computed"},
+        {"DROP TABLE notice; CREATE TABLE notice (id INTEGER PRIMARY KEY, kind, pattern, subject, text AS (hex(id)))",
+         "computed"},
         {"DROP TABLE notice; CREATE VIRTUAL TABLE notice USING fts5(id, text)", "no such module"},
         {"UPDATE sample SET weight_ns = 'many'", "bad weight_ns"},
         {"UPDATE sample SET flags = 32", "sample 1 has a bad flag"},
         {"UPDATE module SET kind = 4", "module 1 has a bad kind"},
         {"INSERT INTO task (id, kind, symbol, name) VALUES (1, 3, 'k', 'k')", "task 1 has a bad kind"},
+        {"UPDATE run SET sampler = 'guess'", "run 1 has a bad sampler"},
+        {"INSERT INTO device (uuid, api) VALUES ('d', 'Metal')", "device 1 has a bad api"},
+        {"INSERT INTO notice (text, kind) VALUES ('x', 99)", "notice 1 has a bad kind"},
         {"UPDATE run SET exit_signal = 1 << 31", "exit status or signal"},
         {"UPDATE run SET end_ns = 1 << 62", "impossibly large"},
     };
@@ -115,6 +119,29 @@ Test(profile_file, damage_is_refused_by_name)
         cr_expect_not_null(strstr(error->message, cases[i][1]), "%s gave: %s", cases[i][0], error->message);
         remove_profile();
     }
+}
+
+Test(profile_file, holds_an_enum_by_its_documented_name, .init = write_profile, .fini = remove_profile)
+{
+    g_autoptr(Profile) written = profile_read(path, NULL);
+    RunRow *run = profile_row(written, TABLE_RUN, 1);
+    cr_expect_eq(run->sampler, SAMPLER_NONE);
+    run->sampler = SAMPLER_TIMER;
+    g_array_append_vals(written->tables[TABLE_DEVICE], &(DeviceRow){.id = 1, .uuid = "d", .api = API_OPENCL}, 1);
+    g_remove(path);
+    ProfileWriter *writer = profile_writer_create(path, NULL);
+    cr_assert(profile_writer_commit(writer, written, NULL));
+    profile_writer_destroy(writer);
+
+    sqlite3 *database;
+    sqlite3_open(path, &database);
+    sqlite3_exec(database,
+                 "UPDATE run SET sampler = 'ptrace' WHERE sampler = 'timer' AND (SELECT api FROM device) = 'OpenCL'",
+                 NULL, NULL, NULL);
+    sqlite3_close(database);
+    g_autoptr(Profile) read = profile_read(path, NULL);
+    cr_expect_eq(((RunRow *)profile_row(read, TABLE_RUN, 1))->sampler, SAMPLER_PTRACE);
+    cr_expect_eq(((DeviceRow *)profile_row(read, TABLE_DEVICE, 1))->api, API_OPENCL);
 }
 
 Test(profile_file, no_process_is_its_own_ancestor, .init = write_profile, .fini = remove_profile)

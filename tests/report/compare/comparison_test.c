@@ -233,7 +233,7 @@ Test(compare, unlike_runs_and_unrelated_programs_get_warnings)
                         &(ThreadRow){.process = profile_builder_add(run.builder, TABLE_PROCESS, &(ProcessRow){0})});
     RunRow *facts = profile_builder_run(run.builder);
     facts->host_name = "elsewhere";
-    facts->sampler = "ptrace";
+    facts->sampler = SAMPLER_PTRACE;
     facts->blocked_sampled = facts->left_running = 1;
     made_run_finish(&run, b);
     compare();

@@ -9,7 +9,7 @@ MadeRun made_run_start(const char *binary, const char *producer)
                                                  .command = binary,
                                                  .host_name = "host",
                                                  .system = "Linux 6 x86_64",
-                                                 .sampler = "perf",
+                                                 .sampler = SAMPLER_PERF,
                                                  .complete = 1,
                                                  .frequency_hz = 1000};
     return run;

@@ -87,7 +87,7 @@ Test(summary, attached_run_has_no_exit_status)
 
 Test(summary, unequal_weights_count_by_weight)
 {
-    run()->sampler = "ptrace";
+    run()->sampler = SAMPLER_PTRACE;
     run()->user_ns = 2 * SECOND;
     made_samples("main", 600, 0);
     made_sample("<truncated>;f", 400, 0);
