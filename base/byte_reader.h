@@ -47,6 +47,13 @@ static inline uint64_t byte_reader_unsigned(ByteReader *reader, size_t size)
     return value;
 }
 
+/* `size` is from 1 to 8. The result is in two's complement. */
+static inline uint64_t byte_reader_signed(ByteReader *reader, size_t size)
+{
+    uint64_t sign = UINT64_C(1) << (8 * size - 1);
+    return (byte_reader_unsigned(reader, size) ^ sign) - sign;
+}
+
 /* A negative number comes back in two's complement, ready for wrapping addition. */
 static inline uint64_t byte_reader_leb128(ByteReader *reader, bool is_signed)
 {

@@ -8,16 +8,12 @@
 
 #include "base/file_change.h"
 #include "base/hex.h"
-#include "symbolizer/dwarf/debug_sections.h"
 #include "symbolizer/elf/debug_files.h"
-#include "symbolizer/elf/unwind_functions.h"
-#include "symbolizer/names/fault_guard.h"
 
 /* The dynamic linker's entry code has no unwind rules; it is shorter than this. */
 enum { ENTRY_CODE_BYTES = 128 };
 /* Nor have the instructions from clone's system call to the rules for a new thread's first frame. */
 enum { THREAD_BRANCH_BYTES = 16 };
-enum { TABLE_READING_MS = 5000 };
 
 void code_point_destroy(CodePoint *point)
 {
@@ -44,7 +40,6 @@ Binary *binary_open(int fd)
     binary->segments = g_array_new(FALSE, FALSE, sizeof(GElf_Phdr));
     binary->points = g_hash_table_new_full(number_key_hash, NULL, NULL, (GDestroyNotify)code_point_destroy);
     binary->fd = fd;
-    binary->allowance_ms = TABLE_READING_MS;
     if (fd < 0)
         return binary;
 
@@ -70,9 +65,9 @@ void binary_destroy(Binary *binary)
         return;
     g_hash_table_unref(binary->points);
     g_array_unref(binary->segments);
-    range_index_destroy(binary->functions);
-    dwarf_cfi_end(binary->eh_frame);
-    dwarf_end(binary->dwarf);
+    frame_table_destroy(binary->eh_frame);
+    frame_table_destroy(binary->debug_frame);
+    object_file_destroy(binary->file);
     object_file_destroy(binary->debug_file);
     elf_end(binary->elf);
     if (binary->fd >= 0)
@@ -122,53 +117,33 @@ static bool has_debug_frame(const ObjectFile *file)
     return object_file_has_debug_section(file, "debug_frame");
 }
 
-typedef struct {
-    Binary *binary;
-    uint64_t address;
-    UnwindRule *rule;
-} RuleQuery;
-
-static void open_debug_frame(Binary *binary)
+/* NULL, like the next, if the table is not to be had. */
+static const FrameTable *eh_frame_of(Binary *binary)
 {
-    binary->debug_frame_sought = true;
-    g_autoptr(ObjectFile) own = object_file_from_fd(binary->fd, binary->path ? binary->path : "");
-    if (!own)
-        return;
-    g_autoptr(ObjectFile) file = has_debug_frame(own) ? g_steal_pointer(&own) : debug_file_find_on_disk(own);
-    if (!file || !has_debug_frame(file))
-        return;
-    binary->debug_file = g_steal_pointer(&file);
-    binary->dwarf = debug_sections_open_frames(binary->debug_file);
-    binary->debug_frame = dwarf_getcfi(binary->dwarf);
+    if (binary->eh_frame_sought)
+        return binary->eh_frame;
+    binary->eh_frame_sought = true;
+    if (binary->elf && !file_changed_since(binary->fd, &binary->status))
+        binary->file = object_file_from_fd(binary->fd, binary->path ? binary->path : "");
+    Damage ignored = {0};
+    binary->eh_frame = binary->file ? frame_table_read_eh(binary->file, &ignored) : NULL;
+    g_free(ignored.phrase);
+    return binary->eh_frame;
 }
 
-static void answer_query(void *context)
+static const FrameTable *debug_frame_of(Binary *binary)
 {
-    RuleQuery *query = context;
-    Binary *binary = query->binary;
-    if (!binary->tables_open) {
-        binary->tables_open = true;
-        fault_guard_allow_for(binary->status.st_size);
-        binary->eh_frame = dwarf_getcfi_elf(binary->elf);
+    if (binary->debug_frame_sought || !binary->file)
+        return binary->debug_frame;
+    binary->debug_frame_sought = true;
+    ObjectFile *file = has_debug_frame(binary->file) ? binary->file : debug_file_find_on_disk(binary->file);
+    if (file && has_debug_frame(file)) {
+        binary->debug_frame = frame_table_read_debug(file);
+        binary->debug_file = file == binary->file ? NULL : file;
+    } else {
+        object_file_destroy(file);
     }
-    query->rule = unwind_rule_read(binary->eh_frame, query->address);
-    if (!query->rule && !binary->debug_frame_sought)
-        open_debug_frame(binary);
-    if (!query->rule)
-        query->rule = unwind_rule_read(binary->debug_frame, query->address);
-}
-
-static UnwindRule *read_rule(Binary *binary, uint64_t address)
-{
-    RuleQuery query = {binary, address, NULL};
-    if (!binary->elf || file_changed_since(binary->fd, &binary->status) ||
-        fault_guard_run(answer_query, &query, &binary->allowance_ms))
-        return query.rule;
-    /* What libdw was changing can be neither used nor freed. */
-    binary->eh_frame = binary->debug_frame = NULL;
-    binary->dwarf = NULL;
-    binary->debug_frame_sought = true;
-    return NULL;
+    return binary->debug_frame;
 }
 
 CodePoint *binary_point(Binary *binary, uint64_t address)
@@ -176,7 +151,9 @@ CodePoint *binary_point(Binary *binary, uint64_t address)
     CodePoint *point = g_hash_table_lookup(binary->points, NUMBER_KEY(address));
     if (!point) {
         point = g_new0(CodePoint, 1);
-        point->rule = read_rule(binary, address);
+        point->rule = unwind_rule_read(eh_frame_of(binary), address);
+        if (!point->rule)
+            point->rule = unwind_rule_read(debug_frame_of(binary), address);
         g_hash_table_insert(binary->points, NUMBER_KEY(address), point);
     }
     return point;
@@ -184,13 +161,8 @@ CodePoint *binary_point(Binary *binary, uint64_t address)
 
 const IndexedRange *binary_function(Binary *binary, uint64_t address)
 {
-    if (!binary->functions) {
-        Damage ignored = {0};
-        g_autoptr(ObjectFile) file = binary->elf ? object_file_from_fd(binary->fd, "") : NULL;
-        binary->functions = file ? unwind_functions_read(file, &ignored) : range_index_create();
-        g_free(ignored.phrase);
-    }
-    return range_index_find(binary->functions, address);
+    const FrameTable *table = eh_frame_of(binary);
+    return table ? range_index_find(frame_table_functions(table), address) : NULL;
 }
 
 bool binary_is_outermost(Binary *binary, uint64_t address)

@@ -34,12 +34,9 @@ typedef struct Binary {
     /* private */
     GArray *segments;
     GHashTable *points;
-    RangeIndex *functions;
-    bool tables_open, debug_frame_sought;
-    ObjectFile *debug_file;
-    int64_t allowance_ms;
-    Dwarf *dwarf;
-    Dwarf_CFI *eh_frame, *debug_frame;
+    ObjectFile *file, *debug_file;
+    FrameTable *eh_frame, *debug_frame;
+    bool eh_frame_sought, debug_frame_sought;
 } Binary;
 
 /* Takes `fd`, which may be -1 or no ELF file. */

@@ -2,12 +2,12 @@
 
 #include <inttypes.h>
 
+#include "symbolizer/dwarf/frame_table.h"
 #include "symbolizer/dwarf/inline_chains.h"
 #include "symbolizer/dwarf/region_openers.h"
 #include "symbolizer/elf/debug_files.h"
 #include "symbolizer/elf/embedded_symbols.h"
 #include "symbolizer/elf/plt_names.h"
-#include "symbolizer/elf/unwind_functions.h"
 #include "symbolizer/names/fault_guard.h"
 #include "symbolizer/names/function_name.h"
 #include "symbolizer/names/rust_spelling.h"
@@ -25,7 +25,7 @@ struct ElfNames {
 
     bool loaded; /* What follows is read for the first address, and stays NULL if it cannot be. */
     ObjectFile *debug_file;
-    RangeIndex *unwind_functions;
+    FrameTable *eh_frame;
     SymbolTable *symbols;
     PltNames *plt;
     InlineChains *chains;
@@ -59,7 +59,7 @@ static void contents_clear(ElfNames *names)
     g_clear_pointer(&names->chains, inline_chains_destroy);
     g_clear_pointer(&names->plt, plt_names_destroy);
     g_clear_pointer(&names->symbols, symbol_table_destroy);
-    g_clear_pointer(&names->unwind_functions, range_index_destroy);
+    g_clear_pointer(&names->eh_frame, frame_table_destroy);
 }
 
 void elf_names_destroy(ElfNames *names)
@@ -142,7 +142,8 @@ static void stub_apply(ElfNames *names, const char *target, CodeLocation *locati
 
 static const char *placeholder_name(ElfNames *names, uint64_t address)
 {
-    const IndexedRange *function = names->unwind_functions ? range_index_find(names->unwind_functions, address) : NULL;
+    const IndexedRange *function =
+        names->eh_frame ? range_index_find(frame_table_functions(names->eh_frame), address) : NULL;
     g_autofree char *name = function ? g_strdup_printf("%s+0x%" PRIx64, names->module_name, function->start)
                                      : g_strdup_printf("<%s>", names->module_name);
     return g_string_chunk_insert_const(names->strings, name);
@@ -176,8 +177,9 @@ static void symbols_load(void *context)
         names->debug_file = debug_file_find_separate(names->binary, damage);
     if (!names->debug_file && !object_file_find_section(names->binary, ".symtab", NULL))
         names->debug_file = embedded_symbols_open(names->binary, damage);
-    names->unwind_functions = unwind_functions_read(names->binary, damage);
-    names->symbols = symbol_table_read(names->binary, names->debug_file, names->unwind_functions, damage);
+    names->eh_frame = frame_table_read_eh(names->binary, damage);
+    names->symbols =
+        symbol_table_read(names->binary, names->debug_file, frame_table_functions(names->eh_frame), damage);
     names->plt = plt_names_read(names->binary, names->symbols);
 }
 

@@ -109,8 +109,10 @@ static bool section_prepare(ObjectFile *file, Elf_Scn *section, const GElf_Shdr 
 }
 
 /* libdw would read and inflate every section that it knows, and open the dwz file without checking it. */
-static Dwarf *sections_open(ObjectFile *file, const char *const *wanted, Damage *damage)
+Dwarf *debug_sections_open(ObjectFile *file, Damage *damage)
 {
+    static const char *const wanted[] = {"info", "types",       "abbrev", "line",     "line_str", "str",
+                                         "addr", "str_offsets", "ranges", "rnglists", NULL};
     for (Elf_Scn *section = NULL; (section = elf_nextscn(file->elf, section));) {
         GElf_Shdr header;
         const char *name = object_file_section_name(file, section, &header);
@@ -134,21 +136,6 @@ static Dwarf *sections_open(ObjectFile *file, const char *const *wanted, Damage 
         dwarf_new_oom_handler(dwarf, fault_guard_abandon); /* Or libdw would exit. */
     else
         damage_note(damage, "its debug information is damaged");
-    return dwarf;
-}
-
-Dwarf *debug_sections_open(ObjectFile *file, Damage *damage)
-{
-    static const char *const wanted[] = {"info", "types",       "abbrev", "line",     "line_str", "str",
-                                         "addr", "str_offsets", "ranges", "rnglists", NULL};
-    return sections_open(file, wanted, damage);
-}
-
-Dwarf *debug_sections_open_frames(ObjectFile *file)
-{
-    Damage ignored = {0};
-    Dwarf *dwarf = sections_open(file, (const char *const[]){"frame", NULL}, &ignored);
-    g_free(ignored.phrase);
     return dwarf;
 }
 

@@ -14,11 +14,10 @@ enum { DWO_NAME_ROOM = 32 };
 /* The whole of one section, borrowed; NULL if it is missing, empty or damaged. */
 const Elf_Data *debug_section_read(ObjectFile *file, const char *name);
 
-/* Each opens the sections that its job needs and hides the others in `file`, .gnu_debugaltlink among them. They return
- * NULL if those cannot be read. `damage` must last while the result is used. End that with dwarf_end before destroying
- * `file`. */
+/* Opens the sections that names and lines need and hides the others in `file`, .gnu_debugaltlink among them. NULL if
+ * those cannot be read. `damage` must last while the result is used. End that with dwarf_end before destroying `file`.
+ */
 Dwarf *debug_sections_open(ObjectFile *file, Damage *damage);
-Dwarf *debug_sections_open_frames(ObjectFile *file);
 
 /* Moves `*cu`, NULL at first, to the next unit that may have code, and gives its top entry. False after the last. */
 bool debug_units_next(Dwarf *dwarf, Dwarf_CU **cu, Dwarf_Die *unit, Damage *damage);

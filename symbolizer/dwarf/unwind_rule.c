@@ -1,76 +1,89 @@
 #include "symbolizer/dwarf/unwind_rule.h"
 
 #include <dwarf.h>
-#include <glib.h>
-#include <stdlib.h>
 
-enum { MAX_REGISTERS = 33, X86_64_RETURN = 16, AARCH64_RETURN = 30 };
+#include "symbolizer/dwarf/frame_program.h"
 
-static bool fits_offset(Dwarf_Word number)
+enum { X86_64_RETURN = 16, AARCH64_RETURN = 30, OPERATION_LIMIT = 64 };
+
+/* Only the operations that the unwinder evaluates get their operands. It gives up at any other, so it never reaches
+ * operands that were taken for operations. */
+static Dwarf_Op operation_take(ByteReader *code)
 {
-    return (int64_t)number == (int32_t)number;
+    Dwarf_Op operation = {.atom = byte_reader_unsigned(code, 1)};
+    uint8_t atom = operation.atom;
+    if (atom >= DW_OP_const1u && atom <= DW_OP_const8s) {
+        size_t size = 1 << (atom - DW_OP_const1u) / 2;
+        operation.number =
+            (atom - DW_OP_const1u) % 2 ? byte_reader_signed(code, size) : byte_reader_unsigned(code, size);
+    } else if (atom == DW_OP_constu || atom == DW_OP_plus_uconst || atom == DW_OP_bregx) {
+        operation.number = byte_reader_uleb128(code);
+    } else if (atom == DW_OP_consts || (atom >= DW_OP_breg0 && atom <= DW_OP_breg31)) {
+        operation.number = byte_reader_leb128(code, true);
+    }
+    if (atom == DW_OP_bregx)
+        operation.number2 = byte_reader_leb128(code, true);
+    return operation;
 }
 
-static ValueRule compile(const Dwarf_Op *operations, size_t count)
+/* An expression that cannot be read has no operations, so its evaluation fails. */
+static ValueRule expression_compile(ByteReader code, bool starts_from_cfa)
 {
-    const Dwarf_Op *first = &operations[0];
-    if (first->atom == DW_OP_call_frame_cfa && count == 1)
-        return (ValueRule){.kind = VALUE_CFA_PLUS};
-    if (first->atom == DW_OP_call_frame_cfa && count == 2 && operations[1].atom == DW_OP_plus_uconst &&
-        fits_offset(operations[1].number))
-        return (ValueRule){.kind = VALUE_CFA_PLUS, .offset = (int32_t)operations[1].number};
-    if ((first->atom == DW_OP_bregx || first->atom == DW_OP_regx) && count == 1 && first->number < MAX_REGISTERS &&
-        fits_offset(first->number2))
-        return (ValueRule){.kind = VALUE_REGISTER_PLUS,
-                           .base = first->number,
-                           .offset = first->atom == DW_OP_bregx ? (int32_t)first->number2 : 0};
+    Dwarf_Op operations[OPERATION_LIMIT];
+    size_t count = 0;
+    if (starts_from_cfa)
+        operations[count++] = (Dwarf_Op){.atom = DW_OP_call_frame_cfa};
+    while (code.left && count < OPERATION_LIMIT)
+        operations[count++] = operation_take(&code);
+    if (code.left || code.failed)
+        count = 0;
     return (ValueRule){
         .kind = VALUE_EXPRESSION, .offset = count, .operations = g_memdup2(operations, count * sizeof *operations)};
 }
 
-static UnwindRule *read_frame(Dwarf_Frame *frame)
+static ValueRule compile(const FrameColumn *column, bool is_cfa)
 {
-    UnwindRule head = {0};
-    ValueRule registers[MAX_REGISTERS];
-    Dwarf_Op *operations, scratch[3];
-    size_t count;
-    int return_register = dwarf_frame_info(frame, NULL, NULL, &head.signal_frame);
-    if (return_register < 0 || return_register >= MAX_REGISTERS || dwarf_frame_cfa(frame, &operations, &count) != 0 ||
-        count == 0)
+    if (column->kind == COLUMN_EXPRESSION)
+        return expression_compile(column->expression, !is_cfa);
+    bool from_cfa = column->kind == COLUMN_CFA_PLUS;
+    if (column->base < FRAME_COLUMNS && (int64_t)column->offset == (int32_t)column->offset)
+        return (ValueRule){.kind = from_cfa ? VALUE_CFA_PLUS : VALUE_REGISTER_PLUS,
+                           .base = column->base,
+                           .offset = (int32_t)column->offset};
+    const Dwarf_Op sum[] = {{.atom = from_cfa ? DW_OP_call_frame_cfa : DW_OP_bregx, .number = column->base},
+                            {.atom = DW_OP_plus_uconst, .number = column->offset}};
+    return (ValueRule){.kind = VALUE_EXPRESSION, .offset = G_N_ELEMENTS(sum), .operations = g_memdup2(sum, sizeof sum)};
+}
+
+UnwindRule *unwind_rule_read(const FrameTable *table, uint64_t address)
+{
+    FrameEntry entry;
+    FrameColumns row;
+    if (!table || !frame_table_find(table, address, &entry) || entry.common.return_register >= FRAME_COLUMNS ||
+        !frame_program_run(table, &entry, address, &row) || row.cfa.kind == COLUMN_SAME_VALUE)
         return NULL;
-    head.cfa = compile(operations, count);
-    head.return_register = return_register;
+    UnwindRule head = {.cfa = compile(&row.cfa, true),
+                       .return_register = entry.common.return_register,
+                       .signal_frame = entry.common.signal_frame};
 
     /* The general registers are numbered below the usual column of the return address; AArch64 assembly may name any
-     * of them instead. Other undefined registers keep their values, since libdw calls some live ones undefined. */
-    int last = return_register == X86_64_RETURN ? X86_64_RETURN : AARCH64_RETURN;
+     * of them instead. Other undefined registers keep their values. */
+    int last = head.return_register == X86_64_RETURN ? X86_64_RETURN : AARCH64_RETURN;
+    head.outermost = head.return_register == last && row.registers[last].kind == COLUMN_UNDEFINED;
+    ValueRule registers[FRAME_COLUMNS];
     for (int number = 0; number <= last; number++) {
-        if (dwarf_frame_register(frame, number, scratch, &operations, &count) != 0)
+        const FrameColumn *column = &row.registers[number];
+        if (column->kind == COLUMN_SAME_VALUE || column->kind == COLUMN_UNDEFINED)
             continue;
-        if (count == 0) {
-            head.outermost = number == last && number == return_register && operations;
-            continue;
-        }
-        bool is_value = count > 1 && operations[count - 1].atom == DW_OP_stack_value;
-        ValueRule *rule = &registers[head.count++];
-        *rule = compile(operations, count - is_value);
-        rule->target = number;
-        rule->in_memory = !is_value && operations[0].atom != DW_OP_regx;
+        ValueRule *saved = &registers[head.count++];
+        *saved = compile(column, false);
+        saved->target = number;
+        saved->in_memory = column->in_memory;
     }
 
     UnwindRule *rule = g_malloc(sizeof head + head.count * sizeof *registers);
     *rule = head;
     memcpy(rule->registers, registers, head.count * sizeof *registers);
-    return rule;
-}
-
-UnwindRule *unwind_rule_read(Dwarf_CFI *cfi, uint64_t address)
-{
-    Dwarf_Frame *frame;
-    if (!cfi || dwarf_cfi_addrframe(cfi, address, &frame) != 0)
-        return NULL;
-    UnwindRule *rule = read_frame(frame);
-    free(frame);
     return rule;
 }
 

@@ -5,6 +5,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "symbolizer/dwarf/frame_table.h"
+
 typedef enum {
     VALUE_CFA_PLUS,      /* the canonical frame address + offset */
     VALUE_REGISTER_PLUS, /* register `base` + offset */
@@ -28,6 +30,6 @@ typedef struct {
     ValueRule registers[]; /* Registers that are not listed keep their values. */
 } UnwindRule;
 
-/* NULL if `cfi` (which may be NULL) has no usable rule at the link-time `address`. */
-UnwindRule *unwind_rule_read(Dwarf_CFI *cfi, uint64_t address);
+/* NULL if `table` (which may be NULL) has no usable rule at the link-time `address`. */
+UnwindRule *unwind_rule_read(const FrameTable *table, uint64_t address);
 void unwind_rule_destroy(UnwindRule *rule);

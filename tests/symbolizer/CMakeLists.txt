@@ -1,3 +1,6 @@
-add_unit_test(address_map SOURCES address_map_test.c LIBRARIES symbolizer)
-add_subdirectory(elf)
+include(programs.cmake)
+file(GLOB tests CONFIGURE_DEPENDS *.c names/*.c elf/*.c dwarf/*.c)
+add_unit_test(symbolizer SOURCES ${tests} LIBRARIES symbolizer PkgConfig::ZLIB ${CMAKE_DL_LIBS})
+target_compile_definitions(test_symbolizer PRIVATE PROGRAMS_BUILT="${built}" PROGRAMS_SOURCE="${sources}")
+add_dependencies(test_symbolizer symbolizer_programs)
 add_subdirectory(cubin)

@@ -36,7 +36,7 @@ endforeach()
 add_custom_target(test_cubins DEPENDS ${cubins})
 
 add_unit_test(cubin
-  SOURCES fixture.c test_against_cupti.c test_damage.c test_functions.c test_inline_chains.c
+  SOURCES fixture.c against_cupti_test.c damage_test.c functions_test.c inline_chains_test.c
   LIBRARIES symbolizer ${CUPTI_LIBRARY})
 add_dependencies(test_cubin test_cubins)
 list(JOIN architectures " " architectures)

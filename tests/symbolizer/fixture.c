@@ -1,4 +1,4 @@
-#include "tests/symbolizer/elf/fixture.h"
+#include "tests/symbolizer/fixture.h"
 
 #include <criterion/criterion.h>
 #include <fcntl.h>

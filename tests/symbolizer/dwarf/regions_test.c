@@ -2,7 +2,7 @@
 #include <criterion/criterion.h>
 
 #include "symbolizer/elf/code_references.h"
-#include "tests/symbolizer/elf/fixture.h"
+#include "tests/symbolizer/fixture.h"
 
 TestSuite(regions, .timeout = 60);
 

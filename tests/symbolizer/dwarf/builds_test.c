@@ -1,7 +1,7 @@
 /* The same few programs, built in every supported way. */
 #include <criterion/criterion.h>
 
-#include "tests/symbolizer/elf/fixture.h"
+#include "tests/symbolizer/fixture.h"
 
 TestSuite(builds, .timeout = 60);
 

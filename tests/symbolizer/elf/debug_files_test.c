@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 #include "symbolizer/elf/debug_files.h"
-#include "tests/symbolizer/elf/fixture.h"
+#include "tests/symbolizer/fixture.h"
 
 TestSuite(debug_files, .timeout = 60);
 

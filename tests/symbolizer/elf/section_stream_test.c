@@ -4,7 +4,7 @@
 #include <zlib.h>
 
 #include "symbolizer/elf/section_stream.h"
-#include "tests/symbolizer/elf/fixture.h"
+#include "tests/symbolizer/fixture.h"
 
 static char *directory;
 

@@ -2,7 +2,7 @@
 #include <criterion/criterion.h>
 
 #include "symbolizer/elf/object_file.h"
-#include "tests/symbolizer/elf/fixture.h"
+#include "tests/symbolizer/fixture.h"
 
 TestSuite(languages, .timeout = 60);
 

@@ -4,7 +4,7 @@
 #include <unistd.h>
 
 #include "symbolizer/elf/object_file.h"
-#include "tests/symbolizer/elf/fixture.h"
+#include "tests/symbolizer/fixture.h"
 
 static char *directory;
 

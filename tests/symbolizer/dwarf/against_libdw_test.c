@@ -4,7 +4,7 @@
 #include "symbolizer/dwarf/debug_sections.h"
 #include "symbolizer/dwarf/die_walk.h"
 #include "symbolizer/dwarf/line_tables.h"
-#include "tests/symbolizer/elf/fixture.h"
+#include "tests/symbolizer/fixture.h"
 
 TestSuite(against_libdw, .timeout = 60);
 

@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 #include "symbolizer/elf/plt_stub.h"
-#include "tests/symbolizer/elf/fixture.h"
+#include "tests/symbolizer/fixture.h"
 
 TestSuite(symbols, .timeout = 60);
 

@@ -1,3 +1,4 @@
+# The programs whose names the tests read, each built in the ways that change its debug information.
 set(sources ${CMAKE_CURRENT_SOURCE_DIR}/programs)
 set(built ${CMAKE_CURRENT_BINARY_DIR}/programs)
 file(MAKE_DIRECTORY ${built})
@@ -32,6 +33,8 @@ add_probed_program(c_split gcc ${c} -fopenmp -gsplit-dwarf)
 add_probed_program(c_split4 gcc ${c} -fopenmp -gsplit-dwarf -gdwarf-4)
 add_probed_program(c_clang clang ${c})
 add_probed_program(c_dwarf64 gcc ${c} -fopenmp -gdwarf64)
+add_probed_program(c_debug_frame_gcc gcc ${c} -fopenmp -fno-asynchronous-unwind-tables -fno-unwind-tables -gz=zlib)
+add_probed_program(c_debug_frame_clang clang ${c} -fno-asynchronous-unwind-tables -fno-unwind-tables -gdwarf64)
 set(ballast -fopenmp -include ${sources}/ballast.h -ffunction-sections -Wl,--gc-sections)
 add_probed_program(c_ballast gcc ${c} ${ballast} -flto)
 foreach(kind zlib zlib-gnu zstd)
@@ -113,12 +116,4 @@ if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
   set(guarded_stubs -Wl,-z,ibtplt)
 endif()
 add_program(library_stripped.so gcc -O2 -s -shared -fPIC ${guarded_stubs} ${sources}/library.c -o library_stripped.so)
-add_custom_target(elf_names_programs DEPENDS ${programs})
-
-add_unit_test(elf_names
-  SOURCES fixture.c test_builds.c test_damage.c test_debug_files.c test_debug_server.c test_fault_guard.c
-    test_against_libdw.c test_function_name.c test_range_index.c test_section_stream.c
-    test_languages.c test_regions.c test_spelling.c test_symbols.c
-  LIBRARIES symbolizer PkgConfig::ZLIB ${CMAKE_DL_LIBS})
-target_compile_definitions(test_elf_names PRIVATE PROGRAMS_BUILT="${built}" PROGRAMS_SOURCE="${sources}")
-add_dependencies(test_elf_names elf_names_programs)
+add_custom_target(symbolizer_programs DEPENDS ${programs})

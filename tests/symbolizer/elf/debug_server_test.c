@@ -3,7 +3,7 @@
 #include <criterion/criterion.h>
 #include <unistd.h>
 
-#include "tests/symbolizer/elf/fixture.h"
+#include "tests/symbolizer/fixture.h"
 
 static char *directory;
 static int listener;
