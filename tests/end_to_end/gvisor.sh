@@ -2,6 +2,8 @@
 # gpprof under gVisor, which has no perf_event, little in /proc, and its own ways with signals and ptrace.
 # shellcheck source=tests/end_to_end/harness.sh disable=SC2016 # Single quotes hold jq's variables.
 . "$(dirname "$0")/harness.sh"
+# shellcheck source=tests/end_to_end/job_control.bash
+. "$(dirname "$0")/job_control.bash"
 
 # sandboxed COMMAND...: runs a program, or a function of this script, under gVisor, and returns its status. It works in
 # a copy of this folder, whose files are brought back. All that it prints goes to stderr.
@@ -98,24 +100,7 @@ test_signals_to_gpprof_or_its_group_arrive_once() {
     printf '%s %s\n' "$(kill -l USR1)" 0 "$(kill -l USR2)" 0 "$(kill -l RTMIN+5)" 42 "$(kill -l RTMAX)" 0 | diff - <(sort out)
 }
 
-stop_and_continue() {
-    set -m
-    gpprof record --sampler=ptrace -F 2000 sh -c 'echo $$ >pid; until [ -e stop ]; do :; done' 2>err &
-    job=$!
-    set +m
-    eventually test -s pid
-    for _ in 1 2 3; do
-        kill -TSTP -- "-$job"
-        eventually in_state "$job" T
-        in_state "$(cat pid)" T
-        kill -CONT -- "-$job"
-        eventually in_state "$job" RS
-    done
-    touch stop
-    expect_job_status 0
-}
-
-test_ptrace_lets_the_job_stop_and_go_on() { sandboxed stop_and_continue; }
+test_ptrace_lets_the_job_stop_and_go_on() { sandboxed expect_traced_job_to_stop_and_go_on; }
 
 attach_and_watch() {
     "$PROGRAMS/ptrace-weights" around-calls 100000 5000000 &

@@ -2,6 +2,8 @@
 # --sampler=ptrace: its accuracy, and that the program does not notice it.
 # shellcheck source=tests/end_to_end/harness.sh disable=SC2016,SC2119 # Single quotes hold jq's variables.
 . "$(dirname "$0")/harness.sh"
+# shellcheck source=tests/end_to_end/job_control.bash
+. "$(dirname "$0")/job_control.bash"
 
 trace() { profile --sampler=ptrace "$@"; }
 
@@ -234,23 +236,7 @@ test_exit_status_and_death_are_the_programs() {
     expect_match err 'SIGTERM|Terminated'
 }
 
-test_ctrl_z_stops_the_job_and_it_goes_on() {
-    set -m
-    gpprof --sampler=ptrace -F 2000 sh -c 'echo $$ >pid; until [ -e stop ]; do :; done' 2>err &
-    job=$!
-    set +m
-    trap 'kill -KILL -- "-$job" 2>/dev/null || true' EXIT
-    eventually test -s pid
-    for _ in 1 2 3; do
-        kill -TSTP -- "-$job"
-        eventually in_state "$job" T
-        in_state "$(cat pid)" T
-        kill -CONT -- "-$job"
-        eventually in_state "$job" RS
-    done
-    touch stop
-    expect_job_status 0
-}
+test_ctrl_z_stops_the_job_and_it_goes_on() { expect_traced_job_to_stop_and_go_on; }
 
 test_program_runs_on_when_gpprof_is_killed() {
     gpprof --sampler=ptrace -F 5000 sh -c 'echo $PPID >pid; "$0" queue 10000; echo $? >status' "$PROGRAMS/ptrace-signals" 2>err &
