@@ -4,7 +4,7 @@ project(gpprof VERSION 0.1.0 LANGUAGES C)
 option(GPPROF_WERROR "Treat compiler warnings as errors" OFF)
 option(GPPROF_CUDA "Build the CUDA agent if a toolkit is found" ON)
 option(GPPROF_TESTS "Build the tests" OFF)
-option(GPPROF_REQUIRE_ALL_TESTS "Fail a test that would be skipped for want of CUDA" OFF)
+option(GPPROF_REQUIRE_ALL_TESTS "Fail a test that would be skipped for want of something that can be installed" OFF)
 set(GPPROF_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
 
 if(NOT CMAKE_BUILD_TYPE)

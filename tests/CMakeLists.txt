@@ -3,16 +3,17 @@ pkg_check_modules(CRITERION REQUIRED IMPORTED_TARGET criterion)
 # A Criterion executable that CTest runs as the test NAME.
 function(add_unit_test name)
   cmake_parse_arguments(ARG "" "" "SOURCES;LIBRARIES" ${ARGN})
-  add_executable(test_${name} ${ARG_SOURCES})
+  add_executable(test_${name} ${ARG_SOURCES} ${PROJECT_SOURCE_DIR}/tests/skip_report.c)
   target_link_libraries(test_${name} PRIVATE PkgConfig::CRITERION ${ARG_LIBRARIES})
   add_test(NAME ${name} COMMAND test_${name} --jobs 1)
-  # Criterion lets a leak pass unless the sanitizer aborts.
-  set_tests_properties(${name} PROPERTIES TIMEOUT 300 ENVIRONMENT "ASAN_OPTIONS=abort_on_error=1;DEBUGINFOD_URLS=")
+  # Criterion lets a leak pass unless the sanitizer aborts, and does not watch a test's own children.
+  set_tests_properties(${name} PROPERTIES TIMEOUT 300 ENVIRONMENT "ASAN_OPTIONS=abort_on_error=1;DEBUGINFOD_URLS="
+    FAIL_REGULAR_EXPRESSION "SUMMARY: [A-Za-z]+Sanitizer;: runtime error: ")
 endfunction()
 
 # Stands in for the test NAME where there is no CUDA toolkit.
 function(add_skipped_cuda_test name)
-  add_test(NAME ${name} COMMAND sh -c "echo 'needs a CUDA toolkit'; exit 77")
+  add_test(NAME ${name} COMMAND sh -c "echo 'skipped ${name}: needs a CUDA toolkit'; exit 77")
   if(NOT GPPROF_REQUIRE_ALL_TESTS)
     set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77)
   endif()

@@ -36,3 +36,15 @@ foreach(name ${standin_tests})
     add_skipped_cuda_test(${name})
   endif()
 endforeach()
+
+# The longest start first, so that the short ones fill the end. The costs are rough seconds.
+foreach(entry pack:100 gvisor:50 ptrace:45 stacks:35 host:35 timer:35 opencl:35 cuda_failures:35 timer_harmless:30
+              html:20 top:20 compare:15 perf:15)
+  string(REPLACE ":" ";" entry ${entry})
+  list(POP_FRONT entry name cost)
+  if(TEST ${name})
+    set_tests_properties(${name} PROPERTIES COST ${cost})
+  endif()
+endforeach()
+# These lose samples unless the program and its tracer or sandbox have a processor each.
+set_tests_properties(gvisor ptrace PROPERTIES PROCESSORS 2)
