@@ -1,6 +1,6 @@
 file(GLOB sources CONFIGURE_DEPENDS *.c isa/*.c)
 add_library(base STATIC ${sources})
-target_link_libraries(base PUBLIC PkgConfig::GLIB)
+target_link_libraries(base PUBLIC PkgConfig::GLIB PRIVATE Zydis::Zydis)
 file(RELATIVE_PATH agents_from_bin /${CMAKE_INSTALL_BINDIR} /${GPPROF_AGENT_DIR})
 set_source_files_properties(agent_path.c PROPERTIES COMPILE_DEFINITIONS AGENTS_FROM_BIN="${agents_from_bin}")
 add_subdirectory(channel)

@@ -1,7 +1,8 @@
-/* The little of AArch64's instruction encoding that both recording and reporting read. */
+/* The decoder of AArch64. Private to base/isa. The groups and fields are those of the Arm Architecture Reference
+ * Manual's "A64 instruction set encoding". */
 #pragma once
-#include <stdbool.h>
-#include <stdint.h>
+#include "base/isa/effects.h"
+#include "base/isa/work.h"
 
 enum { A64_BYTES = 4 };
 
@@ -25,22 +26,9 @@ static inline int64_t a64_signed_field(uint32_t word, unsigned low, unsigned bit
     return (int64_t)a64_field(word, low, bits) - ((int64_t)a64_field(word, low + bits - 1, 1) << bits);
 }
 
-/* Of adr, in bytes; of adrp, in pages. */
-static inline int64_t a64_address_distance(uint32_t word)
-{
-    return a64_signed_field(word, 5, 19) * 4 + a64_field(word, 29, 2);
-}
+IsaInstruction a64_decode(uint32_t word);
 
-/* What the adrp at `site` puts in its register. */
-static inline uint64_t a64_page(uint32_t word, uint64_t site)
-{
-    return (site & ~UINT64_C(0xfff)) + a64_address_distance(word) * 4096;
-}
+/* `effects` starts empty. */
+void a64_effects(uint32_t word, const IsaInstruction *instruction, IsaEffects *effects);
 
-/* b.cond, cbz, tbz and their opposites. Sets the distance to the target, in instructions. */
-static inline bool a64_is_conditional_branch(uint32_t word, int64_t *distance)
-{
-    bool tests_bit = a64_matches(word, 0x7e000000, 0x36000000);
-    *distance = a64_signed_field(word, 5, tests_bit ? 14 : 19);
-    return tests_bit || a64_matches(word, 0x7e000000, 0x34000000) || a64_matches(word, 0xff000000, 0x54000000);
-}
+IsaWork a64_work(uint32_t word, VectorWidth sve_width);

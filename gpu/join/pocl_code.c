@@ -75,8 +75,9 @@ PoclCode *pocl_code_create(const Binary *binary, const char *kernel)
                     binary_code(binary, symbol.st_value, symbol.st_size), symbol.st_value, symbol.st_size};
         }
     }
-    if (copy.bytes && original.bytes)
-        code->twins = twin_code_create(copy, original);
+    GElf_Ehdr file_header;
+    if (copy.bytes && original.bytes && gelf_getehdr(elf, &file_header))
+        code->twins = twin_code_create(machine_from_elf(file_header.e_machine), copy, original);
     return code;
 }
 

@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "sampler/unwind/processor.h"
+#include "base/isa/instruction.h"
 
 /* An instruction is within MAX_SHIFT places of its twin. Up to MAX_STRAYS in a row that have none, such as spills, go
  * with the one before them. */
@@ -19,16 +19,16 @@ struct TwinCode {
 };
 
 /* Without padding. NULL if they cannot all be read, or are too many. */
-static GArray *decode(FunctionCode code)
+static GArray *decode(Machine machine, FunctionCode code)
 {
     g_autoptr(GArray) steps = g_array_new(FALSE, FALSE, sizeof(Step));
-    FlowStep instruction;
+    IsaInstruction instruction;
     for (uint64_t at = 0; at < code.size; at += instruction.length) {
-        if (steps->len == MAX_INSTRUCTIONS || !processor_decode(code.bytes + at, code.size - at, &instruction))
+        if (steps->len == MAX_INSTRUCTIONS || !isa_decode(machine, code.bytes + at, code.size - at, &instruction))
             return NULL;
         Step step = {.address = code.address + at,
                      .kind = instruction.flow == FLOW_NEXT ? instruction.operation : -(int64_t)instruction.flow};
-        if (!instruction.is_padding)
+        if (instruction.purpose != PURPOSE_PADDING)
             g_array_append_val(steps, step);
     }
     return g_steal_pointer(&steps);
@@ -79,9 +79,9 @@ static int pair(Step *copy, int copies, const Step *original, int originals)
     return paired;
 }
 
-TwinCode *twin_code_create(FunctionCode copy, FunctionCode original)
+TwinCode *twin_code_create(Machine machine, FunctionCode copy, FunctionCode original)
 {
-    g_autoptr(GArray) copies = decode(copy), originals = decode(original);
+    g_autoptr(GArray) copies = decode(machine, copy), originals = decode(machine, original);
     if (!copies || !originals || !copies->len || !originals->len)
         return NULL;
     int paired =

@@ -4,6 +4,8 @@
 #include <glib.h>
 #include <stdint.h>
 
+#include "base/isa/machine.h"
+
 typedef struct {
     const uint8_t *bytes;
     uint64_t address, size;
@@ -12,7 +14,7 @@ typedef struct {
 typedef struct TwinCode TwinCode;
 
 /* NULL unless they are much alike, and of at most 30,000 instructions. */
-TwinCode *twin_code_create(FunctionCode copy, FunctionCode original);
+TwinCode *twin_code_create(Machine machine, FunctionCode copy, FunctionCode original);
 void twin_code_destroy(TwinCode *twins);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(TwinCode, twin_code_destroy)
 

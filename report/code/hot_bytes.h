@@ -1,8 +1,7 @@
 /* The host code that a profile keeps at a hot address. */
 #pragma once
+#include "base/isa/machine.h"
 #include "profile/profile.h"
-
-typedef enum { MACHINE_UNKNOWN, MACHINE_X86_64, MACHINE_AARCH64 } Machine;
 
 /* That of the recording, which need not be the one that reads it. */
 Machine hot_bytes_machine(const Profile *profile);

@@ -1,47 +1,68 @@
 #include "report/code/spin_loops.h"
 
-#include "base/isa/a64.h"
+#include "base/isa/effects.h"
 #include "report/code/hot_bytes.h"
 
+/* The whole instructions among the bytes kept for one address. */
+typedef struct {
+    IsaInstruction instructions[MOST_HOT_BYTES];
+    IsaEffect effects[MOST_HOT_BYTES]; /* Of those instructions that have just one. */
+    unsigned count;
+} Window;
+
+static Window decode_window(Machine machine, HotBytes code)
+{
+    Window window = {0};
+    IsaEffects effects;
+    for (size_t at = 0; at < code.size; at += window.instructions[window.count++].length) {
+        if (!isa_decode_effects(machine, code.bytes + at, code.size - at, &window.instructions[window.count], &effects))
+            break;
+        window.effects[window.count] = effects.count == 1 ? effects.list[0] : (IsaEffect){0};
+    }
+    return window;
+}
+
+static bool adds_one(const IsaEffect *effect)
+{
+    return isa_effect_is_step(effect) && effect->sum.offset == 1;
+}
+
 /* Samples land just after `pause`, which the stored bytes then miss. What follows it in libgomp is the count of spins:
- * add $1 to a register, compare it with another, and branch. */
-static bool is_x86_64_spin_loop(const char *hex)
+ * add 1 to rax, compare it with another register, and branch. */
+static bool counts_spins(const Window *window)
 {
-    for (size_t at = 0; hex[at] && hex[at + 1]; at += 2)
-        if (g_str_has_prefix(hex + at, "f390"))
-            return true;
-    return g_pattern_match_simple("4?83c?014?39??74*", hex) || g_pattern_match_simple("4?83c?014?39??75*", hex);
+    enum { RAX = 0, COMPARE_REGISTERS_BYTES = 3 };
+    const IsaInstruction *compare = &window->instructions[1], *branch = &window->instructions[2];
+    return window->count >= 3 && adds_one(&window->effects[0]) && window->effects[0].reg == RAX &&
+           compare->purpose == PURPOSE_COMPARE && compare->length == COMPARE_REGISTERS_BYTES &&
+           branch->flow == FLOW_BRANCH;
 }
 
-static bool polls_or_counts(uint32_t word)
+/* On AArch64 libgomp does not pause: its loop loads a 32-bit flag, counts, compares and branches, and that is all. */
+static bool only_polls(const Window *window)
 {
-    bool loads_flag = a64_matches(word, 0xffc00000, 0xb9400000) || a64_matches(word, 0xfffffc00, 0x88dffc00);
-    bool adds_one = a64_matches(word, 0xfffffc00, 0x91000400),
-         compares = a64_matches(word, 0x3b00001f, 0x2b00001f) || a64_matches(word, 0x3f00001f, 0x3100001f);
-    return loads_flag || adds_one || compares;
-}
-
-/* libgomp has no instruction for it there: its loop loads a flag, counts, compares and branches, and that is all. */
-static bool is_aarch64_spin_loop(HotBytes code)
-{
-    enum { LOOP_INSTRUCTIONS = 6 };
-    const uint32_t yield = 0xd503203f, wait_for_event = 0xd503205f, barrier = 0xd5033fdf;
-    bool only_polls = true, branches = false;
-    for (size_t at = 0; at + A64_BYTES <= code.size; at += A64_BYTES) {
-        uint32_t word = a64_word(code.bytes + at);
-        int64_t distance;
-        bool is_branch = a64_is_conditional_branch(word, &distance);
-        if (word == yield || word == wait_for_event || word == barrier ||
-            (only_polls && is_branch && distance < 0 && -distance < LOOP_INSTRUCTIONS))
+    enum { LOOP_BYTES = 24 };
+    bool branches = false;
+    for (unsigned i = 0; i < window->count; i++) {
+        const IsaInstruction *instruction = &window->instructions[i];
+        const IsaEffect *effect = &window->effects[i];
+        bool is_branch = instruction->flow == FLOW_BRANCH,
+             loads_flag = effect->kind == EFFECT_LOAD && effect->bits == 32;
+        if (is_branch && instruction->distance < -instruction->length && instruction->distance >= -LOOP_BYTES)
             return true;
-        only_polls &= is_branch || polls_or_counts(word);
+        if (!is_branch && !loads_flag && !adds_one(effect) && instruction->purpose != PURPOSE_COMPARE)
+            return false;
         branches |= is_branch;
     }
-    return only_polls && branches;
+    return branches;
 }
 
 bool spin_loop_is_at(const Profile *profile, const InstructionRow *instruction)
 {
-    return hot_bytes_machine(profile) == MACHINE_AARCH64 ? is_aarch64_spin_loop(hot_bytes_read(instruction))
-                                                         : is_x86_64_spin_loop(instruction->hex);
+    Machine machine = hot_bytes_machine(profile) == MACHINE_AARCH64 ? MACHINE_AARCH64 : MACHINE_X86_64;
+    Window window = decode_window(machine, hot_bytes_read(instruction));
+    for (unsigned i = 0; i < window.count; i++)
+        if (window.instructions[i].purpose == PURPOSE_PAUSE)
+            return true;
+    return machine == MACHINE_AARCH64 ? only_polls(&window) : counts_spins(&window);
 }

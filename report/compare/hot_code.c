@@ -4,6 +4,11 @@
 
 enum { NEAR_STEPS_BACK = 4, MOST_STEPS_BACK = 12 };
 
+typedef struct {
+    IsaInstruction code;
+    IsaWork work;
+} Instruction;
+
 /* The whole instructions among the bytes kept for one address. */
 typedef struct {
     Instruction instructions[MOST_HOT_BYTES];
@@ -24,12 +29,11 @@ static VectorWidth sve_width(const Profile *profile)
 static Window decode_window(const Profile *profile, const InstructionRow *row)
 {
     HotBytes code = hot_bytes_read(row);
-    bool is_arm = hot_bytes_machine(profile) == MACHINE_AARCH64;
     Window window = {0};
-    for (size_t at = 0; at < code.size; at += window.instructions[window.count++].length) {
+    for (size_t at = 0; at < code.size; at += window.instructions[window.count++].code.length) {
         Instruction *next = &window.instructions[window.count];
-        if (is_arm ? !instruction_decode_aarch64(code.bytes + at, code.size - at, sve_width(profile), next)
-                   : !instruction_decode_x86_64(code.bytes + at, code.size - at, next))
+        if (!isa_decode_work(hot_bytes_machine(profile), code.bytes + at, code.size - at, sve_width(profile),
+                             &next->code, &next->work))
             break;
     }
     return window;
@@ -40,10 +44,22 @@ static gpointer place_key(const FrameRow *frame, int64_t offset)
     return PAIR_KEY(frame->module, (uint32_t)(frame->address + offset));
 }
 
+static bool closes_loop(const Instruction *instruction)
+{
+    return instruction->code.flow == FLOW_BRANCH && instruction->code.distance < 0;
+}
+
+/* Whether the code on its two sides is of one loop, as far as can be told. */
+static bool runs_on(const Instruction *instruction)
+{
+    return instruction->code.flow == FLOW_NEXT || (instruction->code.flow == FLOW_BRANCH && !closes_loop(instruction));
+}
+
 /* Scalar code too picks lanes out of 128 bits, as when it adds them up in order. */
 static bool is_telling(const Instruction *instruction)
 {
-    return instruction->work == WORK_ON_DATA || (instruction->work == WORK_ON_LANES && instruction->width > WIDTH_128);
+    return instruction->work.kind == WORK_ON_DATA ||
+           (instruction->work.kind == WORK_ON_LANES && instruction->work.width > WIDTH_128);
 }
 
 /* The nearest instructions vote, or failing those the first that tells anything. */
@@ -52,11 +68,11 @@ static unsigned vote_behind(GHashTable *by_end, const FrameRow *frame, WidthVote
     unsigned cast = 0;
     for (int64_t step = 0, offset = 0; step < (cast ? NEAR_STEPS_BACK : MOST_STEPS_BACK); step++) {
         const Instruction *previous = g_hash_table_lookup(by_end, place_key(frame, offset));
-        if (!previous || previous->work == WORK_LOOP_END || previous->work == WORK_LEAVES)
+        if (!previous || !runs_on(previous))
             break;
-        votes->counts[previous->width] += is_telling(previous);
+        votes->counts[previous->work.width] += is_telling(previous);
         cast += is_telling(previous);
-        offset -= previous->length;
+        offset -= previous->code.length;
     }
     return cast;
 }
@@ -67,20 +83,20 @@ static WidthVotes vote(GHashTable *by_end, const FrameRow *frame, const Window *
     unsigned cast = vote_behind(by_end, frame, &votes), next = 0;
     const Instruction *ahead = window->instructions;
     bool uses_lanes = false;
-    for (; next < window->count && ahead[next].work != WORK_LOOP_END && ahead[next].work != WORK_LEAVES; next++) {
-        votes.counts[ahead[next].width] += is_telling(&ahead[next]);
+    for (; next < window->count && runs_on(&ahead[next]); next++) {
+        votes.counts[ahead[next].work.width] += is_telling(&ahead[next]);
         cast += is_telling(&ahead[next]);
-        uses_lanes |= ahead[next].work == WORK_ON_LANES;
+        uses_lanes |= ahead[next].work.kind == WORK_ON_LANES;
     }
     if (cast > 0 || uses_lanes || window->count == 0)
         return votes;
 
     /* A loop whose result is at once folded across lanes is a vectorised reduction. Otherwise its end tells nothing. */
-    bool ends_loop = next < window->count && ahead[next].work == WORK_LOOP_END;
-    for (next++; next < window->count && ahead[next].work == WORK_NEUTRAL;)
+    bool ends_loop = next < window->count && closes_loop(&ahead[next]);
+    for (next++; next < window->count && runs_on(&ahead[next]) && ahead[next].work.kind == WORK_NEUTRAL;)
         next++;
-    if (ends_loop && next < window->count && ahead[next].work == WORK_ON_LANES)
-        votes.counts[ahead[next].width]++;
+    if (ends_loop && next < window->count && ahead[next].work.kind == WORK_ON_LANES)
+        votes.counts[ahead[next].work.width]++;
     else if (!ends_loop || g_hash_table_contains(by_end, place_key(frame, 0)))
         votes.counts[WIDTH_SCALAR]++;
     return votes;
@@ -97,7 +113,7 @@ WidthVotes *hot_code_widths(const Profile *profile)
         const FrameRow *frame = profile_row(profile, TABLE_FRAME, row->frame);
         Window window = decode_window(profile, row);
         for (unsigned i = 0, end = 0; i < window.count; i++) {
-            end += window.instructions[i].length;
+            end += window.instructions[i].code.length;
             g_hash_table_insert(by_end, place_key(frame, end), g_memdup2(&window.instructions[i], sizeof(Instruction)));
         }
     }

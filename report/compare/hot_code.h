@@ -3,8 +3,8 @@
  * A sample lands on the instruction after the one that the processor waited for, and in a tight loop that is often the
  * counting at its end. So an address is judged by its neighbours too, as far as the profile holds their bytes. */
 #pragma once
+#include "base/isa/work.h"
 #include "profile/profile.h"
-#include "report/compare/instruction.h"
 
 /* How many of the instructions there are of each width. All are 0 if it is not known. */
 typedef struct {

@@ -1,8 +1,8 @@
 /* One side of a comparison: what its runs took, in all and by function. Its text is fit to show. */
 #pragma once
+#include "base/isa/work.h"
 #include "report/analysis.h"
 #include "report/compare/conditions.h"
-#include "report/compare/instruction.h"
 #include "report/compare/path_tree.h"
 
 typedef enum { TIME_WALL, TIME_CPU, TIME_GPU, TIME_COUNT } TimeKind;

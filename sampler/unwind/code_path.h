@@ -1,4 +1,5 @@
-/* A way through code that is run symbolically, keeping only what concerns the stack. Registers have DWARF's numbers. */
+/* Runs one path through code symbolically, keeping constants and what concerns the stack. Registers have DWARF's
+ * numbers. */
 #pragma once
 #include "sampler/unwind/processor.h"
 
@@ -18,20 +19,17 @@ typedef struct {
     Value registers[REGISTER_COUNT];
     struct {
         Value address, value;
-    } spills[MAX_SPILLS]; /* What the path itself has saved. */
+    } spills[MAX_SPILLS]; /* What the path itself has stored in the stack. */
     unsigned spill_count;
+    Value highest_call_sp; /* The highest stack pointer at any call on the way. */
 } Path;
 
 bool value_equals(Value a, Value b);
 Value value_plus(Value value, int64_t offset);
 Value path_load(const Path *path, Value address);
-void path_store(Path *path, Value address, Value value);
 
-/* The rest is the processor's. */
+/* What a set, an insertion or a load gives on `path`. */
+Value path_evaluate(const Path *path, const IsaEffect *effect);
 
-/* A bit for each register, besides the stack pointer, that a call leaves as it was. */
-extern const uint64_t PRESERVED_REGISTERS;
-
-/* Applies the whole instruction in `bytes`, which is at `path->pc`, but does not move that. True if it leaves for the
- * function's caller, by a return or a tail call: REGISTER_RETURN and REGISTER_SP then hold what the caller gets. */
-bool processor_run(const ProcessCode *code, Path *path, const uint8_t *bytes, size_t size);
+/* Applies the effects of one instruction, but does not move `path->pc`. */
+void path_apply(Path *path, const IsaEffects *effects);

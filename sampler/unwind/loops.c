@@ -2,16 +2,16 @@
 
 enum { MAX_CLOSING_INSTRUCTIONS = 3, MAX_LOOP_BYTES = 512 };
 
-static bool decode_at(const Binary *binary, uint64_t address, FlowStep *instruction)
+static bool decode_at(const Binary *binary, uint64_t address, IsaInstruction *instruction)
 {
     const uint8_t *code = binary_code(binary, address, MAX_INSTRUCTION_BYTES);
-    return code && processor_decode(code, MAX_INSTRUCTION_BYTES, instruction);
+    return code && isa_decode(PROCESSOR, code, MAX_INSTRUCTION_BYTES, instruction);
 }
 
 /* `address` itself if no branch back comes soon. */
 static uint64_t loop_start(const Binary *binary, uint64_t address)
 {
-    FlowStep instruction;
+    IsaInstruction instruction;
     uint64_t next = address;
     for (int i = 0; i < MAX_CLOSING_INSTRUCTIONS && decode_at(binary, next, &instruction); i++) {
         next += instruction.length;
@@ -25,7 +25,7 @@ static uint64_t loop_start(const Binary *binary, uint64_t address)
 
 size_t processor_loop_body(const Binary *binary, uint64_t address, uint64_t addresses[LOOP_BODY_INSTRUCTIONS])
 {
-    FlowStep instruction;
+    IsaInstruction instruction;
     size_t count = 0;
     uint64_t at = loop_start(binary, address);
     for (; at < address && decode_at(binary, at, &instruction); at += instruction.length)
@@ -36,10 +36,10 @@ size_t processor_loop_body(const Binary *binary, uint64_t address, uint64_t addr
 bool processor_loops_to_start(const Binary *binary, uint64_t start, uint64_t size)
 {
     const uint8_t *code = binary_code(binary, start, size);
-    FlowStep instruction;
-    for (uint64_t at = 0; code && at < size && processor_decode(code + at, size - at, &instruction);) {
+    IsaInstruction instruction;
+    for (uint64_t at = 0; code && at < size && isa_decode(PROCESSOR, code + at, size - at, &instruction);) {
         at += instruction.length;
-        if (flow_jumps(&instruction) && at + instruction.distance == 0)
+        if (isa_is_direct_jump(&instruction) && at + instruction.distance == 0)
             return true;
     }
     return false;

@@ -27,7 +27,7 @@ static bool saves_return_in_slot(const Search *search, uint64_t call_pc)
     return rule->cfa.base == REGISTER_SP && search->sp + rule->cfa.offset + offset == search->slot;
 }
 
-/* Those of the function around `pc` that fit. */
+/* The calls in the function around `pc` that lead to the callee while the return address is in the search's slot. */
 static Calls find_calls(const Search *search, uint64_t pc)
 {
     uint64_t start, end;
@@ -35,8 +35,8 @@ static Calls find_calls(const Search *search, uint64_t pc)
         return (Calls){0};
     Calls calls = {.function = start};
     bool any_is_direct = false;
-    FlowStep step;
-    for (uint64_t at = start; at < end && processor_decode_at(search->code, at, &step); at += step.length) {
+    IsaInstruction step;
+    for (uint64_t at = start; at < end && processor_decode_at(search->code, at, &step, NULL); at += step.length) {
         uint64_t next = at + step.length;
         if (step.flow != FLOW_CALL || !saves_return_in_slot(search, next - 1) ||
             !processor_can_have_called(search->code, next, search->callee_pc))

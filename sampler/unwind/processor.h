@@ -1,18 +1,24 @@
-/* What the unwinder needs to know of the processor, from x86_64/ or aarch64/. Addresses are runtime ones.
+/* What the sampler needs to know of the processor that it runs on. base/isa decodes the instructions; x86_64/ and
+ * aarch64/ add the calling convention and the kernel's ways. Addresses are runtime ones.
  *
  * Each abi.h gives:
- *   REGISTER_*            DWARF's numbers. REGISTER_RETURN is the column of the return address.
- *   HAS_LINK_REGISTER     Whether a call leaves that address in a register; else it pushes CALL_PUSH_BYTES.
- *   INSTRUCTION_ALIGNMENT, SHORTEST_CALL, LONGEST_CALL and SYSTEM_CALL_BYTES, in bytes.
+ *   PROCESSOR             Its Machine.
+ *   REGISTER_*            DWARF's numbers. REGISTER_RETURN is the column of the return address, and
+ *                         REGISTER_CALL_NUMBER holds the number of a system call.
+ *   PRESERVED_REGISTERS   A bit for each register, besides the stack pointer, that a call leaves as it was.
+ *   HAS_LINK_REGISTER     Whether a call leaves the return address in a register; else it pushes CALL_PUSH_BYTES.
+ *   INSTRUCTION_ALIGNMENT, LONGEST_CALL and SYSTEM_CALL_BYTES, in bytes.
  *   BREAKPOINT_BYTES      The length that perf_event wants for a breakpoint on code.
- *   BREAKPOINTS_ARE_STEPPED Whether the kernel passes one by turning them off for a single step. A signal then takes
- *                         that step in its handler, and a ptrace detach cancels it and leaves them off.
+ *   BREAKPOINTS_ARE_STEPPED Whether the kernel passes a breakpoint by turning breakpoints off for a single step. A
+ *                         signal then takes that step in its handler, and a ptrace detach cancels the step and leaves
+ *                         the breakpoints off.
  *   ENTRY_PADDING_FLAG    A compiler flag that keeps loops off a function's first instruction.
- *   processor_strip_signature, which undoes pointer authentication.
+ *   processor_strip_signature, which undoes pointer authentication. Every return address goes through it before use.
  *
  * Tests define PROCESSOR_AARCH64 to run that processor's unwinder on another. */
 #pragma once
-#include "sampler/unwind/flow.h"
+#include "base/isa/effects.h"
+#include "base/isa/stub.h"
 #include "sampler/unwind/process_code.h"
 
 #if defined(__aarch64__) || defined(PROCESSOR_AARCH64)
@@ -20,8 +26,6 @@
 #else
 #include "sampler/unwind/x86_64/abi.h"
 #endif
-
-enum { MAX_INSTRUCTION_BYTES = 15 }; /* On any processor. */
 
 typedef struct {
     uint64_t values[REGISTER_COUNT];
@@ -34,26 +38,24 @@ Registers registers_from_perf(const uint64_t values[REGISTER_COUNT]);
 /* A register that unwind rules may name but samples do not hold. False if there is no such. */
 bool processor_constant_register(uint64_t number, uint64_t *value);
 
-/* False if the `available` bytes at `code` do not begin with a whole instruction. */
-bool processor_decode(const uint8_t *code, size_t available, FlowStep *step);
-
-/* Where a linker's stub at `pc` goes now; 0 if it is none, or that cannot be read. */
-uint64_t processor_stub_target(const ProcessCode *code, uint64_t pc);
-
-/* The rule at `pc` in a linker's stub or the kernel's return from a signal handler, where those come with none that is
- * of use; else NULL. The caller destroys it. */
+/* The rule at `pc` in a linker's stub or the kernel's return from a signal handler, where the tables have no
+ * usable rule; else NULL. The caller destroys it. */
 UnwindRule *processor_rule_of_stub(const ProcessCode *code, uint64_t pc);
+
+/* The rest is the same for every processor. */
+
+/* isa_decode_effects on the code at `pc`, or just isa_decode if `effects` is NULL. */
+bool processor_decode_at(const ProcessCode *code, uint64_t pc, IsaInstruction *instruction, IsaEffects *effects);
+
+/* isa_decode_stub on the code at `pc`. */
+bool processor_decode_stub(const ProcessCode *code, uint64_t pc, IsaStub *stub);
 
 /* How far the prologue of the function around `pc` moves the stack pointer from the return address, at the least. */
 uint64_t processor_prologue_bytes(const ProcessCode *code, uint64_t pc);
 
-/* Whether the instruction before the link-time `address` is a system call. If so, `number` is set to the one that it
- * always makes, or to a negative one. */
+/* Whether the instruction before the link-time `address` is a system call. If so, `number` is set to the system call
+ * that it always makes, or to a negative number. */
 bool processor_follows_system_call(Binary *binary, uint64_t address, int64_t *number);
-
-/* These are built on the above, in calls.c and loops.c. */
-
-bool processor_decode_at(const ProcessCode *code, uint64_t pc, FlowStep *step);
 
 /* The target of the direct call that ends at `return_pc`, past any stubs; 0 if there is none. */
 uint64_t processor_called_from(const ProcessCode *code, uint64_t return_pc);
@@ -61,8 +63,8 @@ uint64_t processor_called_from(const ProcessCode *code, uint64_t return_pc);
 /* Whether an instruction that ends at `return_pc` can be a call. */
 bool processor_follows_call(const ProcessCode *code, uint64_t return_pc);
 
-/* Whether it can be one that leads, directly or through jumps, into the function around `callee_pc`. A call or a tail
- * call through a pointer can lead anywhere. */
+/* Whether that instruction can be a call that leads, directly or through jumps, into the function around `callee_pc`.
+ * A call or a tail call through a pointer can lead anywhere. */
 bool processor_can_have_called(const ProcessCode *code, uint64_t return_pc, uint64_t callee_pc);
 
 /* False if the tables show a frame in place at `pc`, so that a jump from there is a switch's and no tail call. */

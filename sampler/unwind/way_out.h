@@ -5,5 +5,5 @@
 enum { WAY_OUT_NEAR = 128, WAY_OUT_FAR = 8192 };
 
 /* Follows up to so many instructions from `pc` to where they return, and gives the rule that does the same. NULL unless
- * there is such a way and all that are found agree. The caller destroys it. */
+ * there is such a way and all the likeliest agree. The caller destroys it. */
 UnwindRule *way_out_find(const ProcessCode *code, uint64_t pc, unsigned instructions);

@@ -2,15 +2,6 @@
 
 #include <unistd.h>
 
-void code_references_offer(ReferenceSearch *search, CodeReference reference)
-{
-    if (reference.target < search->lowest || reference.target > search->highest)
-        return;
-    GArray *found = g_hash_table_lookup(search->by_target, GSIZE_TO_POINTER(reference.target));
-    if (found)
-        g_array_append_val(found, reference);
-}
-
 void code_references_search(const ObjectFile *file, ReferenceSearch *search)
 {
     uint64_t budget = file->status.st_size; /* Damaged sections may overlap. */
@@ -23,9 +14,7 @@ void code_references_search(const ObjectFile *file, ReferenceSearch *search)
         /* Not through libelf, which would keep the code for the whole run. */
         g_autofree uint8_t *code = g_try_malloc(header.sh_size);
         ssize_t size = code ? pread(file->fd, code, header.sh_size, (off_t)header.sh_offset) : 0;
-        if (size > 0 && file->header.e_machine == EM_X86_64)
-            code_references_scan_x86_64(code, size, header.sh_addr, search);
-        else if (size > 0 && file->header.e_machine == EM_AARCH64)
-            code_references_scan_aarch64(code, size, header.sh_addr, search);
+        if (size > 0)
+            isa_find_references(machine_from_elf(file->header.e_machine), code, size, header.sh_addr, search);
     }
 }

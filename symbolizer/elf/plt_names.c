@@ -1,6 +1,6 @@
 #include "symbolizer/elf/plt_names.h"
 
-#include "symbolizer/elf/plt_stub.h"
+#include "base/isa/stub.h"
 
 struct PltNames {
     RangeIndex *stubs; /* To positions in `targets`. */
@@ -13,15 +13,16 @@ typedef struct {
 } Target;
 
 /* Stubs are decoded, not counted off against the relocations: linkers order and pad them differently. */
-static void stubs_read(PltNames *names, const PltStubFormat *format, const Elf_Data *code, uint64_t address,
-                       GHashTable *positions)
+static void stubs_read(PltNames *names, Machine machine, const Elf_Data *code, uint64_t address, GHashTable *positions)
 {
-    for (size_t offset = 0; code && offset < code->d_size; offset += format->alignment) {
+    size_t alignment = machine == MACHINE_X86_64 ? 8 : 4, size_limit = machine == MACHINE_X86_64 ? 16 : 24;
+    for (size_t offset = 0; code && offset < code->d_size; offset += alignment) {
         size_t left = code->d_size - offset;
         uint64_t start = address + offset;
-        Target target = {.slot = format->find_slot((const uint8_t *)code->d_buf + offset, left, start)};
-        if (!target.slot)
+        IsaStub stub;
+        if (!isa_decode_stub(machine, (const uint8_t *)code->d_buf + offset, left, start, &stub) || !stub.slot)
             continue;
+        Target target = {.slot = stub.slot};
         void *position;
         if (!g_hash_table_lookup_extended(positions, &target.slot, NULL, &position)) {
             Target *kept = g_memdup2(&target, sizeof target);
@@ -30,7 +31,7 @@ static void stubs_read(PltNames *names, const PltStubFormat *format, const Elf_D
             g_hash_table_insert(positions, &kept->slot, position);
         }
         /* Where this overshoots, the next stub starts later and so wins. */
-        range_index_add(names->stubs, start, start + MIN(left, format->size_limit), GPOINTER_TO_UINT(position));
+        range_index_add(names->stubs, start, start + MIN(left, size_limit), GPOINTER_TO_UINT(position));
     }
 }
 
@@ -74,9 +75,9 @@ PltNames *plt_names_read(const ObjectFile *file, SymbolTable *symbols)
     PltNames *names = g_new0(PltNames, 1);
     names->stubs = range_index_create();
     names->targets = g_ptr_array_new_with_free_func(g_free);
-    if (file->header.e_machine != EM_X86_64 && file->header.e_machine != EM_AARCH64)
+    Machine machine = machine_from_elf(file->header.e_machine);
+    if (machine == MACHINE_UNKNOWN)
         return names;
-    const PltStubFormat *format = file->header.e_machine == EM_X86_64 ? &plt_stub_x86_64 : &plt_stub_aarch64;
 
     g_autoptr(GHashTable) positions = g_hash_table_new(g_int64_hash, g_int64_equal);
     static const char *const sections[] = {".plt", ".plt.sec", ".plt.got", ".iplt"};
@@ -84,7 +85,7 @@ PltNames *plt_names_read(const ObjectFile *file, SymbolTable *symbols)
         GElf_Shdr header;
         Elf_Scn *section = object_file_find_section(file, sections[i], &header);
         if (section)
-            stubs_read(names, format, object_file_read_section(section), header.sh_addr, positions);
+            stubs_read(names, machine, object_file_read_section(section), header.sh_addr, positions);
     }
     targets_name(names, file, symbols, positions);
     return names;

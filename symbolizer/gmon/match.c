@@ -1,6 +1,6 @@
 #include "symbolizer/gmon/match.h"
 
-#include "base/isa/a64.h"
+#include "base/isa/instruction.h"
 
 enum { CODE_END_ROUNDING = 4 };
 
@@ -39,20 +39,16 @@ static bool has_section_ending_at(const ObjectFile *program, uint64_t address)
 }
 
 /* A direct call, or one through memory or a register. A separate debug file has no bytes to go by. */
-static bool may_follow_call(const Code *code, unsigned machine, uint64_t address)
+static bool may_follow_call(const Code *code, unsigned e_machine, uint64_t address)
 {
-    enum { DIRECT = 0xe8, INDIRECT = 0xff };
     const Elf_Data *data = object_file_read_section(code->section);
     uint64_t at = address - code->start;
-    if (!data || at >= data->d_size)
-        return true;
-    const uint8_t *bytes = data->d_buf;
-    if (machine == EM_AARCH64) {
-        uint32_t word = at >= A64_BYTES ? a64_word(bytes + at - A64_BYTES) : 0;
-        return a64_matches(word, 0xfc000000, 0x94000000) || a64_matches(word, 0xfffffc1f, 0xd63f0000); /* bl, blr */
-    }
-    return (machine != EM_X86_64 && machine != EM_386) || (at >= 5 && bytes[at - 5] == DIRECT) ||
-           (at >= 6 && bytes[at - 6] == INDIRECT) || (at >= 2 && bytes[at - 2] == INDIRECT);
+    /* A call in 32-bit x86 code has the same bytes as one in 64-bit code. */
+    Machine machine = e_machine == EM_386 ? MACHINE_X86_64 : machine_from_elf(e_machine);
+    IsaInstruction call;
+    return !data || at >= data->d_size || machine == MACHINE_UNKNOWN ||
+           isa_decode_last(machine, data->d_buf, at, FLOW_CALL, &call) ||
+           isa_decode_last(machine, data->d_buf, at, FLOW_INDIRECT_CALL, &call);
 }
 
 /* NULL if the program is stripped. */

@@ -9,7 +9,6 @@
 
 #include "sampler/ptrace/32_bit.h"
 #include "sampler/ptrace/aarch64/interruption.h"
-#include "sampler/unwind/aarch64/instruction.h"
 
 enum { CALL_NUMBER = 8, ARGUMENTS = 6 };
 enum { CALL_NUMBER_32 = 7, SP_32 = 13, PC_32 = 15, STATUS_32 = 16, FIRST_ARGUMENT_32 = 17, THUMB_STATE = 1 << 5 };
@@ -77,7 +76,11 @@ static bool is_call_at(pid_t tid, const RegisterSet *set, uint64_t pc)
     uint64_t word = (uint64_t)ptrace(PTRACE_PEEKTEXT, tid, pc - pc % sizeof word, NULL) >> 8 * (pc % sizeof word);
     if (call_bytes(set) == 2)
         return (uint16_t)word == THUMB_SYSTEM_CALL;
-    return (uint32_t)word == (set->is_32_bit ? ARM_SYSTEM_CALL : A64_SYSTEM_CALL);
+    if (set->is_32_bit)
+        return (uint32_t)word == ARM_SYSTEM_CALL;
+    IsaInstruction instruction;
+    return isa_decode(PROCESSOR, (const uint8_t *)&word, SYSTEM_CALL_BYTES, &instruction) &&
+           instruction.purpose == PURPOSE_SYSTEM_CALL;
 }
 
 /* The result has replaced it in x0, and no register set has the kernel's copy. That is shown at a stop for seccomp, so

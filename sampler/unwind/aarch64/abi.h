@@ -3,9 +3,11 @@
 #include <stdint.h>
 
 enum { REGISTER_FP = 29, REGISTER_RETURN = 30, REGISTER_SP = 31, REGISTER_PC = 32, REGISTER_COUNT = 33 };
-enum { HAS_LINK_REGISTER = 1, CALL_PUSH_BYTES = 0, INSTRUCTION_ALIGNMENT = 4, SHORTEST_CALL = 4, LONGEST_CALL = 4 };
+enum { REGISTER_CALL_NUMBER = 8, PRESERVED_REGISTERS = 0x3ff80000 /* x19 to x29 */ };
+enum { HAS_LINK_REGISTER = 1, CALL_PUSH_BYTES = 0, INSTRUCTION_ALIGNMENT = 4, LONGEST_CALL = 4 };
 enum { SYSTEM_CALL_BYTES = 4, BREAKPOINT_BYTES = 4, BREAKPOINTS_ARE_STEPPED = 1 };
 
+#define PROCESSOR MACHINE_AARCH64
 #define ENTRY_PADDING_FLAG "-mbranch-protection=bti"
 
 /* A signature takes the bits above the address space, whose size (36 to 52 bits) the kernel sets for all processes.

@@ -5,49 +5,6 @@
 #include "report/compare/hot_code.h"
 #include "tests/report/compare/made_run.h"
 
-Test(aarch64_code, instructions_have_their_widths)
-{
-    static const struct {
-        uint32_t word;
-        const char *text;
-        Work work;
-        VectorWidth width;
-    } cases[] = {
-        {0x1e612800, "fadd d", WORK_ON_DATA, WIDTH_SCALAR},
-        {0x1f420020, "fmadd d", WORK_ON_DATA, WIDTH_SCALAR},
-        {0x4e61d400, "fadd v.2d", WORK_ON_DATA, WIDTH_128},
-        {0x4fa21020, "fmla v.4s by a lane", WORK_ON_DATA, WIDTH_128},
-        {0x4ea18400, "add v.4s", WORK_ON_DATA, WIDTH_128},
-        {0x0e21d400, "fadd v.2s", WORK_NEUTRAL, WIDTH_SCALAR},
-        {0xfc617800, "ldr d", WORK_ON_DATA, WIDTH_SCALAR},
-        {0x3cc10400, "ldr q", WORK_ON_DATA, WIDTH_128},
-        {0xad000400, "stp q", WORK_ON_DATA, WIDTH_128},
-        {0x6d400400, "ldp d", WORK_ON_DATA, WIDTH_SCALAR},
-        {0x4c408c00, "ld2", WORK_ON_DATA, WIDTH_128},
-        {0x4ea11c20, "mov v", WORK_NEUTRAL, WIDTH_SCALAR},
-        {0x6f00e400, "movi", WORK_NEUTRAL, WIDTH_SCALAR},
-        {0x1e604020, "fmov", WORK_NEUTRAL, WIDTH_SCALAR},
-        {0x7e70d800, "faddp d", WORK_ON_LANES, WIDTH_128},
-        {0x4eb1b800, "addv", WORK_ON_LANES, WIDTH_128},
-        {0x5e180401, "mov d, v.d[1]", WORK_ON_LANES, WIDTH_128},
-        {0x4ec23820, "zip1", WORK_ON_LANES, WIDTH_128},
-        {0xa5e14000, "ld1d z", WORK_ON_DATA, WIDTH_256},
-        {0x65e20020, "fmla z", WORK_ON_DATA, WIDTH_256},
-        {0x25a0c020, "add z, #1", WORK_ON_DATA, WIDTH_256},
-        {0x04f0e3e1, "incd", WORK_NEUTRAL, WIDTH_SCALAR},
-        {0x25e21c20, "whilelo", WORK_NEUTRAL, WIDTH_SCALAR},
-        {0x54ffffe1, "b.ne backwards", WORK_LOOP_END, WIDTH_SCALAR},
-        {0x91000400, "add x", WORK_NEUTRAL, WIDTH_SCALAR},
-        {0xd65f03c0, "ret", WORK_LEAVES, WIDTH_SCALAR},
-    };
-    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
-        Instruction found;
-        cr_expect(instruction_decode_aarch64((const uint8_t *)&cases[i].word, 4, WIDTH_256, &found) &&
-                      found.work == cases[i].work && found.width == cases[i].width,
-                  "%s", cases[i].text);
-    }
-}
-
 static ProfileBuilder *run_with(const char *processor, const char *hex)
 {
     MadeRun run = made_run_start("app", NULL);

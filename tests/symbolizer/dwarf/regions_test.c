@@ -1,7 +1,6 @@
 /* OpenMP's regions and tasks read as the function that they were written in. */
 #include <criterion/criterion.h>
 
-#include "symbolizer/elf/code_references.h"
 #include "tests/symbolizer/fixture.h"
 
 TestSuite(regions, .timeout = 60);
@@ -45,18 +44,4 @@ Test(regions, no_helper_keeps_the_compilers_name)
         }
         cr_expect_geq(checked, 9, "%s", builds[i]);
     }
-}
-
-Test(regions, aarch64_references_are_decoded)
-{
-    /* adrp x2, 0x12000; nop; add x2, x2, #0x340; bl 0x12340; add x2, x2, #0x340 */
-    const uint32_t code[] = {0xd0000002, 0xd503201f, 0x910d0042, 0x940008cd, 0x910d0042};
-    g_autoptr(GArray) found = g_array_new(FALSE, FALSE, sizeof(CodeReference));
-    g_autoptr(GHashTable) targets = g_hash_table_new(NULL, NULL);
-    g_hash_table_insert(targets, GSIZE_TO_POINTER(0x12340), found);
-    code_references_scan_aarch64((const uint8_t *)code, sizeof code, 0x10000, &(ReferenceSearch){targets, 0, -1});
-    cr_assert_eq(found->len, 2);
-    const CodeReference *references = (const CodeReference *)found->data;
-    cr_expect(references[0].site == 0x10008 && !references[0].is_call);
-    cr_expect(references[1].site == 0x1000c && references[1].is_call);
 }

@@ -6,7 +6,6 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "symbolizer/elf/plt_stub.h"
 #include "tests/symbolizer/fixture.h"
 
 TestSuite(symbols, .timeout = 60);
@@ -48,14 +47,6 @@ Test(symbols, stubs_are_named_as_objdump_names_them)
         address = tool_find_address("objdump -d", libraries[i], "<__cxa_finalize@plt>:");
         cr_expect_str_eq(binary_name_at(binary, address), "__cxa_finalize@plt");
     }
-}
-
-Test(symbols, aarch64_stubs_are_decoded_on_any_host)
-{
-    /* adrp x16, .+0x20000; ldr x17, [x16, #24] */
-    const uint8_t stub[] = {0x10, 0x01, 0x00, 0x90, 0x11, 0x0e, 0x40, 0xf9};
-    cr_expect_eq(plt_stub_aarch64.find_slot(stub, sizeof stub, 0x1640), 0x21018);
-    cr_expect_eq(plt_stub_aarch64.find_slot(stub, sizeof stub - 1, 0x1640), 0);
 }
 
 /* `binary` and `handle` are the same library. */

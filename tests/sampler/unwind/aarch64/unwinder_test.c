@@ -133,8 +133,8 @@ Test(aarch64, the_return_address_may_be_in_another_register)
 
 Test(aarch64, every_instruction_of_a_plt_stub_has_its_caller)
 {
-    FlowStep call;
-    cr_assert(processor_decode_at(&(ProcessCode){.map = map}, at("from_imported") - 4, &call));
+    IsaInstruction call;
+    cr_assert(processor_decode_at(&(ProcessCode){.map = map}, at("from_imported") - 4, &call, NULL));
     uint64_t stub = at("from_imported") + call.distance, resolver = stub - 32;
     cr_assert_neq(stub, at("imported"));
     for (int i = 0; i < 4; i++)

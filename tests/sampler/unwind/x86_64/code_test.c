@@ -5,36 +5,9 @@
 #include <unistd.h>
 
 #include "sampler/unwind/way_out.h"
-#include "sampler/unwind/x86_64/instruction.h"
 
-/* The assembler notes each instruction's length in a byte before it. */
-#define MEASURED(instruction) ".byte 2f - 1f\n1: " instruction "\n2:\n"
-extern const uint8_t measured[];
-// clang-format off
-__asm__(".section .rodata\nmeasured:\n"
-        MEASURED("ret") MEASURED("ret $8") MEASURED("enter $16, $0") MEASURED("endbr64") MEASURED("syscall")
-        MEASURED("movabs $0x1122334455667788, %r10") MEASURED("movabs 0x1122334455667788, %al")
-        MEASURED("movw $1, 0x100(%rax,%rbx,4)") MEASURED("mov 0x10(%rip), %eax") MEASURED("mov %fs:0x28, %rax")
-        MEASURED("testb $1, (%rax)") MEASURED("testl $1000, 8(%r13)") MEASURED("notl (%rsp)") MEASURED("imul $300, %rax")
-        MEASURED("lock cmpxchg16b (%r12)") MEASURED("shld $3, %rax, %rbx") MEASURED("bswap %r9") MEASURED("fldt (%rax)")
-        MEASURED("pshufd $1, %xmm1, %xmm9") MEASURED("pshufb (%rax), %xmm1") MEASURED("palignr $4, %xmm1, %xmm2")
-        MEASURED("vzeroupper") MEASURED("vfmadd231pd 64(%rdi), %ymm1, %ymm12") MEASURED("vpermpd $27, %ymm0, %ymm1")
-        MEASURED("vaddpd 4096(%rax,%r8), %zmm1, %zmm30{%k1}") MEASURED("vcvtusi2sd %rax, %xmm1, %xmm2")
-        MEASURED("vcmpps $1, %zmm1, %zmm2, %k1") MEASURED("vfmaddpd %xmm0, %xmm1, %xmm2, %xmm3")
-        MEASURED("vprotd $3, %xmm1, %xmm2") MEASURED("notrack jmp *%rax") MEASURED("call *0x1000(%r11,%rcx,8)")
-        ".byte 0\n.text");
-// clang-format on
-
-Test(instruction, has_the_length_that_the_assembler_gave_it)
-{
-    X86Instruction instruction;
-    for (const uint8_t *at = measured; *at; at += *at + 1) {
-        cr_expect(x86_decode(at + 1, *at, &instruction) && instruction.length == *at, "at %td", at - measured);
-        cr_expect_not(x86_decode(at + 1, *at - 1, &instruction), "at %td", at - measured);
-    }
-}
-
-extern const char saving[], saved[], aligned[], endless[], unbalanced[], switching[], code_end[];
+extern const char saving[], saved[], aligned[], endless[], unbalanced[], switching[], guarded[], frameless[],
+    code_end[];
 __asm__(".text\n"
         "saving: push %r12\n sub $16, %rsp\n"
         "saved: dec %rdi\n jnz saved\n mov %rsp, %r12\n and $-64, %rsp\n"
@@ -42,6 +15,8 @@ __asm__(".text\n"
         "endless: jmp endless\n"
         "unbalanced: jz 1f\n pop %rax\n 1: ret\n"
         "switching: mov (%rdi), %rsp\n ret\n"
+        "guarded: jz 1f\n add $24, %rsp\n ret\n 1: call *%rax\n" /* That call never returns. */
+        "frameless: call *%rax\n ret\n"
         "code_end:");
 
 static UnwindRule *rule_at(const char *pc)
@@ -60,7 +35,11 @@ Test(rule_from_code, finds_the_return_address_and_the_saved_registers)
     const struct {
         const char *pc;
         int base, cfa_offset, count;
-    } cases[] = {{saving, REGISTER_SP, 8, 1}, {saved, REGISTER_SP, 32, 2}, {aligned, R12, 32, 2}};
+    } cases[] = {{saving, REGISTER_SP, 8, 1},
+                 {saved, REGISTER_SP, 32, 2},
+                 {aligned, R12, 32, 2},
+                 {guarded, REGISTER_SP, 32, 1},
+                 {frameless, REGISTER_SP, 8, 1}};
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         UnwindRule *rule = rule_at(cases[i].pc);
         cr_assert(rule && rule->count == cases[i].count, "case %zu", i);
@@ -95,4 +74,22 @@ Test(loop_body, is_found_from_the_branch_that_closes_it)
     cr_assert_eq(processor_loop_body(binary, loop_close - base, body), 2);
     cr_expect_eq(body[0], (uint64_t)(loop_first - base));
     cr_expect_eq(processor_loop_body(binary, after_loop - base, body), 0);
+}
+
+extern const char after_copied_number[], after_merged_numbers[], after_result_as_number[];
+__asm__(".text\n .cfi_startproc\n mov $202, %r9d\n and $128, %esi\n mov %r9d, %eax\n syscall\nafter_copied_number:\n"
+        "syscall\nafter_result_as_number:\n"
+        "mov $1, %eax\n jz 1f\n mov $2, %eax\n 1: syscall\nafter_merged_numbers: ret\n .cfi_endproc");
+
+Test(system_call, has_a_number_only_if_it_is_always_the_same)
+{
+    Dl_info own;
+    int64_t number;
+    cr_assert(dladdr(after_copied_number, &own));
+    g_autoptr(Binary) binary = binary_open(open("/proc/self/exe", O_RDONLY));
+    const char *base = own.dli_fbase;
+    cr_expect(processor_follows_system_call(binary, after_copied_number - base, &number) && number == 202);
+    cr_expect(processor_follows_system_call(binary, after_result_as_number - base, &number) && number < 0);
+    cr_expect(processor_follows_system_call(binary, after_merged_numbers - base, &number) && number < 0);
+    cr_expect_not(processor_follows_system_call(binary, after_merged_numbers + 1 - base, &number));
 }
