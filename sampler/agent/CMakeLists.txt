@@ -7,8 +7,8 @@ set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/${GPPROF_AGENT_DIR})
 
 add_library(preload STATIC preload.c)
-add_library(host_agent OBJECT agent.c arc_table.c handlers.c hooks.c limits.c messages.c next.c own_maps.c shell_commands.c spawning.c
-            threads.c tick_signal.c ticks.c)
+add_library(host_agent OBJECT agent.c arc_table.c handlers.c hooks.c lifetime.c limits.c messages.c new_threads.c next.c
+            own_maps.c shell_commands.c signal_calls.c spawning.c threads.c tick_signal.c ticks.c)
 # A hook must stay on the stack while it counts.
 set_source_files_properties(hooks.c PROPERTIES COMPILE_OPTIONS $<$<STREQUAL:${CMAKE_SYSTEM_PROCESSOR},aarch64>:-fno-optimize-sibling-calls>)
 add_library(gpprof-host MODULE hazards.c resumed_calls.c)

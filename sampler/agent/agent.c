@@ -1,37 +1,19 @@
 #include "sampler/agent/agent.h"
 
-#include <dlfcn.h>
-#include <pthread.h>
-#include <sys/mman.h>
-#include <unistd.h>
-
-#include "sampler/agent/arc_table.h"
-#include "sampler/agent/handlers.h"
-#include "sampler/agent/hooks.h"
-#include "sampler/agent/messages.h"
-#include "sampler/agent/threads.h"
-#include "sampler/agent/tick_signal.h"
-
-enum { NAP_NS = 1000000, MOST_NAPS = 200 };
-
 Agent agent;
-static bool has_started, has_stopped;
-static uint32_t busy_threads;
+_Thread_local const void *agent_own_ticks;
 
-/* The thread whose child of vfork, or whose copy after a bare clone, has stopped the agent for itself alone. */
-static const void *stopped_thread;
-
-static bool has_stopped_here(void)
+bool agent_has_stopped_here(void)
 {
-    const void *thread = LOAD(stopped_thread);
-    return thread && thread == threads_own_ticks();
+    const void *ticks = LOAD(agent.stopped_ticks);
+    return ticks && ticks == agent_own_ticks;
 }
 
 bool agent_enter(void)
 {
-    if (!LOAD(agent.is_on) || has_stopped_here())
+    if (!LOAD(agent.is_on) || agent_has_stopped_here())
         return false;
-    ADD(busy_threads, 1);
+    ADD(agent.busy_threads, 1);
     if (LOAD(agent.is_on))
         return true;
     agent_leave();
@@ -40,7 +22,7 @@ bool agent_enter(void)
 
 void agent_leave(void)
 {
-    ADD(busy_threads, -1);
+    ADD(agent.busy_threads, -1);
 }
 
 bool agent_enter_own_process(void)
@@ -53,156 +35,10 @@ bool agent_enter_own_process(void)
     return false;
 }
 
-/* Only the parent gets ticks. */
+/* A child of vfork has no timer, so a tick shows that the parent runs again. */
 bool agent_enter_for_tick(const void *ticks)
 {
-    if (LOAD(stopped_thread) == ticks)
-        STORE(stopped_thread, NULL);
+    if (LOAD(agent.stopped_ticks) == ticks)
+        STORE(agent.stopped_ticks, NULL);
     return agent_enter();
-}
-
-static void nap(void)
-{
-    SYSCALL(nanosleep, (&(struct timespec){0, NAP_NS}), NULL);
-}
-
-void agent_stop(UnsampledCause cause)
-{
-    if (!agent.pid || LOAD(has_stopped) || has_stopped_here())
-        return;
-    uint32_t pid = SYSCALL(getpid, 0);
-    if (agent_enter()) {
-        messages_send_maps_if_sampled();
-        messages_send((Message){.kind = MESSAGE_UNSAMPLED, .pid = pid, .cause = cause});
-        agent_leave();
-    }
-    if (pid != agent.pid && threads_own_ticks()) {
-        STORE(stopped_thread, threads_own_ticks());
-        return;
-    }
-    STORE(agent.is_on, false);
-    if (pid != agent.pid)
-        return;
-    /* Bounded, since the caller may be a handler that has interrupted the agent. */
-    for (int i = 0; i < MOST_NAPS && LOAD(busy_threads); i++)
-        nap();
-    bool has_other_threads = threads_delete_timers() > 1;
-    tick_signal_give_back();
-    /* A handler that has left the agent has still to return. */
-    if (has_other_threads)
-        nap();
-    STORE(has_stopped, true);
-}
-
-void agent_make_room(void)
-{
-    bool is_attached = agent_enter_own_process();
-    if (is_attached)
-        agent_leave();
-    agent_stop(CAUSE_MEMORY_LIMIT);
-    if (is_attached)
-        SYSCALL(shmdt, agent.area);
-}
-
-static SampleArea *attach_area(const char *address)
-{
-    SampleArea *area = (SampleArea *)SYSCALL(shmat, bare_take_hex(&address));
-    if ((long)area < 0)
-        return NULL;
-    if (area->cookie != bare_take_hex(&address)) {
-        SYSCALL(shmdt, area);
-        return NULL;
-    }
-    SYSCALL(madvise, area, agent.preload.area_bytes, MADV_DONTDUMP);
-    return area;
-}
-
-/* In a new PID namespace the parent has no id, and the child's own would mean nothing to gpprof. */
-static bool stays_in_reach(void)
-{
-    if (SYSCALL(getppid, 0) != 0)
-        return true;
-    messages_send((Message){.kind = MESSAGE_UNSAMPLED, .pid = agent.pid, .cause = CAUSE_OUT_OF_REACH});
-    agent.is_on = false;
-    return false;
-}
-
-/* A fork leaves the child no timers. */
-static void start_in_child(void)
-{
-    arc_tables_forget();
-    busy_threads = 0;
-    uint32_t parent_tid = threads_forget_others(), parent_pid = agent.pid;
-    if (!agent.is_on || has_stopped_here() || !stays_in_reach())
-        return;
-    agent.pid = SYSCALL(getpid, 0);
-    messages_send((Message){.kind = MESSAGE_START, .parent_pid = parent_pid, .parent_tid = parent_tid});
-    threads_start_timer();
-}
-
-void agent_start(char **environment)
-{
-    if (SWAP(has_started, true))
-        return;
-    next_functions_find_all();
-    const char *address = bare_getenv(environment, SAMPLE_AREA_VARIABLE);
-    agent.area = preload_inherit(&agent.preload, environment) ? attach_area(address) : NULL;
-    preload_hide(environment);
-    const char *count_area_address = bare_getenv(environment, COUNT_AREA_VARIABLE);
-    if (!count_area_address && agent.area && agent.area->count_area[0])
-        count_area_address = agent.area->count_area;
-    /* An agent that was not loaded for the timer was loaded to count. */
-    hooks_start(count_area_address || !address, count_area_address);
-    pthread_atfork(NULL, NULL, start_in_child);
-    if (!agent.area)
-        return;
-    agent.pid = SYSCALL(getpid, 0);
-    agent.is_on = true;
-    messages_send((Message){.kind = MESSAGE_EXEC, .parent_pid = SYSCALL(getppid, 0)});
-    messages_send_maps();
-    handlers_note_inherited();
-    tick_signal_take();
-    tick_signal_unblock();
-    threads_adopt_first();
-}
-
-__attribute__((constructor)) static void start_first(int argc, char **argv, char **environment)
-{
-    (void)argc, (void)argv;
-    agent_start(environment);
-}
-
-__attribute__((destructor)) static void announce_exit(void)
-{
-    if (!agent_enter_own_process())
-        return;
-    messages_send_maps_if_sampled();
-    ticks_send_last(threads_own_ticks(), MESSAGE_EXIT);
-    agent_leave();
-}
-
-WRAPS(_exit);
-EXPORTED void _exit(int status)
-{
-    announce_exit();
-    NEXT(_exit)(status);
-    __builtin_unreachable();
-}
-
-EXPORTED void _Exit(int status) __attribute__((alias("_exit"), noreturn));
-
-WRAPS(dlclose);
-EXPORTED int dlclose(void *handle)
-{
-    if (agent_enter()) {
-        messages_send_maps_if_sampled();
-        agent_leave();
-    }
-    int result = NEXT(dlclose)(handle);
-    arc_tables_retire_unloaded();
-    if (agent_enter()) {
-        messages_send_unload();
-        agent_leave();
-    }
-    return result;
 }

@@ -1,6 +1,6 @@
-/* The host agent's life in one process. Without a sample area it samples nothing, and its wrappers only pass calls on.
+/* The host agent's state in one process, and the gate that all its work passes through.
  *
- * All of the agent is signal-safe, allocates only by mmap, and leaves errno alone. */
+ * All of the agent is signal-safe, allocates only by mmap, and leaves errno alone. docs/internals.md has its rules. */
 #pragma once
 #include "sampler/agent/next.h"
 #include "sampler/agent/preload.h"
@@ -9,13 +9,16 @@ typedef struct {
     SampleArea *area; /* Only between agent_enter and agent_leave. */
     uint32_t pid;     /* A child of vfork or of a bare clone still has its parent's here. */
     bool is_on;
+    uint32_t busy_threads; /* Those between agent_enter and agent_leave. */
+    /* A child of vfork or of a bare clone stops the agent for itself alone, by putting its agent_own_ticks here. */
+    const void *stopped_ticks;
     Preload preload;
 } Agent;
 
 extern __attribute__((visibility("hidden"))) Agent agent;
 
-/* Runs before other libraries' constructors, unless one of them claims that place too. Later calls do nothing. */
-void agent_start(char **environment);
+/* Identifies the calling thread: the address of its Ticks, or NULL if it has none. */
+extern __attribute__((visibility("hidden"))) _Thread_local const void *agent_own_ticks;
 
 /* These go around any work that makes a system call, since a seccomp filter may forbid it once the agent has stopped.
  * If the first returns false, the work and the second are left out. */
@@ -28,8 +31,4 @@ bool agent_enter_own_process(void);
 /* As agent_enter, in the handler of a tick of that thread's. */
 bool agent_enter_for_tick(const void *ticks);
 
-/* For good, and in the children from now on. When it returns, no thread is in the agent or will get its signal. */
-void agent_stop(UnsampledCause cause);
-
-/* As agent_stop, and gives the area's addresses back to the program. */
-void agent_make_room(void);
+bool agent_has_stopped_here(void);

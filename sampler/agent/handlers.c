@@ -1,7 +1,5 @@
 #include "sampler/agent/handlers.h"
 
-#include "sampler/agent/threads.h"
-
 #define BIT SIGNAL_BIT
 #define IGNORED_BY_DEFAULT (BIT(SIGCHLD) | BIT(SIGCONT) | BIT(SIGURG) | BIT(SIGWINCH))
 #define FAULTS (BIT(SIGILL) | BIT(SIGTRAP) | BIT(SIGABRT) | BIT(SIGBUS) | BIT(SIGFPE) | BIT(SIGSEGV) | BIT(SIGSYS))
@@ -10,8 +8,6 @@
 /* Those that a process may start with ignored, and still be sent. */
 #define OFTEN_IGNORED                                                                                                  \
     (ENDINGS | BIT(SIGUSR1) | BIT(SIGUSR2) | BIT(SIGALRM) | BIT(SIGTSTP) | BIT(SIGTTIN) | BIT(SIGTTOU))
-
-typedef void Handler(int number, siginfo_t *information, void *context);
 
 static Handler *programs_handlers[NSIG];
 static uint64_t runs, ignored_signals = IGNORED_BY_DEFAULT, stacked_signals;
@@ -37,8 +33,7 @@ static bool set_bit(uint64_t *set, int number, bool value)
     return value != ((before & BIT(number)) != 0);
 }
 
-/* Returns whether the signal has begun or ceased to be ignored. */
-static bool note_action(int number)
+bool handlers_note_action(int number)
 {
     KernelAction action = {0};
     if (swap_action(number, NULL, &action) != 0)
@@ -58,7 +53,7 @@ static void note_actions(uint64_t signals)
 {
     for (int number = 1; number < NSIG; number++)
         if (signals & BIT(number))
-            note_action(number);
+            handlers_note_action(number);
 }
 
 void handlers_note_inherited(void)
@@ -110,13 +105,7 @@ const ucontext_t *handlers_interrupted_context(const ucontext_t *context)
     return context;
 }
 
-typedef struct {
-    int number;
-    Handler *before;
-} Change;
-
-/* Replaces `*handler` with the one that the kernel is to have. */
-static Change begin_change(int number, void (**handler)(int))
+Change handlers_begin_change(int number, void (**handler)(int))
 {
     if (number < 1 || number >= NSIG)
         return (Change){0};
@@ -130,60 +119,13 @@ static Change begin_change(int number, void (**handler)(int))
     return change;
 }
 
-/* After one that succeeded. Replaces `*old` with the one that the program is to see. */
-static void end_change(Change change, bool has_set, void (**old)(int))
+void handlers_show_old(Change change, void (**old)(int))
 {
     if (old && (void *)*old == (void *)count_run)
         *old = (void (*)(int))(void *)change.before;
-    if (!has_set || !change.number || !agent_enter_own_process())
-        return;
-    bool used_stacks = handlers_use_signal_stacks();
-    if (note_action(change.number))
-        tick_signal_take();
-    if (handlers_use_signal_stacks() != used_stacks)
-        threads_choose_signal_stack();
-    agent_leave();
 }
 
-long handlers_bare_action(int number, const KernelAction *action, KernelAction *old, size_t set_size)
+bool handlers_are_keeping_ticks_out(void)
 {
-    if (number == TICK_SIGNAL && set_size == sizeof(uint64_t) && agent_enter_own_process()) {
-        tick_signal_swap_programs_action(action, old);
-        agent_leave();
-        return 0;
-    }
-    Change change = begin_change(number, NULL);
-    long result = SYSCALL(rt_sigaction, number, action, old, set_size);
-    if (result == 0)
-        end_change(change, action, old ? &old->handler : NULL);
-    return result;
+    return LOAD(keeps_ticks_out);
 }
-
-WRAPS(sigaction);
-EXPORTED int sigaction(int number, const struct sigaction *action, struct sigaction *old)
-{
-    struct sigaction own = {0};
-    if (action)
-        bare_copy(&own, action, sizeof own);
-    Change change = begin_change(number, action ? &own.sa_handler : NULL);
-    int result = NEXT(sigaction)(number, action ? &own : NULL, old);
-    if (result == 0 && old && LOAD(keeps_ticks_out))
-        old->sa_mask.__val[0] &= ~BIT(TICK_SIGNAL);
-    if (result == 0)
-        end_change(change, action, old ? &old->sa_handler : NULL);
-    return result;
-}
-
-#define SETS_HANDLER(name)                                                                                             \
-    WRAPS(name);                                                                                                       \
-    EXPORTED sighandler_t name(int number, sighandler_t handler)                                                       \
-    {                                                                                                                  \
-        Change change = begin_change(number, &handler);                                                                \
-        sighandler_t old = NEXT(name)(number, handler);                                                                \
-        if (old != SIG_ERR)                                                                                            \
-            end_change(change, true, &old);                                                                            \
-        return old;                                                                                                    \
-    }
-SETS_HANDLER(signal)
-SETS_HANDLER(sysv_signal)
-SETS_HANDLER(__sysv_signal)

@@ -7,8 +7,9 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "sampler/agent/handlers.h"
+#include "sampler/agent/lifetime.h"
 #include "sampler/agent/messages.h"
+#include "sampler/agent/signal_calls.h"
 #include "sampler/agent/threads.h"
 #include "sampler/agent/tick_signal.h"
 
@@ -133,7 +134,7 @@ long wrapped_syscall(long number, long a, long b, long c, long d, long e, long f
         before_ptrace(a, b);
         break;
     case SYS_rt_sigaction:
-        return with_errno(handlers_bare_action(a, (const void *)b, (void *)c, d));
+        return with_errno(signal_calls_bare_action(a, (const void *)b, (void *)c, d));
     case SYS_rt_sigprocmask:
         return with_errno(tick_signal_bare_mask(a, (const uint64_t *)b, (uint64_t *)c, d));
     case SYS_sigaltstack:

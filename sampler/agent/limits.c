@@ -2,7 +2,7 @@
 #include <sys/mman.h>
 #include <sys/resource.h>
 
-#include "sampler/agent/agent.h"
+#include "sampler/agent/lifetime.h"
 
 WRAPS(mlockall);
 EXPORTED int mlockall(int flags)

@@ -3,7 +3,6 @@
 #include <pthread.h>
 #include <sys/auxv.h>
 #include <sys/mman.h>
-#include <threads.h>
 #include <unistd.h>
 
 #include "sampler/agent/handlers.h"
@@ -20,15 +19,15 @@ enum {
 };
 
 /* It ends a block, of which the rest is the signal stack. Blocks are used again, and never unmapped. */
-typedef struct Thread {
-    struct Thread *previous;
+struct Thread {
+    Thread *previous;
     bool is_taken;
     int timer;
     void *(*function)(void *), *argument;
     uint32_t parent_tid, ending_rounds;
     stack_t shown_stack; /* To the program, in place of the agent's. */
     Ticks ticks;
-} Thread;
+};
 
 extern void *__libc_stack_end;
 extern __attribute__((weak)) void __lsan_register_root_region(const void *start, size_t size);
@@ -46,7 +45,13 @@ bool threads_have_signal_stacks(void)
 
 const Ticks *threads_own_ticks(void)
 {
-    return own ? &own->ticks : NULL;
+    return agent_own_ticks;
+}
+
+static void set_own(Thread *thread)
+{
+    own = thread;
+    agent_own_ticks = thread ? &thread->ticks : NULL;
 }
 
 static stack_t signal_stack_of(Thread *thread)
@@ -196,7 +201,7 @@ static void end_thread(void *data)
     SYSCALL(sigaltstack, NULL, &present);
     if (present.ss_sp != signal_stack_of(thread).ss_sp ||
         SYSCALL(sigaltstack, &(stack_t){.ss_flags = SS_DISABLE}) == 0) {
-        own = NULL;
+        set_own(NULL);
         give_back_block(thread);
     }
     agent_leave();
@@ -204,7 +209,7 @@ static void end_thread(void *data)
 
 static void adopt(Thread *thread, const char *stack_top)
 {
-    own = thread;
+    set_own(thread);
     thread->ending_rounds = 0;
     thread->ticks.stack_top = (uintptr_t)stack_top;
     pthread_setspecific(ending_key, thread);
@@ -212,13 +217,12 @@ static void adopt(Thread *thread, const char *stack_top)
     threads_start_timer();
 }
 
-void threads_adopt_first(void)
+bool threads_adopt_first(void)
 {
     Thread *thread = pthread_key_create(&ending_key, end_thread) == 0 ? take_block() : NULL;
     if (thread)
         adopt(thread, (char *)__libc_stack_end + 2 * sizeof(long));
-    else
-        agent_stop(CAUSE_MEMORY_LIMIT);
+    return thread;
 }
 
 uint32_t threads_forget_others(void)
@@ -241,16 +245,15 @@ static __attribute__((noinline)) void begin_thread(Thread *thread)
 }
 
 /* It ends in a jump, and so leaves no frame. */
-static void *run_thread(void *data)
+void *threads_run(void *data)
 {
     Thread *thread = data;
     begin_thread(thread);
     return thread->function(SWAP(thread->argument, NULL));
 }
 
-static Thread *prepare_thread(void *(*function)(void *), void *argument)
+Thread *threads_prepare(void *(*function)(void *), void *argument)
 {
-    agent_start(environ);
     if (!agent_enter_own_process())
         return NULL;
     Thread *thread = LOAD(agent.area->is_closed) ? NULL : take_block();
@@ -263,27 +266,7 @@ static Thread *prepare_thread(void *(*function)(void *), void *argument)
     return thread;
 }
 
-WRAPS(pthread_create);
-EXPORTED int pthread_create(pthread_t *id, const pthread_attr_t *attributes, void *(*function)(void *), void *argument)
+void threads_abandon(Thread *thread)
 {
-    Thread *thread = prepare_thread(function, argument);
-    if (!thread)
-        return NEXT(pthread_create)(id, attributes, function, argument);
-    int result = NEXT(pthread_create)(id, attributes, run_thread, thread);
-    if (result != 0)
-        give_back_block(thread);
-    return result;
-}
-
-/* The two kinds of function return their results in the same register. */
-WRAPS(thrd_create);
-EXPORTED int thrd_create(thrd_t *id, thrd_start_t function, void *argument)
-{
-    Thread *thread = prepare_thread((void *(*)(void *))(void *)function, argument);
-    if (!thread)
-        return NEXT(thrd_create)(id, function, argument);
-    int result = NEXT(thrd_create)(id, (thrd_start_t)(void *)run_thread, thread);
-    if (result != thrd_success)
-        give_back_block(thread);
-    return result;
+    give_back_block(thread);
 }

@@ -5,10 +5,18 @@
 
 #include "sampler/agent/ticks.h"
 
+typedef struct Thread Thread;
+
 /* Call these three while the process has one thread. */
-void threads_adopt_first(void);
+bool threads_adopt_first(void);       /* False if there is no memory for it. */
 uint32_t threads_forget_others(void); /* After a fork. Returns the tid that the caller had in the parent. */
 void threads_start_timer(void);
+
+/* For a thread that is about to be created; NULL if it is not to be sampled. Give the result to `run` as the new
+ * thread's function, or to `abandon` if it could not be created. */
+Thread *threads_prepare(void *(*function)(void *), void *argument);
+void *threads_run(void *data);
+void threads_abandon(Thread *thread);
 
 /* NULL for a thread that the agent did not start. */
 const Ticks *threads_own_ticks(void);

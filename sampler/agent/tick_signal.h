@@ -1,28 +1,7 @@
 /* The timers' signal. It is the one that the C library keeps for cancelling threads, and so leaves out of every mask,
  * set and reset that a program can ask for. A signal of that number that is no tick goes where it would have gone. */
 #pragma once
-#include <signal.h>
-
-#include "sampler/agent/agent.h"
-
-enum { TICK_SIGNAL = 32 };
-
-#define SIGNAL_BIT(number) (UINT64_C(1) << ((number)-1))
-
-typedef struct {
-    union {
-        void (*handler)(int);
-        void (*informed_handler)(int, siginfo_t *, void *);
-    };
-    unsigned long flags;
-    void (*restorer)(void);
-    uint64_t mask;
-} KernelAction;
-
-static inline long swap_action(int number, const KernelAction *action, KernelAction *old)
-{
-    return SYSCALL(rt_sigaction, number, action, old, sizeof(uint64_t));
-}
+#include "sampler/agent/kernel_action.h"
 
 /* Installs the handler, or installs it again. It blocks all signals but those that the program ignores: the program's
  * handlers must not run inside it, but the kernel keeps an ignored signal that is blocked, and wakes another thread. */

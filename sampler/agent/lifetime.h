@@ -1,0 +1,13 @@
+/* Starts and stops the host agent in one process, and follows that through fork, dlclose and exit. Without a sample
+ * area the agent samples nothing, and its wrappers only pass calls on. */
+#pragma once
+#include "sampler/agent/agent.h"
+
+/* Runs before other libraries' constructors, unless one of them claims that place too. Later calls do nothing. */
+void agent_start(char **environment);
+
+/* For good, and in the children from now on. When it returns, no thread is in the agent or will get its signal. */
+void agent_stop(UnsampledCause cause);
+
+/* As agent_stop, and gives the area's addresses back to the program. */
+void agent_make_room(void);
