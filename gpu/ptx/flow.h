@@ -1,6 +1,6 @@
 /* A function's basic blocks, and how its loops nest. */
 #pragma once
-#include "gpu/ptx/module.h"
+#include "gpu/ptx/code.h"
 
 enum { FLOW_MAX_LOOP_DEPTH = 30, NO_BLOCK = UINT32_MAX };
 

@@ -1,5 +1,6 @@
+#include "gpu/ptx/instruction_parser.h"
+
 #include "gpu/ptx/maths.h"
-#include "gpu/ptx/parser.h"
 
 static void append(Parser *parser, Operand operand)
 {

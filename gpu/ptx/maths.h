@@ -3,7 +3,7 @@
  * They branch to long paths for arguments that ordinary data never has. Each such branch compares a magnitude with a
  * limit that is known here, and the magnitude is taken to be less. */
 #pragma once
-#include "gpu/ptx/module.h"
+#include "gpu/ptx/code.h"
 
 /* Of a number's text. */
 Magnitude maths_magnitude_of(Slice literal);

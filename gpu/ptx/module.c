@@ -1,51 +1,13 @@
+#include "gpu/ptx/module.h"
+
 #include "gpu/ptx/guards.h"
+#include "gpu/ptx/instruction_parser.h"
 #include "gpu/ptx/maths.h"
+#include "gpu/ptx/opcode_decoder.h"
 #include "gpu/ptx/parser.h"
 
 /* A module may declare this many registers, and one more for each of its bytes. */
-enum { SPARE_REGISTERS = 1 << 24, MAX_QUOTED = 60 };
-
-void parser_fail(Parser *parser, uint32_t line, const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    g_autofree char *cause = g_strdup_vprintf(format, arguments);
-    va_end(arguments);
-    if (!parser->error)
-        g_set_error(&parser->error, PTX_ERROR, 0, "line %u: %s", line, cause);
-    parser->lexer.next = parser->lexer.end;
-    parser->lexer.kind = TOKEN_END;
-}
-
-static int quoted_length(Slice text)
-{
-    return MIN(text.length, MAX_QUOTED);
-}
-
-void parser_fail_at_token(Parser *parser, const char *wanted)
-{
-    const Lexer *lexer = &parser->lexer;
-    if (lexer->kind == TOKEN_END)
-        parser_fail(parser, lexer->line, "the PTX is cut short: it ends where %s should be", wanted);
-    else if (lexer->kind == TOKEN_BAD && *lexer->text.start == '/')
-        parser_fail(parser, lexer->line, "the PTX is cut short: a comment has no end");
-    else if (lexer->kind == TOKEN_BAD && *lexer->text.start == '"')
-        parser_fail(parser, lexer->line, "a string has no end");
-    else if (lexer->kind == TOKEN_BAD)
-        parser_fail(parser, lexer->line, "byte 0x%02x stands where %s should be", (uint8_t)*lexer->text.start, wanted);
-    else
-        parser_fail(parser, lexer->line, "%s'%.*s' stands where %s should be",
-                    lexer->next == lexer->end ? "the PTX is cut short: " : "", quoted_length(lexer->text),
-                    lexer->text.start, wanted);
-}
-
-Slice parser_expect(Parser *parser, int kind, const char *wanted)
-{
-    Slice text = parser->lexer.text;
-    if (!parser_accept(parser, kind))
-        parser_fail_at_token(parser, wanted);
-    return text;
-}
+enum { SPARE_REGISTERS = 1 << 24 };
 
 static bool accept_directive(Parser *parser, const char *name)
 {
@@ -58,12 +20,6 @@ static void skip_past(Parser *parser, int closer, const char *wanted)
     while (parser->lexer.kind != closer && parser->lexer.kind != TOKEN_END && parser->lexer.kind != TOKEN_BAD)
         lexer_advance(&parser->lexer);
     parser_expect(parser, closer, wanted);
-}
-
-uint32_t parser_new_register(Parser *parser)
-{
-    GArray *registers = parser->function->registers;
-    return g_array_set_size(registers, registers->len + 1)->len - 1;
 }
 
 /* Reads what comes before a variable's name, and returns what the name will mean. */
@@ -303,13 +259,14 @@ static void read_function(Parser *parser, bool is_kernel)
     /* A prototype needs no semicolon. */
     if (!starts_declaration(&parser->lexer) && !parser_accept(parser, ';')) {
         if (declared->instructions)
-            parser_fail(parser, parser->lexer.line, "%.*s is defined twice", quoted_length(function.name),
+            parser_fail(parser, parser->lexer.line, "%.*s is defined twice", parser_quoted_length(function.name),
                         function.name.start);
         parser_expect(parser, '{', "'{'");
         read_block(parser);
         const LabelUse *lost = parser->label_uses->len ? &g_array_index(parser->label_uses, LabelUse, 0) : NULL;
         if (lost)
-            parser_fail(parser, lost->line, "there is no label %.*s", quoted_length(lost->name), lost->name.start);
+            parser_fail(parser, lost->line, "there is no label %.*s", parser_quoted_length(lost->name),
+                        lost->name.start);
         function_clear(declared);
         *declared = function;
         declared->instructions = copy_of(function.instructions);

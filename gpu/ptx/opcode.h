@@ -80,9 +80,3 @@ static inline bool opcode_is_ordered(const Opcode *opcode)
 {
     return !(opcode->holds_if & HOLDS_IF_LESS) != !(opcode->holds_if & HOLDS_IF_GREATER);
 }
-
-/* An unknown name gives the kind COUNT_UNKNOWN. The result borrows `name`. */
-Opcode opcode_decode(Slice name);
-
-/* Of a word such as "shared", with no dot. */
-Space space_from_name(Slice name);

@@ -1,7 +1,7 @@
-/* What the two halves of the parser share: module.c reads declarations, and instruction_parser.c instructions.
+/* The state of parsing a module, and its errors.
  * After the first error every token is TOKEN_END, so loops need only watch for that. */
 #pragma once
-#include "gpu/ptx/module.h"
+#include "gpu/ptx/code.h"
 #include "gpu/ptx/scopes.h"
 
 /* A use of a label, which may be defined further on. */
@@ -27,6 +27,9 @@ typedef struct {
 
 G_GNUC_PRINTF(3, 4) void parser_fail(Parser *parser, uint32_t line, const char *format, ...);
 
+/* How much of `text` an error quotes. */
+int parser_quoted_length(Slice text);
+
 /* Fails, saying that `wanted` should stand in place of the current token. */
 void parser_fail_at_token(Parser *parser, const char *wanted);
 
@@ -43,9 +46,3 @@ static inline bool parser_accept(Parser *parser, int kind)
 Slice parser_expect(Parser *parser, int kind, const char *wanted);
 
 uint32_t parser_new_register(Parser *parser);
-
-/* Reads the operands of an instruction, and its semicolon. All but its `opcode`, `line` and guard is filled in. */
-void parser_read_operands(Parser *parser, Instruction *instruction);
-
-/* The register of that name, which is thereby read; 0 for any other name. */
-uint32_t parser_read_register(Parser *parser, Slice name);

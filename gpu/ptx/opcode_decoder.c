@@ -1,4 +1,4 @@
-#include "gpu/ptx/opcode.h"
+#include "gpu/ptx/opcode_decoder.h"
 
 #include "gpu/ptx/opcode_tensor.h"
 

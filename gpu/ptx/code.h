@@ -1,0 +1,80 @@
+/* A PTX module, parsed: its functions as lists of instructions whose names are all resolved. */
+#pragma once
+#include "gpu/ptx/opcode.h"
+
+typedef enum {
+    OPERAND_UNKNOWN, /* Such as a floating-point number, a special register or a vector. */
+    OPERAND_INTEGER,
+    OPERAND_THREAD_INDEX, /* Within its block or warp. */
+    OPERAND_REGISTER, /* Or a parameter in brackets that holds one value. They are numbered from 1 in each function. */
+    OPERAND_VARIABLE, /* Its address; `value` is the offset. */
+    OPERAND_LABEL,    /* The position of an instruction. */
+    OPERAND_FUNCTION, /* A position in the module's functions. */
+} OperandKind;
+
+/* What maths.h knows of a floating-point number. */
+typedef enum { MAGNITUDE_UNKNOWN, MAGNITUDE_ORDINARY, MAGNITUDE_HUGE, MAGNITUDE_HUGE_FACTOR } Magnitude;
+
+typedef struct {
+    uint64_t value;
+    uint32_t number;
+    uint8_t kind, space, magnitude;
+} Operand;
+
+/* Its operands are adjacent, results first. The sources of a call are the function and then its arguments. */
+typedef struct {
+    const Opcode *opcode;
+    uint32_t line, first_operand, results, sources;
+    uint32_t guard; /* A register, or 0. */
+    bool guard_is_negated;
+    bool is_settled; /* A comparison whose first source is taken to be the less. */
+} Instruction;
+
+typedef struct {
+    uint8_t writes; /* It stops at 2. */
+    uint8_t magnitude;
+    bool is_read;
+    bool is_thread_index;
+    bool may_pick; /* Of a predicate: it is no mere bounds guard, so few threads may pass it. */
+} RegisterUse;
+
+typedef struct {
+    Slice name;
+    uint32_t position; /* In the module's functions. */
+    bool is_kernel;
+    /* All NULL if it is only declared. Its first registers are its results, and then its parameters. */
+    GArray *instructions, *operands, *registers;
+    uint32_t results, parameters;
+    uint32_t last_formal_variable; /* Parameters that are arrays are variables; those of its calls come later. */
+} PtxFunction;
+
+typedef struct {
+    Slice target;         /* Such as sm_90a. */
+    GPtrArray *functions; /* In the order of their first mention. */
+    GHashTable *opcodes;
+    uint64_t instructions;
+    bool has_maths_tables;
+} PtxModule;
+
+static inline const Instruction *instruction_at(const PtxFunction *function, uint32_t position)
+{
+    return &g_array_index(function->instructions, Instruction, position);
+}
+
+static inline RegisterUse *register_use(const PtxFunction *function, uint32_t number)
+{
+    return &g_array_index(function->registers, RegisterUse, number);
+}
+
+static inline const Operand *result_of(const PtxFunction *function, const Instruction *instruction, uint32_t position)
+{
+    return &g_array_index(function->operands, Operand, instruction->first_operand + position);
+}
+
+/* One that is missing is unknown. */
+static inline const Operand *source_of(const PtxFunction *function, const Instruction *instruction, uint32_t position)
+{
+    static const Operand missing = {0};
+    return position < instruction->sources ? result_of(function, instruction, instruction->results + position)
+                                           : &missing;
+}
