@@ -7,3 +7,4 @@ endif()
 
 file(GLOB sources CONFIGURE_DEPENDS *.c ../*.c)
 add_agent(gpprof-opencl ${OPENCL_INCLUDE_DIR} ${sources})
+target_compile_definitions(gpprof-opencl PRIVATE CL_TARGET_OPENCL_VERSION=300)

@@ -5,8 +5,8 @@
 #include "gpu/agent/agent.h"
 #include "gpu/agent/opencl/calls.h"
 #include "gpu/agent/opencl/devices.h"
-#include "gpu/agent/opencl/lifetime.h"
 #include "gpu/agent/opencl/programs.h"
+#include "gpu/agent/opencl/status.h"
 
 enum { MAX_PROGRAM_DEVICES = 256 };
 
@@ -57,7 +57,7 @@ static void send_source(cl_program program)
 /* What comes of building `source` with those options and other programs, as headers or as parts. */
 static ProgramCode plan_build(Call *call, uint64_t source, const char *options, cl_uint count, const cl_program *others)
 {
-    if (!lifetime_is_recording())
+    if (!status_is_recording())
         return (ProgramCode){0};
     ProgramCode built = {source, source, options && *options ? agent_text(options) : 0};
     for (cl_uint i = 0; others && i < count; i++) {
@@ -75,7 +75,7 @@ INTERCEPT(cl_int, clBuildProgram, cl_program program, cl_uint count, const cl_de
 {
     SET_UP_CALL(clBuildProgram);
     bool has_lines =
-        lifetime_is_recording() && (asks_for_lines(options) || asks_for_lines(getenv("POCL_EXTRA_BUILD_FLAGS")));
+        status_is_recording() && (asks_for_lines(options) || asks_for_lines(getenv("POCL_EXTRA_BUILD_FLAGS")));
     /* The callback may release the program. */
     bool held = has_lines && program && runs_on_cpu(program) && DRIVER(clRetainProgram, program) == CL_SUCCESS;
     /* Beforehand, since the callback may launch its kernels. */

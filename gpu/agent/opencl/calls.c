@@ -4,8 +4,8 @@
 
 #include "gpu/agent/agent.h"
 #include "gpu/agent/launch_stack.h"
-#include "gpu/agent/opencl/commands.h"
-#include "gpu/agent/opencl/lifetime.h"
+#include "gpu/agent/opencl/collector.h"
+#include "gpu/agent/opencl/status.h"
 
 enum { MAX_EARLY_CALLS = 32 };
 
@@ -38,7 +38,7 @@ Call call_begin(Function *function)
 
 void call_begin_wait(Call *call)
 {
-    if (!lifetime_is_recording())
+    if (!status_is_recording())
         return;
     call->stack = launch_stack_capture();
     call->start_ns = channel_now_ns();
@@ -58,7 +58,7 @@ static void send_set_up(RecordType type, const Function *function, WaitRecord re
 static void note_set_up(const Call *call, uint64_t end_ns)
 {
     WaitRecord record = {.start_ns = call->start_ns, .end_ns = end_ns, .tid = call_thread()};
-    if (lifetime_is_recording()) {
+    if (status_is_recording()) {
         record.stack = launch_stack_capture();
         send_set_up(call->rebuilds ? RECORD_REBUILD : RECORD_SET_UP, call->function, record);
     } else if (early_count < MAX_EARLY_CALLS) {
@@ -88,7 +88,7 @@ void call_end(Call *call)
     WaitRecord record = {agent_text(call->function->name), call->stack, call->start_ns, now, call_thread(), 0};
     agent_send_end(RECORD_WAIT_END, &record, sizeof record, call->wait_was_sent);
     /* What the program has seen finish then survives a crash. */
-    commands_collect(COLLECT_OLDEST);
+    collector_collect(COLLECT_OLDEST);
 }
 
 void calls_send_totals(void)

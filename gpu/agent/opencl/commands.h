@@ -1,5 +1,5 @@
-/* Follows each command from its enqueuing to its end, by holding its event, and then sends its launch and its times.
- * Memory follows the commands in flight. Thread-safe, and an enqueuing thread never waits for another. */
+/* What the layer does around a call that enqueues a command: it gets an event for it, and hands it to the collector.
+ * The stack is taken once the driver has the command, unless the call blocks. Thread-safe. */
 #pragma once
 #include "gpu/agent/opencl/calls.h"
 #include "gpu/agent/opencl/queues.h"
@@ -31,22 +31,3 @@ void commands_follow(Enqueuing *enqueuing, OperationRecord operation);
 
 /* For work that a call does with no command, and so with no event to time it. It must be recording. */
 void commands_add_untimed(Call *call, const Device *device, OperationRecord operation);
-
-/* Those that have been enqueued and have not failed. */
-uint64_t commands_kernel_count(void);
-
-bool commands_are_in_flight(void);
-
-typedef enum {
-    COLLECT_OLDEST, /* Of each queue, up to its first unfinished command; nothing if another thread is at it. */
-    COLLECT_ALL,
-} Collection;
-
-/* Sends the finished commands and lets go of their events. */
-void commands_collect(Collection collection);
-
-/* Tells gpprof how many kernels are due, so that it can say what a crash has lost. On one thread at a time. */
-void commands_send_counts(void);
-
-/* At exit: says what failed or never finished. Calls no function of the driver's. */
-void commands_abandon(void);

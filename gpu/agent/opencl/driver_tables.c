@@ -1,5 +1,9 @@
-#include "gpu/agent/opencl/driver_tables.h"
-
+/* Puts the layer under an ICD loader that has no layers, such as the CUDA toolkit's.
+ *
+ * Such a loader takes this library for a driver, from OCL_ICD_FILENAMES. It offers no platform, but loads the real
+ * drivers as the loader does, and writes the layer's functions into the tables through which every loader calls
+ * them. So nothing is loaded into a program that has no loader, and it does not matter how the program found its own.
+ */
 #include <dirent.h>
 #include <dlfcn.h>
 #include <limits.h>
@@ -10,6 +14,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "gpu/agent/opencl/layer.h"
 #include "gpu/agent/records.h"
 #include "profile/opencl_modules.h"
 
@@ -28,7 +33,8 @@ static cl_icd_dispatch *table_of(const void *object)
     return *(cl_icd_dispatch *const *)object;
 }
 
-const cl_icd_dispatch *driver_tables_original(const void *object)
+/* What the table of `object` held before; for NULL, that of the first platform. */
+static const cl_icd_dispatch *original_table(const void *object)
 {
     for (size_t i = 0; i < driver_count; i++)
         if (!object || drivers[i].table == table_of(object))
@@ -123,7 +129,7 @@ static size_t table_size(cl_platform_id platform)
 static void enter_table(cl_platform_id platform)
 {
     cl_icd_dispatch *table = platform ? table_of(platform) : NULL;
-    if (!table || driver_tables_original(platform) != table || driver_count == MAX_TABLES)
+    if (!table || original_table(platform) != table || driver_count == MAX_TABLES)
         return;
     size_t size = table_size(platform);
     drivers[driver_count].table = table;
@@ -223,7 +229,7 @@ EXPORTED void *clGetExtensionFunctionAddress(const char *func_name)
     const char *own_name = find_own_name(names);
     if (own_name)
         list_for_children(names, own_name);
-    if (!layer_claim())
+    if (!layer_claim(original_table))
         return NULL;
     enter_listed_drivers(names ? names : "");
     for (const char *name = names; name && own_name && (name += strlen(name) + 1) < own_name;)

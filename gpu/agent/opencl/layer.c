@@ -1,7 +1,5 @@
 #include "gpu/agent/opencl/layer.h"
 
-#include <CL/cl_layer.h>
-#include <dlfcn.h>
 #include <fcntl.h>
 #include <limits.h>
 #include <stdatomic.h>
@@ -11,29 +9,18 @@
 #include <unistd.h>
 
 #include "base/channel/ring.h"
-#include "gpu/agent/opencl/driver_tables.h"
-#include "gpu/agent/opencl/lifetime.h"
 #include "gpu/agent/records.h"
 
-/* Version 1.0.1 of cl_loader_layers has these, and older headers do not. */
-EXPORTED cl_int clInitLayerWithProperties(cl_uint num_entries, const cl_icd_dispatch *target_dispatch,
-                                          cl_uint *num_entries_ret, const cl_icd_dispatch **layer_dispatch_ret,
-                                          const cl_ulong *properties);
-EXPORTED cl_int clDeinitLayer(void);
-
 cl_icd_dispatch layer_functions;
-static cl_icd_dispatch next_layer;
-static bool is_under_loader;
+DriverFinder *driver_of;
 
-const cl_icd_dispatch *driver_of(const void *object)
-{
-    return is_under_loader ? &next_layer : driver_tables_original(object);
-}
-
-bool layer_claim(void)
+bool layer_claim(DriverFinder *finder)
 {
     static atomic_flag in_use = ATOMIC_FLAG_INIT;
-    return !atomic_flag_test_and_set(&in_use);
+    if (atomic_flag_test_and_set(&in_use))
+        return false;
+    driver_of = finder;
+    return true;
 }
 
 void layer_announce(void)
@@ -55,64 +42,5 @@ cl_int layer_answer(const void *answer, size_t size, size_t room, void *value, s
         memcpy(value, answer, size);
     if (size_out)
         *size_out = size;
-    return CL_SUCCESS;
-}
-
-EXPORTED cl_int clGetLayerInfo(cl_layer_info param_name, size_t param_value_size, void *param_value,
-                               size_t *param_value_size_ret)
-{
-    static const cl_layer_api_version version = CL_LAYER_API_VERSION_100;
-    if (param_name != CL_LAYER_API_VERSION)
-        return CL_INVALID_VALUE;
-    return layer_answer(&version, sizeof version, param_value_size, param_value, param_value_size_ret);
-}
-
-/* The timer calls the driver through the loader's code, which the program may close at any time. */
-static void keep_loaded(const void *code)
-{
-    Dl_info library;
-    if (dladdr(code, &library) && !dlopen(library.dli_fname, RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE))
-        dlerror();
-}
-
-static cl_int initialise(const void *loader, cl_uint offered, const cl_icd_dispatch *target, cl_uint *taken,
-                         const cl_icd_dispatch **functions)
-{
-    if (!target || !taken || !functions || !layer_claim())
-        return CL_INVALID_VALUE;
-    keep_loaded(loader);
-    size_t known = sizeof next_layer / sizeof(void *), count = offered < known ? offered : known;
-    memcpy(&next_layer, target, count * sizeof(void *));
-    for (size_t offset = 0; offset < count * sizeof(void *); offset += sizeof(void *)) {
-        void *own;
-        memcpy(&own, (char *)&layer_functions + offset, sizeof own);
-        if (!own)
-            memcpy((char *)&layer_functions + offset, (char *)&next_layer + offset, sizeof own);
-    }
-    is_under_loader = true;
-    *taken = count;
-    *functions = &layer_functions;
-    layer_announce();
-    return CL_SUCCESS;
-}
-
-EXPORTED cl_int clInitLayer(cl_uint num_entries, const cl_icd_dispatch *target_dispatch, cl_uint *num_entries_ret,
-                            const cl_icd_dispatch **layer_dispatch_ret)
-{
-    return initialise(__builtin_return_address(0), num_entries, target_dispatch, num_entries_ret, layer_dispatch_ret);
-}
-
-/* No property is defined. */
-cl_int clInitLayerWithProperties(cl_uint num_entries, const cl_icd_dispatch *target_dispatch, cl_uint *num_entries_ret,
-                                 const cl_icd_dispatch **layer_dispatch_ret, const cl_ulong *properties)
-{
-    (void)properties;
-    return initialise(__builtin_return_address(0), num_entries, target_dispatch, num_entries_ret, layer_dispatch_ret);
-}
-
-/* The loader unloads the drivers next. */
-cl_int clDeinitLayer(void)
-{
-    lifetime_finish_with_driver();
     return CL_SUCCESS;
 }

@@ -1,18 +1,19 @@
 /* An OpenCL layer: the program's ICD loader finds it in OPENCL_LAYERS and sends each call through it. Under a loader
- * that has no layers it goes into the drivers' own tables instead (driver_tables.h). */
+ * that has no layers it goes into the drivers' own tables instead (driver_tables.c). */
 #pragma once
-#define CL_TARGET_OPENCL_VERSION 300
 #include <CL/cl_icd.h>
 #include <stdbool.h>
 
 extern cl_icd_dispatch layer_functions;
 
 /* The next layer's functions, or those of the driver that made `object`: for NULL, the first driver. */
-const cl_icd_dispatch *driver_of(const void *object);
+typedef const cl_icd_dispatch *DriverFinder(const void *object);
+extern __attribute__((visibility("hidden"))) DriverFinder *driver_of;
 #define DRIVER(name, object, ...) driver_of(object)->name(object, ##__VA_ARGS__)
 
-/* Called before the layer is put anywhere. False if it is in place already: set up twice, it would call itself. */
-bool layer_claim(void);
+/* Sets driver_of, before the layer is put anywhere. False if it is in place already: set up twice, it would call
+ * itself. */
+bool layer_claim(DriverFinder *finder);
 
 /* Tells gpprof that the program's calls now come through the layer. */
 void layer_announce(void);

@@ -9,30 +9,14 @@
 #include "gpu/agent/agent.h"
 #include "gpu/agent/launch_stack.h"
 #include "gpu/agent/opencl/calls.h"
-#include "gpu/agent/opencl/commands.h"
+#include "gpu/agent/opencl/collector.h"
+#include "gpu/agent/opencl/status.h"
 
 enum { TIMER_MS = 100, EXIT_LIMIT_S = 3, STRAGGLER_LOOKS = 10, STRAGGLER_LOOK_US = 5000 };
 
-static atomic_bool started, timer_running, bypassed;
+static atomic_bool timer_running;
 static pthread_t timer;
 static sem_t stop_timer;
-
-bool lifetime_is_recording(void)
-{
-    return started && agent_in_own_process();
-}
-
-void lifetime_note_unrecorded_work(void)
-{
-    if (started && !agent_in_own_process())
-        agent_notice("OpenCL work is missing for a process that was forked after its parent had made a context: fork "
-                     "first, or exec.");
-}
-
-void lifetime_note_bypass(void)
-{
-    bypassed = true;
-}
 
 static void *run_timer(void *unused)
 {
@@ -40,17 +24,15 @@ static void *run_timer(void *unused)
     for (bool last = false; !last;) {
         struct timespec deadline = agent_deadline(TIMER_MS);
         last = TEMP_FAILURE_RETRY(sem_clockwait(&stop_timer, CLOCK_MONOTONIC, &deadline)) == 0;
-        commands_collect(COLLECT_ALL);
+        collector_collect(COLLECT_ALL);
         /* Rusticl ends a blocking call before its own thread has marked the earlier commands complete. */
-        for (int i = 0; last && i < STRAGGLER_LOOKS && commands_are_in_flight(); i++) {
+        for (int i = 0; last && i < STRAGGLER_LOOKS && collector_has_unfinished(); i++) {
             usleep(STRAGGLER_LOOK_US);
-            commands_collect(COLLECT_ALL);
+            collector_collect(COLLECT_ALL);
         }
-        commands_send_counts();
+        collector_send_counts();
         calls_send_totals();
-        if (bypassed)
-            agent_notice("The program looked up OpenCL extensions for command buffers or unified memory; any work "
-                         "enqueued through those is not timed.");
+        status_tell_of_bypass();
     }
     return unused;
 }
@@ -58,7 +40,7 @@ static void *run_timer(void *unused)
 /* The last round is the timer's too, so that a driver that hangs cannot keep the program from ending. */
 void lifetime_finish_with_driver(void)
 {
-    if (!lifetime_is_recording() || !timer_running)
+    if (!status_is_recording() || !timer_running)
         return;
     struct timespec deadline;
     clock_gettime(CLOCK_REALTIME, &deadline);
@@ -70,11 +52,11 @@ void lifetime_finish_with_driver(void)
 /* After the destructors of the program's objects, which may wait for work. The driver may be gone by now. */
 __attribute__((destructor)) static void finish(void)
 {
-    if (!lifetime_is_recording())
+    if (!status_is_recording())
         return;
     if (!timer_running)
         calls_send_totals();
-    commands_abandon();
+    collector_abandon();
     agent_send(RECORD_FINISHED, NULL, 0, NULL, 0);
 }
 
@@ -91,7 +73,7 @@ static void start(void)
     agent_follow_others();
     launch_stack_init();
     sem_init(&stop_timer, 0, 0);
-    started = true;
+    status_start_recording();
     calls_send_early_set_up();
     /* Registered after the driver has set itself up, so it runs before the driver's own handlers. */
     timer_running = atexit(lifetime_finish_with_driver) == 0 && agent_create_thread(&timer, run_timer, NULL);

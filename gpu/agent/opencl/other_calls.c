@@ -2,8 +2,9 @@
 #include <string.h>
 
 #include "gpu/agent/agent.h"
-#include "gpu/agent/opencl/commands.h"
-#include "gpu/agent/opencl/lifetime.h"
+#include "gpu/agent/opencl/calls.h"
+#include "gpu/agent/opencl/collector.h"
+#include "gpu/agent/opencl/status.h"
 
 INTERCEPT(cl_int, clFinish, cl_command_queue queue)
 {
@@ -22,7 +23,7 @@ INTERCEPT(cl_int, clWaitForEvents, cl_uint count, const cl_event *events)
 INTERCEPT(cl_int, clReleaseContext, cl_context context)
 {
     TIMED_CALL(clReleaseContext);
-    commands_collect(COLLECT_OLDEST);
+    collector_collect(COLLECT_OLDEST);
     return DRIVER(clReleaseContext, context);
 }
 
@@ -31,7 +32,7 @@ INTERCEPT(cl_int, clGetContextInfo, cl_context context, cl_context_info question
 {
     TIMED_CALL(clGetContextInfo);
     if (question == CL_CONTEXT_REFERENCE_COUNT)
-        commands_collect(COLLECT_ALL);
+        collector_collect(COLLECT_ALL);
     return DRIVER(clGetContextInfo, context, question, room, value, size);
 }
 
@@ -39,7 +40,7 @@ INTERCEPT(cl_int, clGetMemObjectInfo, cl_mem object, cl_mem_info question, size_
 {
     TIMED_CALL(clGetMemObjectInfo);
     if (question == CL_MEM_REFERENCE_COUNT)
-        commands_collect(COLLECT_ALL);
+        collector_collect(COLLECT_ALL);
     return DRIVER(clGetMemObjectInfo, object, question, room, value, size);
 }
 
@@ -48,7 +49,7 @@ static void *note_extension(const char *name, void *address)
 {
     if (address && (strncmp(name, "clEnqueueCommandBuffer", strlen("clEnqueueCommandBuffer")) == 0 ||
                     strncmp(name, "clEnqueueMem", strlen("clEnqueueMem")) == 0))
-        lifetime_note_bypass();
+        status_note_bypass();
     return address;
 }
 

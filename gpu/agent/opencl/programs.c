@@ -4,8 +4,9 @@
 #include <string.h>
 
 #include "gpu/agent/agent.h"
-#include "gpu/agent/opencl/commands.h"
-#include "gpu/agent/opencl/lifetime.h"
+#include "gpu/agent/opencl/calls.h"
+#include "gpu/agent/opencl/collector.h"
+#include "gpu/agent/opencl/status.h"
 
 enum { BUCKETS = 1021 };
 
@@ -36,7 +37,7 @@ void programs_set_code(cl_program program, ProgramCode code)
     Program *entry = find(program);
     if (entry) {
         entry->code = code;
-    } else if (program && lifetime_is_recording() && (entry = malloc(sizeof *entry))) {
+    } else if (program && status_is_recording() && (entry = malloc(sizeof *entry))) {
         _Atomic(Program *) *bucket = &buckets[(uintptr_t)program % BUCKETS];
         *entry = (Program){*bucket, program, code};
         while (!atomic_compare_exchange_weak(bucket, &entry->next, entry))
@@ -50,7 +51,7 @@ bool programs_note_build(uint64_t source)
     static struct {
         _Atomic uint64_t source, kernels_before;
     } builds[BUCKETS];
-    uint64_t kernels = commands_kernel_count(), place = source % BUCKETS;
+    uint64_t kernels = collector_kernel_count(), place = source % BUCKETS;
     bool is_known = source && atomic_exchange(&builds[place].source, source) == source;
     if (!is_known)
         builds[place].kernels_before = kernels;

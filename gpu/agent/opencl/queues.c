@@ -5,8 +5,8 @@
 
 #include "gpu/agent/agent.h"
 #include "gpu/agent/opencl/calls.h"
-#include "gpu/agent/opencl/commands.h"
-#include "gpu/agent/opencl/lifetime.h"
+#include "gpu/agent/opencl/collector.h"
+#include "gpu/agent/opencl/status.h"
 
 enum { BUCKETS = 1021 };
 
@@ -39,7 +39,7 @@ static Queue *adopt(cl_command_queue handle, bool hides_profiling)
 {
     cl_device_id device_handle;
     cl_command_queue_properties properties;
-    if (!handle || !lifetime_is_recording() ||
+    if (!handle || !status_is_recording() ||
         DRIVER(clGetCommandQueueInfo, handle, CL_QUEUE_DEVICE, sizeof(cl_device_id), &device_handle, NULL) ||
         DRIVER(clGetCommandQueueInfo, handle, CL_QUEUE_PROPERTIES, sizeof properties, &properties, NULL))
         return NULL;
@@ -62,7 +62,7 @@ static Queue *adopt(cl_command_queue handle, bool hides_profiling)
 
 Queue *queue_of(cl_command_queue handle)
 {
-    if (!lifetime_is_recording())
+    if (!status_is_recording())
         return NULL;
     /* An extension's functions make queues behind the layer's back. */
     Queue *queue = find(handle);
@@ -74,7 +74,7 @@ INTERCEPT(cl_command_queue, clCreateCommandQueue, cl_context context, cl_device_
 {
     TIMED_CALL(clCreateCommandQueue);
     cl_command_queue handle = NULL;
-    if (lifetime_is_recording() && !(properties & CL_QUEUE_PROFILING_ENABLE))
+    if (status_is_recording() && !(properties & CL_QUEUE_PROFILING_ENABLE))
         handle = DRIVER(clCreateCommandQueue, context, device, properties | CL_QUEUE_PROFILING_ENABLE, error);
     bool changed = handle;
     if (!changed)
@@ -112,7 +112,7 @@ INTERCEPT(cl_command_queue, clCreateCommandQueueWithProperties, cl_context conte
     cl_queue_properties with_profiling[MAX_QUEUE_PROPERTIES + 2] = {0};
     size_t count = 0;
     cl_command_queue handle = NULL;
-    if (lifetime_is_recording() && add_profiling(properties, with_profiling, &count))
+    if (status_is_recording() && add_profiling(properties, with_profiling, &count))
         handle = DRIVER(clCreateCommandQueueWithProperties, context, device, with_profiling, error);
     bool changed = handle;
     if (!changed)
@@ -140,7 +140,7 @@ INTERCEPT(cl_int, clReleaseCommandQueue, cl_command_queue handle)
     Queue *queue = find(handle);
     /* The layer's events would keep the queue alive. */
     if (queue && queue->references && --queue->references == 0)
-        commands_collect(COLLECT_ALL);
+        collector_collect(COLLECT_ALL);
     return DRIVER(clReleaseCommandQueue, handle);
 }
 
@@ -151,7 +151,7 @@ INTERCEPT(cl_int, clGetCommandQueueInfo, cl_command_queue handle, cl_command_que
     const Queue *queue = find(handle);
     bool hides = queue && queue->hides_profiling;
     if (question == CL_QUEUE_REFERENCE_COUNT)
-        commands_collect(COLLECT_ALL);
+        collector_collect(COLLECT_ALL);
     if (hides && question == CL_QUEUE_PROPERTIES_ARRAY &&
         DRIVER(clGetCommandQueueInfo, handle, question, 0, NULL, &(size_t){0}) == CL_SUCCESS)
         return layer_answer(queue->asked, queue->asked_count * sizeof *queue->asked, room, value, size);

@@ -2,11 +2,10 @@
 #pragma once
 #include <stdatomic.h>
 
+#include "gpu/agent/opencl/collector.h"
 #include "gpu/agent/opencl/devices.h"
 
 enum { MAX_QUEUE_PROPERTIES = 33 };
-
-typedef struct Command Command;
 
 /* Kept, since events outlive their queue, until another queue gets its address. */
 typedef struct Queue {
@@ -19,11 +18,7 @@ typedef struct Queue {
     atomic_bool in_order, profiles, hides_profiling;
     cl_queue_properties asked[MAX_QUEUE_PROPERTIES];
     size_t asked_count;
-
-    /* For whoever is collecting commands: */
-    struct Queue *next_busy;
-    Command *oldest, *newest;
-    uint64_t last_end_ns, last_device_end_ns;
+    CommandList in_flight;
 } Queue;
 
 /* NULL if the layer is not recording or `handle` is no queue. */

@@ -1,7 +1,7 @@
 /* The calls that make memory objects, and may fill them from the host. */
 #include "gpu/agent/agent.h"
 #include "gpu/agent/opencl/commands.h"
-#include "gpu/agent/opencl/lifetime.h"
+#include "gpu/agent/opencl/status.h"
 
 enum { MAX_CONTEXT_DEVICES = 256 };
 
@@ -11,7 +11,7 @@ static cl_mem note_upload(Call *call, cl_context context, cl_mem_flags flags, cl
 {
     cl_device_id devices[MAX_CONTEXT_DEVICES];
     size_t bytes = 0;
-    if (!object || !(flags & CL_MEM_COPY_HOST_PTR) || !lifetime_is_recording() ||
+    if (!object || !(flags & CL_MEM_COPY_HOST_PTR) || !status_is_recording() ||
         DRIVER(clGetContextInfo, context, CL_CONTEXT_DEVICES, sizeof devices, devices, NULL) != CL_SUCCESS)
         return object;
     DRIVER(clGetMemObjectInfo, object, CL_MEM_SIZE, sizeof bytes, &bytes, NULL);
