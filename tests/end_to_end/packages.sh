@@ -28,15 +28,20 @@ test_the_deb_names_what_it_needs_and_works() {
     for package in libc6 libdw1 libglib2.0-0 libsqlite3-0 libunwind8; do expect_match depends "^$package"; done
     [ "$(dpkg-deb -f "$deb" Maintainer)" = 'A Packager <nobody@gpprof.invalid>' ]
     dpkg-deb -c "$deb" >files
-    expect_no_match files '^([^d]......[^r]|d........[^x])|\.[157]$|bundled|libcu'
+    expect_no_match files '^([^d]......[^r]|d........[^x])|\.[157]$|bundled/lib[^Z]|libcu'
     expect_match files ' \./usr/share/bash-completion/completions/gpprof$'
     expect_match files ' \./usr/share/zsh/vendor-completions/_gpprof$'
 
     dpkg-deb -x "$deb" root
     expect_match root/usr/share/doc/gpprof/copyright libiberty
+    expect_match root/usr/share/doc/gpprof/copyright libzydis
+    expect_no_match depends libzy
+    ldd root/usr/bin/gpprof >loaded
+    expect_match loaded 'libZydis.* => .*/root/usr/bin/\.\./lib/gpprof/bundled/'
     [ "$(dpkg-parsechangelog -l root/usr/share/doc/gpprof/changelog.gz -S Maintainer 2>&1)" = "$(dpkg-deb -f "$deb" Maintainer)" ]
     readelf -dS root/usr/bin/gpprof root/usr/lib/gpprof/* >headers
-    expect_no_match headers '\.symtab|\.debug_|R(UN)?PATH'
+    expect_no_match headers '\.symtab|\.debug_'
+    [ "$(grep -E 'R(UN)?PATH' headers | grep -o '\[.*')" = '[$ORIGIN/../lib/gpprof/bundled]' ]
     prepare_use
     PATH=$PWD/root/usr/bin:/usr/bin:/bin ./use programs "${parts[@]}" >log
     expect_match log "^host works with $(pwd -P)/root/usr/bin/gpprof"
@@ -57,6 +62,7 @@ test_the_tarball_works_anywhere_for_anyone_and_keeps_its_libraries_to_itself() {
     notices='my tools/share/doc/gpprof/third-party'
     expect_match "$notices/SOURCES" '^libglib2\.0-0.* glib2\.0=[0-9]'
     expect_match "$notices/libunwind8.copyright" Copyright
+    expect_match "$notices/SOURCES" '^libzydis.* zydis=4'
     expect_match "$notices/common-licenses/LGPL-2.1" 'LESSER GENERAL PUBLIC'
     expect_match 'my tools/share/doc/gpprof/README' 'glibc 2\.[0-9]+ or later'
 
