@@ -7,5 +7,5 @@ char *display_text(const char *text);
 /* `text` (valid UTF-8), with "..." for its middle if it has more than `width` characters. */
 char *display_text_cut(const char *text, long width);
 
-/* The same, but if that would hide all that tells it from `rival`, it shows their first difference for its end. */
+/* The same, but if the cut would hide every difference from `rival`, the text ends with their first difference. */
 char *display_text_cut_apart(const char *text, long width, const char *rival);

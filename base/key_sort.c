@@ -29,7 +29,7 @@ static int compare_entries(const void *a, const void *b)
     return (left->position > right->position) - (left->position < right->position);
 }
 
-/* Takes `entries`. Only the bits that are `varying` need sorting by. */
+/* Takes ownership of `entries`. Only the bits that are `varying` need sorting by. */
 static Entry *sort_entries(Entry *entries, guint count, uint64_t varying)
 {
     if (count <= FEW_ELEMENTS) {

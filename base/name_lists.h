@@ -1,4 +1,4 @@
-/* Matching a name against a list, of which no member is empty: has_any_prefix(name, LIST("libc.so", "libm.so")). */
+/* Matching a name against a list, of which no member may be empty: has_any_prefix(name, LIST("libc.so", "libm.so")). */
 #pragma once
 #include <glib.h>
 #include <stdbool.h>

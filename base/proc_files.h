@@ -9,7 +9,9 @@
 GString *proc_read_path(const char *path);
 GString *proc_read(uint32_t pid, uint32_t tid, const char *name);
 
+/* An empty array of uint32_t ids. */
 GArray *proc_id_list(void);
+/* Whether `now` has an id that `before` lacks. */
 bool proc_ids_have_newcomers(const GArray *now, const GArray *before);
 
 /* These append uint32_t ids. A child is listed under the thread that started it; some kernels list none (ENOENT). */
@@ -44,7 +46,7 @@ bool proc_read_stat(uint32_t pid, uint32_t tid, ProcStat *stat);
 
 /* Of a process, by its first thread, which may end before the others. */
 bool proc_stat_has_ended(const ProcStat *stat);
-/* Also true once its id has gone to another. False if that cannot be told. */
+/* Also true once its id has gone to another process. False if that cannot be told. */
 bool proc_process_has_ended(uint32_t pid, uint64_t start_ticks);
 
 /* The number after `key`, such as "TracerPid", in the text of a status or fdinfo file; 0 if there is none. */

@@ -12,7 +12,7 @@ static guint hash_words(gconstpointer data, int count)
     return number_key_hash(NUMBER_KEY(hash));
 }
 
-/* GLib passes these functions no data of ours. */
+/* GLib gives hash and equality functions no context, so each key length needs its own pair. */
 #define DEFINE_KEY(count)                                                                                              \
     static guint hash_##count(gconstpointer data)                                                                      \
     {                                                                                                                  \

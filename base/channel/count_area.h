@@ -40,7 +40,7 @@ typedef struct {
 
 typedef struct {
     _Alignas(64) uint32_t kind; /* Written last. Threads never share a cache line. */
-    uint32_t previous;          /* Of its kind in its process. */
+    uint32_t previous;          /* The process's previous record of this kind. */
     union {
         CountOwner owner;
         CountMapping mapping;
@@ -49,7 +49,7 @@ typedef struct {
 } CountRecord;
 
 typedef struct {
-    uint64_t cookie; /* Tells it from a segment that has its id on another machine, or later. */
+    uint64_t cookie; /* Tells this segment from one with the same id, on another machine or made later. */
     uint32_t last_record, text_used;
     uint32_t has_lost_calls;
     uint32_t halvings; /* gpprof's own; see count_area_halvings. */
@@ -60,7 +60,7 @@ typedef struct {
 _Static_assert(sizeof(CountRecord) == 64, "a record is one cache line");
 
 /* Under `ulimit -v` the area takes addresses that the program may need, so a process keeps just the start of `records`
- * and of `text`. This is how often it halves them. */
+ * and of `text`. This is how many times it halves them. */
 static inline uint32_t count_area_halvings(uint64_t address_limit)
 {
     enum { LIMIT_DIVISOR = 32, MOST_HALVINGS = 8 };

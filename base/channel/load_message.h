@@ -6,7 +6,8 @@
 #define LOAD_SOCKET_VARIABLE "GPPROF_LOAD_SOCKET"
 enum { LOAD_SOCKET_NAME_LENGTH = 5 };
 
-/* The answer is a new token. A fork keeps it and an exec resets it to 0, as happens to breakpoints. */
+/* gpprof answers with a new token for the process to send next time. A fork keeps it and an exec resets it to 0, as
+ * happens to breakpoints. */
 typedef struct {
     uint64_t cookie, token;
 } LoadMessage;

@@ -12,7 +12,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-/* Room is given back in such steps, since each takes the senders' cache line from them. */
+/* The ring's tail moves in steps of this size, since each move takes its cache line from the senders. */
 enum { RELEASE_BYTES = 64 << 10 };
 
 typedef struct Source {

@@ -77,8 +77,8 @@ typedef struct {
     char count_area[64]; /* COUNT_AREA_VARIABLE's value, for a process whose environment has lost it. */
 
     uint32_t is_closed;
-    uint32_t rounds;   /* gpprof counts its visits here. */
-    uint32_t doorbell; /* A futex that asks for one. */
+    uint32_t rounds;   /* How many times gpprof has emptied the slots. */
+    uint32_t doorbell; /* A futex that asks gpprof to empty them. */
     uint32_t lost_samples;
     uint32_t maps_wanted; /* A pid whose mappings gpprof may not read. */
     uint32_t states[SLOTS];

@@ -54,8 +54,8 @@ bool frame_rule_apply(const UnwindRule *rule, const Registers *registers, StackM
     return found_return_address && (values[REGISTER_SP] != sp || values[REGISTER_PC] != registers->values[REGISTER_PC]);
 }
 
-/* With a link register, the record may lie anywhere in its frame. The caller's own record then shows where that ends.
- */
+/* With a link register, a frame record may lie anywhere in its frame. The caller's own record, at its known place in
+ * the caller's frame, then gives the caller's stack pointer. */
 static void find_stack_pointer(const ProcessCode *code, uint64_t *values)
 {
     const UnwindRule *rule = process_code_rule(code, values[REGISTER_PC] - 1);

@@ -15,5 +15,5 @@ bool frame_rule_follow_record(const ProcessCode *code, const Registers *register
 /* The canonical frame address, unless it takes an expression. */
 bool frame_rule_plain_cfa(const UnwindRule *rule, const Registers *registers, uint64_t *cfa);
 
-/* Sets how far from that address the register `number` is saved. False unless it is. */
+/* Sets the offset from that address at which the register `number` is saved. False if it is not saved so. */
 bool frame_rule_slot(const UnwindRule *rule, unsigned number, int32_t *offset);

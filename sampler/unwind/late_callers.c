@@ -4,10 +4,10 @@
 
 /* Memory is bounded by starting afresh, which can only cut stacks. */
 enum { MAX_RECORDS = 1 << 16, MAX_RIVALS = 64 };
-/* Looks that are this near each other measure how long callers stay; those that stay less than that are brief. */
+/* Looks that are this near each other measure how long callers stay; callers that stay for less are brief. */
 enum { CLOSE_NS = 2 * CLOSE_LOOKS_NS };
-/* How many times a path's samples must outnumber the sightings of what could hide behind them. Errors of a close look
- * cancel. A distant one may have come just because the thread stopped, and so favour one caller. */
+/* How many times a path's samples must outnumber the sightings of rival callers. The errors of close looks cancel out.
+ * A distant look may have come just because the thread stopped, and so favour one caller. */
 enum { CLOSE_MARGIN = 2, DISTANT_MARGIN = 10 };
 /* How many looks show that callers have no rival, and how many that it is safe to look less often. */
 enum { ENOUGH_LOOKS = 8, AMPLE_LOOKS = 32 };
@@ -20,7 +20,7 @@ typedef struct {
     uint64_t changes, steady_ns; /* Of pairs of close looks: those that differed, and the length of the rest. */
 } Stay;
 
-/* Each kind of key uses its own members. */
+/* The evidence under one key. Each Kind of key uses its own members. */
 typedef struct {
     uint64_t sampled_ns, passed; /* A frame: its last sample, and how many others have passed through it. */
     uint64_t looks, looked_ns;   /* A frame and callers. */
@@ -81,7 +81,7 @@ static Stay *find_stay(const GArray *stays, uint64_t callers)
     return NULL;
 }
 
-/* Those for which there is no room count as one, which no sample has. */
+/* Callers past MAX_RIVALS share one Stay, whose key of 0 no sample has. */
 static Stay *edit_stay(Record *call, uint64_t callers, uint64_t time_ns)
 {
     GArray *stays = call->stays = call->stays ? call->stays : g_array_new(FALSE, FALSE, sizeof(Stay));
@@ -130,7 +130,8 @@ bool late_callers_note(LateCallers *late, const LateSample *sample)
         return true;
     if (g_hash_table_size(late->records) > MAX_RECORDS)
         g_hash_table_remove_all(late->records);
-    /* Looks also see what is left while the thread sleeps or works elsewhere, and so see less of its true callers. */
+    /* While the thread sleeps or works elsewhere, looks see stale frames. So a sample counts by its frame's busy share.
+     */
     Record *frame = edit(late, sample, OF_FRAME, 0);
     double presence = MIN(1, (double)sample->weight_ns / MAX(sample->time_ns - frame->sampled_ns, 1));
     frame->sampled_ns = sample->time_ns;
@@ -152,7 +153,7 @@ bool late_callers_note(LateCallers *late, const LateSample *sample)
 }
 
 /* The sightings at the sample's call of callers other than `except` that stay for less than `least_ns`. A sample in the
- * frame's own code does not say where to look for a call, so what such a one saw may have been making any. */
+ * frame's own code has no return address to tell the call by, so its sightings count at every call. */
 static uint64_t count_doubts(const LateCallers *late, const LateSample *sample, uint64_t except, uint64_t least_ns)
 {
     const GArray *lists[] = {find(late, sample, OF_CALL, 0).stays,

@@ -1,11 +1,12 @@
-/* Decides whether the callers that were read past a sample's copy, a little before or after it, are its own.
- * Not thread-safe.
+/* Decides whether a sample's late callers are its own. Those are the frames past its stack copy, read by a look at the
+ * live stack a little before or after the sample (stack_looks.h). Not thread-safe.
  *
- * Nothing in memory can show that: frames stay in place after a return, and a caller can come and go between two
- * looks. But one that does so is also caught by looks, about as often as by samples. So each look counts as a sighting
- * at the call that the copy's outermost frame was then making, and shows how long callers stay there. A sample takes
- * the callers of its nearest look only if its path was seen beneath them far more often than other callers, too brief
- * or too far off to be ruled out, can explain. */
+ * Memory cannot prove that they are: frames stay in place after a return, and a caller can come and go between two
+ * looks. But such a brief caller is caught by looks about as often as by samples. So each look counts as a sighting of
+ * its callers at the call that the copy's outermost frame was then making, and pairs of looks show how long those
+ * callers stay. A sample takes the callers of its nearest look only if its call path was seen beneath them far more
+ * often than rivals can explain. A rival is another set of callers, too brief or too far off in time to be ruled out.
+ */
 #pragma once
 #include <stdbool.h>
 
@@ -13,7 +14,7 @@
 
 /* One look beside a sample. */
 typedef struct {
-    uint64_t callers;     /* Stands for all the frames past the copy; 0 if they did not fit. */
+    uint64_t callers;     /* A hash of the frames past the copy; 0 if they were no plausible callers. */
     uint64_t call;        /* The return address into the copy's outermost frame, or 0 if the sample has none. */
     uint64_t distance_ns; /* From the sample. */
 } Sighting;
@@ -21,9 +22,9 @@ typedef struct {
 enum { BEFORE, AFTER, SIDES };
 
 typedef struct {
-    uint64_t frame; /* Stands for the copy's outermost function, at its address in its process. */
+    uint64_t frame; /* A hash of the copy's outermost function, at its address in its process. */
     uint64_t call;  /* As in a sighting. */
-    uint64_t path;  /* Stands for all the functions of the copy. */
+    uint64_t path;  /* A hash of all the functions of the copy. */
     uint64_t time_ns, weight_ns;
     Sighting sides[SIDES];
 } LateSample;
@@ -36,12 +37,12 @@ void late_callers_destroy(LateCallers *late);
 /* Takes a sample's evidence, in order of time. Returns whether closer looks are needed. */
 bool late_callers_note(LateCallers *late, const LateSample *sample);
 
-/* A copy may end in a frame just a few times, as when it stopped at a page that was not yet touched. Other samples
- * that pass through that frame then show its callers, as their look AFTER. */
+/* Few copies may end in a given frame, as when one stopped at a page that was not yet touched. Other samples, whose
+ * copies pass through that frame, then give sightings of its callers, in their AFTER side. */
 void late_callers_note_passing(LateCallers *late, const LateSample *sample);
 
-/* The side that has the callers of a noted sample, or SIDES if none can be shown to. Later evidence counts too, so it
- * is best asked late. */
+/* The side that has the callers of a noted sample, or SIDES if neither is shown to have them. Later evidence counts
+ * too, so ask as late as possible. */
 int late_callers_judge(const LateCallers *late, const LateSample *sample);
 
 static inline uint64_t key_mix(uint64_t key, uint64_t value)

@@ -1,16 +1,17 @@
-/* Unwinds a sample whose thread has run on. If its stack passes its copy, that is done twice: through the looks before
- * and after it. Not thread-safe. */
+/* Unwinds a sample whose thread has run on. A stack that is larger than its copy is unwound twice: through the
+ * looks before and after the sample (stack_looks.h). Not thread-safe. */
 #pragma once
 #include "sampler/unwind/late_callers.h"
 #include "sampler/unwind/stack_looks.h"
 #include "sampler/unwind/unwinder.h"
 
 typedef struct {
-    LateSample sample;    /* All but its weight. */
-    UnwoundStack earlier; /* Of use only if the look before the sample has callers, and not the same as that after. */
+    LateSample sample; /* All but its weight. */
+    UnwoundStack
+        earlier; /* The stack before the sample. Valid only if it has callers, and they differ from those after. */
 } LateStack;
 
-/* As unwind_stack, giving `stack` as it was after the sample. `late` is filled in if that is not whole or truncated.
+/* As unwind_stack, giving `stack` as it was after the sample. `late` is filled in if stack_is_late of its quality.
  * `view` says whose stack it is, and when. */
 void late_stack_unwind(const ProcessCode *code, Registers registers, StackMemory memory, StackView view,
                        UnwoundStack *stack, LateStack *late);

@@ -5,7 +5,7 @@
 #include "base/clock.h"
 #include "profile/profile.h"
 
-/* Samples that come during a look are handled after the next, so they need three. */
+/* A sample that comes during a look is handled after the next look, so a page keeps three. */
 enum { PAGE_BYTES = 4096, KEPT_LOOKS = 3, MAX_PAGES = 1024, PAGES_AT_ONCE = 128 };
 enum { CALM_LOOKS_NS = 1000000, HURRY_NS = 50000000, TIME_PER_LOOKING_TIME = 8 };
 /* Pages are watched for longer with each time that they are needed, so that a stray deep stack costs little. */
@@ -20,15 +20,15 @@ typedef struct {
 typedef struct {
     uint64_t address;
     uint32_t pid, tid;
-    uint64_t needed_ns, watch_ns; /* By the last sample that needed it, and for how long after. */
+    uint64_t needed_ns, watch_ns; /* When a sample last needed the page, and how long after that it is watched. */
     uint64_t count;
     Look looks[KEPT_LOOKS];
 } Page;
 
 struct StackLooks {
     GHashTable *pages; /* A set. */
-    Page spare;        /* For those that there is no room to watch. */
-    Page *last;        /* That was needed, or NULL. */
+    Page spare;        /* Stands in for a page that there is no room to watch. */
+    Page *last;        /* The page that was last needed, or NULL. */
     uint64_t last_ns, rested_ns, hurry_until_ns;
 };
 
@@ -118,7 +118,7 @@ uint64_t stack_looks_due_ns(const StackLooks *looks)
     if (g_hash_table_size(looks->pages) == 0)
         return 0;
     uint64_t interval_ns = looks->last_ns < looks->hurry_until_ns ? CLOSE_LOOKS_NS : CALM_LOOKS_NS;
-    /* Very uneven: callers that took turns in step with the looks would seem to stay. */
+    /* The interval is random, or callers that alternate in step with the looks would seem never to change. */
     return MAX(looks->last_ns + (uint64_t)(interval_ns * g_random_double_range(0.5, 1.5)), looks->rested_ns);
 }
 

@@ -1,6 +1,6 @@
-/* The stack pages that lie past samples' copies, as they were at a few recent moments. A sample is handled only after
- * it was taken, so a page is watched from when it is first needed: then later samples have a look on either side.
- * Not thread-safe. */
+/* Reads the stack pages that lie past the copies in samples. A look is one reading of such pages from the live process,
+ * and each page keeps its last few. A sample is handled only after it was taken, so a page is watched from when it is
+ * first needed: later samples then have a look before and after them. Not thread-safe. */
 #pragma once
 #include <stdbool.h>
 #include <stdint.h>
@@ -13,13 +13,13 @@ typedef struct StackLooks StackLooks;
 StackLooks *stack_looks_create(void);
 void stack_looks_destroy(StackLooks *looks);
 
-/* Looks at the pages that were lately needed, unless that would take too much of the time. */
+/* Looks at the pages that were lately needed, unless looking has used up its share of gpprof's time. */
 void stack_looks_take(StackLooks *looks);
 
-/* When that is next of use; 0 if it is not. */
+/* When the next look is due; 0 if no page is watched. */
 uint64_t stack_looks_due_ns(const StackLooks *looks);
 
-/* Asks for close looks for a while. */
+/* Makes looks CLOSE_LOOKS_NS apart for a while. */
 void stack_looks_hurry(StackLooks *looks);
 
 /* A thread's stack at the last look before a moment, or at the first after it. */
@@ -31,7 +31,7 @@ typedef struct StackView {
 
     /* Of the words that have been read: */
     uint64_t before_ns, after_ns; /* How far from the moment the furthest look on each side was. */
-    bool differs;                 /* One was not the same on both sides, or not seen on both. */
+    bool differs;                 /* Some word differed between the two looks, or was missing from one. */
 } StackView;
 
 /* `address` is aligned. */

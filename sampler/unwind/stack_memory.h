@@ -23,7 +23,7 @@ typedef struct {
 
     LivePages *live; /* NULL to use the copy alone. */
     uint64_t round;
-    bool held;              /* The thread cannot move on, so no read is late. */
+    bool held;              /* The thread is stopped, so the live process is as it was at the sample. */
     bool read_too_late;     /* Set once a word is asked of the live process, which may have moved on or gone. */
     struct StackView *view; /* If set, the live process is read through this. */
 } StackMemory;

@@ -16,9 +16,9 @@ typedef struct {
     uint64_t pc; /* Where `frame` is: for a caller, one byte back, since a call can be last in its function. */
     UnwoundFrame frame;
     bool doubtful;  /* A step was not by the tables, so the frames count only if each calls the next up to the root. */
-    bool read_late; /* Of the steps that were taken; one that failed may have looked past the copy too. */
+    bool read_late; /* A step that succeeded read past the copy. `memory` also counts the steps that failed. */
     bool at_fibre_entry, met_unmapped;
-    uint64_t vague_pc; /* What to show of `frame`, if it is not known which of its calls it is in. */
+    uint64_t vague_pc; /* The function's start, shown for `frame` if it is not known which of its calls it is in. */
 } Walk;
 
 void unwind_check_for_stub(const ProcessCode *code, uint64_t pc, CodePoint *point)
@@ -117,7 +117,8 @@ static bool step_by_rule(Walk *walk, const UnwindRule *rule, bool doubtful)
 }
 
 /* Where calls use a link register, some compilers' tables hold only at calls (clang's before 15), and in a prologue or
- * an epilogue they would skip or repeat a caller. So the code of an interrupted frame has the last word. */
+ * an epilogue they would skip or repeat a caller. So in an interrupted frame, a rule from the code overrides the
+ * table's. */
 static bool step_past_lagging_rule(Walk *walk, const UnwindRule *rule)
 {
     CodePoint *point = walk->frame.point;
@@ -186,8 +187,8 @@ static bool step_by_code(Walk *walk)
     return step_by_rule(walk, point->rule_from_code, true);
 }
 
-/* For code whose way out is not to be seen, as an interpreter's. A frame pointer that the function did not set up
- * itself would skip its caller, whose return address then lies below it or in the link register. */
+/* For code whose return cannot be found by way_out_find, such as an interpreter's. A frame pointer that the function
+ * did not set up itself would skip its caller, whose return address then lies below it or in the link register. */
 static bool step_by_frame_pointer(Walk *walk)
 {
     const uint64_t *own = walk->registers.values;
@@ -220,7 +221,7 @@ static bool step(Walk *walk)
         return true;
     if (rule && memory->read_too_late)
         return false;
-    /* Also where rules are wrong, as those of assembly that ignore its pushes. */
+    /* This also serves where the tables are wrong, as for assembly whose rules ignore its pushes. */
     if (step_by_code(walk))
         return true;
     bool ran_short = memory->read_too_late;

@@ -1,5 +1,6 @@
 /* Turns a thread's registers and stack into the addresses of its frames, from call-frame information or, where there
- * is none that works, from the code's own way to its return or a frame pointer that is seen to be sound. */
+ * is none that works, from the code's own path to its return (way_out.h) or a frame pointer that passes checks.
+ * Frames found in those two ways count only if each can have called the next, up to the root. */
 #pragma once
 #include "sampler/unwind/processor.h"
 
@@ -18,7 +19,7 @@ typedef enum {
     STACK_WHOLE,
     STACK_ESTIMATED, /* Whole, but its outer frames were read before or after the sample. */
     STACK_TRUNCATED, /* Only frames that are certain are kept: none, if the PC is in no mapping. */
-    STACK_MOVED_ON,  /* Truncated where the copy ended, since what was read past it does not fit. */
+    STACK_MOVED_ON,  /* Truncated where the copy ended, since the frames read past it are no plausible callers. */
 } StackQuality;
 
 static inline bool stack_is_late(StackQuality quality)
@@ -38,8 +39,8 @@ typedef struct {
  */
 void unwind_stack(const ProcessCode *code, Registers registers, StackMemory *memory, UnwoundStack *stack);
 
-/* The same for all the frames of one function. */
+/* A key that is the same for all the frames of one function. */
 uintptr_t unwound_function(const UnwoundFrame *frame);
 
-/* Gives `point`, which is at `pc`, the rule of processor_rule_of_stub if it needs one. */
+/* Gives `point`, which is at `pc`, the rule of processor_rule_of_stub if the tables have no usable rule. */
 void unwind_check_for_stub(const ProcessCode *code, uint64_t pc, CodePoint *point);
