@@ -78,10 +78,11 @@ static void pop(IsaEffects *effects, uint8_t top, uint8_t reg, uint8_t bits)
 static uint32_t written_registers(const X86Instruction *x86)
 {
     uint32_t written = 0;
-    for (const ZydisDecodedOperand *operand = x86->operands; operand < x86->operands + x86->decoded.operand_count;
-         operand++)
-        if (operand->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE && register_of(operand) != ISA_NO_REGISTER)
-            written |= 1U << register_of(operand);
+    for (unsigned i = 0; i < x86->decoded.operand_count; i++) {
+        uint8_t reg = register_of(&x86->operands[i]);
+        if (reg < ISA_REGISTERS && x86->operands[i].actions & ZYDIS_OPERAND_ACTION_MASK_WRITE)
+            written |= 1U << reg;
+    }
     return written;
 }
 

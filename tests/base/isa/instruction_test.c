@@ -6,42 +6,42 @@
 Test(isa_instruction, has_its_length_flow_and_purpose)
 {
     static const struct {
-        Machine machine;
         const char *hex, *text;
+        Machine machine;
         Flow flow;
         int target; /* From its start. */
         Purpose purpose;
     } cases[] = {
-        {X86, "75f5", "jne .-9", FLOW_BRANCH, -9, PURPOSE_OTHER},
-        {X86, "e312", "jrcxz .+20", FLOW_BRANCH, 20, PURPOSE_OTHER},
-        {X86, "c7f80e000000", "xbegin .+20", FLOW_BRANCH, 20, PURPOSE_OTHER},
-        {X86, "c6f801", "xabort $1", FLOW_NEXT, 0, PURPOSE_OTHER},
-        {X86, "e9e3030000", "jmp .+1000", FLOW_JUMP, 1000, PURPOSE_OTHER},
-        {X86, "e813fcffff", "call .-1000", FLOW_CALL, -1000, PURPOSE_OTHER},
-        {X86, "3effe0", "notrack jmp *%rax", FLOW_INDIRECT_JUMP, 0, PURPOSE_OTHER},
-        {X86, "41ff94cb00100000", "call *0x1000(%r11,%rcx,8)", FLOW_INDIRECT_CALL, 0, PURPOSE_OTHER},
-        {X86, "f3c3", "rep ret", FLOW_RETURN, 0, PURPOSE_OTHER},
-        {X86, "ff18", "lcall *(%rax)", FLOW_TRAP, 0, PURPOSE_OTHER},
-        {X86, "48cb", "lretq", FLOW_TRAP, 0, PURPOSE_OTHER},
-        {X86, "670fb94002", "ud1 2(%eax), %eax", FLOW_TRAP, 0, PURPOSE_OTHER},
-        {X86, "660f1f440008", "nopw 8(%rax,%rax)", FLOW_NEXT, 0, PURPOSE_PADDING},
-        {X86, "4990", "xchg %rax, %r8", FLOW_NEXT, 0, PURPOSE_OTHER},
-        {X86, "62f36d281fc900", "vpcmpd $0, %ymm1, %ymm2, %k1", FLOW_NEXT, 0, PURPOSE_OTHER},
-        {X86, "f390", "pause", FLOW_NEXT, 0, PURPOSE_PAUSE},
-        {X86, "f30f1efa", "endbr64", FLOW_NEXT, 0, PURPOSE_HINT},
-        {X86, "4839c8", "cmp %rcx, %rax", FLOW_NEXT, 0, PURPOSE_COMPARE},
-        {X86, "0f05", "syscall", FLOW_NEXT, 0, PURPOSE_SYSTEM_CALL},
-        {A64, "e1ffff54", "b.ne .-4", FLOW_BRANCH, -4, PURPOSE_OTHER},
-        {A64, "00fe47b6", "tbz x0, #40, .-64", FLOW_BRANCH, -64, PURPOSE_OTHER},
-        {A64, "00040094", "bl .+4096", FLOW_CALL, 4096, PURPOSE_OTHER},
-        {A64, "60003fd6", "blr x3", FLOW_INDIRECT_CALL, 0, PURPOSE_OTHER},
-        {A64, "ff0b5fd6", "retaa", FLOW_RETURN, 0, PURPOSE_OTHER},
-        {A64, "200020d4", "brk #1", FLOW_TRAP, 0, PURPOSE_OTHER},
-        {A64, "1f2003d5", "nop", FLOW_NEXT, 0, PURPOSE_PADDING},
-        {A64, "5f2403d5", "bti c", FLOW_NEXT, 0, PURPOSE_HINT},
-        {A64, "3f2003d5", "yield", FLOW_NEXT, 0, PURPOSE_PAUSE},
-        {A64, "1f0c0071", "cmp w0, #3", FLOW_NEXT, 0, PURPOSE_COMPARE},
-        {A64, "010000d4", "svc #0", FLOW_NEXT, 0, PURPOSE_SYSTEM_CALL},
+        {"75f5", "jne .-9", X86, FLOW_BRANCH, -9, PURPOSE_OTHER},
+        {"e312", "jrcxz .+20", X86, FLOW_BRANCH, 20, PURPOSE_OTHER},
+        {"c7f80e000000", "xbegin .+20", X86, FLOW_BRANCH, 20, PURPOSE_OTHER},
+        {"c6f801", "xabort $1", X86, FLOW_NEXT, 0, PURPOSE_OTHER},
+        {"e9e3030000", "jmp .+1000", X86, FLOW_JUMP, 1000, PURPOSE_OTHER},
+        {"e813fcffff", "call .-1000", X86, FLOW_CALL, -1000, PURPOSE_OTHER},
+        {"3effe0", "notrack jmp *%rax", X86, FLOW_INDIRECT_JUMP, 0, PURPOSE_OTHER},
+        {"41ff94cb00100000", "call *0x1000(%r11,%rcx,8)", X86, FLOW_INDIRECT_CALL, 0, PURPOSE_OTHER},
+        {"f3c3", "rep ret", X86, FLOW_RETURN, 0, PURPOSE_OTHER},
+        {"ff18", "lcall *(%rax)", X86, FLOW_TRAP, 0, PURPOSE_OTHER},
+        {"48cb", "lretq", X86, FLOW_TRAP, 0, PURPOSE_OTHER},
+        {"670fb94002", "ud1 2(%eax), %eax", X86, FLOW_TRAP, 0, PURPOSE_OTHER},
+        {"660f1f440008", "nopw 8(%rax,%rax)", X86, FLOW_NEXT, 0, PURPOSE_PADDING},
+        {"4990", "xchg %rax, %r8", X86, FLOW_NEXT, 0, PURPOSE_OTHER},
+        {"62f36d281fc900", "vpcmpd $0, %ymm1, %ymm2, %k1", X86, FLOW_NEXT, 0, PURPOSE_OTHER},
+        {"f390", "pause", X86, FLOW_NEXT, 0, PURPOSE_PAUSE},
+        {"f30f1efa", "endbr64", X86, FLOW_NEXT, 0, PURPOSE_HINT},
+        {"4839c8", "cmp %rcx, %rax", X86, FLOW_NEXT, 0, PURPOSE_COMPARE},
+        {"0f05", "syscall", X86, FLOW_NEXT, 0, PURPOSE_SYSTEM_CALL},
+        {"e1ffff54", "b.ne .-4", A64, FLOW_BRANCH, -4, PURPOSE_OTHER},
+        {"00fe47b6", "tbz x0, #40, .-64", A64, FLOW_BRANCH, -64, PURPOSE_OTHER},
+        {"00040094", "bl .+4096", A64, FLOW_CALL, 4096, PURPOSE_OTHER},
+        {"60003fd6", "blr x3", A64, FLOW_INDIRECT_CALL, 0, PURPOSE_OTHER},
+        {"ff0b5fd6", "retaa", A64, FLOW_RETURN, 0, PURPOSE_OTHER},
+        {"200020d4", "brk #1", A64, FLOW_TRAP, 0, PURPOSE_OTHER},
+        {"1f2003d5", "nop", A64, FLOW_NEXT, 0, PURPOSE_PADDING},
+        {"5f2403d5", "bti c", A64, FLOW_NEXT, 0, PURPOSE_HINT},
+        {"3f2003d5", "yield", A64, FLOW_NEXT, 0, PURPOSE_PAUSE},
+        {"1f0c0071", "cmp w0, #3", A64, FLOW_NEXT, 0, PURPOSE_COMPARE},
+        {"010000d4", "svc #0", A64, FLOW_NEXT, 0, PURPOSE_SYSTEM_CALL},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         Code code = code_from_hex(cases[i].hex);
