@@ -3,6 +3,7 @@
 #include <alloca.h>
 #include <dlfcn.h>
 #include <errno.h>
+#include <pthread.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <sys/mman.h>
@@ -58,6 +59,8 @@ void out_of_memory_prepare(void)
     munmap(map_reserve(), RESERVE_BYTES);
     grow_stack(MIN(stack.rlim_cur / 2, RESERVE_BYTES));
     reserve = map_reserve();
+    /* The failure of a forked worker must not remove the result. */
+    pthread_atfork(NULL, NULL, out_of_memory_leave_to_callers);
 }
 
 void out_of_memory_leave_to_callers(void)

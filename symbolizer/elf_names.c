@@ -8,18 +8,15 @@
 #include "symbolizer/elf/debug_files.h"
 #include "symbolizer/elf/embedded_symbols.h"
 #include "symbolizer/elf/plt_names.h"
-#include "symbolizer/names/fault_guard.h"
 #include "symbolizer/names/function_name.h"
 #include "symbolizer/names/rust_spelling.h"
 #include "symbolizer/names/symbol_origin.h"
 
-enum { BASE_ALLOWANCE_MS = 5000 };
-
 struct ElfNames {
-    ObjectFile *binary;
+    ObjectFile *binary; /* NULL if it is no ELF file. */
     char *module_name;
     Damage damage;
-    int64_t allowance_ms; /* For fault_guard_run. */
+    NameDetail detail;
     GStringChunk *strings;
     GHashTable *by_symbol; /* From a FunctionSymbol to its CodeLocation, so that each is demangled once. */
 
@@ -32,16 +29,15 @@ struct ElfNames {
     RegionOpeners *openers;
 };
 
-ElfNames *elf_names_open(int fd, const char *path, const char *module_name, GError **error)
+ElfNames *elf_names_open(int fd, const char *path, const char *module_name, NameDetail detail)
 {
-    ObjectFile *binary = object_file_from_fd(fd, path);
-    if (!binary) {
-        g_set_error(error, G_FILE_ERROR, G_FILE_ERROR_INVAL, "%s is not an ELF file", path);
-        return NULL;
-    }
     ElfNames *names = g_new0(ElfNames, 1);
-    names->binary = binary;
-    names->allowance_ms = BASE_ALLOWANCE_MS;
+    names->binary = object_file_from_fd(fd, path);
+    if (fd < 0)
+        damage_note(&names->damage, "no descriptor was left for it (see ulimit -n)");
+    else if (!names->binary)
+        damage_note(&names->damage, "%s is not an ELF file", path);
+    names->detail = detail;
     names->module_name = g_strdup(module_name);
     names->strings = g_string_chunk_new(16 * 1024);
     names->by_symbol = g_hash_table_new_full(NULL, NULL, NULL, g_free);
@@ -50,7 +46,8 @@ ElfNames *elf_names_open(int fd, const char *path, const char *module_name, GErr
 
 void elf_names_use_root(ElfNames *names, const char *root)
 {
-    names->binary->root = g_string_chunk_insert(names->strings, root);
+    if (names->binary)
+        names->binary->root = g_string_chunk_insert(names->strings, root);
 }
 
 static void contents_clear(ElfNames *names)
@@ -166,49 +163,35 @@ static void address_describe(void *context, uint64_t address, GArray *chain)
     g_array_append_val(chain, outer);
 }
 
-static void symbols_load(void *context)
+static void contents_load(ElfNames *names)
 {
-    ElfNames *names = context;
     Damage *damage = &names->damage;
-    fault_guard_allow_for(names->binary->status.st_size);
-    if (object_file_is_truncated(names->binary))
+    ObjectFile *binary = names->binary;
+    if (object_file_is_truncated(binary))
         damage_note(damage, "it is truncated");
-    if (!debug_file_has_dwarf(names->binary))
-        names->debug_file = debug_file_find_separate(names->binary, damage);
-    if (!names->debug_file && !object_file_find_section(names->binary, ".symtab", NULL))
-        names->debug_file = embedded_symbols_open(names->binary, damage);
-    names->eh_frame = frame_table_read_eh(names->binary, damage);
-    names->symbols =
-        symbol_table_read(names->binary, names->debug_file, frame_table_functions(names->eh_frame), damage);
-    names->plt = plt_names_read(names->binary, names->symbols);
-}
-
-static void dwarf_load(void *context)
-{
-    ElfNames *names = context;
-    ObjectFile *file = names->debug_file ? names->debug_file : names->binary;
-    names->chains = inline_chains_open(names->binary, file, names->symbols, &names->damage);
-    names->openers = region_openers_read(names->binary, names->symbols, names->chains, address_describe, names);
-}
-
-/* After a fault the symbols still serve. What was being changed is left as it is, and its strings with it. */
-static bool guarded(ElfNames *names, void (*work)(void *context), void *context)
-{
-    if (fault_guard_run(work, context, &names->allowance_ms))
-        return true;
-    damage_note(&names->damage, "it is so damaged that reading it had to be given up");
-    names->chains = NULL;
-    names->openers = NULL;
-    names->allowance_ms = MAX(names->allowance_ms, BASE_ALLOWANCE_MS);
-    return false;
+    if (names->detail >= DETAIL_SYMBOLS && !debug_file_has_dwarf(binary))
+        names->debug_file = debug_file_find_separate(binary, damage);
+    if (names->detail >= DETAIL_SYMBOLS && !names->debug_file && !object_file_find_section(binary, ".symtab", NULL))
+        names->debug_file = embedded_symbols_open(binary, damage);
+    names->eh_frame = frame_table_read_eh(binary, damage);
+    if (names->detail < DETAIL_SYMBOLS)
+        return;
+    names->symbols = symbol_table_read(binary, names->debug_file, frame_table_functions(names->eh_frame), damage);
+    names->plt = plt_names_read(binary, names->symbols);
+    if (names->detail < DETAIL_DEBUG_INFORMATION)
+        return;
+    names->chains = inline_chains_open(binary, names->debug_file ? names->debug_file : binary, names->symbols, damage);
+    names->openers = region_openers_read(binary, names->symbols, names->chains, address_describe, names);
 }
 
 /* What is needed is copied out of the file, here or later, but never once the file has been written to. */
 static void names_load(ElfNames *names)
 {
+    if (names->loaded || !names->binary)
+        return;
     names->loaded = true;
-    if (!object_file_was_rewritten(names->binary) && guarded(names, symbols_load, names))
-        guarded(names, dwarf_load, names);
+    if (!object_file_was_rewritten(names->binary))
+        contents_load(names);
     /* Asked again, since a download may have taken a while. */
     if (object_file_was_rewritten(names->binary)) {
         contents_clear(names);
@@ -217,57 +200,23 @@ static void names_load(ElfNames *names)
     }
 }
 
-typedef struct {
-    ElfNames *names;
-    uint64_t address;
-    GArray *chain;
-} Question;
-
-static void question_answer(void *context)
-{
-    const Question *question = context;
-    address_describe(question->names, question->address, question->chain);
-}
-
 void elf_names_describe(ElfNames *names, uint64_t address, GArray *chain)
 {
-    if (!names->loaded)
-        names_load(names);
-    guint given_length = chain->len;
-    for (int attempt = 0; attempt < 2; attempt++) {
-        if (guarded(names, question_answer, &(Question){names, address, chain}))
-            return;
-        g_array_set_size(chain, given_length);
-    }
-    names->symbols = NULL;
-    names->plt = NULL;
+    names_load(names);
     address_describe(names, address, chain);
 }
 
 const char *elf_names_symbol(ElfNames *names, uint64_t address)
 {
-    if (!names->loaded)
-        names_load(names);
+    names_load(names);
     const FunctionSymbol *symbol = names->symbols ? symbol_table_find(names->symbols, address) : NULL;
     return symbol ? symbol->name : NULL;
 }
 
-typedef struct {
-    ElfNames *names;
-    uint64_t address;
-    bool is_inlined;
-} InliningQuestion;
-
-static void inlining_answer(void *context)
-{
-    InliningQuestion *question = context;
-    question->is_inlined = inline_chains_is_also_inlined(question->names->chains, question->address);
-}
-
 bool elf_names_is_also_inlined(ElfNames *names, uint64_t address)
 {
-    InliningQuestion question = {names, address, false};
-    return names->chains && guarded(names, inlining_answer, &question) && question.is_inlined;
+    names_load(names);
+    return names->chains && inline_chains_is_also_inlined(names->chains, address);
 }
 
 const char *elf_names_damage(const ElfNames *names)

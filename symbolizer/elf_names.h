@@ -1,4 +1,5 @@
-/* Names, lines and inline chains for the addresses of one executable or shared library. Not thread-safe. */
+/* Names, lines and inline chains for the addresses of one executable or shared library. Not thread-safe.
+ * A damaged file may crash or hang the libraries that read it, so commands use this through remote_names.h. */
 #pragma once
 #include <glib.h>
 #include <stdbool.h>
@@ -8,9 +9,13 @@
 
 typedef struct ElfNames ElfNames;
 
-/* Reads through `fd`, which stays the caller's and must outlive the result. `path` only locates separate debug
- * files: it may be gone, or hold another build. Code with no symbol is named after `module_name`. */
-ElfNames *elf_names_open(int fd, const char *path, const char *module_name, GError **error);
+/* How much of a file is read. Each includes those before it. */
+typedef enum { DETAIL_EXTENTS, DETAIL_SYMBOLS, DETAIL_DEBUG_INFORMATION } NameDetail;
+
+/* Reads through `fd`, which stays the caller's and must outlive the result; one that is no ELF file counts as damage.
+ * `path` only locates separate debug files: it may be gone, or hold another build. Code with no symbol is named after
+ * `module_name`. */
+ElfNames *elf_names_open(int fd, const char *path, const char *module_name, NameDetail detail);
 void elf_names_destroy(ElfNames *names);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(ElfNames, elf_names_destroy)
 
@@ -25,7 +30,7 @@ void elf_names_describe(ElfNames *names, uint64_t address, GArray *chain);
 /* The symbol that covers `address`, as it is, clone suffixes and all; NULL if there is none. Borrowed. */
 const char *elf_names_symbol(ElfNames *names, uint64_t address);
 
-/* Of an address that has been described: whether its function is known to have inlined copies too. */
+/* Whether the function at `address` is known to have inlined copies too. */
 bool elf_names_is_also_inlined(ElfNames *names, uint64_t address);
 
 /* What could not be read so far, as a phrase such as "its .debug_info is damaged"; NULL if nothing. */

@@ -3,9 +3,9 @@
 #include "base/file_change.h"
 #include "profile/builder.h"
 #include "symbolizer/cubin/cubin.h"
-#include "symbolizer/elf_names.h"
 #include "symbolizer/kernel_source.h"
 #include "symbolizer/names/function_name.h"
+#include "symbolizer/remote_names.h"
 #include "symbolizer/source_files.h"
 
 typedef struct {
@@ -17,7 +17,8 @@ typedef struct {
 
     bool opened, warned;
     unsigned checked_in_batch;
-    ElfNames *elf;
+    RemoteNames *elf;
+    GArray *wanted; /* The addresses to fetch next, while they are being gathered. */
     Cubin *cubin;
 } Module;
 
@@ -27,6 +28,7 @@ struct Namer {
     GPtrArray *warnings;
     GHashTable *jit_names; /* frame -> name, until it is used */
 
+    Worker *worker;
     ProfileBuilder *builder;
     GHashTable *nameless_jit_frames; /* frame -> its own function row */
     unsigned batch_number;
@@ -37,7 +39,7 @@ struct Namer {
 static void module_destroy(gpointer data)
 {
     Module *module = data;
-    elf_names_destroy(module->elf);
+    remote_names_destroy(module->elf);
     cubin_destroy(module->cubin);
     g_bytes_unref(module->image);
     kernel_source_destroy(module->kernel);
@@ -52,6 +54,7 @@ Namer *namer_create(void)
     namer->warnings = g_ptr_array_new_with_free_func(g_free);
     namer->jit_names = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     namer->nameless_jit_frames = g_hash_table_new(NULL, NULL);
+    namer->worker = remote_names_worker_create();
     namer->builder = profile_builder_create();
     namer->chain = g_array_new(FALSE, TRUE, sizeof(CodeLocation));
     namer->cubin_chain = g_array_new(FALSE, TRUE, sizeof(CubinLocation));
@@ -64,6 +67,7 @@ void namer_destroy(Namer *namer)
     if (!namer)
         return;
     g_hash_table_unref(namer->modules);
+    worker_destroy(namer->worker);
     g_ptr_array_unref(namer->warnings);
     g_hash_table_unref(namer->jit_names);
     g_hash_table_unref(namer->nameless_jit_frames);
@@ -138,7 +142,7 @@ static void prepare_module(Namer *namer, Module *module)
     if (module->checked_in_batch != namer->batch_number && module->fd >= 0 &&
         file_changed_since(module->fd, &module->status)) {
         warn_once(namer, module, "it was overwritten during the run");
-        g_clear_pointer(&module->elf, elf_names_destroy);
+        g_clear_pointer(&module->elf, remote_names_destroy);
         module->opened = true;
     }
     module->checked_in_batch = namer->batch_number;
@@ -150,13 +154,9 @@ static void prepare_module(Namer *namer, Module *module)
     if (module->image)
         module->cubin = cubin_open(module->image, &error);
     else if (module->fd >= 0)
-        module->elf = elf_names_open(module->fd, module->row.path, module->row.name, &error);
+        module->elf = remote_names_open(namer->worker, module->fd, module->root_fd, module->row.path, module->row.name);
     else if (module->row.kind == MODULE_ELF)
         warn_once(namer, module, "it is unreadable, or was deleted or replaced before gpprof could open it");
-    if (module->elf && module->root_fd >= 0) {
-        g_autofree char *root = g_strdup_printf("/proc/self/fd/%d", module->root_fd);
-        elf_names_use_root(module->elf, root);
-    }
     warn_once(namer, module, error ? error->message : NULL);
 }
 
@@ -186,7 +186,7 @@ static ProfileId add_location(Namer *namer, const FrameRow *frame, const CodeLoc
 static bool name_from_elf(Namer *namer, Module *module, const FrameRow *frame)
 {
     g_array_set_size(namer->chain, 0);
-    elf_names_describe(module->elf, frame->address, namer->chain);
+    remote_names_describe(module->elf, frame->address, namer->chain);
     for (guint i = 0; i < namer->chain->len; i++) {
         CodeLocation *location = &g_array_index(namer->chain, CodeLocation, i);
         if (module->kernel)
@@ -195,7 +195,7 @@ static bool name_from_elf(Namer *namer, Module *module, const FrameRow *frame)
         if (module->kernel)
             kernel_source_keep_line(module->kernel, namer->builder, source, location->line);
     }
-    warn_once(namer, module, elf_names_damage(module->elf));
+    warn_once(namer, module, remote_names_damage(module->elf));
     return namer->chain->len > 0;
 }
 
@@ -254,12 +254,36 @@ static void name_frame(Namer *namer, const FrameRow *frame)
         name_from_jit(namer, frame);
         return;
     }
-    prepare_module(namer, module);
     if ((module->elf && name_from_elf(namer, module, frame)) ||
         (module->cubin && name_from_cubin(namer, module, frame)))
         return;
     g_autofree char *name = g_strdup_printf(module->row.kind == MODULE_LABEL ? "%s" : "<%s>", module->row.name);
     add_location(namer, frame, &(CodeLocation){.name = name});
+}
+
+/* With one exchange with the worker for each module. */
+static void name_frames(Namer *namer, const FrameRow *frames, size_t count)
+{
+    g_autoptr(GPtrArray) modules = g_ptr_array_new();
+    for (const FrameRow *frame = frames; frame < frames + count; frame++) {
+        Module *module = module_of(namer, frame->module);
+        prepare_module(namer, module);
+        if (module->elf && !module->wanted) {
+            module->wanted = g_array_new(FALSE, FALSE, sizeof(uint64_t));
+            g_ptr_array_add(modules, module);
+        }
+        if (module->elf)
+            g_array_append_val(module->wanted, frame->address);
+    }
+    for (guint i = 0; i < modules->len; i++) {
+        Module *module = modules->pdata[i];
+        remote_names_fetch(module->elf, module->wanted);
+        g_clear_pointer(&module->wanted, g_array_unref);
+    }
+    for (const FrameRow *frame = frames; frame < frames + count; frame++)
+        name_frame(namer, frame);
+    for (guint i = 0; i < modules->len; i++)
+        remote_names_forget(((Module *)modules->pdata[i])->elf);
 }
 
 void namer_flag_inlined_callees(Namer *namer, Profile *batch)
@@ -268,8 +292,8 @@ void namer_flag_inlined_callees(Namer *namer, Profile *batch)
     for (ProfileId position = 1; position <= profile_count(batch, TABLE_CALL_COUNT); position++) {
         CallCountRow *row = profile_row(batch, TABLE_CALL_COUNT, position);
         const FrameRow *callee = &g_array_index(namer->frames, FrameRow, row->callee - 1);
-        ElfNames *elf = module_of(namer, callee->module)->elf;
-        if (row->method != COUNTED_BY_INSTRUMENTING && elf && elf_names_is_also_inlined(elf, callee->address))
+        RemoteNames *elf = module_of(namer, callee->module)->elf;
+        if (row->method != COUNTED_BY_INSTRUMENTING && elf && remote_names_is_also_inlined(elf, callee->address))
             row->flags |= COUNT_LACKS_INLINED;
     }
 }
@@ -279,8 +303,8 @@ Profile *namer_name_batch(Namer *namer, const Profile *batch)
     namer->batch_number++;
     PROFILE_FOR_EACH (ModuleRow, row, batch, TABLE_MODULE)
         module_of(namer, row->id)->row = *row;
-    PROFILE_FOR_EACH (FrameRow, frame, batch, TABLE_FRAME)
-        name_frame(namer, frame);
+    for (size_t done = 0, count = profile_count(batch, TABLE_FRAME); done < count; done += REMOTE_NAMES_BATCH)
+        name_frames(namer, profile_row(batch, TABLE_FRAME, done + 1), MIN(count - done, REMOTE_NAMES_BATCH));
     g_mutex_lock(&namer->lock);
     g_hash_table_foreach_remove(namer->jit_names, rename_jit_frame, namer);
     g_mutex_unlock(&namer->lock);

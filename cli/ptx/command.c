@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "base/display_text.h"
+#include "base/nursery.h"
 #include "cli/commands.h"
 #include "cli/message.h"
 #include "cli/option_values.h"
@@ -201,6 +202,7 @@ int ptx_command(int argc, char **argv)
     PtxOptions options = {.write = ptx_write_text, .arguments = arguments};
     if (!parse_options(argc, argv, &options))
         return EXIT_BAD_INPUT;
+    g_auto(Nursery) nursery G_GNUC_UNUSED = nursery_start(NULL);
     g_autoptr(GBytes) input = read_input(options.path);
     if (!input)
         return EXIT_BAD_INPUT;

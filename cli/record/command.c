@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "base/nursery.h"
 #include "cli/commands.h"
 #include "cli/file_kind.h"
 #include "cli/message.h"
@@ -63,6 +64,7 @@ static int record(const RecordOptions *options, bool then_report, int *exit_stat
         return -1;
 
     g_auto(Janitor) janitor G_GNUC_UNUSED = janitor_start(&output.file, output.rank);
+    g_auto(Nursery) nursery G_GNUC_UNUSED = nursery_start(own_process_lift_limits);
     g_autoptr(Recording) recording = recording_create(writer);
     if (options->program)
         privileged_program_notice(recording->builder, options->program[0]);

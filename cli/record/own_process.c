@@ -12,8 +12,7 @@
 
 enum { PASSING_DESCRIPTORS = 3, LEAST_DESCRIPTORS = 18 };
 
-/* Soft limits are meant for the program. gpprof keeps open every binary that the program maps. */
-static void lift_soft_limits(void)
+void own_process_lift_limits(void)
 {
     static const int resources[] = {RLIMIT_NOFILE, RLIMIT_AS, RLIMIT_DATA, RLIMIT_CPU, RLIMIT_NPROC};
     for (size_t i = 0; i < G_N_ELEMENTS(resources); i++) {
@@ -43,7 +42,7 @@ static void let_go_of_inherited_descriptors(void)
 
 void own_process_part_from_program(void)
 {
-    lift_soft_limits();
+    own_process_lift_limits();
     umask(077);
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);

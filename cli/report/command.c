@@ -1,5 +1,6 @@
 #include <unistd.h>
 
+#include "base/nursery.h"
 #include "cli/commands.h"
 #include "cli/message.h"
 #include "cli/report/operands.h"
@@ -95,6 +96,7 @@ static bool report(Analysis *analysis, ReportOptions *options, void *format_stat
 
 int report_command(int argc, char **argv, OptionExplainer *explain)
 {
+    g_auto(Nursery) nursery G_GNUC_UNUSED = nursery_start(NULL);
     g_auto(ReportOptions) options = {0};
     g_autoptr(Analysis) analysis = analysis_create(SIDES_BOTH);
     if (!report_options_parse(argc, argv, explain, &options, analysis))

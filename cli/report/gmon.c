@@ -58,8 +58,7 @@ Profile *report_gmon_read(char **paths, GError **error)
     g_autofree char *command =
         files[1] ? g_strdup_printf("%s with %s and %u more", paths[0], files[0], g_strv_length(files) - 1)
                  : g_strdup_printf("%s with %s", paths[0], files[0]);
-    Profile *profile = gmon_profile_create(&records, program, command, oldest, error);
-    if (profile)
-        estimate_callers(profile);
+    Profile *profile = gmon_profile_create(&records, program, command, oldest);
+    estimate_callers(profile);
     return profile;
 }

@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "base/nursery.h"
 #include "cli/record/own_process.h"
 #include "sampler/process/attached_program.h"
 #include "sampler/ptrace/leftovers.h"
@@ -110,6 +111,7 @@ void top_worker_run(const TopOptions *options, int socket)
     g_autoptr(GError) error = NULL;
     worker.socket = socket;
     part_from_display();
+    nursery_start(NULL);
     AttachedProgram *program = attached_program_create((pid_t)options->pid, &error);
     if (!program) {
         worker.reply.refused = true;

@@ -7,7 +7,7 @@
 #include "report/views/disassembler_tools.h"
 #include "symbolizer/binary.h"
 #include "symbolizer/cubin/cubin.h"
-#include "symbolizer/elf_names.h"
+#include "symbolizer/remote_names.h"
 
 /* The last three bound the work that a profile can cause. */
 enum { LONGEST_INSTRUCTION = 15, MAX_FUNCTION_BYTES = 4 << 20, MAX_HOST_PIECES = 200, MAX_GPU_PIECES = 8 };
@@ -15,13 +15,14 @@ enum { LONGEST_INSTRUCTION = 15, MAX_FUNCTION_BYTES = 4 << 20, MAX_HOST_PIECES =
 /* The file that is now where a module was. */
 typedef struct {
     Binary *binary; /* NULL unless it has the profile's build id, or neither has one. */
-    ElfNames *names;
+    RemoteNames *names;
     bool exists;
 } Module;
 
 struct Disassembler {
     const SourceMap *map;
     GHashTable *modules; /* By build id and path. */
+    Worker *worker;
 };
 
 /* A routine's sampled instructions in order, and how far they have been dealt with. */
@@ -34,27 +35,30 @@ typedef struct {
 static void module_destroy(gpointer data)
 {
     Module *module = data;
-    elf_names_destroy(module->names);
+    remote_names_destroy(module->names);
     g_clear_pointer(&module->binary, binary_destroy);
     g_free(module);
 }
 
 Disassembler *disassembler_create(const SourceMap *map)
 {
-    Disassembler made = {map, g_hash_table_new_full(text_hash, g_str_equal, g_free, module_destroy)};
+    Disassembler made = {map, g_hash_table_new_full(text_hash, g_str_equal, g_free, module_destroy),
+                         remote_names_worker_create()};
     return g_memdup2(&made, sizeof made);
 }
 
 void disassembler_destroy(Disassembler *disassembler)
 {
     g_hash_table_unref(disassembler->modules);
+    worker_destroy(disassembler->worker);
     g_free(disassembler);
 }
 
-static Module *find_module(const SourceMap *map, const Routine *routine)
+static Module *find_module(const Disassembler *disassembler, const Routine *routine)
 {
     Module *module = g_new0(Module, 1);
-    g_autoptr(GPtrArray) places = routine->path ? source_map_places(map, routine->path) : g_ptr_array_new();
+    g_autoptr(GPtrArray) places =
+        routine->path ? source_map_places(disassembler->map, routine->path) : g_ptr_array_new();
     for (guint i = 0; i < places->len && !module->binary; i++) {
         if (!g_file_test(places->pdata[i], G_FILE_TEST_IS_REGULAR))
             continue;
@@ -62,7 +66,7 @@ static Module *find_module(const SourceMap *map, const Routine *routine)
         module->exists |= binary->elf != NULL;
         if (!binary->elf || g_strcmp0(binary->build_id, routine->build_id) != 0)
             continue;
-        module->names = elf_names_open(binary->fd, places->pdata[i], routine->module, NULL);
+        module->names = remote_names_open(disassembler->worker, binary->fd, -1, places->pdata[i], routine->module);
         module->binary = g_steal_pointer(&binary);
     }
     return module;
@@ -75,7 +79,7 @@ static Module *module_of(Disassembler *disassembler, const Routine *routine)
     if (module)
         g_free(key);
     else
-        g_hash_table_insert(disassembler->modules, key, module = find_module(disassembler->map, routine));
+        g_hash_table_insert(disassembler->modules, key, module = find_module(disassembler, routine));
     return module;
 }
 
@@ -97,10 +101,19 @@ static bool has_same_bytes(const Job *job, const Binary *binary)
     return true;
 }
 
-static void give_line(TimedInstruction *instruction, ElfNames *names)
+static void fetch_lines(RemoteNames *names, const GArray *listing)
+{
+    g_autoptr(GArray) addresses = g_array_new(FALSE, FALSE, sizeof(uint64_t));
+    for (guint i = 0; i < listing->len; i++)
+        g_array_append_val(addresses, g_array_index(listing, ListedInstruction, i).address);
+    remote_names_forget(names);
+    remote_names_fetch(names, addresses);
+}
+
+static void give_line(TimedInstruction *instruction, RemoteNames *names)
 {
     g_autoptr(GArray) chain = g_array_new(FALSE, TRUE, sizeof(CodeLocation));
-    elf_names_describe(names, instruction->address, chain);
+    remote_names_describe(names, instruction->address, chain);
     const CodeLocation *location = &g_array_index(chain, CodeLocation, 0);
     g_free(instruction->file);
     instruction->file = location->line ? display_text(location->file) : NULL;
@@ -108,17 +121,17 @@ static void give_line(TimedInstruction *instruction, ElfNames *names)
 }
 
 /* Enters what is listed below `end`. Time at an address within an instruction, as gmon.out has, goes to it. */
-static void enter_listing(Job *job, GArray *listing, uint64_t end, ElfNames *names)
+static void enter_listing(Job *job, GArray *listing, uint64_t end, RemoteNames *names)
 {
     TimedInstruction *instruction = NULL;
+    fetch_lines(names, listing);
     for (guint i = 0; i < listing->len && g_array_index(listing, ListedInstruction, i).address < end; i++) {
         ListedInstruction *listed = &g_array_index(listing, ListedInstruction, i);
         uint64_t next_address = i + 1 < listing->len ? MIN(listed[1].address, end) : end;
         instruction = routine_instruction(job->routine, listed->address);
         g_free(instruction->text);
         instruction->text = g_steal_pointer(&listed->text);
-        if (names)
-            give_line(instruction, names);
+        give_line(instruction, names);
         for (const TimedInstruction *sampled; (sampled = peek(job)) && sampled->address < next_address; job->next++) {
             if (sampled->address <= instruction->address)
                 continue;

@@ -1,12 +1,12 @@
 #include "symbolizer/dwarf/debug_sections.h"
 
 #include <dwarf.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "symbolizer/dwarf/line_program.h"
 #include "symbolizer/dwarf/skeleton_units.h"
 #include "symbolizer/elf/section_stream.h"
-#include "symbolizer/names/fault_guard.h"
 
 G_STATIC_ASSERT((int)DWO_NAME_ROOM <= (int)SECTION_STREAM_PADDING);
 
@@ -133,7 +133,7 @@ Dwarf *debug_sections_open(ObjectFile *file, Damage *damage)
     dwo_name_make_room(file);
     Dwarf *dwarf = dwarf_begin_elf(file->elf, DWARF_C_READ, NULL);
     if (dwarf)
-        dwarf_new_oom_handler(dwarf, fault_guard_abandon); /* Or libdw would exit. */
+        dwarf_new_oom_handler(dwarf, abort); /* Or libdw would run the exit handlers. */
     else
         damage_note(damage, "its debug information is damaged");
     return dwarf;

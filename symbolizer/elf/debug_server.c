@@ -6,6 +6,8 @@
 #include <signal.h>
 #include <unistd.h>
 
+#include "base/watchdog.h"
+
 enum {
     DEFAULT_STALL_SECONDS = 4, /* The client's own default is 90, three times over. */
     DEFAULT_TOTAL_SECONDS = 60,
@@ -113,6 +115,7 @@ static char *request_make(const char *build_id, Damage *damage)
         return NULL;
     }
     g_thread_unref(thread);
+    watchdog_allow_for_wait(MAX(end_us - start_us, 0) / 1000);
     while (!request.finished && g_get_monotonic_time() < MIN(end_us, request.progress_us + stall_us))
         g_cond_wait_until(&request.changed, &request.lock, MIN(end_us, request.progress_us + stall_us));
 

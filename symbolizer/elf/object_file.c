@@ -7,8 +7,8 @@
 
 #include "base/file_change.h"
 #include "base/hex.h"
+#include "base/watchdog.h"
 #include "symbolizer/elf/loaded_sections.h"
-#include "symbolizer/names/fault_guard.h"
 
 static ObjectFile *file_create(int fd, const char *path)
 {
@@ -37,7 +37,7 @@ ObjectFile *object_file_from_fd(int fd, const char *path)
     g_autoptr(ObjectFile) file = file_create(fd, path);
     if (fstat(fd, &file->status) != 0 || !S_ISREG(file->status.st_mode))
         return NULL;
-    fault_guard_allow_for(file->status.st_size);
+    watchdog_allow_for_input(file->status.st_size);
     file->elf = elf_begin(fd, ELF_C_READ, NULL);
     if (!header_read(file))
         return NULL;

@@ -1,9 +1,9 @@
 #include "symbolizer/gmon/profile.h"
 
 #include "profile/schema.h"
-#include "symbolizer/elf_names.h"
 #include "symbolizer/gmon/match.h"
 #include "symbolizer/names/symbol_origin.h"
+#include "symbolizer/remote_names.h"
 #include "symbolizer/source_files.h"
 
 enum { MAX_PIECES_OF_BIN = 16, MAX_PADDING = 64 };
@@ -11,7 +11,7 @@ enum { MAX_PIECES_OF_BIN = 16, MAX_PADDING = 64 };
 typedef struct {
     const ObjectFile *program;
     ProfileBuilder *builder;
-    ElfNames *names;
+    RemoteNames *names;
     GArray *chain;
     ProfileId module, thread;
     GHashTable *leaves;   /* address -> stack */
@@ -22,7 +22,7 @@ typedef struct {
 static CodeLocation outermost_location(Maker *maker, uint64_t address)
 {
     g_array_set_size(maker->chain, 0);
-    elf_names_describe(maker->names, address, maker->chain);
+    remote_names_describe(maker->names, address, maker->chain);
     return g_array_index(maker->chain, CodeLocation, maker->chain->len - 1);
 }
 
@@ -58,10 +58,10 @@ static ProfileId add_frame(const Maker *maker, uint64_t address, LocationRow loc
 static uint64_t nearest_code(Maker *maker, uint64_t address, uint64_t bin_start)
 {
     for (uint64_t at = address; at >= bin_start && address - at < MAX_PADDING; at--)
-        if (elf_names_symbol(maker->names, at))
+        if (remote_names_symbol(maker->names, at))
             return at;
     for (uint64_t at = address; at - address < GMON_UNIT * 2; at++)
-        if (elf_names_symbol(maker->names, at))
+        if (remote_names_symbol(maker->names, at))
             return at;
     return address;
 }
@@ -79,15 +79,39 @@ static ProfileId leaf_stack(Maker *maker, uint64_t address)
     return stack;
 }
 
+static uint64_t piece_count(const GmonBin *bin)
+{
+    return MIN((bin->end - bin->start) / GMON_UNIT, MAX_PIECES_OF_BIN);
+}
+
+static uint64_t piece_address(const GmonBin *bin, uint64_t piece)
+{
+    return bin->start + ((bin->end - bin->start) / GMON_UNIT / piece_count(bin) * piece + 1) * GMON_UNIT - 1;
+}
+
+static void fetch_names(const Maker *maker, const GArray *bins, const GArray *arcs)
+{
+    g_autoptr(GArray) addresses = g_array_new(FALSE, FALSE, sizeof(uint64_t));
+    for (guint i = 0; i < bins->len; i++) {
+        const GmonBin *bin = &g_array_index(bins, GmonBin, i);
+        for (uint64_t piece = 0; piece < piece_count(bin); piece++)
+            g_array_append_vals(addresses, &(uint64_t){piece_address(bin, piece)}, 1);
+    }
+    for (guint i = 0; i < arcs->len; i++) {
+        const GmonArc *arc = &g_array_index(arcs, GmonArc, i);
+        g_array_append_vals(addresses, (uint64_t[]){arc->from, arc->to}, 2);
+    }
+    remote_names_fetch(maker->names, addresses);
+}
+
 /* As in gprof, each unit of a bin has an equal share, and belongs to the function that its last byte is in. */
 static void add_bin(Maker *maker, const GmonBin *bin, uint32_t rate_hz)
 {
-    uint64_t units = (bin->end - bin->start) / GMON_UNIT, pieces = MIN(units, MAX_PIECES_OF_BIN);
+    uint64_t pieces = piece_count(bin);
     uint64_t ns = bin->samples * UINT64_C(1000000000) / rate_hz;
     for (uint64_t i = 0; i < pieces; i++) {
-        uint64_t address = bin->start + (units / pieces * i + 1) * GMON_UNIT - 1;
         SampleRow sample = {.thread = maker->thread, .weight_ns = ns * (i + 1) / pieces - ns * i / pieces};
-        sample.stack = leaf_stack(maker, nearest_code(maker, address, bin->start));
+        sample.stack = leaf_stack(maker, nearest_code(maker, piece_address(bin, i), bin->start));
         profile_builder_add(maker->builder, TABLE_SAMPLE, &sample);
     }
 }
@@ -114,21 +138,20 @@ static bool is_split_off(const char *symbol)
 
 /* GCC may split a function into a head and a part, each of which counts its entries. The head calls the part, or jumps
  * to it, which looks like a second call from the same place. */
-static void add_arcs(Maker *maker, const GmonRecords *records)
+static void add_arcs(Maker *maker, const GArray *arcs)
 {
-    g_autoptr(GArray) arcs = gmon_arcs_within(records, maker->program);
     g_autoptr(GHashTable) calls_of_heads = g_hash_table_new(number_key_hash, NULL);
     for (guint i = 0; i < arcs->len; i++) {
         const GmonArc *arc = &g_array_index(arcs, GmonArc, i);
-        if (!is_split_off(elf_names_symbol(maker->names, arc->to)))
+        if (!is_split_off(remote_names_symbol(maker->names, arc->to)))
             g_hash_table_add(calls_of_heads, PAIR_KEY(arc->from, function_frame(maker, arc->to)));
     }
     for (guint i = 0; i < arcs->len; i++) {
         const GmonArc *arc = &g_array_index(arcs, GmonArc, i);
-        const char *symbol = elf_names_symbol(maker->names, arc->to);
+        const char *symbol = remote_names_symbol(maker->names, arc->to);
         CallCountRow key = {.caller = function_frame(maker, arc->from), .method = COUNTED_IN_GMON};
         key.callee = function_frame(maker, arc->to);
-        bool is_from_head = (key.caller == key.callee && !is_split_off(elf_names_symbol(maker->names, arc->from))) ||
+        bool is_from_head = (key.caller == key.callee && !is_split_off(remote_names_symbol(maker->names, arc->from))) ||
                             g_hash_table_contains(calls_of_heads, PAIR_KEY(arc->from, key.callee));
         if (symbol &&
             ((is_split_off(symbol) && is_from_head) || symbol_is_gcc_region(symbol) || symbol_is_clang_region(symbol)))
@@ -168,9 +191,9 @@ static void add_notices(const Maker *maker, time_t written)
     if (maker->program->status.st_mtime > written)
         profile_builder_notice(maker->builder, "%s is newer than the profile: if it was rebuilt, names may be wrong.",
                                maker->program->path);
-    if (elf_names_damage(maker->names))
+    if (remote_names_damage(maker->names))
         profile_builder_notice(maker->builder, "Names or lines are missing for %s: %s.", maker->program->path,
-                               elf_names_damage(maker->names));
+                               remote_names_damage(maker->names));
 }
 
 /* A batch borrows its text from the builder. */
@@ -188,12 +211,10 @@ static Profile *take_whole_profile(ProfileBuilder *builder)
     return profile;
 }
 
-Profile *gmon_profile_create(const GmonRecords *records, const ObjectFile *program, const char *command, time_t written,
-                             GError **error)
+Profile *gmon_profile_create(const GmonRecords *records, const ObjectFile *program, const char *command, time_t written)
 {
-    g_autoptr(ElfNames) names = elf_names_open(program->fd, program->path, basename(program->path), error);
-    if (!names)
-        return NULL;
+    g_autoptr(Worker) worker = remote_names_worker_create();
+    g_autoptr(RemoteNames) names = remote_names_open(worker, program->fd, -1, program->path, basename(program->path));
     g_autoptr(ProfileBuilder) builder = profile_builder_create();
     g_autoptr(GArray) chain = g_array_new(FALSE, TRUE, sizeof(CodeLocation));
     g_autoptr(GHashTable) leaves = g_hash_table_new(number_key_hash, NULL);
@@ -206,10 +227,12 @@ Profile *gmon_profile_create(const GmonRecords *records, const ObjectFile *progr
                    .leaves = leaves,
                    .frames = frames,
                    .arc_ends = arc_ends};
+    g_autoptr(GArray) arcs = gmon_arcs_within(records, program);
+    fetch_names(&maker, records->bins, arcs);
     add_run(&maker, records, command);
     for (guint i = 0; i < records->bins->len; i++)
         add_bin(&maker, &g_array_index(records->bins, GmonBin, i), records->rate_hz);
-    add_arcs(&maker, records);
+    add_arcs(&maker, arcs);
     add_notices(&maker, written);
     return take_whole_profile(builder);
 }

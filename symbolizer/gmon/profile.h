@@ -6,5 +6,5 @@
 
 /* Its samples have stacks of one frame, and its calls are in the call_count table. As in gprof, inlined code is part of
  * the function that it is in. `command` says what it was made from; `written` is when the oldest file was. */
-Profile *gmon_profile_create(const GmonRecords *records, const ObjectFile *program, const char *command, time_t written,
-                             GError **error);
+Profile *gmon_profile_create(const GmonRecords *records, const ObjectFile *program, const char *command,
+                             time_t written);

@@ -4,52 +4,13 @@
 #include <stdbool.h>
 #include <string.h>
 
-#define HAVE_DECL_BASENAME 1 /* Or libiberty.h declares it again, differently from glibc. */
-#include <libiberty/demangle.h>
-
 #include "symbolizer/names/cpp_spelling.h"
-#include "symbolizer/names/fault_guard.h"
+#include "symbolizer/names/demangler.h"
 #include "symbolizer/names/rust_spelling.h"
 #include "symbolizer/names/symbol_origin.h"
 
-enum {
-    /* The demangler's own limit refuses symbols over 1 KB, which templates exceed. It needs stack in proportion. */
-    MANGLED_LENGTH_LIMIT = 8 * 1024,
-    /* Back references let a short symbol stand for an exponentially long name. */
-    DEMANGLED_LENGTH_LIMIT = 256 * 1024,
-    DEMANGLING_ALLOWANCE_MS = 4 * FAULT_GUARD_TICK_MS,
-};
-
-typedef int Demangler(const char *symbol, int options, demangle_callbackref append, void *output);
-
-typedef struct {
-    Demangler *demangler;
-    const char *symbol;
-    int options;
-    GString *text;
-    bool succeeded;
-} Job;
-
-static void job_append(const char *piece, size_t length, void *data)
-{
-    Job *job = data;
-    if (job->text->len + length > DEMANGLED_LENGTH_LIMIT)
-        fault_guard_abandon();
-    g_string_append_len(job->text, piece, (gssize)length);
-}
-
-static void job_run(void *data)
-{
-    Job *job = data;
-    job->succeeded = job->demangler(job->symbol, job->options, job_append, job);
-}
-
-static char *demangle(Demangler *demangler, const char *symbol, int options)
-{
-    Job job = {demangler, symbol, options, .text = g_string_new(NULL)};
-    fault_guard_run(job_run, &job, &(int64_t){DEMANGLING_ALLOWANCE_MS});
-    return g_string_free(job.text, !job.succeeded || !job.text->len);
-}
+/* The demangler needs stack in proportion. */
+enum { MANGLED_LENGTH_LIMIT = 8 * 1024 };
 
 /* What follows the parenthesis that matches `open`, and its qualifiers; NULL if it is never closed. */
 static const char *parameters_skip(const char *open)
@@ -85,7 +46,7 @@ static FunctionName name_from_cpp_prefix(const char *mangled)
     for (int i = 0; i < ATTEMPT_LIMIT && (arguments = strchr(arguments + 1, 'I')); i++) {
         g_autofree char *prefix =
             g_strdup_printf("%.*s%s", (int)(arguments - mangled), mangled, mangled[2] == 'N' ? "E" : "");
-        char *name = demangle(cplus_demangle_v3_callback, prefix, DMGL_ANSI | DMGL_PARAMS);
+        char *name = demangle(DEMANGLE_CPP_PREFIX, prefix);
         if (name) {
             g_free(longest);
             longest = name;
@@ -101,11 +62,10 @@ static FunctionName name_from_cpp(const char *symbol)
 {
     /* No dot belongs to the mangled name, so even unknown suffixes can go. */
     g_autofree char *mangled = g_strndup(symbol, strcspn(symbol, "."));
-    int options = DMGL_ANSI | DMGL_NO_RECURSE_LIMIT;
-    g_autofree char *name = demangle(cplus_demangle_v3_callback, mangled, options);
+    g_autofree char *name = demangle(DEMANGLE_CPP_NAME, mangled);
     if (!name)
         return name_from_cpp_prefix(mangled);
-    g_autofree char *declaration = demangle(cplus_demangle_v3_callback, mangled, options | DMGL_PARAMS);
+    g_autofree char *declaration = demangle(DEMANGLE_CPP_DECLARATION, mangled);
     if (!declaration)
         return (FunctionName){.name = cpp_spell_name(name), .signature = g_steal_pointer(&mangled)};
     g_autofree char *signature = strchr(declaration, '(') ? return_type_remove(declaration, name) : NULL;
@@ -131,7 +91,7 @@ static FunctionName name_from_gcc_coroutine(const char *symbol)
 
 static FunctionName name_from_rust(const char *symbol)
 {
-    g_autofree char *whole = demangle(rust_demangle_callback, symbol, 0);
+    g_autofree char *whole = demangle(DEMANGLE_RUST, symbol);
     if (!whole)
         return (FunctionName){0};
     char *name = rust_spell_name(whole);

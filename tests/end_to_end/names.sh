@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # shellcheck disable=SC2016,SC2119 # Single quotes hold jq's variables.
-# Names in whole runs: other languages, damaged binaries and debuginfod.
+# Names in whole runs: other languages, damaged binaries, debuginfod, and the process that reads them.
 # shellcheck source=tests/end_to_end/harness.sh
 . "$(dirname "$0")/harness.sh"
 
@@ -27,6 +27,42 @@ test_debuginfod_names_a_stripped_program() {
     objcopy --strip-all "$PROGRAMS/overloads" app
     DEBUGINFOD_URLS=file://$PWD/server DEBUGINFOD_CACHE_PATH=$PWD/cache DEBUGINFOD_TIMEOUT=60 profile ./app
     expect 'arc("main"; "mesh::refine(int)").seconds > 0'
+}
+
+# Sets `nursery` and `namer`, once the latter has read the program's debug information.
+find_helpers() {
+    nursery=$(pgrep -P "$profiler" -x nursery)
+    eventually eval 'ls -l "/proc/$(pgrep -P "$nursery" -x namer)/fd" | grep /conduct'
+    namer=$(pgrep -P "$nursery" -x namer)
+}
+
+expect_a_new_namer_after_a_kill() {
+    start_conduct until-stopped gpprof record "$@"
+    find_helpers
+    kill -KILL "$namer"
+    touch stop
+    expect_job_status 0
+    report
+    expect 'row("main").total_seconds > 0, .summary.processes == 1, (has_notice("Names or lines") | not)'
+    has_ended "$nursery"
+}
+test_a_killed_namer_costs_no_names() { expect_a_new_namer_after_a_kill; }
+test_a_killed_namer_costs_no_names_under_ptrace() { expect_a_new_namer_after_a_kill --sampler=ptrace; }
+
+test_the_namer_holds_nothing_of_the_programs_and_ends_with_gpprof() {
+    local helper
+    start_conduct until-stopped gpprof record 5>inherited
+    find_helpers
+    for helper in "$nursery" "$namer"; do
+        [ "$(ps -o sid= -p "$helper")" -eq "$nursery" ]
+        ls -l "/proc/$helper/fd" >descriptors
+        expect_no_match descriptors "$PWD/(out|err|inherited|gpprof)"
+    done
+    # Stopped, they cannot see their sockets close.
+    kill -STOP "$nursery" "$namer"
+    kill -KILL "$profiler"
+    eventually has_ended "$nursery"
+    eventually has_ended "$namer"
 }
 
 run_tests "$@"

@@ -1,3 +1,4 @@
+/* Reads in this process, for coverage. A crash or hang within libdw or libiberty costs gpprof only its worker. */
 #include <unistd.h>
 
 #include "symbolizer/elf_names.h"
@@ -12,10 +13,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     g_unsetenv("DEBUGINFOD_URLS");
     int fd = input_as_fd(data, size);
-    ElfNames *names = elf_names_open(fd, "input", "module", NULL);
+    ElfNames *names = elf_names_open(fd, "input", "module", DETAIL_DEBUG_INFORMATION);
     g_autoptr(GArray) addresses = input_code_addresses(data, size, false);
     g_autoptr(GArray) chain = g_array_new(FALSE, FALSE, sizeof(CodeLocation));
-    for (guint i = 0; names && i < addresses->len; i++) {
+    for (guint i = 0; i < addresses->len; i++) {
         guint before = chain->len;
         elf_names_describe(names, g_array_index(addresses, uint64_t, i), chain);
         g_assert(chain->len > before);

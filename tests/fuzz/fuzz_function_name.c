@@ -1,7 +1,15 @@
+#include "base/nursery.h"
 #include "symbolizer/names/cpp_spelling.h"
 #include "symbolizer/names/function_name.h"
 #include "symbolizer/names/rust_spelling.h"
 #include "tests/fuzz/support.h"
+
+/* libiberty has faults of its own, and gives no coverage. */
+int LLVMFuzzerInitialize(G_GNUC_UNUSED int *argc, G_GNUC_UNUSED char ***argv)
+{
+    nursery_start(NULL);
+    return 0;
+}
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {

@@ -13,7 +13,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     if (!gmon_records_add(&records, data, size, sizeof(void *), NULL))
         return 0;
     gmon_check_program(&records, 0, program, NULL);
-    g_autoptr(Profile) profile = gmon_profile_create(&records, program, "fuzz", 0, NULL);
+    g_autoptr(Profile) profile = gmon_profile_create(&records, program, "fuzz", 0);
     uint64_t sampled_ns = 0;
     PROFILE_FOR_EACH (SampleRow, sample, profile, TABLE_SAMPLE)
         sampled_ns += sample->weight_ns;

@@ -40,13 +40,11 @@ static void bytes_fill(const char *path, off_t offset, size_t count, uint8_t val
     cr_assert_eq(written, (ssize_t)count);
 }
 
-Test(damage, a_file_that_is_not_elf_is_refused)
+Test(damage, a_file_that_is_not_elf_has_no_names)
 {
-    int fd = open(PROGRAMS_SOURCE "/probe.c", O_RDONLY | O_CLOEXEC);
-    g_autoptr(GError) error = NULL;
-    cr_expect_null(elf_names_open(fd, "probe.c", "module", &error));
-    cr_expect_str_eq(error->message, "probe.c is not an ELF file");
-    close(fd);
+    g_autoptr(Binary) binary = binary_open(PROGRAMS_SOURCE "/probe.c");
+    cr_expect_str_eq(binary_name_at(binary, 0), "<module>");
+    cr_expect_str_eq(elf_names_damage(binary->names), PROGRAMS_SOURCE "/probe.c is not an ELF file");
 }
 
 Test(damage, a_ruined_section_is_named_and_the_others_still_serve)
@@ -79,7 +77,7 @@ Test(damage, truncation_is_reported)
     for (off_t size = status.st_size - 1; size > 0; size -= 997) {
         cr_assert_eq(truncate(copy, size), 0);
         g_autoptr(Binary) binary = binary_open(copy);
-        if (!binary->names)
+        if (g_str_has_suffix(elf_names_damage(binary->names) ?: "", "not an ELF file"))
             continue;
         const char *name = binary_name_at(binary, probes_find(probes, "leaf"));
         cr_expect(g_str_equal(name, "<module>") || g_str_has_prefix(name, "module+0x"), "%s", name);

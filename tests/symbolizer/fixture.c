@@ -17,7 +17,7 @@ Binary *binary_open(const char *program)
     binary->path = program_path(program);
     binary->fd = open(binary->path, O_RDONLY | O_CLOEXEC);
     cr_assert_geq(binary->fd, 0, "cannot open %s", binary->path);
-    binary->names = elf_names_open(binary->fd, binary->path, "module", NULL);
+    binary->names = elf_names_open(binary->fd, binary->path, "module", DETAIL_DEBUG_INFORMATION);
     binary->chain = g_array_new(FALSE, FALSE, sizeof(CodeLocation));
     return binary;
 }

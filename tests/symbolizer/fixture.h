@@ -5,7 +5,7 @@
 typedef struct {
     int fd;
     char *path;
-    ElfNames *names; /* NULL if the file was refused. Its module name is "module". */
+    ElfNames *names; /* Its module name is "module". */
     GArray *chain;
 } Binary;
 

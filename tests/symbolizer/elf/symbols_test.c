@@ -87,7 +87,7 @@ Test(symbols, the_vdso_is_read_from_a_memory_file)
     g_autofree char *path = g_strdup_printf("/proc/%d/fd/%d", getpid(), fd);
     uint64_t address = tool_find_address("nm -D --without-symbol-versions", path, "clock_getres");
 
-    g_autoptr(ElfNames) names = elf_names_open(fd, "[vdso]", "[vdso]", NULL);
+    g_autoptr(ElfNames) names = elf_names_open(fd, "[vdso]", "[vdso]", DETAIL_DEBUG_INFORMATION);
     g_autoptr(GArray) chain = g_array_new(FALSE, FALSE, sizeof(CodeLocation));
     elf_names_describe(names, address, chain);
     cr_expect(g_str_has_suffix(g_array_index(chain, CodeLocation, chain->len - 1).name, "clock_getres"));

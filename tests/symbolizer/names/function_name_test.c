@@ -1,6 +1,7 @@
 #include <criterion/criterion.h>
 #include <glib.h>
 
+#include "base/nursery.h"
 #include "symbolizer/names/function_name.h"
 
 TestSuite(function_name, .timeout = 30);
@@ -58,11 +59,13 @@ Test(function_name, a_name_that_doubles_at_each_step_is_given_up)
 
 Test(function_name, a_symbol_that_keeps_the_demangler_searching_is_given_up)
 {
+    g_auto(Nursery) nursery G_GNUC_UNUSED = nursery_start(NULL);
     g_autoptr(GString) symbol = g_string_new("_Z1fDp1AI1AIiiE");
     for (const char *previous = "123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ"; *previous; previous++)
         g_string_append_printf(symbol, "S_IS%c_S%c_S%c_E", *previous, *previous, *previous);
     g_string_append_c(symbol, 'E');
     name_expect(symbol->str, "f", symbol->str);
+    name_expect("_Z4nexti", "next", "next(int)");
 }
 
 Test(function_name, an_unknown_mangling_keeps_what_precedes_it)

@@ -1,0 +1,16 @@
+/* Kills a worker process whose work has hung: when its thread has spent an allowance of CPU time or, if it is blocked,
+ * fifty times that on the wall clock. In a process that has not called watchdog_enable, all this does nothing.
+ * For that process's main thread alone. */
+#pragma once
+#include <stdint.h>
+
+void watchdog_enable(void);
+void watchdog_start(uint64_t cpu_ms);
+void watchdog_stop(void);
+
+/* Work may take time in proportion to its input. The total is of what has been allowed for since the start. */
+void watchdog_allow_for_input(uint64_t bytes);
+uint64_t watchdog_input_total(void);
+
+/* Before a wait that has a limit of its own. */
+void watchdog_allow_for_wait(uint64_t ms);

@@ -1,0 +1,70 @@
+#include "symbolizer/name_server.h"
+
+#include "base/watchdog.h"
+#include "symbolizer/name_messages.h"
+
+enum { BASE_ALLOWANCE_MS = 5000 };
+
+typedef struct {
+    ElfNames *names;
+    uint64_t input_bytes; /* Of the files opened for it so far, which any request may read from. */
+} OpenFile;
+
+static void open_file_destroy(gpointer data)
+{
+    OpenFile *file = data;
+    elf_names_destroy(file->names);
+    g_free(file);
+}
+
+static OpenFile *open_file_create(Descriptors descriptors, const char *path, const char *module_name, NameDetail detail)
+{
+    OpenFile *file = g_new0(OpenFile, 1);
+    file->names = elf_names_open(descriptors.fds[0], path, module_name, detail);
+    if (descriptors.fds[1] >= 0) {
+        g_autofree char *root = g_strdup_printf("/proc/self/fd/%d", descriptors.fds[1]);
+        elf_names_use_root(file->names, root);
+    }
+    return file;
+}
+
+static void put_answer(GByteArray *reply, ElfNames *names, NameQuestion question, uint64_t address, GArray *chain)
+{
+    if (question == ASK_IS_ALSO_INLINED) {
+        name_message_put_number(reply, elf_names_is_also_inlined(names, address));
+        return;
+    }
+    g_array_set_size(chain, 0);
+    elf_names_describe(names, address, chain);
+    name_message_put_text(reply, elf_names_symbol(names, address));
+    name_message_put_number(reply, chain->len);
+    for (guint i = 0; i < chain->len; i++)
+        name_message_put_location(reply, &g_array_index(chain, CodeLocation, i));
+}
+
+static bool answer(void **state, ByteReader message, Descriptors descriptors, GByteArray *reply)
+{
+    if (!*state)
+        *state = g_hash_table_new_full(NULL, NULL, NULL, open_file_destroy);
+    GHashTable *files = *state;
+    NameRequest request;
+    memcpy(&request, byte_reader_take(&message, sizeof request).next, sizeof request);
+    const char *path = name_message_take_text(&message);
+    const char *module_name = name_message_take_text(&message);
+    OpenFile *file = g_hash_table_lookup(files, GUINT_TO_POINTER(request.file));
+    bool is_new = !file;
+    if (is_new) {
+        file = open_file_create(descriptors, path, module_name, request.detail);
+        g_hash_table_insert(files, GUINT_TO_POINTER(request.file), file);
+    }
+
+    watchdog_allow_for_input(file->input_bytes);
+    g_autoptr(GArray) chain = g_array_new(FALSE, FALSE, sizeof(CodeLocation));
+    while (message.left)
+        put_answer(reply, file->names, request.question, name_message_take_number(&message), chain);
+    name_message_put_text(reply, elf_names_damage(file->names));
+    file->input_bytes = watchdog_input_total();
+    return is_new;
+}
+
+const WorkerRole NAME_SERVER = {"namer", BASE_ALLOWANCE_MS, answer, (GDestroyNotify)g_hash_table_unref};

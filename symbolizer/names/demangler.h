@@ -1,0 +1,13 @@
+/* libiberty's demanglers, which a crafted symbol can crash or keep searching for ever. Where there is a nursery they
+ * therefore run in a worker process; the namer's worker, which has none, runs them itself. Thread-safe. */
+#pragma once
+
+typedef enum {
+    DEMANGLE_CPP_NAME,
+    DEMANGLE_CPP_DECLARATION, /* With the return type and parameters. */
+    DEMANGLE_CPP_PREFIX,      /* The same for a guess at where a symbol might end, which is refused if it is long. */
+    DEMANGLE_RUST,
+} Demangling;
+
+/* NULL if `symbol` is not of that kind, or has to be given up. The caller frees it. */
+char *demangle(Demangling kind, const char *symbol);
