@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "cli/message.h"
+#include "sampler/perf/machine_events.h"
 
 enum { MAX_FREQUENCY_HZ = 100000, MAX_SECONDS = 1000000000 };
 
@@ -94,4 +95,24 @@ bool option_parse_sampler(const Option *option, const char *text, SamplerKind *k
     bool is_known = option_parse_choice(option, text, "auto, perf, timer, ptrace", &position);
     *kind = position;
     return is_known;
+}
+
+bool option_parse_events(const char *text, const PerfEventKind **events)
+{
+    g_auto(GStrv) names = g_strsplit(*text ? text : ",", ",", -1);
+    for (char **name = names; *name; name++) {
+        g_autoptr(GError) error = NULL;
+        const PerfEventKind *event = machine_events_find(*name, &error);
+        size_t place = 0;
+        while (events[place] && events[place] != event)
+            place++;
+        if (!event)
+            message("--event: %s", error->message);
+        else if (place == MAX_EVENTS)
+            message("--event: at most %d events can be sampled at once", MAX_EVENTS);
+        if (!event || place == MAX_EVENTS)
+            return false;
+        events[place] = event;
+    }
+    return true;
 }

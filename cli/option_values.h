@@ -34,6 +34,13 @@ bool option_parse_result_path(const Option *option, const char *text, const char
             "how to sample: auto, perf, timer or ptrace\nauto takes the timer where perf_event is refused;\nptrace "   \
             "stops threads, which can harm a program"                                                                  \
     }
+#define EVENT_OPTION(id)                                                                                               \
+    {                                                                                                                  \
+        id, "event", "NAME", "also sample an event, such as page-faults or\ncycles; gpprof doctor lists them"          \
+    }
 
 bool option_parse_frequency(const char *text, unsigned *hz);
 bool option_parse_sampler(const Option *option, const char *text, SamplerKind *kind);
+
+/* Adds the events that `text` names, between commas, to a list that ends with NULL and has room for MAX_EVENTS. */
+bool option_parse_events(const char *text, const PerfEventKind **events);

@@ -47,7 +47,7 @@ static SampleSource *create_harmless_source(SampleTarget target, SampleSink *sin
 
 static SampleSource *create_source(SamplerKind kind, SampleTarget target, SampleSink *sink, GError **error)
 {
-    switch (kind) {
+    switch (target.events && *target.events ? SAMPLER_PERF : kind) {
     case SAMPLER_PERF:
         return perf_source_create(with_default_frequency(target, PERF_FREQUENCY_HZ), sink, error);
     case SAMPLER_TIMER:

@@ -8,7 +8,18 @@
 #include "cli/option_values.h"
 
 enum { MOST_RUNS = 10000, DEFAULT_MAX_SECONDS = 120 };
-enum { FORMAT = FIRST_LONG_OPTION, FAIL_IF_SLOWER, MAX_TIME, INPUT, CHECK_FILE, IGNORE_FAILURE, SAMPLER, CUPTI, WALL };
+enum {
+    FORMAT = FIRST_LONG_OPTION,
+    FAIL_IF_SLOWER,
+    MAX_TIME,
+    INPUT,
+    CHECK_FILE,
+    IGNORE_FAILURE,
+    SAMPLER,
+    CUPTI,
+    WALL,
+    EVENT
+};
 
 static const Option OPTIONS[] = {
     {'r', "runs", "RUNS", "time each command RUNS times, not until settled"},
@@ -21,6 +32,7 @@ static const Option OPTIONS[] = {
     {.help = "As for recording:"},
     FREQUENCY_OPTION,
     {WALL, "wall", NULL, "add the time that threads spend blocked"},
+    EVENT_OPTION(EVENT),
     SAMPLER_OPTION(SAMPLER),
     {CUPTI, "cupti", "PATH", "use this libcupti, or the one in this folder"},
     {0}};

@@ -7,6 +7,7 @@
 
 #include "base/proc_files.h"
 #include "cli/doctor/doctor.h"
+#include "sampler/perf/machine_events.h"
 #include "sampler/process/ptrace_permission.h"
 #include "sampler/timer/tick_kernel.h"
 #include "sampler/trial.h"
@@ -14,6 +15,7 @@
 #define PERF "perf_event"
 #define TIMER "timer"
 #define PTRACE "ptrace"
+#define EVENTS "events"
 #define MEMORY "locked memory"
 
 /* A ring holds 16 samples, each with up to 64 KB of stack. */
@@ -146,6 +148,15 @@ static Finding check_locked_memory(pid_t pid)
     return has_rings ? FINDING_LIMITED : FINDING_FAILED;
 }
 
+static void check_events(void)
+{
+    g_autofree char *list = machine_events_list();
+    if (*list)
+        doctor_finding(EVENTS, FINDING_OK, "--event takes %s", list);
+    else
+        doctor_finding(EVENTS, FINDING_ABSENT, "--event needs perf_event");
+}
+
 const char *doctor_check_host(void)
 {
     pid_t subject = fork();
@@ -166,6 +177,7 @@ const char *doctor_check_host(void)
         has_perf = check_locked_memory(subject) != FINDING_FAILED && (!has_timer || has_room_for_stacks(subject));
     else
         doctor_finding(MEMORY, FINDING_ABSENT, "only perf_event needs it");
+    check_events();
     kill(subject, SIGKILL);
     waitpid(subject, NULL, 0);
     return has_perf ? PERF : has_timer ? "the " TIMER : NULL;

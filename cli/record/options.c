@@ -3,6 +3,7 @@
 #include "cli/message.h"
 #include "cli/option_values.h"
 #include "cli/result_stream.h"
+#include "sampler/perf/machine_events.h"
 
 enum { MIN_GPU_PERIOD = 5, MAX_GPU_PERIOD = 31 };
 
@@ -15,6 +16,7 @@ enum {
     GPU_RECORDS,
     SAMPLER,
     WALL,
+    EVENT,
     PID,
     DELAY,
     DURATION,
@@ -29,6 +31,7 @@ static const Option OPTIONS[] = {{'o', "output", "FILE",
                                   "rank, %p the pid and %h the host"},
                                  FREQUENCY_OPTION,
                                  {WALL, "wall", NULL, "add the time that threads spend blocked"},
+                                 EVENT_OPTION(EVENT),
                                  {COUNT, "count", "FUNCTION", "count its calls exactly"},
                                  {HOOKS, "hooks", "WHEN", "count all calls of -pg code: auto, on or off"},
                                  {PID, "pid", "PID", "attach to a running process (host only)"},
@@ -105,6 +108,8 @@ static bool take_option(const Option *option, char *value, void *context)
     case WALL:
         options->wall = true;
         return true;
+    case EVENT:
+        return option_parse_events(value, options->events);
     case COUNT:
         return add_counted(options->counted, value);
     case HOOKS:
@@ -139,6 +144,17 @@ static bool take_option(const Option *option, char *value, void *context)
     }
 }
 
+static bool check_sampler_of_events(const RecordOptions *options)
+{
+    if (!*options->events || options->sampler == SAMPLER_AUTO || options->sampler == SAMPLER_PERF)
+        return true;
+    g_autofree char *list = machine_events_list();
+    message("--event needs --sampler=perf, since the others sample only time; with it, the events that can be sampled "
+            "here are: %s",
+            list);
+    return false;
+}
+
 bool record_options_parse(int argc, char **argv, OptionExplainer *explain, RecordOptions *options)
 {
     *options = (RecordOptions){0};
@@ -163,6 +179,6 @@ bool record_options_parse(int argc, char **argv, OptionExplainer *explain, Recor
              (options->delay_ns || options->duration_ns || options->gpu.mode == GPU_MODE_OFF))
         message("--profile-from-start=off does not go with --delay, --duration or --gpu=off");
     else
-        return true;
+        return check_sampler_of_events(options);
     return false;
 }

@@ -13,7 +13,8 @@ typedef struct {
     uint64_t delay_ns, duration_ns; /* 0 unless given. */
     const char *output;             /* NULL unless given. */
     SamplerKind sampler;
-    unsigned frequency_hz; /* 0 unless given. */
+    unsigned frequency_hz;                       /* 0 unless given. */
+    const PerfEventKind *events[MAX_EVENTS + 1]; /* Ended by NULL. */
     bool wall;
     HookChoice hooks;
     char *counted[MAX_COUNTED + 1]; /* Ended by NULL. */

@@ -62,6 +62,7 @@ static bool start_sampler(Recorder *recorder, const RecordOptions *options, cons
                            .running = recorder->attached != NULL,
                            .frequency_hz = options->frequency_hz,
                            .local_ranks = rank_from_environment().local_size,
+                           .events = options->events,
                            .launch = launch};
     recorder->sampler = sampler_create(options->sampler, target, output, error);
     if (!recorder->sampler)
@@ -117,7 +118,11 @@ static bool launch(Recorder *recorder, const RecordOptions *options, GError **er
     own_process_part_from_program();
     g_autoptr(GError) refusal = NULL;
     Launch exec = {options->program[0], environment};
-    if (!start_sampler(recorder, options, &exec, &refusal))
+    if (!start_sampler(recorder, options, &exec, &refusal) && *options->events) {
+        g_propagate_prefixed_error(error, g_steal_pointer(&refusal), "cannot sample events: ");
+        return false;
+    }
+    if (refusal)
         profile_builder_notice(recording->builder, "No host profile: %s.", refusal->message);
 
     set_window(recorder, options);

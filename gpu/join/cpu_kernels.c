@@ -163,7 +163,7 @@ static void add_samples(ProfileBuilder *builder, ProfileId process, ProfileId ta
 void cpu_kernels_review(CpuKernels *kernels, SampleRow *sample)
 {
     ProfileBuilder *builder = kernels->output->builder;
-    if (g_hash_table_size(kernels->processes) == 0 || !sample->thread)
+    if (g_hash_table_size(kernels->processes) == 0 || !sample->thread || sample->metric)
         return;
     ProfileId process = ((const ThreadRow *)profile_builder_row(builder, TABLE_THREAD, sample->thread))->process;
     GHashTable *sources = g_hash_table_lookup(kernels->processes, NUMBER_KEY(process));

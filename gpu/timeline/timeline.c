@@ -85,7 +85,7 @@ void timeline_add_set_up(Timeline *timeline, const SetUpRow *row, uint64_t start
 
 void timeline_add_sample(Timeline *timeline, const SampleRow *sample)
 {
-    if (!(sample->flags & (SAMPLE_BLOCKED | SAMPLE_IN_GPU_WAIT | SAMPLE_IN_CPU_KERNEL)))
+    if (!sample->metric && !(sample->flags & (SAMPLE_BLOCKED | SAMPLE_IN_GPU_WAIT | SAMPLE_IN_CPU_KERNEL)))
         phases_add_sample(timeline->phases, sample->time_ns);
 }
 

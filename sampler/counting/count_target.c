@@ -2,7 +2,7 @@
 
 #include <errno.h>
 
-#include "sampler/perf/events.h"
+#include "sampler/perf/open.h"
 #include "symbolizer/address_map.h"
 
 CountTarget count_target_create(const char *name)
@@ -64,7 +64,7 @@ char *count_target_explain_refusal(int reason)
     if (reason == ENOENT || reason == EOPNOTSUPP || reason == ENODEV)
         return g_strdup("this machine has no hardware breakpoints; build with -pg instead");
     g_autoptr(GError) refusal = NULL;
-    perf_events_explain_refusal(&refusal, reason);
+    perf_explain_refusal(&refusal, reason);
     return g_strconcat(refusal->message, ", or build with -pg", NULL);
 }
 

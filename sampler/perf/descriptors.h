@@ -7,6 +7,19 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
+static inline void perf_descriptor_close(gpointer fd)
+{
+    close(*(int *)fd);
+}
+
+/* An array that closes the descriptors that leave it. */
+static inline GArray *perf_descriptors_create(void)
+{
+    GArray *fds = g_array_new(FALSE, FALSE, sizeof(int));
+    g_array_set_clear_func(fds, perf_descriptor_close);
+    return fds;
+}
+
 static inline void perf_descriptors_enable(const GArray *fds, bool enabled)
 {
     for (guint i = 0; i < fds->len; i++)

@@ -1,23 +1,19 @@
-/* Software-clock events on every CPU for one process and all that it starts, and their records in time order. */
+/* All that perf_event is asked for in one recording, on every CPU, for some threads and all that they start: the
+ * software clocks that sample time, a counter for each other event, and the rings that they write to. Not thread-safe.
+ *
+ * The rings get what memory may be locked, and a sample copies as much of its stack as its ring can afford. */
 #pragma once
-#include <glib.h>
-#include <linux/perf_event.h>
-
+#include "sampler/perf/counter.h"
 #include "sampler/perf/pace.h"
-#include "sampler/sink/sample_sink.h"
 
 typedef struct PerfEvents PerfEvents;
 
-/* `record` is whole and contiguous, and borrowed for the call. A sample starts with `origin`; others end with it.
- * `in_force_ns` is the period of the pace that was set when it was made, or of pace 0 on a CPU that has no other. */
-typedef void PerfHandler(void *context, const struct perf_event_header *record, ThreadMoment origin,
-                         uint64_t in_force_ns);
-
 typedef struct {
     uint64_t periods_ns[PERF_PACES];
-    bool at_exec;            /* Sampling begins at the threads' next exec, and not at perf_events_enable. */
-    unsigned local_ranks;    /* As in SampleTarget. */
-    bool needs_whole_stacks; /* Likewise. */
+    const PerfEventKind *const *kinds; /* As `events` in SampleTarget. */
+    unsigned local_ranks;              /* Likewise. */
+    bool needs_whole_stacks;           /* Likewise. */
+    bool at_exec;                      /* Sampling begins at the threads' next exec, and not at perf_events_enable. */
 } PerfRequest;
 
 /* Follows the uint32_t `tids`, and what they start from now on. Threads that have gone are passed over. */
@@ -26,30 +22,29 @@ void perf_events_enable(PerfEvents *events);
 void perf_events_close(PerfEvents *events);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(PerfEvents, perf_events_close)
 
-/* Runs that pace's clock beside the one of pace 0, in all threads. To be called after each read, changed or not. */
-void perf_events_set_pace(PerfEvents *events, unsigned pace);
+PerfRings *perf_events_rings(const PerfEvents *events);
 
-/* Sets `error` to what the errno of perf_event_open means, and how to be allowed. */
-void perf_events_explain_refusal(GError **error, int reason);
+/* A PerfCounter for each of the request's `kinds`. */
+const GPtrArray *perf_events_counters(const PerfEvents *events);
 
-/* Whether time in the kernel gives samples; an ordinary user is usually refused that. */
+/* Runs that pace's clock beside the one of pace 0, in all threads. To be called, changed or not, each time that the
+ * rings have been read up to `until_ns`. */
+void perf_events_set_pace(PerfEvents *events, unsigned pace, uint64_t until_ns);
+
+/* The period of the pace that was set when `record` was made, or of pace 0 on a CPU that has no other. */
+uint64_t perf_events_period_in_force_ns(const PerfEvents *events, const PerfRecord *record);
+
+/* Whether the kernel is sampled too; an ordinary user is usually refused that. */
 bool perf_events_sample_kernel(const PerfEvents *events);
 
 /* All the time on a CPU so far, in the kernel too, with what interrupts and a hypervisor took of it. */
 uint64_t perf_events_counted_ns(const PerfEvents *events);
 
-/* How much of a stack a sample holds, on the CPUs that gpprof may run on. It depends on lockable memory. */
-size_t perf_events_stack_bytes(const PerfEvents *events);
+/* How much of a stack a sample holds, on the CPUs that the program may run on at first. */
+typedef struct {
+    size_t bytes;
+    const char *cure; /* NULL if that is enough for nearly all stacks; else what the user can do. */
+} StackCopy;
 
-/* NULL if that is enough for nearly all stacks; else what the user can do. */
-const char *perf_events_short_copy_cure(const PerfEvents *events);
-
-/* A descriptor that is readable when a ring is filling. */
-int perf_events_fd(const PerfEvents *events);
-
-/* Makes that descriptor readable at `time_ns` too. */
-void perf_events_wake_at(PerfEvents *events, uint64_t time_ns);
-
-/* Hands over the records made up to `until_ns`, which must be in the past: then none can come after a record that
- * depends on it, such as a sample in a new mapping. */
-void perf_events_read(PerfEvents *events, uint64_t until_ns, PerfHandler *handler, void *context);
+StackCopy perf_events_time_copy(const PerfEvents *events);
+StackCopy perf_events_counter_copy(const PerfEvents *events);

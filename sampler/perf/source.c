@@ -1,9 +1,10 @@
+/* The source of samples that uses perf_event: it turns the kernel's records into calls of the sink. */
 #include <unistd.h>
 
 #include "base/hex.h"
 #include "base/proc_files.h"
 #include "sampler/perf/attach.h"
-#include "sampler/perf/events.h"
+#include "sampler/perf/metrics.h"
 #include "sampler/perf/throttle.h"
 #include "sampler/process/scheduling.h"
 #include "sampler/sink/sample_source.h"
@@ -12,17 +13,21 @@ typedef struct {
     SampleSource source;
     SampleSink *sink;
     PerfEvents *events;
+    PerfMetrics *metrics;
     Throttle *throttle;
     PerfPace *pace;
     uint64_t sampled_ns, taken_before_ns;
     bool is_prompt;
 } PerfSource;
 
-/* The records of perf_event_open(2), for the attributes that perf_events.c asks for. */
+/* The records of perf_event_open(2), for the attributes that events.c asks for. */
 typedef struct {
     struct perf_event_header header;
     ThreadMoment origin;
-    uint64_t period_ns;
+    union {
+        uint64_t period_ns; /* Of a clock. */
+        uint64_t id;        /* Of a counter's rung. */
+    };
     uint64_t abi; /* The rest is there only if the thread has user registers. */
     uint64_t registers[REGISTER_COUNT];
     uint64_t stack_size;
@@ -71,26 +76,33 @@ static unsigned most_frequency_hz(void)
     return limit ? MIN(limit, G_MAXUINT) : G_MAXUINT;
 }
 
-static void add_sample(PerfSource *perf, const SampleRecord *record, uint64_t in_force_ns)
+/* `registers` is room for the sample's. */
+static RawSample parse_sample(const SampleRecord *record, Registers *registers)
 {
-    uint64_t weight_ns = perf_pace_weigh(perf->pace, record->origin.tid, record->period_ns, in_force_ns);
-    if (!weight_ns)
-        return;
-    weight_ns += throttle_take_ns(perf->throttle, record->origin.tid);
-    Registers registers;
     RawSample sample = {
         .thread = record->origin,
         .is_32_bit = record->abi == PERF_SAMPLE_REGS_ABI_32,
         .in_kernel = (record->header.misc & PERF_RECORD_MISC_CPUMODE_MASK) == PERF_RECORD_MISC_KERNEL,
     };
     if (record->abi != PERF_SAMPLE_REGS_ABI_NONE) {
-        registers = registers_from_perf(record->registers);
-        sample.registers = &registers;
+        *registers = registers_from_perf(record->registers);
+        sample.registers = registers;
         sample.stack = record->stack;
         sample.stack_capacity = record->stack_size;
         if (record->stack_size)
             memcpy(&sample.stack_size, record->stack + record->stack_size, sizeof(uint64_t));
     }
+    return sample;
+}
+
+static void add_time_sample(PerfSource *perf, const SampleRecord *record, uint64_t in_force_ns)
+{
+    uint64_t weight_ns = perf_pace_weigh(perf->pace, record->origin.tid, record->period_ns, in_force_ns);
+    if (!weight_ns)
+        return;
+    weight_ns += throttle_take_ns(perf->throttle, record->origin.tid);
+    Registers registers;
+    RawSample sample = parse_sample(record, &registers);
     if (stack_is_late(sample_sink_unwind(perf->sink, &sample)))
         perf_pace_note_deep_stack(perf->pace, record->origin.tid);
     sample_sink_add(perf->sink, &sample, weight_ns);
@@ -105,16 +117,16 @@ static void add_mapping(PerfSource *perf, const MappingRecord *record, uint64_t 
     sample_sink_map(perf->sink, &file, record->start, record->size, record->file_offset);
 }
 
-static void handle_record(void *context, const struct perf_event_header *record, ThreadMoment origin,
-                          uint64_t in_force_ns)
+static void handle_record_of_time(PerfSource *perf, const PerfRecord *entry)
 {
-    PerfSource *perf = context;
+    const struct perf_event_header *record = entry->header;
+    ThreadMoment origin = entry->origin;
     ProfileBuilder *builder = sample_sink_builder(perf->sink);
     const TaskRecord *task = (const void *)record;
     const NameRecord *name = (const void *)record;
     switch (record->type) {
     case PERF_RECORD_SAMPLE:
-        add_sample(perf, (const void *)record, in_force_ns);
+        add_time_sample(perf, (const void *)record, perf_events_period_in_force_ns(perf->events, entry));
         break;
     case PERF_RECORD_MMAP2:
         add_mapping(perf, (const void *)record, origin.time_ns);
@@ -130,6 +142,7 @@ static void handle_record(void *context, const struct perf_event_header *record,
         break;
     case PERF_RECORD_EXIT:
         perf_pace_end_thread(perf->pace, task->tid);
+        perf_metrics_end_thread(perf->metrics);
         sample_sink_end_thread(perf->sink, (ThreadMoment){task->pid, task->tid, origin.time_ns});
         break;
     case PERF_RECORD_LOST:
@@ -148,17 +161,32 @@ static void handle_record(void *context, const struct perf_event_header *record,
     }
 }
 
+static void handle_record(void *context, const PerfRecord *record)
+{
+    PerfSource *perf = context;
+    const SampleRecord *sample = (const void *)record->header;
+    Registers registers;
+    if (record->place.number == RING_OF_TIME)
+        handle_record_of_time(perf, record);
+    else if (record->header->type == PERF_RECORD_SAMPLE)
+        perf_metrics_add_sample(perf->metrics, record, sample->id, parse_sample(sample, &registers));
+    else
+        perf_metrics_note_record(perf->metrics, record);
+}
+
 static void collect(SampleSource *source, uint64_t until_ns)
 {
     PerfSource *perf = (PerfSource *)source;
     sample_sink_next_round(perf->sink);
-    perf_events_read(perf->events, until_ns, handle_record, perf);
-    perf_events_set_pace(perf->events, perf_pace_choose(perf->pace));
+    perf_metrics_begin_round(perf->metrics);
+    perf_rings_read(perf_events_rings(perf->events), until_ns, handle_record, perf);
+    perf_metrics_end_round(perf->metrics, until_ns);
+    perf_events_set_pace(perf->events, perf_pace_choose(perf->pace), until_ns);
     uint64_t look_ns = sample_sink_next_look_ns(perf->sink);
     if (look_ns && !perf->is_prompt)
         scheduling_set_prompt(perf->is_prompt = true);
     if (look_ns)
-        perf_events_wake_at(perf->events, look_ns);
+        perf_rings_wake_at(perf_events_rings(perf->events), look_ns);
 }
 
 /* By interrupts and a hypervisor, on the whole machine since it started. */
@@ -188,6 +216,7 @@ static void add_unwaited_time(SampleSource *source)
 
 static void destroy(SampleSource *source)
 {
+    perf_metrics_destroy(((PerfSource *)source)->metrics);
     perf_events_close(((PerfSource *)source)->events);
     throttle_destroy(((PerfSource *)source)->throttle);
     perf_pace_destroy(((PerfSource *)source)->pace);
@@ -199,8 +228,10 @@ SampleSource *perf_source_create(SampleTarget target, SampleSink *sink, GError *
     ProfileBuilder *builder = sample_sink_builder(sink);
     unsigned most_hz = most_frequency_hz(), frequency_hz = MIN(target.frequency_hz, most_hz);
     g_autoptr(GArray) child = g_array_append_vals(g_array_new(FALSE, FALSE, sizeof(pid_t)), &target.pid, 1);
-    PerfRequest request = {
-        .at_exec = !target.running, .local_ranks = target.local_ranks, .needs_whole_stacks = target.needs_whole_stacks};
+    PerfRequest request = {.kinds = target.events,
+                           .at_exec = !target.running,
+                           .local_ranks = target.local_ranks,
+                           .needs_whole_stacks = target.needs_whole_stacks};
     perf_pace_periods(frequency_hz, most_hz, request.periods_ns);
     PerfEvents *events =
         target.running ? perf_attach(target.pid, &request, sink, error) : perf_events_open(child, &request, error);
@@ -209,12 +240,13 @@ SampleSource *perf_source_create(SampleTarget target, SampleSink *sink, GError *
     if (frequency_hz != target.frequency_hz)
         profile_builder_notice(builder, "Sampled at %u Hz, not %u: kernel.perf_event_max_sample_rate allows no more.",
                                frequency_hz, target.frequency_hz);
-    if (perf_events_short_copy_cure(events))
+    StackCopy copy = perf_events_time_copy(events);
+    if (copy.cure)
         profile_builder_notice(builder,
                                "Little memory may be locked, so only %zu KB of each stack is copied and deeper callers "
                                "may be missing: %s%s.",
-                               perf_events_stack_bytes(events) >> 10, perf_events_short_copy_cure(events),
-                               target.running ? "" : ", or use --sampler=timer");
+                               copy.bytes >> 10, copy.cure,
+                               target.running || perf_events_counters(events)->len ? "" : ", or use --sampler=timer");
 
     RunRow *run = profile_builder_run(builder);
     run->sampler = SAMPLER_PERF;
@@ -223,12 +255,13 @@ SampleSource *perf_source_create(SampleTarget target, SampleSink *sink, GError *
     struct timespec tick;
     clock_getres(CLOCK_MONOTONIC_COARSE, &tick);
     PerfSource *perf = g_new(PerfSource, 1);
-    *perf = (PerfSource){.source = {.fd = perf_events_fd(events),
+    *perf = (PerfSource){.source = {.fd = perf_rings_fd(perf_events_rings(events)),
                                     .collect = collect,
                                     .destroy = destroy,
                                     .add_unwaited_time = add_unwaited_time},
                          .sink = sink,
                          .events = events,
+                         .metrics = perf_metrics_create(target.events, events, sink),
                          .throttle = throttle_create(tick.tv_nsec),
                          .pace = perf_pace_create(request.periods_ns),
                          .taken_before_ns = taken_from_programs_ns()};

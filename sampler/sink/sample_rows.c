@@ -149,15 +149,26 @@ ProfileId sample_rows_stack(SampleRows *rows, const UnwoundStack *stack, Profile
 void sample_rows_add(SampleRows *rows, SampleRow row, uint32_t pid, const UnwoundStack *stack, ProfileId label)
 {
     stack_budget_add_sample(rows->budget, row, path_of(rows, stack, label));
-    if (stack->quality == STACK_WHOLE && row.time_ns < rows->doubt_until_ns)
+    if (!row.metric && stack->quality == STACK_WHOLE && row.time_ns < rows->doubt_until_ns)
         late_stack_show_callers(stack, pid, row.time_ns, 0, rows->callers);
+}
+
+/* Returns whether closer looks are needed. */
+static bool note_evidence(SampleRows *rows, SampleRow row, uint32_t pid, const UnwoundStack *stack, LateSample late)
+{
+    late.weight_ns = row.weight_ns;
+    bool needs_closer_looks = late_callers_note(rows->callers, &late);
+    if (late.sides[AFTER].callers && row.time_ns < rows->doubt_until_ns)
+        late_stack_show_callers(stack, pid, row.time_ns, late.sides[AFTER].distance_ns, rows->callers);
+    if (needs_closer_looks)
+        rows->doubt_until_ns = row.time_ns + WAIT_NS;
+    return needs_closer_looks;
 }
 
 bool sample_rows_add_late(SampleRows *rows, SampleRow row, uint32_t pid, const UnwoundStack *stack,
                           const LateStack *late, ProfileId label)
 {
     WaitingSample sample = {row, late->sample, {[SIDES] = g_array_copy((GArray *)path_of(rows, stack, label))}};
-    sample.late.weight_ns = row.weight_ns;
     const Sighting *sides = sample.late.sides;
     if (sides[AFTER].callers)
         sample.paths[AFTER] = list_frames(rows->builder, stack, false, label, new_path());
@@ -166,11 +177,7 @@ bool sample_rows_add_late(SampleRows *rows, SampleRow row, uint32_t pid, const U
     for (int i = 0; i <= SIDES; i++)
         rows->waiting_frames += sample.paths[i] ? sample.paths[i]->len : 0;
     g_queue_push_tail(&rows->waiting, g_memdup2(&sample, sizeof sample));
-    bool needs_closer_looks = late_callers_note(rows->callers, &sample.late);
-    if (sides[AFTER].callers && row.time_ns < rows->doubt_until_ns)
-        late_stack_show_callers(stack, pid, row.time_ns, sides[AFTER].distance_ns, rows->callers);
-    if (needs_closer_looks)
-        rows->doubt_until_ns = row.time_ns + WAIT_NS;
+    bool needs_closer_looks = !row.metric && note_evidence(rows, row, pid, stack, sample.late);
     settle(rows, 0);
     return needs_closer_looks;
 }

@@ -1,7 +1,8 @@
 /* Turns unwound stacks into a profile's frame, stack and sample rows. Not thread-safe.
  *
  * A sample whose stack ran past its copy waits a little for evidence of its callers, and is cut there without it. So
- * sample rows are not quite in order of time. */
+ * sample rows are not quite in order of time. Only samples of time give evidence, since it rests on their coming
+ * as evenly as the looks do; those of other metrics are judged by it. */
 #pragma once
 #include "profile/builder.h"
 #include "sampler/unwind/late_stack.h"

@@ -216,12 +216,13 @@ static ProfileId kernel_label(const SampleSink *sink, const RawSample *sample)
                                       names_calls ? system_call_of(sink, sample) : NULL);
 }
 
-void sample_sink_add(SampleSink *sink, const RawSample *sample, uint64_t weight_ns)
+void sample_sink_add(SampleSink *sink, const RawSample *sample, uint64_t value)
 {
     if (sample->thread.time_ns < sink->start_ns)
         return;
     SampleRow row = row_of(sink, sample->thread);
-    row.weight_ns = MIN(weight_ns, sink->start_ns && sample->held ? row.time_ns - sink->start_ns : UINT64_MAX);
+    row.metric = sample->metric;
+    row.value = MIN(value, sink->start_ns && sample->held ? row.time_ns - sink->start_ns : UINT64_MAX);
     row.flags = sample_sink_flags(sink, sample->thread) | (sample->is_biased ? SAMPLE_BIASED : 0);
     ProfileId label = sample->in_kernel ? kernel_label(sink, sample) : 0;
     if (!stack_is_late(sink->stack.quality))
@@ -241,4 +242,9 @@ SampleRow sample_sink_blocked_row(SampleSink *sink, ThreadMoment thread, const c
 void sample_sink_skip_until(SampleSink *sink, uint64_t start_ns)
 {
     sink->start_ns = start_ns;
+}
+
+uint64_t sample_sink_start_ns(const SampleSink *sink)
+{
+    return sink->start_ns;
 }

@@ -53,6 +53,7 @@ typedef struct {
     const uint8_t *stack;
     size_t stack_size, stack_capacity;
     bool is_copy_final; /* The live stack is not to be read past it. */
+    ProfileId metric;   /* 0 for time. */
 } RawSample;
 
 /* Live stack pages that were read before this are read again when next needed. */
@@ -65,9 +66,10 @@ uint64_t sample_sink_next_look_ns(const SampleSink *sink);
  * its code in files that could be opened. Nothing of such a program spoils while its samples wait. */
 bool sample_sink_is_calm(const SampleSink *sink);
 
-/* Unwinds `sample`, and may be called again for it once more mappings are known. `add` then records that stack. */
+/* Unwinds `sample`, and may be called again for it once more mappings are known. `add` then records that stack,
+ * for `value` of the sample's metric. */
 StackQuality sample_sink_unwind(SampleSink *sink, const RawSample *sample);
-void sample_sink_add(SampleSink *sink, const RawSample *sample, uint64_t weight_ns);
+void sample_sink_add(SampleSink *sink, const RawSample *sample, uint64_t value);
 
 /* Whether that stack was cut at an address in no known mapping. */
 bool sample_sink_lacks_mapping(const SampleSink *sink);
@@ -81,3 +83,4 @@ uint32_t sample_sink_flags(const SampleSink *sink, ThreadMoment thread);
 
 /* Samples from before that time are neither unwound nor added. */
 void sample_sink_skip_until(SampleSink *sink, uint64_t start_ns);
+uint64_t sample_sink_start_ns(const SampleSink *sink);

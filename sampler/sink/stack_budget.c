@@ -2,17 +2,20 @@
 
 enum { MAX_HALVINGS = 30 };
 
+/* The sample that stands for `passed` of its metric, with all their value. */
+typedef struct {
+    SampleRow row;
+    GArray *path;
+    guint passed;
+} Chosen;
+
 struct StackBudget {
     ProfileBuilder *builder;
     Recursion *recursion;
     GArray *folded;
     GArray *steps; /* The rows of the stack that was last looked up, outermost first. */
     bool has_folded;
-
-    /* The one that stands for `passed` samples, with all their weight. */
-    SampleRow chosen;
-    GArray *chosen_path;
-    guint passed;
+    Chosen chosen[MAX_METRICS + 1];
 };
 
 StackBudget *stack_budget_create(ProfileBuilder *builder)
@@ -22,7 +25,6 @@ StackBudget *stack_budget_create(ProfileBuilder *builder)
     budget->recursion = recursion_create();
     budget->folded = g_array_new(FALSE, FALSE, sizeof(PathFrame));
     budget->steps = g_array_new(FALSE, TRUE, sizeof(StackRow));
-    budget->chosen_path = g_array_new(FALSE, FALSE, sizeof(PathFrame));
     return budget;
 }
 
@@ -66,29 +68,32 @@ ProfileId stack_budget_intern(StackBudget *budget, const GArray *path)
     return look_up(budget, folded ? folded : path, profile_builder_stack);
 }
 
-static void add_chosen(StackBudget *budget)
+static void add_chosen(StackBudget *budget, Chosen *chosen)
 {
-    budget->chosen.stack = look_up(budget, budget->chosen_path, profile_builder_stack);
-    profile_builder_add(budget->builder, TABLE_SAMPLE, &budget->chosen);
-    if (budget->passed > 1)
+    chosen->row.stack = look_up(budget, chosen->path, profile_builder_stack);
+    profile_builder_add(budget->builder, TABLE_SAMPLE, &chosen->row);
+    if (chosen->passed > 1)
         profile_builder_notice(budget->builder,
                                "Past %d,000 distinct call paths, ever fewer samples of new recursive paths were kept, "
                                "each with the time of the rest, so shares are less precise.",
                                THIN_FROM_ROWS / 1000);
-    budget->chosen.weight_ns = budget->passed = 0;
+    chosen->row.value = chosen->passed = 0;
 }
 
-/* Each sample's chance is its share of the weight, so no time is lost and no share is biased. */
+/* Each sample's chance is its share of the value, so nothing is lost and no share is biased. */
 static void thin(StackBudget *budget, SampleRow row, const GArray *path, guint halvings)
 {
-    uint64_t weight_ns = budget->chosen.weight_ns + row.weight_ns;
-    if (g_random_double() * weight_ns <= row.weight_ns) {
-        budget->chosen = row;
-        g_array_append_vals(g_array_set_size(budget->chosen_path, 0), path->data, path->len);
+    Chosen *chosen = &budget->chosen[row.metric];
+    if (!chosen->path)
+        chosen->path = g_array_new(FALSE, FALSE, sizeof(PathFrame));
+    uint64_t value = chosen->row.value + row.value;
+    if (g_random_double() * value <= row.value) {
+        chosen->row = row;
+        g_array_append_vals(g_array_set_size(chosen->path, 0), path->data, path->len);
     }
-    budget->chosen.weight_ns = weight_ns;
-    if (++budget->passed >> MIN(halvings, MAX_HALVINGS))
-        add_chosen(budget);
+    chosen->row.value = value;
+    if (++chosen->passed >> MIN(halvings, MAX_HALVINGS))
+        add_chosen(budget, chosen);
 }
 
 void stack_budget_add_sample(StackBudget *budget, SampleRow row, const GArray *path)
@@ -106,11 +111,13 @@ void stack_budget_add_sample(StackBudget *budget, SampleRow row, const GArray *p
 
 void stack_budget_destroy(StackBudget *budget)
 {
-    if (budget->passed)
-        add_chosen(budget);
+    for (Chosen *chosen = budget->chosen; chosen <= budget->chosen + MAX_METRICS; chosen++) {
+        if (chosen->passed)
+            add_chosen(budget, chosen);
+        g_clear_pointer(&chosen->path, g_array_unref);
+    }
     recursion_destroy(budget->recursion);
     g_array_unref(budget->folded);
     g_array_unref(budget->steps);
-    g_array_unref(budget->chosen_path);
     g_free(budget);
 }

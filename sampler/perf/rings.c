@@ -1,0 +1,184 @@
+#include "sampler/perf/rings.h"
+
+#include <sys/epoll.h>
+#include <sys/ioctl.h>
+#include <sys/mman.h>
+#include <sys/timerfd.h>
+#include <unistd.h>
+
+enum { MAX_RECORD_BYTES = 1 << 16, MAX_BYTES_BESIDE_STACK = 1024 };
+
+typedef struct {
+    struct perf_event_mmap_page *page;
+    const char *data;
+    RingPlace place;
+    int fd; /* Of its first event. */
+    size_t bytes, sample_bytes;
+    size_t trailer_bytes; /* A record that is no sample has its origin so far from its end. */
+    uint64_t head, tail;
+    uint64_t full_at;  /* The head when there was last no room for a sample. */
+    bool follows_loss; /* The last record that was handed over told of lost ones. */
+    ThreadMoment next; /* Of the record at `tail`, if there is one. */
+} Ring;
+
+struct PerfRings {
+    GHashTable *rings; /* place -> Ring */
+    GPtrArray *unread; /* During a read, the rings with records that are due. */
+    int epoll_fd, timer_fd;
+    uint64_t wrapped[MAX_RECORD_BYTES / sizeof(uint64_t)];
+};
+
+static void ring_destroy(gpointer data)
+{
+    Ring *ring = data;
+    munmap(ring->page, getpagesize() + ring->bytes);
+    g_free(ring);
+}
+
+/* Edge-triggered, since the events hang up for good when the program ends. */
+static void watch(const PerfRings *rings, int fd)
+{
+    epoll_ctl(rings->epoll_fd, EPOLL_CTL_ADD, fd, &(struct epoll_event){.events = EPOLLIN | EPOLLET});
+}
+
+PerfRings *perf_rings_create(void)
+{
+    PerfRings *rings = g_new(PerfRings, 1);
+    rings->rings = g_hash_table_new_full(number_key_hash, NULL, NULL, ring_destroy);
+    rings->unread = g_ptr_array_new();
+    rings->epoll_fd = epoll_create1(EPOLL_CLOEXEC);
+    rings->timer_fd = timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC);
+    watch(rings, rings->timer_fd);
+    return rings;
+}
+
+void perf_rings_destroy(PerfRings *rings)
+{
+    if (!rings)
+        return;
+    g_hash_table_unref(rings->rings);
+    g_ptr_array_unref(rings->unread);
+    close(rings->epoll_fd);
+    close(rings->timer_fd);
+    g_free(rings);
+}
+
+static Ring *find(const PerfRings *rings, RingPlace place)
+{
+    return g_hash_table_lookup(rings->rings, PAIR_KEY(place.cpu, place.number));
+}
+
+RingsResult perf_rings_connect(PerfRings *rings, RingPlace place, size_t bytes, int fd,
+                               const struct perf_event_attr *attributes)
+{
+    const Ring *existing = find(rings, place);
+    if (existing)
+        return ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, existing->fd) == 0 ? RINGS_OPEN : RINGS_REFUSED;
+    void *start = mmap(NULL, getpagesize() + bytes, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+    if (start == MAP_FAILED)
+        return RINGS_TOO_LARGE;
+    Ring ring = {.page = start,
+                 .data = (const char *)start + getpagesize(),
+                 .place = place,
+                 .fd = fd,
+                 .bytes = bytes,
+                 .sample_bytes = attributes->sample_stack_user + MAX_BYTES_BESIDE_STACK,
+                 .trailer_bytes =
+                     sizeof(ThreadMoment) + (attributes->sample_type & PERF_SAMPLE_ID ? sizeof(uint64_t) : 0),
+                 .full_at = UINT64_MAX};
+    g_hash_table_insert(rings->rings, PAIR_KEY(place.cpu, place.number), g_memdup2(&ring, sizeof ring));
+    watch(rings, fd);
+    return RINGS_OPEN;
+}
+
+int perf_rings_fd(const PerfRings *rings)
+{
+    return rings->epoll_fd;
+}
+
+void perf_rings_wake_at(PerfRings *rings, uint64_t time_ns)
+{
+    struct itimerspec when = {.it_value = {time_ns / 1000000000, time_ns % 1000000000}};
+    timerfd_settime(rings->timer_fd, TFD_TIMER_ABSTIME, &when, NULL);
+}
+
+/* Records are multiples of 8 bytes, so a word never wraps. */
+static const void *ring_at(const Ring *ring, uint64_t position)
+{
+    return ring->data + position % ring->bytes;
+}
+
+static uint64_t head_now(const Ring *ring)
+{
+    return __atomic_load_n(&ring->page->data_head, __ATOMIC_ACQUIRE);
+}
+
+static bool is_full(const Ring *ring, uint64_t head)
+{
+    return head - ring->tail + ring->sample_bytes > ring->bytes;
+}
+
+/* Whether the ring has a record that was made up to `until_ns`. Its origin is then in `next`. */
+static bool peek(Ring *ring, uint64_t until_ns)
+{
+    if (ring->tail == ring->head)
+        return false;
+    const struct perf_event_header *record = ring_at(ring, ring->tail);
+    uint64_t origin =
+        ring->tail + (record->type == PERF_RECORD_SAMPLE ? sizeof *record : record->size - ring->trailer_bytes);
+    memcpy(&ring->next, ring_at(ring, origin), sizeof(uint64_t));
+    ring->next.time_ns = *(const uint64_t *)ring_at(ring, origin + sizeof(uint64_t));
+    return ring->next.time_ns <= until_ns;
+}
+
+static void hand_over(PerfRings *rings, Ring *ring, PerfHandler *handler, void *context)
+{
+    const struct perf_event_header *record = ring_at(ring, ring->tail);
+    size_t size = record->size, before_end = ring->bytes - ring->tail % ring->bytes;
+    if (size > before_end) {
+        memcpy(rings->wrapped, record, before_end);
+        memcpy((char *)rings->wrapped + before_end, ring->data, size - before_end);
+        record = (const void *)rings->wrapped;
+    }
+    handler(context, &(PerfRecord){record, ring->next, ring->place});
+    ring->follows_loss = record->type == PERF_RECORD_LOST;
+    uint64_t head = head_now(ring);
+    ring->full_at = is_full(ring, head) ? head : ring->full_at;
+    ring->tail += size;
+    __atomic_store_n(&ring->page->data_tail, ring->tail, __ATOMIC_RELEASE);
+}
+
+void perf_rings_read(PerfRings *rings, uint64_t until_ns, PerfHandler *handler, void *context)
+{
+    struct epoll_event wake_ups[64];
+    while (epoll_wait(rings->epoll_fd, wake_ups, G_N_ELEMENTS(wake_ups), 0) == G_N_ELEMENTS(wake_ups))
+        continue;
+
+    GHashTableIter iterator;
+    g_hash_table_iter_init(&iterator, rings->rings);
+    for (gpointer ring; g_hash_table_iter_next(&iterator, NULL, &ring);) {
+        ((Ring *)ring)->head = head_now(ring);
+        if (peek(ring, until_ns))
+            g_ptr_array_add(rings->unread, ring);
+    }
+    while (rings->unread->len > 0) {
+        Ring **unread = (Ring **)rings->unread->pdata;
+        guint earliest = 0;
+        for (guint i = 1; i < rings->unread->len; i++)
+            earliest = unread[i]->next.time_ns < unread[earliest]->next.time_ns ? i : earliest;
+        hand_over(rings, unread[earliest], handler, context);
+        if (!peek(unread[earliest], until_ns))
+            g_ptr_array_remove_index_fast(rings->unread, earliest);
+    }
+}
+
+/* The kernel tells of a loss only with the next record that fits, which may never come. */
+bool perf_rings_have_gap(const PerfRings *rings, RingPlace place)
+{
+    const Ring *ring = find(rings, place);
+    if (ring->follows_loss)
+        return true;
+    if (ring->tail == head_now(ring))
+        return ring->tail == ring->full_at;
+    return ((const struct perf_event_header *)ring_at(ring, ring->tail))->type == PERF_RECORD_LOST;
+}

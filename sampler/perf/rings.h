@@ -1,0 +1,48 @@
+/* The buffers into which the kernel writes perf_event's records, several for each CPU, and their merging by time. That
+ * puts a mapping before the samples in it, whichever CPUs made them. Not thread-safe. */
+#pragma once
+#include <linux/perf_event.h>
+
+#include "sampler/sink/process_table.h"
+
+/* A ring's number on its CPU. Each use has its own, so that a flood of one kind of sample costs no other kind. A
+ * software event's samples go to RING_OF_LEVELS plus their level (ladder.h). */
+enum { RING_OF_TIME, RING_OF_HARDWARE, RING_OF_LEVELS };
+
+typedef struct PerfRings PerfRings;
+
+PerfRings *perf_rings_create(void);
+void perf_rings_destroy(PerfRings *rings);
+
+typedef struct {
+    int cpu;
+    unsigned number;
+} RingPlace;
+
+typedef enum { RINGS_OPEN, RINGS_TOO_LARGE, RINGS_REFUSED } RingsResult;
+
+/* Sends the records of the event `fd` to the ring at `place`, which is mapped with `bytes` for its first event. They
+ * must have PERF_SAMPLE_TID and _TIME, and may have _ID. Leaves errno set on failure. */
+RingsResult perf_rings_connect(PerfRings *rings, RingPlace place, size_t bytes, int fd,
+                               const struct perf_event_attr *attributes);
+
+/* A descriptor that is readable when a ring is filling, and at the time last given to `wake_at`. */
+int perf_rings_fd(const PerfRings *rings);
+void perf_rings_wake_at(PerfRings *rings, uint64_t time_ns);
+
+typedef struct {
+    const struct perf_event_header *header; /* The whole record, in one piece. */
+    ThreadMoment origin;
+    RingPlace place;
+} PerfRecord;
+
+/* `record` is borrowed for the call. */
+typedef void PerfHandler(void *context, const PerfRecord *record);
+
+/* Hands over the records made up to `until_ns`, which must be in the past: then none can come after a record that
+ * depends on it. */
+void perf_rings_read(PerfRings *rings, uint64_t until_ns, PerfHandler *handler, void *context);
+
+/* For a handler: whether the ring at `place` has a gap at the time of the record at hand. A gap runs from the last
+ * sample before the ring was full, up to and with the first sample after. */
+bool perf_rings_have_gap(const PerfRings *rings, RingPlace place);

@@ -1,0 +1,116 @@
+/* Usage: faults MODE CYCLE ROUNDS
+ * Each round has CYCLE page faults, or sleeps: three quarters in `three`, then a quarter in `one`. */
+#include <pthread.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "../spin.h"
+
+#define DISTINCT __attribute__((noipa))
+
+enum { PAGES = 64 };
+
+static long cycle, rounds;
+static int sleeps;
+static double pause_ms; /* Of computing, before each event of `one`. */
+static _Thread_local volatile char *pages;
+static _Thread_local long touched;
+
+ALWAYS_INLINE void cause_events(long count, double ms)
+{
+    long size = getpagesize();
+    if (!pages)
+        pages = mmap(NULL, PAGES * size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    for (long i = 0; i < count; i++) {
+        if (ms > 0)
+            spin(ms);
+        if (sleeps)
+            usleep(100);
+        else
+            pages[touched++ % PAGES * size] = 1; /* The faulting line. */
+        if (touched % PAGES == 0)
+            madvise((void *)pages, PAGES * size, MADV_DONTNEED);
+    }
+}
+
+static DISTINCT void three(void)
+{
+    cause_events(cycle / 4 * 3, 0);
+}
+
+static DISTINCT void one(void)
+{
+    cause_events(cycle / 4, pause_ms);
+}
+
+static DISTINCT void *round_alone(void *unused)
+{
+    three();
+    one();
+    munmap((void *)pages, (size_t)PAGES * getpagesize());
+    return unused;
+}
+
+static DISTINCT void in_threads(void)
+{
+    pthread_t thread;
+    for (long i = 0; i < rounds; i++)
+        if (pthread_create(&thread, NULL, round_alone, NULL) == 0)
+            pthread_join(thread, NULL);
+}
+
+static DISTINCT void in_children(void)
+{
+    for (long i = 0; i < rounds; i++) {
+        if (fork() == 0)
+            _exit(round_alone(NULL) != NULL);
+        wait(NULL);
+    }
+}
+
+static DISTINCT void in_region(void (*work)(void))
+{
+#pragma omp parallel num_threads(2)
+    for (long i = 0; i < rounds; i++)
+        work();
+    KEEP_FRAME();
+}
+
+static DISTINCT void first_opener(void)
+{
+    in_region(three);
+    KEEP_FRAME();
+}
+
+static DISTINCT void second_opener(void)
+{
+    in_region(one);
+    KEEP_FRAME();
+}
+
+int main(int argc, char **argv)
+{
+    if (argc != 4)
+        return 2;
+    cycle = strtol(argv[2], NULL, 10);
+    rounds = strtol(argv[3], NULL, 10);
+    sleeps = strcmp(argv[1], "sleeps") == 0;
+    pause_ms = strcmp(argv[1], "uneven") == 0 ? 0.02 : 0;
+    if (strcmp(argv[1], "threads") == 0) {
+        in_threads();
+    } else if (strcmp(argv[1], "children") == 0) {
+        in_children();
+    } else if (strcmp(argv[1], "regions") == 0) {
+        first_opener();
+        second_opener();
+    } else {
+        for (long i = 0; i < rounds; i++) {
+            three();
+            one();
+        }
+    }
+    return 0;
+}
