@@ -56,7 +56,7 @@ static void join_samples(const Join *join)
 
         const OpenmpShape *shape = &join->shapes->stacks[sample->stack];
         OpenmpOrigin origin = openmp_openers_of_sample(join->openers, sample->id);
-        uint64_t ns = shape->waiting || (sample->flags & SAMPLE_BLOCKED) ? 0 : sample->weight_ns;
+        uint64_t ns = sample->metric || shape->waiting || (sample->flags & SAMPLE_BLOCKED) ? 0 : sample->weight_ns;
         all_ns += ns;
         unjoined_ns += shape->in_worker && shape->has_called_back && !site ? ns : 0;
         guessed_ns += origin.guessed ? ns : 0;

@@ -44,13 +44,12 @@ static uint64_t period_start_ns(const SampleRow *sample)
     return sample->time_ns - MIN(sample->time_ns, reach_ns(sample));
 }
 
-/* The thread's sample after or before that at `position`; NULL if it has none. */
+/* The thread's sample of time after or before that at `position`; NULL if it has none. */
 static const SampleRow *neighbour(const Matcher *matcher, guint position, int step)
 {
     guint other = position + step;
-    return other < matcher->timeline->len && sample_at(matcher, other)->thread == sample_at(matcher, position)->thread
-               ? sample_at(matcher, other)
-               : NULL;
+    const SampleRow *sample = other < matcher->timeline->len ? sample_at(matcher, other) : NULL;
+    return sample && !sample->metric && sample->thread == sample_at(matcher, position)->thread ? sample : NULL;
 }
 
 static bool follows(const Matcher *matcher, const Sighting *sighting)
@@ -159,7 +158,6 @@ static uint64_t start_of_claim(const void *claim, G_GNUC_UNUSED const void *unus
 
 static void match_by_claims(Matcher *matcher, Question *first, Question *end)
 {
-    key_sort(matcher->claims, start_of_claim, NULL);
     g_array_set_size(matcher->open_claims, 0);
     g_array_set_size(matcher->open_pauses, 0);
     guint next = 0;
@@ -261,20 +259,75 @@ static void match_by_proportion(Matcher *matcher)
             questions[i]->guessed = true;
 }
 
+static uint64_t distance_ns(const Matcher *matcher, const Question *question, const Sighting *sighting)
+{
+    uint64_t asked_ns = sample_at(matcher, question->position)->time_ns;
+    uint64_t seen_ns = sample_at(matcher, sighting->position)->time_ns;
+    return MAX(asked_ns, seen_ns) - MIN(asked_ns, seen_ns);
+}
+
+/* Gives each question the nearest of the sightings that have that metric, unless it has a nearer match. False if there
+ * are none. */
+static bool match_by_nearness(Matcher *matcher, const Sighting *first, const Sighting *end, ProfileId metric,
+                              Question *first_question, Question *questions_end)
+{
+    g_autoptr(GPtrArray) seen = g_ptr_array_new();
+    for (const Sighting *sighting = first; sighting < end; sighting++)
+        if (sample_at(matcher, sighting->position)->metric == metric)
+            g_ptr_array_add(seen, (gpointer)sighting);
+    key_sort_pointers(seen, time_of_sighting, matcher);
+    guint nearest = 0;
+    for (Question *question = first_question; question < questions_end && seen->len > 0; question++) {
+        while (nearest + 1 < seen->len && distance_ns(matcher, question, seen->pdata[nearest + 1]) <=
+                                              distance_ns(matcher, question, seen->pdata[nearest]))
+            nearest++;
+        if (!question->match ||
+            distance_ns(matcher, question, seen->pdata[nearest]) < distance_ns(matcher, question, question->match))
+            question->match = seen->pdata[nearest];
+    }
+    return seen->len > 0;
+}
+
+/* The questions have one metric, which is not time. The matcher is a copy, so that they change no later choice. */
+static void match_events(Matcher matcher, const Sighting *first, const Sighting *end, Question *first_question,
+                         Question *questions_end)
+{
+    ProfileId metric = sample_at(&matcher, first_question->position)->metric;
+    match_by_claims(&matcher, first_question, questions_end);
+    if (matcher.rules.max_ratio && !match_by_nearness(&matcher, first, end, metric, first_question, questions_end))
+        match_by_nearness(&matcher, first, end, 0, first_question, questions_end);
+}
+
+static Question *end_of_metric(const Matcher *matcher, Question *question, const Question *end, ProfileId metric)
+{
+    while (question < end && sample_at(matcher, question->position)->metric == metric)
+        question++;
+    return question;
+}
+
 static void match_group(Matcher *matcher, const Sighting *first, const Sighting *end, Question *first_question,
                         Question *questions_end)
 {
     g_array_set_size(matcher->claims, 0);
     g_ptr_array_set_size(matcher->brief, 0);
     g_ptr_array_set_size(matcher->unmatched, 0);
-    matcher->sees_each_region = matcher->rules.by_long_regions && sees_each_region(matcher, first, end);
-    for (const Sighting *run = first, *run_end; run < end; run = run_end) {
-        run_end = end_of_run(matcher, run, end);
+    const Sighting *time_end = end;
+    while (time_end > first && sample_at(matcher, time_end[-1].position)->metric)
+        time_end--;
+    matcher->sees_each_region = matcher->rules.by_long_regions && sees_each_region(matcher, first, time_end);
+    for (const Sighting *run = first, *run_end; run < time_end; run = run_end) {
+        run_end = end_of_run(matcher, run, time_end);
         add_claims(matcher, run, run_end, run > first && follows(matcher, run));
     }
-    match_by_claims(matcher, first_question, questions_end);
+    key_sort(matcher->claims, start_of_claim, NULL);
+    Question *events = end_of_metric(matcher, first_question, questions_end, 0);
+    match_by_claims(matcher, first_question, events);
     if (matcher->rules.max_ratio)
         match_by_proportion(matcher);
+    for (Question *next; events < questions_end; events = next) {
+        next = end_of_metric(matcher, events, questions_end, sample_at(matcher, events->position)->metric);
+        match_events(*matcher, first, end, events, next);
+    }
 }
 
 static uint64_t group_of_sighting(const void *sighting, G_GNUC_UNUSED const void *unused)
@@ -292,6 +345,11 @@ static uint64_t time_of_question(const void *question, const void *matcher)
     return sample_at(matcher, ((const Question *)question)->position)->time_ns;
 }
 
+static uint64_t metric_of_question(const void *question, const void *matcher)
+{
+    return sample_at(matcher, ((const Question *)question)->position)->metric;
+}
+
 void openmp_match(const GPtrArray *timeline, GArray *sightings, GArray *questions, MatchRules rules)
 {
     if (sightings->len == 0 || questions->len == 0)
@@ -304,6 +362,7 @@ void openmp_match(const GPtrArray *timeline, GArray *sightings, GArray *question
     Matcher matcher = {timeline, rules, claims, open_claims, open_pauses, brief, unmatched, 0, false};
     key_sort(sightings, group_of_sighting, NULL);
     key_sort(questions, time_of_question, &matcher);
+    key_sort(questions, metric_of_question, &matcher);
     key_sort(questions, group_of_question, NULL);
 
     const Sighting *sighting = (const Sighting *)(void *)sightings->data, *sightings_end = sighting + sightings->len;

@@ -3,7 +3,11 @@
  * An opener that is seen at one site for several samples on end is in one long region, which lasts until its next
  * sample however long it sleeps. Two are enough if it is seldom seen just once. Of shorter regions a sample says only
  * where the opener spends its time: the workers' samples are dealt out in proportion among the nearby ones. Taking the
- * nearest would be biased in a periodic program, since two threads' samples keep a fixed distance. */
+ * nearest would be biased in a periodic program, since two threads' samples keep a fixed distance.
+ *
+ * Samples of other metrics say nothing of how long a region lasts. A worker's goes with the opener's nearest sample
+ * of that metric, since the paths that take the time need not be those that cause the events; but a long region
+ * claims it if that was seen nearer. */
 #pragma once
 #include <stdbool.h>
 
@@ -36,7 +40,7 @@ typedef struct {
     unsigned max_ratio;
 } MatchRules;
 
-/* `timeline` has all samples, by thread and then time, and `sightings` are in its order. It reorders both arrays. */
+/* `timeline` has all samples, by metric, thread and time, and `sightings` are in its order. It reorders both arrays. */
 void openmp_match(const GPtrArray *timeline, GArray *sightings, GArray *questions, MatchRules rules);
 
 /* Whether a sample's thread was on a CPU for about all the time since its sample before. */

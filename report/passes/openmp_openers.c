@@ -185,7 +185,7 @@ static void add_sightings(Search *search, ProfileId thread, ProfileId stack, con
             continue;
         Sighting sighting = sight(search, stays[count]);
         sighting.position = position;
-        sighting.measures_length = sample && measures_length(search, position, stay);
+        sighting.measures_length = sample && !sample->metric && measures_length(search, position, stay);
         if (sample && stay->body) {
             g_hash_table_add(search->contents, NUMBER_KEY(content_of(stay, sighting.path)));
             sighting.group = content_of(stay, group_of(search->openers, thread, 0));
@@ -195,7 +195,8 @@ static void add_sightings(Search *search, ProfileId thread, ProfileId stack, con
             sighting.group = group_of(search->openers, thread, keys.keys[i]);
             if (!g_hash_table_contains(search->asked, NUMBER_KEY(sighting.group)))
                 continue;
-            add_to_consensus(search, &sighting, sample, shapes->stacks[stack].in_worker);
+            if (!sample || !sample->metric)
+                add_to_consensus(search, &sighting, sample, shapes->stacks[stack].in_worker);
             if (sample)
                 g_array_append_val(search->sightings[keys.keys[i] >= BODILESS_SITE ? BY_ELIMINATION : BY_BODY],
                                    sighting);
@@ -209,11 +210,11 @@ static void add_sightings_by_time(Search *search)
     const OpenmpOpeners *openers = search->openers;
     const OpenmpShapes *shapes = openers->shapes;
     g_autofree bool *opens = g_new0(bool, profile_count(openers->profile, TABLE_THREAD) + 1);
-    PROFILE_FOR_EACH (SampleRow, sample, openers->profile, TABLE_SAMPLE)
+    PROFILE_FOR_EACH_TIME_SAMPLE (sample, openers->profile)
         opens[sample->thread] |= openmp_shapes_outermost_stay(shapes, sample->stack)->site != 0;
     for (guint position = 0; position < search->timeline->len; position++) {
         const SampleRow *sample = search->timeline->pdata[position];
-        if (!opens[sample->thread] || shapes->stacks[sample->stack].in_worker)
+        if (sample->metric || !opens[sample->thread] || shapes->stacks[sample->stack].in_worker)
             continue;
         const OpenmpStay *stay = openmp_shapes_outermost_stay(shapes, sample->stack);
         Sighting sighting = stay->site ? sight(search, stay - openmp_shapes_stay(shapes, 0)) : (Sighting){0};
@@ -275,9 +276,10 @@ static void ask_again_by_content(Search *search)
     }
 }
 
-static uint64_t thread_of_sample(const void *sample, G_GNUC_UNUSED const void *unused)
+static uint64_t metric_and_thread(const void *pointer, G_GNUC_UNUSED const void *unused)
 {
-    return (*(const SampleRow *const *)sample)->thread;
+    const SampleRow *sample = *(const SampleRow *const *)pointer;
+    return (uint64_t)sample->metric << 32 | sample->thread;
 }
 
 /* As soon as can be, since each method may hold as much as the samples themselves. */
@@ -287,7 +289,7 @@ static void forget(Search *search, Method method)
     g_clear_pointer(&search->questions[method], g_array_unref);
 }
 
-/* By thread and then time. A recorder writes each thread's samples in order, unless some were late. */
+/* By metric, thread and time. A recorder writes each thread's samples in order, unless some were late. */
 static void fill_timeline(GPtrArray *timeline, const Profile *profile)
 {
     g_autofree uint64_t *last_ns = g_new0(uint64_t, profile_count(profile, TABLE_THREAD) + 1);
@@ -299,7 +301,7 @@ static void fill_timeline(GPtrArray *timeline, const Profile *profile)
     }
     if (!in_order)
         sort_samples_by_time(timeline);
-    key_sort_pointers(timeline, thread_of_sample, NULL);
+    key_sort_pointers(timeline, metric_and_thread, NULL);
 }
 
 static void run_search(Search *search)

@@ -51,7 +51,7 @@ static bool can_split(const Family *family)
 
 static void count_families(Census *census, const Profile *profile, const OpenmpShapes *shapes)
 {
-    PROFILE_FOR_EACH (SampleRow, sample, profile, TABLE_SAMPLE) {
+    PROFILE_FOR_EACH_TIME_SAMPLE (sample, profile) {
         if (!is_in_region(shapes, sample))
             continue;
         Family **slot = &census->families[process_of(profile, sample->thread)];
@@ -72,7 +72,7 @@ static void count_families(Census *census, const Profile *profile, const OpenmpS
 
 static void mark_activity(Census *census, const Profile *profile, const OpenmpShapes *shapes)
 {
-    PROFILE_FOR_EACH (SampleRow, sample, profile, TABLE_SAMPLE) {
+    PROFILE_FOR_EACH_TIME_SAMPLE (sample, profile) {
         const Family *family = census->families[process_of(profile, sample->thread)];
         if (!can_split(family) || !is_in_region(shapes, sample))
             continue;

@@ -96,7 +96,7 @@ void openmp_shapes_find_waits(OpenmpShapes *shapes, const Profile *profile)
     g_autofree Evidence *evidence = g_new0(Evidence, profile_count(profile, TABLE_FUNCTION) + 1);
     g_autofree uint32_t *samples = g_new0(uint32_t, shapes->stack_count + 1);
     Inquiry inquiry = {shapes, evidence, 0};
-    PROFILE_FOR_EACH (SampleRow, sample, profile, TABLE_SAMPLE)
+    PROFILE_FOR_EACH_TIME_SAMPLE (sample, profile)
         samples[sample->stack] += !(sample->flags & SAMPLE_BLOCKED);
     PROFILE_FOR_EACH (StackRow, row, profile, TABLE_STACK)
         if ((shapes->stacks[row->id].is_body || shapes->stacks[row->id].is_task) &&
