@@ -1,6 +1,7 @@
 /* Reads the values of options. Each function is false after a message that names the option. */
 #pragma once
 #include "cli/command_line.h"
+#include "sampler/perf/event_kinds.h"
 #include "sampler/sampler.h"
 
 bool option_parse_count(const Option *option, const char *text, unsigned least, unsigned most, unsigned *count);

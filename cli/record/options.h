@@ -3,6 +3,7 @@
 #include "cli/command_line.h"
 #include "gpu/injection.h"
 #include "sampler/counting/call_counting.h"
+#include "sampler/perf/event_kinds.h"
 #include "sampler/sampler.h"
 
 enum { MAX_COUNTED = 64 };

@@ -6,7 +6,7 @@
 
 enum { MAX_EVENTS = 16 }; /* In one recording. */
 
-typedef struct {
+typedef struct PerfEventKind {
     const char *name, *alias; /* The metric takes `name`. `alias` may be NULL. */
     uint32_t type;            /* This and `config` are as in perf_event_open(2). */
     uint32_t config;

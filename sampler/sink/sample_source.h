@@ -1,6 +1,5 @@
 /* One way of sampling a process and all that it starts. Sources send what they see to a SampleSink. */
 #pragma once
-#include "sampler/perf/event_kinds.h"
 #include "sampler/sink/sample_sink.h"
 
 /* The exec that gpprof's child is about to make. */
@@ -15,8 +14,8 @@ typedef struct {
     unsigned frequency_hz;
     unsigned local_ranks;    /* How many gpprofs share this machine's locked memory, as a job's ranks do. 0 means 1. */
     bool needs_whole_stacks; /* perf_event is to fail where its rings would be too small for them. */
-    /* To be sampled beside time, which only perf_event can. At most MAX_EVENTS, ended by NULL; or NULL. */
-    const PerfEventKind *const *events;
+    /* To be sampled beside time, which only perf_event can. Ended by NULL; or NULL. */
+    const struct PerfEventKind *const *events;
     const Launch *launch; /* NULL if it is not known. Borrowed until the source is made. */
 } SampleTarget;
 
