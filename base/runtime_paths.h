@@ -10,3 +10,6 @@
 
 /* How the names of the host agent's libraries begin. It samples by timer and counts calls. */
 #define HOST_AGENT_PREFIX "libgpprof-host"
+
+#define CUDA_AGENT_NAME "libgpprof-cuda.so"
+#define OPENCL_LAYER_NAME "libgpprof-opencl.so"

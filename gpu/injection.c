@@ -5,10 +5,11 @@
 
 #include "base/agent_path.h"
 #include "base/file_start.h"
+#include "base/runtime_paths.h"
 #include "base/temporary_folder.h"
 #include "gpu/agent/records.h"
 #include "gpu/opencl_loader.h"
-#include "profile/opencl_modules.h"
+#include "profile/known_libraries.h"
 
 #define NVTX_VARIABLE "NVTX_INJECTION64_PATH"
 
@@ -147,7 +148,8 @@ static void review_cuda(ProfileBuilder *builder)
     if (g_file_test(agent, G_FILE_TEST_IS_REGULAR))
         return;
     for (ProfileId id = 1; id <= profile_builder_count(builder, TABLE_MODULE); id++)
-        if (g_str_has_prefix(((const ModuleRow *)profile_builder_row(builder, TABLE_MODULE, id))->name, "libcuda.so"))
+        if (library_kind(((const ModuleRow *)profile_builder_row(builder, TABLE_MODULE, id))->name) ==
+            LIBRARY_CUDA_DRIVER)
             note_missing_cuda_agent(builder);
 }
 
@@ -156,8 +158,8 @@ static void review_opencl(ProfileBuilder *builder)
     const ModuleRow *driver = NULL, *loader = NULL;
     for (ProfileId id = 1; id <= profile_builder_count(builder, TABLE_MODULE); id++) {
         const ModuleRow *module = profile_builder_row(builder, TABLE_MODULE, id);
-        driver = !driver && module_is_opencl_driver(module->name) ? module : driver;
-        loader = !loader && module_is_opencl_loader(module->name) ? module : loader;
+        driver = !driver && (library_kind(module->name) & LIBRARIES_OF_OPENCL_DRIVERS) ? module : driver;
+        loader = !loader && library_kind(module->name) == LIBRARY_OPENCL_LOADER ? module : loader;
     }
     /* MPI libraries load the drivers of programs that use only CUDA, to list their devices. */
     if (!driver || profile_builder_count(builder, TABLE_OPERATION_TOTAL))

@@ -5,7 +5,6 @@
 #include "gpu/join/join.h"
 
 #define INJECTION_VARIABLE "CUDA_INJECTION64_PATH"
-#define CUDA_AGENT_NAME "libgpprof-cuda.so"
 
 typedef enum { GPU_MODE_AUTO, GPU_MODE_SAMPLE, GPU_MODE_TRACE, GPU_MODE_OFF } GpuMode;
 

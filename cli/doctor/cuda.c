@@ -1,5 +1,6 @@
 #include "base/agent_path.h"
 #include "base/child_trial.h"
+#include "base/runtime_paths.h"
 #include "cli/doctor/doctor.h"
 #include "gpu/agent/cuda/cupti_search.h"
 #include "gpu/agent/cuda/permission.h"

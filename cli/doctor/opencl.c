@@ -1,11 +1,11 @@
 
 #include "base/agent_path.h"
 #include "base/child_trial.h"
+#include "base/runtime_paths.h"
 #include "base/temporary_folder.h"
 #include "cli/doctor/doctor.h"
 #include "gpu/injection.h"
 #include "gpu/opencl_loader.h"
-#include "profile/opencl_modules.h"
 
 #define LAYERS "OpenCL layers"
 

@@ -4,6 +4,7 @@
 #include "gpu/join/attachment.h"
 #include "gpu/join/pocl_code.h"
 #include "profile/builder.h"
+#include "profile/known_libraries.h"
 
 enum { RECENT_RUNS = 1 << 16, RECENT_SAMPLES = 16 };
 
@@ -126,7 +127,7 @@ static Module *module_of(CpuKernels *kernels, ProfileId id, GHashTable *sources)
         module->waiting = g_hash_table_new(number_key_hash, NULL);
         namer_add_kernel(kernels->output->namer, id, g_hash_table_lookup(sources, kernel));
     }
-    if (kernel || g_str_has_prefix(row->name, "libpocl."))
+    if (kernel || library_kind(row->name) == LIBRARY_POCL)
         module->code = pocl_code_create(binary_of(kernels, id), kernel);
     return module;
 }

@@ -1,4 +1,5 @@
 /* The finding that the GPU waits for the program's own code. */
+#include "profile/known_libraries.h"
 #include "report/advice/judge.h"
 #include "report/code/code_role.h"
 
@@ -28,7 +29,7 @@ static bool is_blamed(const Judge *judge, const Function *function)
 /* Before the first kernel, Python mostly imports. */
 static bool is_interpreter(const Function *function)
 {
-    return has_any_prefix(function->module, LIST("python", "libpython"));
+    return library_kind(function->module) == LIBRARY_PYTHON;
 }
 
 static const WallShare *worst_share(const WallTime *wall)

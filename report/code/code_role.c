@@ -1,8 +1,10 @@
 #include "report/code/code_role.h"
 
 #include "base/text_hash.h"
-#include "profile/runtime_libraries.h"
-#include "report/code/opencl_code.h"
+#include "profile/known_libraries.h"
+
+/* What gpprof's OpenCL layer puts before the name of each call that it takes. */
+#define LAYER_PREFIX "gpprof_"
 
 typedef struct {
     CodeRole role;
@@ -18,7 +20,7 @@ struct CodeRoles {
 
 typedef struct {
     GHashTable *called, *kernel_identities;
-    bool only_opencl;
+    bool only_opencl; /* The program made OpenCL calls and no CUDA calls. */
 } GpuNames;
 
 char *api_documented_name(const char *name)
@@ -71,18 +73,18 @@ static CodeRole role_by_name(const GpuNames *names, const FunctionRow *function,
     return g_str_has_suffix(name, "@plt") ? ROLE_SYSTEM : ROLE_PROGRAM;
 }
 
-static CodeRole role_alone(const Profile *profile, const GpuNames *names, const FunctionRow *function)
+static CodeRole role_alone(const Profile *profile, const GpuNames *names, const FunctionRow *function,
+                           LibraryKind library)
 {
     const ModuleRow *module = profile_row(profile, TABLE_MODULE, function->module);
     const SourceRow *source = function->source ? profile_row(profile, TABLE_SOURCE, function->source) : NULL;
     if (module->kind == MODULE_LABEL)
         return module->label.kind == LABEL_KERNEL ? ROLE_KERNEL : ROLE_SYSTEM;
-    if (has_any_prefix(module->name, LIST("libcupti", "libnvperf_", "libgpprof-")))
+    if (library & (LIBRARY_CUPTI | LIBRARIES_OF_GPPROF))
         return ROLE_PROFILER;
-    if (has_any_prefix(module->name, LIST("libcublas", "libcudnn", "libcufft", "libcurand", "libcusolver",
-                                          "libcusparse", "libcutensor", "libnccl", "libnpp")))
+    if (library == LIBRARY_CUDA_X)
         return ROLE_LIBRARY;
-    if (has_any_prefix(module->name, LIST("libcuda.so", "libcudart.so", "libcudart-", NVIDIA_COMPILERS))) {
+    if (library & LIBRARIES_OF_CUDA) {
         bool internal = g_str_has_prefix(function->name, "__") && !strstr(function->name, "Launch");
         return is_named_like_api(function->name) && !internal ? ROLE_API : ROLE_RUNTIME;
     }
@@ -93,15 +95,27 @@ static CodeRole role_alone(const Profile *profile, const GpuNames *names, const 
     /* Without the C library's debug symbols, its start-up functions have no names. */
     if (has_any_prefix(function->name, LIST("libc.so.6+", "<libc.so.6>", "<ld-linux")))
         return ROLE_START_UP;
-    return module_is_c_runtime(module->name) ? ROLE_SYSTEM : ROLE_PROGRAM;
+    return library & LIBRARIES_OF_C ? ROLE_SYSTEM : ROLE_PROGRAM;
 }
 
-static CodeRole role_in_opencl(const GpuNames *names, const FunctionRow *function, const char *module)
+static bool opencl_is_named_like_api(const char *name)
 {
+    return g_str_has_prefix(name, "cl") && g_ascii_isupper(name[2]);
+}
+
+/* 0 unless the function is in OpenCL's loader, its drivers, its C++ bindings or gpprof's layer. */
+static CodeRole role_in_opencl(const GpuNames *names, const FunctionRow *function, LibraryKind library)
+{
+    const char *name = function->name;
     /* A loader may be linked statically. */
-    if (opencl_is_named_like_api(function->name) && g_hash_table_contains(names->called, function->name))
+    if (opencl_is_named_like_api(name) && g_hash_table_contains(names->called, name))
         return ROLE_API;
-    return opencl_role(function, module, names->only_opencl);
+    if (library == LIBRARY_OPENCL_AGENT)
+        return g_str_has_prefix(name, LAYER_PREFIX) ? ROLE_API : ROLE_PROFILER;
+    bool serves_other_apis = library & (LIBRARY_GRAPHICS_DRIVER | LIBRARY_CUDA_DRIVER | LIBRARY_NVIDIA_COMPILER);
+    if ((library & (LIBRARY_OPENCL_LOADER | LIBRARIES_OF_OPENCL_DRIVERS)) || (serves_other_apis && names->only_opencl))
+        return opencl_is_named_like_api(name) ? ROLE_API : ROLE_RUNTIME;
+    return g_str_has_prefix(name, "cl::") && !g_str_has_prefix(name, "cl::sycl::") ? ROLE_BINDING : 0;
 }
 
 /* By module id. */
@@ -149,13 +163,13 @@ CodeRoles *code_roles_create(const Profile *profile)
     PROFILE_FOR_EACH (FunctionRow, function, profile, TABLE_FUNCTION) {
         /* With no debug information, a host overload of a kernel's name has a signature that tells them apart. */
         bool may_be_stub = !function->signature || function->line;
-        const char *module = ((const ModuleRow *)profile_row(profile, TABLE_MODULE, function->module))->name;
-        CodeRole opencl = role_in_opencl(&names, function, module);
+        LibraryKind library = library_kind(profile_function_module(profile, function->id)->name);
+        CodeRole opencl = role_in_opencl(&names, function, library);
         roles->verdicts[function->id] = (Verdict){
-            .role = opencl ? opencl : role_alone(profile, &names, function),
+            .role = opencl ? opencl : role_alone(profile, &names, function, library),
             .range = profile_function_module(profile, function->id)->label.kind == LABEL_RANGE,
             .opencl = opencl != 0,
-            .compiler = opencl_is_compiler(module),
+            .compiler = library & (LIBRARY_COMPILER | LIBRARY_NVIDIA_COMPILER),
             .of_launcher = launchers[function->module],
             .named_like_api = is_named_like_api(function->name) && !function->signature && !function->line,
             .named_like_kernel = may_be_stub && g_hash_table_contains(kernel_names, function->name),

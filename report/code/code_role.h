@@ -1,4 +1,5 @@
-/* Whose code a host function is, judged by its name as well as its module: nvcc links its runtime statically. */
+/* The part that a host function plays between the program and a device: launch stub, API, runtime and so on. It is
+ * judged by the function's name as well as its module, since nvcc links its runtime statically. */
 #pragma once
 #include <stdbool.h>
 
@@ -19,9 +20,6 @@ typedef enum {
 } CodeRole;
 
 enum { ROLES_OF_GPU = ROLE_STUB | ROLE_API | ROLE_RUNTIME | ROLE_LIBRARY | ROLE_PROFILER };
-
-#define NVIDIA_COMPILERS                                                                                               \
-    "libnvidia-ptxjit", "libnvidia-nvvm", "libnvidia-compiler", "libnvidia-fatbin", "libnvidia-gpucomp"
 
 typedef struct CodeRoles CodeRoles;
 

@@ -1,15 +1,9 @@
 #include "report/code/openmp_code.h"
 
 #include "base/text_hash.h"
+#include "profile/known_libraries.h"
 #include "report/code/code_role.h"
 #include "report/code/spin_loops.h"
-
-/* Python's wheels rename their copies, as libgomp-a34b3233.so.1. */
-static bool is_runtime_module(const char *name)
-{
-    return has_any_prefix(name, LIST("libgomp.", "libgomp-", "libomp.", "libomp-", "libomp5.", "libiomp5")) &&
-           !g_str_has_prefix(name, "libgomp-plugin");
-}
 
 /* Not all of omp_, which programs use for their own functions too. */
 static bool is_user_api(const char *name)
@@ -23,10 +17,10 @@ static bool is_runtime_name(const char *name)
     return has_any_prefix(name, LIST("GOMP_", "gomp_", "__kmp", "___kmp", "kmp_flag")) || is_user_api(name);
 }
 
-static unsigned runtime_traits(const char *name, const char *module, bool nameless)
+static unsigned runtime_traits(const char *name, LibraryKind library, bool nameless)
 {
     if (nameless)
-        return g_str_has_prefix(module, "libgomp") ? TRAIT_INLINE_FUTEX : 0;
+        return library == LIBRARY_GNU_OPENMP ? TRAIT_INLINE_FUTEX : 0;
     /* libomp's own symbol for GOMP_parallel, and likewise for the others. */
     if (g_str_has_prefix(name, "__kmp_api_"))
         name += strlen("__kmp_api_");
@@ -40,7 +34,7 @@ static unsigned runtime_traits(const char *name, const char *module, bool namele
                                   "__kmp_GOMP_microtask", "__kmp_GOMP_parallel_microtask")) &&
         !strstr(name, "_end"))
         traits |= TRAIT_CALLS_BODY;
-    else if (!is_runtime_module(module) && !has_any_part(name, LIST("task", "target")))
+    else if (!(library & LIBRARIES_OF_OPENMP) && !has_any_part(name, LIST("task", "target")))
         traits |= TRAIT_NEVER_CALLS_BACK;
     if (g_str_equal(name, "__kmpc_fork_call"))
         traits |= TRAIT_KMP_FORK_AND_JOIN;
@@ -78,12 +72,13 @@ static OpenmpFunction describe(const Profile *profile, const CodeRoles *roles, c
 
     bool nameless = g_str_has_prefix(name, module->name) && g_str_has_prefix(name + strlen(module->name), "+0x");
     unsigned traits = nameless ? TRAIT_NAMELESS : 0;
-    if (is_runtime_module(module->name) || is_runtime_name(name))
-        return (OpenmpFunction){.kind = CODE_RUNTIME, .traits = traits | runtime_traits(name, module->name, nameless)};
+    LibraryKind library = library_kind(module->name);
+    if ((library & LIBRARIES_OF_OPENMP) || is_runtime_name(name))
+        return (OpenmpFunction){.kind = CODE_RUNTIME, .traits = traits | runtime_traits(name, library, nameless)};
     CodeRole role = code_role(roles, function->id, 0);
     CodeKind kind = role == ROLE_START_UP ? CODE_START_UP : role == ROLE_SYSTEM ? CODE_SYSTEM : CODE_PROGRAM;
     /* A sanitizer stands between a thread's start and its function. */
-    if (has_any_prefix(module->name, LIST("libasan.", "libtsan.")))
+    if (library == LIBRARY_SANITIZER)
         kind = CODE_SYSTEM;
     if (function->symbol && has_any_part(function->symbol, LIST("._omp_fn.", ".omp_outlined")))
         traits |= TRAIT_ONLY_REGION;
@@ -94,7 +89,7 @@ bool openmp_code_is_in(const Profile *profile)
 {
     PROFILE_FOR_EACH (FunctionRow, function, profile, TABLE_FUNCTION)
         if (is_runtime_name(function->name) ||
-            is_runtime_module(((const ModuleRow *)profile_row(profile, TABLE_MODULE, function->module))->name))
+            (library_kind(profile_function_module(profile, function->id)->name) & LIBRARIES_OF_OPENMP))
             return true;
     return false;
 }

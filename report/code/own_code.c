@@ -1,7 +1,6 @@
 #include "report/code/own_code.h"
 
-#include "profile/runtime_libraries.h"
-#include "profile/system_library.h"
+#include "report/code/code_owner.h"
 
 /* The innermost function of the highest rank is chosen. */
 typedef enum { RANK_NOT_YET_KNOWN, RANK_FOREIGN, RANK_IN_LIBRARY, RANK_NAMED, RANK_WITH_SOURCE } Rank;
@@ -35,27 +34,16 @@ void own_code_finder_destroy(OwnCodeFinder *finder)
     g_free(finder);
 }
 
-static bool is_system_header(const char *path)
-{
-    return has_any_prefix(path, LIST("/usr/include/", "/usr/lib/", "/usr/local/include/", "/usr/local/cuda")) ||
-           strstr(path, "/include/c++/") || strstr(path, "/thrust/") || strstr(path, "/include/cub/");
-}
-
-/* These may well have debug information, but the user did not write them. */
-static bool is_installed_library(const ModuleRow *module)
-{
-    return path_is_system_library(module->path) || module_is_language_runtime(module->name) ||
-           has_any_prefix(module->name, LIST("libasan", "libtsan", "libubsan"));
-}
-
 static Rank rank_of(const Profile *profile, const FunctionRow *function)
 {
     const ModuleRow *module = profile_row(profile, TABLE_MODULE, function->module);
     const SourceRow *source = function->source ? profile_row(profile, TABLE_SOURCE, function->source) : NULL;
-    if (has_any_prefix(function->name, LIST("std::", "__gnu_cxx::", "thrust::", "cub::", "<")) ||
-        strstr(function->name, "+0x") || (source && is_system_header(source->path)))
+    CodeOwner owner =
+        code_owner((CodeOrigin){function->name, source ? source->path : NULL, module->name, module->path});
+    bool is_placeholder = function->name[0] == '<' || strstr(function->name, "+0x");
+    if (owner == OWNER_TOOLCHAIN || is_placeholder)
         return RANK_FOREIGN;
-    if (is_installed_library(module))
+    if (owner == OWNER_LIBRARY)
         return RANK_IN_LIBRARY;
     return source ? RANK_WITH_SOURCE : strstr(module->name, ".so") ? RANK_IN_LIBRARY : RANK_NAMED;
 }

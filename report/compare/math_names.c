@@ -1,6 +1,7 @@
 #include "report/compare/math_names.h"
 
 #include "base/name_lists.h"
+#include "profile/known_libraries.h"
 
 /* A wrapper or the vector ABI's prefix; the name; Intel's lane count; and the variant for one processor. */
 static const char FORMS[] =
@@ -12,7 +13,7 @@ static const char FORMS[] =
 
 bool is_math_library(const char *module)
 {
-    return module && has_any_prefix(module, LIST("libm.so", "libm-2.", "libmvec", "libsvml.so", "libimf.so"));
+    return library_kind(module) & LIBRARIES_OF_MATH;
 }
 
 char *math_function_name(const Function *function)

@@ -2,6 +2,7 @@
 
 #include "base/display_text.h"
 #include "base/text_hash.h"
+#include "report/code/code_owner.h"
 #include "report/gpu/roofline.h"
 
 enum { FEW_DOUBLE_LANES = 2 };
@@ -52,22 +53,11 @@ static const char *source_path(const Profile *profile, const LocationRow *locati
     return location->source ? ((const SourceRow *)profile_row(profile, TABLE_SOURCE, location->source))->path : NULL;
 }
 
-static bool is_toolkit_header(const char *path)
-{
-    const char *include = path ? strstr(path, "/include/") : NULL;
-    if (!include)
-        return false;
-    g_autofree char *root = g_strndup(path, include - path);
-    return g_pattern_match_simple("*/targets/*-linux", root) || g_pattern_match_simple("*/bin/..", root) ||
-           g_str_equal(root, "/usr") || g_str_equal(basename(root), "cuda") ||
-           g_pattern_match_simple("cuda-1?.*", basename(root)) || g_pattern_match_simple("*/nvidia/cu*", root);
-}
-
 /* A stall in an intrinsic such as __shfl_sync belongs to the line that uses it. */
 static const LocationRow *users_location(const Profile *profile, LocationSpan locations)
 {
     for (guint i = 0; i < locations.count; i++)
-        if (!is_toolkit_header(source_path(profile, &locations.first[i])))
+        if (code_owner((CodeOrigin){.file = source_path(profile, &locations.first[i])}) == OWNER_USER)
             return &locations.first[i];
     return locations.first;
 }

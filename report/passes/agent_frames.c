@@ -1,21 +1,21 @@
 #include "report/passes/agent_frames.h"
 
-#include "base/runtime_paths.h"
+#include "profile/known_libraries.h"
 #include "report/code/code_role.h"
 #include "report/passes/stack_editor.h"
 
 typedef enum { FRAME_OF_PROGRAM, FRAME_OF_HOOK, FRAME_OF_WRAPPER } FrameKind;
 
-static bool is_hook(const char *module, const char *name)
+static bool is_hook(LibraryKind library, const char *name)
 {
-    if (g_str_has_prefix(module, "libgpprof-count"))
+    if (library == LIBRARY_COUNT_AGENT)
         return true;
-    if (g_str_has_prefix(module, HOST_AGENT_PREFIX))
+    if (library == LIBRARY_HOST_AGENT)
         return g_strv_contains(LIST("mcount", "_mcount", "__fentry__", "__cyg_profile_func_enter", "count_pg_call"),
                                name);
     /* A program's own tracer, or its own function called mcount, keeps its name. */
     if (has_any_prefix(name, LIST("__cyg_profile_func_", "mcount")))
-        return g_str_has_prefix(module, "libc.so") ||
+        return library == LIBRARY_LIBC ||
                g_strv_contains(LIST("mcount@plt", "__cyg_profile_func_enter@plt", "__cyg_profile_func_exit@plt"), name);
     return name[0] == '_' &&
            g_strv_contains(LIST("_mcount", "_mcount@plt", "__mcount_internal", "__fentry__", "__fentry__@plt",
@@ -28,9 +28,10 @@ static FrameKind *find_kinds(const Profile *profile)
 {
     FrameKind *kinds = NULL;
     PROFILE_FOR_EACH (FunctionRow, function, profile, TABLE_FUNCTION) {
-        const char *module = ((const ModuleRow *)profile_row(profile, TABLE_MODULE, function->module))->name;
-        bool hook = is_hook(module, function->name);
-        if (!hook && !g_str_has_prefix(module, HOST_AGENT_PREFIX))
+        LibraryKind library =
+            library_kind(((const ModuleRow *)profile_row(profile, TABLE_MODULE, function->module))->name);
+        bool hook = is_hook(library, function->name);
+        if (!hook && library != LIBRARY_HOST_AGENT)
             continue;
         kinds = kinds ? kinds : g_new0(FrameKind, profile_count(profile, TABLE_FUNCTION) + 1);
         kinds[function->id] = hook ? FRAME_OF_HOOK : FRAME_OF_WRAPPER;

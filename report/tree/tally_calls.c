@@ -1,5 +1,5 @@
 /* Turns a profile's call_count rows into calls between the report's functions. */
-#include "profile/system_library.h"
+#include "report/code/code_owner.h"
 #include "report/tree/tally.h"
 
 /* Locations of one frame, from an inner function to the one that owns the code. */
@@ -129,8 +129,10 @@ static void add_row(const Counter *counter, const CallCountRow *row)
         return;
     bool misses_copies = row->method == COUNTED_BY_PG || row->method == COUNTED_BY_BREAKPOINT;
     count->gaps |= row->flags | (misses_copies && g_hash_table_contains(counter->inlined, function) ? GAP_INLINED : 0);
+    const ModuleRow *module = module_of(counter, row);
     count->may_be_inlined |=
-        misses_copies && !callee->unit && !callee->line && !path_is_system_library(module_of(counter, row)->path);
+        misses_copies && !callee->unit && !callee->line &&
+        code_owner((CodeOrigin){.module = module->name, .module_path = module->path}) == OWNER_USER;
     Verdict verdict = judge(counter, row);
     count->gaps |= verdict == ROW_UNDECIDED ? GAP_FILTER : 0;
     if (verdict == ROW_KEPT)

@@ -3,7 +3,7 @@
 #include "base/display_text.h"
 #include "base/number_table.h"
 #include "base/text_hash.h"
-#include "profile/runtime_libraries.h"
+#include "report/code/code_owner.h"
 
 /* A call's name, as the profiles have it -> CallNode -> its time. */
 KernelTimes *kernel_times_create(void)
@@ -30,17 +30,16 @@ void kernel_times_add(KernelTimes *times, const Profile *profile, ProfileId stac
 }
 
 /* That `read` blocks in read says nothing. */
-static bool is_language_runtime(const Function *function)
+static bool is_toolchains(const Function *function)
 {
-    return (function->module && module_is_language_runtime(function->module)) ||
-           has_any_prefix(function->name, LIST("std::", "__")) ||
-           (function->file && g_str_has_prefix(function->file, "/usr/include/"));
+    return code_owner((CodeOrigin){.function = function->name, .file = function->file, .module = function->module}) ==
+           OWNER_TOOLCHAIN;
 }
 
 static const Function *program_function(const CallNode *leaf)
 {
     const CallNode *node = leaf->parent;
-    while (node->function && node->parent->function && is_language_runtime(node->function))
+    while (node->function && node->parent->function && is_toolchains(node->function))
         node = node->parent;
     return node->function;
 }

@@ -3,6 +3,7 @@
 #include <errno.h>
 
 #include "base/proc_files.h"
+#include "profile/known_libraries.h"
 #include "sampler/counting/breakpoint.h"
 #include "sampler/counting/count_rows.h"
 #include "sampler/counting/entry_kinds.h"
@@ -165,7 +166,7 @@ static GArray *read_mappings(BreakpointCounts *counts, uint32_t pid, AddressMap 
         if (!mapping.binary)
             continue;
         address_map_add(map, mapping);
-        if (g_str_has_prefix(basename(mapping.binary->path), "libgpprof-") || mapping.binary->path[0] != '/')
+        if ((library_kind(basename(mapping.binary->path)) & LIBRARIES_OF_GPPROF) || mapping.binary->path[0] != '/')
             continue;
         g_array_append_val(mappings, mapping);
         if (!g_ptr_array_find(counts->binaries, mapping.binary, NULL))

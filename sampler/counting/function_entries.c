@@ -3,6 +3,7 @@
 #include <dlfcn.h>
 #include <link.h>
 
+#include "profile/known_libraries.h"
 #include "sampler/counting/code_symbols.h"
 #include "sampler/unwind/processor.h"
 #include "symbolizer/names/function_name.h"
@@ -148,9 +149,8 @@ static void entry_clear(gpointer entry)
 
 static bool is_system_library(const Binary *binary)
 {
-    const char *soname = binary->elf ? binary_soname(binary) : NULL;
-    return soname && (g_str_has_prefix(soname, "libc.so") || g_str_has_prefix(soname, "libm.so") ||
-                      g_str_has_prefix(soname, "ld-linux"));
+    return binary->elf &&
+           (library_kind(binary_soname(binary)) & (LIBRARY_LIBC | LIBRARY_LIBM | LIBRARY_DYNAMIC_LINKER));
 }
 
 FunctionEntries *function_entries_find(const Binary *binary, const char *name)

@@ -3,7 +3,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#include "profile/runtime_libraries.h"
+#include "profile/known_libraries.h"
 #include "sampler/counting/hook_use.h"
 #include "symbolizer/binary.h"
 
@@ -31,7 +31,7 @@ static bool needs_own_libraries(Elf *elf)
             gelf_getshdr(section, &header) && header.sh_type == SHT_DYNAMIC ? elf_getdata(section, NULL) : NULL;
         for (int i = 0; gelf_getdyn(data, i, &entry); i++) {
             const char *name = entry.d_tag == DT_NEEDED ? elf_strptr(elf, header.sh_link, entry.d_un.d_val) : NULL;
-            if (name && !module_is_language_runtime(name))
+            if (name && !(library_kind(name) & LIBRARIES_OF_TOOLCHAIN))
                 return true;
         }
     }

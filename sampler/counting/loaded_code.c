@@ -1,4 +1,5 @@
 #include "sampler/counting/loaded_code.h"
+#include "profile/known_libraries.h"
 
 /* What a process has mapped since its last exec, or since it was first seen. */
 typedef struct {
@@ -64,8 +65,8 @@ void loaded_code_note(LoadedCode *code, uint32_t pid, Binary *binary)
     g_hash_table_add(image->binaries, binary);
     g_hash_table_add(code->all, binary);
     image->has_library |= g_str_equal(name, code->library);
-    image->has_linker |= g_str_has_prefix(name, "ld-");
-    image->has_libc |= g_str_has_prefix(name, "libc.so") || g_str_has_prefix(name, "libc-2.");
+    image->has_linker |= library_kind(name) == LIBRARY_DYNAMIC_LINKER;
+    image->has_libc |= library_kind(name) == LIBRARY_LIBC;
 }
 
 GHashTable *loaded_code_uncounted(LoadedCode *code)

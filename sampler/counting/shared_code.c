@@ -1,6 +1,6 @@
 #include "sampler/counting/shared_code.h"
 
-#include "profile/system_library.h"
+#include "profile/known_libraries.h"
 #include "sampler/counting/code_symbols.h"
 #include "symbolizer/names/function_name.h"
 

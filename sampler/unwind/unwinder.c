@@ -1,5 +1,6 @@
 #include "sampler/unwind/unwinder.h"
 
+#include "profile/known_libraries.h"
 #include "sampler/unwind/frame_rule.h"
 #include "sampler/unwind/lost_link.h"
 #include "sampler/unwind/way_out.h"
@@ -64,7 +65,7 @@ static bool locate(const ProcessCode *code, uint64_t pc, const Registers *regist
 static bool is_fibre_entry(const UnwoundFrame *frame)
 {
     const char *soname = frame->binary ? binary_soname(frame->binary) : NULL;
-    if (!soname || !g_str_has_prefix(soname, "libc.so"))
+    if (library_kind(soname) != LIBRARY_LIBC)
         return false;
     const IndexedRange *function = binary_function(frame->binary, frame->address + 1);
     return function && function->start == frame->address + 1;

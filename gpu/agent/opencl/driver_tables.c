@@ -14,9 +14,9 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "base/runtime_paths.h"
 #include "gpu/agent/opencl/layer.h"
 #include "gpu/agent/records.h"
-#include "profile/opencl_modules.h"
 
 enum { MAX_TABLES = 32, MAX_VERSION_TEXT = 1024 };
 
