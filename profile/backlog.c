@@ -32,7 +32,7 @@ static size_t count_bytes(const Profile *rows)
     return bytes;
 }
 
-/* Phases only place samples, so they are of no use once those are joined. */
+/* Phases serve only to place samples in time, so they are of no use once the samples are joined. */
 static bool is_dispensable(ProfileTable table)
 {
     return table == TABLE_PHASE || SCHEMA[table].life == ROWS_TIMELINE;
@@ -63,7 +63,7 @@ static gboolean samples_alike(gconstpointer a, gconstpointer b)
            left->metric == right->metric;
 }
 
-/* Leaves one row of each kind: samples add up, and of other rows the latest version stands. */
+/* Leaves one of each set of equal rows: samples' values add up, and of other rows the latest version stands. */
 static void merge_rows(Profile *rows, ProfileTable table)
 {
     bool samples = table == TABLE_SAMPLE;

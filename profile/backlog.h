@@ -15,7 +15,7 @@ Backlog *backlog_create(size_t limit_bytes);
 void backlog_destroy(Backlog *backlog);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Backlog, backlog_destroy)
 
-/* Copies the rows of `batch`, but not their strings. True if that has cost detail. */
+/* Copies the rows of `batch`, but not their strings. True if samples had to be joined or timeline rows dropped. */
 bool backlog_add(Backlog *backlog, const Profile *batch);
 
 /* The waiting rows, borrowed until the next change. A later row replaces an earlier one with its id. Samples and

@@ -32,10 +32,10 @@ ProfileId profile_builder_label(ProfileBuilder *builder, LabelKind kind);
 ProfileId profile_builder_label_with(ProfileBuilder *builder, Label label, const char *path);
 ProfileId profile_builder_stack(ProfileBuilder *builder, ProfileId caller, ProfileId frame);
 
-/* The same as the last, but 0 if there is no such row yet. */
+/* As profile_builder_stack, but 0 if there is no such row yet. */
 ProfileId profile_builder_find_stack(ProfileBuilder *builder, ProfileId caller, ProfileId frame);
 
-/* What those ids stand for. */
+/* The rows of frame and stack ids, which stay available after their batch is taken. */
 FrameRow profile_builder_frame_row(const ProfileBuilder *builder, ProfileId frame);
 StackRow profile_builder_stack_row(const ProfileBuilder *builder, ProfileId stack);
 

@@ -55,6 +55,15 @@ const ModuleRow *profile_function_module(const Profile *profile, ProfileId funct
                        ((const FunctionRow *)profile_row(profile, TABLE_FUNCTION, function))->module);
 }
 
+bool profile_function_is_nameless(const Profile *profile, ProfileId function)
+{
+    const char *name = ((const FunctionRow *)profile_row(profile, TABLE_FUNCTION, function))->name;
+    const char *module = profile_function_module(profile, function)->name;
+    return g_str_equal(name, label_kind_name(LABEL_UNKNOWN)) ||
+           (g_str_has_prefix(name, module) && g_str_has_prefix(name + strlen(module), "+0x")) ||
+           (name[0] == '<' && g_str_has_prefix(name + 1, module) && g_str_equal(name + 1 + strlen(module), ">"));
+}
+
 static uint64_t time_of_sample(const void *sample, G_GNUC_UNUSED const void *unused)
 {
     return (*(const SampleRow *const *)sample)->time_ns;

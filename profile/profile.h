@@ -52,5 +52,8 @@ LocationSpan profile_frame_locations(const Profile *profile, ProfileId frame);
 const ModuleRow *profile_frame_module(const Profile *profile, ProfileId frame);
 const ModuleRow *profile_function_module(const Profile *profile, ProfileId function);
 
-/* Of pointers to SampleRows. The sort is stable. */
+/* Whether it is code with no symbol, which is named after its module: as app+0x10, <app> or <unknown>. */
+bool profile_function_is_nameless(const Profile *profile, ProfileId function);
+
+/* `samples` holds pointers to SampleRows. The sort is stable. */
 void sort_samples_by_time(GPtrArray *samples);

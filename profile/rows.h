@@ -1,6 +1,9 @@
 /* The rows of a profile. gpprof(5) describes each field; times are CLOCK_MONOTONIC.
  *
- * A row's id is its position in its table, from 1. A reference of 0, like a NULL string, means "not known". */
+ * A row's id is its position in its table, from 1. A reference of 0, like a NULL string, means "not known".
+ *
+ * The tables have the names that the file documents. In pprof's words a module is a Mapping, a frame is a Location, a
+ * location is one of that Location's Lines, and a metric is a sample type. */
 #pragma once
 #include <stdint.h>
 
@@ -59,7 +62,7 @@ typedef struct {
     uint32_t complete, left_running, exit_status, exit_signal;
     uint64_t start_ns, end_ns, user_ns, system_ns;
     uint64_t lost_samples, lost_gpu_records, untimed_operations;
-    const char *why_no_phases; /* If the file could not hold them. It has no column. */
+    const char *why_no_phases; /* For the user, if the file's format had no phases. It has no column. */
 } RunRow;
 
 /* What a report may conclude from a notice. */
@@ -70,8 +73,7 @@ typedef enum {
     NOTICE_KINDS
 } NoticeKind;
 
-/* Notices with the same kind, pattern and subject are about one matter, though their pids, counts or durations differ.
- */
+/* Notices with one kind, pattern and subject are about one matter, though their pids, counts or durations differ. */
 typedef struct {
     ProfileId id;
     uint32_t kind; /* NoticeKind */
@@ -170,7 +172,7 @@ typedef struct {
 /* A blocked sample stands for time off the CPU. Its innermost frame is a label such as <blocked in read>.
  * A biased sample was not taken at a fair moment of its thread's work, so its time may belong elsewhere. */
 enum { SAMPLE_ESTIMATED = 1, SAMPLE_IN_GPU_WAIT = 2, SAMPLE_BLOCKED = 4, SAMPLE_IN_CPU_KERNEL = 8, SAMPLE_BIASED = 16 };
-/* How far apart the looks at a blocked thread usually are. One sample may stand for many. */
+/* The usual time between two polls of a blocked thread. One sample may stand for many polls. */
 enum { BLOCKED_LOOK_NS = 5000000 };
 
 typedef struct {
@@ -202,7 +204,8 @@ typedef struct {
     const char *code, *options; /* Of an OpenCL kernel: a checksum of its program, and how that was built. */
 } TaskRow;
 
-/* What one thread of a kernel does, by its PTX. With a `doubt`, only the ratios mean anything. */
+/* The operations and bytes of one thread of a kernel, counted in its PTX. If `doubt` says why the counts are not exact,
+ * only their ratios mean anything. */
 typedef struct {
     ProfileId id, task, device;
     const char *target, *doubt;
@@ -210,7 +213,8 @@ typedef struct {
     uint64_t half_ops, bfloat16_ops, single_ops, double_ops, tensor_ops, load_bytes, store_bytes;
 } KernelWorkRow;
 
-/* The memory of a map on a device that works in the host's: its bytes are not moved, and so have no bandwidth. */
+/* A shape's memory, for a buffer that is mapped on a device which shares the host's memory. No bytes move, so the
+ * operation has no bandwidth. */
 #define MEMORY_NAME_IN_PLACE "in place"
 
 typedef struct {
@@ -231,7 +235,7 @@ typedef struct {
     uint64_t count, total_ns, min_ns, max_ns, bytes;
 } OperationTotalRow;
 
-/* Operations of one total that a thinned timeline leaves out. */
+/* The operations of one OperationTotalRow that a thinned timeline leaves out between two times. */
 typedef struct {
     ProfileId id, total;
     uint64_t start_ns, end_ns, count, total_ns, bytes;
@@ -250,7 +254,8 @@ typedef struct {
     uint64_t count, busy_ns, overlap_ns;
 } StreamRow;
 
-/* Busy while any device runs an operation; waiting while any thread is in a blocking call. */
+/* A phase is a stretch of wall time. It is busy while any device runs an operation, and waiting while any thread is in
+ * a blocking GPU call. */
 typedef enum {
     PHASE_BUSY,
     PHASE_BUSY_WAITING,
@@ -277,9 +282,9 @@ typedef struct {
 typedef struct {
     ProfileId id, stack;
     const char *name;
-    uint32_t repeated; /* They build what was built and run before, and are no part of PHASE_SETTING_UP. */
+    uint32_t repeated; /* The calls rebuild a program that has run, and are no part of PHASE_SETTING_UP. */
     uint64_t count, total_ns;
-    uint64_t idle_ns; /* With no device at work. A moment counts for one call. */
+    uint64_t idle_ns; /* Their time with no device at work. Where calls overlap, only one is charged. */
 } SetUpRow;
 
 typedef struct {
@@ -287,18 +292,18 @@ typedef struct {
     const char *name;
     uint32_t blocking;
     uint64_t count, total_ns;
-    uint64_t set_up_count, set_up_ns; /* The part of those that made a context, or built or loaded code. */
-    uint64_t max_ns;                  /* Of the rest. */
+    uint64_t set_up_count, set_up_ns; /* Of the calls that made a context, or built or loaded code. */
+    uint64_t max_ns;                  /* The longest of the other calls. */
 } CallTotalRow;
 
-/* How many of that rest took about so long. */
+/* One bin of the histogram of a CallTotalRow's calls, less those that set something up. */
 typedef struct {
     ProfileId id, call;
     uint64_t duration_ns, count;
 } CallDurationRow;
 
 typedef enum { COUNTED_BY_PG, COUNTED_BY_INSTRUMENTING, COUNTED_BY_BREAKPOINT, COUNTED_IN_GMON } CountMethod;
-/* Why the rows of a function do not add up to all its calls. */
+/* Flags that say why a function's CallCountRows do not add up to all its calls. */
 enum { COUNT_LACKS_INLINED = 1, COUNT_INCOMPLETE = 2 };
 
 typedef struct {
@@ -345,7 +350,7 @@ typedef struct {
     uint64_t alone_ns; /* While no other kernel ran, however many of its own launches did. */
 } DeviceShareRow;
 
-/* Unified memory's moves and faults. They happen during kernels and host code, so their time is part of those. */
+/* Unified memory's moves and faults. They happen during kernels and host code, so their time is counted there too. */
 typedef struct {
     ProfileId id, process;
     const char *kind;

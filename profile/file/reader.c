@@ -24,13 +24,13 @@ typedef struct {
     const char *path; /* For messages. */
     bool with_timeline;
     const char *file;
-    FileSnapshot *copy; /* That `file` is in, or NULL. */
+    FileSnapshot *copy; /* The snapshot that `file` is part of, or NULL. */
     off_t size;
     sqlite3 *database;
     Profile *profile;
     int64_t version, text_budget, step_budget;
 
-    ProfileTable table; /* That is being read. Its array has room beyond the `rows` that are there. */
+    ProfileTable table; /* The table that is being read. Its array has room beyond the `rows` read so far. */
     ProfileId rows;
     char *damage;
 } Reader;
@@ -209,7 +209,7 @@ static void distrust(Reader *reader)
     sqlite3_exec(reader->database, "PRAGMA cell_size_check = ON", NULL, NULL, NULL);
 }
 
-/* An original is opened as immutable, so that SQLite touches no file beside it. */
+/* A file that is not a snapshot is opened as immutable, so that SQLite touches no file beside it. */
 static bool open_database(Reader *reader, GError **error)
 {
     g_autofree char *plain_path = schema_sqlite_path(reader->file);
@@ -281,7 +281,7 @@ static Profile *read_database(Reader given, FileSnapshot *copy, off_t size, GErr
     return g_steal_pointer(&profile);
 }
 
-/* One that has gone, as by the rename that ends a recording, was read to its end all the same. */
+/* A file that has gone, as by the rename that ends a recording, was read to its end all the same. */
 static bool has_changed(const char *path, const struct stat *before)
 {
     struct stat now;

@@ -1,4 +1,8 @@
-/* Reads a profile's file, which may come from anyone, or be still in the writing. It never changes the file. */
+/* Reads a profile's file, which may come from anyone, or be still in the writing. It never changes the file.
+ *
+ * Loading runs under budgets of text and of SQLite's steps, in proportion to the file's size. A file with a journal is
+ * rolled back in a private copy (snapshot.h). The rows are then checked (checks.h), and brought up to the present
+ * format (migration.h). */
 #pragma once
 #include "profile/file/checks.h"
 

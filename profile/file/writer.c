@@ -12,7 +12,7 @@
 /* Running a statement costs as much as storing a row. */
 enum { ROWS_AT_ONCE = 32 };
 
-/* Open from its creation on, which keeps the contents if the name is removed. */
+/* A file that stays open from its creation on, so that its contents survive if its name is removed. */
 typedef struct {
     char *path;
     int fd;
@@ -108,7 +108,7 @@ static bool has_its_name(const OwnFile *file)
            named.st_ino == held.st_ino;
 }
 
-/* With the contents of `source`, unless that is -1. */
+/* The new file gets the contents of the descriptor `source`, unless that is -1. */
 static bool create_file(OwnFile *file, int source, GError **error)
 {
     int fd = open(file->path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
@@ -204,7 +204,7 @@ void profile_writer_destroy(ProfileWriter *writer)
     g_free(writer);
 }
 
-/* From that parameter on. Returns the next. */
+/* Binds a row to the parameters from `index` on, and returns the index after them. */
 static int bind_row(sqlite3_stmt *insert, int index, const Column *columns, const void *row)
 {
     sqlite3_bind_int64(insert, index++, *(const ProfileId *)row);

@@ -10,10 +10,10 @@ typedef enum {
     ROLE_PROGRAM = 1,
     ROLE_SYSTEM = 2,     /* The C library and the like. */
     ROLE_START_UP = 4,   /* What calls `main` or a thread's function, if it is outermost. */
-    ROLE_KERNEL = 8,     /* The operating system's. */
+    ROLE_KERNEL = 8,     /* The operating system's kernel. */
     ROLE_STUB = 16,      /* Written by nvcc to launch a kernel. */
     ROLE_API = 32,       /* A function of CUDA's or OpenCL's that programs call. */
-    ROLE_RUNTIME = 64,   /* Their insides. */
+    ROLE_RUNTIME = 64,   /* The code behind those APIs. */
     ROLE_LIBRARY = 128,  /* cuBLAS and its kin. */
     ROLE_PROFILER = 256, /* CUPTI and gpprof's agents. */
     ROLE_BINDING = 512,  /* OpenCL's C++ wrappers. */
@@ -29,7 +29,7 @@ void code_roles_destroy(CodeRoles *roles);
 /* `callee` is the next function of the stack, or 0. */
 CodeRole code_role(const CodeRoles *roles, ProfileId function, ProfileId callee);
 
-/* Whether its caller is start-up code, whatever that is called. */
+/* Whether it is __libc_start_main, whose caller is start-up code even if it has no name. */
 bool code_role_starts_main(const CodeRoles *roles, ProfileId function);
 
 /* Whether it is the label of an NVTX range. */

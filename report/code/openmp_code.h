@@ -33,7 +33,8 @@ enum {
 typedef struct {
     CodeKind kind;
     unsigned traits;
-    /* The first function of this name and module. Without debug information, a region's can differ in its file. */
+    /* The first function row with this name and module. Without debug information, an outlined region and the
+     * function that it came from can be two rows, with different files. */
     ProfileId identity;
     ProfileId module;
 } OpenmpFunction;
@@ -46,7 +47,7 @@ typedef struct {
 
 bool openmp_code_is_in(const Profile *profile);
 
-/* It describes the functions that exist now. */
+/* Functions and frames that are added to `profile` later are not described. */
 OpenmpCode *openmp_code_create(const Profile *profile);
 void openmp_code_destroy(OpenmpCode *code);
 

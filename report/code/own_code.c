@@ -2,7 +2,7 @@
 
 #include "report/code/code_owner.h"
 
-/* The innermost function of the highest rank is chosen. */
+/* How likely the user is to recognise a function. Of those in a stack, the innermost of the highest rank is chosen. */
 typedef enum { RANK_NOT_YET_KNOWN, RANK_FOREIGN, RANK_IN_LIBRARY, RANK_NAMED, RANK_WITH_SOURCE } Rank;
 
 typedef struct {
@@ -40,15 +40,14 @@ static Rank rank_of(const Profile *profile, const FunctionRow *function)
     const SourceRow *source = function->source ? profile_row(profile, TABLE_SOURCE, function->source) : NULL;
     CodeOwner owner =
         code_owner((CodeOrigin){function->name, source ? source->path : NULL, module->name, module->path});
-    bool is_placeholder = function->name[0] == '<' || strstr(function->name, "+0x");
-    if (owner == OWNER_TOOLCHAIN || is_placeholder)
+    if (owner == OWNER_TOOLCHAIN || profile_function_is_nameless(profile, function->id))
         return RANK_FOREIGN;
     if (owner == OWNER_LIBRARY)
         return RANK_IN_LIBRARY;
     return source ? RANK_WITH_SOURCE : strstr(module->name, ".so") ? RANK_IN_LIBRARY : RANK_NAMED;
 }
 
-/* From the innermost function outwards. */
+/* Updates `code` with the next function of a stack, going from the innermost outwards. */
 static void consider(OwnCodeFinder *finder, const LocationRow *location, ProfileId callee, OwnCode *code)
 {
     const FunctionRow *function = profile_row(finder->profile, TABLE_FUNCTION, location->function);

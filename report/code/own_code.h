@@ -6,9 +6,9 @@
 typedef struct {
     const LocationRow *location; /* NULL if the stack has none of the program's code, as a driver's threads do. */
     bool in_gpu_call;
-    bool in_launch; /* The outermost such call launches kernels. */
+    bool in_launch; /* The outermost GPU call in the stack launches kernels. */
     bool spinning;  /* At an OpenMP barrier, or asking whether a device has finished. */
-    bool compiling; /* A runtime is. */
+    bool compiling; /* In a compiler that a GPU runtime has called. */
     bool profiling; /* In gpprof's agent or CUPTI, or what they call. */
 } OwnCode;
 

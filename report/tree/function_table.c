@@ -123,15 +123,6 @@ Function *function_table_label_with(FunctionTable *table, Label label)
     return intern(table, (Identity){LABEL, .name = name, .signature = ""}, (Function){.name = name, .label = label});
 }
 
-/* Real names begin with '<' too, as Rust's <A as T>::go does. */
-static bool is_placeholder(const char *name, const char *module)
-{
-    if (name[0] == '<')
-        return g_str_equal(name, label_kind_name(LABEL_UNKNOWN)) ||
-               (g_str_has_prefix(name + 1, module) && g_str_equal(name + 1 + strlen(module), ">"));
-    return g_str_has_prefix(name, module) && g_str_has_prefix(name + strlen(module), "+0x");
-}
-
 Function *function_table_host(FunctionTable *table, const Profile *profile, ProfileId function)
 {
     const FunctionRow *row = profile_row(profile, TABLE_FUNCTION, function);
@@ -152,7 +143,7 @@ Function *function_table_host(FunctionTable *table, const Profile *profile, Prof
                              .module = (char *)function_table_text(table, module->name),
                              .file = (char *)shown_file,
                              .has_lines = row->line > 0,
-                             .nameless = is_placeholder(row->name, module->name)});
+                             .nameless = profile_function_is_nameless(profile, function)});
 }
 
 Function *function_table_task(FunctionTable *table, const TaskRow *task)

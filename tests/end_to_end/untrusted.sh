@@ -82,7 +82,7 @@ test_huge_text_and_many_notices_are_cut() {
 test_stacks_that_would_take_quadratic_time() {
     make_known_profile
     edited_copy deep 'INSERT INTO stack SELECT value, value - 1, 2 + value % 2 FROM generate_series(9, 40008);
-        INSERT INTO sample SELECT NULL, 0, 1, value, 1e6, 0 FROM generate_series(9, 40008)'
+        INSERT INTO sample (thread, stack, weight_ns) SELECT 1, value, 1e6 FROM generate_series(9, 40008)'
     expect_status 0 gpprof report --format=json -o report.json deep
     expect 'has_notice("<elided>"), row("solve").self_seconds == 20, row("save").total_seconds == 41.5, rows_add_up'
 }

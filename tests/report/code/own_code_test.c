@@ -1,0 +1,38 @@
+#include <criterion/criterion.h>
+
+#include "profile/builder.h"
+#include "report/code/own_code.h"
+
+/* Each function is a name and its module, from the root of the stack on. Returns the position of the one found. */
+static int find_own(const char *const *stack)
+{
+    g_autoptr(ProfileBuilder) builder = profile_builder_create();
+    ProfileId id = 0;
+    for (; *stack; stack += 2) {
+        ProfileId module = profile_builder_intern(builder, TABLE_MODULE, &(ModuleRow){.name = stack[1]});
+        ProfileId frame = profile_builder_frame(builder, module, id);
+        ProfileId function =
+            profile_builder_add(builder, TABLE_FUNCTION, &(FunctionRow){.module = module, .name = *stack});
+        profile_builder_add(builder, TABLE_LOCATION, &(LocationRow){.frame = frame, .function = function});
+        id = profile_builder_stack(builder, id, frame);
+    }
+    g_autoptr(Profile) profile = profile_builder_take_batch(builder);
+    CodeRoles *roles = code_roles_create(profile);
+    OwnCodeFinder *finder = own_code_finder_create(profile, roles);
+    int position = (int)own_code_find(finder, id).location->function - 1;
+    own_code_finder_destroy(finder);
+    code_roles_destroy(roles);
+    return position;
+}
+
+Test(own_code, passes_over_runtimes_and_nameless_code)
+{
+    cr_expect_eq(find_own(LIST("main", "app", "solve", "app", "app+0x10", "app", "<app>", "app")), 1);
+    cr_expect_eq(find_own(LIST("solve", "libsolve.so", "omp_get_wtime", "libomp.so", "exp4", "libmvec.so.1")), 0);
+}
+
+Test(own_code, takes_a_name_that_only_looks_like_a_placeholder)
+{
+    cr_expect_eq(find_own(LIST("main", "app", "<Grid as Solver>::step", "app")), 1);
+    cr_expect_eq(find_own(LIST("main", "app", "helper at app+0x10", "app")), 1);
+}
