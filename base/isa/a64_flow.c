@@ -50,6 +50,7 @@ IsaInstruction a64_decode(uint32_t word)
     Purpose purpose = purpose_of(word);
     IsaInstruction instruction = purpose == PURPOSE_OTHER ? decode_flow(word) : (IsaInstruction){.purpose = purpose};
     instruction.length = A64_BYTES;
+    instruction.on_equality = a64_matches(word, 0xff00000e, 0x54000000);
     instruction.operation = operation_of(word);
     return instruction;
 }

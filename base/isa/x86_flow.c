@@ -55,6 +55,8 @@ bool x86_decode(const uint8_t *code, size_t size, X86Instruction *x86, IsaInstru
     *instruction = (IsaInstruction){.flow = flow_of(decoded),
                                     .purpose = purpose_of(decoded->mnemonic),
                                     .length = decoded->length,
+                                    .on_equality = decoded->mnemonic == ZYDIS_MNEMONIC_JZ ||
+                                                   decoded->mnemonic == ZYDIS_MNEMONIC_JNZ,
                                     .operation = access << ZYDIS_MNEMONIC_REQUIRED_BITS | decoded->mnemonic,
                                     .distance = decoded->raw.imm[0].is_relative ? decoded->raw.imm[0].value.s : 0};
     return true;

@@ -28,14 +28,13 @@ static bool adds_one(const IsaEffect *effect)
 }
 
 /* Samples land just after `pause`, which the stored bytes then miss. What follows it in libgomp is the count of spins:
- * add 1 to rax, compare it with another register, and branch. */
+ * add 1 to a register, compare it with another, and branch on equality. */
 static bool counts_spins(const Window *window)
 {
-    enum { RAX = 0, COMPARE_REGISTERS_BYTES = 3 };
+    enum { COMPARE_REGISTERS_BYTES = 3 };
     const IsaInstruction *compare = &window->instructions[1], *branch = &window->instructions[2];
-    return window->count >= 3 && adds_one(&window->effects[0]) && window->effects[0].reg == RAX &&
-           compare->purpose == PURPOSE_COMPARE && compare->length == COMPARE_REGISTERS_BYTES &&
-           branch->flow == FLOW_BRANCH;
+    return window->count >= 3 && adds_one(&window->effects[0]) && compare->purpose == PURPOSE_COMPARE &&
+           compare->length == COMPARE_REGISTERS_BYTES && branch->on_equality;
 }
 
 /* On AArch64 libgomp does not pause: its loop loads a 32-bit flag, counts, compares and branches, and that is all. */
