@@ -77,7 +77,7 @@ static void decode_with_registers(uint32_t word, IsaEffects *effects)
 }
 
 typedef struct {
-    bool loads, is_pair;
+    bool loads, extends_sign, is_pair;
     unsigned bytes;                                                 /* Of each register. */
     enum { AT_OFFSET, THEN_MOVED, UNPRIVILEGED, FIRST_MOVED } mode; /* Of the base, as the encoding numbers it. */
     int64_t offset;
@@ -87,11 +87,14 @@ static void transfer(uint32_t word, Transfer how, IsaEffects *effects)
 {
     bool is_vector = a64_field(word, 26, 1);
     uint8_t base = register_or_sp(word, 5);
-    for (unsigned i = 0; !is_vector && i <= how.is_pair; i++)
-        add(effects, (IsaEffect){.kind = how.loads ? EFFECT_LOAD : EFFECT_STORE,
-                                 .reg = register_or_zero(word, i ? 10 : 0),
-                                 .bits = 8 * how.bytes,
-                                 .sum = isa_sum(base, (how.mode == THEN_MOVED ? 0 : how.offset) + i * how.bytes)});
+    for (unsigned i = 0; !is_vector && i <= how.is_pair; i++) {
+        uint8_t reg = register_or_zero(word, i ? 10 : 0);
+        IsaSum address = isa_sum(base, (how.mode == THEN_MOVED ? 0 : how.offset) + i * how.bytes);
+        if (how.loads && how.extends_sign)
+            clobber(effects, reg);
+        else
+            add(effects, (IsaEffect){how.loads ? EFFECT_LOAD : EFFECT_STORE, reg, 8 * how.bytes, 0, address});
+    }
     if (how.mode == THEN_MOVED || how.mode == FIRST_MOVED)
         set(effects, base, 64, isa_sum(base, how.offset));
 }
@@ -102,13 +105,14 @@ static void decode_load_or_store(uint32_t word, IsaEffects *effects)
     bool is_vector = a64_field(word, 26, 1), is_by_register = a64_matches(word, 0x3b200c00, 0x38200800);
     bool is_scaled = a64_matches(word, 0x3b000000, 0x39000000), is_unscaled = a64_matches(word, 0x3b200000, 0x38000000);
     bool is_prefetch = !is_vector && size == 3 && operation == 2 && (is_scaled || is_unscaled || is_by_register);
-    Transfer single = {.loads = operation != 0, .bytes = 1 << size};
+    Transfer single = {.loads = operation != 0, .extends_sign = operation > 1, .bytes = 1 << size};
     if (is_prefetch)
         return;
     if (a64_matches(word, 0x3a000000, 0x28000000)) {
         unsigned bytes = 4 << (is_vector ? size : size / 2);
         transfer(word,
-                 (Transfer){operation & 1, true, bytes, a64_field(word, 23, 2), a64_signed_field(word, 15, 7) * bytes},
+                 (Transfer){operation & 1, size == 1, true, bytes, a64_field(word, 23, 2),
+                            a64_signed_field(word, 15, 7) * bytes},
                  effects);
     } else if (a64_matches(word, 0xbe800000, 0x0c800000)) { /* ld1 and its like, which move their base */
         clobber(effects, register_or_sp(word, 5));
@@ -120,8 +124,7 @@ static void decode_load_or_store(uint32_t word, IsaEffects *effects)
         single.offset = a64_signed_field(word, 12, 9);
         transfer(word, single, effects);
     } else if (a64_matches(word, 0x3fa00000, 0x08800000)) { /* ldar, stlr */
-        single.loads = operation & 1;
-        transfer(word, single, effects);
+        transfer(word, (Transfer){.loads = operation & 1, .bytes = single.bytes}, effects);
     } else if (!is_vector && (!is_by_register || single.loads)) { /* Literals, exclusives and atomics too. */
         clobber(effects, register_or_zero(word, 0));
     }

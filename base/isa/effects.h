@@ -31,7 +31,7 @@ typedef enum {
 typedef struct {
     EffectKind kind;
     uint8_t reg;
-    uint8_t bits; /* Of the value. A set has 64, or 32 and clears the rest. */
+    uint8_t bits; /* Of the value. A set or a load of fewer than 64 clears the rest. */
     uint8_t shift;
     IsaSum sum;
 } IsaEffect;

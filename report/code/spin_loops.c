@@ -31,10 +31,10 @@ static bool adds_one(const IsaEffect *effect)
  * add 1 to a register, compare it with another, and branch on equality. */
 static bool counts_spins(const Window *window)
 {
-    enum { COMPARE_REGISTERS_BYTES = 3 };
+    enum { COMPARE_REGISTERS_BYTES = 3, SHORT_BRANCH_BYTES = 2 };
     const IsaInstruction *compare = &window->instructions[1], *branch = &window->instructions[2];
     return window->count >= 3 && adds_one(&window->effects[0]) && compare->purpose == PURPOSE_COMPARE &&
-           compare->length == COMPARE_REGISTERS_BYTES && branch->on_equality;
+           compare->length == COMPARE_REGISTERS_BYTES && branch->on_equality && branch->length == SHORT_BRANCH_BYTES;
 }
 
 /* On AArch64 libgomp does not pause: its loop loads a 32-bit flag, counts, compares and branches, and that is all. */

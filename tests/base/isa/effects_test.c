@@ -83,6 +83,7 @@ Test(isa_effects, are_those_of_the_manuals)
         {A64, "e827bf6d", "stp d8, d9, [sp, #-16]!", "r31=r31-16"},
         {A64, "620a40b9", "ldr w2, [x19, #8]", "r2=[r19+8]/32"},
         {A64, "62fedf88", "ldar w2, [x19]", "r2=[r19+0]/32"},
+        {A64, "420c80b9", "ldrsw x2, [x2, #12]", "r2=?"},
         {A64, "626a63f8", "ldr x2, [x19, x3]", "r2=?"},
         {A64, "626a23f8", "str x2, [x19, x3]", ""},
         {A64, "200080f9", "prfm pldl1keep, [x1]", ""},
