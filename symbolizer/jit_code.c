@@ -77,7 +77,7 @@ static time_t start_time(const JitCode *jit)
     return time(NULL) - since_boot.tv_sec + (time_t)(stat.start_ticks / sysconf(_SC_CLK_TCK)) - CLOCK_SLACK_S;
 }
 
-/* Its folder is held open, since /proc has nothing once the process has gone. */
+/* The map's folder is held open, since /proc has nothing once the process has gone. */
 static void set_up(JitCode *jit)
 {
     g_autoptr(GString) text = proc_read(jit->pid, jit->pid, "status");

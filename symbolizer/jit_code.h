@@ -12,6 +12,6 @@ JitCode *jit_code_create(uint32_t pid, ProfileBuilder *builder, Namer *namer);
 /* Reads the map once more, for compilers that write it at exit. */
 void jit_code_destroy(JitCode *jit);
 
-/* It has its frame and no rule, and is borrowed for this `round`. Code that is put where other code was gets new
- * points. */
+/* The point has its frame and no unwind rule, and is borrowed for this `round`. Code that is put where other code was
+ * gets new points. */
 CodePoint *jit_code_point(JitCode *jit, uint64_t pc, uint64_t round);

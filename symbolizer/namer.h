@@ -1,6 +1,7 @@
 /* Gives each new frame of a recording its functions and lines.
  *
- * Reading debug information is slow, so naming belongs on a thread of its own. The `add` calls may come from any. */
+ * Naming waits for a worker process that reads debug information (remote_names.h), so it belongs on a thread of its
+ * own. The `add` calls may come from any. */
 #pragma once
 #include <sys/stat.h>
 

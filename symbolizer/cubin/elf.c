@@ -39,7 +39,7 @@ bool cubin_elf_open(CubinElf *file, GBytes *image, GError **error)
     if (header.e_machine != EM_CUDA || header.e_ident[EI_CLASS] != ELFCLASS64 || header.e_ident[EI_DATA] != ELFDATA2LSB)
         return refuse(error, "it is not 64-bit CUDA code");
 
-    /* By type, since some toolkits give relocation sections a wrong link to it. */
+    /* Finds the symbol table by its type, since some toolkits give relocation sections a wrong link to it. */
     GElf_Shdr table = {0};
     file->symbols = elf_getdata(section_find_by_type(file->elf, SHT_SYMTAB, &table), NULL);
     if (!file->symbols)

@@ -2,7 +2,7 @@
 
 typedef struct {
     const char *directory, *name;
-    char *path; /* Joined on first use. */
+    char *path; /* The directory and name, joined on first use. */
 } SourceFile;
 
 static void source_file_clear(gpointer file)

@@ -1,6 +1,6 @@
 /* Hands a file's debug sections to libdw, whichever way they are compressed. The two large ones, .debug_info and
- * .debug_line, are read only where they are used, so libdw must be led to nothing in them but what the functions
- * here have reached. Not thread-safe. */
+ * .debug_line, are read only where they are used: the head of each unit, and the whole of those that samples hit. So
+ * libdw must be led to nothing in them but what the functions here have reached. Not thread-safe. */
 #pragma once
 #include <elfutils/libdw.h>
 

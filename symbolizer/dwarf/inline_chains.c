@@ -17,7 +17,7 @@ struct InlineChains {
     SourcePaths *paths;
     SourceFunctions *functions;
     uint64_t code_start;
-    InlinedFunctions *inlined; /* Once needed. */
+    InlinedFunctions *inlined; /* NULL until it is needed. */
     GArray *dies;              /* Scratch space. */
 };
 

@@ -16,7 +16,7 @@ typedef struct {
 struct LineTables {
     uint64_t code_start;
     Damage *damage;
-    GHashTable *by_unit;  /* A unit's table, or NULL if it has none of ours. */
+    GHashTable *by_unit;  /* A unit's table, or NULL if it has none that is read here and not by libdw. */
     GHashTable *by_bytes; /* Owns the tables, which units may share. */
 };
 

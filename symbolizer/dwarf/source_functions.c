@@ -12,9 +12,8 @@ struct SourceFunctions {
     SourcePaths *paths;
     Damage *damage;
     DieParents *parents;
-    GHashTable *known; /* From an abstract entry's address to its CodeLocation. */
-    GHashTable
-        *by_symbol; /* From a C++ symbol to one of those that it named: each unit repeats a header's functions. */
+    GHashTable *known;     /* From an abstract entry's address to its CodeLocation. */
+    GHashTable *by_symbol; /* C++ symbol -> a CodeLocation of it: each unit repeats a header's functions. */
     GStringChunk *strings;
 };
 
@@ -95,7 +94,7 @@ static FunctionName name_from_entry(SourceFunctions *functions, Dwarf_Die functi
     const char *name = die_string(&function, DW_AT_name), *linkage_name = die_name_linkage(&function);
     if (!name)
         return (FunctionName){0};
-    if (language == DW_LANG_Go) /* It has no clones, and names such as main.init.0. */
+    if (language == DW_LANG_Go) /* Go has no clones, and has names such as main.init.0. */
         return (FunctionName){.name = g_strdup(name)};
     if (die_name_is_region(&function))
         return function_name_from_symbol(name);

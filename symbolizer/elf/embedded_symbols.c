@@ -28,7 +28,7 @@ ObjectFile *embedded_symbols_open(const ObjectFile *binary, Damage *damage)
     const Elf_Data *packed = object_file_read_section(section);
     g_autoptr(GBytes) image = packed ? xz_unpack(packed) : NULL;
     g_autoptr(ObjectFile) file = image ? object_file_from_bytes(image, binary->path) : NULL;
-    /* Distributions often leave the note out of it. */
+    /* Distributions often leave the build-id note out of the embedded file. */
     BuildId id = file ? object_file_build_id(file) : (BuildId){0};
     if (file && (!id.size || build_id_equal(id, object_file_build_id(binary))))
         return g_steal_pointer(&file);

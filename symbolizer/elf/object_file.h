@@ -13,10 +13,10 @@ typedef struct {
     bool owns_fd;
     bool truncated;
     char *path;
-    const char *root;    /* Borrowed. Where the root directory of the process that has it is; NULL for ours. */
+    const char *root;    /* Borrowed. The root directory of the process that mapped the file; NULL for ours. */
     GBytes *image;       /* What `elf` reads, if not `fd`. */
     struct stat status;  /* As it was on opening. */
-    GHashTable *streams; /* NULL, or those of debug_sections.c by section. */
+    GHashTable *streams; /* NULL, or section -> SectionStream, for debug_sections.c. */
     enum { CHECKSUM_UNCONFIRMED, CHECKSUM_EXPECTED, CHECKSUM_CONFIRMED } checksum_state;
     uint32_t checksum;
 } ObjectFile;

@@ -30,7 +30,7 @@ static void stubs_read(PltNames *names, Machine machine, const Elf_Data *code, u
             g_ptr_array_add(names->targets, kept);
             g_hash_table_insert(positions, &kept->slot, position);
         }
-        /* Where this overshoots, the next stub starts later and so wins. */
+        /* Where this extent overshoots the stub, the next stub starts later and so wins. */
         range_index_add(names->stubs, start, start + MIN(left, size_limit), GPOINTER_TO_UINT(position));
     }
 }

@@ -44,7 +44,7 @@ static uint64_t entry_start(const void *entry, G_GNUC_UNUSED const void *unused)
     return ((const Entry *)entry)->range.start;
 }
 
-/* Of one start. The preferred range sorts last, since the search walks backwards. */
+/* Orders ranges that have the same start. The preferred range sorts last, since the search walks backwards. */
 static int entry_compare(const void *left, const void *right)
 {
     const Entry *a = left, *b = right;

@@ -210,7 +210,6 @@ bool section_stream_reach(SectionStream *stream, uint64_t start, uint64_t size)
     size_t end = start + MIN(size, stream->size - start);
     if (stream->has_block)
         return blocks_read(stream, start / BLOCK_BYTES, (end + BLOCK_BYTES - 1) / BLOCK_BYTES);
-    /* Damaged input inflates to plausible bytes, and the section's own checksum comes last. */
     if (end < stream->size && stream->inflated < stream->size && !object_file_is_intact(stream->file))
         end = stream->size;
     while (stream->inflated < end && stream->inflater)

@@ -18,8 +18,8 @@ enum { UNDERSCORE_LIMIT = 3, VERSION_HIDDEN = 0x8000 };
 struct SymbolTable {
     GArray *symbols;
     RangeIndex *ranges;       /* To positions in `symbols`. */
-    GHashTable *public_names; /* From reserved names. */
-    GHashTable *by_name;      /* Of the symbols, by name and file. Built on first use. */
+    GHashTable *public_names; /* Reserved name -> public name. */
+    GHashTable *by_name;      /* The symbols, by name and file. Built on first use. */
     GStringChunk *strings;
 };
 
@@ -100,7 +100,7 @@ static uint64_t symbol_start(const void *symbol, G_GNUC_UNUSED const void *unuse
     return ((const FunctionSymbol *)symbol)->start;
 }
 
-/* Of one start: by extent, and the best alias first. */
+/* Orders symbols that have the same start: by extent, and the best alias first. */
 static int symbol_compare(const void *left, const void *right)
 {
     const FunctionSymbol *a = left, *b = right;

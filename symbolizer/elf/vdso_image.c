@@ -19,7 +19,7 @@ static int open_copy(const void *image, size_t size)
     return fd;
 }
 
-/* Its section table comes last. */
+/* The image ends with its section table. */
 int vdso_image_open_own(void)
 {
     const Elf64_Ehdr *image = (const Elf64_Ehdr *)getauxval(AT_SYSINFO_EHDR);

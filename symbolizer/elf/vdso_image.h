@@ -2,10 +2,10 @@
 #pragma once
 #include <stdint.h>
 
-/* What gpprof calls that of 32-bit processes. */
+/* The path that gpprof gives the vdso of a 32-bit process. */
 #define VDSO_32_PATH "[vdso32]"
 
-/* Every 64-bit process on the machine has the same one. */
+/* Every 64-bit process on the machine has the same vdso. */
 int vdso_image_open_own(void);
 
 int vdso_image_open_32_bit(uint32_t pid);

@@ -23,9 +23,9 @@ typedef struct {
 
 typedef struct {
     uint32_t rate_hz;    /* 0 if there is no histogram. */
-    uint64_t code_end;   /* Of the histograms, the highest. */
+    uint64_t code_end;   /* The highest end of any histogram. */
     uint64_t samples;    /* They stand for less than 2^30 seconds. */
-    GArray *bins, *arcs; /* Those that are not empty. */
+    GArray *bins, *arcs; /* GmonBins and GmonArcs; only those that are not empty. */
 } GmonRecords;
 
 GmonRecords gmon_records_create(void);

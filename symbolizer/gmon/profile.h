@@ -4,7 +4,8 @@
 #include "symbolizer/elf/object_file.h"
 #include "symbolizer/gmon/file.h"
 
-/* Its samples have stacks of one frame, and its calls are in the call_count table. As in gprof, inlined code is part of
- * the function that it is in. `command` says what it was made from; `written` is when the oldest file was. */
+/* The profile's samples have stacks of one frame, and its calls are in the call_count table. As in gprof, inlined code
+ * is part of the function that it is in. `command` says what it was made from; `written` is when the oldest file was.
+ */
 Profile *gmon_profile_create(const GmonRecords *records, const ObjectFile *program, const char *command,
                              time_t written);

@@ -17,8 +17,8 @@ typedef struct {
     GString *text;
     size_t name_start; /* Of the qualified name that the text ends in. */
     size_t lambda_end; /* If that name ends in a lambda or one of its members, where the lambda does. */
-    const char *word;  /* The last, in the input. */
-    bool repeats_word; /* As a constructor does. */
+    const char *word;  /* The last identifier, in the input. */
+    bool repeats_word; /* That identifier repeats the one before, as a constructor's does. */
     bool owes_const;   /* gcc writes it before a type, and the demangler after. */
 } Item;
 
@@ -142,7 +142,7 @@ static void template_parse(Parser *parser, Item *item)
 {
     g_autoptr(GPtrArray) arguments = list_parse(parser, '>');
     const char *template = item->text->str + item->name_start;
-    /* Those of the library's constructors mostly choose among overloads, and gcc leaves some out. */
+    /* The template arguments of the library's constructors mostly choose among overloads, and gcc leaves some out. */
     if (!parser->is_signature && item->repeats_word && g_str_has_prefix(template, "std::"))
         return;
     cpp_library_drop_defaults(template, arguments);
