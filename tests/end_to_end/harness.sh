@@ -51,7 +51,7 @@ expect_status() {
     timeout -k 5 100 "${@:2}" >out 2>err || status=$?
     # A process that has lost its environment reports there.
     ! grep -qaE "$SANITIZER_REPORT" err || cat err >>"$ATTEMPT/sanitizers/stderr"
-    [ "$status" -eq "$1" ] || fail "status $status, not $1, from: ${*:2}"$'\n'"$(cat err)"
+    [ "$status" -eq "$1" ] || fail "status $status, not $1, from: ${*:2}"$'\n'"$(tail -n 10 out && cat err)"
 }
 
 expect_match() { grep -qE -- "$2" "$1" || fail "no '$2' in $1:"$'\n'"$(head -n 80 "$1")"; }

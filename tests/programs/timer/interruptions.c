@@ -20,7 +20,7 @@ enum { BYTES = 1 << 20 };
 
 static char bytes[BYTES];
 static int source, target, sockets[2], poller;
-static _Atomic int disturbances;
+static _Atomic int disturbances, has_all_threads;
 
 static void expect(int is_undisturbed, const char *call)
 {
@@ -45,8 +45,10 @@ static void *await_nothing(void *unused)
 
 static void *send_ignored_signals(void *unused)
 {
+    /* A signal is not ignored while pthread_create has the main thread block it, and would end a wait. */
     for (;; usleep(200))
-        kill(getpid(), SIGWINCH);
+        if (has_all_threads)
+            kill(getpid(), SIGWINCH);
     return unused;
 }
 
@@ -84,6 +86,7 @@ int main(int argc, char **argv)
     pthread_create(&(pthread_t){0}, NULL, drain, NULL);
     pthread_create(&(pthread_t){0}, NULL, await_nothing, NULL);
     pthread_create(&(pthread_t){0}, NULL, send_ignored_signals, NULL);
+    has_all_threads = 1;
     for (int kind = 0; kind < 5; kind++) {
         for (double end = thread_ms() + strtod(argv[argc - 1], NULL); thread_ms() < end;) {
             compute();
