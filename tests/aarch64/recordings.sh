@@ -37,6 +37,7 @@ test_the_timer_has_true_callers_with_signed_returns_and_vector_frames() {
 }
 
 test_the_timer_gives_an_ordinary_user_the_split_of_50_30_20() {
+    statistical
     chmod 777 .
     expect_status 0 setpriv --reuid=65534 --regid=65534 --clear-groups "$PROGRAMS/refuse_perf" gpprof "$PROGRAMS/shares"
     report
