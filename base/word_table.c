@@ -30,6 +30,11 @@ GHashTable *word_table_create(int words)
     return g_hash_table_new_full(words == 2 ? hash_2 : hash_3, words == 2 ? equal_2 : equal_3, g_free, NULL);
 }
 
+GHashTable *word_table_create_borrowing(int words)
+{
+    return g_hash_table_new(words == 2 ? hash_2 : hash_3, words == 2 ? equal_2 : equal_3);
+}
+
 void *word_table_intern(GHashTable *table, const void *key, size_t size, GPtrArray *added)
 {
     void *member = g_hash_table_lookup(table, key);

@@ -1,5 +1,6 @@
 /* Labels: rows that stand for something other than the program's code, such as <kernel> or <blocked in read>. */
 #pragma once
+#include <stdbool.h>
 
 typedef enum {
     LABEL_NONE,
@@ -44,3 +45,16 @@ char *label_name(Label label);
 
 /* The inverse, since a file holds a label as its name. `argument` gets a text that the caller frees, or NULL. */
 LabelKind label_parse(const char *name, char **argument);
+
+/* Whether a call path that begins with it is in a thread of a GPU's runtime or of gpprof's agent. */
+static inline bool label_is_gpu_helper(LabelKind kind)
+{
+    return kind == LABEL_CUDA_RUNTIME || kind == LABEL_OPENCL_RUNTIME || kind == LABEL_OPENCL_COMPILER ||
+           kind == LABEL_GPU_PROFILING;
+}
+
+/* Whether the `path` of its module, if it has one, is a system call. */
+static inline bool label_may_have_system_call(LabelKind kind)
+{
+    return kind == LABEL_KERNEL || kind == LABEL_GPU_WAIT || kind == LABEL_GPU_PROFILING;
+}

@@ -1,25 +1,31 @@
-/* Everything that the writers show, summed over one or more profiles. It keeps no pointer into them. */
+/* Everything that the writers show, summed over one or more profiles. It keeps no pointer into them.
+ * analyser.h fills it in; writers only read it. */
 #pragma once
 #include "report/advice/advice.h"
 #include "report/gpu/migrations.h"
 #include "report/gpu/roofline.h"
 #include "report/gpu/task_detail.h"
 #include "report/gpu/wall_time.h"
-#include "report/tree/filter.h"
-#include "report/tree/tally_watcher.h"
+#include "report/tree/selection.h"
 #include "report/views/blocked_calls.h"
 #include "report/views/call_counts.h"
 #include "report/views/groups.h"
-#include "report/views/instruction_times.h"
+#include "report/views/instructions.h"
+#include "report/views/lines.h"
 #include "report/views/ranks.h"
+#include "report/views/source_text.h"
+#include "report/views/trace.h"
 
-typedef enum {
-    SIDES_BOTH, /* Waiting for the GPU is the GPU's time seen twice, so it is in the summary alone. */
-    SIDES_HOST, /* It is <GPU wait>, under its caller. */
-    SIDES_GPU,
-} Sides;
+/* What a writer needs beyond the functions, arcs and call paths of the metric that is shown. */
+enum {
+    NEEDS_LINES = 1,
+    NEEDS_INSTRUCTIONS = 2, /* And so lines. */
+    NEEDS_TRACE = 4,
+    /* Without it, a row is there only if it has some of the shown metric, and only functions have the others. */
+    NEEDS_ALL_METRICS = 8,
+};
 
-/* Threads with shown samples that ran for only a few sampling periods. */
+/* Threads with kept samples that ran for only a few sampling periods. */
 typedef struct {
     uint64_t count, sampled_ns;
     uint64_t periods_ns;   /* One of each thread's, summed. */
@@ -27,21 +33,25 @@ typedef struct {
 } BriefThreads;
 
 typedef struct {
-    /* These three may be changed before the first profile. They shape the rows; the summary is of everything. */
+    /* These may be changed before the first profile. They shape the rows; the summary is of everything. */
     Sides sides;
+    unsigned needs;
+    Metrics *metrics;
     Filter *filter;
     Groups *groups;
-    LineTimes *lines;               /* NULL unless it is set before the first profile. The analysis then owns it. */
-    TallyWatcher watcher;           /* All NULL unless it is set by then. */
-    InstructionTimes *instructions; /* Like `lines`, which it needs. */
+    const SourceMap *source_map; /* Borrowed; may be NULL. */
+
+    FunctionTable *table;
+    LocationTable *locations;
+    CallTree *tree;
 
     Summary summary;
     Ranks *ranks; /* To be shown if the summary is concurrent. */
-    WallTime *wall_time;
-    FunctionTable *table;
-    CallGraph *graph;
     CallCounts *counts;
-    KernelTimes *kernel_times;
+    BriefThreads brief_threads;
+    Trace *trace; /* NULL unless it is needed. */
+
+    WallTime *wall_time;
     /* PC samples in device functions that several kernels call, which cannot be told apart. */
     TaskDetail *shared_code;
     PcSamplingRow pc_sampling; /* Only CUPTI's counts, summed. */
@@ -49,29 +59,35 @@ typedef struct {
     Migrations *migrations;
     Advice *advice;
     Roofline *roofline;
-    double squared_weights; /* Summed over the samples that are shown. */
-    uint64_t shown_samples; /* Of CPU time. */
-    uint64_t shown_unsampled_ns, shown_biased_ns;
-    BriefThreads brief_threads;
-    uint64_t unplaced_ns; /* Left out by the filter for want of a stack, a thread or a time to judge it by. */
 
-    /* Once finished: */
-    GPtrArray *functions; /* By total time, which is the order of their indexes. */
+    /* Once finished. Orders, and the total, are in the metric that is shown. */
+    CallPaths paths;
+    CallGraph *graph;
+    GPtrArray *functions; /* By total, which is the order of their indexes. */
     GPtrArray *by_self;
+    uint64_t total;                          /* Of all rows. */
+    Lines *lines;                            /* NULL unless they are needed. */
+    Instructions *instructions;              /* Likewise. */
     GPtrArray *blocked_calls, *system_calls; /* SystemCallTimes, without CPU time and with it. */
-    TimeSplit shown;
-    uint64_t total_ns; /* Of all rows. */
-    /* The most that any row's share of that, less <unsampled>, is off, with 95% confidence; 0 if none is sampled. */
-    double sampling_error;
 } Analysis;
 
 Analysis *analysis_create(Sides sides);
 void analysis_destroy(Analysis *analysis);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Analysis, analysis_destroy)
 
-/* Whether profiles must come with their table of single operations. */
-bool analysis_needs_timeline(const Analysis *analysis);
+/* How many metrics, from the first, the arcs, lines, groups and ranks have. */
+static inline guint analysis_metrics_in_views(const Analysis *analysis)
+{
+    return analysis->needs & NEEDS_ALL_METRICS ? analysis->metrics->list->len : 1;
+}
 
-/* It rewrites the stacks of OpenMP workers in `profile`, and those that are too deep. */
-void analysis_add(Analysis *analysis, Profile *profile);
-void analysis_finish(Analysis *analysis);
+/* Whether those have time. If not, the analysis has no GPU work, wall time or system calls either. */
+static inline bool analysis_has_time(const Analysis *analysis)
+{
+    return analysis->metrics->time->index < analysis_metrics_in_views(analysis);
+}
+
+static inline bool analysis_shows_time(const Analysis *analysis)
+{
+    return analysis->metrics->shown == analysis->metrics->time;
+}

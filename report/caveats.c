@@ -91,14 +91,14 @@ static const char *least_known_module(const Analysis *analysis, bool nameless, d
         if (!function->module ||
             (nameless ? !function->nameless : function->has_lines || g_str_equal(function->module, JIT_MODULE_NAME)))
             continue;
-        uint64_t ns = (uintptr_t)g_hash_table_lookup(times, function->module) + function->self_ns;
+        uint64_t ns = (uintptr_t)g_hash_table_lookup(times, function->module) + function->cost->self;
         g_hash_table_insert(times, function->module, NUMBER_KEY(ns));
         if (ns > most_ns) {
             most_ns = ns;
             module = function->module;
         }
     }
-    *share = module ? (double)most_ns / analysis->total_ns : 0;
+    *share = module ? (double)most_ns / analysis->total : 0;
     return *share >= NOTABLE_SHARE ? module : NULL;
 }
 
@@ -184,11 +184,12 @@ static void notice_gpu_gaps(Summary *summary)
 
 static void notice_unplaced(Analysis *analysis)
 {
-    if (analysis->unplaced_ns > analysis->total_ns / 50)
+    const Metric *time = analysis->metrics->time;
+    if (time->unplaced > time->kept.all / 50)
         summary_notice(&analysis->summary,
                        "The filter also leaves out %.3f s that has no stack, thread or time to judge it by, such as "
                        "<unsampled> and the summed <kernel>; some of it may belong here.",
-                       analysis->unplaced_ns / 1e9);
+                       time->unplaced / 1e9);
 }
 
 void caveats_add(Analysis *analysis)

@@ -31,8 +31,8 @@ static Cuts most_cuts(const Function *truncated)
         Cuts *cuts = g_hash_table_lookup(by_module, key);
         if (!cuts)
             g_hash_table_insert(by_module, key, cuts = g_memdup2(&(Cuts){.module = arc->callee->module}, sizeof *cuts));
-        cuts->ns += arc->total_ns;
-        cuts->unwindable_ns += arc->callee->callers->len > 1 ? arc->total_ns : 0;
+        cuts->ns += arc->cost->total;
+        cuts->unwindable_ns += arc->callee->callers->len > 1 ? arc->cost->total : 0;
         if (cuts->ns > most.ns)
             most = *cuts;
     }
@@ -54,15 +54,15 @@ static const char *advice_for(const Cuts *cuts, const Summary *summary, bool of_
 void cut_stacks_notice(Analysis *analysis)
 {
     const Function *truncated = find_truncated(analysis);
-    bool of_launches = truncated && truncated->gpu_ns > truncated->total_ns / 2;
+    bool of_launches = truncated && truncated->cost->gpu > truncated->cost->total / 2;
     if (!truncated || (!of_launches && analysis->summary.truncated_samples < NOTABLE_SAMPLES) ||
-        truncated->total_ns < analysis->total_ns / 100 * NOTABLE_PERCENT)
+        truncated->cost->total < analysis->total / 100 * NOTABLE_PERCENT)
         return;
     if (recorded_notices_have(analysis->summary.recorded_notices, NOTICE_32_BIT_CODE))
         return;
     Cuts cuts = most_cuts(truncated);
     summary_notice(
         &analysis->summary, "%.0f%% of the time has cut stacks, so callers' totals are too low. Most end in %s: %s.",
-        100.0 * truncated->total_ns / analysis->total_ns, cuts.module ? cuts.module : "code of no known file",
+        100.0 * truncated->cost->total / analysis->total, cuts.module ? cuts.module : "code of no known file",
         advice_for(&cuts, &analysis->summary, of_launches));
 }

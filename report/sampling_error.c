@@ -4,6 +4,38 @@
 
 static const double NOTABLE_ERROR = 0.1;
 
+void sampling_error_add(Metric *metric, const SampleRow *sample, uint64_t value)
+{
+    bool blocked = sample->flags & SAMPLE_BLOCKED;
+    metric->samples += !blocked;
+    metric->biased += sample->flags & SAMPLE_BIASED ? value : 0;
+    /* A sample that stands for one event leaves no doubt. */
+    uint64_t period = blocked ? MIN(value, BLOCKED_LOOK_NS) : metric->unit == UNIT_COUNT ? value - 1 : value;
+    metric->variance += (double)value * period;
+}
+
+void sampling_error_count_periods(Metric *time, const Summary *summary)
+{
+    time->samples = summary_periods(summary, time->kept.all);
+    time->variance = time->kept.all * 1e9 / MAX(summary->frequency_hz, 1);
+}
+
+void brief_threads_add(BriefThreads *brief, const Profile *profile, const ThreadSamples *threads)
+{
+    if (!sampler_kind_has(((const RunRow *)profile_row(profile, TABLE_RUN, 1))->sampler, SAMPLER_FOLLOWS_THREAD_AGE))
+        return;
+    for (ProfileId id = 1; id <= profile_count(profile, TABLE_THREAD); id++) {
+        if (!threads[id].any_kept)
+            continue;
+        brief->misplaced_ns += threads[id].least_ns;
+        if (threads[id].count >= BRIEF_THREAD_SAMPLES)
+            continue;
+        brief->count++;
+        brief->sampled_ns += threads[id].ns;
+        brief->periods_ns += threads[id].least_ns;
+    }
+}
+
 /* Just short of a round number, so as not to keep step with the program. */
 static unsigned sufficient_hz(const BriefThreads *brief)
 {
@@ -24,21 +56,33 @@ static void notice_bias(Analysis *analysis)
                    brief->count, advice);
 }
 
-bool sampling_error_judge(Analysis *analysis)
+/* Nothing is known of <unsampled>, so it makes no share more certain. */
+static uint64_t known_value(const Metric *metric)
 {
-    /* Nothing is known of <unsampled>, so it makes no share more certain. */
-    uint64_t known_ns = analysis->total_ns - analysis->shown_unsampled_ns;
+    return metric->kept.all - metric->unsampled;
+}
+
+/* The error of a share is greatest at one half, where each sample adds a quarter of its variance. With n samples of
+ * equal weight that makes 1.96 * sqrt(0.5 * 0.5 / n). */
+static double chance_error(const Metric *metric)
+{
+    return known_value(metric) ? 0.98 * sqrt(metric->variance) / known_value(metric) : 0;
+}
+
+static bool judge_time(Analysis *analysis, Metric *time)
+{
+    uint64_t known_ns = known_value(time);
     if (known_ns == 0)
         return true;
-    /* The error of a share is greatest at one half, where each sample adds a quarter of its squared weight to the
-     * variance. With n equal weights that makes 1.96 * sqrt(0.5 * 0.5 / n). */
-    double by_chance = 0.98 * sqrt(analysis->squared_weights) / known_ns;
+    double by_chance = chance_error(time);
     double bias = (double)analysis->brief_threads.misplaced_ns / known_ns;
     bool is_biased = bias > by_chance;
-    double marked = (double)analysis->shown_biased_ns / known_ns;
+    double marked = (double)time->biased / known_ns;
     bool misses_unevenly = summary_has_sampler(&analysis->summary, SAMPLER_MISSES_UNEVENLY);
-    double missed = misses_unevenly ? (double)analysis->shown_unsampled_ns / analysis->total_ns : 0;
-    analysis->sampling_error = MIN(by_chance + (is_biased ? bias : 0) + marked + missed, 1);
+    double missed = misses_unevenly ? (double)time->unsampled / time->kept.all : 0;
+    time->sampling_error = MIN(by_chance + (is_biased ? bias : 0) + marked + missed, 1);
+    if (!analysis_shows_time(analysis))
+        return true;
     if (summary_has_sampler(&analysis->summary, SAMPLER_STOPS_THREADS) && marked > MAX(by_chance, NOTABLE_ERROR))
         summary_notice(&analysis->summary, "Shares are biased, since ptrace misses the code that follows a system call "
                                            "or starts a thread: record with --sampler=timer or --sampler=perf.");
@@ -51,4 +95,17 @@ bool sampling_error_judge(Analysis *analysis)
     else if (is_biased && analysis->brief_threads.periods_ns > NOTABLE_ERROR * known_ns)
         notice_bias(analysis);
     return by_chance <= NOTABLE_ERROR;
+}
+
+bool sampling_error_judge(Analysis *analysis)
+{
+    const Metrics *metrics = analysis->metrics;
+    for (guint i = 0; i < metrics->list->len; i++)
+        metrics_at(metrics, i)->sampling_error = MIN(chance_error(metrics_at(metrics, i)), 1);
+    bool trusts_time = judge_time(analysis, metrics->time);
+    if (analysis_shows_time(analysis) || metrics->shown->sampling_error <= NOTABLE_ERROR)
+        return trusts_time;
+    summary_notice(&analysis->summary, "There are too few samples of %s to trust: %srun for longer.",
+                   metrics->shown->name, filter_is_active(analysis->filter) ? "widen the filter, or " : "");
+    return false;
 }

@@ -9,5 +9,30 @@ enum { BRIEF_THREAD_SAMPLES = 20 };
 
 enum { FASTEST_USEFUL_HZ = 20000 };
 
-/* Sets the analysis's sampling_error, with a notice if it is large. False if there are too few samples to trust. */
+/* `value` is the part of the sample that the filter keeps. */
+void sampling_error_add(Metric *metric, const SampleRow *sample, uint64_t value);
+
+/* In place of that for gmon.out, whose rows are parts of samples that were each one period long. */
+void sampling_error_count_periods(Metric *time, const Summary *summary);
+
+/* A thread's samples of CPU time. */
+typedef struct {
+    uint64_t count, ns, least_ns;
+    bool any_kept;
+} ThreadSamples;
+
+static inline void thread_samples_add(ThreadSamples *thread, const SampleRow *sample, bool kept)
+{
+    if (sample->metric || sample->flags & (SAMPLE_BLOCKED | SAMPLE_IN_CPU_KERNEL))
+        return;
+    thread->least_ns = thread->count++ ? MIN(thread->least_ns, sample->weight_ns) : sample->weight_ns;
+    thread->ns += sample->weight_ns;
+    thread->any_kept |= kept;
+}
+
+/* `threads` are by id. */
+void brief_threads_add(BriefThreads *brief, const Profile *profile, const ThreadSamples *threads);
+
+/* Sets each metric's sampling_error, with a notice if the shown one's is large. False if that has too few samples to
+ * trust. */
 bool sampling_error_judge(Analysis *analysis);

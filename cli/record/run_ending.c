@@ -10,6 +10,7 @@
 #include "cli/record/output_name.h"
 #include "cli/terminal.h"
 #include "profile/file/reader.h"
+#include "report/analyser.h"
 #include "report/text/writers.h"
 
 enum { WIDTH_WITHOUT_TERMINAL = 132 };

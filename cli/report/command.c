@@ -5,7 +5,18 @@
 #include "cli/message.h"
 #include "cli/report/operands.h"
 #include "cli/result_stream.h"
+#include "report/analyser.h"
 #include "report/views/disassembler.h"
+
+/* False if no profile has the metric that was asked for. */
+static bool check_metric(const Metrics *metrics)
+{
+    if (metrics->shown->profiles)
+        return true;
+    g_autofree char *known = metrics_names(metrics);
+    message("--metric=%s was not recorded; this profile has %s", metrics->shown->name, known);
+    return false;
+}
 
 /* False if the filter leaves nothing to report. */
 static bool check_filter(const Analysis *analysis)
@@ -57,29 +68,27 @@ static void prepare_analysis(Analysis *analysis, const ReportOptions *options)
     const TextChoices *text = &options->text;
     if (options->mangled)
         function_table_keep_mangled(analysis->table);
-    if (text_choices_want(text, PART_INSTRUCTIONS))
-        analysis->instructions = instruction_times_create();
-    if (options->format->needs_lines || text->by_line || text_choices_want(text, PART_SOURCE) || analysis->instructions)
-        analysis->lines = line_times_create(options->source_map);
+    analysis->source_map = options->source_map;
+    analysis->needs = options->format->needs |
+                      (text->by_line || text_choices_want(text, PART_SOURCE) ? NEEDS_LINES : 0) |
+                      (text_choices_want(text, PART_INSTRUCTIONS) ? NEEDS_INSTRUCTIONS : 0);
 }
 
-static bool write_report(const Analysis *analysis, const ReportOptions *options, void *format_state)
+static bool write_report(const Analysis *analysis, const ReportOptions *options)
 {
     FILE *out = result_stream_open(options->output);
     if (!out)
         return false;
-    if (format_state)
-        options->format->write_state(format_state, out);
-    else if (options->format->write == write_text)
+    if (options->format->write == write_text)
         write_chosen_text(analysis, &options->text, out);
     else
         options->format->write(analysis, out);
     return result_stream_close(out, options->output, "the report");
 }
 
-static bool report(Analysis *analysis, ReportOptions *options, void *format_state)
+static bool report(Analysis *analysis, ReportOptions *options)
 {
-    if (!report_operands_add(options, analysis))
+    if (!report_operands_add(options, analysis) || !check_metric(analysis->metrics))
         return false;
     analysis_finish(analysis);
     if (options->format->lacks_notices && !analysis->summary.complete)
@@ -87,11 +96,11 @@ static bool report(Analysis *analysis, ReportOptions *options, void *format_stat
     mention_no_gpu_work(analysis, options);
     if (!check_filter(analysis) || !check_names(analysis, options))
         return false;
-    if (format_state && !options->format->finish(format_state))
+    if (options->format->check && !options->format->check(analysis))
         return false;
     if (analysis->instructions)
         disassemble_chosen(analysis, options);
-    return write_report(analysis, options, format_state);
+    return write_report(analysis, options);
 }
 
 int report_command(int argc, char **argv, OptionExplainer *explain)
@@ -108,9 +117,5 @@ int report_command(int argc, char **argv, OptionExplainer *explain)
     }
 
     prepare_analysis(analysis, &options);
-    void *format_state = format->create ? format->create(analysis) : NULL;
-    bool done = report(analysis, &options, format_state);
-    if (format_state)
-        format->destroy(format_state);
-    return done ? 0 : EXIT_BAD_INPUT;
+    return report(analysis, &options) ? 0 : EXIT_BAD_INPUT;
 }

@@ -5,92 +5,34 @@
 #include "report/export/exports.h"
 #include "report/html/writer.h"
 
-static void *create_stacks(Analysis *analysis)
+static bool check_callgrind(const Analysis *analysis)
 {
-    return line_stacks_create(analysis);
-}
-
-static bool finish_stacks(void *stacks)
-{
-    line_stacks_finish(stacks);
+    if (callgrind_lacks_counts(analysis))
+        message(CALLGRIND_CALLS_NOTE);
     return true;
 }
 
-static bool finish_callgrind(void *stacks)
+static bool check_trace(const Analysis *analysis)
 {
-    if (callgrind_lacks_counts(((const LineStacks *)stacks)->analysis))
-        message(CALLGRIND_CALLS_NOTE);
-    return finish_stacks(stacks);
-}
-
-static void write_stacks_as_pprof(void *stacks, FILE *out)
-{
-    write_pprof(stacks, out);
-}
-
-static void write_stacks_as_callgrind(void *stacks, FILE *out)
-{
-    write_callgrind(stacks, out);
-}
-
-static void destroy_stacks(void *stacks)
-{
-    line_stacks_destroy(stacks);
-}
-
-static void *create_events(Analysis *analysis)
-{
-    return trace_events_create(analysis);
-}
-
-static bool finish_events(void *events)
-{
-    g_autoptr(GError) error = NULL;
-    g_autofree char *thinning = trace_events_describe_thinning(events);
-    bool finished = trace_events_finish(events, &error);
-    if (!finished || thinning)
-        message("%s", finished ? thinning : error->message);
-    return finished;
-}
-
-static void write_events(void *events, FILE *out)
-{
-    write_trace(events, out);
-}
-
-static void destroy_events(void *events)
-{
-    trace_events_destroy(events);
+    int error = analysis->trace->error;
+    g_autofree char *thinning = trace_describe_thinning(analysis->trace);
+    if (error)
+        message("cannot keep the trace's events in %s: %s; set TMPDIR to another folder", g_get_tmp_dir(),
+                g_strerror(error));
+    else if (thinning)
+        message("%s", thinning);
+    return !error;
 }
 
 static const ReportFormat FORMATS[] = {
-    {.name = "text", .write = write_text},
-    {.name = "json", .write = write_json},
-    {.name = "csv", .lacks_notices = true, .write = write_csv},
-    {.name = "folded", .lacks_notices = true, .write = write_folded},
-    {.name = "pprof",
-     .needs_lines = true,
-     .is_binary = true,
-     .lacks_notices = true,
-     .create = create_stacks,
-     .finish = finish_stacks,
-     .write_state = write_stacks_as_pprof,
-     .destroy = destroy_stacks},
-    {.name = "callgrind",
-     .needs_lines = true,
-     .lacks_notices = true,
-     .create = create_stacks,
-     .finish = finish_callgrind,
-     .write_state = write_stacks_as_callgrind,
-     .destroy = destroy_stacks},
-    {.name = "trace",
-     .needs_timeline = true,
-     .lacks_notices = true,
-     .create = create_events,
-     .finish = finish_events,
-     .write_state = write_events,
-     .destroy = destroy_events},
-    {.name = "html", .needs_lines = true, .write = write_html},
+    {"text", write_text, .needs = 0},
+    {"json", write_json, .needs = NEEDS_ALL_METRICS},
+    {"csv", write_csv, .lacks_notices = true},
+    {"folded", write_folded, .lacks_notices = true},
+    {"pprof", write_pprof, NEEDS_LINES | NEEDS_ALL_METRICS, .is_binary = true, .lacks_notices = true},
+    {"callgrind", write_callgrind, NEEDS_LINES | NEEDS_ALL_METRICS, .lacks_notices = true, .check = check_callgrind},
+    {"trace", write_trace, NEEDS_TRACE | NEEDS_ALL_METRICS, .lacks_notices = true, .check = check_trace},
+    {"html", write_html, .needs = NEEDS_LINES},
 };
 
 const ReportFormat *report_format_default(void)

@@ -5,19 +5,12 @@
 
 typedef struct {
     const char *name;
-    bool needs_timeline; /* Profiles come with their single operations. */
-    bool needs_lines;    /* The analysis has line times. */
-    bool is_binary;      /* It is not written to a terminal. */
-    bool lacks_notices;  /* What the reader must know goes to stderr. */
-
-    /* A format has either this... */
     void (*write)(const Analysis *analysis, FILE *out);
-
-    /* ...or all of these, to keep what the analysis does not. `finish` is false after a message. */
-    void *(*create)(Analysis *analysis);
-    bool (*finish)(void *state);
-    void (*write_state)(void *state, FILE *out);
-    void (*destroy)(void *state);
+    unsigned needs;     /* As in an Analysis. */
+    bool is_binary;     /* It is not written to a terminal. */
+    bool lacks_notices; /* What the reader must know goes to stderr. */
+    /* May be NULL. Says on stderr what the format cannot hold, and is false if nothing can be written. */
+    bool (*check)(const Analysis *analysis);
 } ReportFormat;
 
 const ReportFormat *report_format_default(void);

@@ -2,7 +2,6 @@
 
 #include <errno.h>
 
-#include "report/passes/estimated_callers.h"
 #include "symbolizer/gmon/match.h"
 #include "symbolizer/gmon/profile.h"
 
@@ -58,7 +57,5 @@ Profile *report_gmon_read(char **paths, GError **error)
     g_autofree char *command =
         files[1] ? g_strdup_printf("%s with %s and %u more", paths[0], files[0], g_strv_length(files) - 1)
                  : g_strdup_printf("%s with %s", paths[0], files[0]);
-    Profile *profile = gmon_profile_create(&records, program, command, oldest);
-    estimate_callers(profile);
-    return profile;
+    return gmon_profile_create(&records, program, command, oldest);
 }

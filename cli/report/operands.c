@@ -9,6 +9,7 @@
 #include "cli/report/input.h"
 #include "cli/result_stream.h"
 #include "profile/file/output_file.h"
+#include "report/analyser.h"
 
 /* Each search reads a whole folder, and a killed job leaves a file for every rank. */
 enum { MAX_LEFTOVER_SEARCHES = 4 };
@@ -38,7 +39,7 @@ static void explain_failure(const ReportOptions *options, const char *path, cons
 
 static bool add_profiles(const ReportOptions *options, Analysis *analysis)
 {
-    bool with_timeline = options->format->needs_timeline || analysis_needs_timeline(analysis);
+    bool with_timeline = analysis_needs_timeline(analysis);
     g_autoptr(ReportInput) input = report_input_create(options->paths, with_timeline);
     mention_leftovers(options->paths);
     for (char **path = options->paths; *path; path++) {
@@ -57,7 +58,7 @@ static bool suits_gmon(const ReportOptions *options, const Analysis *analysis)
 {
     const Filter *filter = analysis->filter;
     Grouping grouping = analysis->groups->grouping;
-    if (options->format->needs_timeline || filter_has_range(filter))
+    if (analysis->needs & NEEDS_TRACE || filter_has_range(filter))
         message("gmon.out does not say when things happened, which %s",
                 filter_has_range(filter) ? "--from and --to need" : "this format needs");
     else if (filter_has(filter, FILTER_THREAD) || filter_has(filter, FILTER_PROCESS) ||

@@ -3,6 +3,7 @@
 static const Option OPTIONS[] = {
     {'o', "output", "FILE", "write to FILE, not to standard output"},
     {FORMAT, "format", "FORMAT", "text (the default), json, csv, folded, pprof,\ncallgrind, trace or html"},
+    {METRIC, "metric", "NAME", "seconds (the default), or a recorded event"},
     {BY, "by", "KIND", "divide the time by thread, process, module or rank"},
     {NO_DEMANGLE, "no-demangle", NULL, "give linkage names"},
     {DEMANGLE, "demangle", "[STYLE]", "give source names, as by default"},

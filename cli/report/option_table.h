@@ -5,6 +5,7 @@
 
 enum {
     FORMAT = FIRST_LONG_OPTION,
+    METRIC,
     BY,
     DEMANGLE,
     NO_DEMANGLE,

@@ -127,6 +127,9 @@ static bool take_option(const Option *option, char *value, void *context)
         return parse_peak(option, value, "a positive number of GB/s", &analysis->roofline->given.gbytes_per_second);
     case FORMAT:
         return report_format_parse(option, value, &options->format);
+    case METRIC:
+        metrics_show(analysis->metrics, value);
+        return true;
     case BY:
         return parse_grouping(option, value, &analysis->groups->grouping);
     case HOST_ONLY:

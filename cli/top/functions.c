@@ -3,7 +3,7 @@
 #include "base/clock.h"
 #include "base/display_text.h"
 #include "profile/schema.h"
-#include "report/analysis.h"
+#include "report/analyser.h"
 #include "sampler/process/running_tree.h"
 
 static const uint64_t WINDOW_NS = 5000000000;
@@ -106,17 +106,17 @@ void hot_list_set_text(char *field, const char *text)
 static void list_functions(const Analysis *analysis, HotList *list)
 {
     list->window_seconds = analysis->summary.wall_ns / 1e9;
-    list->cpu_seconds = analysis->total_ns / 1e9;
+    list->cpu_seconds = analysis->total / 1e9;
     list->samples = analysis->summary.samples;
     /* Callers with no time of their own fill what room is left. */
     for (int pass = 0; pass < 2; pass++) {
         const GPtrArray *rows = pass == 0 ? analysis->by_self : analysis->functions;
         for (guint i = 0; i < rows->len && list->count < TOP_MAX_FUNCTIONS; i++) {
             const Function *function = rows->pdata[i];
-            if (pass == 0 ? !function->self_ns : function->self_ns || !function->total_ns)
+            if (pass == 0 ? !function->cost->self : function->cost->self || !function->cost->total)
                 continue;
-            list->functions[list->count].self = (double)function->self_ns / analysis->total_ns;
-            list->functions[list->count].total = (double)function->total_ns / analysis->total_ns;
+            list->functions[list->count].self = (double)function->cost->self / analysis->total;
+            list->functions[list->count].total = (double)function->cost->total / analysis->total;
             hot_list_set_text(list->functions[list->count].name, function->name);
             bool names_module = function->module && (function->nameless || g_str_has_suffix(function->name, ")")) &&
                                 strstr(function->name, function->module);

@@ -19,7 +19,7 @@ typedef struct {
     GHashTable *launches, *origins; /* By stack. */
 } Reader;
 
-static void cost_add(Cost *sum, const Cost *more)
+static void cost_add(HabitCost *sum, const HabitCost *more)
 {
     runs_add(&sum->runs, &more->runs);
     sum->launches += more->launches;
@@ -91,17 +91,17 @@ static double unused_share(const DeviceRow *device, const ShapeRow *shape)
     return threads > 0 ? 1 - MIN(shape_blocks(shape) * shape_block_threads(shape) / threads, 1) : 1;
 }
 
-static Cost cost_of(const Reader *reader, const OperationTotalRow *total, const Origin *origin,
-                    const KernelWorkRow *work)
+static HabitCost cost_of(const Reader *reader, const OperationTotalRow *total, const Origin *origin,
+                         const KernelWorkRow *work)
 {
     const DeviceRow *device = profile_row(reader->profile, TABLE_DEVICE, total->device);
     const ShapeRow *shape = profile_row(reader->profile, TABLE_SHAPE, total->shape);
     double share = (double)total->count / origin->calls->operations;
-    Cost cost = {.runs = runs_of(total, total->total_ns),
-                 .launches = share * origin->calls->launches,
-                 .waited = share * origin->calls->waited,
-                 .idle_ns = share * origin->calls->idle_ns,
-                 .unused_ns = unused_share(device, shape) * total->total_ns};
+    HabitCost cost = {.runs = runs_of(total, total->total_ns),
+                      .launches = share * origin->calls->launches,
+                      .waited = share * origin->calls->waited,
+                      .idle_ns = share * origin->calls->idle_ns,
+                      .unused_ns = unused_share(device, shape) * total->total_ns};
     if (work && !work->doubt && device->memory_kb_per_s) {
         double threads = shape_blocks(shape) * shape_block_threads(shape) * total->count;
         cost.counted_ns = total->total_ns;
@@ -111,7 +111,7 @@ static Cost cost_of(const Reader *reader, const OperationTotalRow *total, const 
 }
 
 /* A graph's nodes have already been spared their own launches. */
-static bool is_launched_singly(const Cost *cost)
+static bool is_launched_singly(const HabitCost *cost)
 {
     return cost->launches > cost->runs.count / 2.0;
 }
@@ -155,7 +155,7 @@ static void add_case(Habits *habits, Habit habit, const Case *more)
         g_ptr_array_add(habits->cases[habit], sum = g_new0(Case, 1));
         g_hash_table_insert(habits->by_key, g_steal_pointer(&key), sum);
     }
-    Cost cost = sum->cost;
+    HabitCost cost = sum->cost;
     cost_add(&cost, &more->cost);
     if (more->part_ns >= sum->part_ns)
         *sum = *more;

@@ -21,13 +21,13 @@ typedef struct {
     double unused_ns;        /* Of a kernel: its time, times the share of the device that its grid leaves empty. */
     /* Of launches whose bytes are counted exactly: their time, and what it would be at peak bandwidth. */
     double counted_ns, at_peak_ns;
-} Cost;
+} HabitCost;
 
 /* One task's operations from one place. */
 typedef struct {
     const Function *task;
     CodePlace place; /* Any of it may be unknown. */
-    Cost cost;
+    HabitCost cost;
     /* Of the longest part of them: */
     uint64_t part_ns;
     ShapeRow shape;
@@ -38,14 +38,14 @@ typedef struct {
 
 typedef struct {
     GPtrArray *cases[HABITS];
-    Cost loops, copies_in_loops; /* Of all stacks that launch often. */
+    HabitCost loops, copies_in_loops; /* Of all stacks that launch often. */
     uint64_t operations;
     GHashTable *by_key;
 } Habits;
 
 /* Of some cases. */
 typedef struct {
-    Cost cost;
+    HabitCost cost;
     const Case *worst; /* The one with most time, its gaps included; NULL if there are none. */
     unsigned cases;
 } CaseSum;

@@ -14,26 +14,26 @@ static CaseSum sum_of(const Judge *judge, Habit habit, double least_count)
     return sum;
 }
 
-static bool is_waited_for(const Cost *cost)
+static bool is_waited_for(const HabitCost *cost)
 {
     return cost->waited >= WAITED_SHARE * cost->launches;
 }
 
 /* The gap that follows a wait is ended by whatever the loop launches next. */
-static double gaps_ns(const Judge *judge, const Cost *cost)
+static double gaps_ns(const Judge *judge, const HabitCost *cost)
 {
-    const Cost *loops = &judge->habits->loops;
+    const HabitCost *loops = &judge->habits->loops;
     bool paces_loops = is_waited_for(cost) && cost->waited >= loops->waited / 4;
     return MIN(paces_loops ? MAX(cost->idle_ns, loops->idle_ns) : cost->idle_ns, judge->idle_ns);
 }
 
-static double bulk_gaps_ns(const Judge *judge, const Cost *cost)
+static double bulk_gaps_ns(const Judge *judge, const HabitCost *cost)
 {
     return MIN(gaps_ns(judge, cost), MAX(judge->idle_ns - judge->other_work_ns, 0));
 }
 
 /* What is measured of the calls' own cost. The rest of a gap is the host's work. */
-static double overhead_ns(const Judge *judge, const Cost *cost, double call_ns)
+static double overhead_ns(const Judge *judge, const HabitCost *cost, double call_ns)
 {
     double share_of_waits = MIN(cost->waited / MAX(judge->habits->loops.waited, 1), 1);
     return cost->launches * call_ns + share_of_waits * judge->empty_waits_ns;
@@ -46,7 +46,7 @@ static const char *and_others(const CaseSum *sum)
 
 /* For operations too short to be worth a call each: returns what doing them in bulk could save, or 0 if it is little.
  */
-static double saving_in_bulk(Judge *judge, const Cost *cost, double call_ns)
+static double saving_in_bulk(Judge *judge, const HabitCost *cost, double call_ns)
 {
     double gaps = bulk_gaps_ns(judge, cost), running = judge_likely_saving(judge, cost->runs.total_ns);
     if (cost->runs.count < MANY_LAUNCHES * judge->profiles || !judge_matters(judge, gaps + running, LEAST_SHARE) ||

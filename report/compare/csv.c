@@ -7,9 +7,9 @@ typedef struct {
     const char *kind, *name;
     double a_seconds, b_seconds, ratio, low, high, margin_seconds;
     const char *verdict, *detail;
-} Line;
+} CsvRow;
 
-static void write_line(const Comparison *comparison, Line line, FILE *out)
+static void write_line(const Comparison *comparison, CsvRow line, FILE *out)
 {
     const char *texts[] = {comparison->a->label, comparison->b->label, line.kind, line.name};
     for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
@@ -24,7 +24,7 @@ static void write_line(const Comparison *comparison, Line line, FILE *out)
 static void write_remark(const Comparison *comparison, const char *kind, const char *name, const char *verdict,
                          const char *detail, FILE *out)
 {
-    write_line(comparison, (Line){kind, name, NAN, NAN, NAN, NAN, NAN, NAN, verdict, detail}, out);
+    write_line(comparison, (CsvRow){kind, name, NAN, NAN, NAN, NAN, NAN, NAN, verdict, detail}, out);
 }
 
 static void write_match(const Comparison *comparison, const Match *match, FILE *out)
@@ -37,8 +37,8 @@ static void write_match(const Comparison *comparison, const Match *match, FILE *
                                                    : VERDICT_SLOWER;
     double a = match->a.mean_seconds, b = match->b.mean_seconds, margin = match->estimate.margin;
     write_line(comparison,
-               (Line){"function", match->name, a, b, a > 0 ? b / a : NAN, NAN, NAN, margin,
-                      isnan(margin) ? NULL : verdict_name(verdict), reasons->str},
+               (CsvRow){"function", match->name, a, b, a > 0 ? b / a : NAN, NAN, NAN, margin,
+                        isnan(margin) ? NULL : verdict_name(verdict), reasons->str},
                out);
 }
 
@@ -75,8 +75,8 @@ void write_comparison_csv(const CompareReport *report, FILE *out)
             const TimeRatio *time = &comparison->times[kind];
             if (kind != TIME_GPU || time->a_seconds > 0 || time->b_seconds > 0)
                 write_line(comparison,
-                           (Line){"total", time_name(kind), time->a_seconds, time->b_seconds, time->ratio, time->low,
-                                  time->high, NAN, isnan(time->low) ? NULL : verdict_name(time->verdict), NULL},
+                           (CsvRow){"total", time_name(kind), time->a_seconds, time->b_seconds, time->ratio, time->low,
+                                    time->high, NAN, isnan(time->low) ? NULL : verdict_name(time->verdict), NULL},
                            out);
         }
         for (guint j = 0; j < comparison->matches->len; j++)

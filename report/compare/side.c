@@ -3,6 +3,7 @@
 #include "base/display_text.h"
 #include "base/number_table.h"
 #include "base/text_hash.h"
+#include "report/analyser.h"
 #include "report/compare/code_evidence.h"
 #include "report/compare/math_names.h"
 #include "report/compare/output_history.h"
@@ -122,15 +123,15 @@ static bool is_math(const SideRow *row)
 }
 
 /* `node_rows` has the row of each CallNode. What a math function calls is part of it. */
-static void add_paths(PathTree *paths, const CallGraph *graph, GHashTable *node_rows)
+static void add_paths(PathTree *paths, const CallTree *tree, GHashTable *node_rows)
 {
     g_autoptr(GHashTable) places = g_hash_table_new(NULL, NULL);
-    for (const CallNode *node = NULL; (node = call_graph_next(graph, node));) {
+    for (const CallNode *node = NULL; (node = call_tree_next(tree, node));) {
         const SideRow *row = g_hash_table_lookup(node_rows, node);
         PathNode *place = g_hash_table_lookup(places, node->parent);
         if (!is_math(row) || !place || place->function != row)
             place = path_tree_node(paths, place, row);
-        place->seconds[0] += node->self_ns / 1e9;
+        place->seconds[0] += call_tree_self(tree, node, SHOWN_METRIC) / 1e9;
         g_hash_table_insert(places, (gpointer)node, place);
     }
 }
@@ -140,7 +141,7 @@ static void add_self_times(Side *side, const Analysis *analysis, GHashTable *pla
 {
     g_autoptr(GHashTable) own_rows = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) node_rows = g_hash_table_new(NULL, NULL);
-    for (const CallNode *node = NULL; (node = call_graph_next(analysis->graph, node));) {
+    for (const CallNode *node = NULL; (node = call_tree_next(analysis->paths.tree, node));) {
         SideRow *row = g_hash_table_lookup(own_rows, node->function);
         if (!row)
             g_hash_table_insert(own_rows, node->function,
@@ -150,11 +151,12 @@ static void add_self_times(Side *side, const Analysis *analysis, GHashTable *pla
             row = callers_row;
         g_hash_table_insert(node_rows, (gpointer)node, row);
         g_hash_table_insert(rows, node->function, row);
-        if (node->self_ns)
-            g_array_index(g_array_set_size(row->seconds, side->runs + 1), double, side->runs) += node->self_ns / 1e9;
+        uint64_t self = call_tree_self(analysis->paths.tree, node, SHOWN_METRIC);
+        if (self)
+            g_array_index(g_array_set_size(row->seconds, side->runs + 1), double, side->runs) += self / 1e9;
     }
     if (side->paths)
-        add_paths(side->paths, analysis->graph, node_rows);
+        add_paths(side->paths, analysis->paths.tree, node_rows);
 }
 
 static void add_kernels(Side *side, const Analysis *analysis, bool is_timed)

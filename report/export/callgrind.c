@@ -9,13 +9,14 @@
 #define UNKNOWN "???"
 
 static const Function ROOT = {.name = "<root>"};
+static const Location IN_ROOT = {.function = (Function *)&ROOT};
 
 /* The calls of one function from one line. */
 typedef struct {
-    const Function *caller, *callee;
-    const LineTime *place;
-    TimeSplit cost;
+    const Location *from;
+    const Function *callee;
     uint64_t count;
+    Split cost[]; /* By metric. */
 } Call;
 
 typedef struct {
@@ -27,32 +28,61 @@ typedef struct {
 typedef enum { NAME_OF_MODULE, NAME_OF_FILE, NAME_OF_FUNCTION, NAME_KINDS } NameKind;
 
 typedef struct {
-    const LineStacks *stacks;
+    const Analysis *analysis;
     FILE *out;
+    guint metrics;
+    GHashTable *calls_by_key;
+    GPtrArray *calls;
     GHashTable *numbers[NAME_KINDS];
     const char *file; /* Of the lines that follow. */
     const char *here; /* The working folder, with a slash after it. */
-    bool has_gpu, has_blocked;
 } Writer;
 
-static void add_call(GHashTable *calls, GPtrArray *list, const LineStack *stack)
+static Call *call_from(Writer *writer, const Location *from, const Function *callee)
 {
-    const LineStack *from = stack->caller;
-    Call key = {from ? from->node->function : &ROOT, stack->node->function, from ? from->place : NULL, .count = 0};
-    Call *call = word_table_intern(calls, &key, sizeof key, list);
-    call->count += stack->operations;
-    if (!stack->node->recursive)
-        time_split_merge(&call->cost, stack->total);
+    Call *call = g_hash_table_lookup(writer->calls_by_key, (const void *[]){from, callee});
+    if (!call) {
+        call = g_malloc0(sizeof *call + writer->metrics * sizeof(Split));
+        *call = (Call){from, callee, 0};
+        g_hash_table_add(writer->calls_by_key, call);
+        g_ptr_array_add(writer->calls, call);
+    }
+    return call;
+}
+
+static void merge_split(Split *sum, Split part)
+{
+    *sum = (Split){sum->all + part.all, sum->cpu + part.cpu, sum->blocked + part.blocked, sum->gpu + part.gpu};
+}
+
+static void add_calls(Writer *writer, guint metric)
+{
+    const CallTree *tree = writer->analysis->tree;
+    g_autofree Split *totals = g_new0(Split, call_tree_size(tree));
+    for (guint id = call_tree_size(tree); --id > 0;) {
+        const CallNode *node = call_tree_node(tree, id);
+        split_add(&totals[id], node->function, call_tree_self(tree, node, metric));
+        merge_split(&totals[node->parent->id], totals[id]);
+    }
+    for (guint id = 1; id < call_tree_size(tree); id++) {
+        const CallNode *node = call_tree_node(tree, id);
+        Call *call = call_from(writer, node->parent->function ? node->parent->location : &IN_ROOT, node->function);
+        call->count += metric == 0 ? call_tree_self(tree, node, OPERATIONS) : 0;
+        if (!call_paths_node(&writer->analysis->paths, node)->recursive)
+            merge_split(&call->cost[metric], totals[id]);
+    }
 }
 
 /* The host's calls are counted by caller and not by line. Those of an arc add up, with the rest on its hottest line. */
-static void share_counts(const Analysis *analysis, GHashTable *calls, GPtrArray *list)
+static void share_counts(Writer *writer)
 {
+    const Analysis *analysis = writer->analysis;
     g_autoptr(GHashTable) arcs = word_table_create(2);
-    for (guint i = 0; i < list->len; i++) {
-        Call *call = list->pdata[i];
-        ArcCalls *arc = word_table_intern(arcs, &(ArcCalls){call->caller, call->callee, call, 0}, sizeof *arc, NULL);
-        arc->costliest = call->cost.all_ns > arc->costliest->cost.all_ns ? call : arc->costliest;
+    for (guint i = 0; i < writer->calls->len; i++) {
+        Call *call = writer->calls->pdata[i];
+        ArcCalls *arc =
+            word_table_intern(arcs, &(ArcCalls){call->from->function, call->callee, call, 0}, sizeof *arc, NULL);
+        arc->costliest = call->cost->all > arc->costliest->cost->all ? call : arc->costliest;
         call->count = MAX(call->count, 1);
         arc->counted += call->count;
     }
@@ -64,13 +94,14 @@ static void share_counts(const Analysis *analysis, GHashTable *calls, GPtrArray 
             if (seen && arc->calls > seen->counted)
                 seen->costliest->count += arc->calls - seen->counted;
             else if (!seen && arc->calls)
-                word_table_intern(calls, &(Call){arc->caller, arc->callee, .count = arc->calls}, sizeof(Call), list);
+                call_from(writer, location_of_function(analysis->locations, arc->caller), arc->callee)->count =
+                    arc->calls;
         }
     }
 }
 
 /* Counted calls whose caller has no row, as those of a thread's first function, come from the root. */
-static void count_outermost_calls(const Function *function, GHashTable *calls, GPtrArray *list)
+static void count_outermost_calls(Writer *writer, const Function *function)
 {
     uint64_t placed = 0;
     for (guint i = 0; i < function->callers->len; i++) {
@@ -80,13 +111,12 @@ static void count_outermost_calls(const Function *function, GHashTable *calls, G
         placed += arc->calls;
     }
     if (function->calls > placed)
-        ((Call *)word_table_intern(calls, &(Call){&ROOT, function, .count = 0}, sizeof(Call), list))->count =
-            function->calls - placed;
+        call_from(writer, &IN_ROOT, function)->count = function->calls - placed;
 }
 
 static int compare_callers(gconstpointer a, gconstpointer b)
 {
-    unsigned left = (*(Call *const *)a)->caller->index, right = (*(Call *const *)b)->caller->index;
+    unsigned left = (*(Call *const *)a)->from->function->index, right = (*(Call *const *)b)->from->function->index;
     return (left > right) - (left < right);
 }
 
@@ -108,57 +138,100 @@ static void write_name(Writer *writer, const char *key, NameKind kind, const cha
     fprintf(writer->out, "%s=(%u) %s\n", key, number, name);
 }
 
-static void write_costs(const Writer *writer, TimeSplit cost)
+/* Time has a column for each of its parts that the report has, unless all of it is on the CPU. */
+static void write_cost(const Writer *writer, guint metric, Split cost)
 {
-    fprintf(writer->out, " %" PRIu64, cost.all_ns);
-    if (writer->has_gpu || writer->has_blocked)
-        fprintf(writer->out, " %" PRIu64, cost.cpu_ns);
-    if (writer->has_gpu)
-        fprintf(writer->out, " %" PRIu64, cost.gpu_ns);
-    if (writer->has_blocked)
-        fprintf(writer->out, " %" PRIu64, cost.blocked_ns);
-    fputc('\n', writer->out);
+    const Split *kept = &metrics_at(writer->analysis->metrics, metric)->kept;
+    fprintf(writer->out, " %" PRIu64, cost.all);
+    if (kept->gpu || kept->blocked)
+        fprintf(writer->out, " %" PRIu64, cost.cpu);
+    if (kept->gpu)
+        fprintf(writer->out, " %" PRIu64, cost.gpu);
+    if (kept->blocked)
+        fprintf(writer->out, " %" PRIu64, cost.blocked);
+    fputs(metric + 1 == writer->metrics ? "\n" : "", writer->out);
 }
 
-static void move_to_file(Writer *writer, const Function *function, const LineTime *place)
+static void write_totals(const Writer *writer, const char *key)
 {
-    const char *own = line_stacks_file(writer->stacks, function);
-    const char *file = place && place->file ? place->file->path : own;
+    fputs(key, writer->out);
+    for (guint metric = 0; metric < writer->metrics; metric++)
+        write_cost(writer, metric, metrics_at(writer->analysis->metrics, metric)->kept);
+}
+
+static void move_to_file(Writer *writer, const Function *function, const SourceFile *source)
+{
+    const char *own = lines_file_of(writer->analysis->lines, function);
+    const char *file = source ? source->path : own;
     if (g_strcmp0(file, writer->file) != 0)
         write_name(writer, g_strcmp0(file, own) == 0 ? "fe" : "fi", NAME_OF_FILE, file);
     writer->file = file;
 }
 
-static void write_own_time(Writer *writer, const Function *function)
+static void write_line(Writer *writer, const Line *row)
 {
-    writer->file = line_stacks_file(writer->stacks, function);
+    uint64_t any = 0;
+    for (guint metric = 0; metric < writer->metrics; metric++)
+        any |= row->cost[metric].self;
+    if (!any)
+        return;
+    move_to_file(writer, row->function, row->file);
+    fprintf(writer->out, "%" PRIu32, row->line);
+    for (guint metric = 0; metric < writer->metrics; metric++) {
+        Split cost = {0};
+        split_add(&cost, row->function, row->cost[metric].self);
+        write_cost(writer, metric, cost);
+    }
+}
+
+static void write_function(Writer *writer, const Function *function)
+{
+    writer->file = lines_file_of(writer->analysis->lines, function);
     fputc('\n', writer->out);
     write_name(writer, "ob", NAME_OF_MODULE, function->module);
     write_name(writer, "fl", NAME_OF_FILE, writer->file);
     write_name(writer, "fn", NAME_OF_FUNCTION, function->name);
-    const GPtrArray *rows = line_stacks_rows(writer->stacks, function);
-    for (guint i = 0; rows && i < rows->len; i++) {
-        const LineTime *row = rows->pdata[i];
-        if (!row->self_ns)
-            break;
-        TimeSplit cost = {0};
-        time_split_add(&cost, function, row->self_ns);
-        move_to_file(writer, function, row);
-        fprintf(writer->out, "%" PRIu32, row->line);
-        write_costs(writer, cost);
-    }
+    const GPtrArray *rows = lines_of_function(writer->analysis->lines, function);
+    for (guint i = 0; i < rows->len; i++)
+        write_line(writer, rows->pdata[i]);
 }
 
 static void write_call(Writer *writer, const Call *call)
 {
-    const char *file = line_stacks_file(writer->stacks, call->callee);
-    move_to_file(writer, call->caller, call->place);
+    const char *file = lines_file_of(writer->analysis->lines, call->callee);
+    move_to_file(writer, call->from->function, call->from->file);
     write_name(writer, "cob", NAME_OF_MODULE, call->callee->module);
     if (g_strcmp0(file, writer->file) != 0)
         write_name(writer, "cfi", NAME_OF_FILE, file);
     write_name(writer, "cfn", NAME_OF_FUNCTION, call->callee->name);
-    fprintf(writer->out, "calls=%" PRIu64 " 0\n%" PRIu32, call->count, call->place ? call->place->line : 0);
-    write_costs(writer, call->cost);
+    fprintf(writer->out, "calls=%" PRIu64 " 0\n%" PRIu64, call->count, call->from->line);
+    for (guint metric = 0; metric < writer->metrics; metric++)
+        write_cost(writer, metric, call->cost[metric]);
+}
+
+static void write_event(FILE *out, GString *list, const char *name, const char *description)
+{
+    /* An event's name is one word of letters and digits. */
+    g_autofree char *word = g_strcanon(g_strdup(name), G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS, '_');
+    fprintf(out, "event: %s : %s\n", word, description);
+    g_string_append_printf(list, " %s", word);
+}
+
+static void write_events(const Metrics *metrics, FILE *out)
+{
+    g_autoptr(GString) list = g_string_new("events:");
+    for (guint i = 0; i < metrics->list->len; i++) {
+        const Metric *metric = metrics_at(metrics, i);
+        bool is_time = metric == metrics->time;
+        write_event(out, list, is_time ? "Time" : metric->name, is_time ? "Time (ns)" : metric->name);
+        if (metric->kept.gpu || metric->kept.blocked)
+            write_event(out, list, "CPU", "CPU time (ns)");
+        if (metric->kept.gpu)
+            write_event(out, list, "GPU", "GPU time (ns)");
+        if (metric->kept.blocked)
+            write_event(out, list, "Blocked", "Blocked time (ns)");
+    }
+    fprintf(out, "%s\n", list->str);
 }
 
 static void write_head(const Writer *writer, const Analysis *analysis)
@@ -171,14 +244,9 @@ static void write_head(const Writer *writer, const Analysis *analysis)
         fputs("desc: Note: " CALLGRIND_CALLS_NOTE "\n", out);
     for (guint i = 0; i < analysis->summary.notices->len; i++)
         fprintf(out, "desc: Note: %s\n", (const char *)analysis->summary.notices->pdata[i]);
-    fputs("positions: line\nevent: Time : Time (ns)\n", out);
-    bool has_parts = writer->has_gpu || writer->has_blocked;
-    fputs(has_parts ? "event: CPU : CPU time (ns)\n" : "", out);
-    fputs(writer->has_gpu ? "event: GPU : GPU time (ns)\n" : "", out);
-    fputs(writer->has_blocked ? "event: Blocked : Blocked time (ns)\n" : "", out);
-    fprintf(out, "events: Time%s%s%s\nsummary:", has_parts ? " CPU" : "", writer->has_gpu ? " GPU" : "",
-            writer->has_blocked ? " Blocked" : "");
-    write_costs(writer, analysis->shown);
+    fputs("positions: line\n", out);
+    write_events(analysis->metrics, out);
+    write_totals(writer, "summary:");
 }
 
 bool callgrind_lacks_counts(const Analysis *analysis)
@@ -192,32 +260,29 @@ bool callgrind_lacks_counts(const Analysis *analysis)
     return false;
 }
 
-void write_callgrind(const LineStacks *stacks, FILE *out)
+void write_callgrind(const Analysis *analysis, FILE *out)
 {
-    const Analysis *analysis = stacks->analysis;
-    g_autoptr(GHashTable) calls = word_table_create(3);
-    g_autoptr(GPtrArray) list = g_ptr_array_new();
-    for (guint i = 0; i < stacks->stacks->len; i++)
-        add_call(calls, list, stacks->stacks->pdata[i]);
-    share_counts(analysis, calls, list);
-    for (guint i = 0; i < analysis->functions->len; i++)
-        count_outermost_calls(analysis->functions->pdata[i], calls, list);
-    g_ptr_array_sort(list, compare_callers);
-
+    g_autoptr(GHashTable) calls_by_key = word_table_create(2);
+    g_autoptr(GPtrArray) calls = g_ptr_array_new();
     g_autofree char *folder = g_get_current_dir(), *here = g_strconcat(folder, "/", NULL);
-    Writer writer = {stacks, out, .here = here, .has_gpu = analysis->shown.gpu_ns > 0,
-                     .has_blocked = analysis->shown.blocked_ns > 0};
+    Writer writer = {analysis, out, analysis->metrics->list->len, calls_by_key, calls, .here = here};
+    for (guint metric = 0; metric < writer.metrics; metric++)
+        add_calls(&writer, metric);
+    share_counts(&writer);
+    for (guint i = 0; i < analysis->functions->len; i++)
+        count_outermost_calls(&writer, analysis->functions->pdata[i]);
+    g_ptr_array_sort(calls, compare_callers);
+
     for (NameKind kind = 0; kind < NAME_KINDS; kind++)
         writer.numbers[kind] = g_hash_table_new(text_hash, g_str_equal);
     write_head(&writer, analysis);
     for (guint index = 0, next = 0; index <= analysis->functions->len; index++) {
         const Function *function = index ? analysis->functions->pdata[index - 1] : &ROOT;
-        write_own_time(&writer, function);
-        for (; next < list->len && ((const Call *)list->pdata[next])->caller == function; next++)
-            write_call(&writer, list->pdata[next]);
+        write_function(&writer, function);
+        for (; next < calls->len && ((const Call *)calls->pdata[next])->from->function == function; next++)
+            write_call(&writer, calls->pdata[next]);
     }
-    fputs("\ntotals:", out);
-    write_costs(&writer, analysis->shown);
+    write_totals(&writer, "\ntotals:");
     for (NameKind kind = 0; kind < NAME_KINDS; kind++)
         g_hash_table_unref(writer.numbers[kind]);
 }

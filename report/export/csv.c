@@ -22,10 +22,10 @@ static void write_groups(const GPtrArray *groups, FILE *out)
     for (guint i = 0; i < groups->len; i++) {
         const Group *group = groups->pdata[i];
         for (guint j = 0; j < group->rows->len; j++) {
-            const GroupRow *row = &g_array_index(group->rows, GroupRow, j);
+            const GroupRow *row = group->rows->pdata[j];
             csv_text(group->name, ',', out);
             write_function(row->function, out);
-            write_seconds(row->self_ns, '\n', out);
+            write_seconds(*row->self, '\n', out);
         }
     }
 }
@@ -33,9 +33,9 @@ static void write_groups(const GPtrArray *groups, FILE *out)
 static void write_totals(const Function *function, FILE *out)
 {
     write_function(function, out);
-    write_seconds(function->self_ns, ',', out);
-    write_seconds(function->total_ns, ',', out);
-    write_seconds(function->gpu_ns, ',', out);
+    write_seconds(function->cost->self, ',', out);
+    write_seconds(function->cost->total, ',', out);
+    write_seconds(function->cost->gpu, ',', out);
     if (function->calls)
         fprintf(out, "%" PRIu64, function->calls);
     fputc('\n', out);
@@ -48,7 +48,7 @@ static void write_functions(const Analysis *analysis, FILE *out)
         write_totals(analysis->by_self->pdata[i], out);
     for (guint i = 0; i < analysis->functions->len; i++) {
         const Function *function = analysis->functions->pdata[i];
-        if (!function->self_ns && !function->calls)
+        if (!function->cost->self && !function->calls)
             write_totals(function, out);
     }
 }

@@ -2,17 +2,16 @@
 #pragma once
 #include <stdio.h>
 
-#include "report/export/line_stacks.h"
-#include "report/export/trace_events.h"
+#include "report/analysis.h"
 
 #define CALLGRIND_CALLS_NOTE "calls that were not counted appear as 1 from each line, since the format needs a number"
 
 void write_csv(const Analysis *analysis, FILE *out);
 
-/* These take what is finished. */
-void write_pprof(const LineStacks *stacks, FILE *out);
-void write_callgrind(const LineStacks *stacks, FILE *out);
-void write_trace(TraceEvents *events, FILE *out);
+/* These need all metrics; the first two need lines, and the last a trace. */
+void write_pprof(const Analysis *analysis, FILE *out);
+void write_callgrind(const Analysis *analysis, FILE *out);
+void write_trace(const Analysis *analysis, FILE *out);
 
 /* Whether CALLGRIND_CALLS_NOTE applies. */
 bool callgrind_lacks_counts(const Analysis *analysis);

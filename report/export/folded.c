@@ -40,8 +40,8 @@ static void write_group(Writer *writer, const Group *group)
 {
     g_autoptr(GString) name = folded_name(group->name, false);
     for (guint i = 0; i < group->paths->len; i++) {
-        const GroupPath *path = &g_array_index(group->paths, GroupPath, i);
-        write_line(writer, name, path->node, path->self_ns);
+        const GroupPart *path = &g_array_index(group->paths, GroupPart, i);
+        write_line(writer, name, path->node, path->value);
     }
 }
 
@@ -56,9 +56,10 @@ void write_folded(const Analysis *analysis, FILE *out)
     for (guint i = 0; i < analysis->groups->list->len; i++)
         write_group(&writer, analysis->groups->list->pdata[i]);
     bool grouped = analysis->groups->grouping != GROUP_NONE;
-    for (const CallNode *node = NULL; !grouped && (node = call_graph_next(analysis->graph, node));)
-        if (node->self_ns || node->calls)
-            write_line(&writer, NULL, node, node->self_ns);
+    const CallTree *tree = analysis->paths.tree;
+    for (const CallNode *node = NULL; !grouped && (node = call_tree_next(tree, node));)
+        if (call_tree_self(tree, node, SHOWN_METRIC) || call_tree_self(tree, node, OPERATIONS))
+            write_line(&writer, NULL, node, call_tree_self(tree, node, SHOWN_METRIC));
     for (guint i = 0; i < functions->len; i++)
         g_string_free(names[i + 1], TRUE);
 }

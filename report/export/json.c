@@ -27,25 +27,26 @@ json_t *finite_or_null(double number)
     return isfinite(number) ? json_real(number) : json_null();
 }
 
-static json_t *function_json(const void *item)
+static json_t *function_json(const Analysis *analysis, const Function *function)
 {
-    const Function *function = item;
+    guint time = analysis->metrics->time->index;
     json_t *object =
         json_pack("{ss ss so so so so so s{}}", "name", function->name, "side", function->on_gpu ? "gpu" : "host",
                   "module", text_or_null(function->module), "file", text_or_null(function->file), "self_seconds",
-                  seconds(function->self_ns), "total_seconds", seconds(function->total_ns), "calls",
+                  seconds(function->cost[time].self), "total_seconds", seconds(function->cost[time].total), "calls",
                   count_or_null(function->calls), "stalls");
     if (function->detail)
         json_add_task(object, function->detail);
+    if (analysis->summary.concurrent)
+        json_object_set_new(object, "ranks", function_ranks_json(analysis->ranks, function, time));
     return object;
 }
 
 static json_t *functions_json(const Analysis *analysis)
 {
-    json_t *array = array_of(analysis->functions, function_json);
-    for (guint i = 0; analysis->summary.concurrent && i < analysis->functions->len; i++)
-        json_object_set_new(json_array_get(array, i), "ranks",
-                            function_ranks_json(analysis->ranks, analysis->functions->pdata[i]));
+    json_t *array = json_array();
+    for (guint i = 0; i < analysis->functions->len; i++)
+        json_array_append_new(array, function_json(analysis, analysis->functions->pdata[i]));
     return array;
 }
 
@@ -57,7 +58,8 @@ static json_t *arcs_json(const JsonReport *report)
         for (guint j = 0; j < arcs->len; j++) {
             const Arc *arc = arcs->pdata[j];
             json_array_append_new(array, json_pack("{so so so so}", "caller", name_json(report, arc->caller), "callee",
-                                                   name_json(report, arc->callee), "seconds", seconds(arc->total_ns),
+                                                   name_json(report, arc->callee), "seconds",
+                                                   seconds(arc->cost[report->analysis->metrics->time->index].total),
                                                    "calls", count_or_null(arc->calls)));
             if (report->analysis->summary.from_gmon)
                 json_object_set_new(json_array_get(array, json_array_size(array) - 1), "estimated", json_true());

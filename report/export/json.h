@@ -39,7 +39,7 @@ json_t *wall_time_json(const WallTime *wall);
 json_t *filter_json(const Analysis *analysis);
 json_t *groups_json(const JsonReport *report);
 json_t *ranks_json(const Ranks *ranks);
-json_t *function_ranks_json(const Ranks *ranks, const Function *function);
+json_t *function_ranks_json(const Ranks *ranks, const Function *function, guint time);
 json_t *api_calls_json(const Analysis *analysis);
 
 /* These add keys to an object. */

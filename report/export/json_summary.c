@@ -52,6 +52,6 @@ json_t *summary_json(const Analysis *analysis)
     json_object_set_new(object, "truncated_operations", json_integer(summary->truncated_operations));
     json_object_set_new(object, "devices", array_of(summary->devices, device_json));
     json_object_set_new(object, "notices", texts_json(summary->notices));
-    json_object_set_new(object, "sampling_error", json_real(analysis->sampling_error));
+    json_object_set_new(object, "sampling_error", json_real(analysis->metrics->time->sampling_error));
     return object;
 }

@@ -1,31 +1,33 @@
 #include "report/export/json.h"
 
-static json_t *with_time(json_t *object, const TimeSplit *time)
+static json_t *with_time(json_t *object, const Split *time)
 {
-    json_object_update_new(object, json_pack("{so so so so}", "seconds", seconds(time->all_ns), "cpu_seconds",
-                                             seconds(time->cpu_ns), "blocked_seconds", seconds(time->blocked_ns),
-                                             "gpu_seconds", seconds(time->gpu_ns)));
+    json_object_update_new(object,
+                           json_pack("{so so so so}", "seconds", seconds(time->all), "cpu_seconds", seconds(time->cpu),
+                                     "blocked_seconds", seconds(time->blocked), "gpu_seconds", seconds(time->gpu)));
     return object;
 }
 
 json_t *filter_json(const Analysis *analysis)
 {
+    const Metric *time = analysis->metrics->time;
     return with_time(json_pack("{ss sI so}", "options", filter_description(analysis->filter), "samples",
-                               (json_int_t)analysis->shown_samples, "unplaced_seconds", seconds(analysis->unplaced_ns)),
-                     &analysis->shown);
+                               (json_int_t)time->samples, "unplaced_seconds", seconds(time->unplaced)),
+                     &time->kept);
 }
 
 static json_t *group_json(const JsonReport *report, const Group *group)
 {
+    guint time = report->analysis->metrics->time->index;
     json_t *rows = json_array();
     for (guint i = 0; i < group->rows->len; i++) {
-        const GroupRow *row = &g_array_index(group->rows, GroupRow, i);
+        const GroupRow *row = group->rows->pdata[i];
         json_array_append_new(rows, json_pack("{so so}", "name", name_json(report, row->function), "self_seconds",
-                                              seconds(row->self_ns)));
+                                              seconds(row->self[time])));
     }
     json_t *object = json_pack("{ss so so}", "name", group->name, "pid", count_or_null(group->pid), "tid",
                                count_or_null(group->tid));
-    json_object_set_new(with_time(object, &group->time), "functions", rows);
+    json_object_set_new(with_time(object, &group->sums[time]), "functions", rows);
     return object;
 }
 
@@ -59,13 +61,13 @@ json_t *ranks_json(const Ranks *ranks)
 
 static json_t *spread_json(const Ranks *ranks, Spread spread)
 {
-    return json_pack("{so so so so}", "min_seconds", seconds(spread.min_ns), "mean_seconds",
-                     seconds(ranks_mean_ns(ranks, spread)), "max_seconds", seconds(spread.max_ns), "slowest_rank",
-                     spread.max_ns ? json_integer(spread.slowest) : json_null());
+    return json_pack("{so so so so}", "min_seconds", seconds(spread.min), "mean_seconds",
+                     seconds(ranks_mean(ranks, spread)), "max_seconds", seconds(spread.max), "slowest_rank",
+                     spread.max ? json_integer(spread.slowest) : json_null());
 }
 
-json_t *function_ranks_json(const Ranks *ranks, const Function *function)
+json_t *function_ranks_json(const Ranks *ranks, const Function *function, guint time)
 {
-    FunctionSpread spread = ranks_spread(ranks, function);
+    FunctionSpread spread = ranks_spread(ranks, function, time);
     return json_pack("{so so}", "self", spread_json(ranks, spread.self), "total", spread_json(ranks, spread.total));
 }

@@ -5,11 +5,12 @@
 #include "report/export/exports.h"
 #include "report/export/gzip_stream.h"
 
-/* Every file has them all, so that pprof can compare any two. */
-enum { TIME, CPU, GPU, BLOCKED, OPERATIONS, MEASURES };
-static const char *const MEASURE_NAMES[MEASURES] = {"time", "cpu", "gpu", "blocked", "operations"};
+/* Every file has the sample types of time, so that pprof can compare any two. The other metrics' follow. */
+enum { TIME, CPU, GPU, BLOCKED, OPERATION_COUNT, TIME_TYPES };
+static const char *const TIME_TYPE_NAMES[TIME_TYPES] = {"time", "cpu", "gpu", "blocked", "operations"};
+static const char *const UNIT_NAMES[METRIC_UNITS] = {"nanoseconds", "count", "bytes"};
 
-/* A function in one file, which pprof takes for a function; with a line, a place in it. */
+/* A function in one file, which pprof takes for a function; with a line, a location. */
 typedef struct {
     const Function *function;
     const char *file;
@@ -18,12 +19,13 @@ typedef struct {
 } Item;
 
 typedef struct {
-    const LineStacks *stacks;
+    const Analysis *analysis;
     GzipStream *stream;
     GByteArray *packed;
-    GHashTable *texts, *modules; /* Names, to numbers from 1. */
-    GHashTable *functions, *places;
-    GArray *place_ids;
+    GHashTable *texts, *mappings; /* Names, to numbers from 1. */
+    GHashTable *functions, *locations;
+    uint64_t *node_locations; /* By node id, once needed. */
+    GArray *location_ids, *values;
 } Writer;
 
 #define MESSAGE(Type, type, ...) (&(Pprof__##Type){PROTOBUF_C_MESSAGE_INIT(&pprof__##type##__descriptor), __VA_ARGS__})
@@ -43,23 +45,23 @@ static int64_t text_index(Writer *writer, const char *text)
         char *copy = g_strdup(text);
         number = g_hash_table_size(writer->texts) + 1;
         g_hash_table_insert(writer->texts, copy, GUINT_TO_POINTER(number));
-        EMIT(writer, .n_texts = 1, .texts = &copy);
+        EMIT(writer, .n_string_table = 1, .string_table = &copy);
     }
     return number - 1;
 }
 
 /* Rows with no module share a nameless one. */
-static uint64_t module_id(Writer *writer, const char *name)
+static uint64_t mapping_id(Writer *writer, const char *name)
 {
     name = name ? name : "";
-    guint id = GPOINTER_TO_UINT(g_hash_table_lookup(writer->modules, name));
+    guint id = GPOINTER_TO_UINT(g_hash_table_lookup(writer->mappings, name));
     if (!id) {
-        id = g_hash_table_size(writer->modules) + 1;
-        g_hash_table_insert(writer->modules, (gpointer)name, GUINT_TO_POINTER(id));
-        Pprof__Module *module =
-            MESSAGE(Module, module, .id = id, .name_text = text_index(writer, name), .has_functions = true,
-                    .has_files = true, .has_lines = true, .has_inlined_functions = true);
-        EMIT(writer, .n_modules = 1, .modules = &module);
+        id = g_hash_table_size(writer->mappings) + 1;
+        g_hash_table_insert(writer->mappings, (gpointer)name, GUINT_TO_POINTER(id));
+        Pprof__Mapping *mapping =
+            MESSAGE(Mapping, mapping, .id = id, .filename = text_index(writer, name), .has_functions = true,
+                    .has_filenames = true, .has_line_numbers = true, .has_inline_frames = true);
+        EMIT(writer, .n_mapping = 1, .mapping = &mapping);
     }
     return id;
 }
@@ -70,98 +72,121 @@ static uint64_t function_id(Writer *writer, const Function *function, const char
     if (!item->id) {
         item->id = g_hash_table_size(writer->functions);
         int64_t name = text_index(writer, function->name), path = text_index(writer, file);
-        Pprof__Function *message = MESSAGE(Function, function, .id = item->id, .name_text = name, .file_text = path);
-        EMIT(writer, .n_functions = 1, .functions = &message);
+        Pprof__Function *message = MESSAGE(Function, function, .id = item->id, .name = name, .filename = path);
+        EMIT(writer, .n_function = 1, .function = &message);
     }
     return item->id;
 }
 
-static uint64_t place_id(Writer *writer, const Function *function, const LineTime *row)
+static uint64_t location_id(Writer *writer, const Function *function, const SourceFile *file, uint32_t number)
 {
-    Item key = {function, row && row->file ? row->file->path : line_stacks_file(writer->stacks, function),
-                row ? row->line : 0, 0};
-    Item *item = word_table_intern(writer->places, &key, sizeof key, NULL);
+    Item key = {function, file ? file->path : lines_file_of(writer->analysis->lines, function), number, 0};
+    Item *item = word_table_intern(writer->locations, &key, sizeof key, NULL);
     if (!item->id) {
-        item->id = g_hash_table_size(writer->places);
-        Pprof__Line *line =
-            MESSAGE(Line, line, .function_id = function_id(writer, function, key.file), .number = key.line);
-        Pprof__Place *place = MESSAGE(Place, place, .id = item->id, .module_id = module_id(writer, function->module),
-                                      .n_lines = 1, .lines = &line);
-        EMIT(writer, .n_places = 1, .places = &place);
+        item->id = g_hash_table_size(writer->locations);
+        Pprof__Line *line = MESSAGE(Line, line, .function_id = function_id(writer, function, key.file), .line = number);
+        Pprof__Location *location =
+            MESSAGE(Location, location, .id = item->id, .mapping_id = mapping_id(writer, function->module), .n_line = 1,
+                    .line = &line);
+        EMIT(writer, .n_location = 1, .location = &location);
     }
     return item->id;
 }
 
-/* The callers' ids are in place already. */
-static void write_sample(Writer *writer, const LineStackTime *time, const LineTime *row, uint64_t ns,
-                         uint64_t operations)
+/* The location ids are in place already. */
+static void write_sample(Writer *writer, const Group *group, GroupPart part)
 {
-    const Function *function = time->stack->node->function;
-    g_array_index(writer->place_ids, uint64_t, 0) = place_id(writer, function, row);
-    TimeSplit split = {0};
-    time_split_add(&split, function, ns);
-    int64_t amounts[MEASURES] = {[TIME] = ns,
-                                 [CPU] = split.cpu_ns,
-                                 [GPU] = split.gpu_ns,
-                                 [BLOCKED] = split.blocked_ns,
-                                 [OPERATIONS] = operations};
-    Pprof__Tag *tag = MESSAGE(Tag, tag, .key_text = 0);
-    if (time->group) {
-        tag->key_text = text_index(writer, grouping_name(writer->stacks->analysis->groups->grouping));
-        tag->value_text = text_index(writer, time->group->name);
+    guint time = writer->analysis->metrics->time->index;
+    int64_t *values = memset(writer->values->data, 0, writer->values->len * sizeof *values);
+    if (part.metric == time) {
+        Split split = {0};
+        split_add(&split, part.node->function, part.value);
+        memcpy(values, (int64_t[TIME_TYPES]){split.all, split.cpu, split.gpu, split.blocked, part.operations},
+               TIME_TYPES * sizeof *values);
+    } else {
+        values[TIME_TYPES + part.metric - (part.metric > time)] = part.value;
     }
-    Pprof__Sample *sample = MESSAGE(Sample, sample, .n_place_ids = writer->place_ids->len,
-                                    .place_ids = (uint64_t *)(void *)writer->place_ids->data, .n_amounts = MEASURES,
-                                    .amounts = amounts, .n_tags = time->group != NULL, .tags = &tag);
-    EMIT(writer, .n_samples = 1, .samples = &sample);
+    Pprof__Label *label = MESSAGE(Label, label, .key = 0);
+    if (group) {
+        label->key = text_index(writer, grouping_name(writer->analysis->groups->grouping));
+        label->str = text_index(writer, group->name);
+    }
+    Pprof__Sample *sample =
+        MESSAGE(Sample, sample, .n_location_id = writer->location_ids->len,
+                .location_id = (uint64_t *)(void *)writer->location_ids->data, .n_value = writer->values->len,
+                .value = values, .n_label = group != NULL, .label = &label);
+    EMIT(writer, .n_sample = 1, .sample = &sample);
 }
 
-/* Each of a kernel's launch paths is divided as the whole kernel is. Its operations go with the hottest line. */
-static void write_kernel_lines(Writer *writer, const LineStackTime *time, const GPtrArray *rows)
+/* Each of a kernel's launch paths is divided as the whole kernel is. Its operations go with the first line. */
+static void write_kernel_lines(Writer *writer, const Group *group, GroupPart part)
 {
-    uint64_t whole_ns = time->stack->node->function->self_ns, passed_ns = 0, given_ns = 0;
+    const Function *kernel = part.node->function;
+    const GPtrArray *rows = lines_of_function(writer->analysis->lines, kernel);
+    uint64_t passed = 0, given = 0;
     for (guint i = 0; i < rows->len; i++) {
-        const LineTime *row = rows->pdata[i];
-        passed_ns += row->self_ns;
-        uint64_t ns = (uint64_t)((unsigned __int128)time->ns * passed_ns / whole_ns) - given_ns;
-        given_ns += ns;
-        if (ns || i == 0)
-            write_sample(writer, time, row, ns, i == 0 ? time->operations : 0);
+        const Line *row = rows->pdata[i];
+        passed += row->cost[part.metric].self;
+        uint64_t value = (uint64_t)((unsigned __int128)part.value * passed / kernel->cost[part.metric].self) - given;
+        given += value;
+        if (!value && i > 0)
+            continue;
+        g_array_index(writer->location_ids, uint64_t, 0) = location_id(writer, kernel, row->file, row->line);
+        write_sample(writer, group, (GroupPart){part.node, part.metric, value, i == 0 ? part.operations : 0});
     }
 }
 
-static void write_time(Writer *writer, const LineStackTime *time)
+static void write_part(Writer *writer, const Group *group, GroupPart part)
 {
-    g_array_set_size(writer->place_ids, 1);
-    for (LineStack *caller = time->stack->caller; caller; caller = caller->caller) {
-        if (!caller->number)
-            caller->number = place_id(writer, caller->node->function, caller->place);
-        g_array_append_val(writer->place_ids, caller->number);
+    bool is_divided = part.node->function->on_gpu && part.value;
+    g_array_set_size(writer->location_ids, is_divided);
+    for (const CallNode *node = is_divided ? part.node->parent : part.node; node->function; node = node->parent) {
+        uint64_t *id = &writer->node_locations[node->id];
+        *id = *id ? *id : location_id(writer, node->function, node->location->file, node->location->line);
+        g_array_append_val(writer->location_ids, *id);
     }
-    const Function *function = time->stack->node->function;
-    if (function->on_gpu && time->ns && !time->stack->place)
-        write_kernel_lines(writer, time, line_stacks_rows(writer->stacks, function));
-    else
-        write_sample(writer, time, time->stack->place, time->ns, time->operations);
+    (is_divided ? write_kernel_lines : write_sample)(writer, group, part);
+}
+
+static void write_nodes(Writer *writer, guint metric, FILE *out)
+{
+    const CallTree *tree = writer->analysis->tree;
+    bool is_time = metric == writer->analysis->metrics->time->index;
+    for (guint id = 1; id < call_tree_size(tree) && !ferror(out); id++) {
+        const CallNode *node = call_tree_node(tree, id);
+        GroupPart part = {node, metric, call_tree_self(tree, node, metric),
+                          is_time ? call_tree_self(tree, node, OPERATIONS) : 0};
+        if (part.value || part.operations)
+            write_part(writer, NULL, part);
+    }
 }
 
 static void write_comment(Writer *writer, const char *text)
 {
     int64_t index = text_index(writer, text);
-    EMIT(writer, .n_comment_texts = 1, .comment_texts = &index);
+    EMIT(writer, .n_comment = 1, .comment = &index);
+}
+
+static void write_sample_type(Writer *writer, const char *name, MetricUnit unit)
+{
+    int64_t name_index = text_index(writer, name), unit_index = text_index(writer, UNIT_NAMES[unit]);
+    Pprof__ValueType *type = MESSAGE(ValueType, value_type, .type = name_index, .unit = unit_index);
+    EMIT(writer, .n_sample_type = 1, .sample_type = &type);
+    g_array_set_size(writer->values, writer->values->len + 1);
 }
 
 static void write_head(Writer *writer, const Analysis *analysis)
 {
+    const Metrics *metrics = analysis->metrics;
     text_index(writer, "");
-    for (int i = 0; i < MEASURES; i++) {
-        int64_t name = text_index(writer, MEASURE_NAMES[i]);
-        int64_t unit = text_index(writer, i == OPERATIONS ? "count" : "nanoseconds");
-        Pprof__Measure *measure = MESSAGE(Measure, measure, .name_text = name, .unit_text = unit);
-        EMIT(writer, .n_measures = 1, .measures = &measure);
-    }
-    EMIT(writer, .duration_ns = analysis->summary.wall_ns,
-         .default_measure_text = text_index(writer, MEASURE_NAMES[TIME]));
+    for (int i = 0; i < TIME_TYPES; i++)
+        write_sample_type(writer, TIME_TYPE_NAMES[i], i == OPERATION_COUNT ? UNIT_COUNT : UNIT_NANOSECONDS);
+    for (guint i = 0; i < metrics->list->len; i++)
+        if (i != metrics->time->index)
+            write_sample_type(writer, metrics_at(metrics, i)->name, metrics_at(metrics, i)->unit);
+    EMIT(writer, .duration_nanos = analysis->summary.wall_ns,
+         .default_sample_type =
+             text_index(writer, analysis_shows_time(analysis) ? TIME_TYPE_NAMES[TIME] : metrics->shown->name));
 
     write_comment(writer, analysis->summary.command);
     if (filter_is_active(analysis->filter))
@@ -169,22 +194,30 @@ static void write_head(Writer *writer, const Analysis *analysis)
     for (guint i = 0; i < analysis->summary.notices->len; i++)
         write_comment(writer, analysis->summary.notices->pdata[i]);
 
-    /* The function with the most total time that has a module is nearly always the program's. */
-    for (guint i = 0; i < analysis->functions->len && g_hash_table_size(writer->modules) == 0; i++)
+    /* The function with the greatest total that has a module is nearly always the program's. */
+    for (guint i = 0; i < analysis->functions->len && g_hash_table_size(writer->mappings) == 0; i++)
         if (((const Function *)analysis->functions->pdata[i])->module)
-            module_id(writer, ((const Function *)analysis->functions->pdata[i])->module);
+            mapping_id(writer, ((const Function *)analysis->functions->pdata[i])->module);
 }
 
-void write_pprof(const LineStacks *stacks, FILE *out)
+void write_pprof(const Analysis *analysis, FILE *out)
 {
     g_autoptr(GByteArray) packed = g_byte_array_new();
     g_autoptr(GHashTable) texts = g_hash_table_new_full(text_hash, g_str_equal, g_free, NULL);
-    g_autoptr(GHashTable) modules = g_hash_table_new(text_hash, g_str_equal);
-    g_autoptr(GHashTable) functions = word_table_create(2), places = word_table_create(3);
-    g_autoptr(GArray) place_ids = g_array_new(FALSE, FALSE, sizeof(uint64_t));
-    Writer writer = {stacks, gzip_stream_open(out), packed, texts, modules, functions, places, place_ids};
-    write_head(&writer, stacks->analysis);
-    for (guint i = 0; i < stacks->times->len && !ferror(out); i++)
-        write_time(&writer, stacks->times->pdata[i]);
+    g_autoptr(GHashTable) mappings = g_hash_table_new(text_hash, g_str_equal);
+    g_autoptr(GHashTable) functions = word_table_create(2), locations = word_table_create(3);
+    g_autofree uint64_t *node_locations = g_new0(uint64_t, call_tree_size(analysis->tree));
+    g_autoptr(GArray) ids = g_array_new(FALSE, FALSE, sizeof(uint64_t)),
+                      values = g_array_new(FALSE, FALSE, sizeof(int64_t));
+    Writer writer = {analysis,  gzip_stream_open(out), packed, texts, mappings, functions,
+                     locations, node_locations,        ids,    values};
+    write_head(&writer, analysis);
+    for (guint metric = 0; analysis->groups->grouping == GROUP_NONE && metric < analysis->metrics->list->len; metric++)
+        write_nodes(&writer, metric, out);
+    for (guint i = 0; i < analysis->groups->list->len; i++) {
+        const Group *group = analysis->groups->list->pdata[i];
+        for (guint j = 0; j < group->parts->len && !ferror(out); j++)
+            write_part(&writer, group, g_array_index(group->parts, GroupPart, j));
+    }
     gzip_stream_close(writer.stream);
 }

@@ -11,6 +11,7 @@ typedef struct {
 } OpenFrame;
 
 typedef struct {
+    const Analysis *analysis;
     FILE *out;
     GHashTable *quoted; /* By the address of the text. */
     uint64_t arrows;
@@ -19,6 +20,9 @@ typedef struct {
     uint64_t end_ns;
     GArray *open; /* Outermost first. */
     GPtrArray *path;
+
+    const Track *counted_track;
+    uint64_t count; /* The sum of its values so far. */
 } Writer;
 
 /* `text` must outlive the writer. */
@@ -85,7 +89,8 @@ static void write_stack(Writer *writer, const TraceEvent *event)
 {
     GPtrArray *path = writer->path;
     g_ptr_array_set_size(path, 0);
-    for (const CallNode *node = event->node; node->function; node = node->parent)
+    for (const CallNode *node = call_paths_node(&writer->analysis->paths, event->node); node->function;
+         node = node->parent)
         g_ptr_array_add(path, (gpointer)node);
     guint shared = 0;
     if (event->track == writer->track && event->time.start_ns == writer->end_ns)
@@ -102,6 +107,20 @@ static void write_stack(Writer *writer, const TraceEvent *event)
 static void begin_arguments(Writer *writer, const Function *caller)
 {
     fprintf(writer->out, ",\"args\":{\"caller\":%s", quote(writer, caller->name));
+}
+
+/* A mark where the sample was taken, and a step of its thread's running total. */
+static void write_value(Writer *writer, const TraceEvent *event)
+{
+    const char *metric = writer->analysis->metrics->shown->name;
+    const Function *caller = event->node->parent->function;
+    writer->count = (event->track == writer->counted_track ? writer->count : 0) + event->value;
+    writer->counted_track = event->track;
+    begin_event(writer, 'i', "sample", event->node->function->name, event->track, event->time.start_ns);
+    fprintf(writer->out, ",\"s\":\"t\",\"args\":{\"caller\":%s,%s:%" PRIu64 "}}",
+            caller ? quote(writer, caller->name) : "null", quote(writer, metric), event->value);
+    begin_event(writer, 'C', "sample", metric, event->track, event->time.start_ns);
+    fprintf(writer->out, ",\"id\":\"%u\",\"args\":{\"total\":%" PRIu64 "}}", event->track->tid, writer->count);
 }
 
 static void write_shape(Writer *writer, const TraceEvent *event)
@@ -146,6 +165,8 @@ static void write_event(Writer *writer, const TraceEvent *event)
 {
     if (event->kind == EVENT_STACK) {
         write_stack(writer, event);
+    } else if (event->kind == EVENT_VALUE) {
+        write_value(writer, event);
     } else if (event->kind == EVENT_OPERATION) {
         write_operation(writer, event);
     } else if (event->kind == EVENT_OMITTED) {
@@ -187,29 +208,30 @@ static void write_tracks(const Tracks *tracks, FILE *out)
     }
 }
 
-static void write_head(const TraceEvents *events, FILE *out)
+static void write_head(const Analysis *analysis, FILE *out)
 {
-    const Analysis *analysis = events->analysis;
-    g_autofree char *thinning = trace_events_describe_thinning(events);
+    const Trace *trace = analysis->trace;
+    g_autofree char *thinning = trace_describe_thinning(trace);
     json_auto_t *facts =
         json_pack("{so so so so so}", "command", text_or_null(analysis->summary.command), "filter",
                   text_or_null(filter_is_active(analysis->filter) ? filter_description(analysis->filter) : NULL),
-                  "timeless_seconds", seconds(events->timeless_ns), "thinned", text_or_null(thinning), "notices",
+                  "timeless_seconds", seconds(trace->timeless_ns), "thinned", text_or_null(thinning), "notices",
                   texts_json(analysis->summary.notices));
     fputs("{\"displayTimeUnit\":\"ms\",\"otherData\":", out);
     json_dumpf(facts, out, JSON_COMPACT | JSON_REAL_PRECISION(15));
     fputs(",\"traceEvents\":[", out);
 }
 
-void write_trace(TraceEvents *events, FILE *out)
+void write_trace(const Analysis *analysis, FILE *out)
 {
+    const Trace *trace = analysis->trace;
     g_autoptr(GHashTable) quoted = g_hash_table_new_full(NULL, NULL, NULL, free);
     g_autoptr(GArray) open = g_array_new(FALSE, FALSE, sizeof(OpenFrame));
     g_autoptr(GPtrArray) path = g_ptr_array_new();
-    Writer writer = {.out = out, .quoted = quoted, .open = open, .path = path};
-    write_head(events, out);
-    write_tracks(events->tracks, out);
-    for (TraceEvent event; !ferror(out) && trace_events_next(events, &event);)
+    Writer writer = {.analysis = analysis, .out = out, .quoted = quoted, .open = open, .path = path};
+    write_head(analysis, out);
+    write_tracks(trace->tracks, out);
+    for (TraceEvent event; !ferror(out) && trace_next(trace, &event);)
         write_event(&writer, &event);
     close_frames(&writer, 0);
     fputs("\n]}\n", out);

@@ -21,18 +21,19 @@ static uint64_t part_of(uint64_t amount, uint64_t ns, uint64_t whole_ns)
     return ns == whole_ns ? amount : (uint64_t)llround((double)amount * ns / whole_ns);
 }
 
-static bool touches_range(const Tally *tally, uint64_t start_ns, uint64_t end_ns)
+static bool touches_range(const Selection *selection, uint64_t start_ns, uint64_t end_ns)
 {
-    return tally_overlap_ns(tally, start_ns, MAX(end_ns, start_ns + 1)) > 0;
+    return selection_overlap_ns(selection, start_ns, MAX(end_ns, start_ns + 1)) > 0;
 }
 
 /* Returns whether the range cuts through it. Its extremes are taken to be those of the whole run. */
-static bool add_omitted(const Tally *tally, ProfileBuilder *builder, GArray *whole_times, const OmittedRow *row)
+static bool add_omitted(const Selection *selection, ProfileBuilder *builder, GArray *whole_times, const OmittedRow *row)
 {
-    uint64_t ns = tally_overlap_ns(tally, row->start_ns, row->end_ns), whole_ns = row->end_ns - row->start_ns;
-    if (!touches_range(tally, row->start_ns, row->end_ns))
+    uint64_t ns = selection_overlap_ns(selection, row->start_ns, row->end_ns), whole_ns = row->end_ns - row->start_ns;
+    if (!touches_range(selection, row->start_ns, row->end_ns))
         return false;
-    OperationTotalRow part = *(const OperationTotalRow *)profile_row(tally->profile, TABLE_OPERATION_TOTAL, row->total);
+    OperationTotalRow part =
+        *(const OperationTotalRow *)profile_row(selection->profile, TABLE_OPERATION_TOTAL, row->total);
     part.count = part_of(row->count, ns, whole_ns);
     part.total_ns = part_of(row->total_ns, ns, whole_ns);
     part.bytes = part_of(row->bytes, ns, whole_ns);
@@ -41,10 +42,11 @@ static bool add_omitted(const Tally *tally, ProfileBuilder *builder, GArray *who
     return ns < whole_ns;
 }
 
-Profile *range_totals(Tally *tally, ProfileBuilder *builder, GArray *whole_times)
+Profile *range_totals(const Selection *selection, Summary *summary, ProfileBuilder *builder, GArray *whole_times)
 {
-    PROFILE_FOR_EACH (OperationRow, row, tally->profile, TABLE_OPERATION) {
-        uint64_t ns = tally_overlap_ns(tally, row->start_ns, row->end_ns), whole_ns = row->end_ns - row->start_ns;
+    PROFILE_FOR_EACH (OperationRow, row, selection->profile, TABLE_OPERATION) {
+        uint64_t ns = selection_overlap_ns(selection, row->start_ns, row->end_ns),
+                 whole_ns = row->end_ns - row->start_ns;
         OperationTotalRow part = {0,
                                   row->task,
                                   row->thread,
@@ -56,22 +58,21 @@ Profile *range_totals(Tally *tally, ProfileBuilder *builder, GArray *whole_times
                                   .min_ns = whole_ns,
                                   .max_ns = whole_ns,
                                   .bytes = part_of(row->bytes, ns, whole_ns)};
-        if (touches_range(tally, row->start_ns, row->end_ns))
+        if (touches_range(selection, row->start_ns, row->end_ns))
             add_to_total(builder, whole_times, part, whole_ns);
     }
-    uint64_t operations = 0, in_timeline = profile_count(tally->profile, TABLE_OPERATION);
+    uint64_t operations = 0, in_timeline = profile_count(selection->profile, TABLE_OPERATION);
     bool estimated = false;
-    PROFILE_FOR_EACH (OmittedRow, row, tally->profile, TABLE_OMITTED) {
-        estimated |= add_omitted(tally, builder, whole_times, row);
+    PROFILE_FOR_EACH (OmittedRow, row, selection->profile, TABLE_OMITTED) {
+        estimated |= add_omitted(selection, builder, whole_times, row);
         in_timeline += row->count;
     }
-    PROFILE_FOR_EACH (OperationTotalRow, total, tally->profile, TABLE_OPERATION_TOTAL)
+    PROFILE_FOR_EACH (OperationTotalRow, total, selection->profile, TABLE_OPERATION_TOTAL)
         operations += total->count;
     if (operations > in_timeline)
-        summary_notice(&tally->analysis->summary,
-                       "The timeline lacks some GPU operations, so GPU times within a range are too low.");
+        summary_notice(summary, "The timeline lacks some GPU operations, so GPU times within a range are too low.");
     else if (estimated)
-        summary_notice(&tally->analysis->summary,
+        summary_notice(summary,
                        "The range ends in a thinned part of the timeline, so its GPU times and counts are estimates.");
     return profile_builder_take_batch(builder);
 }

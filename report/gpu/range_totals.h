@@ -1,9 +1,10 @@
 /* GPU totals within a range of time. They are exact from a whole timeline, and estimates from a thinned one. */
 #pragma once
 #include "profile/builder.h"
-#include "report/tree/tally.h"
+#include "report/tree/selection.h"
+#include "report/views/summary.h"
 
-/* Totals like the profile's own, of the part of each operation that ran within the tally's range. They belong to
+/* Totals like the profile's own, of the part of each operation that ran within the selection's range. They belong to
  * `builder`. Their extremes are of whole operations, as are the sums that `whole_times` gets for each. A notice says if
  * they are estimates or too low. */
-Profile *range_totals(Tally *tally, ProfileBuilder *builder, GArray *whole_times);
+Profile *range_totals(const Selection *selection, Summary *summary, ProfileBuilder *builder, GArray *whole_times);

@@ -2,8 +2,8 @@
 #pragma once
 #include "profile/profile.h"
 #include "report/gpu/sample_yield.h"
-#include "report/gpu/stall_list.h"
 #include "report/gpu/task_shapes.h"
+#include "report/views/stall_list.h"
 
 /* A source line, or a whole function where there are no lines. */
 typedef struct {

@@ -4,6 +4,7 @@
  * When a device ran and when the host was in a blocking call are exact. Whether the host worked otherwise, and in
  * what, comes from its samples. */
 #pragma once
+#include "report/code/code_role.h"
 #include "report/gpu/device_overlap.h"
 #include "report/views/summary.h"
 

@@ -45,7 +45,7 @@ static const SourceText *text_of(Gatherer *gatherer, SourceFile *file)
 {
     SourceText *text = g_hash_table_lookup(gatherer->texts, file);
     if (!text) {
-        text = source_text_read(gatherer->analysis->lines->map, file->raw_path, file->sha256);
+        text = source_text_read(gatherer->analysis->source_map, file->raw_path, file->sha256);
         if (text->state != SOURCE_SAME)
             g_ptr_array_set_size(text->lines, 0);
         g_hash_table_insert(gatherer->texts, file, text);
@@ -54,19 +54,19 @@ static const SourceText *text_of(Gatherer *gatherer, SourceFile *file)
 }
 
 /* `time` is NULL for a line that is there only as context. */
-static json_t *line_data(Gatherer *gatherer, const SourceText *source, uint64_t line, const LineTime *time)
+static json_t *line_data(Gatherer *gatherer, const SourceText *source, uint64_t line, const Line *time)
 {
-    static const LineTime no_time;
+    static const Line no_time;
+    Cost cost = time ? *time->cost : (Cost){0};
     time = time ? time : &no_time;
     const char *text = source_text_line(source, line);
     g_autofree char *cut = text || time->text ? display_text_cut(text ? text : time->text, LONGEST_LINE) : NULL;
-    return json_pack("{sI ss? sf sf so}", "line", (json_int_t)line, "text", cut, "self_ns", (double)time->self_ns,
-                     "total_ns", (double)time->total_ns, "stalls",
-                     stalls_data(gatherer, time->stalls, time->pc_samples));
+    return json_pack("{sI ss? sf sf so}", "line", (json_int_t)line, "text", cut, "self_ns", (double)cost.self,
+                     "total_ns", (double)cost.total, "stalls", stalls_data(gatherer, time->stalls, time->pc_samples));
 }
 
 /* `times` are of one function in one file, in order of line. */
-static json_t *listing_data(Gatherer *gatherer, const LineTime *const *times, guint count)
+static json_t *listing_data(Gatherer *gatherer, const Line *const *times, guint count)
 {
     static const char *const warnings[] = {
         [SOURCE_UNCHECKED] = "The profile has no checksum of this file, so its text is left out.",
@@ -88,7 +88,7 @@ static json_t *listing_data(Gatherer *gatherer, const LineTime *const *times, gu
 /* A function's own file comes first. */
 static int compare_places(gconstpointer a, gconstpointer b)
 {
-    const LineTime *left = *(LineTime *const *)a, *right = *(LineTime *const *)b;
+    const Line *left = *(Line *const *)a, *right = *(Line *const *)b;
     if (left->file == right->file)
         return (left->line > right->line) - (left->line < right->line);
     int own = !g_strcmp0(right->file->path, right->function->file) - !g_strcmp0(left->file->path, left->function->file);
@@ -97,7 +97,7 @@ static int compare_places(gconstpointer a, gconstpointer b)
 
 static json_t *source_data(Gatherer *gatherer, const Function *function, GPtrArray *times)
 {
-    const LineTime *const *all = (const LineTime *const *)times->pdata;
+    const Line *const *all = (const Line *const *)times->pdata;
     const TaskDetail *detail = function->detail;
     json_t *listings = json_array();
     g_ptr_array_sort(times, compare_places);
@@ -124,14 +124,14 @@ static bool is_worth_showing(Gatherer *gatherer, const Function *function, const
         return true;
     if (times->len == 0)
         return false;
-    return function->self_ns > LEAST_SELF_SHARE * gatherer->analysis->total_ns ||
-           (function->total_ns > LEAST_TOTAL_SHARE * gatherer->analysis->total_ns &&
-            text_of(gatherer, ((const LineTime *)times->pdata[0])->file)->state == SOURCE_SAME);
+    return function->cost->self > LEAST_SELF_SHARE * gatherer->analysis->total ||
+           (function->cost->total > LEAST_TOTAL_SHARE * gatherer->analysis->total &&
+            text_of(gatherer, ((const Line *)times->pdata[0])->file)->state == SOURCE_SAME);
 }
 
 static int compare_self_times(gconstpointer a, gconstpointer b)
 {
-    uint64_t left = (*(Function *const *)a)->self_ns, right = (*(Function *const *)b)->self_ns;
+    uint64_t left = (*(Function *const *)a)->cost->self, right = (*(Function *const *)b)->cost->self;
     return (left < right) - (left > right);
 }
 
@@ -144,7 +144,7 @@ json_t *hot_source_data(const Analysis *analysis)
         g_ptr_array_add(functions, analysis->functions->pdata[i]);
     }
     for (guint i = 0; i < analysis->lines->rows->len; i++) {
-        LineTime *time = analysis->lines->rows->pdata[i];
+        Line *time = analysis->lines->rows->pdata[i];
         if (time->file && time->line && time->function->index)
             g_ptr_array_add(times->pdata[time->function->index - 1], time);
     }

@@ -36,8 +36,8 @@ static json_t *functions_data(const GPtrArray *functions)
         uint64_t module = text_number(texts, numbers, function->module);
         uint64_t file = text_number(texts, numbers, function->file);
         json_array_append_new(names, json_string(function->name));
-        packed_table_add(table, (uint64_t[]){kind_of(function), module, file, function->self_ns, function->total_ns,
-                                             function->calls, function->recursive_calls});
+        packed_table_add(table, (uint64_t[]){kind_of(function), module, file, function->cost->self,
+                                             function->cost->total, function->calls, function->recursive_calls});
     }
     json_t *object = packed_table_finish(table);
     json_object_update_new(object, json_pack("{so so}", "names", names, "texts", texts));
@@ -52,13 +52,13 @@ static json_t *arcs_data(const GPtrArray *functions)
         const GPtrArray *arcs = ((const Function *)functions->pdata[i])->callees;
         for (guint j = 0; j < arcs->len; j++) {
             const Arc *arc = arcs->pdata[j];
-            packed_table_add(table, (uint64_t[]){i, arc->callee->index - 1, arc->total_ns, arc->calls});
+            packed_table_add(table, (uint64_t[]){i, arc->callee->index - 1, arc->cost->total, arc->calls});
         }
     }
     return packed_table_finish(table);
 }
 
-static json_t *tree_data(const CallGraph *graph)
+static json_t *tree_data(const CallTree *tree)
 {
     typedef struct {
         const CallNode *node;
@@ -67,12 +67,13 @@ static json_t *tree_data(const CallGraph *graph)
     static const char *const columns[] = {"parents", "functions", "self_ns", NULL};
     PackedTable *table = packed_table_create(columns);
     g_autoptr(GArray) path = g_array_new(FALSE, FALSE, sizeof(Caller));
-    for (Caller next = {0}; (next.node = call_graph_next(graph, next.node));) {
+    for (Caller next = {0}; (next.node = call_tree_next(tree, next.node));) {
         while (path->len > 0 && g_array_index(path, Caller, path->len - 1).node != next.node->parent)
             g_array_set_size(path, path->len - 1);
         uint64_t parent = path->len > 0 ? g_array_index(path, Caller, path->len - 1).number : 0;
         next.number++;
-        packed_table_add(table, (uint64_t[]){next.number - parent, next.node->function->index - 1, next.node->self_ns});
+        packed_table_add(table, (uint64_t[]){next.number - parent, next.node->function->index - 1,
+                                             call_tree_self(tree, next.node, SHOWN_METRIC)});
         g_array_append_val(path, next);
     }
     return packed_table_finish(table);
@@ -89,10 +90,10 @@ static json_t *text_data(const Analysis *analysis)
 
 void write_html(const Analysis *analysis, FILE *out)
 {
-    json_auto_t *data =
-        json_pack("{ss so sf so so so}", "command", analysis->summary.command, "text", text_data(analysis),
-                  "sampling_error", analysis->sampling_error, "functions", functions_data(analysis->functions), "arcs",
-                  arcs_data(analysis->functions), "tree", tree_data(analysis->graph));
+    json_auto_t *data = json_pack("{ss so sf so so so}", "command", analysis->summary.command, "text",
+                                  text_data(analysis), "sampling_error", analysis->metrics->shown->sampling_error,
+                                  "functions", functions_data(analysis->functions), "arcs",
+                                  arcs_data(analysis->functions), "tree", tree_data(analysis->paths.tree));
     json_object_update_new(data, hot_source_data(analysis));
     if (analysis->wall_time->profiles)
         json_object_set_new(data, "wall_time", wall_time_json(analysis->wall_time));

@@ -91,13 +91,13 @@ static void replace_stacks(Shortener *shortener, ProfileTable table, size_t offs
     }
 }
 
-bool deep_stacks_shorten(Profile *profile)
+void deep_stacks_shorten(Profile *profile)
 {
     g_autofree uint32_t *depths = measure_depths(profile);
     g_autoptr(GArray) paths = list_paths(profile, depths);
     uint32_t limit = choose_limit(paths);
     if (!limit)
-        return false;
+        return;
 
     g_autofree ProfileId *outer_parts = g_new0(ProfileId, profile_count(profile, TABLE_STACK) + 1);
     g_autofree ProfileId *replacements = g_new0(ProfileId, profile_count(profile, TABLE_STACK) + 1);
@@ -108,5 +108,4 @@ bool deep_stacks_shorten(Profile *profile)
     replace_stacks(&shortener, TABLE_OPERATION_TOTAL, offsetof(OperationTotalRow, stack));
     replace_stacks(&shortener, TABLE_OPERATION, offsetof(OperationRow, stack));
     stack_editor_destroy(shortener.editor);
-    return shortener.label_frame != 0;
 }

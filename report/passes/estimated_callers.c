@@ -1,8 +1,8 @@
 #include "report/passes/estimated_callers.h"
 
+#include "base/graph_components.h"
 #include "report/passes/cycle_ways.h"
 #include "report/passes/stack_editor.h"
-#include "report/views/cycles.h"
 
 /* A graph has exponentially many paths. A portion is divided among all callers only while each piece is this share of
  * the run or more; smaller ones go whole to whichever caller is still owed time, which keeps every arc's sum. */
@@ -249,6 +249,8 @@ static void take_samples(Estimate *estimate)
 
 void estimate_callers(Profile *profile)
 {
+    if (((const RunRow *)profile_row(profile, TABLE_RUN, 1))->sampler != SAMPLER_GMON)
+        return;
     guint functions = profile_count(profile, TABLE_FUNCTION) + 1;
     g_autoptr(GArray) links = g_array_set_size(g_array_new(FALSE, TRUE, sizeof(Link)), 1);
     g_autoptr(GArray) crossings = g_array_new(FALSE, FALSE, sizeof(Crossing));

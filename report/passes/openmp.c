@@ -88,17 +88,9 @@ static void join_call(const Join *join, ProfileId thread, ProfileId *stack)
     PROFILE_FOR_EACH (Type, row, (join)->profile, table)                                                               \
     join_call(join, row->thread, (ProfileId *)&row->stack)
 
-static bool is_joined(const Profile *profile)
-{
-    PROFILE_FOR_EACH (ModuleRow, module, profile, TABLE_MODULE)
-        if (module->label.kind == LABEL_OPENMP_WORKER)
-            return true;
-    return false;
-}
-
 void openmp_join_workers(Profile *profile)
 {
-    if (!openmp_code_is_in(profile) || is_joined(profile))
+    if (!openmp_code_is_in(profile))
         return;
     StackEditor *editor = stack_editor_create(profile);
     OpenmpLabelFrames labels;

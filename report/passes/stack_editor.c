@@ -1,59 +1,32 @@
 #include "report/passes/stack_editor.h"
 
+#include "base/word_table.h"
+
 typedef struct {
-    ProfileId innermost, outermost, instruction;
-    uint64_t hash;
-} FrameFacts;
+    uintptr_t kind;
+    const char *argument, *path;
+    ProfileId frame;
+} NewLabel;
 
 struct StackEditor {
     Profile *profile;
-    GArray *frames, *path_hashes; /* by id */
-    GHashTable *new_stacks;       /* (caller, frame) -> id */
-    GHashTable *new_frames;       /* (frame, its new function, or 0 if it lost the innermost) -> id */
+    GArray *path_hashes;      /* By stack id, as far as they were needed. */
+    GHashTable *instructions; /* frame -> id, once needed */
+    GHashTable *new_stacks;   /* (caller, frame) -> id */
+    GHashTable *new_frames;   /* (frame, its new function, or 0 if it lost the innermost) or (0, location) -> id */
+    GHashTable *labels;       /* NewLabels */
 };
-
-static uint64_t mix(uint64_t hash, uint64_t value)
-{
-    hash = (hash + value + 1) * UINT64_C(0x9e3779b97f4a7c15);
-    return hash ^ hash >> 29;
-}
-
-static FrameFacts *facts_of(const StackEditor *editor, ProfileId frame)
-{
-    return &g_array_index(editor->frames, FrameFacts, frame);
-}
-
-static void note_location(StackEditor *editor, const LocationRow *location)
-{
-    FrameFacts *facts = facts_of(editor, location->frame);
-    facts->innermost = facts->innermost ? facts->innermost : location->id;
-    facts->outermost = location->id;
-    facts->hash = mix(facts->hash, location->function);
-}
-
-static void note_stack(StackEditor *editor, const StackRow *stack)
-{
-    uint64_t hash = mix(stack_editor_path_hash(editor, stack->caller), facts_of(editor, stack->frame)->hash);
-    g_array_append_val(editor->path_hashes, hash);
-}
 
 StackEditor *stack_editor_create(Profile *profile)
 {
     StackEditor *editor = g_new(StackEditor, 1);
     *editor = (StackEditor){
         .profile = profile,
-        .frames =
-            g_array_set_size(g_array_new(FALSE, TRUE, sizeof(FrameFacts)), profile_count(profile, TABLE_FRAME) + 1),
         .path_hashes = g_array_set_size(g_array_new(FALSE, TRUE, sizeof(uint64_t)), 1),
         .new_stacks = g_hash_table_new(number_key_hash, NULL),
         .new_frames = g_hash_table_new(number_key_hash, NULL),
+        .labels = word_table_create(3),
     };
-    PROFILE_FOR_EACH (LocationRow, location, profile, TABLE_LOCATION)
-        note_location(editor, location);
-    PROFILE_FOR_EACH (InstructionRow, instruction, profile, TABLE_INSTRUCTION)
-        facts_of(editor, instruction->frame)->instruction = instruction->id;
-    PROFILE_FOR_EACH (StackRow, stack, profile, TABLE_STACK)
-        note_stack(editor, stack);
     return editor;
 }
 
@@ -61,10 +34,11 @@ void stack_editor_destroy(StackEditor *editor)
 {
     if (!editor)
         return;
-    g_array_unref(editor->frames);
     g_array_unref(editor->path_hashes);
+    g_clear_pointer(&editor->instructions, g_hash_table_unref);
     g_hash_table_unref(editor->new_stacks);
     g_hash_table_unref(editor->new_frames);
+    g_hash_table_unref(editor->labels);
     g_free(editor);
 }
 
@@ -80,58 +54,94 @@ StackRow stack_editor_row(const StackEditor *editor, ProfileId stack)
     return *(const StackRow *)profile_row(editor->profile, TABLE_STACK, stack);
 }
 
+ProfileId stack_editor_append(StackEditor *editor, ProfileId caller, ProfileId frame)
+{
+    return append(editor, TABLE_STACK, &(StackRow){.caller = caller, .frame = frame});
+}
+
 ProfileId stack_editor_push(StackEditor *editor, ProfileId caller, ProfileId frame)
 {
-    StackRow row = {GPOINTER_TO_UINT(g_hash_table_lookup(editor->new_stacks, PAIR_KEY(caller, frame))), caller, frame};
-    if (!row.id) {
-        g_hash_table_insert(editor->new_stacks, PAIR_KEY(caller, frame), NUMBER_KEY(append(editor, TABLE_STACK, &row)));
-        note_stack(editor, &row);
+    ProfileId stack = GPOINTER_TO_UINT(g_hash_table_lookup(editor->new_stacks, PAIR_KEY(caller, frame)));
+    if (!stack) {
+        stack = stack_editor_append(editor, caller, frame);
+        g_hash_table_insert(editor->new_stacks, PAIR_KEY(caller, frame), NUMBER_KEY(stack));
     }
-    return row.id;
+    return stack;
+}
+
+static uint64_t mix(uint64_t hash, uint64_t value)
+{
+    hash = (hash + value + 1) * UINT64_C(0x9e3779b97f4a7c15);
+    return hash ^ hash >> 29;
 }
 
 uint64_t stack_editor_path_hash(const StackEditor *editor, ProfileId stack)
 {
-    return g_array_index(editor->path_hashes, uint64_t, stack);
-}
-
-static LocationRow location_at(const StackEditor *editor, ProfileId id)
-{
-    return *(const LocationRow *)profile_row(editor->profile, TABLE_LOCATION, id);
+    GArray *hashes = editor->path_hashes;
+    while (hashes->len <= stack) {
+        StackRow row = stack_editor_row(editor, hashes->len);
+        LocationSpan locations = profile_frame_locations(editor->profile, row.frame);
+        uint64_t hash = 0;
+        for (guint i = 0; i < locations.count; i++)
+            hash = mix(hash, locations.first[i].function);
+        hash = mix(g_array_index(hashes, uint64_t, row.caller), hash);
+        g_array_append_val(hashes, hash);
+    }
+    return g_array_index(hashes, uint64_t, stack);
 }
 
 LocationRow stack_editor_innermost(const StackEditor *editor, ProfileId frame)
 {
-    return location_at(editor, facts_of(editor, frame)->innermost);
+    return *profile_frame_locations(editor->profile, frame).first;
 }
 
 LocationRow stack_editor_outermost(const StackEditor *editor, ProfileId frame)
 {
-    return location_at(editor, facts_of(editor, frame)->outermost);
-}
-
-static ProfileId add_frame(StackEditor *editor, FrameRow row)
-{
-    g_array_set_size(editor->frames, editor->frames->len + 1);
-    return append(editor, TABLE_FRAME, &row);
+    LocationSpan locations = profile_frame_locations(editor->profile, frame);
+    return locations.first[locations.count - 1];
 }
 
 static void add_location(StackEditor *editor, ProfileId frame, LocationRow row)
 {
     row.frame = frame;
     append(editor, TABLE_LOCATION, &row);
-    note_location(editor, &row);
 }
 
 ProfileId stack_editor_label(StackEditor *editor, LabelKind kind)
 {
-    const char *name = label_kind_name(kind);
+    return stack_editor_label_with(editor, (Label){.kind = kind}, NULL);
+}
+
+ProfileId stack_editor_label_with(StackEditor *editor, Label label, const char *path)
+{
+    GStringChunk *strings = editor->profile->strings;
+    label.argument = label.argument ? g_string_chunk_insert_const(strings, label.argument) : NULL;
+    NewLabel *known =
+        word_table_intern(editor->labels, &(NewLabel){label.kind, label.argument, path, 0}, sizeof *known, NULL);
+    if (known->frame)
+        return known->frame;
+    g_autofree char *text = label_name(label);
+    const char *name = g_string_chunk_insert(strings, text);
     ProfileId module =
-        append(editor, TABLE_MODULE, &(ModuleRow){.kind = MODULE_LABEL, .name = name, .label.kind = kind});
+        append(editor, TABLE_MODULE, &(ModuleRow){.kind = MODULE_LABEL, .name = name, .path = path, .label = label});
     ProfileId function = append(editor, TABLE_FUNCTION, &(FunctionRow){.module = module, .name = name});
-    ProfileId frame = add_frame(editor, (FrameRow){.module = module});
-    add_location(editor, frame, (LocationRow){.function = function});
-    return frame;
+    known->frame = append(editor, TABLE_FRAME, &(FrameRow){.module = module});
+    add_location(editor, known->frame, (LocationRow){.function = function});
+    return known->frame;
+}
+
+static void copy_instruction(StackEditor *editor, ProfileId frame, ProfileId copy)
+{
+    if (!editor->instructions) {
+        editor->instructions = g_hash_table_new(number_key_hash, NULL);
+        PROFILE_FOR_EACH (InstructionRow, row, editor->profile, TABLE_INSTRUCTION)
+            g_hash_table_insert(editor->instructions, NUMBER_KEY(row->frame), (gpointer)row->hex);
+    }
+    char *hex = g_hash_table_lookup(editor->instructions, NUMBER_KEY(frame));
+    if (!hex)
+        return;
+    append(editor, TABLE_INSTRUCTION, &(InstructionRow){.frame = copy, .hex = hex});
+    g_hash_table_insert(editor->instructions, NUMBER_KEY(copy), hex);
 }
 
 static ProfileId copy_frame(StackEditor *editor, ProfileId frame, ProfileId function)
@@ -139,29 +149,36 @@ static ProfileId copy_frame(StackEditor *editor, ProfileId frame, ProfileId func
     ProfileId copy = GPOINTER_TO_UINT(g_hash_table_lookup(editor->new_frames, PAIR_KEY(frame, function)));
     if (copy)
         return copy;
-    FrameFacts facts = *facts_of(editor, frame);
-    copy = add_frame(editor, *(const FrameRow *)profile_row(editor->profile, TABLE_FRAME, frame));
+    FrameRow row = *(const FrameRow *)profile_row(editor->profile, TABLE_FRAME, frame);
+    copy = append(editor, TABLE_FRAME, &row);
     g_hash_table_insert(editor->new_frames, PAIR_KEY(frame, function), NUMBER_KEY(copy));
     if (function)
         add_location(editor, copy, (LocationRow){.function = function});
-    for (ProfileId id = facts.innermost + 1; !function && id <= facts.outermost; id++)
-        add_location(editor, copy, location_at(editor, id));
-    if (facts.instruction) {
-        InstructionRow row =
-            *(const InstructionRow *)profile_row(editor->profile, TABLE_INSTRUCTION, facts.instruction);
-        row.frame = copy;
-        facts_of(editor, copy)->instruction = append(editor, TABLE_INSTRUCTION, &row);
-    }
+    for (guint i = 1; !function && i < profile_frame_locations(editor->profile, frame).count; i++)
+        add_location(editor, copy, profile_frame_locations(editor->profile, frame).first[i]);
+    copy_instruction(editor, frame, copy);
     return copy;
 }
 
 ProfileId stack_editor_without_innermost(StackEditor *editor, ProfileId frame)
 {
-    const FrameFacts *facts = facts_of(editor, frame);
-    return facts->innermost == facts->outermost ? 0 : copy_frame(editor, frame, 0);
+    return profile_frame_locations(editor->profile, frame).count > 1 ? copy_frame(editor, frame, 0) : 0;
 }
 
 ProfileId stack_editor_renamed(StackEditor *editor, ProfileId frame, ProfileId function)
 {
     return copy_frame(editor, frame, function);
+}
+
+ProfileId stack_editor_location_alone(StackEditor *editor, ProfileId location)
+{
+    ProfileId frame = GPOINTER_TO_UINT(g_hash_table_lookup(editor->new_frames, PAIR_KEY(0, location)));
+    if (!frame) {
+        LocationRow row = *(const LocationRow *)profile_row(editor->profile, TABLE_LOCATION, location);
+        frame =
+            append(editor, TABLE_FRAME, &(FrameRow){.module = profile_frame_module(editor->profile, row.frame)->id});
+        add_location(editor, frame, row);
+        g_hash_table_insert(editor->new_frames, PAIR_KEY(0, location), NUMBER_KEY(frame));
+    }
+    return frame;
 }

@@ -8,6 +8,8 @@ StackEditor *stack_editor_create(Profile *profile);
 void stack_editor_destroy(StackEditor *editor);
 
 StackRow stack_editor_row(const StackEditor *editor, ProfileId stack);
+/* `push` returns the same stack when it is asked again. `append` is faster, for a caller that never asks twice. */
+ProfileId stack_editor_append(StackEditor *editor, ProfileId caller, ProfileId frame);
 ProfileId stack_editor_push(StackEditor *editor, ProfileId caller, ProfileId frame);
 
 /* The same for stacks that read alike, whatever their addresses. */
@@ -19,7 +21,10 @@ LocationRow stack_editor_outermost(const StackEditor *editor, ProfileId frame);
 
 /* These return frames. */
 ProfileId stack_editor_label(StackEditor *editor, LabelKind kind);
+ProfileId stack_editor_label_with(StackEditor *editor, Label label, const char *path); /* It borrows `path`. */
 /* 0 if nothing is left. */
 ProfileId stack_editor_without_innermost(StackEditor *editor, ProfileId frame);
 /* The same code, as part of `function` alone and at no line. */
 ProfileId stack_editor_renamed(StackEditor *editor, ProfileId frame, ProfileId function);
+/* One function and line, at no address. */
+ProfileId stack_editor_location_alone(StackEditor *editor, ProfileId location);

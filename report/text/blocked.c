@@ -8,7 +8,7 @@ static bool lacks_kernel_samples(const Analysis *analysis)
     for (guint i = 0; i < analysis->by_self->len; i++) {
         const Function *row = analysis->by_self->pdata[i];
         if (row->label.kind == LABEL_KERNEL)
-            return row->callers->len == 0 && percent(row->self_ns, analysis->total_ns) >= NOTABLE_KERNEL_PERCENT;
+            return row->callers->len == 0 && percent(row->cost->self, analysis->total) >= NOTABLE_KERNEL_PERCENT;
     }
     return false;
 }

@@ -35,13 +35,13 @@ static Figure figure_calls(uint64_t calls, char sign, uint64_t other)
 static Figures function_figures(const Function *function)
 {
     uint64_t recursive = function->recursive_calls;
-    return (Figures){function->self_ns, function->total_ns, function->gpu_ns,
+    return (Figures){function->cost->self, function->cost->total, function->cost->gpu,
                      figure_calls(function->calls - recursive, '+', recursive), false};
 }
 
 static Figures cycle_figures(const Cycle *cycle)
 {
-    return (Figures){cycle->self_ns, cycle->total_ns, cycle->gpu_ns,
+    return (Figures){cycle->cost.self, cycle->cost.total, cycle->cost.gpu,
                      figure_calls(cycle->outer_calls, '+', cycle->inner_calls), false};
 }
 
@@ -52,7 +52,8 @@ static Figures arc_figures(const Table *table, const Arc *arc)
     const Cycle *cycle = table->cycles.of_function[callee->index];
     bool is_inner = arc->caller == callee || (cycle && cycle == table->cycles.of_function[arc->caller->index]);
     uint64_t all = cycle && cycle->outer_calls ? cycle->outer_calls : callee->calls - callee->recursive_calls;
-    return (Figures){arc->self_ns, arc->total_ns, arc->gpu_ns, figure_calls(arc->calls, '/', is_inner ? 0 : all),
+    return (Figures){arc->cost->self, arc->cost->total, arc->cost->gpu,
+                     figure_calls(arc->calls, '/', is_inner ? 0 : all),
                      is_inner && table->page->analysis->summary.from_gmon};
 }
 
@@ -62,7 +63,7 @@ static int write_margin(const Table *table, const char *index, const Figures *fi
 {
     if (!index)
         return fprintf(table->page->out, "%13s", "");
-    return fprintf(table->page->out, "%-7s%6.1f", index, percent(figures->total_ns, table->page->analysis->total_ns));
+    return fprintf(table->page->out, "%-7s%6.1f", index, percent(figures->total_ns, table->page->analysis->total));
 }
 
 static int write_figures(const Table *table, const char *index, const Figures *figures)
@@ -79,11 +80,11 @@ static int write_figures(const Table *table, const char *index, const Figures *f
 }
 
 /* `site` may be NULL. As in gprof, the index of a function whose entry was left out is in parentheses. */
-static void end_line(const Table *table, int used, const Function *function, const LineTime *site)
+static void end_line(const Table *table, int used, const Function *function, const Line *site)
 {
     const Cycle *cycle = table->cycles.of_function[function->index];
     g_autoptr(GString) suffix = g_string_new(NULL);
-    g_autofree char *name = site ? line_time_name(site) : NULL;
+    g_autofree char *name = site ? line_name(site) : NULL;
     if (cycle)
         g_string_printf(suffix, " <cycle %u>", cycle->number);
     g_string_append_printf(suffix, table->has_entry[function->index] || table->page->brief ? " [%u]" : " (%u)",
@@ -102,7 +103,7 @@ static void write_arc(const Table *table, const Arc *arc, bool is_caller)
         end_line(table, write_figures(table, NULL, &figures), is_caller ? arc->caller : arc->callee, NULL);
     for (guint i = 0; sites && i < sites->len; i++) {
         const LineCall *call = sites->pdata[i];
-        figures = (Figures){call->self_ns, call->total_ns, call->gpu_ns, {""}, false};
+        figures = (Figures){call->cost->self, call->cost->total, call->cost->gpu, {""}, false};
         int used = write_figures(table, NULL, &figures) + fprintf(table->page->out, "%s", arc->calls ? "  " : "");
         end_line(table, used, arc->caller, call->from);
     }
@@ -115,8 +116,8 @@ static void write_arcs(const Table *table, const GPtrArray *arcs, bool are_calle
     for (guint i = 0; i < arcs->len; i++) {
         const Arc *arc = arcs->pdata[i];
         bool matters =
-            (i < limit && percent(arc->total_ns, (are_callers ? arc->callee : arc->caller)->total_ns) >= 1) ||
-            (!are_callers && arc->gpu_ns && ++gpu_arcs <= limit);
+            (i < limit && percent(arc->cost->total, (are_callers ? arc->callee : arc->caller)->cost->total) >= 1) ||
+            (!are_callers && arc->cost->gpu && ++gpu_arcs <= limit);
         if (matters || !table->page->brief)
             write_arc(table, arc, are_callers);
         else
@@ -184,15 +185,15 @@ static bool measure(Table *table)
 
 static int compare_sites(gconstpointer a, gconstpointer b)
 {
-    uint64_t left = (*(LineCall *const *)a)->total_ns, right = (*(LineCall *const *)b)->total_ns;
+    uint64_t left = (*(LineCall *const *)a)->cost->total, right = (*(LineCall *const *)b)->cost->total;
     return (left < right) - (left > right);
 }
 
-static GHashTable *index_sites(const LineTimes *times)
+static GHashTable *index_sites(const Lines *times)
 {
     g_autoptr(GPtrArray) calls = g_ptr_array_new();
     for (guint i = 0; i < times->rows->len; i++) {
-        const LineTime *row = times->rows->pdata[i];
+        const Line *row = times->rows->pdata[i];
         if (row->calls && row->function->has_lines)
             g_ptr_array_extend(calls, row->calls, NULL, NULL);
     }

@@ -77,7 +77,7 @@ static bool matches_anything(const NameSpec *spec, const Analysis *analysis, boo
         if (name_spec_matches(spec, analysis->functions->pdata[i], NULL, 0))
             return true;
     for (guint i = 0; has_lines && i < analysis->lines->rows->len; i++) {
-        const LineTime *row = analysis->lines->rows->pdata[i];
+        const Line *row = analysis->lines->rows->pdata[i];
         if (row->file && name_spec_matches(spec, row->function, row->file->path, row->line))
             return true;
     }

@@ -6,7 +6,7 @@ static const double BRIEF_LEAST_PERCENT = 0.5;
 
 typedef struct {
     const Function *function;
-    const LineTime *line; /* NULL for the whole function. */
+    const Line *line; /* NULL for the whole function. */
     uint64_t self_ns, total_ns, calls;
 } Row;
 
@@ -26,7 +26,7 @@ static void list_functions(const Page *page, GArray *rows)
     const GPtrArray *functions = page->analysis->by_self;
     for (guint i = 0; i < functions->len; i++) {
         const Function *function = functions->pdata[i];
-        Row row = {function, NULL, function->self_ns, function->total_ns, calls_from_others(function)};
+        Row row = {function, NULL, function->cost->self, function->cost->total, calls_from_others(function)};
         if (part_shows(&page->choices->parts[PART_FLAT], function, NULL, 0))
             g_array_append_val(rows, row);
     }
@@ -36,8 +36,8 @@ static void list_lines(const Page *page, GArray *rows)
 {
     const GPtrArray *lines = page->analysis->lines->rows;
     for (guint i = 0; i < lines->len; i++) {
-        const LineTime *line = lines->pdata[i];
-        Row row = {line->function, line, line->self_ns, line->total_ns,
+        const Line *line = lines->pdata[i];
+        Row row = {line->function, line, line->cost->self, line->cost->total,
                    line->entries ? calls_from_others(line->function) : 0};
         if ((row.self_ns || row.calls) && part_shows(&page->choices->parts[PART_FLAT], line->function,
                                                      line->file ? line->file->path : NULL, line->line))
@@ -48,7 +48,7 @@ static void list_lines(const Page *page, GArray *rows)
 static Figure milliseconds_per_call(const Row *row)
 {
     Figure figure = {""};
-    double ms = row->calls ? row->function->self_ns / 1e6 / row->calls : 0;
+    double ms = row->calls ? row->function->cost->self / 1e6 / row->calls : 0;
     if (row->calls)
         snprintf(figure.text, sizeof figure.text, "%.*f", ms >= 0.1 || ms == 0 ? 2 : ms >= 0.001 ? 4 : 6, ms);
     return figure;
@@ -85,7 +85,7 @@ static void write_rows(Table *table, const GArray *rows)
             hidden.self_ns += row->self_ns;
             continue;
         }
-        g_autofree char *name = row->line ? line_time_name(row->line) : NULL;
+        g_autofree char *name = row->line ? line_name(row->line) : NULL;
         page_end_line(table->page, write_figures(table, row), name ? name : row->function->name, "");
     }
     if (hidden_rows) {
@@ -115,9 +115,9 @@ void write_flat_profile(const Page *page)
         "\nFlat profile:\n     %%  cumulative     self    total%*s\n  time     seconds  seconds  seconds%*s  name\n",
         width ? width + 10 : 0, width ? "self" : "", width ? width + 10 : 0, width ? "calls  ms/call" : "");
     write_rows(&table, rows);
-    if (table.whole_ns < page->analysis->total_ns)
+    if (table.whole_ns < page->analysis->total)
         fprintf(page->out, "%% time is of these rows alone, which have %.1f%% of the time.\n",
-                percent(table.whole_ns, page->analysis->total_ns));
+                percent(table.whole_ns, page->analysis->total));
     else
         write_sampling_error(page);
     write_explanation(page, PART_FLAT);
@@ -125,7 +125,7 @@ void write_flat_profile(const Page *page)
 
 void write_sampling_error(const Page *page)
 {
-    if (page->analysis->sampling_error > 0)
+    if (page->analysis->metrics->shown->sampling_error > 0)
         fprintf(page->out, "Sampling error in %% time: at most %.1f points, with 95%% confidence.\n",
-                MAX(100 * page->analysis->sampling_error, 0.1));
+                MAX(100 * page->analysis->metrics->shown->sampling_error, 0.1));
 }

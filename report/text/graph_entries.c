@@ -8,7 +8,7 @@ static uint64_t launched_ns(const Function *function)
     uint64_t ns = 0;
     for (guint i = 0; i < function->callees->len; i++) {
         const Arc *arc = function->callees->pdata[i];
-        ns += arc->callee->on_gpu ? arc->total_ns : 0;
+        ns += arc->callee->on_gpu ? arc->cost->total : 0;
     }
     return ns;
 }
@@ -25,7 +25,7 @@ static void choose_brief(const Analysis *analysis, bool *chosen)
     for (guint i = 0, hot = 0; i < analysis->by_self->len && hot < BRIEF_HOT_ENTRIES; i++) {
         const Function *function = analysis->by_self->pdata[i];
         chosen[function->index] =
-            function->module && percent(function->self_ns, analysis->total_ns) >= BRIEF_LEAST_PERCENT;
+            function->module && percent(function->cost->self, analysis->total) >= BRIEF_LEAST_PERCENT;
         hot += chosen[function->index];
     }
 

@@ -5,21 +5,21 @@ static const double LEAST_PERCENT = 0.5;
 
 static void write_table(const Page *page, const Groups *groups)
 {
-    const TimeSplit *all = &page->analysis->shown;
-    bool mixed = all->cpu_ns < all->all_ns;
+    const Split *all = &page->analysis->metrics->shown->kept;
+    bool mixed = all->cpu < all->all;
     fprintf(page->out, "\nBy %s:\n%% time  seconds%s%s%s  %s\n", grouping_name(groups->grouping),
-            mixed ? "      cpu" : "", all->blocked_ns ? "  blocked" : "", all->gpu_ns ? "      gpu" : "",
+            mixed ? "      cpu" : "", all->blocked ? "  blocked" : "", all->gpu ? "      gpu" : "",
             grouping_name(groups->grouping));
     for (guint i = 0; i < groups->list->len; i++) {
         const Group *group = groups->list->pdata[i];
-        fprintf(page->out, "%6.1f %8s", percent(group->time.all_ns, all->all_ns),
-                figure_seconds(page, group->time.all_ns).text);
+        fprintf(page->out, "%6.1f %8s", percent(group->sums->all, all->all),
+                figure_seconds(page, group->sums->all).text);
         if (mixed)
-            fprintf(page->out, " %8s", figure_seconds(page, group->time.cpu_ns).text);
-        if (all->blocked_ns)
-            fprintf(page->out, " %8s", figure_seconds(page, group->time.blocked_ns).text);
-        if (all->gpu_ns)
-            fprintf(page->out, " %8s", figure_seconds(page, group->time.gpu_ns).text);
+            fprintf(page->out, " %8s", figure_seconds(page, group->sums->cpu).text);
+        if (all->blocked)
+            fprintf(page->out, " %8s", figure_seconds(page, group->sums->blocked).text);
+        if (all->gpu)
+            fprintf(page->out, " %8s", figure_seconds(page, group->sums->gpu).text);
         fprintf(page->out, "  %s\n", group->name);
     }
     write_sampling_error(page);
@@ -27,17 +27,17 @@ static void write_table(const Page *page, const Groups *groups)
 
 static void write_functions(const Page *page, const Group *group)
 {
-    uint64_t rest_ns = group->time.all_ns;
+    uint64_t rest_ns = group->sums->all;
     guint shown = MIN(group->rows->len, FUNCTIONS_PER_GROUP);
     fprintf(page->out, "\n%s: %s s\n share     self  name\n", group->name, figure_seconds(page, rest_ns).text);
     for (guint i = 0; i < shown; i++) {
-        const GroupRow *row = &g_array_index(group->rows, GroupRow, i);
-        fprintf(page->out, "%5.1f%% %8s  %s\n", percent(row->self_ns, group->time.all_ns),
-                figure_seconds(page, row->self_ns).text, row->function->name);
-        rest_ns -= row->self_ns;
+        const GroupRow *row = group->rows->pdata[i];
+        fprintf(page->out, "%5.1f%% %8s  %s\n", percent(*row->self, group->sums->all),
+                figure_seconds(page, *row->self).text, row->function->name);
+        rest_ns -= *row->self;
     }
     if (shown < group->rows->len)
-        fprintf(page->out, "%5.1f%% %8s  (%s more)\n", percent(rest_ns, group->time.all_ns),
+        fprintf(page->out, "%5.1f%% %8s  (%s more)\n", percent(rest_ns, group->sums->all),
                 figure_seconds(page, rest_ns).text, figure_grouped_count(group->rows->len - shown).text);
 }
 
@@ -50,8 +50,7 @@ void write_groups(const Page *page)
     guint shown = 0;
     while (shown < MIN(list->len, GROUPS_WITH_FUNCTIONS)) {
         const Group *group = list->pdata[shown];
-        if (shown >= SMALL_GROUPS_WITH_FUNCTIONS &&
-            percent(group->time.all_ns, page->analysis->total_ns) < LEAST_PERCENT)
+        if (shown >= SMALL_GROUPS_WITH_FUNCTIONS && percent(group->sums->all, page->analysis->total) < LEAST_PERCENT)
             break;
         write_functions(page, group);
         shown++;

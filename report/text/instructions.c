@@ -8,13 +8,14 @@ typedef struct {
     int stalls_width;  /* 0 to leave the column out. */
 } Listing;
 
-static const char *source_of(const Listing *listing, const TimedInstruction *instruction)
+static const char *source_of(const Listing *listing, const SampledInstruction *instruction)
 {
-    const LineTimes *times = listing->page->analysis->lines;
-    SourceFile *file = line_times_file(times, instruction->file);
+    const Analysis *analysis = listing->page->analysis;
+    SourceFile *file = location_table_file(analysis->locations, instruction->file);
     SourceText *text = file ? g_hash_table_lookup(listing->texts, file) : NULL;
     if (file && !text)
-        g_hash_table_insert(listing->texts, file, text = source_text_read(times->map, file->raw_path, file->sha256));
+        g_hash_table_insert(listing->texts, file,
+                            text = source_text_read(analysis->source_map, file->raw_path, file->sha256));
     if (text && text->state == SOURCE_CHANGED)
         return "(the file has changed)";
     const char *line = text ? source_text_line(text, instruction->line) : NULL;
@@ -28,7 +29,7 @@ static void write_columns(const Listing *listing, const char *seconds, const cha
             listing->stalls_width, listing->stalls_width ? stalls : "", address, *text ? "    " : "", text);
 }
 
-static void write_place(const Listing *listing, const TimedInstruction *instruction)
+static void write_place(const Listing *listing, const SampledInstruction *instruction)
 {
     const char *source = instruction->file ? source_of(listing, instruction) : "";
     fprintf(listing->page->out, "%*s", 21 + (listing->stalls_width ? listing->stalls_width + 2 : 0), "");
@@ -39,8 +40,8 @@ static void write_place(const Listing *listing, const TimedInstruction *instruct
         fputs("(no line)\n", listing->page->out);
 }
 
-static void write_instruction(const Listing *listing, const TimedInstruction *instruction,
-                              const TimedInstruction *previous)
+static void write_instruction(const Listing *listing, const SampledInstruction *instruction,
+                              const SampledInstruction *previous)
 {
     if (previous ? previous->line != instruction->line || g_strcmp0(previous->file, instruction->file) != 0
                  : instruction->file != NULL)
@@ -49,7 +50,7 @@ static void write_instruction(const Listing *listing, const TimedInstruction *in
     uint64_t shown_address = listing->stalls_width ? (uint32_t)instruction->address : instruction->address;
     g_autofree char *stalls = stalls_in_brief(instruction->stalls),
                     *address = g_strdup_printf("%" PRIx64, shown_address);
-    write_columns(listing, figure_listed_seconds(listing->page, instruction->self_ns).text, stalls, address,
+    write_columns(listing, figure_listed_seconds(listing->page, instruction->self).text, stalls, address,
                   instruction->text ? instruction->text : "?");
 }
 
@@ -59,7 +60,7 @@ static void write_heading(const Listing *listing, const Routine *routine)
     const Function *function = routine->function;
     fprintf(page->out, "\n*** %s%s%s: %s s, %.1f%%\n", function->name, function->on_gpu ? "" : " in ",
             function->on_gpu ? "" : function_table_text(page->analysis->table, routine->module),
-            figure_seconds(page, routine->self_ns).text, percent(routine->self_ns, page->analysis->total_ns));
+            figure_seconds(page, routine->self).text, percent(routine->self, page->analysis->total));
     for (guint i = 0; i < routine->remarks->len; i++)
         fprintf(page->out, "*** %s\n", (const char *)routine->remarks->pdata[i]);
     if (function->on_gpu && function->detail->stalls_estimated)
@@ -73,16 +74,16 @@ static void write_routine(Listing *listing, const Routine *routine)
     g_autofree bool *shown = g_new(bool, list->len);
     listing->stalls_width = 0;
     for (guint i = 0; i < list->len; i++) {
-        const TimedInstruction *instruction = list->pdata[i];
+        const SampledInstruction *instruction = list->pdata[i];
         g_autofree char *stalls = stalls_in_brief(instruction->stalls);
         listing->stalls_width = MAX(listing->stalls_width, (int)strlen(stalls));
-        shown[i] = listing->page->choices->all_lines || instruction->self_ns || instruction->stalls;
+        shown[i] = listing->page->choices->all_lines || instruction->self || instruction->stalls;
     }
     widen_listing(shown, list->len);
     write_heading(listing, routine);
-    const TimedInstruction *previous = NULL;
+    const SampledInstruction *previous = NULL;
     for (guint i = 0; i < list->len; i++) {
-        const TimedInstruction *instruction = list->pdata[i];
+        const SampledInstruction *instruction = list->pdata[i];
         if (shown[i] ? previous && previous->precedes_gap : i == 0 || shown[i - 1])
             write_columns(listing, "", "", "...", "");
         if (shown[i])
@@ -95,13 +96,13 @@ bool routine_is_chosen(const Routine *routine, const TextChoices *choices, const
 {
     const PartChoice *part = &choices->parts[PART_INSTRUCTIONS];
     if (!part->only)
-        return percent(routine->self_ns, analysis->total_ns) >= choices->cutoff_percent;
+        return percent(routine->self, analysis->total) >= choices->cutoff_percent;
     bool named = part_names(part, routine->function, NULL, 0);
     for (guint i = 0; i < routine->inlined->len && !named; i++)
         named = part_names(part, routine->inlined->pdata[i], NULL, 0);
     g_autoptr(GPtrArray) list = routine_list(routine);
     for (guint i = 0; i < list->len && !named; i++) {
-        const TimedInstruction *instruction = list->pdata[i];
+        const SampledInstruction *instruction = list->pdata[i];
         named = instruction->file && part_names(part, routine->function, instruction->file, instruction->line);
     }
     return named;

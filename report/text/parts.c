@@ -18,7 +18,7 @@ const char *page_estimate_mark(const Page *page)
     return page->analysis->summary.from_gmon ? " (callers' times are estimates)" : "";
 }
 
-char *line_time_name(const LineTime *row)
+char *line_name(const Line *row)
 {
     if (!row->file)
         return g_strconcat(row->function->name, row->has_no_samples ? " " LABEL_NO_SAMPLE : "", NULL);

@@ -18,7 +18,7 @@ void write_explanation(const Page *page, TextPart part);
 const char *page_estimate_mark(const Page *page);
 
 /* As "name (file.c:12)", or the name alone where there is no line. The caller frees it. */
-char *line_time_name(const LineTime *row);
+char *line_name(const Line *row);
 
 /* Which of a listing's `count` rows to show, given those that have figures: some around each, and short gaps. */
 void widen_listing(bool *shown, guint count);

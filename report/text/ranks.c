@@ -2,9 +2,9 @@
 
 static void write_summary_spread(const Page *page, const char *label, Spread spread)
 {
-    fprintf(page->out, "%s %s to %s s (rank %u), mean %s s", label, figure_seconds(page, spread.min_ns).text,
-            figure_seconds(page, spread.max_ns).text, spread.slowest,
-            figure_seconds(page, ranks_mean_ns(page->analysis->ranks, spread)).text);
+    fprintf(page->out, "%s %s to %s s (rank %u), mean %s s", label, figure_seconds(page, spread.min).text,
+            figure_seconds(page, spread.max).text, spread.slowest,
+            figure_seconds(page, ranks_mean(page->analysis->ranks, spread)).text);
 }
 
 void write_rank_summary(const Page *page)
@@ -25,19 +25,19 @@ typedef struct {
 /* A job is as slow as its slowest rank. The sort is stable, so ties stay in the order of total time. */
 static int compare_rows(gconstpointer a, gconstpointer b)
 {
-    uint64_t left = ((const Row *)a)->spread.self.max_ns, right = ((const Row *)b)->spread.self.max_ns;
+    uint64_t left = ((const Row *)a)->spread.self.max, right = ((const Row *)b)->spread.self.max;
     return (left < right) - (left > right);
 }
 
 static void write_spread(const Page *page, Spread spread)
 {
-    if (!spread.max_ns) {
+    if (!spread.max) {
         fprintf(page->out, "%35s", "");
         return;
     }
-    fprintf(page->out, "%8s %8s %8s %8u", figure_seconds(page, spread.min_ns).text,
-            figure_seconds(page, ranks_mean_ns(page->analysis->ranks, spread)).text,
-            figure_seconds(page, spread.max_ns).text, spread.slowest);
+    fprintf(page->out, "%8s %8s %8s %8u", figure_seconds(page, spread.min).text,
+            figure_seconds(page, ranks_mean(page->analysis->ranks, spread)).text, figure_seconds(page, spread.max).text,
+            spread.slowest);
 }
 
 void write_rank_table(const Page *page)
@@ -45,8 +45,9 @@ void write_rank_table(const Page *page)
     const Analysis *analysis = page->analysis;
     g_autoptr(GArray) rows = g_array_new(FALSE, FALSE, sizeof(Row));
     for (guint i = 0; i < analysis->functions->len; i++) {
-        Row row = {analysis->functions->pdata[i], ranks_spread(analysis->ranks, analysis->functions->pdata[i])};
-        if (row.spread.total.max_ns)
+        Row row = {analysis->functions->pdata[i],
+                   ranks_spread(analysis->ranks, analysis->functions->pdata[i], SHOWN_METRIC)};
+        if (row.spread.total.max)
             g_array_append_val(rows, row);
     }
     if (rows->len == 0)

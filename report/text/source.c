@@ -1,10 +1,23 @@
 #include "report/text/parts.h"
 
+/* The sum of the chosen functions on one line. */
+typedef struct {
+    uint64_t self, total, entries;
+    GPtrArray *stalls;
+    const char *text;
+} ListedLine;
+
+static void line_destroy(gpointer line)
+{
+    g_clear_pointer(&((ListedLine *)line)->stalls, g_ptr_array_unref);
+    g_free(line);
+}
+
 /* The chosen part of a file's lines. */
 typedef struct {
     const SourceFile *file;
-    GHashTable *lines; /* number -> LineTime */
-    uint64_t self_ns, longest_ns;
+    GHashTable *lines; /* number -> ListedLine */
+    uint64_t self, longest;
     bool has_entries;
     int calls_width, stalls_width; /* 0 to leave the column out. */
     bool stalls_estimated;
@@ -16,11 +29,11 @@ static void listing_destroy(gpointer listing)
     g_free(listing);
 }
 
-static LineTime *line_of(Listing *listing, uint32_t number)
+static ListedLine *line_of(Listing *listing, uint32_t number)
 {
-    LineTime *line = g_hash_table_lookup(listing->lines, NUMBER_KEY(number));
+    ListedLine *line = g_hash_table_lookup(listing->lines, NUMBER_KEY(number));
     if (!line) {
-        line = g_memdup2(&(LineTime){.line = number}, sizeof *line);
+        line = g_new0(ListedLine, 1);
         g_hash_table_insert(listing->lines, NUMBER_KEY(number), line);
     }
     return line;
@@ -32,21 +45,21 @@ static Listing *listing_of(GHashTable *listings, const SourceFile *file)
     if (!listing) {
         listing = g_new0(Listing, 1);
         listing->file = file;
-        listing->lines = g_hash_table_new_full(number_key_hash, NULL, NULL, (GDestroyNotify)line_time_destroy);
+        listing->lines = g_hash_table_new_full(number_key_hash, NULL, NULL, line_destroy);
         g_hash_table_insert(listings, (gpointer)file, listing);
     }
     return listing;
 }
 
-static void add_row(Listing *listing, const LineTime *row)
+static void add_row(Listing *listing, const Line *row)
 {
-    LineTime *line = line_of(listing, row->line);
-    listing->self_ns += row->self_ns;
+    ListedLine *line = line_of(listing, row->line);
+    listing->self += row->cost->self;
     listing->stalls_estimated |= row->stalls && row->function->detail->stalls_estimated;
-    line->self_ns += row->self_ns;
+    line->self += row->cost->self;
     /* A line's functions may call each other, as a lambda's owner calls it. */
-    line->total_ns = MIN(line->total_ns + row->total_ns, row->in_file->total_ns);
-    listing->longest_ns = MAX(listing->longest_ns, line->total_ns);
+    line->total = MIN(line->total + row->cost->total, row->in_file->cost->total);
+    listing->longest = MAX(listing->longest, line->total);
     listing->has_entries |= row->entries > 0;
     line->entries += row->entries;
     line->text = row->text ? row->text : line->text;
@@ -58,7 +71,7 @@ static void measure_columns(Listing *listing)
 {
     GHashTableIter iterator;
     g_hash_table_iter_init(&iterator, listing->lines);
-    for (const LineTime *line; g_hash_table_iter_next(&iterator, NULL, (gpointer *)&line);) {
+    for (const ListedLine *line; g_hash_table_iter_next(&iterator, NULL, (gpointer *)&line);) {
         g_autofree char *stalls = stalls_in_brief(line->stalls);
         if (line->entries)
             listing->calls_width = MAX(MAX(listing->calls_width, 8), (int)strlen(figure_count(line->entries).text));
@@ -79,17 +92,17 @@ static void write_columns(const Page *page, const Listing *listing, const char *
 
 static void write_line(const Page *page, const Listing *listing, const SourceText *text, uint32_t number)
 {
-    static const LineTime cold = {0};
-    const LineTime *found = g_hash_table_lookup(listing->lines, NUMBER_KEY(number)), *line = found ? found : &cold;
+    static const ListedLine cold = {0};
+    const ListedLine *found = g_hash_table_lookup(listing->lines, NUMBER_KEY(number)), *line = found ? found : &cold;
     const char *source = source_text_line(text, number);
     g_autofree char *stalls = stalls_in_brief(line->stalls);
     if (line->text && (text->state >= SOURCE_CHANGED || !source))
         source = line->text;
-    write_columns(
-        page, listing,
-        (const char *[]){figure_listed_seconds(page, line->self_ns).text,
-                         figure_listed_seconds(page, line->total_ns > line->self_ns ? line->total_ns : 0).text,
-                         figure_count(line->entries).text, stalls, figure_count(number).text, source ? source : ""});
+    write_columns(page, listing,
+                  (const char *[]){figure_listed_seconds(page, line->self).text,
+                                   figure_listed_seconds(page, line->total > line->self ? line->total : 0).text,
+                                   figure_count(line->entries).text, stalls, figure_count(number).text,
+                                   source ? source : ""});
 }
 
 static void write_heading(const Page *page, const Listing *listing, const SourceText *text)
@@ -100,8 +113,8 @@ static void write_heading(const Page *page, const Listing *listing, const Source
         [SOURCE_MISSING] = "It is missing or unreadable; --source-map OLD=NEW says where it is now.",
     };
     const char *path = listing->file->path;
-    fprintf(page->out, "\n*** File %s: %s s, %.1f%%\n", path, figure_seconds(page, listing->self_ns).text,
-            percent(listing->self_ns, page->analysis->total_ns));
+    fprintf(page->out, "\n*** File %s: %s s, %.1f%%\n", path, figure_seconds(page, listing->self).text,
+            percent(listing->self, page->analysis->total));
     if (text->path && !g_str_equal(text->path, path))
         fprintf(page->out, "*** Read from %s\n", text->path);
     if (text->state == SOURCE_MISSING && g_str_has_prefix(path, "<source "))
@@ -123,7 +136,7 @@ static bool matters(const Page *page, const Listing *listing, const SourceText *
 {
     bool is_here = text->state != SOURCE_MISSING;
     return page->choices->parts[PART_SOURCE].only || (is_here && listing->has_entries) ||
-           percent(MAX(listing->self_ns, is_here ? listing->longest_ns : 0), page->analysis->total_ns) >=
+           percent(MAX(listing->self, is_here ? listing->longest : 0), page->analysis->total) >=
                page->choices->cutoff_percent;
 }
 
@@ -134,11 +147,11 @@ static void write_lines_past_end(const Page *page, const Listing *listing, const
     bool wants_all = text->state != SOURCE_MISSING || choices->all_lines || choices->parts[PART_SOURCE].only;
     bool hides = false;
     for (guint i = 0; i < listing->file->lines->len; i++) {
-        uint32_t number = ((const LineTime *)listing->file->lines->pdata[i])->line;
-        const LineTime *line = g_hash_table_lookup(listing->lines, NUMBER_KEY(number));
+        uint32_t number = ((const Line *)listing->file->lines->pdata[i])->line;
+        const ListedLine *line = g_hash_table_lookup(listing->lines, NUMBER_KEY(number));
         if (!line || number <= text->lines->len)
             continue;
-        if (wants_all || line->text || percent(line->total_ns, page->analysis->total_ns) >= choices->cutoff_percent)
+        if (wants_all || line->text || percent(line->total, page->analysis->total) >= choices->cutoff_percent)
             write_line(page, listing, text, number);
         else
             hides = true;
@@ -151,7 +164,7 @@ static void write_lines_past_end(const Page *page, const Listing *listing, const
 static bool write_listing(const Page *page, Listing *listing)
 {
     const SourceFile *file = listing->file;
-    g_autoptr(SourceText) text = source_text_read(page->analysis->lines->map, file->raw_path, file->sha256);
+    g_autoptr(SourceText) text = source_text_read(page->analysis->source_map, file->raw_path, file->sha256);
     if (!matters(page, listing, text))
         return false;
     guint count = text->lines->len;
@@ -174,10 +187,10 @@ static bool write_listing(const Page *page, Listing *listing)
 static void write_lineless(const Page *page, const GPtrArray *rows)
 {
     enum { MAX_ROWS = 10 };
-    uint64_t rest_ns = 0;
+    uint64_t rest = 0;
     bool is_code = false;
     for (guint i = 0; i < rows->len; i++) {
-        const LineTime *row = rows->pdata[i];
+        const Line *row = rows->pdata[i];
         const Function *function = row->function;
         is_code |= function->module || (function->detail && function->detail->is_kernel && !row->has_no_samples);
     }
@@ -185,45 +198,45 @@ static void write_lineless(const Page *page, const GPtrArray *rows)
         fprintf(page->out, "\n*** Time with no source line%s\n",
                 is_code ? " (for lines, build with -g, and kernels with -lineinfo)" : "");
     for (guint i = 0; i < rows->len; i++) {
-        const LineTime *row = rows->pdata[i];
-        g_autofree char *name = line_time_name(row);
+        const Line *row = rows->pdata[i];
+        g_autofree char *name = line_name(row);
         if (i < MAX_ROWS)
-            fprintf(page->out, "%8s  %s\n", figure_listed_seconds(page, row->self_ns).text, name);
+            fprintf(page->out, "%8s  %s\n", figure_listed_seconds(page, row->cost->self).text, name);
         else
-            rest_ns += row->self_ns;
+            rest += row->cost->self;
     }
-    if (rest_ns)
-        fprintf(page->out, "%8s  (%s more)\n", figure_listed_seconds(page, rest_ns).text,
+    if (rest)
+        fprintf(page->out, "%8s  (%s more)\n", figure_listed_seconds(page, rest).text,
                 figure_grouped_count(rows->len - MAX_ROWS).text);
 }
 
 void write_annotated_source(const Page *page)
 {
-    const LineTimes *times = page->analysis->lines;
+    const Lines *times = page->analysis->lines;
     g_autoptr(GHashTable) listings = g_hash_table_new_full(NULL, NULL, NULL, listing_destroy);
     g_autoptr(GPtrArray) lineless = g_ptr_array_new();
     for (guint i = 0; i < times->rows->len; i++) {
-        LineTime *row = times->rows->pdata[i];
+        Line *row = times->rows->pdata[i];
         if (!part_shows(&page->choices->parts[PART_SOURCE], row->function, row->file ? row->file->path : NULL,
                         row->line))
             continue;
         if (row->file)
             add_row(listing_of(listings, row->file), row);
-        else if (row->self_ns)
+        else if (row->cost->self)
             g_ptr_array_add(lineless, row);
     }
     fprintf(page->out, "\nAnnotated source:%s\n", g_hash_table_size(listings) ? "" : " no time is on a known line.");
-    uint64_t minor_files = 0, minor_ns = 0;
+    uint64_t minor_files = 0, minor = 0;
     for (guint i = 0; i < times->files->len; i++) {
         Listing *listing = g_hash_table_lookup(listings, times->files->pdata[i]);
         if (!listing || write_listing(page, listing))
             continue;
         minor_files++;
-        minor_ns += listing->self_ns;
+        minor += listing->self;
     }
     if (minor_files)
         fprintf(page->out, "\n*** %s more file%s: %s s; --cutoff=0 lists all\n", figure_grouped_count(minor_files).text,
-                minor_files == 1 ? "" : "s", figure_seconds(page, minor_ns).text);
+                minor_files == 1 ? "" : "s", figure_seconds(page, minor).text);
     write_lineless(page, lineless);
     if (g_hash_table_size(listings))
         write_explanation(page, PART_SOURCE);

@@ -7,10 +7,10 @@ static void write_kernel_heading(const Page *page, const Function *kernel)
 {
     const ShapeRow *shape = &kernel->detail->shape;
     g_autoptr(GString) text = g_string_new(NULL);
-    if (kernel->self_ns < TWO_DIGITS_NS)
-        g_string_printf(text, ": %s", figure_duration(kernel->self_ns).text);
+    if (kernel->cost->self < TWO_DIGITS_NS)
+        g_string_printf(text, ": %s", figure_duration(kernel->cost->self).text);
     else
-        g_string_printf(text, ": %s s", figure_seconds(page, kernel->self_ns).text);
+        g_string_printf(text, ": %s s", figure_seconds(page, kernel->cost->self).text);
     g_string_append_printf(text, ", %s launch%s", figure_grouped_count(kernel->calls).text,
                            kernel->calls == 1 ? "" : "es");
     if (shape->grid_x)

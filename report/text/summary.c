@@ -159,11 +159,11 @@ static void append_part(const Page *page, GString *parts, const char *kind, uint
 
 static void write_filter(const Page *page, const Summary *summary)
 {
-    const TimeSplit *shown = &page->analysis->shown;
+    const Split *shown = &page->analysis->metrics->time->kept;
     g_autoptr(GString) parts = g_string_new(NULL);
-    append_part(page, parts, "of the CPU time", shown->cpu_ns, summary->cpu_ns);
-    append_part(page, parts, "of the blocked time", shown->blocked_ns, summary->blocked_ns);
-    append_part(page, parts, "of the GPU time", shown->gpu_ns, summary->gpu_ns);
+    append_part(page, parts, "of the CPU time", shown->cpu, summary->cpu_ns);
+    append_part(page, parts, "of the blocked time", shown->blocked, summary->blocked_ns);
+    append_part(page, parts, "of the GPU time", shown->gpu, summary->gpu_ns);
     fprintf(page->out, "  only  %s\n        The tables and their percentages cover %s.\n",
             filter_description(page->analysis->filter), parts->len ? parts->str : "no time");
 }

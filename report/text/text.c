@@ -74,7 +74,7 @@ double percent(uint64_t part, uint64_t whole)
 /* Three digits of the total, or of a rank's, and two decimals at least. */
 static int page_decimals(const Analysis *analysis)
 {
-    uint64_t total_ns = analysis->total_ns / (analysis->summary.concurrent ? analysis->summary.profiles : 1);
+    uint64_t total_ns = analysis->total / (analysis->summary.concurrent ? analysis->summary.profiles : 1);
     int decimals = 2;
     for (uint64_t ns = 1000000000; total_ns < ns && decimals < 5; ns /= 10)
         decimals++;

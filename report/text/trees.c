@@ -1,4 +1,3 @@
-#include "base/number_table.h"
 #include "report/text/parts.h"
 
 /* Deeper rows give their depth as a number, or a deep stack would make lines of any length. */
@@ -21,25 +20,13 @@ typedef struct {
 typedef struct {
     const Page *page;
     bool upwards;
-    GHashTable *totals; /* CallNode -> its time with all below it */
-    GArray *pending;    /* Branches; the last is the next. */
+    const uint64_t *totals; /* By node id. */
+    GArray *pending;        /* Branches; the last is the next. */
 } Tree;
 
-static uint64_t total_ns(const Tree *tree, const CallNode *node)
+static uint64_t self_of(const Tree *tree, const CallNode *node)
 {
-    return number_table_get(tree->totals, node);
-}
-
-static void sum_nodes(Tree *tree)
-{
-    g_autoptr(GPtrArray) nodes = g_ptr_array_new();
-    for (const CallNode *node = NULL; (node = call_graph_next(tree->page->analysis->graph, node));)
-        g_ptr_array_add(nodes, (gpointer)node);
-    for (guint i = nodes->len; i-- > 0;) {
-        CallNode *node = nodes->pdata[i];
-        uint64_t ns = number_table_add(tree->totals, node, node->self_ns);
-        number_table_add(tree->totals, node->parent, ns);
-    }
+    return call_tree_self(tree->page->analysis->paths.tree, node, SHOWN_METRIC);
 }
 
 static void add_strand(GArray *strands, const CallNode *node, uint64_t ns)
@@ -85,7 +72,7 @@ static void push_branches(Tree *tree, GArray *strands, guint depth, double cutof
     Branch rest = {.depth = depth};
     while (branches->len > 0) {
         Branch *least = &g_array_index(branches, Branch, branches->len - 1);
-        if (percent(least->ns, tree->page->analysis->total_ns) >= cutoff_percent)
+        if (percent(least->ns, tree->page->analysis->total) >= cutoff_percent)
             break;
         rest.ns += least->ns;
         rest.count++;
@@ -104,10 +91,10 @@ static uint64_t follow_down(const Tree *tree, Branch *branch, GArray *next, bool
     uint64_t self_ns = 0;
     for (guint i = 0; i < branch->strands->len; i++) {
         const CallNode *node = g_array_index(branch->strands, Strand, i).node;
-        self_ns += node->self_ns;
+        self_ns += self_of(tree, node);
         for (const CallNode *child = node->first_child; child; child = child->next_sibling) {
             *recursive |= child->function == branch->function;
-            add_strand(child->function == branch->function ? branch->strands : next, child, total_ns(tree, child));
+            add_strand(child->function == branch->function ? branch->strands : next, child, tree->totals[child->id]);
         }
     }
     return self_ns;
@@ -128,8 +115,7 @@ static void follow_up(const Branch *branch, GArray *next, bool *recursive)
 static void write_row(const Tree *tree, const Branch *branch, const char *self, bool recursive)
 {
     const Page *page = tree->page;
-    fprintf(page->out, "%6.1f %8s", percent(branch->ns, page->analysis->total_ns),
-            figure_seconds(page, branch->ns).text);
+    fprintf(page->out, "%6.1f %8s", percent(branch->ns, page->analysis->total), figure_seconds(page, branch->ns).text);
     if (!tree->upwards)
         fprintf(page->out, " %8s", self);
     fprintf(page->out, "  %*s", 2 * (int)MIN(branch->depth, MAX_INDENTED_DEPTH), "");
@@ -166,21 +152,20 @@ static void push_roots(Tree *tree, const PartChoice *part)
     g_autofree bool *named = g_new(bool, analysis->functions->len + 1);
     for (guint i = 0; i < analysis->functions->len; i++)
         named[i + 1] = part_names(part, analysis->functions->pdata[i], NULL, 0);
-    for (const CallNode *node = NULL; (node = call_graph_next(analysis->graph, node));) {
+    for (const CallNode *node = NULL; (node = call_tree_next(analysis->paths.tree, node));) {
         if (!part->only && tree->upwards)
-            add_strand(strands, node, node->self_ns);
+            add_strand(strands, node, self_of(tree, node));
         else if (part->only ? named[node->function->index] && !node->recursive : !node->parent->function)
-            add_strand(strands, node, total_ns(tree, node));
+            add_strand(strands, node, tree->totals[node->id]);
     }
     push_branches(tree, strands, 0, part->only ? 0 : tree->page->choices->cutoff_percent);
 }
 
 void write_tree(const Page *page, TextPart part)
 {
-    g_autoptr(GHashTable) totals = g_hash_table_new(number_key_hash, NULL);
+    g_autofree uint64_t *totals = call_tree_totals(page->analysis->paths.tree, SHOWN_METRIC);
     g_autoptr(GArray) pending = g_array_new(FALSE, FALSE, sizeof(Branch));
     Tree tree = {page, part == PART_BOTTOM_UP, totals, pending};
-    sum_nodes(&tree);
     push_roots(&tree, &page->choices->parts[part]);
     if (pending->len == 0)
         return;

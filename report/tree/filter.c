@@ -207,17 +207,17 @@ static FilterMatch match_function(Filter *filter, Function *function)
     return match;
 }
 
-static FilterMatch match_named_range(Filter *filter, const Function *row)
+static FilterMatch match_named_range(Filter *filter, const char *name)
 {
-    if (row->label.kind != LABEL_RANGE)
+    if (!filter_has(filter, FILTER_NAMED_RANGE))
         return FILTER_NO_MATCH;
-    g_hash_table_add(filter->seen_names[FILTER_NAMED_RANGE], g_strdup(row->label.argument));
-    return match_name(filter, FILTER_NAMED_RANGE, row->label.argument);
+    g_hash_table_add(filter->seen_names[FILTER_NAMED_RANGE], g_strdup(name));
+    return match_name(filter, FILTER_NAMED_RANGE, name);
 }
 
-bool filter_names_range(Filter *filter, const Function *row)
+bool filter_names_range(Filter *filter, const char *name)
 {
-    return filter_has(filter, FILTER_NAMED_RANGE) && match_named_range(filter, row) != FILTER_NO_MATCH;
+    return match_named_range(filter, name) != FILTER_NO_MATCH;
 }
 
 static FilterMatch both(FilterMatch a, FilterMatch b)
@@ -225,14 +225,10 @@ static FilterMatch both(FilterMatch a, FilterMatch b)
     return (a | b) & FILTER_IGNORE ? FILTER_IGNORE : a & b;
 }
 
-FilterMarks filter_marks(Filter *filter, FunctionSpan functions)
+FilterMarks filter_marks(Filter *filter, Function *function)
 {
-    FilterMarks marks = 0;
-    for (guint i = 0; filter->terms[FILTER_FUNCTION]->len > 0 && i < functions.count; i++)
-        marks |= match_function(filter, functions.first[i]);
-    for (guint i = 0; filter_has(filter, FILTER_NAMED_RANGE) && i < functions.count; i++)
-        marks |= match_named_range(filter, functions.first[i]) * RANGE_MARK;
-    return marks;
+    return (filter->terms[FILTER_FUNCTION]->len > 0 ? match_function(filter, function) : 0) |
+           (function->label.kind == LABEL_RANGE ? match_named_range(filter, function->label.argument) * RANGE_MARK : 0);
 }
 
 FilterMatch filter_judge(Filter *filter, FilterMarks marks, const char *module)
@@ -241,11 +237,6 @@ FilterMatch filter_judge(Filter *filter, FilterMarks marks, const char *module)
                              verdict(filter, FILTER_NAMED_RANGE, marks / RANGE_MARK));
     return filter_has(filter, FILTER_MODULE) ? both(match, verdict(filter, FILTER_MODULE, match_module(filter, module)))
                                              : match;
-}
-
-FilterMatch filter_path(Filter *filter, const GPtrArray *path, const char *module)
-{
-    return filter_judge(filter, filter_marks(filter, function_span_of(path)), module);
 }
 
 GPtrArray *filter_complaints(const Filter *filter)

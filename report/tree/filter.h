@@ -43,16 +43,14 @@ TimeRange filter_range(const Filter *filter);
 bool *filter_processes(Filter *filter, const Profile *profile);
 bool *filter_threads(Filter *filter, const Profile *profile, const bool *processes);
 
-/* Judges Functions, outermost first, whose time belongs to `module`. That is needed only if there are such terms. */
-FilterMatch filter_path(Filter *filter, const GPtrArray *path, const char *module);
-
-/* The same in two steps. The marks of a path are the bitwise or of those of its parts. */
+/* A call path is judged by its marks, which are the bitwise or of its functions' and are below 16, and by the module
+ * that its value belongs to. That is needed only if there are such terms. */
 typedef uint8_t FilterMarks;
-FilterMarks filter_marks(Filter *filter, FunctionSpan functions);
+FilterMarks filter_marks(Filter *filter, Function *function);
 FilterMatch filter_judge(Filter *filter, FilterMarks marks, const char *module);
 
-/* Whether a term for named ranges, of either effect, matches that row. */
-bool filter_names_range(Filter *filter, const Function *row);
+/* Whether a term for named ranges, of either effect, matches that name, which is fit to show. */
+bool filter_names_range(Filter *filter, const char *name);
 
 /* The terms as options, fit to show. */
 const char *filter_description(const Filter *filter);

@@ -65,6 +65,11 @@ void function_table_destroy(FunctionTable *table)
     g_free(table);
 }
 
+const GPtrArray *function_table_all(const FunctionTable *table)
+{
+    return table->functions;
+}
+
 void function_table_keep_mangled(FunctionTable *table)
 {
     table->mangled = true;
@@ -100,7 +105,8 @@ static Function *intern(FunctionTable *table, Identity identity, Function given)
         .nameless = given.nameless,
         .on_gpu = given.on_gpu,
         .label = given.label,
-        .depth = G_MAXUINT,
+        .number = table->functions->len,
+        .depth = NOT_IN_GRAPH,
         .callers = g_ptr_array_new(),
         .callees = g_ptr_array_new(),
     };
@@ -237,7 +243,7 @@ GPtrArray *function_table_finish(FunctionTable *table)
         g_hash_table_new_full(text_hash, g_str_equal, g_free, (GDestroyNotify)g_ptr_array_unref);
     for (guint i = 0; i < table->functions->len; i++) {
         Function *function = table->functions->pdata[i];
-        if (function->depth == G_MAXUINT && !function->detail)
+        if (function->depth == NOT_IN_GRAPH && !function->detail)
             continue;
         g_ptr_array_add(table->shown, function);
         GPtrArray *namesakes = g_hash_table_lookup(by_name, function->name);

@@ -2,9 +2,11 @@
 #pragma once
 #include <stdbool.h>
 
-#include "profile/profile.h"
+#include "report/tree/metrics.h"
 
 #define GPU_PREFIX "[gpu] "
+
+#define NOT_IN_GRAPH G_MAXUINT
 
 typedef struct Function {
     char *name;       /* Unique once the table is finished. */
@@ -18,10 +20,12 @@ typedef struct Function {
     bool nameless; /* Code with no symbol, named after its module. */
     Label label;   /* LABEL_NONE for code and GPU tasks. */
 
-    /* From the call graph. Recursion counts once. */
-    unsigned index; /* From 1, by total time. */
-    unsigned depth; /* The least at which it appears; G_MAXUINT until it is in the graph. */
-    uint64_t self_ns, total_ns, gpu_ns;
+    guint number; /* Its position in function_table_all. */
+
+    /* From the call graph: */
+    unsigned index;           /* From 1, by total cost. */
+    unsigned depth;           /* The least at which it appears, or NOT_IN_GRAPH. */
+    Cost *cost;               /* By metric. */
     uint64_t calls;           /* Exact, or 0 if not counted. It includes those of the arc to itself. */
     uint64_t recursive_calls; /* That part: the r of gprof's n+r. */
     GPtrArray *callers, *callees;
@@ -29,25 +33,10 @@ typedef struct Function {
     struct TaskDetail *detail; /* For a GPU task. */
 } Function;
 
-/* A call path or a part of one, outermost first. */
-typedef struct {
-    Function *const *first;
-    guint count;
-} FunctionSpan;
-
-static inline FunctionSpan function_span_of(const GPtrArray *path)
+static inline void split_add(Split *split, const Function *row, uint64_t self)
 {
-    return (FunctionSpan){(Function *const *)path->pdata, path->len};
-}
-
-typedef struct {
-    uint64_t all_ns, cpu_ns, blocked_ns, gpu_ns;
-} TimeSplit;
-
-static inline void time_split_add(TimeSplit *split, const Function *row, uint64_t self_ns)
-{
-    split->all_ns += self_ns;
-    *(row->on_gpu ? &split->gpu_ns : row->label.kind == LABEL_BLOCKED ? &split->blocked_ns : &split->cpu_ns) += self_ns;
+    split->all += self;
+    *(row->on_gpu ? &split->gpu : row->label.kind == LABEL_BLOCKED ? &split->blocked : &split->cpu) += self;
 }
 
 /* Before the table is finished: every name that the function could be shown by. The caller frees them. */
@@ -67,6 +56,9 @@ Function *function_table_task(FunctionTable *table, const TaskRow *task);
 Function *function_table_label(FunctionTable *table, LabelKind kind);
 Function *function_table_label_with(FunctionTable *table, Label label);
 const char *function_table_text(FunctionTable *table, const char *text); /* Made fit to show; NULL for NULL. */
+
+/* Every Function so far, whether it is shown or not. */
+const GPtrArray *function_table_all(const FunctionTable *table);
 
 /* Returns the rows that are in the call graph or have a detail, borrowed. Names that several of them have gain
  * parameters, module or file. */

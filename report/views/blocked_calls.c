@@ -1,33 +1,8 @@
 #include "report/views/blocked_calls.h"
 
-#include "base/display_text.h"
 #include "base/number_table.h"
 #include "base/text_hash.h"
 #include "report/code/code_owner.h"
-
-/* A call's name, as the profiles have it -> CallNode -> its time. */
-KernelTimes *kernel_times_create(void)
-{
-    return g_hash_table_new_full(text_hash, g_str_equal, g_free, (GDestroyNotify)g_hash_table_unref);
-}
-
-void kernel_times_destroy(KernelTimes *times)
-{
-    g_hash_table_unref(times);
-}
-
-void kernel_times_add(KernelTimes *times, const Profile *profile, ProfileId stack, const CallNode *node, uint64_t ns)
-{
-    if (node->function->module)
-        return;
-    const StackRow *row = profile_row(profile, TABLE_STACK, stack);
-    const FrameRow *frame = profile_row(profile, TABLE_FRAME, row->frame);
-    const ModuleRow *module = profile_row(profile, TABLE_MODULE, frame->module);
-    GHashTable *nodes = g_hash_table_lookup(times, module->path);
-    if (!nodes)
-        g_hash_table_insert(times, g_strdup(module->path), nodes = g_hash_table_new(NULL, NULL));
-    number_table_add(nodes, node, ns);
-}
 
 /* That `read` blocks in read says nothing. */
 static bool is_toolchains(const Function *function)
@@ -56,22 +31,18 @@ typedef struct {
 
 static void entry_destroy(gpointer entry)
 {
-    g_free(((Entry *)entry)->time.call);
     g_hash_table_unref(((Entry *)entry)->callers);
     g_free(entry);
 }
 
-/* Takes `call`. */
-static Entry *entry_of(const Listing *listing, char *call)
+static Entry *entry_of(const Listing *listing, const char *call)
 {
     Entry *entry = g_hash_table_lookup(listing->by_name, call ? call : "");
-    if (entry) {
-        g_free(call);
+    if (entry)
         return entry;
-    }
     entry = g_memdup2(&(Entry){{.call = call}, g_hash_table_new(NULL, NULL)}, sizeof *entry);
     g_ptr_array_add(listing->entries, entry);
-    g_hash_table_insert(listing->by_name, call ? call : "", entry);
+    g_hash_table_insert(listing->by_name, (gpointer)(call ? call : ""), entry);
     return entry;
 }
 
@@ -86,17 +57,6 @@ static void charge_caller(Entry *entry, const CallNode *node, uint64_t ns)
     }
 }
 
-static void add_kernel_time(gpointer name, gpointer nodes, gpointer listing)
-{
-    Entry *entry = entry_of(listing, g_str_equal(name, UNKNOWN_SYSTEM_CALL) ? NULL : display_text(name));
-    GHashTableIter each;
-    g_hash_table_iter_init(&each, nodes);
-    for (gpointer node, ns; g_hash_table_iter_next(&each, &node, &ns);) {
-        entry->time.cpu_ns += (uintptr_t)ns;
-        charge_caller(entry, node, (uintptr_t)ns);
-    }
-}
-
 static int compare_times(gconstpointer a, gconstpointer b)
 {
     const SystemCallTime *left = *(SystemCallTime *const *)a, *right = *(SystemCallTime *const *)b;
@@ -104,22 +64,20 @@ static int compare_times(gconstpointer a, gconstpointer b)
     return left_ns != right_ns ? (left_ns > right_ns ? -1 : 1) : g_strcmp0(left->call, right->call);
 }
 
-GPtrArray *system_calls_list(const CallGraph *graph, const GPtrArray *functions, KernelTimes *kernel)
+GPtrArray *system_calls_list(const CallTree *tree, guint time, bool with_cpu_time)
 {
     g_autoptr(GHashTable) by_name = g_hash_table_new(text_hash, g_str_equal);
     Listing listing = {g_ptr_array_new_with_free_func(entry_destroy), by_name};
-    bool any_blocked = false;
-    for (guint i = 0; i < functions->len; i++)
-        any_blocked |= ((const Function *)functions->pdata[i])->label.kind == LABEL_BLOCKED;
-    for (const CallNode *node = NULL; any_blocked && (node = call_graph_next(graph, node));) {
-        if (!node->self_ns || node->function->label.kind != LABEL_BLOCKED)
+    for (const CallNode *node = NULL; tree && (node = call_tree_next(tree, node));) {
+        bool blocked = node->function->label.kind == LABEL_BLOCKED;
+        const char *call = blocked ? node->function->label.argument : node->location->system_call;
+        uint64_t ns = blocked || (call && with_cpu_time) ? call_tree_self(tree, node, time) : 0;
+        if (!ns)
             continue;
-        Entry *entry = entry_of(&listing, g_strdup(node->function->label.argument));
-        entry->time.blocked_ns += node->self_ns;
-        charge_caller(entry, node, node->self_ns);
+        Entry *entry = entry_of(&listing, g_strcmp0(call, UNKNOWN_SYSTEM_CALL) == 0 ? NULL : call);
+        *(blocked ? &entry->time.blocked_ns : &entry->time.cpu_ns) += ns;
+        charge_caller(entry, node, ns);
     }
-    if (kernel)
-        g_hash_table_foreach(kernel, add_kernel_time, &listing);
     g_ptr_array_sort(listing.entries, compare_times);
     return listing.entries;
 }

@@ -87,7 +87,7 @@ static bool lacks_profiles(const CallCounts *counts, const FunctionCount *count)
 
 static void enter_count(const FunctionCount *count, CallGraph *graph)
 {
-    call_graph_add_calls(graph, count->function, count->gaps ? 0 : count->calls);
+    call_graph_add_calls(count->function, count->gaps ? 0 : count->calls);
     GHashTableIter callers;
     g_hash_table_iter_init(&callers, count->callers);
     for (gpointer caller, calls; g_hash_table_iter_next(&callers, &caller, &calls);)

@@ -1,6 +1,6 @@
 /* Sums the counted calls of host functions over profiles, and enters in the call graph only those that are exact. */
 #pragma once
-#include "report/tree/call_graph.h"
+#include "report/views/call_graph.h"
 #include "report/views/summary.h"
 
 /* Why a function's count is not all of the calls that its row stands for. */

@@ -1,20 +1,12 @@
 /* The cycles of a call graph: its strongly connected components. */
 #pragma once
-#include "report/tree/call_graph.h"
-
-typedef struct {
-    guint from, to;
-} GraphEdge;
-
-/* The component of each of `nodes` nodes, numbered from 0 so that no edge leads to a higher one. The caller frees it.
- */
-guint *graph_components(guint nodes, const GArray *edges);
+#include "report/views/call_graph.h"
 
 /* Two or more functions that can each reach the others. */
 typedef struct {
-    unsigned number;    /* From 1, by the index of its first member. */
-    GPtrArray *members; /* By index. */
-    uint64_t self_ns, total_ns, gpu_ns;
+    unsigned number;                   /* From 1, by the index of its first member. */
+    GPtrArray *members;                /* By index. */
+    Cost cost;                         /* In the metric that is shown. */
     uint64_t outer_calls, inner_calls; /* Both 0 unless all were counted. */
 } Cycle;
 

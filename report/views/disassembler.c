@@ -83,7 +83,7 @@ static Module *module_of(Disassembler *disassembler, const Routine *routine)
     return module;
 }
 
-static TimedInstruction *peek(const Job *job)
+static SampledInstruction *peek(const Job *job)
 {
     return job->next < job->sampled->len ? job->sampled->pdata[job->next] : NULL;
 }
@@ -91,7 +91,7 @@ static TimedInstruction *peek(const Job *job)
 static bool has_same_bytes(const Job *job, const Binary *binary)
 {
     for (guint i = 0; i < job->sampled->len; i++) {
-        const TimedInstruction *instruction = job->sampled->pdata[i];
+        const SampledInstruction *instruction = job->sampled->pdata[i];
         gsize size = 0;
         const void *kept = instruction->bytes ? g_bytes_get_data(instruction->bytes, &size) : NULL;
         const void *now = size ? binary_code(binary, instruction->address, size) : NULL;
@@ -110,7 +110,7 @@ static void fetch_lines(RemoteNames *names, const GArray *listing)
     remote_names_fetch(names, addresses);
 }
 
-static void give_line(TimedInstruction *instruction, RemoteNames *names)
+static void give_line(SampledInstruction *instruction, RemoteNames *names)
 {
     g_autoptr(GArray) chain = g_array_new(FALSE, TRUE, sizeof(CodeLocation));
     remote_names_describe(names, instruction->address, chain);
@@ -123,7 +123,7 @@ static void give_line(TimedInstruction *instruction, RemoteNames *names)
 /* Enters what is listed below `end`. Time at an address within an instruction, as gmon.out has, goes to it. */
 static void enter_listing(Job *job, GArray *listing, uint64_t end, RemoteNames *names)
 {
-    TimedInstruction *instruction = NULL;
+    SampledInstruction *instruction = NULL;
     fetch_lines(names, listing);
     for (guint i = 0; i < listing->len && g_array_index(listing, ListedInstruction, i).address < end; i++) {
         ListedInstruction *listed = &g_array_index(listing, ListedInstruction, i);
@@ -132,10 +132,10 @@ static void enter_listing(Job *job, GArray *listing, uint64_t end, RemoteNames *
         g_free(instruction->text);
         instruction->text = g_steal_pointer(&listed->text);
         give_line(instruction, names);
-        for (const TimedInstruction *sampled; (sampled = peek(job)) && sampled->address < next_address; job->next++) {
+        for (const SampledInstruction *sampled; (sampled = peek(job)) && sampled->address < next_address; job->next++) {
             if (sampled->address <= instruction->address)
                 continue;
-            instruction->self_ns += sampled->self_ns;
+            instruction->self += sampled->self;
             g_tree_remove(job->routine->instructions, NUMBER_KEY(sampled->address));
         }
     }
@@ -161,11 +161,11 @@ static bool list_function(Job *job, const Module *module, GError **error)
 static void enter_sampled(Job *job, GArray *listing, guint end, uint64_t base)
 {
     for (guint i = 0; job->next < end; job->next++) {
-        TimedInstruction *instruction = peek(job);
+        SampledInstruction *instruction = peek(job);
         while (i < listing->len && base + g_array_index(listing, ListedInstruction, i).address < instruction->address)
             i++;
         ListedInstruction *listed = i < listing->len ? &g_array_index(listing, ListedInstruction, i) : NULL;
-        const TimedInstruction *next = job->next + 1 < job->sampled->len ? job->sampled->pdata[job->next + 1] : NULL;
+        const SampledInstruction *next = job->next + 1 < job->sampled->len ? job->sampled->pdata[job->next + 1] : NULL;
         if (listed && base + listed->address == instruction->address)
             instruction->text = g_steal_pointer(&listed->text);
         instruction->precedes_gap = next && (i + 1 >= listing->len || base + listed[1].address != next->address);
@@ -184,7 +184,7 @@ static bool list_host_bytes(Job *job, GError **error)
     uint64_t start = peek(job)->address;
     guint end = job->next;
     for (guint i = end; i < job->sampled->len; i++) {
-        const TimedInstruction *instruction = job->sampled->pdata[i];
+        const SampledInstruction *instruction = job->sampled->pdata[i];
         if (instruction->address - start > code->len)
             break;
         if (instruction->bytes) {
@@ -205,7 +205,7 @@ static bool list_gpu_bytes(Job *job, GError **error)
     uint64_t base = peek(job)->address >> 32 << 32;
     guint end = job->next;
     for (; end < job->sampled->len; end++) {
-        const TimedInstruction *instruction = job->sampled->pdata[end];
+        const SampledInstruction *instruction = job->sampled->pdata[end];
         uint64_t offset = instruction->address - base;
         if (offset > MAX_FUNCTION_BYTES || offset % CUBIN_INSTRUCTION_BYTES || !instruction->bytes ||
             g_bytes_get_size(instruction->bytes) != CUBIN_INSTRUCTION_BYTES)

@@ -14,9 +14,11 @@ static void group_destroy(gpointer data)
 {
     Group *group = data;
     g_free(group->name);
-    g_array_unref(group->rows);
+    g_array_unref(group->parts);
+    g_ptr_array_unref(group->rows);
+    g_free(group->sums);
     g_array_unref(group->paths);
-    g_hash_table_unref(group->path_positions);
+    g_hash_table_unref(group->part_positions);
     g_free(group);
 }
 
@@ -44,9 +46,10 @@ Group *groups_named(Groups *groups, const char *name)
         return group;
     group = g_new0(Group, 1);
     group->name = g_strdup(name);
-    group->rows = g_array_new(FALSE, FALSE, sizeof(GroupRow));
-    group->paths = g_array_new(FALSE, FALSE, sizeof(GroupPath));
-    group->path_positions = g_hash_table_new(NULL, NULL);
+    group->rows = g_ptr_array_new_with_free_func(g_free);
+    group->parts = g_array_new(FALSE, FALSE, sizeof(GroupPart));
+    group->paths = g_array_new(FALSE, FALSE, sizeof(GroupPart));
+    group->part_positions = g_hash_table_new(number_key_hash, NULL);
     g_ptr_array_add(groups->list, group);
     g_hash_table_insert(groups->by_name, group->name, group);
     return group;
@@ -96,52 +99,65 @@ Group *groups_of_thread(Groups *groups, const Profile *profile, ProfileId thread
     return group;
 }
 
-void group_add(Group *group, const CallNode *node, uint64_t ns)
+static void add_part(GArray *parts, GHashTable *positions, GroupPart part)
 {
-    guint position = GPOINTER_TO_UINT(g_hash_table_lookup(group->path_positions, node));
+    gpointer key = PAIR_KEY(part.metric, part.node->id);
+    guint position = GPOINTER_TO_UINT(g_hash_table_lookup(positions, key));
     if (!position) {
-        position = g_array_append_vals(group->paths, &(GroupPath){node, 0}, 1)->len;
-        g_hash_table_insert(group->path_positions, (gpointer)node, GUINT_TO_POINTER(position));
+        g_hash_table_insert(positions, key, GUINT_TO_POINTER(g_array_append_val(parts, part)->len));
+        return;
     }
-    g_array_index(group->paths, GroupPath, position - 1).self_ns += ns;
+    g_array_index(parts, GroupPart, position - 1).value += part.value;
+    g_array_index(parts, GroupPart, position - 1).operations += part.operations;
+}
+
+void group_add(Group *group, GroupPart part)
+{
+    add_part(group->parts, group->part_positions, part);
 }
 
 static int compare_rows(gconstpointer a, gconstpointer b)
 {
-    const GroupRow *left = a, *right = b;
-    if (left->self_ns != right->self_ns)
-        return left->self_ns > right->self_ns ? -1 : 1;
+    const GroupRow *left = *(GroupRow *const *)a, *right = *(GroupRow *const *)b;
+    if (*left->self != *right->self)
+        return *left->self > *right->self ? -1 : 1;
     return strcmp(left->function->name, right->function->name);
 }
 
-static void group_finish(Group *group)
+static void group_finish(Group *group, const CallPaths *paths, guint metrics)
 {
-    g_autoptr(GHashTable) positions = g_hash_table_new(NULL, NULL);
-    for (guint i = 0; i < group->paths->len; i++) {
-        const GroupPath *path = &g_array_index(group->paths, GroupPath, i);
-        Function *function = path->node->function;
-        guint position = GPOINTER_TO_UINT(g_hash_table_lookup(positions, function));
-        if (!position) {
-            position = g_array_append_vals(group->rows, &(GroupRow){function, 0}, 1)->len;
-            g_hash_table_insert(positions, function, GUINT_TO_POINTER(position));
+    g_autoptr(GHashTable) rows = g_hash_table_new(NULL, NULL);
+    g_hash_table_remove_all(group->part_positions);
+    group->sums = g_new0(Split, metrics);
+    for (guint i = 0; i < group->parts->len; i++) {
+        GroupPart part = g_array_index(group->parts, GroupPart, i);
+        Function *function = part.node->function;
+        GroupRow *row = g_hash_table_lookup(rows, function);
+        if (!row) {
+            g_hash_table_insert(rows, function, row = g_malloc0(sizeof *row + metrics * sizeof *row->self));
+            g_ptr_array_add(group->rows, row);
+            row->function = function;
         }
-        g_array_index(group->rows, GroupRow, position - 1).self_ns += path->self_ns;
-        time_split_add(&group->time, function, path->self_ns);
+        row->self[part.metric] += part.value;
+        split_add(&group->sums[part.metric], function, part.value);
+        part.node = call_paths_node(paths, part.node);
+        if (part.metric == SHOWN_METRIC && part.node)
+            add_part(group->paths, group->part_positions, part);
     }
-    g_array_sort(group->rows, compare_rows);
+    g_ptr_array_sort(group->rows, compare_rows);
 }
 
 static int compare_groups(gconstpointer a, gconstpointer b)
 {
     const Group *left = *(Group *const *)a, *right = *(Group *const *)b;
-    if (left->time.all_ns != right->time.all_ns)
-        return left->time.all_ns > right->time.all_ns ? -1 : 1;
+    if (left->sums->all != right->sums->all)
+        return left->sums->all > right->sums->all ? -1 : 1;
     return strcmp(left->name, right->name);
 }
 
-void groups_finish(Groups *groups)
+void groups_finish(Groups *groups, const CallPaths *paths, guint metrics)
 {
     for (guint i = 0; i < groups->list->len; i++)
-        group_finish(groups->list->pdata[i]);
+        group_finish(groups->list->pdata[i], paths, metrics);
     g_ptr_array_sort(groups->list, compare_groups);
 }

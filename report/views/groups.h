@@ -1,37 +1,40 @@
-/* A report's time, divided among threads, processes, modules or ranks. Its text is fit to show. */
+/* The view by thread, process, module or rank. Its text is fit to show. */
 #pragma once
-#include "report/tree/call_graph.h"
+#include "report/tree/call_tree.h"
 
 typedef enum { GROUP_NONE, GROUP_THREAD, GROUP_PROCESS, GROUP_MODULE, GROUP_RANK, GROUPINGS } Grouping;
 
 /* "thread" and so on; NULL for GROUP_NONE. */
 const char *grouping_name(Grouping grouping);
 
-typedef struct {
-    const Function *function;
-    uint64_t self_ns;
-} GroupRow;
-
+/* A group's part of a node's self value in one metric. */
 typedef struct {
     const CallNode *node;
-    uint64_t self_ns;
-} GroupPath;
+    guint metric;
+    uint64_t value, operations;
+} GroupPart;
+
+typedef struct {
+    const Function *function;
+    uint64_t self[]; /* By metric. */
+} GroupRow;
 
 typedef struct {
     char *name;        /* Unique. */
     uint32_t pid, tid; /* 0 where they do not apply. */
+    GArray *parts;     /* Of the call tree's nodes, in the order in which they came. */
     /* Once finished: */
-    TimeSplit time;
-    GArray *rows;  /* GroupRow, longest first. */
-    GArray *paths; /* GroupPath, in the order in which they came. */
+    GArray *paths;   /* The same for the nodes of the call paths, in the metric that is shown. */
+    GPtrArray *rows; /* GroupRows, costliest first. */
+    Split *sums;     /* By metric. */
 
     /* private */
-    GHashTable *path_positions;
+    GHashTable *part_positions;
 } Group;
 
 typedef struct {
     Grouping grouping;
-    GPtrArray *list; /* Of those with time; once finished, longest first. */
+    GPtrArray *list; /* Once finished, costliest first. */
 
     /* private */
     GHashTable *by_name;
@@ -45,7 +48,7 @@ void groups_destroy(Groups *groups);
 Group *groups_of_thread(Groups *groups, const Profile *profile, ProfileId thread);
 Group *groups_named(Groups *groups, const char *name);
 
-void group_add(Group *group, const CallNode *node, uint64_t ns);
+void group_add(Group *group, GroupPart part);
 
 /* Needs the functions' final names. */
-void groups_finish(Groups *groups);
+void groups_finish(Groups *groups, const CallPaths *paths, guint metrics);

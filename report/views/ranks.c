@@ -2,22 +2,8 @@
 
 #include "base/display_text.h"
 #include "base/text_hash.h"
+#include "report/tree/call_walk.h"
 #include "report/views/rank_notices.h"
-
-typedef struct {
-    FunctionSpread spread;
-    uint64_t self_ns, total_ns; /* In the current profile. */
-    unsigned nesting;
-    uint64_t entered_ns;
-} Entry;
-
-/* The nodes that the current profile reaches make a tree of their own. Slots are numbered from 1; 0 is the root. */
-typedef struct {
-    CallNode *node;
-    Entry *entry;
-    uint64_t self_ns;
-    guint parent, first_child, next_sibling;
-} Slot;
 
 static void rank_clear(gpointer rank)
 {
@@ -29,8 +15,9 @@ Ranks *ranks_create(void)
     Ranks *ranks = g_new0(Ranks, 1);
     ranks->list = g_array_new(FALSE, FALSE, sizeof(RankRun));
     g_array_set_clear_func(ranks->list, rank_clear);
-    ranks->functions = g_hash_table_new_full(NULL, NULL, NULL, g_free);
-    ranks->slots = g_array_set_size(g_array_new(FALSE, TRUE, sizeof(Slot)), 1);
+    ranks->spreads = g_hash_table_new_full(number_key_hash, NULL, NULL, g_free);
+    ranks->copies = g_hash_table_new(number_key_hash, NULL);
+    ranks->pending = g_ptr_array_new();
     return ranks;
 }
 
@@ -39,34 +26,35 @@ void ranks_destroy(Ranks *ranks)
     if (!ranks)
         return;
     g_array_unref(ranks->list);
-    g_hash_table_unref(ranks->functions);
-    g_array_unref(ranks->slots);
+    g_hash_table_unref(ranks->spreads);
+    g_hash_table_unref(ranks->copies);
+    g_ptr_array_unref(ranks->pending);
     g_free(ranks);
 }
 
-static void spread_add(Spread *spread, uint32_t rank, uint64_t ns)
+static void spread_add(Spread *spread, uint32_t rank, uint64_t value)
 {
-    if (!ns)
+    if (!value)
         return;
-    if (ns > spread->max_ns || (ns == spread->max_ns && rank < spread->slowest))
+    if (value > spread->max || (value == spread->max && rank < spread->slowest))
         spread->slowest = rank;
-    spread->min_ns = spread->ranks++ ? MIN(spread->min_ns, ns) : ns;
-    spread->max_ns = MAX(spread->max_ns, ns);
-    spread->sum_ns += ns;
+    spread->min = spread->ranks++ ? MIN(spread->min, value) : value;
+    spread->max = MAX(spread->max, value);
+    spread->sum += value;
 }
 
 static Spread with_absent_ranks(const Ranks *ranks, Spread spread)
 {
-    spread.min_ns = spread.ranks < ranks->list->len ? 0 : spread.min_ns;
+    spread.min = spread.ranks < ranks->list->len ? 0 : spread.min;
     return spread;
 }
 
 void ranks_begin_profile(Ranks *ranks, const RunRow *run, uint64_t cpu_ns, uint64_t gpu_ns)
 {
     guint64 number;
-    ranks->in_profile = run->rank && g_ascii_string_to_unsigned(run->rank, 10, 0, INT32_MAX, &number, NULL);
-    if (!ranks->in_profile)
+    if (!run->rank || !g_ascii_string_to_unsigned(run->rank, 10, 0, INT32_MAX, &number, NULL))
         return;
+    ranks->tree = call_tree_create();
     g_autoptr(GDateTime) start = run->date ? g_date_time_new_from_iso8601(run->date, NULL) : NULL;
     RankRun rank = {.number = number,
                     .job_size = run->ranks,
@@ -81,83 +69,54 @@ void ranks_begin_profile(Ranks *ranks, const RunRow *run, uint64_t cpu_ns, uint6
     spread_add(&ranks->cpu, rank.number, rank.cpu_ns);
 }
 
-static Slot *slot_at(const Ranks *ranks, guint number)
+void ranks_add(Ranks *ranks, const CallNode *node, guint metric, uint64_t value)
 {
-    return &g_array_index(ranks->slots, Slot, number);
-}
-
-void ranks_add_time(Ranks *ranks, CallNode *leaf, uint64_t ns)
-{
-    if (!ranks->in_profile || !ns)
+    if (!ranks->tree || !value)
         return;
-    guint first = ranks->slots->len, end = first;
-    for (CallNode *node = leaf; node->function && !node->rank_slot; node = node->parent)
-        node->rank_slot = end++;
-    if (end > first)
-        g_array_set_size(ranks->slots, end);
-    for (CallNode *node = leaf; first < end; first++, node = node->parent) {
-        Slot *slot = slot_at(ranks, first);
-        slot->node = node;
-        slot->parent = node->parent->rank_slot;
-        slot->next_sibling = slot_at(ranks, slot->parent)->first_child;
-        slot_at(ranks, slot->parent)->first_child = first;
+    CallNode *copy = NULL;
+    for (; node->function && !(copy = g_hash_table_lookup(ranks->copies, node)); node = node->parent)
+        g_ptr_array_add(ranks->pending, (gpointer)node);
+    copy = copy ? copy : call_tree_node(ranks->tree, 0);
+    while (ranks->pending->len > 0) {
+        node = g_ptr_array_steal_index_fast(ranks->pending, ranks->pending->len - 1);
+        g_hash_table_insert(ranks->copies, (gpointer)node, copy = call_tree_child(ranks->tree, copy, node->location));
     }
-    slot_at(ranks, leaf->rank_slot)->self_ns += ns;
+    call_tree_add(ranks->tree, copy, metric, value);
 }
 
-static Entry *entry_of(Ranks *ranks, Function *function)
+static void add_spreads(Ranks *ranks, const FunctionTable *functions, guint metric)
 {
-    Entry *entry = g_hash_table_lookup(ranks->functions, function);
-    if (!entry)
-        g_hash_table_insert(ranks->functions, function, entry = g_new0(Entry, 1));
-    return entry;
-}
+    guint count = function_table_all(functions)->len;
+    g_autofree Cost *costs = g_new0(Cost, count);
+    g_autofree unsigned *nesting = g_new0(unsigned, count);
+    g_auto(CallWalk) walk = call_walk_begin(ranks->tree, functions, metric);
+    while (call_walk_step(&walk))
+        call_walk_measure(&walk, &nesting[walk.node->function->number], &costs[walk.node->function->number]);
 
-/* A function's total is the time that a walk of the tree passes between its outermost entry and exit. Returns the
- * entries that gained time. */
-static GPtrArray *empty_slots(Ranks *ranks)
-{
-    GPtrArray *touched = g_ptr_array_new();
-    uint64_t elapsed_ns = 0;
-    for (guint at = slot_at(ranks, 0)->first_child, next; at; at = next) {
-        Slot *slot = slot_at(ranks, at);
-        Entry *entry = slot->entry = entry_of(ranks, slot->node->function);
-        if (!entry->total_ns && !entry->nesting)
-            g_ptr_array_add(touched, entry);
-        if (entry->nesting++ == 0)
-            entry->entered_ns = elapsed_ns;
-        entry->self_ns += slot->self_ns;
-        elapsed_ns += slot->self_ns;
-        slot->node->rank_slot = 0;
-        for (next = slot->first_child; !next && slot->node; slot = slot_at(ranks, slot->parent)) {
-            if (--slot->entry->nesting == 0)
-                slot->entry->total_ns += elapsed_ns - slot->entry->entered_ns;
-            next = slot->next_sibling;
-        }
-    }
-    slot_at(ranks, 0)->first_child = 0;
-    g_array_set_size(ranks->slots, 1);
-    return touched;
-}
-
-void ranks_end_profile(Ranks *ranks)
-{
-    if (!ranks->in_profile)
-        return;
-    g_autoptr(GPtrArray) touched = empty_slots(ranks);
-    uint32_t number = g_array_index(ranks->list, RankRun, ranks->list->len - 1).number;
-    for (guint i = 0; i < touched->len; i++) {
-        Entry *entry = touched->pdata[i];
-        spread_add(&entry->spread.self, number, entry->self_ns);
-        spread_add(&entry->spread.total, number, entry->total_ns);
-        *entry = (Entry){.spread = entry->spread};
+    uint32_t rank = g_array_index(ranks->list, RankRun, ranks->list->len - 1).number;
+    for (guint number = 0; number < count; number++) {
+        if (!costs[number].total)
+            continue;
+        FunctionSpread *spread = g_hash_table_lookup(ranks->spreads, PAIR_KEY(number, metric));
+        if (!spread)
+            g_hash_table_insert(ranks->spreads, PAIR_KEY(number, metric), spread = g_new0(FunctionSpread, 1));
+        spread_add(&spread->self, rank, costs[number].self);
+        spread_add(&spread->total, rank, costs[number].total);
     }
 }
 
-FunctionSpread ranks_spread(const Ranks *ranks, const Function *function)
+void ranks_end_profile(Ranks *ranks, const FunctionTable *functions, guint metrics)
 {
-    const Entry *entry = g_hash_table_lookup(ranks->functions, function);
-    FunctionSpread spread = entry ? entry->spread : (FunctionSpread){0};
+    for (guint metric = 0; ranks->tree && metric < metrics; metric++)
+        add_spreads(ranks, functions, metric);
+    g_clear_pointer(&ranks->tree, call_tree_destroy);
+    g_hash_table_remove_all(ranks->copies);
+}
+
+FunctionSpread ranks_spread(const Ranks *ranks, const Function *function, guint metric)
+{
+    const FunctionSpread *found = g_hash_table_lookup(ranks->spreads, PAIR_KEY(function->number, metric));
+    FunctionSpread spread = found ? *found : (FunctionSpread){0};
     return (FunctionSpread){with_absent_ranks(ranks, spread.self), with_absent_ranks(ranks, spread.total)};
 }
 
@@ -194,6 +153,6 @@ void ranks_finish(Ranks *ranks, Summary *summary)
     ranks->hosts = g_hash_table_size(hosts);
     ranks->wall = with_absent_ranks(ranks, ranks->wall);
     ranks->cpu = with_absent_ranks(ranks, ranks->cpu);
-    summary->wall_ns = summary->wall_ns - ranks->wall.sum_ns + job_wall_ns(list, count);
+    summary->wall_ns = summary->wall_ns - ranks->wall.sum + job_wall_ns(list, count);
     rank_notices_add(summary, list, count);
 }

@@ -1,6 +1,6 @@
-/* The ranks of a parallel job, and how each function's time spreads over them. It keeps no rank's own rows. */
+/* The ranks of a parallel job, and how each function's costs spread over them. It keeps no rank's own rows. */
 #pragma once
-#include "report/tree/call_graph.h"
+#include "report/tree/call_tree.h"
 #include "report/views/summary.h"
 
 /* One profile. A rank that is in several has an entry for each. */
@@ -14,9 +14,9 @@ typedef struct {
 } RankRun;
 
 typedef struct {
-    uint64_t min_ns, max_ns, sum_ns;
-    uint32_t slowest; /* The lowest rank that has `max_ns`. */
-    unsigned ranks;   /* That have any time. */
+    uint64_t min, max, sum;
+    uint32_t slowest; /* The lowest rank that has `max`. */
+    unsigned ranks;   /* That have any. */
 } Spread;
 
 typedef struct {
@@ -29,26 +29,27 @@ typedef struct {
     unsigned hosts; /* Once finished. */
 
     /* private */
-    bool in_profile;
-    GHashTable *functions;
-    GArray *slots;
+    GHashTable *spreads; /* (function number, metric) -> FunctionSpread */
+    CallTree *tree;      /* The part of the report's that the present profile reaches; NULL if it has no rank. */
+    GHashTable *copies;  /* A node of the report's tree -> that of this one */
+    GPtrArray *pending;
 } Ranks;
 
 Ranks *ranks_create(void);
 void ranks_destroy(Ranks *ranks);
 
-/* Around each profile's times. They do nothing for a profile that has no rank. */
+/* Around each profile's values. They do nothing for a profile that has no rank. */
 void ranks_begin_profile(Ranks *ranks, const RunRow *run, uint64_t cpu_ns, uint64_t gpu_ns);
-void ranks_add_time(Ranks *ranks, CallNode *leaf, uint64_t ns);
-void ranks_end_profile(Ranks *ranks);
+void ranks_add(Ranks *ranks, const CallNode *node, guint metric, uint64_t value);
+void ranks_end_profile(Ranks *ranks, const FunctionTable *functions, guint metrics);
 
 /* If there are two different ranks, makes `summary` that of a concurrent job, with notices of what is amiss. */
 void ranks_finish(Ranks *ranks, Summary *summary);
 
 /* A rank that lacks the function counts as 0. */
-FunctionSpread ranks_spread(const Ranks *ranks, const Function *function);
+FunctionSpread ranks_spread(const Ranks *ranks, const Function *function, guint metric);
 
-static inline uint64_t ranks_mean_ns(const Ranks *ranks, Spread spread)
+static inline uint64_t ranks_mean(const Ranks *ranks, Spread spread)
 {
-    return spread.sum_ns / ranks->list->len;
+    return spread.sum / ranks->list->len;
 }

@@ -77,12 +77,34 @@ void summary_add_api_calls(Summary *summary, const Profile *profile, const bool 
             api_use_add_duration(uses[row->call], row);
 }
 
+/* The labels on a stack that the summary counts. */
+typedef struct {
+    uint8_t root; /* A LabelKind. */
+    bool ends_in_label, in_openmp_wait;
+} StackLabels;
+
+/* By stack id. The caller frees them. */
+static StackLabels *find_labels(const Profile *profile)
+{
+    g_autofree uint8_t *kinds = g_new0(uint8_t, profile_count(profile, TABLE_FRAME) + 1);
+    PROFILE_FOR_EACH (FrameRow, frame, profile, TABLE_FRAME)
+        kinds[frame->id] = profile_frame_module(profile, frame->id)->label.kind;
+    StackLabels *labels = g_new0(StackLabels, profile_count(profile, TABLE_STACK) + 1);
+    PROFILE_FOR_EACH (StackRow, stack, profile, TABLE_STACK) {
+        LabelKind own = kinds[stack->frame];
+        StackLabels callers = labels[stack->caller];
+        labels[stack->id] = (StackLabels){stack->caller ? callers.root : own, own != LABEL_NONE,
+                                          callers.in_openmp_wait || own == LABEL_OPENMP_WAIT};
+    }
+    return labels;
+}
+
 /* Returns the time that the devices were busy. */
-static uint64_t add_gpu(Summary *summary, const Profile *profile, const StackFolder *folder)
+static uint64_t add_gpu(Summary *summary, const Profile *profile, const StackLabels *labels)
 {
     uint64_t busy_ns = 0;
     PROFILE_FOR_EACH (OperationTotalRow, total, profile, TABLE_OPERATION_TOTAL) {
-        bool truncated = stack_folder_traits(folder, total->stack) & STACK_STARTS_TRUNCATED;
+        bool truncated = labels[total->stack].root == LABEL_TRUNCATED;
         summary->gpu_ns += total->total_ns;
         summary->operations += total->count;
         summary->truncated_operations += truncated * total->count;
@@ -106,8 +128,8 @@ static uint64_t add_gpu(Summary *summary, const Profile *profile, const StackFol
     return busy_ns;
 }
 
-/* Returns the CPU time that the samples stand for. */
-static uint64_t add_samples(Summary *summary, const Profile *profile, const StackFolder *folder)
+/* Returns the CPU time that the samples stand for. `thread_ns` gets the program's own part, by thread. */
+static uint64_t add_samples(Summary *summary, const Profile *profile, const StackLabels *labels, uint64_t *thread_ns)
 {
     uint64_t sampled_ns = 0;
     PROFILE_FOR_EACH_TIME_SAMPLE (sample, profile) {
@@ -118,8 +140,8 @@ static uint64_t add_samples(Summary *summary, const Profile *profile, const Stac
             summary->blocked_gpu_wait_ns += waiting_ns;
             continue;
         }
-        StackTraits traits = stack_folder_traits(folder, sample->stack);
-        bool truncated = traits & STACK_STARTS_TRUNCATED, stackless = traits & STACK_STARTS_IN_KERNEL;
+        StackLabels stack = labels[sample->stack];
+        bool truncated = stack.root == LABEL_TRUNCATED, stackless = stack.root == LABEL_KERNEL;
         bool estimated = sample->flags & SAMPLE_ESTIMATED;
         bool in_kernel = sample->flags & SAMPLE_IN_CPU_KERNEL;
         sampled_ns += ns;
@@ -131,6 +153,11 @@ static uint64_t add_samples(Summary *summary, const Profile *profile, const Stac
         summary->stackless_ns += stackless * ns;
         summary->estimated_samples += estimated;
         summary->estimated_ns += estimated * ns;
+        if (in_kernel)
+            continue;
+        summary->spinning_ns += stack.in_openmp_wait ? ns - waiting_ns : 0;
+        /* A helper thread that ends in code is running a callback of the program's. */
+        thread_ns[sample->thread] += label_is_gpu_helper(stack.root) && stack.ends_in_label ? 0 : ns;
     }
     return sampled_ns;
 }
@@ -175,17 +202,25 @@ uint64_t summary_periods(const Summary *summary, uint64_t ns)
     return (uint64_t)MIN(ns / 1e9 * summary->frequency_hz + 0.5, 1e18);
 }
 
-MissingTime summary_add(Summary *summary, const Profile *profile, const StackFolder *folder)
+MissingTime summary_add(Summary *summary, const Profile *profile)
 {
     const RunRow *run = profile_row(profile, TABLE_RUN, 1);
     add_run(summary, run);
+    PROFILE_FOR_EACH (ModuleRow, module, profile, TABLE_MODULE)
+        if (module->label.kind == LABEL_ELIDED)
+            summary_notice(summary, "There are too many very deep stacks to show whole, so <elided> stands for their "
+                                    "middle; self times are not affected.");
     recorded_notices_add(summary->recorded_notices, profile);
-    uint64_t busy_ns = add_gpu(summary, profile, folder);
+    g_autofree StackLabels *labels = find_labels(profile);
+    uint64_t busy_ns = add_gpu(summary, profile, labels);
 
+    g_autofree uint64_t *thread_ns = g_new0(uint64_t, profile_count(profile, TABLE_THREAD) + 1);
     /* Samples can exceed the kernel's account, which leaves out children that nobody waited for. */
-    uint64_t sampled_ns = add_samples(summary, profile, folder);
+    uint64_t earlier_kernel_ns = summary->cpu_kernel_ns, sampled_ns = add_samples(summary, profile, labels, thread_ns);
     uint64_t cpu_ns = MAX(run->user_ns + run->system_ns, sampled_ns), missing_ns = cpu_ns - sampled_ns;
     uint64_t kernel_ns = run->kernel_sampled ? 0 : MIN(missing_ns, run->system_ns);
+    uint64_t host_ns = sampled_ns - (summary->cpu_kernel_ns - earlier_kernel_ns);
+    thread_use_add(&summary->thread_use, profile, thread_ns, missing_ns - kernel_ns > host_ns / 4);
     summary->cpu_ns += cpu_ns;
     summary->sampled_ns += sampled_ns;
     /* Its rows are parts of samples. */

@@ -1,6 +1,5 @@
 /* The totals of a report's profiles, whatever its tables leave out. Its text is fit to show. */
 #pragma once
-#include "report/passes/stack_folder.h"
 #include "report/views/api_use.h"
 #include "report/views/ending.h"
 #include "report/views/recorded_notices.h"
@@ -56,7 +55,8 @@ typedef struct {
 
 void summary_init(Summary *summary);
 void summary_clear(Summary *summary);
-MissingTime summary_add(Summary *summary, const Profile *profile, const StackFolder *folder);
+/* The profile's passes are done. */
+MissingTime summary_add(Summary *summary, const Profile *profile);
 void summary_add_api_calls(Summary *summary, const Profile *profile, const bool *kept_processes);
 G_GNUC_PRINTF(2, 3) void summary_notice(Summary *summary, const char *format, ...);
 

@@ -1,4 +1,4 @@
-#include "report/passes/estimated_callers.h"
+#include "report/analyser.h"
 #include "report/text/writers.h"
 #include "symbolizer/gmon/match.h"
 #include "symbolizer/gmon/profile.h"
@@ -17,13 +17,12 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     uint64_t sampled_ns = 0;
     PROFILE_FOR_EACH (SampleRow, sample, profile, TABLE_SAMPLE)
         sampled_ns += sample->weight_ns;
-    estimate_callers(profile);
 
     g_autoptr(Analysis) analysis = analysis_create(SIDES_BOTH);
-    analysis->lines = line_times_create(NULL);
+    analysis->needs = NEEDS_LINES;
     analysis_add(analysis, profile);
     analysis_finish(analysis);
-    g_assert(analysis->total_ns == sampled_ns);
+    g_assert(analysis->total == sampled_ns);
 
     TextChoices choices = {.by_line = true, .cutoff_percent = 0.5};
     for (TextPart part = 0; part <= PART_SOURCE; part++)

@@ -1,5 +1,6 @@
 /* Whatever the reader accepts must be safe to report. */
 #include "profile/file/reader.h"
+#include "report/analyser.h"
 #include "report/export/exports.h"
 #include "report/text/writers.h"
 #include "tests/fuzz/support.h"
@@ -9,25 +10,23 @@ size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, G_GNUC_UNUSED size_t 
     return input_mutate_in_place(data, size, seed);
 }
 
-static void export(bool as_trace, FILE *out)
+/* In the last of its metrics. */
+static void export(FILE *out)
 {
     g_autoptr(Profile) profile = profile_read_with_timeline("profile", NULL);
     if (!profile)
         return;
     g_autoptr(Analysis) analysis = analysis_create(SIDES_BOTH);
-    analysis->lines = line_times_create(NULL);
-    g_autoptr(TraceEvents) events = as_trace ? trace_events_create(analysis) : NULL;
-    g_autoptr(LineStacks) stacks = as_trace ? NULL : line_stacks_create(analysis);
+    analysis->needs = NEEDS_LINES | NEEDS_TRACE | NEEDS_ALL_METRICS;
+    PROFILE_FOR_EACH (MetricRow, metric, profile, TABLE_METRIC)
+        metrics_show(analysis->metrics, metric->name);
     analysis_add(analysis, profile);
     analysis_finish(analysis);
-    if (as_trace) {
-        g_assert(trace_events_finish(events, NULL));
-        write_trace(events, out);
-        return;
-    }
-    line_stacks_finish(stacks);
-    write_pprof(stacks, out);
-    write_callgrind(stacks, out);
+    g_assert(!analysis->trace->error);
+    write_trace(analysis, out);
+    write_pprof(analysis, out);
+    write_callgrind(analysis, out);
+    write_text(analysis, out);
     write_csv(analysis, out);
 }
 
@@ -44,8 +43,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     write_text(analysis, out);
     write_json(analysis, out);
     write_folded(analysis, out);
-    export(false, out);
-    export(true, out);
+    export(out);
     fclose(out);
     return 0;
 }

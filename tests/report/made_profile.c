@@ -1,6 +1,7 @@
 #include "tests/report/made_profile.h"
 
 #include "profile/builder.h"
+#include "report/analyser.h"
 
 #define MILLISECOND UINT64_C(1000000)
 

@@ -1,5 +1,6 @@
 #include <criterion/criterion.h>
 
+#include "report/analyser.h"
 #include "tests/report/made_gpu.h"
 
 #define LAUNCH ";cuLaunchKernel@libcuda.so.1"

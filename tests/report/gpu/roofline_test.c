@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "profile/builder.h"
+#include "report/analyser.h"
 #include "tests/report/made_profile.h"
 
 /* As NVIDIA describes the H100 SXM5, the A100 and the RTX 4090, at their boost clocks. */

@@ -1,6 +1,6 @@
 #include <criterion/criterion.h>
 
-#include "report/passes/estimated_callers.h"
+#include "report/analyser.h"
 #include "report/text/writers.h"
 #include "report/views/cycles.h"
 
@@ -44,7 +44,6 @@ static void add_seconds(Profile *profile, ProfileId function, uint64_t seconds)
 static Analysis *analyse(Profile *profile)
 {
     Analysis *analysis = analysis_create(SIDES_BOTH);
-    estimate_callers(profile);
     analysis_add(analysis, profile);
     analysis_finish(analysis);
     return analysis;
@@ -54,7 +53,7 @@ static double total_seconds(const Analysis *analysis, const char *name)
 {
     for (guint i = 0; i < analysis->functions->len; i++)
         if (g_str_equal(((const Function *)analysis->functions->pdata[i])->name, name))
-            return ((const Function *)analysis->functions->pdata[i])->total_ns / 1e9;
+            return ((const Function *)analysis->functions->pdata[i])->cost->total / 1e9;
     return -1;
 }
 
@@ -71,7 +70,7 @@ Test(estimated_callers, exponentially_many_paths_keep_every_share)
     add_seconds(profile, BOTTOM, 8);
     g_autoptr(Analysis) analysis = analyse(profile);
     cr_expect_lt(profile_count(profile, TABLE_SAMPLE), 25000);
-    cr_expect_eq(analysis->total_ns, 8000000000);
+    cr_expect_eq(analysis->total, 8000000000);
     for (ProfileId id = 1; id < BOTTOM; id++) {
         g_autofree char *name = g_strdup_printf("f%u", id);
         cr_expect_float_eq(total_seconds(analysis, name), id % 2 ? 6 : 2, 1e-6, "%s", name);
@@ -98,8 +97,8 @@ Test(estimated_callers, cycle_is_shared_out_as_a_whole_over_real_arcs)
     cr_assert_eq(cycles.list->len, 1);
     const Cycle *cycle = cycles.list->pdata[0];
     cr_expect_eq(cycle->members->len, 3);
-    cr_expect_eq(cycle->self_ns, 4000000000);
-    cr_expect_eq(cycle->total_ns, 12000000000);
+    cr_expect_eq(cycle->cost.self, 4000000000);
+    cr_expect_eq(cycle->cost.total, 12000000000);
     cr_expect_eq(cycle->outer_calls, 4);
     cr_expect_eq(cycle->inner_calls, 159);
 }

@@ -1,6 +1,7 @@
 #include <criterion/criterion.h>
 
 #include "profile/builder.h"
+#include "report/analyser.h"
 #include "tests/report/made_profile.h"
 
 static ProfileId frame_of(const char *name)

@@ -1,0 +1,172 @@
+#include "report/analyser.h"
+
+#include "base/display_text.h"
+#include "report/caveats.h"
+#include "report/gpu/kernel_code.h"
+#include "report/passes/passes.h"
+#include "report/tally_gpu.h"
+#include "report/views/call_count_rows.h"
+#include "report/views/trace_slices.h"
+
+static bool has_gpu_side(const Analysis *analysis)
+{
+    return analysis->sides != SIDES_HOST && analysis_has_time(analysis);
+}
+
+bool analysis_needs_timeline(const Analysis *analysis)
+{
+    return analysis->needs & NEEDS_TRACE || (filter_has_range(analysis->filter) && has_gpu_side(analysis));
+}
+
+/* Advice is of whole runs, and rests on the rows of all their GPU work. */
+static bool gives_advice(const Analysis *analysis)
+{
+    return has_gpu_side(analysis) && !filter_is_active(analysis->filter);
+}
+
+static void begin(Analysis *analysis)
+{
+    unsigned needs = analysis->needs;
+    analysis->locations = location_table_create(analysis->table, needs & NEEDS_INSTRUCTIONS ? BY_INSTRUCTION
+                                                                 : needs & NEEDS_LINES      ? BY_LINE
+                                                                                            : BY_FUNCTION);
+    analysis->instructions = needs & NEEDS_INSTRUCTIONS ? instructions_create() : NULL;
+    analysis->trace = needs & NEEDS_TRACE ? trace_create() : NULL;
+}
+
+/* These ask what a GPU's runtime was doing, so they need its frames. */
+static void add_runtime_views(Analysis *analysis, const Profile *profile)
+{
+    CodeRoles *roles = profile_count(profile, TABLE_OPERATION_TOTAL) ? code_roles_create(profile) : NULL;
+    if (analysis_has_time(analysis))
+        wall_time_add(analysis->wall_time, profile, analysis->table, roles);
+    if (gives_advice(analysis))
+        advice_add(analysis->advice, profile, analysis->table, roles);
+    code_roles_destroy(roles);
+}
+
+/* A range in a domain is folded away unless the filter names it. */
+static void keep_named_ranges(Profile *profile, Filter *filter)
+{
+    for (ProfileId id = 1; id <= profile_count(profile, TABLE_MODULE); id++) {
+        ModuleRow *module = profile_row(profile, TABLE_MODULE, id);
+        if (module->label.kind != LABEL_RANGE || g_strcmp0(module->path, RANGE_IN_DOMAIN) != 0)
+            continue;
+        g_autofree char *name = display_text(module->label.argument);
+        module->path = filter_names_range(filter, name) ? NULL : module->path;
+    }
+}
+
+static void add_to_tree(Analysis *analysis, const Profile *profile)
+{
+    Summary *summary = &analysis->summary;
+    g_auto(Tally) tally = tally_begin(analysis, profile);
+    uint64_t earlier_cpu_ns = summary->cpu_ns, earlier_gpu_ns = summary->gpu_ns;
+    MissingTime missing = summary_add(summary, profile);
+    summary_add_api_calls(summary, profile, tally.selection.kept_processes);
+
+    ranks_begin_profile(analysis->ranks, profile_row(profile, TABLE_RUN, 1), summary->cpu_ns - earlier_cpu_ns,
+                        summary->gpu_ns - earlier_gpu_ns);
+    tally_samples(&tally, missing);
+    call_counts_add_profile(analysis->counts, &tally.selection);
+    if (has_gpu_side(analysis))
+        tally_gpu(&tally);
+    ranks_end_profile(analysis->ranks, analysis->table, analysis_metrics_in_views(analysis));
+    if (analysis->trace) {
+        trace_end_samples(analysis->trace, &tally.selection);
+        trace_add_slices(analysis->trace, &tally.selection);
+    }
+}
+
+void analysis_add(Analysis *analysis, Profile *profile)
+{
+    if (!analysis->locations)
+        begin(analysis);
+    passes_run(profile, STAGE_RESTORE);
+    add_runtime_views(analysis, profile);
+    keep_named_ranges(profile, analysis->filter);
+    passes_run(profile, STAGE_FOLD);
+    add_to_tree(analysis, profile);
+}
+
+/* Of two functions with the same total, the caller comes first. */
+static int compare_totals(gconstpointer a, gconstpointer b)
+{
+    const Function *left = *(Function *const *)a, *right = *(Function *const *)b;
+    if (left->cost->total != right->cost->total)
+        return left->cost->total > right->cost->total ? -1 : 1;
+    if (left->depth != right->depth)
+        return left->depth < right->depth ? -1 : 1;
+    return strcmp(left->name, right->name);
+}
+
+static int compare_selves(gconstpointer a, gconstpointer b)
+{
+    const Function *left = *(Function *const *)a, *right = *(Function *const *)b;
+    if (left->cost->self != right->cost->self)
+        return left->cost->self > right->cost->self ? -1 : 1;
+    return compare_totals(a, b);
+}
+
+static void finish_functions(Analysis *analysis)
+{
+    guint metrics = analysis_metrics_in_views(analysis);
+    analysis->graph = call_graph_create(analysis->tree, analysis->table, analysis->metrics->list->len);
+    if (metrics < analysis->metrics->list->len)
+        call_tree_prune(analysis->tree, SHOWN_METRIC);
+    analysis->paths = call_paths_of(analysis->tree, analysis->locations);
+    call_counts_finish(analysis->counts, analysis->graph, &analysis->summary);
+    call_graph_add_paths(analysis->graph, analysis->paths.tree, metrics);
+    analysis->functions = function_table_finish(analysis->table);
+    call_graph_finish(analysis->graph);
+
+    g_ptr_array_sort(analysis->functions, compare_totals);
+    for (guint i = 0; i < analysis->functions->len; i++) {
+        Function *function = analysis->functions->pdata[i];
+        function->index = i + 1;
+        if (function->cost->self || function->calls)
+            g_ptr_array_add(analysis->by_self, function);
+    }
+    g_ptr_array_sort(analysis->by_self, compare_selves);
+    analysis->total = analysis->metrics->shown->kept.all;
+}
+
+static void finish_code_views(Analysis *analysis)
+{
+    if (!(analysis->needs & (NEEDS_LINES | NEEDS_INSTRUCTIONS)))
+        return;
+    analysis->lines = lines_create(analysis->tree, analysis->table, analysis_metrics_in_views(analysis));
+    for (guint i = 0; i < analysis->functions->len; i++) {
+        const Function *function = analysis->functions->pdata[i];
+        if (function->detail)
+            kernel_add_lines(analysis->lines, analysis->locations, function, analysis->metrics->time->index);
+    }
+    lines_finish(analysis->lines, analysis->functions, analysis->locations);
+    if (analysis->instructions) {
+        kernel_divide_instructions(analysis->instructions);
+        instructions_finish(analysis->instructions, analysis->tree);
+    }
+}
+
+void analysis_finish(Analysis *analysis)
+{
+    Summary *summary = &analysis->summary;
+    finish_functions(analysis);
+    for (guint i = 0; i < analysis->details->len; i++)
+        task_detail_finish(analysis->details->pdata[i]);
+    finish_code_views(analysis);
+    migrations_finish(analysis->migrations);
+    roofline_finish(analysis->roofline);
+    const CallTree *timed = analysis_has_time(analysis) && summary->blocked_profiles ? analysis->tree : NULL;
+    analysis->blocked_calls = system_calls_list(timed, analysis->metrics->time->index, false);
+    analysis->system_calls = system_calls_list(timed, analysis->metrics->time->index, true);
+    groups_finish(analysis->groups, &analysis->paths, analysis_metrics_in_views(analysis));
+    ranks_finish(analysis->ranks, summary);
+    summary_finish(summary);
+    wall_time_finish(analysis->wall_time, summary);
+    if (gives_advice(analysis))
+        advice_finish(analysis->advice, summary, analysis->wall_time);
+    if (analysis->trace)
+        trace_finish(analysis->trace);
+    caveats_add(analysis);
+}

@@ -1,0 +1,70 @@
+#include "report/gpu/kernel_code.h"
+
+#include "base/display_text.h"
+#include "report/gpu/task_detail.h"
+
+void kernel_add_lines(Lines *lines, const LocationTable *locations, const Function *task, guint time)
+{
+    const TaskDetail *detail = task->detail;
+    uint64_t samples = 0, given_ns = 0, all_ns = task->cost[time].self;
+    for (guint i = 0; i < detail->sites->len; i++) {
+        const StallSite *site = detail->sites->pdata[i];
+        samples += site->samples;
+        uint64_t ns = (uint64_t)((long double)all_ns * task_detail_share(detail, samples)) - given_ns;
+        given_ns += ns;
+        SourceFile *file = location_table_file(locations, site->file);
+        Line *row = lines_row(lines, &(Line){task, file, .line = file ? site->line : 0});
+        line_add(row, time, ns);
+        for (; row; row = row->in_file) {
+            row->pc_samples += site->samples;
+            row->text = row->file ? site->text : NULL;
+            stalls_add_all(&row->stalls, site->stalls);
+        }
+    }
+    if (all_ns > given_ns)
+        line_add(lines_row(lines, &(Line){task, .has_no_samples = detail->yield.missing > 0}), time, all_ns - given_ns);
+}
+
+uint32_t kernel_capability(const Profile *profile)
+{
+    uint32_t capability = 0;
+    PROFILE_FOR_EACH (DeviceRow, device, profile, TABLE_DEVICE) {
+        if (!device->busy_ns || !device->capability)
+            continue;
+        if (capability && capability != device->capability)
+            return 0;
+        capability = device->capability;
+    }
+    return capability;
+}
+
+void kernel_add_instruction(Instructions *instructions, const Location *location, const Function *kernel,
+                            uint32_t capability, const PcSampleRow *row)
+{
+    Routine *routine = instructions_routine(instructions, kernel, &location->code, capability);
+    g_autofree char *reason = display_text(row->reason);
+    stalls_add(&routine_instruction_at(routine, location)->stalls, &(Stall){g_intern_string(reason), row->count});
+}
+
+static void divide_routine(Routine *routine, uint64_t ns)
+{
+    const TaskDetail *detail = routine->function->detail;
+    g_autoptr(GPtrArray) list = routine_list(routine);
+    for (guint i = 0; i < list->len; i++) {
+        SampledInstruction *instruction = list->pdata[i];
+        instruction->self = (uint64_t)(task_detail_share(detail, stalls_samples(instruction->stalls)) * ns);
+        routine->self += instruction->self;
+    }
+    if (detail->yield.missing > 0)
+        routine_remark(routine, "%.0f%% of the kernel's time has no PC samples, and is on no instruction.",
+                       100 * sample_yield_missing_share(&detail->yield));
+}
+
+void kernel_divide_instructions(Instructions *instructions)
+{
+    for (guint i = 0; i < instructions->routines->len; i++) {
+        Routine *routine = instructions->routines->pdata[i];
+        if (routine->function->on_gpu)
+            divide_routine(routine, routine->function->cost->self);
+    }
+}

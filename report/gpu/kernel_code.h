@@ -1,0 +1,19 @@
+/* Divides kernels' time among their lines and instructions, by their PC samples. Those samples have no call path, so
+ * they are not in the call tree. */
+#pragma once
+#include "report/views/instructions.h"
+#include "report/views/lines.h"
+
+/* For any GPU task, once it has its costs and its detail is finished. What has no PC samples goes on a row with no
+ * line. `time` is the index of that metric. */
+void kernel_add_lines(Lines *lines, const LocationTable *locations, const Function *task, guint time);
+
+/* The compute capability of the devices that ran something; 0 if they differ, as a PC sample names no device. */
+uint32_t kernel_capability(const Profile *profile);
+
+/* `location` is that of the row's frame. */
+void kernel_add_instruction(Instructions *instructions, const Location *location, const Function *kernel,
+                            uint32_t capability, const PcSampleRow *row);
+
+/* After the last of those, if time is the metric that is shown. */
+void kernel_divide_instructions(Instructions *instructions);

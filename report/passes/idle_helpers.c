@@ -1,0 +1,32 @@
+#include "report/passes/idle_helpers.h"
+
+/* Below the blocked label: the runtime's, and perhaps <GPU profiling>. */
+enum { MOST_HELPER_FRAMES = 2 };
+
+static bool is_idle_helper(const Profile *profile, const SampleRow *sample)
+{
+    if ((sample->flags & (SAMPLE_BLOCKED | SAMPLE_IN_GPU_WAIT)) != SAMPLE_BLOCKED)
+        return false;
+    const StackRow *stack = profile_row(profile, TABLE_STACK, sample->stack);
+    for (int i = 0; i < MOST_HELPER_FRAMES && stack->caller; i++) {
+        stack = profile_row(profile, TABLE_STACK, stack->caller);
+        if (!label_is_gpu_helper(profile_frame_module(profile, stack->frame)->label.kind))
+            return false;
+    }
+    return !stack->caller && stack->id != sample->stack;
+}
+
+void idle_helpers_drop(Profile *profile)
+{
+    SampleRow *samples = (void *)profile->tables[TABLE_SAMPLE]->data;
+    ProfileId kept = 0;
+    for (guint i = 0; i < profile_count(profile, TABLE_SAMPLE); i++) {
+        if (is_idle_helper(profile, &samples[i]))
+            continue;
+        if (kept++ < i) {
+            samples[kept - 1] = samples[i];
+            samples[kept - 1].id = kept;
+        }
+    }
+    g_array_set_size(profile->tables[TABLE_SAMPLE], kept);
+}

@@ -1,0 +1,6 @@
+/* Drops the samples of a GPU runtime's or agent's own threads asleep, which would drown the program's blocked time. */
+#pragma once
+#include "profile/profile.h"
+
+/* It needs the labels of runtime_frames_fold. */
+void idle_helpers_drop(Profile *profile);

@@ -1,0 +1,31 @@
+#include "report/passes/passes.h"
+
+#include "report/passes/agent_frames.h"
+#include "report/passes/counting_traps.h"
+#include "report/passes/deep_stacks.h"
+#include "report/passes/estimated_callers.h"
+#include "report/passes/idle_helpers.h"
+#include "report/passes/openmp.h"
+#include "report/passes/runtime_frames.h"
+
+// clang-format off
+static const struct {
+    PassStage stage;
+    void (*run)(Profile *profile);
+} PASSES[] = {
+    {STAGE_RESTORE, estimate_callers},
+    {STAGE_RESTORE, counting_traps_set_apart},
+    {STAGE_RESTORE, agent_frames_fold},
+    {STAGE_RESTORE, openmp_join_workers},
+    {STAGE_RESTORE, deep_stacks_shorten},
+    {STAGE_FOLD, runtime_frames_fold},
+    {STAGE_FOLD, idle_helpers_drop},
+};
+// clang-format on
+
+void passes_run(Profile *profile, PassStage stage)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(PASSES); i++)
+        if (PASSES[i].stage == stage)
+            PASSES[i].run(profile);
+}

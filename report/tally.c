@@ -1,0 +1,110 @@
+#include "report/tally.h"
+
+#include "report/sampling_error.h"
+
+Tally tally_begin(Analysis *analysis, const Profile *profile)
+{
+    Tally tally = {
+        .analysis = analysis,
+        .profile = profile,
+        .selection = {.profile = profile,
+                      .sides = analysis->sides,
+                      .filter = analysis->filter,
+                      .functions = analysis->table,
+                      .locations = analysis->locations,
+                      .tree = analysis->tree},
+        .thread_groups = g_new0(Group *, profile_count(profile, TABLE_THREAD) + 1),
+    };
+    selection_begin(&tally.selection);
+    return tally;
+}
+
+void tally_clear(Tally *tally)
+{
+    selection_clear(&tally->selection);
+    g_free(tally->thread_groups);
+}
+
+static Group *group_of(Tally *tally, const Charge *charge)
+{
+    Groups *groups = tally->analysis->groups;
+    if (groups->grouping == GROUP_MODULE)
+        return groups_named(groups, selection_module(&tally->selection, charge->stack, charge->leaf));
+    if (!tally->thread_groups[charge->thread])
+        tally->thread_groups[charge->thread] = groups_of_thread(groups, tally->profile, charge->thread);
+    return tally->thread_groups[charge->thread];
+}
+
+const CallNode *tally_charge(Tally *tally, const Charge *charge)
+{
+    Analysis *analysis = tally->analysis;
+    guint metric = charge->metric->index;
+    const CallNode *node = selection_node(&tally->selection, charge->stack, charge->leaf);
+    call_tree_add(analysis->tree, node, metric, charge->value);
+    call_tree_add(analysis->tree, node, OPERATIONS, charge->operations);
+    split_add(&charge->metric->kept, node->function, charge->value);
+    if (metric >= analysis_metrics_in_views(analysis))
+        return node;
+    ranks_add(analysis->ranks, node, metric, charge->value);
+    if (analysis->groups->grouping != GROUP_NONE)
+        group_add(group_of(tally, charge), (GroupPart){node, metric, charge->value, charge->operations});
+    return node;
+}
+
+static void add_sample(Tally *tally, const SampleRow *sample, Metric *metric, uint64_t value)
+{
+    const CallNode *node =
+        tally_charge(tally, &(Charge){sample->thread, sample->stack, .metric = metric, .value = value});
+    sampling_error_add(metric, sample, value);
+    if (tally->analysis->trace)
+        trace_add_sample(tally->analysis->trace, &tally->selection, sample, node, metric, value);
+}
+
+/* For a value that has no stack, thread or time. Returns the part that is kept. */
+static uint64_t add_missing(Tally *tally, Metric *metric, LabelKind kind, uint64_t value)
+{
+    Selection *selection = &tally->selection;
+    const RunRow *run = profile_row(tally->profile, TABLE_RUN, 1);
+    if (value == 0 || selection->sides == SIDES_GPU)
+        return 0;
+    Function *label = function_table_label(selection->functions, kind);
+    FilterMatch match = selection_judge(selection, 0, label);
+    bool in_range = selection_overlap_ns(selection, run->start_ns, run->end_ns) == run_wall_ns(run);
+    if (match != FILTER_KEEP || !selection->kept_threads[0] || !in_range) {
+        metric->unplaced += match == FILTER_IGNORE ? 0 : value;
+        return 0;
+    }
+    tally_charge(tally, &(Charge){.leaf = label, .metric = metric, .value = value});
+    if (tally->analysis->trace && metric == tally->analysis->metrics->time)
+        tally->analysis->trace->timeless_ns += value;
+    return value;
+}
+
+void tally_samples(Tally *tally, MissingTime missing)
+{
+    const Profile *profile = tally->profile;
+    Analysis *analysis = tally->analysis;
+    g_autofree Metric **metrics = metrics_add_profile(analysis->metrics, profile);
+    g_autofree uint64_t *sampled = g_new0(uint64_t, profile_count(profile, TABLE_METRIC) + 1);
+    g_autofree ThreadSamples *threads = g_new0(ThreadSamples, profile_count(profile, TABLE_THREAD) + 1);
+    PROFILE_FOR_EACH (SampleRow, sample, profile, TABLE_SAMPLE) {
+        uint64_t value = selection_value(&tally->selection, sample);
+        if (value)
+            add_sample(tally, sample, metrics[sample->metric], value);
+        sampled[sample->metric] += sample->value;
+        thread_samples_add(&threads[sample->thread], sample, value > 0);
+    }
+    brief_threads_add(&analysis->brief_threads, profile, threads);
+
+    Metric *time = analysis->metrics->time;
+    if (analysis->summary.from_gmon)
+        sampling_error_count_periods(time, &analysis->summary);
+    add_missing(tally, time, LABEL_KERNEL, missing.kernel_ns);
+    time->unsampled += add_missing(tally, time, LABEL_UNSAMPLED, missing.unsampled_ns);
+    PROFILE_FOR_EACH (MetricRow, row, profile, TABLE_METRIC) {
+        Metric *metric = metrics[row->id];
+        uint64_t total = MAX(row->total, sampled[row->id]);
+        metric->total += total;
+        metric->unsampled += add_missing(tally, metric, LABEL_UNSAMPLED, total - sampled[row->id]);
+    }
+}

@@ -1,0 +1,28 @@
+/* Enters one profile in an analysis: each sample and GPU operation that the filter keeps, under its call path. */
+#pragma once
+#include "report/analysis.h"
+
+typedef struct {
+    Analysis *analysis;
+    const Profile *profile;
+    Selection selection;
+    Group **thread_groups; /* By id, once needed. */
+} Tally;
+
+/* The profile's passes are done. */
+Tally tally_begin(Analysis *analysis, const Profile *profile);
+void tally_clear(Tally *tally);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Tally, tally_clear)
+
+void tally_samples(Tally *tally, MissingTime missing);
+
+/* A value, and where it goes. */
+typedef struct {
+    ProfileId thread, stack;
+    Function *leaf; /* As in selection.h. */
+    Metric *metric;
+    uint64_t value, operations;
+} Charge;
+
+/* Adds it to the tree, and to the views that know its thread, module or rank. Returns its node. */
+const CallNode *tally_charge(Tally *tally, const Charge *charge);

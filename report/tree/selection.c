@@ -1,0 +1,153 @@
+#include "report/tree/selection.h"
+
+/* Above the filter's own marks: those of the stack are known. */
+enum { MARKED = 128 };
+
+void selection_begin(Selection *selection)
+{
+    const Profile *profile = selection->profile;
+    size_t stacks = (size_t)profile_count(profile, TABLE_STACK) + 1;
+    location_table_begin_profile(selection->locations, profile);
+    selection->kept_processes = filter_processes(selection->filter, profile);
+    selection->kept_threads = filter_threads(selection->filter, profile, selection->kept_processes);
+
+    uint64_t start_ns = ((const RunRow *)profile_row(profile, TABLE_RUN, 1))->start_ns;
+    selection->range = filter_range(selection->filter);
+    /* With no lower bound, a time that a device's clock puts just before the start counts too. */
+    selection->range.from_ns += selection->range.from_ns ? start_ns : 0;
+    selection->range.to_ns += start_ns;
+
+    /* The pages of an array that a report does not use are never touched. */
+    selection->nodes = g_new0(CallNode *, stacks);
+    selection->marks = g_new0(FilterMarks, stacks);
+    selection->modules = g_new0(const char *, stacks);
+    selection->pending = g_new(ProfileId, stacks);
+    selection->nodes[0] = call_tree_node(selection->tree, 0);
+    selection->marks[0] = MARKED;
+}
+
+void selection_clear(Selection *selection)
+{
+    g_free(selection->kept_processes);
+    g_free(selection->kept_threads);
+    g_free(selection->nodes);
+    g_free(selection->marks);
+    g_free(selection->modules);
+    g_free(selection->pending);
+}
+
+static const StackRow *stack_at(const Selection *selection, ProfileId id)
+{
+    return &g_array_index(selection->profile->tables[TABLE_STACK], StackRow, id - 1);
+}
+
+static LocationSpan locations_at(const Selection *selection, ProfileId stack)
+{
+    return profile_frame_locations(selection->profile, stack_at(selection, stack)->frame);
+}
+
+Function *selection_function(const Selection *selection, ProfileId stack)
+{
+    return location_of_row(selection->locations, locations_at(selection, stack).first)->function;
+}
+
+static FilterMarks marks_of(Selection *selection, ProfileId stack)
+{
+    guint count = 0;
+    for (; !selection->marks[stack]; stack = stack_at(selection, stack)->caller)
+        selection->pending[count++] = stack;
+    FilterMarks marks = selection->marks[stack];
+    while (count-- > 0) {
+        LocationSpan span = locations_at(selection, selection->pending[count]);
+        while (span.count-- > 0)
+            marks |= filter_marks(selection->filter,
+                                  location_of_row(selection->locations, &span.first[span.count])->function);
+        selection->marks[selection->pending[count]] = marks;
+    }
+    return marks & ~MARKED;
+}
+
+FilterMatch selection_judge(Selection *selection, ProfileId stack, Function *leaf)
+{
+    Filter *filter = selection->filter;
+    FilterMarks marks = 0;
+    if (filter_has(filter, FILTER_FUNCTION))
+        marks = marks_of(selection, stack) | (leaf ? filter_marks(filter, leaf) : 0);
+    return filter_judge(filter, marks,
+                        filter_has(filter, FILTER_MODULE) ? selection_module(selection, stack, leaf) : NULL);
+}
+
+static bool works_for_its_caller(const Function *function)
+{
+    LabelKind kind = function->label.kind;
+    return function->on_gpu || kind == LABEL_BLOCKED || kind == LABEL_KERNEL || kind == LABEL_GPU_WAIT;
+}
+
+static const char *find_module(const Selection *selection, ProfileId stack)
+{
+    while (stack_at(selection, stack)->caller && works_for_its_caller(selection_function(selection, stack)))
+        stack = stack_at(selection, stack)->caller;
+    /* A header's function has one row for all modules, so only the frame can tell whose copy ran. */
+    const ModuleRow *module =
+        profile_function_module(selection->profile, locations_at(selection, stack).first->function);
+    if (module->label.kind == LABEL_CUDA_CALL || module->label.kind == LABEL_OPENCL_CALL)
+        return label_kind_name(module->label.kind == LABEL_CUDA_CALL ? LABEL_CUDA_RUNTIME : LABEL_OPENCL_RUNTIME);
+    return function_table_text(selection->functions, module->name);
+}
+
+const char *selection_module(Selection *selection, ProfileId stack, const Function *leaf)
+{
+    if (leaf && !(stack && works_for_its_caller(leaf)))
+        return leaf->name;
+    if (!selection->modules[stack])
+        selection->modules[stack] = find_module(selection, stack);
+    return selection->modules[stack];
+}
+
+CallNode *selection_node(Selection *selection, ProfileId stack, Function *leaf)
+{
+    guint count = 0;
+    for (; !selection->nodes[stack]; stack = stack_at(selection, stack)->caller)
+        selection->pending[count++] = stack;
+    CallNode *node = selection->nodes[stack];
+    while (count-- > 0) {
+        LocationSpan span = locations_at(selection, selection->pending[count]);
+        while (span.count-- > 0)
+            node =
+                call_tree_child(selection->tree, node, location_of_row(selection->locations, &span.first[span.count]));
+        selection->nodes[selection->pending[count]] = node;
+    }
+    return leaf ? call_tree_child(selection->tree, node, location_of_function(selection->locations, leaf)) : node;
+}
+
+uint64_t selection_overlap_ns(const Selection *selection, uint64_t start_ns, uint64_t end_ns)
+{
+    start_ns = MAX(start_ns, selection->range.from_ns);
+    end_ns = MIN(end_ns, selection->range.to_ns);
+    return end_ns > start_ns ? end_ns - start_ns : 0;
+}
+
+/* A blocked sample stands for the stretch around it. Any other value need not have been spent in one stretch. */
+static uint64_t value_in_range(const Selection *selection, const SampleRow *sample)
+{
+    if (!filter_has_range(selection->filter))
+        return sample->value;
+    uint64_t start_ns = sample->time_ns - MIN(sample->value / 2, sample->time_ns);
+    if (sample->flags & SAMPLE_BLOCKED)
+        return selection_overlap_ns(selection, start_ns, start_ns + sample->weight_ns);
+    return selection_overlap_ns(selection, sample->time_ns, sample->time_ns + 1) ? sample->value : 0;
+}
+
+uint64_t selection_value(Selection *selection, const SampleRow *sample)
+{
+    /* A device's rows hold that time, though no other metric. */
+    uint32_t doubled =
+        sample->metric ? 0 : SAMPLE_IN_CPU_KERNEL | (selection->sides == SIDES_BOTH ? SAMPLE_IN_GPU_WAIT : 0);
+    if (selection->sides == SIDES_GPU || sample->flags & doubled)
+        return 0;
+    if (!filter_is_active(selection->filter))
+        return sample->value;
+    bool kept =
+        selection_judge(selection, sample->stack, NULL) == FILTER_KEEP && selection->kept_threads[sample->thread];
+    return kept ? value_in_range(selection, sample) : 0;
+}

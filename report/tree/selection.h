@@ -1,0 +1,58 @@
+/* What a report keeps of one profile, whose passes are done, and where in the call tree that goes.
+ *
+ * Each stack is worked out from its caller's, so the work follows the number of stack rows and not their depth. */
+#pragma once
+#include "report/tree/call_tree.h"
+#include "report/tree/filter.h"
+
+typedef enum {
+    SIDES_BOTH, /* Waiting for the GPU is the GPU's time seen twice, so it is in the summary alone. */
+    SIDES_HOST, /* It is <GPU wait>, under its caller. */
+    SIDES_GPU,
+} Sides;
+
+typedef struct {
+    /* Borrowed: */
+    const Profile *profile;
+    Sides sides;
+    Filter *filter;
+    FunctionTable *functions;
+    LocationTable *locations;
+    CallTree *tree;
+
+    /* From selection_begin: */
+    bool *kept_processes, *kept_threads; /* By id. */
+    TimeRange range;                     /* On the profile's clock. */
+
+    /* private, and by stack id */
+    CallNode **nodes;
+    FilterMarks *marks;
+    const char **modules;
+    ProfileId *pending;
+} Selection;
+
+/* Once the borrowed members are set. */
+void selection_begin(Selection *selection);
+void selection_clear(Selection *selection);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Selection, selection_clear)
+
+/* A call path is a stack, and then a `leaf` such as a GPU task. Either may be missing, but not both. */
+
+/* By the filter's functions, named ranges and modules. */
+FilterMatch selection_judge(Selection *selection, ProfileId stack, Function *leaf);
+
+/* The module that the path's own value belongs to, fit to show. A GPU task, the kernel and waiting work for their
+ * caller, and any other label stands for itself. */
+const char *selection_module(Selection *selection, ProfileId stack, const Function *leaf);
+
+/* Enters the path in the tree. */
+CallNode *selection_node(Selection *selection, ProfileId stack, Function *leaf);
+
+/* The innermost function of a stack. */
+Function *selection_function(const Selection *selection, ProfileId stack);
+
+/* The part of a sample's value that is kept. */
+uint64_t selection_value(Selection *selection, const SampleRow *sample);
+
+/* The part of a stretch of the profile's clock that is within the range. */
+uint64_t selection_overlap_ns(const Selection *selection, uint64_t start_ns, uint64_t end_ns);

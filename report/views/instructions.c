@@ -1,0 +1,145 @@
+#include "report/views/instructions.h"
+
+#include "base/display_text.h"
+#include "base/text_hash.h"
+
+static void instruction_destroy(gpointer data)
+{
+    SampledInstruction *instruction = data;
+    g_clear_pointer(&instruction->stalls, g_ptr_array_unref);
+    g_bytes_unref(instruction->bytes);
+    g_free(instruction->file);
+    g_free(instruction->text);
+    g_free(instruction);
+}
+
+static void routine_destroy(gpointer data)
+{
+    Routine *routine = data;
+    g_tree_unref(routine->instructions);
+    g_ptr_array_unref(routine->inlined);
+    g_ptr_array_unref(routine->remarks);
+    g_free(routine);
+}
+
+Instructions *instructions_create(void)
+{
+    Instructions *instructions = g_new0(Instructions, 1);
+    instructions->routines = g_ptr_array_new_with_free_func(routine_destroy);
+    instructions->by_key = g_hash_table_new_full(text_hash, g_str_equal, g_free, NULL);
+    return instructions;
+}
+
+void instructions_destroy(Instructions *instructions)
+{
+    if (!instructions)
+        return;
+    g_ptr_array_unref(instructions->routines);
+    g_hash_table_unref(instructions->by_key);
+    g_free(instructions);
+}
+
+Routine *instructions_routine(Instructions *instructions, const Function *function, const CodeAddress *code,
+                              uint32_t capability)
+{
+    const char *binary = code->build_id ? code->build_id : code->path;
+    g_autofree char *key = g_strdup_printf("%p %s", (const void *)function, binary ? binary : code->module);
+    Routine *routine = g_hash_table_lookup(instructions->by_key, key);
+    if (routine)
+        return routine;
+    routine = g_new(Routine, 1);
+    *routine = (Routine){
+        .function = function,
+        .module = code->module,
+        .path = code->path,
+        .build_id = code->build_id,
+        .capability = capability,
+        .machine = code->machine,
+        .is_host_code = code->kind == MODULE_ELF,
+        .instructions = g_tree_new_full(number_key_compare, NULL, NULL, instruction_destroy),
+        .inlined = g_ptr_array_new(),
+        .remarks = g_ptr_array_new_with_free_func(g_free),
+    };
+    g_ptr_array_add(instructions->routines, routine);
+    g_hash_table_insert(instructions->by_key, g_steal_pointer(&key), routine);
+    return routine;
+}
+
+SampledInstruction *routine_instruction(Routine *routine, uint64_t address)
+{
+    SampledInstruction *instruction = g_tree_lookup(routine->instructions, NUMBER_KEY(address));
+    if (!instruction) {
+        instruction = g_memdup2(&(SampledInstruction){.address = address}, sizeof *instruction);
+        g_tree_insert(routine->instructions, NUMBER_KEY(address), instruction);
+    }
+    return instruction;
+}
+
+static GBytes *bytes_from_hex(const char *hex)
+{
+    GByteArray *bytes = g_byte_array_new();
+    for (; g_ascii_isxdigit(hex[0]) && g_ascii_isxdigit(hex[1]); hex += 2)
+        g_byte_array_append(bytes, &(guint8){g_ascii_xdigit_value(hex[0]) << 4 | g_ascii_xdigit_value(hex[1])}, 1);
+    return g_byte_array_free_to_bytes(bytes);
+}
+
+SampledInstruction *routine_instruction_at(Routine *routine, const Location *location)
+{
+    SampledInstruction *instruction = routine_instruction(routine, location->code.address);
+    if (location->code.hex && !instruction->bytes)
+        instruction->bytes = bytes_from_hex(location->code.hex);
+    if (location->file && !instruction->file) {
+        instruction->file = g_strdup(location->file->path);
+        instruction->line = location->line;
+    }
+    return instruction;
+}
+
+static gboolean append_instruction(gpointer address, gpointer instruction, gpointer list)
+{
+    (void)address;
+    g_ptr_array_add(list, instruction);
+    return FALSE;
+}
+
+GPtrArray *routine_list(const Routine *routine)
+{
+    GPtrArray *list = g_ptr_array_new();
+    g_tree_foreach(routine->instructions, append_instruction, list);
+    return list;
+}
+
+static void add_host(Instructions *instructions, const Location *location, uint64_t value)
+{
+    Routine *routine = instructions_routine(instructions, location->code.owner, &location->code, 0);
+    if (location->function != routine->function && !g_ptr_array_find(routine->inlined, location->function, NULL))
+        g_ptr_array_add(routine->inlined, location->function);
+    routine_instruction_at(routine, location)->self += value;
+    routine->self += value;
+}
+
+static int compare_routines(gconstpointer a, gconstpointer b)
+{
+    uint64_t left = (*(Routine *const *)a)->self, right = (*(Routine *const *)b)->self;
+    return (left < right) - (left > right);
+}
+
+void instructions_finish(Instructions *instructions, const CallTree *tree)
+{
+    for (guint id = 1; id < call_tree_size(tree); id++) {
+        const CallNode *node = call_tree_node(tree, id);
+        uint64_t value = call_tree_self(tree, node, SHOWN_METRIC);
+        if (value && node->location->code.address && node->location->code.kind == MODULE_ELF)
+            add_host(instructions, node->location, value);
+    }
+    g_ptr_array_sort(instructions->routines, compare_routines);
+}
+
+void routine_remark(Routine *routine, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *text = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    g_ptr_array_add(routine->remarks, display_text(text));
+}

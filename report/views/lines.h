@@ -1,0 +1,59 @@
+/* The view by source line, of a tree whose granularity is BY_LINE or finer. */
+#pragma once
+#include "report/tree/call_tree.h"
+#include "report/views/stall_list.h"
+
+/* The calls or launches of `callee` on one line, inlined ones too. */
+typedef struct {
+    const struct Line *from;
+    const Function *callee;
+    unsigned nesting; /* private */
+    Cost cost[];      /* By metric, as in an Arc. */
+} LineCall;
+
+/* One function's part of a line. */
+typedef struct Line {
+    const Function *function; /* For GPU code, the kernel; NULL in a file's sums. */
+    SourceFile *file;         /* NULL, with line 0, for the function's costs that have no line. */
+    uint32_t line;
+    bool has_no_samples; /* With no file: the part of a kernel whose PC samples are missing. */
+    uint64_t entries;    /* On the line where a host function is defined: its calls, if they were counted. */
+    GPtrArray *calls;    /* LineCalls; NULL if none, and in a file's sums. */
+
+    uint64_t pc_samples;
+    GPtrArray *stalls; /* Stalls, largest first; NULL if none. */
+    const char *text;  /* As the profile kept it, which it does for GPU code; else NULL. */
+
+    struct Line *in_file; /* The file's sum for this line; NULL in such a sum, or with no file. */
+    unsigned nesting;     /* private */
+    Cost cost[];          /* By metric. The total adds what the line calls and launches. */
+} Line;
+
+typedef struct {
+    /* Once finished, by self cost, which may be 0: */
+    GPtrArray *rows;  /* Lines. A function's rows sum to its self cost. */
+    GPtrArray *files; /* SourceFiles that have rows. */
+
+    /* private */
+    guint metrics;
+    GHashTable *rows_by_key, *calls_by_key;
+    GPtrArray *by_function;
+} Lines;
+
+/* With costs in the first `metrics` metrics. GPU tasks have no rows yet, since their lines are not in the tree. */
+Lines *lines_create(const CallTree *tree, const FunctionTable *functions, guint metrics);
+void lines_destroy(Lines *lines);
+
+/* The row with the function, file, line and `has_no_samples` of `key`. It is added if need be. */
+Line *lines_row(Lines *lines, const Line *key);
+
+/* To the row's self and total, and to its file's. */
+void line_add(Line *row, guint metric, uint64_t value);
+
+/* `shown` are the Functions of the finished call graph. */
+void lines_finish(Lines *lines, const GPtrArray *shown, const LocationTable *locations);
+
+/* After that: a function's rows in the same order; and its file, or else that of its first row that has one, or NULL.
+ */
+const GPtrArray *lines_of_function(const Lines *lines, const Function *function);
+const char *lines_file_of(const Lines *lines, const Function *function);

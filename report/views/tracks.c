@@ -1,0 +1,236 @@
+#include "report/views/tracks.h"
+
+#include "base/display_text.h"
+#include "base/text_hash.h"
+#include "base/word_table.h"
+
+/* Linux's ids are below the first. Past the second, slices overlap on the last lane, which bounds the search. */
+enum { FIRST_MADE_UP_ID = 1 << 22, MAX_LANES = 256 };
+
+typedef struct {
+    const Track *track;
+    GArray *open_ends; /* Of the slices that a later one may be inside, outermost first. */
+} Lane;
+
+/* The tracks of one stream, or of one kind of one thread. */
+typedef struct {
+    const TraceProcess *process;
+    uintptr_t number;
+    GArray *lanes;
+} Lanes;
+
+static void process_destroy(gpointer data)
+{
+    g_free(((TraceProcess *)data)->name);
+    g_free(data);
+}
+
+static void track_destroy(gpointer data)
+{
+    g_free(((Track *)data)->name);
+    g_free(data);
+}
+
+static gboolean lanes_clear(gpointer data, G_GNUC_UNUSED gpointer value, G_GNUC_UNUSED gpointer unused)
+{
+    GArray *lanes = ((Lanes *)data)->lanes;
+    for (guint i = 0; i < lanes->len; i++)
+        g_array_unref(g_array_index(lanes, Lane, i).open_ends);
+    g_array_unref(lanes);
+    return TRUE;
+}
+
+Tracks *tracks_create(void)
+{
+    Tracks *tracks = g_new(Tracks, 1);
+    *tracks = (Tracks){
+        .processes = g_ptr_array_new_with_free_func(process_destroy),
+        .tracks = g_ptr_array_new_with_free_func(track_destroy),
+        .clocks = g_ptr_array_new_with_free_func(g_free),
+        .clocks_by_machine = g_hash_table_new_full(text_hash, g_str_equal, g_free, NULL),
+        .used_pids = g_hash_table_new(number_key_hash, NULL),
+        .used_tids = g_hash_table_new(number_key_hash, NULL),
+        .last_made_up_id = FIRST_MADE_UP_ID,
+        .processes_by_key = g_hash_table_new(number_key_hash, NULL),
+        .lanes_by_key = word_table_create(2),
+    };
+    return tracks;
+}
+
+void tracks_destroy(Tracks *tracks)
+{
+    g_ptr_array_unref(tracks->processes);
+    g_ptr_array_unref(tracks->tracks);
+    g_ptr_array_unref(tracks->clocks);
+    g_hash_table_unref(tracks->clocks_by_machine);
+    g_hash_table_unref(tracks->used_pids);
+    g_hash_table_unref(tracks->used_tids);
+    g_hash_table_unref(tracks->processes_by_key);
+    g_hash_table_foreach_remove(tracks->lanes_by_key, lanes_clear, NULL);
+    g_hash_table_unref(tracks->lanes_by_key);
+    g_free(tracks->gpu_remark);
+    g_free(tracks);
+}
+
+void tracks_begin_profile(Tracks *tracks, const Profile *profile, const char *gpu_remark)
+{
+    const RunRow *run = profile_row(profile, TABLE_RUN, 1);
+    const char *machine = run->rank ? run->host_name : NULL;
+    TraceClock *clock = machine ? g_hash_table_lookup(tracks->clocks_by_machine, machine) : NULL;
+    if (!clock) {
+        g_ptr_array_add(tracks->clocks, clock = g_memdup2(&(TraceClock){run->start_ns}, sizeof *clock));
+        if (machine)
+            g_hash_table_insert(tracks->clocks_by_machine, g_strdup(machine), clock);
+    }
+    clock->origin_ns = MIN(clock->origin_ns, run->start_ns);
+    tracks->clock = clock;
+    tracks->profile = profile;
+    g_free(tracks->gpu_remark);
+    tracks->gpu_remark = g_strdup(gpu_remark);
+    g_hash_table_remove_all(tracks->processes_by_key);
+    g_hash_table_foreach_remove(tracks->lanes_by_key, lanes_clear, NULL);
+}
+
+/* The real one, unless there is none or another has it, as when two machines or runs are shown together. */
+static uint32_t unique_id(Tracks *tracks, GHashTable *used, uint32_t real)
+{
+    return real && real < FIRST_MADE_UP_ID && g_hash_table_add(used, NUMBER_KEY(real)) ? real
+                                                                                       : ++tracks->last_made_up_id;
+}
+
+static void describe_device(const Tracks *tracks, ProfileId id, const ProcessRow *user, GString *name)
+{
+    const DeviceRow *device = profile_row(tracks->profile, TABLE_DEVICE, id);
+    g_string_printf(name, "[gpu] %s", device->name ? device->name : "device");
+    if (profile_count(tracks->profile, TABLE_DEVICE) > 1)
+        g_string_append_printf(name, " #%u", id);
+    if (user && profile_count(tracks->profile, TABLE_PROCESS) > 1)
+        g_string_append_printf(name, ", for pid %u", user->pid);
+}
+
+/* The host's side of a process if `device` is 0; else its use of that device, where `id` may be 0. */
+static const TraceProcess *find_process(Tracks *tracks, ProfileId id, ProfileId device)
+{
+    TraceProcess *process = g_hash_table_lookup(tracks->processes_by_key, PAIR_KEY(id, device));
+    if (process)
+        return process;
+    const RunRow *run = profile_row(tracks->profile, TABLE_RUN, 1);
+    const ProcessRow *row = id ? profile_row(tracks->profile, TABLE_PROCESS, id) : NULL;
+    g_autoptr(GString) name = g_string_new(row && row->name ? row->name : "process");
+    if (device)
+        describe_device(tracks, device, row, name);
+    if (run->rank)
+        g_string_append_printf(name, ", rank %s", run->rank);
+    if (device && tracks->gpu_remark)
+        g_string_append_printf(name, " (%s)", tracks->gpu_remark);
+
+    process = g_new(TraceProcess, 1);
+    *process = (TraceProcess){unique_id(tracks, tracks->used_pids, row && !device ? row->pid : 0),
+                              display_text(name->str), tracks->clock};
+    g_ptr_array_add(tracks->processes, process);
+    g_hash_table_insert(tracks->processes_by_key, PAIR_KEY(id, device), process);
+    return process;
+}
+
+typedef struct {
+    const TraceProcess *process;
+    uint64_t number; /* Unique within the process, and its place there. */
+    const ThreadRow *thread;
+    ThreadTrackKind kind;
+    const DeviceRow *device; /* For a stream, whose own number is one less. */
+} TrackName;
+
+static Lane *add_lane(Tracks *tracks, GArray *lanes, const TrackName *of)
+{
+    static const char *const suffixes[] = {
+        [TRACK_STACKS] = "", [TRACK_RANGES] = ": ranges", [TRACK_GPU_CALLS] = ": GPU calls"};
+    g_autoptr(GString) name = g_string_new(NULL);
+    if (!of->thread && !of->number)
+        g_string_assign(name, "left out");
+    else if (!of->thread)
+        g_string_printf(name, "%s %" G_GUINT64_FORMAT, of->device->api == API_OPENCL ? "queue" : "stream",
+                        of->number - 1);
+    else if (of->kind == TRACK_STACKS)
+        g_string_assign(name, of->thread->name ? of->thread->name : "thread");
+    else
+        g_string_printf(name, "%s %u%s", of->thread->name ? of->thread->name : "thread", of->thread->tid,
+                        suffixes[of->kind]);
+    if (lanes->len > 0)
+        g_string_append_printf(name, " (%u)", lanes->len + 1);
+
+    Track *track = g_new(Track, 1);
+    uint32_t tid = of->thread && of->kind == TRACK_STACKS && lanes->len == 0 ? of->thread->tid : 0;
+    *track = (Track){of->process, unique_id(tracks, tracks->used_tids, tid), display_text(name->str),
+                     of->number * MAX_LANES + lanes->len};
+    g_ptr_array_add(tracks->tracks, track);
+    g_array_append_vals(lanes, &(Lane){track, g_array_new(FALSE, FALSE, sizeof(uint64_t))}, 1);
+    return &g_array_index(lanes, Lane, lanes->len - 1);
+}
+
+static GArray *find_lanes(Tracks *tracks, const TrackName *of, uint64_t time_ns)
+{
+    tracks->clock->origin_ns = MIN(tracks->clock->origin_ns, time_ns);
+    Lanes *found =
+        word_table_intern(tracks->lanes_by_key, &(Lanes){of->process, of->number, NULL}, sizeof *found, NULL);
+    if (!found->lanes)
+        add_lane(tracks, found->lanes = g_array_new(FALSE, FALSE, sizeof(Lane)), of);
+    return found->lanes;
+}
+
+static bool has_room(Lane *lane, TimeWindow slice, bool may_nest)
+{
+    GArray *ends = lane->open_ends;
+    while (ends->len > 0 && g_array_index(ends, uint64_t, ends->len - 1) <= slice.start_ns)
+        g_array_set_size(ends, ends->len - 1);
+    return ends->len == 0 || (may_nest && slice.end_ns <= g_array_index(ends, uint64_t, ends->len - 1));
+}
+
+static const Track *place(Tracks *tracks, const TrackName *of, TimeWindow slice)
+{
+    GArray *lanes = find_lanes(tracks, of, slice.start_ns);
+    guint i = 0;
+    while (i < MIN(lanes->len, MAX_LANES - 1) && !has_room(&g_array_index(lanes, Lane, i), slice, !of->device))
+        i++;
+    Lane *lane = i < lanes->len ? &g_array_index(lanes, Lane, i) : add_lane(tracks, lanes, of);
+    g_array_append_val(lane->open_ends, slice.end_ns);
+    return lane->track;
+}
+
+static TrackName name_thread_track(Tracks *tracks, ProfileId id, ThreadTrackKind kind)
+{
+    const ThreadRow *thread = profile_row(tracks->profile, TABLE_THREAD, id);
+    return (TrackName){find_process(tracks, thread->process, 0), (uint64_t)id * THREAD_TRACK_KINDS + kind, thread, kind,
+                       NULL};
+}
+
+const Track *tracks_for_thread(Tracks *tracks, ProfileId thread, ThreadTrackKind kind, TimeWindow slice)
+{
+    TrackName of = name_thread_track(tracks, thread, kind);
+    return place(tracks, &of, slice);
+}
+
+const Track *tracks_for_instant(Tracks *tracks, ProfileId thread, ThreadTrackKind kind, uint64_t time_ns)
+{
+    TrackName of = name_thread_track(tracks, thread, kind);
+    return g_array_index(find_lanes(tracks, &of, time_ns), Lane, 0).track;
+}
+
+static TrackName name_stream(Tracks *tracks, ProfileId thread, ProfileId device, uint64_t number)
+{
+    ProfileId process = thread ? ((const ThreadRow *)profile_row(tracks->profile, TABLE_THREAD, thread))->process : 0;
+    return (TrackName){.process = find_process(tracks, process, device),
+                       .number = number,
+                       .device = profile_row(tracks->profile, TABLE_DEVICE, device)};
+}
+
+const Track *tracks_for_operation(Tracks *tracks, const OperationRow *operation, TimeWindow slice)
+{
+    TrackName of = name_stream(tracks, operation->thread, operation->device, (uint64_t)operation->stream + 1);
+    return place(tracks, &of, slice);
+}
+
+const Track *tracks_for_omitted(Tracks *tracks, const OperationTotalRow *total, uint64_t time_ns)
+{
+    TrackName of = name_stream(tracks, total->thread, total->device, 0);
+    return g_array_index(find_lanes(tracks, &of, time_ns), Lane, 0).track;
+}
