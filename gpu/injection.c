@@ -7,8 +7,8 @@
 #include "base/file_start.h"
 #include "base/runtime_paths.h"
 #include "base/temporary_folder.h"
-#include "gpu/agent/records.h"
-#include "gpu/opencl_loader.h"
+#include "gpu/agent/variables.h"
+#include "gpu/opencl/loader.h"
 #include "profile/known_libraries.h"
 
 #define NVTX_VARIABLE "NVTX_INJECTION64_PATH"

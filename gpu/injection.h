@@ -8,7 +8,7 @@
 
 typedef enum { GPU_MODE_AUTO, GPU_MODE_SAMPLE, GPU_MODE_TRACE, GPU_MODE_OFF } GpuMode;
 
-/* The agents' variables in gpu/agent/records.h say what each means. A string is NULL for its default. */
+/* The agents' variables in gpu/agent/variables.h say what each means. A string is NULL for its default. */
 typedef struct {
     GpuMode mode;
     const char *period, *drain, *cupti;

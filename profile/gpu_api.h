@@ -3,6 +3,8 @@
 
 typedef enum { API_CUDA, API_OPENCL, GPU_APIS } GpuApi;
 
+enum { CUDA_WARP_THREADS = 32 };
+
 /* As in `device.api`, in JSON and in the agents' records. */
 extern const char *const GPU_API_NAMES[GPU_APIS];
 

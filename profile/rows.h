@@ -190,7 +190,7 @@ typedef struct {
     ProfileId id;
     const char *uuid, *name;
     uint32_t api; /* GpuApi */
-    uint32_t is_cpu, capability, processors, clock_khz;
+    uint32_t is_cpu, capability, processors, clock_khz, warp_threads;
     uint32_t max_warps, max_blocks, registers, shared_bytes;
     uint64_t memory_bytes, memory_kb_per_s, busy_ns, overlap_ns;
 } DeviceRow;

@@ -136,6 +136,7 @@ const TableSchema SCHEMA[TABLE_COUNT] = {
         U64(DeviceRow, memory_kb_per_s, 0),
         U64(DeviceRow, busy_ns, 0),
         U64(DeviceRow, overlap_ns, 0),
+        U32(DeviceRow, warp_threads, 0),
         {0}}},
     [TABLE_TASK] = {"task", sizeof(TaskRow), ROWS_EDITABLE, (const Column[]){
         U32(TaskRow, kind, KEY),

@@ -5,7 +5,7 @@
 #include "base/temporary_folder.h"
 #include "cli/doctor/doctor.h"
 #include "gpu/injection.h"
-#include "gpu/opencl_loader.h"
+#include "gpu/opencl/loader.h"
 
 #define LAYERS "OpenCL layers"
 

@@ -6,6 +6,7 @@
 #include "base/rank.h"
 #include "cli/message.h"
 #include "cli/record/own_process.h"
+#include "gpu/back_ends.h"
 #include "gpu/injection.h"
 #include "profile/run_facts.h"
 #include "sampler/counting/call_counting.h"
@@ -294,7 +295,8 @@ bool recorder_run(const RecordOptions *options, Recording *recording, int *wait_
 {
     g_auto(Recorder) recorder = {.recording = recording};
     recorder.join = gpu_join_create((GpuJoinOutput){recording->builder, recording->threads, recording->binaries,
-                                                    recording->namer, options->gpu_records});
+                                                    recording->namer, options->gpu_records},
+                                    GPU_BACK_ENDS);
     recorder.counting = call_counting_create(
         (CountingOptions){options->program, options->counted, options->hooks, options->gpu.program_sets_window},
         (SamplerOutput){.builder = recording->builder, .threads = recording->threads, .binaries = recording->binaries});

@@ -23,7 +23,12 @@ static void note_fork(void)
     forked = true;
 }
 
-bool agent_start(void)
+static bool open_channel(const char *api)
+{
+    return sender_open(&sender) && agent_send(RECORD_API, api, strlen(api), NULL, 0);
+}
+
+bool agent_start(const char *api)
 {
     static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
     static bool started, watches_forks;
@@ -33,7 +38,7 @@ bool agent_start(void)
         started = false;
     }
     watches_forks = watches_forks || pthread_atfork(NULL, NULL, note_fork) == 0;
-    started = started || (watches_forks && sender_open(&sender));
+    started = started || (watches_forks && open_channel(api));
     forked &= !started;
     bool result = started;
     pthread_mutex_unlock(&lock);

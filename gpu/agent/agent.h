@@ -9,8 +9,8 @@
 #include "gpu/agent/records.h"
 
 /* False if gpprof is not listening; then nothing else here may be called. It may be called again, and in a forked
- * child then opens a channel of the child's own. */
-bool agent_start(void);
+ * child then opens a channel of the child's own. `api` is as in RECORD_API. */
+bool agent_start(const char *api);
 
 /* Has gpprof read this agent's records after those that the process's other agent sent before them. */
 void agent_follow_others(void);

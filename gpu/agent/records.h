@@ -1,21 +1,9 @@
-/* What an agent tells gpprof, whatever the device, and the variables through which gpprof instructs it.
+/* What an agent tells gpprof, whatever the device and its vendor.
  *
  * Times are CLOCK_MONOTONIC. A text or stack is named by a key, which is defined before its first use and may be
  * defined again; 0 is none. Recorded streams are test fixtures, so fields and types are only ever appended. */
 #pragma once
 #include <stdint.h>
-
-#define AGENT_SAMPLING_VARIABLE "GPPROF_GPU"      /* auto, sample or trace */
-#define AGENT_PERIOD_VARIABLE "GPPROF_GPU_PERIOD" /* log2 of the cycles between PC samples, or auto */
-#define AGENT_DRAIN_VARIABLE "GPPROF_GPU_DRAIN"   /* timer or callbacks */
-#define AGENT_CUPTI_VARIABLE "GPPROF_CUPTI"       /* a library or its folder */
-#define AGENT_FAULTS_VARIABLE "GPPROF_GPU_FAULTS" /* set if unified memory's page faults are to be traced */
-#define AGENT_WINDOW_VARIABLE "GPPROF_GPU_WINDOW" /* set if cudaProfilerStart and cudaProfilerStop matter */
-
-#define OPENCL_LAYERS_VARIABLE "OPENCL_LAYERS"
-#define OPENCL_DRIVERS_VARIABLE "OCL_ICD_FILENAMES"
-/* The layer makes this file in the channel's folder once it is initialised. To have been loaded proves nothing. */
-#define OPENCL_LAYER_MARK "opencl.initialised"
 
 /* No count, size or duration in a record reaches this: 4 PB, or 52 days. */
 #define RECORD_MAX_AMOUNT (UINT64_C(1) << 52)
@@ -49,6 +37,7 @@ typedef enum {
     RECORD_KERNEL_CODE,
     RECORD_REBUILD, /* In place of RECORD_SET_UP, for a program that was built before the last launch too. */
     RECORD_SAMPLE_COUNTS,
+    RECORD_API, /* The first of a stream: one of GPU_API_NAMES, which chooses the back end. */
     RECORD_TYPES
 } RecordType;
 
@@ -74,13 +63,17 @@ typedef struct {
 typedef struct {
     uint64_t name, memory_bytes, memory_kb_per_s;
     uint8_t uuid[16];
-    uint32_t device, capability, processors, clock_khz;
+    uint32_t device;
+    uint32_t capability; /* The vendor's number for its generation, or 0. */
+    uint32_t processors, clock_khz;
     uint32_t max_warps, max_blocks, registers, shared_bytes; /* Per processor. */
+    /* A record may end here. A warp is the threads that execute an instruction together; 0 if that is not known. */
+    uint32_t warp_threads, reserved;
 } DeviceRecord;
 
-/* Before the DeviceRecord of a device that is not CUDA's. */
+/* Before the DeviceRecord of a device that may be the host's own processor. */
 typedef struct {
-    uint64_t api; /* Such as "OpenCL". */
+    uint64_t api; /* A text, as in RECORD_API. */
     uint32_t device, is_cpu;
 } DeviceKindRecord;
 
@@ -146,13 +139,13 @@ typedef struct {
     uint32_t device, period_log2;
 } SamplingRecord;
 
-/* CUPTI's own counts since the last such record. `total` includes the next two, which have no PcSampleRecords. */
+/* The vendor's own counts since the last such record. `total` includes the next two, which have no PcSampleRecords. */
 typedef struct {
     uint64_t total, dropped, non_user;
     uint32_t device, overflows; /* Each is a loss of unknown size. */
 } SampleCountsRecord;
 
-/* A cubin is ready as the channel attachment `key`. It may come after its samples. */
+/* A device's binary is ready as the channel attachment `key`. It may come after its samples. */
 typedef struct {
     uint64_t key;
 } CodeImageRecord;

@@ -1,15 +1,12 @@
 #include "gpu/join/join.h"
 
 #include "gpu/join/attachment.h"
-#include "gpu/join/cpu_kernels.h"
 #include "gpu/join/operations.h"
 #include "gpu/join/pc_samples.h"
 #include "gpu/join/ranges.h"
 #include "gpu/join/record_checks.h"
 #include "gpu/join/record_log.h"
-#include "gpu/join/untraced_work.h"
 #include "gpu/join/wait_table.h"
-#include "gpu/ptx/recorded_kernels.h"
 
 /* A sample may be added this long after it was taken. */
 enum { SAMPLE_DELAY_NS = 2000000000 };
@@ -19,21 +16,27 @@ struct GpuJoin {
     GPtrArray *processes;
     Timeline *timeline;
     WaitTable *waits;
-    CpuKernels *cpu_kernels;
+    const GpuBackEnd *const *back_ends;
+    void *states[GPU_APIS];
     Window window;
     Ranges *ranges;
 };
 
 typedef struct {
     GpuJoin *join;
+    GpuApi api;
     Stream stream;
     Operations *operations;
     PcSamples *pc_samples;
-    UntracedWork *untraced;
     RecordLog *log;
     bool has_launched, finished, passed_window;
     uint64_t kernels_due, kernels_come, dropped;
 } Process;
+
+static const GpuBackEnd *back_end_of(const Process *process)
+{
+    return process->join->back_ends[process->api];
+}
 
 static void add_range(void *context, RangeRow row)
 {
@@ -46,22 +49,27 @@ static void add_range(void *context, RangeRow row)
 static void review_sample(void *context, SampleRow *sample)
 {
     GpuJoin *join = context;
-    cpu_kernels_review(join->cpu_kernels, sample);
+    for (GpuApi api = 0; api < GPU_APIS; api++)
+        if (join->back_ends[api]->review_sample)
+            join->back_ends[api]->review_sample(join->states[api], sample);
     sample->stack = ranges_enclose(join->ranges, sample->thread, sample->time_ns, sample->stack);
     timeline_add_sample(join->timeline, sample);
 }
 
-GpuJoin *gpu_join_create(GpuJoinOutput output)
+GpuJoin *gpu_join_create(GpuJoinOutput output, const GpuBackEnd *const *back_ends)
 {
     GpuJoin *join = g_new(GpuJoin, 1);
     *join = (GpuJoin){
         .output = output,
+        .back_ends = back_ends,
         .processes = g_ptr_array_new(),
         .timeline = timeline_create(output.builder),
         .waits = wait_table_create(),
         .ranges = ranges_create(output.builder, add_range, join),
     };
-    join->cpu_kernels = cpu_kernels_create(&join->output);
+    for (GpuApi api = 0; api < GPU_APIS; api++)
+        if (join->back_ends[api]->create)
+            join->states[api] = join->back_ends[api]->create(&join->output);
     profile_builder_review_samples(output.builder, review_sample, join);
     return join;
 }
@@ -75,7 +83,9 @@ void gpu_join_destroy(GpuJoin *join)
     timeline_destroy(join->timeline);
     wait_table_destroy(join->waits);
     ranges_destroy(join->ranges);
-    cpu_kernels_destroy(join->cpu_kernels);
+    for (GpuApi api = 0; api < GPU_APIS; api++)
+        if (join->back_ends[api]->destroy)
+            join->back_ends[api]->destroy(join->states[api]);
     g_free(join);
 }
 
@@ -119,7 +129,6 @@ static void *open_process(void *context, uint32_t pid, const char *stem)
     stream_init(&process->stream, &join->output, pid, stem);
     process->operations = operations_create(&process->stream, join->timeline);
     process->pc_samples = pc_samples_create(&process->stream, process->operations);
-    process->untraced = untraced_work_create();
     if (join->output.log_folder)
         process->log = record_log_create(join->output.log_folder, stem, pid);
     g_ptr_array_add(join->processes, process);
@@ -146,10 +155,10 @@ static void account_for_missing_work(const Process *process, uint64_t lost_recor
         profile_builder_notice(builder, ENDED_EARLY ", if any, is missing.");
     else if (process->finished && missing > lost_records)
         profile_builder_notice(builder,
-                               "CUPTI gave no record for %" G_GUINT64_FORMAT " of %" G_GUINT64_FORMAT
-                               " kernel launches, so GPU times and counts are too low: turn off any profiler in the "
-                               "program, or try --gpu=trace.",
-                               missing - lost_records, process->kernels_due);
+                               "%s gave no record for %" G_GUINT64_FORMAT " of %" G_GUINT64_FORMAT
+                               " kernel launches, so GPU times and counts are too low: %s.",
+                               back_end_of(process)->tracer, missing - lost_records, process->kernels_due,
+                               back_end_of(process)->missed_kernels_cure);
 }
 
 static void close_process(void *data, uint64_t lost_records)
@@ -160,7 +169,6 @@ static void close_process(void *data, uint64_t lost_records)
     ranges_end_all(process->join->ranges, &process->stream, channel_now_ns());
     timeline_end_process(process->join->timeline, process->stream.process, channel_now_ns());
     pc_samples_finish(process->pc_samples);
-    untraced_work_notice(process->untraced, &process->stream);
     account_for_missing_work(process, lost_records + process->dropped);
     if (!record_log_close(process->log))
         profile_builder_notice(builder, "The raw GPU records could not be written to %s.",
@@ -168,7 +176,6 @@ static void close_process(void *data, uint64_t lost_records)
 
     g_ptr_array_remove_fast(process->join->processes, process);
     pc_samples_destroy(process->pc_samples);
-    untraced_work_destroy(process->untraced);
     operations_destroy(process->operations);
     stream_clear(&process->stream);
     g_free(process);
@@ -274,19 +281,34 @@ static void add_operation(Process *process, OperationRecord record)
     if (record.end_ns - record.start_ns < whole_ns)
         record.bytes = (unsigned __int128)record.bytes * (record.end_ns - record.start_ns) / whole_ns;
     operations_add(process->operations, &record);
-    if (record.kind == OPERATION_KERNEL)
-        cpu_kernels_add_run(process->join->cpu_kernels, &process->stream,
-                            operations_known_task(process->operations, record.name), record.start_ns, record.end_ns);
+    if (record.kind == OPERATION_KERNEL && back_end_of(process)->hear_kernel)
+        back_end_of(process)->hear_kernel(process->join->states[process->api], &process->stream,
+                                          operations_known_task(process->operations, record.name),
+                                          (TimeWindow){record.start_ns, record.end_ns});
 }
 
-/* Without its file, a cubin's samples still count for their functions. */
+static void add_device(const Process *process, const void *payload, size_t size)
+{
+    DeviceRecord record = {.warp_threads = back_end_of(process)->warp_threads};
+    memcpy(&record, payload, MIN(size, sizeof record));
+    operations_add_device(process->operations, &record, process->api);
+}
+
+static void begin_range(const Process *process, const RangeRecord *record)
+{
+    if (!ranges_begin(process->join->ranges, &process->stream, record))
+        profile_builder_notice(process->join->output.builder, "%s that are nested more than %d deep are left out.",
+                               back_end_of(process)->ranges, RANGE_MAX_DEPTH);
+}
+
+/* Without its file, an image's samples still count for their functions. */
 static void add_code_image(Process *process, uint64_t key)
 {
     g_autoptr(GBytes) image = attachment_read(process->stream.stem, key);
     if (!image)
         return;
-    pc_samples_add_image(process->pc_samples, key, image);
-    untraced_work_add_image(process->untraced, image);
+    if (back_end_of(process)->code_reader)
+        pc_samples_add_image(process->pc_samples, back_end_of(process)->code_reader, key, image);
     record_log_attach(process->log, key, image);
 }
 
@@ -333,14 +355,14 @@ static void add_sound_record(Process *process, RecordType type, const void *payl
         stream_add_stack(&process->stream, payload, tail_size / sizeof(uint64_t));
         break;
     case RECORD_DEVICE:
-        operations_add_device(process->operations, payload);
+        add_device(process, payload, record_head_size(type) + tail_size);
         break;
     case RECORD_DEVICE_KIND:
         operations_add_device_kind(process->operations, payload);
-        cpu_kernels_add_device(process->join->cpu_kernels, &process->stream, payload);
+        process->api = gpu_api_named(stream_text(&process->stream, ((const DeviceKindRecord *)payload)->api));
         break;
-    case RECORD_KERNEL_SOURCE:
-        cpu_kernels_add_source(process->join->cpu_kernels, &process->stream, payload);
+    case RECORD_API:
+        process->api = gpu_api_named(payload);
         break;
     case RECORD_LAUNCH:
         add_launch(process, payload);
@@ -376,7 +398,7 @@ static void add_sound_record(Process *process, RecordType type, const void *payl
         process->kernels_due = ((const CountRecord *)payload)->count;
         break;
     case RECORD_RANGE_BEGIN:
-        ranges_begin(process->join->ranges, &process->stream, payload);
+        begin_range(process, payload);
         break;
     case RECORD_RANGE_END:
         ranges_end(process->join->ranges, &process->stream, payload);
@@ -396,9 +418,12 @@ static void add_sound_record(Process *process, RecordType type, const void *payl
     case RECORD_REBUILD:
         add_set_up(process, *wait, type == RECORD_REBUILD);
         break;
+    case RECORD_KERNEL_SOURCE:
     case RECORD_TYPES:
         break;
     }
+    if (back_end_of(process)->hear_record)
+        back_end_of(process)->hear_record(process->join->states[process->api], &process->stream, type, payload);
 }
 
 static void add_record(void *data, uint32_t type, const void *payload, size_t size)
@@ -431,13 +456,16 @@ void gpu_join_settle(GpuJoin *join)
 {
     for (guint i = 0; i < join->processes->len; i++)
         pc_samples_settle(((Process *)join->processes->pdata[i])->pc_samples);
-    cpu_kernels_settle(join->cpu_kernels);
+    for (GpuApi api = 0; api < GPU_APIS; api++)
+        if (join->back_ends[api]->settle)
+            join->back_ends[api]->settle(join->states[api]);
     timeline_settle(join->timeline);
 }
 
 void gpu_join_finish(GpuJoin *join)
 {
-    cpu_kernels_finish(join->cpu_kernels);
     timeline_finish(join->timeline);
-    recorded_kernels_count(join->output.builder, join->output.binaries);
+    for (GpuApi api = 0; api < GPU_APIS; api++)
+        if (join->back_ends[api]->finish)
+            join->back_ends[api]->finish(join->states[api], &join->output);
 }

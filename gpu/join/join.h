@@ -1,22 +1,14 @@
 /* Joins the agents' records into a profile: each operation to its launch stack, each PC sample to its kernel and
- * instruction. Not thread-safe. */
+ * instruction. What depends on the vendor is left to a back end (back_end.h). Not thread-safe. */
 #pragma once
 #include "base/channel/receiver.h"
+#include "gpu/join/back_end.h"
 #include "gpu/join/window.h"
-#include "profile/thread_table.h"
-#include "symbolizer/binary_cache.h"
 
 typedef struct GpuJoin GpuJoin;
 
-typedef struct {
-    ProfileBuilder *builder;
-    ThreadTable *threads;
-    BinaryCache *binaries;
-    Namer *namer;
-    const char *log_folder; /* Where to keep the raw records (record_log.h), or NULL. */
-} GpuJoinOutput;
-
-GpuJoin *gpu_join_create(GpuJoinOutput output);
+/* `back_ends` has one for each GpuApi. A stream that names no API goes to the first. */
+GpuJoin *gpu_join_create(GpuJoinOutput output, const GpuBackEnd *const *back_ends);
 
 /* Its streams must have been closed. */
 void gpu_join_destroy(GpuJoin *join);
@@ -29,7 +21,7 @@ ReceiverHandler gpu_join_handler(GpuJoin *join);
  * they go by when they arrive. */
 void gpu_join_set_window(GpuJoin *join, TimeWindow window);
 
-/* In its place: the window is from the program's first cudaProfilerStart to the cudaProfilerStop after it. Until they
+/* In its place: the window is from the program's first RECORD_PROFILER_START to the stop after it. Until they
  * come, its times are WINDOW_NOT_YET. */
 void gpu_join_let_program_set_window(GpuJoin *join);
 TimeWindow gpu_join_window(const GpuJoin *join);

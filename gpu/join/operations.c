@@ -244,7 +244,7 @@ void operations_add_device_kind(Operations *operations, const DeviceKindRecord *
     g_hash_table_insert(operations->device_kinds, NUMBER_KEY(record->device), g_memdup2(record, sizeof *record));
 }
 
-void operations_add_device(Operations *operations, const DeviceRecord *record)
+void operations_add_device(Operations *operations, const DeviceRecord *record, GpuApi api)
 {
     const DeviceKindRecord *kind = g_hash_table_lookup(operations->device_kinds, NUMBER_KEY(record->device));
     static const uint8_t no_uuid[sizeof record->uuid];
@@ -254,12 +254,13 @@ void operations_add_device(Operations *operations, const DeviceRecord *record)
     DeviceRow row = {
         .uuid = uuid,
         .name = stream_text(operations->stream, record->name),
-        .api = gpu_api_named(kind ? stream_text(operations->stream, kind->api) : NULL),
+        .api = api,
         .is_cpu = kind && kind->is_cpu,
         .capability = record->capability,
         .processors = record->processors,
         .clock_khz = record->clock_khz,
         .max_warps = record->max_warps,
+        .warp_threads = record->warp_threads,
         .max_blocks = record->max_blocks,
         .registers = record->registers,
         .shared_bytes = record->shared_bytes,

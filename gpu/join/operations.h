@@ -11,7 +11,7 @@ Operations *operations_create(const Stream *stream, Timeline *timeline);
 void operations_destroy(Operations *operations);
 
 void operations_add_device_kind(Operations *operations, const DeviceKindRecord *record);
-void operations_add_device(Operations *operations, const DeviceRecord *record);
+void operations_add_device(Operations *operations, const DeviceRecord *record, GpuApi api);
 void operations_add_launch(Operations *operations, uint32_t correlation, Launch launch);
 void operations_add_kernel_code(Operations *operations, const KernelCodeRecord *record);
 

@@ -1,16 +1,7 @@
 #include "gpu/join/pc_samples.h"
 
-#include "base/hex.h"
 #include "base/number_table.h"
-#include "symbolizer/cubin/cubin.h"
 #include "symbolizer/names/function_name.h"
-
-typedef struct {
-    GBytes *bytes;
-    bool opened, separate_code_sampled;
-    Cubin *cubin;
-    ProfileId module;
-} Image;
 
 typedef struct {
     uint64_t image, function, offset, reason, symbol_index;
@@ -22,20 +13,13 @@ struct PcSamples {
     ProfileBuilder *builder;
     const Operations *operations;
     GHashTable *kernel_times;
-    GHashTable *images;    /* key -> Image */
+    const CodeReader *reader; /* NULL until an image comes. */
+    void *code;
     GHashTable *tallies;   /* set of Tally, not yet written */
     GHashTable *sampled;   /* set of task rows */
     GHashTable *samplings; /* the agent's device number -> PcSamplingRow, not yet written */
     bool has_failed;
 };
-
-static void image_destroy(gpointer data)
-{
-    Image *image = data;
-    cubin_destroy(image->cubin);
-    g_bytes_unref(image->bytes);
-    g_free(image);
-}
 
 static guint tally_hash(gconstpointer data)
 {
@@ -56,7 +40,6 @@ PcSamples *pc_samples_create(const Stream *stream, const Operations *operations)
         .builder = stream->output->builder,
         .operations = operations,
         .kernel_times = operations_kernel_times(operations),
-        .images = g_hash_table_new_full(number_key_hash, NULL, NULL, image_destroy),
         .tallies = g_hash_table_new_full(tally_hash, tally_equal, g_free, NULL),
         .sampled = g_hash_table_new(NULL, NULL),
         .samplings = g_hash_table_new_full(NULL, NULL, NULL, g_free),
@@ -68,7 +51,8 @@ void pc_samples_destroy(PcSamples *samples)
 {
     if (!samples)
         return;
-    g_hash_table_unref(samples->images);
+    if (samples->reader)
+        samples->reader->destroy(samples->code);
     g_hash_table_unref(samples->tallies);
     g_hash_table_unref(samples->sampled);
     g_hash_table_unref(samples->samplings);
@@ -99,11 +83,13 @@ void pc_samples_add_counts(PcSamples *samples, const SampleCountsRecord *record)
     sums->overflows += record->overflows;
 }
 
-void pc_samples_add_image(PcSamples *samples, uint64_t key, GBytes *image)
+void pc_samples_add_image(PcSamples *samples, const CodeReader *reader, uint64_t key, GBytes *image)
 {
-    Image *entry = g_new0(Image, 1);
-    entry->bytes = g_bytes_ref(image);
-    g_hash_table_insert(samples->images, NUMBER_KEY(key), entry);
+    if (!samples->reader) {
+        samples->reader = reader;
+        samples->code = reader->create(samples->stream);
+    }
+    samples->reader->add_image(samples->code, key, image);
 }
 
 void pc_samples_add(PcSamples *samples, const PcSampleRecord *record, size_t stall_count)
@@ -114,25 +100,6 @@ void pc_samples_add(PcSamples *samples, const PcSampleRecord *record, size_t sta
         if (!tally)
             g_hash_table_add(samples->tallies, tally = g_memdup2(&key, sizeof key));
         tally->count += (uint32_t)stall->count;
-    }
-}
-
-static void open_image(PcSamples *samples, uint64_t key, Image *image)
-{
-    g_autoptr(GError) error = NULL;
-    g_autofree char *name = g_strdup_printf("cubin %" G_GINT64_MODIFIER "x", key);
-    image->opened = true;
-    image->cubin = cubin_open(image->bytes, &error);
-    if (!image->cubin) {
-        profile_builder_notice(samples->builder, "Source lines are missing for %s: %s.", name, error->message);
-        return;
-    }
-    g_autofree char *checksum = g_compute_checksum_for_bytes(G_CHECKSUM_MD5, image->bytes);
-    ModuleRow row = {.kind = MODULE_CUBIN, .name = name, .build_id = checksum};
-    image->module = profile_builder_find(samples->builder, TABLE_MODULE, &row);
-    if (!image->module) {
-        image->module = profile_builder_intern(samples->builder, TABLE_MODULE, &row);
-        namer_add_cubin(samples->stream->output->namer, image->module, image->bytes);
     }
 }
 
@@ -168,35 +135,18 @@ static void write_tally(PcSamples *samples, const Tally *tally, ProfileId task, 
     g_hash_table_add(samples->sampled, NUMBER_KEY(task));
 }
 
-static ProfileId instruction_frame(PcSamples *samples, const Image *image, uint64_t address)
-{
-    InstructionRow row = {.frame = profile_builder_frame(samples->builder, image->module, address)};
-    const uint8_t *bytes = cubin_instruction(image->cubin, address);
-    if (bytes && !profile_builder_find(samples->builder, TABLE_INSTRUCTION, &row)) {
-        g_autofree char *hex = hex_from_bytes(bytes, CUBIN_INSTRUCTION_BYTES);
-        row.hex = hex;
-        profile_builder_intern(samples->builder, TABLE_INSTRUCTION, &row);
-    }
-    return row.frame;
-}
-
-/* False if the tally must wait for its cubin or its kernel, which at the end it cannot. */
+/* False if the tally must wait for its image or its kernel, which at the end it cannot. */
 static bool settle_tally(PcSamples *samples, const Tally *tally, bool at_end)
 {
     const char *function = stream_text(samples->stream, tally->function);
-    Image *image = g_hash_table_lookup(samples->images, NUMBER_KEY(tally->image));
-    if (image && !image->opened)
-        open_image(samples, tally->image, image);
-
+    CodePosition position = {tally->image, tally->offset, function, tally->symbol_index};
+    g_autoptr(GPtrArray) kernels = g_ptr_array_new();
     uint64_t address;
-    if (image && image->cubin && cubin_locate(image->cubin, tally->symbol_index, function, tally->offset, &address)) {
-        g_autoptr(GPtrArray) kernels = g_ptr_array_new();
-        cubin_kernels_at(image->cubin, address, kernels);
+    if (samples->reader && samples->reader->locate(samples->code, &position, &address, kernels)) {
         ProfileId task = only_kernel_that_ran(samples, kernels);
         if (!at_end && (!task || kernels->len > 1))
             return false;
-        write_tally(samples, tally, task, instruction_frame(samples, image, address));
-        image->separate_code_sampled |= cubin_is_separate_code(image->cubin, address);
+        write_tally(samples, tally, task, samples->reader->sampled_frame(samples->code, tally->image, address));
     } else if (at_end) {
         FunctionName name = function_name_from_symbol(function);
         write_tally(samples, tally, kernel_that_ran(samples, function),
@@ -244,33 +194,20 @@ static void write_samplings(const PcSamples *samples)
     }
 }
 
-/* CUPTI 13.0 on an H100 leaves these samples out without a word. */
-static void notice_unsampled_functions(const PcSamples *samples)
+static void finish_code(const PcSamples *samples)
 {
-    g_autoptr(GPtrArray) kernels = g_ptr_array_new();
+    g_autoptr(GHashTable) sampled_ns = g_hash_table_new(NULL, NULL);
     GHashTableIter iterator;
-    g_hash_table_iter_init(&iterator, samples->images);
-    for (Image *image; g_hash_table_iter_next(&iterator, NULL, (gpointer *)&image);)
-        if (image->cubin && !image->separate_code_sampled)
-            cubin_kernels_with_separate_code(image->cubin, kernels);
-    ProfileId longest = 0;
-    for (guint i = 0; i < kernels->len; i++) {
-        ProfileId task = kernel_that_ran(samples, kernels->pdata[i]);
-        if (task && g_hash_table_contains(samples->sampled, NUMBER_KEY(task)) &&
-            number_table_get(samples->kernel_times, NUMBER_KEY(task)) >
-                number_table_get(samples->kernel_times, NUMBER_KEY(longest)))
-            longest = task;
-    }
-    if (longest)
-        profile_builder_notice(samples->builder,
-                               "CUPTI gave no samples in the separately compiled functions that %.80s calls: for their "
-                               "stalls, build without -rdc and -G.",
-                               ((const TaskRow *)profile_builder_row(samples->builder, TABLE_TASK, longest))->name);
+    g_hash_table_iter_init(&iterator, samples->sampled);
+    for (gpointer task; g_hash_table_iter_next(&iterator, &task, NULL);)
+        number_table_add(sampled_ns, task, number_table_get(samples->kernel_times, task));
+    samples->reader->finish(samples->code, sampled_ns);
 }
 
 void pc_samples_finish(PcSamples *samples)
 {
     settle_all(samples, true);
     write_samplings(samples);
-    notice_unsampled_functions(samples);
+    if (samples->reader)
+        finish_code(samples);
 }

@@ -1,5 +1,6 @@
-/* Joins one process's PC samples to their cubins' instructions and to the kernels that ran them. */
+/* Joins one process's PC samples to their instructions and to the kernels that ran them. */
 #pragma once
+#include "gpu/join/back_end.h"
 #include "gpu/join/operations.h"
 
 typedef struct PcSamples PcSamples;
@@ -10,10 +11,10 @@ void pc_samples_destroy(PcSamples *samples);
 void pc_samples_note_sampling(PcSamples *samples, const SamplingRecord *record);
 void pc_samples_note_failure(PcSamples *samples);
 void pc_samples_add_counts(PcSamples *samples, const SampleCountsRecord *record);
-void pc_samples_add_image(PcSamples *samples, uint64_t key, GBytes *image);
+void pc_samples_add_image(PcSamples *samples, const CodeReader *reader, uint64_t key, GBytes *image);
 void pc_samples_add(PcSamples *samples, const PcSampleRecord *record, size_t stall_count);
 
-/* Writes to the profile the samples whose cubin and kernel are known. */
+/* Writes to the profile the samples whose image and kernel are known. */
 void pc_samples_settle(PcSamples *samples);
 
 /* Writes the rest as well as can be, and how each device was sampled. */

@@ -2,7 +2,7 @@
 
 /* Bounds a thread's history, at a few MB. */
 enum { MAX_CHANGES = 1 << 18 };
-/* An OpenCL launch is heard of only when its work has ended, so this much is kept however old it is. */
+/* An agent may send a launch only when its work has ended, so this much is kept however old it is. */
 enum { KEPT_CHANGES = 4096, KEPT_THREADS = 256 };
 
 typedef struct {
@@ -161,7 +161,7 @@ static void end_range(Ranges *ranges, OpenRange *range, uint64_t time_ns)
     ranges->ended(ranges->context, range->row);
 }
 
-void ranges_begin(Ranges *ranges, const Stream *stream, const RangeRecord *record)
+bool ranges_begin(Ranges *ranges, const Stream *stream, const RangeRecord *record)
 {
     OpenRange range = {
         .stream = stream,
@@ -177,10 +177,9 @@ void ranges_begin(Ranges *ranges, const Stream *stream, const RangeRecord *recor
         *thread = (Thread){g_ptr_array_new(), g_array_new(FALSE, FALSE, sizeof(Change))};
         g_hash_table_insert(ranges->threads, NUMBER_KEY(range.row.thread), thread);
     }
-    if (thread->open->len == RANGE_MAX_DEPTH) {
-        profile_builder_notice(ranges->builder, "NVTX ranges that are nested more than %d deep are left out.",
-                               RANGE_MAX_DEPTH);
-    } else if (!g_hash_table_contains(ranges->open, &range)) {
+    if (thread->open->len == RANGE_MAX_DEPTH)
+        return false;
+    if (!g_hash_table_contains(ranges->open, &range)) {
         range.label = label_of(ranges, without_counters(ranges, range.row.name), range.in_domain);
         if (!range.in_domain)
             note_leader(ranges, stream, range.row.thread);
@@ -189,6 +188,7 @@ void ranges_begin(Ranges *ranges, const Stream *stream, const RangeRecord *recor
         g_ptr_array_add(thread->open, kept);
         note_change(ranges, thread, record->time_ns);
     }
+    return true;
 }
 
 void ranges_end(Ranges *ranges, const Stream *stream, const RangeRecord *record)

@@ -12,7 +12,8 @@ typedef struct Ranges Ranges;
 Ranges *ranges_create(ProfileBuilder *builder, void (*ended)(void *context, RangeRow row), void *context);
 void ranges_destroy(Ranges *ranges);
 
-void ranges_begin(Ranges *ranges, const Stream *stream, const RangeRecord *record);
+/* False if the range is left out, since its thread has RANGE_MAX_DEPTH open. */
+bool ranges_begin(Ranges *ranges, const Stream *stream, const RangeRecord *record);
 void ranges_end(Ranges *ranges, const Stream *stream, const RangeRecord *record);
 
 /* Ends the ranges that a process has left open. */

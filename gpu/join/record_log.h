@@ -1,5 +1,5 @@
-/* Keeps an agent's raw records and cubins in a folder, so that a run on a GPU can be joined again without one.
- * Each process gives NAME.records, and NAME.KEY for each cubin. */
+/* Keeps an agent's raw records and device binaries in a folder, so that a run on a GPU can be joined again without one.
+ * Each process gives NAME.records, and NAME.KEY for each binary. */
 #pragma once
 #include <glib.h>
 #include <stdbool.h>

@@ -1,5 +1,6 @@
 #include "gpu/join/stream.h"
 
+#include "base/channel/ring.h"
 #include "base/hex.h"
 #include "symbolizer/jit_code.h"
 #include "symbolizer/names/function_name.h"

@@ -1,7 +1,7 @@
 /* What the parts of the join know of one process's records: the meaning of its keys. */
 #pragma once
 #include "gpu/agent/records.h"
-#include "gpu/join/join.h"
+#include "gpu/join/output.h"
 #include "symbolizer/address_map.h"
 
 typedef struct {

@@ -26,6 +26,7 @@ static const struct {
     {4, TABLE_PC_SAMPLING, NULL},
     {4, TABLE_SET_UP, NULL},
 
+    {5, TABLE_DEVICE, LIST("warp_threads")},
     {5, TABLE_NOTICE, LIST("kind", "pattern", "subject")},
     {5, TABLE_SAMPLE, LIST("metric", "value")},
     {5, TABLE_METRIC, NULL},
@@ -85,6 +86,14 @@ static void classify_notices(Profile *profile)
     }
 }
 
+static void add_warp_sizes(Profile *profile)
+{
+    for (ProfileId id = 1; id <= profile_count(profile, TABLE_DEVICE); id++) {
+        DeviceRow *device = profile_row(profile, TABLE_DEVICE, id);
+        device->warp_threads = device->api == API_CUDA ? CUDA_WARP_THREADS : 0;
+    }
+}
+
 void profile_migrate(Profile *profile, int format)
 {
     RunRow *run = profile_row(profile, TABLE_RUN, 1);
@@ -92,6 +101,8 @@ void profile_migrate(Profile *profile, int format)
         run->why_no_phases = "the profile is from an earlier gpprof; record it again";
     if (format <= 4 && !profile_count(profile, TABLE_SET_UP))
         add_set_up_row(profile);
+    if (format_lacks(format, TABLE_DEVICE, "warp_threads"))
+        add_warp_sizes(profile);
     if (format_lacks(format, TABLE_NOTICE, "kind"))
         classify_notices(profile);
 }

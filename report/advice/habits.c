@@ -85,7 +85,7 @@ static const Origin *origin_of(const Reader *reader, ProfileId stack)
 /* More blocks would also put more warps on each multiprocessor, so no better bound holds on a GPU. */
 static double unused_share(const DeviceRow *device, const ShapeRow *shape)
 {
-    double threads = (double)device->processors * device->max_warps * WARP_THREADS;
+    double threads = (double)device->processors * device->max_warps * device->warp_threads;
     if (device->is_cpu)
         return device->processors ? 1 - MIN(shape_blocks(shape) / device->processors, 1) : 0;
     return threads > 0 ? 1 - MIN(shape_blocks(shape) * shape_block_threads(shape) / threads, 1) : 1;

@@ -18,7 +18,7 @@ typedef struct {
     OccupancyLimit limit;
 } Occupancy;
 
-enum { WARP_THREADS = 32 };
+enum { WARP_THREADS = CUDA_WARP_THREADS };
 
 Occupancy occupancy_of(const DeviceRow *device, const ShapeRow *shape);
 

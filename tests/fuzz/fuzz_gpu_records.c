@@ -1,6 +1,7 @@
 /* The input is a log of raw records. Whatever it holds, the profile that it gives must be readable. */
 #include <unistd.h>
 
+#include "gpu/back_ends.h"
 #include "gpu/join/join.h"
 #include "gpu/join/record_log.h"
 #include "profile/file/reader.h"
@@ -21,7 +22,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     g_autoptr(GpuJoin) join = gpu_join_create((GpuJoinOutput){.builder = recording->builder,
                                                               .threads = recording->threads,
                                                               .binaries = recording->binaries,
-                                                              .namer = recording->namer});
+                                                              .namer = recording->namer},
+                                              GPU_BACK_ENDS);
     if (!record_log_replay("input.records", gpu_join_handler(join), NULL))
         return 0;
     gpu_join_settle(join);

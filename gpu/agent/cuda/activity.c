@@ -128,6 +128,7 @@ static void send_device(const DeviceActivity *device)
         .processors = device->numMultiprocessors,
         .clock_khz = device->coreClockRate,
         .max_warps = device->maxWarpsPerMultiprocessor,
+        .warp_threads = device->numThreadsPerWarp,
         .max_blocks = device->maxBlocksPerMultiprocessor,
         .registers = device->maxRegistersPerMultiprocessor,
         .shared_bytes = device->maxSharedMemoryPerMultiprocessor,

@@ -10,6 +10,7 @@
 #include "gpu/agent/cuda/migrations.h"
 #include "gpu/agent/cuda/pc_sampling.h"
 #include "gpu/agent/launch_stack.h"
+#include "gpu/agent/variables.h"
 
 enum { MAX_CALLBACK_ID = 2048, WINDOW_PAUSE_US = 30000 };
 

@@ -7,6 +7,7 @@
 #include "gpu/agent/agent.h"
 #include "gpu/agent/cuda/cupti_search.h"
 #include "gpu/agent/cuda/permission.h"
+#include "gpu/agent/variables.h"
 
 CuptiLibrary cupti;
 

@@ -9,10 +9,10 @@
 #include "gpu/agent/cuda/activity.h"
 #include "gpu/agent/cuda/api_calls.h"
 #include "gpu/agent/cuda/cubins.h"
+#include "gpu/agent/cuda/device_calls.h"
 #include "gpu/agent/cuda/launch_gate.h"
 #include "gpu/agent/cuda/migrations.h"
 #include "gpu/agent/cuda/pc_sampling.h"
-#include "gpu/agent/device_calls.h"
 #include "gpu/agent/launch_stack.h"
 
 /* CUPTI withholds a buffer while any of its work runs, so the timer must not keep step with the program. */
@@ -200,7 +200,7 @@ static bool start_profiling(void)
 __attribute__((visibility("default"))) int InitializeInjection(void)
 {
     static atomic_flag called = ATOMIC_FLAG_INIT;
-    if (!atomic_flag_test_and_set(&called) && agent_start() && !start_profiling())
+    if (!atomic_flag_test_and_set(&called) && agent_start("CUDA") && !start_profiling())
         agent_send(RECORD_FINISHED, NULL, 0, NULL, 0);
     return 1;
 }

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "gpu/agent/agent.h"
+#include "gpu/agent/variables.h"
 
 /* Later versions keep its leading fields. */
 typedef CUpti_ActivityUnifiedMemoryCounter2 MigrationActivity;

@@ -198,7 +198,7 @@ __attribute__((visibility("default"))) int InitializeInjectionNvtx2(GetExportTab
     };
     const NvtxExportTableCallbacks *callbacks = get_export_table(NVTX_ETID_CALLBACKS);
     /* Starting anew in a forked child would wake what is left there of the parent's CUDA agent. */
-    if (!callbacks || !agent_in_own_process() || !agent_start())
+    if (!callbacks || !agent_in_own_process() || !agent_start("CUDA"))
         return 0;
     for (size_t i = 0; i < sizeof hooks / sizeof *hooks; i++) {
         NvtxFunctionTable table;

@@ -5,6 +5,7 @@
 
 #include "gpu/agent/agent.h"
 #include "gpu/agent/cuda/permission.h"
+#include "gpu/agent/variables.h"
 
 enum {
     MAX_DEVICES = 64,

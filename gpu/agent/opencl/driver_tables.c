@@ -16,7 +16,7 @@
 
 #include "base/runtime_paths.h"
 #include "gpu/agent/opencl/layer.h"
-#include "gpu/agent/records.h"
+#include "gpu/agent/variables.h"
 
 enum { MAX_TABLES = 32, MAX_VERSION_TEXT = 1024 };
 

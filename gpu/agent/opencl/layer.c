@@ -9,7 +9,7 @@
 #include <unistd.h>
 
 #include "base/channel/ring.h"
-#include "gpu/agent/records.h"
+#include "gpu/agent/variables.h"
 
 cl_icd_dispatch layer_functions;
 DriverFinder *driver_of;

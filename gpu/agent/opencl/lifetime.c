@@ -67,7 +67,7 @@ __attribute__((constructor)) static void watch_forks(void)
 
 static void start(void)
 {
-    if (!agent_start())
+    if (!agent_start("OpenCL"))
         return;
     /* A launch needs the NVTX ranges around it, which the CUDA agent sends. */
     agent_follow_others();

@@ -38,7 +38,7 @@ static void start(void)
 {
     receiver = receiver_create(g_get_tmp_dir(), (ReceiverHandler){NULL, on_open, on_record, on_close});
     g_setenv(CHANNEL_FOLDER_VARIABLE, receiver_folder(receiver), TRUE);
-    cr_assert(agent_start());
+    cr_assert(agent_start("CUDA"));
 }
 
 static void flood(RecordType type)

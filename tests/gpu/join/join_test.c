@@ -2,6 +2,7 @@
 #include <glib/gstdio.h>
 
 #include "gpu/agent/records.h"
+#include "gpu/back_ends.h"
 #include "gpu/join/join.h"
 #include "profile/file/reader.h"
 #include "symbolizer/recording.h"
@@ -36,7 +37,8 @@ static void begin(void)
     recording = recording_create(profile_writer_create(path, NULL));
     binary_cache_use_folder(recording->binaries, folder);
     join = gpu_join_create(
-        (GpuJoinOutput){recording->builder, recording->threads, recording->binaries, recording->namer, NULL});
+        (GpuJoinOutput){recording->builder, recording->threads, recording->binaries, recording->namer, NULL},
+        GPU_BACK_ENDS);
     handler = gpu_join_handler(join);
     stream = handler.open(handler.context, 100, path);
     send_text(KERNEL_NAME, "_Z4workPf");
@@ -89,6 +91,31 @@ Test(join, operations_may_precede_their_device_and_share_a_launch)
     cr_expect_str_eq(device->name, "made up");
     cr_expect_eq(device->busy_ns, 40);
     cr_expect_eq(((RunRow *)profile_row(profile, TABLE_RUN, 1))->untimed_operations, 2);
+}
+
+Test(join, a_warp_size_comes_from_the_record_or_else_from_the_back_end)
+{
+    SEND(RECORD_DEVICE, DeviceRecord, .device = 0, .warp_threads = 64);
+    send_parts(RECORD_DEVICE, &(DeviceRecord){.device = 1}, offsetof(DeviceRecord, warp_threads), "", 0);
+    send_parts(RECORD_API, "OpenCL", strlen("OpenCL"), "", 0);
+    send_parts(RECORD_DEVICE, &(DeviceRecord){.device = 2}, offsetof(DeviceRecord, warp_threads), "", 0);
+    g_autoptr(Profile) profile = end();
+    const DeviceRow *wide = profile_row(profile, TABLE_DEVICE, 1), *cuda = profile_row(profile, TABLE_DEVICE, 2),
+                    *opencl = profile_row(profile, TABLE_DEVICE, 3);
+    cr_expect_eq(wide->warp_threads, 64);
+    cr_expect(cuda->api == API_CUDA && cuda->warp_threads == 32);
+    cr_expect(opencl->api == API_OPENCL && opencl->warp_threads == 0);
+}
+
+Test(join, missed_kernels_are_blamed_on_the_streams_own_tracer)
+{
+    send_parts(RECORD_API, "OpenCL", strlen("OpenCL"), "", 0);
+    SEND(RECORD_LAUNCH, LaunchRecord, .stack = STACK, .time_ns = 5, .correlation = 9, .tid = 100);
+    SEND(RECORD_KERNELS_DUE, CountRecord, 3);
+    g_autoptr(Profile) profile = end();
+    cr_assert_eq(profile_count(profile, TABLE_NOTICE), 1);
+    const NoticeRow *notice = profile_row(profile, TABLE_NOTICE, 1);
+    cr_expect(g_str_has_prefix(notice->text, "The OpenCL layer gave no record for 3 of 3"), "%s", notice->text);
 }
 
 Test(join, devices_with_no_uuid_or_no_record_stay_apart)

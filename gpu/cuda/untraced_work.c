@@ -1,6 +1,6 @@
-#include "gpu/join/untraced_work.h"
+#include "gpu/cuda/untraced_work.h"
 
-#include "gpu/agent/device_calls.h"
+#include "gpu/agent/cuda/device_calls.h"
 #include "symbolizer/cubin/calls.h"
 
 typedef enum { LAUNCHES, STEERS_GRAPH, CAUSES } Cause;

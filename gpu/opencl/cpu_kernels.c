@@ -1,4 +1,4 @@
-#include "gpu/join/cpu_kernels.h"
+#include "gpu/opencl/cpu_kernels.h"
 
 #include "base/number_table.h"
 #include "gpu/join/attachment.h"

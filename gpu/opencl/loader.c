@@ -1,10 +1,10 @@
-#include "gpu/opencl_loader.h"
+#include "gpu/opencl/loader.h"
 
 #include <dlfcn.h>
 #include <glib.h>
 #include <string.h>
 
-#include "gpu/agent/records.h"
+#include "gpu/agent/variables.h"
 #include <link.h>
 #include <unistd.h>
 

@@ -1,0 +1,134 @@
+#include "gpu/cuda/cubin_reader.h"
+
+#include "base/hex.h"
+#include "base/number_table.h"
+#include "gpu/cuda/untraced_work.h"
+#include "symbolizer/cubin/cubin.h"
+
+typedef struct {
+    GBytes *bytes;
+    bool opened, separate_code_sampled;
+    Cubin *cubin;
+    ProfileId module;
+} Image;
+
+typedef struct {
+    const Stream *stream;
+    GHashTable *images; /* key -> Image */
+    UntracedWork *untraced;
+} Cubins;
+
+static void image_destroy(gpointer data)
+{
+    Image *image = data;
+    cubin_destroy(image->cubin);
+    g_bytes_unref(image->bytes);
+    g_free(image);
+}
+
+static void *create(const Stream *stream)
+{
+    Cubins *cubins = g_new(Cubins, 1);
+    *cubins =
+        (Cubins){stream, g_hash_table_new_full(number_key_hash, NULL, NULL, image_destroy), untraced_work_create()};
+    return cubins;
+}
+
+static void destroy(void *code)
+{
+    Cubins *cubins = code;
+    g_hash_table_unref(cubins->images);
+    untraced_work_destroy(cubins->untraced);
+    g_free(cubins);
+}
+
+static void add_image(void *code, uint64_t key, GBytes *bytes)
+{
+    Cubins *cubins = code;
+    Image *image = g_new0(Image, 1);
+    image->bytes = g_bytes_ref(bytes);
+    g_hash_table_insert(cubins->images, NUMBER_KEY(key), image);
+    untraced_work_add_image(cubins->untraced, bytes);
+}
+
+static void open_image(const Cubins *cubins, uint64_t key, Image *image)
+{
+    ProfileBuilder *builder = cubins->stream->output->builder;
+    g_autoptr(GError) error = NULL;
+    g_autofree char *name = g_strdup_printf("cubin %" G_GINT64_MODIFIER "x", key);
+    image->opened = true;
+    image->cubin = cubin_open(image->bytes, &error);
+    if (!image->cubin) {
+        profile_builder_notice(builder, "Source lines are missing for %s: %s.", name, error->message);
+        return;
+    }
+    g_autofree char *checksum = g_compute_checksum_for_bytes(G_CHECKSUM_MD5, image->bytes);
+    ModuleRow row = {.kind = MODULE_CUBIN, .name = name, .build_id = checksum};
+    image->module = profile_builder_find(builder, TABLE_MODULE, &row);
+    if (!image->module) {
+        image->module = profile_builder_intern(builder, TABLE_MODULE, &row);
+        namer_add_cubin(cubins->stream->output->namer, image->module, image->bytes);
+    }
+}
+
+static bool locate(void *code, const CodePosition *position, uint64_t *address, GPtrArray *kernels)
+{
+    const Cubins *cubins = code;
+    Image *image = g_hash_table_lookup(cubins->images, NUMBER_KEY(position->image));
+    if (image && !image->opened)
+        open_image(cubins, position->image, image);
+    if (!image || !image->cubin ||
+        !cubin_locate(image->cubin, position->symbol_index, position->function, position->offset, address))
+        return false;
+    cubin_kernels_at(image->cubin, *address, kernels);
+    return true;
+}
+
+static ProfileId sampled_frame(void *code, uint64_t key, uint64_t address)
+{
+    const Cubins *cubins = code;
+    ProfileBuilder *builder = cubins->stream->output->builder;
+    Image *image = g_hash_table_lookup(cubins->images, NUMBER_KEY(key));
+    image->separate_code_sampled |= cubin_is_separate_code(image->cubin, address);
+    InstructionRow row = {.frame = profile_builder_frame(builder, image->module, address)};
+    const uint8_t *bytes = cubin_instruction(image->cubin, address);
+    if (bytes && !profile_builder_find(builder, TABLE_INSTRUCTION, &row)) {
+        g_autofree char *hex = hex_from_bytes(bytes, CUBIN_INSTRUCTION_BYTES);
+        row.hex = hex;
+        profile_builder_intern(builder, TABLE_INSTRUCTION, &row);
+    }
+    return row.frame;
+}
+
+/* CUPTI 13.0 on an H100 leaves these samples out without a word. */
+static void notice_unsampled_functions(const Cubins *cubins, GHashTable *sampled_ns)
+{
+    ProfileBuilder *builder = cubins->stream->output->builder;
+    g_autoptr(GPtrArray) kernels = g_ptr_array_new();
+    GHashTableIter iterator;
+    g_hash_table_iter_init(&iterator, cubins->images);
+    for (Image *image; g_hash_table_iter_next(&iterator, NULL, (gpointer *)&image);)
+        if (image->cubin && !image->separate_code_sampled)
+            cubin_kernels_with_separate_code(image->cubin, kernels);
+    ProfileId longest = 0;
+    for (guint i = 0; i < kernels->len; i++) {
+        ProfileId task =
+            profile_builder_find(builder, TABLE_TASK, &(TaskRow){.kind = TASK_KERNEL, .symbol = kernels->pdata[i]});
+        if (number_table_get(sampled_ns, NUMBER_KEY(task)) > number_table_get(sampled_ns, NUMBER_KEY(longest)))
+            longest = task;
+    }
+    if (longest)
+        profile_builder_notice(builder,
+                               "CUPTI gave no samples in the separately compiled functions that %.80s calls: for their "
+                               "stalls, build without -rdc and -G.",
+                               ((const TaskRow *)profile_builder_row(builder, TABLE_TASK, longest))->name);
+}
+
+static void finish(void *code, GHashTable *sampled_ns)
+{
+    const Cubins *cubins = code;
+    notice_unsampled_functions(cubins, sampled_ns);
+    untraced_work_notice(cubins->untraced, cubins->stream);
+}
+
+const CodeReader CUBIN_READER = {create, destroy, add_image, locate, sampled_frame, finish};

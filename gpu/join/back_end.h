@@ -1,0 +1,48 @@
+/* What the join leaves to the code that knows one programming interface and its vendor's formats. */
+#pragma once
+#include "gpu/join/stream.h"
+
+/* Where a PcSampleRecord says that its samples fell. */
+typedef struct {
+    uint64_t image, offset;
+    const char *function;
+    uint32_t symbol_index;
+} CodePosition;
+
+/* Reads the device binaries of one stream. */
+typedef struct {
+    void *(*create)(const Stream *stream);
+    void (*destroy)(void *code);
+    void (*add_image)(void *code, uint64_t key, GBytes *image);
+    /* Sets the address in the image, and appends the borrowed symbols of the kernels that can be running there. False
+     * if the image has not come, is damaged or has no such position. */
+    bool (*locate)(void *code, const CodePosition *position, uint64_t *address, GPtrArray *kernels);
+    /* The frame for samples that were located at that address. */
+    ProfileId (*sampled_frame)(void *code, uint64_t image, uint64_t address);
+    /* At the stream's end, for notices. `sampled_ns` is a number table: task row -> time, for kernels with samples. */
+    void (*finish)(void *code, GHashTable *sampled_ns);
+} CodeReader;
+
+typedef struct {
+    /* For notices: what records the kernels, what to do if it misses some, and what the program's ranges are called. */
+    const char *tracer, *missed_kernels_cure, *ranges;
+    uint32_t warp_threads; /* Of a device whose record does not say; or 0. */
+
+    /* The rest may be NULL. Without a reader, PC samples count for their functions alone. */
+    const CodeReader *code_reader;
+
+    /* `state` lasts for the recording, and is given to the functions below. */
+    void *(*create)(const GpuJoinOutput *output);
+    void (*destroy)(void *state);
+
+    /* Each sound record of its streams, after the join has taken it; and each run of a kernel within the window. */
+    void (*hear_record)(void *state, const Stream *stream, RecordType type, const void *payload);
+    void (*hear_kernel)(void *state, const Stream *stream, ProfileId task, TimeWindow run);
+
+    /* Each host sample of any process, before it is added. */
+    void (*review_sample)(void *state, SampleRow *sample);
+
+    /* As gpu_join_settle and gpu_join_finish. */
+    void (*settle)(void *state);
+    void (*finish)(void *state, const GpuJoinOutput *output);
+} GpuBackEnd;
