@@ -2,7 +2,7 @@
 
 #include "base/display_text.h"
 #include "cli/ptx/writers.h"
-#include "report/text/text.h"
+#include "report/views/figure.h"
 #include "symbolizer/names/function_name.h"
 
 char *ptx_function_name(const char *symbol)

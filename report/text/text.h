@@ -1,6 +1,7 @@
 /* What the sections of the text report share. */
 #pragma once
 #include "report/text/writers.h"
+#include "report/views/metric_text.h"
 
 typedef struct {
     const Analysis *analysis;
@@ -29,13 +30,4 @@ void write_gpu_tables(const Page *page);
 /* Ends a line of which `used` columns are written with `name`, cut if need be, and `suffix`. */
 void page_end_line(const Page *page, int used, const char *name, const char *suffix);
 
-/* These return their text by value, so that it can go straight into a printf. */
-typedef struct {
-    char text[48];
-} Figure;
-
 Figure figure_seconds(const Page *page, uint64_t ns);
-Figure figure_count(uint64_t count);         /* Blank for 0. */
-Figure figure_grouped_count(uint64_t count); /* 1,234 */
-
-double percent(uint64_t part, uint64_t whole);
