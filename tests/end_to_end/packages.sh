@@ -39,7 +39,7 @@ test_the_deb_names_what_it_needs_and_works() {
     ldd root/usr/bin/gpprof >loaded
     expect_match loaded 'libZydis.* => .*/root/usr/bin/\.\./lib/gpprof/bundled/'
     [ "$(dpkg-parsechangelog -l root/usr/share/doc/gpprof/changelog.gz -S Maintainer 2>&1)" = "$(dpkg-deb -f "$deb" Maintainer)" ]
-    readelf -dS root/usr/bin/gpprof root/usr/lib/gpprof/* >headers
+    readelf -dS root/usr/bin/gpprof root/usr/lib/gpprof/*.so >headers
     expect_no_match headers '\.symtab|\.debug_'
     [ "$(grep -E 'R(UN)?PATH' headers | grep -o '\[.*')" = '[$ORIGIN/../lib/gpprof/bundled]' ]
     prepare_use
