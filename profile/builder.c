@@ -113,7 +113,7 @@ ProfileId profile_builder_find(ProfileBuilder *builder, ProfileTable table, cons
             g_string_append(builder->key, text ? text : "");
             g_string_append_c(builder->key, '\0');
         } else {
-            g_string_append_len(builder->key, (const char *)row + column->offset, column->type == COLUMN_U64 ? 8 : 4);
+            g_string_append_len(builder->key, (const char *)row + column->offset, column->size);
         }
     }
     return GPOINTER_TO_UINT(g_hash_table_lookup(builder->by_key[table], builder->key));

@@ -177,8 +177,7 @@ enum { BLOCKED_LOOK_NS = 5000000 };
 
 typedef struct {
     ProfileId id, thread, stack;
-    uint32_t flags;
-    ProfileId metric;
+    uint16_t flags, metric; /* Narrow, since samples are most of a report's memory. */
     uint64_t time_ns;
     union {
         uint64_t value;     /* How much of the metric it stands for. */

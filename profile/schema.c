@@ -3,7 +3,7 @@
 #include <glib.h>
 
 // clang-format off
-#define COLUMN(Row, field, ...) {.name = #field, .offset = offsetof(Row, field), __VA_ARGS__}
+#define COLUMN(Row, field, ...) {.name = #field, .offset = offsetof(Row, field), .size = sizeof((Row){0}.field), __VA_ARGS__}
 #define U32(Row, field, given) COLUMN(Row, field, .type = COLUMN_U32, .flags = (given))
 #define U64(Row, field, given) COLUMN(Row, field, .type = COLUMN_U64, .flags = (given))
 #define TEXT(Row, field, given) COLUMN(Row, field, .type = COLUMN_TEXT, .flags = (given))

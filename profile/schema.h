@@ -8,7 +8,7 @@
 enum { PROFILE_APPLICATION_ID = 0x67707066 /* "gppf" */, PROFILE_FORMAT_VERSION = 5 };
 
 typedef enum {
-    COLUMN_U32,
+    COLUMN_U32, /* Or narrower, as a reference may be too. */
     COLUMN_U64,
     COLUMN_TEXT,
     COLUMN_NAMED, /* An enum in memory, and its name in the file. NULL reads as 0. */
@@ -28,7 +28,7 @@ typedef struct {
     const char *name;
     ColumnType type;
     unsigned flags;
-    size_t offset;
+    size_t offset, size;
     ProfileTable target; /* Of a COLUMN_REFERENCE. */
     unsigned name_count; /* Of a COLUMN_NAMED, as are the names. */
     const char *const *names;
@@ -50,6 +50,12 @@ typedef struct {
 extern const TableSchema SCHEMA[TABLE_COUNT];
 
 #define COLUMN_VALUE(Type, row, column) (*(Type *)((char *)(row) + (column)->offset))
+
+/* Of a COLUMN_U32 or a COLUMN_REFERENCE. */
+static inline uint32_t column_number(const Column *column, const void *row)
+{
+    return column->size == sizeof(uint16_t) ? COLUMN_VALUE(uint16_t, row, column) : COLUMN_VALUE(uint32_t, row, column);
+}
 
 /* False where the column is NULL in the file, whatever its field holds. */
 static inline bool column_applies(const Column *column, const void *row)

@@ -60,7 +60,7 @@ static char *check_column(const Profile *profile, ProfileTable table, const Colu
     for (ProfileId id = 1; column->type == COLUMN_REFERENCE && id <= profile_count(profile, table); id++) {
         ProfileId last =
             table == TABLE_STACK && column->target == TABLE_STACK ? id - 1 : profile_count(profile, column->target);
-        if (COLUMN_VALUE(ProfileId, row_at(profile->tables[table], table, id - 1), column) > last)
+        if (column_number(column, row_at(profile->tables[table], table, id - 1)) > last)
             return bad_value(table, id, column->name);
     }
     return NULL;

@@ -127,8 +127,11 @@ static bool read_value(Reader *reader, sqlite3_value *value, const Column *colum
         COLUMN_VALUE(uint64_t, row, column) = number;
         return number >= 0 || (column->flags & COLUMN_ADDRESS);
     }
-    COLUMN_VALUE(uint32_t, row, column) = number;
-    return number >= (column->flags & COLUMN_REQUIRED ? 1 : 0) && number <= UINT32_MAX;
+    if (column->size == sizeof(uint16_t))
+        COLUMN_VALUE(uint16_t, row, column) = number;
+    else
+        COLUMN_VALUE(uint32_t, row, column) = number;
+    return number >= (column->flags & COLUMN_REQUIRED ? 1 : 0) && number == column_number(column, row);
 }
 
 /* Returns what is wrong, or NULL. */

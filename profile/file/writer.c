@@ -209,7 +209,7 @@ static int bind_row(sqlite3_stmt *insert, int index, const Column *columns, cons
 {
     sqlite3_bind_int64(insert, index++, *(const ProfileId *)row);
     for (const Column *column = columns; column->name; column++, index++) {
-        if (!column_applies(column, row) || (column->type == COLUMN_REFERENCE && !COLUMN_VALUE(ProfileId, row, column)))
+        if (!column_applies(column, row) || (column->type == COLUMN_REFERENCE && !column_number(column, row)))
             sqlite3_bind_null(insert, index);
         else if (column->type == COLUMN_TEXT)
             sqlite3_bind_text(insert, index, COLUMN_VALUE(const char *, row, column), -1, SQLITE_STATIC);
@@ -218,7 +218,7 @@ static int bind_row(sqlite3_stmt *insert, int index, const Column *columns, cons
         else if (column->type == COLUMN_U64)
             sqlite3_bind_int64(insert, index, COLUMN_VALUE(uint64_t, row, column));
         else
-            sqlite3_bind_int64(insert, index, COLUMN_VALUE(uint32_t, row, column));
+            sqlite3_bind_int64(insert, index, column_number(column, row));
     }
     return index;
 }
