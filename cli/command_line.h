@@ -7,7 +7,7 @@
 enum { FIRST_LONG_OPTION = 256 };
 
 typedef struct {
-    int id;            /* The letter of its short form, if it has one. 0 for a heading, which has only `help`. */
+    int id;            /* The letter of the short form, if any. 0 for a heading, which has only `help`. */
     const char *name;  /* Without its dashes. */
     const char *value; /* NULL if it takes none; in brackets if it may be left out. */
     const char *help;  /* Lines of at most 52 characters. */

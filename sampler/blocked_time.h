@@ -1,7 +1,8 @@
-/* Samples the threads that are off the CPU, through /proc and without waking them. Not thread-safe.
+/* Samples the threads that are off the CPU, by reading their /proc files at random moments, which does not wake
+ * them. Not thread-safe.
  *
- * The scheduler's accounts say how long a thread was blocked; the samples say where. Waiting for a core is not
- * blocking. */
+ * The scheduler's accounts say how long a thread was blocked; the stack pointer and PC in /proc say where. Waiting
+ * for a core is not blocking. */
 #pragma once
 #include "sampler/sink/sample_source.h"
 

@@ -7,14 +7,14 @@
 typedef struct {
     int fd;
     sigset_t given_mask;
-    int caught; /* The last that asked gpprof to end, or 0. */
+    int caught; /* The last signal that asked gpprof to end, or 0. */
 } SignalWatch;
 
-/* Until it is stopped, those signals only set `caught`. Stopping raises that one again. */
+/* While a watch runs, those signals only set `caught`. Stopping the watch raises the caught signal again. */
 void signal_watch_start(SignalWatch *watch);
 void signal_watch_stop(SignalWatch *watch);
 
-/* Whether there has been one. */
+/* Whether a signal has been caught. */
 bool signal_watch_check(SignalWatch *watch);
 
 typedef struct {

@@ -11,7 +11,8 @@ typedef struct {
 
 typedef struct Runner Runner;
 
-/* Makes a private folder. Both are borrowed. These print the reason if they return NULL, unless it is a signal. */
+/* Makes a private folder, and borrows both arguments. A function that returns NULL has printed the reason, unless
+ * that is a signal. */
 Runner *runner_create(const CompareOptions *options, SignalWatch *watch);
 void runner_destroy(Runner *runner);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Runner, runner_destroy)

@@ -5,7 +5,8 @@
 /* Soft limits are meant for the program. gpprof keeps open every binary that the program maps. */
 void own_process_lift_limits(void);
 
-/* Includes the former. Call it after the program has been forked, so that it inherits none of this. */
+/* Lifts those limits too. Call it after the program has been forked, so that the program inherits none of the
+ * changes. */
 void own_process_part_from_program(void);
 
 /* Whether gpprof holds descriptors up to its limit, so that it may have failed to open others. */

@@ -2,5 +2,5 @@
 #pragma once
 #include "cli/report/options.h"
 
-/* Adds them to the analysis. False after a message. */
+/* Adds the operands to the analysis. False after a message. */
 bool report_operands_add(const ReportOptions *options, Analysis *analysis);

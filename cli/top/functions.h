@@ -1,4 +1,5 @@
-/* The hottest functions of the last few seconds, from the batches of a running sampler. Not thread-safe. */
+/* The hottest functions of the last 5 s: the report's analysis, run on the batches of a running sampler. Not
+ * thread-safe. */
 #pragma once
 #include <stdbool.h>
 

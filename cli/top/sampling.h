@@ -1,10 +1,10 @@
-/* The display's hold on the process that samples, which it replaces when that ends before the program. */
+/* The display's end of the sampling worker (worker.h). It starts a new worker when one ends before the program. */
 #pragma once
 #include "cli/top/worker.h"
 
 typedef struct TopSampling TopSampling;
 
-/* It borrows `options`. NULL after a message, if their process cannot be watched. */
+/* Borrows `options`. NULL after a message, if the process that they name cannot be watched. */
 TopSampling *top_sampling_start(const TopOptions *options);
 
 /* Returns once the program has been let go of, or after a few seconds. */
@@ -24,7 +24,7 @@ typedef enum {
 int top_sampling_fd(const TopSampling *sampling);
 SamplingNews top_sampling_receive(TopSampling *sampling);
 
-/* The latest, which is empty at first. Borrowed. */
+/* The latest list, which is empty at first. Borrowed. */
 const HotList *top_sampling_list(const TopSampling *sampling);
 
 bool top_sampling_program_has_ended(const TopSampling *sampling);

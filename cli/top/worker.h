@@ -1,12 +1,12 @@
 /* The process that samples for `gpprof top`.
  *
- * It stands apart so that nothing that holds up the display (Ctrl-Z, Ctrl-S, a full pipe) can hold up the program, and
- * so that all that it has gathered can be dropped by replacing it. */
+ * It stands apart so that nothing that holds up the display (Ctrl-Z, Ctrl-S, a full pipe) can hold up the program. A
+ * profile never forgets a row, so at 400,000 rows the worker ends and a new one takes its place. */
 #pragma once
 #include "cli/top/functions.h"
 #include "cli/top/options.h"
 
-/* What it sends: one with no functions when it has attached, and one in answer to each byte that it is sent. */
+/* The worker sends a reply with no functions when it has attached, and one for each byte that it receives. */
 typedef struct {
     bool refused; /* The process may not be looked into, as the list's notice says. */
     bool is_last;

@@ -1,5 +1,8 @@
-/* What every agent shares: its end of the channel, and the keys of texts and stacks.
- * Runs inside the profiled program, on any of its threads, with libc alone. */
+/* What every agent shares: its end of the channel, and the keys of texts and stacks. Runs inside the profiled
+ * program, on any of its threads, with libc alone.
+ *
+ * As the ring fills, launches, operations and samples are dropped first, then names and notices. The last room is
+ * for the ends of open waits and ranges, and for RECORD_FINISHED. */
 #pragma once
 #include <pthread.h>
 #include <stdbool.h>

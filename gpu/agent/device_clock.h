@@ -1,5 +1,8 @@
-/* Puts a device's times on CLOCK_MONOTONIC, given only that some of them fell within known host intervals. It follows a
- * clock that drifts or is set. Not thread-safe; all zero is a clock of which nothing is known. */
+/* Puts a device's times on CLOCK_MONOTONIC, given only that some of them fell within known host intervals. It
+ * follows a clock that drifts or is set. Not thread-safe; all zero is a clock of which nothing is known.
+ *
+ * It intersects those intervals and fits the drift. In OpenCL, for one, a command's "queued" time lies within its
+ * enqueuing call. */
 #pragma once
 #include <stdbool.h>
 #include <stdint.h>

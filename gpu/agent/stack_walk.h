@@ -1,5 +1,8 @@
 /* Unwinds the calling thread through code that is in no file, where the system's unwinders stop or go astray.
- * Thread-safe, after frame_step_init. */
+ * Thread-safe, after frame_step_init.
+ *
+ * It caches a step for each return address: from the tables that libgcc finds, else from a trampoline's epilogue,
+ * else by frame pointer. */
 #pragma once
 #include <stdint.h>
 

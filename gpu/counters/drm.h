@@ -9,5 +9,6 @@ DrmCounters *drm_counters_create(const char *root);
 void drm_counters_destroy(DrmCounters *counters);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(DrmCounters, drm_counters_destroy)
 
-/* Appends a reading for each. A client's use of the engines is known from the second reading that sees it. */
+/* Appends a reading for each GPU. A client's use of the engines is known from the second reading that sees the
+ * client. */
 void drm_counters_read(DrmCounters *counters, uint64_t now_ns, GPtrArray *readings);

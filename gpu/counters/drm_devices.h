@@ -8,13 +8,13 @@ typedef struct {
     char *pci_address; /* Empty if it is not on that bus. */
 } DrmDevice;
 
-/* Those under `root`/sys that can render or compute. The array frees them. */
+/* The devices under `root`/sys that can render or compute. The array frees them. */
 GPtrArray *drm_devices_list(const char *root);
 
 /* The position of the device that has that PCI address, or with none, a file such as renderD128; or -1. */
 int drm_devices_find(const GPtrArray *devices, const char *root, const char *pci_address, const char *node);
 
-/* Adds one that sysfs does not show, as in some containers, unless it is there. Returns its position. */
+/* Adds a device that sysfs does not show, as in some containers, unless it is listed already. Returns its position. */
 int drm_devices_add_unlisted(GPtrArray *devices, const char *driver, const char *pci_address);
 
 /* Appends a reading with the device's name and the figures of sysfs, which cover every user. */

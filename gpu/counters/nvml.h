@@ -9,5 +9,5 @@ Nvml *nvml_open(GError **error);
 void nvml_close(Nvml *nvml);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Nvml, nvml_close)
 
-/* Appends a reading for each. */
+/* Appends a reading for each GPU. */
 void nvml_read(Nvml *nvml, GPtrArray *readings);

@@ -14,15 +14,15 @@ GpuJoin *gpu_join_create(GpuJoinOutput output, const GpuBackEnd *const *back_end
 void gpu_join_destroy(GpuJoin *join);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(GpuJoin, gpu_join_destroy)
 
-/* Through which it takes records. Any bytes are safe. */
+/* The handler through which the join takes records. Any bytes are safe. */
 ReceiverHandler gpu_join_handler(GpuJoin *join);
 
 /* Keeps only the part of the work that lies within `window`. PC samples and the totals of calls have no times, so
  * they go by when they arrive. */
 void gpu_join_set_window(GpuJoin *join, TimeWindow window);
 
-/* In its place: the window is from the program's first RECORD_PROFILER_START to the stop after it. Until they
- * come, its times are WINDOW_NOT_YET. */
+/* In place of a set window: the window is from the program's first RECORD_PROFILER_START to the stop after it. Until
+ * those come, its times are WINDOW_NOT_YET. */
 void gpu_join_let_program_set_window(GpuJoin *join);
 TimeWindow gpu_join_window(const GpuJoin *join);
 

@@ -1,4 +1,5 @@
-/* The program can overwrite its ring, and one wild number would make the whole profile unreadable. */
+/* Checks each record before it is joined. The program can overwrite its ring, and one wild number would make the
+ * whole profile unreadable. */
 #pragma once
 #include <stdbool.h>
 #include <stddef.h>
@@ -7,5 +8,5 @@
 
 bool record_is_sound(uint32_t type, const void *payload, size_t size);
 
-/* Of the part before its array or text, if it has one. */
+/* The size of a record without its array or text. */
 size_t record_head_size(RecordType type);

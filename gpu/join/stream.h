@@ -8,7 +8,7 @@ typedef struct {
     const GpuJoinOutput *output;
     uint32_t pid;
     ProfileId process;
-    char *stem; /* Of its attachments. */
+    char *stem; /* How the paths of its attachments begin. */
     AddressMap *map;
     struct JitCode *jit; /* All that is in no mapping. */
     uint64_t stack_records;
@@ -28,5 +28,5 @@ ProfileId stream_stack(const Stream *stream, uint64_t key);
 
 ProfileId stream_thread(const Stream *stream, uint32_t tid, uint64_t time_ns);
 
-/* Its name and signature are filled in from its symbol. */
+/* The task's row, with its name and signature filled in from its symbol. */
 ProfileId stream_task(const Stream *stream, TaskRow row);

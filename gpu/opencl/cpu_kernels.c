@@ -2,7 +2,7 @@
 
 #include "base/number_table.h"
 #include "gpu/join/attachment.h"
-#include "gpu/join/pocl_code.h"
+#include "gpu/opencl/pocl_code.h"
 #include "profile/builder.h"
 #include "profile/known_libraries.h"
 

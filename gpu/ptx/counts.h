@@ -45,7 +45,7 @@ static inline double ptx_global_bytes(const PtxCounts *counts)
     return counts->of[COUNT_GLOBAL_LOAD] + counts->of[COUNT_GLOBAL_STORE];
 }
 
-/* All that a roofline is about, as one number by which to tell whether paths differ. */
+/* The operations and bytes that a roofline is about, as one number by which to tell whether paths differ. */
 static inline double ptx_work(const PtxCounts *counts)
 {
     return ptx_float_ops(counts) + counts->of[COUNT_TENSOR] + ptx_global_bytes(counts);

@@ -2,8 +2,8 @@
 #pragma once
 #include <stdint.h>
 
-/* The result is exact unless an interval reaches back past this many separate later ones. Then, where it does, it
- * is taken to fill the gaps in proportion to its length. */
+/* The result is exact unless an interval reaches back past this many separate later intervals. The part that does is
+ * taken to fill the gaps there in proportion to its length. */
 enum { BUSY_TIME_EXACT_INTERVALS = 1 << 16 };
 
 typedef struct BusyTime BusyTime;

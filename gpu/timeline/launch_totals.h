@@ -10,8 +10,8 @@ void launch_totals_destroy(LaunchTotals *totals);
 /* A stack may be 0. */
 void launch_totals_add_launch(LaunchTotals *totals, ProfileId stack);
 
-/* These may come late and out of order, by half a million. A wait is for the last operation to end by its return, of
- * those that its process had launched. */
+/* Launches, waits and operations may come out of order, by up to half a million places. A wait is taken to be for
+ * the last operation to end by its return, of those that its process had launched. */
 void launch_totals_add_operation(LaunchTotals *totals, const OperationRow *operation);
 void launch_totals_add_wait(LaunchTotals *totals, const WaitRow *wait);
 

@@ -1,7 +1,10 @@
 /* Walks through a run in order of time, over all processes, and divides it by what the devices and the host did.
  *
- * Records come late and out of order, so the walk stays as far behind as memory allows, and mostly happens at the end.
- * It is exact unless an operation is reported after PHASES_PENDING later operations or waits; a notice then says so. */
+ * Records come late and out of order, so the walk stays as far behind as memory allows, and mostly happens at the
+ * end. It is exact unless an operation is reported after PHASES_PENDING later operations or waits; a notice then
+ * says so.
+ *
+ * The time in each state is summed exactly, but only phases that hold a sample are kept as rows (phase_rows.h). */
 #pragma once
 #include <stdbool.h>
 

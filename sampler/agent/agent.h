@@ -9,7 +9,7 @@ typedef struct {
     SampleArea *area; /* Only between agent_enter and agent_leave. */
     uint32_t pid;     /* A child of vfork or of a bare clone still has its parent's here. */
     bool is_on;
-    uint32_t busy_threads; /* Those between agent_enter and agent_leave. */
+    uint32_t busy_threads; /* How many are between agent_enter and agent_leave. */
     /* A child of vfork or of a bare clone stops the agent for itself alone, by putting its agent_own_ticks here. */
     const void *stopped_ticks;
     Preload preload;
@@ -20,8 +20,8 @@ extern __attribute__((visibility("hidden"))) Agent agent;
 /* Identifies the calling thread: the address of its Ticks, or NULL if it has none. */
 extern __attribute__((visibility("hidden"))) _Thread_local const void *agent_own_ticks;
 
-/* These go around any work that makes a system call, since a seccomp filter may forbid it once the agent has stopped.
- * If the first returns false, the work and the second are left out. */
+/* These go around any work that makes a system call, since a seccomp filter may forbid the call once the agent has
+ * stopped. If agent_enter returns false, skip both the work and agent_leave. */
 bool agent_enter(void);
 void agent_leave(void);
 

@@ -1,5 +1,6 @@
-/* For kernels that raise a timer's signal inside system calls: stops the thread's timer around each function of the C
- * library that the signal could cut short or fail with EINTR. Others restart, or are retried by that library. */
+/* For kernels that raise a timer's signal inside system calls, as gVisor does even for user time: stops the thread's
+ * timer around each function of the C library that the signal could cut short or fail with EINTR. Other calls
+ * restart, or are retried by that library. */
 #include "sampler/agent/threads.h"
 
 /* Each takes up to six integers or pointers, and returns one. */

@@ -1,6 +1,7 @@
-/* The functions that code from -pg and -finstrument-functions calls. */
+/* The functions that code from -pg and -finstrument-functions calls. They call no library and touch no vector
+ * register. Each thread adds to records of its own in the count area, so nothing is locked or lost. */
 #pragma once
 #include <stdbool.h>
 
-/* Unless it `counts`, they pass each call on to the C library's. `address` is that of the count area, or NULL. */
+/* Unless `counts`, the hooks pass each call on to the C library's. `address` is that of the count area, or NULL. */
 void hooks_start(bool counts, const char *address);

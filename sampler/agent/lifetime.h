@@ -6,7 +6,8 @@
 /* Runs before other libraries' constructors, unless one of them claims that place too. Later calls do nothing. */
 void agent_start(char **environment);
 
-/* For good, and in the children from now on. When it returns, no thread is in the agent or will get its signal. */
+/* Stops sampling for good, in this process and its later children. When it returns, no thread is in the agent or
+ * will get a tick. */
 void agent_stop(UnsampledCause cause);
 
 /* As agent_stop, and gives the area's addresses back to the program. */

@@ -1,4 +1,4 @@
-/* How the agent stands before a function of the C library. */
+/* How the agent wraps a function of the C library. */
 #pragma once
 #include <errno.h>
 

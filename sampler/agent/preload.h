@@ -8,7 +8,7 @@
 #include "base/channel/sample_area.h"
 #include "sampler/agent/bare.h"
 
-/* None of it comes from the area, which a process that has given up its privileges can still write to. */
+/* No field comes from the sample area, which a process that has given up its privileges can still write to. */
 typedef struct {
     int area_id;
     uint64_t area_bytes;
@@ -19,7 +19,7 @@ typedef struct {
 /* `address` is the value of SAMPLE_AREA_VARIABLE. False if that is no segment in this process's namespaces. */
 bool preload_init(Preload *preload, const char *address, const char *library);
 
-/* The same, for a process that was started with such an environment. */
+/* As preload_init, from the entries that a process was started with. */
 bool preload_inherit(Preload *preload, char *const *environment);
 
 /* Why the calling process should not load the agent into that program. With `search_path`, a list like PATH, the file
@@ -30,11 +30,12 @@ UnsampledCause preload_check(const Preload *preload, int folder, const char *fil
 /* Where execvp(3) looks, for a process with that environment. */
 const char *preload_search_path(char *const *environment);
 
-/* The environment with those entries, made in `room` of that many bytes. Its other strings are borrowed. */
+/* `environment` with the agent's entries added, built in `room`, whose size the first function gives. The other
+ * strings are borrowed. */
 size_t preload_environment_bytes(const Preload *preload, char *const *environment);
 char **preload_environment(const Preload *preload, char *const *environment, void *room);
 
-/* Undoes that in a process's own environment, if it was done. */
+/* Takes the agent's entries, if any, out of a process's own environment. */
 void preload_hide(char **environment);
 
 /* To count calls, the agent is named in LD_PRELOAD for all to see, so that it passes through static programs too. If

@@ -1,5 +1,6 @@
-/* Gives each thread a timer on its own CPU clock, and a signal stack, since the thread's own may have no room for a
- * signal's frame. The program is not shown that stack. One of its own takes its place if it is in regular use. */
+/* Gives each thread a timer on its own CPU clock, and a signal stack, since the thread's stack may have no room for
+ * a signal's frame. The program is not shown that signal stack. The program's own takes its place if it is in
+ * regular use. */
 #pragma once
 #include <signal.h>
 
@@ -21,10 +22,10 @@ void threads_abandon(Thread *thread);
 /* NULL for a thread that the agent did not start. */
 const Ticks *threads_own_ticks(void);
 
-/* Returns how many there were. */
+/* Returns how many timers there were. */
 unsigned threads_delete_timers(void);
 
-/* Stops the calling thread's timer, or starts it again. No tick comes once the first has returned. */
+/* Stops the calling thread's timer, or starts it again. No tick comes once the pause has returned. */
 void threads_pause_own(void);
 void threads_resume_own(void);
 

@@ -1,5 +1,6 @@
-/* The timers' signal. It is the one that the C library keeps for cancelling threads, and so leaves out of every mask,
- * set and reset that a program can ask for. A signal of that number that is no tick goes where it would have gone. */
+/* The timers' signal. It is 32, which the C library keeps for cancelling threads, and so leaves out of every mask,
+ * set and reset that a program can ask for: few calls need wrapping. A signal 32 that is no tick goes where it would
+ * have gone. */
 #pragma once
 #include "sampler/agent/kernel_action.h"
 

@@ -5,17 +5,17 @@
 
 typedef struct {
     GArray *fds;
-    GArray *ids; /* The uint64_t by which hits name its events; empty if it only counts. */
+    GArray *ids; /* The uint64_t ids of its events, as hits name them; empty if it only counts. */
 } Breakpoint;
 
 /* It starts disabled. `rings` may be NULL. False with errno set: ENOSPC if the processor has no more. */
 bool breakpoint_open(Breakpoint *breakpoint, uint32_t pid, uint64_t address, const HitRings *rings);
-/* The same, on the calling thread alone. */
+/* As above, on the calling thread alone. */
 bool breakpoint_open_on_self(Breakpoint *breakpoint, uint64_t address, const HitRings *rings);
 void breakpoint_close(Breakpoint *breakpoint);
 
 void breakpoint_enable(const Breakpoint *breakpoint, bool enabled);
 uint64_t breakpoint_count(const Breakpoint *breakpoint);
 
-/* Whether no thread has it any more. */
+/* Whether every thread that had the breakpoint has ended or called exec. */
 bool breakpoint_is_spent(const Breakpoint *breakpoint);

@@ -1,4 +1,5 @@
-/* Counts the calls of named functions with hardware breakpoints, in each process that it is shown. Not thread-safe. */
+/* Counts the calls of named functions with hardware breakpoints, in each process that it is told to arm. The
+ * kernel's counter gives the total, and a ring of hits gives the callers. Not thread-safe. */
 #pragma once
 #include "sampler/counting/count_target.h"
 #include "sampler/sink/sample_sink.h"
@@ -18,7 +19,7 @@ void breakpoint_counts_start(BreakpointCounts *counts);
 
 void breakpoint_counts_collect(BreakpointCounts *counts);
 
-/* Adds the last counts and the notices. `unseen` is the set of Binaries that ran in processes that it was not shown. */
+/* Adds the last counts and the notices. `unseen` is the set of Binaries that ran in processes that were never armed. */
 void breakpoint_counts_finish(BreakpointCounts *counts, GHashTable *unseen);
 
 /* The CountTargets. */

@@ -26,7 +26,7 @@ char **call_counting_prepare(CallCounting *counting, char **environment, Library
 void call_counting_before_exec(CallCounting *counting, pid_t pid);
 void call_counting_after_exec(CallCounting *counting);
 
-/* For one that runs already. False if a function cannot be counted. */
+/* In their place, for a process that runs already. False if a function cannot be counted. */
 bool call_counting_attach(CallCounting *counting, pid_t pid, GError **error);
 
 /* A CodeWatcher for the sampler, with the CallCounting as its context. It finds code that ran uncounted. */

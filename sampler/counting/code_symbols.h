@@ -17,7 +17,8 @@ typedef void CodeSymbolVisitor(void *context, const CodeSymbol *symbol);
  * whether there is such a table. */
 bool code_symbols_visit(Elf *elf, unsigned type, CodeSymbolVisitor *visit, void *context);
 
-/* The dynamic ones, and then those of the full table, which may be in a debug file. Strings last for the call. */
+/* Visits the dynamic symbols, and then those of the full table, which may be in a debug file. Strings last for the
+ * call. */
 void code_symbols_visit_all(const Binary *binary, CodeSymbolVisitor *visit, void *context);
 
 typedef enum {

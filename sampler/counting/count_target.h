@@ -24,7 +24,7 @@ const FunctionEntries *count_target_entries(CountTarget *target, const Binary *b
 bool count_target_is_called_at(CountTarget *target, const GArray *mappings, const FunctionEntries *found,
                                const FunctionEntry *entry);
 
-/* Why it has no count or an incomplete one, if it was found; else NULL. The caller frees it. */
+/* Why a target that was found has no count, or an incomplete one; else NULL. The caller frees it. */
 char *count_target_problem(const CountTarget *target);
 
 /* What the errno of a breakpoint means to the user. The caller frees it. */

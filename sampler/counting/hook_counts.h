@@ -17,7 +17,7 @@ void hook_counts_poll(HookCounts *counts);
 /* Whether no process has counted anything. */
 bool hook_counts_is_empty(const HookCounts *counts);
 
-/* Each deals with the calls since the last of either. */
+/* These drop or save the calls that were made since either was last called. */
 void hook_counts_skip(HookCounts *counts);
 void hook_counts_save(HookCounts *counts);
 

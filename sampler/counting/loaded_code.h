@@ -14,5 +14,5 @@ void loaded_code_note(LoadedCode *code, uint32_t pid, Binary *binary);
 
 /* Once the program has ended: the set of Binaries that some process had without the library. Borrowed. */
 GHashTable *loaded_code_uncounted(LoadedCode *code);
-/* Likewise, with it or without. */
+/* The set of all Binaries that ran, with the library or without. Borrowed. */
 GHashTable *loaded_code_all(const LoadedCode *code);

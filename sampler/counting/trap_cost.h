@@ -2,7 +2,7 @@
 #pragma once
 #include "sampler/counting/hit_rings.h"
 
-/* The CPU time of one; 0 with errno set if breakpoints do not work. */
+/* The CPU time of one trap; 0 with errno set if breakpoints do not work. */
 uint64_t trap_cost_ns(const HitRings *rings);
 
 /* The part of that time in which a tick of the clock finds the thread in the kernel, from a trial of up to `trial_ns`.

@@ -4,7 +4,7 @@
 #include <stdint.h>
 
 typedef struct {
-    uint32_t pid, tid; /* The latter is 0 for a whole process. */
+    uint32_t pid, tid; /* `tid` is 0 for a whole process. */
     char name[64], state;
     double cpus_busy;
     uint64_t start_ticks, cpu_ns;

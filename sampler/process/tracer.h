@@ -1,4 +1,5 @@
-/* A thread of gpprof to attach from, which works only while its owner waits and so may use all that the owner has.
+/* A thread of gpprof to attach from. It runs a job only while its owner waits, so a job may use the owner's data
+ * without a lock.
  *
  * ptrace cannot detach from a thread that has not stopped yet. Only the tracer's end does that, hence this thread. */
 #pragma once
@@ -10,7 +11,7 @@ typedef void TracerJob(void *context);
 /* NULL, with errno set, if no thread can be started. */
 Tracer *tracer_create(void);
 
-/* Lets go of all that it is attached to. Their signals are kept, unless a wait has taken the stop's status. */
+/* Lets go of all attached threads. Their signals are kept, unless a wait has taken the stop's status. */
 void tracer_destroy(Tracer *tracer);
 
 /* Returns when `job` has. If that takes long, the caller runs `watch`, which may be NULL, now and then. */

@@ -4,7 +4,7 @@
 #include "sampler/process/tracer.h"
 #include "sampler/ptrace/stops.h"
 
-/* Takes over both. For one source in gpprof's life. */
+/* Takes ownership of both arguments. Call it for at most one source in gpprof's life. */
 void ptrace_leftovers_adopt(Tracer *tracer, PtraceStops *stops);
 
 /* A process that still waits in a transfer, or 0. `moved_ns` is when bytes last moved, by CLOCK_MONOTONIC. */

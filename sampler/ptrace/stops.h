@@ -21,13 +21,14 @@ bool ptrace_stops_request(PtraceStops *stops, uint32_t pid, uint32_t tid, void *
 /* Serves the threads that have stopped; if any remain, waits until one more has or CLOCK_MONOTONIC reads `until_ns`. */
 void ptrace_stops_serve(PtraceStops *stops, uint64_t until_ns);
 
-/* Serves the last few that were requested, if they have stopped: none then waits for the rest of a long round. */
+/* Serves the threads whose stops were requested last, if they have stopped, so that none waits for the rest of a
+ * long round. */
 void ptrace_stops_serve_recent(PtraceStops *stops);
 
 unsigned ptrace_stops_count(const PtraceStops *stops);
 
 typedef struct {
-    uint32_t pid; /* Of one of them; 0 if there is none. */
+    uint32_t pid; /* The pid of a process with such a thread; 0 if there is none. */
     uint64_t left_bytes;
 } UnfinishedTransfers;
 

@@ -2,7 +2,7 @@
 #pragma once
 #include <stdbool.h>
 
-/* Does nothing if that is so already, or if SIGTSTP would not stop gpprof. */
+/* Does nothing if Ctrl-Z is put off already, or if SIGTSTP would not stop gpprof. */
 void suspension_defer(void);
 
 /* May be called from any thread. */

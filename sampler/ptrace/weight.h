@@ -1,8 +1,10 @@
 /* How much of a thread's CPU time each of its stops stands for. Arithmetic only.
  *
- * A stop is not a fair sample by itself. A thread that has just woken is "running" while it waits for a core, still in
- * the call that it slept in; and a stop falls on a system call far more often than the call's time warrants, since the
- * call's return notices the request before the interrupt does. */
+ * A stop is not a fair sample by itself. A thread that has just woken is "running" while it waits for a core, still
+ * in the call that it slept in; and a stop falls on a system call far more often than the call's time warrants,
+ * since the call's return notices the request before the interrupt does.
+ *
+ * So stops in system calls get no more than the thread's system time, and the excess marks samples as biased. */
 #pragma once
 #include <stdbool.h>
 #include <stdint.h>
@@ -28,9 +30,9 @@ typedef struct {
 /* 0 if the stop is no sample. Time that stays without samples for long is dropped, and so is reported as unsampled. */
 uint64_t time_account_weigh(TimeAccount *account, StopFacts stop);
 
-/* Whether to mark the sample that has just been given this weight as biased. Between them, those that are marked weigh
- * as much as the time that stops could not see: a thread's first moments, and what follows each call that drew one. */
+/* Whether to mark as biased the sample that has just been given this weight. The marked samples together weigh as
+ * much as the time that stops could not see: a thread's first moments, and what follows each call that drew a stop. */
 bool time_account_doubt(TimeAccount *account, uint64_t weight_ns);
 
-/* In place of both, for a thread that has been in one system call ever since its last stop. */
+/* In place of weighing and doubting, for a thread that has been in one system call ever since its last stop. */
 uint64_t time_account_weigh_call(TimeAccount *account, uint64_t cpu_ns);

@@ -21,7 +21,7 @@ typedef struct ProcessTable ProcessTable;
 ProcessTable *process_table_create(void);
 void process_table_destroy(ProcessTable *table);
 
-/* One that is not known yet starts with one thread and no mappings. */
+/* A process that is not known yet starts with one thread and no mappings. */
 Process *process_table_get(ProcessTable *table, uint32_t pid);
 
 bool process_table_has(const ProcessTable *table, uint32_t pid);
@@ -33,7 +33,7 @@ void process_table_list_threads(const ProcessTable *table, GArray *threads);
 void process_table_fork(ProcessTable *table, uint32_t pid, uint32_t tid, uint32_t parent_pid);
 void process_table_exec(ProcessTable *table, uint32_t pid);
 
-/* How many are alive although nothing has said that they ended. */
+/* How many processes are still alive, of those whose end has not been reported. */
 unsigned process_table_count_running(const ProcessTable *table);
 
 /* True if that was the last thread of the process. */

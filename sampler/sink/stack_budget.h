@@ -1,9 +1,9 @@
-/* Turns call paths into stack rows, of which a recursion could otherwise add hundreds with every sample.
- * Not thread-safe.
+/* Turns call paths into stack rows, of which a recursion could otherwise add hundreds with every sample. Not
+ * thread-safe.
  *
- * Past a budget of rows, recursions are folded, which changes no time. Those among many functions stay too varied even
- * so: past a second budget, one of several samples that would need new rows for a recursion stands for them all.
- * Each gives a notice. */
+ * Past a budget of rows, recursions are folded, which changes no time. Recursions among many functions stay too
+ * varied even so. Past a second budget, samples that would need new rows for a recursion are thinned: one of several
+ * stands for them all. Passing either budget gives a notice. */
 #pragma once
 #include "profile/builder.h"
 #include "sampler/sink/recursion.h"

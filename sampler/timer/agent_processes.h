@@ -1,4 +1,7 @@
-/* Keeps the sink's processes, threads and mappings up to date from what the host agents send. Not thread-safe. */
+/* Keeps the sink's processes, threads and mappings up to date from what the host agents send. Not thread-safe.
+ *
+ * A process's mappings are read from /proc when a stack needs them. The process also sends its own at its start, and
+ * before it unloads code, execs or exits. */
 #pragma once
 #include "sampler/sink/sample_sink.h"
 #include "sampler/timer/mailbox.h"

@@ -9,11 +9,11 @@
 const char *unsampled_cause_text(UnsampledCause cause);
 
 typedef struct {
-    char names[CAUSE_COUNT][sizeof(((Message *)0)->name)]; /* The first process that had each. */
+    char names[CAUSE_COUNT][sizeof(((Message *)0)->name)]; /* For each cause, the first process that had it. */
     bool has_others[CAUSE_COUNT];
 } UnsampledCauses;
 
 void unsampled_causes_note(UnsampledCauses *causes, const Message *message);
 
-/* Gives each a notice, unless next to none of the run's CPU time is missing from `sampled_ns`. */
+/* Gives each cause a notice, unless next to none of the run's CPU time is missing from `sampled_ns`. */
 void unsampled_causes_report(const UnsampledCauses *causes, ProfileBuilder *builder, uint64_t sampled_ns);

@@ -5,5 +5,5 @@
 /* Only copies: it runs inside the driver, and `bytes` is gone afterwards. */
 void cubins_keep(const void *bytes, size_t size);
 
-/* Sends and frees those kept. Not from a module callback. */
+/* Sends and frees the cubins that were kept. Do not call it from a module callback. */
 void cubins_send(void);

@@ -8,7 +8,7 @@ typedef enum { TRIAL_LOAD_DRIVER, TRIAL_START_DRIVER, TRIAL_LOAD_CUPTI, TRIAL_ST
 typedef struct {
     const char *chosen_cupti; /* The only input: as for cupti_search. */
 
-    CudaTrialStep step; /* The one that failed, unless done. */
+    CudaTrialStep step; /* The step that failed, unless all were done. */
     int result;         /* The CUresult or CUptiResult that it failed with, if any. */
     char failure[512];  /* Else why, or empty if no library was found. */
 

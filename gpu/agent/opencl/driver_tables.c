@@ -2,8 +2,11 @@
  *
  * Such a loader takes this library for a driver, from OCL_ICD_FILENAMES. It offers no platform, but loads the real
  * drivers as the loader does, and writes the layer's functions into the tables through which every loader calls
- * them. So nothing is loaded into a program that has no loader, and it does not matter how the program found its own.
- */
+ * them. So nothing is loaded into a program that has no loader, and it does not matter how the program found its
+ * own.
+ *
+ * The library is listed last, since the toolkit's loader cuts the variable to its first name, and it lists itself
+ * again for the process's children. */
 #include <dirent.h>
 #include <dlfcn.h>
 #include <limits.h>

@@ -1,4 +1,4 @@
-#include "gpu/join/twin_code.h"
+#include "gpu/opencl/twin_code.h"
 
 #include <stdlib.h>
 

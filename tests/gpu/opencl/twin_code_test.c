@@ -1,6 +1,6 @@
 #include <criterion/criterion.h>
 
-#include "gpu/join/twin_code.h"
+#include "gpu/opencl/twin_code.h"
 
 enum { ORIGINAL = 0x1000, COPY = 0x2000 };
 

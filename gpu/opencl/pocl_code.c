@@ -1,8 +1,8 @@
-#include "gpu/join/pocl_code.h"
+#include "gpu/opencl/pocl_code.h"
 
 #include <gelf.h>
 
-#include "gpu/join/twin_code.h"
+#include "gpu/opencl/twin_code.h"
 
 typedef struct {
     uint64_t start, end;
