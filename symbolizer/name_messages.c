@@ -27,6 +27,25 @@ const char *name_message_take_text(ByteReader *message)
     return byte_reader_unsigned(message, 1) ? byte_reader_string(message) : NULL;
 }
 
+void name_message_put_request(GByteArray *message, const NameRequest *request)
+{
+    name_message_put_number(message, request->file);
+    name_message_put_text(message, request->path);
+    name_message_put_text(message, request->module_name);
+    name_message_put_number(message, request->detail);
+    name_message_put_number(message, request->question);
+}
+
+NameRequest name_message_take_request(ByteReader *message)
+{
+    NameRequest request = {.file = name_message_take_number(message)};
+    request.path = name_message_take_text(message);
+    request.module_name = name_message_take_text(message);
+    request.detail = name_message_take_number(message);
+    request.question = name_message_take_number(message);
+    return request;
+}
+
 void name_message_put_location(GByteArray *message, const CodeLocation *location)
 {
     for (size_t i = 0; i < G_N_ELEMENTS(LOCATION_TEXTS); i++)

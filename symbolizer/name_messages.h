@@ -1,16 +1,16 @@
-/* What passes between remote_names.c and name_server.c. Both ends are the same program, so numbers are in its own
- * order. */
+/* What passes between remote_names.c and name_server.c. */
 #pragma once
 #include "base/byte_reader.h"
 #include "symbolizer/elf_names.h"
 
 typedef enum { ASK_NAMES, ASK_IS_ALSO_INLINED } NameQuestion;
 
-/* A request is this, the file's path and its module's name as texts, and addresses as numbers. Its descriptors are the
+/* A request is this and then addresses, as numbers. Its descriptors are the
  * file and, in a container, the root folder. The reply has an answer for each address and then the damage as a text.
  * The answer to ASK_NAMES is a symbol, a count and that many locations. */
 typedef struct {
     uint32_t file; /* The same in each request about one. */
+    const char *path, *module_name;
     NameDetail detail;
     NameQuestion question;
 } NameRequest;
@@ -21,6 +21,9 @@ uint64_t name_message_take_number(ByteReader *message);
 /* A text may be NULL. What is taken borrows from the message. */
 void name_message_put_text(GByteArray *message, const char *text);
 const char *name_message_take_text(ByteReader *message);
+
+void name_message_put_request(GByteArray *message, const NameRequest *request);
+NameRequest name_message_take_request(ByteReader *message);
 
 /* Taking fails the message unless the location has a name. */
 void name_message_put_location(GByteArray *message, const CodeLocation *location);

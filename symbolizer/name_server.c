@@ -17,10 +17,10 @@ static void open_file_destroy(gpointer data)
     g_free(file);
 }
 
-static OpenFile *open_file_create(Descriptors descriptors, const char *path, const char *module_name, NameDetail detail)
+static OpenFile *open_file_create(const NameRequest *request, Descriptors descriptors)
 {
     OpenFile *file = g_new0(OpenFile, 1);
-    file->names = elf_names_open(descriptors.fds[0], path, module_name, detail);
+    file->names = elf_names_open(descriptors.fds[0], request->path, request->module_name, request->detail);
     if (descriptors.fds[1] >= 0) {
         g_autofree char *root = g_strdup_printf("/proc/self/fd/%d", descriptors.fds[1]);
         elf_names_use_root(file->names, root);
@@ -47,14 +47,11 @@ static bool answer(void **state, ByteReader message, Descriptors descriptors, GB
     if (!*state)
         *state = g_hash_table_new_full(NULL, NULL, NULL, open_file_destroy);
     GHashTable *files = *state;
-    NameRequest request;
-    memcpy(&request, byte_reader_take(&message, sizeof request).next, sizeof request);
-    const char *path = name_message_take_text(&message);
-    const char *module_name = name_message_take_text(&message);
+    NameRequest request = name_message_take_request(&message);
     OpenFile *file = g_hash_table_lookup(files, GUINT_TO_POINTER(request.file));
     bool is_new = !file;
     if (is_new) {
-        file = open_file_create(descriptors, path, module_name, request.detail);
+        file = open_file_create(&request, descriptors);
         g_hash_table_insert(files, GUINT_TO_POINTER(request.file), file);
     }
 

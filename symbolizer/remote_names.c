@@ -98,10 +98,8 @@ static GByteArray *request_make(const RemoteNames *names, NameQuestion question,
                                 size_t count)
 {
     GByteArray *request = g_byte_array_new();
-    g_byte_array_append(request, (const guint8 *)&(NameRequest){names->id, names->detail, question},
-                        sizeof(NameRequest));
-    name_message_put_text(request, names->path);
-    name_message_put_text(request, names->module_name);
+    name_message_put_request(request,
+                             &(NameRequest){names->id, names->path, names->module_name, names->detail, question});
     return g_byte_array_append(request, (const guint8 *)addresses, count * sizeof *addresses);
 }
 

@@ -28,7 +28,7 @@ static RawEntry entry_take(const FrameTable *table, ByteReader *rest)
     RawEntry entry = {.body = byte_reader_take(rest, initial_length_read(rest, &offset_size))};
     uint64_t id_offset = (uintptr_t)entry.body.next - (uintptr_t)table->section.next;
     uint64_t id = byte_reader_unsigned(&entry.body, offset_size);
-    entry.is_common = table->is_eh ? id == 0 : id == UINT64_MAX >> (64 - 8 * offset_size);
+    entry.is_common = id == (table->is_eh ? 0 : offset_size == 8 ? UINT64_MAX : UINT32_MAX);
     entry.common_offset = table->is_eh ? id_offset - id : id;
     return entry;
 }

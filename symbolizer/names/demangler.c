@@ -12,12 +12,6 @@
 /* Back references let a short symbol stand for an exponentially long name. */
 enum { DEMANGLED_LENGTH_LIMIT = 256 * 1024, ALLOWANCE_MS = 200 };
 
-/* The demangler's own limit refuses symbols over 1 KB, which templates exceed. */
-static const int OPTIONS[] = {[DEMANGLE_CPP_NAME] = DMGL_ANSI | DMGL_NO_RECURSE_LIMIT,
-                              [DEMANGLE_CPP_DECLARATION] = DMGL_ANSI | DMGL_NO_RECURSE_LIMIT | DMGL_PARAMS,
-                              [DEMANGLE_CPP_PREFIX] = DMGL_ANSI | DMGL_PARAMS,
-                              [DEMANGLE_RUST] = 0};
-
 typedef struct {
     GString *text;
     jmp_buf too_long; /* The callback has no other way to stop the demangler. */
@@ -35,8 +29,12 @@ static bool output_fill(Output *output, Demangling kind, const char *symbol)
 {
     if (setjmp(output->too_long))
         return false;
-    return (kind == DEMANGLE_RUST ? rust_demangle_callback : cplus_demangle_v3_callback)(symbol, OPTIONS[kind],
-                                                                                         output_append, output);
+    if (kind == DEMANGLE_RUST)
+        return rust_demangle_callback(symbol, 0, output_append, output);
+    /* The demangler's own limit refuses symbols over 1 KB, which templates exceed. */
+    int options = DMGL_ANSI | (kind == DEMANGLE_CPP_NAME ? 0 : DMGL_PARAMS) |
+                  (kind == DEMANGLE_CPP_PREFIX ? 0 : DMGL_NO_RECURSE_LIMIT);
+    return cplus_demangle_v3_callback(symbol, options, output_append, output);
 }
 
 static char *demangle_here(Demangling kind, const char *symbol)

@@ -28,6 +28,15 @@ test_report_is_the_same_inside_and_outside() {
     cmp report.txt inside.txt
 }
 
+# The demangler would search this symbol for years.
+test_a_worker_that_hangs_is_ended() {
+    local symbol=_Z1fDp1AI1AIiiE id
+    for id in {1..9} {A..Z}; do symbol+="S_IS${id}_S${id}_S${id}_E"; done
+    printf '.version 8.0 .target sm_90\n.entry %s() { ret; }\n' "${symbol}E" _Z4nexti >kernels.ptx
+    sandboxed expect_status 0 gpprof ptx --format=json kernels.ptx
+    [ "$(jq -c '[.kernels[].name] | sort' out)" = '["f","next"]' ] || fail "$(cat out)"
+}
+
 test_earlier_profile_is_kept() {
     profile true
     cp gpprof.out earlier

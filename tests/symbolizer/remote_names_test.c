@@ -29,24 +29,24 @@ static void fault_if_due(const char *function, size_t file_size)
 
 static size_t last_file_size;
 
-Elf *elf_begin(int fd, Elf_Cmd command, Elf *parent)
+Elf *elf_begin(int fildes, Elf_Cmd cmd, Elf *ref)
 {
     struct stat status;
-    last_file_size = fstat(fd, &status) == 0 ? status.st_size : 0;
+    last_file_size = fstat(fildes, &status) == 0 ? status.st_size : 0;
     fault_if_due(__func__, last_file_size);
-    return ((__typeof__(elf_begin) *)dlsym(RTLD_NEXT, __func__))(fd, command, parent);
+    return ((__typeof__(elf_begin) *)dlsym(RTLD_NEXT, __func__))(fildes, cmd, ref);
 }
 
-GElf_Sym *gelf_getsym(Elf_Data *data, int index, GElf_Sym *symbol)
+GElf_Sym *gelf_getsym(Elf_Data *data, int ndx, GElf_Sym *dst)
 {
     fault_if_due(__func__, last_file_size);
-    return ((__typeof__(gelf_getsym) *)dlsym(RTLD_NEXT, __func__))(data, index, symbol);
+    return ((__typeof__(gelf_getsym) *)dlsym(RTLD_NEXT, __func__))(data, ndx, dst);
 }
 
-Dwarf *dwarf_begin_elf(Elf *elf, Dwarf_Cmd command, Elf_Scn *group)
+Dwarf *dwarf_begin_elf(Elf *elf, Dwarf_Cmd cmd, Elf_Scn *scngrp)
 {
     fault_if_due(__func__, last_file_size);
-    return ((__typeof__(dwarf_begin_elf) *)dlsym(RTLD_NEXT, __func__))(elf, command, group);
+    return ((__typeof__(dwarf_begin_elf) *)dlsym(RTLD_NEXT, __func__))(elf, cmd, scngrp);
 }
 
 static void crash(void)

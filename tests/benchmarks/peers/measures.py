@@ -78,7 +78,8 @@ def compiler(rounds: int) -> list[str]:
 def debug_information(rounds: int) -> list[str]:
     folder = Path(os.environ['BUILD']) / 'large-binary'
     command = shlex.split(output_of(f'{BENCHMARKS}/large-binary', str(folder)))
-    own = compare('Large debug information', partial(profile, command=command, binary=command[0]), rounds,
+    trial = partial(profile, command=command, binary=command[0], with_peaks=True)
+    own = compare('Large debug information', trial, rounds,
                   {'wait': COLUMNS['wait'], 'peak_mb': 'Peak MB'})['gpprof']
     return [row('From exit to report, with 196 MB of debug information', '1 s, 500 MB',
                 judged(f'{own["wait"]:.2f} s, {own["peak_mb"]:.0f} MB', own['wait'] <= 1 and own['peak_mb'] <= 500))]

@@ -102,10 +102,10 @@ def time_to_report(profiler: Profiler, program: str) -> Figures:
     return {'ms': 1000 * sum(usage.end - usage.start for usage in usages)}
 
 
-def profile(profiler: Profiler, command: Sequence[str], binary: str) -> Figures:
+def profile(profiler: Profiler, command: Sequence[str], binary: str, with_peaks: bool = False) -> Figures:
     """`binary` is the one that does the work. What could not be measured is infinite."""
     profiler.clear()
-    recording = run([*profiler.recorder, './stamp', 'stamped', *command])
+    recording = run([*profiler.recorder, './stamp', 'stamped', *command], with_peaks=with_peaks)
     exit_time, program_cpu_seconds, own_cpu_seconds = map(float, Path('stamped').read_text().split())
     figures = {'wait': recording.end - exit_time,
                'program_seconds': program_cpu_seconds,
