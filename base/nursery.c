@@ -19,6 +19,7 @@ typedef struct {
     const void *context;
 } Order;
 
+static pid_t nursery_pid;
 static int orders = -1; /* gpprof's end of the socket. */
 
 /* `socket` becomes standard input. The other two streams lead nowhere, since libraries write to them. */
@@ -85,7 +86,7 @@ Nursery nursery_start(void (*prepare)(void))
 {
     int ends[2];
     if (!helper_process_has_room() || socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
-        return (Nursery){-1};
+        return false;
     pid_t gpprof = getpid(), pid = fork();
     if (pid == 0)
         run_nursery(ends[1], gpprof, prepare);
@@ -94,19 +95,19 @@ Nursery nursery_start(void (*prepare)(void))
         orders = ends[0];
     else
         close(ends[0]);
-    return (Nursery){pid};
+    nursery_pid = pid;
+    return pid > 0;
 }
 
-void nursery_stop(Nursery *nursery)
+void nursery_stop(void)
 {
-    if (nursery->pid <= 0)
+    if (orders < 0)
         return;
     /* Closing is not enough, since another fork of gpprof may have a copy. */
     shutdown(orders, SHUT_RDWR);
     close(orders);
     orders = -1;
-    TEMP_FAILURE_RETRY(waitpid(nursery->pid, NULL, 0));
-    nursery->pid = -1;
+    TEMP_FAILURE_RETRY(waitpid(nursery_pid, NULL, 0));
 }
 
 bool nursery_is_running(void)

@@ -7,19 +7,22 @@
 #pragma once
 #include <glib.h>
 #include <stdbool.h>
-#include <sys/types.h>
 
-typedef struct {
-    pid_t pid;
-} Nursery;
+/* Stops the nursery at the end of a scope. */
+typedef bool Nursery;
 
 /* gpprof must have no other threads, and no sampler yet. `prepare`, unless NULL, runs first in the new process.
- * Without room for helpers (helper_process.h) or a process, there is no nursery. */
+ * Without room for helpers (helper_process.h) or a process, there is no nursery, and it returns false. */
 Nursery nursery_start(void (*prepare)(void));
 
 /* Kills the workers and waits for them. No thread may be using one. */
-void nursery_stop(Nursery *nursery);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Nursery, nursery_stop)
+void nursery_stop(void);
+
+static inline void nursery_leave_scope(G_GNUC_UNUSED Nursery *nursery)
+{
+    nursery_stop();
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Nursery, nursery_leave_scope)
 
 /* False in the nursery's own children too. */
 bool nursery_is_running(void);

@@ -142,8 +142,12 @@ static GPtrArray *name_kernels(const GPtrArray *kernels)
 {
     g_autofree FunctionName *parts = g_new(FunctionName, kernels->len + 1);
     g_autoptr(GHashTable) repeated = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(GPtrArray) symbols = g_ptr_array_new();
+    for (guint i = 0; i < kernels->len; i++)
+        g_ptr_array_add(symbols, (gpointer)((const PtxKernel *)kernels->pdata[i])->symbol);
+    function_names_prepare(symbols);
     for (guint i = 0; i < kernels->len; i++) {
-        parts[i] = function_name_from_symbol(((const PtxKernel *)kernels->pdata[i])->symbol);
+        parts[i] = function_name_from_symbol(symbols->pdata[i]);
         g_hash_table_insert(repeated, parts[i].name, GINT_TO_POINTER(g_hash_table_contains(repeated, parts[i].name)));
     }
     GPtrArray *names = g_ptr_array_new_with_free_func(g_free);

@@ -153,6 +153,27 @@ static bool is_system_library(const Binary *binary)
            (library_kind(binary_soname(binary)) & (LIBRARY_LIBC | LIBRARY_LIBM | LIBRARY_DYNAMIC_LINKER));
 }
 
+typedef struct {
+    const char *word;
+    GPtrArray *symbols;
+} Gathering;
+
+static void gather(void *context, const CodeSymbol *symbol)
+{
+    Gathering *gathering = context;
+    if (strstr(symbol->name, gathering->word))
+        g_ptr_array_add(gathering->symbols, g_strdup(symbol->name));
+}
+
+/* For a visitor that demangles each symbol that contains `word`. */
+static void visit_names(const Binary *binary, const char *word, CodeSymbolVisitor *visit, void *context)
+{
+    g_autoptr(GPtrArray) symbols = g_ptr_array_new_with_free_func(g_free);
+    code_symbols_visit_all(binary, gather, &(Gathering){word, symbols});
+    function_names_prepare(symbols);
+    code_symbols_visit_all(binary, visit, context);
+}
+
 FunctionEntries *function_entries_find(const Binary *binary, const char *name)
 {
     FunctionEntries *found = g_new0(FunctionEntries, 1);
@@ -160,7 +181,7 @@ FunctionEntries *function_entries_find(const Binary *binary, const char *name)
     found->imported_versions = g_ptr_array_new_with_free_func(g_free);
     g_array_set_clear_func(found->entries, entry_clear);
     Search search = {binary, name, telling_word(name), is_system_library(binary), false, found};
-    code_symbols_visit_all(binary, consider, &search);
+    visit_names(binary, search.word, consider, &search);
     g_free(search.word);
     /* The copies that target_clones makes are found by their names. */
     found->is_unresolved &= found->entries->len == 0 || search.is_system_library;
@@ -188,5 +209,5 @@ void function_entries_list_names(const Binary *binary, GHashTable *names)
     if (is_system_library(binary))
         code_symbols_visit(binary->elf, SHT_DYNSYM, list_name, names);
     else
-        code_symbols_visit_all(binary, list_name, names);
+        visit_names(binary, "", list_name, names);
 }

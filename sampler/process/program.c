@@ -9,6 +9,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/nursery.h"
 #include "sampler/process/signal_relay.h"
 
 static const int TIMERS[] = {ITIMER_REAL, ITIMER_VIRTUAL, ITIMER_PROF};
@@ -81,6 +82,7 @@ static bool fork_child(Program *program, char **argv)
     if (program->pid < 0) {
         /* The last process that ulimit -u allows goes to the program. */
         signal_witness_stop(&program->relay.witness);
+        nursery_stop();
         program->pid = fork();
     }
     if (program->pid == 0)

@@ -10,7 +10,7 @@
 #include "base/worker.h"
 
 /* Back references let a short symbol stand for an exponentially long name. */
-enum { DEMANGLED_LENGTH_LIMIT = 256 * 1024, ALLOWANCE_MS = 200 };
+enum { DEMANGLED_LENGTH_LIMIT = 256 * 1024, ALLOWANCE_MS = 200, REQUEST_BYTES = 16 * 1024 };
 
 typedef struct {
     GString *text;
@@ -44,43 +44,83 @@ static char *demangle_here(Demangling kind, const char *symbol)
     return g_string_free(output.text, !succeeded || !output.text->len);
 }
 
-/* A request is the kind as a digit, then the symbol. The reply is the name, or empty. */
+/* A request is a list of strings, each the kind as a digit and then a symbol. The reply has a name, or "", for each. */
 static bool answer(G_GNUC_UNUSED void **state, ByteReader request, G_GNUC_UNUSED Descriptors descriptors,
                    GByteArray *reply)
 {
-    const char *question = byte_reader_string(&request);
-    g_autofree char *name = demangle_here(question[0] - '0', question + 1);
-    if (name)
-        g_byte_array_append(reply, (const guint8 *)name, strlen(name));
+    while (request.left) {
+        Demangling kind = byte_reader_unsigned(&request, 1) - '0';
+        g_autofree char *name = demangle_here(kind, byte_reader_string(&request));
+        g_byte_array_append(reply, (const guint8 *)(name ? name : ""), (name ? strlen(name) : 0) + 1);
+    }
     return false;
 }
 
 static const WorkerRole DEMANGLER = {"demangler", ALLOWANCE_MS, answer, NULL};
 
-static char *demangle_in_worker(Demangling kind, const char *symbol)
+static GMutex lock; /* Guards the next two. */
+static Worker *worker;
+static GHashTable *known; /* A string of a request -> its name or NULL. */
+
+static GMutexLocker *worker_take(void)
 {
-    static GMutex lock;
-    static Worker *worker;
-    static GHashTable *known; /* question -> name or NULL. Callers ask again for each instruction of a kernel. */
-    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&lock);
+    GMutexLocker *locker = g_mutex_locker_new(&lock);
     if (!worker) {
         worker = worker_create(&DEMANGLER);
-        known = g_hash_table_new(text_hash, g_str_equal);
+        known = g_hash_table_new_full(text_hash, g_str_equal, g_free, g_free);
     }
-    g_autofree char *question = g_strdup_printf("%d%s", kind, symbol);
-    gpointer name = NULL;
-    if (g_hash_table_lookup_extended(known, question, NULL, &name))
-        return g_strdup(name);
-    g_autoptr(GByteArray) request = g_byte_array_new();
+    return locker;
+}
+
+static char *question_make(Demangling kind, const char *symbol)
+{
+    return g_strconcat((char[]){'0' + kind, '\0'}, symbol, NULL);
+}
+
+static void request_add(GByteArray *request, const char *question)
+{
+    if (!g_hash_table_contains(known, question))
+        g_byte_array_append(request, (const guint8 *)question, strlen(question) + 1);
+}
+
+/* Empties `request`. False if the worker failed on one of its symbols: then none becomes known. */
+static bool request_send(GByteArray *request)
+{
     g_autoptr(GByteArray) reply = g_byte_array_new();
-    g_byte_array_append(request, (const guint8 *)question, strlen(question) + 1);
-    if (worker_ask(worker, request, NO_DESCRIPTORS, reply) && reply->len)
-        name = g_strndup((const char *)reply->data, reply->len);
-    g_hash_table_insert(known, g_steal_pointer(&question), name);
-    return g_strdup(name);
+    bool answered = !request->len || worker_ask(worker, request, NO_DESCRIPTORS, reply);
+    ByteReader names = {.next = reply->data, .left = reply->len};
+    for (ByteReader questions = {.next = request->data, .left = request->len}; answered && questions.left;) {
+        const char *name = byte_reader_string(&names);
+        g_hash_table_insert(known, g_strdup(byte_reader_string(&questions)), name[0] ? g_strdup(name) : NULL);
+    }
+    g_byte_array_set_size(request, 0);
+    return answered;
 }
 
 char *demangle(Demangling kind, const char *symbol)
 {
-    return nursery_is_running() ? demangle_in_worker(kind, symbol) : demangle_here(kind, symbol);
+    if (!nursery_is_running())
+        return demangle_here(kind, symbol);
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = worker_take();
+    g_autofree char *question = question_make(kind, symbol);
+    g_autoptr(GByteArray) request = g_byte_array_new();
+    request_add(request, question);
+    if (!request_send(request))
+        g_hash_table_insert(known, g_strdup(question), NULL);
+    return g_strdup(g_hash_table_lookup(known, question));
+}
+
+void demangle_ahead(Demangling kind, const GPtrArray *symbols)
+{
+    if (!nursery_is_running())
+        return;
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = worker_take();
+    g_autoptr(GByteArray) request = g_byte_array_new();
+    for (guint i = 0; i < symbols->len; i++) {
+        g_autofree char *question = question_make(kind, symbols->pdata[i]);
+        request_add(request, question);
+        if (request->len >= REQUEST_BYTES)
+            request_send(request);
+    }
+    request_send(request);
 }

@@ -1,6 +1,7 @@
 /* libiberty's demanglers, which a crafted symbol can crash or keep searching for ever. Where there is a nursery they
  * therefore run in a worker process; the namer's worker, which has none, runs them itself. Thread-safe. */
 #pragma once
+#include <glib.h>
 
 typedef enum {
     DEMANGLE_CPP_NAME,
@@ -11,3 +12,6 @@ typedef enum {
 
 /* NULL if `symbol` is not of that kind, or has to be given up. The caller frees it. */
 char *demangle(Demangling kind, const char *symbol);
+
+/* Spares later calls for these symbols an exchange with the worker each. */
+void demangle_ahead(Demangling kind, const GPtrArray *symbols);

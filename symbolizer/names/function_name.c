@@ -58,10 +58,15 @@ static FunctionName name_from_cpp_prefix(const char *mangled)
     return (FunctionName){g_strconcat(name, "<...>", NULL), g_strdup(mangled), .is_partial = true};
 }
 
+/* No dot belongs to the mangled name, so even unknown suffixes can go. */
+static char *cpp_mangled_part(const char *symbol)
+{
+    return g_strndup(symbol, strcspn(symbol, "."));
+}
+
 static FunctionName name_from_cpp(const char *symbol)
 {
-    /* No dot belongs to the mangled name, so even unknown suffixes can go. */
-    g_autofree char *mangled = g_strndup(symbol, strcspn(symbol, "."));
+    g_autofree char *mangled = cpp_mangled_part(symbol);
     g_autofree char *name = demangle(DEMANGLE_CPP_NAME, mangled);
     if (!name)
         return name_from_cpp_prefix(mangled);
@@ -145,6 +150,18 @@ FunctionName function_name_from_symbol(const char *symbol)
         result.name = g_steal_pointer(&origin);
     }
     return result;
+}
+
+void function_names_prepare(const GPtrArray *symbols)
+{
+    g_autoptr(GPtrArray) mangled = g_ptr_array_new_with_free_func(g_free);
+    for (guint i = 0; i < symbols->len; i++) {
+        const char *symbol = nvcc_static_prefix_skip(symbols->pdata[i]);
+        if (g_str_has_prefix(symbol, "_Z") && strlen(symbol) <= MANGLED_LENGTH_LIMIT)
+            g_ptr_array_add(mangled, cpp_mangled_part(symbol));
+    }
+    demangle_ahead(DEMANGLE_CPP_NAME, mangled);
+    demangle_ahead(DEMANGLE_CPP_DECLARATION, mangled);
 }
 
 void function_name_clear(FunctionName *name)

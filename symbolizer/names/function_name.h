@@ -1,5 +1,6 @@
 /* Turns a linkage name into the name of its source function. Thread-safe. */
 #pragma once
+#include <glib.h>
 #include <stdbool.h>
 
 typedef struct {
@@ -11,3 +12,6 @@ typedef struct {
 /* Understands C, C++ (CUDA kernels too), Fortran and Rust symbols. Anything else is kept as it is. */
 FunctionName function_name_from_symbol(const char *symbol);
 void function_name_clear(FunctionName *name);
+
+/* Makes function_name_from_symbol quicker for these symbols. Worth calling for hundreds or more. */
+void function_names_prepare(const GPtrArray *symbols);

@@ -51,7 +51,7 @@ static pid_t ask(Worker *worker, const char *order)
 
 Test(worker, one_process_serves_until_it_is_killed_and_ends_with_the_nursery)
 {
-    Nursery nursery = nursery_start(NULL);
+    cr_assert(nursery_start(NULL));
     g_autoptr(Worker) worker = worker_create(&ROLE);
     g_autofree char *large = g_strnfill(1 << 20, 'x');
     pid_t first = ask(worker, "");
@@ -62,7 +62,7 @@ Test(worker, one_process_serves_until_it_is_killed_and_ends_with_the_nursery)
     kill(first, SIGKILL);
     pid_t second = ask(worker, "");
     cr_assert(second && second != first && second != getpid());
-    nursery_stop(&nursery);
+    nursery_stop();
     cr_expect_eq(kill(second, 0), -1);
     cr_expect_eq(ask(worker, ""), getpid());
 }

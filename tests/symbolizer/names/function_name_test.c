@@ -64,6 +64,8 @@ Test(function_name, a_symbol_that_keeps_the_demangler_searching_is_given_up)
     for (const char *previous = "123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ"; *previous; previous++)
         g_string_append_printf(symbol, "S_IS%c_S%c_S%c_E", *previous, *previous, *previous);
     g_string_append_c(symbol, 'E');
+    function_names_prepare(&(GPtrArray){(gpointer[]){"_Z5firsti", symbol->str, "_Z4nexti"}, 3});
+    name_expect("_Z5firsti", "first", "first(int)");
     name_expect(symbol->str, "f", symbol->str);
     name_expect("_Z4nexti", "next", "next(int)");
 }
