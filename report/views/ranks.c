@@ -3,7 +3,6 @@
 #include "base/display_text.h"
 #include "base/text_hash.h"
 #include "report/tree/call_walk.h"
-#include "report/views/rank_notices.h"
 
 static void rank_clear(gpointer rank)
 {

@@ -1,17 +1,7 @@
 /* The ranks of a parallel job, and how each function's costs spread over them. It keeps no rank's own rows. */
 #pragma once
 #include "report/tree/call_tree.h"
-#include "report/views/summary.h"
-
-/* One profile. A rank that is in several has an entry for each. */
-typedef struct {
-    uint32_t number;
-    char *host; /* Fit to show, or NULL. */
-    Ending ending;
-    uint32_t job_size; /* 0 if not known. */
-    int64_t start_s;   /* Since 1970, or 0. */
-    uint64_t wall_ns, cpu_ns, gpu_ns;
-} RankRun;
+#include "report/views/rank_notices.h"
 
 typedef struct {
     uint64_t min, max, sum;
