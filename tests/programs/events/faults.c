@@ -1,5 +1,6 @@
 /* Usage: faults MODE CYCLE ROUNDS
- * Each round has CYCLE page faults, or sleeps: three quarters in `three`, then a quarter in `one`. */
+ * Each round has CYCLE page faults, sleeps or steps of arithmetic: three quarters in `three`, then a quarter in `one`.
+ */
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
@@ -14,13 +15,15 @@
 enum { PAGES = 64 };
 
 static long cycle, rounds;
-static int sleeps;
+static int sleeps, computes;
 static double pause_ms; /* Of computing, before each event of `one`. */
 static _Thread_local volatile char *pages;
 static _Thread_local long touched;
 
 ALWAYS_INLINE void cause_events(long count, double ms)
 {
+    for (; computes && count > 0; count--)
+        __asm__ volatile("" : "+r"(count));
     long size = getpagesize();
     if (!pages)
         pages = mmap(NULL, PAGES * size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
@@ -98,6 +101,7 @@ int main(int argc, char **argv)
     cycle = strtol(argv[2], NULL, 10);
     rounds = strtol(argv[3], NULL, 10);
     sleeps = strcmp(argv[1], "sleeps") == 0;
+    computes = strcmp(argv[1], "computes") == 0;
     pause_ms = strcmp(argv[1], "uneven") == 0 ? 0.02 : 0;
     if (strcmp(argv[1], "threads") == 0) {
         in_threads();
