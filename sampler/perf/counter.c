@@ -38,7 +38,6 @@ struct PerfCounter {
     RungSet rungs, former_rungs; /* Since `switched_ns`, and before. */
     RungSet unconfirmed;         /* Those that were switched in the last round. */
     uint64_t switched_ns, rested_ns;
-    unsigned ended_threads;
     Mark earlier, latest; /* The last two reads. */
     double count_at_start;
 };
@@ -135,7 +134,7 @@ void perf_counter_enable(PerfCounter *counter)
 
 void perf_counter_end_thread(PerfCounter *counter)
 {
-    counter->ended_threads++;
+    ladder_end_thread(&counter->ladder);
 }
 
 /* What a part has gained since it was last read. */
@@ -176,7 +175,7 @@ static double read_scaled_gain(CpuCounter *cpu, RungSet rungs)
 void perf_counter_read(PerfCounter *counter)
 {
     uint64_t now_ns = clock_ns(CLOCK_MONOTONIC);
-    LadderNote note = {.wall_ns = now_ns - counter->latest.time_ns, .ended_threads = counter->ended_threads};
+    LadderNote note = {.wall_ns = now_ns - counter->latest.time_ns};
     for (CpuCounter *cpu = counter->cpus; cpu < counter->cpus + counter->cpu_count; cpu++) {
         Reading gain = read_gain(cpu, GAUGE);
         note.cpu_ns += gain.running_ns;
@@ -185,7 +184,6 @@ void perf_counter_read(PerfCounter *counter)
                            : (double)gain.count;
     }
     ladder_note(&counter->ladder, note);
-    counter->ended_threads = 0;
     counter->earlier = counter->latest;
     counter->latest = (Mark){now_ns, counter->earlier.count + note.events};
 }
@@ -227,11 +225,11 @@ void perf_counter_steer(PerfCounter *counter, uint64_t until_ns)
 static bool is_in_force(const PerfCounter *counter, const PerfRings *rings, const PerfRecord *record, unsigned rung)
 {
     RungSet rungs = record->origin.time_ns < counter->switched_ns ? counter->former_rungs : counter->rungs;
-    unsigned level = ladder_lowest_level(rungs);
+    unsigned lowest = ladder_lowest_level(rungs), level = lowest;
     while (level < LADDER_LEVELS - 1 &&
            perf_rings_have_gap(rings, (RingPlace){record->place.cpu, RING_OF_LEVELS + level}))
         level++;
-    return has(rungs, rung) && rung / 2 == level;
+    return has(rungs, rung) && rung / 2 == level && (level == lowest || ladder_is_fair(&counter->ladder, level));
 }
 
 uint64_t perf_counter_weigh(PerfCounter *counter, const PerfRings *rings, const PerfRecord *record, uint64_t id)

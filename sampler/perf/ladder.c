@@ -12,7 +12,9 @@ static const double LASTING_SECONDS = 2, LATEST_SECONDS = 0.05;
 enum { SOFTWARE_BURST = 8, HARDWARE_BURST = 4 };
 /* A thread's events after its last sample are never seen, so brief threads need a lower level, at up to so many times
  * the rate. */
-enum { SAMPLES_PER_ENDING = 16, SOFTWARE_HASTE = 128, HARDWARE_HASTE = 16 };
+enum { SAMPLES_PER_ENDING = 20, SOFTWARE_HASTE = 128, HARDWARE_HASTE = 16 };
+/* With fewer, and more than a few endings, it is better to have no samples. */
+enum { LEAST_SAMPLES_PER_ENDING = 8, FEW_ENDINGS = 6 };
 enum { SAMPLES_PER_TURN = 16 };
 
 static uint64_t prime_from(uint64_t number)
@@ -51,7 +53,7 @@ static void add_to_sums(RecentSums *sums, LadderNote note, double seconds, doubl
     double faded = -expm1(-seconds / memory_seconds);
     double weight = seconds > 0 ? faded * memory_seconds / seconds : 1;
     sums->events += note.events * weight - sums->events * faded;
-    sums->endings += note.ended_threads * weight - sums->endings * faded;
+    sums->endings -= sums->endings * faded;
     sums->seconds += seconds * weight - sums->seconds * faded;
 }
 
@@ -62,6 +64,21 @@ void ladder_note(Ladder *ladder, LadderNote note)
     add_to_sums(&ladder->lasting, note, seconds, LASTING_SECONDS);
     add_to_sums(&ladder->latest, note, seconds, LATEST_SECONDS);
     ladder->turn_events += note.events;
+}
+
+void ladder_end_thread(Ladder *ladder)
+{
+    ladder->lasting.endings++;
+}
+
+static bool gives_each_ending(const Ladder *ladder, size_t level, unsigned samples)
+{
+    return ladder->lasting.events >= ladder->lasting.endings * samples * ladder->periods[2 * level];
+}
+
+bool ladder_is_fair(const Ladder *ladder, size_t level)
+{
+    return ladder->lasting.endings <= FEW_ENDINGS || gives_each_ending(ladder, level, LEAST_SAMPLES_PER_ENDING);
 }
 
 static double period_for(const RecentSums *sums, double frequency_hz)
@@ -81,8 +98,7 @@ static size_t wanted_level(const Ladder *ladder)
     while (level < LADDER_LEVELS - 1 && ladder->periods[2 * level] * 2.0 < wanted_period(ladder))
         level++;
     double haste_hz = (double)ladder->frequency_hz * (ladder->has_fallbacks ? SOFTWARE_HASTE : HARDWARE_HASTE);
-    while (level > 0 &&
-           ladder->periods[2 * level] * ladder->lasting.endings * SAMPLES_PER_ENDING > ladder->lasting.events &&
+    while (level > 0 && !gives_each_ending(ladder, level, SAMPLES_PER_ENDING) &&
            ladder->periods[2 * level - 2] >= period_for(&ladder->latest, haste_hz))
         level--;
     return level;

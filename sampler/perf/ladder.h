@@ -39,10 +39,14 @@ Ladder ladder_make(const PerfEventKind *event, unsigned frequency_hz, bool takes
 typedef struct {
     double events;
     uint64_t cpu_ns, wall_ns;
-    unsigned ended_threads;
 } LadderNote;
 
 void ladder_note(Ladder *ladder, LadderNote note);
+void ladder_end_thread(Ladder *ladder);
+
+/* Whether that level may stand in for a lower. Every thread starts a period afresh, so a level that gives each of many
+ * threads just a few samples sees them all at the same points. */
+bool ladder_is_fair(const Ladder *ladder, size_t level);
 
 /* The rungs that should be on after `current`, which is 0 at the start. Unless `may_refine`, they change only to make
  * samples rarer. */

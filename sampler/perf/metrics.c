@@ -2,12 +2,14 @@
 
 /* Switching a hardware counter's rungs leaves it off for a moment, which is scaled for but not worth a notice. */
 static const double FULL_COVERAGE = 0.98;
-enum { NOTABLE_PERCENT = 1 };
+static const double ENOUGH_SAMPLED = 0.9;
+enum { NOTABLE_TOTAL = 1000, NOTABLE_CUT_PERCENT = 1 };
 
 typedef struct {
     const PerfEventKind *kind;
     PerfCounter *counter;
     ProfileId row;
+    uint64_t sampled; /* The sum of its samples. */
 } Metric;
 
 struct PerfMetrics {
@@ -15,7 +17,7 @@ struct PerfMetrics {
     SampleSink *sink;
     Metric metrics[MAX_EVENTS], *end;
     uint64_t samples, cut_samples;
-    bool has_lost, was_throttled;
+    bool was_throttled;
     bool has_thread_ended; /* In this round. */
 };
 
@@ -26,8 +28,8 @@ PerfMetrics *perf_metrics_create(const PerfEventKind *const *kinds, PerfEvents *
     *metrics = (PerfMetrics){events, sink, .end = metrics->metrics + counters->len};
     for (guint i = 0; i < counters->len; i++) {
         MetricRow row = {.name = kinds[i]->name, .unit = UNIT_COUNT};
-        metrics->metrics[i] =
-            (Metric){kinds[i], counters->pdata[i], profile_builder_add(sample_sink_builder(sink), TABLE_METRIC, &row)};
+        metrics->metrics[i] = (Metric){kinds[i], counters->pdata[i],
+                                       profile_builder_add(sample_sink_builder(sink), TABLE_METRIC, &row), 0};
     }
     return metrics;
 }
@@ -43,6 +45,12 @@ static void add_notices_of(const Metric *metric, ProfileBuilder *builder)
                                "The figures for %s are scaled up from the %.0f%% of the time in which it had one of "
                                "the processor's counters: sample fewer events at once.",
                                metric->kind->name, 100 * coverage);
+    uint64_t total = ((const MetricRow *)profile_builder_row(builder, TABLE_METRIC, metric->row))->total;
+    if (total >= NOTABLE_TOTAL && metric->sampled < total * ENOUGH_SAMPLED)
+        profile_builder_notice(builder,
+                               "Many %s are <unsampled>: they came faster than gpprof could read their samples, or in "
+                               "threads that had too few.",
+                               metric->kind->name);
     if (perf_counter_lacking_core(metric->counter))
         profile_builder_notice(builder, "The %s cores have no counter of %s, so it leaves out what ran on them.",
                                perf_counter_lacking_core(metric->counter), metric->kind->name);
@@ -57,13 +65,10 @@ void perf_metrics_destroy(PerfMetrics *metrics)
     if (metrics->end > metrics->metrics && !perf_events_sample_kernel(metrics->events))
         profile_builder_notice(builder, "Events within system calls are not counted, since this user may not sample "
                                         "the kernel: set the sysctl kernel.perf_event_paranoid to 1.");
-    if (metrics->has_lost)
-        profile_builder_notice(builder, "Some samples of events were lost, and what they stood for is <unsampled>: "
-                                        "lower the rate with -F.");
     if (metrics->was_throttled)
         profile_builder_notice(builder, "The kernel throttled the sampling of a hardware event, which was not counted "
                                         "meanwhile: lower the rate with -F.");
-    if (copy.cure && metrics->cut_samples * 100 > metrics->samples * NOTABLE_PERCENT)
+    if (copy.cure && metrics->cut_samples * 100 > metrics->samples * NOTABLE_CUT_PERCENT)
         profile_builder_notice(builder,
                                "Little memory may be locked, so an event's sample has only %zu KB of its stack and "
                                "deeper callers may be missing: %s.",
@@ -91,12 +96,15 @@ void perf_metrics_end_round(PerfMetrics *metrics, uint64_t until_ns)
 
 void perf_metrics_add_sample(PerfMetrics *metrics, const PerfRecord *record, uint64_t id, RawSample sample)
 {
-    for (const Metric *metric = metrics->metrics; metric < metrics->end; metric++) {
+    if (record->origin.time_ns < sample_sink_start_ns(metrics->sink))
+        return;
+    for (Metric *metric = metrics->metrics; metric < metrics->end; metric++) {
         uint64_t value = perf_counter_weigh(metric->counter, perf_events_rings(metrics->events), record, id);
         if (!value)
             continue;
         sample.metric = metric->row;
         sample.in_kernel &= !metric->kind->is_kernels;
+        metric->sampled += value;
         metrics->samples++;
         metrics->cut_samples +=
             stack_is_late(sample_sink_unwind(metrics->sink, &sample)) && sample.stack_size == sample.stack_capacity;
@@ -106,9 +114,6 @@ void perf_metrics_add_sample(PerfMetrics *metrics, const PerfRecord *record, uin
 
 void perf_metrics_note_record(PerfMetrics *metrics, const PerfRecord *record)
 {
-    bool has_fallback =
-        record->place.number >= RING_OF_LEVELS && record->place.number < RING_OF_LEVELS + LADDER_LEVELS - 1;
-    metrics->has_lost |= record->header->type == PERF_RECORD_LOST && !has_fallback;
     metrics->was_throttled |= record->header->type == PERF_RECORD_THROTTLE;
 }
 

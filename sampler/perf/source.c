@@ -265,5 +265,8 @@ SampleSource *perf_source_create(SampleTarget target, SampleSink *sink, GError *
                          .throttle = throttle_create(tick.tv_nsec),
                          .pace = perf_pace_create(request.periods_ns),
                          .taken_before_ns = taken_from_programs_ns()};
+    /* A burst of events fills a ring in a millisecond. */
+    if (perf_events_counters(events)->len > 0)
+        scheduling_set_prompt(perf->is_prompt = true);
     return &perf->source;
 }

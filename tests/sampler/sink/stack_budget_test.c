@@ -106,3 +106,21 @@ Test(stack_budget, one_among_many_is_thinned_and_keeps_its_time_and_shares)
     cr_expect_eq(kept.weight_ns, 30000);
     cr_expect_float_eq(kept.marked_ns / 30000.0, 0.5, 0.05);
 }
+
+Test(stack_budget, thinning_keeps_metrics_apart)
+{
+    g_autoptr(ProfileBuilder) builder = profile_builder_create();
+    StackBudget *budget = stack_budget_create(builder);
+    for (guint i = 0; i < 9000; i++) {
+        draw_path(100, 120);
+        stack_budget_add_sample(budget, (SampleRow){.metric = i % 2, .value = i % 2 ? 7 : 1000000}, path);
+    }
+    stack_budget_destroy(budget);
+    g_autoptr(Profile) batch = profile_builder_take_batch(builder);
+    uint64_t sums[2] = {0};
+    PROFILE_FOR_EACH (SampleRow, sample, batch, TABLE_SAMPLE)
+        sums[sample->metric] += sample->value;
+    cr_expect_lt(profile_count(batch, TABLE_SAMPLE), 9000);
+    cr_expect_eq(sums[0], UINT64_C(4500000000));
+    cr_expect_eq(sums[1], 4500 * 7);
+}
