@@ -23,6 +23,8 @@ typedef struct {
     bool measures_length;
 } Sighting;
 
+enum { UNDOUBTED_STREAK = 32 }; /* Shorter ones also come by chance, from brief regions. */
+
 typedef struct {
     uint64_t group;
     guint position;

@@ -25,7 +25,6 @@ static const ProfileId ANY_SITE = UINT32_MAX, BODILESS_SITE = UINT32_MAX - 1;
 
 enum {
     CONVINCING_SIGHTINGS = 8, /* A caller that makes half of the calls hides from so many once in 256 times. */
-    UNDOUBTED_STREAK = 32,    /* Shorter ones also come by chance, from brief regions. */
 };
 
 /* All the sightings of one group. */

@@ -154,7 +154,7 @@ test_multiplexed_counts_are_scaled() {
     needs_event instructions
     local program=("$PROGRAMS/faults" computes 40000000 10) alone
     record --event instructions "${program[@]}"
-    alone=$(ask instructions total)
+    alone=$(ask instructions "max(total)")
     record --event instructions "$PROGRAMS/hold_counters" "${program[@]}"
     expect_true instructions "total BETWEEN 0.85 * $alone AND 1.15 * $alone"
     expect_split instructions

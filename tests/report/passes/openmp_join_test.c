@@ -279,3 +279,47 @@ Test(openmp_join, teams_that_cannot_be_told_apart_get_a_notice)
     g_autofree char *json = made_report(SIDES_BOTH, write_json);
     EXPECT_IN(json, "Several threads had one OpenMP region open at once");
 }
+
+/* Events that all the team has at the start of a region, with values that would be long as nanoseconds. */
+static void add_events(const Team *team, Region region, ProfileId metric)
+{
+    for (unsigned i = 0; i < team->size; i++) {
+        SampleRow row = {.thread = team->threads[i].id,
+                         .stack = i ? region.worker_works : region.opener_works,
+                         .metric = metric,
+                         .time_ns = (team->now_us + 1 + i) * MICROSECOND,
+                         .value = 50000000};
+        if (g_rand_boolean(team->random))
+            profile_builder_add(made_builder(), TABLE_SAMPLE, &row);
+    }
+}
+
+static bool is_under(const Profile *profile, ProfileId stack, ProfileId frame)
+{
+    for (const StackRow *row; stack; stack = row->caller)
+        if ((row = profile_row(profile, TABLE_STACK, stack))->frame == frame)
+            return true;
+    return false;
+}
+
+Test(openmp_join, events_go_to_the_caller_that_has_them_and_leave_time_alone)
+{
+    Team team = team_start(1, 1, 4, true, 1003);
+    Region heavy = region_of("heavy", "f", "work"), light = region_of("light", "f", "work");
+    ProfileId light_frame = profile_builder_stack_row(made_builder(), made_stack("main;light")).frame;
+    ProfileId metric = profile_builder_add(made_builder(), TABLE_METRIC, &(MetricRow){0, UNIT_COUNT, "faults", 0});
+    for (int i = 0; i < 4000; i++) {
+        run_region(&team, heavy, 3 * 130, 1);
+        add_events(&team, light, metric);
+        run_region(&team, light, 130, 1);
+    }
+    g_autoptr(Profile) profile = profile_builder_take_batch(made_builder());
+    openmp_join_workers(profile);
+    double all[2] = {0}, under_light[2] = {0};
+    PROFILE_FOR_EACH (SampleRow, sample, profile, TABLE_SAMPLE) {
+        all[sample->metric] += sample->value;
+        under_light[sample->metric] += is_under(profile, sample->stack, light_frame) ? sample->value : 0;
+    }
+    cr_expect_float_eq(under_light[0] / all[0], 0.25, 0.03);
+    cr_expect_geq(under_light[metric] / all[metric], 0.97);
+}

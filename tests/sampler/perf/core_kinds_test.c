@@ -14,7 +14,8 @@ static GArray *read_tree(const char *const *files)
         cr_assert(g_file_set_contents(path, files[1], -1, NULL));
     }
     GArray *kinds = core_kinds_read(folder);
-    g_spawn_sync(NULL, (char *[]){"rm", "-r", folder, NULL}, NULL, G_SPAWN_SEARCH_PATH, NULL, NULL, NULL, NULL, NULL, NULL);
+    g_spawn_sync(NULL, (char *[]){"rm", "-r", folder, NULL}, NULL, G_SPAWN_SEARCH_PATH, NULL, NULL, NULL, NULL, NULL,
+                 NULL);
     return kinds;
 }
 
@@ -27,9 +28,10 @@ static struct perf_event_attr instructions_on(const GArray *kinds, int cpu)
 
 Test(perf_core_kinds, each_cpu_of_a_hybrid_gets_its_own_pmu)
 {
-    g_autoptr(GArray) kinds = read_tree((const char *[]){
-        "cpu_core/type", "4\n", "cpu_core/cpus", "0-15\n", "cpu_core/caps/max_precise", "3\n", "cpu_atom/type", "8\n",
-        "cpu_atom/cpus", "16-23\n", "uncore_imc/type", "12\n", "uncore_imc/cpumask", "0\n", "software/type", "1\n", NULL});
+    g_autoptr(GArray) kinds =
+        read_tree((const char *[]){"cpu_core/type", "4\n", "cpu_core/cpus", "0-15\n", "cpu_core/caps/max_precise",
+                                   "3\n", "cpu_atom/type", "8\n", "cpu_atom/cpus", "16-23\n", "uncore_imc/type", "12\n",
+                                   "uncore_imc/cpumask", "0\n", "software/type", "1\n", NULL});
     cr_assert_eq(kinds->len, 2);
     cr_expect_eq(instructions_on(kinds, 15).config, 0x400000001);
     cr_expect_eq(instructions_on(kinds, 16).config, 0x800000001);
