@@ -1,5 +1,4 @@
-#include "report/advice/judge.h"
-#include "report/code/code_role.h"
+#include "report/advice/advice.h"
 
 static void finding_destroy(gpointer data)
 {
@@ -29,33 +28,6 @@ void advice_destroy(Advice *advice)
 void advice_add(Advice *advice, const Profile *profile, FunctionTable *table, const CodeRoles *roles)
 {
     habits_add(&advice->habits, profile, table, roles);
-}
-
-double judge_device_saving(const Judge *judge, double ns)
-{
-    return MIN(ns, judge->exposed_ns);
-}
-
-double judge_likely_saving(const Judge *judge, double ns)
-{
-    return judge_device_saving(judge, ns / judge->overlap);
-}
-
-double judge_lone_saving(const Judge *judge, double ns, double whole_ns)
-{
-    double lone_share = whole_ns > judge->doubled_ns ? 1 - judge->doubled_ns / whole_ns : 0;
-    return MIN(judge_likely_saving(judge, ns), ns * lone_share);
-}
-
-bool judge_matters(const Judge *judge, double ns, double share)
-{
-    return ns >= LEAST_SAVING_NS * judge->profiles && ns >= share * judge->wall_ns;
-}
-
-void judge_add(Judge *judge, double ns, Finding finding)
-{
-    finding.ns = (uint64_t)MIN(ns, judge->wall_ns);
-    g_ptr_array_add(judge->findings, g_memdup2(&finding, sizeof finding));
 }
 
 typedef struct {

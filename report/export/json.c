@@ -2,8 +2,6 @@
 
 #include <math.h>
 
-#include "report/text/roofline_writers.h"
-
 json_t *array_of(const GPtrArray *items, json_t *(*convert)(const void *item))
 {
     json_t *array = json_array();

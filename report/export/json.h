@@ -46,3 +46,4 @@ json_t *api_calls_json(const Analysis *analysis);
 void json_add_task(json_t *function, const TaskDetail *detail);
 void json_add_advice(json_t *root, const Advice *advice);
 void json_add_gpu_tables(json_t *root, const Analysis *analysis);
+void json_add_roofline(json_t *root, const Analysis *analysis);

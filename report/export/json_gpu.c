@@ -142,6 +142,45 @@ static json_t *migration_json(const void *item)
                      "gbytes_per_second", positive_or_null(gbytes_per_second(migration->bytes, migration->total_ns)));
 }
 
+static json_t *roofline_json(const void *item)
+{
+    const RooflineKernel *kernel = item;
+    return json_pack("{ss so sb sb so so so so so so so so}", "name", kernel->function->name, "seconds",
+                     seconds(kernel->ns), "exact", !kernel->doubt, "uneven", kernel->is_uneven, "intensity",
+                     finite_or_null(kernel->intensity), "gflops", finite_or_null(kernel->reached.gflops),
+                     "gbytes_per_second", finite_or_null(kernel->reached.gbytes_per_second), "peak_gflops",
+                     finite_or_null(kernel->peak.gflops), "peak_gbytes_per_second",
+                     finite_or_null(kernel->peak.gbytes_per_second), "bound", text_or_null(kernel->bound),
+                     "share_of_peak", finite_or_null(kernel->share_of_peak), "note",
+                     text_or_null(kernel->doubt ? kernel->doubt : roofline_excess(kernel)));
+}
+
+void json_add_roofline(json_t *root, const Analysis *analysis)
+{
+    if (analysis->roofline->kernels->len > 0)
+        json_object_set_new(root, "roofline", array_of(analysis->roofline->kernels, roofline_json));
+}
+
+static json_t *finding_json(const void *item)
+{
+    const Finding *finding = item;
+    const CodePlace *place = &finding->place;
+    json_t *overlaps = json_array();
+    for (unsigned i = 0; finding->overlaps >> i; i++)
+        if (finding->overlaps & 1U << i)
+            json_array_append_new(overlaps, json_integer(i));
+    return json_pack("{ss so ss ss ss so so so so}", "kind", finding->kind, "seconds", seconds(finding->ns), "title",
+                     finding->title, "evidence", finding->evidence, "remedy", finding->remedy, "function",
+                     text_or_null(place->function ? place->function->name : NULL), "file", text_or_null(place->file),
+                     "line", count_or_null(place->line), "overlaps", overlaps);
+}
+
+void json_add_advice(json_t *root, const Advice *advice)
+{
+    if (advice->findings)
+        json_object_set_new(root, "advice", array_of(advice->findings, finding_json));
+}
+
 void json_add_gpu_tables(json_t *root, const Analysis *analysis)
 {
     if (analysis->migrations->list->len > 0)

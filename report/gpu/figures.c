@@ -1,5 +1,7 @@
 #include "report/gpu/figures.h"
 
+#include <stdio.h>
+
 /* Three digits, and the largest of the four units that leaves a whole part. */
 static Figure figure_scaled(double number, const char *const units[static 4])
 {

@@ -1,7 +1,6 @@
 #include "report/gpu/launch_sites.h"
 
 #include "base/portions.h"
-#include "report/gpu/wall_time.h"
 
 CodePlace code_place(const Profile *profile, FunctionTable *table, const LocationRow *location, LabelKind otherwise)
 {

@@ -4,7 +4,7 @@
 
 #include "base/number_table.h"
 #include "report/gpu/occupancy.h"
-#include "report/text/text.h"
+#include "report/views/figure.h"
 
 enum {
     EMPTY_LAUNCH_NS = 2000, /* A kernel that does nothing lasts up to this long, and has no samples. */

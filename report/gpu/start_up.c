@@ -1,8 +1,5 @@
 #include "report/gpu/start_up.h"
 
-#include "base/portions.h"
-#include "report/gpu/launch_sites.h"
-
 static void add_to(GPtrArray *list, SetUp more)
 {
     for (guint i = 0; i < list->len; i++) {
@@ -19,8 +16,8 @@ static void add_to(GPtrArray *list, SetUp more)
         g_ptr_array_add(list, g_memdup2(&more, sizeof more));
 }
 
-void start_up_add(WallTime *wall, const Profile *profile, FunctionTable *table, OwnCodeFinder *finder,
-                  const uint64_t parts_ns[PHASE_STATES])
+void start_up_add(GPtrArray *start_up, GPtrArray *rebuilds, const Profile *profile, FunctionTable *table,
+                  OwnCodeFinder *finder, const uint64_t parts_ns[PHASE_STATES])
 {
     uint64_t left_ns = parts_ns[PHASE_SETTING_UP];
     PROFILE_FOR_EACH (SetUpRow, row, profile, TABLE_SET_UP) {
@@ -29,30 +26,12 @@ void start_up_add(WallTime *wall, const Profile *profile, FunctionTable *table, 
         g_autofree char *name = api_documented_name(row->name);
         uint64_t ns = row->repeated ? row->idle_ns : MIN(row->idle_ns, left_ns);
         left_ns -= row->repeated ? 0 : ns;
-        add_to(row->repeated ? wall->rebuilds : wall->start_up,
-               (SetUp){function_table_text(table, name), place.function, place.file, place.line, row->count,
-                       row->total_ns, ns});
+        add_to(row->repeated ? rebuilds : start_up, (SetUp){function_table_text(table, name), place.function,
+                                                            place.file, place.line, row->count, row->total_ns, ns});
     }
-    add_to(wall->start_up, (SetUp){.name = "waits before the first kernel", .ns = left_ns});
-    add_to(wall->start_up,
+    add_to(start_up, (SetUp){.name = "waits before the first kernel", .ns = left_ns});
+    add_to(start_up,
            (SetUp){.name = "loading, I/O and libraries before the first kernel", .ns = parts_ns[PHASE_BEFORE_KERNELS]});
-    add_to(wall->start_up, (SetUp){.name = "the driver compiling kernels as they are launched",
-                                   .ns = parts_ns[PHASE_IDLE] + parts_ns[PHASE_IDLE_WAITING]});
-}
-
-static int compare_set_ups(gconstpointer a, gconstpointer b)
-{
-    uint64_t left = (*(SetUp *const *)a)->ns, right = (*(SetUp *const *)b)->ns;
-    return (left < right) - (left > right);
-}
-
-void start_up_finish(WallTime *wall, uint64_t summed_ns)
-{
-    g_ptr_array_sort(wall->start_up, compare_set_ups);
-    g_ptr_array_sort(wall->rebuilds, compare_set_ups);
-    Portions portions = {wall->parts_ns[WALL_START_UP], summed_ns};
-    for (guint i = 0; i < wall->start_up->len; i++) {
-        SetUp *part = wall->start_up->pdata[i];
-        part->ns = portions_take(&portions, part->ns);
-    }
+    add_to(start_up, (SetUp){.name = "the driver compiling kernels as they are launched",
+                             .ns = parts_ns[PHASE_IDLE] + parts_ns[PHASE_IDLE_WAITING]});
 }

@@ -1,11 +1,17 @@
 /* What a GPU program's start-up was spent on, and the builds that it repeats later. */
 #pragma once
-#include "report/code/own_code.h"
-#include "report/gpu/wall_time.h"
+#include "report/gpu/launch_sites.h"
 
-/* Adds one profile to the `start_up` and `rebuilds` of `wall`. `parts_ns` has what each state gave to WALL_START_UP. */
-void start_up_add(WallTime *wall, const Profile *profile, FunctionTable *table, OwnCodeFinder *finder,
-                  const uint64_t parts_ns[PHASE_STATES]);
+/* A part of the start-up, or builds that repeat an earlier one. */
+typedef struct {
+    const char *name;       /* An API function, or words for what no call stands for. */
+    const Function *caller; /* The program's own function, with its line; NULL and 0 if not known. */
+    const char *file;
+    uint32_t line;
+    uint64_t calls, calls_ns;
+    uint64_t ns; /* With no device at work. */
+} SetUp;
 
-/* Sorts both, and scales the first from `summed_ns` to the final WALL_START_UP. */
-void start_up_finish(WallTime *wall, uint64_t summed_ns);
+/* Adds one profile to two arrays of SetUps. `parts_ns` is the start-up time in each state. */
+void start_up_add(GPtrArray *start_up, GPtrArray *rebuilds, const Profile *profile, FunctionTable *table,
+                  OwnCodeFinder *finder, const uint64_t parts_ns[PHASE_STATES]);

@@ -4,8 +4,6 @@
 #include "base/portions.h"
 #include "report/gpu/figures.h"
 #include "report/gpu/host_work.h"
-#include "report/gpu/launch_sites.h"
-#include "report/gpu/start_up.h"
 
 /* A kernel is short if it runs for less than this on average. Tracing costs a launch a microsecond at the very least,
  * which is worth a warning once it comes to a 50th of the wall time after start-up. */
@@ -155,7 +153,7 @@ static void add_parts(WallTime *wall, const Profile *profile, FunctionTable *tab
         wall->in_empty_waits_ns += kind == PHASE_IDLE_WAITING ? rest_ns - start_up_ns : 0;
         wall->preparing_ns += kind == PHASE_BEFORE_KERNELS ? state->working_ns : 0;
     }
-    start_up_add(wall, profile, table, finder, starting_ns);
+    start_up_add(wall->start_up, wall->rebuilds, profile, table, finder, starting_ns);
     const StateWork *busy = &work.states[PHASE_BUSY];
     wall->hidden_ns += work.assumed ? 0 : busy->working_ns - MIN(busy->in_calls_ns, busy->working_ns);
     wall->launch_extras_ns += work.launch_extras_ns;
@@ -234,6 +232,23 @@ static void finish_list(GPtrArray *list, Portions portions)
     for (guint i = 0; i < list->len; i++) {
         WallShare *share = list->pdata[i];
         share->ns = portions_take(&portions, share->ns);
+    }
+}
+
+static int compare_set_ups(gconstpointer a, gconstpointer b)
+{
+    uint64_t left = (*(SetUp *const *)a)->ns, right = (*(SetUp *const *)b)->ns;
+    return (left < right) - (left > right);
+}
+
+static void start_up_finish(WallTime *wall, uint64_t summed_ns)
+{
+    g_ptr_array_sort(wall->start_up, compare_set_ups);
+    g_ptr_array_sort(wall->rebuilds, compare_set_ups);
+    Portions portions = {wall->parts_ns[WALL_START_UP], summed_ns};
+    for (guint i = 0; i < wall->start_up->len; i++) {
+        SetUp *part = wall->start_up->pdata[i];
+        part->ns = portions_take(&portions, part->ns);
     }
 }
 

@@ -4,8 +4,8 @@
  * When a device ran and when the host was in a blocking call are exact. Whether the host worked otherwise, and in
  * what, comes from its samples. */
 #pragma once
-#include "report/code/code_role.h"
 #include "report/gpu/device_overlap.h"
+#include "report/gpu/start_up.h"
 #include "report/views/summary.h"
 
 typedef enum {
@@ -23,27 +23,6 @@ typedef struct {
     const char *file; /* Of a host function, where most of that time was; NULL and 0 if not known. */
     uint32_t line;
 } WallShare;
-
-/* A part of the start-up, or builds that repeat an earlier one. */
-typedef struct {
-    const char *name;       /* An API function, or words for what no call stands for. */
-    const Function *caller; /* The program's own function, with its line; NULL and 0 if not known. */
-    const char *file;
-    uint32_t line;
-    uint64_t calls, calls_ns;
-    uint64_t ns; /* With no device at work. */
-} SetUp;
-
-/* The launches of one task from one line. */
-typedef struct {
-    const Function *caller, *task; /* The caller is the program's own function. */
-    const char *file;
-    uint32_t line;
-    uint64_t operations, gpu_ns;
-    uint64_t launches; /* Fewer than the operations, for a graph. */
-    uint64_t waited;   /* Launches after which the thread waited before it launched again. */
-    uint64_t idle_ns;  /* The gaps, with no device at work, that these operations ended. Start-up is no part of it. */
-} LaunchSite;
 
 typedef struct {
     /* All is 0 or empty if no profile has GPU work that can be divided. Of a job's ranks, the times down to

@@ -4,7 +4,6 @@
 #include "report/html/hot_source.h"
 #include "report/html/packed_numbers.h"
 #include "report/html/page.h"
-#include "report/text/roofline_writers.h"
 #include "report/text/text.h"
 
 static FrameKind kind_of(const Function *function)

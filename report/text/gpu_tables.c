@@ -1,5 +1,6 @@
 #include "report/gpu/figures.h"
 #include "report/text/table.h"
+#include "report/text/text.h"
 
 /* The rest of a kernel's shapes share a row. */
 enum { SHOWN_SHAPES = 5 };

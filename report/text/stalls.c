@@ -1,5 +1,6 @@
 #include "base/display_text.h"
 #include "report/gpu/figures.h"
+#include "report/text/text.h"
 
 enum { BRIEF_KERNELS = 3, BRIEF_LINES = 4, PLACE_WIDTH = 32, TWO_DIGITS_NS = 100000000 };
 

@@ -2,7 +2,6 @@
 
 #include "base/display_text.h"
 #include "report/text/parts.h"
-#include "report/text/roofline_writers.h"
 
 static const TextChoices USUAL_CHOICES;
 

@@ -26,6 +26,7 @@ void write_blocked_calls(const Page *page);
 void write_advice(const Page *page);
 void write_stalls(const Page *page);
 void write_gpu_tables(const Page *page);
+void write_roofline(const Page *page);
 
 /* Ends a line of which `used` columns are written with `name`, cut if need be, and `suffix`. */
 void page_end_line(const Page *page, int used, const char *name, const char *suffix);

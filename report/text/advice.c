@@ -1,5 +1,3 @@
-/* The advice, as a section of the text report and as a key of the JSON one. */
-#include "report/export/json.h"
 #include "report/text/text.h"
 
 enum { BRIEF_FINDINGS = 3 };
@@ -51,24 +49,4 @@ void write_advice(const Page *page)
         write_finding(page, findings->pdata[i], i);
     if (shown < findings->len)
         fprintf(page->out, "(%u more in gpprof report)\n", findings->len - shown);
-}
-
-static json_t *finding_json(const void *item)
-{
-    const Finding *finding = item;
-    const CodePlace *place = &finding->place;
-    json_t *overlaps = json_array();
-    for (unsigned i = 0; finding->overlaps >> i; i++)
-        if (finding->overlaps & 1U << i)
-            json_array_append_new(overlaps, json_integer(i));
-    return json_pack("{ss so ss ss ss so so so so}", "kind", finding->kind, "seconds", seconds(finding->ns), "title",
-                     finding->title, "evidence", finding->evidence, "remedy", finding->remedy, "function",
-                     text_or_null(place->function ? place->function->name : NULL), "file", text_or_null(place->file),
-                     "line", count_or_null(place->line), "overlaps", overlaps);
-}
-
-void json_add_advice(json_t *root, const Advice *advice)
-{
-    if (advice->findings)
-        json_object_set_new(root, "advice", array_of(advice->findings, finding_json));
 }

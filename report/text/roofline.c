@@ -1,6 +1,6 @@
-#include "report/text/roofline_writers.h"
-
 #include <math.h>
+
+#include "report/text/text.h"
 
 /* Three digits or more; blank if it is not known. */
 static Figure figure_rate(double value)
@@ -61,23 +61,4 @@ void write_roofline(const Page *page)
     if (roofline->uncounted_ns)
         fprintf(page->out, "Kernels whose PTX was not at hand took %s s more.\n",
                 figure_seconds(page, roofline->uncounted_ns).text);
-}
-
-static json_t *kernel_json(const void *item)
-{
-    const RooflineKernel *kernel = item;
-    return json_pack("{ss so sb sb so so so so so so so so}", "name", kernel->function->name, "seconds",
-                     seconds(kernel->ns), "exact", !kernel->doubt, "uneven", kernel->is_uneven, "intensity",
-                     finite_or_null(kernel->intensity), "gflops", finite_or_null(kernel->reached.gflops),
-                     "gbytes_per_second", finite_or_null(kernel->reached.gbytes_per_second), "peak_gflops",
-                     finite_or_null(kernel->peak.gflops), "peak_gbytes_per_second",
-                     finite_or_null(kernel->peak.gbytes_per_second), "bound", text_or_null(kernel->bound),
-                     "share_of_peak", finite_or_null(kernel->share_of_peak), "note",
-                     text_or_null(kernel->doubt ? kernel->doubt : roofline_excess(kernel)));
-}
-
-void json_add_roofline(json_t *root, const Analysis *analysis)
-{
-    if (analysis->roofline->kernels->len > 0)
-        json_object_set_new(root, "roofline", array_of(analysis->roofline->kernels, kernel_json));
 }
