@@ -5,9 +5,10 @@
 #include "base/text_hash.h"
 #include "report/cut_stacks.h"
 #include "report/sampling_error.h"
+#include "report/views/metric_text.h"
 
 enum { NOTABLE_UNSAMPLED_NS = 50000000, NOTABLE_IDLE_NS = 200000000 };
-static const double NOTABLE_SHARE = 0.25;
+static const double NOTABLE_SHARE = 0.25, NOTABLE_UNSAMPLED_SHARE = 0.1;
 
 static bool has_lines(const TaskDetail *detail)
 {
@@ -80,47 +81,48 @@ static void notice_missing_pc_samples(Analysis *analysis)
                        cause_of_missing(counts, &sum));
 }
 
-/* The module with most self time in functions that have no name, or else no file; NULL if it is little. */
+/* The module with most self cost in functions that have no name, or else no file; NULL if it is little. */
 static const char *least_known_module(const Analysis *analysis, bool nameless, double *share)
 {
-    g_autoptr(GHashTable) times = g_hash_table_new(text_hash, g_str_equal);
+    g_autoptr(GHashTable) costs = g_hash_table_new(text_hash, g_str_equal);
     const char *module = NULL;
-    uint64_t most_ns = 0;
+    uint64_t most = 0;
     for (guint i = 0; i < analysis->by_self->len; i++) {
         const Function *function = analysis->by_self->pdata[i];
         if (!function->module ||
             (nameless ? !function->nameless : function->has_lines || g_str_equal(function->module, JIT_MODULE_NAME)))
             continue;
-        uint64_t ns = (uintptr_t)g_hash_table_lookup(times, function->module) + function->cost->self;
-        g_hash_table_insert(times, function->module, NUMBER_KEY(ns));
-        if (ns > most_ns) {
-            most_ns = ns;
+        uint64_t cost = (uintptr_t)g_hash_table_lookup(costs, function->module) + function->cost->self;
+        g_hash_table_insert(costs, function->module, NUMBER_KEY(cost));
+        if (cost > most) {
+            most = cost;
             module = function->module;
         }
     }
-    *share = module ? (double)most_ns / analysis->total : 0;
+    *share = module ? (double)most / analysis->total : 0;
     return *share >= NOTABLE_SHARE ? module : NULL;
 }
 
 static void notice_missing_names(Analysis *analysis)
 {
     double share;
+    const char *noun = metric_noun(analysis->metrics->shown);
     const char *module = least_known_module(analysis, true, &share);
     if (g_strcmp0(module, JIT_MODULE_NAME) == 0)
         summary_notice(&analysis->summary,
-                       "%.0f%% of the time is in JIT code that has no names: have its compiler write "
+                       "%.0f%% of the %s is in JIT code that has no names: have its compiler write "
                        "/tmp/perf-PID.map, as node does with --perf-basic-prof.",
-                       100 * share);
+                       100 * share, noun);
     else if (module)
         summary_notice(
             &analysis->summary,
-            "%.0f%% of the time is in code of %s that has no names: install its debug symbols, or build it unstripped.",
-            100 * share, module);
+            "%.0f%% of the %s is in code of %s that has no names: install its debug symbols, or build it unstripped.",
+            100 * share, noun, module);
     else if ((module = least_known_module(analysis, false, &share)))
         summary_notice(&analysis->summary,
-                       "%.0f%% of the time is in code of %s that has no lines, so inlined functions count as their "
+                       "%.0f%% of the %s is in code of %s that has no lines, so inlined functions count as their "
                        "callers: install its debug symbols, or build it with -g.",
-                       100 * share, module);
+                       100 * share, noun, module);
 }
 
 static void notice_unsampled(Summary *summary)
@@ -184,12 +186,40 @@ static void notice_gpu_gaps(Summary *summary)
 
 static void notice_unplaced(Analysis *analysis)
 {
-    const Metric *time = analysis->metrics->time;
-    if (time->unplaced > time->kept.all / 50)
+    const Metric *metric = analysis->metrics->shown;
+    if (metric->unplaced <= metric->kept.all / 50)
+        return;
+    if (analysis_shows_time(analysis))
         summary_notice(&analysis->summary,
                        "The filter also leaves out %.3f s that has no stack, thread or time to judge it by, such as "
                        "<unsampled> and the summed <kernel>; some of it may belong here.",
-                       time->unplaced / 1e9);
+                       metric->unplaced / 1e9);
+    else
+        summary_notice(&analysis->summary,
+                       "The filter also leaves out the %s %s of <unsampled>, which has no stack or thread to judge it "
+                       "by; some of it may belong here.",
+                       metric_figure(metric, metric->unplaced, 3).text, metric_suffix(metric));
+}
+
+static void notice_metric_gaps(Analysis *analysis)
+{
+    Summary *summary = &analysis->summary;
+    for (guint i = 0; i < analysis->metrics->list->len; i++) {
+        const Metric *metric = metrics_at(analysis->metrics, i);
+        if (metric->profiles && metric->profiles < summary->profiles)
+            summary_notice(summary, "Only %u of %u profiles measured %s; the others count as 0.", metric->profiles,
+                           summary->profiles, metric->name);
+    }
+    const Metric *shown = analysis->metrics->shown;
+    if (analysis_shows_time(analysis))
+        return;
+    if (analysis->sides == SIDES_GPU)
+        summary_notice(summary, "--gpu-only leaves no %s to show, since GPU work has only time.", shown->name);
+    else if (shown->unsampled > NOTABLE_UNSAMPLED_SHARE * shown->kept.all)
+        summary_notice(summary,
+                       "%.0f%% of the %s is <unsampled>: counted, but with no sample to place it, as when samples are "
+                       "lost or threads are brief. Any row may be too low by that much.",
+                       percent(shown->unsampled, shown->kept.all), shown->name);
 }
 
 void caveats_add(Analysis *analysis)
@@ -202,6 +232,9 @@ void caveats_add(Analysis *analysis)
         notice_missing_names(analysis);
     cut_stacks_notice(analysis);
     notice_unplaced(analysis);
+    notice_metric_gaps(analysis);
+    if (!analysis_has_time(analysis))
+        return;
     notice_missing_kernel_lines(analysis);
     notice_unknown_yield(analysis);
     notice_missing_pc_samples(analysis);

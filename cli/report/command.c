@@ -7,6 +7,7 @@
 #include "cli/result_stream.h"
 #include "report/analyser.h"
 #include "report/views/disassembler.h"
+#include "report/views/metric_text.h"
 
 /* False if no profile has the metric that was asked for. */
 static bool check_metric(const Metrics *metrics)
@@ -26,11 +27,13 @@ static bool check_filter(const Analysis *analysis)
         message("%s", (const char *)complaints->pdata[i]);
     if (!filter_is_active(analysis->filter) || analysis->by_self->len > 0)
         return true;
+    const char *noun = metric_noun(analysis->metrics->shown);
+    const char *verb = analysis_shows_time(analysis) ? "matches" : "match";
     if (complaints->len == 0 && filter_has_range(analysis->filter))
-        message("no time matches %s; the run lasted %.3f s", filter_description(analysis->filter),
+        message("no %s %s %s; the run lasted %.3f s", noun, verb, filter_description(analysis->filter),
                 analysis->summary.wall_ns / 1e9);
     else if (complaints->len == 0)
-        message("no time matches %s", filter_description(analysis->filter));
+        message("no %s %s %s", noun, verb, filter_description(analysis->filter));
     return false;
 }
 

@@ -2,10 +2,23 @@
 
 #include "base/csv_cell.h"
 #include "report/export/exports.h"
+#include "report/views/metric_text.h"
+#include "report/views/ratios.h"
 
-static void write_seconds(uint64_t ns, char ending, FILE *out)
+enum { RATIO_DIGITS = 4 };
+
+static void write_head(const char *kind, const Metric *metric, char ending, FILE *out)
 {
-    fprintf(out, "%" PRIu64 ".%09" PRIu64 "%c", ns / 1000000000, ns % 1000000000, ending);
+    g_autofree char *head = g_strconcat(kind, metric->name, NULL);
+    csv_text(head, ending, out);
+}
+
+static void write_value(const Metric *metric, uint64_t value, char ending, FILE *out)
+{
+    if (metric_is_duration(metric))
+        fprintf(out, "%" PRIu64 ".%09" PRIu64 "%c", value / 1000000000, value % 1000000000, ending);
+    else
+        fprintf(out, "%" PRIu64 "%c", value, ending);
 }
 
 static void write_function(const Function *function, FILE *out)
@@ -16,47 +29,58 @@ static void write_function(const Function *function, FILE *out)
     csv_text(function->file, ',', out);
 }
 
-static void write_groups(const GPtrArray *groups, FILE *out)
+static void write_groups(const GPtrArray *groups, const Metric *metric, FILE *out)
 {
-    fputs("group,name,side,module,file,self_seconds\n", out);
+    fputs("group,name,side,module,file,", out);
+    write_head("self_", metric, '\n', out);
     for (guint i = 0; i < groups->len; i++) {
         const Group *group = groups->pdata[i];
         for (guint j = 0; j < group->rows->len; j++) {
             const GroupRow *row = group->rows->pdata[j];
             csv_text(group->name, ',', out);
             write_function(row->function, out);
-            write_seconds(*row->self, '\n', out);
+            write_value(metric, *row->self, '\n', out);
         }
     }
 }
 
-static void write_totals(const Function *function, FILE *out)
+static void write_totals(const Analysis *analysis, const GArray *ratios, const Function *function, FILE *out)
 {
+    const Metric *metric = analysis->metrics->shown;
     write_function(function, out);
-    write_seconds(function->cost->self, ',', out);
-    write_seconds(function->cost->total, ',', out);
-    write_seconds(function->cost->gpu, ',', out);
-    if (function->calls)
-        fprintf(out, "%" PRIu64, function->calls);
-    fputc('\n', out);
+    write_value(metric, function->cost->self, ',', out);
+    write_value(metric, function->cost->total, ',', out);
+    if (analysis_shows_time(analysis))
+        write_value(metric, function->cost->gpu, ',', out);
+    fprintf(out, "%s%c", figure_count(function->calls).text, ratios->len ? ',' : '\n');
+    for (guint i = 0; i < ratios->len; i++)
+        csv_number(ratio_of_function(&g_array_index(ratios, Ratio, i), function), RATIO_DIGITS,
+                   i + 1 < ratios->len ? ',' : '\n', out);
 }
 
 static void write_functions(const Analysis *analysis, FILE *out)
 {
-    fputs("name,side,module,file,self_seconds,total_seconds,gpu_seconds,calls\n", out);
+    g_autoptr(GArray) ratios = ratios_list(analysis->metrics);
+    fputs("name,side,module,file,", out);
+    write_head("self_", analysis->metrics->shown, ',', out);
+    write_head("total_", analysis->metrics->shown, ',', out);
+    fputs(analysis_shows_time(analysis) ? "gpu_seconds,calls" : "calls", out);
+    for (guint i = 0; i < ratios->len; i++)
+        fprintf(out, ",%s", g_array_index(ratios, Ratio, i).key);
+    fputc('\n', out);
     for (guint i = 0; i < analysis->by_self->len; i++)
-        write_totals(analysis->by_self->pdata[i], out);
+        write_totals(analysis, ratios, analysis->by_self->pdata[i], out);
     for (guint i = 0; i < analysis->functions->len; i++) {
         const Function *function = analysis->functions->pdata[i];
         if (!function->cost->self && !function->calls)
-            write_totals(function, out);
+            write_totals(analysis, ratios, function, out);
     }
 }
 
 void write_csv(const Analysis *analysis, FILE *out)
 {
     if (analysis->groups->grouping != GROUP_NONE)
-        write_groups(analysis->groups->list, out);
+        write_groups(analysis->groups->list, analysis->metrics->shown, out);
     else
         write_functions(analysis, out);
 }

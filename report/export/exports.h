@@ -6,9 +6,11 @@
 
 #define CALLGRIND_CALLS_NOTE "calls that were not counted appear as 1 from each line, since the format needs a number"
 
+void write_folded(const Analysis *analysis, FILE *out);
 void write_csv(const Analysis *analysis, FILE *out);
 
-/* These need all metrics; the first two need lines, and the last a trace. */
+/* These need all metrics; pprof and callgrind need lines too, and the last a trace. */
+void write_json(const Analysis *analysis, FILE *out);
 void write_pprof(const Analysis *analysis, FILE *out);
 void write_callgrind(const Analysis *analysis, FILE *out);
 void write_trace(const Analysis *analysis, FILE *out);

@@ -1,10 +1,12 @@
 #include <inttypes.h>
 
-#include "report/text/writers.h"
+#include "report/export/exports.h"
+#include "report/views/metric_text.h"
 
 typedef struct {
     GString **names; /* By a function's index: fit for the format, with the separator after it. */
     GString *line;
+    uint64_t unit; /* How much of the metric a count of 1 stands for. */
     FILE *out;
 } Writer;
 
@@ -20,7 +22,7 @@ static GString *folded_name(const char *given, bool may_be_last)
 }
 
 /* `group` may be NULL. */
-static void write_line(Writer *writer, const GString *group, const CallNode *leaf, uint64_t ns)
+static void write_line(Writer *writer, const GString *group, const CallNode *leaf, uint64_t value)
 {
     size_t length = group ? group->len : 0;
     for (const CallNode *node = leaf; node->function; node = node->parent)
@@ -33,7 +35,7 @@ static void write_line(Writer *writer, const GString *group, const CallNode *lea
     if (group)
         memcpy(writer->line->str, group->str, group->len);
     fwrite(writer->line->str, 1, length - 1, writer->out);
-    fprintf(writer->out, " %" PRIu64 "\n", (ns + 500) / 1000);
+    fprintf(writer->out, " %" PRIu64 "\n", (value + writer->unit / 2) / writer->unit);
 }
 
 static void write_group(Writer *writer, const Group *group)
@@ -50,7 +52,7 @@ void write_folded(const Analysis *analysis, FILE *out)
     const GPtrArray *functions = analysis->functions;
     g_autofree GString **names = g_new(GString *, functions->len + 1);
     g_autoptr(GString) line = g_string_new(NULL);
-    Writer writer = {names, line, out};
+    Writer writer = {names, line, metric_is_duration(analysis->metrics->shown) ? 1000 : 1, out};
     for (guint i = 0; i < functions->len; i++)
         names[i + 1] = folded_name(((const Function *)functions->pdata[i])->name, true);
     for (guint i = 0; i < analysis->groups->list->len; i++)

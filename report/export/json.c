@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "report/views/ratios.h"
+
 json_t *array_of(const GPtrArray *items, json_t *(*convert)(const void *item))
 {
     json_t *array = json_array();
@@ -25,7 +27,30 @@ json_t *finite_or_null(double number)
     return isfinite(number) ? json_real(number) : json_null();
 }
 
-static json_t *function_json(const Analysis *analysis, const Function *function)
+json_t *with_metrics(json_t *object, const Analysis *analysis, MetricConverter *convert, const void *row)
+{
+    json_t *values = json_object();
+    for (guint i = 0; i < analysis->metrics->list->len; i++) {
+        const Metric *metric = metrics_at(analysis->metrics, i);
+        json_object_set_new(values, metric->name, convert(metric, row));
+    }
+    json_object_set_new(object, "metrics", values);
+    return object;
+}
+
+json_t *with_several_metrics(json_t *object, const Analysis *analysis, MetricConverter *convert, const void *row)
+{
+    return analysis->metrics->list->len > 1 ? with_metrics(object, analysis, convert, row) : object;
+}
+
+/* `costs` are by metric. */
+static json_t *cost_json(const Metric *metric, const void *costs)
+{
+    const Cost *cost = (const Cost *)costs + metric->index;
+    return json_pack("{so so}", "self", value_json(metric, cost->self), "total", value_json(metric, cost->total));
+}
+
+static json_t *function_json(const Analysis *analysis, const GArray *ratios, const Function *function)
 {
     guint time = analysis->metrics->time->index;
     json_t *object =
@@ -33,19 +58,36 @@ static json_t *function_json(const Analysis *analysis, const Function *function)
                   "module", text_or_null(function->module), "file", text_or_null(function->file), "self_seconds",
                   seconds(function->cost[time].self), "total_seconds", seconds(function->cost[time].total), "calls",
                   count_or_null(function->calls), "stalls");
+    with_metrics(object, analysis, cost_json, function->cost);
+    for (guint i = 0; i < ratios->len; i++) {
+        const Ratio *ratio = &g_array_index(ratios, Ratio, i);
+        json_object_set_new(object, ratio->key, finite_or_null(ratio_of_function(ratio, function)));
+    }
     if (function->detail)
         json_add_task(object, function->detail);
     if (analysis->summary.concurrent)
-        json_object_set_new(object, "ranks", function_ranks_json(analysis->ranks, function, time));
+        json_object_set_new(object, "ranks", function_ranks_json(analysis, function));
     return object;
 }
 
 static json_t *functions_json(const Analysis *analysis)
 {
+    g_autoptr(GArray) ratios = ratios_list(analysis->metrics);
     json_t *array = json_array();
     for (guint i = 0; i < analysis->functions->len; i++)
-        json_array_append_new(array, function_json(analysis, analysis->functions->pdata[i]));
+        json_array_append_new(array, function_json(analysis, ratios, analysis->functions->pdata[i]));
     return array;
+}
+
+static json_t *arc_json(const JsonReport *report, const Arc *arc)
+{
+    const Analysis *analysis = report->analysis;
+    json_t *object = json_pack(
+        "{so so so so}", "caller", name_json(report, arc->caller), "callee", name_json(report, arc->callee), "seconds",
+        seconds(arc->cost[analysis->metrics->time->index].total), "calls", count_or_null(arc->calls));
+    if (analysis->summary.from_gmon)
+        json_object_set_new(object, "estimated", json_true());
+    return with_several_metrics(object, analysis, cost_json, arc->cost);
 }
 
 static json_t *arcs_json(const JsonReport *report)
@@ -53,15 +95,8 @@ static json_t *arcs_json(const JsonReport *report)
     json_t *array = json_array();
     for (guint i = 0; i < report->analysis->functions->len; i++) {
         const GPtrArray *arcs = ((const Function *)report->analysis->functions->pdata[i])->callees;
-        for (guint j = 0; j < arcs->len; j++) {
-            const Arc *arc = arcs->pdata[j];
-            json_array_append_new(array, json_pack("{so so so so}", "caller", name_json(report, arc->caller), "callee",
-                                                   name_json(report, arc->callee), "seconds",
-                                                   seconds(arc->cost[report->analysis->metrics->time->index].total),
-                                                   "calls", count_or_null(arc->calls)));
-            if (report->analysis->summary.from_gmon)
-                json_object_set_new(json_array_get(array, json_array_size(array) - 1), "estimated", json_true());
-        }
+        for (guint j = 0; j < arcs->len; j++)
+            json_array_append_new(array, arc_json(report, arcs->pdata[j]));
     }
     return array;
 }

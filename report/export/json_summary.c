@@ -1,4 +1,5 @@
 #include "report/export/json.h"
+#include "report/views/ratios.h"
 
 static json_t *device_json(const void *item)
 {
@@ -13,6 +14,17 @@ static const char *sampler_name(const Summary *summary)
         if (summary->profiles_by_sampler[kind] == summary->profiles)
             return SAMPLER_NAMES[kind];
     return NULL;
+}
+
+/* What the rows of a report with no filter sum to. They leave out the host's time that the GPU's rows repeat. */
+static json_t *total_json(const Metric *metric, const void *analysis)
+{
+    const Summary *summary = &((const Analysis *)analysis)->summary;
+    if (metric != ((const Analysis *)analysis)->metrics->time)
+        return value_json(metric, metric->total);
+    uint64_t host_ns = summary->cpu_ns + summary->blocked_ns;
+    uint64_t repeated_ns = summary->gpu_wait_ns + summary->blocked_gpu_wait_ns + summary->cpu_kernel_ns;
+    return seconds(host_ns - MIN(repeated_ns, host_ns) + summary->gpu_ns);
 }
 
 json_t *summary_json(const Analysis *analysis)
@@ -53,5 +65,10 @@ json_t *summary_json(const Analysis *analysis)
     json_object_set_new(object, "devices", array_of(summary->devices, device_json));
     json_object_set_new(object, "notices", texts_json(summary->notices));
     json_object_set_new(object, "sampling_error", json_real(analysis->metrics->time->sampling_error));
-    return object;
+    g_autoptr(GArray) ratios = ratios_list(analysis->metrics);
+    for (guint i = 0; i < ratios->len; i++) {
+        const Ratio *ratio = &g_array_index(ratios, Ratio, i);
+        json_object_set_new(object, ratio->key, finite_or_null(ratio_of_run(ratio)));
+    }
+    return with_metrics(object, analysis, total_json, analysis);
 }

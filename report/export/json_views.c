@@ -8,12 +8,27 @@ static json_t *with_time(json_t *object, const Split *time)
     return object;
 }
 
+static json_t *kept_json(const Metric *metric, const void *unused G_GNUC_UNUSED)
+{
+    return value_json(metric, metric->kept.all);
+}
+
 json_t *filter_json(const Analysis *analysis)
 {
     const Metric *time = analysis->metrics->time;
-    return with_time(json_pack("{ss sI so}", "options", filter_description(analysis->filter), "samples",
-                               (json_int_t)time->samples, "unplaced_seconds", seconds(time->unplaced)),
-                     &time->kept);
+    json_t *object = json_pack("{ss sI so}", "options", filter_description(analysis->filter), "samples",
+                               (json_int_t)time->samples, "unplaced_seconds", seconds(time->unplaced));
+    return with_several_metrics(with_time(object, &time->kept), analysis, kept_json, NULL);
+}
+
+static json_t *group_sum_json(const Metric *metric, const void *group)
+{
+    return value_json(metric, ((const Group *)group)->sums[metric->index].all);
+}
+
+static json_t *group_row_json(const Metric *metric, const void *row)
+{
+    return json_pack("{so}", "self", value_json(metric, ((const GroupRow *)row)->self[metric->index]));
 }
 
 static json_t *group_json(const JsonReport *report, const Group *group)
@@ -22,13 +37,14 @@ static json_t *group_json(const JsonReport *report, const Group *group)
     json_t *rows = json_array();
     for (guint i = 0; i < group->rows->len; i++) {
         const GroupRow *row = group->rows->pdata[i];
-        json_array_append_new(rows, json_pack("{so so}", "name", name_json(report, row->function), "self_seconds",
-                                              seconds(row->self[time])));
+        json_t *object =
+            json_pack("{so so}", "name", name_json(report, row->function), "self_seconds", seconds(row->self[time]));
+        json_array_append_new(rows, with_several_metrics(object, report->analysis, group_row_json, row));
     }
     json_t *object = json_pack("{ss so so}", "name", group->name, "pid", count_or_null(group->pid), "tid",
                                count_or_null(group->tid));
     json_object_set_new(with_time(object, &group->sums[time]), "functions", rows);
-    return object;
+    return with_several_metrics(object, report->analysis, group_sum_json, group);
 }
 
 json_t *groups_json(const JsonReport *report)
@@ -66,8 +82,31 @@ static json_t *spread_json(const Ranks *ranks, Spread spread)
                      spread.max ? json_integer(spread.slowest) : json_null());
 }
 
-json_t *function_ranks_json(const Ranks *ranks, const Function *function, guint time)
+typedef struct {
+    const Ranks *ranks;
+    const Function *function;
+} RankedFunction;
+
+static json_t *metric_spread_json(const Metric *metric, const Ranks *ranks, Spread spread)
 {
-    FunctionSpread spread = ranks_spread(ranks, function, time);
-    return json_pack("{so so}", "self", spread_json(ranks, spread.self), "total", spread_json(ranks, spread.total));
+    return json_pack("{so so so so}", "min", value_json(metric, spread.min), "mean",
+                     value_json(metric, ranks_mean(ranks, spread)), "max", value_json(metric, spread.max), "max_rank",
+                     spread.max ? json_integer(spread.slowest) : json_null());
+}
+
+static json_t *metric_spreads_json(const Metric *metric, const void *item)
+{
+    const RankedFunction *row = item;
+    FunctionSpread spread = ranks_spread(row->ranks, row->function, metric->index);
+    return json_pack("{so so}", "self", metric_spread_json(metric, row->ranks, spread.self), "total",
+                     metric_spread_json(metric, row->ranks, spread.total));
+}
+
+json_t *function_ranks_json(const Analysis *analysis, const Function *function)
+{
+    const Ranks *ranks = analysis->ranks;
+    FunctionSpread spread = ranks_spread(ranks, function, analysis->metrics->time->index);
+    json_t *object =
+        json_pack("{so so}", "self", spread_json(ranks, spread.self), "total", spread_json(ranks, spread.total));
+    return with_several_metrics(object, analysis, metric_spreads_json, &(RankedFunction){ranks, function});
 }

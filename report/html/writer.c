@@ -5,6 +5,7 @@
 #include "report/html/packed_numbers.h"
 #include "report/html/page.h"
 #include "report/text/text.h"
+#include "report/text/writers.h"
 
 static FrameKind kind_of(const Function *function)
 {

@@ -1,6 +1,6 @@
 #include "report/text/text.h"
 
-enum { BRIEF_CALLS = 5, CALL_WIDTH = 18, NOTABLE_KERNEL_PERCENT = 5 };
+enum { BRIEF_CALLS = 5, NOTABLE_KERNEL_PERCENT = 5 };
 
 /* Kernel time with no caller is what the samples missed. */
 static bool lacks_kernel_samples(const Analysis *analysis)
@@ -13,17 +13,15 @@ static bool lacks_kernel_samples(const Analysis *analysis)
     return false;
 }
 
-static void write_call(const Page *page, const SystemCallTime *call, uint64_t all_ns, bool has_cpu)
+static void add_call(TextTable *table, const Page *page, const SystemCallTime *call, uint64_t all_ns)
 {
     uint64_t ns = call->blocked_ns + call->cpu_ns;
     g_autofree char *share = g_strdup_printf(" (%.0f%%)", percent(call->caller_ns, ns));
-    int used = fprintf(page->out, "%6.0f%% %8s", percent(ns, all_ns), figure_seconds(page, ns).text);
-    if (has_cpu)
-        used += fprintf(page->out, " %8s %8s", figure_seconds(page, call->blocked_ns).text,
-                        figure_seconds(page, call->cpu_ns).text);
-    used += fprintf(page->out, "  %-*s%s", call->caller ? CALL_WIDTH : 0, call->call ? call->call : "(none known)",
-                    call->caller ? "  " : "");
-    page_end_line(page, used, call->caller ? call->caller->name : "", call->caller ? share : "");
+    text_table_add(table, "%.0f%%\t%s\t%s\t%s\t%s\t", percent(ns, all_ns), figure_seconds(page, ns).text,
+                   figure_seconds(page, call->blocked_ns).text, figure_seconds(page, call->cpu_ns).text,
+                   call->call ? call->call : "(none known)");
+    if (call->caller)
+        text_table_name(table, call->caller->name, share);
 }
 
 void write_blocked_calls(const Page *page)
@@ -35,16 +33,16 @@ void write_blocked_calls(const Page *page)
         all_ns += call->blocked_ns + call->cpu_ns;
         cpu_ns += call->cpu_ns;
     }
-    if (calls->len > 0)
-        fprintf(page->out, "\n%s, summed over threads:\n  share  seconds%s  %-*s  mostly in\n",
-                cpu_ns ? "Blocked time and system calls" : "Blocked time", cpu_ns ? "  blocked   on cpu" : "",
-                CALL_WIDTH, "system call");
-    for (guint i = 0; i < calls->len; i++) {
-        if (page->brief && i == BRIEF_CALLS) {
-            fprintf(page->out, "%*s(%u more)\n", cpu_ns ? 36 : 18, "", calls->len - i);
-            break;
-        }
-        write_call(page, calls->pdata[i], all_ns, cpu_ns > 0);
+    g_autoptr(TextTable) table = text_table_lay_out("%7s %8s %8s %8s  %-18s  %s");
+    text_table_head(table, "share\tseconds\t%s\tsystem call\tmostly in", cpu_ns ? "blocked\ton cpu" : "\t");
+    guint shown = page->brief ? MIN(calls->len, BRIEF_CALLS) : calls->len;
+    for (guint i = 0; i < shown; i++)
+        add_call(table, page, calls->pdata[i], all_ns);
+    if (shown < calls->len)
+        text_table_add(table, "\t\t\t\t(%u more)\t", calls->len - shown);
+    if (calls->len > 0) {
+        page_write_title(page, "Blocked time%s, summed over threads", cpu_ns ? " and system calls" : "");
+        page_write_table(page, table);
     }
     if (page->analysis->summary.blocked_profiles &&
         !summary_has_sampler(&page->analysis->summary, SAMPLER_NAMES_SYSTEM_CALLS) && !cpu_ns &&

@@ -4,23 +4,24 @@
 #include "report/text/parts.h"
 #include "report/views/cycles.h"
 
-enum { BRIEF_CALLERS = 3, BRIEF_CALLEES = 4, CALLED_WIDTH = 8, ARC_INDENT = 4 };
+enum { BRIEF_CALLERS = 3, BRIEF_CALLEES = 4, CALLED_COLUMN = 5 };
 
-#define RULE "-----------------------------------------------\n"
+#define RULE "-----------------------------------------------"
+#define ARC_INDENT "    "
 
 typedef struct {
     const Page *page;
     Cycles cycles;
     bool *has_entry;   /* By index. */
     GHashTable *sites; /* By line: the indexes of an arc's ends -> its LineCalls. Otherwise NULL. */
-    bool has_gpu;
-    int called_width; /* 0 to leave the column out. */
-} Table;
+    TextTable *rows;
+    bool has_gpu, has_calls;
+} Graph;
 
 typedef struct {
-    uint64_t self_ns, total_ns, gpu_ns;
+    Cost cost;
     Figure called;
-    bool lacks_times;
+    bool lacks_cost;
 } Figures;
 
 /* As n, n+r or n/m. */
@@ -35,82 +36,75 @@ static Figure figure_calls(uint64_t calls, char sign, uint64_t other)
 static Figures function_figures(const Function *function)
 {
     uint64_t recursive = function->recursive_calls;
-    return (Figures){function->cost->self, function->cost->total, function->cost->gpu,
-                     figure_calls(function->calls - recursive, '+', recursive), false};
+    return (Figures){*function->cost, figure_calls(function->calls - recursive, '+', recursive), false};
 }
 
 static Figures cycle_figures(const Cycle *cycle)
 {
-    return (Figures){cycle->cost.self, cycle->cost.total, cycle->cost.gpu,
-                     figure_calls(cycle->outer_calls, '+', cycle->inner_calls), false};
+    return (Figures){cycle->cost, figure_calls(cycle->outer_calls, '+', cycle->inner_calls), false};
 }
 
-/* As in gprof, a cycle is called as a whole, and time is not shared out within it. */
-static Figures arc_figures(const Table *table, const Arc *arc)
+/* As in gprof, a cycle is called as a whole, and cost is not shared out within it. */
+static Figures arc_figures(const Graph *graph, const Arc *arc)
 {
     const Function *callee = arc->callee;
-    const Cycle *cycle = table->cycles.of_function[callee->index];
-    bool is_inner = arc->caller == callee || (cycle && cycle == table->cycles.of_function[arc->caller->index]);
+    const Cycle *cycle = graph->cycles.of_function[callee->index];
+    bool is_inner = arc->caller == callee || (cycle && cycle == graph->cycles.of_function[arc->caller->index]);
     uint64_t all = cycle && cycle->outer_calls ? cycle->outer_calls : callee->calls - callee->recursive_calls;
-    return (Figures){arc->cost->self, arc->cost->total, arc->cost->gpu,
-                     figure_calls(arc->calls, '/', is_inner ? 0 : all),
-                     is_inner && table->page->analysis->summary.from_gmon};
+    return (Figures){*arc->cost, figure_calls(arc->calls, '/', is_inner ? 0 : all),
+                     is_inner && graph->page->analysis->summary.from_gmon};
 }
 
-/* These return the columns that they wrote. */
-
-static int write_margin(const Table *table, const char *index, const Figures *figures)
+/* `index` is 0 for a caller or callee. `start` begins the last column. */
+static void add_figures(const Graph *graph, unsigned index, Figures figures, const char *start)
 {
-    if (!index)
-        return fprintf(table->page->out, "%13s", "");
-    return fprintf(table->page->out, "%-7s%6.1f", index, percent(figures->total_ns, table->page->analysis->total));
+    const Page *page = graph->page;
+    Cost cost = figures.cost;
+    Figure margin = {"\t"}, blank = {""};
+    if (index)
+        snprintf(margin.text, sizeof margin.text, "[%u]\t%.1f", index, percent(cost.total, page->analysis->total));
+    text_table_add(graph->rows, "%s\t%s\t%s\t%s\t%s\t%s%s", margin.text,
+                   (figures.lacks_cost ? blank : figure_value(page, cost.self)).text,
+                   (figures.lacks_cost ? blank : figure_value(page, cost.total - cost.self)).text,
+                   (graph->has_gpu ? figure_value(page, cost.gpu) : blank).text, figures.called.text,
+                   index ? "" : ARC_INDENT, start);
 }
 
-static int write_figures(const Table *table, const char *index, const Figures *figures)
+/* As in gprof, the index of a function whose entry was left out is in parentheses. */
+static void end_row(const Graph *graph, const char *name, const Function *function)
 {
-    const Page *page = table->page;
-    int used = write_margin(table, index, figures);
-    used += fprintf(page->out, " %7s %9s", figures->lacks_times ? "" : figure_seconds(page, figures->self_ns).text,
-                    figures->lacks_times ? "" : figure_seconds(page, figures->total_ns - figures->self_ns).text);
-    if (table->has_gpu)
-        used += fprintf(page->out, " %7s", figure_seconds(page, figures->gpu_ns).text);
-    if (table->called_width)
-        used += fprintf(page->out, " %*s", table->called_width, figures->called.text);
-    return used + fprintf(page->out, "  %*s", index ? 0 : ARC_INDENT, "");
+    const Cycle *cycle = graph->cycles.of_function[function->index];
+    Figure suffix;
+    int used = cycle ? snprintf(suffix.text, sizeof suffix.text, " <cycle %u>", cycle->number) : 0;
+    snprintf(suffix.text + used, sizeof suffix.text - used,
+             graph->has_entry[function->index] || graph->page->brief ? " [%u]" : " (%u)", function->index);
+    text_table_name(graph->rows, name, suffix.text);
 }
 
-/* `site` may be NULL. As in gprof, the index of a function whose entry was left out is in parentheses. */
-static void end_line(const Table *table, int used, const Function *function, const Line *site)
+static void add_function(const Graph *graph, unsigned index, Figures figures, const Function *function)
 {
-    const Cycle *cycle = table->cycles.of_function[function->index];
-    g_autoptr(GString) suffix = g_string_new(NULL);
-    g_autofree char *name = site ? line_name(site) : NULL;
-    if (cycle)
-        g_string_printf(suffix, " <cycle %u>", cycle->number);
-    g_string_append_printf(suffix, table->has_entry[function->index] || table->page->brief ? " [%u]" : " (%u)",
-                           function->index);
-    page_end_line(table->page, used, name ? name : function->name, suffix->str);
+    add_figures(graph, index, figures, "");
+    end_row(graph, function->name, function);
 }
 
-static void write_arc(const Table *table, const Arc *arc, bool is_caller)
+static void add_arc(const Graph *graph, const Arc *arc, bool is_caller)
 {
-    const GPtrArray *sites = is_caller && table->sites
-                                 ? g_hash_table_lookup(table->sites, PAIR_KEY(arc->caller->index, arc->callee->index))
+    const GPtrArray *sites = is_caller && graph->sites
+                                 ? g_hash_table_lookup(graph->sites, PAIR_KEY(arc->caller->index, arc->callee->index))
                                  : NULL;
-    Figures figures = arc_figures(table, arc);
     /* Calls are not counted by line, so they stay on a row for the whole arc. */
     if (!sites || arc->calls)
-        end_line(table, write_figures(table, NULL, &figures), is_caller ? arc->caller : arc->callee, NULL);
+        add_function(graph, 0, arc_figures(graph, arc), is_caller ? arc->caller : arc->callee);
     for (guint i = 0; sites && i < sites->len; i++) {
         const LineCall *call = sites->pdata[i];
-        figures = (Figures){call->cost->self, call->cost->total, call->cost->gpu, {""}, false};
-        int used = write_figures(table, NULL, &figures) + fprintf(table->page->out, "%s", arc->calls ? "  " : "");
-        end_line(table, used, arc->caller, call->from);
+        g_autofree char *name = line_name(call->from), *indented = g_strconcat(arc->calls ? "  " : "", name, NULL);
+        add_figures(graph, 0, (Figures){.cost = *call->cost}, indented);
+        end_row(graph, "", arc->caller);
     }
 }
 
-/* The short report has the longest arcs, and as many again of those to the GPU. */
-static void write_arcs(const Table *table, const GPtrArray *arcs, bool are_callers)
+/* The short report has the costliest arcs, and as many again of those to the GPU. */
+static void add_arcs(const Graph *graph, const GPtrArray *arcs, bool are_callers)
 {
     unsigned limit = are_callers ? BRIEF_CALLERS : BRIEF_CALLEES, gpu_arcs = 0, hidden = 0;
     for (guint i = 0; i < arcs->len; i++) {
@@ -118,69 +112,63 @@ static void write_arcs(const Table *table, const GPtrArray *arcs, bool are_calle
         bool matters =
             (i < limit && percent(arc->cost->total, (are_callers ? arc->callee : arc->caller)->cost->total) >= 1) ||
             (!are_callers && arc->cost->gpu && ++gpu_arcs <= limit);
-        if (matters || !table->page->brief)
-            write_arc(table, arc, are_callers);
+        if (matters || !graph->page->brief)
+            add_arc(graph, arc, are_callers);
         else
             hidden++;
     }
-    if (hidden) {
-        int indent = 37 + (table->has_gpu ? 8 : 0) + (table->called_width ? table->called_width + 1 : 0);
-        fprintf(table->page->out, "%*s(%u more)\n", indent, "", hidden);
-    }
+    if (hidden)
+        text_table_add(graph->rows, "\t\t\t\t\t\t" ARC_INDENT "(%u more)", hidden);
 }
 
-static void write_entry(const Table *table, const Function *function)
+static void add_entry(const Graph *graph, const Function *function)
 {
-    g_autofree char *index = g_strdup_printf("[%u]", function->index);
-    Figures figures = function_figures(function);
-    write_arcs(table, function->callers, true);
-    end_line(table, write_figures(table, index, &figures), function, NULL);
-    write_arcs(table, function->callees, false);
+    add_arcs(graph, function->callers, true);
+    add_function(graph, function->index, function_figures(function), function);
+    add_arcs(graph, function->callees, false);
 }
 
-static void write_cycle(const Table *table, const Cycle *cycle)
+static void add_cycle(const Graph *graph, const Cycle *cycle)
 {
-    g_autofree char *index = g_strdup_printf("[%u]", table->page->analysis->functions->len + cycle->number);
-    Figures figures = cycle_figures(cycle);
-    write_figures(table, index, &figures);
-    fprintf(table->page->out, "<cycle %u as a whole> %s\n", cycle->number, index);
-    for (guint i = 0; i < cycle->members->len; i++) {
-        figures = function_figures(cycle->members->pdata[i]);
-        end_line(table, write_figures(table, NULL, &figures), cycle->members->pdata[i], NULL);
-    }
+    unsigned index = graph->page->analysis->functions->len + cycle->number;
+    g_autofree char *name = g_strdup_printf("<cycle %u as a whole> [%u]", cycle->number, index);
+    text_table_add(graph->rows, RULE);
+    add_figures(graph, index, cycle_figures(cycle), name);
+    for (guint i = 0; i < cycle->members->len; i++)
+        add_function(graph, 0, function_figures(cycle->members->pdata[i]), cycle->members->pdata[i]);
 }
 
-static bool has_entry(const Table *table, const Cycle *cycle)
+static bool has_entry(const Graph *graph, const Cycle *cycle)
 {
     for (guint i = 0; i < cycle->members->len; i++)
-        if (table->has_entry[((const Function *)cycle->members->pdata[i])->index])
-            return !table->page->brief;
+        if (graph->has_entry[((const Function *)cycle->members->pdata[i])->index])
+            return !graph->page->brief;
     return false;
 }
 
-static void widen_called(Table *table, Figure called)
+static void widen_called(Graph *graph, Figure called)
 {
-    if (*called.text)
-        table->called_width = MAX(MAX(table->called_width, CALLED_WIDTH), (int)strlen(called.text));
+    graph->has_calls |= *called.text != 0;
+    text_table_widen(graph->rows, CALLED_COLUMN, strlen(called.text));
 }
 
 /* Whether there is anything to show. */
-static bool measure(Table *table)
+static bool measure(Graph *graph)
 {
-    const GPtrArray *functions = table->page->analysis->functions;
+    const GPtrArray *functions = graph->page->analysis->functions;
     bool has_arcs = false, has_entries = false;
     for (guint i = 0; i < functions->len; i++) {
         const Function *function = functions->pdata[i];
         has_arcs |= function->callees->len > 0;
-        has_entries |= table->has_entry[function->index];
-        table->has_gpu |= function->on_gpu;
-        widen_called(table, figure_calls(function->calls, '/', function->calls));
+        has_entries |= graph->has_entry[function->index];
+        graph->has_gpu |= function->on_gpu;
+        widen_called(graph, figure_calls(function->calls, '/', function->calls));
     }
-    for (guint i = 0; i < table->cycles.list->len; i++) {
-        const Cycle *cycle = table->cycles.list->pdata[i];
-        widen_called(table, figure_calls(cycle->outer_calls, '+', MAX(cycle->outer_calls, cycle->inner_calls)));
+    for (guint i = 0; i < graph->cycles.list->len; i++) {
+        const Cycle *cycle = graph->cycles.list->pdata[i];
+        widen_called(graph, figure_calls(cycle->outer_calls, '+', MAX(cycle->outer_calls, cycle->inner_calls)));
     }
-    return has_entries && (has_arcs || table->page->choices->parts[PART_GRAPH].asked);
+    return has_entries && (has_arcs || graph->page->choices->parts[PART_GRAPH].asked);
 }
 
 static int compare_sites(gconstpointer a, gconstpointer b)
@@ -189,11 +177,11 @@ static int compare_sites(gconstpointer a, gconstpointer b)
     return (left < right) - (left > right);
 }
 
-static GHashTable *index_sites(const Lines *times)
+static GHashTable *index_sites(const Lines *lines)
 {
     g_autoptr(GPtrArray) calls = g_ptr_array_new();
-    for (guint i = 0; i < times->rows->len; i++) {
-        const Line *row = times->rows->pdata[i];
+    for (guint i = 0; i < lines->rows->len; i++) {
+        const Line *row = lines->rows->pdata[i];
         if (row->calls && row->function->has_lines)
             g_ptr_array_extend(calls, row->calls, NULL, NULL);
     }
@@ -218,24 +206,23 @@ void write_call_graph(const Page *page)
     g_auto(Cycles) cycles = cycles_find(analysis->functions);
     g_autofree bool *chosen = graph_entries_choose(page);
     g_autoptr(GHashTable) sites = by_line ? index_sites(analysis->lines) : NULL;
-    Table table = {.page = page, .cycles = cycles, .has_entry = chosen, .sites = sites};
-    if (!measure(&table))
+    g_autoptr(TextTable) rows = text_table_lay_out("%-7s%6s %7s %9s %7s %8s  %s");
+    Graph graph = {.page = page, .cycles = cycles, .has_entry = chosen, .sites = sites, .rows = rows};
+    if (!measure(&graph))
         return;
 
-    fprintf(page->out, "\nCall graph%s:\nindex  %% time    self  children%s%*s  name\n", page_estimate_mark(page),
-            table.has_gpu ? "  on gpu" : "", table.called_width ? table.called_width + 1 : 0,
-            table.called_width ? "called" : "");
-    for (guint i = 0, written = 0; i < analysis->functions->len; i++) {
-        if (!chosen[i + 1])
-            continue;
-        fputs(written++ ? RULE : "", page->out);
-        write_entry(&table, analysis->functions->pdata[i]);
+    text_table_head(rows, "index\t%% %s\tself\tchildren\t%s\t%s\tname", page->heads->share,
+                    graph.has_gpu ? "on gpu" : "", graph.has_calls ? "called" : "");
+    for (guint i = 0, added = 0; i < analysis->functions->len; i++) {
+        if (chosen[i + 1] && added++)
+            text_table_add(rows, RULE);
+        if (chosen[i + 1])
+            add_entry(&graph, analysis->functions->pdata[i]);
     }
-    for (guint i = 0; i < cycles.list->len; i++) {
-        if (!has_entry(&table, cycles.list->pdata[i]))
-            continue;
-        fputs(RULE, page->out);
-        write_cycle(&table, cycles.list->pdata[i]);
-    }
+    for (guint i = 0; i < cycles.list->len; i++)
+        if (has_entry(&graph, cycles.list->pdata[i]))
+            add_cycle(&graph, cycles.list->pdata[i]);
+    page_write_title(page, "Call graph%s", page_estimate_mark(page));
+    page_write_table(page, rows);
     write_explanation(page, PART_GRAPH);
 }

@@ -2,6 +2,7 @@
 
 #include "base/near_names.h"
 #include "base/text_hash.h"
+#include "report/views/metric_text.h"
 
 void text_choices_clear(TextChoices *choices)
 {
@@ -94,8 +95,8 @@ static char *complain(const NameSpec *spec, const Analysis *analysis)
             g_hash_table_add(names, basename(function->file));
     }
     g_autofree char *near = near_names(name_spec_text(spec), names);
-    return g_strdup_printf("'%s' matches no function or file that has time or calls%s%s", name_spec_text(spec),
-                           near ? "; nearest: " : "", near ? near : "");
+    return g_strdup_printf("'%s' matches no function or file that has %s or calls%s%s", name_spec_text(spec),
+                           metric_noun(analysis->metrics->shown), near ? "; nearest: " : "", near ? near : "");
 }
 
 /* Whether any matches. */

@@ -14,9 +14,9 @@ typedef struct {
 typedef struct {
     PartChoice parts[PARTS];
     bool explain;
-    bool by_line;          /* It needs line times. */
+    bool by_line;          /* It needs the view by line. */
     bool all_lines;        /* Listings leave nothing out. */
-    double cutoff_percent; /* Trees and instructions leave out what has less of the time. */
+    double cutoff_percent; /* Trees and instructions leave out what has a smaller share. */
 } TextChoices;
 
 void text_choices_clear(TextChoices *choices);

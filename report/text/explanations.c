@@ -1,7 +1,10 @@
 #include "report/text/parts.h"
+#include "report/views/ratios.h"
 
-typedef enum { ALWAYS, WITH_CALLS, WITH_GPU, WITH_STALLS } Condition;
+typedef enum { ALWAYS, WITH_CALLS, WITH_GPU, WITH_STALLS, OF_TIME, NOT_OF_TIME } Condition;
 
+/* They are written for time. Under another metric, its heads stand for those of time, and its name for the words
+ * "time" and "seconds". */
 static const struct {
     TextPart part;
     Condition condition;
@@ -33,12 +36,16 @@ static const struct {
     {PART_SOURCE, WITH_CALLS, "calls", "Calls of the function that begins there."},
     {PART_SOURCE, WITH_STALLS, "stalls", "Why warps wait there. PC samples divide a kernel's time among lines."},
 
-    {PART_INSTRUCTIONS, ALWAYS, "seconds", "Time sampled at the instruction; the slow one is often just before."},
+    {PART_INSTRUCTIONS, OF_TIME, "seconds", "Time sampled at the instruction; the slow one is often just before."},
+    {PART_INSTRUCTIONS, NOT_OF_TIME, "seconds",
+     "Sampled at the instruction; a hardware event lands just after its cause."},
     {PART_INSTRUCTIONS, WITH_STALLS, "stalls", "Why warps wait there. A load's wait is at the first use of its value."},
 };
 
 static bool holds(const Analysis *analysis, Condition condition)
 {
+    if (condition == OF_TIME || condition == NOT_OF_TIME)
+        return analysis_shows_time(analysis) == (condition == OF_TIME);
     for (guint i = 0; condition != ALWAYS && i < analysis->by_self->len; i++) {
         const Function *function = analysis->by_self->pdata[i];
         if ((condition == WITH_CALLS && function->calls) || (condition == WITH_GPU && function->on_gpu) ||
@@ -48,6 +55,18 @@ static bool holds(const Analysis *analysis, Condition condition)
     return condition == ALWAYS;
 }
 
+static void write_line(const Page *page, const char *term, const char *meaning)
+{
+    const MetricHeads *time = metric_heads(page->analysis->metrics->time);
+    g_autoptr(GString) head = g_string_new(term);
+    g_string_replace(head, time->share, page->heads->share, 1);
+    g_string_replace(head, time->values, page->heads->values, 1);
+    g_string_replace(head, time->per_call, page->heads->per_call, 1);
+    g_auto(GStrv) pieces = g_regex_split_simple("\\b(?:time|seconds)\\b", meaning, G_REGEX_CASELESS, 0);
+    g_autofree char *renamed = g_strjoinv(page->metric->name, pieces);
+    fprintf(page->out, "  %-11s %s\n", head->str, analysis_shows_time(page->analysis) ? meaning : renamed);
+}
+
 void write_explanation(const Page *page, TextPart part)
 {
     if (!page->choices->explain)
@@ -55,5 +74,9 @@ void write_explanation(const Page *page, TextPart part)
     fputc('\n', page->out);
     for (size_t i = 0; i < G_N_ELEMENTS(LINES); i++)
         if (LINES[i].part == part && holds(page->analysis, LINES[i].condition))
-            fprintf(page->out, "  %-11s %s\n", LINES[i].term, LINES[i].meaning);
+            write_line(page, LINES[i].term, LINES[i].meaning);
+    g_autoptr(GArray) ratios = ratios_list(page->analysis->metrics);
+    for (guint i = 0; part == PART_FLAT && !page->choices->by_line && i < ratios->len; i++)
+        fprintf(page->out, "  %-11s The %s of the row's own code; blank if it has too few samples.\n",
+                g_array_index(ratios, Ratio, i).head, g_array_index(ratios, Ratio, i).words);
 }

@@ -1,20 +1,24 @@
-#include "report/text/parts.h"
+#include <math.h>
 
-/* The short report has the longest rows, and a few of the GPU's however short. */
-enum { BRIEF_ROWS = 15, BRIEF_GPU_ROWS = 5, CALLS_WIDTH = 8 };
+#include "report/text/parts.h"
+#include "report/views/ratios.h"
+
+/* The short report has the costliest rows, and a few of the GPU's however small. */
+enum { BRIEF_ROWS = 15, BRIEF_GPU_ROWS = 5, CALLS_COLUMN = 4, RATIO_WIDTH = 6 };
 static const double BRIEF_LEAST_PERCENT = 0.5;
 
 typedef struct {
     const Function *function;
     const Line *line; /* NULL for the whole function. */
-    uint64_t self_ns, total_ns, calls;
+    uint64_t self, total, calls;
 } Row;
 
 typedef struct {
     const Page *page;
-    uint64_t whole_ns, cumulative_ns;
-    int calls_width; /* 0 to leave the calls out. */
-} Table;
+    uint64_t whole, cumulative;
+    TextTable *table;
+    GArray *ratios;
+} FlatProfile;
 
 static uint64_t calls_from_others(const Function *function)
 {
@@ -39,59 +43,68 @@ static void list_lines(const Page *page, GArray *rows)
         const Line *line = lines->pdata[i];
         Row row = {line->function, line, line->cost->self, line->cost->total,
                    line->entries ? calls_from_others(line->function) : 0};
-        if ((row.self_ns || row.calls) && part_shows(&page->choices->parts[PART_FLAT], line->function,
-                                                     line->file ? line->file->path : NULL, line->line))
+        if ((row.self || row.calls) && part_shows(&page->choices->parts[PART_FLAT], line->function,
+                                                  line->file ? line->file->path : NULL, line->line))
             g_array_append_val(rows, row);
     }
 }
 
-static Figure milliseconds_per_call(const Row *row)
+/* They share one column. With no row, their heads. */
+static Figure figure_ratios(const FlatProfile *flat, const Row *row)
 {
     Figure figure = {""};
-    double ms = row->calls ? row->function->cost->self / 1e6 / row->calls : 0;
-    if (row->calls)
-        snprintf(figure.text, sizeof figure.text, "%.*f", ms >= 0.1 || ms == 0 ? 2 : ms >= 0.001 ? 4 : 6, ms);
+    for (guint i = 0; i < flat->ratios->len; i++) {
+        const Ratio *ratio = &g_array_index(flat->ratios, Ratio, i);
+        double number = row ? ratio_of_function(ratio, row->function) : NAN;
+        size_t used = strlen(figure.text);
+        if (!row)
+            snprintf(figure.text + used, sizeof figure.text - used, "%*s", RATIO_WIDTH, ratio->head);
+        else if (isnan(number))
+            snprintf(figure.text + used, sizeof figure.text - used, "%*s", RATIO_WIDTH, "");
+        else
+            snprintf(figure.text + used, sizeof figure.text - used, "%*.2f", RATIO_WIDTH, number);
+    }
     return figure;
 }
 
-/* Returns the columns that it wrote. */
-static int write_figures(const Table *table, const Row *row)
+static void add_row(const FlatProfile *flat, const Row *row)
 {
-    const Page *page = table->page;
+    const Page *page = flat->page;
+    const Function *function = row->function;
+    g_autofree char *line = row->line ? line_name(row->line) : g_strdup("");
     /* Work that no clock saw has only a count. */
-    if (table->calls_width && row->function && row->function->on_gpu && !row->total_ns)
-        return fprintf(page->out, "%37s%*s%11s", "", table->calls_width, figure_count(row->calls).text, "");
-    int used = fprintf(page->out, "%6.1f %11s %8s %8s", percent(row->self_ns, table->whole_ns),
-                       figure_seconds(page, table->cumulative_ns).text, figure_seconds(page, row->self_ns).text,
-                       row->function ? figure_seconds(page, row->total_ns).text : "");
-    if (table->calls_width)
-        used += fprintf(page->out, " %*s %8s", table->calls_width, figure_count(row->calls).text,
-                        milliseconds_per_call(row).text);
-    return used + fprintf(page->out, "  ");
+    if (row->calls && function->on_gpu && !row->total)
+        text_table_add(flat->table, "\t\t\t\t%s\t\t\t%s", figure_count(row->calls).text, line);
+    else
+        text_table_add(flat->table, "%.1f\t%s\t%s\t%s\t%s\t%s\t%s\t%s", percent(row->self, flat->whole),
+                       figure_value(page, flat->cumulative).text, figure_value(page, row->self).text,
+                       figure_value(page, row->total).text, figure_count(row->calls).text,
+                       metric_per_call(page->metric, function->cost->self, row->calls).text,
+                       figure_ratios(flat, row).text, line);
+    if (!row->line)
+        text_table_name(flat->table, function->name, "");
 }
 
-static void write_rows(Table *table, const GArray *rows)
+static void add_rows(FlatProfile *flat, const GArray *rows)
 {
-    Row hidden = {0};
-    unsigned gpu_rows = 0, hidden_rows = 0;
+    const Page *page = flat->page;
+    uint64_t hidden = 0, hidden_rows = 0, gpu_rows = 0;
     for (guint i = 0; i < rows->len; i++) {
         const Row *row = &g_array_index(rows, Row, i);
-        table->cumulative_ns += row->self_ns;
+        flat->cumulative += row->self;
         gpu_rows += row->function->on_gpu;
-        bool matters = (i < BRIEF_ROWS && percent(row->self_ns, table->whole_ns) >= BRIEF_LEAST_PERCENT) || i < 3 ||
-                       (row->function->on_gpu && gpu_rows <= BRIEF_GPU_ROWS);
-        if (table->page->brief && !matters) {
-            hidden_rows++;
-            hidden.self_ns += row->self_ns;
+        if (!page->brief || (i < BRIEF_ROWS && percent(row->self, flat->whole) >= BRIEF_LEAST_PERCENT) || i < 3 ||
+            (row->function->on_gpu && gpu_rows <= BRIEF_GPU_ROWS)) {
+            add_row(flat, row);
             continue;
         }
-        g_autofree char *name = row->line ? line_name(row->line) : NULL;
-        page_end_line(table->page, write_figures(table, row), name ? name : row->function->name, "");
+        hidden_rows++;
+        hidden += row->self;
     }
-    if (hidden_rows) {
-        write_figures(table, &hidden);
-        fprintf(table->page->out, "(%s more)\n", figure_grouped_count(hidden_rows).text);
-    }
+    if (hidden_rows)
+        text_table_add(flat->table, "%.1f\t%s\t%s\t\t\t\t\t(%s more)", percent(hidden, flat->whole),
+                       figure_value(page, flat->cumulative).text, figure_value(page, hidden).text,
+                       figure_grouped_count(hidden_rows).text);
 }
 
 void write_flat_profile(const Page *page)
@@ -102,22 +115,28 @@ void write_flat_profile(const Page *page)
     if (rows->len == 0)
         return;
 
-    Table table = {.page = page};
+    g_autoptr(TextTable) table = text_table_lay_out("%6s %11s %8s %8s %8s %8s %s  %s");
+    g_autoptr(GArray) ratios = ratios_list(page->analysis->metrics);
+    FlatProfile flat = {.page = page, .table = table, .ratios = ratios};
+    uint64_t calls = 0;
     for (guint i = 0; i < rows->len; i++) {
-        const Row *row = &g_array_index(rows, Row, i);
-        table.whole_ns += row->self_ns;
-        if (row->calls)
-            table.calls_width = MAX(MAX(table.calls_width, CALLS_WIDTH), (int)strlen(figure_count(row->calls).text));
+        flat.whole += g_array_index(rows, Row, i).self;
+        calls = MAX(calls, g_array_index(rows, Row, i).calls);
     }
-    int width = table.calls_width;
-    fprintf(
-        page->out,
-        "\nFlat profile:\n     %%  cumulative     self    total%*s\n  time     seconds  seconds  seconds%*s  name\n",
-        width ? width + 10 : 0, width ? "self" : "", width ? width + 10 : 0, width ? "calls  ms/call" : "");
-    write_rows(&table, rows);
-    if (table.whole_ns < page->analysis->total)
-        fprintf(page->out, "%% time is of these rows alone, which have %.1f%% of the time.\n",
-                percent(table.whole_ns, page->analysis->total));
+    /* Lines have the shown metric alone. */
+    if (page->choices->by_line)
+        g_array_set_size(ratios, 0);
+    const MetricHeads *heads = page->heads;
+    text_table_head(table, "%%\tcumulative\tself\ttotal\t\tself\tself\t");
+    text_table_head(table, "%s\t%s\t%s\t%s\t%s\t%s\t%s\tname", heads->share, heads->values, heads->values,
+                    heads->values, calls ? "calls" : "", calls ? heads->per_call : "", figure_ratios(&flat, NULL).text);
+    text_table_widen(table, CALLS_COLUMN, strlen(figure_count(calls).text));
+    add_rows(&flat, rows);
+    page_write_title(page, "Flat profile");
+    page_write_table(page, table);
+    if (flat.whole < page->analysis->total)
+        fprintf(page->out, "%% %s is of these rows alone, which have %.1f%% of the %s.\n", heads->share,
+                percent(flat.whole, page->analysis->total), metric_noun(page->metric));
     else
         write_sampling_error(page);
     write_explanation(page, PART_FLAT);
@@ -125,7 +144,7 @@ void write_flat_profile(const Page *page)
 
 void write_sampling_error(const Page *page)
 {
-    if (page->analysis->metrics->shown->sampling_error > 0)
-        fprintf(page->out, "Sampling error in %% time: at most %.1f points, with 95%% confidence.\n",
-                MAX(100 * page->analysis->metrics->shown->sampling_error, 0.1));
+    if (page->metric->sampling_error > 0)
+        fprintf(page->out, "Sampling error in %% %s: at most %.1f points, with 95%% confidence.\n", page->heads->share,
+                MAX(100 * page->metric->sampling_error, 0.1));
 }

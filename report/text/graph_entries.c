@@ -19,7 +19,7 @@ static int compare_launched(gconstpointer a, gconstpointer b)
     return (left < right) - (left > right);
 }
 
-/* The functions with most total time are mostly wrappers. Those that do or launch the work say more. */
+/* The functions with the largest totals are mostly wrappers. Those that do or launch the work say more. */
 static void choose_brief(const Analysis *analysis, bool *chosen)
 {
     for (guint i = 0, hot = 0; i < analysis->by_self->len && hot < BRIEF_HOT_ENTRIES; i++) {

@@ -5,40 +5,40 @@ static const double LEAST_PERCENT = 0.5;
 
 static void write_table(const Page *page, const Groups *groups)
 {
-    const Split *all = &page->analysis->metrics->shown->kept;
-    bool mixed = all->cpu < all->all;
-    fprintf(page->out, "\nBy %s:\n%% time  seconds%s%s%s  %s\n", grouping_name(groups->grouping),
-            mixed ? "      cpu" : "", all->blocked ? "  blocked" : "", all->gpu ? "      gpu" : "",
-            grouping_name(groups->grouping));
+    const Split *all = &page->metric->kept;
+    g_autoptr(TextTable) table = text_table_lay_out("%6s %8s %8s %8s %8s  %s");
+    text_table_head(table, "%% %s\t%s\t%s\t%s\t%s\t%s", page->heads->share, page->heads->values,
+                    all->cpu < all->all ? "cpu" : "", all->blocked ? "blocked" : "", all->gpu ? "gpu" : "",
+                    grouping_name(groups->grouping));
     for (guint i = 0; i < groups->list->len; i++) {
         const Group *group = groups->list->pdata[i];
-        fprintf(page->out, "%6.1f %8s", percent(group->sums->all, all->all),
-                figure_seconds(page, group->sums->all).text);
-        if (mixed)
-            fprintf(page->out, " %8s", figure_seconds(page, group->sums->cpu).text);
-        if (all->blocked)
-            fprintf(page->out, " %8s", figure_seconds(page, group->sums->blocked).text);
-        if (all->gpu)
-            fprintf(page->out, " %8s", figure_seconds(page, group->sums->gpu).text);
-        fprintf(page->out, "  %s\n", group->name);
+        const Split *sums = group->sums;
+        text_table_add(table, "%.1f\t%s\t%s\t%s\t%s\t%s", percent(sums->all, all->all),
+                       figure_value(page, sums->all).text, figure_value(page, sums->cpu).text,
+                       figure_value(page, sums->blocked).text, figure_value(page, sums->gpu).text, group->name);
     }
+    page_write_title(page, "By %s", grouping_name(groups->grouping));
+    page_write_table(page, table);
     write_sampling_error(page);
 }
 
 static void write_functions(const Page *page, const Group *group)
 {
-    uint64_t rest_ns = group->sums->all;
+    uint64_t all = group->sums->all, rest = all;
     guint shown = MIN(group->rows->len, FUNCTIONS_PER_GROUP);
-    fprintf(page->out, "\n%s: %s s\n share     self  name\n", group->name, figure_seconds(page, rest_ns).text);
+    g_autoptr(TextTable) table = text_table_lay_out("%6s %8s  %s");
+    text_table_head(table, "share\tself\tname");
     for (guint i = 0; i < shown; i++) {
         const GroupRow *row = group->rows->pdata[i];
-        fprintf(page->out, "%5.1f%% %8s  %s\n", percent(*row->self, group->sums->all),
-                figure_seconds(page, *row->self).text, row->function->name);
-        rest_ns -= *row->self;
+        text_table_add(table, "%.1f%%\t%s\t%s", percent(*row->self, all), figure_value(page, *row->self).text,
+                       row->function->name);
+        rest -= *row->self;
     }
     if (shown < group->rows->len)
-        fprintf(page->out, "%5.1f%% %8s  (%s more)\n", percent(rest_ns, group->sums->all),
-                figure_seconds(page, rest_ns).text, figure_grouped_count(group->rows->len - shown).text);
+        text_table_add(table, "%.1f%%\t%s\t(%s more)", percent(rest, all), figure_value(page, rest).text,
+                       figure_grouped_count(group->rows->len - shown).text);
+    fprintf(page->out, "\n%s: %s %s\n", group->name, figure_value(page, all).text, metric_suffix(page->metric));
+    page_write_table(page, table);
 }
 
 void write_groups(const Page *page)

@@ -2,10 +2,14 @@
 
 #include "report/text/parts.h"
 
+/* An instruction stands in from its source line. */
+#define INDENT "  "
+
 typedef struct {
     const Page *page;
     GHashTable *texts; /* SourceFile -> SourceText */
-    int stalls_width;  /* 0 to leave the column out. */
+    TextTable *table;
+    bool has_stalls;
 } Listing;
 
 static const char *source_of(const Listing *listing, const SampledInstruction *instruction)
@@ -22,74 +26,68 @@ static const char *source_of(const Listing *listing, const SampledInstruction *i
     return line ? line + strspn(line, " ") : "";
 }
 
-static void write_columns(const Listing *listing, const char *seconds, const char *stalls, const char *address,
-                          const char *text)
-{
-    fprintf(listing->page->out, "%8s%s%-*s %10s%s%s\n", seconds, listing->stalls_width ? "  " : "",
-            listing->stalls_width, listing->stalls_width ? stalls : "", address, *text ? "    " : "", text);
-}
-
-static void write_place(const Listing *listing, const SampledInstruction *instruction)
+static void add_source_line(const Listing *listing, const SampledInstruction *instruction)
 {
     const char *source = instruction->file ? source_of(listing, instruction) : "";
-    fprintf(listing->page->out, "%*s", 21 + (listing->stalls_width ? listing->stalls_width + 2 : 0), "");
     if (instruction->file)
-        fprintf(listing->page->out, "%s:%u%s%s\n", basename(instruction->file), instruction->line, *source ? "  " : "",
-                source);
+        text_table_add(listing->table, "\t\t\t%s:%u%s%s", basename(instruction->file), instruction->line,
+                       *source ? "  " : "", source);
     else
-        fputs("(no line)\n", listing->page->out);
+        text_table_add(listing->table, "\t\t\t(no line)");
 }
 
-static void write_instruction(const Listing *listing, const SampledInstruction *instruction,
-                              const SampledInstruction *previous)
+static void add_instruction(const Listing *listing, const SampledInstruction *instruction,
+                            const SampledInstruction *previous)
 {
     if (previous ? previous->line != instruction->line || g_strcmp0(previous->file, instruction->file) != 0
                  : instruction->file != NULL)
-        write_place(listing, instruction);
+        add_source_line(listing, instruction);
     /* The upper half of a GPU address is its section. */
-    uint64_t shown_address = listing->stalls_width ? (uint32_t)instruction->address : instruction->address;
-    g_autofree char *stalls = stalls_in_brief(instruction->stalls),
-                    *address = g_strdup_printf("%" PRIx64, shown_address);
-    write_columns(listing, figure_listed_seconds(listing->page, instruction->self).text, stalls, address,
-                  instruction->text ? instruction->text : "?");
+    uint64_t address = listing->has_stalls ? (uint32_t)instruction->address : instruction->address;
+    g_autofree char *stalls = stalls_in_brief(instruction->stalls);
+    text_table_add(listing->table, "%s\t%s\t%" PRIx64 "\t" INDENT "%s",
+                   figure_listed(listing->page, instruction->self).text, stalls, address,
+                   instruction->text ? instruction->text : "?");
 }
 
-static void write_heading(const Listing *listing, const Routine *routine)
+static void write_heading(const Page *page, const Routine *routine)
 {
-    const Page *page = listing->page;
     const Function *function = routine->function;
-    fprintf(page->out, "\n*** %s%s%s: %s s, %.1f%%\n", function->name, function->on_gpu ? "" : " in ",
+    fprintf(page->out, "\n*** %s%s%s: %s %s, %.1f%%\n", function->name, function->on_gpu ? "" : " in ",
             function->on_gpu ? "" : function_table_text(page->analysis->table, routine->module),
-            figure_seconds(page, routine->self).text, percent(routine->self, page->analysis->total));
+            figure_value(page, routine->self).text, metric_suffix(page->metric),
+            percent(routine->self, page->analysis->total));
     for (guint i = 0; i < routine->remarks->len; i++)
         fprintf(page->out, "*** %s\n", (const char *)routine->remarks->pdata[i]);
     if (function->on_gpu && function->detail->stalls_estimated)
         fputs(STALLS_ARE_ESTIMATES, page->out);
-    write_columns(listing, "seconds", "stalls", "address", "instruction");
 }
 
-static void write_routine(Listing *listing, const Routine *routine)
+static void write_routine(const Page *page, GHashTable *texts, const Routine *routine)
 {
+    g_autoptr(TextTable) table = text_table_lay_out("%8s  %-6s %10s  %s");
+    Listing listing = {page, texts, table, false};
     g_autoptr(GPtrArray) list = routine_list(routine);
     g_autofree bool *shown = g_new(bool, list->len);
-    listing->stalls_width = 0;
     for (guint i = 0; i < list->len; i++) {
         const SampledInstruction *instruction = list->pdata[i];
-        g_autofree char *stalls = stalls_in_brief(instruction->stalls);
-        listing->stalls_width = MAX(listing->stalls_width, (int)strlen(stalls));
-        shown[i] = listing->page->choices->all_lines || instruction->self || instruction->stalls;
+        listing.has_stalls |= stalls_samples(instruction->stalls) > 0;
+        shown[i] = page->choices->all_lines || instruction->self || instruction->stalls;
     }
     widen_listing(shown, list->len);
-    write_heading(listing, routine);
+    text_table_head(table, "%s\t%s\taddress\t" INDENT "instruction", page->heads->values,
+                    listing.has_stalls ? "stalls" : "");
     const SampledInstruction *previous = NULL;
     for (guint i = 0; i < list->len; i++) {
         const SampledInstruction *instruction = list->pdata[i];
         if (shown[i] ? previous && previous->precedes_gap : i == 0 || shown[i - 1])
-            write_columns(listing, "", "", "...", "");
+            text_table_add(table, "\t\t...\t");
         if (shown[i])
-            write_instruction(listing, instruction, previous);
+            add_instruction(&listing, instruction, previous);
         previous = shown[i] ? instruction : NULL;
     }
+    write_heading(page, routine);
+    page_write_table(page, table);
 }
 
 bool routine_is_chosen(const Routine *routine, const TextChoices *choices, const Analysis *analysis)
@@ -112,13 +110,13 @@ void write_instructions(const Page *page)
 {
     const GPtrArray *routines = page->analysis->instructions->routines;
     g_autoptr(GHashTable) texts = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)source_text_destroy);
-    Listing listing = {page, texts, 0};
     guint written = 0;
     for (guint i = 0; i < routines->len; i++) {
         if (!routine_is_chosen(routines->pdata[i], page->choices, page->analysis))
             continue;
-        fputs(written++ ? "" : "\nInstructions:\n", page->out);
-        write_routine(&listing, routines->pdata[i]);
+        if (!written++)
+            page_write_title(page, "Instructions");
+        write_routine(page, texts, routines->pdata[i]);
     }
     if (written)
         write_explanation(page, PART_INSTRUCTIONS);

@@ -38,9 +38,7 @@ void widen_listing(bool *shown, guint count)
     }
 }
 
-Figure figure_listed_seconds(const Page *page, uint64_t ns)
+Figure figure_listed(const Page *page, uint64_t value)
 {
-    Page finer = *page;
-    finer.decimals++;
-    return ns ? figure_seconds(&finer, ns) : (Figure){""};
+    return value ? metric_figure(page->metric, value, page->decimals + 1) : (Figure){""};
 }

@@ -23,5 +23,5 @@ char *line_name(const Line *row);
 /* Which of a listing's `count` rows to show, given those that have figures: some around each, and short gaps. */
 void widen_listing(bool *shown, guint count);
 
-/* With one more decimal than the tables have, and blank for no time. */
-Figure figure_listed_seconds(const Page *page, uint64_t ns);
+/* A value of the shown metric, with one more decimal than the tables have, and blank for 0. */
+Figure figure_listed(const Page *page, uint64_t value);

@@ -22,22 +22,21 @@ typedef struct {
     FunctionSpread spread;
 } Row;
 
-/* A job is as slow as its slowest rank. The sort is stable, so ties stay in the order of total time. */
+/* A job is as slow as its slowest rank. The sort is stable, so ties stay in the order of their totals. */
 static int compare_rows(gconstpointer a, gconstpointer b)
 {
     uint64_t left = ((const Row *)a)->spread.self.max, right = ((const Row *)b)->spread.self.max;
     return (left < right) - (left > right);
 }
 
-static void write_spread(const Page *page, Spread spread)
+/* Four cells. The caller frees them. */
+static char *spread_cells(const Page *page, Spread spread)
 {
-    if (!spread.max) {
-        fprintf(page->out, "%35s", "");
-        return;
-    }
-    fprintf(page->out, "%8s %8s %8s %8u", figure_seconds(page, spread.min).text,
-            figure_seconds(page, ranks_mean(page->analysis->ranks, spread)).text, figure_seconds(page, spread.max).text,
-            spread.slowest);
+    if (!spread.max)
+        return g_strdup("\t\t\t");
+    return g_strdup_printf("%s\t%s\t%s\t%u", figure_value(page, spread.min).text,
+                           figure_value(page, ranks_mean(page->analysis->ranks, spread)).text,
+                           figure_value(page, spread.max).text, spread.slowest);
 }
 
 void write_rank_table(const Page *page)
@@ -53,15 +52,16 @@ void write_rank_table(const Page *page)
     if (rows->len == 0)
         return;
     g_array_sort(rows, compare_rows);
-    fputs("\nSeconds per rank:\n"
-          "    self     self     self  slowest    total    total    total  slowest\n"
-          "     min     mean      max     rank      min     mean      max     rank  name\n",
-          page->out);
+    const char *most = analysis_shows_time(analysis) ? "slowest" : "top", *values = page->heads->values;
+    g_autoptr(TextTable) table = text_table_lay_out("%8s %8s %8s %8s %8s %8s %8s %8s  %s");
+    text_table_head(table, "self\tself\tself\t%s\ttotal\ttotal\ttotal\t%s\t", most, most);
+    text_table_head(table, "min\tmean\tmax\trank\tmin\tmean\tmax\trank\tname");
     for (guint i = 0; i < rows->len; i++) {
         const Row *row = &g_array_index(rows, Row, i);
-        write_spread(page, row->spread.self);
-        fputc(' ', page->out);
-        write_spread(page, row->spread.total);
-        fprintf(page->out, "  %s\n", row->function->name);
+        g_autofree char *self = spread_cells(page, row->spread.self), *total = spread_cells(page, row->spread.total);
+        text_table_add(table, "%s\t%s\t", self, total);
+        text_table_name(table, row->function->name, "");
     }
+    page_write_title(page, "%c%s per rank", g_ascii_toupper(*values), values + 1);
+    page_write_table(page, table);
 }

@@ -67,6 +67,10 @@ static void write_rate(const Page *page, const Summary *summary)
 static void write_host(const Page *page, const Summary *summary)
 {
     fprintf(page->out, "  host  %s s CPU", figure_seconds(page, summary->cpu_ns).text);
+    if (!analysis_shows_time(page->analysis)) {
+        fputc('\n', page->out);
+        return;
+    }
     if (summary->cpu_kernel_ns)
         fprintf(page->out, ", %s s of it as the OpenCL device", figure_seconds(page, summary->cpu_kernel_ns).text);
     if (summary->gpu_wait_ns)
@@ -150,22 +154,28 @@ static void write_devices(const Page *page, const Summary *summary)
                 figure_grouped_count(summary->operations).text, percent(summary->truncated_gpu_ns, summary->gpu_ns));
 }
 
-static void append_part(const Page *page, GString *parts, const char *kind, uint64_t ns, uint64_t whole_ns)
+static void append_part(const Page *page, GString *parts, const char *kind, uint64_t value, uint64_t whole)
 {
-    if (ns)
-        g_string_append_printf(parts, "%s%s s %s (%.0f%%)", parts->len ? ", " : "", figure_seconds(page, ns).text, kind,
-                               percent(ns, whole_ns));
+    if (value)
+        g_string_append_printf(parts, "%s%s %s%s (%.0f%%)", parts->len ? ", " : "", figure_value(page, value).text,
+                               metric_suffix(page->metric), kind, percent(value, whole));
 }
 
 static void write_filter(const Page *page, const Summary *summary)
 {
-    const Split *shown = &page->analysis->metrics->time->kept;
+    const Split *kept = &page->metric->kept;
     g_autoptr(GString) parts = g_string_new(NULL);
-    append_part(page, parts, "of the CPU time", shown->cpu, summary->cpu_ns);
-    append_part(page, parts, "of the blocked time", shown->blocked, summary->blocked_ns);
-    append_part(page, parts, "of the GPU time", shown->gpu, summary->gpu_ns);
+    if (analysis_shows_time(page->analysis)) {
+        append_part(page, parts, " of the CPU time", kept->cpu, summary->cpu_ns);
+        append_part(page, parts, " of the blocked time", kept->blocked, summary->blocked_ns);
+        append_part(page, parts, " of the GPU time", kept->gpu, summary->gpu_ns);
+    } else {
+        append_part(page, parts, "", kept->all, page->metric->total);
+    }
+    if (parts->len == 0)
+        g_string_printf(parts, "no %s", metric_noun(page->metric));
     fprintf(page->out, "  only  %s\n        The tables and their percentages cover %s.\n",
-            filter_description(page->analysis->filter), parts->len ? parts->str : "no time");
+            filter_description(page->analysis->filter), parts->str);
 }
 
 void write_summary(const Page *page)
@@ -175,9 +185,12 @@ void write_summary(const Page *page)
     if (summary->concurrent)
         write_rank_summary(page);
     write_host(page, summary);
-    write_blocked(page, summary);
-    write_threads(page, summary);
-    write_devices(page, summary);
+    if (analysis_shows_time(page->analysis)) {
+        write_blocked(page, summary);
+        write_threads(page, summary);
+        write_devices(page, summary);
+    }
+    write_metric_summary(page);
     if (filter_is_active(page->analysis->filter))
         write_filter(page, summary);
     for (guint i = 0; i < summary->notices->len; i++)

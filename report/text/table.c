@@ -1,17 +1,54 @@
 #include "report/text/table.h"
 
+#include <stdbool.h>
+
+typedef struct {
+    int gap, width;
+    bool left, shown;
+} Column;
+
+typedef struct {
+    gsize start;      /* In the table's text: the cells, a NUL, and then any suffix. */
+    const char *name; /* May be NULL. */
+} Row;
+
 struct TextTable {
-    char **headings;
-    GPtrArray *rows;
-    int *widths; /* Of the cells alone. */
+    GArray *columns, *rows; /* The first `heads` rows are the heads. */
+    GString *text;
+    guint heads;
+    bool shows_by_text;
 };
 
-TextTable *text_table_create(const char *headings)
+static TextTable *table_create(void)
 {
-    TextTable *table = g_new(TextTable, 1);
-    table->headings = g_strsplit(headings, "\t", 0);
-    table->rows = g_ptr_array_new_with_free_func((GDestroyNotify)g_strfreev);
-    table->widths = g_new0(int, g_strv_length(table->headings));
+    TextTable table = {.columns = g_array_new(FALSE, FALSE, sizeof(Column)),
+                       .rows = g_array_new(FALSE, FALSE, sizeof(Row)),
+                       .text = g_string_new(NULL)};
+    return g_memdup2(&table, sizeof table);
+}
+
+TextTable *text_table_create(const char *heads)
+{
+    TextTable *table = table_create();
+    g_auto(GStrv) cells = g_strsplit(heads, "\t", 0);
+    g_autoptr(GString) line = g_string_new(NULL);
+    for (int i = 0; cells[i]; i++) {
+        Column column = {.gap = 2, .left = cells[i][0] == '<'};
+        g_array_append_val(table->columns, column);
+        g_string_append_printf(line, "\t%s", cells[i] + column.left);
+    }
+    table->shows_by_text = true;
+    text_table_head(table, "%s", line->str + 1);
+    return table;
+}
+
+TextTable *text_table_lay_out(const char *layout)
+{
+    TextTable *table = table_create();
+    for (; *layout; layout = strchr(layout, 's') + 1) {
+        int gap = (int)strspn(layout, " "), width = (int)strtol(layout + gap + 1, NULL, 10);
+        g_array_append_val(table->columns, ((Column){gap, ABS(width), width < 0, true}));
+    }
     return table;
 }
 
@@ -19,42 +56,108 @@ void text_table_destroy(TextTable *table)
 {
     if (!table)
         return;
-    g_strfreev(table->headings);
-    g_ptr_array_unref(table->rows);
-    g_free(table->widths);
+    g_array_unref(table->columns);
+    g_array_unref(table->rows);
+    g_string_free(table->text, TRUE);
     g_free(table);
+}
+
+void text_table_widen(TextTable *table, guint column, size_t width)
+{
+    int *least = &g_array_index(table->columns, Column, column).width;
+    *least = MAX(*least, (int)width);
+}
+
+/* Returns the length of the cell at `*text`, and moves on to the next. */
+static int take_cell(const TextTable *table, guint column, const char **text)
+{
+    size_t length = strcspn(*text, column + 1 < table->columns->len ? "\t" : "");
+    *text += length + ((*text)[length] == '\t');
+    return (int)length;
+}
+
+G_GNUC_PRINTF(3, 0) static void add_row(TextTable *table, bool is_head, const char *format, va_list arguments)
+{
+    Row row = {table->text->len, NULL};
+    g_array_append_val(table->rows, row);
+    g_string_append_vprintf(table->text, format, arguments);
+    const char *text = g_string_append_c(table->text, '\0')->str + row.start;
+    guint cells = strchr(text, '\t') ? table->columns->len : 0;
+    for (guint i = 0; i < cells; i++) {
+        Column *column = &g_array_index(table->columns, Column, i);
+        int length = take_cell(table, i, &text);
+        column->width = MAX(column->width, length);
+        if (table->shows_by_text)
+            column->shown |= !is_head && length;
+        else if (is_head)
+            column->shown = length;
+    }
+    table->heads += is_head;
+}
+
+void text_table_head(TextTable *table, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    add_row(table, true, format, arguments);
+    va_end(arguments);
 }
 
 void text_table_add(TextTable *table, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    g_autofree char *text = g_strdup_vprintf(format, arguments);
+    add_row(table, false, format, arguments);
     va_end(arguments);
-    char **cells = g_strsplit(text, "\t", (int)g_strv_length(table->headings));
-    for (int i = 0; cells[i]; i++)
-        table->widths[i] = MAX(table->widths[i], (int)strlen(cells[i]));
-    g_ptr_array_add(table->rows, cells);
 }
 
-static void write_row(const TextTable *table, char **cells, FILE *out)
+void text_table_name(TextTable *table, const char *name, const char *suffix)
+{
+    g_array_index(table->rows, Row, table->rows->len - 1).name = name;
+    g_string_append_c(g_string_append(table->text, suffix), '\0');
+}
+
+/* Blanks wait for the text that follows them, so that no line ends in padding. */
+static void align(const TextTable *table, const char *text, bool has_name, GString *line)
+{
+    gsize blanks = 0;
+    for (guint i = 0; i < table->columns->len; i++) {
+        const Column *column = &g_array_index(table->columns, Column, i);
+        const char *cell = text;
+        bool is_last = i + 1 == table->columns->len;
+        int length = take_cell(table, i, &text), padding = is_last ? 0 : column->width - length;
+        if (!column->shown)
+            continue;
+        blanks += column->gap + (column->left ? 0 : padding);
+        for (; blanks && (length || (is_last && has_name)); blanks--)
+            g_string_append_c(line, ' ');
+        g_string_append_len(line, cell, length);
+        blanks += column->left ? padding : 0;
+    }
+}
+
+void text_table_write_with(const TextTable *table, NameWriter *write_name, const void *data, FILE *out)
 {
     g_autoptr(GString) line = g_string_new(NULL);
-    for (int i = 0; cells[i]; i++) {
-        int left = table->headings[i][0] == '<';
-        int width = cells[i + 1] ? MAX(table->widths[i], (int)strlen(table->headings[i] + left)) : 0;
-        if (table->widths[i])
-            g_string_append_printf(line, "  %*s", left ? -width : width, cells[i] + (left && cells == table->headings));
+    for (guint i = 0; i < table->rows->len; i++) {
+        const Row *row = &g_array_index(table->rows, Row, i);
+        const char *text = table->text->str + row->start, *suffix = row->name ? text + strlen(text) + 1 : "";
+        if (strchr(text, '\t'))
+            align(table, text, row->name, g_string_truncate(line, 0));
+        else
+            g_string_assign(line, text);
+        fputs(line->str, out);
+        if (row->name && write_name)
+            write_name(data, (int)line->len, row->name, suffix);
+        else
+            fprintf(out, "%s%s\n", row->name ? row->name : "", suffix);
     }
-    fprintf(out, "%s\n", g_strchomp(line->str));
 }
 
 void text_table_write(const TextTable *table, const char *title, FILE *out)
 {
-    if (table->rows->len == 0)
+    if (table->rows->len == table->heads)
         return;
     fprintf(out, "\n%s:\n", title);
-    write_row(table, table->headings, out);
-    for (guint i = 0; i < table->rows->len; i++)
-        write_row(table, table->rows->pdata[i], out);
+    text_table_write_with(table, NULL, NULL, out);
 }

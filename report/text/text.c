@@ -1,9 +1,6 @@
 #include "report/text/text.h"
 
 #include "base/display_text.h"
-#include "report/text/parts.h"
-
-static const TextChoices USUAL_CHOICES;
 
 /* `text`, with the name that it ends in replaced by the other row's that begins most like it. */
 static char *rival_of(const Analysis *analysis, const char *text)
@@ -35,63 +32,34 @@ void page_end_line(const Page *page, int used, const char *name, const char *suf
     fprintf(page->out, "%s%s\n", cut ? cut : name, suffix);
 }
 
+static void write_name(const void *page, int used, const char *name, const char *suffix)
+{
+    page_end_line(page, used, name, suffix);
+}
+
+void page_write_table(const Page *page, const TextTable *table)
+{
+    text_table_write_with(table, write_name, page, page->out);
+}
+
+void page_write_title(const Page *page, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *title = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    if (analysis_shows_time(page->analysis))
+        fprintf(page->out, "\n%s:\n", title);
+    else
+        fprintf(page->out, "\n%s (%s):\n", title, page->metric->name);
+}
+
 Figure figure_seconds(const Page *page, uint64_t ns)
 {
-    Figure figure;
-    snprintf(figure.text, sizeof figure.text, "%.*f", page->decimals, ns / 1e9);
-    return figure;
+    return metric_figure(page->analysis->metrics->time, ns, page->decimals);
 }
 
-/* Three digits of the total, or of a rank's, and two decimals at least. */
-static int page_decimals(const Analysis *analysis)
+Figure figure_value(const Page *page, uint64_t value)
 {
-    uint64_t total_ns = analysis->total / (analysis->summary.concurrent ? analysis->summary.profiles : 1);
-    int decimals = 2;
-    for (uint64_t ns = 1000000000; total_ns < ns && decimals < 5; ns /= 10)
-        decimals++;
-    return decimals;
-}
-
-static void write_page(Page page)
-{
-    page.decimals = page_decimals(page.analysis);
-    write_summary(&page);
-    if (text_choices_are_exclusive(page.choices)) {
-        write_chosen_parts(&page);
-        return;
-    }
-    if (page.analysis->groups->grouping != GROUP_NONE) {
-        write_groups(&page);
-        return;
-    }
-    write_advice(&page);
-    write_wall_time(&page);
-    write_flat_profile(&page);
-    if (page.analysis->summary.concurrent && !page.brief)
-        write_rank_table(&page);
-    write_counted_calls(&page);
-    write_blocked_calls(&page);
-    write_call_graph(&page);
-    write_stalls(&page);
-    if (!page.brief)
-        write_gpu_tables(&page);
-    if (!page.brief)
-        write_streams(&page);
-    if (!page.brief)
-        write_roofline(&page);
-}
-
-void write_text(const Analysis *analysis, FILE *out)
-{
-    write_chosen_text(analysis, &USUAL_CHOICES, out);
-}
-
-void write_chosen_text(const Analysis *analysis, const TextChoices *choices, FILE *out)
-{
-    write_page((Page){.analysis = analysis, .choices = choices, .out = out});
-}
-
-void write_short_text(const Analysis *analysis, int width, FILE *out)
-{
-    write_page((Page){.analysis = analysis, .choices = &USUAL_CHOICES, .out = out, .brief = true, .width = width});
+    return metric_figure(page->metric, value, page->decimals);
 }

@@ -1,10 +1,13 @@
 /* What the sections of the text report share. */
 #pragma once
-#include "report/text/writers.h"
+#include "report/text/choices.h"
+#include "report/text/table.h"
 #include "report/views/metric_text.h"
 
 typedef struct {
     const Analysis *analysis;
+    const Metric *metric; /* The one that is shown. */
+    const MetricHeads *heads;
     const TextChoices *choices;
     FILE *out;
     bool brief;   /* Only what matters most. */
@@ -13,6 +16,7 @@ typedef struct {
 } Page;
 
 void write_summary(const Page *page);
+void write_metric_summary(const Page *page);
 void write_wall_time(const Page *page);
 void write_streams(const Page *page);
 void write_flat_profile(const Page *page);
@@ -31,4 +35,11 @@ void write_roofline(const Page *page);
 /* Ends a line of which `used` columns are written with `name`, cut if need be, and `suffix`. */
 void page_end_line(const Page *page, int used, const char *name, const char *suffix);
 
+/* After an empty line. It names the metric unless that is time, and ends with a colon. */
+G_GNUC_PRINTF(2, 3) void page_write_title(const Page *page, const char *format, ...);
+
+/* With its names cut to the page. */
+void page_write_table(const Page *page, const TextTable *table);
+
 Figure figure_seconds(const Page *page, uint64_t ns);
+Figure figure_value(const Page *page, uint64_t value); /* Of the metric that is shown. */

@@ -3,17 +3,17 @@
 /* Deeper rows give their depth as a number, or a deep stack would make lines of any length. */
 enum { MAX_INDENTED_DEPTH = 40 };
 
-/* Time that is on its way through the call tree, towards the leaves or the root. */
+/* A part of the shown metric on its way through the call tree, towards the leaves or the root. */
 typedef struct {
     const CallNode *node;
-    uint64_t ns;
+    uint64_t value;
 } Strand;
 
-/* A row that is yet to be written. With no function, it stands for `count` that are too small. */
+/* A row that is yet to be added. With no function, it stands for `count` that are too small. */
 typedef struct {
     const Function *function;
     GArray *strands;
-    uint64_t ns;
+    uint64_t value;
     guint depth, count;
 } Branch;
 
@@ -21,7 +21,8 @@ typedef struct {
     const Page *page;
     bool upwards;
     const uint64_t *totals; /* By node id. */
-    GArray *pending;        /* Branches; the last is the next. */
+    TextTable *table;
+    GArray *pending; /* Branches; the last is the next. */
 } Tree;
 
 static uint64_t self_of(const Tree *tree, const CallNode *node)
@@ -29,10 +30,10 @@ static uint64_t self_of(const Tree *tree, const CallNode *node)
     return call_tree_self(tree->page->analysis->paths.tree, node, SHOWN_METRIC);
 }
 
-static void add_strand(GArray *strands, const CallNode *node, uint64_t ns)
+static void add_strand(GArray *strands, const CallNode *node, uint64_t value)
 {
-    if (ns)
-        g_array_append_val(strands, ((Strand){node, ns}));
+    if (value)
+        g_array_append_val(strands, ((Strand){node, value}));
 }
 
 static int compare_functions(gconstpointer a, gconstpointer b)
@@ -41,13 +42,13 @@ static int compare_functions(gconstpointer a, gconstpointer b)
     return (left > right) - (left < right);
 }
 
-static int compare_times(gconstpointer a, gconstpointer b)
+static int compare_values(gconstpointer a, gconstpointer b)
 {
     const Branch *left = a, *right = b;
-    return (left->ns < right->ns) - (left->ns > right->ns);
+    return (left->value < right->value) - (left->value > right->value);
 }
 
-/* One for each function among `strands`, longest first. */
+/* One for each function among `strands`, costliest first. */
 static GArray *bundle(GArray *strands, guint depth)
 {
     GArray *branches = g_array_new(FALSE, FALSE, sizeof(Branch));
@@ -60,9 +61,9 @@ static GArray *bundle(GArray *strands, guint depth)
             last = &g_array_index(g_array_append_val(branches, branch), Branch, branches->len - 1);
         }
         g_array_append_val(last->strands, *strand);
-        last->ns += strand->ns;
+        last->value += strand->value;
     }
-    g_array_sort(branches, compare_times);
+    g_array_sort(branches, compare_values);
     return branches;
 }
 
@@ -72,9 +73,9 @@ static void push_branches(Tree *tree, GArray *strands, guint depth, double cutof
     Branch rest = {.depth = depth};
     while (branches->len > 0) {
         Branch *least = &g_array_index(branches, Branch, branches->len - 1);
-        if (percent(least->ns, tree->page->analysis->total) >= cutoff_percent)
+        if (percent(least->value, tree->page->analysis->total) >= cutoff_percent)
             break;
-        rest.ns += least->ns;
+        rest.value += least->value;
         rest.count++;
         g_array_unref(least->strands);
         branches->len--;
@@ -85,19 +86,19 @@ static void push_branches(Tree *tree, GArray *strands, guint depth, double cutof
         g_array_append_val(tree->pending, g_array_index(branches, Branch, i));
 }
 
-/* A function that calls itself is one row. Returns its self time. */
+/* A function that calls itself is one row. Returns its self value. */
 static uint64_t follow_down(const Tree *tree, Branch *branch, GArray *next, bool *recursive)
 {
-    uint64_t self_ns = 0;
+    uint64_t self = 0;
     for (guint i = 0; i < branch->strands->len; i++) {
         const CallNode *node = g_array_index(branch->strands, Strand, i).node;
-        self_ns += self_of(tree, node);
+        self += self_of(tree, node);
         for (const CallNode *child = node->first_child; child; child = child->next_sibling) {
             *recursive |= child->function == branch->function;
             add_strand(child->function == branch->function ? branch->strands : next, child, tree->totals[child->id]);
         }
     }
-    return self_ns;
+    return self;
 }
 
 static void follow_up(const Branch *branch, GArray *next, bool *recursive)
@@ -108,39 +109,37 @@ static void follow_up(const Branch *branch, GArray *next, bool *recursive)
         for (; caller->function == branch->function; caller = caller->parent)
             *recursive = true;
         if (caller->function)
-            add_strand(next, caller, strand->ns);
+            add_strand(next, caller, strand->value);
     }
 }
 
-static void write_row(const Tree *tree, const Branch *branch, const char *self, bool recursive)
+static void add_row(const Tree *tree, const Branch *branch, const char *self, bool recursive)
 {
     const Page *page = tree->page;
-    fprintf(page->out, "%6.1f %8s", percent(branch->ns, page->analysis->total), figure_seconds(page, branch->ns).text);
-    if (!tree->upwards)
-        fprintf(page->out, " %8s", self);
-    fprintf(page->out, "  %*s", 2 * (int)MIN(branch->depth, MAX_INDENTED_DEPTH), "");
-    if (branch->depth > MAX_INDENTED_DEPTH)
-        fprintf(page->out, "%u: ", branch->depth);
+    bool is_deep = branch->depth > MAX_INDENTED_DEPTH;
+    g_autofree char *rest =
+        branch->function ? g_strdup("") : g_strdup_printf("(%s more)", figure_grouped_count(branch->count).text);
+    text_table_add(tree->table, "%.1f\t%s\t%s\t%*s%s%s%s", percent(branch->value, page->analysis->total),
+                   figure_value(page, branch->value).text, self, 2 * (int)MIN(branch->depth, MAX_INDENTED_DEPTH), "",
+                   figure_count(is_deep ? branch->depth : 0).text, is_deep ? ": " : "", rest);
     if (branch->function)
-        fprintf(page->out, "%s%s\n", branch->function->name, recursive ? " (recursive)" : "");
-    else
-        fprintf(page->out, "(%s more)\n", figure_grouped_count(branch->count).text);
+        text_table_name(tree->table, branch->function->name, recursive ? " (recursive)" : "");
 }
 
-static void write_branch(Tree *tree, Branch branch)
+static void add_branch(Tree *tree, Branch branch)
 {
     if (!branch.function) {
-        write_row(tree, &branch, "", false);
+        add_row(tree, &branch, "", false);
         return;
     }
     g_autoptr(GArray) next = g_array_new(FALSE, FALSE, sizeof(Strand));
     bool recursive = false;
-    uint64_t self_ns = 0;
+    uint64_t self = 0;
     if (tree->upwards)
         follow_up(&branch, next, &recursive);
     else
-        self_ns = follow_down(tree, &branch, next, &recursive);
-    write_row(tree, &branch, figure_seconds(tree->page, self_ns).text, recursive);
+        self = follow_down(tree, &branch, next, &recursive);
+    add_row(tree, &branch, figure_value(tree->page, self).text, recursive);
     push_branches(tree, next, branch.depth + 1, tree->page->choices->cutoff_percent);
     g_array_unref(branch.strands);
 }
@@ -165,15 +164,18 @@ void write_tree(const Page *page, TextPart part)
 {
     g_autofree uint64_t *totals = call_tree_totals(page->analysis->paths.tree, SHOWN_METRIC);
     g_autoptr(GArray) pending = g_array_new(FALSE, FALSE, sizeof(Branch));
-    Tree tree = {page, part == PART_BOTTOM_UP, totals, pending};
+    g_autoptr(TextTable) table = text_table_lay_out("%6s %8s %8s  %s");
+    Tree tree = {page, part == PART_BOTTOM_UP, totals, table, pending};
     push_roots(&tree, &page->choices->parts[part]);
     if (pending->len == 0)
         return;
-    fprintf(page->out,
-            tree.upwards ? "\nBottom-up tree%s:\n%% time  seconds  name, then its callers\n"
-                         : "\nTop-down tree%s:\n%% time    total     self  name, then its callees\n",
-            page_estimate_mark(page));
+    if (tree.upwards)
+        text_table_head(table, "%% %s\t%s\t\tname, then its callers", page->heads->share, page->heads->values);
+    else
+        text_table_head(table, "%% %s\ttotal\tself\tname, then its callees", page->heads->share);
     while (pending->len > 0)
-        write_branch(&tree, g_array_index(pending, Branch, --pending->len));
+        add_branch(&tree, g_array_index(pending, Branch, --pending->len));
+    page_write_title(page, "%s tree%s", tree.upwards ? "Bottom-up" : "Top-down", page_estimate_mark(page));
+    page_write_table(page, table);
     write_explanation(page, part);
 }

@@ -1,4 +1,4 @@
-/* The output formats, as gpprof-report(1) describes them. The caller checks `out` for errors. */
+/* The text report, as gpprof-report(1) describes it. The caller checks `out` for errors. */
 #pragma once
 #include <stdio.h>
 
@@ -9,6 +9,3 @@ void write_chosen_text(const Analysis *analysis, const TextChoices *choices, FIL
 
 /* One or two screens of what matters most, with names cut to `width` columns. */
 void write_short_text(const Analysis *analysis, int width, FILE *out);
-
-void write_json(const Analysis *analysis, FILE *out);
-void write_folded(const Analysis *analysis, FILE *out);

@@ -15,6 +15,11 @@ const char *metric_noun(const Metric *metric)
     return g_str_equal(metric->name, TIME_METRIC_NAME) ? "time" : metric->name;
 }
 
+const char *metric_subject(const Metric *metric)
+{
+    return g_str_equal(metric->name, TIME_METRIC_NAME) ? "Time" : metric->name;
+}
+
 Figure metric_figure(const Metric *metric, uint64_t value, int decimals)
 {
     if (!metric_is_duration(metric))

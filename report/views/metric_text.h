@@ -15,6 +15,8 @@ const MetricHeads *metric_heads(const Metric *metric);
 
 /* For sentences, as in "75% of the time" or "75% of the page-faults". */
 const char *metric_noun(const Metric *metric);
+/* The same at the start of a sentence. A name keeps its case. */
+const char *metric_subject(const Metric *metric);
 
 /* With no unit, as 1.25 or 40,960. Only seconds have `decimals`. */
 Figure metric_figure(const Metric *metric, uint64_t value, int decimals);

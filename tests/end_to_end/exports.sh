@@ -215,6 +215,38 @@ test_names_stay_text() {
     [ ! -e ran ]
 }
 
+# expect_faults METRIC EVENT: the viewers show metrics.sql's count under that name, which callgrind spells as EVENT.
+expect_faults() {
+    local faults='{"setup":3000,"solve":1000}' counts='^ *(?<ns>[0-9]+) +\S+% +\S+% +\S+ +\S+%  (?<name>.*)$'
+    [ "$(quietly go tool pprof -top report.pprof | by_name "$counts" | jq -c 'del(.main)')" = "$faults" ]
+    [ "$(annotate --auto=no --show="$2" | by_name '^ *(?<ns>[1-9][0-9,]*)  [^:]*:(?<name>\w+)' | jq -c .)" = "$faults" ]
+    quietly perl $FLAMEGRAPH report.folded >flames.svg
+    expect_match flames.svg '<title>setup \(3,000 samples, 75.00%\)'
+    read_trace
+    [ "$(jq -c --arg metric "$1" '[.traceEvents[] | select(.ph == "i" and .cat == "sample")] | group_by(.name)
+        | map({(.[0].name): (map(.args[$metric]) | add)}) | add' report.trace)" = "$faults" ]
+    expect_trace '[$t.slices[] | select(.name == "solve").dur] | add == 3e6'
+    expect_times self_seconds "$(pprof_self -sample_index=time)"
+    expect_times self_seconds "$(callgrind_times no add)"
+}
+
+test_other_metric_is_shown_beside_time() {
+    make_profile_with_metric
+    export_all --metric=page-faults
+    expect_faults page-faults page_faults
+    export_all
+    expect_summing_consumers_agree
+    pprof -top -sample_index=page-faults >top
+    expect_match top '^ *3000\S* +75.00%.* setup$'
+}
+
+test_hostile_metric_name_stays_text() {
+    make_profile_with_metric
+    edited_copy odd.out "UPDATE metric SET name = '1 \"%n' || char(10) || 'fn=(1) x'"
+    export_all --metric='1 "%n\x0afn=(1) x' odd.out
+    expect_faults '1 "%n\x0afn=(1) x' 1___n_x0afn__1__x
+}
+
 test_real_run_is_exported() {
     gpprof record --wall "$PROGRAMS/shares" >/dev/null 2>&1
     expect_all_agree

@@ -1,5 +1,6 @@
 /* Profiles made by hand, from stacks written as "outer;inner", where a frame is NAME[@MODULE[@LINE]]. */
 #pragma once
+#include "report/export/exports.h"
 #include "report/text/writers.h"
 
 /* These add to the one profile that is being made. */

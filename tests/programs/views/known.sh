@@ -7,6 +7,12 @@ make_known_profile() {
     sqlite3 -bail -cmd 'PRAGMA synchronous = OFF' gpprof.out <"$SOURCE/tests/programs/views/known.sql"
 }
 
+# Makes it that of metrics.sql.
+make_profile_with_metric() {
+    make_known_profile
+    sqlite3 -bail -cmd 'PRAGMA synchronous = OFF' gpprof.out <"$SOURCE/tests/programs/views/metrics.sql"
+}
+
 # edited_copy FILE SQL: a copy of gpprof.out, changed by SQL.
 edited_copy() {
     cp gpprof.out "$1"

@@ -1,0 +1,69 @@
+/* The summary's lines for metrics other than time. */
+#include <math.h>
+
+#include "base/display_text.h"
+#include "report/text/text.h"
+#include "report/views/ratios.h"
+
+enum { MOST_NAMED = 3, LEAST_PERCENT = 5, WIDTH_PER_NAME = 14 };
+
+static int compare_selves(gconstpointer a, gconstpointer b, gpointer metric)
+{
+    guint index = ((const Metric *)metric)->index;
+    uint64_t left = (*(Function *const *)a)->cost[index].self, right = (*(Function *const *)b)->cost[index].self;
+    return (left < right) - (left > right);
+}
+
+/* They come from the whole table, since a function that has none of the shown metric has no row. */
+static void write_main_functions(const Page *page, Metric *metric)
+{
+    const GPtrArray *all = function_table_all(page->analysis->table);
+    g_autoptr(GPtrArray) named = g_ptr_array_new();
+    for (guint i = 0; i < all->len; i++)
+        if (percent(((const Function *)all->pdata[i])->cost[metric->index].self, metric->kept.all) >= LEAST_PERCENT)
+            g_ptr_array_add(named, all->pdata[i]);
+    g_ptr_array_sort_with_data(named, compare_selves, metric);
+    guint count = MIN(named->len, MOST_NAMED);
+    for (guint i = 0; i < count; i++) {
+        const Function *function = named->pdata[i];
+        g_autofree char *name =
+            display_text_cut(function->name, page->width ? page->width / (long)count - WIDTH_PER_NAME : G_MAXLONG);
+        fprintf(page->out, "%s%.0f%% in %s%s", i ? ", " : "        ",
+                percent(function->cost[metric->index].self, metric->kept.all), name, i + 1 == count ? "\n" : "");
+    }
+}
+
+static void write_metric(const Page *page, Metric *metric)
+{
+    bool is_shown = metric == page->metric;
+    fprintf(page->out, "  %s %s ", is_shown ? "shown" : "also ",
+            metric_figure(metric, metric->total, page->decimals).text);
+    if (metric->unit != UNIT_COUNT)
+        fprintf(page->out, "%s of ", metric_suffix(metric));
+    fputs(metric->name, page->out);
+    if (is_shown && !filter_is_active(page->analysis->filter))
+        fprintf(page->out, " (%s sample%s)", figure_grouped_count(metric->samples).text,
+                metric->samples == 1 ? "" : "s");
+    /* The command is there to be pasted, and a profile may give a metric any name. */
+    bool is_plain = !metric->name[strspn(metric->name, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "-_.:")];
+    g_autofree char *word = is_plain ? g_strdup(metric->name) : g_shell_quote(metric->name);
+    if (!is_shown && metric->kept.all)
+        fprintf(page->out, "; gpprof report --metric=%s shows where", word);
+    fputc('\n', page->out);
+    if (!is_shown)
+        write_main_functions(page, metric);
+}
+
+void write_metric_summary(const Page *page)
+{
+    const Metrics *metrics = page->analysis->metrics;
+    for (guint i = 0; i < metrics->list->len; i++)
+        if (metrics_at(metrics, i) != metrics->time)
+            write_metric(page, metrics_at(metrics, i));
+    g_autoptr(GArray) ratios = ratios_list(metrics);
+    for (guint i = 0; i < ratios->len; i++) {
+        const Ratio *ratio = &g_array_index(ratios, Ratio, i);
+        if (isfinite(ratio_of_run(ratio)))
+            fprintf(page->out, "  also  %.2f %s\n", ratio_of_run(ratio), ratio->words);
+    }
+}

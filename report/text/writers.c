@@ -1,0 +1,67 @@
+#include "report/text/writers.h"
+
+#include "report/text/parts.h"
+
+static const TextChoices USUAL_CHOICES;
+
+/* Three digits of the total, or of a rank's, and two decimals at least. */
+static int page_decimals(const Analysis *analysis)
+{
+    const Summary *summary = &analysis->summary;
+    uint64_t total_ns = metric_is_duration(analysis->metrics->shown) ? analysis->total : summary->cpu_ns;
+    total_ns /= summary->concurrent ? summary->profiles : 1;
+    int decimals = 2;
+    for (uint64_t ns = 1000000000; total_ns < ns && decimals < 5; ns /= 10)
+        decimals++;
+    return decimals;
+}
+
+static void write_page(Page page)
+{
+    page.metric = page.analysis->metrics->shown;
+    page.heads = metric_heads(page.metric);
+    page.decimals = page_decimals(page.analysis);
+    write_summary(&page);
+    if (text_choices_are_exclusive(page.choices)) {
+        write_chosen_parts(&page);
+        return;
+    }
+    if (page.analysis->groups->grouping != GROUP_NONE) {
+        write_groups(&page);
+        return;
+    }
+    bool shows_time = analysis_shows_time(page.analysis);
+    if (shows_time) {
+        write_advice(&page);
+        write_wall_time(&page);
+    }
+    write_flat_profile(&page);
+    if (page.analysis->summary.concurrent && !page.brief)
+        write_rank_table(&page);
+    write_counted_calls(&page);
+    if (shows_time)
+        write_blocked_calls(&page);
+    write_call_graph(&page);
+    if (shows_time)
+        write_stalls(&page);
+    if (!shows_time || page.brief)
+        return;
+    write_gpu_tables(&page);
+    write_streams(&page);
+    write_roofline(&page);
+}
+
+void write_text(const Analysis *analysis, FILE *out)
+{
+    write_chosen_text(analysis, &USUAL_CHOICES, out);
+}
+
+void write_chosen_text(const Analysis *analysis, const TextChoices *choices, FILE *out)
+{
+    write_page((Page){.analysis = analysis, .choices = choices, .out = out});
+}
+
+void write_short_text(const Analysis *analysis, int width, FILE *out)
+{
+    write_page((Page){.analysis = analysis, .choices = &USUAL_CHOICES, .out = out, .brief = true, .width = width});
+}
