@@ -13,7 +13,7 @@ static const double NOTABLE_SHARE = 0.25, NOTABLE_UNSAMPLED_SHARE = 0.1;
 static bool has_lines(const TaskDetail *detail)
 {
     for (guint i = 0; i < detail->sites->len; i++)
-        if (((const StallSite *)detail->sites->pdata[i])->line)
+        if (task_detail_site(detail, i)->line)
             return true;
     return false;
 }

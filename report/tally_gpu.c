@@ -1,5 +1,6 @@
 #include "report/tally_gpu.h"
 
+#include "base/display_text.h"
 #include "report/gpu/kernel_code.h"
 #include "report/gpu/range_totals.h"
 #include "report/views/trace_slices.h"
@@ -51,7 +52,8 @@ static void add_total(Tally *tally, TaskTally *tasks, const OperationTotalRow *t
 static void add_stalls(Tally *tally, TaskTally *tasks)
 {
     const Profile *profile = tally->profile;
-    bool filtered = filter_is_active(tally->analysis->filter), any_shown = false;
+    Analysis *analysis = tally->analysis;
+    bool filtered = filter_is_active(analysis->filter), any_shown = false;
     PROFILE_FOR_EACH (OperationTotalRow, total, profile, TABLE_OPERATION_TOTAL) {
         const ThreadRow *thread = total->thread ? profile_row(profile, TABLE_THREAD, total->thread) : NULL;
         if (!thread || tally->selection.kept_processes[thread->process])
@@ -69,14 +71,17 @@ static void add_stalls(Tally *tally, TaskTally *tasks)
             (filtered && !(row->task ? task->shown : any_shown)))
             continue;
         TaskDetail *detail =
-            row->task ? detail_of(tally, task_function(tally, tasks, row->task)) : tally->analysis->shared_code;
+            row->task ? detail_of(tally, task_function(tally, tasks, row->task)) : analysis->shared_code;
         detail->stalls_estimated |= row->task ? task->shown_ns < task->stalled_ns : filtered;
-        task_detail_add_samples(detail, profile, line_texts, row);
-        if (tally->analysis->instructions && row->task)
-            kernel_add_instruction(
-                tally->analysis->instructions,
-                location_of_row(tally->analysis->locations, profile_frame_locations(profile, row->frame).first),
-                task->function, capability, row);
+        g_autofree char *reason = display_text(row->reason);
+        Stall stall = {g_intern_string(reason), row->count};
+        task_detail_add_samples(detail, profile, analysis->table, line_texts, row->frame, &stall);
+        if (!analysis->instructions || !row->task)
+            continue;
+        const Location *location =
+            location_of_row(analysis->locations, profile_frame_locations(profile, row->frame).first);
+        Routine *routine = instructions_routine(analysis->instructions, task->function, &location->code, capability);
+        stalls_add(&routine_instruction_at(routine, location)->stalls, &stall);
     }
 }
 

@@ -71,21 +71,13 @@ static bool judge_grid(Judge *judge, const CaseSum *sum, double all_small_ns)
     return true;
 }
 
-static uint64_t samples_of(const GPtrArray *stalls, const char *reason)
-{
-    for (guint i = 0; i < stalls->len; i++)
-        if (g_str_equal(((const Stall *)stalls->pdata[i])->reason, reason))
-            return ((const Stall *)stalls->pdata[i])->samples;
-    return 0;
-}
-
 /* It must dominate even if every sample that did not come had another reason. */
 static const StallRemedy *dominant_stall(const TaskDetail *detail)
 {
     if (!detail || detail->samples < STALL_SAMPLES || isnan(sample_yield(&detail->yield)))
         return NULL;
     for (size_t i = 0; i < G_N_ELEMENTS(REMEDIES); i++)
-        if (samples_of(detail->stalls, REMEDIES[i].reason) >= STALL_SHARE * sample_yield_most(&detail->yield))
+        if (stalls_samples(detail->stalls, REMEDIES[i].reason) >= STALL_SHARE * sample_yield_most(&detail->yield))
             return &REMEDIES[i];
     return NULL;
 }
@@ -94,9 +86,9 @@ static const StallRemedy *dominant_stall(const TaskDetail *detail)
 static bool is_hidden_by_other_warps(const Case *kernel)
 {
     const TaskDetail *detail = kernel->task->detail;
-    double ready =
-        task_detail_share(detail, samples_of(detail->stalls, "selected") + samples_of(detail->stalls, "not_selected")) +
-        sample_yield_missing_share(&detail->yield);
+    double ready = task_detail_share(detail, stalls_samples(detail->stalls, "selected") +
+                                                 stalls_samples(detail->stalls, "not_selected")) +
+                   sample_yield_missing_share(&detail->yield);
     double warps = kernel->occupancy.warps ? kernel->occupancy.warps : USUAL_MAX_WARPS;
     return ready * warps / SCHEDULERS >= ENOUGH_READY_WARPS;
 }
@@ -105,16 +97,15 @@ static bool is_hidden_by_other_warps(const Case *kernel)
 static bool feeds_tensor_cores(const Case *kernel)
 {
     const GPtrArray *stalls = kernel->task->detail->stalls;
-    return kernel->on_tensor_cores || samples_of(stalls, "gmma") || samples_of(stalls, "warpgroup_arrive");
+    return kernel->on_tensor_cores || stalls_samples(stalls, "gmma") || stalls_samples(stalls, "warpgroup_arrive");
 }
 
 static const StallSite *worst_site(const TaskDetail *detail, const char *reason)
 {
-    const StallSite *worst = detail->sites->pdata[0];
+    const StallSite *worst = task_detail_site(detail, 0);
     for (guint i = 1; i < detail->sites->len; i++)
-        if (samples_of(((const StallSite *)detail->sites->pdata[i])->stalls, reason) >
-            samples_of(worst->stalls, reason))
-            worst = detail->sites->pdata[i];
+        if (stalls_samples(task_detail_site(detail, i)->stalls, reason) > stalls_samples(worst->stalls, reason))
+            worst = task_detail_site(detail, i);
     return worst;
 }
 
@@ -129,7 +120,7 @@ static bool leaves_bandwidth_unused(const Case *kernel, double bandwidth, GStrin
     if (few_warps)
         g_string_append_printf(evidence, ", with %.0f%% occupancy", 100 * occupancy);
     /* Tuned libraries keep many loads in flight from few warps, and come without lines. */
-    bool has_lines = ((const StallSite *)kernel->task->detail->sites->pdata[0])->file != NULL;
+    bool has_lines = task_detail_site(kernel->task->detail, 0)->file != NULL;
     return bandwidth > 0 ? bandwidth < LOW_BANDWIDTH_SHARE : few_warps && has_lines;
 }
 
@@ -155,7 +146,7 @@ static void judge_stall(Judge *judge, const CaseSum *sum)
     const StallRemedy *stall = dominant_stall(detail);
     if (!stall || is_hidden_by_other_warps(kernel) || feeds_tensor_cores(kernel))
         return;
-    double share = task_detail_share(detail, samples_of(detail->stalls, stall->reason));
+    double share = task_detail_share(detail, stalls_samples(detail->stalls, stall->reason));
     double bandwidth = stall->on_memory && sum->cost.counted_ns ? sum->cost.at_peak_ns / sum->cost.counted_ns : 0;
     double ns = sum->cost.runs.total_ns * share;
     g_autoptr(GString) evidence = g_string_new(NULL);

@@ -36,14 +36,9 @@ static json_t *kernel_json(const SideRow *row, const Side *side)
 {
     if (!row)
         return json_null();
-    json_t *stalls = json_object();
-    g_autoptr(GList) reasons =
-        row->stalls ? g_list_sort(g_hash_table_get_keys(row->stalls), (GCompareFunc)strcmp) : NULL;
-    for (const GList *reason = reasons; reason; reason = reason->next)
-        json_object_set_new(stalls, reason->data, finite_or_null(row_stall_share(row, reason->data)));
     return json_pack("{sf so so so}", "launches", (double)row->launches / side->runs, "registers",
-                     integer_if(row->shape.registers > 0, row->shape.registers), "stalls", stalls, "sample_yield",
-                     finite_or_null(sample_yield(&row->yield)));
+                     integer_if(row->shape.registers > 0, row->shape.registers), "stalls", stalls_json(row->stalls),
+                     "sample_yield", finite_or_null(sample_yield(&row->yield)));
 }
 
 static json_t *code_json(const MatchedSide *side)

@@ -2,8 +2,6 @@
 
 #include <math.h>
 
-#include "base/number_table.h"
-
 enum { LEAST_SAMPLES = 10, LEAST_INLINING_SAMPLES = 5, MOST_STALLS = 3 };
 
 static const double HARDLY = 0.15, MOSTLY = 0.5, NEARLY_ALL = 0.85;
@@ -94,26 +92,11 @@ static void add_inlining(Match *match)
         add_reason(match, "no longer inlined into %s", match->a.row->inlined_into);
 }
 
-static double stall_samples(const SideRow *row)
-{
-    double all = 0;
-    GHashTableIter iterator;
-    g_hash_table_iter_init(&iterator, row->stalls);
-    for (gpointer samples; g_hash_table_iter_next(&iterator, NULL, &samples);)
-        all += (uintptr_t)samples;
-    return all;
-}
-
-double row_stall_share(const SideRow *row, const char *reason)
-{
-    return number_table_get(row->stalls, reason) / stall_samples(row);
-}
-
 /* How far the reason's share in `to` is above that in `from`, whatever reasons the samples that did not come had. */
 static double sure_rise(const SideRow *from, const SideRow *to, const char *reason)
 {
-    double others = stall_samples(from) - number_table_get(from->stalls, reason);
-    return number_table_get(to->stalls, reason) / sample_yield_most(&to->yield) -
+    double others = stalls_samples(from->stalls, NULL) - stalls_samples(from->stalls, reason);
+    return stalls_samples(to->stalls, reason) / sample_yield_most(&to->yield) -
            (1 - others / sample_yield_most(&from->yield));
 }
 
@@ -124,28 +107,34 @@ static double stall_change(const Match *match, const char *reason)
 
 static double kernel_percent(const SideRow *row, const char *reason)
 {
-    return 100 * (number_table_get(row->stalls, reason) / sample_yield_whole(&row->yield));
+    return 100 * (stalls_samples(row->stalls, reason) / sample_yield_whole(&row->yield));
 }
 
 static int compare_stall_changes(gconstpointer a, gconstpointer b, gpointer match)
 {
-    double more = stall_change(match, b) - stall_change(match, a);
-    return fabs(more) > 1e-9 ? (more > 0) - (more < 0) : strcmp(a, b);
+    const char *left = (*(Stall *const *)a)->reason, *right = (*(Stall *const *)b)->reason;
+    double more = stall_change(match, right) - stall_change(match, left);
+    return fabs(more) > 1e-9 ? (more > 0) - (more < 0) : strcmp(left, right);
 }
 
 static bool add_stall_changes(Match *match)
 {
     const SideRow *a = match->a.row, *b = match->b.row;
-    g_autoptr(GList) reasons = g_list_concat(g_hash_table_get_keys(a->stalls), g_hash_table_get_keys(b->stalls));
-    reasons = g_list_sort_with_data(reasons, compare_stall_changes, match);
+    g_autoptr(GPtrArray) both = NULL;
+    stalls_add_all(&both, a->stalls);
+    stalls_add_all(&both, b->stalls);
+    g_ptr_array_sort_with_data(both, compare_stall_changes, match);
     /* Three standard errors of the difference between two shares, where that is greatest. */
-    double least = fmax(NOTABLE_STALL_CHANGE, 3 * sqrt(0.25 / stall_samples(a) + 0.25 / stall_samples(b)));
+    double least = fmax(NOTABLE_STALL_CHANGE,
+                        3 * sqrt(0.25 / stalls_samples(a->stalls, NULL) + 0.25 / stalls_samples(b->stalls, NULL)));
     g_autoptr(GString) text = g_string_new(NULL);
     unsigned shown = 0;
-    for (const GList *at = reasons; at && shown < MOST_STALLS && stall_change(match, at->data) >= least; at = at->next)
-        if (!at->prev || !g_str_equal(at->prev->data, at->data))
-            g_string_append_printf(text, "%s%s %.0f%% -> %.0f%%", shown++ ? ", " : "", (const char *)at->data,
-                                   kernel_percent(a, at->data), kernel_percent(b, at->data));
+    for (; shown < MIN(both->len, MOST_STALLS) && stall_change(match, stall_at(both, shown)->reason) >= least;
+         shown++) {
+        const char *reason = stall_at(both, shown)->reason;
+        g_string_append_printf(text, "%s%s %.0f%% -> %.0f%%", shown ? ", " : "", reason, kernel_percent(a, reason),
+                               kernel_percent(b, reason));
+    }
     if (shown)
         add_reason(match, "stalls: %s", text->str);
     return shown > 0;

@@ -10,6 +10,3 @@ int evidence_vector_bits(const CodeEvidence *evidence);
 
 /* The function that holds most of its samples inlined, or NULL. */
 const char *matched_inlined_into(const MatchedSide *side);
-
-/* A reason's share of the kernel's PC samples. */
-double row_stall_share(const SideRow *row, const char *reason);

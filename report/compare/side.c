@@ -1,7 +1,6 @@
 #include "report/compare/side.h"
 
 #include "base/display_text.h"
-#include "base/number_table.h"
 #include "base/text_hash.h"
 #include "report/analyser.h"
 #include "report/compare/code_evidence.h"
@@ -18,7 +17,7 @@ static void row_destroy(gpointer data)
     for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
         g_free(texts[i]);
     g_array_unref(row->seconds);
-    g_clear_pointer(&row->stalls, g_hash_table_unref);
+    g_clear_pointer(&row->stalls, g_ptr_array_unref);
     g_free(row);
 }
 
@@ -169,12 +168,7 @@ static void add_kernels(Side *side, const Analysis *analysis, bool is_timed)
         row->launches += is_timed ? function->calls : 0;
         row->shape = function->detail->shape;
         sample_yield_add(&row->yield, &function->detail->yield);
-        for (guint j = 0; j < function->detail->stalls->len; j++) {
-            const Stall *stall = function->detail->stalls->pdata[j];
-            if (!row->stalls)
-                row->stalls = g_hash_table_new_full(text_hash, g_str_equal, g_free, NULL);
-            number_table_add(row->stalls, g_strdup(stall->reason), stall->samples);
-        }
+        stalls_add_all(&row->stalls, function->detail->stalls);
     }
 }
 

@@ -37,7 +37,7 @@ typedef struct {
 
     uint64_t launches; /* In all runs. */
     ShapeRow shape;
-    GHashTable *stalls; /* Reason to PC samples; NULL if there are none. */
+    GPtrArray *stalls; /* As in stall_list.h. */
     SampleYield yield;
 } SideRow;
 

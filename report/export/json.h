@@ -54,6 +54,7 @@ json_t *groups_json(const JsonReport *report);
 json_t *ranks_json(const Ranks *ranks);
 json_t *function_ranks_json(const Analysis *analysis, const Function *function);
 json_t *api_calls_json(const Analysis *analysis);
+json_t *stalls_json(const GPtrArray *stalls); /* Each reason's share. */
 
 /* These add keys to an object. */
 void json_add_task(json_t *function, const TaskDetail *detail);

@@ -24,13 +24,13 @@ json_t *api_calls_json(const Analysis *analysis)
     return array_of(analysis->summary.api_calls, api_call_json);
 }
 
-static json_t *stalls_json(const GPtrArray *stalls, uint64_t samples)
+json_t *stalls_json(const GPtrArray *stalls)
 {
+    uint64_t samples = stalls_samples(stalls, NULL);
     json_t *object = json_object();
-    for (guint i = 0; i < stalls->len; i++) {
-        const Stall *stall = stalls->pdata[i];
-        json_object_set_new(object, stall->reason, json_real((double)stall->samples / samples));
-    }
+    for (guint i = 0; stalls && i < stalls->len; i++)
+        json_object_set_new(object, stall_at(stalls, i)->reason,
+                            json_real((double)stall_at(stalls, i)->samples / samples));
     return object;
 }
 
@@ -39,12 +39,12 @@ static json_t *site_json(const void *item)
     const StallSite *site = item;
     return json_pack("{ss so so so sI so}", "function", site->function, "file", text_or_null(site->file), "line",
                      count_or_null(site->line), "text", text_or_null(site->text), "pc_samples",
-                     (json_int_t)site->samples, "stalls", stalls_json(site->stalls, site->samples));
+                     (json_int_t)site->samples, "stalls", stalls_json(site->stalls));
 }
 
 static void add_stalls(json_t *object, const TaskDetail *detail)
 {
-    json_object_set_new(object, "stalls", stalls_json(detail->stalls, detail->samples));
+    json_object_set_new(object, "stalls", stalls_json(detail->stalls));
     if (detail->stalls_estimated)
         json_object_set_new(object, "stalls_estimated", json_true());
     json_object_set_new(object, "pc_samples", json_integer(detail->samples));
@@ -55,7 +55,7 @@ static void add_kernel_stalls(json_t *object, const TaskDetail *detail)
 {
     double yield = sample_yield(&detail->yield);
     add_stalls(object, detail);
-    json_object_set_new(object, "sample_yield", isfinite(yield) ? json_real(yield) : json_null());
+    json_object_set_new(object, "sample_yield", finite_or_null(yield));
     json_object_set_new(object, "no_sample_share",
                         isfinite(yield) || detail->yield.missing > 0
                             ? json_real(sample_yield_missing_share(&detail->yield))

@@ -1,6 +1,5 @@
 #include "report/gpu/kernel_code.h"
 
-#include "base/display_text.h"
 #include "report/gpu/task_detail.h"
 
 void kernel_add_lines(Lines *lines, const LocationTable *locations, const Function *task, guint time)
@@ -15,11 +14,7 @@ void kernel_add_lines(Lines *lines, const LocationTable *locations, const Functi
         SourceFile *file = location_table_file(locations, site->file);
         Line *row = lines_row(lines, &(Line){task, file, .line = file ? site->line : 0});
         line_add(row, time, ns);
-        for (; row; row = row->in_file) {
-            row->pc_samples += site->samples;
-            row->text = row->file ? site->text : NULL;
-            stalls_add_all(&row->stalls, site->stalls);
-        }
+        row->site = file ? site : NULL;
     }
     if (all_ns > given_ns)
         line_add(lines_row(lines, &(Line){task, .has_no_samples = detail->yield.missing > 0}), time, all_ns - given_ns);
@@ -38,21 +33,13 @@ uint32_t kernel_capability(const Profile *profile)
     return capability;
 }
 
-void kernel_add_instruction(Instructions *instructions, const Location *location, const Function *kernel,
-                            uint32_t capability, const PcSampleRow *row)
-{
-    Routine *routine = instructions_routine(instructions, kernel, &location->code, capability);
-    g_autofree char *reason = display_text(row->reason);
-    stalls_add(&routine_instruction_at(routine, location)->stalls, &(Stall){g_intern_string(reason), row->count});
-}
-
 static void divide_routine(Routine *routine, uint64_t ns)
 {
     const TaskDetail *detail = routine->function->detail;
     g_autoptr(GPtrArray) list = routine_list(routine);
     for (guint i = 0; i < list->len; i++) {
         SampledInstruction *instruction = list->pdata[i];
-        instruction->self = (uint64_t)(task_detail_share(detail, stalls_samples(instruction->stalls)) * ns);
+        instruction->self = (uint64_t)(task_detail_share(detail, stalls_samples(instruction->stalls, NULL)) * ns);
         routine->self += instruction->self;
     }
     if (detail->yield.missing > 0)

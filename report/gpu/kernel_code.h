@@ -11,9 +11,5 @@ void kernel_add_lines(Lines *lines, const LocationTable *locations, const Functi
 /* The compute capability of the devices that ran something; 0 if they differ, as a PC sample names no device. */
 uint32_t kernel_capability(const Profile *profile);
 
-/* `location` is that of the row's frame. */
-void kernel_add_instruction(Instructions *instructions, const Location *location, const Function *kernel,
-                            uint32_t capability, const PcSampleRow *row);
-
-/* After the last of those, if time is the metric that is shown. */
+/* Once the kernels' instructions have their stalls, if time is the metric that is shown. */
 void kernel_divide_instructions(Instructions *instructions);

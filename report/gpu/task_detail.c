@@ -1,7 +1,8 @@
 #include "report/gpu/task_detail.h"
 
 #include "base/display_text.h"
-#include "base/text_hash.h"
+#include "base/number_key.h"
+#include "base/word_table.h"
 #include "report/code/code_owner.h"
 #include "report/gpu/roofline.h"
 
@@ -10,8 +11,6 @@ enum { FEW_DOUBLE_LANES = 2 };
 static void site_destroy(gpointer data)
 {
     StallSite *site = data;
-    g_free(site->function);
-    g_free(site->file);
     g_free(site->text);
     g_ptr_array_unref(site->stalls);
     g_free(site);
@@ -23,7 +22,7 @@ TaskDetail *task_detail_create(void)
     detail->stalls = g_ptr_array_new_with_free_func(g_free);
     detail->sites = g_ptr_array_new_with_free_func(site_destroy);
     task_shapes_init(&detail->shapes);
-    detail->sites_by_key = g_hash_table_new_full(text_hash, g_str_equal, g_free, NULL);
+    detail->sites_by_key = word_table_create_borrowing(2);
     return detail;
 }
 
@@ -62,41 +61,22 @@ static const LocationRow *users_location(const Profile *profile, LocationSpan lo
     return locations.first;
 }
 
-void task_detail_add_samples(TaskDetail *detail, const Profile *profile, GHashTable *line_texts, const PcSampleRow *row)
+void task_detail_add_samples(TaskDetail *detail, const Profile *profile, FunctionTable *table, GHashTable *line_texts,
+                             ProfileId frame, const Stall *stall)
 {
-    const LocationRow *location = users_location(profile, profile_frame_locations(profile, row->frame));
-    const char *function = ((const FunctionRow *)profile_row(profile, TABLE_FUNCTION, location->function))->name;
-    const char *file = location->line ? source_path(profile, location) : NULL;
-    g_autofree char *key = file ? g_strdup_printf("%u %s", location->line, file) : g_strconcat("0 ", function, NULL);
-    StallSite *site = g_hash_table_lookup(detail->sites_by_key, key);
-    if (!site) {
-        site = g_new(StallSite, 1);
-        *site = (StallSite){
-            .function = display_text(function),
-            .file = display_text(file),
-            .line = file ? location->line : 0,
-            .text = display_text(g_hash_table_lookup(line_texts, PAIR_KEY(location->source, location->line))),
-            .stalls = g_ptr_array_new_with_free_func(g_free),
-        };
-        if (site->text)
-            g_strstrip(site->text);
-        g_ptr_array_add(detail->sites, site);
-        g_hash_table_insert(detail->sites_by_key, g_steal_pointer(&key), site);
+    const LocationRow *location = users_location(profile, profile_frame_locations(profile, frame));
+    const FunctionRow *row = profile_row(profile, TABLE_FUNCTION, location->function);
+    const char *function = function_table_text(table, row->name);
+    const char *file = location->line ? function_table_text(table, source_path(profile, location)) : NULL;
+    StallSite key = {file ? file : function, file ? location->line : 0, .function = function, .file = file};
+    StallSite *site = word_table_intern(detail->sites_by_key, &key, sizeof key, detail->sites);
+    if (!site->stalls) {
+        char *text = display_text(g_hash_table_lookup(line_texts, PAIR_KEY(location->source, location->line)));
+        site->text = text ? g_strstrip(text) : NULL;
     }
-    g_autofree char *reason = display_text(row->reason);
-    site->samples += row->count;
-    detail->samples += row->count;
-    Stall stall = {g_intern_string(reason), row->count};
-    stalls_add(&site->stalls, &stall);
-    stalls_add(&detail->stalls, &stall);
-}
-
-static int compare_stalls(gconstpointer a, gconstpointer b)
-{
-    const Stall *left = *(Stall *const *)a, *right = *(Stall *const *)b;
-    if (left->samples != right->samples)
-        return left->samples > right->samples ? -1 : 1;
-    return strcmp(left->reason, right->reason);
+    stalls_add(&site->stalls, stall);
+    site->samples += stall->samples;
+    detail->samples += stall->samples;
 }
 
 static int compare_sites(gconstpointer a, gconstpointer b)
@@ -112,15 +92,12 @@ void task_detail_finish(TaskDetail *detail)
     task_shapes_finish(&detail->shapes);
     if (detail->shapes.uses->len > 0)
         detail->shape = ((const ShapeUse *)detail->shapes.uses->pdata[0])->shape;
-    if (sample_yield_is_scant(&detail->yield)) {
-        g_hash_table_remove_all(detail->sites_by_key);
+    g_hash_table_remove_all(detail->sites_by_key);
+    if (sample_yield_is_scant(&detail->yield))
         g_ptr_array_set_size(detail->sites, 0);
-        g_ptr_array_set_size(detail->stalls, 0);
-    }
-    g_ptr_array_sort(detail->stalls, compare_stalls);
     g_ptr_array_sort(detail->sites, compare_sites);
     for (guint i = 0; i < detail->sites->len; i++)
-        g_ptr_array_sort(((StallSite *)detail->sites->pdata[i])->stalls, compare_stalls);
+        stalls_add_all(&detail->stalls, task_detail_site(detail, i)->stalls);
 }
 
 double task_detail_share(const TaskDetail *detail, uint64_t samples)
@@ -130,6 +107,5 @@ double task_detail_share(const TaskDetail *detail, uint64_t samples)
 
 bool task_detail_has_reasons(const TaskDetail *detail)
 {
-    return detail->stalls->len > 1 || (detail->stalls->len == 1 &&
-                                       !g_str_equal(((const Stall *)detail->stalls->pdata[0])->reason, REASON_RUNNING));
+    return stalls_samples(detail->stalls, NULL) > stalls_samples(detail->stalls, REASON_RUNNING);
 }

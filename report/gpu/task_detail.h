@@ -1,32 +1,29 @@
 /* What is known of a kernel, copy or memset beyond its time: launch shapes, bytes, and where and why it stalls. */
 #pragma once
-#include "profile/profile.h"
 #include "report/gpu/sample_yield.h"
 #include "report/gpu/task_shapes.h"
+#include "report/tree/function_table.h"
 #include "report/views/stall_list.h"
 
-/* A source line, or a whole function where there are no lines. */
-typedef struct {
-    char *function, *file, *text;
-    uint32_t line;
-    uint64_t samples;
-    GPtrArray *stalls;
-} StallSite;
-
-/* Once finished, `stalls` and `sites` are sorted, largest first, and empty if the yield is scant. */
 typedef struct TaskDetail {
     bool is_kernel;
     bool has_slow_doubles; /* It ran on a GPU with hardly any units for double precision. */
     TaskShapes shapes;
     ShapeRow shape; /* Once finished: the one with the most time. */
     uint64_t samples;
-    SampleYield yield; /* All 0 unless a GPU was sampled. */
-    GPtrArray *stalls, *sites;
-    bool stalls_estimated; /* They are also of launches that a filter leaves out. */
+    SampleYield yield;     /* All 0 unless a GPU was sampled. */
+    GPtrArray *sites;      /* StallSites. Once finished: largest first, and none if the yield is scant. */
+    GPtrArray *stalls;     /* Once finished: the sum of the sites'. Never NULL. */
+    bool stalls_estimated; /* The samples are also of launches that a filter leaves out. */
 
     /* private */
     GHashTable *sites_by_key;
 } TaskDetail;
+
+static inline const StallSite *task_detail_site(const TaskDetail *detail, guint position)
+{
+    return detail->sites->pdata[position];
+}
 
 TaskDetail *task_detail_create(void);
 void task_detail_destroy(TaskDetail *detail);
@@ -35,9 +32,9 @@ void task_detail_destroy(TaskDetail *detail);
 void task_detail_add_operations(TaskDetail *detail, const Profile *profile, const OperationTotalRow *total,
                                 uint64_t whole_ns);
 
-/* `line_texts` maps PAIR_KEY(source, line) to its text. */
-void task_detail_add_samples(TaskDetail *detail, const Profile *profile, GHashTable *line_texts,
-                             const PcSampleRow *row);
+/* Samples at one frame. `line_texts` maps PAIR_KEY(source, line) to its text. */
+void task_detail_add_samples(TaskDetail *detail, const Profile *profile, FunctionTable *table, GHashTable *line_texts,
+                             ProfileId frame, const Stall *stall);
 void task_detail_finish(TaskDetail *detail);
 
 /* The part of the kernel, from 0 to 1, that so many of its samples stand for. */

@@ -56,13 +56,13 @@ static const SourceText *text_of(Gatherer *gatherer, SourceFile *file)
 /* `time` is NULL for a line that is there only as context. */
 static json_t *line_data(Gatherer *gatherer, const SourceText *source, uint64_t line, const Line *time)
 {
-    static const Line no_time;
+    static const StallSite no_site;
     Cost cost = time ? *time->cost : (Cost){0};
-    time = time ? time : &no_time;
+    const StallSite *site = time && time->site ? time->site : &no_site;
     const char *text = source_text_line(source, line);
-    g_autofree char *cut = text || time->text ? display_text_cut(text ? text : time->text, LONGEST_LINE) : NULL;
+    g_autofree char *cut = text || site->text ? display_text_cut(text ? text : site->text, LONGEST_LINE) : NULL;
     return json_pack("{sI ss? sf sf so}", "line", (json_int_t)line, "text", cut, "self_ns", (double)cost.self,
-                     "total_ns", (double)cost.total, "stalls", stalls_data(gatherer, time->stalls, time->pc_samples));
+                     "total_ns", (double)cost.total, "stalls", stalls_data(gatherer, site->stalls, site->samples));
 }
 
 /* `times` are of one function in one file, in order of line. */

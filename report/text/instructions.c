@@ -71,7 +71,7 @@ static void write_routine(const Page *page, GHashTable *texts, const Routine *ro
     g_autofree bool *shown = g_new(bool, list->len);
     for (guint i = 0; i < list->len; i++) {
         const SampledInstruction *instruction = list->pdata[i];
-        listing.has_stalls |= stalls_samples(instruction->stalls) > 0;
+        listing.has_stalls |= stalls_samples(instruction->stalls, NULL) > 0;
         shown[i] = page->choices->all_lines || instruction->self || instruction->stalls;
     }
     widen_listing(shown, list->len);

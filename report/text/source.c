@@ -60,16 +60,16 @@ static void add_row(Listing *listing, const Line *row)
 {
     ListedLine *line = line_of(listing, row->line);
     listing->self += row->cost->self;
-    listing->stalls_estimated |= row->stalls && row->function->detail->stalls_estimated;
+    listing->stalls_estimated |= row->site && row->function->detail->stalls_estimated;
     line->self += row->cost->self;
     /* A line's functions may call each other, as a lambda's owner calls it. */
     line->total = MIN(line->total + row->cost->total, row->in_file->cost->total);
     listing->costliest = MAX(listing->costliest, line->total);
     listing->has_entries |= row->entries > 0;
     line->entries += row->entries;
-    line->text = row->text ? row->text : line->text;
-    if (row->stalls && task_detail_has_reasons(row->function->detail))
-        stalls_add_all(&line->stalls, row->stalls);
+    line->text = row->site && row->site->text ? row->site->text : line->text;
+    if (row->site && task_detail_has_reasons(row->function->detail))
+        stalls_add_all(&line->stalls, row->site->stalls);
 }
 
 static void add_heads(const Listing *listing)

@@ -37,17 +37,17 @@ static guint count_shown(const Page *page, const TaskDetail *detail, guint count
 
 static double stall_share(const TaskDetail *detail, guint index)
 {
-    return 100 * task_detail_share(detail, ((const Stall *)detail->stalls->pdata[index])->samples);
+    return 100 * task_detail_share(detail, stall_at(detail->stalls, index)->samples);
 }
 
 static double site_share(const TaskDetail *detail, guint index)
 {
-    return 100 * task_detail_share(detail, ((const StallSite *)detail->sites->pdata[index])->samples);
+    return 100 * task_detail_share(detail, task_detail_site(detail, index)->samples);
 }
 
 static const char *main_stall(const StallSite *site)
 {
-    return ((const Stall *)site->stalls->pdata[0])->reason;
+    return stall_at(site->stalls, 0)->reason;
 }
 
 static void write_reason(const Page *page, const TaskDetail *detail, double share, const char *reason)
@@ -64,14 +64,14 @@ static void write_reasons(const Page *page, const TaskDetail *detail)
     if (detail->yield.missing > 0)
         write_reason(page, detail, 100 * sample_yield_missing_share(&detail->yield), LABEL_NO_SAMPLE);
     for (guint i = 0; i < shown; i++)
-        write_reason(page, detail, stall_share(detail, i), ((const Stall *)detail->stalls->pdata[i])->reason);
+        write_reason(page, detail, stall_share(detail, i), stall_at(detail->stalls, i)->reason);
 }
 
 /* A kernel's one function would only repeat the heading. */
 static bool has_sites_to_show(const TaskDetail *detail)
 {
     return detail->sites->len > 1 ||
-           (detail->sites->len == 1 && (!detail->is_kernel || ((const StallSite *)detail->sites->pdata[0])->file));
+           (detail->sites->len == 1 && (!detail->is_kernel || task_detail_site(detail, 0)->file));
 }
 
 static void write_sites(const Page *page, const TaskDetail *detail)
@@ -84,8 +84,8 @@ static void write_sites(const Page *page, const TaskDetail *detail)
     bool has_lines = false, has_reasons = task_detail_has_reasons(detail);
     for (guint i = 0; i < shown; i++) {
         const StallSite *site = detail->sites->pdata[i];
-        g_autofree char *place =
-            site->file ? g_strdup_printf("%s:%u", basename(site->file), site->line) : g_strdup(site->function);
+        g_autofree char *place = site->file ? g_strdup_printf("%s:%u", basename(site->file), (unsigned)site->line)
+                                            : g_strdup(site->function);
         g_ptr_array_add(places, display_text_cut(place, page->brief ? PLACE_WIDTH : G_MAXINT));
         place_width = MAX(place_width, MIN((int)strlen(places->pdata[i]), PLACE_WIDTH));
         stall_width = MAX(stall_width, (int)strlen(main_stall(site)));

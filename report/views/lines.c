@@ -20,7 +20,6 @@ static void row_destroy(gpointer data)
 {
     Line *row = data;
     g_clear_pointer(&row->calls, g_ptr_array_unref);
-    g_clear_pointer(&row->stalls, g_ptr_array_unref);
     g_free(row);
 }
 

@@ -16,13 +16,10 @@ typedef struct Line {
     const Function *function; /* For GPU code, the kernel; NULL in a file's sums. */
     SourceFile *file;         /* NULL, with line 0, for the function's costs that have no line. */
     uint32_t line;
-    bool has_no_samples; /* With no file: the part of a kernel whose PC samples are missing. */
-    uint64_t entries;    /* On the line where a host function is defined: its calls, if they were counted. */
-    GPtrArray *calls;    /* LineCalls; NULL if none, and in a file's sums. */
-
-    uint64_t pc_samples;
-    GPtrArray *stalls; /* Stalls, largest first; NULL if none. */
-    const char *text;  /* As the profile kept it, which it does for GPU code; else NULL. */
+    bool has_no_samples;   /* With no file: the part of a kernel whose PC samples are missing. */
+    uint64_t entries;      /* On the line where a host function is defined: its calls, if they were counted. */
+    GPtrArray *calls;      /* LineCalls; NULL if none, and in a file's sums. */
+    const StallSite *site; /* For a kernel's line; NULL with no file, and in a file's sums. */
 
     struct Line *in_file; /* The file's sum for this line; NULL in such a sum, or with no file. */
     unsigned nesting;     /* private */

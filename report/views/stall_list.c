@@ -1,21 +1,21 @@
 #include "report/views/stall_list.h"
 
-static Stall *stall_at(const GPtrArray *list, guint position)
+static bool comes_before(const Stall *left, const Stall *right)
 {
-    return list->pdata[position];
+    return left->samples != right->samples ? left->samples > right->samples : strcmp(left->reason, right->reason) < 0;
 }
 
 void stalls_add(GPtrArray **list, const Stall *stall)
 {
     GPtrArray *sums = *list = *list ? *list : g_ptr_array_new_with_free_func(g_free);
     guint at = 0;
-    while (at < sums->len && !g_str_equal(stall_at(sums, at)->reason, stall->reason))
+    while (at < sums->len && stall_at(sums, at)->reason != stall->reason)
         at++;
     if (at == sums->len)
         g_ptr_array_add(sums, g_memdup2(&(Stall){stall->reason, 0}, sizeof(Stall)));
-    Stall *sum = stall_at(sums, at);
+    Stall *sum = sums->pdata[at];
     sum->samples += stall->samples;
-    for (; at > 0 && stall_at(sums, at - 1)->samples < sum->samples; at--)
+    for (; at > 0 && comes_before(sum, stall_at(sums, at - 1)); at--)
         sums->pdata[at] = sums->pdata[at - 1];
     sums->pdata[at] = sum;
 }
@@ -26,11 +26,11 @@ void stalls_add_all(GPtrArray **list, const GPtrArray *stalls)
         stalls_add(list, stall_at(stalls, i));
 }
 
-uint64_t stalls_samples(const GPtrArray *list)
+uint64_t stalls_samples(const GPtrArray *list, const char *reason)
 {
     uint64_t samples = 0;
     for (guint i = 0; list && i < list->len; i++)
-        samples += stall_at(list, i)->samples;
+        samples += !reason || g_str_equal(stall_at(list, i)->reason, reason) ? stall_at(list, i)->samples : 0;
     return samples;
 }
 
@@ -39,7 +39,7 @@ char *stalls_in_brief(const GPtrArray *list)
     enum { MAX_REASONS = 2, LEAST_PERCENT = 10 };
     GString *text = g_string_new(NULL);
     for (guint i = 0; list && i < MIN(list->len, MAX_REASONS); i++) {
-        double share = 100.0 * stall_at(list, i)->samples / stalls_samples(list);
+        double share = 100.0 * stall_at(list, i)->samples / stalls_samples(list, NULL);
         if (i == 0 || share >= LEAST_PERCENT)
             g_string_append_printf(text, "%s%s %.0f%%", i ? ", " : "", stall_at(list, i)->reason, share);
     }
