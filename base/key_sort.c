@@ -88,3 +88,13 @@ void key_sort_pointers(GPtrArray *array, SortKey key, const void *data)
 {
     sort_elements((char *)array->pdata, array->len, sizeof(gpointer), key, data);
 }
+
+static uint64_t inverted_member(const void *element, const void *offset)
+{
+    return ~G_STRUCT_MEMBER(uint64_t, *(char *const *)element, *(const size_t *)offset);
+}
+
+void key_sort_by_member(GPtrArray *array, size_t offset)
+{
+    key_sort_pointers(array, inverted_member, &offset);
+}

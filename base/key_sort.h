@@ -13,3 +13,7 @@ void key_sort_breaking_ties(GArray *array, SortKey key, GCompareFunc compare);
 
 /* `key` is given the address of each pointer. */
 void key_sort_pointers(GPtrArray *array, SortKey key, const void *data);
+
+/* Sorts pointers to `Type` by a uint64_t member, largest first. */
+#define SORT_LARGEST_FIRST(array, Type, member) key_sort_by_member(array, offsetof(Type, member))
+void key_sort_by_member(GPtrArray *array, size_t offset);

@@ -22,17 +22,22 @@ static guint hash_words(gconstpointer data, int count)
     {                                                                                                                  \
         return memcmp(a, b, (count) * sizeof(uintptr_t)) == 0;                                                         \
     }
+DEFINE_KEY(1)
 DEFINE_KEY(2)
 DEFINE_KEY(3)
+DEFINE_KEY(4)
+
+static const GHashFunc HASHES[] = {NULL, hash_1, hash_2, hash_3, hash_4};
+static const GEqualFunc EQUALS[] = {NULL, equal_1, equal_2, equal_3, equal_4};
 
 GHashTable *word_table_create(int words)
 {
-    return g_hash_table_new_full(words == 2 ? hash_2 : hash_3, words == 2 ? equal_2 : equal_3, g_free, NULL);
+    return g_hash_table_new_full(HASHES[words], EQUALS[words], g_free, NULL);
 }
 
 GHashTable *word_table_create_borrowing(int words)
 {
-    return g_hash_table_new(words == 2 ? hash_2 : hash_3, words == 2 ? equal_2 : equal_3);
+    return g_hash_table_new(HASHES[words], EQUALS[words]);
 }
 
 void *word_table_intern(GHashTable *table, const void *key, size_t size, GPtrArray *added)

@@ -1,4 +1,4 @@
-/* Sets of structures that are known by their first two or three pointer-sized members. */
+/* Sets of structures that are known by their first one to four pointer-sized members. */
 #pragma once
 #include <glib.h>
 

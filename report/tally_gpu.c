@@ -28,7 +28,8 @@ static TaskDetail *detail_of(Tally *tally, Function *function)
     return function->detail;
 }
 
-static void add_total(Tally *tally, TaskTally *tasks, const OperationTotalRow *total, uint64_t whole_ns)
+static void add_total(Tally *tally, TaskTally *tasks, GHashTable *work, const OperationTotalRow *total,
+                      uint64_t whole_ns)
 {
     Analysis *analysis = tally->analysis;
     Function *function = task_function(tally, tasks, total->task);
@@ -39,7 +40,7 @@ static void add_total(Tally *tally, TaskTally *tasks, const OperationTotalRow *t
         return;
     }
     task_detail_add_operations(detail_of(tally, function), tally->profile, total, whole_ns);
-    roofline_add(analysis->roofline, function, tally->profile, total, whole_ns);
+    roofline_add(analysis->roofline, function, tally->profile, analysis->table, work, total, whole_ns);
     const CallNode *node = tally_charge(tally, &(Charge){total->thread, total->stack, function, analysis->metrics->time,
                                                          total->total_ns, total->count});
     if (analysis->trace)
@@ -112,12 +113,13 @@ void tally_gpu(Tally *tally)
         builder ? range_totals(&tally->selection, &tally->analysis->summary, builder, whole_times) : NULL;
     g_autofree TaskTally *tasks = g_new0(TaskTally, profile_count(tally->profile, TABLE_TASK) + 1);
     const Profile *totals = in_range ? in_range : tally->profile;
-    roofline_begin_profile(tally->analysis->roofline, tally->profile);
+    g_autoptr(GHashTable) work = kernel_work_index(tally->profile);
     PROFILE_FOR_EACH (OperationTotalRow, total, totals, TABLE_OPERATION_TOTAL)
-        add_total(tally, tasks, total, in_range ? g_array_index(whole_times, uint64_t, total->id) : total->total_ns);
+        add_total(tally, tasks, work, total,
+                  in_range ? g_array_index(whole_times, uint64_t, total->id) : total->total_ns);
     add_stalls(tally, tasks);
     add_yields(tally, tasks);
     PROFILE_FOR_EACH (MigrationRow, row, tally->profile, TABLE_MIGRATION)
         if (tally->selection.kept_processes[row->process])
-            migrations_add(tally->analysis->migrations, row);
+            migrations_add(tally->analysis->migrations, tally->analysis->table, row);
 }

@@ -1,5 +1,7 @@
 #include "report/advice/advice.h"
 
+#include "base/key_sort.h"
+
 static void finding_destroy(gpointer data)
 {
     Finding *finding = data;
@@ -102,12 +104,6 @@ static Judge judge_begin(Advice *advice, const Summary *summary, const WallTime 
     return judge;
 }
 
-static int compare_findings(gconstpointer a, gconstpointer b)
-{
-    uint64_t left = (*(Finding *const *)a)->ns, right = (*(Finding *const *)b)->ns;
-    return (left < right) - (left > right);
-}
-
 static void mark_overlaps(GPtrArray *findings, bool operations_overlap)
 {
     unsigned shared = FROM_GAPS | (operations_overlap ? FROM_OPERATIONS : 0);
@@ -133,7 +129,7 @@ void advice_finish(Advice *advice, const Summary *summary, const WallTime *wall)
     judge_kernels(&judge);
     judge_idle_gpu(&judge);
 
-    g_ptr_array_sort(advice->findings, compare_findings);
+    SORT_LARGEST_FIRST(advice->findings, Finding, ns);
     g_ptr_array_set_size(advice->findings, (gint)MIN(advice->findings->len, MAX_FINDINGS));
     mark_overlaps(advice->findings, judge.overlap > 1.01);
     for (guint i = 0; summary->concurrent && i < advice->findings->len; i++)

@@ -1,11 +1,13 @@
 #include "report/advice/habits.h"
 
-#include "base/text_hash.h"
+#include "base/number_key.h"
+#include "base/word_table.h"
 #include "report/advice/thresholds.h"
+#include "report/gpu/roofline.h"
 
 /* What is known of one launch stack. */
 typedef struct {
-    CodePlace place;
+    SourceLocation at;
     bool in_library;
     const StackLaunches *calls;
 } Origin;
@@ -45,16 +47,19 @@ void case_sum_add(CaseSum *sum, const Case *more)
 
 void habits_init(Habits *habits)
 {
-    *habits = (Habits){.by_key = g_hash_table_new_full(text_hash, g_str_equal, g_free, g_free)};
-    for (int habit = 0; habit < HABITS; habit++)
+    *habits = (Habits){0};
+    for (int habit = 0; habit < HABITS; habit++) {
         habits->cases[habit] = g_ptr_array_new();
+        habits->by_key[habit] = word_table_create(4);
+    }
 }
 
 void habits_clear(Habits *habits)
 {
-    for (int habit = 0; habit < HABITS; habit++)
+    for (int habit = 0; habit < HABITS; habit++) {
         g_ptr_array_unref(habits->cases[habit]);
-    g_hash_table_unref(habits->by_key);
+        g_hash_table_unref(habits->by_key[habit]);
+    }
 }
 
 static bool passes_through_library(const Reader *reader, ProfileId stack)
@@ -74,10 +79,8 @@ static const Origin *origin_of(const Reader *reader, ProfileId stack)
     if (origin)
         return origin;
     g_hash_table_insert(reader->origins, NUMBER_KEY(stack), origin = g_new0(Origin, 1));
-    origin->calls = g_hash_table_lookup(reader->launches, NUMBER_KEY(stack));
-    const LocationRow *location = own_code_find(reader->finder, stack).location;
-    if (location)
-        origin->place = code_place(reader->profile, reader->table, location, LABEL_UNKNOWN_CALLER);
+    origin->calls = launches_of_stack(reader->launches, stack);
+    origin->at = source_location(reader->profile, reader->table, own_code_find(reader->finder, stack).location);
     origin->in_library = passes_through_library(reader, stack);
     return origin;
 }
@@ -91,11 +94,9 @@ static double unused_share(const DeviceRow *device, const ShapeRow *shape)
     return threads > 0 ? 1 - MIN(shape_blocks(shape) * shape_block_threads(shape) / threads, 1) : 1;
 }
 
-static HabitCost cost_of(const Reader *reader, const OperationTotalRow *total, const Origin *origin,
-                         const KernelWorkRow *work)
+static HabitCost cost_of(const OperationTotalRow *total, const DeviceRow *device, const ShapeRow *shape,
+                         const Origin *origin, const KernelWorkRow *work)
 {
-    const DeviceRow *device = profile_row(reader->profile, TABLE_DEVICE, total->device);
-    const ShapeRow *shape = profile_row(reader->profile, TABLE_SHAPE, total->shape);
     double share = (double)total->count / origin->calls->operations;
     HabitCost cost = {.runs = runs_of(total, total->total_ns),
                       .launches = share * origin->calls->launches,
@@ -147,14 +148,8 @@ static unsigned habits_of_copy(const Case *copy, const ShapeRow *shape)
 
 static void add_case(Habits *habits, Habit habit, const Case *more)
 {
-    g_autofree char *key =
-        g_strdup_printf("%d %p %p %p %u", habit, (const void *)more->task, (const void *)more->place.function,
-                        (const void *)more->place.file, more->place.line);
-    Case *sum = g_hash_table_lookup(habits->by_key, key);
-    if (!sum) {
-        g_ptr_array_add(habits->cases[habit], sum = g_new0(Case, 1));
-        g_hash_table_insert(habits->by_key, g_steal_pointer(&key), sum);
-    }
+    Case *sum = word_table_intern(habits->by_key[habit], &(Case){more->task, .at = more->at}, sizeof *sum,
+                                  habits->cases[habit]);
     HabitCost cost = sum->cost;
     cost_add(&cost, &more->cost);
     if (more->part_ns >= sum->part_ns)
@@ -170,8 +165,8 @@ static void add_total(Habits *habits, const Reader *reader, const OperationTotal
     const KernelWorkRow *work = g_hash_table_lookup(reader->work, PAIR_KEY(total->task, total->device));
     Case given = {
         .task = function_table_task(reader->table, task),
-        .place = origin->place,
-        .cost = cost_of(reader, total, origin, work),
+        .at = origin->at,
+        .cost = cost_of(total, device, shape, origin, work),
         .part_ns = total->total_ns,
         .shape = *shape,
         .occupancy = occupancy_of(device, shape),
@@ -201,9 +196,7 @@ void habits_add(Habits *habits, const Profile *profile, FunctionTable *table, co
     if (profile_count(profile, TABLE_OPERATION_TOTAL) == 0)
         return;
     g_autoptr(OwnCodeFinder) finder = own_code_finder_create(profile, roles);
-    g_autoptr(GHashTable) work = g_hash_table_new(number_key_hash, NULL);
-    PROFILE_FOR_EACH (KernelWorkRow, row, profile, TABLE_KERNEL_WORK)
-        g_hash_table_insert(work, PAIR_KEY(row->task, row->device), (gpointer)row);
+    g_autoptr(GHashTable) work = kernel_work_index(profile);
     g_autoptr(GHashTable) launches = launches_by_stack(profile);
     g_autoptr(GHashTable) origins = g_hash_table_new_full(number_key_hash, NULL, NULL, g_free);
     Reader reader = {profile, table, roles, finder, work, launches, origins};

@@ -1,5 +1,6 @@
 /* Sorts a profile's operations by the costly habits that they may be cases of, and by the line that launched them.
- * Whether a habit costs enough to mention is judged later. It keeps no pointer into a profile. */
+ * Whether a habit costs enough to mention is judged later. It reads only totals, so a thinned timeline does not
+ * affect it, and it keeps no pointer into a profile. */
 #pragma once
 #include "report/gpu/launch_sites.h"
 #include "report/gpu/task_detail.h"
@@ -23,12 +24,12 @@ typedef struct {
     double counted_ns, at_peak_ns;
 } HabitCost;
 
-/* One task's operations from one place. */
+/* One task's operations from one line. */
 typedef struct {
     const Function *task;
-    CodePlace place; /* Any of it may be unknown. */
+    SourceLocation at;
     HabitCost cost;
-    /* Of the longest part of them: */
+    /* Of the operation total with the most time, which is `part_ns`: */
     uint64_t part_ns;
     ShapeRow shape;
     Occupancy occupancy;
@@ -40,11 +41,12 @@ typedef struct {
     GPtrArray *cases[HABITS];
     HabitCost loops, copies_in_loops; /* Of all stacks that launch often. */
     uint64_t operations;
-    GHashTable *by_key;
+    GHashTable *by_key[HABITS];
 } Habits;
 
 /* Of some cases. */
 typedef struct {
+    const Function *task; /* Where they are summed by task. */
     HabitCost cost;
     const Case *worst; /* The one with most time, its gaps included; NULL if there are none. */
     unsigned cases;

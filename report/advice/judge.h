@@ -12,7 +12,7 @@ typedef struct {
     const char *kind;
     uint64_t ns; /* The most wall time that it could save. */
     char *title, *evidence, *remedy;
-    CodePlace place;
+    SourceLocation at;
     unsigned overlaps; /* Bit N is set if finding N, from 0, may count some of the same seconds. */
     unsigned sources;
 } Finding;

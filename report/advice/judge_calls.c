@@ -74,7 +74,7 @@ static void judge_tiny_launches(Judge *judge)
             .remedy =
                 g_strdup(sum.worst->opencl ? "Fuse the kernels, or give each launch more work-items."
                                            : "Fuse the kernels, give each more work, or replay them as a CUDA graph."),
-            .place = sum.worst->place,
+            .at = sum.worst->at,
             .sources = FROM_GAPS | FROM_OPERATIONS,
         });
 }
@@ -101,7 +101,7 @@ static void judge_waits(Judge *judge)
             .remedy = g_strdup(sum.worst->opencl
                                    ? "Call clFinish only when the host needs a result; a queue keeps the order."
                                    : "Synchronize only when the host needs a result; a stream keeps the order."),
-            .place = sum.worst->place,
+            .at = sum.worst->at,
             .sources = FROM_GAPS,
         });
 }
@@ -123,7 +123,7 @@ static void judge_tiny_copies(Judge *judge)
                                               figure_duration(runs_mean_ns(runs)).text,
                                               figure_duration(bulk_gaps_ns(judge, &sum.cost) / runs->count).text),
                   .remedy = g_strdup("Gather them into one copy, or keep the values on the device."),
-                  .place = sum.worst->place,
+                  .at = sum.worst->at,
                   .sources = FROM_GAPS | FROM_OPERATIONS,
               });
 }
@@ -149,7 +149,7 @@ static void judge_pageable_copies(Judge *judge)
                   .remedy = g_strdup(sum.worst->opencl
                                          ? "Copy through a mapped CL_MEM_ALLOC_HOST_PTR buffer, without blocking."
                                          : "Pin it with cudaMallocHost, and overlap with cudaMemcpyAsync."),
-                  .place = sum.worst->place,
+                  .at = sum.worst->at,
                   .sources = FROM_OPERATIONS | (staging_ns > 0 ? FROM_EMPTY_WAITS : 0),
               });
 }
@@ -157,16 +157,16 @@ static void judge_pageable_copies(Judge *judge)
 static void judge_rebuilds(Judge *judge)
 {
     const GPtrArray *rebuilds = judge->wall->rebuilds;
-    SetUp sum = {0};
+    WallShare sum = {0};
     for (guint i = 0; i < rebuilds->len; i++) {
-        const SetUp *one = rebuilds->pdata[i];
+        const WallShare *one = rebuilds->pdata[i];
         sum.calls += one->calls;
         sum.calls_ns += one->calls_ns;
         sum.ns += one->ns;
     }
     if (sum.calls < REPEATED_BUILDS * judge->profiles || !judge_matters(judge, sum.ns, LEAST_SHARE))
         return;
-    const SetUp *worst = rebuilds->pdata[0];
+    const WallShare *worst = rebuilds->pdata[0];
     judge->blamed_gaps_ns = MAX(judge->blamed_gaps_ns, sum.ns);
     judge_add(judge, sum.ns,
               (Finding){
@@ -177,7 +177,7 @@ static void judge_rebuilds(Judge *judge)
                       figure_grouped_count(sum.calls).text, figure_duration((double)sum.calls_ns / sum.calls).text),
                   .remedy = g_strdup("Keep the kernels of each set of options. Where options differ, pass the values "
                                      "as kernel arguments, or save the binaries for later runs."),
-                  .place = {worst->caller, worst->file, worst->line},
+                  .at = worst->at,
                   .sources = FROM_HOST_WORK,
               });
 }

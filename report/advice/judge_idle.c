@@ -9,7 +9,7 @@ static bool is_programs(const Function *function)
     return function->module != NULL;
 }
 
-/* It may be on the program's behalf, so a bound must count it. */
+/* Such time may be on the program's behalf, so the bound on the saving counts it. */
 static bool is_unplaced(const Function *function)
 {
     LabelKind kind = function->label.kind;
@@ -20,7 +20,7 @@ static bool is_blamed(const Judge *judge, const Function *function)
 {
     for (guint i = 0; i < judge->findings->len; i++) {
         const Finding *finding = judge->findings->pdata[i];
-        if ((finding->sources & FROM_HOST_WORK) && finding->place.function == function)
+        if ((finding->sources & FROM_HOST_WORK) && finding->at.function == function)
             return true;
     }
     return false;
@@ -35,7 +35,7 @@ static bool is_interpreter(const Function *function)
 static const WallShare *worst_share(const WallTime *wall)
 {
     for (guint i = 0; i < wall->idle_during->len; i++)
-        if (is_programs(((const WallShare *)wall->idle_during->pdata[i])->function))
+        if (is_programs(((const WallShare *)wall->idle_during->pdata[i])->at.function))
             return wall->idle_during->pdata[i];
     return NULL;
 }
@@ -44,10 +44,10 @@ static const WallShare *worst_share(const WallTime *wall)
 double judge_other_work_ns(const Judge *judge)
 {
     const WallShare *worst = worst_share(judge->wall);
-    if (!worst || is_interpreter(worst->function) || strstr(worst->function->module, ".so"))
+    if (!worst || is_interpreter(worst->at.function) || strstr(worst->at.function->module, ".so"))
         return 0;
     for (guint i = 0; i < judge->wall->launch_sites->len; i++)
-        if (((const LaunchSite *)judge->wall->launch_sites->pdata[i])->caller == worst->function)
+        if (((const LaunchSite *)judge->wall->launch_sites->pdata[i])->at.function == worst->at.function)
             return 0;
     return judge_matters(judge, judge->from_wall * worst->ns, LEAST_IDLE_SHARE) ? judge->from_wall * worst->ns : 0;
 }
@@ -71,16 +71,17 @@ void judge_idle_gpu(Judge *judge)
     double program_ns = 0, unplaced_ns = 0;
     for (guint i = 0; i < judge->wall->idle_during->len; i++) {
         const WallShare *share = judge->wall->idle_during->pdata[i];
-        if (is_programs(share->function))
+        if (is_programs(share->at.function))
             program_ns += judge->from_wall * share->ns;
-        else if (is_unplaced(share->function))
+        else if (is_unplaced(share->at.function))
             unplaced_ns += judge->from_wall * share->ns;
     }
     double worst_ns = worst ? judge->from_wall * worst->ns : 0;
-    if (!worst || !judge_matters(judge, unexplained_ns(judge, worst->function, worst_ns, program_ns), LEAST_IDLE_SHARE))
+    if (!worst ||
+        !judge_matters(judge, unexplained_ns(judge, worst->at.function, worst_ns, program_ns), LEAST_IDLE_SHARE))
         return;
 
-    const char *name = worst->function->name;
+    const char *name = worst->at.function->name;
     const char *overlap = judge->preparing_ns > program_ns / 2   ? "start the GPU on the first data meanwhile."
                           : judge->finishing_ns > program_ns / 2 ? "start it on the first results while the GPU works."
                                                                  : "launch the next work before it runs.";
@@ -94,7 +95,7 @@ void judge_idle_gpu(Judge *judge)
                                         "function.",
                                         100 * program_ns / judge->wall_ns, 100 * worst_ns / program_ns),
             .remedy = g_strconcat("Speed it up, move it to the GPU, or ", overlap, NULL),
-            .place = {worst->function, worst->file, worst->line},
+            .at = worst->at,
             .sources = FROM_HOST_WORK,
         });
 }

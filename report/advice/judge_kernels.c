@@ -1,6 +1,7 @@
 /* Findings about single kernels: a grid too small for the device, and a stall that dominates. */
 #include <math.h>
 
+#include "base/word_table.h"
 #include "report/advice/judge.h"
 #include "report/gpu/figures.h"
 
@@ -28,19 +29,13 @@ static const StallRemedy REMEDIES[] = {
     {"imc_miss", false, "Have all threads of a warp read the same constant, or move the table to global memory."},
 };
 
-/* Maps each task to its CaseSum, and lists those in a steady order. */
+/* A word table of CaseSums. They are added to `sums` too, in a steady order, unless that is NULL. */
 static GHashTable *sum_by_task(const GPtrArray *cases, GPtrArray *sums)
 {
-    GHashTable *by_task = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    GHashTable *by_task = word_table_create(1);
     for (guint i = 0; i < cases->len; i++) {
         const Case *one = cases->pdata[i];
-        CaseSum *sum = g_hash_table_lookup(by_task, one->task);
-        if (!sum) {
-            g_hash_table_insert(by_task, (gpointer)one->task, sum = g_new0(CaseSum, 1));
-            if (sums)
-                g_ptr_array_add(sums, sum);
-        }
-        case_sum_add(sum, one);
+        case_sum_add(word_table_intern(by_task, &(CaseSum){.task = one->task}, sizeof(CaseSum), sums), one);
     }
     return by_task;
 }
@@ -65,7 +60,7 @@ static bool judge_grid(Judge *judge, const CaseSum *sum, double all_small_ns)
                                 figure_duration(runs_mean_ns(&sum->cost.runs)).text),
             .remedy = g_strdup(kernel->opencl ? "Split the work into more work-groups, or run several queues at once."
                                               : "Split the work into more blocks, or run several streams at once."),
-            .place = kernel->place,
+            .at = kernel->at,
             .sources = FROM_OPERATIONS,
         });
     return true;
@@ -162,7 +157,7 @@ static void judge_stall(Judge *judge, const CaseSum *sum)
                   .title = g_strdup_printf("Stalls on %s in %s", stall->reason, kernel->task->name),
                   .evidence = g_strconcat(evidence->str, ".", NULL),
                   .remedy = remedy_for(kernel, stall),
-                  .place = {kernel->task, site->file, site->line},
+                  .at = {kernel->task, site->file, site->line},
                   .sources = FROM_OPERATIONS,
               });
 }
@@ -177,7 +172,7 @@ void judge_kernels(Judge *judge)
     for (guint i = 0; i < judge->habits->cases[HABIT_SMALL_GRID]->len; i++)
         all_small_ns += ((const Case *)judge->habits->cases[HABIT_SMALL_GRID]->pdata[i])->cost.runs.total_ns;
     for (guint i = 0; i < g_hash_table_size(all); i++) {
-        const CaseSum *kernel = kernels->pdata[i], *small_grids = g_hash_table_lookup(small, kernel->worst->task);
+        const CaseSum *kernel = kernels->pdata[i], *small_grids = g_hash_table_lookup(small, kernel);
         if (!small_grids || !judge_grid(judge, small_grids, all_small_ns))
             judge_stall(judge, kernel);
     }

@@ -164,15 +164,15 @@ void json_add_roofline(json_t *root, const Analysis *analysis)
 static json_t *finding_json(const void *item)
 {
     const Finding *finding = item;
-    const CodePlace *place = &finding->place;
+    const SourceLocation *at = &finding->at;
     json_t *overlaps = json_array();
     for (unsigned i = 0; finding->overlaps >> i; i++)
         if (finding->overlaps & 1U << i)
             json_array_append_new(overlaps, json_integer(i));
     return json_pack("{ss so ss ss ss so so so so}", "kind", finding->kind, "seconds", seconds(finding->ns), "title",
                      finding->title, "evidence", finding->evidence, "remedy", finding->remedy, "function",
-                     text_or_null(place->function ? place->function->name : NULL), "file", text_or_null(place->file),
-                     "line", count_or_null(place->line), "overlaps", overlaps);
+                     text_or_null(at->function ? at->function->name : NULL), "file", text_or_null(at->file), "line",
+                     count_or_null(at->line), "overlaps", overlaps);
 }
 
 void json_add_advice(json_t *root, const Advice *advice)

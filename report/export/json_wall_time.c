@@ -3,29 +3,30 @@
 static json_t *task_json(const void *item)
 {
     const WallShare *share = item;
-    return json_pack("{ss so}", "name", share->function->name, "seconds", seconds(share->ns));
+    return json_pack("{ss so}", "name", share->at.function->name, "seconds", seconds(share->ns));
 }
 
 static json_t *host_function_json(const void *item)
 {
     const WallShare *share = item;
-    return json_pack("{ss so so so}", "name", share->function->name, "seconds", seconds(share->ns), "file",
-                     text_or_null(share->file), "line", count_or_null(share->line));
+    return json_pack("{ss so so so}", "name", share->at.function->name, "seconds", seconds(share->ns), "file",
+                     text_or_null(share->at.file), "line", count_or_null(share->at.line));
 }
 
 static json_t *set_up_json(const void *item)
 {
-    const SetUp *part = item;
+    const WallShare *part = item;
     return json_pack("{ss so so so so so}", "name", part->name, "seconds", seconds(part->ns), "calls",
-                     count_or_null(part->calls), "function", text_or_null(part->caller ? part->caller->name : NULL),
-                     "file", text_or_null(part->file), "line", count_or_null(part->line));
+                     count_or_null(part->calls), "function",
+                     text_or_null(part->at.function ? part->at.function->name : NULL), "file",
+                     text_or_null(part->at.file), "line", count_or_null(part->at.line));
 }
 
 static json_t *launch_site_json(const void *item)
 {
     const LaunchSite *site = item;
-    return json_pack("{ss ss so so sI sI so}", "name", site->task->name, "function", site->caller->name, "file",
-                     text_or_null(site->file), "line", count_or_null(site->line), "launches",
+    return json_pack("{ss ss so so sI sI so}", "name", site->task->name, "function", site->at.function->name, "file",
+                     text_or_null(site->at.file), "line", count_or_null(site->at.line), "launches",
                      (json_int_t)site->launches, "followed_by_wait", (json_int_t)site->waited, "idle_before_seconds",
                      seconds(site->idle_ns));
 }

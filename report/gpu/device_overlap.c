@@ -1,5 +1,8 @@
 #include "report/gpu/device_overlap.h"
 
+#include "base/key_sort.h"
+#include "base/word_table.h"
+
 static void device_destroy(gpointer device)
 {
     g_ptr_array_unref(((DeviceOverlap *)device)->streams);
@@ -13,15 +16,10 @@ GPtrArray *device_overlaps_create(void)
 
 static DeviceOverlap *device_of(GPtrArray *devices, GHashTable *index, FunctionTable *table, const DeviceRow *row)
 {
-    const char *uuid = function_table_text(table, row->uuid);
-    DeviceOverlap *device = g_hash_table_lookup(index, uuid);
-    if (!device) {
-        device = g_new(DeviceOverlap, 1);
-        *device = (DeviceOverlap){.name = row->name ? function_table_text(table, row->name) : uuid,
-                                  .streams = g_ptr_array_new_with_free_func(g_free)};
-        g_ptr_array_add(devices, device);
-        g_hash_table_insert(index, (gpointer)uuid, device);
-    }
+    DeviceOverlap key = {function_table_text(table, row->uuid),
+                         .name = function_table_text(table, row->name ? row->name : row->uuid)};
+    DeviceOverlap *device = word_table_intern(index, &key, sizeof key, devices);
+    device->streams = device->streams ? device->streams : g_ptr_array_new_with_free_func(g_free);
     return device;
 }
 
@@ -43,21 +41,9 @@ void device_overlaps_add(GPtrArray *devices, GHashTable *index, const Profile *p
     }
 }
 
-static int compare_devices(gconstpointer a, gconstpointer b)
-{
-    uint64_t left = (*(DeviceOverlap *const *)a)->busy_ns, right = (*(DeviceOverlap *const *)b)->busy_ns;
-    return (left < right) - (left > right);
-}
-
-static int compare_streams(gconstpointer a, gconstpointer b)
-{
-    uint64_t left = (*(StreamUse *const *)a)->busy_ns, right = (*(StreamUse *const *)b)->busy_ns;
-    return (left < right) - (left > right);
-}
-
 void device_overlaps_finish(GPtrArray *devices)
 {
-    g_ptr_array_sort(devices, compare_devices);
+    SORT_LARGEST_FIRST(devices, DeviceOverlap, busy_ns);
     for (guint i = 0; i < devices->len; i++)
-        g_ptr_array_sort(((DeviceOverlap *)devices->pdata[i])->streams, compare_streams);
+        SORT_LARGEST_FIRST(((DeviceOverlap *)devices->pdata[i])->streams, StreamUse, busy_ns);
 }

@@ -9,13 +9,13 @@ typedef struct {
 } StreamUse;
 
 typedef struct {
-    const char *name;
+    const char *uuid, *name;
     uint64_t operations, busy_ns, overlap_ns;
     GPtrArray *streams; /* StreamUse, busiest first once finished. */
 } DeviceOverlap;
 
 GPtrArray *device_overlaps_create(void);
 
-/* `index` is a plain hash table that goes with `devices`. */
+/* `index` is a borrowing word table of one word, which goes with `devices`. */
 void device_overlaps_add(GPtrArray *devices, GHashTable *index, const Profile *profile, FunctionTable *table);
 void device_overlaps_finish(GPtrArray *devices);

@@ -1,12 +1,11 @@
 #include "report/gpu/migrations.h"
 
-#include "base/display_text.h"
-#include "base/text_hash.h"
+#include "base/word_table.h"
 
 Migrations *migrations_create(void)
 {
     Migrations *migrations = g_new(Migrations, 1);
-    *migrations = (Migrations){g_ptr_array_new(), g_hash_table_new_full(text_hash, g_str_equal, g_free, g_free)};
+    *migrations = (Migrations){g_ptr_array_new(), word_table_create(1)};
     return migrations;
 }
 
@@ -19,17 +18,12 @@ void migrations_destroy(Migrations *migrations)
     g_free(migrations);
 }
 
-void migrations_add(Migrations *migrations, const MigrationRow *row)
+void migrations_add(Migrations *migrations, FunctionTable *table, const MigrationRow *row)
 {
     if (!row->count)
         return;
-    g_autofree char *kind = display_text(row->kind);
-    Migration *sum = g_hash_table_lookup(migrations->by_kind, kind);
-    if (!sum) {
-        g_ptr_array_add(migrations->list, sum = g_new0(Migration, 1));
-        sum->kind = g_steal_pointer(&kind);
-        g_hash_table_insert(migrations->by_kind, sum->kind, sum);
-    }
+    Migration key = {.kind = function_table_text(table, row->kind)};
+    Migration *sum = word_table_intern(migrations->by_kind, &key, sizeof key, migrations->list);
     sum->count += row->count;
     sum->bytes += row->bytes;
     sum->total_ns += row->total_ns;

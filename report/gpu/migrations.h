@@ -1,9 +1,9 @@
 /* Unified memory's moves and faults, summed by kind over processes and profiles. */
 #pragma once
-#include "profile/profile.h"
+#include "report/tree/function_table.h"
 
 typedef struct {
-    char *kind; /* Fit to show. */
+    const char *kind; /* Fit to show. */
     uint64_t count, bytes, total_ns;
 } Migration;
 
@@ -14,5 +14,5 @@ typedef struct {
 
 Migrations *migrations_create(void);
 void migrations_destroy(Migrations *migrations);
-void migrations_add(Migrations *migrations, const MigrationRow *row);
+void migrations_add(Migrations *migrations, FunctionTable *table, const MigrationRow *row);
 void migrations_finish(Migrations *migrations);

@@ -2,23 +2,13 @@
 
 #include <math.h>
 
-#include "base/display_text.h"
-
-static void kernel_destroy(RooflineKernel *kernel)
-{
-    g_free(kernel->doubt);
-    g_free(kernel);
-}
+#include "base/number_key.h"
+#include "base/word_table.h"
 
 Roofline *roofline_create(void)
 {
     Roofline *roofline = g_new(Roofline, 1);
-    *roofline = (Roofline){
-        .given = {NAN, NAN},
-        .kernels = g_ptr_array_new_with_free_func((GDestroyNotify)kernel_destroy),
-        .by_function = g_hash_table_new(NULL, NULL),
-        .work = g_hash_table_new(number_key_hash, NULL),
-    };
+    *roofline = (Roofline){.given = {NAN, NAN}, .kernels = g_ptr_array_new(), .by_function = word_table_create(1)};
     return roofline;
 }
 
@@ -28,27 +18,15 @@ void roofline_destroy(Roofline *roofline)
         return;
     g_ptr_array_unref(roofline->kernels);
     g_hash_table_unref(roofline->by_function);
-    g_hash_table_unref(roofline->work);
     g_free(roofline);
 }
 
-void roofline_begin_profile(Roofline *roofline, const Profile *profile)
+GHashTable *kernel_work_index(const Profile *profile)
 {
-    g_hash_table_remove_all(roofline->work);
+    GHashTable *index = g_hash_table_new(number_key_hash, NULL);
     PROFILE_FOR_EACH (KernelWorkRow, work, profile, TABLE_KERNEL_WORK)
-        g_hash_table_insert(roofline->work, PAIR_KEY(work->task, work->device), (gpointer)work);
-}
-
-static RooflineKernel *kernel_of(Roofline *roofline, const Function *function)
-{
-    RooflineKernel *kernel = g_hash_table_lookup(roofline->by_function, function);
-    if (!kernel) {
-        kernel = g_new0(RooflineKernel, 1);
-        kernel->function = function;
-        g_ptr_array_add(roofline->kernels, kernel);
-        g_hash_table_insert(roofline->by_function, (gpointer)function, kernel);
-    }
-    return kernel;
+        g_hash_table_insert(index, PAIR_KEY(work->task, work->device), (gpointer)work);
+    return index;
 }
 
 static double first_known(double a, double b)
@@ -56,12 +34,12 @@ static double first_known(double a, double b)
     return isnan(a) ? b : a;
 }
 
-void roofline_add(Roofline *roofline, const Function *function, const Profile *profile, const OperationTotalRow *total,
-                  uint64_t whole_ns)
+void roofline_add(Roofline *roofline, const Function *function, const Profile *profile, FunctionTable *table,
+                  GHashTable *work_index, const OperationTotalRow *total, uint64_t whole_ns)
 {
     if (((const TaskRow *)profile_row(profile, TABLE_TASK, total->task))->kind != TASK_KERNEL)
         return;
-    const KernelWorkRow *work = g_hash_table_lookup(roofline->work, PAIR_KEY(total->task, total->device));
+    const KernelWorkRow *work = g_hash_table_lookup(work_index, PAIR_KEY(total->task, total->device));
     const ShapeRow *shape = profile_row(profile, TABLE_SHAPE, total->shape);
     double threads = (double)total->count * shape->grid_x * shape->grid_y * shape->grid_z * shape->block_x *
                      shape->block_y * shape->block_z;
@@ -69,9 +47,10 @@ void roofline_add(Roofline *roofline, const Function *function, const Profile *p
         roofline->uncounted_ns += whole_ns;
         return;
     }
-    RooflineKernel *kernel = kernel_of(roofline, function);
+    RooflineKernel key = {.function = function};
+    RooflineKernel *kernel = word_table_intern(roofline->by_function, &key, sizeof key, roofline->kernels);
     if (!kernel->doubt)
-        kernel->doubt = display_text(work->doubt);
+        kernel->doubt = function_table_text(table, work->doubt);
     kernel->is_uneven |= work->uneven != 0;
     kernel->ns += whole_ns;
     kernel->operations += threads * ((double)work->half_ops + work->bfloat16_ops + work->single_ops + work->double_ops +
@@ -110,7 +89,6 @@ static int compare_times(gconstpointer a, gconstpointer b)
 
 void roofline_finish(Roofline *roofline)
 {
-    g_hash_table_remove_all(roofline->work);
     for (guint i = 0; i < roofline->kernels->len; i++)
         finish_kernel(roofline->kernels->pdata[i]);
     g_ptr_array_sort(roofline->kernels, compare_times);

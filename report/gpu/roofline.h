@@ -9,7 +9,7 @@ typedef struct {
 
 typedef struct {
     const Function *function;
-    char *doubt; /* Why its counts are not exact, or NULL. With one, it has only an intensity and peaks. */
+    const char *doubt; /* Why its counts are not exact, or NULL. With one, it has only an intensity and peaks. */
     bool is_uneven;
     uint64_t ns;
 
@@ -30,18 +30,18 @@ typedef struct {
     uint64_t uncounted_ns; /* Of kernels that have no counts. */
 
     /* private */
-    GHashTable *by_function, *work;
+    GHashTable *by_function;
 } Roofline;
 
 Roofline *roofline_create(void);
 void roofline_destroy(Roofline *roofline);
 
-/* `profile` is borrowed until the next call. */
-void roofline_begin_profile(Roofline *roofline, const Profile *profile);
+/* From PAIR_KEY(task, device) to the profile's KernelWorkRow. The caller frees it. */
+GHashTable *kernel_work_index(const Profile *profile);
 
 /* `whole_ns` is the time of those operations from start to end, even if a range has cut some. */
-void roofline_add(Roofline *roofline, const Function *function, const Profile *profile, const OperationTotalRow *total,
-                  uint64_t whole_ns);
+void roofline_add(Roofline *roofline, const Function *function, const Profile *profile, FunctionTable *table,
+                  GHashTable *work_index, const OperationTotalRow *total, uint64_t whole_ns);
 void roofline_finish(Roofline *roofline);
 
 /* Why it is above a peak, or NULL if it is not. */

@@ -2,7 +2,8 @@
 
 #include <math.h>
 
-#include "base/number_table.h"
+#include "base/number_key.h"
+#include "base/word_table.h"
 #include "report/gpu/occupancy.h"
 #include "report/views/figure.h"
 
@@ -28,9 +29,9 @@ typedef struct {
     double variance; /* Of the periods that are sampled. */
 } Due;
 
-/* In one process. */
+/* A kernel in one process. */
 typedef struct {
-    ProfileId process, task;
+    ProfileId process, task; /* Together, one word. */
     uint64_t received;
     Due all, alone;
     SampleYield yield;
@@ -47,7 +48,7 @@ typedef struct {
 typedef struct {
     const Profile *profile;
     GHashTable *grids;   /* device and task -> Grids */
-    GHashTable *kernels; /* process and task -> Kernel */
+    GHashTable *kernels; /* A word table of Kernels. */
     Process *processes;  /* By id. */
 } Accounts;
 
@@ -113,12 +114,7 @@ bool sampling_has_losses(const PcSamplingRow *sampling)
 
 static Kernel *kernel_of(const Accounts *accounts, ProfileId process, ProfileId task)
 {
-    Kernel *kernel = g_hash_table_lookup(accounts->kernels, PAIR_KEY(process, task));
-    if (!kernel) {
-        kernel = g_memdup2(&(Kernel){.process = process, .task = task}, sizeof *kernel);
-        g_hash_table_insert(accounts->kernels, PAIR_KEY(process, task), kernel);
-    }
-    return kernel;
+    return word_table_intern(accounts->kernels, &(Kernel){process, .task = task}, sizeof(Kernel), NULL);
 }
 
 static void count_samples(const Accounts *accounts)
@@ -284,7 +280,7 @@ static double counted_loss(const SampleYield *yield, const Process *process)
 SampleYield *sample_yields_of(const Profile *profile, const bool *kept_processes)
 {
     g_autoptr(GHashTable) grids = g_hash_table_new_full(number_key_hash, NULL, NULL, g_free);
-    g_autoptr(GHashTable) kernels = g_hash_table_new_full(number_key_hash, NULL, NULL, g_free);
+    g_autoptr(GHashTable) kernels = word_table_create(1);
     g_autofree Process *processes = g_new0(Process, profile_count(profile, TABLE_PROCESS) + 1);
     Accounts accounts = {profile, grids, kernels, processes};
     count_samples(&accounts);

@@ -1,5 +1,6 @@
 #include "report/gpu/task_shapes.h"
 
+#include "base/key_sort.h"
 #include "base/text_hash.h"
 
 /* Slowest first. */
@@ -88,13 +89,7 @@ void task_shapes_add(TaskShapes *shapes, const DeviceRow *device, const ShapeRow
     runs_add(&shapes->all, runs);
 }
 
-static int compare_uses(gconstpointer a, gconstpointer b)
-{
-    uint64_t left = (*(ShapeUse *const *)a)->runs.total_ns, right = (*(ShapeUse *const *)b)->runs.total_ns;
-    return (left < right) - (left > right);
-}
-
 void task_shapes_finish(TaskShapes *shapes)
 {
-    g_ptr_array_sort(shapes->uses, compare_uses);
+    SORT_LARGEST_FIRST(shapes->uses, ShapeUse, runs.total_ns);
 }

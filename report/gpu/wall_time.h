@@ -5,7 +5,7 @@
  * what, comes from its samples. */
 #pragma once
 #include "report/gpu/device_overlap.h"
-#include "report/gpu/start_up.h"
+#include "report/gpu/launch_sites.h"
 #include "report/views/summary.h"
 
 typedef enum {
@@ -17,11 +17,13 @@ typedef enum {
     WALL_PARTS
 } WallPart;
 
+/* A share of one of those parts: a task, a host function with its main line, or the calls that set something up. */
 typedef struct {
-    const Function *function;
+    SourceLocation at; /* Of such calls, it is their caller, and all 0 if that is not known. */
+    const char *name;  /* Only in the start-up and rebuilds: an API function, or words for what no call stands for. */
     uint64_t ns;
-    const char *file; /* Of a host function, where most of that time was; NULL and 0 if not known. */
-    uint32_t line;
+    uint64_t calls, calls_ns; /* `calls_ns` includes time in which a device worked. */
+    uint64_t line_ns;         /* private */
 } WallShare;
 
 typedef struct {
@@ -37,8 +39,8 @@ typedef struct {
     uint64_t finishing_ns;         /* And that in the program's code after the last operation. */
     GPtrArray *waited_for;         /* WallShare, longest first. They add up to WALL_HOST_WAITING. */
     GPtrArray *idle_during;        /* Likewise, to WALL_GPU_IDLE. */
-    GPtrArray *start_up;           /* SetUp, longest first. They add up to WALL_START_UP. */
-    GPtrArray *rebuilds;           /* SetUp, longest first and summed even over ranks. They are no start-up. */
+    GPtrArray *start_up;           /* Likewise, to WALL_START_UP. */
+    GPtrArray *rebuilds;           /* WallShare, longest first and summed even over ranks. They are no start-up. */
     GPtrArray *launch_sites;       /* LaunchSite, by `idle_ns`. */
     GPtrArray *devices;            /* DeviceOverlap, busiest first. */
     uint64_t hidden_ns;        /* The part of WALL_BOTH_WORKING with no thread in a GPU call, summed even over ranks. */
@@ -47,7 +49,10 @@ typedef struct {
     bool kernel_unsampled;     /* Time in the operating system's kernel counts as no work. */
     const char *why_missing;   /* For profiles with GPU work that are left out; else NULL. */
 
-    struct WallIndex *index; /* private */
+    /* private */
+    GHashTable *by_function, *by_line, *set_ups[2], *sites_index, *devices_index;
+    uint64_t all_wall_ns; /* With the profiles that are left out. */
+    uint64_t short_kernels, short_kernels_ns;
 } WallTime;
 
 WallTime *wall_time_create(void);

@@ -3,17 +3,17 @@
 enum { BRIEF_FINDINGS = 3 };
 
 /* The line, or else the function unless the title names it already. */
-static char *describe_place(const Finding *finding)
+static char *describe_location(const Finding *finding)
 {
-    const CodePlace *place = &finding->place;
-    if (place->file)
-        return g_strdup_printf(", at %s:%u", basename(place->file), place->line);
-    if (place->function && !strstr(finding->title, place->function->name))
-        return g_strdup_printf(", from %s", place->function->name);
+    const SourceLocation *at = &finding->at;
+    if (at->file)
+        return g_strdup_printf(", at %s:%u", basename(at->file), (unsigned)at->line);
+    if (at->function && !strstr(finding->title, at->function->name))
+        return g_strdup_printf(", from %s", at->function->name);
     return g_strdup("");
 }
 
-/* It is said once, on the later finding. */
+/* An overlap is told once, under the later of its two findings. */
 static void write_overlaps(const Page *page, const Finding *finding, guint index)
 {
     const char *before = "   Its seconds overlap those of ";
@@ -29,11 +29,11 @@ static void write_overlaps(const Page *page, const Finding *finding, guint index
 
 static void write_finding(const Page *page, const Finding *finding, guint index)
 {
-    g_autofree char *place = describe_place(finding);
-    g_autofree char *title = g_strconcat(finding->title, finding->place.file ? "" : place, NULL);
+    g_autofree char *location = describe_location(finding);
+    g_autofree char *title = g_strconcat(finding->title, finding->at.file ? "" : location, NULL);
     int used = fprintf(page->out, "%u. %.2f s, %.0f%%: ", index + 1, finding->ns / 1e9,
                        percent(finding->ns, page->analysis->advice->wall_ns));
-    page_end_line(page, used, title, finding->place.file ? place : "");
+    page_end_line(page, used, title, finding->at.file ? location : "");
     fprintf(page->out, "   %s\n   %s\n", finding->evidence, finding->remedy);
     write_overlaps(page, finding, index);
 }

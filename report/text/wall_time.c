@@ -34,34 +34,34 @@ static Figures write_figures(const Page *page, Figures *whole, uint64_t ns, bool
     return own;
 }
 
-static char *place_text(const WallShare *share)
+/* Ends a line with the share's name, and with its line or caller. */
+static void write_share_name(const Page *page, int used, const WallShare *share)
 {
-    return share->file ? g_strdup_printf(" (%s:%u)", basename(share->file), share->line) : g_strdup("");
+    const SourceLocation *at = &share->at;
+    g_autoptr(GString) name = g_string_new(share->name ? share->name : at->function->name);
+    g_autofree char *line =
+        at->file ? g_strdup_printf(" (%s:%u)", basename(at->file), (unsigned)at->line) : g_strdup("");
+    if (share->calls > 1)
+        g_string_append_printf(name, ", %s calls", figure_grouped_count(share->calls).text);
+    if (share->name && at->file)
+        g_string_append(name, line);
+    else if (share->name && at->function)
+        g_string_append_printf(name, ", from %s", at->function->name);
+    page_end_line(page, used, name->str, share->name ? "" : line);
 }
 
 static void write_shares(const Page *page, const GPtrArray *shares, Figures figures)
 {
-    for (guint i = 0; i < shares->len; i++) {
+    for (guint i = 0; i < shares->len && figures.units.amount; i++) {
         const WallShare *share = shares->pdata[i];
-        uint64_t left_ns = figures.units.weight;
-        if (figures.units.amount == 0)
-            return;
         if (i + 1 < shares->len && (i == MAX_SHARES || share->ns < unit_ns(page) / 2)) {
-            write_figures(page, &figures, left_ns, false);
+            write_figures(page, &figures, figures.units.weight, false);
             fprintf(page->out, "(%u more)\n", shares->len - i);
             return;
         }
-        g_autofree char *place = place_text(share);
         write_figures(page, &figures, share->ns, false);
-        page_end_line(page, INDENT + 2, share->function->name, place);
+        write_share_name(page, INDENT + 2, share);
     }
-}
-
-static void write_main_share(const Page *page, int used, const WallShare *share, uint64_t part_ns)
-{
-    g_autofree char *place = place_text(share);
-    used += fprintf(page->out, ", %.0f%% %s ", percent(share->ns, part_ns), share->function->on_gpu ? "for" : "in");
-    page_end_line(page, used, share->function->name, place);
 }
 
 static void write_neither(const Page *page, const WallTime *wall, Figures figures)
@@ -88,65 +88,31 @@ static void write_neither(const Page *page, const WallTime *wall, Figures figure
     }
 }
 
-static char *set_up_text(const SetUp *part)
+/* Returns whether it wrote anything. */
+static bool write_own_start_up(const Page *page, const WallTime *wall, Portions units)
 {
-    GString *text = g_string_new(part->name);
-    if (part->calls > 1)
-        g_string_append_printf(text, ", %s calls", figure_grouped_count(part->calls).text);
-    if (part->file)
-        g_string_append_printf(text, " (%s:%u)", basename(part->file), part->line);
-    else if (part->caller)
-        g_string_append_printf(text, ", from %s", part->caller->name);
-    return g_string_free(text, FALSE);
-}
-
-static void write_set_ups(const Page *page, const GPtrArray *parts, Figures figures)
-{
-    for (guint i = 0; i < parts->len && figures.units.amount; i++) {
-        const SetUp *part = parts->pdata[i];
-        if (i + 1 < parts->len && (i == MAX_SHARES || part->ns < unit_ns(page) / 2)) {
-            write_figures(page, &figures, figures.units.weight, false);
-            fprintf(page->out, "(%u more)\n", parts->len - i);
-            return;
-        }
-        g_autofree char *text = set_up_text(part);
-        write_figures(page, &figures, part->ns, false);
-        page_end_line(page, INDENT + 2, text, "");
-    }
-}
-
-static void write_start_up(const Page *page, int used, const WallTime *wall, Figures figures)
-{
-    Portions units = figures.units;
     uint64_t own_ns = portions_take(&units, wall->profiler_start_up_ns) * unit_ns(page);
-    bool shows_own = own_ns > wall->wall_ns / 100;
-    if (shows_own)
-        fprintf(page->out, ", %s s of it gpprof's own", figure_seconds(page, own_ns).text);
-    if (page->brief && !shows_own && figures.units.amount && wall->start_up->len > 0) {
-        const SetUp *most = wall->start_up->pdata[0];
-        g_autofree char *text = set_up_text(most);
-        used += fprintf(page->out, ", %.0f%% in ", percent(most->ns, wall->parts_ns[WALL_START_UP]));
-        page_end_line(page, used, text, "");
-        return;
-    }
-    fputc('\n', page->out);
-    if (!page->brief)
-        write_set_ups(page, wall->start_up, figures);
+    if (own_ns <= wall->wall_ns / 100)
+        return false;
+    fprintf(page->out, ", %s s of it gpprof's own", figure_seconds(page, own_ns).text);
+    return true;
 }
 
 static void write_part(const Page *page, const WallTime *wall, WallPart part, Figures *whole)
 {
-    const GPtrArray *shares = part == WALL_HOST_WAITING ? wall->waited_for
-                              : part == WALL_GPU_IDLE   ? wall->idle_during
-                                                        : NULL;
+    const GPtrArray *lists[WALL_PARTS] = {
+        [WALL_HOST_WAITING] = wall->waited_for, [WALL_GPU_IDLE] = wall->idle_during, [WALL_START_UP] = wall->start_up};
+    const GPtrArray *shares = lists[part];
     Figures figures = write_figures(page, whole, wall->parts_ns[part], true);
     int used = INDENT + fprintf(page->out, "%s", PART_NAMES[part]);
+    bool is_explained = part == WALL_START_UP && write_own_start_up(page, wall, figures.units);
     if (part == WALL_NEITHER) {
         write_neither(page, wall, figures);
-    } else if (part == WALL_START_UP) {
-        write_start_up(page, used, wall, figures);
-    } else if (shares && shares->len > 0 && page->brief && figures.units.amount) {
-        write_main_share(page, used, shares->pdata[0], wall->parts_ns[part]);
+    } else if (page->brief && !is_explained && shares && shares->len > 0 && figures.units.amount) {
+        const WallShare *most = shares->pdata[0];
+        used += fprintf(page->out, ", %.0f%% %s ", percent(most->ns, wall->parts_ns[part]),
+                        !most->name && most->at.function->on_gpu ? "for" : "in");
+        write_share_name(page, used, most);
     } else {
         fputc('\n', page->out);
         if (shares && !page->brief)

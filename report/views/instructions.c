@@ -1,6 +1,7 @@
 #include "report/views/instructions.h"
 
 #include "base/display_text.h"
+#include "base/key_sort.h"
 #include "base/text_hash.h"
 
 static void instruction_destroy(gpointer data)
@@ -118,12 +119,6 @@ static void add_host(Instructions *instructions, const Location *location, uint6
     routine->self += value;
 }
 
-static int compare_routines(gconstpointer a, gconstpointer b)
-{
-    uint64_t left = (*(Routine *const *)a)->self, right = (*(Routine *const *)b)->self;
-    return (left < right) - (left > right);
-}
-
 void instructions_finish(Instructions *instructions, const CallTree *tree)
 {
     for (guint id = 1; id < call_tree_size(tree); id++) {
@@ -132,7 +127,7 @@ void instructions_finish(Instructions *instructions, const CallTree *tree)
         if (value && node->location->code.address && node->location->code.kind == MODULE_ELF)
             add_host(instructions, node->location, value);
     }
-    g_ptr_array_sort(instructions->routines, compare_routines);
+    SORT_LARGEST_FIRST(instructions->routines, Routine, self);
 }
 
 void routine_remark(Routine *routine, const char *format, ...)
