@@ -34,17 +34,17 @@ static json_t *launch_site_json(const void *item)
 static json_t *stream_json(const void *item)
 {
     const StreamUse *stream = item;
-    bool pooled = stream->number == OTHER_STREAMS && !stream->pid;
     return json_pack("{so so sI so so}", "pid", count_or_null(stream->pid), "stream",
-                     pooled ? json_null() : json_integer(stream->number), "operations", (json_int_t)stream->operations,
-                     "busy_seconds", seconds(stream->busy_ns), "overlap_seconds", seconds(stream->overlap_ns));
+                     stream_is_pooled(stream) ? json_null() : json_integer(stream->number), "operations",
+                     (json_int_t)stream->operations, "busy_seconds", seconds(stream->busy_ns), "overlap_seconds",
+                     seconds(stream->overlap_ns));
 }
 
 static json_t *device_json(const void *item)
 {
     const DeviceOverlap *device = item;
-    return json_pack("{ss sI so so so}", "name", device->name, "operations", (json_int_t)device->operations,
-                     "busy_seconds", seconds(device->busy_ns), "overlap_seconds", seconds(device->overlap_ns),
+    return json_pack("{ss sI so so so}", "name", device->name, "operations", (json_int_t)device->all.operations,
+                     "busy_seconds", seconds(device->all.busy_ns), "overlap_seconds", seconds(device->all.overlap_ns),
                      "streams", array_of(device->streams, stream_json));
 }
 

@@ -31,19 +31,19 @@ void device_overlaps_add(GPtrArray *devices, GHashTable *index, const Profile *p
         if (!device) {
             const DeviceRow *own = profile_row(profile, TABLE_DEVICE, row->device);
             device = by_id[row->device] = device_of(devices, index, table, own);
-            device->busy_ns += own->busy_ns;
-            device->overlap_ns += own->overlap_ns;
+            device->all.busy_ns += own->busy_ns;
+            device->all.overlap_ns += own->overlap_ns;
         }
         const ProcessRow *process = row->process ? profile_row(profile, TABLE_PROCESS, row->process) : NULL;
         StreamUse stream = {process ? process->pid : 0, row->number, row->count, row->busy_ns, row->overlap_ns};
         g_ptr_array_add(device->streams, g_memdup2(&stream, sizeof stream));
-        device->operations += row->count;
+        device->all.operations += row->count;
     }
 }
 
 void device_overlaps_finish(GPtrArray *devices)
 {
-    SORT_LARGEST_FIRST(devices, DeviceOverlap, busy_ns);
+    SORT_LARGEST_FIRST(devices, DeviceOverlap, all.busy_ns);
     for (guint i = 0; i < devices->len; i++)
         SORT_LARGEST_FIRST(((DeviceOverlap *)devices->pdata[i])->streams, StreamUse, busy_ns);
 }

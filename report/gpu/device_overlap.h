@@ -3,14 +3,20 @@
 #include "report/tree/function_table.h"
 
 typedef struct {
-    uint32_t pid, number; /* 0 and OTHER_STREAMS for those past the limit. */
+    uint32_t pid, number;
     uint64_t operations, busy_ns;
     uint64_t overlap_ns; /* While the device ran two operations or more. */
 } StreamUse;
 
+/* Whether it stands for all streams past the recording's limit. */
+static inline bool stream_is_pooled(const StreamUse *stream)
+{
+    return stream->number == OTHER_STREAMS && !stream->pid;
+}
+
 typedef struct {
     const char *uuid, *name;
-    uint64_t operations, busy_ns, overlap_ns;
+    StreamUse all;      /* Of the whole device, with no pid or number. */
     GPtrArray *streams; /* StreamUse, busiest first once finished. */
 } DeviceOverlap;
 

@@ -39,21 +39,25 @@ static double operations_per_cycle(const unsigned *lanes, const KernelWorkRow *w
     return cycles ? operations / cycles : NAN;
 }
 
-unsigned roofline_double_lanes(const DeviceRow *device)
+static const unsigned *lanes_of(const DeviceRow *device)
 {
+    static const unsigned unknown[PRECISIONS];
     for (size_t i = 0; i < G_N_ELEMENTS(THROUGHPUTS); i++)
         if (THROUGHPUTS[i].capability == device->capability)
-            return THROUGHPUTS[i].lanes[DOUBLE];
-    return 0;
+            return THROUGHPUTS[i].lanes;
+    return unknown;
+}
+
+unsigned roofline_double_lanes(const DeviceRow *device)
+{
+    return lanes_of(device)[DOUBLE];
 }
 
 Rates roofline_device_peaks(const DeviceRow *device, const KernelWorkRow *work)
 {
-    Rates peaks = {NAN, device->memory_kb_per_s ? device->memory_kb_per_s / 1e6 : NAN};
-    for (size_t i = 0; i < G_N_ELEMENTS(THROUGHPUTS); i++)
-        if (THROUGHPUTS[i].capability == device->capability && device->processors && device->clock_khz &&
-            !work->tensor_ops)
-            peaks.gflops =
-                operations_per_cycle(THROUGHPUTS[i].lanes, work) * device->processors * device->clock_khz / 1e6;
-    return peaks;
+    double per_cycle = device->processors && device->clock_khz && !work->tensor_ops
+                           ? operations_per_cycle(lanes_of(device), work)
+                           : NAN;
+    return (Rates){per_cycle * device->processors * device->clock_khz / 1e6,
+                   device->memory_kb_per_s ? device->memory_kb_per_s / 1e6 : NAN};
 }

@@ -18,23 +18,23 @@ static Figure figure_rate(double value)
     return figure;
 }
 
-static void write_kernel(const Page *page, const RooflineKernel *kernel)
+static void add_kernel(TextTable *table, const Page *page, const RooflineKernel *kernel)
 {
     Figure share = {""};
     if (kernel->bound)
         snprintf(share.text, sizeof share.text, "%.6g%%", round(100 * kernel->share_of_peak));
     bool is_exact = !kernel->doubt;
-    int used = fprintf(page->out, "%9s %9s %9s %9s %8s %8s  %-7s %7s  ", figure_seconds(page, kernel->ns).text,
-                       figure_rate(kernel->intensity).text, figure_rate(kernel->reached.gflops).text,
-                       figure_rate(is_exact ? kernel->peak.gflops : NAN).text,
-                       figure_rate(kernel->reached.gbytes_per_second).text,
-                       figure_rate(is_exact ? kernel->peak.gbytes_per_second : NAN).text,
-                       kernel->bound ? kernel->bound : "", share.text);
-    page_end_line(page, used, kernel->function->name, is_exact && kernel->is_uneven ? " *" : "");
+    text_table_add(table, "%s\t%s\t%s\t%s\t%s\t%s\t%s\t%s\t", figure_seconds(page, kernel->ns).text,
+                   figure_rate(kernel->intensity).text, figure_rate(kernel->reached.gflops).text,
+                   figure_rate(is_exact ? kernel->peak.gflops : NAN).text,
+                   figure_rate(kernel->reached.gbytes_per_second).text,
+                   figure_rate(is_exact ? kernel->peak.gbytes_per_second : NAN).text,
+                   kernel->bound ? kernel->bound : "", share.text);
+    text_table_name(table, kernel->function->name, is_exact && kernel->is_uneven ? " *" : "");
     if (kernel->doubt)
-        fprintf(page->out, "%12snot exact: %s\n", "", kernel->doubt);
+        text_table_add(table, "%12snot exact: %s", "", kernel->doubt);
     else if (roofline_excess(kernel))
-        fprintf(page->out, "%12s%s\n", "", roofline_excess(kernel));
+        text_table_add(table, "%12s%s", "", roofline_excess(kernel));
 }
 
 void write_roofline(const Page *page)
@@ -42,18 +42,18 @@ void write_roofline(const Page *page)
     const Roofline *roofline = page->analysis->roofline;
     if (roofline->kernels->len == 0)
         return;
-    fprintf(
-        page->out,
-        "\nRoofline, with each thread on the PTX's longest path; bytes are those requested, before caches:\n%9s %9s "
-        "%9s %9s %8s %8s  %-7s %7s  name\n",
-        "seconds", "FLOP/byte", "GFLOP/s", "peak", "GB/s", "peak", "bound", "of peak");
+    g_autoptr(TextTable) table = text_table_lay_out("%9s %9s %9s %9s %8s %8s  %-7s %7s  %s");
+    text_table_head(table, "seconds\tFLOP/byte\tGFLOP/s\tpeak\tGB/s\tpeak\tbound\tof peak\tname");
     bool has_uneven = false, lacks_peak = false;
     for (guint i = 0; i < roofline->kernels->len; i++) {
         const RooflineKernel *kernel = roofline->kernels->pdata[i];
-        write_kernel(page, kernel);
+        add_kernel(table, page, kernel);
         has_uneven |= !kernel->doubt && kernel->is_uneven;
         lacks_peak |= !kernel->doubt && !kernel->bound && kernel->operations + kernel->bytes > 0;
     }
+    text_table_write(table,
+                     "Roofline, with each thread on the PTX's longest path; bytes are those requested, before caches",
+                     page->out);
     if (has_uneven)
         fputs("* Some of its threads may do less, so its rates may be too high.\n", page->out);
     if (lacks_peak)

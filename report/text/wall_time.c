@@ -23,7 +23,7 @@ static uint64_t unit_ns(const Page *page)
     return (uint64_t)llround(pow(10, 9 - page->decimals));
 }
 
-/* Begins a line, and returns its figures for its own parts to be taken from. */
+/* Begins a line with the share and seconds of `ns`. Returns them, to be dealt out in turn among that line's parts. */
 static Figures write_figures(const Page *page, Figures *whole, uint64_t ns, bool is_part)
 {
     Figures own = {{portions_take(&whole->percent, ns), ns}, {portions_take(&whole->units, ns), ns}};
@@ -163,46 +163,42 @@ void write_wall_time(const Page *page)
     write_doubts(page, wall);
 }
 
-static void write_use(const Page *page, uint64_t busy_ns, uint64_t overlap_ns, uint64_t operations)
+static void add_use(TextTable *table, const Page *page, const StreamUse *use, const char *name)
 {
-    fprintf(page->out, "%9s %7.0f%% %8s %11s  ", figure_seconds(page, busy_ns).text,
-            percent(busy_ns, page->analysis->summary.wall_ns), figure_seconds(page, overlap_ns).text,
-            figure_count(operations).text);
+    text_table_add(table, "%s\t%.0f%%\t%s\t%s\t%s", figure_seconds(page, use->busy_ns).text,
+                   percent(use->busy_ns, page->analysis->summary.wall_ns), figure_seconds(page, use->overlap_ns).text,
+                   figure_count(use->operations).text, name);
 }
 
-static void write_device(const Page *page, const DeviceOverlap *device)
+static void add_device(TextTable *table, const Page *page, const DeviceOverlap *device)
 {
+    const StreamUse *const *streams = (const StreamUse *const *)device->streams->pdata;
     bool several_processes = false;
-    for (guint i = 1; i < device->streams->len; i++) {
-        uint32_t pid = ((const StreamUse *)device->streams->pdata[i])->pid;
-        several_processes |= pid && pid != ((const StreamUse *)device->streams->pdata[0])->pid;
-    }
-    write_use(page, device->busy_ns, device->overlap_ns, device->operations);
-    fprintf(page->out, "%s\n", device->name);
+    for (guint i = 1; i < device->streams->len; i++)
+        several_processes |= streams[i]->pid && streams[i]->pid != streams[0]->pid;
+    add_use(table, page, &device->all, device->name);
     for (guint i = 0; i < MIN(device->streams->len, MAX_STREAMS); i++) {
-        const StreamUse *stream = device->streams->pdata[i];
-        write_use(page, stream->busy_ns, stream->overlap_ns, stream->operations);
-        if (stream->number == OTHER_STREAMS && !stream->pid)
-            fputs("  later streams\n", page->out);
-        else if (several_processes)
-            fprintf(page->out, "  stream %u of process %u\n", stream->number, stream->pid);
-        else
-            fprintf(page->out, "  stream %u\n", stream->number);
+        g_autofree char *name = stream_is_pooled(streams[i]) ? g_strdup("  later streams")
+                                : several_processes
+                                    ? g_strdup_printf("  stream %u of process %u", streams[i]->number, streams[i]->pid)
+                                    : g_strdup_printf("  stream %u", streams[i]->number);
+        add_use(table, page, streams[i], name);
     }
     if (device->streams->len > MAX_STREAMS)
-        fprintf(page->out, "%43s(%u more)\n", "", device->streams->len - MAX_STREAMS);
+        text_table_add(table, "\t\t\t\t  (%u more)", device->streams->len - MAX_STREAMS);
 }
 
 void write_streams(const Page *page)
 {
     const GPtrArray *devices = page->analysis->wall_time->devices;
-    if (devices->len == 0)
-        return;
-    fprintf(page->out, "\nDevices and streams, in seconds%s (overlap is with other work on the device):\n",
-            filter_is_active(page->analysis->filter) ? " of the whole run" : "");
-    fputs("     busy  of wall  overlap  operations  name\n", page->out);
+    g_autoptr(TextTable) table = text_table_lay_out("%9s %8s %8s %11s  %s");
+    text_table_head(table, "busy\tof wall\toverlap\toperations\tname");
     for (guint i = 0; i < MIN(devices->len, MAX_DEVICES); i++)
-        write_device(page, devices->pdata[i]);
+        add_device(table, page, devices->pdata[i]);
     if (devices->len > MAX_DEVICES)
-        fprintf(page->out, "%41s(%u more)\n", "", devices->len - MAX_DEVICES);
+        text_table_add(table, "\t\t\t\t(%u more)", devices->len - MAX_DEVICES);
+    g_autofree char *title =
+        g_strdup_printf("Devices and streams, in seconds%s (overlap is with other work on the device)",
+                        filter_is_active(page->analysis->filter) ? " of the whole run" : "");
+    text_table_write(table, title, page->out);
 }
