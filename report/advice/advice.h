@@ -5,7 +5,7 @@
 
 typedef struct {
     GPtrArray *findings; /* Largest first, once finished. NULL if there is no GPU work to judge. */
-    uint64_t wall_ns;    /* What they are parts of. */
+    uint64_t wall_ns;    /* What the findings' times are parts of. */
 
     Habits habits; /* private */
 } Advice;

@@ -44,7 +44,7 @@ typedef struct {
     GHashTable *by_key[HABITS];
 } Habits;
 
-/* Of some cases. */
+/* A sum of cases. */
 typedef struct {
     const Function *task; /* Where they are summed by task. */
     HabitCost cost;

@@ -1,4 +1,5 @@
-/* What the rules of advice share. Times here are sums over profiles, even of a job's ranks. */
+/* What the rules of advice share. Each rule bounds what mending one habit could save, from the sums of habits.h and
+ * the wall time, and has its limits in thresholds.h. Times here are sums over profiles, even of a job's ranks. */
 #pragma once
 #include "report/advice/habits.h"
 #include "report/advice/thresholds.h"
@@ -28,7 +29,7 @@ typedef struct {
     double doubled_ns;    /* By how much the operations' time exceeds the devices' busy time. */
     double exposed_ns;    /* The most that faster operations could save: what the host spent held up by them. */
     double idle_ns;       /* With no device at work, start-up and the profiler aside. */
-    double other_work_ns; /* The part of that which fewer calls would not shorten. */
+    double other_work_ns; /* The part of `idle_ns` that fewer calls would not shorten. */
     double preparing_ns, finishing_ns; /* The host's work before the first kernel, and after the last operation. */
     double empty_waits_ns, copy_calls_ns;
     double launch_call_ns, copy_call_ns; /* Of one call. */
@@ -37,9 +38,9 @@ typedef struct {
 
 /* The most wall time that is saved if operations get shorter by `ns` in all. */
 double judge_device_saving(const Judge *judge, double ns);
-/* The same if those operations overlap others as much as all do. It keeps hidden work from giving findings. */
+/* The saving if they overlap other operations as much as the average does, so that hidden work gives no finding. */
 double judge_likely_saving(const Judge *judge, double ns);
-/* The same, of operations that take `whole_ns`, for only the part that is sure to have had no others beside it. */
+/* The likely saving, of operations that take `whole_ns`, in only the part of them that is sure to have run alone. */
 double judge_lone_saving(const Judge *judge, double ns, double whole_ns);
 
 /* Whether saving `ns` is worth a finding that needs `share` of the wall time. */
@@ -48,10 +49,10 @@ bool judge_matters(const Judge *judge, double ns, double share);
 /* Takes the texts of `finding`. */
 void judge_add(Judge *judge, double ns, Finding finding);
 
-/* The idle time in the function with most of it, if that launches nothing and is enough for a finding. */
+/* The GPU's idle time in the host function with most of it; 0 if that function launches work or the time is little. */
 double judge_other_work_ns(const Judge *judge);
 
-/* In the order in which they must run. */
+/* The rules, in the order in which they must run. */
 void judge_calls(Judge *judge);
 void judge_kernels(Judge *judge);
 void judge_idle_gpu(Judge *judge);

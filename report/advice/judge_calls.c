@@ -32,7 +32,7 @@ static double bulk_gaps_ns(const Judge *judge, const HabitCost *cost)
     return MIN(gaps_ns(judge, cost), MAX(judge->idle_ns - judge->other_work_ns, 0));
 }
 
-/* What is measured of the calls' own cost. The rest of a gap is the host's work. */
+/* The calls' own cost, as far as it is measured. The rest of a gap is the host's work. */
 static double overhead_ns(const Judge *judge, const HabitCost *cost, double call_ns)
 {
     double share_of_waits = MIN(cost->waited / MAX(judge->habits->loops.waited, 1), 1);
@@ -44,8 +44,7 @@ static const char *and_others(const CaseSum *sum)
     return sum->cases > 1 ? " and others" : "";
 }
 
-/* For operations too short to be worth a call each: returns what doing them in bulk could save, or 0 if it is little.
- */
+/* What doing tiny operations in bulk could save, or 0 if that is little. */
 static double saving_in_bulk(Judge *judge, const HabitCost *cost, double call_ns)
 {
     double gaps = bulk_gaps_ns(judge, cost), running = judge_likely_saving(judge, cost->runs.total_ns);

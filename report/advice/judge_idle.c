@@ -40,7 +40,7 @@ static const WallShare *worst_share(const WallTime *wall)
     return NULL;
 }
 
-/* An interpreter or a library may well be working for each launch. */
+/* An interpreter's or a library's time may well be spent on each launch, so it does not count. */
 double judge_other_work_ns(const Judge *judge)
 {
     const WallShare *worst = worst_share(judge->wall);

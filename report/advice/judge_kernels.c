@@ -9,7 +9,7 @@ enum { SCHEDULERS = 4, USUAL_MAX_WARPS = 64 };
 
 typedef struct {
     const char *reason;
-    bool on_memory; /* A kernel that streams at full bandwidth stalls so too. */
+    bool on_memory; /* A kernel that streams at full bandwidth has this reason too. */
     const char *remedy;
 } StallRemedy;
 
@@ -66,7 +66,7 @@ static bool judge_grid(Judge *judge, const CaseSum *sum, double all_small_ns)
     return true;
 }
 
-/* It must dominate even if every sample that did not come had another reason. */
+/* A reason must dominate even if every sample that did not come had another reason. */
 static const StallRemedy *dominant_stall(const TaskDetail *detail)
 {
     if (!detail || detail->samples < STALL_SAMPLES || isnan(sample_yield(&detail->yield)))

@@ -4,6 +4,7 @@
 
 #include "base/key_sort.h"
 
+/* The samples of work in one phase state, and how many phases had that state. */
 typedef struct {
     uint64_t stretches, samples;
     uint64_t launcher_ns, all_ns;
@@ -69,7 +70,7 @@ static uint64_t last_operation_end_ns(const Profile *profile)
     return end_ns ? end_ns : UINT64_MAX;
 }
 
-/* The profiler's own threads hold nothing up. */
+/* The profiler's own threads do not delay the program, so their samples are no part of its start-up. */
 static void count_overheads(HostWork *work, const SampleRow *sample, const PhaseRow *phase, OwnCode code)
 {
     bool starting = phase->state == PHASE_SETTING_UP || phase->state == PHASE_BEFORE_KERNELS;
@@ -79,13 +80,13 @@ static void count_overheads(HostWork *work, const SampleRow *sample, const Phase
         work->launch_extras_ns += sample->weight_ns;
 }
 
-static ProfileId place_of(OwnCode code)
+static ProfileId location_of(OwnCode code)
 {
     return code.profiling ? IN_PROFILER : code.location ? code.location->id : 0;
 }
 
-static void place_samples(const Profile *profile, OwnCodeFinder *finder, const GPtrArray *samples, HostWork *work,
-                          Evidence *evidence)
+static void assign_samples(const Profile *profile, OwnCodeFinder *finder, const GPtrArray *samples, HostWork *work,
+                           Evidence *evidence)
 {
     g_autofree bool *gpu_processes = g_new0(bool, profile_count(profile, TABLE_PROCESS) + 1);
     PROFILE_FOR_EACH (CallTotalRow, call, profile, TABLE_CALL_TOTAL)
@@ -118,9 +119,9 @@ static void place_samples(const Profile *profile, OwnCodeFinder *finder, const G
             if (phase->state == PHASE_BUSY || phase->state == PHASE_BUSY_WAITING)
                 sampled_add(&state->tasks, phase->task, sample->weight_ns);
             else
-                sampled_add(launches ? &state->launcher : &state->others, place_of(code), sample->weight_ns);
+                sampled_add(launches ? &state->launcher : &state->others, location_of(code), sample->weight_ns);
         }
-        /* Such a wait is for the whole build, its linker and its files included. */
+        /* A wait during which a compiler runs is for the whole build, its linker and its files included. */
         bool awaits_build = building_ns && phase->state == PHASE_IDLE_WAITING;
         work->states[phase->state].building_ns += awaits_build ? phase->end_ns - phase->start_ns : building_ns;
     }
@@ -164,7 +165,7 @@ HostWork host_work_measure(const Profile *profile, OwnCodeFinder *finder)
         work.states[PHASE_IDLE].working_ns = work.states[PHASE_IDLE].total_ns;
         return work;
     }
-    place_samples(profile, finder, samples, &work, evidence);
+    assign_samples(profile, finder, samples, &work, evidence);
     for (int kind = 0; kind < PHASE_STATES; kind++)
         judge(run, kind, &work.states[kind], &evidence[kind]);
     return work;

@@ -1,12 +1,13 @@
-/* How much of each kind of phase in one profile the host worked, and in what, going by its samples.
+/* How long the host worked in each phase state of one profile, and in which code, going by the times of its samples.
+ * The recording divides the run into phases, but only the report knows functions' names, and so what is work.
  *
  * Threads that work at once count once. Spinning and the GPU runtimes' own threads are no work, and neither is the
- * setting up of a device. */
+ * setting up of a device. A shortfall of samples within three standard errors is not taken for sleep. */
 #pragma once
 #include "base/number_table.h"
 #include "report/code/own_code.h"
 
-/* Of some sampled time: where in the program it was, or which task ran meanwhile. */
+/* Sampled time, by its location in the program or by the task that ran meanwhile. */
 typedef struct {
     GHashTable *ns_by_id; /* A LocationRow's id, 0 if there is none, or IN_PROFILER; or a task's. */
     uint64_t ns;
@@ -19,9 +20,9 @@ typedef struct {
     /* Of the working time, the part of the thread that launches next. */
     uint64_t launcher_ns;
     Sampled launcher, others; /* By location, while no device works. */
-    Sampled tasks;            /* While one does. */
+    Sampled tasks;            /* By task, while a device works. */
     uint64_t in_calls_ns;     /* The samples of work that are in GPU calls. */
-    uint64_t building_ns;     /* In which a runtime compiles a kernel on a thread of its own. */
+    uint64_t building_ns;     /* Time in which a runtime compiles a kernel on a thread of its own. */
 } StateWork;
 
 typedef struct {

@@ -4,7 +4,7 @@
 #include "report/views/instructions.h"
 #include "report/views/lines.h"
 
-/* For any GPU task, once it has its costs and its detail is finished. What has no PC samples goes on a row with no
+/* For any GPU task, once it has its costs and its detail is finished. Time with no PC samples goes on a row with no
  * line. `time` is the index of that metric. */
 void kernel_add_lines(Lines *lines, const LocationTable *locations, const Function *task, guint time);
 

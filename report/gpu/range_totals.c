@@ -26,7 +26,7 @@ static bool touches_range(const Selection *selection, uint64_t start_ns, uint64_
     return selection_overlap_ns(selection, start_ns, MAX(end_ns, start_ns + 1)) > 0;
 }
 
-/* Returns whether the range cuts through it. Its extremes are taken to be those of the whole run. */
+/* Returns whether the range cuts through the row. The row's extremes are taken to be those of the whole run. */
 static bool add_omitted(const Selection *selection, ProfileBuilder *builder, GArray *whole_times, const OmittedRow *row)
 {
     uint64_t ns = selection_overlap_ns(selection, row->start_ns, row->end_ns), whole_ns = row->end_ns - row->start_ns;

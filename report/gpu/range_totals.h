@@ -5,6 +5,6 @@
 #include "report/views/summary.h"
 
 /* Totals like the profile's own, of the part of each operation that ran within the selection's range. They belong to
- * `builder`. Their extremes are of whole operations, as are the sums that `whole_times` gets for each. A notice says if
- * they are estimates or too low. */
+ * `builder`. Their extremes are of whole operations. `whole_times` gets, by id, each total's time with its operations
+ * uncut. A notice says if the totals are estimates or too low. */
 Profile *range_totals(const Selection *selection, Summary *summary, ProfileBuilder *builder, GArray *whole_times);

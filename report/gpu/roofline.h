@@ -9,7 +9,7 @@ typedef struct {
 
 typedef struct {
     const Function *function;
-    const char *doubt; /* Why its counts are not exact, or NULL. With one, it has only an intensity and peaks. */
+    const char *doubt; /* Why its counts are not exact, or NULL. With a doubt, only intensity and peaks are known. */
     bool is_uneven;
     uint64_t ns;
 
@@ -17,7 +17,7 @@ typedef struct {
     double intensity;
     Rates reached, peak;
     const char *bound;    /* "memory", "compute" or NULL. */
-    double share_of_peak; /* Of the one that bounds it. */
+    double share_of_peak; /* Of the peak that bounds it. */
 
     /* private */
     double operations, bytes;
@@ -44,7 +44,7 @@ void roofline_add(Roofline *roofline, const Function *function, const Profile *p
                   GHashTable *work_index, const OperationTotalRow *total, uint64_t whole_ns);
 void roofline_finish(Roofline *roofline);
 
-/* Why it is above a peak, or NULL if it is not. */
+/* Why the kernel is above a peak, or NULL if it is not. */
 const char *roofline_excess(const RooflineKernel *kernel);
 
 /* Double-precision multiply-adds in a cycle of one multiprocessor; 0 if it is not known. */

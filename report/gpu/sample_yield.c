@@ -14,7 +14,8 @@ enum {
     TELLING_PERIODS = 100,
 };
 
-/* Of the nominal clock. Base clocks are near the slowest; it is not assumed where samples are known to be astray. */
+/* Shares of the nominal clock. Base clocks are near SLOWEST_CLOCK, which does not excuse a shortfall once samples are
+ * known to be lost or misplaced. */
 static const double SLOWEST_CLOCK = 0.6, USUAL_CLOCK = 0.9, FASTEST_CLOCK = 1.3;
 static const double MOSTLY_ALONE = 0.9, SCANT_YIELD = 0.1, FULL_YIELD = 0.9;
 
@@ -39,7 +40,8 @@ typedef struct {
 
 typedef struct {
     uint64_t received, unplaced;
-    double counted_lost, shortfall; /* By CUPTI, if more than a few; of all its kernels. */
+    double counted_lost; /* By CUPTI; 0 unless they are more than a few. */
+    double shortfall;    /* Summed over the process's kernels. */
     /* Of the kernels that ran beside others. How those divide the samples is not known, so they are judged together. */
     uint64_t crowd_received;
     Due crowd;
@@ -207,7 +209,7 @@ static void add_recorded_shares(const Accounts *accounts)
     }
 }
 
-/* With a longer one, some kernel would have more samples than its time allows. 0 if none has enough to tell. */
+/* The log2 of the longest period that leaves no kernel more samples than its time allows; 0 if too few came to tell. */
 static int longest_possible_period(const Accounts *accounts)
 {
     const Profile *profile = accounts->profile;
@@ -227,7 +229,7 @@ static int longest_possible_period(const Accounts *accounts)
     return isfinite(period) ? ilogb(period) : 0;
 }
 
-/* For a profile that is old or unfinished: the least that can have been due. Any overlap may be any kernel's. */
+/* For an old or unfinished profile: the fewest samples that can have been due. Any overlap may be any kernel's. */
 static void add_least_shares(const Accounts *accounts)
 {
     const Profile *profile = accounts->profile;

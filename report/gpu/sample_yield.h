@@ -28,20 +28,20 @@ double sample_yield_whole(const SampleYield *yield);
 /* The part of the kernel that has no samples, from 0 to 1. */
 double sample_yield_missing_share(const SampleYield *yield);
 
-/* The same as `whole`, had the clock been at its fastest: what a conclusion must hold against. Not if `unknown`. */
+/* The most samples that can have been due, which a conclusion must hold against. It means nothing if `unknown`. */
 double sample_yield_most(const SampleYield *yield);
 
-/* Whether so few came that they say nothing of where or why the kernel spends its time. */
+/* Whether so few samples came that they say nothing of where or why the kernel spends its time. */
 bool sample_yield_is_scant(const SampleYield *yield);
 
 /* Such as "35%", "at most 0.8%" or "not known". The caller frees it. */
 char *sample_yield_text(const SampleYield *yield);
 
-/* Its count, its yield and what follows for its shares; NULL if it was not sampled. The caller frees it. */
+/* A kernel's samples, its yield and what that means for its shares; NULL if it was not sampled. The caller frees it. */
 char *sample_yield_line(const SampleYield *yield);
 
 /* By task row, of the processes that are kept. The caller frees it. */
 SampleYield *sample_yields_of(const Profile *profile, const bool *kept_processes);
 
-/* Whether CUPTI says that it lost more than a few. */
+/* Whether CUPTI says that it lost more than a few samples. */
 bool sampling_has_losses(const PcSamplingRow *sampling);

@@ -8,7 +8,7 @@
 
 typedef struct {
     uint64_t count, total_ns, bytes; /* Within a time range, of the part that lies in it. */
-    /* Of whole operations, even those that a range cuts. They are not known if `max_ns` is 0. */
+    /* These are of whole operations, even those that a range cuts. They are not known if `max_ns` is 0. */
     uint64_t min_ns, max_ns, whole_ns;
 } Runs;
 

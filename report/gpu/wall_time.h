@@ -27,8 +27,8 @@ typedef struct {
 } WallShare;
 
 typedef struct {
-    /* All is 0 or empty if no profile has GPU work that can be divided. Of a job's ranks, the times down to
-     * `idle_during` and each `idle_ns` are the mean rank's shares of the job's wall time. */
+    /* All is 0 or empty if no profile has GPU work that can be divided. For a job's ranks, the times down to
+     * `start_up` and each `idle_ns` are the mean rank's shares of the job's wall time. */
     unsigned profiles;
     uint64_t wall_ns;
     uint64_t parts_ns[WALL_PARTS]; /* They add up to `wall_ns`. */

@@ -2,7 +2,7 @@
 #include "report/gpu/figures.h"
 #include "report/text/text.h"
 
-enum { BRIEF_KERNELS = 3, BRIEF_LINES = 4, PLACE_WIDTH = 32, TWO_DIGITS_NS = 100000000 };
+enum { BRIEF_KERNELS = 3, BRIEF_LINES = 4, SITE_WIDTH = 32, TWO_DIGITS_NS = 100000000 };
 
 static void write_kernel_heading(const Page *page, const Function *kernel)
 {
@@ -79,27 +79,27 @@ static void write_sites(const Page *page, const TaskDetail *detail)
     if (!has_sites_to_show(detail))
         return;
     guint shown = count_shown(page, detail, detail->sites->len, site_share);
-    g_autoptr(GPtrArray) places = g_ptr_array_new_with_free_func(g_free);
-    int place_width = strlen("function"), stall_width = strlen("main stall");
+    g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
+    int name_width = strlen("function"), stall_width = strlen("main stall");
     bool has_lines = false, has_reasons = task_detail_has_reasons(detail);
     for (guint i = 0; i < shown; i++) {
         const StallSite *site = detail->sites->pdata[i];
-        g_autofree char *place = site->file ? g_strdup_printf("%s:%u", basename(site->file), (unsigned)site->line)
-                                            : g_strdup(site->function);
-        g_ptr_array_add(places, display_text_cut(place, page->brief ? PLACE_WIDTH : G_MAXINT));
-        place_width = MAX(place_width, MIN((int)strlen(places->pdata[i]), PLACE_WIDTH));
+        g_autofree char *name = site->file ? g_strdup_printf("%s:%u", basename(site->file), (unsigned)site->line)
+                                           : g_strdup(site->function);
+        g_ptr_array_add(names, display_text_cut(name, page->brief ? SITE_WIDTH : G_MAXINT));
+        name_width = MAX(name_width, MIN((int)strlen(names->pdata[i]), SITE_WIDTH));
         stall_width = MAX(stall_width, (int)strlen(main_stall(site)));
         has_lines |= site->file != NULL;
     }
 
-    fprintf(page->out, "  share  %-*s", has_lines || has_reasons ? place_width : 0, has_lines ? "line" : "function");
+    fprintf(page->out, "  share  %-*s", has_lines || has_reasons ? name_width : 0, has_lines ? "line" : "function");
     if (has_reasons)
         fprintf(page->out, "  %-*s", has_lines ? stall_width : 0, "main stall");
     fputs(has_lines ? "  source\n" : "\n", page->out);
     for (guint i = 0; i < shown; i++) {
         const StallSite *site = detail->sites->pdata[i];
         int used = fprintf(page->out, "%6.0f%%  %-*s", site_share(detail, i),
-                           site->text || has_reasons ? place_width : 0, (const char *)places->pdata[i]);
+                           site->text || has_reasons ? name_width : 0, (const char *)names->pdata[i]);
         if (has_reasons)
             used += fprintf(page->out, "  %-*s", site->text ? stall_width : 0, main_stall(site));
         if (site->text)
