@@ -71,16 +71,30 @@ void text_table_widen(TextTable *table, guint column, size_t width)
 /* Returns the length of the cell at `*text`, and moves on to the next. */
 static int take_cell(const TextTable *table, guint column, const char **text)
 {
-    size_t length = strcspn(*text, column + 1 < table->columns->len ? "\t" : "");
+    size_t length = column + 1 < table->columns->len ? (size_t)(strchrnul(*text, '\t') - *text) : strlen(*text);
     *text += length + ((*text)[length] == '\t');
     return (int)length;
+}
+
+/* GLib's own allocates for each call, which a table of 100,000 rows feels. */
+G_GNUC_PRINTF(2, 0) static void append_vprintf(GString *text, const char *format, va_list arguments)
+{
+    char usual[256];
+    va_list again;
+    va_copy(again, arguments);
+    int length = vsnprintf(usual, sizeof usual, format, arguments);
+    if (length >= 0 && length < (int)sizeof usual)
+        g_string_append_len(text, usual, length);
+    else
+        g_string_append_vprintf(text, format, again);
+    va_end(again);
 }
 
 G_GNUC_PRINTF(3, 0) static void add_row(TextTable *table, bool is_head, const char *format, va_list arguments)
 {
     Row row = {table->text->len, NULL};
     g_array_append_val(table->rows, row);
-    g_string_append_vprintf(table->text, format, arguments);
+    append_vprintf(table->text, format, arguments);
     const char *text = g_string_append_c(table->text, '\0')->str + row.start;
     guint cells = strchr(text, '\t') ? table->columns->len : 0;
     for (guint i = 0; i < cells; i++) {
@@ -129,9 +143,13 @@ static void align(const TextTable *table, const char *text, bool has_name, GStri
         if (!column->shown)
             continue;
         blanks += column->gap + (column->left ? 0 : padding);
-        for (; blanks && (length || (is_last && has_name)); blanks--)
-            g_string_append_c(line, ' ');
-        g_string_append_len(line, cell, length);
+        if (length || (is_last && has_name)) {
+            gsize used = line->len;
+            char *start = g_string_set_size(line, used + blanks + length)->str + used;
+            memset(start, ' ', blanks);
+            memcpy(start + blanks, cell, length);
+            blanks = 0;
+        }
         blanks += column->left ? padding : 0;
     }
 }
@@ -146,11 +164,12 @@ void text_table_write_with(const TextTable *table, NameWriter *write_name, const
             align(table, text, row->name, g_string_truncate(line, 0));
         else
             g_string_assign(line, text);
-        fputs(line->str, out);
-        if (row->name && write_name)
+        bool delegates = row->name && write_name;
+        if (!delegates)
+            g_string_append_c(g_string_append(g_string_append(line, row->name ? row->name : ""), suffix), '\n');
+        fwrite(line->str, 1, line->len, out);
+        if (delegates)
             write_name(data, (int)line->len, row->name, suffix);
-        else
-            fprintf(out, "%s%s\n", row->name ? row->name : "", suffix);
     }
 }
 

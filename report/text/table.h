@@ -30,6 +30,7 @@ void text_table_widen(TextTable *table, guint column, size_t width);
 /* Writes a row's name, its suffix and a newline, `used` columns from the margin. */
 typedef void NameWriter(const void *data, int used, const char *name, const char *suffix);
 
+/* `write_name` may be NULL, for names as they are. */
 void text_table_write_with(const TextTable *table, NameWriter *write_name, const void *data, FILE *out);
 
 /* After an empty line and `title`, unless it has no rows. No name is cut. */

@@ -39,7 +39,7 @@ static void write_name(const void *page, int used, const char *name, const char 
 
 void page_write_table(const Page *page, const TextTable *table)
 {
-    text_table_write_with(table, write_name, page, page->out);
+    text_table_write_with(table, page->width ? write_name : NULL, page, page->out);
 }
 
 void page_write_title(const Page *page, const char *format, ...)

@@ -35,12 +35,19 @@ static double relative_variance(const Metric *metric, uint64_t value)
     return value ? metric->variance / (metric->kept.all - metric->unsampled) / value : INFINITY;
 }
 
+static double unsampled_share(const Metric *metric)
+{
+    return (double)(metric->unsampled + metric->unplaced) / MAX(metric->total, 1);
+}
+
 double ratio_of_function(const Ratio *ratio, const Function *function)
 {
     uint64_t above = function->cost[ratio->numerator->index].self;
     uint64_t below = function->cost[ratio->denominator->index].self;
-    if (function->label.kind == LABEL_UNSAMPLED ||
-        relative_variance(ratio->numerator, above) + relative_variance(ratio->denominator, below) > MOST_VARIANCE)
+    /* Where one metric has lost more samples than the other, every row's ratio leans that way. */
+    double bias = unsampled_share(ratio->numerator) - unsampled_share(ratio->denominator);
+    double variance = relative_variance(ratio->numerator, above) + relative_variance(ratio->denominator, below);
+    if (function->label.kind == LABEL_UNSAMPLED || variance + bias * bias > MOST_VARIANCE)
         return NAN;
     return (double)above / below;
 }

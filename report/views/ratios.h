@@ -15,5 +15,5 @@ GArray *ratios_list(const Metrics *metrics);
 /* Over the whole runs, as counted; not finite if there is nothing to divide by. */
 double ratio_of_run(const Ratio *ratio);
 
-/* Of the function's self values; NAN if it has too few samples for that to mean anything. */
+/* Of the function's self values; NAN if the samples are too few, or too unevenly lost, for it to mean anything. */
 double ratio_of_function(const Ratio *ratio, const Function *function);

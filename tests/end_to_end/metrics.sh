@@ -165,24 +165,28 @@ test_large_values_stay_aligned() {
     expect_no_time
 }
 
-# setup has 100 samples of each event; solve has 100 of instructions, and only 10 of cycles.
+# setup has 100 samples of each event; solve has 100 of instructions, and only 25 of cycles.
 test_instructions_per_cycle() {
     make_profile_with_metric
     edited_copy ipc.out "UPDATE metric SET name = 'instructions', total = 0; UPDATE sample SET value = 3000 WHERE metric;
-        INSERT INTO metric (id, name, unit, total) VALUES (2, 'cycles', 1, 300000);
+        INSERT INTO metric (id, name, unit, total) VALUES (2, 'cycles', 1, 0);
         INSERT INTO sample (time_ns, thread, stack, weight_ns, metric, value)
-        SELECT time_ns, thread, stack, 0, 2, 1200 FROM sample WHERE metric AND (stack = 2 OR id % 10 = 0)"
+        SELECT time_ns, thread, stack, 0, 2, 1200 FROM sample WHERE metric AND (stack = 2 OR id % 4 = 0)"
     report --host-only ipc.out
-    expect '.summary.instructions_per_cycle == 2, row("setup").instructions_per_cycle == 2.5,
-        (row("solve", "<unsampled>") | has("instructions_per_cycle"), .instructions_per_cycle == null)'
-    expect_match report.txt '^  also  2.00 instructions per cycle$'
+    expect '.summary.instructions_per_cycle == 4, row("setup").instructions_per_cycle == 2.5,
+        (row("solve") | has("instructions_per_cycle"), .instructions_per_cycle == null)'
+    expect_match report.txt '^  also  4.00 instructions per cycle$'
     expect_match report.txt 'seconds +IPC  name$'
     expect_match report.txt ' 1.00   2.50  setup$'
     expect_match report.txt ' 3.00         solve$'
     expect_status 0 gpprof report --format=csv --metric=cycles ipc.out
     expect_match out ',calls,instructions_per_cycle$'
     expect_match out '^setup,.*,120000,,2.5$'
-    expect_match out '^solve,.*,12000,,$'
+    expect_match out '^solve,.*,30000,,$'
+    # Half of the cycles have no sample, and may be setup's.
+    sqlite3 ipc.out "UPDATE metric SET total = 300000 WHERE name = 'cycles'"
+    report ipc.out
+    expect '.summary.instructions_per_cycle == 2, row("setup", "<unsampled>").instructions_per_cycle == null'
     # A profile that lacks one of the two would skew the sums.
     edited_copy half.out "UPDATE metric SET name = 'instructions'"
     report ipc.out half.out
