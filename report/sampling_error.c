@@ -8,6 +8,7 @@ void sampling_error_add(Metric *metric, const SampleRow *sample, uint64_t value)
 {
     bool blocked = sample->flags & SAMPLE_BLOCKED;
     metric->samples += !blocked;
+    metric->sampled += blocked ? 0 : value;
     metric->biased += sample->flags & SAMPLE_BIASED ? value : 0;
     /* A sample that stands for one event leaves no doubt. */
     uint64_t period = blocked ? MIN(value, BLOCKED_LOOK_NS) : metric->unit == UNIT_COUNT ? value - 1 : value;

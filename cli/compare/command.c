@@ -14,16 +14,20 @@ static int judge(const CompareReport *report, double limit)
     int status = 0;
     for (guint i = 0; !isnan(limit) && i < report->comparisons->len; i++) {
         const Comparison *comparison = report->comparisons->pdata[i];
-        const TimeRatio *wall = &comparison->times[TIME_WALL];
-        if (comparison_is_slower_than(comparison, limit)) {
-            message("%s is %.1f%% slower than A, which is more than the %g%% allowed", comparison->b_name,
-                    100 * (wall->ratio - 1), 100 * (limit - 1));
+        const TotalChange *total = comparison->headline;
+        g_autofree char *more =
+            total->is_time ? g_strdup("slower") : g_strconcat("higher in ", total->metric->name, NULL);
+        if (comparison_is_above(comparison, limit)) {
+            g_autofree char *change =
+                total->a > 0 ? g_strdup_printf("%.1f%% ", 100 * (total->b / total->a - 1)) : g_strdup("");
+            message("%s is %s%s than A, which is more than the %g%% allowed", comparison->b_name, change, more,
+                    100 * (limit - 1));
             status = EXIT_SLOWER;
         } else if (!comparison->has_verdict) {
             message("--fail-if-slower cannot judge %s: it needs several runs on each side", comparison->b_name);
-        } else if (wall->high > limit) {
-            message("%s passes, but the runs do not rule out that it is more than %g%% slower", comparison->b_name,
-                    100 * (limit - 1));
+        } else if (total->high > limit || (total->b > 0 && total->b + total->margin > limit * total->a)) {
+            message("%s passes, but the runs do not rule out that it is more than %g%% %s", comparison->b_name,
+                    100 * (limit - 1), more);
         }
     }
     return status;
@@ -48,7 +52,7 @@ int compare_command(int argc, char **argv)
 
     g_autoptr(GPtrArray) operands = g_ptr_array_new_with_free_func((GDestroyNotify)operand_destroy);
     for (char **word = options.operands; *word; word++) {
-        Operand *operand = operand_create(*word, options.writer == write_comparison_html);
+        Operand *operand = operand_create(*word, options.metric, options.writer == write_comparison_html);
         if (!operand)
             return EXIT_BAD_INPUT;
         g_ptr_array_add(operands, operand);

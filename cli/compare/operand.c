@@ -79,10 +79,12 @@ static bool add_profiles(Side *side, const GPtrArray *paths)
         }
         const RunRow *run = profile_row(profile, TABLE_RUN, 1);
         rank = rank ? rank : g_strdup(run->rank);
-        if (run->rank && !g_str_equal(run->rank, rank))
+        if (run->rank && !g_str_equal(run->rank, rank)) {
             has_other_ranks = true;
-        else if (!is_copy(seen, run, paths->pdata[i]))
-            side_add_run(side, profile);
+        } else if (!is_copy(seen, run, paths->pdata[i]) && !side_add_run(side, profile, &error)) {
+            message("%s: %s", (const char *)paths->pdata[i], error->message);
+            return false;
+        }
     }
     if (has_other_ranks)
         message("of %s only rank %s is compared, since the ranks of a job are not repeated runs", side->label, rank);
@@ -141,7 +143,7 @@ static char **command_from(const char *word, char **words)
     return g_strv_builder_end(command);
 }
 
-Operand *operand_create(const char *word, bool keeps_paths)
+Operand *operand_create(const char *word, const char *metric, bool keeps_paths)
 {
     g_auto(GStrv) words = NULL;
     g_autoptr(GError) error = NULL;
@@ -156,9 +158,9 @@ Operand *operand_create(const char *word, bool keeps_paths)
     }
 
     Operand *operand = g_new0(Operand, 1);
-    operand->side = side_create(word, paths->len == 0);
+    operand->side = side_create(word, paths->len == 0, metric);
     if (keeps_paths)
-        operand->side->paths = path_tree_create();
+        operand->side->paths = call_tree_create();
     if (paths->len == 0)
         operand->command = command_from(word, words);
     if (paths->len == 0 ? !operand->command : !add_profiles(operand->side, paths))

@@ -8,5 +8,5 @@ typedef struct {
 } Operand;
 
 /* Prints the reason if it returns NULL. `keeps_paths` is for a flame graph. */
-Operand *operand_create(const char *word, bool keeps_paths);
+Operand *operand_create(const char *word, const char *metric, bool keeps_paths);
 void operand_destroy(Operand *operand);

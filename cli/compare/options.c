@@ -10,6 +10,7 @@
 enum { MOST_RUNS = 10000, DEFAULT_MAX_SECONDS = 120 };
 enum {
     FORMAT = FIRST_LONG_OPTION,
+    METRIC,
     FAIL_IF_SLOWER,
     MAX_TIME,
     INPUT,
@@ -28,6 +29,7 @@ static const Option OPTIONS[] = {
     {CHECK_FILE, "check-file", "FILE", "also compare this file, which each run writes"},
     {IGNORE_FAILURE, "ignore-failure", NULL, "compare exit statuses other than 0, and go on"},
     {FAIL_IF_SLOWER, "fail-if-slower", "PERCENT", "exit 1 if a B is slower, by more than PERCENT"},
+    {METRIC, "metric", "NAME", "compare seconds (the default), or an event"},
     {FORMAT, "format", "FORMAT", "text (the default), json, csv or html"},
     {.help = "As for recording:"},
     FREQUENCY_OPTION,
@@ -94,6 +96,9 @@ static bool take_option(const Option *option, char *value, void *context)
         return true;
     case FORMAT:
         return parse_format(option, value, options);
+    case METRIC:
+        options->metric = value;
+        return true;
     case INPUT:
         return parse_input(option, value, options);
     case CHECK_FILE:
@@ -113,6 +118,7 @@ bool compare_options_parse(int argc, char **argv, CompareOptions *options)
     static char *default_operands[] = {DEFAULT_PROFILE ".old", DEFAULT_PROFILE, NULL};
     *options = (CompareOptions){.max_seconds = DEFAULT_MAX_SECONDS,
                                 .slower_limit = NAN,
+                                .metric = TIME_METRIC_NAME,
                                 .input = "/dev/null",
                                 .files = g_ptr_array_new(),
                                 .record_words = g_ptr_array_new_with_free_func(g_free),
@@ -120,6 +126,8 @@ bool compare_options_parse(int argc, char **argv, CompareOptions *options)
     char **operands = command_line_parse(&LINE, argc, argv, take_option, options);
     if (!operands)
         return false;
+    if (!g_str_equal(options->metric, TIME_METRIC_NAME))
+        g_ptr_array_add(options->record_words, g_strconcat("--event=", options->metric, NULL));
     guint count = g_strv_length(operands);
     options->operands = count ? operands : default_operands;
     if (count == 1)

@@ -9,7 +9,7 @@ typedef struct {
     unsigned runs;   /* 0 for as many as it takes. */
     double max_seconds;
     double slower_limit; /* The ratio of --fail-if-slower, or NAN. */
-    const char *input;
+    const char *metric, *input;
     GPtrArray *files;        /* Of --check-file. */
     GPtrArray *record_words; /* Options for each recording. */
     bool ignore_failure;

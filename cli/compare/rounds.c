@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "cli/message.h"
 #include "cli/terminal.h"
 
 /* Fewer give intervals too wide to be of use, so the time limit waits for these. */
@@ -52,6 +53,16 @@ static void shuffle(Rounds *rounds)
     }
 }
 
+static bool add_to_side(Side *side, Profile *profile, bool is_timed)
+{
+    g_autoptr(GError) error = NULL;
+    if ((is_timed ? side_add_run : side_add_warm_up)(side, profile, &error))
+        return true;
+    progress_clear();
+    message("%s: %s", side->label, error->message);
+    return false;
+}
+
 /* The first gives the stalls, since PC sampling would disturb a timed run. */
 static bool warm_up(Rounds *rounds)
 {
@@ -64,7 +75,8 @@ static bool warm_up(Rounds *rounds)
             return false;
         uses_gpu |= profile_count(profile, TABLE_CALL_TOTAL) > 0 || profile_count(profile, TABLE_OPERATION_TOTAL) > 0;
         writes_much |= ((const OutputHistory *)operand->side->outputs->pdata[0])->first->has_gap;
-        side_add_warm_up(operand->side, profile);
+        if (!add_to_side(operand->side, profile, false))
+            return false;
     }
     /* Reading a flood of output would set the pace, so a second untimed run shows what varies in it. */
     rounds->timed_mode = (RunMode){uses_gpu ? "trace" : "off", !writes_much};
@@ -117,7 +129,8 @@ static bool run_round(Rounds *rounds)
         g_ptr_array_add(profiles, profile);
     }
     for (unsigned i = 0; i < rounds->live_count; i++)
-        side_add_run(rounds->live[i]->side, profiles->pdata[i]);
+        if (!add_to_side(rounds->live[i]->side, profiles->pdata[i], true))
+            return false;
     rounds->done++;
     return true;
 }

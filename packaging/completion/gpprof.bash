@@ -22,7 +22,7 @@ _gpprof_options() {
         ;;
     compare)
         echo "$sampling -r=TEXT --runs=TEXT --max-time=TEXT --input=FILE --check-file=FILE --ignore-failure
-            --fail-if-slower=TEXT --format=text,json,csv,html --wall --cupti=FILE"
+            --fail-if-slower=TEXT --metric=TEXT --format=text,json,csv,html --wall --cupti=FILE"
         ;;
     ptx) echo "$output --format=text,json,csv --target=TEXT --arg=TEXT" ;;
     top) echo "$sampling -p=PID --pid=PID --interval=TEXT -n=TEXT --iterations=TEXT" ;;

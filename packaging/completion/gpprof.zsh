@@ -108,6 +108,7 @@ _gpprof() {
             '*--check-file=[also compare this file, which each run writes]:file:_files'
             '--ignore-failure[compare exit statuses other than 0, instead of stopping]'
             '--fail-if-slower=[exit 1 if a B is significantly slower, by more than this]:percent'
+            '--metric=[compare this, not seconds]:metric'
             '--format=[the format to write]:format:(text json csv html)'
             '*:profile or quoted command:{if [[ -n $compstate[quote] && $PREFIX = *" "* ]]; then _cmdstring; else _files; fi}')
         ;;

@@ -1,86 +1,31 @@
 #include "report/compare/code_evidence.h"
 
+#include <math.h>
+
 #include "base/display_text.h"
+#include "base/number_table.h"
 #include "report/compare/hot_code.h"
-#include "report/compare/side.h"
+#include "report/compare/side_row.h"
 
-typedef struct {
-    const LocationRow *location; /* The innermost. */
-    uint64_t samples;
-    double seconds;
-} Site;
-
-struct CodeSites {
-    const Profile *profile;
-    Function **functions; /* by function id */
-    Site *sites;          /* by frame id */
-    WidthVotes *widths;   /* by frame id */
-};
-
-uint64_t samples_in_row(const Profile *profile, const SampleRow *sample)
-{
-    enum { MOST_PERIODS_OF_ONE = 100 }; /* A late sample weighs several. */
-    uint64_t periods = sample->weight_ns / 1e9 * ((const RunRow *)profile_row(profile, TABLE_RUN, 1))->frequency_hz;
-    return periods > MOST_PERIODS_OF_ONE ? periods : 1;
-}
-
-CodeSites *code_sites_create(const Profile *profile, FunctionTable *table)
-{
-    CodeSites *self = g_new(CodeSites, 1);
-    *self = (CodeSites){profile, g_new0(Function *, profile_count(profile, TABLE_FUNCTION) + 1),
-                        g_new0(Site, profile_count(profile, TABLE_FRAME) + 1), hot_code_widths(profile)};
-    PROFILE_FOR_EACH (FunctionRow, function, profile, TABLE_FUNCTION)
-        if (((const ModuleRow *)profile_row(profile, TABLE_MODULE, function->module))->kind == MODULE_ELF)
-            self->functions[function->id] = function_table_host(table, profile, function->id);
-    PROFILE_FOR_EACH (LocationRow, location, profile, TABLE_LOCATION)
-        if (!self->sites[location->frame].location)
-            self->sites[location->frame].location = location;
-    PROFILE_FOR_EACH_TIME_SAMPLE (sample, profile) {
-        if (!sample->stack || (sample->flags & (SAMPLE_BLOCKED | SAMPLE_IN_GPU_WAIT | SAMPLE_IN_CPU_KERNEL)))
-            continue;
-        Site *site = &self->sites[((const StackRow *)profile_row(profile, TABLE_STACK, sample->stack))->frame];
-        site->samples += samples_in_row(profile, sample);
-        site->seconds += sample->weight_ns / 1e9;
-    }
-    return self;
-}
-
-void code_sites_destroy(CodeSites *sites)
-{
-    if (!sites)
-        return;
-    g_free(sites->functions);
-    g_free(sites->sites);
-    g_free(sites->widths);
-    g_free(sites);
-}
-
-static void add_widths(const WidthVotes *votes, const Site *site, CodeEvidence *evidence)
+static void add_samples(CodeEvidence *evidence, const WidthVotes *votes, double seconds, uint64_t samples)
 {
     unsigned cast = 0;
     for (int width = 0; width < WIDTH_COUNT; width++)
         cast += votes->counts[width];
     for (int width = 0; cast > 0 && width < WIDTH_COUNT; width++)
-        evidence->width_seconds[width] += site->seconds * votes->counts[width] / cast;
-    evidence->decoded_samples += cast > 0 ? site->samples : 0;
+        evidence->width_seconds[width] += seconds * votes->counts[width] / cast;
+    evidence->decoded_samples += cast > 0 ? samples : 0;
+    evidence->samples += samples;
+    evidence->seconds += seconds;
 }
 
-static void add_site(const CodeSites *self, const Site *site, SideRow *row)
+static void add_inlined(SideRow *row, const Function *caller, double seconds)
 {
-    row->evidence.samples += site->samples;
-    row->evidence.seconds += site->seconds;
-    add_widths(&self->widths[site->location->frame], site, &row->evidence);
-
-    const LocationRow *inner = site->location, *outer = inner + 1;
-    if (row->kind != ROW_FUNCTION || inner->id == profile_count(self->profile, TABLE_LOCATION) ||
-        outer->frame != inner->frame || !self->functions[outer->function] ||
-        self->functions[outer->function] == self->functions[inner->function])
-        return;
-    row->evidence.inlined_seconds += site->seconds;
-    if (site->seconds > row->hottest_inlined_seconds) {
-        row->hottest_inlined_seconds = site->seconds;
+    row->evidence.inlined_seconds += seconds;
+    if (seconds > row->hottest_inlined_seconds) {
+        row->hottest_inlined_seconds = seconds;
         g_free(row->inlined_into);
-        row->inlined_into = g_strdup(self->functions[outer->function]->name);
+        row->inlined_into = g_strdup(caller->name);
     }
 }
 
@@ -97,16 +42,34 @@ static bool add_origin(const Profile *profile, const LocationRow *location, Side
     return g_strcmp0(row->build_id, module->build_id) == 0;
 }
 
-bool code_sites_add_evidence(const CodeSites *sites, GHashTable *rows)
+bool code_evidence_add(const Analysis *analysis, const Profile *profile, double sample_ns, GHashTable *rows)
 {
+    g_autoptr(GHashTable) self_ns = g_hash_table_new(NULL, NULL);
+    for (guint id = 1; id < call_tree_size(analysis->tree); id++) {
+        const CallNode *node = call_tree_node(analysis->tree, id);
+        uint64_t ns = call_tree_self(analysis->tree, node, analysis->metrics->time->index);
+        if (ns)
+            number_table_add(self_ns, (gpointer)node->location, ns);
+    }
+
+    g_autofree WidthVotes *widths = hot_code_widths(profile);
     bool is_one_build = true;
-    PROFILE_FOR_EACH (LocationRow, location, sites->profile, TABLE_LOCATION) {
-        SideRow *row = g_hash_table_lookup(rows, sites->functions[location->function]);
-        const Site *site = &sites->sites[location->frame];
-        if (row && (row->kind == ROW_FUNCTION || row->kind == ROW_NAMELESS))
-            is_one_build &= add_origin(sites->profile, location, row);
-        if (row && site->location == location && site->samples)
-            add_site(sites, site, row);
+    PROFILE_FOR_EACH (LocationRow, given, profile, TABLE_LOCATION) {
+        const Location *location = location_of_seen_row(analysis->locations, given);
+        SideRow *row = location ? g_hash_table_lookup(rows, location->function) : NULL;
+        if (!row || profile_frame_module(profile, given->frame)->kind != MODULE_ELF)
+            continue;
+        if (row->kind == ROW_FUNCTION || row->kind == ROW_NAMELESS)
+            is_one_build &= add_origin(profile, given, row);
+        uint64_t ns = location->code.owner ? number_table_get(self_ns, location) : 0;
+        if (!ns)
+            continue;
+        g_hash_table_remove(self_ns, location);
+        add_samples(&row->evidence, &widths[given->frame], ns / 1e9, (uint64_t)fmax(round(ns / fmax(sample_ns, 1)), 1));
+        bool is_inlined = row->kind == ROW_FUNCTION && profile_frame_locations(profile, given->frame).count > 1;
+        const Location *outer = is_inlined ? location_of_seen_row(analysis->locations, given + 1) : NULL;
+        if (outer && outer->function != location->function)
+            add_inlined(row, outer->function, ns / 1e9);
     }
     return is_one_build;
 }

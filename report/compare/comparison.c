@@ -7,7 +7,7 @@
 
 enum { LEAST_SAMPLES = 50 };
 
-/* Shares of the time: to which it need be known, and from which a function is large. */
+/* Shares of the whole: to which it need be known, and from which a function is large. */
 static const double CLOSE_ENOUGH = 0.02, LARGE_SHARE = 0.05;
 
 static Series series_of(const GArray *values)
@@ -28,23 +28,62 @@ static GArray *logarithms_of(const GArray *values)
     return g_steal_pointer(&logarithms);
 }
 
-static TimeRatio time_ratio(const Comparison *comparison, TimeKind kind, double alpha)
+Verdict verdict_of(Estimate estimate)
 {
-    const GArray *a = comparison->a->seconds[kind], *b = comparison->b->seconds[kind];
-    g_autoptr(GArray) a_logs = logarithms_of(a), b_logs = logarithms_of(b);
-    if (!a_logs || !b_logs)
-        return (TimeRatio){series_mean(series_of(a)), series_mean(series_of(b)), NAN, NAN, NAN, NAN, VERDICT_UNCLEAR};
+    return !estimate_is_significant(estimate) ? VERDICT_UNCLEAR : estimate.change < 0 ? VERDICT_LESS : VERDICT_MORE;
+}
 
-    Estimate estimate = estimate_change(series_of(a_logs), series_of(b_logs), comparison->is_paired, alpha, 0);
-    TimeRatio time = {.a_seconds = exp(series_mean(series_of(a_logs))),
-                      .b_seconds = exp(series_mean(series_of(b_logs))),
-                      .ratio = exp(estimate.change),
-                      .low = exp(estimate.change - estimate.margin),
-                      .high = exp(estimate.change + estimate.margin),
-                      .smallest_change = expm1(estimate.margin)};
-    if (estimate_is_significant(estimate))
-        time.verdict = estimate.change < 0 ? VERDICT_FASTER : VERDICT_SLOWER;
-    return time;
+static TotalChange change_of(const Comparison *comparison, const Total *of_a, const Total *of_b, double alpha)
+{
+    Series a = series_of(of_a->values), b = series_of(of_b->values);
+    TotalChange total = {&of_a->metric,
+                         comparison->total_count < TIME_COUNT,
+                         true,
+                         series_mean(a),
+                         series_mean(b),
+                         NAN,
+                         NAN,
+                         NAN,
+                         NAN,
+                         NAN,
+                         VERDICT_UNCLEAR};
+    /* Counts may well agree in every run, which does not make a change of one a finding. */
+    double resolution = metric_is_duration(total.metric) ? 0 : 1;
+    g_autoptr(GArray) a_logs = logarithms_of(of_a->values), b_logs = logarithms_of(of_b->values);
+    if (a_logs && b_logs) {
+        Estimate estimate = estimate_change(series_of(a_logs), series_of(b_logs), comparison->is_paired, alpha,
+                                            log1p(resolution / fmin(total.a, total.b)));
+        total.a = exp(series_mean(series_of(a_logs)));
+        total.b = exp(series_mean(series_of(b_logs)));
+        total.ratio = exp(estimate.change);
+        total.low = exp(estimate.change - estimate.margin);
+        total.high = exp(estimate.change + estimate.margin);
+        total.smallest_change = expm1(estimate.margin);
+        total.verdict = verdict_of(estimate);
+    } else if (!total.is_time) {
+        Estimate estimate = estimate_change(a, b, comparison->is_paired, alpha, resolution);
+        total.margin = estimate.margin;
+        total.verdict = verdict_of(estimate);
+    }
+    return total;
+}
+
+static void compare_totals(Comparison *comparison, double alpha)
+{
+    const Side *a = comparison->a, *b = comparison->b;
+    comparison->headline = &comparison->totals[TIME_WALL];
+    for (guint i = 0; i < a->totals->len && comparison->total_count < G_N_ELEMENTS(comparison->totals); i++) {
+        const Total *of_a = a->totals->pdata[i];
+        const Total *of_b = i < TIME_COUNT ? b->totals->pdata[i] : side_find_total(b, of_a->metric.name);
+        if (!of_b || of_a->values->len < a->runs || of_b->values->len < b->runs)
+            continue;
+        TotalChange *total = &comparison->totals[comparison->total_count];
+        *total = change_of(comparison, of_a, of_b, alpha);
+        total->is_listed = i != TIME_GPU || total->a > 0 || total->b > 0;
+        if (!total->is_time && g_str_equal(total->metric->name, a->metric.name))
+            comparison->headline = total;
+        comparison->total_count++;
+    }
 }
 
 static int compare_changes(gconstpointer a, gconstpointer b)
@@ -52,32 +91,31 @@ static int compare_changes(gconstpointer a, gconstpointer b)
     const Match *left = *(Match *const *)a, *right = *(Match *const *)b;
     double more = fabs(right->estimate.change) - fabs(left->estimate.change);
     if (more == 0)
-        more = match_larger_seconds(right) - match_larger_seconds(left);
+        more = match_larger_mean(right) - match_larger_mean(left);
     return more != 0 ? (more > 0) - (more < 0) : strcmp(left->name, right->name);
 }
 
-static double sample_seconds(const Side *side)
+static double sample_value(const Side *side)
 {
-    return side->samples ? side->sampled_seconds / side->samples : 0;
+    return side->samples ? side->sampled / side->samples : 0;
 }
 
 /* Returns how many. A row counts by its share of either side. */
 static unsigned choose_rows_to_test(Comparison *comparison)
 {
-    double a_seconds = 0, b_seconds = 0;
+    double a_sum = 0, b_sum = 0;
     for (guint i = 0; i < comparison->matches->len; i++) {
-        a_seconds += ((const Match *)comparison->matches->pdata[i])->a.mean_seconds;
-        b_seconds += ((const Match *)comparison->matches->pdata[i])->b.mean_seconds;
+        a_sum += ((const Match *)comparison->matches->pdata[i])->a.mean;
+        b_sum += ((const Match *)comparison->matches->pdata[i])->b.mean;
     }
-    comparison->row_seconds = fmax(a_seconds, b_seconds);
+    comparison->row_sum = fmax(a_sum, b_sum);
     comparison->has_few_samples = MAX(comparison->a->samples, comparison->b->samples) < LEAST_SAMPLES;
 
     unsigned tested = 0;
     for (guint i = 0; i < comparison->matches->len; i++) {
         Match *match = comparison->matches->pdata[i];
         match->is_tested = (match->kind == ROW_GPU || match->kind == ROW_BLOCKED || !comparison->has_few_samples) &&
-                           (match->a.mean_seconds > LEAST_TESTED_SHARE * a_seconds ||
-                            match->b.mean_seconds > LEAST_TESTED_SHARE * b_seconds);
+                           (match->a.mean > LEAST_TESTED_SHARE * a_sum || match->b.mean > LEAST_TESTED_SHARE * b_sum);
         tested += match->is_tested;
     }
     return tested;
@@ -89,14 +127,14 @@ static void test_rows(Comparison *comparison, double alpha)
     unsigned tested = choose_rows_to_test(comparison);
     for (guint i = comparison->matches->len; i-- > 0;) {
         Match *match = comparison->matches->pdata[i];
-        double resolution = match->kind == ROW_GPU ? 0 : fmax(sample_seconds(a), sample_seconds(b));
-        match->estimate = (Estimate){match->b.mean_seconds - match->a.mean_seconds, NAN};
+        double resolution = match->kind == ROW_GPU ? 0 : fmax(sample_value(a), sample_value(b));
+        match->estimate = (Estimate){match->b.mean - match->a.mean, NAN};
         if (match->is_tested)
-            match->estimate = estimate_change((Series){match->a.seconds, a->runs}, (Series){match->b.seconds, b->runs},
+            match->estimate = estimate_change((Series){match->a.values, a->runs}, (Series){match->b.values, b->runs},
                                               comparison->is_paired, alpha / tested, resolution);
         match->is_significant = estimate_is_significant(match->estimate);
         reasons_add(match, a, b);
-        if (match_larger_seconds(match) == 0)
+        if (match_larger_mean(match) == 0)
             g_ptr_array_remove_index_fast(comparison->matches, i);
     }
     g_ptr_array_sort(comparison->matches, compare_changes);
@@ -123,15 +161,14 @@ Comparison *comparison_create(const Side *a, const Side *b, unsigned number, dou
         .is_paired = a->is_live && b->is_live && a->runs == b->runs,
         .has_verdict = a->runs > 1 && b->runs > 1,
         .matches = match_rows(a, b),
-        .warnings = g_ptr_array_new_with_free_func(g_free),
         .outputs = g_ptr_array_new_with_free_func((GDestroyNotify)output_difference_destroy),
     };
-    for (TimeKind kind = 0; kind < TIME_COUNT; kind++)
-        comparison->times[kind] = time_ratio(comparison, kind, alpha);
-    /* While the callers that have no time of their own are still there. */
+    compare_totals(comparison, alpha);
+    /* While the callers that have no self value are still there. */
     comparison->flags = flag_changes_find(comparison->matches, comparison->b_name);
     test_rows(comparison, alpha);
-    warnings_add(comparison);
+    comparison->warnings = warnings_find(a, b, comparison->b_name,
+                                         comparison->has_few_samples ? NULL : comparison->matches, comparison->row_sum);
     compare_answers(comparison);
     return comparison;
 }
@@ -156,33 +193,37 @@ static bool is_known_well(double change, double margin, double tolerance)
 
 bool comparison_is_settled(const Comparison *comparison, double limit)
 {
-    const TimeRatio *wall = &comparison->times[TIME_WALL];
-    if (!comparison->has_verdict)
+    const TotalChange *headline = comparison->headline;
+    double larger = fmax(headline->a, headline->b);
+    if (!comparison->has_verdict || (!headline->is_time && larger == 0))
         return true;
-    if (wall->low <= limit && limit <= wall->high)
+    if (headline->low <= limit && limit <= headline->high)
+        return false;
+    if (!isnan(headline->margin) && !is_known_well(headline->b - headline->a, headline->margin, CLOSE_ENOUGH * larger))
         return false;
     /* Beside a large change of the whole, a small one elsewhere is not worth waiting for. */
-    double tolerance = fmax(CLOSE_ENOUGH, wall->verdict == VERDICT_UNCLEAR ? 0 : fabs(log(wall->ratio)) / 5);
-    for (TimeKind kind = 0; kind < TIME_COUNT; kind++) {
-        const TimeRatio *time = &comparison->times[kind];
-        bool matters = kind == TIME_WALL ||
-                       fmax(time->a_seconds, time->b_seconds) > LARGE_SHARE * fmax(wall->a_seconds, wall->b_seconds);
-        if (matters && !isnan(time->ratio) && !is_known_well(log(time->ratio), log1p(time->smallest_change), tolerance))
+    double tolerance = fmax(CLOSE_ENOUGH, headline->verdict == VERDICT_UNCLEAR ? 0 : fabs(log(headline->ratio)) / 5);
+    for (const TotalChange *total = comparison->totals; total < comparison->totals + comparison->total_count; total++) {
+        bool matters = total == headline ||
+                       (headline->is_time && total->is_time && fmax(total->a, total->b) > LARGE_SHARE * larger);
+        if (matters && !isnan(total->ratio) &&
+            !is_known_well(log(total->ratio), log1p(total->smallest_change), tolerance))
             return false;
     }
     for (guint i = 0; i < comparison->matches->len; i++) {
         const Match *match = comparison->matches->pdata[i];
-        if (match->is_tested && match_larger_seconds(match) > LARGE_SHARE * comparison->row_seconds &&
+        if (match->is_tested && match_larger_mean(match) > LARGE_SHARE * comparison->row_sum &&
             !is_known_well(match->estimate.change, match->estimate.margin,
-                           fmin(tolerance, LARGE_SHARE) * comparison->row_seconds))
+                           fmin(tolerance, LARGE_SHARE) * comparison->row_sum))
             return false;
     }
     return true;
 }
 
-bool comparison_is_slower_than(const Comparison *comparison, double limit)
+bool comparison_is_above(const Comparison *comparison, double limit)
 {
-    return comparison->times[TIME_WALL].verdict == VERDICT_SLOWER && comparison->times[TIME_WALL].ratio > limit;
+    const TotalChange *headline = comparison->headline;
+    return headline->verdict == VERDICT_MORE && headline->b > limit * headline->a;
 }
 
 bool comparison_output_differs(const Comparison *comparison)
@@ -193,12 +234,7 @@ bool comparison_output_differs(const Comparison *comparison)
     return differs;
 }
 
-const char *verdict_name(Verdict verdict)
+const char *verdict_name(Verdict verdict, bool is_time)
 {
-    return (const char *[]){"unclear", "faster", "slower"}[verdict];
-}
-
-const char *time_name(TimeKind kind)
-{
-    return (const char *[]){"wall", "cpu", "gpu"}[kind];
+    return (const char *[]){"unclear", is_time ? "faster" : "less", is_time ? "slower" : "more"}[verdict];
 }

@@ -1,28 +1,42 @@
 /* One side against the first: is it faster, where, why, and is its answer the same? */
 #pragma once
+#include <math.h>
+
 #include "report/compare/flags.h"
 #include "report/compare/output_difference.h"
 
 /* Smaller rows are not tested, so that they do not blunt the tests of those that matter. */
 #define LEAST_TESTED_SHARE 0.02
 
-typedef enum { VERDICT_UNCLEAR, VERDICT_FASTER, VERDICT_SLOWER } Verdict;
+typedef enum { VERDICT_UNCLEAR, VERDICT_LESS, VERDICT_MORE } Verdict;
 
-/* What is not known is NAN: the ratio if a run took no such time, and the interval if a side has one run. */
+/* How a total changed. What is not known is NAN: the ratio if a run's total is 0, and the interval if a side has one
+ * run. */
 typedef struct {
-    double a_seconds, b_seconds; /* Geometric means, where there is a ratio. */
-    double ratio, low, high;     /* B over A. */
-    double smallest_change;      /* The least ratio, less 1, that would have been called slower. */
+    const Metric *metric;    /* Only its name and unit. */
+    bool is_time;            /* One of the TimeKinds. */
+    bool is_listed;          /* False for GPU time that neither side has. */
+    double a, b;             /* Geometric means, where there is a ratio. */
+    double ratio, low, high; /* B over A. */
+    double smallest_change;  /* The least ratio, less 1, that would have been called more. */
+    double margin;           /* Of b - a, for a metric other than time that has no ratio. */
     Verdict verdict;
-} TimeRatio;
+} TotalChange;
+
+static inline bool total_is_tested(const TotalChange *total)
+{
+    return !isnan(total->low) || !isnan(total->margin);
+}
 
 typedef struct {
     const Side *a, *b;
     char b_name[2];
     bool is_paired, has_verdict;
-    TimeRatio times[TIME_COUNT];
-    GPtrArray *matches; /* Those with time, largest change first. */
-    double row_seconds; /* The sum of the rows, on the side where it is greater. */
+    TotalChange totals[TIME_COUNT + MAX_METRICS]; /* By TimeKind, and then the other metrics that every run has. */
+    guint total_count;
+    const TotalChange *headline; /* The total of the rows' metric; for time, the wall time. */
+    GPtrArray *matches;          /* Those with a self value, largest change first. */
+    double row_sum;              /* The sum of the rows, on the side where it is greater. */
     bool has_few_samples;
     FlagChanges flags;
     GPtrArray *warnings; /* char * */
@@ -32,18 +46,21 @@ typedef struct {
     bool endings_differ;
 } Comparison;
 
-/* Borrows the sides, each of which has a run. `number` is 1 for B. Each time's interval misses with probability
- * `alpha`, and so does any of the functions'. */
+/* Borrows the sides, which have one metric and each a run. `number` is 1 for B. Each total's interval misses with
+ * probability `alpha`, and so does any of the functions'. */
 Comparison *comparison_create(const Side *a, const Side *b, unsigned number, double alpha);
 void comparison_destroy(Comparison *comparison);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Comparison, comparison_destroy)
 
-/* Whether more runs would add little: the times and the large functions are each known closely, or closely enough for
- * the size of their change. `limit` is a ratio of wall times that the interval must be clear of, or NAN. */
+/* Whether more runs would add little: the headline, with time the other times, and the large functions are each known
+ * closely, or closely enough for the size of their change. `limit` is a ratio that the headline's interval must be
+ * clear of, or NAN. */
 bool comparison_is_settled(const Comparison *comparison, double limit);
 
-bool comparison_is_slower_than(const Comparison *comparison, double limit);
+/* Whether the headline rose beyond the noise, and by a ratio above `limit`. */
+bool comparison_is_above(const Comparison *comparison, double limit);
 bool comparison_output_differs(const Comparison *comparison);
 
-const char *verdict_name(Verdict verdict);
-const char *time_name(TimeKind kind);
+/* For time "faster" or "slower", and otherwise "less" or "more"; or "unclear". */
+const char *verdict_name(Verdict verdict, bool is_time);
+Verdict verdict_of(Estimate estimate);

@@ -59,6 +59,10 @@ void conditions_add(Conditions *conditions, const Profile *profile)
              run->frequency_hz);
     add_fact(conditions, FACT_SYSTEM_TIME, run->kernel_sampled ? "sampled" : "not sampled");
     add_fact(conditions, FACT_BLOCKED_TIME, run->blocked_sampled ? "sampled (--wall)" : "not sampled");
+    g_autoptr(GString) events = g_string_new(NULL);
+    PROFILE_FOR_EACH (MetricRow, metric, profile, TABLE_METRIC)
+        g_string_append_printf(events, "%s%s", events->len ? ", " : "", metric->name);
+    add_fact(conditions, FACT_EVENTS, "%s", events->len ? events->str : "none");
 
     bool ended = run->complete && !run->left_running;
     if (ended)
@@ -101,7 +105,8 @@ void conditions_warn(const Conditions *a, const Conditions *b, const char *b_nam
                                                       [FACT_RANK] = "The ranks differ",
                                                       [FACT_SAMPLER] = "The samplers differ",
                                                       [FACT_SYSTEM_TIME] = "System time is treated differently",
-                                                      [FACT_BLOCKED_TIME] = "Blocked time is treated differently"};
+                                                      [FACT_BLOCKED_TIME] = "Blocked time is treated differently",
+                                                      [FACT_EVENTS] = "The events, whose sampling takes time, differ"};
     for (Fact fact = 0; fact < FACT_ENDING; fact++) {
         if (a->facts[fact]->len == 1 && b->facts[fact]->len == 1 &&
             g_str_equal(a->facts[fact]->pdata[0], b->facts[fact]->pdata[0]))

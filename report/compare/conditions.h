@@ -11,6 +11,7 @@ typedef enum {
     FACT_SAMPLER,
     FACT_SYSTEM_TIME,
     FACT_BLOCKED_TIME,
+    FACT_EVENTS,
     FACT_ENDING, /* From here on, the sides may differ with no warning. */
     FACT_PROGRAM,
     FACT_COUNT

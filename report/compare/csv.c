@@ -5,82 +5,100 @@
 
 typedef struct {
     const char *kind, *name;
-    double a_seconds, b_seconds, ratio, low, high, margin_seconds;
+    const Metric *metric; /* Of `a`, `b` and `margin`; NULL for time. */
+    double a, b, ratio, low, high, margin;
     const char *verdict, *detail;
 } CsvRow;
 
-static void write_line(const Comparison *comparison, CsvRow line, FILE *out)
+typedef struct {
+    const Comparison *comparison;
+    bool has_metrics; /* Other than time, which have columns of their own. */
+    FILE *out;
+} Sheet;
+
+static void write_line(const Sheet *sheet, CsvRow line)
 {
-    const char *texts[] = {comparison->a->label, comparison->b->label, line.kind, line.name};
+    const char *texts[] = {sheet->comparison->a->label, sheet->comparison->b->label, line.kind, line.name};
     for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
-        csv_text(texts[i], ',', out);
-    double numbers[] = {line.a_seconds, line.b_seconds, line.ratio, line.low, line.high, line.margin_seconds};
+        csv_text(texts[i], ',', sheet->out);
+    CsvRow blank = {.a = NAN, .b = NAN, .margin = NAN}, time = line.metric ? blank : line,
+           other = line.metric ? line : blank;
+    double numbers[] = {time.a, time.b, line.ratio, line.low, line.high, time.margin};
     for (size_t i = 0; i < G_N_ELEMENTS(numbers); i++)
-        csv_number(numbers[i], 9, ',', out);
-    csv_text(line.verdict, ',', out);
-    csv_text(line.detail, '\n', out);
+        csv_number(numbers[i], 9, ',', sheet->out);
+    csv_text(line.verdict, ',', sheet->out);
+    csv_text(line.detail, sheet->has_metrics ? ',' : '\n', sheet->out);
+    if (!sheet->has_metrics)
+        return;
+    csv_text(line.metric ? line.metric->name : NULL, ',', sheet->out);
+    csv_number(other.a, 15, ',', sheet->out);
+    csv_number(other.b, 15, ',', sheet->out);
+    csv_number(other.margin, 9, '\n', sheet->out);
 }
 
-static void write_remark(const Comparison *comparison, const char *kind, const char *name, const char *verdict,
-                         const char *detail, FILE *out)
+static void write_remark(const Sheet *sheet, const char *kind, const char *name, const char *verdict,
+                         const char *detail)
 {
-    write_line(comparison, (CsvRow){kind, name, NAN, NAN, NAN, NAN, NAN, NAN, verdict, detail}, out);
+    write_line(sheet, (CsvRow){kind, name, NULL, NAN, NAN, NAN, NAN, NAN, NAN, verdict, detail});
 }
 
-static void write_match(const Comparison *comparison, const Match *match, FILE *out)
+static void write_match(const Sheet *sheet, const Match *match)
 {
     g_autoptr(GString) reasons = g_string_new(NULL);
     for (guint i = 0; i < match->reasons->len; i++)
         g_string_append_printf(reasons, "%s%s", i ? "; " : "", (const char *)match->reasons->pdata[i]);
-    Verdict verdict = !match->is_significant       ? VERDICT_UNCLEAR
-                      : match->estimate.change < 0 ? VERDICT_FASTER
-                                                   : VERDICT_SLOWER;
-    double a = match->a.mean_seconds, b = match->b.mean_seconds, margin = match->estimate.margin;
-    write_line(comparison,
-               (CsvRow){"function", match->name, a, b, a > 0 ? b / a : NAN, NAN, NAN, margin,
-                        isnan(margin) ? NULL : verdict_name(verdict), reasons->str},
-               out);
+    const Side *side = sheet->comparison->a;
+    double a = match->a.mean, b = match->b.mean, margin = match->estimate.margin;
+    write_line(sheet, (CsvRow){"function", match->name, side_is_of_time(side) ? NULL : &side->metric, a, b,
+                               a > 0 ? b / a : NAN, NAN, NAN, margin,
+                               isnan(margin) ? NULL : verdict_name(verdict_of(match->estimate), side_is_of_time(side)),
+                               reasons->str});
 }
 
-static void write_remarks(const Comparison *comparison, FILE *out)
+static void write_remarks(const Sheet *sheet)
 {
+    const Comparison *comparison = sheet->comparison;
     for (guint i = 0; i < comparison->flags.changes->len; i++) {
         const FlagChange *change = comparison->flags.changes->pdata[i];
         g_autofree char *detail = g_strdup_printf("A: %s; %s: %s", change->a, comparison->b_name, change->b);
-        write_remark(comparison, "flags", change->file, NULL, detail, out);
+        write_remark(sheet, "flags", change->file, NULL, detail);
     }
     if (comparison->endings_differ)
-        write_remark(comparison, "output", "exit status", "differs", NULL, out);
+        write_remark(sheet, "output", "exit status", "differs", NULL);
     for (guint i = 0; i < comparison->outputs->len; i++) {
         const OutputDifference *output = comparison->outputs->pdata[i];
         g_autofree char *detail =
             g_strdup_printf("largest relative difference %.2g", output->largest_relative_difference);
         bool is_unclear = output_difference_is_partial(output) && !output->only_times_vary;
-        write_remark(comparison, "output", output->name,
+        write_remark(sheet, "output", output->name,
                      output->differs ? "differs"
                      : is_unclear    ? "unclear"
                                      : "same",
-                     output->a_number ? detail : NULL, out);
+                     output->a_number ? detail : NULL);
     }
     for (guint i = 0; i < comparison->warnings->len; i++)
-        write_remark(comparison, "warning", NULL, NULL, comparison->warnings->pdata[i], out);
+        write_remark(sheet, "warning", NULL, NULL, comparison->warnings->pdata[i]);
 }
 
 void write_comparison_csv(const CompareReport *report, FILE *out)
 {
-    fputs("a,b,kind,name,a_seconds,b_seconds,ratio,low,high,margin_seconds,verdict,detail\n", out);
+    Sheet sheet = {.out = out};
+    for (guint i = 0; i < report->comparisons->len; i++)
+        sheet.has_metrics |= ((const Comparison *)report->comparisons->pdata[i])->total_count > TIME_COUNT;
+    fprintf(out, "a,b,kind,name,a_seconds,b_seconds,ratio,low,high,margin_seconds,verdict,detail%s\n",
+            sheet.has_metrics ? ",metric,a_value,b_value,margin_value" : "");
     for (guint i = 0; i < report->comparisons->len; i++) {
-        const Comparison *comparison = report->comparisons->pdata[i];
-        for (TimeKind kind = 0; kind < TIME_COUNT; kind++) {
-            const TimeRatio *time = &comparison->times[kind];
-            if (kind != TIME_GPU || time->a_seconds > 0 || time->b_seconds > 0)
-                write_line(comparison,
-                           (CsvRow){"total", time_name(kind), time->a_seconds, time->b_seconds, time->ratio, time->low,
-                                    time->high, NAN, isnan(time->low) ? NULL : verdict_name(time->verdict), NULL},
-                           out);
-        }
+        const Comparison *comparison = sheet.comparison = report->comparisons->pdata[i];
+        for (const TotalChange *total = comparison->totals; total < comparison->totals + comparison->total_count;
+             total++)
+            if (total->is_listed)
+                write_line(&sheet,
+                           (CsvRow){"total", total->metric->name, total->is_time ? NULL : total->metric, total->a,
+                                    total->b, total->ratio, total->low, total->high, total->margin,
+                                    total_is_tested(total) ? verdict_name(total->verdict, total->is_time) : NULL,
+                                    NULL});
         for (guint j = 0; j < comparison->matches->len; j++)
-            write_match(comparison, comparison->matches->pdata[j], out);
-        write_remarks(comparison, out);
+            write_match(&sheet, comparison->matches->pdata[j]);
+        write_remarks(&sheet);
     }
 }

@@ -107,10 +107,10 @@ static void add_change(GPtrArray *changes, const Match *match)
     g_ptr_array_add(changes, g_memdup2(&change, sizeof change));
 }
 
-static int compare_times(gconstpointer a, gconstpointer b)
+static int compare_sizes(gconstpointer a, gconstpointer b)
 {
     const Match *left = *(Match *const *)a, *right = *(Match *const *)b;
-    double more = right->a.mean_seconds + right->b.mean_seconds - left->a.mean_seconds - left->b.mean_seconds;
+    double more = right->a.mean + right->b.mean - left->a.mean - left->b.mean;
     return (more > 0) - (more < 0);
 }
 
@@ -123,19 +123,19 @@ FlagChanges flag_changes_find(const GPtrArray *matches, const char *b_name)
 {
     FlagChanges flags = {g_ptr_array_new_with_free_func(change_destroy), NULL};
     g_autoptr(GPtrArray) rebuilt = g_ptr_array_new();
-    double same_seconds = 0, all_seconds = 0;
+    double same = 0, all = 0;
     for (guint i = 0; i < matches->len; i++) {
         Match *match = matches->pdata[i];
-        double seconds = match->a.mean_seconds + match->b.mean_seconds;
+        double amount = match->a.mean + match->b.mean;
         if (match->kind != ROW_FUNCTION && match->kind != ROW_NAMELESS)
             continue;
-        all_seconds += seconds;
+        all += amount;
         if (match_is_of_one_build(match))
-            same_seconds += seconds;
+            same += amount;
         else if (match->is_rebuilt)
             g_ptr_array_add(rebuilt, match);
     }
-    g_ptr_array_sort(rebuilt, compare_times);
+    g_ptr_array_sort(rebuilt, compare_sizes);
 
     g_autoptr(GHashTable) seen = g_hash_table_new_full(text_hash, g_str_equal, g_free, NULL);
     unsigned without_flags = 0, without_producer = 0, compared = 0;
@@ -157,7 +157,7 @@ FlagChanges flag_changes_find(const GPtrArray *matches, const char *b_name)
         flags.remark = g_strdup("the same, as far as they are recorded");
     else if (!compared && without_producer)
         flags.remark = g_strdup_printf("not known for %s: build with -g", sides_text(without_producer, b_name));
-    else if (!compared && same_seconds > all_seconds / 2)
+    else if (!compared && same > all / 2)
         flags.remark = g_strdup("the same: both sides ran the same build");
     else if (!compared)
         flags.remark = g_strdup("not known: no function with debug information was sampled on both sides");

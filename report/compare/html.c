@@ -1,5 +1,3 @@
-#include <math.h>
-
 #include "report/compare/json.h"
 #include "report/compare/text.h"
 #include "report/html/packed_numbers.h"
@@ -22,46 +20,43 @@ static FrameKind kind_of(const Match *match)
     }
 }
 
-/* `numbers` maps a SideRow to its match's place, from 1, which stands for the function in `merged`. */
-static void merge_paths(PathTree *merged, const Side *side, int column, GHashTable *numbers)
+/* `places` maps the location of a SideRow to that of its match. The side's values become the metric `column`. */
+static void merge_paths(CallTree *merged, const CallTree *paths, guint column, GHashTable *places)
 {
-    g_autofree PathNode **places = g_new0(PathNode *, side->paths->nodes->len + 1);
-    for (guint i = 0; i < side->paths->nodes->len; i++) {
-        const PathNode *node = side->paths->nodes->pdata[i];
-        gpointer number = g_hash_table_lookup(numbers, node->function);
-        PathNode *parent = node->parent ? places[node->parent->number] : NULL;
+    g_autofree CallNode **nodes = g_new(CallNode *, call_tree_size(paths));
+    nodes[0] = call_tree_node(merged, 0);
+    for (guint id = 1; id < call_tree_size(paths); id++) {
+        const CallNode *node = call_tree_node(paths, id);
+        const Location *place = g_hash_table_lookup(places, node->location);
+        CallNode *parent = nodes[node->parent->id];
         /* Rows that were merged under a label, such as code with no names, call each other in one frame. */
-        bool is_merged = parent && parent->function == number && node->parent->function != node->function;
-        places[node->number] = !number || is_merged ? parent : path_tree_node(merged, parent, number);
-        if (number)
-            places[node->number]->seconds[column] += node->seconds[0] / side->runs;
+        bool is_merged = parent->location == place && node->parent->location != node->location;
+        nodes[id] = !place || is_merged ? parent : call_tree_child(merged, parent, place);
+        if (place)
+            call_tree_add(merged, nodes[id], column, call_tree_self(paths, node, SHOWN_METRIC));
     }
 }
 
-static uint64_t nanoseconds(double seconds)
+/* `places` has a location for each match, in order. */
+static json_t *tree_data(const CallTree *tree, const Location *places)
 {
-    return (uint64_t)fmin(round(seconds * 1e9), 0x1p63);
-}
-
-static json_t *tree_data(const PathTree *tree)
-{
-    static const char *const columns[] = {"parents", "functions", "self_ns", "b_self_ns", NULL};
+    static const char *const columns[] = {"parents", "functions", "self", "b_self", NULL};
     PackedTable *table = packed_table_create(columns);
-    for (guint i = 0; i < tree->nodes->len; i++) {
-        const PathNode *node = tree->nodes->pdata[i];
-        packed_table_add(table, (uint64_t[]){node->number - (node->parent ? node->parent->number : 0),
-                                             GPOINTER_TO_SIZE(node->function) - 1, nanoseconds(node->seconds[0]),
-                                             nanoseconds(node->seconds[1])});
+    for (guint id = 1; id < call_tree_size(tree); id++) {
+        const CallNode *node = call_tree_node(tree, id);
+        packed_table_add(table, (uint64_t[]){id - node->parent->id, node->location - places,
+                                             call_tree_self(tree, node, 0), call_tree_self(tree, node, 1)});
     }
     return packed_table_finish(table);
 }
 
-/* The comparison's own matches lack the callers that have no self time. */
+/* The comparison's own matches lack the callers that have no self value. */
 static json_t *paths_data(const Comparison *comparison)
 {
     static const char *const columns[] = {"kinds", NULL};
     g_autoptr(GPtrArray) matches = match_rows(comparison->a, comparison->b);
-    g_autoptr(GHashTable) numbers = g_hash_table_new(NULL, NULL);
+    g_autofree Location *locations = g_new0(Location, matches->len);
+    g_autoptr(GHashTable) places = g_hash_table_new(NULL, NULL);
     PackedTable *table = packed_table_create(columns);
     json_t *names = json_array();
     for (guint i = 0; i < matches->len; i++) {
@@ -69,13 +64,13 @@ static json_t *paths_data(const Comparison *comparison)
         json_array_append_new(names, json_string(match->name));
         packed_table_add(table, (uint64_t[]){kind_of(match)});
         for (guint j = 0; j < match->rows->len; j++)
-            g_hash_table_insert(numbers, match->rows->pdata[j], GSIZE_TO_POINTER(i + 1));
+            g_hash_table_insert(places, &((SideRow *)match->rows->pdata[j])->location, &locations[i]);
     }
-    g_autoptr(PathTree) merged = path_tree_create();
-    merge_paths(merged, comparison->a, 0, numbers);
-    merge_paths(merged, comparison->b, 1, numbers);
+    g_autoptr(CallTree) merged = call_tree_create();
+    merge_paths(merged, comparison->a->paths, 0, places);
+    merge_paths(merged, comparison->b->paths, 1, places);
     json_t *object = packed_table_finish(table);
-    json_object_update_new(object, json_pack("{so so}", "names", names, "tree", tree_data(merged)));
+    json_object_update_new(object, json_pack("{so so}", "names", names, "tree", tree_data(merged, locations)));
     return object;
 }
 
@@ -102,8 +97,10 @@ void write_comparison_html(const CompareReport *report, FILE *out)
     json_t *comparisons = json_array();
     for (guint i = 0; i < report->comparisons->len; i++)
         json_array_append_new(comparisons, comparison_data(report->comparisons->pdata[i]));
+    const Side *a = ((const Comparison *)report->comparisons->pdata[0])->a;
     TextCapture sides;
     write_sides(&(CompareReport){report->comparisons, report->stop, UNBROKEN}, text_capture_begin(&sides));
-    json_auto_t *data = json_pack("{so so}", "sides", text_capture_end(&sides), "comparisons", comparisons);
+    json_auto_t *data = json_pack("{so so so}", "sides", text_capture_end(&sides), "metric",
+                                  html_metric_data(&a->metric), "comparisons", comparisons);
     html_page_write(data, out);
 }

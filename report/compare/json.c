@@ -13,23 +13,34 @@ static json_t *integer_if(bool is_known, json_int_t value)
 
 static json_t *side_json(const Side *side)
 {
+    json_t *metrics = json_object();
     json_t *object =
         json_pack("{ss sb sI}", "name", side->label, "saved", !side->is_live, "runs", (json_int_t)side->runs);
-    for (TimeKind kind = 0; kind < TIME_COUNT; kind++) {
-        g_autofree char *key = g_strconcat(time_name(kind), "_seconds", NULL);
-        json_t *times = json_array();
+    for (guint i = 0; i < side->totals->len; i++) {
+        const Total *total = side->totals->pdata[i];
+        if (total->values->len < side->runs)
+            continue;
+        g_autofree char *key = g_strconcat(total->metric.name, i < TIME_COUNT ? "_seconds" : "", NULL);
+        json_t *values = json_array();
         for (guint run = 0; run < side->runs; run++)
-            json_array_append_new(times, json_real(g_array_index(side->seconds[kind], double, run)));
-        json_object_set_new(object, key, times);
+            json_array_append_new(values, json_real(g_array_index(total->values, double, run)));
+        json_object_set_new(i < TIME_COUNT ? object : metrics, key, values);
     }
+    json_object_set_new(object, "metrics", metrics);
     return object;
 }
 
-static json_t *ratio_json(const TimeRatio *time)
+static json_t *ratio_json(const TotalChange *total)
 {
-    return json_pack("{so so so ss so sf sf}", "value", finite_or_null(time->ratio), "low", finite_or_null(time->low),
-                     "high", finite_or_null(time->high), "verdict", verdict_name(time->verdict), "smallest_change",
-                     finite_or_null(time->smallest_change), "a_seconds", time->a_seconds, "b_seconds", time->b_seconds);
+    json_t *object =
+        json_pack("{so so so ss so sf sf}", "value", finite_or_null(total->ratio), "low", finite_or_null(total->low),
+                  "high", finite_or_null(total->high), "verdict", verdict_name(total->verdict, total->is_time),
+                  "smallest_change", finite_or_null(total->smallest_change), total->is_time ? "a_seconds" : "a",
+                  total->a, total->is_time ? "b_seconds" : "b", total->b);
+    if (!total->is_time)
+        json_object_update_new(object, json_pack("{so ss}", "margin", finite_or_null(total->margin), "unit",
+                                                 metric_heads(total->metric)->values));
+    return object;
 }
 
 static json_t *kernel_json(const SideRow *row, const Side *side)
@@ -51,10 +62,15 @@ static json_t *code_json(const MatchedSide *side)
 static json_t *match_json(const Comparison *comparison, const Match *match)
 {
     bool on_gpu = match->kind == ROW_GPU;
-    return json_pack("{ss ss sf sf sb so so so so}", "name", match->name, "side", on_gpu ? "gpu" : "host", "a_seconds",
-                     match->a.mean_seconds, "b_seconds", match->b.mean_seconds, "significant", match->is_significant,
-                     "margin_seconds", finite_or_null(match->estimate.margin), "reasons", texts_json(match->reasons),
-                     "a", on_gpu ? kernel_json(match->a.row, comparison->a) : code_json(&match->a), "b",
+    bool is_time = side_is_of_time(comparison->a);
+    json_t *metrics = json_pack("{s{sf sf so}}", comparison->a->metric.name, "a", match->a.mean, "b", match->b.mean,
+                                "margin", finite_or_null(match->estimate.margin));
+    return json_pack("{ss ss so so sb so so so so so}", "name", match->name, "side", on_gpu ? "gpu" : "host",
+                     "a_seconds", finite_or_null(is_time ? match->a.mean : NAN), "b_seconds",
+                     finite_or_null(is_time ? match->b.mean : NAN), "significant", match->is_significant,
+                     "margin_seconds", finite_or_null(is_time ? match->estimate.margin : NAN), "metrics", metrics,
+                     "reasons", texts_json(match->reasons), "a",
+                     on_gpu ? kernel_json(match->a.row, comparison->a) : code_json(&match->a), "b",
                      on_gpu ? kernel_json(match->b.row, comparison->b) : code_json(&match->b));
 }
 
@@ -77,7 +93,9 @@ static json_t *output_json(const OutputDifference *output)
 
 json_t *comparison_json(const Comparison *comparison)
 {
-    json_t *functions = json_array(), *outputs = json_array(), *flags = json_array();
+    json_t *functions = json_array(), *outputs = json_array(), *flags = json_array(), *metrics = json_object();
+    for (guint i = TIME_COUNT; i < comparison->total_count; i++)
+        json_object_set_new(metrics, comparison->totals[i].metric->name, ratio_json(&comparison->totals[i]));
     for (guint i = 0; i < comparison->matches->len; i++)
         json_array_append_new(functions, match_json(comparison, comparison->matches->pdata[i]));
     for (guint i = 0; i < comparison->outputs->len; i++)
@@ -88,12 +106,12 @@ json_t *comparison_json(const Comparison *comparison)
     }
 
     bool differs = comparison_output_differs(comparison);
-    const TimeRatio *times = comparison->times;
-    bool used_gpu = times[TIME_GPU].a_seconds > 0 || times[TIME_GPU].b_seconds > 0;
-    return json_pack("{so so ss so so so so so so ss? so so}", "a", side_json(comparison->a), "b",
-                     side_json(comparison->b), "verdict", verdict_name(times[TIME_WALL].verdict), "wall_ratio",
+    const TotalChange *times = comparison->totals;
+    return json_pack("{so so ss so so so ss so so so so ss? so so}", "a", side_json(comparison->a), "b",
+                     side_json(comparison->b), "verdict", verdict_name(times[TIME_WALL].verdict, true), "wall_ratio",
                      ratio_json(&times[TIME_WALL]), "cpu_ratio", ratio_json(&times[TIME_CPU]), "gpu_ratio",
-                     used_gpu ? ratio_json(&times[TIME_GPU]) : json_null(), "output_differs",
+                     times[TIME_GPU].is_listed ? ratio_json(&times[TIME_GPU]) : json_null(), "metric",
+                     comparison->a->metric.name, "metrics", metrics, "output_differs",
                      differs || comparison->outputs->len ? json_boolean(differs) : json_null(), "outputs", outputs,
                      "flags", flags, "flags_remark", comparison->flags.remark, "warnings",
                      texts_json(comparison->warnings), "functions", functions);

@@ -18,8 +18,8 @@ static void match_destroy(gpointer data)
 {
     Match *match = data;
     g_free(match->name);
-    g_free(match->a.seconds);
-    g_free(match->b.seconds);
+    g_free(match->a.values);
+    g_free(match->b.values);
     g_ptr_array_unref(match->rows);
     g_ptr_array_unref(match->reasons);
     g_free(match);
@@ -30,8 +30,8 @@ static Match *add_match(Matcher *matcher, const char *name, RowKind kind)
     Match *match = g_new(Match, 1);
     *match = (Match){.name = g_strdup(name),
                      .kind = kind,
-                     .a.seconds = g_new0(double, matcher->sides[0]->runs),
-                     .b.seconds = g_new0(double, matcher->sides[1]->runs),
+                     .a.values = g_new0(double, matcher->sides[0]->runs),
+                     .b.values = g_new0(double, matcher->sides[1]->runs),
                      .rows = g_ptr_array_new(),
                      .reasons = g_ptr_array_new_with_free_func(g_free)};
     g_ptr_array_add(matcher->matches, match);
@@ -42,9 +42,9 @@ static void add_row(const Matcher *matcher, Match *match, int side, const SideRo
 {
     MatchedSide *matched = side ? &match->b : &match->a;
     g_ptr_array_add(match->rows, (gpointer)row);
-    for (guint run = 0; run < row->seconds->len; run++) {
-        matched->seconds[run] += g_array_index(row->seconds, double, run);
-        matched->mean_seconds += g_array_index(row->seconds, double, run) / matcher->sides[side]->runs;
+    for (guint run = 0; run < row->values->len; run++) {
+        matched->values[run] += g_array_index(row->values, double, run);
+        matched->mean += g_array_index(row->values, double, run) / matcher->sides[side]->runs;
     }
     matched->evidence.samples += row->evidence.samples;
     matched->evidence.decoded_samples += row->evidence.decoded_samples;
@@ -195,9 +195,9 @@ GPtrArray *match_rows(const Side *a, const Side *b)
     return matcher.matches;
 }
 
-double match_larger_seconds(const Match *match)
+double match_larger_mean(const Match *match)
 {
-    return MAX(match->a.mean_seconds, match->b.mean_seconds);
+    return MAX(match->a.mean, match->b.mean);
 }
 
 bool match_is_of_one_build(const Match *match)

@@ -8,8 +8,8 @@
 
 typedef struct {
     const SideRow *row; /* NULL if that side has none, or if several were merged. */
-    double *seconds;    /* By run. */
-    double mean_seconds;
+    double *values;     /* By run. */
+    double mean;
     CodeEvidence evidence;
 } MatchedSide;
 
@@ -30,5 +30,5 @@ typedef struct {
  * names, is merged under a label. The result borrows from the sides. */
 GPtrArray *match_rows(const Side *a, const Side *b);
 
-double match_larger_seconds(const Match *match);
+double match_larger_mean(const Match *match);
 bool match_is_of_one_build(const Match *match);

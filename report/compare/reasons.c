@@ -46,7 +46,7 @@ static char *describe_width(const CodeEvidence *evidence, const CodeEvidence *ot
     return g_strdup_printf("%s%d-bit", share < NEARLY_ALL ? "partly " : "", commonest_bits(evidence));
 }
 
-static void add_vector_width(Match *match)
+static void add_vector_width(Match *match, bool is_of_time)
 {
     const CodeEvidence *a = &match->a.evidence, *b = &match->b.evidence;
     int from = evidence_vector_bits(a), to = evidence_vector_bits(b);
@@ -54,7 +54,7 @@ static void add_vector_width(Match *match)
     g_autofree char *of_a = describe_width(a, b), *of_b = describe_width(b, a);
     if (from < 0 || to < 0) {
         /* Silence would read as no change. */
-        if (!match->is_tested || match->kind != ROW_FUNCTION || !a->samples || !b->samples ||
+        if (!is_of_time || !match->is_tested || match->kind != ROW_FUNCTION || !a->samples || !b->samples ||
             match_is_of_one_build(match))
             return;
         if (from < 0 && to < 0)
@@ -191,9 +191,9 @@ void reasons_add(Match *match, const Side *a, const Side *b)
         add_kernel(match, a, b);
         return;
     }
-    /* In one build the code is the same, and only a real change of time suggests that other parts of it ran. */
+    /* In one build the code is the same, and only a real change suggests that other parts of it ran. */
     if (match_is_of_one_build(match) && !match->is_significant)
         return;
-    add_vector_width(match);
+    add_vector_width(match, side_is_of_time(a));
     add_inlining(match);
 }

@@ -16,24 +16,49 @@ static void row_destroy(gpointer data)
                      row->build_id, row->producer,  row->inlined_into};
     for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
         g_free(texts[i]);
-    g_array_unref(row->seconds);
+    g_array_unref(row->values);
     g_clear_pointer(&row->stalls, g_ptr_array_unref);
     g_free(row);
 }
 
-Side *side_create(const char *label, bool is_live)
+static void total_destroy(gpointer data)
+{
+    Total *total = data;
+    g_free(total->metric.name);
+    g_array_unref(total->values);
+    g_free(total);
+}
+
+static Total *add_total(Side *side, const char *name, MetricUnit unit)
+{
+    Total total = {{.name = g_strdup(name), .unit = unit}, g_array_new(FALSE, FALSE, sizeof(double))};
+    g_ptr_array_add(side->totals, g_memdup2(&total, sizeof total));
+    return side->totals->pdata[side->totals->len - 1];
+}
+
+Total *side_find_total(const Side *side, const char *metric)
+{
+    for (guint i = TIME_COUNT; i < side->totals->len; i++)
+        if (g_str_equal(((const Total *)side->totals->pdata[i])->metric.name, metric))
+            return side->totals->pdata[i];
+    return NULL;
+}
+
+Side *side_create(const char *label, bool is_live, const char *metric)
 {
     Side *side = g_new(Side, 1);
     *side = (Side){
         .label = display_text(label),
         .is_live = is_live,
+        .metric.name = display_text(metric),
+        .totals = g_ptr_array_new_with_free_func(total_destroy),
         .rows = g_ptr_array_new_with_free_func(row_destroy),
         .notices = g_ptr_array_new_with_free_func(g_free),
         .outputs = g_ptr_array_new_with_free_func((GDestroyNotify)output_history_destroy),
         .rows_by_identity = g_hash_table_new_full(text_hash, g_str_equal, g_free, NULL),
     };
     for (int kind = 0; kind < TIME_COUNT; kind++)
-        side->seconds[kind] = g_array_new(FALSE, TRUE, sizeof(double));
+        add_total(side, (const char *[]){"wall", "cpu", "gpu"}[kind], UNIT_NANOSECONDS);
     conditions_init(&side->conditions);
     return side;
 }
@@ -43,10 +68,10 @@ void side_destroy(Side *side)
     if (!side)
         return;
     g_free(side->label);
-    for (int kind = 0; kind < TIME_COUNT; kind++)
-        g_array_unref(side->seconds[kind]);
+    g_free(side->metric.name);
+    g_ptr_array_unref(side->totals);
     g_ptr_array_unref(side->rows);
-    path_tree_destroy(side->paths);
+    call_tree_destroy(side->paths);
     g_ptr_array_unref(side->notices);
     g_ptr_array_unref(side->outputs);
     g_hash_table_unref(side->rows_by_identity);
@@ -68,7 +93,7 @@ static SideRow *intern_row(Side *side, SideRow given)
                          .file = g_strdup(given.file),
                          .module = g_strdup(given.module),
                          .has_lines = given.has_lines,
-                         .seconds = g_array_new(FALSE, TRUE, sizeof(double))};
+                         .values = g_array_new(FALSE, TRUE, sizeof(double))};
         g_ptr_array_add(side->rows, row);
         g_hash_table_insert(side->rows_by_identity, g_steal_pointer(&identity), row);
     }
@@ -79,29 +104,18 @@ static SideRow *intern_row(Side *side, SideRow given)
     return row;
 }
 
-/* Each lambda, and each function that has one in its type, to its name before namesakes are told apart. What tells
- * them apart is a position or a number, which changes with an edit or a compiler, and may then be another's. */
-static GHashTable *plain_lambda_names(const Profile *profile, FunctionTable *table)
-{
-    GHashTable *names = g_hash_table_new_full(NULL, NULL, NULL, g_free);
-    PROFILE_FOR_EACH (FunctionRow, row, profile, TABLE_FUNCTION) {
-        if (((const ModuleRow *)profile_row(profile, TABLE_MODULE, row->module))->kind != MODULE_ELF)
-            continue;
-        Function *function = function_table_host(table, profile, row->id);
-        if (strstr(function->signature, "{lambda") || strstr(function->signature, "{unnamed@"))
-            g_hash_table_insert(names, function, g_strdup(function->name));
-    }
-    return names;
-}
-
-static SideRow *own_row(Side *side, const Function *function, char *plain_name)
+static SideRow *own_row(Side *side, const Function *function)
 {
     g_autofree char *math_name = math_function_name(function);
     if (math_name)
         return intern_row(side, (SideRow){.kind = ROW_MATH, .name = math_name, .signature = math_name});
 
-    SideRow row = {.name = plain_name ? plain_name : function->name,
-                   .signature = plain_name ? plain_name : function->signature,
+    /* What tells lambdas apart is a position or a number, which changes with an edit or a compiler, and may then be
+     * another's. The same goes for a function that has one in its type. */
+    bool has_lambda = !function->on_gpu && function->module &&
+                      (strstr(function->signature, "{lambda") || strstr(function->signature, "{unnamed@"));
+    SideRow row = {.name = has_lambda ? function->plain_name : function->name,
+                   .signature = has_lambda ? function->plain_name : function->signature,
                    .file = function->file,
                    .module = function->module,
                    .has_lines = function->has_lines};
@@ -116,46 +130,43 @@ static SideRow *own_row(Side *side, const Function *function, char *plain_name)
     return intern_row(side, row);
 }
 
+static double amount_of(const Metric *metric, uint64_t value)
+{
+    return metric_is_duration(metric) ? value / 1e9 : value;
+}
+
 static bool is_math(const SideRow *row)
 {
     return row && (row->kind == ROW_MATH || row->kind == ROW_OTHER_MATH);
 }
 
-/* `node_rows` has the row of each CallNode. What a math function calls is part of it. */
-static void add_paths(PathTree *paths, const CallTree *tree, GHashTable *node_rows)
+/* Fills `rows` with the row that each Function's cost went to. What a math function calls is part of it. */
+static void add_self_values(Side *side, const CallTree *tree, GHashTable *rows)
 {
-    g_autoptr(GHashTable) places = g_hash_table_new(NULL, NULL);
-    for (const CallNode *node = NULL; (node = call_tree_next(tree, node));) {
-        const SideRow *row = g_hash_table_lookup(node_rows, node);
-        PathNode *place = g_hash_table_lookup(places, node->parent);
-        if (!is_math(row) || !place || place->function != row)
-            place = path_tree_node(paths, place, row);
-        place->seconds[0] += call_tree_self(tree, node, SHOWN_METRIC) / 1e9;
-        g_hash_table_insert(places, (gpointer)node, place);
-    }
-}
-
-/* Fills `rows` with the row that each Function's time went to. */
-static void add_self_times(Side *side, const Analysis *analysis, GHashTable *plain_names, GHashTable *rows)
-{
+    typedef struct {
+        SideRow *row;
+        CallNode *path;
+    } Place;
     g_autoptr(GHashTable) own_rows = g_hash_table_new(NULL, NULL);
-    g_autoptr(GHashTable) node_rows = g_hash_table_new(NULL, NULL);
-    for (const CallNode *node = NULL; (node = call_tree_next(analysis->paths.tree, node));) {
+    g_autofree Place *places = g_new0(Place, call_tree_size(tree));
+    places[0].path = side->paths ? call_tree_node(side->paths, 0) : NULL;
+    for (const CallNode *node = NULL; (node = call_tree_next(tree, node));) {
         SideRow *row = g_hash_table_lookup(own_rows, node->function);
         if (!row)
-            g_hash_table_insert(own_rows, node->function,
-                                row = own_row(side, node->function, g_hash_table_lookup(plain_names, node->function)));
-        SideRow *callers_row = g_hash_table_lookup(node_rows, node->parent);
-        if (is_math(callers_row) && node->function->module)
-            row = callers_row;
-        g_hash_table_insert(node_rows, (gpointer)node, row);
-        g_hash_table_insert(rows, node->function, row);
-        uint64_t self = call_tree_self(analysis->paths.tree, node, SHOWN_METRIC);
+            g_hash_table_insert(own_rows, node->function, row = own_row(side, node->function));
+        Place place = places[node->parent->id];
+        if (!is_math(place.row) || !node->function->module)
+            place = (Place){row, side->paths ? call_tree_child(side->paths, place.path, &row->location) : NULL};
+        places[node->id] = place;
+        g_hash_table_insert(rows, node->function, place.row);
+
+        uint64_t self = call_tree_self(tree, node, SHOWN_METRIC);
         if (self)
-            g_array_index(g_array_set_size(row->seconds, side->runs + 1), double, side->runs) += self / 1e9;
+            g_array_index(g_array_set_size(place.row->values, side->runs + 1), double, side->runs) +=
+                amount_of(&side->metric, self);
+        if (side->paths)
+            call_tree_add(side->paths, place.path, SHOWN_METRIC, self);
     }
-    if (side->paths)
-        add_paths(side->paths, analysis->paths.tree, node_rows);
 }
 
 static void add_kernels(Side *side, const Analysis *analysis, bool is_timed)
@@ -164,7 +175,7 @@ static void add_kernels(Side *side, const Analysis *analysis, bool is_timed)
         const Function *function = analysis->functions->pdata[i];
         if (!function->on_gpu || !function->detail)
             continue;
-        SideRow *row = own_row(side, function, NULL);
+        SideRow *row = own_row(side, function);
         row->launches += is_timed ? function->calls : 0;
         row->shape = function->detail->shape;
         sample_yield_add(&row->yield, &function->detail->yield);
@@ -191,38 +202,78 @@ static void add_notices(Side *side, const Profile *profile)
         add_notice(side, "GPU records were lost or had no times, so GPU times and counts are too low.");
 }
 
-void side_add_run(Side *side, Profile *profile)
+static void total_add(Total *total, uint64_t value)
 {
-    g_autoptr(Analysis) analysis = analysis_create(SIDES_BOTH);
-    analysis_add(analysis, profile);
-    g_autoptr(CodeSites) sites = code_sites_create(profile, analysis->table);
-    g_autoptr(GHashTable) plain_names = plain_lambda_names(profile, analysis->table);
-    analysis_finish(analysis);
+    double amount = amount_of(&total->metric, value);
+    g_array_append_val(total->values, amount);
+}
 
-    const Summary *summary = &analysis->summary;
-    double seconds[TIME_COUNT] = {summary->wall_ns / 1e9, summary->cpu_ns / 1e9, summary->gpu_ns / 1e9};
-    for (int kind = 0; kind < TIME_COUNT; kind++)
-        g_array_append_val(side->seconds[kind], seconds[kind]);
-    PROFILE_FOR_EACH_TIME_SAMPLE (sample, profile) {
-        side->samples += sample->flags & SAMPLE_BLOCKED ? 0 : samples_in_row(profile, sample);
-        side->sampled_seconds += sample->flags & SAMPLE_BLOCKED ? 0 : sample->weight_ns / 1e9;
+static void add_totals(Side *side, const Analysis *analysis)
+{
+    total_add(side->totals->pdata[TIME_WALL], analysis->summary.wall_ns);
+    total_add(side->totals->pdata[TIME_CPU], analysis->summary.cpu_ns);
+    total_add(side->totals->pdata[TIME_GPU], analysis->summary.gpu_ns);
+    for (guint i = 0; i < analysis->metrics->list->len; i++) {
+        const Metric *metric = metrics_at(analysis->metrics, i);
+        Total *total = side_find_total(side, metric->name);
+        if (metric != analysis->metrics->time)
+            total_add(total ? total : add_total(side, metric->name, metric->unit), metric->total);
     }
+}
+
+/* Where the samples of a long run were joined by stack, the sampling rate says how many there were. */
+static uint64_t samples_of(const Analysis *analysis, const Metric *metric)
+{
+    enum { MOST_PERIODS_OF_ONE = 100 }; /* A late sample weighs several. */
+    uint64_t periods = metric == analysis->metrics->time ? summary_periods(&analysis->summary, metric->sampled) : 0;
+    return periods > MOST_PERIODS_OF_ONE * metric->samples ? periods : metric->samples;
+}
+
+static Analysis *analyse(const Side *side, Profile *profile, Sides sides, GError **error)
+{
+    g_autoptr(Analysis) analysis = analysis_create(sides);
+    analysis->needs = sides == SIDES_GPU ? 0 : NEEDS_INSTRUCTIONS;
+    metrics_show(analysis->metrics, side->metric.name);
+    analysis_add(analysis, profile);
+    if (!analysis->metrics->shown->profiles) {
+        g_autofree char *known = metrics_names(analysis->metrics);
+        g_set_error(error, G_OPTION_ERROR, G_OPTION_ERROR_BAD_VALUE, "--metric=%s was not recorded; it has %s",
+                    side->metric.name, known);
+        return NULL;
+    }
+    analysis_finish(analysis);
+    return g_steal_pointer(&analysis);
+}
+
+bool side_add_run(Side *side, Profile *profile, GError **error)
+{
+    g_autoptr(Analysis) analysis = analyse(side, profile, SIDES_BOTH, error);
+    if (!analysis)
+        return false;
+    const Metric *shown = analysis->metrics->shown, *time = analysis->metrics->time;
+    side->metric.unit = shown->unit;
+    side->samples += samples_of(analysis, shown);
+    side->sampled += amount_of(shown, shown->sampled);
+    add_totals(side, analysis);
 
     g_autoptr(GHashTable) rows = g_hash_table_new(NULL, NULL);
-    add_self_times(side, analysis, plain_names, rows);
-    side->conditions.has_several_builds |= !code_sites_add_evidence(sites, rows);
+    add_self_values(side, analysis->paths.tree, rows);
+    double sample_ns = (double)time->sampled / MAX(samples_of(analysis, time), 1);
+    side->conditions.has_several_builds |= !code_evidence_add(analysis, profile, sample_ns, rows);
     add_kernels(side, analysis, true);
     add_notices(side, profile);
     conditions_add(&side->conditions, profile);
     side->runs++;
+    return true;
 }
 
-void side_add_warm_up(Side *side, Profile *profile)
+bool side_add_warm_up(Side *side, Profile *profile, GError **error)
 {
-    g_autoptr(Analysis) analysis = analysis_create(SIDES_GPU);
-    analysis_add(analysis, profile);
-    analysis_finish(analysis);
+    g_autoptr(Analysis) analysis = analyse(side, profile, SIDES_GPU, error);
+    if (!analysis)
+        return false;
     add_kernels(side, analysis, false);
     PROFILE_FOR_EACH (NoticeRow, notice, profile, TABLE_NOTICE)
         add_notice(side, notice->text);
+    return true;
 }

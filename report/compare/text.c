@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "base/display_text.h"
+#include "report/text/table.h"
 
 void screen_paragraph(const Screen *screen, const char *lead, const char *format, ...)
 {
@@ -25,9 +26,15 @@ void screen_paragraph(const Screen *screen, const char *lead, const char *format
     fputc('\n', screen->out);
 }
 
-int seconds_decimals(double seconds)
+int decimals_for(double value)
 {
-    return CLAMP(2 - (int)floor(log10(fmax(seconds, 1e-9))), 2, 5);
+    return CLAMP(2 - (int)floor(log10(fmax(value, 1e-9))), 2, 5);
+}
+
+Figure mean_figure(const Metric *metric, double mean, int decimals)
+{
+    return metric_figure(metric, (uint64_t)fmin(round(metric_is_duration(metric) ? mean * 1e9 : mean), 0x1p63),
+                         decimals);
 }
 
 static void write_side(const CompareReport *report, const char *name, const Side *side, FILE *out)
@@ -68,7 +75,7 @@ static char *percent_text(double share)
 static void write_wall_verdict(const Screen *screen)
 {
     const char *b = screen->comparison->b_name;
-    const TimeRatio *wall = &screen->comparison->times[TIME_WALL];
+    const TotalChange *wall = &screen->comparison->totals[TIME_WALL];
     g_autofree char *change = percent_text(fabs(wall->ratio - 1)), *smallest = percent_text(wall->smallest_change);
     if (!screen->comparison->has_verdict && screen->comparison->is_paired)
         screen_paragraph(screen, "", "No verdict: one run a side cannot show the noise. For a verdict, leave out -r.");
@@ -78,12 +85,12 @@ static void write_wall_verdict(const Screen *screen)
                          "in gpprof compare './old ARGS' './new ARGS', or a folder of saved runs for each side.");
     else if (isnan(wall->ratio))
         screen_paragraph(screen, "", "Unclear: a run has no wall time.");
-    else if (wall->verdict == VERDICT_FASTER)
+    else if (wall->verdict == VERDICT_LESS)
         screen_paragraph(screen, "", "%s is faster: it takes %s less time than A, a speed-up of %.*fx.", b, change,
                          wall->ratio > 0.98 ? 3 : 2, 1 / wall->ratio);
-    else if (wall->verdict == VERDICT_SLOWER && wall->ratio < 2)
+    else if (wall->verdict == VERDICT_MORE && wall->ratio < 2)
         screen_paragraph(screen, "", "%s is slower: it takes %s more time than A.", b, change);
-    else if (wall->verdict == VERDICT_SLOWER)
+    else if (wall->verdict == VERDICT_MORE)
         screen_paragraph(screen, "", "%s is slower: it takes %.2f times as long as A.", b, wall->ratio);
     else if (wall->smallest_change < 1)
         screen_paragraph(
@@ -101,56 +108,101 @@ static void write_wall_verdict(const Screen *screen)
 /* A busy machine disturbs CPU and GPU times far less than it does wall time. */
 static void write_clearer_times(const Screen *screen)
 {
-    const TimeRatio *times = screen->comparison->times;
+    const TotalChange *times = screen->comparison->totals;
     g_autoptr(GString) changes = g_string_new(NULL);
     for (TimeKind kind = TIME_CPU; kind < TIME_COUNT; kind++) {
         g_autofree char *change = percent_text(fabs(times[kind].ratio - 1));
         if (times[kind].verdict != VERDICT_UNCLEAR)
             g_string_append_printf(changes, "%s%s %s %s time", changes->len ? " and " : "", change,
-                                   times[kind].verdict == VERDICT_FASTER ? "less" : "more",
+                                   times[kind].verdict == VERDICT_LESS ? "less" : "more",
                                    kind == TIME_CPU ? "CPU" : "GPU");
     }
     if (times[TIME_WALL].verdict == VERDICT_UNCLEAR && changes->len > 0)
         screen_paragraph(screen, "", "But %s does take %s.", screen->comparison->b_name, changes->str);
 }
 
+/* For a metric other than time. */
+static void write_metric_verdict(const Screen *screen, const TotalChange *total)
+{
+    const char *b = screen->comparison->b_name, *name = total->metric->name;
+    const char *way = total->verdict == VERDICT_MORE ? "more" : metric_is_duration(total->metric) ? "less" : "fewer";
+    g_autofree char *change = percent_text(fabs(total->ratio - 1)), *smallest = percent_text(total->smallest_change);
+    g_autofree char *least = percent_text(fmin(fabs(total->low - 1), fabs(total->high - 1)));
+    g_autofree char *most = percent_text(fmax(fabs(total->low - 1), fabs(total->high - 1)));
+    int decimals = decimals_for(isnan(total->ratio) ? total->a + total->b : total->ratio);
+    if (total->a == 0 && total->b == 0)
+        screen_paragraph(screen, "", "Neither side has any %s.", name);
+    else if (total->verdict == VERDICT_UNCLEAR && isnan(total->ratio))
+        screen_paragraph(screen, "", "Unclear: the change in %s is within the noise of %s.", name,
+                         mean_figure(total->metric, total->margin, decimals).text);
+    else if (total->verdict == VERDICT_UNCLEAR)
+        screen_paragraph(screen, "", "Unclear: the change in %s is within the noise of %s.", name, smallest);
+    else if (isnan(total->ratio))
+        screen_paragraph(screen, "", "%s has %s %s than A: %s %s, give or take %s.", b, way, name,
+                         mean_figure(total->metric, fabs(total->b - total->a), decimals).text, way,
+                         mean_figure(total->metric, total->margin, decimals).text);
+    else if (total->ratio > 0.5 && total->ratio < 2)
+        screen_paragraph(screen, "", "%s has %s %s %s than A (95%% interval: %s to %s).", b, change, way, name, least,
+                         most);
+    else
+        screen_paragraph(screen, "", "%s has %s %s: %.*f times A's (95%% interval: %.*f to %.*f).", b, way, name,
+                         decimals, total->ratio, decimals, total->low, decimals, total->high);
+}
+
 void write_verdict(const Screen *screen)
 {
+    if (!screen->comparison->headline->is_time && screen->comparison->has_verdict)
+        write_metric_verdict(screen, screen->comparison->headline);
     write_wall_verdict(screen);
     write_clearer_times(screen);
 }
 
-static void write_time(const char *name, const TimeRatio *time, FILE *out)
+/* `unit` follows the letters of the sides. */
+static TextTable *totals_table(const char *b, const char *unit, bool has_interval)
 {
-    int decimals = seconds_decimals(fmin(time->a_seconds, time->b_seconds) > 0 ? fmin(time->a_seconds, time->b_seconds)
-                                                                               : time->a_seconds + time->b_seconds);
-    fprintf(out, "  %-4s %9.*f %9.*f", name, decimals, time->a_seconds, decimals, time->b_seconds);
-    if (!isnan(time->ratio))
-        fprintf(out, " %8.3f", time->ratio);
-    if (!isnan(time->low)) {
-        g_autofree char *interval =
-            g_strdup_printf(time->high < 1000 ? "%.3f to %.3f" : "%.3f to %.2g", time->low, time->high);
-        fprintf(out, "   %-16s %s", interval, verdict_name(time->verdict));
-    }
-    fputc('\n', out);
+    TextTable *table = text_table_lay_out("  %-4s %9s %9s %8s   %-16s %s");
+    text_table_add(table, "\tA%s\t%s%s\t%s/A\t%s", unit, b, unit, b, has_interval ? "95% interval" : "");
+    return table;
 }
 
-static void write_time_heading(const char *b, bool has_interval, FILE *out)
+static void add_total(TextTable *table, const char *name, const char *unit, const TotalChange *total)
 {
-    fprintf(out, "       %9s %5s (s) %6s/A%s\n", "A (s)", b, b, has_interval ? "   95% interval" : "");
+    int decimals = decimals_for(fmin(total->a, total->b) > 0 ? fmin(total->a, total->b) : total->a + total->b);
+    g_autofree char *ratio = g_strdup_printf("%.3f", total->ratio);
+    g_autofree char *interval =
+        g_strdup_printf(total->high < 1000 ? "%.3f to %.3f" : "%.3f to %.2g", total->low, total->high);
+    text_table_add(table, "%s%s\t%s\t%s\t%s\t%s\t%s", name, unit, mean_figure(total->metric, total->a, decimals).text,
+                   mean_figure(total->metric, total->b, decimals).text, isnan(total->ratio) ? "" : ratio,
+                   isnan(total->low) ? "" : interval,
+                   total_is_tested(total) ? verdict_name(total->verdict, total->is_time) : "");
 }
 
 static void write_sweep(const CompareReport *report, FILE *out)
 {
+    const Comparison *const *all = (const Comparison *const *)report->comparisons->pdata;
+    const TotalChange *first = all[0]->headline;
     bool has_interval = false;
     for (guint i = 0; i < report->comparisons->len; i++)
-        has_interval |= ((const Comparison *)report->comparisons->pdata[i])->has_verdict;
-    fputs("\nWall time of each side X:\n", out);
-    write_time_heading("X", has_interval, out);
-    for (guint i = 0; i < report->comparisons->len; i++) {
-        const Comparison *comparison = report->comparisons->pdata[i];
-        write_time(comparison->b_name, &comparison->times[TIME_WALL], out);
-    }
+        has_interval |= all[i]->has_verdict;
+    g_autoptr(TextTable) table = totals_table("X", unit_after_head(first->metric), has_interval);
+    for (guint i = 0; i < report->comparisons->len; i++)
+        add_total(table, all[i]->b_name, "", all[i]->headline);
+    fprintf(out, "\n%s of each side X:\n", first->is_time ? "Wall time" : first->metric->name);
+    text_table_write_with(table, NULL, NULL, out);
+}
+
+/* The headline comes first. With times alone, their unit is in the heads. */
+static void write_totals(const Comparison *comparison, FILE *out)
+{
+    const TotalChange *headline = comparison->headline;
+    bool is_mixed = comparison->total_count > TIME_COUNT;
+    g_autoptr(TextTable) table =
+        totals_table(comparison->b_name, is_mixed ? "" : unit_after_head(headline->metric), comparison->has_verdict);
+    add_total(table, headline->metric->name, is_mixed ? unit_after_head(headline->metric) : "", headline);
+    for (const TotalChange *total = comparison->totals; total < comparison->totals + comparison->total_count; total++)
+        if (total->is_listed && total != headline)
+            add_total(table, total->metric->name, is_mixed ? unit_after_head(total->metric) : "", total);
+    text_table_write_with(table, NULL, NULL, out);
 }
 
 static void write_comparison(const Screen *screen)
@@ -158,12 +210,7 @@ static void write_comparison(const Screen *screen)
     const Comparison *comparison = screen->comparison;
     fputc('\n', screen->out);
     write_verdict(screen);
-    write_time_heading(comparison->b_name, comparison->has_verdict, screen->out);
-    for (TimeKind kind = 0; kind < TIME_COUNT; kind++) {
-        const TimeRatio *time = &comparison->times[kind];
-        if (kind != TIME_GPU || time->a_seconds > 0 || time->b_seconds > 0)
-            write_time(time_name(kind), time, screen->out);
-    }
+    write_totals(comparison, screen->out);
     write_changed_rows(screen);
     write_reasons(screen);
     write_answers(screen);

@@ -2,6 +2,7 @@
 
 #include "base/display_text.h"
 #include "report/compare/text.h"
+#include "report/text/table.h"
 
 enum { MOST_ROWS = 12, MOST_FLAG_CHANGES = 3, WIDEST_NAME_COLUMN = 28 };
 
@@ -16,7 +17,7 @@ static bool is_shown(const Comparison *comparison, const Match *match)
     if (match->kind == ROW_GPU && match->reasons->len > 0)
         return true;
     return comparison->has_verdict ? match->is_significant
-                                   : fabs(match->estimate.change) >= LEAST_SHOWN_CHANGE * comparison->row_seconds;
+                                   : fabs(match->estimate.change) >= LEAST_SHOWN_CHANGE * comparison->row_sum;
 }
 
 /* The rest, if `rest` is not NULL, are summed into it. */
@@ -28,25 +29,36 @@ static GPtrArray *shown_rows(const Comparison *comparison, Match *rest)
         if (shown->len < MOST_ROWS && is_shown(comparison, match)) {
             g_ptr_array_add(shown, match);
         } else if (rest) {
-            rest->a.mean_seconds += match->a.mean_seconds;
-            rest->b.mean_seconds += match->b.mean_seconds;
+            rest->a.mean += match->a.mean;
+            rest->b.mean += match->b.mean;
             rest->is_significant |= match->is_significant;
         }
     }
     return shown;
 }
 
-static void write_row(const Screen *screen, const Match *match, const char *name, bool is_marked)
+static Figure row_figure(const Comparison *comparison, double mean)
 {
-    int decimals = seconds_decimals(screen->comparison->row_seconds / 2);
-    int used = fprintf(screen->out, "       %9.*f %9.*f %+8.*f", decimals, match->a.mean_seconds, decimals,
-                       match->b.mean_seconds, decimals, match->b.mean_seconds - match->a.mean_seconds);
-    if (match->is_tested && screen->comparison->has_verdict)
-        used += fprintf(screen->out, " %7.*f %c", decimals, match->estimate.margin, is_marked ? '*' : ' ');
-    else if (screen->comparison->has_verdict)
-        used += fprintf(screen->out, "%10s", "");
-    g_autofree char *cut = display_text_cut(name, screen->width - used - 2);
-    fprintf(screen->out, "%s%s\n", screen->comparison->has_verdict ? " " : "   ", cut);
+    return mean_figure(&comparison->a->metric, mean, decimals_for(comparison->row_sum / 2));
+}
+
+static void add_row(TextTable *table, const Comparison *comparison, const Match *match, const char *name,
+                    bool is_marked)
+{
+    double change = match->b.mean - match->a.mean;
+    text_table_add(
+        table, "%s\t%s\t%c%s\t%s\t%s", row_figure(comparison, match->a.mean).text,
+        row_figure(comparison, match->b.mean).text, change < 0 ? '-' : '+', row_figure(comparison, fabs(change)).text,
+        match->is_tested && comparison->has_verdict ? row_figure(comparison, match->estimate.margin).text : "",
+        is_marked ? "*" : "");
+    text_table_name(table, name, "");
+}
+
+static void write_name(const void *data, int used, const char *name, const char *suffix)
+{
+    const Screen *screen = data;
+    g_autofree char *cut = display_text_cut(name, screen->width - used + (screen->comparison->has_verdict ? -1 : 1));
+    fprintf(screen->out, "%s%s\n", cut, suffix);
 }
 
 static void write_no_change(const Screen *screen)
@@ -55,25 +67,29 @@ static void write_no_change(const Screen *screen)
     const Match *largest = NULL;
     for (guint i = 0; i < comparison->matches->len; i++) {
         const Match *match = comparison->matches->pdata[i];
-        if (match->is_tested && (!largest || match_larger_seconds(match) > match_larger_seconds(largest)))
+        if (match->is_tested && (!largest || match_larger_mean(match) > match_larger_mean(largest)))
             largest = match;
     }
-    int decimals = seconds_decimals(comparison->row_seconds / 2);
+    const Metric *metric = &comparison->a->metric;
     g_autofree char *name = largest ? display_text_cut(largest->name, screen->width / 2) : NULL;
-    if (comparison->has_few_samples && !largest)
+    if (comparison->has_few_samples && !largest && !side_is_of_time(comparison->a))
+        screen_paragraph(screen, "Where: ", "too few samples of %s to say.", metric->name);
+    else if (comparison->has_few_samples && !largest)
         screen_paragraph(screen, "Where: ",
                          "too few samples to say, since the runs use so little CPU time. Give them more work, or "
                          "raise the rate with -F.");
     else if (!largest)
-        screen_paragraph(screen, "Where: ", "no function has as much as %g%% of the time.", 100 * LEAST_TESTED_SHARE);
+        screen_paragraph(screen, "Where: ", "no function has as much as %g%% of the %s.", 100 * LEAST_TESTED_SHARE,
+                         metric_noun(metric));
     else if (!comparison->has_verdict)
         screen_paragraph(screen, "Where: ", "no function changed by much.");
     else
         screen_paragraph(screen, "Where: ",
-                         "no function changed by more than the noise. The largest, %s, went from %.*f to %.*f s, with "
-                         "a margin of %.*f s.",
-                         name, decimals, largest->a.mean_seconds, decimals, largest->b.mean_seconds, decimals,
-                         largest->estimate.margin);
+                         "no function changed by more than the noise. The largest, %s, went from %s to %s %s, with "
+                         "a margin of %s%s.",
+                         name, row_figure(comparison, largest->a.mean).text,
+                         row_figure(comparison, largest->b.mean).text, metric_suffix(metric),
+                         row_figure(comparison, largest->estimate.margin).text, metric_is_duration(metric) ? " s" : "");
 }
 
 void write_changed_rows(const Screen *screen)
@@ -88,18 +104,21 @@ void write_changed_rows(const Screen *screen)
         return;
     }
 
-    fprintf(screen->out, "Where: self time, largest change first%s.\n",
+    const char *unit = unit_after_head(&comparison->a->metric);
+    fprintf(screen->out, "Where: self %s, largest change first%s.\n", metric_noun(&comparison->a->metric),
             comparison->has_verdict ? "; * is beyond the noise" : "");
-    fprintf(screen->out, "       %9s %5s (s) %8s%s   name\n", "A (s)", comparison->b_name, "change",
-            comparison->has_verdict ? "     +/-" : "");
+    g_autoptr(TextTable) table = text_table_lay_out("       %9s %9s %8s %7s %1s %s");
+    text_table_head(table, "A%s\t%s%s\tchange\t%s\t \tname", unit, comparison->b_name, unit,
+                    comparison->has_verdict ? "+/-" : "");
     for (guint i = 0; i < shown->len; i++) {
         const Match *match = shown->pdata[i];
-        write_row(screen, match, match->name, match->is_significant);
+        add_row(table, comparison, match, match->name, match->is_significant);
     }
     g_autofree char *others = g_strdup_printf(
         "(%u more%s)", folded, comparison->has_verdict && !rest.is_significant ? ", small or within the noise" : "");
     if (folded)
-        write_row(screen, &rest, others, false);
+        add_row(table, comparison, &rest, others, false);
+    text_table_write_with(table, write_name, screen, screen->out);
 }
 
 static void write_reason(const Screen *screen, int column, const char *subject, const char *text)

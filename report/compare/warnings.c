@@ -2,67 +2,67 @@
 
 static const double NOTABLE_SHARE = 0.1;
 
-static G_GNUC_PRINTF(2, 3) void warn(Comparison *comparison, const char *format, ...)
+static G_GNUC_PRINTF(2, 3) void warn(GPtrArray *warnings, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    g_ptr_array_add(comparison->warnings, g_strdup_vprintf(format, arguments));
+    g_ptr_array_add(warnings, g_strdup_vprintf(format, arguments));
     va_end(arguments);
 }
 
-static void warn_of_names(Comparison *comparison)
+static void warn_of_names(GPtrArray *warnings, const Side *side, const char *b_name, const GPtrArray *matches,
+                          double row_sum)
 {
-    double own_seconds = 0, shared_seconds = 0, lineless_seconds = 0, unnamed_seconds = 0;
-    for (guint i = 0; i < comparison->matches->len; i++) {
-        const Match *match = comparison->matches->pdata[i];
+    double own = 0, shared = 0, lineless = 0, unnamed = 0;
+    for (guint i = 0; i < matches->len; i++) {
+        const Match *match = matches->pdata[i];
         const SideRow *a = match->a.row, *b = match->b.row;
-        double seconds = match_larger_seconds(match);
+        double amount = match_larger_mean(match);
         if (match->kind == ROW_LABEL || match->kind == ROW_BLOCKED)
             continue;
         if (match->kind == ROW_NAMELESS && !a && !b) {
-            unnamed_seconds += seconds;
+            unnamed += amount;
             continue;
         }
-        own_seconds += seconds;
-        shared_seconds += (a && b) || (!a && !b) ? seconds : 0;
+        own += amount;
+        shared += (a && b) || (!a && !b) ? amount : 0;
         if (match->kind == ROW_FUNCTION && !match_is_of_one_build(match) &&
             ((a && !a->has_lines) || (b && !b->has_lines)))
-            lineless_seconds += seconds;
+            lineless += amount;
     }
 
-    double notable = NOTABLE_SHARE * comparison->row_seconds;
-    if (comparison->has_few_samples)
-        return;
-    if (unnamed_seconds > notable)
-        warn(comparison,
-             "Functions with no names cannot be matched between builds, and are summed as " LABEL_UNNAMED_CODE
-             ": build with -g, and do not strip.");
-    else if (own_seconds > notable && shared_seconds < NOTABLE_SHARE * own_seconds)
-        warn(comparison, "A and %s have almost no functions in common, and may be unrelated programs.",
-             comparison->b_name);
-    if (lineless_seconds > notable)
-        warn(comparison, "Without debug information, inlining may have moved time between functions: build with -g.");
+    double notable = NOTABLE_SHARE * row_sum;
+    if (unnamed > notable)
+        warn(warnings, "Functions with no names cannot be matched between builds, and are summed as " LABEL_UNNAMED_CODE
+                       ": build with -g, and do not strip.");
+    else if (own > notable && shared < NOTABLE_SHARE * own)
+        warn(warnings, "A and %s have almost no functions in common, and may be unrelated programs.", b_name);
+    if (lineless > notable)
+        warn(warnings, "Without debug information, inlining may have moved %s between functions: build with -g.",
+             metric_noun(&side->metric));
 }
 
-static void add_notices(Comparison *comparison, const Side *side, const Side *other, const char *name)
+static void add_notices(GPtrArray *warnings, const Side *side, const Side *other, const char *name)
 {
     for (guint i = 0; i < side->notices->len; i++) {
         const char *notice = side->notices->pdata[i];
         if (!g_ptr_array_find_with_equal_func(other->notices, notice, g_str_equal, NULL))
-            warn(comparison, "%s: %s", name, notice);
-        else if (side == comparison->a)
-            warn(comparison, "%s", notice);
+            warn(warnings, "%s: %s", name, notice);
+        else if (g_str_equal(name, "A"))
+            warn(warnings, "%s", notice);
     }
 }
 
-void warnings_add(Comparison *comparison)
+GPtrArray *warnings_find(const Side *a, const Side *b, const char *b_name, const GPtrArray *matches, double row_sum)
 {
-    const Side *a = comparison->a, *b = comparison->b;
-    conditions_warn(&a->conditions, &b->conditions, comparison->b_name, comparison->warnings);
-    warn_of_names(comparison);
-    add_notices(comparison, a, b, "A");
-    add_notices(comparison, b, a, comparison->b_name);
-    if (comparison->has_verdict && !comparison->is_paired)
-        warn(comparison, "Saved runs are taken as independent: if the machine was busier for one side's, that looks "
-                         "like a change.");
+    GPtrArray *warnings = g_ptr_array_new_with_free_func(g_free);
+    conditions_warn(&a->conditions, &b->conditions, b_name, warnings);
+    if (matches)
+        warn_of_names(warnings, a, b_name, matches, row_sum);
+    add_notices(warnings, a, b, "A");
+    add_notices(warnings, b, a, b_name);
+    if (a->runs > 1 && b->runs > 1 && !(a->is_live && b->is_live))
+        warn(warnings, "Saved runs are taken as independent: if the machine was busier for one side's, that looks "
+                       "like a change.");
+    return warnings;
 }

@@ -1,6 +1,6 @@
-/* What could make a comparison mislead: unlike conditions, missing names, and what the recordings lack. */
+/* What could make a comparison mislead. */
 #pragma once
-#include "report/compare/comparison.h"
+#include "report/compare/matching.h"
 
-/* Needs the tested rows. */
-void warnings_add(Comparison *comparison);
+/* Returns sentences. `matches`, whose sum is `row_sum`, is NULL where the samples are too few to judge names by. */
+GPtrArray *warnings_find(const Side *a, const Side *b, const char *b_name, const GPtrArray *matches, double row_sum);

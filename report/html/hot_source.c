@@ -4,7 +4,7 @@
 
 enum { MOST_FUNCTIONS = 300, CONTEXT_LINES = 4, LONGEST_LINE = 400 };
 
-/* Of the whole: a function is hot by its own time or by its total. */
+/* Of the whole: a function is hot by its self cost or by its total. */
 static const double LEAST_SELF_SHARE = 0.001, LEAST_TOTAL_SHARE = 0.02;
 
 typedef struct {
@@ -53,36 +53,36 @@ static const SourceText *text_of(Gatherer *gatherer, SourceFile *file)
     return text;
 }
 
-/* `time` is NULL for a line that is there only as context. */
-static json_t *line_data(Gatherer *gatherer, const SourceText *source, uint64_t line, const Line *time)
+/* `row` is NULL for a line that is there only as context. */
+static json_t *line_data(Gatherer *gatherer, const SourceText *source, uint64_t line, const Line *row)
 {
     static const StallSite no_site;
-    Cost cost = time ? *time->cost : (Cost){0};
-    const StallSite *site = time && time->site ? time->site : &no_site;
+    Cost cost = row ? *row->cost : (Cost){0};
+    const StallSite *site = row && row->site ? row->site : &no_site;
     const char *text = source_text_line(source, line);
     g_autofree char *cut = text || site->text ? display_text_cut(text ? text : site->text, LONGEST_LINE) : NULL;
-    return json_pack("{sI ss? sf sf so}", "line", (json_int_t)line, "text", cut, "self_ns", (double)cost.self,
-                     "total_ns", (double)cost.total, "stalls", stalls_data(gatherer, site->stalls, site->samples));
+    return json_pack("{sI ss? sf sf so}", "line", (json_int_t)line, "text", cut, "self", (double)cost.self, "total",
+                     (double)cost.total, "stalls", stalls_data(gatherer, site->stalls, site->samples));
 }
 
-/* `times` are of one function in one file, in order of line. */
-static json_t *listing_data(Gatherer *gatherer, const Line *const *times, guint count)
+/* `rows` are of one function in one file, in order of line. */
+static json_t *listing_data(Gatherer *gatherer, const Line *const *rows, guint count)
 {
     static const char *const warnings[] = {
         [SOURCE_UNCHECKED] = "The profile has no checksum of this file, so its text is left out.",
         [SOURCE_CHANGED] = "This file has changed since the run, so its present text is left out.",
         [SOURCE_MISSING] = "This file was not found."};
-    const SourceText *source = text_of(gatherer, times[0]->file);
+    const SourceText *source = text_of(gatherer, rows[0]->file);
     json_t *lines = json_array();
     uint64_t next = 1;
     for (guint i = 0; i < count; i++) {
-        uint64_t line = times[i]->line, following = i + 1 < count ? times[i + 1]->line : UINT64_MAX;
+        uint64_t line = rows[i]->line, following = i + 1 < count ? rows[i + 1]->line : UINT64_MAX;
         next = MAX(next, line > CONTEXT_LINES ? line - CONTEXT_LINES : 1);
         for (; next <= line + CONTEXT_LINES && next < following; next++)
             if (next == line || next <= source->lines->len)
-                json_array_append_new(lines, line_data(gatherer, source, next, next == line ? times[i] : NULL));
+                json_array_append_new(lines, line_data(gatherer, source, next, next == line ? rows[i] : NULL));
     }
-    return json_pack("{ss ss? so}", "path", times[0]->file->path, "warning", warnings[source->state], "lines", lines);
+    return json_pack("{ss ss? so}", "path", rows[0]->file->path, "warning", warnings[source->state], "lines", lines);
 }
 
 /* A function's own file comes first. */
@@ -95,14 +95,14 @@ static int compare_places(gconstpointer a, gconstpointer b)
     return own ? own : strcmp(left->file->raw_path, right->file->raw_path);
 }
 
-static json_t *source_data(Gatherer *gatherer, const Function *function, GPtrArray *times)
+static json_t *source_data(Gatherer *gatherer, const Function *function, GPtrArray *rows)
 {
-    const Line *const *all = (const Line *const *)times->pdata;
+    const Line *const *all = (const Line *const *)rows->pdata;
     const TaskDetail *detail = function->detail;
     json_t *listings = json_array();
-    g_ptr_array_sort(times, compare_places);
-    for (guint first = 0, end = 0; first < times->len; first = end) {
-        while (end < times->len && all[end]->file == all[first]->file)
+    g_ptr_array_sort(rows, compare_places);
+    for (guint first = 0, end = 0; first < rows->len; first = end) {
+        while (end < rows->len && all[end]->file == all[first]->file)
             end++;
         json_array_append_new(listings, listing_data(gatherer, all + first, end - first));
     }
@@ -118,18 +118,18 @@ static bool has_stalls(const Function *function)
 }
 
 /* A caller's line numbers alone are not worth a place. */
-static bool is_worth_showing(Gatherer *gatherer, const Function *function, const GPtrArray *times)
+static bool is_worth_showing(Gatherer *gatherer, const Function *function, const GPtrArray *rows)
 {
     if (has_stalls(function))
         return true;
-    if (times->len == 0)
+    if (rows->len == 0)
         return false;
     return function->cost->self > LEAST_SELF_SHARE * gatherer->analysis->total ||
            (function->cost->total > LEAST_TOTAL_SHARE * gatherer->analysis->total &&
-            text_of(gatherer, ((const Line *)times->pdata[0])->file)->state == SOURCE_SAME);
+            text_of(gatherer, ((const Line *)rows->pdata[0])->file)->state == SOURCE_SAME);
 }
 
-static int compare_self_times(gconstpointer a, gconstpointer b)
+static int compare_self_costs(gconstpointer a, gconstpointer b)
 {
     uint64_t left = (*(Function *const *)a)->cost->self, right = (*(Function *const *)b)->cost->self;
     return (left < right) - (left > right);
@@ -137,18 +137,18 @@ static int compare_self_times(gconstpointer a, gconstpointer b)
 
 json_t *hot_source_data(const Analysis *analysis)
 {
-    g_autoptr(GPtrArray) times = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
+    g_autoptr(GPtrArray) rows = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
     g_autoptr(GPtrArray) functions = g_ptr_array_new();
     for (guint i = 0; i < analysis->functions->len; i++) {
-        g_ptr_array_add(times, g_ptr_array_new());
+        g_ptr_array_add(rows, g_ptr_array_new());
         g_ptr_array_add(functions, analysis->functions->pdata[i]);
     }
     for (guint i = 0; i < analysis->lines->rows->len; i++) {
-        Line *time = analysis->lines->rows->pdata[i];
-        if (time->file && time->line && time->function->index)
-            g_ptr_array_add(times->pdata[time->function->index - 1], time);
+        Line *row = analysis->lines->rows->pdata[i];
+        if (row->file && row->line && row->function->index)
+            g_ptr_array_add(rows->pdata[row->function->index - 1], row);
     }
-    g_ptr_array_sort(functions, compare_self_times);
+    g_ptr_array_sort(functions, compare_self_costs);
 
     g_autoptr(GHashTable) texts = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)source_text_destroy);
     Gatherer gatherer = {analysis, texts, json_object(), false};
@@ -157,8 +157,8 @@ json_t *hot_source_data(const Analysis *analysis)
     json_t *sources = json_array();
     for (guint i = 0; i < functions->len && json_array_size(sources) < MOST_FUNCTIONS; i++) {
         const Function *function = functions->pdata[i];
-        if (is_worth_showing(&gatherer, function, times->pdata[function->index - 1]))
-            json_array_append_new(sources, source_data(&gatherer, function, times->pdata[function->index - 1]));
+        if (is_worth_showing(&gatherer, function, rows->pdata[function->index - 1]))
+            json_array_append_new(sources, source_data(&gatherer, function, rows->pdata[function->index - 1]));
     }
     return json_pack("{so so}", "sources", sources, "stall_meanings", gatherer.meanings);
 }

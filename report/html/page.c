@@ -45,6 +45,12 @@ void html_page_write(const json_t *data, FILE *out)
     fputs("</script>\n</body>\n</html>\n", out);
 }
 
+json_t *html_metric_data(const Metric *metric)
+{
+    return json_pack("{ss ss ss}", "name", metric->name, "noun", metric_noun(metric), "unit",
+                     metric_heads(metric)->values);
+}
+
 FILE *text_capture_begin(TextCapture *capture)
 {
     capture->out = open_memstream(&capture->text, &capture->size);

@@ -1,13 +1,17 @@
 /* The HTML file that carries a report's or a comparison's data, which page/data.js describes. */
 #pragma once
-#include <glib.h>
 #include <jansson.h>
 #include <stdio.h>
+
+#include "report/views/metric_text.h"
 
 typedef enum { FRAME_HOST, FRAME_GPU, FRAME_LABEL, FRAME_BLOCKED } FrameKind;
 
 /* The page can run only its own script, and can fetch nothing. The caller checks `out` for errors. */
 void html_page_write(const json_t *data, FILE *out);
+
+/* All that the page knows of a metric. */
+json_t *html_metric_data(const Metric *metric);
 
 /* Collects what a text writer prints to `out`, for the page to show in the same words. */
 typedef struct {

@@ -6,6 +6,7 @@
 #include "report/html/page.h"
 #include "report/text/text.h"
 #include "report/text/writers.h"
+#include "report/views/ratios.h"
 
 static FrameKind kind_of(const Function *function)
 {
@@ -26,8 +27,8 @@ static uint64_t text_number(json_t *texts, GHashTable *numbers, const char *text
 
 static json_t *functions_data(const GPtrArray *functions)
 {
-    static const char *const columns[] = {"kinds",    "modules", "files",           "self_ns",
-                                          "total_ns", "calls",   "recursive_calls", NULL};
+    static const char *const columns[] = {"kinds", "modules", "files",           "self",
+                                          "total", "calls",   "recursive_calls", NULL};
     PackedTable *table = packed_table_create(columns);
     json_t *names = json_array(), *texts = json_array();
     g_autoptr(GHashTable) numbers = g_hash_table_new(NULL, NULL);
@@ -44,9 +45,27 @@ static json_t *functions_data(const GPtrArray *functions)
     return object;
 }
 
+static json_t *ratio_data(const Ratio *ratio, const GPtrArray *functions)
+{
+    json_t *values = json_array();
+    for (guint i = 0; i < functions->len; i++)
+        json_array_append_new(values, finite_or_null(ratio_of_function(ratio, functions->pdata[i])));
+    return json_pack("{ss ss so}", "head", ratio->head, "words", ratio->words, "values", values);
+}
+
+static void add_ratios(json_t *data, const Analysis *analysis)
+{
+    g_autoptr(GArray) ratios = ratios_list(analysis->metrics);
+    if (ratios->len)
+        json_object_set_new(data, "ratios", json_array());
+    for (guint i = 0; i < ratios->len; i++)
+        json_array_append_new(json_object_get(data, "ratios"),
+                              ratio_data(&g_array_index(ratios, Ratio, i), analysis->functions));
+}
+
 static json_t *arcs_data(const GPtrArray *functions)
 {
-    static const char *const columns[] = {"callers", "callees", "ns", "calls", NULL};
+    static const char *const columns[] = {"callers", "callees", "total", "calls", NULL};
     PackedTable *table = packed_table_create(columns);
     for (guint i = 0; i < functions->len; i++) {
         const GPtrArray *arcs = ((const Function *)functions->pdata[i])->callees;
@@ -64,7 +83,7 @@ static json_t *tree_data(const CallTree *tree)
         const CallNode *node;
         uint64_t number;
     } Caller;
-    static const char *const columns[] = {"parents", "functions", "self_ns", NULL};
+    static const char *const columns[] = {"parents", "functions", "self", NULL};
     PackedTable *table = packed_table_create(columns);
     g_autoptr(GArray) path = g_array_new(FALSE, FALSE, sizeof(Caller));
     for (Caller next = {0}; (next.node = call_tree_next(tree, next.node));) {
@@ -94,6 +113,8 @@ void write_html(const Analysis *analysis, FILE *out)
                                   text_data(analysis), "sampling_error", analysis->metrics->shown->sampling_error,
                                   "functions", functions_data(analysis->functions), "arcs",
                                   arcs_data(analysis->functions), "tree", tree_data(analysis->paths.tree));
+    json_object_set_new(data, "metric", html_metric_data(analysis->metrics->shown));
+    add_ratios(data, analysis);
     json_object_update_new(data, hot_source_data(analysis));
     if (analysis->wall_time->profiles)
         json_object_set_new(data, "wall_time", wall_time_json(analysis->wall_time));

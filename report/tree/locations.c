@@ -187,6 +187,11 @@ const Location *location_of_row(LocationTable *table, const LocationRow *row)
     return table->location_rows[row->id] = intern(table, &key);
 }
 
+const Location *location_of_seen_row(const LocationTable *table, const LocationRow *row)
+{
+    return table->location_rows[row->id];
+}
+
 const Location *location_of_definition(const LocationTable *table, const Function *function)
 {
     return g_hash_table_lookup(table->definitions, function);

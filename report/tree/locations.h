@@ -49,6 +49,8 @@ const Location *location_of_function(LocationTable *table, Function *function);
 /* Makes `profile`, which must then stay as it is, the one that location_of_row reads. */
 void location_table_begin_profile(LocationTable *table, const Profile *profile);
 const Location *location_of_row(LocationTable *table, const LocationRow *row);
+/* What that gave for the row, or NULL if it was never asked. */
+const Location *location_of_seen_row(const LocationTable *table, const LocationRow *row);
 
 /* These two need BY_LINE or finer, and are NULL if no profile knows. `path` is as shown, and may be NULL. */
 const Location *location_of_definition(const LocationTable *table, const Function *function);

@@ -28,6 +28,7 @@ typedef struct {
     /* Of what the filter keeps: */
     Split kept;
     uint64_t samples; /* Blocked ones do not count. */
+    uint64_t sampled; /* Their value. */
     double variance;  /* Each sample's, summed. */
     uint64_t unsampled, biased;
     double sampling_error; /* The most that a share, less <unsampled>, is off, with 95% confidence. */

@@ -150,6 +150,27 @@ test_a_failure_stops_the_comparison() {
     expect '.output_differs'
 }
 
+test_an_event_is_recorded_and_compared() {
+    statistical
+    gpprof record -o saved.out --event page-faults "$PROGRAMS/faults" plain 4000 1 2>/dev/null ||
+        skip 'needs perf_event'
+    compare_json 1 -r 4 --metric=page-faults --fail-if-slower 50 \
+        "$PROGRAMS/faults plain 4000 1" "$PROGRAMS/faults plain 16000 1"
+    expect_match err 'B is [0-9.]+% higher in page-faults than A'
+    expect '.metric == "page-faults", (.a.metrics["page-faults"] | length == 4), .wall_ratio.a_seconds < 100,
+            (.metrics["page-faults"] | .verdict == "more" and .unit == "count" and (.b - .a - 12000 | fabs) < 100),
+            (.functions[0] | .name == "cause_events" and .significant and .a_seconds == null
+                             and (.metrics["page-faults"] | .b - .a - 12000 | fabs) < 3000)'
+
+    expect_status 0 gpprof compare saved.out saved.out
+    expect_match out '^  page-faults +4,[0-9]{3} +4,[0-9]{3} +1.000$'
+    gpprof record true 2>/dev/null
+    expect_refusal 2 'gpprof.out: --metric=page-faults was not recorded; it has seconds$' \
+        gpprof compare --metric=page-faults saved.out gpprof.out
+    expect_refusal 2 'it has seconds, page-faults$' gpprof compare --metric=faults saved.out true
+    expect_refusal 2 'no-such-event' gpprof compare --metric=no-such-event true true
+}
+
 test_bad_usage_is_refused() {
     echo text >notes && mkdir empty
     expect_refusal 2 'nothing to compare' gpprof compare true

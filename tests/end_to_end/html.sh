@@ -91,7 +91,8 @@ test_names_stay_text() {
     cp gpu gpprof.out
     while IFS='|' read -r table column; do
         sql+="UPDATE $table SET $column = $column || $text;"
-    done < <(sqlite3 gpprof.out "SELECT t.name, c.name FROM sqlite_master t, pragma_table_info(t.name) c WHERE c.type = 'TEXT'")
+    done < <(sqlite3 gpprof.out "SELECT t.name, c.name FROM sqlite_master t, pragma_table_info(t.name) c
+        WHERE c.type = 'TEXT' AND c.name != 'sampler'")
     edited_copy hostile "$sql"
     make_page hostile hostile
     cp hostile '<img src=x>'
@@ -111,6 +112,30 @@ test_comparison() {
     done
     for format in html json; do gpprof compare --format=$format a b a >compare.$format; done
     browse compare_test
+}
+
+# setup has 30,000 of the metric and exp 10,000, and 10,000 more have no sample. In B, setup has a fifth as many.
+test_other_metrics() {
+    local hostile='__proto__<img src=x></script>'
+    make_known_page
+    sqlite3 -bail gpprof.out "INSERT INTO metric (id, name, unit, total)
+            VALUES (1, 'page-faults', 1, 50000), (2, '$hostile', 2, 5e7), (3, '__proto__', 0, 5e9);
+        INSERT INTO sample (time_ns, thread, stack, flags, metric, value)
+            SELECT 51e9, 1, iif(value <= 300, 2, 4), 0, id, total / 500 FROM metric, generate_series(1, 400)"
+    mkdir a b
+    for run in 1 2 3; do
+        edited_copy a/$run.out "UPDATE run SET end_ns = end_ns + ${run}e6"
+        edited_copy b/$run.out "UPDATE run SET end_ns = end_ns + ${run}e6; UPDATE metric SET total = total / 50 * 26;
+            UPDATE sample SET value = value / 5 WHERE metric AND stack = 2"
+    done
+    for page in count:page-faults "bytes:$hostile" duration:__proto__; do
+        gpprof report --format=html --metric="${page#*:}" -o "${page%%:*}.html"
+        gpprof compare --format=html --metric="${page#*:}" a b >"${page%%:*}-compare.html"
+    done
+    edited_copy counters "UPDATE metric SET unit = 1, name = iif(id = 1, 'cycles', 'instructions') WHERE id < 3;
+        UPDATE sample SET value = iif(stack = 2, 50, 200) WHERE metric = 2"
+    gpprof report --format=html -o counters.html counters
+    browse metric_test
 }
 
 run_tests "$@"

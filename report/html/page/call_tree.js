@@ -7,8 +7,9 @@ class CallTree {
      * @param {TreeData} data
      * @param {string[]} names
      * @param {Float64Array} kinds
+     * @param {number[]} runs How many each side sums.
      */
-    constructor(data, names, kinds) {
+    constructor(data, names, kinds, runs = [1]) {
         const distances = unpack(data.parents),
             size = distances.length + 1;
         const parents = new Int32Array(size),
@@ -19,6 +20,7 @@ class CallTree {
             nextSibling[node] = firstChild[parent];
             firstChild[parent] = node;
         }
+        this.runs = runs;
         this.names = names;
         this.kinds = kinds;
         this.parents = parents;
@@ -26,14 +28,14 @@ class CallTree {
         this.nextSibling = nextSibling;
         this.functions = new Int32Array(size);
         this.functions.set(unpack(data.functions), 1);
-        /** Nanoseconds in and under each node, for each side. */
-        this.totals = [data.self_ns, data.b_self_ns]
+        /** The mean value in and under each node, for each side. */
+        this.totals = [data.self, data.b_self]
             .filter(column => column !== undefined)
-            .map(column => {
+            .map((column, side) => {
                 const totals = new Float64Array(size);
                 totals.set(unpack(column), 1);
                 for (let node = size - 1; node > ROOT; node--) totals[parents[node]] += totals[node];
-                return totals;
+                return runs[side] === 1 ? totals : totals.map(sum => sum / runs[side]);
             });
         /** @type {Float64Array} What a frame's width stands for. */
         this.widths = this.totals[0];
@@ -61,10 +63,12 @@ class CallTree {
      * @param {number} node
      * @param {number} side
      */
-    selfNs(node, side) {
-        let ns = this.totals[side][node];
-        for (let child = this.firstChild[node]; child; child = this.nextSibling[child]) ns -= this.totals[side][child];
-        return ns;
+    self(node, side) {
+        let value = this.totals[side][node];
+        for (let child = this.firstChild[node]; child; child = this.nextSibling[child])
+            value -= this.totals[side][child];
+        /* Sums are whole numbers, which undoes the rounding of their means. */
+        return Math.abs(Math.round(value * this.runs[side])) / this.runs[side];
     }
 
     /**
@@ -94,7 +98,7 @@ class CallTree {
     }
 
     /**
-     * `outermost` are the matching nodes with none above them, widest first, so their times add up with none counted
+     * `outermost` are the matching nodes with none above them, widest first, so their values add up with none counted
      * twice. `functions` marks those that match, and `holders` the nodes with a match in or under them.
      * @param {(name: string) => boolean} matches
      */

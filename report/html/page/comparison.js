@@ -1,6 +1,6 @@
 /* A comparison: the verdict, a differential flame graph, and the functions that changed. */
 
-/** A change of at least these shares of the zoomed frame's time gets each stronger colour. */
+/** A change of at least these shares of the zoomed frame's value gets each stronger colour. */
 const CHANGE_STEPS = [0.01, 0.05, 0.2];
 
 /**
@@ -51,32 +51,36 @@ function changeLegend(letter, hasGpu) {
     return key;
 }
 
-/** @param {ComparisonData} data */
-function differentialGraph(data) {
+/**
+ * @param {ComparisonData} data
+ * @param {Metric} metric
+ */
+function differentialGraph(data, metric) {
     const {letter} = data,
-        tree = new CallTree(data.tree, data.names, unpack(data.kinds)),
+        tree = new CallTree(data.tree, data.names, unpack(data.kinds), [data.a.runs, data.b.runs]),
         [a, b] = tree.totals;
     /* Either side alone would hide the paths that only the other has. */
-    const widths = [a, b, a.map((ns, node) => ns + b[node])];
-    const times = (/** @type {number[]} */ [aNs, bNs]) =>
-        `A ${timeText(aNs / 1e9)}, ${letter} ${timeText(bNs / 1e9)}` +
-        (aNs === bNs ? '' : ` (${signed((bNs - aNs) / 1e9, timeText)}, ${relativeChange(aNs, bNs)})`);
+    const widths = [a, b, a.map((value, node) => value + b[node])];
+    const change = (/** @type {number} */ difference) => signed(difference, size => metric.brief(size));
+    const both = (/** @type {number[]} */ [ofA, ofB]) =>
+        `A ${metric.text(ofA)}, ${letter} ${metric.brief(ofB)}` +
+        (ofA === ofB ? '' : ` (${change(ofB - ofA)}, ${relativeChange(ofA, ofB)})`);
     tree.setWidths(widths[2]);
     /** @type {FlameGraph} */
     const graph = new FlameGraph(
         tree,
         {
             colour: (node, zoom) => {
-                const change = (b[node] - a[node]) / Math.max(a[zoom], b[zoom]);
-                const step = CHANGE_STEPS.findLastIndex(least => Math.abs(change) >= least);
-                return step < 0 ? 'label' : `${change < 0 ? 'less' : 'more'}-${step}`;
+                const share = (b[node] - a[node]) / Math.max(a[zoom], b[zoom]);
+                const step = CHANGE_STEPS.findLastIndex(least => Math.abs(share) >= least);
+                return step < 0 ? 'label' : `${share < 0 ? 'less' : 'more'}-${step}`;
             },
-            figure: node => signed((b[node] - a[node]) / 1e9, timeText),
+            figure: node => change(b[node] - a[node]),
             facts: node => [
-                `total: ${times([a[node], b[node]])}`,
-                ...(node === ROOT ? [] : [`self: ${times([tree.selfNs(node, 0), tree.selfNs(node, 1)])}`]),
+                `total: ${both([a[node], b[node]])}`,
+                ...(node === ROOT ? [] : [`self: ${both([tree.self(node, 0), tree.self(node, 1)])}`]),
             ],
-            share: times,
+            share: both,
             underlinesGpu: true,
         },
         {
@@ -87,31 +91,52 @@ function differentialGraph(data) {
     return graph;
 }
 
-/** @param {ComparisonData} data */
-function verdictSection(data) {
-    const ratios = Object.entries({Wall: data.wall_ratio, CPU: data.cpu_ratio, GPU: data.gpu_ratio});
-    const hasIntervals = ratios.some(([, ratio]) => ratio && ratio.low !== null);
-    const rows = ratios.flatMap(([name, ratio]) =>
-        ratio
-            ? [
-                  [
-                      name,
-                      timeText(ratio.a_seconds),
-                      timeText(ratio.b_seconds),
-                      ratio.value?.toFixed(3) ?? '',
-                      ...(hasIntervals && ratio.low !== null
-                          ? [`${ratio.low.toFixed(3)} to ${ratio.high?.toFixed(3) ?? '∞'}`, ratio.verdict]
-                          : []),
-                  ],
-              ]
-            : [],
+/**
+ * The total that the verdict is of.
+ * @param {ComparisonData} data
+ * @param {Metric} metric
+ */
+function headline(data, {name}) {
+    return Object.hasOwn(data.metrics, name) ? data.metrics[name] : data.wall_ratio;
+}
+
+/**
+ * @param {ComparisonData} data
+ * @param {Metric} metric
+ */
+function verdictSection(data, metric) {
+    const first = headline(data, metric);
+    const times = Object.entries({Wall: data.wall_ratio, CPU: data.cpu_ratio, GPU: data.gpu_ratio}).flatMap(
+        ([name, ratio]) => (ratio ? [{name, ratio, figures: [ratio.a_seconds, ratio.b_seconds].map(timeText)}] : []),
     );
+    const others = Object.entries(data.metrics).map(([name, ratio]) => {
+        const other = new Metric({name, noun: name, unit: ratio.unit});
+        return {name, ratio, figures: [ratio.a, ratio.b].map(mean => other.brief(mean * other.scale))};
+    });
+    const totals = [...times, ...others].sort((x, y) => Number(y.ratio === first) - Number(x.ratio === first));
+    const hasIntervals = totals.some(({ratio}) => ratio.low !== null);
+    const rows = totals.map(({name, ratio, figures}) => [
+        name,
+        ...figures,
+        ratio.value?.toFixed(3) ?? '',
+        ...(ratio.low !== null
+            ? [`${ratio.low.toFixed(3)} to ${ratio.high?.toFixed(3) ?? '∞'}`, ratio.verdict]
+            : ratio.verdict !== 'unclear'
+              ? ['', ratio.verdict]
+              : []),
+    ]);
     return element(
         'section',
         {id: 'verdict', 'aria-label': 'Verdict'},
-        element('p', {class: `verdict ${data.verdict}`}, data.verdict_text),
+        element('p', {class: `verdict ${first.verdict}`}, data.verdict_text),
         plainTable(
-            ['Time', '#A', `#${data.letter}`, `#${data.letter}/A`, ...(hasIntervals ? ['#95% interval', ''] : [])],
+            [
+                others.length ? 'Total' : 'Time',
+                '#A',
+                `#${data.letter}`,
+                `#${data.letter}/A`,
+                ...(hasIntervals ? ['#95% interval', ''] : []),
+            ],
             rows,
         ),
         data.warnings.map(warning => element('p', {class: 'notice'}, `Warning: ${warning}`)),
@@ -121,46 +146,45 @@ function verdictSection(data) {
 /**
  * @param {ComparisonData} data
  * @param {FlameGraph} graph
+ * @param {Metric} metric
  */
-function changesTable({functions, letter}, graph) {
-    const decimals = decimalsFor(Math.max(...graph.tree.totals.map(side => side[ROOT])) / 1e9);
-    const seconds = (/** @type {number} */ value) => value.toFixed(decimals);
-    const change = (/** @type {number} */ row) => functions[row].b_seconds - functions[row].a_seconds;
+function changesTable({functions, letter}, graph, metric) {
+    const whole = Math.max(...graph.tree.totals.map(side => side[ROOT])),
+        changes = functions.map(row => row.metrics[metric.name]),
+        width = metric.columnWidth(letter, whole);
+    const figure = (/** @type {number} */ mean) => metric.cell(mean * metric.scale, whole);
+    const change = (/** @type {number} */ row) => changes[row].b - changes[row].a;
     const most = functions.reduce((size, _, row) => Math.max(size, Math.abs(change(row))), Number.MIN_VALUE);
+    /** @type {(title: string, side: 'a' | 'b') => Column} */
+    const sideColumn = (title, side) => ({
+        title: metric.heading(title),
+        hint: `Mean self ${metric.noun}`,
+        width,
+        cell: row => figure(changes[row][side]),
+        key: row => changes[row][side],
+    });
     /** @type {Column[]} */
     const columns = [
-        {
-            title: 'A (s)',
-            hint: 'Mean self time',
-            width: 11,
-            cell: row => seconds(functions[row].a_seconds),
-            key: row => functions[row].a_seconds,
-        },
-        {
-            title: `${letter} (s)`,
-            hint: 'Mean self time',
-            width: 11,
-            cell: row => seconds(functions[row].b_seconds),
-            key: row => functions[row].b_seconds,
-        },
+        sideColumn('A', 'a'),
+        sideColumn(letter, 'b'),
         {
             title: 'Change',
             hint: 'Sorts by size, whether up or down',
-            width: 14,
+            width: width + 3,
             key: row => Math.abs(change(row)),
             cell: row => [
                 bar([{share: Math.abs(change(row)) / most, colour: change(row) < 0 ? 'less-1' : 'more-1', title: ''}]),
-                signed(change(row), seconds),
+                signed(change(row), figure),
             ],
         },
         {
             title: 'Margin',
             hint: 'Blank if the row was not tested; * if the change is beyond it',
-            width: 13,
-            key: row => functions[row].margin_seconds ?? -1,
+            width: width + 2,
+            key: row => changes[row].margin ?? -1,
             cell: row => {
-                const {margin_seconds: margin, significant} = functions[row];
-                return margin !== null && `±${seconds(margin)} ${significant ? '*' : ' '}`;
+                const {margin} = changes[row];
+                return margin !== null && `±${figure(margin)} ${functions[row].significant ? '*' : ' '}`;
             },
         },
         {
@@ -173,9 +197,9 @@ function changesTable({functions, letter}, graph) {
             },
         },
     ];
-    const isTested = functions.some(row => row.margin_seconds !== null);
+    const isTested = changes.some(row => row.margin !== null);
     const table = new LongTable(
-        'Self time',
+        `Self ${metric.noun}`,
         columns.filter(column => isTested || column.title !== 'Margin'),
         functions.map(({name}) => name),
         {sortBy: columns[2], select: row => graph.markFunction(functions[row].name), open: () => graph.goToMatch(1)},
@@ -192,10 +216,11 @@ function changesTable({functions, letter}, graph) {
 
 /**
  * @param {ComparisonData} data
+ * @param {Metric} metric
  * @returns {View}
  */
-function comparisonView(data) {
-    const graph = differentialGraph(data);
+function comparisonView(data, metric) {
+    const graph = differentialGraph(data, metric);
     /** @type {(id: string, text: string) => HTMLElement} The first line of the text is its heading. */
     const textSection = (id, text) => {
         const [title, ...lines] = text.trim().split('\n');
@@ -214,19 +239,18 @@ function comparisonView(data) {
             element(
                 'div',
                 {class: 'panels'},
-                verdictSection(data),
+                verdictSection(data, metric),
                 element('div', {}, textSection('why', data.reasons_text), output),
             ),
-            data.functions.length > 0
-                ? [graph.element, changesTable(data, graph).element]
-                : element('p', {class: 'empty'}, 'No time was recorded.'),
+            data.functions.length > 0 ? [graph.element, changesTable(data, graph, metric).element] : metric.nothing(),
         ),
         search: graph.search.input,
     };
 }
 
 /** @param {CompareData} data */
-function showComparisons({sides, comparisons}) {
+function showComparisons({sides, comparisons, metric: metricData}) {
+    const metric = new Metric(metricData);
     const header = [
         element('h1', {}, 'Comparison'),
         element(
@@ -247,9 +271,9 @@ function showComparisons({sides, comparisons}) {
         'Comparison',
         header,
         comparisons.map(data => {
-            const {value} = data.wall_ratio,
+            const {value} = headline(data, metric),
                 ratio = value === null ? '' : `: ${value.toFixed(3)}`;
-            return {id: data.letter, title: `${data.letter}/A${ratio}`, create: () => comparisonView(data)};
+            return {id: data.letter, title: `${data.letter}/A${ratio}`, create: () => comparisonView(data, metric)};
         }),
     );
 }

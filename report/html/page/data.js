@@ -6,31 +6,36 @@
  */
 
 /**
+ * The metric of every `self` and `total`. They are in nanoseconds where the unit is seconds.
+ * @typedef {{name: string, noun: string, unit: 'seconds' | 'count' | 'bytes'}} MetricData
+ */
+
+/**
  * Call paths. A node comes after its parent, and node 0 is the root, which is not in the columns.
  * @typedef {object} TreeData
  * @property {Packed} parents How many nodes back each one's parent is.
  * @property {Packed} functions
- * @property {Packed} self_ns
- * @property {Packed} [b_self_ns] In a comparison, where `self_ns` is A's.
+ * @property {Packed} self
+ * @property {Packed} [b_self] In a comparison, where `self` is A's. Both are summed over the side's runs.
  */
 
 /**
- * Columns, by total time. `modules` and `files` count from 1 in `texts`, with 0 for none.
+ * Columns, by total. `modules` and `files` count from 1 in `texts`, with 0 for none.
  * @typedef {object} FunctionData
  * @property {string[]} names
  * @property {string[]} texts
  * @property {Packed} kinds
  * @property {Packed} modules
  * @property {Packed} files
- * @property {Packed} self_ns
- * @property {Packed} total_ns
+ * @property {Packed} self
+ * @property {Packed} total
  * @property {Packed} calls
  * @property {Packed} recursive_calls Those of `calls` that it made itself.
  */
 
-/** @typedef {{callers: Packed, callees: Packed, ns: Packed, calls: Packed}} ArcData */
+/** @typedef {{callers: Packed, callees: Packed, total: Packed, calls: Packed}} ArcData */
 /** @typedef {{reason: string, share: number}} Stall */
-/** @typedef {{line: number, text: string | null, self_ns: number, total_ns: number, stalls: Stall[]}} SourceLine */
+/** @typedef {{line: number, text: string | null, self: number, total: number, stalls: Stall[]}} SourceLine */
 /** @typedef {{path: string, warning: string | null, lines: SourceLine[]}} Listing */
 /**
  * @typedef {object} HotSource
@@ -84,6 +89,7 @@
 /**
  * @typedef {object} ReportData
  * @property {string} command
+ * @property {MetricData} metric
  * @property {string} text The text report, less its flat profile and call graph.
  * @property {number} sampling_error
  * @property {FunctionData} functions
@@ -91,21 +97,21 @@
  * @property {TreeData} tree
  * @property {HotSource[]} sources
  * @property {Record<string, string>} stall_meanings
+ * @property {{head: string, words: string, values: (number | null)[]}[]} [ratios] Of self values, by function.
  * @property {Advice[]} [advice]
  * @property {WallTime} [wall_time]
  * @property {RooflineKernel[]} [roofline]
  */
 
-/** @typedef {{value: number | null, low: number | null, high: number | null, verdict: string,
- *             a_seconds: number, b_seconds: number}} Ratio */
+/** @typedef {{value: number | null, low: number | null, high: number | null, verdict: string}} Ratio */
+/** @typedef {Ratio & {a_seconds: number, b_seconds: number}} TimeRatio */
+/** @typedef {{a: number, b: number, margin: number | null}} Change */
 
 /**
  * @typedef {object} ComparedFunction
  * @property {string} name
- * @property {number} a_seconds
- * @property {number} b_seconds
+ * @property {Record<string, Change>} metrics
  * @property {boolean} significant
- * @property {number | null} margin_seconds
  * @property {string[]} reasons
  */
 
@@ -113,10 +119,12 @@
  * A comparison as in the JSON output, with parts of the text output and its call paths.
  * @typedef {object} ComparisonData
  * @property {string} letter
- * @property {string} verdict
- * @property {Ratio} wall_ratio
- * @property {Ratio} cpu_ratio
- * @property {Ratio | null} gpu_ratio
+ * @property {{runs: number}} a
+ * @property {{runs: number}} b
+ * @property {Record<string, Ratio & Change & {unit: MetricData['unit']}>} metrics
+ * @property {TimeRatio} wall_ratio
+ * @property {TimeRatio} cpu_ratio
+ * @property {TimeRatio | null} gpu_ratio
  * @property {boolean | null} output_differs
  * @property {string[]} warnings
  * @property {ComparedFunction[]} functions
@@ -128,7 +136,7 @@
  * @property {TreeData} tree
  */
 
-/** @typedef {{sides: string, comparisons: ComparisonData[]}} CompareData */
+/** @typedef {{sides: string, metric: MetricData, comparisons: ComparisonData[]}} CompareData */
 
 /** In the order of FrameKind in page.h. */
 const KINDS = ['host', 'gpu', 'label', 'blocked'];

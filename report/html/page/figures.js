@@ -25,6 +25,16 @@ function timeText(seconds) {
     return size >= 0.0009995 ? `${threeDigits(seconds * 1e3)} ms` : `${threeDigits(seconds * 1e6)} µs`;
 }
 
+/** @param {number} bytes */
+function bytesText(bytes) {
+    const UNITS = ['B', 'kB', 'MB', 'GB', 'TB', 'PB', 'EB'];
+    const power = Math.max(
+        UNITS.findLastIndex((_, i) => bytes >= 0.9995 * 1000 ** i),
+        0,
+    );
+    return `${power ? threeDigits(bytes / 1000 ** power) : countText(bytes)} ${UNITS[power]}`;
+}
+
 /**
  * @param {number} part
  * @param {number} whole
@@ -48,6 +58,11 @@ function signed(change, text) {
  */
 function plural(count, noun) {
     return `${countText(count)} ${noun}${count === 1 ? '' : 's'}`;
+}
+
+/** @param {string} text */
+function capitalised(text) {
+    return text.charAt(0).toUpperCase() + text.slice(1);
 }
 
 /** @param {string} path */

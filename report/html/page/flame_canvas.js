@@ -6,7 +6,7 @@
  * @property {(node: number, zoom: number) => string} colour The name of a property in the style sheet, less "--".
  * @property {(node: number) => string} figure Follows the name where there is room.
  * @property {(node: number) => string[]} facts Lines for the tooltip.
- * @property {(totals: number[]) => string} share Describes nanoseconds on each side as part of the whole.
+ * @property {(totals: number[]) => string} share Describes the value on each side as part of the whole.
  * @property {boolean} underlinesGpu Where colour has another meaning.
  */
 

@@ -12,16 +12,16 @@ function arcSection(profile, id, others) {
     /** @type {number[]} */
     const found = [];
     ends.forEach((end, arc) => end === id && found.push(arc));
-    found.sort((a, b) => arcs.ns[b] - arcs.ns[a]);
+    found.sort((a, b) => arcs.total[b] - arcs.total[a]);
     const hasCalls = found.some(arc => arcs.calls[arc]);
     const table = (/** @type {number} */ count) =>
         plainTable(
-            ['#Seconds', '#Share', ...(hasCalls ? ['#Calls'] : []), 'Name'],
+            [`#${capitalised(profile.metric.unit)}`, '#Share', ...(hasCalls ? ['#Calls'] : []), 'Name'],
             found
                 .slice(0, count)
                 .map(arc => [
-                    profile.seconds(arcs.ns[arc]),
-                    percentText(arcs.ns[arc], profile.totalNs[id]),
+                    profile.cell(arcs.total[arc]),
+                    percentText(arcs.total[arc], profile.total[id]),
                     ...(hasCalls ? [arcs.calls[arc] ? countText(arcs.calls[arc]) : ''] : []),
                     profile.link(arcs[others][arc]),
                 ]),
@@ -48,7 +48,7 @@ function arcSection(profile, id, others) {
 function functionHeading(profile, id) {
     const recursive = profile.recursiveCalls[id] ? ` + ${countText(profile.recursiveCalls[id])} recursive` : '';
     const calls = profile.outerCalls[id] || recursive ? ` · ${plural(profile.outerCalls[id], 'call')}${recursive}` : '';
-    const [self, total] = [profile.selfNs, profile.totalNs].map(ns => profile.timeAndShare(ns[id]));
+    const [self, total] = [profile.self, profile.total].map(values => profile.valueAndShare(values[id]));
     return [
         element('h2', {class: 'code'}, profile.names[id]),
         element('p', {class: 'aside'}, profile.origin(id).join(' · ')),
@@ -61,9 +61,9 @@ function functionHeading(profile, id) {
  * @returns {Column[]}
  */
 function flatColumns(profile) {
-    const {selfNs, totalNs, outerCalls: calls, recursiveCalls, wholeNs, names} = profile,
-        width = Math.max(profile.seconds(wholeNs).length + 3, 11);
-    const perCall = (/** @type {number} */ id) => (calls[id] ? selfNs[id] / 1e9 / calls[id] : 0);
+    const {self, total, outerCalls: calls, recursiveCalls, whole, names, metric} = profile,
+        width = metric.columnWidth('Total', whole);
+    const perCall = (/** @type {number} */ id) => (calls[id] ? self[id] / calls[id] : 0);
     const callsText = (/** @type {number} */ id) =>
         recursiveCalls[id]
             ? `${countText(calls[id])}+${countText(recursiveCalls[id])}`
@@ -71,13 +71,13 @@ function flatColumns(profile) {
               ? countText(calls[id])
               : '';
     const longestCalls = names.reduce((most, _, id) => Math.max(most, callsText(id).length), 0);
-    /** @type {(ns: Float64Array) => Column['cell']} */
-    const share = ns => id => [
-        bar([{share: ns[id] / (wholeNs || 1), colour: KINDS[profile.kinds[id]], title: ''}]),
-        percentText(ns[id], wholeNs),
+    /** @type {(values: Float64Array) => Column['cell']} */
+    const share = values => id => [
+        bar([{share: values[id] / (whole || 1), colour: KINDS[profile.kinds[id]], title: ''}]),
+        percentText(values[id], whole),
     ];
-    const selfHint = 'Time in the function itself',
-        totalHint = 'Time in the function and all that it calls or launches';
+    const selfHint = `${capitalised(metric.noun)} in the function itself`,
+        totalHint = `${capitalised(metric.noun)} in the function and all that it calls or launches`;
     /** @type {Column[]} */
     const callColumns = [
         {
@@ -89,18 +89,33 @@ function flatColumns(profile) {
         },
         {
             title: 'Self/call',
-            hint: 'Self time of an average call from another function',
+            hint: `Self ${metric.noun} of an average call from another function`,
             width: 12,
-            cell: id => (calls[id] ? timeText(perCall(id)) : ''),
+            cell: id => (calls[id] ? metric.brief(perCall(id)) : ''),
             key: perCall,
         },
     ];
+    /** @type {Column[]} */
+    const ratioColumns = (profile.data.ratios ?? []).map(({head, words, values}) => ({
+        title: head,
+        hint: `${capitalised(words)} in the function itself; blank if it has too few samples`,
+        width: Math.max(head.length + 4, 8),
+        cell: id => values[id]?.toFixed(2) ?? '',
+        key: id => values[id] ?? -1,
+    }));
     return [
-        {title: 'Self', hint: selfHint, width: 10, cell: share(selfNs), key: id => selfNs[id]},
-        {title: 'Self (s)', hint: selfHint, width, cell: id => profile.seconds(selfNs[id]), key: id => selfNs[id]},
-        {title: 'Total', hint: totalHint, width: 10, cell: share(totalNs), key: id => totalNs[id]},
-        {title: 'Total (s)', hint: totalHint, width, cell: id => profile.seconds(totalNs[id]), key: id => totalNs[id]},
+        {title: 'Self', hint: selfHint, width: 10, cell: share(self), key: id => self[id]},
+        {title: metric.heading('Self'), hint: selfHint, width, cell: id => profile.cell(self[id]), key: id => self[id]},
+        {title: 'Total', hint: totalHint, width: 10, cell: share(total), key: id => total[id]},
+        {
+            title: metric.heading('Total'),
+            hint: totalHint,
+            width,
+            cell: id => profile.cell(total[id]),
+            key: id => total[id],
+        },
         ...(longestCalls ? callColumns : []),
+        ...ratioColumns,
         {
             title: 'Name',
             hint: 'A source function or GPU task',

@@ -5,35 +5,35 @@ class Profile {
     constructor(data) {
         const {functions, arcs} = data;
         this.data = data;
+        this.metric = new Metric(data.metric);
         this.text = splitTextReport(data.text);
         this.names = functions.names;
         this.kinds = unpack(functions.kinds);
         this.modules = unpack(functions.modules);
         this.files = unpack(functions.files);
-        this.selfNs = unpack(functions.self_ns);
-        this.totalNs = unpack(functions.total_ns);
+        this.self = unpack(functions.self);
+        this.total = unpack(functions.total);
         this.recursiveCalls = unpack(functions.recursive_calls);
         this.outerCalls = unpack(functions.calls).map((calls, id) => calls - this.recursiveCalls[id]);
         this.arcs = {
             callers: unpack(arcs.callers),
             callees: unpack(arcs.callees),
-            ns: unpack(arcs.ns),
+            total: unpack(arcs.total),
             calls: unpack(arcs.calls),
         };
         this.tree = new CallTree(data.tree, this.names, this.kinds);
-        this.wholeNs = this.tree.totals[0][ROOT];
-        this.decimals = decimalsFor(this.wholeNs / 1e9);
+        this.whole = this.tree.totals[0][ROOT];
         this.sources = new Map(data.sources.map(source => [source.function, source]));
     }
 
-    /** @param {number} ns */
-    seconds(ns) {
-        return (ns / 1e9).toFixed(this.decimals);
+    /** @param {number} value */
+    cell(value) {
+        return this.metric.cell(value, this.whole);
     }
 
-    /** @param {number} ns */
-    timeAndShare(ns) {
-        return `${timeText(ns / 1e9)} (${percentText(ns, this.wholeNs)})`;
+    /** @param {number} value */
+    valueAndShare(value) {
+        return `${this.metric.text(value)} (${percentText(value, this.whole)})`;
     }
 
     /**
@@ -73,17 +73,17 @@ function overviewView(profile) {
             /* Shades only tell neighbours apart. */
             colour: node =>
                 tree.kind(node) === 'host' ? `host-${tree.functions[node] % HOST_SHADES}` : tree.kind(node),
-            figure: node => percentText(tree.widths[node], profile.wholeNs),
+            figure: node => percentText(tree.widths[node], profile.whole),
             facts: node => [
-                `total ${profile.timeAndShare(tree.widths[node])}`,
+                `total ${profile.valueAndShare(tree.widths[node])}`,
                 ...(node === ROOT
                     ? []
                     : [
-                          `self ${profile.timeAndShare(tree.selfNs(node, 0))}`,
+                          `self ${profile.valueAndShare(tree.self(node, 0))}`,
                           ...profile.origin(tree.functions[node]).map(baseName),
                       ]),
             ],
-            share: ([ns]) => profile.timeAndShare(ns),
+            share: ([value]) => profile.valueAndShare(value),
             underlinesGpu: false,
         },
         {
@@ -97,7 +97,7 @@ function overviewView(profile) {
             'div',
             {},
             element('div', {class: 'panels'}, adviceSection(profile), wallTimeSection(profile)),
-            profile.wholeNs ? graph.element : element('p', {class: 'empty'}, 'No time was recorded.'),
+            profile.whole ? graph.element : profile.metric.nothing(),
         ),
         search: graph.search.input,
         go: id => {

@@ -1,4 +1,4 @@
-/* The source of the hot functions, with the time of each line and, in a kernel, why it stalls. */
+/* The source of the hot functions, with the cost of each line and, in a kernel, why it stalls. */
 
 const STALL_COLOURS = 6;
 const NO_SAMPLE = '<no sample>';
@@ -66,15 +66,13 @@ function stallSection(profile, source) {
  * Buttons that go to the hottest rows of a long listing.
  * @param {SourceLine[]} lines
  * @param {HTMLTableElement} table
- * @param {number} wholeNs
+ * @param {number} whole
  */
-function hottestLines(lines, table, wholeNs) {
+function hottestLines(lines, table, whole) {
     const MOST = 5;
-    const hottest = [...lines.keys()]
-        .filter(i => lines[i].total_ns > 0)
-        .sort((a, b) => lines[b].total_ns - lines[a].total_ns);
+    const hottest = [...lines.keys()].filter(i => lines[i].total > 0).sort((a, b) => lines[b].total - lines[a].total);
     const buttons = hottest.slice(0, MOST).map(i =>
-        button(`${lines[i].line}: ${percentText(lines[i].total_ns, wholeNs)}`, () => {
+        button(`${lines[i].line}: ${percentText(lines[i].total, whole)}`, () => {
             const row = table.tBodies[0].rows[i];
             row.tabIndex = -1;
             row.focus({preventScroll: true});
@@ -93,29 +91,29 @@ function listingSection(profile, source, {path, warning, lines}) {
     const id = source.function,
         hasStalls = source.stalls.length > 0,
         kind = KINDS[profile.kinds[id]];
-    const hasCalls = lines.some(line => line.total_ns > line.self_ns);
-    const most = source.listings.flatMap(listing => listing.lines).reduce((ns, line) => Math.max(ns, line.total_ns), 1);
-    const seconds = (/** @type {number} */ ns) => (ns ? profile.seconds(ns) : '');
+    const hasCalls = lines.some(line => line.total > line.self);
+    const most = source.listings.flatMap(listing => listing.lines).reduce((max, line) => Math.max(max, line.total), 1);
+    const cell = (/** @type {number} */ value) => (value ? profile.cell(value) : '');
     const table = plainTable(
         [
-            '#Self (s)',
-            ...(hasCalls ? ['#Total (s)'] : []),
+            profile.metric.heading('#Self'),
+            ...(hasCalls ? [profile.metric.heading('#Total')] : []),
             '#Share',
             hasStalls ? 'Stalls' : '',
             ...(hasStalls ? ['Mostly'] : []),
             '#Line',
             'Source',
         ],
-        lines.map(({line, text, self_ns, total_ns, stalls}) => [
-            seconds(self_ns),
-            ...(hasCalls ? [seconds(total_ns)] : []),
-            total_ns > 0 && percentText(total_ns, profile.totalNs[id]),
-            total_ns > 0 &&
+        lines.map(({line, text, self, total, stalls}) => [
+            cell(self),
+            ...(hasCalls ? [cell(total)] : []),
+            total > 0 && percentText(total, profile.total[id]),
+            total > 0 &&
                 (stalls.length
-                    ? stallBar(source, stalls, total_ns / most)
+                    ? stallBar(source, stalls, total / most)
                     : bar([
-                          {share: self_ns / most, colour: `${kind}-strong`, title: 'self'},
-                          {share: (total_ns - self_ns) / most, colour: kind, title: 'in what it calls'},
+                          {share: self / most, colour: `${kind}-strong`, title: 'self'},
+                          {share: (total - self) / most, colour: kind, title: 'in what it calls'},
                       ])),
             ...(hasStalls ? [stalls[0]?.reason] : []),
             String(line),
@@ -124,13 +122,13 @@ function listingSection(profile, source, {path, warning, lines}) {
     );
     Array.from(table.tBodies[0].rows).forEach((row, i) => {
         row.classList.toggle('after-gap', i > 0 && lines[i].line > lines[i - 1].line + 1);
-        row.classList.toggle('hot', lines[i].total_ns >= most / 4);
+        row.classList.toggle('hot', lines[i].total >= most / 4);
     });
     return element(
         'section',
         {},
         element('h3', {class: 'code'}, path),
-        lines.length > LINES_IN_SIGHT && hottestLines(lines, table, profile.totalNs[id]),
+        lines.length > LINES_IN_SIGHT && hottestLines(lines, table, profile.total[id]),
         warning && element('p', {class: 'notice'}, warning),
         element('div', {class: 'listing', tabindex: 0, role: 'group', 'aria-label': baseName(path)}, table),
     );
@@ -143,7 +141,7 @@ function listingSection(profile, source, {path, warning, lines}) {
 function sourceOf(profile, source) {
     const id = source.function,
         lines = source.listings.flatMap(listing => listing.lines);
-    const unplaced = lines.reduce((ns, line) => ns - line.self_ns, profile.selfNs[id]);
+    const unplaced = lines.reduce((rest, line) => rest - line.self, profile.self[id]);
     return [
         ...functionHeading(profile, id),
         element('p', {class: 'links'}, element('a', {href: `#functions/${id}`}, 'Callers and callees')),
@@ -154,7 +152,7 @@ function sourceOf(profile, source) {
                 'p',
                 {class: 'aside'},
                 lines.length || source.stalls[0]?.reason === NO_SAMPLE
-                    ? `${timeText(unplaced / 1e9)} of its self time has no line.`
+                    ? `No line is known for ${profile.metric.brief(unplaced)} of its self ${profile.metric.noun}.`
                     : 'It has no line information: build it with -lineinfo.',
             ),
     ];
@@ -179,7 +177,7 @@ function sourceView(profile) {
         element(
             'a',
             {href: `#source/${id}`, title: profile.names[id]},
-            [profile.selfNs, profile.totalNs].map(ns => element('span', {}, percentText(ns[id], profile.wholeNs))),
+            [profile.self, profile.total].map(values => element('span', {}, percentText(values[id], profile.whole))),
             profile.names[id],
         ),
     );

@@ -20,8 +20,8 @@ static char *text;
 
 static void start(void)
 {
-    a = side_create("old", true);
-    b = side_create("new", true);
+    a = side_create("old", true, TIME_METRIC_NAME);
+    b = side_create("new", true, TIME_METRIC_NAME);
 }
 
 static void finish(void)
@@ -44,8 +44,8 @@ static void expect_row(const char *name, unsigned a_ms, unsigned b_ms)
 {
     const Match *match = match_named(comparison, name);
     cr_assert_not_null(match, "no %s in:\n%s", name, text);
-    cr_expect_float_eq(match->a.mean_seconds, a_ms / 1e3, 1e-9, "%s in:\n%s", name, text);
-    cr_expect_float_eq(match->b.mean_seconds, b_ms / 1e3, 1e-9, "%s in:\n%s", name, text);
+    cr_expect_float_eq(match->a.mean, a_ms / 1e3, 1e-9, "%s in:\n%s", name, text);
+    cr_expect_float_eq(match->b.mean, b_ms / 1e3, 1e-9, "%s in:\n%s", name, text);
 }
 
 Test(compare, only_changes_beyond_the_noise_are_marked)
@@ -60,7 +60,7 @@ Test(compare, only_changes_beyond_the_noise_are_marked)
                            CODE("main;copy", noise[i][1]), CODE("main;tiny", 5)));
     }
     compare();
-    cr_expect_eq(comparison->times[TIME_WALL].verdict, VERDICT_FASTER);
+    cr_expect_eq(comparison->totals[TIME_WALL].verdict, VERDICT_LESS);
     cr_expect(match_named(comparison, "sum")->is_significant);
     cr_expect(match_named(comparison, "copy")->is_tested && !match_named(comparison, "copy")->is_significant);
     cr_expect_not(match_named(comparison, "tiny")->is_tested);
@@ -85,7 +85,7 @@ Test(compare, one_run_a_side_gives_differences_and_reasons_but_no_verdict)
     EXPECT_IN(text, "no longer inlined into main");
     cr_expect_null(strpbrk(text, "*"));
     EXPECT_NOT_IN(text, "interval");
-    cr_expect_not(comparison_is_slower_than(comparison, 1));
+    cr_expect_not(comparison_is_above(comparison, 1));
 }
 
 Test(compare, an_unchanged_build_gets_no_reason_without_a_change_of_time)
@@ -111,8 +111,8 @@ Test(compare, the_limit_of_a_slowdown_needs_significance_and_keeps_the_runs_goin
         made_run_add(b, "app", O2, CODES(CODE("main", 1180 + 10 * i)));
     }
     compare();
-    cr_expect(comparison_is_slower_than(comparison, 1.1));
-    cr_expect_not(comparison_is_slower_than(comparison, 1.3));
+    cr_expect(comparison_is_above(comparison, 1.1));
+    cr_expect_not(comparison_is_above(comparison, 1.3));
     cr_expect(comparison_is_settled(comparison, NAN) && comparison_is_settled(comparison, 1.1));
     cr_expect_not(comparison_is_settled(comparison, 1.19));
 }
@@ -266,7 +266,7 @@ Test(compare, blocked_time_is_compared_only_if_every_run_has_it)
     add_blocked_run(b, 200);
     compare();
     EXPECT_IN(text, "-0.300   <blocked in read>");
-    cr_expect_float_eq(comparison->times[TIME_CPU].ratio, 1, 1e-9);
+    cr_expect_float_eq(comparison->totals[TIME_CPU].ratio, 1, 1e-9);
 
     made_run_add(b, "app", O2, CODES(CODE("main", 10)));
     g_autoptr(Comparison) unlike = comparison_create(a, b, 1, TOTAL_ALPHA);
@@ -293,7 +293,7 @@ Test(compare, kernels_show_launches_registers_and_stalls)
         made_run_finish(&run, i % 2 ? b : a);
     }
     compare();
-    cr_expect_eq(comparison->times[TIME_GPU].verdict, VERDICT_FASTER);
+    cr_expect_eq(comparison->totals[TIME_GPU].verdict, VERDICT_LESS);
     EXPECT_IN(text, " * [gpu] stencil\n");
     EXPECT_IN(text, "launches 500 -> 250\n");
     EXPECT_IN(text, "registers 32 -> 64\n");

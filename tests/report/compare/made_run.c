@@ -58,6 +58,16 @@ void made_run_code(MadeRun *run, MadeCode code)
     profile_builder_run(run->builder)->end_ns += code.milliseconds * MILLISECOND;
 }
 
+void made_run_events(MadeRun *run, const char *metric, unsigned samples, unsigned period)
+{
+    ProfileBuilder *builder = run->builder;
+    SampleRow sample = {.stack = profile_builder_count(builder, TABLE_STACK), .metric = 1, .value = period};
+    if (profile_builder_count(builder, TABLE_METRIC) == 0)
+        profile_builder_add(builder, TABLE_METRIC, &(MetricRow){.unit = UNIT_COUNT, .name = metric});
+    for (unsigned i = 0; i < samples; i++)
+        profile_builder_add(builder, TABLE_SAMPLE, &sample);
+}
+
 void made_run_kernel(MadeRun *run, const char *name, unsigned launches, unsigned milliseconds, unsigned registers,
                      unsigned stalled_percent)
 {
@@ -86,7 +96,7 @@ void made_run_finish(MadeRun *run, Side *side)
 {
     g_autoptr(ProfileBuilder) builder = g_steal_pointer(&run->builder);
     g_autoptr(Profile) profile = profile_builder_take_batch(builder);
-    side_add_run(side, profile);
+    side_add_run(side, profile, NULL);
 }
 
 void made_run_add(Side *side, const char *binary, const char *producer, const MadeCode *codes)

@@ -25,6 +25,8 @@ void made_run_code(MadeRun *run, MadeCode code);
 /* Gives it PC samples if `stalled_percent`, which is of one reason, is not 0. */
 void made_run_kernel(MadeRun *run, const char *name, unsigned launches, unsigned milliseconds, unsigned registers,
                      unsigned stalled_percent);
+/* Adds `samples` of the run's one event, each worth `period`, at the code that was added last. */
+void made_run_events(MadeRun *run, const char *metric, unsigned samples, unsigned period);
 void made_run_finish(MadeRun *run, Side *side);
 
 /* One run of those stretches, which end with an empty one. */

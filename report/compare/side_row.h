@@ -1,0 +1,39 @@
+/* A function, kernel or label on one side of a comparison, summed over its runs. Its text is fit to show. */
+#pragma once
+#include "base/isa/work.h"
+#include "report/analysis.h"
+
+typedef enum {
+    ROW_FUNCTION,
+    ROW_NAMELESS,   /* Known only by its offset in a module. */
+    ROW_MATH,       /* A math function in all its forms, with what it calls. */
+    ROW_OTHER_MATH, /* Code of a math library that is under no such name. */
+    ROW_LABEL,
+    ROW_BLOCKED,
+    ROW_GPU,
+} RowKind;
+
+/* What the samples of time in a function show, summed over the runs. */
+typedef struct {
+    double seconds, inlined_seconds;
+    double width_seconds[WIDTH_COUNT]; /* Of the samples whose instruction is known. */
+    uint64_t samples, decoded_samples;
+} CodeEvidence;
+
+typedef struct {
+    Location location; /* Blank. Its address stands for the row in a call tree. */
+    RowKind kind;
+    char *name, *signature, *file, *module;
+    char *build_id, *producer; /* NULL if not known. */
+    bool has_lines;
+    GArray *values; /* double: self value by run. Runs past its end had none. */
+
+    CodeEvidence evidence;
+    char *inlined_into; /* At its hottest inlined instruction. */
+    double hottest_inlined_seconds;
+
+    uint64_t launches; /* In all runs. */
+    ShapeRow shape;
+    GPtrArray *stalls; /* As in stall_list.h. */
+    SampleYield yield;
+} SideRow;

@@ -1,0 +1,109 @@
+#include <criterion/criterion.h>
+
+#include "tests/report/compare/made_run.h"
+
+enum { RUNS = 5 };
+
+static Side *a, *b;
+static Comparison *comparison;
+static char *text;
+
+static void finish(void)
+{
+    g_clear_pointer(&comparison, comparison_destroy);
+    g_clear_pointer(&a, side_destroy);
+    g_clear_pointer(&b, side_destroy);
+    g_clear_pointer(&text, free);
+}
+
+TestSuite(compare_metric, .fini = finish, .timeout = 120);
+
+/* `fill` has the events that change, and `sum` those that do not, and nearly all the time. */
+typedef struct {
+    const char *event;
+    unsigned fill_samples, sum_samples, period;
+    unsigned noise_ms; /* In every other run. */
+} Work;
+
+static Side *side_of(const char *metric, Work work)
+{
+    Side *side = side_create("app", true, metric);
+    for (unsigned i = 0; i < RUNS; i++) {
+        MadeRun run = made_run_start("app", "GNU C17 12.2.0 -g -O2");
+        made_run_code(&run, (MadeCode){.path = "main;fill", .milliseconds = 1});
+        made_run_events(&run, work.event, work.fill_samples, work.period);
+        made_run_code(&run, (MadeCode){.path = "main;sum", .milliseconds = 199 + i % 2 * work.noise_ms});
+        made_run_events(&run, work.event, work.sum_samples, work.period);
+        made_run_finish(&run, side);
+    }
+    return side;
+}
+
+static void compare(const char *metric, Work of_a, Work of_b)
+{
+    a = side_of(metric, of_a);
+    b = side_of(metric, of_b);
+    comparison = comparison_create(a, b, 1, TOTAL_ALPHA);
+    text = comparison_as(write_comparison_text, comparison);
+}
+
+Test(compare_metric, the_headline_rows_and_stopping_rule_are_in_the_metric)
+{
+    compare("faults", (Work){"faults", 300, 100, 10, 0}, (Work){"faults", 200, 100, 10, 150});
+    EXPECT_IN(text, "\nB has 25% fewer faults than A (95% interval: 25% to 25%).\nUnclear: B's wall time");
+    EXPECT_IN(text, "\n  faults       4,000     3,000    0.750   0.750 to 0.750   less\n  wall (s) ");
+    EXPECT_IN(text, "Where: self faults,");
+    EXPECT_IN(text, " 3,000     2,000   -1,000      16 * fill\n");
+    cr_expect(match_named(comparison, "sum")->is_tested && !match_named(comparison, "sum")->is_significant);
+    cr_expect(comparison_is_settled(comparison, NAN));
+
+    g_autofree char *csv = comparison_as(write_comparison_csv, comparison);
+    EXPECT_IN(csv, ",detail,metric,a_value,b_value,margin_value\n");
+    EXPECT_IN(csv, ",function,fill,,,0.666666667,,,,less,,faults,3000,2000,15.");
+}
+
+Test(compare_metric, time_lists_the_events_that_both_sides_have)
+{
+    compare(TIME_METRIC_NAME, (Work){"faults", 300, 100, 10, 0}, (Work){"faults", 200, 100, 10, 150});
+    EXPECT_IN(text, "\n\nUnclear: B's wall time");
+    EXPECT_IN(text, "\n  faults       4,000     3,000 ");
+    cr_expect_not(comparison_is_settled(comparison, NAN));
+    finish();
+
+    compare(TIME_METRIC_NAME, (Work){"faults", 300, 100, 10, 0}, (Work){"cycles", 200, 100, 10, 0});
+    cr_expect_eq(comparison->total_count, TIME_COUNT);
+    EXPECT_IN(text, "differ: faults in A, cycles in B");
+}
+
+Test(compare_metric, a_change_of_one_sample_or_one_event_is_no_finding)
+{
+    compare("faults", (Work){"faults", 300, 100, 1, 0}, (Work){"faults", 301, 100, 1, 0});
+    EXPECT_IN(text, "Unclear: the change in faults is within the noise");
+    finish();
+
+    compare("faults", (Work){"faults", 300, 100, 1000, 0}, (Work){"faults", 301, 100, 1000, 0});
+    cr_expect_not(match_named(comparison, "fill")->is_significant);
+}
+
+Test(compare_metric, a_total_of_zero_still_gets_a_verdict)
+{
+    compare("faults", (Work){"faults", 0, 0, 1, 0}, (Work){"faults", 500, 0, 1, 0});
+    EXPECT_IN(text, "B has more faults than A: 500 more, give or take 1.");
+    cr_expect(comparison_is_above(comparison, 10) && comparison_is_settled(comparison, 10));
+    finish();
+
+    compare("faults", (Work){"faults", 0, 0, 1, 0}, (Work){"faults", 0, 0, 1, 0});
+    EXPECT_IN(text, "Neither side has any faults.");
+    cr_expect(!comparison_is_above(comparison, 1) && comparison_is_settled(comparison, 1));
+}
+
+Test(compare_metric, a_hostile_name_stays_text)
+{
+    const char *name = "=%n\033[2J\t\"";
+    compare(name, (Work){name, 300, 100, 10, 0}, (Work){name, 900, 100, 10, 0});
+    EXPECT_IN(text, "B has more =%n\\x1b[2J");
+    cr_expect_null(strpbrk(text, "\033\t"));
+    g_autofree char *csv = comparison_as(write_comparison_csv, comparison);
+    EXPECT_IN(csv, ",total,\"'=%n");
+    EXPECT_NOT_IN(csv, ",=");
+}
