@@ -81,7 +81,8 @@ static void notice_missing_pc_samples(Analysis *analysis)
                        cause_of_missing(counts, &sum));
 }
 
-/* The module with most self cost in functions that have no name, or else no file; NULL if it is little. */
+/* The module with most self cost in functions that have no name or, unless `nameless`, no lines; NULL if that cost is
+ * small. */
 static const char *least_known_module(const Analysis *analysis, bool nameless, double *share)
 {
     g_autoptr(GHashTable) costs = g_hash_table_new(text_hash, g_str_equal);

@@ -2,5 +2,5 @@
 #pragma once
 #include "report/analysis.h"
 
-/* Needs the rows' times and the finished task details. */
+/* Needs the functions' costs and the finished task details. */
 void caveats_add(Analysis *analysis);

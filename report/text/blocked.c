@@ -2,7 +2,7 @@
 
 enum { BRIEF_CALLS = 5, NOTABLE_KERNEL_PERCENT = 5 };
 
-/* Kernel time with no caller is what the samples missed. */
+/* A <kernel> row with no callers is the sum of system time that could not be sampled. */
 static bool lacks_kernel_samples(const Analysis *analysis)
 {
     for (guint i = 0; i < analysis->by_self->len; i++) {

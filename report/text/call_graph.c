@@ -103,7 +103,7 @@ static void add_arc(const Graph *graph, const Arc *arc, bool is_caller)
     }
 }
 
-/* The short report has the costliest arcs, and as many again of those to the GPU. */
+/* The short report has the costliest arcs, and as many again of the arcs that lead to GPU work. */
 static void add_arcs(const Graph *graph, const GPtrArray *arcs, bool are_callers)
 {
     unsigned limit = are_callers ? BRIEF_CALLERS : BRIEF_CALLEES, gpu_arcs = 0, hidden = 0;

@@ -99,7 +99,7 @@ static char *complain(const NameSpec *spec, const Analysis *analysis)
                            metric_noun(analysis->metrics->shown), near ? "; nearest: " : "", near ? near : "");
 }
 
-/* Whether any matches. */
+/* Adds a complaint for each name that matches nothing. False if there are names and none matches. */
 static bool check_specs(const GPtrArray *specs, const Analysis *analysis, bool has_lines, GPtrArray *complaints)
 {
     guint earlier = complaints->len;

@@ -29,7 +29,8 @@ void text_choices_refuse(TextChoices *choices, TextPart part, const char *name);
 bool text_choices_are_exclusive(const TextChoices *choices);
 bool text_choices_want(const TextChoices *choices, TextPart part);
 
-/* Of a function or, given `file`, of one of its lines. A name that is asked for beats one that is refused. */
+/* Whether a part names, hides or shows a function or, given `file`, one of its lines. A name that is asked for beats
+ * one that is refused. */
 bool part_names(const PartChoice *part, const Function *function, const char *file, uint32_t line);
 bool part_hides(const PartChoice *part, const Function *function, const char *file, uint32_t line);
 bool part_shows(const PartChoice *part, const Function *function, const char *file, uint32_t line);
@@ -38,5 +39,5 @@ bool part_shows(const PartChoice *part, const Function *function, const char *fi
  * part is left with nothing. */
 bool text_choices_check(TextChoices *choices, const Analysis *analysis, GPtrArray *complaints);
 
-/* Whether its instructions are to be shown. */
+/* Whether the routine's instructions are to be shown. */
 bool routine_is_chosen(const Routine *routine, const TextChoices *choices, const Analysis *analysis);

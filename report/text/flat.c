@@ -3,7 +3,7 @@
 #include "report/text/parts.h"
 #include "report/views/ratios.h"
 
-/* The short report has the costliest rows, and a few of the GPU's however small. */
+/* The short report has the costliest rows, and a few GPU rows however small. */
 enum { BRIEF_ROWS = 15, BRIEF_GPU_ROWS = 5, CALLS_COLUMN = 4, RATIO_WIDTH = 6 };
 static const double BRIEF_LEAST_PERCENT = 0.5;
 
@@ -49,7 +49,7 @@ static void list_lines(const Page *page, GArray *rows)
     }
 }
 
-/* They share one column. With no row, their heads. */
+/* The row's ratios, which share one column, or their heads if `row` is NULL. */
 static Figure figure_ratios(const FlatProfile *flat, const Row *row)
 {
     Figure figure = {""};
@@ -72,7 +72,7 @@ static void add_row(const FlatProfile *flat, const Row *row)
     const Page *page = flat->page;
     const Function *function = row->function;
     g_autofree char *line = row->line ? line_name(row->line) : g_strdup("");
-    /* Work that no clock saw has only a count. */
+    /* GPU work that was not timed has only its count of calls. */
     if (row->calls && function->on_gpu && !row->total)
         text_table_add(flat->table, "\t\t\t\t%s\t\t\t%s", figure_count(row->calls).text, line);
     else

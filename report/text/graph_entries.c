@@ -40,7 +40,7 @@ static void choose_brief(const Analysis *analysis, bool *chosen)
     chosen[1] |= ((const Function *)analysis->functions->pdata[0])->callees->len > 0;
 }
 
-/* A name brings all that its function calls, as far as a function that is refused. */
+/* Chooses the named functions and all that they call, and stops at any function that is refused. */
 static void choose_by_name(const GPtrArray *functions, const PartChoice *part, bool *chosen)
 {
     g_autoptr(GPtrArray) reached = g_ptr_array_new();

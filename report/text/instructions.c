@@ -2,7 +2,7 @@
 
 #include "report/text/parts.h"
 
-/* An instruction stands in from its source line. */
+/* Of an instruction, under its source line. */
 #define INDENT "  "
 
 typedef struct {

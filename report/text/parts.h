@@ -4,7 +4,7 @@
 
 #define STALLS_ARE_ESTIMATES "*** Estimates: PC samples are also of launches that the filter leaves out.\n"
 
-/* Those that were asked for, where the choices are exclusive. */
+/* The parts that were asked for, where the choices are exclusive. */
 void write_chosen_parts(const Page *page);
 
 void write_tree(const Page *page, TextPart part);

@@ -124,7 +124,7 @@ static void write_heading(const Page *page, const Listing *listing, const Source
         fputs(STALLS_ARE_ESTIMATES, page->out);
 }
 
-/* A library's debug information names many files that are not here. */
+/* Whether to list the file. A missing one needs more cost, since libraries' debug information names many. */
 static bool matters(const Page *page, const Listing *listing, const SourceText *text)
 {
     bool is_here = text->state != SOURCE_MISSING;
@@ -133,7 +133,7 @@ static bool matters(const Page *page, const Listing *listing, const SourceText *
                page->choices->cutoff_percent;
 }
 
-/* A line with no text says little. */
+/* The lines that the file, as it was found, lacks. Without text they say little, so small ones are left out. */
 static void add_lines_past_end(const Page *page, const Listing *listing, const SourceText *text)
 {
     const TextChoices *choices = page->choices;
@@ -153,7 +153,7 @@ static void add_lines_past_end(const Page *page, const Listing *listing, const S
         text_table_add(listing->table, GAP_ROW);
 }
 
-/* False if it is left out. */
+/* False if the file is left out. */
 static bool write_listing(const Page *page, Listing *listing)
 {
     const SourceFile *file = listing->file;

@@ -50,7 +50,7 @@ static void write_sampler(const Page *page, SamplerKind kind)
                 SAMPLER_NAMES[kind]);
 }
 
-/* The timer and ptrace lower their rates where samples cost much, and perf_event raises its for brief threads. */
+/* The timer and ptrace lower their rates where samples cost much, and perf_event raises its rate for brief threads. */
 static void write_rate(const Page *page, const Summary *summary)
 {
     enum { ENOUGH_FOR_A_RATE = 4 };

@@ -2,7 +2,8 @@
 
 #include "base/display_text.h"
 
-/* `text`, with the name that it ends in replaced by the other row's that begins most like it. */
+/* What a cut of `text` must still differ from: the same text, with the function name at its end replaced by the other
+ * function name that has the longest prefix in common with it. */
 static char *rival_of(const Analysis *analysis, const char *text)
 {
     const char *kernel = strstr(text, GPU_PREFIX), *name = kernel ? kernel : text, *rival = name;

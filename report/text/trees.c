@@ -48,7 +48,7 @@ static int compare_values(gconstpointer a, gconstpointer b)
     return (left->value < right->value) - (left->value > right->value);
 }
 
-/* One for each function among `strands`, costliest first. */
+/* A Branch for each function among `strands`, costliest first. */
 static GArray *bundle(GArray *strands, guint depth)
 {
     GArray *branches = g_array_new(FALSE, FALSE, sizeof(Branch));

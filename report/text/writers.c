@@ -4,7 +4,7 @@
 
 static const TextChoices USUAL_CHOICES;
 
-/* Three digits of the total, or of a rank's, and two decimals at least. */
+/* Enough decimals for three digits of the total seconds, or of one rank's, and two at least. */
 static int page_decimals(const Analysis *analysis)
 {
     const Summary *summary = &analysis->summary;
