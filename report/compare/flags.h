@@ -4,11 +4,11 @@
 
 typedef struct {
     char *a, *b; /* What only that side has, as words; may be empty. */
-    char *file;  /* The source file with the most time of those that differ in this way. */
+    char *file;  /* The source file with the greatest cost of those that differ in this way. */
 } FlagChange;
 
 typedef struct {
-    GPtrArray *changes; /* FlagChange, most time first. */
+    GPtrArray *changes; /* FlagChange, greatest cost first. */
     char *remark;       /* Why there are none, or what is missing from them; or NULL. */
 } FlagChanges;
 

@@ -91,7 +91,7 @@ static bool is_beyond_variation(const Differ *differ, const NumberPair *pair)
                            (spread <= MOST_ROUNDING_SPREAD || isinf(pair->relative_difference)));
 }
 
-/* Whether any of them differ. Where one side alone varies, all do that are not times. */
+/* Whether any of the lines' numbers differ. Where one side alone varies, every changed number counts but times. */
 static bool compare_numbers(Differ *differ, guint index, Span a, Span b, bool one_side_varies)
 {
     bool differs = false;
@@ -208,7 +208,7 @@ static Span next_firm_line(const Differ *differ, const OutputCapture *capture, g
     return (Span){0};
 }
 
-/* Whether its side has more such lines left than the other. */
+/* Whether this side has more lines left with the text of `line` than the other side has. */
 static bool is_surplus(GHashTable *own_left, GHashTable *other_left, Span line)
 {
     gpointer text = NUMBER_KEY(line_text_hash(line));

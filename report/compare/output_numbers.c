@@ -141,7 +141,7 @@ static bool is_time(Span before, Span after)
     Span unit = next_token(&after).span, next = next_token(&after).span;
     if (is_at(next.start, next.end, "/"))
         unit = next_token(&after).span;
-    /* In "s = 5" it names the next number. */
+    /* In "s = 5" the word names the next number, and is no unit. */
     if (is_clock || (is_one_of(unit, units) && !is_at(next.start, next.end, "=")))
         return true;
     while (before.start < before.end)

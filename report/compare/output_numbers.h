@@ -17,10 +17,10 @@ static inline bool spans_equal(Span a, Span b)
 /* Whether the lines are the same but for their numbers, and the spaces that pad them. */
 bool lines_have_same_text(Span a, Span b);
 
-/* Equal for such lines. */
+/* Equal for lines that are the same but for their numbers. */
 uint64_t line_text_hash(Span line);
 
 bool line_has_time(Span line);
 
-/* For such lines: moves them past the next numbers that are written differently. False if there are none. */
+/* Moves two such lines past the next numbers that are written differently. False if there are none. */
 bool lines_next_unlike_numbers(Span *a, Span *b, NumberPair *pair);

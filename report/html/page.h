@@ -1,4 +1,7 @@
-/* The HTML file that carries a report's or a comparison's data, which page/data.js describes. */
+/* The HTML file that carries a report's or a comparison's data, which page/data.js describes.
+ *
+ * Its script and style are the files of page/, which the build joins and embeds. A profile's strings become text nodes
+ * only, and the Content-Security-Policy allows just the hashes of the script and the style. */
 #pragma once
 #include <jansson.h>
 #include <stdio.h>
