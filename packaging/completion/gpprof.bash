@@ -5,10 +5,13 @@
 # Prints a command's options. After = comes what an option must be given: FILE, DIR, PID, TEXT or its values.
 _gpprof_options() {
     local sampling='-F=TEXT --frequency=TEXT --sampler=auto,perf,timer,ptrace' output='-o=FILE --output=FILE'
+    local event=--event=page-faults,minor-faults,major-faults,context-switches,cpu-migrations,cycles,instructions
+    event+=,cache-references,cache-misses,branches,branch-misses,ref-cycles,stalled-cycles-frontend
+    event+=,stalled-cycles-backend,L1-dcache-load-misses,LLC-load-misses,dTLB-load-misses
     echo -h --help
     case $1 in
     record)
-        echo "$output $sampling -V --version --wall --count=TEXT --hooks=auto,on,off --pid=PID --delay=TEXT
+        echo "$output $sampling -V --version --wall $event --count=TEXT --hooks=auto,on,off --pid=PID --delay=TEXT
             --duration=TEXT --profile-from-start=on,off --gpu=auto,sample,trace,off --gpu-period=TEXT
             --gpu-drain=timer,callbacks --gpu-faults --cupti=FILE --gpu-records=DIR"
         ;;
@@ -22,7 +25,11 @@ _gpprof_options() {
         ;;
     compare)
         echo "$sampling -r=TEXT --runs=TEXT --max-time=TEXT --input=FILE --check-file=FILE --ignore-failure
+<<<<<<< HEAD
             --fail-if-slower=TEXT --metric=TEXT --format=text,json,csv,html --wall --cupti=FILE"
+=======
+            --fail-if-slower=TEXT --format=text,json,csv,html --wall $event --cupti=FILE"
+>>>>>>> a3e03b6 (Document --event, and steady its hardware path)
         ;;
     ptx) echo "$output --format=text,json,csv --target=TEXT --arg=TEXT" ;;
     top) echo "$sampling -p=PID --pid=PID --interval=TEXT -n=TEXT --iterations=TEXT" ;;

@@ -41,6 +41,9 @@ _gpprof() {
 
     local cupti='--cupti=[use this libcupti, or the one in this folder]:library or folder:_files'
     local wall='--wall[add the time that threads spend blocked]'
+    local event='*--event=[also sample this event]:event:(page-faults minor-faults major-faults context-switches'
+    event+=' cpu-migrations cycles instructions cache-references cache-misses branches branch-misses ref-cycles'
+    event+=' stalled-cycles-frontend stalled-cycles-backend L1-dcache-load-misses LLC-load-misses dTLB-load-misses)'
     local -a output=('(-o --output)'{-o+,--output=}'[write to this file]:file:_files')
     local -a sampling=(
         '(-F --frequency)'{-F+,--frequency=}'[host samples per second of CPU time]:rate in Hz (997)'
@@ -49,7 +52,7 @@ _gpprof() {
 
     case $command in
     record)
-        specs+=($output $sampling $wall $cupti
+        specs+=($output $sampling $wall $event $cupti
             '(- : *)'{-V,--version}'[print the version]'
             "*--count=[count a function's calls exactly]:function"
             '--hooks=[count the calls of code built with -pg or -finstrument-functions]:when:(auto on off)'
@@ -101,7 +104,7 @@ _gpprof() {
         done
         ;;
     compare)
-        specs+=($sampling $wall $cupti
+        specs+=($sampling $wall $event $cupti
             '(-r --runs)'{-r+,--runs=}'[run each command this many times]:runs'
             '--max-time=[start no runs that would end later than this]:seconds (120)'
             '--input=[give every run this standard input]:file:_files'

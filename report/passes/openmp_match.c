@@ -266,17 +266,16 @@ static uint64_t distance_ns(const Matcher *matcher, const Question *question, co
     return MAX(asked_ns, seen_ns) - MIN(asked_ns, seen_ns);
 }
 
-/* One that may be chance counts as far off. */
-static uint64_t distance_of_claim_ns(const Matcher *matcher, const Question *question)
+/* How near a sighting must be to overrule the question's claim, whose edges are a period wide. */
+static uint64_t overruling_ns(const Matcher *matcher, const Question *question)
 {
     if (!question->match)
         return UINT64_MAX;
-    return question->streak >= UNDOUBTED_STREAK
-               ? distance_ns(matcher, question, question->match)
-               : UNDOUBTED_STREAK * sample_at(matcher, question->match->position)->weight_ns;
+    uint64_t period_ns = sample_at(matcher, question->match->position)->weight_ns;
+    return question->streak >= UNDOUBTED_STREAK ? period_ns : UNDOUBTED_STREAK * period_ns;
 }
 
-/* Gives each question the nearest of the sightings that have that metric, unless it has a nearer claim. False if there
+/* Gives each question the nearest of the sightings that have that metric, unless its claim is better. False if there
  * are none. */
 static bool match_by_nearness(Matcher *matcher, const Sighting *first, const Sighting *end, ProfileId metric,
                               Question *first_question, Question *questions_end)
@@ -291,8 +290,8 @@ static bool match_by_nearness(Matcher *matcher, const Sighting *first, const Sig
         while (nearest + 1 < seen->len && distance_ns(matcher, question, seen->pdata[nearest + 1]) <=
                                               distance_ns(matcher, question, seen->pdata[nearest]))
             nearest++;
-        if (distance_ns(matcher, question, seen->pdata[nearest]) < distance_of_claim_ns(matcher, question))
-            question->match = seen->pdata[nearest];
+        if (distance_ns(matcher, question, seen->pdata[nearest]) < overruling_ns(matcher, question))
+            *question = (Question){question->group, question->position, .match = seen->pdata[nearest]};
     }
     return seen->len > 0;
 }

@@ -7,7 +7,7 @@
  *
  * Samples of other metrics say nothing of how long a region lasts. A worker's goes with the opener's nearest sample
  * of that metric, since the paths that take the time need not be those that cause the events; but a long region
- * claims it if that was seen nearer. */
+ * claims it unless that sample is close. */
 #pragma once
 #include <stdbool.h>
 

@@ -9,6 +9,7 @@
 
 /* Turning a rung interrupts every running thread once for each CPU, so it is given a hundredth of the time. */
 enum { REST_PER_SWITCHING_TIME = 100 };
+static const double CATCHING_UP = 1.25;
 enum { GAUGE = LADDER_RUNGS, PARTS };
 
 typedef struct {
@@ -18,7 +19,7 @@ typedef struct {
 typedef struct {
     GArray *fds[PARTS]; /* Of each rung and of the gauge, for all threads. */
     Reading readings[PARTS];
-    uint64_t made_up_ns; /* The time without a counter that scaling has stood in for. */
+    double made_up_ns; /* The time without a counter that samples have been scaled for. */
     double scale;
 } CpuCounter;
 
@@ -30,6 +31,7 @@ typedef struct {
 struct PerfCounter {
     const PerfEventKind *event;
     Ladder ladder;
+    unsigned first_ring;
     CpuCounter *cpus;
     int cpu_count;
     GHashTable *rungs_by_id; /* Each plus 1. */
@@ -42,10 +44,12 @@ struct PerfCounter {
     double count_at_start;
 };
 
-PerfCounter *perf_counter_create(const PerfEventKind *event, unsigned frequency_hz, bool takes_turns)
+PerfCounter *perf_counter_create(const PerfEventKind *event, unsigned first_ring, unsigned frequency_hz,
+                                 bool takes_turns)
 {
     PerfCounter *counter = g_new(PerfCounter, 1);
     *counter = (PerfCounter){.event = event,
+                             .first_ring = first_ring,
                              .ladder = ladder_make(event, frequency_hz, takes_turns),
                              .cpu_count = sysconf(_SC_NPROCESSORS_CONF),
                              .rungs_by_id = g_hash_table_new(number_key_hash, NULL),
@@ -92,31 +96,37 @@ static struct perf_event_attr attributes_of(const PerfCounter *counter, const Co
     return attributes;
 }
 
+static RingsResult open_part(PerfCounter *counter, const CounterSite *site, unsigned part)
+{
+    struct perf_event_attr attributes = attributes_of(counter, site, part);
+    int fd = perf_open(&attributes, site->tid, site->cpu);
+    if (fd < 0)
+        return errno == ESRCH ? RINGS_OPEN : RINGS_REFUSED;
+    g_array_append_val(counter->cpus[site->cpu].fds[part], fd);
+    if (part == GAUGE)
+        return RINGS_OPEN;
+    uint64_t id;
+    if (ioctl(fd, PERF_EVENT_IOC_ID, &id) != 0)
+        return RINGS_REFUSED;
+    g_hash_table_insert(counter->rungs_by_id, NUMBER_KEY(id), NUMBER_KEY(part + 1));
+    RingPlace place = {site->cpu, counter->first_ring + (counter->ladder.has_fallbacks ? part / 2 : 0)};
+    return perf_rings_connect(site->rings, place, site->ring_bytes, fd, &attributes);
+}
+
+/* The gauge comes first, so that a thread which starts meanwhile is not sampled without being counted. */
 RingsResult perf_counter_open(PerfCounter *counter, const CounterSite *site)
 {
-    RingsResult result = RINGS_OPEN;
-    for (unsigned part = 0; part < PARTS && result == RINGS_OPEN; part++) {
-        if (part != GAUGE && !counter->ladder.periods[part])
-            continue;
-        struct perf_event_attr attributes = attributes_of(counter, site, part);
-        int fd = perf_open(&attributes, site->tid, site->cpu);
-        if (fd < 0 && part == 0 && site->core->type && perf_lacks_event(errno)) {
-            counter->lacking_core = site->core->name;
-            return RINGS_OPEN;
-        }
-        if (fd < 0)
-            return errno == ESRCH ? RINGS_OPEN : RINGS_REFUSED;
-        g_array_append_val(counter->cpus[site->cpu].fds[part], fd);
-        if (part == GAUGE)
-            break;
-        uint64_t id;
-        if (ioctl(fd, PERF_EVENT_IOC_ID, &id) != 0)
-            return RINGS_REFUSED;
-        g_hash_table_insert(counter->rungs_by_id, NUMBER_KEY(id), NUMBER_KEY(part + 1));
-        RingPlace place = {site->cpu, counter->ladder.has_fallbacks ? RING_OF_LEVELS + part / 2 : RING_OF_HARDWARE};
-        result = perf_rings_connect(site->rings, place, site->ring_bytes, fd, &attributes);
-    }
-    return result;
+    RingsResult result = open_part(counter, site, GAUGE);
+    for (unsigned rung = 0; rung < LADDER_RUNGS && result == RINGS_OPEN; rung++)
+        if (counter->ladder.periods[rung])
+            result = open_part(counter, site, rung);
+    if (result != RINGS_REFUSED || !site->core->type || !perf_lacks_event(errno) ||
+        !event_kind_is_hardware(counter->event))
+        return result;
+    counter->lacking_core = site->core->name;
+    for (int part = 0; part < PARTS; part++)
+        g_array_set_size(counter->cpus[site->cpu].fds[part], 0);
+    return RINGS_OPEN;
 }
 
 static void turn(const CpuCounter *cpu, RungSet parts, bool on)
@@ -128,8 +138,10 @@ static void turn(const CpuCounter *cpu, RungSet parts, bool on)
 
 void perf_counter_enable(PerfCounter *counter)
 {
-    for (int cpu = 0; cpu < counter->cpu_count; cpu++)
-        turn(&counter->cpus[cpu], counter->rungs | 1U << GAUGE, true);
+    for (int cpu = 0; cpu < counter->cpu_count; cpu++) {
+        turn(&counter->cpus[cpu], 1U << GAUGE, true);
+        turn(&counter->cpus[cpu], counter->rungs, true);
+    }
 }
 
 void perf_counter_end_thread(PerfCounter *counter)
@@ -149,43 +161,47 @@ static Reading read_gain(CpuCounter *cpu, unsigned part)
     return (Reading){cpu->readings[part].count - last.count, cpu->readings[part].running_ns - last.running_ns};
 }
 
-static uint64_t counted_ns(const CpuCounter *cpu)
+static Reading sum_of_rungs(const CpuCounter *cpu)
 {
-    uint64_t ns = 0;
-    for (unsigned rung = 0; rung < LADDER_RUNGS; rung++)
-        ns += cpu->readings[rung].running_ns;
-    return ns;
+    Reading sum = {0};
+    for (const Reading *rung = cpu->readings; rung < cpu->readings + LADDER_RUNGS; rung++)
+        sum = (Reading){sum.count + rung->count, sum.running_ns + rung->running_ns};
+    return sum;
 }
 
-/* The gauge is read first, so rungs that never lacked a counter are never behind it, and are not scaled. */
-static double read_scaled_gain(CpuCounter *cpu, RungSet rungs)
+/* Returns the scaled count so far. The gauge has been read first, so rungs that never lacked a counter are not behind
+ * it, and are not scaled. Samples make up for missed time about as fast as it comes, so that no few stand for it all.
+ */
+static double read_rungs(CpuCounter *cpu, RungSet rungs)
 {
-    uint64_t count = 0, before_ns = counted_ns(cpu);
+    uint64_t running_ns = 0;
     for (unsigned rung = 0; rung < LADDER_RUNGS; rung++)
-        count += has(rungs, rung) ? read_gain(cpu, rung).count : 0;
-    uint64_t running_ns = counted_ns(cpu) - before_ns, due_ns = cpu->readings[GAUGE].running_ns;
+        running_ns += has(rungs, rung) ? read_gain(cpu, rung).running_ns : 0;
+    Reading sum = sum_of_rungs(cpu);
+    double missed_ns = MAX((double)cpu->readings[GAUGE].running_ns - sum.running_ns, 0);
+    double missed_per_run = sum.running_ns ? missed_ns / sum.running_ns : 0;
     if (running_ns > 0) {
-        uint64_t missed_ns = due_ns - MIN(due_ns, counted_ns(cpu) + cpu->made_up_ns);
-        cpu->made_up_ns += missed_ns;
-        cpu->scale = 1 + (double)missed_ns / running_ns;
+        double making_up = CLAMP((missed_ns - cpu->made_up_ns) / running_ns, 0, CATCHING_UP * missed_per_run);
+        cpu->made_up_ns += making_up * running_ns;
+        cpu->scale = 1 + making_up;
     }
-    return count * cpu->scale;
+    return sum.count * (1 + missed_per_run);
 }
 
 void perf_counter_read(PerfCounter *counter)
 {
     uint64_t now_ns = clock_ns(CLOCK_MONOTONIC);
     LadderNote note = {.wall_ns = now_ns - counter->latest.time_ns};
+    double count = 0;
     for (CpuCounter *cpu = counter->cpus; cpu < counter->cpus + counter->cpu_count; cpu++) {
-        Reading gain = read_gain(cpu, GAUGE);
-        note.cpu_ns += gain.running_ns;
-        note.events += event_kind_is_hardware(counter->event)
-                           ? read_scaled_gain(cpu, counter->rungs | counter->former_rungs)
-                           : (double)gain.count;
+        note.cpu_ns += read_gain(cpu, GAUGE).running_ns;
+        count += event_kind_is_hardware(counter->event) ? read_rungs(cpu, counter->rungs | counter->former_rungs)
+                                                        : (double)cpu->readings[GAUGE].count;
     }
+    note.events = MAX(count - counter->latest.count, 0);
     ladder_note(&counter->ladder, note);
     counter->earlier = counter->latest;
-    counter->latest = (Mark){now_ns, counter->earlier.count + note.events};
+    counter->latest = (Mark){now_ns, count};
 }
 
 /* New software rungs start before the old stop, so that every event is covered; the time of the switch says whose
@@ -227,7 +243,7 @@ static bool is_in_force(const PerfCounter *counter, const PerfRings *rings, cons
     RungSet rungs = record->origin.time_ns < counter->switched_ns ? counter->former_rungs : counter->rungs;
     unsigned lowest = ladder_lowest_level(rungs), level = lowest;
     while (level < LADDER_LEVELS - 1 &&
-           perf_rings_have_gap(rings, (RingPlace){record->place.cpu, RING_OF_LEVELS + level}))
+           perf_rings_have_gap(rings, (RingPlace){record->place.cpu, counter->first_ring + level}))
         level++;
     return has(rungs, rung) && rung / 2 == level && (level == lowest || ladder_is_fair(&counter->ladder, level));
 }
@@ -261,7 +277,7 @@ double perf_counter_coverage(const PerfCounter *counter)
     double due_ns = 0, running_ns = 0;
     for (const CpuCounter *cpu = counter->cpus; cpu < counter->cpus + counter->cpu_count; cpu++) {
         due_ns += cpu->readings[GAUGE].running_ns;
-        running_ns += counted_ns(cpu);
+        running_ns += sum_of_rungs(cpu).running_ns;
     }
     return event_kind_is_hardware(counter->event) && running_ns < due_ns ? running_ns / due_ns : 1;
 }

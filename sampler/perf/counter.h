@@ -11,7 +11,10 @@
 
 typedef struct PerfCounter PerfCounter;
 
-PerfCounter *perf_counter_create(const PerfEventKind *event, unsigned frequency_hz, bool takes_turns);
+/* A hardware event's samples go to the ring of that number, and a software event's to one for each level from there on.
+ * Several counters may share rings. */
+PerfCounter *perf_counter_create(const PerfEventKind *event, unsigned first_ring, unsigned frequency_hz,
+                                 bool takes_turns);
 void perf_counter_destroy(PerfCounter *counter);
 
 typedef struct {

@@ -167,13 +167,30 @@ static bool can_afford(const GArray *tids, unsigned events_each)
     return count <= MIN(MAX_OPTIONAL_EVENTS, (size_t)getdtablesize() / 2);
 }
 
+/* On each CPU: one for each hardware event, and one for each level that the software events share. */
+static unsigned count_counter_rings(const PerfEvents *events)
+{
+    unsigned hardware = 0, software = 0;
+    for (const PerfEventKind *const *kind = events->request.kinds; kind && *kind; kind++)
+        ++*(event_kind_is_hardware(*kind) ? &hardware : &software);
+    return hardware + (software ? LADDER_LEVELS : 0);
+}
+
+static void create_counters(PerfEvents *events, bool take_turns)
+{
+    unsigned frequency_hz = 1000000000 / events->request.periods_ns[0];
+    unsigned hardware_ring = RING_OF_TIME + count_counter_rings(events);
+    for (const PerfEventKind *const *kind = events->request.kinds; kind && *kind; kind++) {
+        unsigned first_ring = event_kind_is_hardware(*kind) ? hardware_ring-- : RING_OF_TIME + 1;
+        g_ptr_array_add(events->counters, perf_counter_create(*kind, first_ring, frequency_hz, take_turns));
+    }
+}
+
 static RingsResult open_all(PerfEvents *events, const GArray *tids)
 {
     events->rings = perf_rings_create();
     events->has_fast_paces = can_afford(tids, PERF_PACES) && events->sizes.time >= WHOLE_RING_BYTES;
-    for (const PerfEventKind *const *kind = events->request.kinds; kind && *kind; kind++)
-        g_ptr_array_add(events->counters, perf_counter_create(*kind, 1000000000 / events->request.periods_ns[0],
-                                                              can_afford(tids, LADDER_RUNGS)));
+    create_counters(events, can_afford(tids, LADDER_RUNGS));
     RingsResult result = RINGS_OPEN;
     for (int cpu = 0, cpus = sysconf(_SC_NPROCESSORS_CONF); cpu < cpus; cpu++)
         for (guint i = 0; i < tids->len && result == RINGS_OPEN; i++)
@@ -182,15 +199,6 @@ static RingsResult open_all(PerfEvents *events, const GArray *tids)
         return result;
     errno = errno == ENODEV ? ENODEV : ESRCH;
     return RINGS_REFUSED;
-}
-
-/* On each CPU. The counters share them. */
-static unsigned count_counter_rings(const PerfEvents *events)
-{
-    bool has_hardware = false, has_software = false;
-    for (const PerfEventKind *const *kind = events->request.kinds; kind && *kind; kind++)
-        *(event_kind_is_hardware(*kind) ? &has_hardware : &has_software) = true;
-    return has_hardware + has_software * LADDER_LEVELS;
 }
 
 static size_t locked_bytes(const PerfEvents *events, RingSizes sizes)

@@ -123,7 +123,7 @@ RungSet ladder_choose(Ladder *ladder, RungSet current, bool may_refine)
 uint64_t ladder_thin(Ladder *ladder, uint64_t value)
 {
     uint64_t wanted = wanted_period(ladder), kept = 0;
-    if (wanted <= value)
+    if (wanted < 2 * value)
         return value;
     while (ladder->until_pick < value) {
         kept += ladder->stratum;

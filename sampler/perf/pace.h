@@ -1,6 +1,7 @@
 /* The kernel samples a thread after one period of its CPU time, after two and so on. Threads that live for only a few
  * periods are thus all seen at the same ages, and what they do in between is never seen. So while such threads keep
  * ending, a faster clock takes over. Older threads keep only as many of its samples as they would have had anyway.
+ * A period cannot be changed in the threads that have inherited it, so each pace is a clock that is turned on and off.
  * Not thread-safe. */
 #pragma once
 #include "profile/profile.h"

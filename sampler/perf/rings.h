@@ -5,9 +5,9 @@
 
 #include "sampler/sink/process_table.h"
 
-/* A ring's number on its CPU. Each use has its own, so that a flood of one kind of sample costs no other kind. A
- * software event's samples go to RING_OF_LEVELS plus their level (ladder.h). */
-enum { RING_OF_TIME, RING_OF_HARDWARE, RING_OF_LEVELS };
+/* A ring's number on its CPU. Each use has its own, so that a flood of one kind of sample costs no other kind. The
+ * counters' rings follow this one. */
+enum { RING_OF_TIME };
 
 typedef struct PerfRings PerfRings;
 

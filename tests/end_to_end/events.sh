@@ -14,7 +14,7 @@ ask() {
         samples AS (SELECT value, leaf.name, parent.name AS caller FROM sample
                         JOIN metric ON metric.id = metric AND metric.name = '$1'
                         LEFT JOIN named leaf ON leaf.id = stack LEFT JOIN named parent ON parent.id = leaf.caller)
-        SELECT $2 FROM samples, (SELECT total FROM metric WHERE name = '$1')" 2>&1
+        SELECT $2 FROM samples, (SELECT total FROM metric WHERE name = '$1') LIMIT 1" 2>&1
 }
 
 expect_true() {
@@ -100,10 +100,10 @@ test_a_window_has_only_its_own_count() {
 
 test_a_running_program_is_attached_to() {
     statistical
-    "$PROGRAMS/faults" threads 4000 1000000 &
+    "$PROGRAMS/faults" threads 40 100000000 &
     trap 'kill $!' EXIT
     record --event page-faults --pid $! --duration 0.4
-    expect_split page-faults
+    expect_split page-faults 0.2
 }
 
 test_a_context_switch_belongs_to_the_call_that_slept() {
@@ -121,6 +121,21 @@ test_an_ordinary_user_has_faults_but_not_what_happens_in_the_kernel() {
     expect_status 0 gpprof --event page-faults "$PROGRAMS/faults" plain 40000 1
     expect_match err 'within system calls are not counted'
     expect_split page-faults
+}
+
+test_openmp_workers_faults_are_under_their_openers() {
+    statistical
+    record --event page-faults "$PROGRAMS/faults" regions 400 100
+    gpprof report --metric=page-faults --format=folded -o report.folded
+    awk '/;(three|one);/ { all += $NF } /^main;(first_opener;.*three|second_opener;.*one);/ { right += $NF }
+        END { exit !(all > 0 && right > 0.98 * all) }' report.folded || fail "$(cat report.folded)"
+}
+
+test_compare_records_the_event_in_each_run() {
+    expect_status 0 gpprof compare -r 2 --event faults "$PROGRAMS/faults plain 400 1" "$PROGRAMS/faults plain 4000 1"
+    expect_status 2 gpprof compare -r 2 --event fault 'touch ran' 'touch ran'
+    expect_match err "no event named 'fault'"
+    [ ! -e ran ]
 }
 
 test_what_cannot_be_sampled_is_refused_before_the_start() {
@@ -154,7 +169,7 @@ test_multiplexed_counts_are_scaled() {
     needs_event instructions
     local program=("$PROGRAMS/faults" computes 40000000 10) alone
     record --event instructions "${program[@]}"
-    alone=$(ask instructions "max(total)")
+    alone=$(ask instructions total)
     record --event instructions "$PROGRAMS/hold_counters" "${program[@]}"
     expect_true instructions "total BETWEEN 0.85 * $alone AND 1.15 * $alone"
     expect_split instructions
