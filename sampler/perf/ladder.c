@@ -8,11 +8,11 @@ static const double SOFTWARE_PER_SECOND = 1.3e6, HARDWARE_PER_SECOND = 4e9;
 static const double LEAST_HARDWARE_PERIOD = 1000, LEAST_STEP = 4;
 /* That rate holds on average over the first time. Over the second it may be some times higher, so that a brief program
  * or burst has enough samples. */
-static const double LASTING_SECONDS = 2, LATEST_SECONDS = 0.05;
+static const double LASTING_SECONDS = 2, LATEST_SECONDS = 0.05, QUIET_SECONDS = 0.5;
 enum { SOFTWARE_BURST = 8, HARDWARE_BURST = 4 };
 /* A thread's events after its last sample are never seen, so brief threads need a lower level, at up to so many times
  * the rate. */
-enum { SAMPLES_PER_ENDING = 20, SOFTWARE_HASTE = 128, HARDWARE_HASTE = 16 };
+enum { SAMPLES_PER_ENDING = 16, SOFTWARE_HASTE = 128, HARDWARE_HASTE = 16 };
 /* With fewer, and more than a few endings, it is better to have no samples. */
 enum { LEAST_SAMPLES_PER_ENDING = 8, FEW_ENDINGS = 6 };
 enum { SAMPLES_PER_TURN = 16 };
@@ -35,15 +35,16 @@ Ladder ladder_make(const PerfEventKind *event, unsigned frequency_hz, bool takes
     double most = (is_hardware ? HARDWARE_PER_SECOND : SOFTWARE_PER_SECOND) / frequency_hz;
     double step = MAX(pow(most / least, 1.0 / (LADDER_LEVELS - 1)), LEAST_STEP);
     for (size_t level = 0; level < LADDER_LEVELS; level++) {
-        uint64_t period = prime_from(ceil(least * pow(step, level) * g_random_double_range(0.8, 1)));
+        double drawn = least * pow(step, level) * g_random_double_range(0.8, 1);
+        uint64_t period = prime_from(MAX(drawn, 1));
         ladder.periods[2 * level] = period;
         if (takes_turns && !is_hardware && level > 0 && level < LADDER_LEVELS - 1)
             ladder.periods[2 * level + 1] = prime_from(period + 1);
     }
-    /* A software event starts as if the program had long been quiet, so its first thousands are all sampled. A hardware
-     * event has no fallback, so it starts from a guess that the first millisecond outweighs. */
+    /* A software event starts as if the program had been quiet for a while, so its first thousand are all sampled. A
+     * hardware event has no fallback, so it starts from a guess that the first millisecond outweighs. */
     double guess = is_hardware ? HARDWARE_PER_SECOND / (event->is_rare ? 64 : 4) : 0, brief = 0.001;
-    ladder.lasting = (RecentSums){guess * brief, .seconds = is_hardware ? brief : LASTING_SECONDS};
+    ladder.lasting = (RecentSums){guess * brief, .seconds = is_hardware ? brief : QUIET_SECONDS};
     ladder.latest = (RecentSums){guess * brief, .seconds = is_hardware ? brief : LATEST_SECONDS};
     return ladder;
 }

@@ -44,7 +44,7 @@ test_few_or_many_faults_keep_their_shares() {
 
 test_a_regular_cycle_and_uneven_phases_keep_their_shares() {
     statistical
-    # The periods of the ladder's second level are among 5, 7 and 11.
+    # The periods of the ladder's second level are 5 and 7.
     for run in 'plain 4 10000' 'plain 20 500' 'plain 28 400' 'uneven 400 10'; do
         # shellcheck disable=SC2086
         record --event page-faults "$PROGRAMS/faults" $run
@@ -155,12 +155,13 @@ test_what_cannot_be_sampled_is_refused_before_the_start() {
     [ ! -e ran ] && [ ! -e gpprof.out ]
 }
 
+# QEMU raises the overflow of instructions only with the next other interrupt, and so skips some samples.
 test_hardware_events_keep_their_shares() {
     statistical
     needs_event cycles,instructions
     record --event cycles,instructions "$PROGRAMS/faults" computes 40000000 5
-    expect_split cycles
-    expect_split instructions
+    expect_split cycles 0.7
+    expect_split instructions 0.7
     expect_true instructions 'total BETWEEN 2 * 2e8 AND 8 * 2e8'
 }
 
@@ -172,7 +173,7 @@ test_multiplexed_counts_are_scaled() {
     alone=$(ask instructions total)
     record --event instructions "$PROGRAMS/hold_counters" "${program[@]}"
     expect_true instructions "total BETWEEN 0.85 * $alone AND 1.15 * $alone"
-    expect_split instructions
+    expect_split instructions 0.7
     sqlite3 gpprof.out 'SELECT text FROM notice' >notices
     expect_match notices 'instructions are scaled up'
 }

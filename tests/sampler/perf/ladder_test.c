@@ -105,7 +105,7 @@ Test(perf_ladder, brief_threads_get_enough_samples_each)
 {
     start("faults");
     run(5, 4e5, 10);
-    cr_expect_leq(period(), 400 / 20);
+    cr_expect_leq(period(), 400 / 16);
     cr_expect(ladder_is_fair(&ladder, 1));
     cr_expect_not(ladder_is_fair(&ladder, 3));
 }
