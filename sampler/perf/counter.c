@@ -53,7 +53,7 @@ PerfCounter *perf_counter_create(const PerfEventKind *event, unsigned first_ring
                              .ladder = ladder_make(event, frequency_hz, takes_turns),
                              .cpu_count = sysconf(_SC_NPROCESSORS_CONF),
                              .rungs_by_id = g_hash_table_new(number_key_hash, NULL),
-                             .latest = {clock_ns(CLOCK_MONOTONIC)}};
+                             .latest = {.time_ns = clock_ns(CLOCK_MONOTONIC)}};
     counter->rungs = ladder_choose(&counter->ladder, 0, false);
     counter->cpus = g_new0(CpuCounter, counter->cpu_count);
     for (CpuCounter *cpu = counter->cpus; cpu < counter->cpus + counter->cpu_count; cpu++) {

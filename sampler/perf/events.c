@@ -251,7 +251,7 @@ PerfEvents *perf_events_open(const GArray *tids, const PerfRequest *request, GEr
     *events = (PerfEvents){.request = *request,
                            .attributes = clock_attributes(request),
                            .counters = g_ptr_array_new_with_free_func((GDestroyNotify)perf_counter_destroy),
-                           .sizes = {MAX_RING_BYTES},
+                           .sizes = {.time = MAX_RING_BYTES},
                            .budget = ring_budget(request->local_ranks)};
     for (unsigned pace = 0; pace < PERF_PACES; pace++)
         events->clocks[pace] = perf_descriptors_create();

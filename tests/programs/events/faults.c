@@ -10,8 +10,6 @@
 
 #include "../spin.h"
 
-#define DISTINCT __attribute__((noipa))
-
 enum { PAGES = 64 };
 
 static long cycle, rounds;
@@ -39,17 +37,17 @@ ALWAYS_INLINE void cause_events(long count, double ms)
     }
 }
 
-static DISTINCT void three(void)
+static NOINLINE void three(void)
 {
     cause_events(cycle / 4 * 3, 0);
 }
 
-static DISTINCT void one(void)
+static NOINLINE void one(void)
 {
     cause_events(cycle / 4, pause_ms);
 }
 
-static DISTINCT void *round_alone(void *unused)
+static NOINLINE void *round_alone(void *unused)
 {
     three();
     one();
@@ -57,7 +55,7 @@ static DISTINCT void *round_alone(void *unused)
     return unused;
 }
 
-static DISTINCT void in_threads(void)
+static NOINLINE void in_threads(void)
 {
     pthread_t thread;
     for (long i = 0; i < rounds; i++)
@@ -65,7 +63,7 @@ static DISTINCT void in_threads(void)
             pthread_join(thread, NULL);
 }
 
-static DISTINCT void in_children(void)
+static NOINLINE void in_children(void)
 {
     for (long i = 0; i < rounds; i++) {
         if (fork() == 0)
@@ -74,7 +72,7 @@ static DISTINCT void in_children(void)
     }
 }
 
-static DISTINCT void in_region(void (*work)(void))
+static NOINLINE void in_region(void (*work)(void))
 {
 #pragma omp parallel num_threads(2)
     for (long i = 0; i < rounds; i++)
@@ -82,13 +80,13 @@ static DISTINCT void in_region(void (*work)(void))
     KEEP_FRAME();
 }
 
-static DISTINCT void first_opener(void)
+static NOINLINE void first_opener(void)
 {
     in_region(three);
     KEEP_FRAME();
 }
 
-static DISTINCT void second_opener(void)
+static NOINLINE void second_opener(void)
 {
     in_region(one);
     KEEP_FRAME();
