@@ -8,6 +8,7 @@ _gpprof_options() {
     local event=--event=page-faults,minor-faults,major-faults,context-switches,cpu-migrations,cycles,instructions
     event+=,cache-references,cache-misses,branches,branch-misses,ref-cycles,stalled-cycles-frontend
     event+=,stalled-cycles-backend,L1-dcache-load-misses,LLC-load-misses,dTLB-load-misses
+    local metric=--metric=seconds,${event#*=}
     echo -h --help
     case $1 in
     record)
@@ -16,7 +17,7 @@ _gpprof_options() {
             --gpu-drain=timer,callbacks --gpu-faults --cupti=FILE --gpu-records=DIR"
         ;;
     report)
-        echo "$output --format=text,json,csv,folded,pprof,callgrind,trace,html --by=thread,process,module,rank
+        echo "$output --format=text,json,csv,folded,pprof,callgrind,trace,html --by=thread,process,module,rank $metric
             --demangle --no-demangle --peak-gflops=TEXT --peak-bandwidth=TEXT -p --flat-profile -P --no-flat-profile
             -q --graph -Q --no-graph -A --annotated-source -J --no-annotated-source --top-down --bottom-up
             --instructions -b --brief -l --line -x --all-lines --cutoff=TEXT --source-map=DIR -I=DIR
@@ -25,11 +26,7 @@ _gpprof_options() {
         ;;
     compare)
         echo "$sampling -r=TEXT --runs=TEXT --max-time=TEXT --input=FILE --check-file=FILE --ignore-failure
-<<<<<<< HEAD
-            --fail-if-slower=TEXT --metric=TEXT --format=text,json,csv,html --wall --cupti=FILE"
-=======
-            --fail-if-slower=TEXT --format=text,json,csv,html --wall $event --cupti=FILE"
->>>>>>> a3e03b6 (Document --event, and steady its hardware path)
+            --fail-if-slower=TEXT --format=text,json,csv,html --wall $event $metric --cupti=FILE"
         ;;
     ptx) echo "$output --format=text,json,csv --target=TEXT --arg=TEXT" ;;
     top) echo "$sampling -p=PID --pid=PID --interval=TEXT -n=TEXT --iterations=TEXT" ;;

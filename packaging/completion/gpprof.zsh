@@ -44,6 +44,7 @@ _gpprof() {
     local event='*--event=[also sample this event]:event:(page-faults minor-faults major-faults context-switches'
     event+=' cpu-migrations cycles instructions cache-references cache-misses branches branch-misses ref-cycles'
     event+=' stalled-cycles-frontend stalled-cycles-backend L1-dcache-load-misses LLC-load-misses dTLB-load-misses)'
+    local metric="--metric=[show this metric]:metric:(seconds ${event#*\(}"
     local -a output=('(-o --output)'{-o+,--output=}'[write to this file]:file:_files')
     local -a sampling=(
         '(-F --frequency)'{-F+,--frequency=}'[host samples per second of CPU time]:rate in Hz (997)'
@@ -71,6 +72,7 @@ _gpprof() {
     report)
         specs+=($output
             '--format=[the format to write]:format:(text json csv folded pprof callgrind trace html)'
+            $metric
             '--by=[divide the time]:kind:(thread process module rank)'
             '(--no-demangle)--demangle[give source names]'
             '(--demangle)--no-demangle[give linkage names]'
@@ -111,7 +113,7 @@ _gpprof() {
             '*--check-file=[also compare this file, which each run writes]:file:_files'
             '--ignore-failure[compare exit statuses other than 0, instead of stopping]'
             '--fail-if-slower=[exit 1 if a B is significantly slower, by more than this]:percent'
-            '--metric=[compare this, not seconds]:metric'
+            $metric
             '--format=[the format to write]:format:(text json csv html)'
             '*:profile or quoted command:{if [[ -n $compstate[quote] && $PREFIX = *" "* ]]; then _cmdstring; else _files; fi}')
         ;;

@@ -130,6 +130,8 @@ gpprof report --source-map /old=f|older
 gpprof report --focus=a::b first.out --format=ht|ml
 gpprof report first.out --host-o|nly
 gpprof report --format=json > fi|rst.out
+gpprof report --metric=page-f|aults
+gpprof report --metric sec|onds
 gpprof compare --format h|tml
 gpprof ptx --format h|
 gpprof ptx two|\ words
