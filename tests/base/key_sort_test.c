@@ -54,3 +54,14 @@ Test(key_sort, breaks_ties_at_the_start_in_the_middle_and_at_the_end)
         cr_assert_arr_eq(sorted->data, expected->data, sorted->len * sizeof(Element), "%d keys", keys);
     }
 }
+
+Test(key_sort, largest_first_keeps_the_order_of_ties)
+{
+    Element elements[] = {{0, 5}, {1, UINT64_MAX}, {2, 0}, {3, 5}};
+    g_autoptr(GPtrArray) array = g_ptr_array_new();
+    for (size_t i = 0; i < G_N_ELEMENTS(elements); i++)
+        g_ptr_array_add(array, &elements[i]);
+    SORT_LARGEST_FIRST(array, Element, order);
+    const Element *expected[] = {&elements[1], &elements[0], &elements[3], &elements[2]};
+    cr_expect_arr_eq(array->pdata, expected, sizeof expected);
+}
