@@ -2,7 +2,7 @@
 
 #include <elf.h>
 
-#include "base/file_start.h"
+#include "base/system/file_start.h"
 #include "symbolizer/gmon/file.h"
 
 FileKind file_kind(const char *path)

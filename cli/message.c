@@ -2,7 +2,7 @@
 
 #include <stdio.h>
 
-#include "base/display_text.h"
+#include "base/text/display_text.h"
 
 void message(const char *format, ...)
 {

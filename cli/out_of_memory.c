@@ -10,7 +10,7 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-#include "base/temporary_folder.h"
+#include "base/system/temporary_folder.h"
 #include "cli/message.h"
 #include "cli/result_stream.h"
 

@@ -5,7 +5,7 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-#include "base/display_text.h"
+#include "base/text/display_text.h"
 
 #define ERASE_LINE "\r\033[K"
 

@@ -3,10 +3,10 @@
 #include <errno.h>
 #include <unistd.h>
 
-#include "base/agent_path.h"
-#include "base/file_start.h"
-#include "base/runtime_paths.h"
-#include "base/temporary_folder.h"
+#include "base/system/agent_path.h"
+#include "base/system/file_start.h"
+#include "base/system/runtime_paths.h"
+#include "base/system/temporary_folder.h"
 #include "gpu/agent/variables.h"
 #include "gpu/opencl/loader.h"
 #include "profile/known_libraries.h"

@@ -1,7 +1,7 @@
 /* Gets the GPU agents into a program that is about to start, through its environment. The CUDA driver and the ICD
  * loader load them, so a program that uses neither loads nothing. */
 #pragma once
-#include "base/library_lists.h"
+#include "base/system/library_lists.h"
 #include "gpu/join/join.h"
 
 #define INJECTION_VARIABLE "CUDA_INJECTION64_PATH"

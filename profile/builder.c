@@ -1,6 +1,6 @@
 #include "profile/builder.h"
 
-#include "base/string_arguments.h"
+#include "base/text/string_arguments.h"
 #include "profile/schema.h"
 
 enum { MAX_SUBJECT_BYTES = 4096 };

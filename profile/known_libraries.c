@@ -1,7 +1,7 @@
 #include "profile/known_libraries.h"
 
-#include "base/name_lists.h"
-#include "base/runtime_paths.h"
+#include "base/system/runtime_paths.h"
+#include "base/text/name_lists.h"
 
 /* The first match decides. Before version 2.34, glibc's files had names such as libc-2.31.so; Python's wheels rename
  * their copies of libraries, as libgomp-a34b3233.so.1. */

@@ -3,8 +3,8 @@
 #include <stdbool.h>
 #include <sys/utsname.h>
 
-#include "base/processor_name.h"
-#include "base/rank.h"
+#include "base/system/processor_name.h"
+#include "base/system/rank.h"
 
 static char *quote_command(char **argv)
 {

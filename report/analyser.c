@@ -1,6 +1,6 @@
 #include "report/analyser.h"
 
-#include "base/display_text.h"
+#include "base/text/display_text.h"
 #include "report/caveats.h"
 #include "report/gpu/kernel_code.h"
 #include "report/passes/passes.h"

@@ -1,6 +1,7 @@
 /* Everything that the writers show, summed over one or more profiles. It keeps no pointer into them.
  * analyser.h fills it in; writers only read it. */
 #pragma once
+#include "base/text/source_text.h"
 #include "report/advice/advice.h"
 #include "report/gpu/migrations.h"
 #include "report/gpu/roofline.h"
@@ -13,7 +14,6 @@
 #include "report/views/instructions.h"
 #include "report/views/lines.h"
 #include "report/views/ranks.h"
-#include "report/views/source_text.h"
 #include "report/views/trace.h"
 
 /* What a writer needs beyond the functions, arcs and call paths of the metric that is shown. */

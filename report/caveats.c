@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "base/text_hash.h"
+#include "base/text/text_hash.h"
 #include "report/cut_stacks.h"
 #include "report/sampling_error.h"
 #include "report/views/metric_text.h"

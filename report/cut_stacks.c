@@ -1,6 +1,6 @@
 #include "report/cut_stacks.h"
 
-#include "base/text_hash.h"
+#include "base/text/text_hash.h"
 #include "report/views/metric_text.h"
 
 enum { NOTABLE_SAMPLES = 20, NOTABLE_PERCENT = 10 };

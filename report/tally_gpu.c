@@ -1,6 +1,6 @@
 #include "report/tally_gpu.h"
 
-#include "base/display_text.h"
+#include "base/text/display_text.h"
 #include "report/gpu/kernel_code.h"
 #include "report/gpu/range_totals.h"
 #include "report/views/trace_slices.h"

@@ -2,8 +2,8 @@
 
 #include <errno.h>
 
-#include "base/clock.h"
-#include "base/proc_files.h"
+#include "base/system/clock.h"
+#include "base/system/proc_files.h"
 #include "sampler/process/ptrace_permission.h"
 #include "sampler/process/system_call_names.h"
 #include "sampler/sink/proc_maps.h"

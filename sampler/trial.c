@@ -2,9 +2,9 @@
 
 #include <signal.h>
 
-#include "base/child_trial.h"
-#include "base/clock.h"
-#include "base/proc_files.h"
+#include "base/system/child_trial.h"
+#include "base/system/clock.h"
+#include "base/system/proc_files.h"
 #include "sampler/process/program.h"
 #include "sampler/process/running_tree.h"
 #include "sampler/sink/proc_maps.h"

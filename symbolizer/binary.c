@@ -6,8 +6,8 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "base/file_change.h"
-#include "base/hex.h"
+#include "base/system/file_change.h"
+#include "base/text/hex.h"
 #include "symbolizer/elf/debug_files.h"
 
 /* The dynamic linker's entry code has no unwind rules; it is shorter than this. */

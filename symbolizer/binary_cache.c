@@ -3,7 +3,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#include "base/file_change.h"
+#include "base/system/file_change.h"
 #include "symbolizer/elf/vdso_image.h"
 
 struct BinaryCache {

@@ -3,7 +3,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#include "base/proc_files.h"
+#include "base/system/proc_files.h"
 #include "symbolizer/jit_map.h"
 
 /* File times come from a coarse clock, and a process's start is known to a tick. */

@@ -1,6 +1,6 @@
 #include "symbolizer/name_server.h"
 
-#include "base/watchdog.h"
+#include "base/system/watchdog.h"
 #include "symbolizer/name_messages.h"
 
 enum { BASE_ALLOWANCE_MS = 5000 };

@@ -1,6 +1,6 @@
 #include "symbolizer/namer.h"
 
-#include "base/file_change.h"
+#include "base/system/file_change.h"
 #include "profile/builder.h"
 #include "symbolizer/cubin/cubin.h"
 #include "symbolizer/kernel_source.h"

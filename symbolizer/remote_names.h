@@ -3,7 +3,7 @@
  * A binary on which the worker crashes, hangs or runs out of memory is read again with less detail: without its debug
  * information, then without its symbols, and at last not at all. Its damage then says so. Not thread-safe. */
 #pragma once
-#include "base/worker.h"
+#include "base/system/worker.h"
 #include "symbolizer/names/code_location.h"
 
 typedef struct RemoteNames RemoteNames;

@@ -3,7 +3,7 @@
 #include <Zydis/Mnemonic.h>
 
 #include "base/isa/x86.h"
-#include "base/name_lists.h"
+#include "base/text/name_lists.h"
 
 static const IsaWork NEUTRAL = {WORK_NEUTRAL, WIDTH_SCALAR}, SCALAR = {WORK_ON_DATA, WIDTH_SCALAR};
 

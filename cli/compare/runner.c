@@ -5,8 +5,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "base/display_text.h"
-#include "base/temporary_folder.h"
+#include "base/system/temporary_folder.h"
+#include "base/text/display_text.h"
 #include "cli/message.h"
 #include "cli/record/output_name.h"
 #include "cli/terminal.h"

@@ -1,7 +1,7 @@
 #include <signal.h>
 #include <stdio.h>
 
-#include "base/display_text.h"
+#include "base/text/display_text.h"
 #include "cli/command_line.h"
 #include "cli/commands.h"
 #include "cli/doctor/doctor.h"

@@ -5,7 +5,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "base/proc_files.h"
+#include "base/system/proc_files.h"
 #include "cli/doctor/doctor.h"
 #include "sampler/perf/machine_events.h"
 #include "sampler/process/ptrace_permission.h"

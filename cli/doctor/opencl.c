@@ -1,8 +1,8 @@
 
-#include "base/agent_path.h"
-#include "base/child_trial.h"
-#include "base/runtime_paths.h"
-#include "base/temporary_folder.h"
+#include "base/system/agent_path.h"
+#include "base/system/child_trial.h"
+#include "base/system/runtime_paths.h"
+#include "base/system/temporary_folder.h"
 #include "cli/doctor/doctor.h"
 #include "gpu/injection.h"
 #include "gpu/opencl/loader.h"

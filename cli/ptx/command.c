@@ -3,8 +3,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "base/display_text.h"
-#include "base/nursery.h"
+#include "base/system/nursery.h"
+#include "base/text/display_text.h"
 #include "cli/commands.h"
 #include "cli/message.h"
 #include "cli/option_values.h"

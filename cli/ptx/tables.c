@@ -2,7 +2,7 @@
 #include <jansson.h>
 #include <math.h>
 
-#include "base/csv_cell.h"
+#include "base/text/csv_cell.h"
 #include "cli/ptx/writers.h"
 
 enum { ALL_DIGITS = 16, INTENSITY_DIGITS = 6 };

@@ -1,8 +1,8 @@
 #include <math.h>
 
-#include "base/display_text.h"
+#include "base/text/display_text.h"
+#include "base/text/figure.h"
 #include "cli/ptx/writers.h"
-#include "report/views/figure.h"
 #include "symbolizer/names/function_name.h"
 
 char *ptx_function_name(const char *symbol)

@@ -2,8 +2,8 @@
 #include <signal.h>
 #include <unistd.h>
 
-#include "base/clock.h"
-#include "base/nursery.h"
+#include "base/system/clock.h"
+#include "base/system/nursery.h"
 #include "cli/commands.h"
 #include "cli/file_kind.h"
 #include "cli/message.h"

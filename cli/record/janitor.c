@@ -6,7 +6,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "base/helper_process.h"
+#include "base/system/helper_process.h"
 #include "cli/message.h"
 
 static void settle_profile(const OutputFile *file, Rank rank)

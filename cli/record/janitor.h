@@ -1,7 +1,7 @@
 /* An idle process that tidies up if gpprof is killed: it makes the partial profile readable, removes the temporary
  * folder, and ends. It has its own session, since launchers and timeout(1) kill a whole process group. */
 #pragma once
-#include "base/rank.h"
+#include "base/system/rank.h"
 #include "profile/file/output_file.h"
 
 typedef struct {

@@ -1,7 +1,7 @@
 /* Turns the name given with -o into this run's own. %r is the rank, %p gpprof's pid, %h the host and %% a %; any other
  * % stands for itself. In a job, a name that ranks could share gets the rank before its extension. */
 #pragma once
-#include "base/rank.h"
+#include "base/system/rank.h"
 
 /* The caller frees the results. */
 char *output_name_expand(const char *name, Rank rank);

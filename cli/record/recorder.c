@@ -3,7 +3,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "base/rank.h"
+#include "base/system/rank.h"
 #include "cli/message.h"
 #include "cli/record/own_process.h"
 #include "gpu/back_ends.h"

@@ -1,7 +1,7 @@
 /* What follows the program's end: saving the profile, and what the user is told. In a parallel job rank 0 speaks for
  * all, and another rank says one line, only if it has crashed or could not save. */
 #pragma once
-#include "base/rank.h"
+#include "base/system/rank.h"
 #include "profile/file/output_file.h"
 #include "symbolizer/recording.h"
 

@@ -1,6 +1,6 @@
 #include <unistd.h>
 
-#include "base/nursery.h"
+#include "base/system/nursery.h"
 #include "cli/commands.h"
 #include "cli/message.h"
 #include "cli/report/operands.h"

@@ -2,7 +2,7 @@
 #include <poll.h>
 #include <stdio.h>
 
-#include "base/clock.h"
+#include "base/system/clock.h"
 #include "cli/commands.h"
 #include "cli/message.h"
 #include "cli/record/own_ending.h"

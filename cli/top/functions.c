@@ -1,7 +1,7 @@
 #include "cli/top/functions.h"
 
-#include "base/clock.h"
-#include "base/display_text.h"
+#include "base/system/clock.h"
+#include "base/text/display_text.h"
 #include "profile/schema.h"
 #include "report/analyser.h"
 #include "sampler/process/running_tree.h"

@@ -6,7 +6,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "base/proc_files.h"
+#include "base/system/proc_files.h"
 #include "cli/message.h"
 
 enum { MAX_FRUITLESS_STARTS = 3, PARTING_MS = 3000 };

@@ -1,7 +1,7 @@
 #include "cli/top/view.h"
 
-#include "base/display_text.h"
-#include "base/proc_files.h"
+#include "base/system/proc_files.h"
+#include "base/text/display_text.h"
 #include "gpu/counters/reading.h"
 
 /* With no limit of height. */

@@ -7,8 +7,8 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-#include "base/clock.h"
-#include "base/nursery.h"
+#include "base/system/clock.h"
+#include "base/system/nursery.h"
 #include "cli/record/own_process.h"
 #include "sampler/process/attached_program.h"
 #include "sampler/ptrace/leftovers.h"

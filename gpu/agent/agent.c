@@ -6,7 +6,7 @@
 #include <string.h>
 
 #include "base/channel/sender.h"
-#include "base/string_arguments.h"
+#include "base/text/string_arguments.h"
 
 /* A key may lie anywhere in its set, or two keys in use that shared a place would be sent anew at each turn. */
 enum { KEY_SETS = 1 << 14, KEYS_IN_SET = 8 };

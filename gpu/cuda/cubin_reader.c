@@ -1,7 +1,7 @@
 #include "gpu/cuda/cubin_reader.h"
 
-#include "base/hex.h"
 #include "base/number_table.h"
+#include "base/text/hex.h"
 #include "gpu/cuda/untraced_work.h"
 #include "symbolizer/cubin/cubin.h"
 

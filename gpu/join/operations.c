@@ -1,7 +1,7 @@
 #include "gpu/join/operations.h"
 
-#include "base/hex.h"
 #include "base/number_table.h"
+#include "base/text/hex.h"
 
 /* Records come in no order, so operations wait for their device's, up to this many. */
 enum { MAX_WAITING_OPERATIONS = 1 << 16 };

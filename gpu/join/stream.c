@@ -1,7 +1,7 @@
 #include "gpu/join/stream.h"
 
 #include "base/channel/ring.h"
-#include "base/hex.h"
+#include "base/text/hex.h"
 #include "symbolizer/jit_code.h"
 #include "symbolizer/names/function_name.h"
 

@@ -3,7 +3,7 @@
 #include <limits.h>
 #include <stdbool.h>
 
-#include "base/library_lists.h"
+#include "base/system/library_lists.h"
 
 /* Without running it: whether the file `program` names libOpenCL.so, would get one that has no layers, and does not
  * itself name the variable that lists drivers. False for a script, and if it cannot be told. */

@@ -2,7 +2,7 @@
 
 #include <gelf.h>
 
-#include "base/file_change.h"
+#include "base/system/file_change.h"
 #include "gpu/ptx/fatbin.h"
 #include "gpu/ptx/kernel.h"
 

@@ -1,6 +1,6 @@
 #include "profile/file/migration.h"
 
-#include "base/name_lists.h"
+#include "base/text/name_lists.h"
 
 static const struct {
     int format;

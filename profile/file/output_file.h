@@ -2,7 +2,7 @@
 #pragma once
 #include <stdbool.h>
 
-#include "base/temporary_folder.h"
+#include "base/system/temporary_folder.h"
 #include "profile/file/writer.h"
 
 typedef struct {

@@ -1,6 +1,6 @@
 #include "report/code/code_owner.h"
 
-#include "base/name_lists.h"
+#include "base/text/name_lists.h"
 #include "profile/known_libraries.h"
 
 /* A CUDA toolkit can be anywhere, so it is known by the folder above its `include`. A project may have a folder that

@@ -1,6 +1,6 @@
 #include "report/code/code_role.h"
 
-#include "base/text_hash.h"
+#include "base/text/text_hash.h"
 #include "profile/known_libraries.h"
 
 /* What gpprof's OpenCL layer puts before the name of each call that it takes. */

@@ -3,7 +3,7 @@
 #pragma once
 #include <stdbool.h>
 
-#include "base/name_lists.h"
+#include "base/text/name_lists.h"
 #include "profile/profile.h"
 
 typedef enum {

@@ -1,6 +1,6 @@
 #include "report/code/openmp_code.h"
 
-#include "base/text_hash.h"
+#include "base/text/text_hash.h"
 #include "profile/known_libraries.h"
 #include "report/code/code_role.h"
 #include "report/code/spin_loops.h"

@@ -2,8 +2,8 @@
 
 #include <math.h>
 
-#include "base/display_text.h"
 #include "base/number_table.h"
+#include "base/text/display_text.h"
 #include "report/compare/hot_code.h"
 #include "report/compare/side_row.h"
 

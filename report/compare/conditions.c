@@ -1,6 +1,6 @@
 #include "report/compare/conditions.h"
 
-#include "base/display_text.h"
+#include "base/text/display_text.h"
 
 enum { MOST_VALUES = 4, LONGEST_VALUE = 100 };
 

@@ -1,6 +1,6 @@
 #include <math.h>
 
-#include "base/csv_cell.h"
+#include "base/text/csv_cell.h"
 #include "report/compare/writers.h"
 
 typedef struct {

@@ -1,6 +1,6 @@
 #include "report/compare/flags.h"
 
-#include "base/text_hash.h"
+#include "base/text/text_hash.h"
 
 /* More machine flags in a row than this were put there by -march=native. */
 enum { MOST_WRITTEN_MACHINE_FLAGS = 20 };

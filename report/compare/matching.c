@@ -1,6 +1,6 @@
 #include "report/compare/matching.h"
 
-#include "base/text_hash.h"
+#include "base/text/text_hash.h"
 
 /* With more of the math library's time than this outside named functions, their rows would mislead. */
 static const double MOST_OTHER_MATH = 0.1;

@@ -1,7 +1,7 @@
 /* Pairs the rows of two sides, whatever their binaries are called. */
 #pragma once
+#include "base/statistics.h"
 #include "report/compare/side.h"
-#include "report/compare/statistics.h"
 
 #define LABEL_UNNAMED_CODE "<unnamed code>"
 #define LABEL_MATH_LIBRARY "<math library>"

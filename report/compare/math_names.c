@@ -1,6 +1,6 @@
 #include "report/compare/math_names.h"
 
-#include "base/name_lists.h"
+#include "base/text/name_lists.h"
 #include "profile/known_libraries.h"
 
 /* A wrapper or the vector ABI's prefix; the name; Intel's lane count; and the variant for one processor. */

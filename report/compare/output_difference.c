@@ -2,8 +2,8 @@
 
 #include <math.h>
 
-#include "base/display_text.h"
 #include "base/number_table.h"
+#include "base/text/display_text.h"
 #include "profile/profile.h"
 #include "report/compare/output_numbers.h"
 

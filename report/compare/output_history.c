@@ -3,8 +3,8 @@
 #include <float.h>
 #include <math.h>
 
-#include "base/display_text.h"
 #include "base/number_table.h"
+#include "base/text/display_text.h"
 #include "profile/profile.h"
 #include "report/compare/output_numbers.h"
 

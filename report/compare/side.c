@@ -1,7 +1,7 @@
 #include "report/compare/side.h"
 
-#include "base/display_text.h"
-#include "base/text_hash.h"
+#include "base/text/display_text.h"
+#include "base/text/text_hash.h"
 #include "report/analyser.h"
 #include "report/compare/code_evidence.h"
 #include "report/compare/math_names.h"

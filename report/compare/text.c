@@ -2,8 +2,8 @@
 
 #include <math.h>
 
-#include "base/display_text.h"
-#include "report/text/table.h"
+#include "base/text/display_text.h"
+#include "base/text/text_table.h"
 
 void screen_paragraph(const Screen *screen, const char *lead, const char *format, ...)
 {

@@ -1,7 +1,7 @@
 #include <inttypes.h>
 #include <math.h>
 
-#include "base/display_text.h"
+#include "base/text/display_text.h"
 #include "report/compare/text.h"
 
 enum { INDENT = 7 };

@@ -1,8 +1,8 @@
 #include <math.h>
 
-#include "base/display_text.h"
+#include "base/text/display_text.h"
+#include "base/text/text_table.h"
 #include "report/compare/text.h"
-#include "report/text/table.h"
 
 enum { MOST_ROWS = 12, MOST_FLAG_CHANGES = 3, WIDEST_NAME_COLUMN = 28 };
 

@@ -2,7 +2,7 @@
  * running costs nothing here, and the outermost functions are called by a made-up root. */
 #include <inttypes.h>
 
-#include "base/text_hash.h"
+#include "base/text/text_hash.h"
 #include "base/word_table.h"
 #include "report/export/exports.h"
 

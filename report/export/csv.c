@@ -1,6 +1,6 @@
 #include <inttypes.h>
 
-#include "base/csv_cell.h"
+#include "base/text/csv_cell.h"
 #include "report/export/exports.h"
 #include "report/views/metric_text.h"
 #include "report/views/ratios.h"

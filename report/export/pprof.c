@@ -1,9 +1,9 @@
 /* Messages that follow one another read as one, so each item is written as a Profile of its own, when first needed. */
-#include "base/text_hash.h"
+#include "base/gzip_stream.h"
+#include "base/text/text_hash.h"
 #include "base/word_table.h"
 #include "pprof.pb-c.h"
 #include "report/export/exports.h"
-#include "report/export/gzip_stream.h"
 
 /* Every file has the sample types of time, so that pprof can compare any two. The other metrics' follow. */
 enum { TIME, CPU, GPU, BLOCKED, OPERATION_COUNT, TIME_TYPES };

@@ -5,4 +5,4 @@ add_custom_command(OUTPUT ${generated}/pprof.pb-c.c ${generated}/pprof.pb-c.h
                    DEPENDS ${CMAKE_CURRENT_LIST_DIR}/pprof.proto VERBATIM)
 target_sources(report PRIVATE ${generated}/pprof.pb-c.c)
 target_include_directories(report SYSTEM PRIVATE ${generated})
-target_link_libraries(report PRIVATE PkgConfig::PROTOBUF_C PkgConfig::ZLIB)
+target_link_libraries(report PRIVATE PkgConfig::PROTOBUF_C)

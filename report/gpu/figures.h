@@ -1,7 +1,7 @@
 /* Durations, sizes and launch shapes, as the GPU's sections and the advice spell them. */
 #pragma once
+#include "base/text/figure.h"
 #include "profile/profile.h"
-#include "report/views/figure.h"
 
 Figure figure_duration(double ns); /* 2.84 ms */
 Figure figure_size(double bytes);  /* 4.00 MB */

@@ -3,9 +3,9 @@
 #include <math.h>
 
 #include "base/number_key.h"
+#include "base/text/figure.h"
 #include "base/word_table.h"
 #include "report/gpu/occupancy.h"
-#include "report/views/figure.h"
 
 enum {
     EMPTY_LAUNCH_NS = 2000, /* A kernel that does nothing lasts up to this long, and has no samples. */

@@ -1,7 +1,7 @@
 #include "report/gpu/task_detail.h"
 
-#include "base/display_text.h"
 #include "base/number_key.h"
+#include "base/text/display_text.h"
 #include "base/word_table.h"
 #include "report/code/code_owner.h"
 #include "report/gpu/roofline.h"

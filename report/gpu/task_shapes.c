@@ -1,7 +1,7 @@
 #include "report/gpu/task_shapes.h"
 
 #include "base/key_sort.h"
-#include "base/text_hash.h"
+#include "base/text/text_hash.h"
 
 /* Slowest first. */
 static const char *const MEMORY_KINDS[] = {"pageable", "managed", "pinned", MEMORY_NAME_IN_PLACE, "device"};

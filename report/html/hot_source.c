@@ -1,6 +1,6 @@
 #include "report/html/hot_source.h"
 
-#include "base/display_text.h"
+#include "base/text/display_text.h"
 
 enum { MOST_FUNCTIONS = 300, CONTEXT_LINES = 4, LONGEST_LINE = 400 };
 

@@ -1,7 +1,7 @@
 #include "report/text/choices.h"
 
-#include "base/near_names.h"
-#include "base/text_hash.h"
+#include "base/text/near_names.h"
+#include "base/text/text_hash.h"
 #include "report/views/metric_text.h"
 
 void text_choices_clear(TextChoices *choices)

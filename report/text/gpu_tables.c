@@ -1,5 +1,5 @@
+#include "base/text/text_table.h"
 #include "report/gpu/figures.h"
-#include "report/text/table.h"
 #include "report/text/text.h"
 
 /* The rest of a kernel's shapes share a row. */

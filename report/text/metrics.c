@@ -1,7 +1,7 @@
 /* The summary's lines for metrics other than time. */
 #include <math.h>
 
-#include "base/display_text.h"
+#include "base/text/display_text.h"
 #include "report/text/text.h"
 #include "report/views/ratios.h"
 

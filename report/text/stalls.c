@@ -1,4 +1,4 @@
-#include "base/display_text.h"
+#include "base/text/display_text.h"
 #include "report/gpu/figures.h"
 #include "report/text/text.h"
 

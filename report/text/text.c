@@ -1,6 +1,6 @@
 #include "report/text/text.h"
 
-#include "base/display_text.h"
+#include "base/text/display_text.h"
 
 /* What a cut of `text` must still differ from: the same text, with the function name at its end replaced by the other
  * function name that has the longest prefix in common with it. */

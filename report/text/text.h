@@ -1,7 +1,7 @@
 /* What the sections of the text report share. */
 #pragma once
+#include "base/text/text_table.h"
 #include "report/text/choices.h"
-#include "report/text/table.h"
 #include "report/views/metric_text.h"
 
 typedef struct {

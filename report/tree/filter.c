@@ -1,8 +1,8 @@
 #include "report/tree/filter.h"
 
-#include "base/display_text.h"
-#include "base/near_names.h"
-#include "base/text_hash.h"
+#include "base/text/display_text.h"
+#include "base/text/near_names.h"
+#include "base/text/text_hash.h"
 
 /* The kernel cuts the names of threads and processes to this. */
 enum { TASK_NAME_LENGTH = 15 };

@@ -1,7 +1,7 @@
 #include "report/tree/function_table.h"
 
-#include "base/display_text.h"
-#include "base/text_hash.h"
+#include "base/text/display_text.h"
+#include "base/text/text_hash.h"
 
 typedef struct {
     enum { LABEL, HOST_FUNCTION, TASK } kind;

@@ -2,8 +2,8 @@
 
 #include <sys/stat.h>
 
-#include "base/display_text.h"
-#include "base/text_hash.h"
+#include "base/text/display_text.h"
+#include "base/text/text_hash.h"
 
 struct LocationTable {
     FunctionTable *functions;

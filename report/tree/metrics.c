@@ -1,6 +1,6 @@
 #include "report/tree/metrics.h"
 
-#include "base/display_text.h"
+#include "base/text/display_text.h"
 
 static void metric_destroy(gpointer metric)
 {

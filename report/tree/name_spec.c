@@ -1,6 +1,6 @@
 #include "report/tree/name_spec.h"
 
-#include "base/display_text.h"
+#include "base/text/display_text.h"
 
 struct NameSpec {
     char *text;

@@ -1,7 +1,7 @@
 #include "report/views/blocked_calls.h"
 
 #include "base/number_table.h"
-#include "base/text_hash.h"
+#include "base/text/text_hash.h"
 #include "report/code/code_owner.h"
 
 /* That `read` blocks in read says nothing. */

@@ -2,9 +2,9 @@
 
 #include <fcntl.h>
 
-#include "base/display_text.h"
-#include "base/text_hash.h"
-#include "report/views/disassembler_tools.h"
+#include "base/isa/disassembler_tools.h"
+#include "base/text/display_text.h"
+#include "base/text/text_hash.h"
 #include "symbolizer/binary.h"
 #include "symbolizer/cubin/cubin.h"
 #include "symbolizer/remote_names.h"

@@ -1,7 +1,7 @@
 /* Gives a routine's instructions their text, through objdump or nvdisasm from PATH. */
 #pragma once
+#include "base/text/source_text.h"
 #include "report/views/instructions.h"
-#include "report/views/source_text.h"
 
 typedef struct Disassembler Disassembler;
 

@@ -1,7 +1,7 @@
 #include "report/views/groups.h"
 
-#include "base/display_text.h"
-#include "base/text_hash.h"
+#include "base/text/display_text.h"
+#include "base/text/text_hash.h"
 
 const char *grouping_name(Grouping grouping)
 {

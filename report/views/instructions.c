@@ -1,8 +1,8 @@
 #include "report/views/instructions.h"
 
-#include "base/display_text.h"
 #include "base/key_sort.h"
-#include "base/text_hash.h"
+#include "base/text/display_text.h"
+#include "base/text/text_hash.h"
 
 static void instruction_destroy(gpointer data)
 {

@@ -1,8 +1,8 @@
 /* How a report spells a metric and its values. It goes by the name and the unit, so no writer needs to know a metric.
  */
 #pragma once
+#include "base/text/figure.h"
 #include "report/tree/metrics.h"
-#include "report/views/figure.h"
 
 /* For column heads. */
 typedef struct {

@@ -1,7 +1,7 @@
 #include "report/views/ranks.h"
 
-#include "base/display_text.h"
-#include "base/text_hash.h"
+#include "base/text/display_text.h"
+#include "base/text/text_hash.h"
 #include "report/tree/call_walk.h"
 
 static void rank_clear(gpointer rank)

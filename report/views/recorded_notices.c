@@ -2,7 +2,7 @@
 
 #include <stdbool.h>
 
-#include "base/display_text.h"
+#include "base/text/display_text.h"
 
 enum { MAX_NOTICES = 20, MAX_NOTICE_LENGTH = 1000 };
 

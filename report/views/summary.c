@@ -1,7 +1,7 @@
 #include "report/views/summary.h"
 
-#include "base/display_text.h"
-#include "base/text_hash.h"
+#include "base/text/display_text.h"
+#include "base/text/text_hash.h"
 #include "report/code/code_role.h"
 
 static void device_destroy(gpointer data)

@@ -1,7 +1,7 @@
 /* The totals of a report's profiles, whatever its tables leave out. Its text is fit to show. */
 #pragma once
+#include "profile/ending.h"
 #include "report/views/api_use.h"
-#include "report/views/ending.h"
 #include "report/views/recorded_notices.h"
 #include "report/views/thread_use.h"
 

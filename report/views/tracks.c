@@ -1,7 +1,7 @@
 #include "report/views/tracks.h"
 
-#include "base/display_text.h"
-#include "base/text_hash.h"
+#include "base/text/display_text.h"
+#include "base/text/text_hash.h"
 #include "base/word_table.h"
 
 /* Linux's ids are below the first. Past the second, slices overlap on the last lane, which bounds the search. */

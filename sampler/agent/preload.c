@@ -9,7 +9,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "base/runtime_paths.h"
+#include "base/system/runtime_paths.h"
 
 enum { HEAD_BYTES = 256, MOST_INTERPRETERS = 4 };
 

@@ -7,7 +7,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "base/proc_files.h"
+#include "base/system/proc_files.h"
 #include "sampler/perf/descriptors.h"
 #include "sampler/unwind/processor.h"
 

@@ -2,7 +2,7 @@
 
 #include <errno.h>
 
-#include "base/proc_files.h"
+#include "base/system/proc_files.h"
 #include "profile/known_libraries.h"
 #include "sampler/counting/breakpoint.h"
 #include "sampler/counting/count_rows.h"

@@ -6,10 +6,10 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "base/agent_path.h"
 #include "base/channel/count_area.h"
 #include "base/channel/load_message.h"
-#include "base/near_names.h"
+#include "base/system/agent_path.h"
+#include "base/text/near_names.h"
 #include "sampler/counting/breakpoint_counts.h"
 #include "sampler/counting/count_rows.h"
 #include "sampler/counting/hook_counts.h"

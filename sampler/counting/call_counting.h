@@ -1,7 +1,7 @@
 /* Counts calls during a recording: through the program's hooks, and through breakpoints for --count. What cannot be
  * counted gets a notice, and the program runs regardless. */
 #pragma once
-#include "base/library_lists.h"
+#include "base/system/library_lists.h"
 #include "sampler/sink/sample_sink.h"
 
 typedef struct CallCounting CallCounting;

@@ -1,6 +1,6 @@
 /* Foresees whether a command will run code that was built with -pg or -finstrument-functions. */
 #pragma once
-#include "base/library_lists.h"
+#include "base/system/library_lists.h"
 #include <stdbool.h>
 
 /* It looks at the program, at programs and libraries that its arguments or its script name, and at the libraries that

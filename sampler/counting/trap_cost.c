@@ -6,7 +6,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "base/clock.h"
+#include "base/system/clock.h"
 #include "sampler/counting/breakpoint.h"
 
 enum { CALLS = 200, TICK_NS = 100003, LEAST_TICKS = 20, MOST_TICKS = 2000, TICK_PAGES = 4 };

@@ -3,7 +3,7 @@
 #include <errno.h>
 #include <sys/uio.h>
 
-#include "base/proc_files.h"
+#include "base/system/proc_files.h"
 #include "sampler/process/ptrace_permission.h"
 #include "sampler/process/running_tree.h"
 #include "sampler/sink/proc_maps.h"

@@ -3,7 +3,7 @@
 #include <errno.h>
 #include <math.h>
 
-#include "base/clock.h"
+#include "base/system/clock.h"
 #include "sampler/perf/descriptors.h"
 #include "sampler/perf/open.h"
 

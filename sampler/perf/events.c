@@ -2,7 +2,7 @@
 
 #include <errno.h>
 
-#include "base/clock.h"
+#include "base/system/clock.h"
 #include "sampler/perf/descriptors.h"
 #include "sampler/perf/open.h"
 #include "sampler/perf/ring_budget.h"

@@ -1,8 +1,8 @@
 /* The source of samples that uses perf_event: it turns the kernel's records into calls of the sink. */
 #include <unistd.h>
 
-#include "base/hex.h"
-#include "base/proc_files.h"
+#include "base/system/proc_files.h"
+#include "base/text/hex.h"
 #include "sampler/perf/attach.h"
 #include "sampler/perf/metrics.h"
 #include "sampler/perf/throttle.h"

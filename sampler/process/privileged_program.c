@@ -6,7 +6,7 @@
 #include <sys/xattr.h>
 #include <unistd.h>
 
-#include "base/file_start.h"
+#include "base/system/file_start.h"
 
 static const char *find_privilege(const char *path)
 {

@@ -9,7 +9,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "base/nursery.h"
+#include "base/system/nursery.h"
 #include "sampler/process/signal_relay.h"
 
 static const int TIMERS[] = {ITIMER_REAL, ITIMER_VIRTUAL, ITIMER_PROF};

@@ -6,7 +6,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "base/proc_files.h"
+#include "base/system/proc_files.h"
 #include "sampler/process/sampler_error.h"
 #include "sampler/process/tracer.h"
 

@@ -2,7 +2,7 @@
 
 #include <unistd.h>
 
-#include "base/proc_files.h"
+#include "base/system/proc_files.h"
 
 GArray *running_tree_list(uint32_t pid)
 {

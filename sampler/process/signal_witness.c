@@ -7,8 +7,8 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-#include "base/helper_process.h"
-#include "base/proc_files.h"
+#include "base/system/helper_process.h"
+#include "base/system/proc_files.h"
 
 /* A sender that goes through a list of processes reaches the witness a little later. */
 enum { PATIENCE_NS = 30000000, ANSWER_LIMIT_S = 1, WATCH_INTERVAL_MS = 20 };

@@ -1,7 +1,7 @@
 #include "sampler/process/task_loads.h"
 
-#include "base/clock.h"
-#include "base/proc_files.h"
+#include "base/system/clock.h"
+#include "base/system/proc_files.h"
 #include "sampler/process/running_tree.h"
 
 static void add_task(GArray *list, uint32_t pid, uint32_t tid)

@@ -1,6 +1,6 @@
 #include "sampler/process/tracer.h"
 
-#include "base/clock.h"
+#include "base/system/clock.h"
 #include "sampler/process/scheduling.h"
 #include <errno.h>
 #include <pthread.h>

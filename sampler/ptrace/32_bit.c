@@ -1,6 +1,6 @@
 #include "sampler/ptrace/32_bit.h"
 
-#include "base/process_memory.h"
+#include "base/system/process_memory.h"
 #include <sys/syscall.h>
 
 static const CallPair COMMON_PAIRS[] = {{3, SYS_read},     {4, SYS_write},     {6, SYS_close}, {145, SYS_readv},

@@ -1,6 +1,6 @@
 /* Finds the processes that a program starts. Lists are of uint32_t pids, are appended to, and may name known ones. */
 #pragma once
-#include "base/proc_files.h"
+#include "base/system/proc_files.h"
 
 typedef struct ChildFinder ChildFinder;
 

@@ -1,6 +1,6 @@
 #include "sampler/ptrace/leftovers.h"
 
-#include "base/clock.h"
+#include "base/system/clock.h"
 #include <stdatomic.h>
 
 enum { TURN_NS = 10000000 };

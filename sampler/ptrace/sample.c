@@ -1,6 +1,6 @@
 #include "sampler/ptrace/sample.h"
 
-#include "base/clock.h"
+#include "base/system/clock.h"
 #include "sampler/ptrace/restart.h"
 
 enum {

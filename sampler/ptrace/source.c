@@ -5,7 +5,7 @@
 #include <sys/timerfd.h>
 #include <unistd.h>
 
-#include "base/clock.h"
+#include "base/system/clock.h"
 #include "sampler/process/ptrace_permission.h"
 #include "sampler/process/scheduling.h"
 #include "sampler/process/tracer.h"

@@ -7,8 +7,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "base/clock.h"
-#include "base/proc_files.h"
+#include "base/system/clock.h"
+#include "base/system/proc_files.h"
 #include "sampler/ptrace/restart.h"
 #include "sampler/ptrace/transfer.h"
 

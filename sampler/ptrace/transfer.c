@@ -9,8 +9,8 @@
 #include <sys/uio.h>
 #include <unistd.h>
 
-#include "base/proc_files.h"
-#include "base/process_memory.h"
+#include "base/system/proc_files.h"
+#include "base/system/process_memory.h"
 #include "sampler/ptrace/32_bit.h"
 
 enum { CHUNK_BYTES = 64 << 10, CHUNKS_AT_ONCE = 64, SIGNAL_CHECK_INTERVAL_US = 10000 };

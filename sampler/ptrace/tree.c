@@ -3,7 +3,7 @@
 #include <errno.h>
 #include <unistd.h>
 
-#include "base/clock.h"
+#include "base/system/clock.h"
 #include "sampler/ptrace/children.h"
 #include "sampler/sink/proc_maps.h"
 

@@ -1,7 +1,7 @@
 /* Follows a program's processes, threads and mappings by reading /proc, and tells a SampleSink of them. What starts
  * and ends between two looks is missed. Not thread-safe. */
 #pragma once
-#include "base/proc_files.h"
+#include "base/system/proc_files.h"
 #include "sampler/ptrace/weight.h"
 #include "sampler/sink/sample_source.h"
 

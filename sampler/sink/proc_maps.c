@@ -1,7 +1,7 @@
 #include "sampler/sink/proc_maps.h"
 
-#include "base/clock.h"
-#include "base/proc_files.h"
+#include "base/system/clock.h"
+#include "base/system/proc_files.h"
 
 static bool take_number(const char **next, unsigned base, char terminator, uint64_t *number)
 {

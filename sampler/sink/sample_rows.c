@@ -1,7 +1,7 @@
 #include "sampler/sink/sample_rows.h"
 
-#include "base/clock.h"
-#include "base/hex.h"
+#include "base/system/clock.h"
+#include "base/text/hex.h"
 #include "sampler/sink/stack_budget.h"
 
 /* An instruction's bytes are kept once it has this many samples. */

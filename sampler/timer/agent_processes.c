@@ -3,8 +3,8 @@
 #include <errno.h>
 #include <unistd.h>
 
-#include "base/clock.h"
-#include "base/proc_files.h"
+#include "base/system/clock.h"
+#include "base/system/proc_files.h"
 #include "sampler/sink/proc_maps.h"
 
 /* The C library unloads some code unannounced, and a compiler's memory may make way for a library. */

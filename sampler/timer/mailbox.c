@@ -11,7 +11,7 @@
 #include <sys/shm.h>
 #include <unistd.h>
 
-#include "base/clock.h"
+#include "base/system/clock.h"
 #include "sampler/agent/bare.h"
 #include "sampler/process/scheduling.h"
 

@@ -4,8 +4,8 @@
 #include <signal.h>
 #include <unistd.h>
 
-#include "base/agent_path.h"
 #include "base/channel/count_area.h"
+#include "base/system/agent_path.h"
 #include "sampler/agent/preload.h"
 #include "sampler/process/scheduling.h"
 #include "sampler/sink/sample_source.h"

@@ -3,8 +3,8 @@
 #include <string.h>
 #include <sys/utsname.h>
 
-#include "base/clock.h"
-#include "base/runtime_paths.h"
+#include "base/system/clock.h"
+#include "base/system/runtime_paths.h"
 
 /* The first release to set CONFIG_POSIX_CPU_TIMERS_TASK_WORK, which is no choice of the kernel's builder. */
 #ifdef __aarch64__

@@ -2,7 +2,7 @@
 
 #include <sys/uio.h>
 
-#include "base/clock.h"
+#include "base/system/clock.h"
 #include "profile/profile.h"
 
 /* A sample that comes during a look is handled after the next look, so a page keeps three. */

@@ -2,7 +2,7 @@
 
 #include <glib.h>
 
-#include "base/process_memory.h"
+#include "base/system/process_memory.h"
 #include "sampler/unwind/stack_looks.h"
 
 enum { PAGE_BYTES = 4096, CACHED_PAGES = 251 };

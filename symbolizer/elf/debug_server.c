@@ -6,7 +6,7 @@
 #include <signal.h>
 #include <unistd.h>
 
-#include "base/watchdog.h"
+#include "base/system/watchdog.h"
 
 enum {
     DEFAULT_STALL_SECONDS = 4, /* The client's own default is 90, three times over. */

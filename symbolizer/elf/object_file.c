@@ -5,9 +5,9 @@
 #include <isa-l/crc.h>
 #include <unistd.h>
 
-#include "base/file_change.h"
-#include "base/hex.h"
-#include "base/watchdog.h"
+#include "base/system/file_change.h"
+#include "base/system/watchdog.h"
+#include "base/text/hex.h"
 #include "symbolizer/elf/loaded_sections.h"
 
 static ObjectFile *file_create(int fd, const char *path)

@@ -5,9 +5,9 @@
 #define HAVE_DECL_BASENAME 1 /* Or libiberty.h declares it again, differently from glibc. */
 #include <libiberty/demangle.h>
 
-#include "base/nursery.h"
-#include "base/text_hash.h"
-#include "base/worker.h"
+#include "base/system/nursery.h"
+#include "base/system/worker.h"
+#include "base/text/text_hash.h"
 
 /* Back references let a short symbol stand for an exponentially long name. */
 enum { DEMANGLED_LENGTH_LIMIT = 256 * 1024, ALLOWANCE_MS = 200, REQUEST_BYTES = 16 * 1024 };

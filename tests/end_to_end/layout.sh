@@ -14,7 +14,7 @@ test_the_sources_keep_the_order() {
 }
 
 test_a_folder_includes_only_from_those_before_it() {
-    made_source report/text/flat.c report/text/flat.h report/views/lines.h base/hex.h
+    made_source report/text/flat.c report/text/flat.h report/views/lines.h base/text/hex.h
     "$SOURCE/scripts/check-layout" .
     made_source report/views/lines.h report/export/json.h
     made_source gpu/join/join.c sampler/sink/sample_sink.h

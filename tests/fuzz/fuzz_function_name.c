@@ -1,4 +1,4 @@
-#include "base/nursery.h"
+#include "base/system/nursery.h"
 #include "symbolizer/names/cpp_spelling.h"
 #include "symbolizer/names/function_name.h"
 #include "symbolizer/names/rust_spelling.h"

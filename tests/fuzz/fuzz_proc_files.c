@@ -1,4 +1,4 @@
-#include "base/proc_files.h"
+#include "base/system/proc_files.h"
 #include "sampler/sink/proc_maps.h"
 #include "tests/fuzz/support.h"
 

@@ -1,7 +1,7 @@
 /* With UPDATE_GOLDEN set, the golden files are written anew. */
 #include <criterion/criterion.h>
 
-#include "base/display_text.h"
+#include "base/text/display_text.h"
 #include "profile/builder.h"
 #include "tests/report/made_profile.h"
 

@@ -9,7 +9,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "base/nursery.h"
+#include "base/system/nursery.h"
 #include "tests/symbolizer/fixture.h"
 
 TestSuite(remote_names, .timeout = 120);

@@ -17,7 +17,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "base/runtime_paths.h"
+#include "base/system/runtime_paths.h"
 #include "gpu/agent/opencl/layer.h"
 #include "gpu/agent/variables.h"
 

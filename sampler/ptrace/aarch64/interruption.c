@@ -7,8 +7,8 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "base/proc_files.h"
-#include "base/process_memory.h"
+#include "base/system/proc_files.h"
+#include "base/system/process_memory.h"
 
 /* Enough for the longest SVE vectors. */
 enum { MAX_SIGNAL_FRAME_BYTES = 16 << 10, SMALLEST_PAGE_BYTES = 4096 };

@@ -3,7 +3,7 @@
 #include <sys/syscall.h>
 #include <sys/user.h>
 
-#include "base/process_memory.h"
+#include "base/system/process_memory.h"
 #include "sampler/ptrace/32_bit.h"
 
 enum { CODE_SEGMENT_32 = 0x23, SOCKETCALL_32 = 102 };

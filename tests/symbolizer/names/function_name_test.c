@@ -1,7 +1,7 @@
 #include <criterion/criterion.h>
 #include <glib.h>
 
-#include "base/nursery.h"
+#include "base/system/nursery.h"
 #include "symbolizer/names/function_name.h"
 
 TestSuite(function_name, .timeout = 30);

@@ -1,0 +1,72 @@
+#include "base/system/watchdog.h"
+
+#include <signal.h>
+#include <stdbool.h>
+#include <time.h>
+
+enum { INPUT_BYTES_PER_MS = 1024, WALL_FACTOR = 50 };
+
+typedef struct {
+    timer_t id;
+    bool exists;
+} Timer;
+
+static Timer cpu_timer, wall_timer;
+static uint64_t input_total;
+
+static void timer_make(Timer *timer, clockid_t clock)
+{
+    struct sigevent event = {.sigev_notify = SIGEV_SIGNAL, .sigev_signo = SIGKILL};
+    timer->exists = timer_create(clock, &event, &timer->id) == 0;
+}
+
+/* 0 stops it. */
+static void timer_set(const Timer *timer, uint64_t ms)
+{
+    if (timer->exists)
+        timer_settime(timer->id, 0, &(struct itimerspec){.it_value = {ms / 1000, ms % 1000 * 1000000}}, NULL);
+}
+
+static void timer_extend(const Timer *timer, uint64_t ms)
+{
+    struct itimerspec left;
+    if (timer->exists && ms && timer_gettime(timer->id, &left) == 0)
+        timer_set(timer, left.it_value.tv_sec * 1000 + left.it_value.tv_nsec / 1000000 + ms);
+}
+
+void watchdog_enable(void)
+{
+    timer_make(&cpu_timer, CLOCK_THREAD_CPUTIME_ID);
+    timer_make(&wall_timer, CLOCK_MONOTONIC);
+}
+
+void watchdog_start(uint64_t cpu_ms)
+{
+    input_total = 0;
+    timer_set(&cpu_timer, cpu_ms);
+    timer_set(&wall_timer, WALL_FACTOR * cpu_ms);
+}
+
+void watchdog_stop(void)
+{
+    timer_set(&cpu_timer, 0);
+    timer_set(&wall_timer, 0);
+}
+
+void watchdog_allow_for_input(uint64_t bytes)
+{
+    if (cpu_timer.exists || wall_timer.exists)
+        input_total += bytes;
+    timer_extend(&cpu_timer, bytes / INPUT_BYTES_PER_MS);
+    timer_extend(&wall_timer, bytes / INPUT_BYTES_PER_MS * WALL_FACTOR);
+}
+
+uint64_t watchdog_input_total(void)
+{
+    return input_total;
+}
+
+void watchdog_allow_for_wait(uint64_t ms)
+{
+    timer_extend(&wall_timer, ms);
+}
