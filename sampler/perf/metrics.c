@@ -3,13 +3,13 @@
 /* Switching a hardware counter's rungs leaves it off for a moment, which is scaled for but not worth a notice. */
 static const double FULL_COVERAGE = 0.98;
 static const double ENOUGH_SAMPLED = 0.9;
-enum { NOTABLE_TOTAL = 1000, NOTABLE_CUT_PERCENT = 1 };
+enum { CHANCE_SAMPLES = 8, NOTABLE_CUT_PERCENT = 1 };
 
 typedef struct {
     const PerfEventKind *kind;
     PerfCounter *counter;
     ProfileId row;
-    uint64_t sampled; /* The sum of its samples. */
+    uint64_t sampled, largest; /* The sum of its samples' values, and the largest. */
 } Metric;
 
 struct PerfMetrics {
@@ -28,8 +28,8 @@ PerfMetrics *perf_metrics_create(const PerfEventKind *const *kinds, PerfEvents *
     *metrics = (PerfMetrics){events, sink, .end = metrics->metrics + counters->len};
     for (guint i = 0; i < counters->len; i++) {
         MetricRow row = {.name = kinds[i]->name, .unit = UNIT_COUNT};
-        metrics->metrics[i] = (Metric){kinds[i], counters->pdata[i],
-                                       profile_builder_add(sample_sink_builder(sink), TABLE_METRIC, &row), 0};
+        ProfileId id = profile_builder_add(sample_sink_builder(sink), TABLE_METRIC, &row);
+        metrics->metrics[i] = (Metric){kinds[i], counters->pdata[i], .row = id};
     }
     return metrics;
 }
@@ -46,7 +46,7 @@ static void add_notices_of(const Metric *metric, ProfileBuilder *builder)
                                "the processor's counters: sample fewer events at once.",
                                metric->kind->name, 100 * coverage);
     uint64_t total = ((const MetricRow *)profile_builder_row(builder, TABLE_METRIC, metric->row))->total;
-    if (total >= NOTABLE_TOTAL && metric->sampled < total * ENOUGH_SAMPLED)
+    if (metric->sampled + CHANCE_SAMPLES * MAX(metric->largest, 1) < total * ENOUGH_SAMPLED)
         profile_builder_notice(builder,
                                "Many %s are <unsampled>: they came faster than gpprof could read their samples, or in "
                                "threads that had too few.",
@@ -105,6 +105,7 @@ void perf_metrics_add_sample(PerfMetrics *metrics, const PerfRecord *record, uin
         sample.metric = metric->row;
         sample.in_kernel &= !metric->kind->is_kernels;
         metric->sampled += value;
+        metric->largest = MAX(metric->largest, value);
         metrics->samples++;
         metrics->cut_samples +=
             stack_is_late(sample_sink_unwind(metrics->sink, &sample)) && sample.stack_size == sample.stack_capacity;
