@@ -128,11 +128,12 @@ test_openmp_workers_faults_are_under_their_openers() {
     record --event page-faults "$PROGRAMS/faults" regions 400 100
     gpprof report --metric=page-faults --format=folded -o report.folded
     awk '/;(three|one);/ { all += $NF } /^main;(first_opener;.*three|second_opener;.*one);/ { right += $NF }
-        END { exit !(all > 0 && right > 0.98 * all) }' report.folded || fail "$(cat report.folded)"
+        END { exit !(all > 70000 && right > 0.98 * all) }' report.folded || fail "$(cat report.folded)"
 }
 
 test_compare_records_the_event_in_each_run() {
     expect_status 0 gpprof compare -r 2 --event faults "$PROGRAMS/faults plain 400 1" "$PROGRAMS/faults plain 4000 1"
+    expect_match out 'page-faults .* 4,0[0-9][0-9]'
     expect_status 2 gpprof compare -r 2 --event fault 'touch ran' 'touch ran'
     expect_match err "no event named 'fault'"
     [ ! -e ran ]
