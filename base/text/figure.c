@@ -1,14 +1,22 @@
 #include "base/text/figure.h"
 
 #include <inttypes.h>
+#include <stdarg.h>
 #include <stdio.h>
+
+Figure figure_printf(const char *format, ...)
+{
+    Figure figure;
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(figure.text, sizeof figure.text, format, arguments);
+    va_end(arguments);
+    return figure;
+}
 
 Figure figure_count(uint64_t count)
 {
-    Figure figure = {""};
-    if (count)
-        snprintf(figure.text, sizeof figure.text, "%" PRIu64, count);
-    return figure;
+    return count ? figure_printf("%" PRIu64, count) : BLANK_FIGURE;
 }
 
 /* printf's own grouping depends on the locale. */

@@ -1,0 +1,18 @@
+/* What GLib's arrays of pointers lack. */
+#pragma once
+#include <glib.h>
+#include <stdbool.h>
+
+/* Runs its body with `item` as each `Type *` of `array`, which must not change meanwhile. */
+#define ARRAY_FOR_EACH(Type, item, array)                                                                              \
+    for (Type * (item), **item##_at = (Type **)(array)->pdata;                                                         \
+         item##_at && item##_at < (Type **)(array)->pdata + (array)->len && ((item) = *item##_at, true); item##_at++)
+
+/* Appends a new string, which the array must be set to free. */
+G_GNUC_PRINTF(2, 3) static inline void texts_add(GPtrArray *texts, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_ptr_array_add(texts, g_strdup_vprintf(format, arguments));
+    va_end(arguments);
+}
