@@ -80,6 +80,8 @@ static OpenmpFunction describe(const Profile *profile, const CodeRoles *roles, c
     /* A sanitizer stands between a thread's start and its function. */
     if (library == LIBRARY_SANITIZER)
         kind = CODE_SYSTEM;
+    if (library == LIBRARY_DYNAMIC_LINKER)
+        traits |= TRAIT_DYNAMIC_LINKER;
     if (function->symbol && has_any_part(function->symbol, LIST("._omp_fn.", ".omp_outlined")))
         traits |= TRAIT_ONLY_REGION;
     return (OpenmpFunction){.kind = kind, .traits = traits | other_traits(name)};

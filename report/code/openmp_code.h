@@ -27,7 +27,8 @@ enum {
     TRAIT_NAMELESS = 512,
     TRAIT_THREAD_UPKEEP = 1024, /* What a worker calls as it starts and ends. */
     TRAIT_BLOCKED = 2048,
-    TRAIT_ONLY_REGION = 4096, /* Its symbol is that of an outlined region. */
+    TRAIT_ONLY_REGION = 4096,    /* Its symbol is that of an outlined region. */
+    TRAIT_DYNAMIC_LINKER = 8192, /* What it calls in the runtime is a constructor, and no worker. */
 };
 
 typedef struct {

@@ -52,7 +52,8 @@ static OpenmpShape find_place(const OpenmpShapes *shapes, StackRow row)
         if (!is_in_runtime(caller)) {
             shape.entry = row.id;
             shape.depth = 0;
-            shape.in_worker |= row.caller && caller->place == PLACE_START_UP && !(function->traits & TRAIT_API);
+            shape.in_worker |= row.caller && caller->place == PLACE_START_UP && !(function->traits & TRAIT_API) &&
+                               !(owner_of(shapes, row.caller)->traits & TRAIT_DYNAMIC_LINKER);
         }
         shape.place = PLACE_RUNTIME;
         shape.last = row.id;

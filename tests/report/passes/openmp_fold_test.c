@@ -189,3 +189,9 @@ Test(openmp_fold, libomp_runs_gccs_bodies_through_a_wrapper)
     worker_samples(KMP_WORKER ";" KMP(4000) ";memset@libc.so.6", 3);
     expect_paths("main;f;memset 8000");
 }
+
+Test(openmp_fold, the_runtimes_constructor_is_no_worker)
+{
+    opener_samples("_dl_init@ld-linux-x86-64.so.2;call_init@ld-linux-x86-64.so.2;" GOMP(7000) ";" GOMP(8000), 5);
+    expect_paths("_dl_init;call_init;<OpenMP runtime> 5000");
+}
