@@ -44,20 +44,36 @@ LocationSpan profile_frame_locations(const Profile *profile, ProfileId frame)
     return (LocationSpan){locations + start, g_array_index(ends, ProfileId, frame) - start};
 }
 
+const LocationRow *profile_frame_innermost(const Profile *profile, ProfileId frame)
+{
+    return profile_frame_locations(profile, frame).first;
+}
+
+const LocationRow *profile_frame_outermost(const Profile *profile, ProfileId frame)
+{
+    LocationSpan locations = profile_frame_locations(profile, frame);
+    return &locations.first[locations.count - 1];
+}
+
 const ModuleRow *profile_frame_module(const Profile *profile, ProfileId frame)
 {
-    return profile_row(profile, TABLE_MODULE, ((const FrameRow *)profile_row(profile, TABLE_FRAME, frame))->module);
+    return profile_module(profile, profile_frame(profile, frame)->module);
 }
 
 const ModuleRow *profile_function_module(const Profile *profile, ProfileId function)
 {
-    return profile_row(profile, TABLE_MODULE,
-                       ((const FunctionRow *)profile_row(profile, TABLE_FUNCTION, function))->module);
+    return profile_module(profile, profile_function(profile, function)->module);
+}
+
+const char *profile_function_file(const Profile *profile, ProfileId function)
+{
+    ProfileId source = profile_function(profile, function)->source;
+    return source ? profile_source(profile, source)->path : NULL;
 }
 
 bool profile_function_is_nameless(const Profile *profile, ProfileId function)
 {
-    const char *name = ((const FunctionRow *)profile_row(profile, TABLE_FUNCTION, function))->name;
+    const char *name = profile_function(profile, function)->name;
     const char *module = profile_function_module(profile, function)->name;
     return g_str_equal(name, label_kind_name(LABEL_UNKNOWN)) ||
            (g_str_has_prefix(name, module) && g_str_has_prefix(name + strlen(module), "+0x")) ||

@@ -30,6 +30,30 @@ static inline ProfileId profile_count(const Profile *profile, ProfileTable table
 /* The row at `position`, from 1. In a whole profile that is its id; in a builder's batch it is not. */
 void *profile_row(const Profile *profile, ProfileTable table, ProfileId position);
 
+/* The same with its type, as profile_stack(profile, id)->caller. */
+#define DEFINE_ROW_ACCESSOR(name, Type, table)                                                                         \
+    static inline const Type *name(const Profile *profile, ProfileId position)                                         \
+    {                                                                                                                  \
+        g_assert(position >= 1 && position <= profile_count(profile, table));                                          \
+        return &g_array_index(profile->tables[table], Type, position - 1);                                             \
+    }
+DEFINE_ROW_ACCESSOR(profile_process, ProcessRow, TABLE_PROCESS)
+DEFINE_ROW_ACCESSOR(profile_thread, ThreadRow, TABLE_THREAD)
+DEFINE_ROW_ACCESSOR(profile_module, ModuleRow, TABLE_MODULE)
+DEFINE_ROW_ACCESSOR(profile_source, SourceRow, TABLE_SOURCE)
+DEFINE_ROW_ACCESSOR(profile_function, FunctionRow, TABLE_FUNCTION)
+DEFINE_ROW_ACCESSOR(profile_frame, FrameRow, TABLE_FRAME)
+DEFINE_ROW_ACCESSOR(profile_location, LocationRow, TABLE_LOCATION)
+DEFINE_ROW_ACCESSOR(profile_stack, StackRow, TABLE_STACK)
+DEFINE_ROW_ACCESSOR(profile_task, TaskRow, TABLE_TASK)
+DEFINE_ROW_ACCESSOR(profile_call_total, CallTotalRow, TABLE_CALL_TOTAL)
+#undef DEFINE_ROW_ACCESSOR
+
+static inline const RunRow *profile_run(const Profile *profile)
+{
+    return profile_row(profile, TABLE_RUN, 1);
+}
+
 /* Runs the next statement with `row` pointing to each row of `table` in turn. */
 #define PROFILE_FOR_EACH(Type, row, profile, table)                                                                    \
     for (const Type *(row) = (const Type *)(void *)(profile)->tables[table]->data;                                     \
@@ -49,8 +73,13 @@ typedef struct {
 
 /* These are for a whole profile. They may be used while rows are added to it, but not from two threads at once. */
 LocationSpan profile_frame_locations(const Profile *profile, ProfileId frame);
+const LocationRow *profile_frame_innermost(const Profile *profile, ProfileId frame);
+const LocationRow *profile_frame_outermost(const Profile *profile, ProfileId frame); /* It owns the code. */
 const ModuleRow *profile_frame_module(const Profile *profile, ProfileId frame);
 const ModuleRow *profile_function_module(const Profile *profile, ProfileId function);
+
+/* Its source file's path, or NULL. */
+const char *profile_function_file(const Profile *profile, ProfileId function);
 
 /* Whether it is code with no symbol, which is named after its module: as app+0x10, <app> or <unknown>. */
 bool profile_function_is_nameless(const Profile *profile, ProfileId function);

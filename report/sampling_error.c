@@ -23,7 +23,7 @@ void sampling_error_count_periods(Metric *time, const Summary *summary)
 
 void brief_threads_add(BriefThreads *brief, const Profile *profile, const ThreadSamples *threads)
 {
-    if (!sampler_kind_has(((const RunRow *)profile_row(profile, TABLE_RUN, 1))->sampler, SAMPLER_FOLLOWS_THREAD_AGE))
+    if (!sampler_kind_has(profile_run(profile)->sampler, SAMPLER_FOLLOWS_THREAD_AGE))
         return;
     for (ProfileId id = 1; id <= profile_count(profile, TABLE_THREAD); id++) {
         if (!threads[id].any_kept)

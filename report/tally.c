@@ -64,7 +64,7 @@ static void add_sample(Tally *tally, const SampleRow *sample, Metric *metric, ui
 static uint64_t add_missing(Tally *tally, Metric *metric, LabelKind kind, uint64_t value)
 {
     Selection *selection = &tally->selection;
-    const RunRow *run = profile_row(tally->profile, TABLE_RUN, 1);
+    const RunRow *run = profile_run(tally->profile);
     if (value == 0 || selection->sides == SIDES_GPU)
         return 0;
     Function *label = function_table_label(selection->functions, kind);

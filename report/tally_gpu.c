@@ -16,8 +16,7 @@ typedef struct {
 static Function *task_function(Tally *tally, TaskTally *tasks, ProfileId task)
 {
     if (!tasks[task].function)
-        tasks[task].function =
-            function_table_task(tally->analysis->table, profile_row(tally->profile, TABLE_TASK, task));
+        tasks[task].function = function_table_task(tally->analysis->table, profile_task(tally->profile, task));
     return tasks[task].function;
 }
 
@@ -56,7 +55,7 @@ static void add_stalls(Tally *tally, TaskTally *tasks)
     Analysis *analysis = tally->analysis;
     bool filtered = filter_is_active(analysis->filter), any_shown = false;
     PROFILE_FOR_EACH (OperationTotalRow, total, profile, TABLE_OPERATION_TOTAL) {
-        const ThreadRow *thread = total->thread ? profile_row(profile, TABLE_THREAD, total->thread) : NULL;
+        const ThreadRow *thread = total->thread ? profile_thread(profile, total->thread) : NULL;
         if (!thread || tally->selection.kept_processes[thread->process])
             tasks[total->task].stalled_ns += total->total_ns;
         any_shown |= tasks[total->task].shown;

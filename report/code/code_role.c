@@ -32,7 +32,7 @@ char *api_documented_name(const char *name)
 
 char *code_role_api_name(const CodeRoles *roles, ProfileId function)
 {
-    const char *name = ((const FunctionRow *)profile_row(roles->profile, TABLE_FUNCTION, function))->name;
+    const char *name = profile_function(roles->profile, function)->name;
     return api_documented_name(name + (g_str_has_prefix(name, LAYER_PREFIX) ? strlen(LAYER_PREFIX) : 0));
 }
 
@@ -76,8 +76,8 @@ static CodeRole role_by_name(const GpuNames *names, const FunctionRow *function,
 static CodeRole role_alone(const Profile *profile, const GpuNames *names, const FunctionRow *function,
                            LibraryKind library)
 {
-    const ModuleRow *module = profile_row(profile, TABLE_MODULE, function->module);
-    const SourceRow *source = function->source ? profile_row(profile, TABLE_SOURCE, function->source) : NULL;
+    const ModuleRow *module = profile_module(profile, function->module);
+    const SourceRow *source = function->source ? profile_source(profile, function->source) : NULL;
     if (module->kind == MODULE_LABEL)
         return module->label.kind == LABEL_KERNEL ? ROLE_KERNEL : ROLE_SYSTEM;
     if (library & (LIBRARY_CUPTI | LIBRARIES_OF_GPPROF))
@@ -125,8 +125,8 @@ static bool *find_launchers(const Profile *profile)
     g_autofree bool *stacks = g_new0(bool, profile_count(profile, TABLE_STACK) + 1);
     PROFILE_FOR_EACH (OperationTotalRow, total, profile, TABLE_OPERATION_TOTAL) {
         for (ProfileId id = total->stack; id && !stacks[id];) {
-            const StackRow *stack = profile_row(profile, TABLE_STACK, id);
-            modules[((const FrameRow *)profile_row(profile, TABLE_FRAME, stack->frame))->module] = true;
+            const StackRow *stack = profile_stack(profile, id);
+            modules[profile_frame(profile, stack->frame)->module] = true;
             stacks[id] = true;
             id = stack->caller;
         }
@@ -198,8 +198,7 @@ CodeRole code_role(const CodeRoles *roles, ProfileId function, ProfileId callee)
         return ROLE_API;
     /* An extern "C" kernel's stub may have swallowed the functions that nvcc puts below it. */
     bool launches = next->role == ROLE_STUB ||
-                    (next->role == ROLE_API && !next->opencl &&
-                     !((const FunctionRow *)profile_row(roles->profile, TABLE_FUNCTION, function))->line);
+                    (next->role == ROLE_API && !next->opencl && !profile_function(roles->profile, function)->line);
     return own->named_like_kernel && launches ? ROLE_STUB : ROLE_PROGRAM;
 }
 

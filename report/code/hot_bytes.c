@@ -2,8 +2,7 @@
 
 Machine hot_bytes_machine(const Profile *profile)
 {
-    const char *system =
-        profile_count(profile, TABLE_RUN) ? ((const RunRow *)profile_row(profile, TABLE_RUN, 1))->system : NULL;
+    const char *system = profile_count(profile, TABLE_RUN) ? profile_run(profile)->system : NULL;
     if (system && g_str_has_suffix(system, "aarch64"))
         return MACHINE_AARCH64;
     return system && g_str_has_suffix(system, "x86_64") ? MACHINE_X86_64 : MACHINE_UNKNOWN;

@@ -62,7 +62,7 @@ static unsigned other_traits(const char *name)
 
 static OpenmpFunction describe(const Profile *profile, const CodeRoles *roles, const FunctionRow *function)
 {
-    const ModuleRow *module = profile_row(profile, TABLE_MODULE, function->module);
+    const ModuleRow *module = profile_module(profile, function->module);
     const char *name = function->name;
     /* A worker gets its opener's ranges with the rest of that one's path. */
     if (module->kind == MODULE_LABEL && g_strcmp0(module->path, RANGE_BORROWED) == 0)

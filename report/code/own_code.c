@@ -36,8 +36,8 @@ void own_code_finder_destroy(OwnCodeFinder *finder)
 
 static Rank rank_of(const Profile *profile, const FunctionRow *function)
 {
-    const ModuleRow *module = profile_row(profile, TABLE_MODULE, function->module);
-    const SourceRow *source = function->source ? profile_row(profile, TABLE_SOURCE, function->source) : NULL;
+    const ModuleRow *module = profile_module(profile, function->module);
+    const SourceRow *source = function->source ? profile_source(profile, function->source) : NULL;
     CodeOwner owner =
         code_owner((CodeOrigin){function->name, source ? source->path : NULL, module->name, module->path});
     if (owner == OWNER_TOOLCHAIN || profile_function_is_nameless(profile, function->id))
@@ -50,7 +50,7 @@ static Rank rank_of(const Profile *profile, const FunctionRow *function)
 /* Updates `code` with the next function of a stack, going from the innermost outwards. */
 static void consider(OwnCodeFinder *finder, const LocationRow *location, ProfileId callee, OwnCode *code)
 {
-    const FunctionRow *function = profile_row(finder->profile, TABLE_FUNCTION, location->function);
+    const FunctionRow *function = profile_function(finder->profile, location->function);
     CodeRole role = code_role(finder->roles, function->id, callee);
     code->compiling |= code_role_is_compiler(finder->roles, function->id);
     if (role & (ROLE_SYSTEM | ROLE_START_UP | ROLE_KERNEL)) {
@@ -77,7 +77,7 @@ OwnCode own_code_find(OwnCodeFinder *finder, ProfileId stack)
     Answer *answer = &finder->answers[stack];
     const Profile *profile = finder->profile;
     for (ProfileId callee = 0; stack && !answer->known;) {
-        const StackRow *row = profile_row(profile, TABLE_STACK, stack);
+        const StackRow *row = profile_stack(profile, stack);
         LocationSpan locations = profile_frame_locations(profile, row->frame);
         for (const LocationRow *location = locations.first; location < locations.first + locations.count; location++) {
             consider(finder, location, callee, &answer->code);

@@ -28,8 +28,7 @@ static FrameKind *find_kinds(const Profile *profile)
 {
     FrameKind *kinds = NULL;
     PROFILE_FOR_EACH (FunctionRow, function, profile, TABLE_FUNCTION) {
-        LibraryKind library =
-            library_kind(((const ModuleRow *)profile_row(profile, TABLE_MODULE, function->module))->name);
+        LibraryKind library = library_kind(profile_module(profile, function->module)->name);
         bool hook = is_hook(library, function->name);
         if (!hook && library != LIBRARY_HOST_AGENT)
             continue;
@@ -48,7 +47,7 @@ void agent_frames_fold(Profile *profile)
     ProfileId label = stack_editor_label(editor, LABEL_CALL_COUNTING);
     for (ProfileId id = 1; id <= profile_count(profile, TABLE_STACK); id++) {
         StackRow *stack = profile_row(profile, TABLE_STACK, id);
-        const StackRow *caller = stack->caller ? profile_row(profile, TABLE_STACK, stack->caller) : NULL;
+        const StackRow *caller = stack->caller ? profile_stack(profile, stack->caller) : NULL;
         FrameKind kind = kinds[stack_editor_outermost(editor, stack->frame).function];
         if (kind == FRAME_OF_HOOK)
             stack->frame = label;

@@ -20,7 +20,7 @@ static gboolean same_place(gconstpointer a, gconstpointer b)
 /* A set of FrameRow. */
 static GHashTable *find_traps(const Profile *profile)
 {
-    const RunRow *run = profile_row(profile, TABLE_RUN, 1);
+    const RunRow *run = profile_run(profile);
     /* There the kernel steps over the instruction, and so traps again at the next. */
     bool is_stepped = run->system && g_str_has_suffix(run->system, "aarch64");
     GHashTable *traps = g_hash_table_new_full(hash_place, same_place, g_free, NULL);
@@ -28,7 +28,7 @@ static GHashTable *find_traps(const Profile *profile)
         /* A function whose first instruction is in a loop gets a blank row, and no breakpoint. */
         if (row->method != COUNTED_BY_BREAKPOINT || (!row->count && row->flags & COUNT_INCOMPLETE))
             continue;
-        FrameRow place = *(const FrameRow *)profile_row(profile, TABLE_FRAME, row->callee);
+        FrameRow place = *profile_frame(profile, row->callee);
         g_hash_table_add(traps, g_memdup2(&place, sizeof place));
         place.address += AARCH64_INSTRUCTION_BYTES;
         if (is_stepped)
@@ -39,11 +39,11 @@ static GHashTable *find_traps(const Profile *profile)
 
 static bool is_in_trap(const Profile *profile, GHashTable *traps, const SampleRow *sample)
 {
-    const StackRow *stack = profile_row(profile, TABLE_STACK, sample->stack);
-    const FrameRow *frame = profile_row(profile, TABLE_FRAME, stack->frame);
+    const StackRow *stack = profile_stack(profile, sample->stack);
+    const FrameRow *frame = profile_frame(profile, stack->frame);
     if (stack->caller && profile_frame_module(profile, frame->id)->label.kind == LABEL_KERNEL) {
-        stack = profile_row(profile, TABLE_STACK, stack->caller);
-        frame = profile_row(profile, TABLE_FRAME, stack->frame);
+        stack = profile_stack(profile, stack->caller);
+        frame = profile_frame(profile, stack->frame);
     }
     return g_hash_table_contains(traps, frame);
 }

@@ -65,7 +65,7 @@ static ProfileId make_replacement(Shortener *shortener, ProfileId stack)
     ProfileId outer = shortener->outer_parts[stack], inner[INNER_FRAMES], rest = stack;
     int count = 0;
     while (rest != outer && count < INNER_FRAMES) {
-        const StackRow *row = profile_row(profile, TABLE_STACK, rest);
+        const StackRow *row = profile_stack(profile, rest);
         if (count > 0 && shortener->depths[stack] - shortener->depths[row->caller] > INNER_FUNCTIONS)
             break;
         inner[count++] = row->frame;

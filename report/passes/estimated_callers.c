@@ -249,7 +249,7 @@ static void take_samples(Estimate *estimate)
 
 void estimate_callers(Profile *profile)
 {
-    if (((const RunRow *)profile_row(profile, TABLE_RUN, 1))->sampler != SAMPLER_GMON)
+    if (profile_run(profile)->sampler != SAMPLER_GMON)
         return;
     guint functions = profile_count(profile, TABLE_FUNCTION) + 1;
     g_autoptr(GArray) links = g_array_set_size(g_array_new(FALSE, TRUE, sizeof(Link)), 1);

@@ -7,9 +7,9 @@ static bool is_idle_helper(const Profile *profile, const SampleRow *sample)
 {
     if ((sample->flags & (SAMPLE_BLOCKED | SAMPLE_IN_GPU_WAIT)) != SAMPLE_BLOCKED)
         return false;
-    const StackRow *stack = profile_row(profile, TABLE_STACK, sample->stack);
+    const StackRow *stack = profile_stack(profile, sample->stack);
     for (int i = 0; i < MOST_HELPER_FRAMES && stack->caller; i++) {
-        stack = profile_row(profile, TABLE_STACK, stack->caller);
+        stack = profile_stack(profile, stack->caller);
         if (!label_is_gpu_helper(profile_frame_module(profile, stack->frame)->label.kind))
             return false;
     }

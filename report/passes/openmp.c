@@ -65,7 +65,7 @@ static void join_samples(const Join *join)
     for (ProfileId id = 1; id <= profile_count(profile, TABLE_SAMPLE); id++)
         ((SampleRow *)profile_row(profile, TABLE_SAMPLE, id))->stack = stacks[id];
 
-    const RunRow *run = profile_row(profile, TABLE_RUN, 1);
+    const RunRow *run = profile_run(profile);
     if (unjoined_ns > all_ns / 100 * NOTABLE_PERCENT && !run->blocked_sampled)
         add_notice(profile, "Some OpenMP work is under <OpenMP worker>, because the thread that opened its "
                             "region was too seldom seen there: record with --wall, or set OMP_WAIT_POLICY=active.");

@@ -35,7 +35,7 @@ typedef struct {
 
 static ProfileId process_of(const Profile *profile, ProfileId thread)
 {
-    return thread ? ((const ThreadRow *)profile_row(profile, TABLE_THREAD, thread))->process : 0;
+    return thread ? profile_thread(profile, thread)->process : 0;
 }
 
 static bool is_in_region(const OpenmpShapes *shapes, const SampleRow *sample)

@@ -19,7 +19,7 @@ typedef struct {
 static const OpenmpFunction *owner_of(const Inquiry *inquiry, ProfileId stack)
 {
     const OpenmpCode *code = inquiry->shapes->code;
-    return openmp_code_owner(code, ((const StackRow *)profile_row(code->profile, TABLE_STACK, stack))->frame);
+    return openmp_code_owner(code, profile_stack(code->profile, stack)->frame);
 }
 
 /* Between regions, or at the end of one. The thread's own function only starts and ends it. */

@@ -134,7 +134,7 @@ void runtime_frames_fold(Profile *profile)
     folder.path = runtime_path_create(profile, stacks, roles, folder.editor);
 
     SampleRow *samples = (void *)profile->tables[TABLE_SAMPLE]->data;
-    bool has_system_calls = ((const RunRow *)profile_row(profile, TABLE_RUN, 1))->blocked_sampled;
+    bool has_system_calls = profile_run(profile)->blocked_sampled;
     for (guint i = 0; i < profile_count(profile, TABLE_SAMPLE); i++) {
         SampleRow *sample = &samples[i];
         ProfileId folded = sample->flags & SAMPLE_BLOCKED ? fold_blocked(&folder, sample)

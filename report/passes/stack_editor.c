@@ -51,7 +51,7 @@ static ProfileId append(StackEditor *editor, ProfileTable table, void *row)
 
 StackRow stack_editor_row(const StackEditor *editor, ProfileId stack)
 {
-    return *(const StackRow *)profile_row(editor->profile, TABLE_STACK, stack);
+    return *profile_stack(editor->profile, stack);
 }
 
 ProfileId stack_editor_append(StackEditor *editor, ProfileId caller, ProfileId frame)
@@ -149,7 +149,7 @@ static ProfileId copy_frame(StackEditor *editor, ProfileId frame, ProfileId func
     ProfileId copy = GPOINTER_TO_UINT(g_hash_table_lookup(editor->new_frames, PAIR_KEY(frame, function)));
     if (copy)
         return copy;
-    FrameRow row = *(const FrameRow *)profile_row(editor->profile, TABLE_FRAME, frame);
+    FrameRow row = *profile_frame(editor->profile, frame);
     copy = append(editor, TABLE_FRAME, &row);
     g_hash_table_insert(editor->new_frames, PAIR_KEY(frame, function), NUMBER_KEY(copy));
     if (function)
@@ -174,7 +174,7 @@ ProfileId stack_editor_location_alone(StackEditor *editor, ProfileId location)
 {
     ProfileId frame = GPOINTER_TO_UINT(g_hash_table_lookup(editor->new_frames, PAIR_KEY(0, location)));
     if (!frame) {
-        LocationRow row = *(const LocationRow *)profile_row(editor->profile, TABLE_LOCATION, location);
+        LocationRow row = *profile_location(editor->profile, location);
         frame =
             append(editor, TABLE_FRAME, &(FrameRow){.module = profile_frame_module(editor->profile, row.frame)->id});
         add_location(editor, frame, row);

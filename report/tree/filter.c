@@ -148,7 +148,7 @@ static FilterMatch match_task(Filter *filter, FilterKind kind, uint32_t id, cons
 /* Time of no known owner is kept if every owner is. */
 static bool keeps_unknown(const Filter *filter, FilterKind kind, const Profile *profile, const bool *kept, size_t count)
 {
-    const RunRow *run = profile_row(profile, TABLE_RUN, 1);
+    const RunRow *run = profile_run(profile);
     return !filter_has(filter, kind) ||
            (sampler_kind_has(run->sampler, SAMPLER_SEES_EVERY_THREAD) && !memchr(kept + 1, false, count));
 }
@@ -171,7 +171,7 @@ bool *filter_threads(Filter *filter, const Profile *profile, const bool *process
     bool *kept = g_new(bool, count + 1);
     PROFILE_FOR_EACH (ThreadRow, thread, profile, TABLE_THREAD) {
         FilterMatch match = match_task(filter, FILTER_THREAD, thread->tid, thread->name);
-        if (thread->tid == ((const ProcessRow *)profile_row(profile, TABLE_PROCESS, thread->process))->pid)
+        if (thread->tid == profile_process(profile, thread->process)->pid)
             match |= match_name(filter, FILTER_THREAD, "main");
         kept[thread->id] = processes[thread->process] && verdict(filter, FILTER_THREAD, match) == FILTER_KEEP;
     }

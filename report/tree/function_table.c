@@ -131,12 +131,12 @@ Function *function_table_label_with(FunctionTable *table, Label label)
 
 Function *function_table_host(FunctionTable *table, const Profile *profile, ProfileId function)
 {
-    const FunctionRow *row = profile_row(profile, TABLE_FUNCTION, function);
-    const ModuleRow *module = profile_row(profile, TABLE_MODULE, row->module);
+    const FunctionRow *row = profile_function(profile, function);
+    const ModuleRow *module = profile_module(profile, row->module);
     if (module->kind == MODULE_LABEL)
         return function_table_label_with(table, module->label);
 
-    const char *file = row->source ? ((const SourceRow *)profile_row(profile, TABLE_SOURCE, row->source))->path : NULL;
+    const char *file = row->source ? profile_source(profile, row->source)->path : NULL;
     /* Only a full path shows that functions in two binaries are one, as a header's are. */
     const char *binary = file && g_path_is_absolute(file) ? "" : module->build_id ? module->build_id : module->path;
     const char *shown_file = function_table_text(table, file);

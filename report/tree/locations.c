@@ -166,7 +166,7 @@ static CodeAddress code_at(LocationTable *table, const LocationRow *row)
                          .path = keep_raw(table, module->path),
                          .build_id = keep_raw(table, module->build_id),
                          .hex = keep_raw(table, table->frame_hex[row->frame]),
-                         .address = ((const FrameRow *)profile_row(profile, TABLE_FRAME, row->frame))->address,
+                         .address = profile_frame(profile, row->frame)->address,
                          .machine = hot_bytes_machine(profile),
                          .kind = module->kind};
 }

@@ -11,7 +11,7 @@ void selection_begin(Selection *selection)
     selection->kept_processes = filter_processes(selection->filter, profile);
     selection->kept_threads = filter_threads(selection->filter, profile, selection->kept_processes);
 
-    uint64_t start_ns = ((const RunRow *)profile_row(profile, TABLE_RUN, 1))->start_ns;
+    uint64_t start_ns = profile_run(profile)->start_ns;
     selection->range = filter_range(selection->filter);
     /* With no lower bound, a time that a device's clock puts just before the start counts too. */
     selection->range.from_ns += selection->range.from_ns ? start_ns : 0;

@@ -89,8 +89,8 @@ static bool filter_needs_paths(const Filter *filter)
 
 static const ModuleRow *module_of(const Counter *counter, const CallCountRow *row)
 {
-    const FrameRow *frame = profile_row(counter->selection->profile, TABLE_FRAME, row->hook ? row->hook : row->callee);
-    return profile_row(counter->selection->profile, TABLE_MODULE, frame->module);
+    const FrameRow *frame = profile_frame(counter->selection->profile, row->hook ? row->hook : row->callee);
+    return profile_module(counter->selection->profile, frame->module);
 }
 
 static bool module_is_kept(const Counter *counter, const CallCountRow *row)

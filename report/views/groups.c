@@ -70,7 +70,7 @@ static bool has_one_owner(const Groups *groups, const Profile *profile, const Ru
 
 Group *groups_of_thread(Groups *groups, const Profile *profile, ProfileId thread_id)
 {
-    const RunRow *run = profile_row(profile, TABLE_RUN, 1);
+    const RunRow *run = profile_run(profile);
     g_autoptr(GString) name = g_string_new(NULL);
     if (groups->grouping == GROUP_RANK && run->rank) {
         g_string_printf(name, "rank %s", run->rank);
@@ -81,8 +81,8 @@ Group *groups_of_thread(Groups *groups, const Profile *profile, ProfileId thread
         return group_of_raw_name(groups, name);
     }
 
-    const ThreadRow *thread = profile_row(profile, TABLE_THREAD, MAX(thread_id, 1));
-    const ProcessRow *process = profile_row(profile, TABLE_PROCESS, thread->process);
+    const ThreadRow *thread = profile_thread(profile, MAX(thread_id, 1));
+    const ProcessRow *process = profile_process(profile, thread->process);
     bool by_thread = groups->grouping == GROUP_THREAD;
     const char *given = by_thread ? thread->name : process->name;
     g_string_printf(name, "%s (%s %u", given ? given : grouping_name(groups->grouping), by_thread ? "tid" : "pid",

@@ -204,7 +204,7 @@ uint64_t summary_periods(const Summary *summary, uint64_t ns)
 
 MissingTime summary_add(Summary *summary, const Profile *profile)
 {
-    const RunRow *run = profile_row(profile, TABLE_RUN, 1);
+    const RunRow *run = profile_run(profile);
     add_run(summary, run);
     PROFILE_FOR_EACH (ModuleRow, module, profile, TABLE_MODULE)
         if (module->label.kind == LABEL_ELIDED)

@@ -31,8 +31,7 @@ void trace_add_sample(Trace *trace, const Selection *selection, const SampleRow 
     uint64_t before_ns = sample->metric                   ? 0
                          : sample->flags & SAMPLE_BLOCKED ? sample->weight_ns / 2
                                                           : sample->weight_ns;
-    uint64_t first_ns =
-        MAX(selection->range.from_ns, ((const RunRow *)profile_row(selection->profile, TABLE_RUN, 1))->start_ns);
+    uint64_t first_ns = MAX(selection->range.from_ns, profile_run(selection->profile)->start_ns);
     uint64_t start_ns = MAX(sample->time_ns - MIN(before_ns, sample->time_ns), first_ns);
     if (!sample->metric)
         g_array_append_vals(trace->samples, &(PlacedSample){node, sample->thread, {start_ns, start_ns + value}, 0}, 1);

@@ -66,8 +66,7 @@ static void add_waits(Trace *trace, Selection *selection)
     for (guint i = 0; i < slices->len; i++) {
         const Slice *slice = &g_array_index(slices, Slice, i);
         const WaitRow *wait = slice->row;
-        g_autofree char *name = api_documented_name(
-            ((const CallTotalRow *)profile_row(selection->profile, TABLE_CALL_TOTAL, wait->call))->name);
+        g_autofree char *name = api_documented_name(profile_call_total(selection->profile, wait->call)->name);
         trace_add(trace,
                   &(TraceEvent){.kind = EVENT_WAIT,
                                 .track = tracks_for_thread(trace->tracks, wait->thread, TRACK_GPU_CALLS, slice->time),
@@ -131,7 +130,7 @@ static void add_operations(Trace *trace, const Selection *selection)
             .shape = &shapes[row->shape],
             .bytes = row->bytes,
             .launch_ns = row->launch_ns,
-            .is_kernel = ((const TaskRow *)profile_row(selection->profile, TABLE_TASK, row->task))->kind == TASK_KERNEL,
+            .is_kernel = profile_task(selection->profile, row->task)->kind == TASK_KERNEL,
             .in_graph = row->graph != 0,
         };
         if (row->thread && row->launch_ns && selection_overlap_ns(selection, row->launch_ns, row->launch_ns + 1)) {

@@ -74,7 +74,7 @@ void tracks_destroy(Tracks *tracks)
 
 void tracks_begin_profile(Tracks *tracks, const Profile *profile, const char *gpu_remark)
 {
-    const RunRow *run = profile_row(profile, TABLE_RUN, 1);
+    const RunRow *run = profile_run(profile);
     const char *machine = run->rank ? run->host_name : NULL;
     TraceClock *clock = machine ? g_hash_table_lookup(tracks->clocks_by_machine, machine) : NULL;
     if (!clock) {
@@ -114,8 +114,8 @@ static const TraceProcess *find_process(Tracks *tracks, ProfileId id, ProfileId 
     TraceProcess *process = g_hash_table_lookup(tracks->processes_by_key, PAIR_KEY(id, device));
     if (process)
         return process;
-    const RunRow *run = profile_row(tracks->profile, TABLE_RUN, 1);
-    const ProcessRow *row = id ? profile_row(tracks->profile, TABLE_PROCESS, id) : NULL;
+    const RunRow *run = profile_run(tracks->profile);
+    const ProcessRow *row = id ? profile_process(tracks->profile, id) : NULL;
     g_autoptr(GString) name = g_string_new(row && row->name ? row->name : "process");
     if (device)
         describe_device(tracks, device, row, name);
@@ -198,7 +198,7 @@ static const Track *place(Tracks *tracks, const TrackName *of, TimeWindow slice)
 
 static TrackName name_thread_track(Tracks *tracks, ProfileId id, ThreadTrackKind kind)
 {
-    const ThreadRow *thread = profile_row(tracks->profile, TABLE_THREAD, id);
+    const ThreadRow *thread = profile_thread(tracks->profile, id);
     return (TrackName){find_process(tracks, thread->process, 0), (uint64_t)id * THREAD_TRACK_KINDS + kind, thread, kind,
                        NULL};
 }
@@ -217,7 +217,7 @@ const Track *tracks_for_instant(Tracks *tracks, ProfileId thread, ThreadTrackKin
 
 static TrackName name_stream(Tracks *tracks, ProfileId thread, ProfileId device, uint64_t number)
 {
-    ProfileId process = thread ? ((const ThreadRow *)profile_row(tracks->profile, TABLE_THREAD, thread))->process : 0;
+    ProfileId process = thread ? profile_thread(tracks->profile, thread)->process : 0;
     return (TrackName){.process = find_process(tracks, process, device),
                        .number = number,
                        .device = profile_row(tracks->profile, TABLE_DEVICE, device)};
