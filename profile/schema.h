@@ -11,7 +11,7 @@ typedef enum {
     COLUMN_U32, /* Or narrower, as a reference may be too. */
     COLUMN_U64,
     COLUMN_TEXT,
-    COLUMN_NAMED, /* An enum in memory, and its name in the file. NULL reads as 0. */
+    COLUMN_NAMED, /* An enum in memory, and its name in the file. NULL and unknown names read as 0. */
     COLUMN_REFERENCE,
 } ColumnType;
 

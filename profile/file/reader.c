@@ -101,12 +101,12 @@ static const char *keep_text(Reader *reader, const char *text, int size)
     return g_string_chunk_insert(reader->profile->strings, cut);
 }
 
-static bool read_name(const char *name, const Column *column, uint32_t *value)
+static uint32_t number_of_name(const char *name, const Column *column)
 {
-    *value = 0;
-    while (name && *value < column->name_count && g_strcmp0(name, column->names[*value]) != 0)
-        ++*value;
-    return *value < column->name_count;
+    for (uint32_t number = 0; name && number < column->name_count; number++)
+        if (g_strcmp0(name, column->names[number]) == 0)
+            return number;
+    return 0;
 }
 
 /* False if the value is out of its column's range. */
@@ -117,8 +117,10 @@ static bool read_value(Reader *reader, sqlite3_value *value, const Column *colum
         COLUMN_VALUE(const char *, row, column) = text ? keep_text(reader, text, sqlite3_value_bytes(value)) : NULL;
         return text ? reader->text_budget >= 0 : !(column->flags & COLUMN_REQUIRED);
     }
-    if (column->type == COLUMN_NAMED)
-        return read_name((const char *)sqlite3_value_text(value), column, &COLUMN_VALUE(uint32_t, row, column));
+    if (column->type == COLUMN_NAMED) {
+        COLUMN_VALUE(uint32_t, row, column) = number_of_name((const char *)sqlite3_value_text(value), column);
+        return true;
+    }
     int type = sqlite3_value_type(value);
     if (type != SQLITE_INTEGER && type != SQLITE_NULL)
         return false;

@@ -107,8 +107,6 @@ Test(profile_file, damage_is_refused_by_name)
         {"UPDATE sample SET flags = 32", "sample 1 has a bad flag"},
         {"UPDATE module SET kind = 4", "module 1 has a bad kind"},
         {"INSERT INTO task (id, kind, symbol, name) VALUES (1, 3, 'k', 'k')", "task 1 has a bad kind"},
-        {"UPDATE run SET sampler = 'guess'", "run 1 has a bad sampler"},
-        {"INSERT INTO device (uuid, api) VALUES ('d', 'Metal')", "device 1 has a bad api"},
         {"INSERT INTO notice (text, kind) VALUES ('x', 99)", "notice 1 has a bad kind"},
         {"UPDATE run SET exit_signal = 1 << 31", "exit status or signal"},
         {"UPDATE run SET end_ns = 1 << 62", "impossibly large"},
@@ -147,6 +145,20 @@ Test(profile_file, holds_an_enum_by_its_documented_name, .init = write_profile, 
     g_autoptr(Profile) read = profile_read(path, NULL);
     cr_expect_eq(((RunRow *)profile_row(read, TABLE_RUN, 1))->sampler, SAMPLER_PTRACE);
     cr_expect_eq(((DeviceRow *)profile_row(read, TABLE_DEVICE, 1))->api, API_OPENCL);
+}
+
+Test(profile_file, an_unknown_name_of_an_enum_reads_as_null_does, .init = write_profile, .fini = remove_profile)
+{
+    sqlite3 *database;
+    sqlite3_open(path, &database);
+    const char *sql = "UPDATE run SET sampler = 'guess'; INSERT INTO device (uuid, api) VALUES ('d', ''), ('e', NULL)";
+    cr_assert_eq(sqlite3_exec(database, sql, NULL, NULL, NULL), SQLITE_OK);
+    sqlite3_close(database);
+    g_autoptr(Profile) read = profile_read(path, NULL);
+    cr_assert_not_null(read);
+    cr_expect_eq(((RunRow *)profile_row(read, TABLE_RUN, 1))->sampler, SAMPLER_NONE);
+    PROFILE_FOR_EACH (DeviceRow, device, read, TABLE_DEVICE)
+        cr_expect_eq(device->api, API_CUDA);
 }
 
 Test(profile_file, no_process_is_its_own_ancestor, .init = write_profile, .fini = remove_profile)
