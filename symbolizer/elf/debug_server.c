@@ -4,6 +4,7 @@
 #include <elfutils/debuginfod.h>
 #include <errno.h>
 #include <signal.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include "base/system/watchdog.h"
@@ -26,7 +27,14 @@ static GMutex turn; /* Held for a whole request; guards `client` and `patience`.
 static struct {
     gint64 spent_us, wasted_us; /* The latter on requests that brought nothing. */
     bool exhausted, complained;
-} patience;
+} unshared_patience, *patience;
+
+/* Before any fork, so that a worker knows what the one that it replaces had learned of the servers. */
+__attribute__((constructor)) static void patience_share(void)
+{
+    void *shared = mmap(NULL, sizeof *patience, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    patience = shared == MAP_FAILED ? &unshared_patience : shared;
+}
 
 /* A request has a thread of its own, since the client cannot be stopped while it looks up a host's name. There is
  * none after one that was abandoned. */
@@ -87,22 +95,22 @@ static gint64 limit_us(const char *variable, int default_seconds)
 
 static void complain(Damage *damage, const char *what, const char *detail)
 {
-    if (!patience.complained && !damage->phrase) {
+    if (!patience->complained && !damage->phrase) {
         damage_note(damage, "debuginfod %s (%s); other modules may lack them too", what, detail);
-        patience.complained = true;
+        patience->complained = true;
     }
 }
 
 static void give_up(Damage *damage, const char *what, const char *detail)
 {
-    patience.exhausted = true;
+    patience->exhausted = true;
     complain(damage, what, detail);
 }
 
 static char *request_make(const char *build_id, Damage *damage)
 {
     gint64 start_us = g_get_monotonic_time(), stall_us = limit_us("DEBUGINFOD_TIMEOUT", DEFAULT_STALL_SECONDS);
-    gint64 end_us = start_us + limit_us("DEBUGINFOD_MAXTIME", DEFAULT_TOTAL_SECONDS) - patience.spent_us;
+    gint64 end_us = start_us + limit_us("DEBUGINFOD_MAXTIME", DEFAULT_TOTAL_SECONDS) - patience->spent_us;
     G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&request.lock);
     g_free(request.build_id);
     request.build_id = g_strdup(build_id);
@@ -121,11 +129,11 @@ static char *request_make(const char *build_id, Damage *damage)
 
     gint64 now_us = g_get_monotonic_time();
     request.abandoned = !request.finished;
-    patience.spent_us += now_us - start_us;
-    patience.wasted_us += request.path ? 0 : now_us - start_us;
+    patience->spent_us += now_us - start_us;
+    patience->wasted_us += request.path ? 0 : now_us - start_us;
     if (now_us >= end_us)
         give_up(damage, "took too long", "raise DEBUGINFOD_MAXTIME, or unset DEBUGINFOD_URLS");
-    else if (request.abandoned || patience.wasted_us > 2 * stall_us)
+    else if (request.abandoned || patience->wasted_us > 2 * stall_us)
         give_up(damage, "did not answer in time", "raise DEBUGINFOD_TIMEOUT, or unset DEBUGINFOD_URLS");
     else if (request.status < 0 && request.status != -ENOENT) /* Another of the servers may still be of use. */
         complain(damage, "failed", g_strerror(-request.status));
@@ -152,7 +160,7 @@ char *debug_server_fetch(BuildId id, Damage *damage)
     g_autofree char *build_id = build_id_text(id);
     char *cached = cache_find(build_id);
     G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&turn);
-    if (cached || patience.exhausted)
+    if (cached || patience->exhausted)
         return cached;
     if (client_load())
         return request_make(build_id, damage);

@@ -1,7 +1,7 @@
 /* Fetches debug files from the debuginfod servers in DEBUGINFOD_URLS. With none set it does nothing. Thread-safe.
  *
- * Patience is per process: once the servers have stalled, or have taken too long in all, only the client's cache is
- * used. One failure at most is noted. */
+ * A process shares its patience with its forks: once the servers have stalled, or have taken too long in all, only
+ * the client's cache is used. One failure at most is noted. */
 #pragma once
 #include "symbolizer/elf/damage.h"
 #include "symbolizer/elf/object_file.h"

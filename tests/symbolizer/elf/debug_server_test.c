@@ -1,6 +1,7 @@
 /* debuginfod, against a small server on the loopback interface. */
 #include <arpa/inet.h>
 #include <criterion/criterion.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "tests/symbolizer/fixture.h"
@@ -153,6 +154,18 @@ Test(debug_server, a_silent_server_is_waited_for_once_and_the_cache_still_serves
     cr_expect_eq(warnings_count(), 1);
     cr_expect_leq(g_atomic_int_get(&requests), 3); /* The client may have begun to try again. */
     leaf_expect("leaf");
+}
+
+Test(debug_server, a_silent_server_is_not_waited_for_again_after_a_worker_has_ended)
+{
+    behaviour.stalls = true;
+    g_setenv("DEBUGINFOD_TIMEOUT", "1", TRUE);
+    pid_t worker = fork();
+    if (worker == 0)
+        _exit(warnings_count());
+    int status;
+    cr_assert(waitpid(worker, &status, 0) == worker && WEXITSTATUS(status) == 1);
+    cr_expect_eq(warnings_count(), 0);
 }
 
 Test(debug_server, a_trickle_counts_as_silence)
