@@ -103,12 +103,13 @@ static bool report(Analysis *analysis, ReportOptions *options)
         return false;
     if (analysis->instructions)
         disassemble_chosen(analysis, options);
+    /* SIGPIPE may end the writing, and a container's first process may never reap what is left. */
+    nursery_stop();
     return write_report(analysis, options);
 }
 
 int report_command(int argc, char **argv, OptionExplainer *explain)
 {
-    g_auto(Nursery) nursery G_GNUC_UNUSED = nursery_start(NULL);
     g_auto(ReportOptions) options = {0};
     g_autoptr(Analysis) analysis = analysis_create(SIDES_BOTH);
     if (!report_options_parse(argc, argv, explain, &options, analysis))
@@ -119,6 +120,7 @@ int report_command(int argc, char **argv, OptionExplainer *explain)
         return EXIT_BAD_INPUT;
     }
 
+    g_auto(Nursery) nursery G_GNUC_UNUSED = nursery_start(NULL);
     prepare_analysis(analysis, &options);
     return report(analysis, &options) ? 0 : EXIT_BAD_INPUT;
 }
