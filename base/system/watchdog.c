@@ -1,7 +1,7 @@
 #include "base/system/watchdog.h"
 
+#include <setjmp.h>
 #include <signal.h>
-#include <stdbool.h>
 #include <time.h>
 
 enum { INPUT_BYTES_PER_MS = 1024, WALL_FACTOR = 50 };
@@ -11,12 +11,13 @@ typedef struct {
     bool exists;
 } Timer;
 
-static Timer cpu_timer, wall_timer;
+static Timer cpu_timer, wall_timer, attempt_timer;
+static sigjmp_buf *volatile attempt_exit; /* NULL outside watchdog_attempt. */
 static uint64_t input_total;
 
-static void timer_make(Timer *timer, clockid_t clock)
+static void timer_make(Timer *timer, clockid_t clock, int signal_number)
 {
-    struct sigevent event = {.sigev_notify = SIGEV_SIGNAL, .sigev_signo = SIGKILL};
+    struct sigevent event = {.sigev_notify = SIGEV_SIGNAL, .sigev_signo = signal_number};
     timer->exists = timer_create(clock, &event, &timer->id) == 0;
 }
 
@@ -34,10 +35,41 @@ static void timer_extend(const Timer *timer, uint64_t ms)
         timer_set(timer, left.it_value.tv_sec * 1000 + left.it_value.tv_nsec / 1000000 + ms);
 }
 
+static void attempt_leave(int signal_number)
+{
+    if (attempt_exit)
+        siglongjmp(*attempt_exit, signal_number);
+}
+
 void watchdog_enable(void)
 {
-    timer_make(&cpu_timer, CLOCK_THREAD_CPUTIME_ID);
-    timer_make(&wall_timer, CLOCK_MONOTONIC);
+    timer_make(&cpu_timer, CLOCK_THREAD_CPUTIME_ID, SIGKILL);
+    timer_make(&wall_timer, CLOCK_MONOTONIC, SIGKILL);
+    timer_make(&attempt_timer, CLOCK_THREAD_CPUTIME_ID, SIGVTALRM);
+    sigaction(SIGVTALRM, &(struct sigaction){.sa_handler = attempt_leave, .sa_flags = SA_NODEFER | SA_RESTART}, NULL);
+    sigset_t alarm;
+    sigemptyset(&alarm);
+    sigaddset(&alarm, SIGVTALRM);
+    sigprocmask(SIG_UNBLOCK, &alarm, NULL);
+}
+
+bool watchdog_attempt(bool (*work)(void *context), void *context, uint64_t cpu_ms)
+{
+    if (!attempt_timer.exists)
+        return work(context);
+    sigjmp_buf too_slow;
+    if (sigsetjmp(too_slow, false)) {
+        attempt_exit = NULL;
+        timer_extend(&cpu_timer, cpu_ms);
+        timer_extend(&wall_timer, WALL_FACTOR * cpu_ms);
+        return false;
+    }
+    attempt_exit = &too_slow;
+    timer_set(&attempt_timer, cpu_ms);
+    bool succeeded = work(context);
+    attempt_exit = NULL;
+    timer_set(&attempt_timer, 0);
+    return succeeded;
 }
 
 void watchdog_start(uint64_t cpu_ms)

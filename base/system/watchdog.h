@@ -2,11 +2,16 @@
  * fifty times that on the wall clock. In a process that has not called watchdog_enable, all this does nothing.
  * For that process's main thread alone. */
 #pragma once
+#include <stdbool.h>
 #include <stdint.h>
 
 void watchdog_enable(void);
 void watchdog_start(uint64_t cpu_ms);
 void watchdog_stop(void);
+
+/* Returns what `work` does or, once that has taken `cpu_ms`, jumps out of it and returns false. The process is then
+ * not charged for the time. `work` must hold no lock and must not nest attempts. */
+bool watchdog_attempt(bool (*work)(void *context), void *context, uint64_t cpu_ms);
 
 /* Work may take time in proportion to its input. The total is of what has been allowed for since the start. */
 void watchdog_allow_for_input(uint64_t bytes);

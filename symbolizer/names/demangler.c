@@ -6,6 +6,7 @@
 #include <libiberty/demangle.h>
 
 #include "base/system/nursery.h"
+#include "base/system/watchdog.h"
 #include "base/system/worker.h"
 #include "base/text/text_hash.h"
 
@@ -13,6 +14,8 @@
 enum { DEMANGLED_LENGTH_LIMIT = 256 * 1024, ALLOWANCE_MS = 200, REQUEST_BYTES = 16 * 1024 };
 
 typedef struct {
+    Demangling kind;
+    const char *symbol;
     GString *text;
     jmp_buf too_long; /* The callback has no other way to stop the demangler. */
 } Output;
@@ -25,22 +28,23 @@ static void output_append(const char *piece, size_t length, void *data)
     g_string_append_len(output->text, piece, (gssize)length);
 }
 
-static bool output_fill(Output *output, Demangling kind, const char *symbol)
+static bool output_fill(void *data)
 {
+    Output *output = data;
     if (setjmp(output->too_long))
         return false;
-    if (kind == DEMANGLE_RUST)
-        return rust_demangle_callback(symbol, 0, output_append, output);
+    if (output->kind == DEMANGLE_RUST)
+        return rust_demangle_callback(output->symbol, 0, output_append, output);
     /* The demangler's own limit refuses symbols over 1 KB, which templates exceed. */
-    int options = DMGL_ANSI | (kind == DEMANGLE_CPP_NAME ? 0 : DMGL_PARAMS) |
-                  (kind == DEMANGLE_CPP_PREFIX ? 0 : DMGL_NO_RECURSE_LIMIT);
-    return cplus_demangle_v3_callback(symbol, options, output_append, output);
+    int options = DMGL_ANSI | (output->kind == DEMANGLE_CPP_NAME ? 0 : DMGL_PARAMS) |
+                  (output->kind == DEMANGLE_CPP_PREFIX ? 0 : DMGL_NO_RECURSE_LIMIT);
+    return cplus_demangle_v3_callback(output->symbol, options, output_append, output);
 }
 
 static char *demangle_here(Demangling kind, const char *symbol)
 {
-    Output output = {.text = g_string_new(NULL)};
-    bool succeeded = output_fill(&output, kind, symbol);
+    Output output = {kind, symbol, .text = g_string_new(NULL)};
+    bool succeeded = watchdog_attempt(output_fill, &output, ALLOWANCE_MS);
     return g_string_free(output.text, !succeeded || !output.text->len);
 }
 

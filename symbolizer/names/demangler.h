@@ -1,5 +1,6 @@
 /* libiberty's demanglers, which a crafted symbol can crash or keep searching for ever. Where there is a nursery they
- * therefore run in a worker process; the namer's worker, which has none, runs them itself. Thread-safe. */
+ * therefore run in a worker process; the namer's worker, which has none, runs them itself, each
+ * with a limit of time. Thread-safe. */
 #pragma once
 #include <glib.h>
 

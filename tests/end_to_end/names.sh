@@ -19,6 +19,14 @@ test_ruined_debug_information_gives_one_warning() {
     expect 'row("main").total_seconds > 0'
 }
 
+test_a_symbol_that_hangs_the_demangler_costs_no_other_name() {
+    local symbol=_Z1fDp1AI1AIiiE id
+    for id in {1..9} {A..Z}; do symbol+="S_IS${id}_S${id}_S${id}_E"; done
+    objcopy --strip-debug --redefine-sym "_ZN4mesh6refineEi=${symbol}E" "$PROGRAMS/overloads" app
+    profile ./app
+    expect 'any(.functions[]; .name == "f"), row("main").total_seconds > 0, (has_notice("Names or lines") | not)'
+}
+
 test_debuginfod_names_a_stripped_program() {
     local id
     id=$(readelf -n "$PROGRAMS/overloads" | awk '/Build ID/ { print $3 }')
@@ -63,6 +71,23 @@ test_the_namer_holds_nothing_of_the_programs_and_ends_with_gpprof() {
     kill -KILL "$profiler"
     eventually has_ended "$nursery"
     eventually has_ended "$namer"
+}
+
+test_report_leaves_no_process_to_reap() {
+    profile true
+    python3 - "$BUILD/bin/gpprof" <<'END'
+import ctypes, os, subprocess, sys
+PR_SET_CHILD_SUBREAPER = 36
+assert ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0) == 0
+reader, writer = os.pipe()
+os.close(reader)
+for option in "--help", "--format=json":
+    subprocess.run([sys.argv[1], "report", option], stdout=writer)
+    try:
+        sys.exit(f"{option} left process {os.wait()[0]}")
+    except ChildProcessError:
+        pass
+END
 }
 
 run_tests "$@"
