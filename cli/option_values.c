@@ -116,3 +116,9 @@ bool option_parse_events(const char *text, const PerfEventKind **events)
     }
     return true;
 }
+
+const char *option_parse_metric(const char *text)
+{
+    const PerfEventKind *event = event_kind_find(text);
+    return event ? event->name : text;
+}

@@ -45,3 +45,6 @@ bool option_parse_sampler(const Option *option, const char *text, SamplerKind *k
 
 /* Adds the events that `text` names, between commas, to a list that ends with NULL and has room for MAX_EVENTS. */
 bool option_parse_events(const char *text, const PerfEventKind **events);
+
+/* The name of the metric that `text` means: an event may be named in any way that --event takes. */
+const char *option_parse_metric(const char *text);

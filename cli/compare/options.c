@@ -97,7 +97,7 @@ static bool take_option(const Option *option, char *value, void *context)
     case FORMAT:
         return parse_format(option, value, options);
     case METRIC:
-        options->metric = value;
+        options->metric = option_parse_metric(value);
         return true;
     case INPUT:
         return parse_input(option, value, options);

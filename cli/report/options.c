@@ -128,7 +128,7 @@ static bool take_option(const Option *option, char *value, void *context)
     case FORMAT:
         return report_format_parse(option, value, &options->format);
     case METRIC:
-        metrics_show(analysis->metrics, value);
+        metrics_show(analysis->metrics, option_parse_metric(value));
         return true;
     case BY:
         return parse_grouping(option, value, &analysis->groups->grouping);

@@ -167,7 +167,8 @@ test_an_event_is_recorded_and_compared() {
     gpprof record true 2>/dev/null
     expect_refusal 2 'gpprof.out: --metric=page-faults was not recorded; it has seconds$' \
         gpprof compare --metric=page-faults saved.out gpprof.out
-    expect_refusal 2 'it has seconds, page-faults$' gpprof compare --metric=faults saved.out true
+    expect_refusal 2 'it has seconds, page-faults$' gpprof compare --metric=minor-faults saved.out true
+    expect_status 0 gpprof compare -r 2 --metric=faults saved.out true
     expect_refusal 2 'no-such-event' gpprof compare --metric=no-such-event true true
 }
 

@@ -52,6 +52,14 @@ test_text_shows_the_metric_and_no_time() {
     expect_no_time
 }
 
+test_an_event_has_the_names_that_recording_takes() {
+    make_profile_with_metric
+    for name in faults Page-Faults; do
+        expect_status 0 gpprof report --metric=$name
+        expect_match out '^  shown 4,000 page-faults'
+    done
+}
+
 test_filters_divide_the_metric() {
     make_profile_with_metric
     for filter in --thread=writer --focus=solve --ignore=setup --from=1; do
