@@ -46,8 +46,11 @@ static const char *advice_for(const Cuts *cuts, const Analysis *analysis, bool o
         return "if a JIT compiler made it, have that keep frame pointers, as java does with -XX:+PreserveFramePointer";
     /* The timer samples time alone, so it is no cure for another metric. */
     bool are_deep = cuts->unwindable > cuts->cost / 2, of_time = analysis_shows_time(analysis);
-    if (of_launches || !summary_has_sampler(&analysis->summary, SAMPLER_COPIES_STACK) || (!of_time && !are_deep))
+    if (of_launches || !summary_has_sampler(&analysis->summary, SAMPLER_COPIES_STACK))
         return "build it with -fasynchronous-unwind-tables";
+    if (!of_time && !are_deep)
+        return "perf_event cannot copy a large frame or a new page of the stack; if it has neither, build it with "
+               "-fasynchronous-unwind-tables";
     if (!of_time)
         return "their callers seem to lie past what perf_event copies";
     if (are_deep)

@@ -101,10 +101,14 @@ static bool judge_time(Analysis *analysis, Metric *time)
 bool sampling_error_judge(Analysis *analysis)
 {
     const Metrics *metrics = analysis->metrics;
-    for (guint i = 0; i < metrics->list->len; i++)
-        metrics_at(metrics, i)->sampling_error = MIN(chance_error(metrics_at(metrics, i)), 1);
+    /* What has no sample is seldom a fair part of the whole: it may be all that a brief thread did. */
+    for (guint i = 0; i < metrics->list->len; i++) {
+        Metric *metric = metrics_at(metrics, i);
+        double missed = known_value(metric) ? (double)metric->unsampled / metric->kept.all : 0;
+        metric->sampling_error = MIN(chance_error(metric) + missed, 1);
+    }
     bool trusts_time = judge_time(analysis, metrics->time);
-    if (analysis_shows_time(analysis) || metrics->shown->sampling_error <= NOTABLE_ERROR)
+    if (analysis_shows_time(analysis) || chance_error(metrics->shown) <= NOTABLE_ERROR)
         return trusts_time;
     summary_notice(&analysis->summary, "There are too few samples of %s to trust: %srun for longer.",
                    metrics->shown->name, filter_is_active(analysis->filter) ? "widen the filter, or " : "");

@@ -146,6 +146,8 @@ test_notes_are_of_the_metric() {
     faults gaps.out
     expect_match out '^  50.0 .*  <unsampled>$'
     expect_match out 'note  50% of the page-faults is <unsampled>'
+    expect_match out '^Sampling error in % count: at most 57.6 points'
+    expect_no_match out 'too few samples'
     expect_no_time
     faults --thread=main gaps.out
     expect_match out 'note  The filter also leaves out the 4,000 page-faults of <unsampled>'
