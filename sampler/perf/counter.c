@@ -10,7 +10,7 @@
 /* Turning a rung interrupts every running thread once for each CPU, so it is given a hundredth of the time. */
 enum { REST_PER_SWITCHING_TIME = 100 };
 static const double CATCHING_UP = 1.25;
-enum { GAUGE = LADDER_RUNGS, PARTS };
+enum { TOP_RUNG = LADDER_RUNGS - 2, GAUGE = LADDER_RUNGS, PARTS };
 
 typedef struct {
     uint64_t count, running_ns;
@@ -87,7 +87,7 @@ static struct perf_event_attr attributes_of(const PerfCounter *counter, const Co
     attributes.read_format = PERF_FORMAT_TOTAL_TIME_RUNNING;
     attributes.enable_on_exec &= part == GAUGE || has(counter->rungs, part);
     attributes.sample_period = part == GAUGE ? 0 : counter->ladder.periods[part];
-    if (event_kind_is_hardware(counter->event) && part == GAUGE) {
+    if (part == GAUGE) {
         attributes.type = PERF_TYPE_SOFTWARE;
         attributes.config = PERF_COUNT_SW_DUMMY;
     } else if (event_kind_is_hardware(counter->event)) {
@@ -113,11 +113,11 @@ static RingsResult open_part(PerfCounter *counter, const CounterSite *site, unsi
     return perf_rings_connect(site->rings, place, site->ring_bytes, fd, &attributes);
 }
 
-/* The gauge comes first, so that a thread which starts meanwhile is not sampled without being counted. */
+/* From the top, so that a thread which starts meanwhile is not sampled without being counted. */
 RingsResult perf_counter_open(PerfCounter *counter, const CounterSite *site)
 {
-    RingsResult result = open_part(counter, site, GAUGE);
-    for (unsigned rung = 0; rung < LADDER_RUNGS && result == RINGS_OPEN; rung++)
+    RingsResult result = event_kind_is_hardware(counter->event) ? open_part(counter, site, GAUGE) : RINGS_OPEN;
+    for (unsigned rung = LADDER_RUNGS; rung-- > 0 && result == RINGS_OPEN;)
         if (counter->ladder.periods[rung])
             result = open_part(counter, site, rung);
     if (result != RINGS_REFUSED || !site->core->type || !perf_lacks_event(errno) ||
@@ -131,17 +131,15 @@ RingsResult perf_counter_open(PerfCounter *counter, const CounterSite *site)
 
 static void turn(const CpuCounter *cpu, RungSet parts, bool on)
 {
-    for (unsigned part = 0; part < PARTS; part++)
+    for (unsigned part = PARTS; part-- > 0;)
         if (has(parts, part))
             perf_descriptors_enable(cpu->fds[part], on);
 }
 
 void perf_counter_enable(PerfCounter *counter)
 {
-    for (int cpu = 0; cpu < counter->cpu_count; cpu++) {
-        turn(&counter->cpus[cpu], 1U << GAUGE, true);
-        turn(&counter->cpus[cpu], counter->rungs, true);
-    }
+    for (int cpu = 0; cpu < counter->cpu_count; cpu++)
+        turn(&counter->cpus[cpu], 1U << GAUGE | counter->rungs, true);
 }
 
 void perf_counter_end_thread(PerfCounter *counter)
@@ -192,11 +190,12 @@ void perf_counter_read(PerfCounter *counter)
 {
     uint64_t now_ns = clock_ns(CLOCK_MONOTONIC);
     LadderNote note = {.wall_ns = now_ns - counter->latest.time_ns};
+    bool is_hardware = event_kind_is_hardware(counter->event);
     double count = 0;
     for (CpuCounter *cpu = counter->cpus; cpu < counter->cpus + counter->cpu_count; cpu++) {
-        note.cpu_ns += read_gain(cpu, GAUGE).running_ns;
-        count += event_kind_is_hardware(counter->event) ? read_rungs(cpu, counter->rungs | counter->former_rungs)
-                                                        : (double)cpu->readings[GAUGE].count;
+        note.cpu_ns += read_gain(cpu, is_hardware ? GAUGE : TOP_RUNG).running_ns;
+        count += is_hardware ? read_rungs(cpu, counter->rungs | counter->former_rungs)
+                             : (double)cpu->readings[TOP_RUNG].count;
     }
     note.events = MAX(count - counter->latest.count, 0);
     ladder_note(&counter->ladder, note);
@@ -279,7 +278,7 @@ double perf_counter_coverage(const PerfCounter *counter)
         due_ns += cpu->readings[GAUGE].running_ns;
         running_ns += sum_of_rungs(cpu).running_ns;
     }
-    return event_kind_is_hardware(counter->event) && running_ns < due_ns ? running_ns / due_ns : 1;
+    return running_ns < due_ns ? running_ns / due_ns : 1;
 }
 
 const char *perf_counter_lacking_core(const PerfCounter *counter)

@@ -1,9 +1,9 @@
 /* One event beside time, opened with all the rungs of its ladder on every CPU and thread. It counts the event, steers
  * the ladder and says what each sample stands for. Not thread-safe.
  *
- * Each CPU also has a gauge, which takes no samples. For a software event it is the exact count. For a hardware event
- * it is a clock: where the rungs ran for less time than it did, because the kernel gave the processor's counters to
- * events in turns, that CPU's counts and samples are scaled up. */
+ * A software event's top rung is always on, so it has the exact count. A hardware event has a gauge on each CPU, a
+ * clock that takes no samples: where the rungs ran for less time than it did, because the kernel gave the processor's
+ * counters to events in turns, that CPU's counts and samples are scaled up. */
 #pragma once
 #include "sampler/perf/core_kinds.h"
 #include "sampler/perf/ladder.h"

@@ -15,7 +15,7 @@ enum {
     MIN_STACK_BYTES = 2 << 10,
     MIN_SAMPLES_PER_RING = 16,
     MAX_RING_BYTES = 16 << 20,
-    MAX_COUNTER_RING_BYTES = 8 << 20,
+    MAX_COUNTER_RING_BYTES = 4 << 20,
     SMALL_COUNTER_RING_BYTES = 64 << 10,
     MIN_RING_BYTES = 8 << 10,
     WHOLE_RING_BYTES = WHOLE_STACK_BYTES * MIN_SAMPLES_PER_RING,
@@ -81,7 +81,7 @@ static size_t stack_bytes_for(size_t ring_bytes)
 /* Events come in bursts, so once their copies are long enough, their rings rather hold more. */
 static size_t counter_stack_bytes_for(size_t ring_bytes)
 {
-    return MAX(stack_bytes_for(ring_bytes / 4), MIN(stack_bytes_for(ring_bytes), WHOLE_STACK_BYTES));
+    return MIN(stack_bytes_for(ring_bytes), WHOLE_STACK_BYTES);
 }
 
 static bool is_usual(const PerfEvents *events, int cpu)
@@ -176,8 +176,12 @@ static unsigned count_counter_rings(const PerfEvents *events)
     return hardware + (software ? LADDER_LEVELS : 0);
 }
 
-static void create_counters(PerfEvents *events, bool take_turns)
+static void create_counters(PerfEvents *events, const GArray *tids)
 {
+    unsigned rungs = 0;
+    for (const PerfEventKind *const *kind = events->request.kinds; kind && *kind; kind++)
+        rungs += LADDER_RUNGS;
+    bool take_turns = can_afford(tids, rungs);
     unsigned frequency_hz = 1000000000 / events->request.periods_ns[0];
     unsigned hardware_ring = RING_OF_TIME + count_counter_rings(events);
     for (const PerfEventKind *const *kind = events->request.kinds; kind && *kind; kind++) {
@@ -190,7 +194,7 @@ static RingsResult open_all(PerfEvents *events, const GArray *tids)
 {
     events->rings = perf_rings_create();
     events->has_fast_paces = can_afford(tids, PERF_PACES) && events->sizes.time >= WHOLE_RING_BYTES;
-    create_counters(events, can_afford(tids, LADDER_RUNGS));
+    create_counters(events, tids);
     RingsResult result = RINGS_OPEN;
     for (int cpu = 0, cpus = sysconf(_SC_NPROCESSORS_CONF); cpu < cpus; cpu++)
         for (guint i = 0; i < tids->len && result == RINGS_OPEN; i++)

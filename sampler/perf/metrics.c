@@ -10,6 +10,7 @@ typedef struct {
     PerfCounter *counter;
     ProfileId row;
     uint64_t sampled, largest; /* The sum of its samples' values, and the largest. */
+    uint64_t counted;          /* As of this round's beginning, which is after all of its samples. */
 } Metric;
 
 struct PerfMetrics {
@@ -78,8 +79,10 @@ void perf_metrics_destroy(PerfMetrics *metrics)
 
 void perf_metrics_begin_round(PerfMetrics *metrics)
 {
-    for (const Metric *metric = metrics->metrics; metric < metrics->end; metric++)
+    for (Metric *metric = metrics->metrics; metric < metrics->end; metric++) {
         perf_counter_read(metric->counter);
+        metric->counted = perf_counter_total(metric->counter, sample_sink_start_ns(metrics->sink), UINT64_MAX);
+    }
 }
 
 void perf_metrics_end_round(PerfMetrics *metrics, uint64_t until_ns)
@@ -100,15 +103,18 @@ void perf_metrics_add_sample(PerfMetrics *metrics, const PerfRecord *record, uin
         return;
     for (Metric *metric = metrics->metrics; metric < metrics->end; metric++) {
         uint64_t value = perf_counter_weigh(metric->counter, perf_events_rings(metrics->events), record, id);
+        /* By chance, samples can stand for more events than there were, and would raise the reported total. */
+        value = MIN(value, metric->counted - MIN(metric->sampled, metric->counted));
         if (!value)
             continue;
         sample.metric = metric->row;
-        sample.in_kernel &= !metric->kind->is_kernels;
         metric->sampled += value;
         metric->largest = MAX(metric->largest, value);
         metrics->samples++;
         metrics->cut_samples +=
             stack_is_late(sample_sink_unwind(metrics->sink, &sample)) && sample.stack_size == sample.stack_capacity;
+        /* During exec and exit, a thread has no function to take the event. */
+        sample.in_kernel &= !metric->kind->is_kernels || !sample_sink_has_frames(metrics->sink);
         sample_sink_add(metrics->sink, &sample, value);
     }
 }

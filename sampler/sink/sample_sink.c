@@ -169,6 +169,11 @@ StackQuality sample_sink_unwind(SampleSink *sink, const RawSample *sample)
     return sink->stack.quality;
 }
 
+bool sample_sink_has_frames(const SampleSink *sink)
+{
+    return sink->stack.frames->len > 0;
+}
+
 bool sample_sink_lacks_mapping(const SampleSink *sink)
 {
     return sink->stack.lacks_mapping;

@@ -74,6 +74,9 @@ void sample_sink_add(SampleSink *sink, const RawSample *sample, uint64_t value);
 /* Whether that stack was cut at an address in no known mapping. */
 bool sample_sink_lacks_mapping(const SampleSink *sink);
 
+/* Whether that stack has any frame of the program. */
+bool sample_sink_has_frames(const SampleSink *sink);
+
 /* Whether its innermost frame is just before or after a system call. */
 bool sample_sink_is_at_system_call(const SampleSink *sink);
 

@@ -69,12 +69,25 @@ test_a_burst_while_gpprof_is_stopped_is_sampled_and_costs_no_time_sample() {
     [ "$(sqlite3 gpprof.out 'SELECT lost_samples FROM run')" = 0 ]
 }
 
+test_samples_never_stand_for_more_than_was_counted() {
+    for _ in {1..12}; do
+        record --event page-faults "$PROGRAMS/faults" plain 12000 1
+        expect_true page-faults 'sum(value) <= total'
+    done
+}
+
 test_a_fault_belongs_to_its_instruction() {
     record --event page-faults "$PROGRAMS/faults" plain 4000 1
     sqlite3 gpprof.out "SELECT location.line FROM sample JOIN stack ON stack.id = stack JOIN location USING (frame)
         JOIN function ON function.id = function WHERE metric AND name = 'cause_events'
         GROUP BY 1 HAVING sum(value) > 100" >lines
     [ "$(cat lines)" = "$(grep -n 'The faulting line' "$SOURCE/tests/programs/events/faults.c" | cut -d: -f1)" ]
+}
+
+test_faults_on_new_stack_pages_are_not_blamed_on_the_build() {
+    record --event page-faults sh -c 'kill -STOP $PPID; "$0" stack 0 0; kill -CONT $PPID' "$PROGRAMS/faults"
+    expect_status 0 gpprof report --metric=page-faults
+    expect_match out 'Most end in faults: .*perf_event'
 }
 
 test_time_is_as_without_events() {
@@ -110,6 +123,12 @@ test_a_context_switch_belongs_to_the_call_that_slept() {
     needs_event cs
     record --event cs "$PROGRAMS/faults" sleeps 400 1
     expect_true context-switches "total >= 400 AND sum(value * (name LIKE '%nanosleep%')) BETWEEN 300 AND total + 50"
+}
+
+test_a_context_switch_in_exec_is_the_kernels() {
+    needs_event cs
+    record --event cs sh -c 'for i in $(seq 100); do env true | env true | env true; done'
+    expect_true context-switches "sum(value * (name IS '<unknown>')) = 0"
 }
 
 test_an_ordinary_user_has_faults_but_not_what_happens_in_the_kernel() {

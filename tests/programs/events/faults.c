@@ -92,6 +92,14 @@ static NOINLINE void second_opener(void)
     KEEP_FRAME();
 }
 
+static NOINLINE void grow_stack(void)
+{
+    volatile char frame[4 << 20];
+    for (long i = sizeof frame - 1; i >= 0; i -= 4096)
+        frame[i] = 1;
+    (void)frame[0];
+}
+
 int main(int argc, char **argv)
 {
     if (argc != 4)
@@ -105,6 +113,8 @@ int main(int argc, char **argv)
         in_threads();
     } else if (strcmp(argv[1], "children") == 0) {
         in_children();
+    } else if (strcmp(argv[1], "stack") == 0) {
+        grow_stack();
     } else if (strcmp(argv[1], "regions") == 0) {
         first_opener();
         second_opener();
