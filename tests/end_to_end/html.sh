@@ -133,7 +133,8 @@ test_other_metrics() {
         gpprof compare --format=html --metric="${page#*:}" a b >"${page%%:*}-compare.html"
     done
     edited_copy counters "UPDATE metric SET unit = 1, name = iif(id = 1, 'cycles', 'instructions') WHERE id < 3;
-        UPDATE sample SET value = iif(stack = 2, 50, 200) WHERE metric = 2"
+        UPDATE sample SET value = iif(stack = 2, 50, 200) WHERE metric = 2;
+        UPDATE metric SET total = (SELECT sum(value) FROM sample WHERE sample.metric = metric.id)"
     gpprof report --format=html -o counters.html counters
     browse metric_test
 }

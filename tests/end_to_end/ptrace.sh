@@ -138,6 +138,9 @@ test_stated_error_covers_the_bias_of_brief_threads() {
 test_steady_program_keeps_a_small_error() {
     statistical
     trace "$PROGRAMS/ptrace-weights" around-calls 600 5000000
+    expect_error_covers before_call after_call
+    # A thread that shares its core is mostly put off as a call returns, and then the bias is real.
+    jq -e '.summary.wall_seconds < 1.15 * .summary.cpu_seconds' report.json >/dev/null || skip 'needs a core to itself'
     expect '.summary.sampling_error < 2 * $chance, (has_notice("biased") | not)' --argjson chance "$(chance_error)"
 }
 
