@@ -16,6 +16,8 @@ enum { SAMPLES_PER_ENDING = 16, SOFTWARE_HASTE = 128, HARDWARE_HASTE = 16 };
 /* With fewer, and more than a few endings, it is better to have no samples. */
 enum { LEAST_SAMPLES_PER_ENDING = 8, FEW_ENDINGS = 6 };
 enum { SAMPLES_PER_TURN = 16 };
+/* A shorter period, as of 5, keeps step with many a loop. It serves only brief threads, and as a fallback. */
+enum { LEAST_STEADY_PERIOD = 13 };
 
 static uint64_t prime_from(uint64_t number)
 {
@@ -98,6 +100,8 @@ static size_t wanted_level(const Ladder *ladder)
     size_t level = 0;
     while (level < LADDER_LEVELS - 1 && ladder->periods[2 * level] * 2.0 < wanted_period(ladder))
         level++;
+    if (level == 1 && ladder->periods[2] < LEAST_STEADY_PERIOD)
+        level = wanted_period(ladder) < ladder->periods[2] ? 0 : 2;
     double haste_hz = (double)ladder->frequency_hz * (ladder->has_fallbacks ? SOFTWARE_HASTE : HARDWARE_HASTE);
     while (level > 0 && !gives_each_ending(ladder, level, SAMPLES_PER_ENDING) &&
            ladder->periods[2 * level - 2] >= period_for(&ladder->latest, haste_hz))

@@ -44,7 +44,7 @@ test_few_or_many_faults_keep_their_shares() {
 
 test_a_regular_cycle_and_uneven_phases_keep_their_shares() {
     statistical
-    # The periods of the ladder's second level are 5 and 7.
+    # The periods of the ladder's second level, which a burst falls back on, are 5 and 7.
     for run in 'plain 4 10000' 'plain 20 500' 'plain 28 400' 'uneven 400 10'; do
         # shellcheck disable=SC2086
         record --event page-faults "$PROGRAMS/faults" $run

@@ -55,12 +55,23 @@ Test(perf_ladder, any_steady_rate_gives_about_the_rate_asked_for)
     static const struct {
         const char *event;
         double per_second;
-    } cases[] = {{"faults", 4e3}, {"faults", 1e5}, {"faults", 1e6}, {"cycles", 3e9}, {"cache-misses", 2e6}};
+    } cases[] = {{"faults", 2e4}, {"faults", 1e5}, {"faults", 1e6}, {"cycles", 3e9}, {"cache-misses", 2e6}};
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         start(cases[i].event);
         run(10, cases[i].per_second, 0);
         double hz = cases[i].per_second / period();
         cr_expect(hz > HZ / 8.0 && hz < HZ * 2.1, "%s at %g: %g Hz", cases[i].event, cases[i].per_second, hz);
+    }
+}
+
+Test(perf_ladder, no_steady_rate_gets_a_period_that_divides_a_short_cycle)
+{
+    for (unsigned per_second = 1000; per_second < 20000; per_second += 500) {
+        start("faults");
+        run(10, per_second, 0);
+        cr_expect(period() == 1 || period() > 12, "at %u", per_second);
+        uint64_t hz = per_second / period();
+        cr_expect(hz > HZ / 8 && hz < HZ * 6, "at %u", per_second);
     }
 }
 
