@@ -26,6 +26,8 @@ static const struct {
     [LABEL_UNKNOWN_CALLER] = {.alone = "<unknown caller>"},
     [LABEL_UNKNOWN_TASK] = {.alone = "[gpu] <unknown>"},
     [LABEL_SYSTEM_LIBRARIES] = {.alone = "<system libraries>"},
+    [LABEL_UNNAMED_CODE] = {.alone = "<unnamed code>"},
+    [LABEL_MATH_LIBRARY] = {.alone = "<math library>"},
 };
 
 const char *label_kind_name(LabelKind kind)

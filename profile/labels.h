@@ -29,6 +29,8 @@ typedef enum {
     LABEL_UNKNOWN_CALLER,
     LABEL_UNKNOWN_TASK,
     LABEL_SYSTEM_LIBRARIES,
+    LABEL_UNNAMED_CODE, /* These two sum what a comparison cannot pair. */
+    LABEL_MATH_LIBRARY,
     LABEL_KINDS
 } LabelKind;
 

@@ -4,7 +4,7 @@
 
 typedef struct {
     int gap, width;
-    bool left, shown;
+    bool left, has_head, has_text;
 } Column;
 
 typedef struct {
@@ -16,40 +16,19 @@ struct TextTable {
     GArray *columns, *rows; /* The first `heads` rows are the heads. */
     GString *text;
     guint heads;
-    bool shows_by_text;
 };
 
-static TextTable *table_create(void)
+TextTable *text_table_create(const char *layout)
 {
     TextTable table = {.columns = g_array_new(FALSE, FALSE, sizeof(Column)),
                        .rows = g_array_new(FALSE, FALSE, sizeof(Row)),
                        .text = g_string_new(NULL)};
-    return g_memdup2(&table, sizeof table);
-}
-
-TextTable *text_table_create(const char *heads)
-{
-    TextTable *table = table_create();
-    g_auto(GStrv) cells = g_strsplit(heads, "\t", 0);
-    g_autoptr(GString) line = g_string_new(NULL);
-    for (int i = 0; cells[i]; i++) {
-        Column column = {.gap = 2, .left = cells[i][0] == '<'};
-        g_array_append_val(table->columns, column);
-        g_string_append_printf(line, "\t%s", cells[i] + column.left);
-    }
-    table->shows_by_text = true;
-    text_table_head(table, "%s", line->str + 1);
-    return table;
-}
-
-TextTable *text_table_lay_out(const char *layout)
-{
-    TextTable *table = table_create();
     for (; *layout; layout = strchr(layout, 's') + 1) {
-        int gap = (int)strspn(layout, " "), width = (int)strtol(layout + gap + 1, NULL, 10);
-        g_array_append_val(table->columns, ((Column){gap, ABS(width), width < 0, true}));
+        int gap = (int)strspn(layout, " "), width = abs((int)strtol(layout + gap + 1, NULL, 10));
+        Column column = {gap, width, .left = layout[gap + 1] == '-', .has_head = true, .has_text = width > 0};
+        g_array_append_val(table.columns, column);
     }
-    return table;
+    return g_memdup2(&table, sizeof table);
 }
 
 void text_table_destroy(TextTable *table)
@@ -101,10 +80,10 @@ G_GNUC_PRINTF(3, 0) static void add_row(TextTable *table, bool is_head, const ch
         Column *column = &g_array_index(table->columns, Column, i);
         int length = take_cell(table, i, &text);
         column->width = MAX(column->width, length);
-        if (table->shows_by_text)
-            column->shown |= !is_head && length;
-        else if (is_head)
-            column->shown = length;
+        if (is_head)
+            column->has_head = length;
+        else
+            column->has_text |= length > 0;
     }
     table->heads += is_head;
 }
@@ -140,7 +119,7 @@ static void align(const TextTable *table, const char *text, bool has_name, GStri
         const char *cell = text;
         bool is_last = i + 1 == table->columns->len;
         int length = take_cell(table, i, &text), padding = is_last ? 0 : column->width - length;
-        if (!column->shown)
+        if (!column->has_head || !(column->has_text || is_last))
             continue;
         blanks += column->gap + (column->left ? 0 : padding);
         if (length || (is_last && has_name)) {
@@ -154,8 +133,10 @@ static void align(const TextTable *table, const char *text, bool has_name, GStri
     }
 }
 
-void text_table_write_with(const TextTable *table, NameWriter *write_name, const void *data, FILE *out)
+void text_table_flush(TextTable *table, NameWriter *write_name, const void *data, FILE *out)
 {
+    if (table->rows->len == table->heads)
+        return;
     g_autoptr(GString) line = g_string_new(NULL);
     for (guint i = 0; i < table->rows->len; i++) {
         const Row *row = &g_array_index(table->rows, Row, i);
@@ -171,12 +152,6 @@ void text_table_write_with(const TextTable *table, NameWriter *write_name, const
         if (delegates)
             write_name(data, (int)line->len, row->name, suffix);
     }
-}
-
-void text_table_write(const TextTable *table, const char *title, FILE *out)
-{
-    if (table->rows->len == table->heads)
-        return;
-    fprintf(out, "\n%s:\n", title);
-    text_table_write_with(table, NULL, NULL, out);
+    g_array_set_size(table->rows, table->heads = 0);
+    g_string_truncate(table->text, 0);
 }

@@ -6,17 +6,14 @@
 
 typedef struct TextTable TextTable;
 
-/* With two blanks before each column. One whose head starts with '<' is aligned left, and one that has no text in any
- * row is left out. */
-TextTable *text_table_create(const char *heads);
-
-/* With the blanks, least widths and alignments that printf would give `layout`, such as "%6s %-8s  %s". */
-TextTable *text_table_lay_out(const char *layout);
+/* With the blanks, least widths and alignments that printf would give `layout`, such as "%6s %-8s  %s". A column with
+ * no least width is left out if no row has text in it, unless it is the last. */
+TextTable *text_table_create(const char *layout);
 
 void text_table_destroy(TextTable *table);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(TextTable, text_table_destroy)
 
-/* A line of heads, before the first row. A column that has no head in the last such line is left out. */
+/* A title or a line of heads, before the first row. A column that has no head in the last such line is left out. */
 G_GNUC_PRINTF(2, 3) void text_table_head(TextTable *table, const char *format, ...);
 
 /* A row: one cell for each column. Text with no tab is a line of its own. */
@@ -30,8 +27,6 @@ void text_table_widen(TextTable *table, guint column, size_t width);
 /* Writes a row's name, its suffix and a newline, `used` columns from the margin. */
 typedef void NameWriter(const void *data, int used, const char *name, const char *suffix);
 
-/* `write_name` may be NULL, for names as they are. */
-void text_table_write_with(const TextTable *table, NameWriter *write_name, const void *data, FILE *out);
-
-/* After an empty line and `title`, unless it has no rows. No name is cut. */
-void text_table_write(const TextTable *table, const char *title, FILE *out);
+/* Writes nothing, not even heads, if there are no rows. It forgets what it wrote, so a long table whose columns were
+ * widened in advance can be written in parts. `write_name` may be NULL, for names as they are. */
+void text_table_flush(TextTable *table, NameWriter *write_name, const void *data, FILE *out);

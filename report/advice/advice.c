@@ -39,8 +39,7 @@ typedef struct {
 static Calls calls_named(const Summary *summary, const char *const *parts)
 {
     Calls calls = {0};
-    for (guint i = 0; i < summary->api_calls->len; i++) {
-        const ApiUse *use = summary->api_calls->pdata[i];
+    ARRAY_FOR_EACH (const ApiUse, use, summary->api_calls) {
         bool matches = parts ? has_any_part(use->name, parts) : use->blocking;
         calls.count += matches ? use->count : 0;
         calls.ns += matches ? use->total_ns : 0;

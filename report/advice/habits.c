@@ -121,7 +121,7 @@ static bool is_launched_singly(const HabitCost *cost)
 static bool has_small_grid(const Case *kernel)
 {
     double blocks = shape_blocks(&kernel->shape), threads = blocks * shape_block_threads(&kernel->shape);
-    if (kernel->opencl && !kernel->on_cpu && threads > (double)WARP_THREADS * kernel->processors)
+    if (kernel->opencl && !kernel->on_cpu && threads > FEW_WORK_ITEMS * kernel->processors)
         return false;
     return blocks > 0 && blocks <= SMALL_GRID_SHARE * kernel->processors;
 }

@@ -21,8 +21,10 @@ bool judge_matters(const Judge *judge, double ns, double share)
     return ns >= LEAST_SAVING_NS * judge->profiles && ns >= share * judge->wall_ns;
 }
 
-void judge_add(Judge *judge, double ns, Finding finding)
+Finding *judge_add(Judge *judge, const char *kind, double ns, SourceLocation at, unsigned sources)
 {
-    finding.ns = (uint64_t)MIN(ns, judge->wall_ns);
-    g_ptr_array_add(judge->findings, g_memdup2(&finding, sizeof finding));
+    Finding *finding = g_new(Finding, 1);
+    *finding = (Finding){kind, (uint64_t)MIN(ns, judge->wall_ns), .at = at, .sources = sources};
+    g_ptr_array_add(judge->findings, finding);
+    return finding;
 }

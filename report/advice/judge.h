@@ -46,8 +46,8 @@ double judge_lone_saving(const Judge *judge, double ns, double whole_ns);
 /* Whether saving `ns` is worth a finding that needs `share` of the wall time. */
 bool judge_matters(const Judge *judge, double ns, double share);
 
-/* Takes the texts of `finding`. */
-void judge_add(Judge *judge, double ns, Finding finding);
+/* The caller gives the finding its three texts, which it then owns. */
+Finding *judge_add(Judge *judge, const char *kind, double ns, SourceLocation at, unsigned sources);
 
 /* The GPU's idle time in the host function with most of it; 0 if that function launches work or the time is little. */
 double judge_other_work_ns(const Judge *judge);

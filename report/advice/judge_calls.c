@@ -6,11 +6,9 @@ static CaseSum sum_of(const Judge *judge, Habit habit, double least_count)
 {
     CaseSum sum = {0};
     const GPtrArray *cases = judge->habits->cases[habit];
-    for (guint i = 0; i < cases->len; i++) {
-        const Case *one = cases->pdata[i];
+    ARRAY_FOR_EACH (const Case, one, cases)
         if (one->cost.runs.count >= least_count * judge->profiles)
             case_sum_add(&sum, one);
-    }
     return sum;
 }
 
@@ -61,21 +59,15 @@ static void judge_tiny_launches(Judge *judge)
     double ns = saving_in_bulk(judge, &sum.cost, judge->launch_call_ns);
     if (!ns || !sum.worst)
         return;
-    judge_add(
-        judge, ns,
-        (Finding){
-            .kind = "tiny_launches",
-            .title = g_strdup_printf("Many tiny launches of %s%s", sum.worst->task->name, and_others(&sum)),
-            .evidence = g_strdup_printf("%s launches run for %s each, with the GPU idle for %s between them.",
+    Finding *finding = judge_add(judge, "tiny_launches", ns, sum.worst->at, FROM_GAPS | FROM_OPERATIONS);
+    finding->title = g_strdup_printf("Many tiny launches of %s%s", sum.worst->task->name, and_others(&sum));
+    finding->evidence = g_strdup_printf("%s launches run for %s each, with the GPU idle for %s between them.",
                                         figure_grouped_count(sum.cost.runs.count).text,
                                         figure_duration(runs_mean_ns(&sum.cost.runs)).text,
-                                        figure_duration(bulk_gaps_ns(judge, &sum.cost) / sum.cost.runs.count).text),
-            .remedy =
-                g_strdup(sum.worst->opencl ? "Fuse the kernels, or give each launch more work-items."
-                                           : "Fuse the kernels, give each more work, or replay them as a CUDA graph."),
-            .at = sum.worst->at,
-            .sources = FROM_GAPS | FROM_OPERATIONS,
-        });
+                                        figure_duration(bulk_gaps_ns(judge, &sum.cost) / sum.cost.runs.count).text);
+    finding->remedy =
+        g_strdup(sum.worst->opencl ? "Fuse the kernels, or give each launch more work-items."
+                                   : "Fuse the kernels, give each more work, or replay them as a CUDA graph.");
 }
 
 /* Without the waits the host's work would overlap the kernels, which saves no more than either takes. */
@@ -88,21 +80,15 @@ static void judge_waits(Judge *judge)
     if (!sum.worst || waits_for_data || !judge_matters(judge, ns, LEAST_SHARE) || overhead < LEAST_OVERHEAD_SHARE * ns)
         return;
     judge->blamed_gaps_ns = MAX(judge->blamed_gaps_ns, ns);
-    judge_add(
-        judge, ns,
-        (Finding){
-            .kind = "wait_after_launch",
-            .title = g_strdup_printf("A wait after every launch of %s%s", sum.worst->task->name, and_others(&sum)),
-            .evidence = g_strdup_printf("The host waits for %s kernels of %s, and the GPU idles %s after each.",
+    Finding *finding = judge_add(judge, "wait_after_launch", ns, sum.worst->at, FROM_GAPS);
+    finding->title = g_strdup_printf("A wait after every launch of %s%s", sum.worst->task->name, and_others(&sum));
+    finding->evidence = g_strdup_printf("The host waits for %s kernels of %s, and the GPU idles %s after each.",
                                         figure_grouped_count((uint64_t)(sum.cost.waited + 0.5)).text,
                                         figure_duration(runs_mean_ns(&sum.cost.runs)).text,
-                                        figure_duration(gaps_ns(judge, &sum.cost) / sum.cost.runs.count).text),
-            .remedy = g_strdup(sum.worst->opencl
-                                   ? "Call clFinish only when the host needs a result; a queue keeps the order."
-                                   : "Synchronize only when the host needs a result; a stream keeps the order."),
-            .at = sum.worst->at,
-            .sources = FROM_GAPS,
-        });
+                                        figure_duration(gaps_ns(judge, &sum.cost) / sum.cost.runs.count).text);
+    finding->remedy =
+        g_strdup(sum.worst->opencl ? "Call clFinish only when the host needs a result; a queue keeps the order."
+                                   : "Synchronize only when the host needs a result; a stream keeps the order.");
 }
 
 static void judge_tiny_copies(Judge *judge)
@@ -112,19 +98,13 @@ static void judge_tiny_copies(Judge *judge)
     double ns = saving_in_bulk(judge, &sum.cost, judge->copy_call_ns);
     if (!ns || !sum.worst)
         return;
-    judge_add(judge, ns,
-              (Finding){
-                  .kind = "tiny_copies",
-                  .title = g_strdup_printf("Many tiny copies by %s%s", sum.worst->task->name, and_others(&sum)),
-                  .evidence = g_strdup_printf("%s copies of %s take %s each, with the GPU idle for %s between them.",
-                                              figure_grouped_count(runs->count).text,
-                                              figure_size((double)runs->bytes / runs->count).text,
-                                              figure_duration(runs_mean_ns(runs)).text,
-                                              figure_duration(bulk_gaps_ns(judge, &sum.cost) / runs->count).text),
-                  .remedy = g_strdup("Gather them into one copy, or keep the values on the device."),
-                  .at = sum.worst->at,
-                  .sources = FROM_GAPS | FROM_OPERATIONS,
-              });
+    Finding *finding = judge_add(judge, "tiny_copies", ns, sum.worst->at, FROM_GAPS | FROM_OPERATIONS);
+    finding->title = g_strdup_printf("Many tiny copies by %s%s", sum.worst->task->name, and_others(&sum));
+    finding->evidence = g_strdup_printf(
+        "%s copies of %s take %s each, with the GPU idle for %s between them.", figure_grouped_count(runs->count).text,
+        figure_size((double)runs->bytes / runs->count).text, figure_duration(runs_mean_ns(runs)).text,
+        figure_duration(bulk_gaps_ns(judge, &sum.cost) / runs->count).text);
+    finding->remedy = g_strdup("Gather them into one copy, or keep the values on the device.");
 }
 
 /* Pinned copies can overlap other work, so all of their time may go. The driver stages some of the bytes outside the
@@ -137,28 +117,22 @@ static void judge_pageable_copies(Judge *judge)
     if (!sum.worst || !judge_matters(judge, judge_lone_saving(judge, runs->total_ns, runs->total_ns) + staging_ns,
                                      LEAST_PAGEABLE_SHARE))
         return;
-    judge_add(judge, judge_device_saving(judge, runs->total_ns) + staging_ns,
-              (Finding){
-                  .kind = "pageable_copies",
-                  .title = g_strdup_printf("Pageable memory in %s%s", sum.worst->task->name, and_others(&sum)),
-                  .evidence = g_strdup_printf("%s copies of %s go through a staging buffer, at %.1f GB/s in all.",
-                                              figure_grouped_count(runs->count).text,
-                                              figure_size((double)runs->bytes / runs->count).text,
-                                              runs->bytes / (runs->total_ns + staging_ns)),
-                  .remedy = g_strdup(sum.worst->opencl
-                                         ? "Copy through a mapped CL_MEM_ALLOC_HOST_PTR buffer, without blocking."
-                                         : "Pin it with cudaMallocHost, and overlap with cudaMemcpyAsync."),
-                  .at = sum.worst->at,
-                  .sources = FROM_OPERATIONS | (staging_ns > 0 ? FROM_EMPTY_WAITS : 0),
-              });
+    Finding *finding = judge_add(judge, "pageable_copies", judge_device_saving(judge, runs->total_ns) + staging_ns,
+                                 sum.worst->at, FROM_OPERATIONS | (staging_ns > 0 ? FROM_EMPTY_WAITS : 0));
+    finding->title = g_strdup_printf("Pageable memory in %s%s", sum.worst->task->name, and_others(&sum));
+    finding->evidence = g_strdup_printf(
+        "%s copies of %s go through a staging buffer, at %.1f GB/s in all.", figure_grouped_count(runs->count).text,
+        figure_size((double)runs->bytes / runs->count).text, runs->bytes / (runs->total_ns + staging_ns));
+    finding->remedy =
+        g_strdup(sum.worst->opencl ? "Copy through a mapped CL_MEM_ALLOC_HOST_PTR buffer, without blocking."
+                                   : "Pin it with cudaMallocHost, and overlap with cudaMemcpyAsync.");
 }
 
 static void judge_rebuilds(Judge *judge)
 {
     const GPtrArray *rebuilds = judge->wall->rebuilds;
     WallShare sum = {0};
-    for (guint i = 0; i < rebuilds->len; i++) {
-        const WallShare *one = rebuilds->pdata[i];
+    ARRAY_FOR_EACH (const WallShare, one, rebuilds) {
         sum.calls += one->calls;
         sum.calls_ns += one->calls_ns;
         sum.ns += one->ns;
@@ -167,18 +141,13 @@ static void judge_rebuilds(Judge *judge)
         return;
     const WallShare *worst = rebuilds->pdata[0];
     judge->blamed_gaps_ns = MAX(judge->blamed_gaps_ns, sum.ns);
-    judge_add(judge, sum.ns,
-              (Finding){
-                  .kind = "repeated_builds",
-                  .title = g_strdup_printf("One source is built many times by %s", worst->name),
-                  .evidence = g_strdup_printf(
-                      "%s builds of a source that was built before, with the same or other options, take %s each.",
-                      figure_grouped_count(sum.calls).text, figure_duration((double)sum.calls_ns / sum.calls).text),
-                  .remedy = g_strdup("Keep the kernels of each set of options. Where options differ, pass the values "
-                                     "as kernel arguments, or save the binaries for later runs."),
-                  .at = worst->at,
-                  .sources = FROM_HOST_WORK,
-              });
+    Finding *finding = judge_add(judge, "repeated_builds", sum.ns, worst->at, FROM_HOST_WORK);
+    finding->title = g_strdup_printf("One source is built many times by %s", worst->name);
+    finding->evidence =
+        g_strdup_printf("%s builds of a source that was built before, with the same or other options, take %s each.",
+                        figure_grouped_count(sum.calls).text, figure_duration((double)sum.calls_ns / sum.calls).text);
+    finding->remedy = g_strdup("Keep the kernels of each set of options. Where options differ, pass the values "
+                               "as kernel arguments, or save the binaries for later runs.");
 }
 
 void judge_calls(Judge *judge)

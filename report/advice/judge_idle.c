@@ -18,11 +18,9 @@ static bool is_unplaced(const Function *function)
 
 static bool is_blamed(const Judge *judge, const Function *function)
 {
-    for (guint i = 0; i < judge->findings->len; i++) {
-        const Finding *finding = judge->findings->pdata[i];
+    ARRAY_FOR_EACH (const Finding, finding, judge->findings)
         if ((finding->sources & FROM_HOST_WORK) && finding->at.function == function)
             return true;
-    }
     return false;
 }
 
@@ -34,9 +32,9 @@ static bool is_interpreter(const Function *function)
 
 static const WallShare *worst_share(const WallTime *wall)
 {
-    for (guint i = 0; i < wall->idle_during->len; i++)
-        if (is_programs(((const WallShare *)wall->idle_during->pdata[i])->at.function))
-            return wall->idle_during->pdata[i];
+    ARRAY_FOR_EACH (const WallShare, share, wall->idle_during)
+        if (is_programs(share->at.function))
+            return share;
     return NULL;
 }
 
@@ -46,8 +44,8 @@ double judge_other_work_ns(const Judge *judge)
     const WallShare *worst = worst_share(judge->wall);
     if (!worst || is_interpreter(worst->at.function) || strstr(worst->at.function->module, ".so"))
         return 0;
-    for (guint i = 0; i < judge->wall->launch_sites->len; i++)
-        if (((const LaunchSite *)judge->wall->launch_sites->pdata[i])->at.function == worst->at.function)
+    ARRAY_FOR_EACH (const LaunchSite, site, judge->wall->launch_sites)
+        if (site->at.function == worst->at.function)
             return 0;
     return judge_matters(judge, judge->from_wall * worst->ns, LEAST_IDLE_SHARE) ? judge->from_wall * worst->ns : 0;
 }
@@ -69,13 +67,11 @@ void judge_idle_gpu(Judge *judge)
 {
     const WallShare *worst = worst_share(judge->wall);
     double program_ns = 0, unplaced_ns = 0;
-    for (guint i = 0; i < judge->wall->idle_during->len; i++) {
-        const WallShare *share = judge->wall->idle_during->pdata[i];
+    ARRAY_FOR_EACH (const WallShare, share, judge->wall->idle_during)
         if (is_programs(share->at.function))
             program_ns += judge->from_wall * share->ns;
         else if (is_unplaced(share->at.function))
             unplaced_ns += judge->from_wall * share->ns;
-    }
     double worst_ns = worst ? judge->from_wall * worst->ns : 0;
     if (!worst ||
         !judge_matters(judge, unexplained_ns(judge, worst->at.function, worst_ns, program_ns), LEAST_IDLE_SHARE))
@@ -86,16 +82,11 @@ void judge_idle_gpu(Judge *judge)
                           : judge->finishing_ns > program_ns / 2 ? "start it on the first results while the GPU works."
                                                                  : "launch the next work before it runs.";
     bool dominant = worst_ns >= program_ns / 2;
-    judge_add(
-        judge, MIN(program_ns + unplaced_ns, judge->idle_ns),
-        (Finding){
-            .kind = "idle_gpu",
-            .title = g_strdup_printf("The GPU is idle while the host runs %s%s", name, dominant ? "" : " and others"),
-            .evidence = g_strdup_printf("Host code runs alone for %.0f%% of the wall time, %.0f%% of that in this "
-                                        "function.",
-                                        100 * program_ns / judge->wall_ns, 100 * worst_ns / program_ns),
-            .remedy = g_strconcat("Speed it up, move it to the GPU, or ", overlap, NULL),
-            .at = worst->at,
-            .sources = FROM_HOST_WORK,
-        });
+    Finding *finding =
+        judge_add(judge, "idle_gpu", MIN(program_ns + unplaced_ns, judge->idle_ns), worst->at, FROM_HOST_WORK);
+    finding->title = g_strdup_printf("The GPU is idle while the host runs %s%s", name, dominant ? "" : " and others");
+    finding->evidence =
+        g_strdup_printf("Host code runs alone for %.0f%% of the wall time, %.0f%% of that in this function.",
+                        100 * program_ns / judge->wall_ns, 100 * worst_ns / program_ns);
+    finding->remedy = g_strconcat("Speed it up, move it to the GPU, or ", overlap, NULL);
 }

@@ -33,10 +33,8 @@ static const StallRemedy REMEDIES[] = {
 static GHashTable *sum_by_task(const GPtrArray *cases, GPtrArray *sums)
 {
     GHashTable *by_task = word_table_create(1);
-    for (guint i = 0; i < cases->len; i++) {
-        const Case *one = cases->pdata[i];
+    ARRAY_FOR_EACH (const Case, one, cases)
         case_sum_add(word_table_intern(by_task, &(CaseSum){.task = one->task}, sizeof(CaseSum), sums), one);
-    }
     return by_task;
 }
 
@@ -49,20 +47,14 @@ static bool judge_grid(Judge *judge, const CaseSum *sum, double all_small_ns)
         !judge_matters(judge, judge_lone_saving(judge, sum->cost.unused_ns, all_small_ns), LEAST_SHARE))
         return false;
     const char *unit = !kernel->opencl ? "block" : kernel->shape.block_x ? "work-group" : "work-item";
-    judge_add(
-        judge, judge_device_saving(judge, sum->cost.unused_ns),
-        (Finding){
-            .kind = "small_grid",
-            .title = g_strdup_printf("A grid too small for the device in %s", kernel->task->name),
-            .evidence =
-                g_strdup_printf("It runs %.0f %s%s on %u %s, for %s a launch.", blocks, unit, blocks > 1 ? "s" : "",
-                                kernel->processors, kernel->opencl ? "compute units" : "multiprocessors",
-                                figure_duration(runs_mean_ns(&sum->cost.runs)).text),
-            .remedy = g_strdup(kernel->opencl ? "Split the work into more work-groups, or run several queues at once."
-                                              : "Split the work into more blocks, or run several streams at once."),
-            .at = kernel->at,
-            .sources = FROM_OPERATIONS,
-        });
+    Finding *finding =
+        judge_add(judge, "small_grid", judge_device_saving(judge, sum->cost.unused_ns), kernel->at, FROM_OPERATIONS);
+    finding->title = g_strdup_printf("A grid too small for the device in %s", kernel->task->name);
+    finding->evidence = g_strdup_printf(
+        "It runs %.0f %s%s on %u %s, for %s a launch.", blocks, unit, blocks > 1 ? "s" : "", kernel->processors,
+        kernel->opencl ? "compute units" : "multiprocessors", figure_duration(runs_mean_ns(&sum->cost.runs)).text);
+    finding->remedy = g_strdup(kernel->opencl ? "Split the work into more work-groups, or run several queues at once."
+                                              : "Split the work into more blocks, or run several streams at once.");
     return true;
 }
 
@@ -151,15 +143,11 @@ static void judge_stall(Judge *judge, const CaseSum *sum)
         !judge_matters(judge, judge_likely_saving(judge, ns), LEAST_SHARE))
         return;
     const StallSite *site = worst_site(detail, stall->reason);
-    judge_add(judge, judge_device_saving(judge, ns),
-              (Finding){
-                  .kind = "stall",
-                  .title = g_strdup_printf("Stalls on %s in %s", stall->reason, kernel->task->name),
-                  .evidence = g_strconcat(evidence->str, ".", NULL),
-                  .remedy = remedy_for(kernel, stall),
-                  .at = {kernel->task, site->file, site->line},
-                  .sources = FROM_OPERATIONS,
-              });
+    Finding *finding = judge_add(judge, "stall", judge_device_saving(judge, ns),
+                                 (SourceLocation){kernel->task, site->file, site->line}, FROM_OPERATIONS);
+    finding->title = g_strdup_printf("Stalls on %s in %s", stall->reason, kernel->task->name);
+    finding->evidence = g_strconcat(evidence->str, ".", NULL);
+    finding->remedy = remedy_for(kernel, stall);
 }
 
 /* A small grid explains its kernel's stalls. */
@@ -169,8 +157,8 @@ void judge_kernels(Judge *judge)
     g_autoptr(GHashTable) all = sum_by_task(judge->habits->cases[HABIT_OWN_KERNEL], kernels);
     g_autoptr(GHashTable) small = sum_by_task(judge->habits->cases[HABIT_SMALL_GRID], NULL);
     double all_small_ns = 0;
-    for (guint i = 0; i < judge->habits->cases[HABIT_SMALL_GRID]->len; i++)
-        all_small_ns += ((const Case *)judge->habits->cases[HABIT_SMALL_GRID]->pdata[i])->cost.runs.total_ns;
+    ARRAY_FOR_EACH (const Case, one, judge->habits->cases[HABIT_SMALL_GRID])
+        all_small_ns += one->cost.runs.total_ns;
     for (guint i = 0; i < g_hash_table_size(all); i++) {
         const CaseSum *kernel = kernels->pdata[i], *small_grids = g_hash_table_lookup(small, kernel);
         if (!small_grids || !judge_grid(judge, small_grids, all_small_ns))

@@ -29,6 +29,7 @@ enum { MAX_FINDINGS = 5 };
 
 #define TUNABLE_KERNEL_NS 20e3 /* A shorter one is mostly its launch and its cold caches. */
 #define SMALL_GRID_SHARE 0.5   /* Blocks for each multiprocessor. */
+#define FEW_WORK_ITEMS 32.0    /* For each compute unit of an OpenCL GPU, which has no known warp size. */
 
 #define STALL_SHARE 0.5
 #define STALL_SAMPLES 200

@@ -3,7 +3,6 @@
 #include <math.h>
 
 #include "report/compare/reasons.h"
-#include "report/compare/warnings.h"
 
 enum { LEAST_SAMPLES = 50 };
 
@@ -36,17 +35,9 @@ Verdict verdict_of(Estimate estimate)
 static TotalChange change_of(const Comparison *comparison, const Total *of_a, const Total *of_b, double alpha)
 {
     Series a = series_of(of_a->values), b = series_of(of_b->values);
-    TotalChange total = {&of_a->metric,
-                         comparison->total_count < TIME_COUNT,
-                         true,
-                         series_mean(a),
-                         series_mean(b),
-                         NAN,
-                         NAN,
-                         NAN,
-                         NAN,
-                         NAN,
-                         VERDICT_UNCLEAR};
+    TotalChange total = {&of_a->metric, .is_time = comparison->total_count < TIME_COUNT, .a = series_mean(a),
+                         .b = series_mean(b)};
+    total.ratio = total.low = total.high = total.smallest_change = total.margin = NAN;
     /* Counts may well agree in every run, which does not make a change of one a finding. */
     double resolution = metric_is_duration(total.metric) ? 0 : 1;
     g_autoptr(GArray) a_logs = logarithms_of(of_a->values), b_logs = logarithms_of(of_b->values);
@@ -104,16 +95,15 @@ static double sample_value(const Side *side)
 static unsigned choose_rows_to_test(Comparison *comparison)
 {
     double a_sum = 0, b_sum = 0;
-    for (guint i = 0; i < comparison->matches->len; i++) {
-        a_sum += ((const Match *)comparison->matches->pdata[i])->a.mean;
-        b_sum += ((const Match *)comparison->matches->pdata[i])->b.mean;
+    ARRAY_FOR_EACH (const Match, match, comparison->matches) {
+        a_sum += match->a.mean;
+        b_sum += match->b.mean;
     }
     comparison->row_sum = fmax(a_sum, b_sum);
     comparison->has_few_samples = MAX(comparison->a->samples, comparison->b->samples) < LEAST_SAMPLES;
 
     unsigned tested = 0;
-    for (guint i = 0; i < comparison->matches->len; i++) {
-        Match *match = comparison->matches->pdata[i];
+    ARRAY_FOR_EACH (Match, match, comparison->matches) {
         match->is_tested = (match->kind == ROW_GPU || match->kind == ROW_BLOCKED || !comparison->has_few_samples) &&
                            (match->a.mean > LEAST_TESTED_SHARE * a_sum || match->b.mean > LEAST_TESTED_SHARE * b_sum);
         tested += match->is_tested;
@@ -167,8 +157,7 @@ Comparison *comparison_create(const Side *a, const Side *b, unsigned number, dou
     /* While the callers that have no self value are still there. */
     comparison->flags = flag_changes_find(comparison->matches, comparison->b_name);
     test_rows(comparison, alpha);
-    comparison->warnings = warnings_find(a, b, comparison->b_name,
-                                         comparison->has_few_samples ? NULL : comparison->matches, comparison->row_sum);
+    comparison->warnings = comparison_find_warnings(comparison);
     compare_answers(comparison);
     return comparison;
 }
@@ -210,13 +199,11 @@ bool comparison_is_settled(const Comparison *comparison, double limit)
             !is_known_well(log(total->ratio), log1p(total->smallest_change), tolerance))
             return false;
     }
-    for (guint i = 0; i < comparison->matches->len; i++) {
-        const Match *match = comparison->matches->pdata[i];
+    ARRAY_FOR_EACH (const Match, match, comparison->matches)
         if (match->is_tested && match_larger_mean(match) > LARGE_SHARE * comparison->row_sum &&
             !is_known_well(match->estimate.change, match->estimate.margin,
                            fmin(tolerance, LARGE_SHARE) * comparison->row_sum))
             return false;
-    }
     return true;
 }
 
@@ -229,8 +216,8 @@ bool comparison_is_above(const Comparison *comparison, double limit)
 bool comparison_output_differs(const Comparison *comparison)
 {
     bool differs = comparison->endings_differ;
-    for (guint i = 0; i < comparison->outputs->len; i++)
-        differs |= ((const OutputDifference *)comparison->outputs->pdata[i])->differs;
+    ARRAY_FOR_EACH (const OutputDifference, output, comparison->outputs)
+        differs |= output->differs;
     return differs;
 }
 

@@ -52,6 +52,9 @@ Comparison *comparison_create(const Side *a, const Side *b, unsigned number, dou
 void comparison_destroy(Comparison *comparison);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Comparison, comparison_destroy)
 
+/* For comparison_create, once the rows are tested: sentences on what could make the comparison mislead. */
+GPtrArray *comparison_find_warnings(const Comparison *comparison);
+
 /* Whether more runs would add little: the headline, with time the other times, and the large functions are each known
  * closely, or closely enough for the size of their change. `limit` is a ratio that the headline's interval must be
  * clear of, or NAN. */

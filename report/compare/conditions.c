@@ -1,5 +1,6 @@
 #include "report/compare/conditions.h"
 
+#include "base/pointer_array.h"
 #include "base/text/display_text.h"
 
 enum { MOST_VALUES = 4, LONGEST_VALUE = 100 };
@@ -25,11 +26,11 @@ static G_GNUC_PRINTF(3, 4) void add_fact(Conditions *conditions, Fact fact, cons
     va_end(arguments);
     g_autofree char *value = display_text(text);
     GPtrArray *values = conditions->facts[fact];
-    guint place = 0;
-    while (place < values->len && strcmp(values->pdata[place], value) < 0)
-        place++;
-    if (place == values->len || !g_str_equal(values->pdata[place], value))
-        g_ptr_array_insert(values, place, g_steal_pointer(&value));
+    guint position = 0;
+    while (position < values->len && strcmp(values->pdata[position], value) < 0)
+        position++;
+    if (position == values->len || !g_str_equal(values->pdata[position], value))
+        g_ptr_array_insert(values, position, g_steal_pointer(&value));
 }
 
 /* What follows the program's name, which env(1) and its settings may precede. */
@@ -89,13 +90,11 @@ char *conditions_describe(const Conditions *conditions, Fact fact)
 static void warn_of_side(const Conditions *conditions, const char *name, GPtrArray *warnings)
 {
     if (conditions->has_partial_runs)
-        g_ptr_array_add(warnings, g_strdup_printf("%s was not recorded to the program's end, so its times are those of "
-                                                  "the recording.",
-                                                  name));
+        texts_add(warnings, "%s was not recorded to the program's end, so its times are those of the recording.", name);
     if (conditions->has_failed_runs)
-        g_ptr_array_add(warnings, g_strdup_printf("%s failed, so it may not have done all its work.", name));
+        texts_add(warnings, "%s failed, so it may not have done all its work.", name);
     if (conditions->has_several_builds || conditions->facts[FACT_PROGRAM]->len > 1)
-        g_ptr_array_add(warnings, g_strdup_printf("The runs of %s are not all of one build.", name));
+        texts_add(warnings, "The runs of %s are not all of one build.", name);
 }
 
 void conditions_warn(const Conditions *a, const Conditions *b, const char *b_name, GPtrArray *warnings)
@@ -112,11 +111,10 @@ void conditions_warn(const Conditions *a, const Conditions *b, const char *b_nam
             g_str_equal(a->facts[fact]->pdata[0], b->facts[fact]->pdata[0]))
             continue;
         g_autofree char *of_a = conditions_describe(a, fact), *of_b = conditions_describe(b, fact);
-        g_ptr_array_add(warnings, g_strdup_printf("%s: %s in A, %s in %s.", subjects[fact], of_a, of_b, b_name));
+        texts_add(warnings, "%s: %s in A, %s in %s.", subjects[fact], of_a, of_b, b_name);
     }
     if (a->threads != b->threads)
-        g_ptr_array_add(
-            warnings, g_strdup_printf("The thread counts differ: %u in A, %u in %s.", a->threads, b->threads, b_name));
+        texts_add(warnings, "The thread counts differ: %u in A, %u in %s.", a->threads, b->threads, b_name);
     warn_of_side(a, "A", warnings);
     warn_of_side(b, b_name, warnings);
 }

@@ -42,6 +42,14 @@ static void write_remark(const Sheet *sheet, const char *kind, const char *name,
     write_line(sheet, (CsvRow){kind, name, NULL, NAN, NAN, NAN, NAN, NAN, NAN, verdict, detail});
 }
 
+static void write_total(const Sheet *sheet, const TotalChange *total)
+{
+    const char *verdict = total_is_tested(total) ? verdict_name(total->verdict, total->is_time) : NULL;
+    if (total->is_listed)
+        write_line(sheet, (CsvRow){"total", total->metric->name, total->is_time ? NULL : total->metric, total->a,
+                                   total->b, total->ratio, total->low, total->high, total->margin, verdict, NULL});
+}
+
 static void write_match(const Sheet *sheet, const Match *match)
 {
     g_autoptr(GString) reasons = g_string_new(NULL);
@@ -58,23 +66,17 @@ static void write_match(const Sheet *sheet, const Match *match)
 static void write_remarks(const Sheet *sheet)
 {
     const Comparison *comparison = sheet->comparison;
-    for (guint i = 0; i < comparison->flags.changes->len; i++) {
-        const FlagChange *change = comparison->flags.changes->pdata[i];
+    ARRAY_FOR_EACH (const FlagChange, change, comparison->flags.changes) {
         g_autofree char *detail = g_strdup_printf("A: %s; %s: %s", change->a, comparison->b_name, change->b);
         write_remark(sheet, "flags", change->file, NULL, detail);
     }
     if (comparison->endings_differ)
         write_remark(sheet, "output", "exit status", "differs", NULL);
-    for (guint i = 0; i < comparison->outputs->len; i++) {
-        const OutputDifference *output = comparison->outputs->pdata[i];
-        g_autofree char *detail =
-            g_strdup_printf("largest relative difference %.2g", output->largest_relative_difference);
+    ARRAY_FOR_EACH (const OutputDifference, output, comparison->outputs) {
+        Figure detail = figure_printf("largest relative difference %.2g", output->largest_relative_difference);
         bool is_unclear = output_difference_is_partial(output) && !output->only_times_vary;
-        write_remark(sheet, "output", output->name,
-                     output->differs ? "differs"
-                     : is_unclear    ? "unclear"
-                                     : "same",
-                     output->a_number ? detail : NULL);
+        const char *verdict = output->differs ? "differs" : is_unclear ? "unclear" : "same";
+        write_remark(sheet, "output", output->name, verdict, output->a_number ? detail.text : NULL);
     }
     for (guint i = 0; i < comparison->warnings->len; i++)
         write_remark(sheet, "warning", NULL, NULL, comparison->warnings->pdata[i]);
@@ -83,20 +85,14 @@ static void write_remarks(const Sheet *sheet)
 void write_comparison_csv(const CompareReport *report, FILE *out)
 {
     Sheet sheet = {.out = out};
-    for (guint i = 0; i < report->comparisons->len; i++)
-        sheet.has_metrics |= ((const Comparison *)report->comparisons->pdata[i])->total_count > TIME_COUNT;
+    ARRAY_FOR_EACH (const Comparison, comparison, report->comparisons)
+        sheet.has_metrics |= comparison->total_count > TIME_COUNT;
     fprintf(out, "a,b,kind,name,a_seconds,b_seconds,ratio,low,high,margin_seconds,verdict,detail%s\n",
             sheet.has_metrics ? ",metric,a_value,b_value,margin_value" : "");
     for (guint i = 0; i < report->comparisons->len; i++) {
         const Comparison *comparison = sheet.comparison = report->comparisons->pdata[i];
-        for (const TotalChange *total = comparison->totals; total < comparison->totals + comparison->total_count;
-             total++)
-            if (total->is_listed)
-                write_line(&sheet,
-                           (CsvRow){"total", total->metric->name, total->is_time ? NULL : total->metric, total->a,
-                                    total->b, total->ratio, total->low, total->high, total->margin,
-                                    total_is_tested(total) ? verdict_name(total->verdict, total->is_time) : NULL,
-                                    NULL});
+        for (guint j = 0; j < comparison->total_count; j++)
+            write_total(&sheet, &comparison->totals[j]);
         for (guint j = 0; j < comparison->matches->len; j++)
             write_match(&sheet, comparison->matches->pdata[j]);
         write_remarks(&sheet);

@@ -97,11 +97,9 @@ static void add_change(GPtrArray *changes, const Match *match)
     g_autofree char *only_b = producer_difference(b->producer, a->producer);
     if (!*only_a && !*only_b)
         return;
-    for (guint i = 0; i < changes->len; i++) {
-        const FlagChange *change = changes->pdata[i];
+    ARRAY_FOR_EACH (const FlagChange, change, changes)
         if (g_str_equal(change->a, only_a) && g_str_equal(change->b, only_b))
             return;
-    }
     FlagChange change = {g_steal_pointer(&only_a), g_steal_pointer(&only_b),
                          g_strdup(a->file ? basename(a->file) : match->name)};
     g_ptr_array_add(changes, g_memdup2(&change, sizeof change));
@@ -124,8 +122,7 @@ FlagChanges flag_changes_find(const GPtrArray *matches, const char *b_name)
     FlagChanges flags = {g_ptr_array_new_with_free_func(change_destroy), NULL};
     g_autoptr(GPtrArray) rebuilt = g_ptr_array_new();
     double same = 0, all = 0;
-    for (guint i = 0; i < matches->len; i++) {
-        Match *match = matches->pdata[i];
+    ARRAY_FOR_EACH (Match, match, matches) {
         double amount = match->a.mean + match->b.mean;
         if (match->kind != ROW_FUNCTION && match->kind != ROW_NAMELESS)
             continue;
@@ -139,8 +136,7 @@ FlagChanges flag_changes_find(const GPtrArray *matches, const char *b_name)
 
     g_autoptr(GHashTable) seen = g_hash_table_new_full(text_hash, g_str_equal, g_free, NULL);
     unsigned without_flags = 0, without_producer = 0, compared = 0;
-    for (guint i = 0; i < rebuilt->len; i++) {
-        const Match *match = rebuilt->pdata[i];
+    ARRAY_FOR_EACH (const Match, match, rebuilt) {
         const char *a = match->a.row->producer, *b = match->b.row->producer;
         without_producer |= (a ? 0 : IN_A) | (b ? 0 : IN_B);
         if (!a || !b || !g_hash_table_add(seen, g_strconcat(a, "\n", b, NULL)))

@@ -39,7 +39,7 @@ static Window decode_window(const Profile *profile, const InstructionRow *row)
     return window;
 }
 
-static gpointer place_key(const FrameRow *frame, int64_t offset)
+static gpointer address_key(const FrameRow *frame, int64_t offset)
 {
     return PAIR_KEY(frame->module, (uint32_t)(frame->address + offset));
 }
@@ -67,7 +67,7 @@ static unsigned vote_behind(GHashTable *by_end, const FrameRow *frame, WidthVote
 {
     unsigned cast = 0;
     for (int64_t step = 0, offset = 0; step < (cast ? NEAR_STEPS_BACK : MOST_STEPS_BACK); step++) {
-        const Instruction *previous = g_hash_table_lookup(by_end, place_key(frame, offset));
+        const Instruction *previous = g_hash_table_lookup(by_end, address_key(frame, offset));
         if (!previous || !runs_on(previous))
             break;
         votes->counts[previous->work.width] += is_telling(previous);
@@ -97,7 +97,7 @@ static WidthVotes vote(GHashTable *by_end, const FrameRow *frame, const Window *
         next++;
     if (ends_loop && next < window->count && ahead[next].work.kind == WORK_ON_LANES)
         votes.counts[ahead[next].work.width]++;
-    else if (!ends_loop || g_hash_table_contains(by_end, place_key(frame, 0)))
+    else if (!ends_loop || g_hash_table_contains(by_end, address_key(frame, 0)))
         votes.counts[WIDTH_SCALAR]++;
     return votes;
 }
@@ -114,7 +114,8 @@ WidthVotes *hot_code_widths(const Profile *profile)
         Window window = decode_window(profile, row);
         for (unsigned i = 0, end = 0; i < window.count; i++) {
             end += window.instructions[i].code.length;
-            g_hash_table_insert(by_end, place_key(frame, end), g_memdup2(&window.instructions[i], sizeof(Instruction)));
+            g_hash_table_insert(by_end, address_key(frame, end),
+                                g_memdup2(&window.instructions[i], sizeof(Instruction)));
         }
     }
     PROFILE_FOR_EACH (InstructionRow, row, profile, TABLE_INSTRUCTION) {

@@ -1,3 +1,4 @@
+#include "base/text/name_lists.h"
 #include "report/compare/json.h"
 #include "report/compare/text.h"
 #include "report/html/packed_numbers.h"
@@ -6,45 +7,33 @@
 /* The browser breaks the lines of prose. Lines of a program's output are cut around their difference. */
 enum { UNBROKEN = 100000, OUTPUT_WIDTH = 100 };
 
-static FrameKind kind_of(const Match *match)
-{
-    switch (match->kind) {
-    case ROW_GPU:
-        return FRAME_GPU;
-    case ROW_BLOCKED:
-        return FRAME_BLOCKED;
-    case ROW_LABEL:
-        return FRAME_LABEL;
-    default:
-        return FRAME_HOST;
-    }
-}
+static const FrameKind FRAME_KINDS[ROW_KINDS] = {
+    [ROW_GPU] = FRAME_GPU, [ROW_BLOCKED] = FRAME_BLOCKED, [ROW_LABEL] = FRAME_LABEL};
 
-/* `places` maps the location of a SideRow to that of its match. The side's values become the metric `column`. */
-static void merge_paths(CallTree *merged, const CallTree *paths, guint column, GHashTable *places)
+/* `matched` maps the location of a SideRow to that of its match. The side's values become the metric `column`. */
+static void merge_paths(CallTree *merged, const CallTree *paths, guint column, GHashTable *matched)
 {
     g_autofree CallNode **nodes = g_new(CallNode *, call_tree_size(paths));
     nodes[0] = call_tree_node(merged, 0);
     for (guint id = 1; id < call_tree_size(paths); id++) {
         const CallNode *node = call_tree_node(paths, id);
-        const Location *place = g_hash_table_lookup(places, node->location);
+        const Location *location = g_hash_table_lookup(matched, node->location);
         CallNode *parent = nodes[node->parent->id];
         /* Rows that were merged under a label, such as code with no names, call each other in one frame. */
-        bool is_merged = parent->location == place && node->parent->location != node->location;
-        nodes[id] = !place || is_merged ? parent : call_tree_child(merged, parent, place);
-        if (place)
+        bool is_merged = parent->location == location && node->parent->location != node->location;
+        nodes[id] = !location || is_merged ? parent : call_tree_child(merged, parent, location);
+        if (location)
             call_tree_add(merged, nodes[id], column, call_tree_self(paths, node, SHOWN_METRIC));
     }
 }
 
-/* `places` has a location for each match, in order. */
-static json_t *tree_data(const CallTree *tree, const Location *places)
+/* `locations` has a location for each match, in order. */
+static json_t *tree_data(const CallTree *tree, const Location *locations)
 {
-    static const char *const columns[] = {"parents", "functions", "self", "b_self", NULL};
-    PackedTable *table = packed_table_create(columns);
+    PackedTable *table = packed_table_create(LIST("parents", "functions", "self", "b_self"));
     for (guint id = 1; id < call_tree_size(tree); id++) {
         const CallNode *node = call_tree_node(tree, id);
-        packed_table_add(table, (uint64_t[]){id - node->parent->id, node->location - places,
+        packed_table_add(table, (uint64_t[]){id - node->parent->id, node->location - locations,
                                              call_tree_self(tree, node, 0), call_tree_self(tree, node, 1)});
     }
     return packed_table_finish(table);
@@ -53,22 +42,21 @@ static json_t *tree_data(const CallTree *tree, const Location *places)
 /* The comparison's own matches lack the callers that have no self value. */
 static json_t *paths_data(const Comparison *comparison)
 {
-    static const char *const columns[] = {"kinds", NULL};
     g_autoptr(GPtrArray) matches = match_rows(comparison->a, comparison->b);
     g_autofree Location *locations = g_new0(Location, matches->len);
-    g_autoptr(GHashTable) places = g_hash_table_new(NULL, NULL);
-    PackedTable *table = packed_table_create(columns);
+    g_autoptr(GHashTable) matched = g_hash_table_new(NULL, NULL);
+    PackedTable *table = packed_table_create(LIST("kinds"));
     json_t *names = json_array();
     for (guint i = 0; i < matches->len; i++) {
         const Match *match = matches->pdata[i];
         json_array_append_new(names, json_string(match->name));
-        packed_table_add(table, (uint64_t[]){kind_of(match)});
-        for (guint j = 0; j < match->rows->len; j++)
-            g_hash_table_insert(places, &((SideRow *)match->rows->pdata[j])->location, &locations[i]);
+        packed_table_add(table, (uint64_t[]){FRAME_KINDS[match->kind]});
+        ARRAY_FOR_EACH (SideRow, row, match->rows)
+            g_hash_table_insert(matched, &row->location, &locations[i]);
     }
     g_autoptr(CallTree) merged = call_tree_create();
-    merge_paths(merged, comparison->a->paths, 0, places);
-    merge_paths(merged, comparison->b->paths, 1, places);
+    merge_paths(merged, comparison->a->paths, 0, matched);
+    merge_paths(merged, comparison->b->paths, 1, matched);
     json_t *object = packed_table_finish(table);
     json_object_update_new(object, json_pack("{so so}", "names", names, "tree", tree_data(merged, locations)));
     return object;

@@ -6,11 +6,6 @@
 #include "report/compare/writers.h"
 #include "report/export/json.h"
 
-static json_t *integer_if(bool is_known, json_int_t value)
-{
-    return is_known ? json_integer(value) : json_null();
-}
-
 static json_t *side_json(const Side *side)
 {
     json_t *metrics = json_object();
@@ -48,8 +43,8 @@ static json_t *kernel_json(const SideRow *row, const Side *side)
     if (!row)
         return json_null();
     return json_pack("{sf so so so}", "launches", (double)row->launches / side->runs, "registers",
-                     integer_if(row->shape.registers > 0, row->shape.registers), "stalls", stalls_json(row->stalls),
-                     "sample_yield", finite_or_null(sample_yield(&row->yield)));
+                     count_or_null(row->shape.registers), "stalls", stalls_json(row->stalls), "sample_yield",
+                     finite_or_null(sample_yield(&row->yield)));
 }
 
 static json_t *code_json(const MatchedSide *side)
@@ -74,8 +69,9 @@ static json_t *match_json(const Comparison *comparison, const Match *match)
                      on_gpu ? kernel_json(match->b.row, comparison->b) : code_json(&match->b));
 }
 
-static json_t *output_json(const OutputDifference *output)
+static json_t *output_json(const void *item)
 {
+    const OutputDifference *output = item;
     bool is_placed = output->differs && !output->first_is_in_gap;
     json_t *left_out = output->a_left_out ? json_pack("{sI ss ss}", "line", (json_int_t)output->left_out_line, "a_text",
                                                       output->a_left_out, "b_text", output->b_left_out)
@@ -93,17 +89,13 @@ static json_t *output_json(const OutputDifference *output)
 
 json_t *comparison_json(const Comparison *comparison)
 {
-    json_t *functions = json_array(), *outputs = json_array(), *flags = json_array(), *metrics = json_object();
+    json_t *functions = json_array(), *flags = json_array(), *metrics = json_object();
     for (guint i = TIME_COUNT; i < comparison->total_count; i++)
         json_object_set_new(metrics, comparison->totals[i].metric->name, ratio_json(&comparison->totals[i]));
     for (guint i = 0; i < comparison->matches->len; i++)
         json_array_append_new(functions, match_json(comparison, comparison->matches->pdata[i]));
-    for (guint i = 0; i < comparison->outputs->len; i++)
-        json_array_append_new(outputs, output_json(comparison->outputs->pdata[i]));
-    for (guint i = 0; i < comparison->flags.changes->len; i++) {
-        const FlagChange *change = comparison->flags.changes->pdata[i];
+    ARRAY_FOR_EACH (const FlagChange, change, comparison->flags.changes)
         json_array_append_new(flags, json_pack("{ss ss ss}", "file", change->file, "a", change->a, "b", change->b));
-    }
 
     bool differs = comparison_output_differs(comparison);
     const TotalChange *times = comparison->totals;
@@ -112,9 +104,9 @@ json_t *comparison_json(const Comparison *comparison)
                      ratio_json(&times[TIME_WALL]), "cpu_ratio", ratio_json(&times[TIME_CPU]), "gpu_ratio",
                      times[TIME_GPU].is_listed ? ratio_json(&times[TIME_GPU]) : json_null(), "metric",
                      comparison->a->metric.name, "metrics", metrics, "output_differs",
-                     differs || comparison->outputs->len ? json_boolean(differs) : json_null(), "outputs", outputs,
-                     "flags", flags, "flags_remark", comparison->flags.remark, "warnings",
-                     texts_json(comparison->warnings), "functions", functions);
+                     differs || comparison->outputs->len ? json_boolean(differs) : json_null(), "outputs",
+                     array_of(comparison->outputs, output_json), "flags", flags, "flags_remark",
+                     comparison->flags.remark, "warnings", texts_json(comparison->warnings), "functions", functions);
 }
 
 void write_comparison_json(const CompareReport *report, FILE *out)
@@ -128,6 +120,6 @@ void write_comparison_json(const CompareReport *report, FILE *out)
     for (guint i = 0; i < report->comparisons->len; i++)
         json_array_append_new(comparisons, comparison_json(report->comparisons->pdata[i]));
     json_auto_t *root = json_pack("{ss? so}", "stopped", stops[report->stop], "comparisons", comparisons);
-    json_dumpf(root, out, JSON_INDENT(1) | JSON_REAL_PRECISION(15));
+    json_dumpf(root, out, JSON_REPORT_FORMAT);
     fputc('\n', out);
 }

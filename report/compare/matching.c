@@ -77,8 +77,7 @@ static void add_pair(Matcher *matcher, const SideRow *a, const SideRow *b)
 static bool has_much_other_math(const Side *side)
 {
     double named = 0, other = 0;
-    for (guint i = 0; i < side->rows->len; i++) {
-        const SideRow *row = side->rows->pdata[i];
+    ARRAY_FOR_EACH (const SideRow, row, side->rows) {
         named += row->kind == ROW_MATH ? row->evidence.seconds : 0;
         other += row->kind == ROW_OTHER_MATH ? row->evidence.seconds : 0;
     }
@@ -88,11 +87,9 @@ static bool has_much_other_math(const Side *side)
 static GHashTable *build_ids_of(const Side *side)
 {
     GHashTable *build_ids = g_hash_table_new(text_hash, g_str_equal);
-    for (guint i = 0; i < side->rows->len; i++) {
-        const SideRow *row = side->rows->pdata[i];
+    ARRAY_FOR_EACH (const SideRow, row, side->rows)
         if (row->build_id)
             g_hash_table_add(build_ids, row->build_id);
-    }
     return build_ids;
 }
 
@@ -102,11 +99,10 @@ static void gather_rows(Matcher *matcher)
     bool merges_all_math = has_much_other_math(matcher->sides[0]) || has_much_other_math(matcher->sides[1]);
     bool has_blocked_time =
         !matcher->sides[0]->conditions.lacks_blocked_time && !matcher->sides[1]->conditions.lacks_blocked_time;
-    Match *math = add_match(matcher, LABEL_MATH_LIBRARY, ROW_OTHER_MATH);
-    Match *unnamed = add_match(matcher, LABEL_UNNAMED_CODE, ROW_NAMELESS);
+    Match *math = add_match(matcher, label_kind_name(LABEL_MATH_LIBRARY), ROW_OTHER_MATH);
+    Match *unnamed = add_match(matcher, label_kind_name(LABEL_UNNAMED_CODE), ROW_NAMELESS);
     for (int side = 0; side < 2; side++) {
-        for (guint i = 0; i < matcher->sides[side]->rows->len; i++) {
-            SideRow *row = matcher->sides[side]->rows->pdata[i];
+        ARRAY_FOR_EACH (SideRow, row, matcher->sides[side]->rows) {
             if (row->kind == ROW_BLOCKED && !has_blocked_time)
                 continue;
             if (row->kind == ROW_OTHER_MATH || (row->kind == ROW_MATH && merges_all_math))

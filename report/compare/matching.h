@@ -3,9 +3,6 @@
 #include "base/statistics.h"
 #include "report/compare/side.h"
 
-#define LABEL_UNNAMED_CODE "<unnamed code>"
-#define LABEL_MATH_LIBRARY "<math library>"
-
 typedef struct {
     const SideRow *row; /* NULL if that side has none, or if several were merged. */
     double *values;     /* By run. */

@@ -1,6 +1,5 @@
 #include "report/compare/math_names.h"
 
-#include "base/text/name_lists.h"
 #include "profile/known_libraries.h"
 
 /* A wrapper or the vector ABI's prefix; the name; Intel's lane count; and the variant for one processor. */
@@ -11,11 +10,6 @@ static const char FORMS[] =
     "(?:(?<=[a-z])(?:2|4|8|16)(?=_|$))?"
     "(?:_(?:finite|compat|fma[34]?|avx(?:2|512)?|sse[0-9_]+|skx|knl|wrapper|c|[a-z][0-9]|ha|ep))*(?:@plt)?$";
 
-bool is_math_library(const char *module)
-{
-    return library_kind(module) & LIBRARIES_OF_MATH;
-}
-
 char *math_function_name(const Function *function)
 {
     static GRegex *forms;
@@ -24,7 +18,8 @@ char *math_function_name(const Function *function)
 
     /* A program may have a `log` of its own. Linked statically, the library's has no lines or has underscores. */
     const char *name = function->signature;
-    if (!function->module || (function->has_lines && name[0] != '_' && !is_math_library(function->module)))
+    if (!function->module ||
+        (function->has_lines && name[0] != '_' && !(library_kind(function->module) & LIBRARIES_OF_MATH)))
         return NULL;
     g_autoptr(GMatchInfo) match = NULL;
     return g_regex_match(forms, name, 0, &match) ? g_match_info_fetch(match, 1) : NULL;

@@ -2,7 +2,5 @@
 #pragma once
 #include "report/tree/function_table.h"
 
-bool is_math_library(const char *module);
-
 /* The name by which programs call `function`, which the caller frees; NULL if it is not a math function. */
 char *math_function_name(const Function *function);

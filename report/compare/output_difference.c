@@ -4,7 +4,6 @@
 
 #include "base/number_table.h"
 #include "base/text/display_text.h"
-#include "profile/profile.h"
 #include "report/compare/output_numbers.h"
 
 enum { EXCERPT_BYTES = 100, EXCERPT_LEAD_BYTES = 50 };

@@ -5,7 +5,6 @@
 
 #include "base/number_table.h"
 #include "base/text/display_text.h"
-#include "profile/profile.h"
 #include "report/compare/output_numbers.h"
 
 enum { MOST_VARIANT_BYTES = 1 << 20, MOST_LOOSE_TEXTS = 1 << 20 };

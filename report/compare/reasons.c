@@ -7,14 +7,6 @@ enum { LEAST_SAMPLES = 10, LEAST_INLINING_SAMPLES = 5, MOST_STALLS = 3 };
 static const double HARDLY = 0.15, MOSTLY = 0.5, NEARLY_ALL = 0.85;
 static const double NOTABLE_VECTOR_CHANGE = 0.3, NOTABLE_INLINING_CHANGE = 0.5, NOTABLE_STALL_CHANGE = 0.05;
 
-static G_GNUC_PRINTF(2, 3) void add_reason(Match *match, const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    g_ptr_array_add(match->reasons, g_strdup_vprintf(format, arguments));
-    va_end(arguments);
-}
-
 static double vector_share(const CodeEvidence *evidence)
 {
     const double *seconds = evidence->width_seconds;
@@ -58,17 +50,18 @@ static void add_vector_width(Match *match, bool is_of_time)
             match_is_of_one_build(match))
             return;
         if (from < 0 && to < 0)
-            add_reason(match, "vector width not known");
+            texts_add(match->reasons, "vector width not known");
         else
-            add_reason(match, "vector width: %s -> %s", from < 0 ? "not known" : of_a, to < 0 ? "not known" : of_b);
+            texts_add(match->reasons, "vector width: %s -> %s", from < 0 ? "not known" : of_a,
+                      to < 0 ? "not known" : of_b);
     } else if (from > 0 && to > 0 && from != to)
-        add_reason(match, "%s vectors: %s -> %s", to > from ? "wider" : "narrower", of_a, of_b);
+        texts_add(match->reasons, "%s vectors: %s -> %s", to > from ? "wider" : "narrower", of_a, of_b);
     else if (fabs(after - before) >= NOTABLE_VECTOR_CHANGE)
-        add_reason(match, "%s: %s -> %s (vector code %.0f%% -> %.0f%%)",
-                   after > before   ? "vectorised"
-                   : after < HARDLY ? "no longer vectorised"
-                                    : "less vectorised",
-                   of_a, of_b, 100 * before, 100 * after);
+        texts_add(match->reasons, "%s: %s -> %s (vector code %.0f%% -> %.0f%%)",
+                  after > before   ? "vectorised"
+                  : after < HARDLY ? "no longer vectorised"
+                                   : "less vectorised",
+                  of_a, of_b, 100 * before, 100 * after);
 }
 
 static double inlined_share(const MatchedSide *side)
@@ -87,9 +80,9 @@ static void add_inlining(Match *match)
         return;
     double change = inlined_share(&match->b) - inlined_share(&match->a);
     if (change >= NOTABLE_INLINING_CHANGE)
-        add_reason(match, "inlined into %s", match->b.row->inlined_into);
+        texts_add(match->reasons, "inlined into %s", match->b.row->inlined_into);
     else if (change <= -NOTABLE_INLINING_CHANGE)
-        add_reason(match, "no longer inlined into %s", match->a.row->inlined_into);
+        texts_add(match->reasons, "no longer inlined into %s", match->a.row->inlined_into);
 }
 
 /* How far the reason's share in `to` is above that in `from`, whatever reasons the samples that did not come had. */
@@ -136,7 +129,7 @@ static bool add_stall_changes(Match *match)
                                kernel_percent(b, reason));
     }
     if (shown)
-        add_reason(match, "stalls: %s", text->str);
+        texts_add(match->reasons, "stalls: %s", text->str);
     return shown > 0;
 }
 
@@ -151,20 +144,20 @@ static void add_stalls(Match *match)
     /* Silence would read as no change. */
     g_autofree char *of_a = sample_yield_text(&a->yield), *of_b = sample_yield_text(&b->yield);
     if ((match->is_significant || match->reasons->len > 0) && (unknown || a->yield.missing > 0 || b->yield.missing > 0))
-        add_reason(match, "stalls not compared: sample yield %s -> %s", of_a, of_b);
+        texts_add(match->reasons, "stalls not compared: sample yield %s -> %s", of_a, of_b);
 }
 
 static void add_count(Match *match, const char *what, double before, double after)
 {
     if (round(before) != round(after))
-        add_reason(match, "%s %.0f -> %.0f", what, before, after);
+        texts_add(match->reasons, "%s %.0f -> %.0f", what, before, after);
 }
 
 static void add_extent(Match *match, const char *what, const uint32_t before[3], const uint32_t after[3])
 {
     if (memcmp(before, after, 3 * sizeof *before) != 0)
-        add_reason(match, "%s %ux%ux%u -> %ux%ux%u", what, before[0], before[1], before[2], after[0], after[1],
-                   after[2]);
+        texts_add(match->reasons, "%s %ux%ux%u -> %ux%ux%u", what, before[0], before[1], before[2], after[0], after[1],
+                  after[2]);
 }
 
 static void add_kernel(Match *match, const Side *side_a, const Side *side_b)

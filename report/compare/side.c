@@ -2,6 +2,7 @@
 
 #include "base/text/display_text.h"
 #include "base/text/text_hash.h"
+#include "profile/known_libraries.h"
 #include "report/analyser.h"
 #include "report/compare/code_evidence.h"
 #include "report/compare/math_names.h"
@@ -56,6 +57,7 @@ Side *side_create(const char *label, bool is_live, const char *metric)
         .notices = g_ptr_array_new_with_free_func(g_free),
         .outputs = g_ptr_array_new_with_free_func((GDestroyNotify)output_history_destroy),
         .rows_by_identity = g_hash_table_new_full(text_hash, g_str_equal, g_free, NULL),
+        .notice_matters = g_hash_table_new_full(text_hash, g_str_equal, g_free, NULL),
     };
     for (int kind = 0; kind < TIME_COUNT; kind++)
         add_total(side, (const char *[]){"wall", "cpu", "gpu"}[kind], UNIT_NANOSECONDS);
@@ -75,6 +77,7 @@ void side_destroy(Side *side)
     g_ptr_array_unref(side->notices);
     g_ptr_array_unref(side->outputs);
     g_hash_table_unref(side->rows_by_identity);
+    g_hash_table_unref(side->notice_matters);
     conditions_clear(&side->conditions);
     g_free(side);
 }
@@ -123,7 +126,7 @@ static SideRow *own_row(Side *side, const Function *function)
         row.kind = ROW_GPU;
     else if (!function->module)
         row.kind = function->label.kind == LABEL_BLOCKED ? ROW_BLOCKED : ROW_LABEL;
-    else if (is_math_library(function->module))
+    else if (library_kind(function->module) & LIBRARIES_OF_MATH)
         row.kind = ROW_OTHER_MATH;
     else if (function->nameless)
         row.kind = ROW_NAMELESS;
@@ -146,33 +149,32 @@ static void add_self_values(Side *side, const CallTree *tree, GHashTable *rows)
     typedef struct {
         SideRow *row;
         CallNode *path;
-    } Place;
+    } Target;
     g_autoptr(GHashTable) own_rows = g_hash_table_new(NULL, NULL);
-    g_autofree Place *places = g_new0(Place, call_tree_size(tree));
-    places[0].path = side->paths ? call_tree_node(side->paths, 0) : NULL;
+    g_autofree Target *targets = g_new0(Target, call_tree_size(tree));
+    targets[0].path = side->paths ? call_tree_node(side->paths, 0) : NULL;
     for (const CallNode *node = NULL; (node = call_tree_next(tree, node));) {
         SideRow *row = g_hash_table_lookup(own_rows, node->function);
         if (!row)
             g_hash_table_insert(own_rows, node->function, row = own_row(side, node->function));
-        Place place = places[node->parent->id];
-        if (!is_math(place.row) || !node->function->module)
-            place = (Place){row, side->paths ? call_tree_child(side->paths, place.path, &row->location) : NULL};
-        places[node->id] = place;
-        g_hash_table_insert(rows, node->function, place.row);
+        Target target = targets[node->parent->id];
+        if (!is_math(target.row) || !node->function->module)
+            target = (Target){row, side->paths ? call_tree_child(side->paths, target.path, &row->location) : NULL};
+        targets[node->id] = target;
+        g_hash_table_insert(rows, node->function, target.row);
 
         uint64_t self = call_tree_self(tree, node, SHOWN_METRIC);
         if (self)
-            g_array_index(g_array_set_size(place.row->values, side->runs + 1), double, side->runs) +=
+            g_array_index(g_array_set_size(target.row->values, side->runs + 1), double, side->runs) +=
                 amount_of(&side->metric, self);
         if (side->paths)
-            call_tree_add(side->paths, place.path, SHOWN_METRIC, self);
+            call_tree_add(side->paths, target.path, SHOWN_METRIC, self);
     }
 }
 
 static void add_kernels(Side *side, const Analysis *analysis, bool is_timed)
 {
-    for (guint i = 0; i < analysis->functions->len; i++) {
-        const Function *function = analysis->functions->pdata[i];
+    ARRAY_FOR_EACH (const Function, function, analysis->functions) {
         if (!function->on_gpu || !function->detail)
             continue;
         SideRow *row = own_row(side, function);
@@ -190,12 +192,26 @@ static void add_notice(Side *side, const char *text)
         g_ptr_array_add(side->notices, g_steal_pointer(&shown));
 }
 
+/* A matter is told in the words of the first run that has it, though later ones have other pids, counts or times. */
+static void add_recorded_notices(Side *side, const Profile *profile)
+{
+    g_autoptr(GPtrArray) matters = g_ptr_array_new();
+    PROFILE_FOR_EACH (NoticeRow, notice, profile, TABLE_NOTICE) {
+        char *matter = notice_matter(notice);
+        if (!matter || !g_hash_table_contains(side->notice_matters, matter))
+            add_notice(side, notice->text);
+        if (matter)
+            g_ptr_array_add(matters, matter);
+    }
+    ARRAY_FOR_EACH (char, matter, matters)
+        g_hash_table_add(side->notice_matters, matter);
+}
+
 /* Not the analysis's own, which judge one run and differ in their figures from each to the next. */
 static void add_notices(Side *side, const Profile *profile)
 {
     const RunRow *run = profile_row(profile, TABLE_RUN, 1);
-    PROFILE_FOR_EACH (NoticeRow, notice, profile, TABLE_NOTICE)
-        add_notice(side, notice->text);
+    add_recorded_notices(side, profile);
     if (run->lost_samples)
         add_notice(side, "Samples were lost, and their time is <unsampled>: lower the rate with -F.");
     if (run->lost_gpu_records || run->untimed_operations)
@@ -213,8 +229,7 @@ static void add_totals(Side *side, const Analysis *analysis)
     total_add(side->totals->pdata[TIME_WALL], analysis->summary.wall_ns);
     total_add(side->totals->pdata[TIME_CPU], analysis->summary.cpu_ns);
     total_add(side->totals->pdata[TIME_GPU], analysis->summary.gpu_ns);
-    for (guint i = 0; i < analysis->metrics->list->len; i++) {
-        const Metric *metric = metrics_at(analysis->metrics, i);
+    ARRAY_FOR_EACH (const Metric, metric, analysis->metrics->list) {
         Total *total = side_find_total(side, metric->name);
         if (metric != analysis->metrics->time)
             total_add(total ? total : add_total(side, metric->name, metric->unit), metric->total);
@@ -273,7 +288,6 @@ bool side_add_warm_up(Side *side, Profile *profile, GError **error)
     if (!analysis)
         return false;
     add_kernels(side, analysis, false);
-    PROFILE_FOR_EACH (NoticeRow, notice, profile, TABLE_NOTICE)
-        add_notice(side, notice->text);
+    add_recorded_notices(side, profile);
     return true;
 }

@@ -23,13 +23,13 @@ typedef struct {
     uint64_t samples;
     double sampled; /* The value of those samples. */
     GPtrArray *rows;
-    CallTree *paths; /* Of the rows' locations, summed over the runs. NULL unless it is set, and so given, before the
-                        first. */
+    CallTree *paths; /* Of the rows' locations, summed over the runs. NULL unless the caller gives it an empty tree. */
     GPtrArray *notices;
     Conditions conditions;
     GPtrArray *outputs; /* OutputHistory, in the same order on each live side. */
 
-    GHashTable *rows_by_identity;
+    /* private */
+    GHashTable *rows_by_identity, *notice_matters;
 } Side;
 
 Side *side_create(const char *label, bool is_live, const char *metric);

@@ -1,6 +1,7 @@
 /* A function, kernel or label on one side of a comparison, summed over its runs. Its text is fit to show. */
 #pragma once
 #include "base/isa/work.h"
+#include "base/pointer_array.h"
 #include "report/analysis.h"
 
 typedef enum {
@@ -11,6 +12,7 @@ typedef enum {
     ROW_LABEL,
     ROW_BLOCKED,
     ROW_GPU,
+    ROW_KINDS
 } RowKind;
 
 /* What the samples of time in a function show, summed over the runs. */

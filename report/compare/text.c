@@ -39,10 +39,10 @@ Figure mean_figure(const Metric *metric, double mean, int decimals)
 
 static void write_side(const CompareReport *report, const char *name, const Side *side, FILE *out)
 {
-    g_autofree char *runs = g_strdup_printf(" (%u saved run%s)", side->runs, side->runs == 1 ? "" : "s");
-    const char *suffix = side->is_live ? "" : runs;
-    g_autofree char *label = display_text_cut(side->label, report->width - 3 - (long)strlen(suffix));
-    fprintf(out, "%s  %s%s\n", name, label, suffix);
+    Figure runs =
+        side->is_live ? BLANK_FIGURE : figure_printf(" (%u saved run%s)", side->runs, side->runs == 1 ? "" : "s");
+    g_autofree char *label = display_text_cut(side->label, report->width - 3 - (long)strlen(runs.text));
+    fprintf(out, "%s  %s%s\n", name, label, runs.text);
 }
 
 void write_sides(const CompareReport *report, FILE *out)
@@ -55,8 +55,7 @@ void write_sides(const CompareReport *report, FILE *out)
     const Side *a = ((const Comparison *)report->comparisons->pdata[0])->a;
     unsigned live_sides = a->is_live, runs = a->runs;
     write_side(report, "A", a, out);
-    for (guint i = 0; i < report->comparisons->len; i++) {
-        const Comparison *comparison = report->comparisons->pdata[i];
+    ARRAY_FOR_EACH (const Comparison, comparison, report->comparisons) {
         write_side(report, comparison->b_name, comparison->b, out);
         live_sides += comparison->b->is_live;
         runs = comparison->b->is_live ? comparison->b->runs : runs;
@@ -67,16 +66,16 @@ void write_sides(const CompareReport *report, FILE *out)
                          live_sides > 1 ? ", in random order" : "", stops[report->stop]);
 }
 
-static char *percent_text(double share)
+static Figure figure_percent(double share)
 {
-    return g_strdup_printf("%.*f%%", share < 0.001 ? 2 : share < 0.1 ? 1 : 0, 100 * share);
+    return figure_printf("%.*f%%", share < 0.001 ? 2 : share < 0.1 ? 1 : 0, 100 * share);
 }
 
 static void write_wall_verdict(const Screen *screen)
 {
     const char *b = screen->comparison->b_name;
     const TotalChange *wall = &screen->comparison->totals[TIME_WALL];
-    g_autofree char *change = percent_text(fabs(wall->ratio - 1)), *smallest = percent_text(wall->smallest_change);
+    Figure change = figure_percent(fabs(wall->ratio - 1)), smallest = figure_percent(wall->smallest_change);
     if (!screen->comparison->has_verdict && screen->comparison->is_paired)
         screen_paragraph(screen, "", "No verdict: one run a side cannot show the noise. For a verdict, leave out -r.");
     else if (!screen->comparison->has_verdict)
@@ -86,10 +85,10 @@ static void write_wall_verdict(const Screen *screen)
     else if (isnan(wall->ratio))
         screen_paragraph(screen, "", "Unclear: a run has no wall time.");
     else if (wall->verdict == VERDICT_LESS)
-        screen_paragraph(screen, "", "%s is faster: it takes %s less time than A, a speed-up of %.*fx.", b, change,
+        screen_paragraph(screen, "", "%s is faster: it takes %s less time than A, a speed-up of %.*fx.", b, change.text,
                          wall->ratio > 0.98 ? 3 : 2, 1 / wall->ratio);
     else if (wall->verdict == VERDICT_MORE && wall->ratio < 2)
-        screen_paragraph(screen, "", "%s is slower: it takes %s more time than A.", b, change);
+        screen_paragraph(screen, "", "%s is slower: it takes %s more time than A.", b, change.text);
     else if (wall->verdict == VERDICT_MORE)
         screen_paragraph(screen, "", "%s is slower: it takes %.2f times as long as A.", b, wall->ratio);
     else if (wall->smallest_change < 1)
@@ -97,7 +96,7 @@ static void write_wall_verdict(const Screen *screen)
             screen, "",
             "Unclear: %s's wall time is within the noise of A's. The smallest change that these runs could have shown "
             "is %s.",
-            b, smallest);
+            b, smallest.text);
     else
         screen_paragraph(screen, "",
                          "Unclear: the runs are too few or too noisy. The smallest change that they could have shown "
@@ -111,9 +110,9 @@ static void write_clearer_times(const Screen *screen)
     const TotalChange *times = screen->comparison->totals;
     g_autoptr(GString) changes = g_string_new(NULL);
     for (TimeKind kind = TIME_CPU; kind < TIME_COUNT; kind++) {
-        g_autofree char *change = percent_text(fabs(times[kind].ratio - 1));
+        Figure change = figure_percent(fabs(times[kind].ratio - 1));
         if (times[kind].verdict != VERDICT_UNCLEAR)
-            g_string_append_printf(changes, "%s%s %s %s time", changes->len ? " and " : "", change,
+            g_string_append_printf(changes, "%s%s %s %s time", changes->len ? " and " : "", change.text,
                                    times[kind].verdict == VERDICT_LESS ? "less" : "more",
                                    kind == TIME_CPU ? "CPU" : "GPU");
     }
@@ -126,9 +125,9 @@ static void write_metric_verdict(const Screen *screen, const TotalChange *total)
 {
     const char *b = screen->comparison->b_name, *name = total->metric->name;
     const char *way = total->verdict == VERDICT_MORE ? "more" : metric_is_duration(total->metric) ? "less" : "fewer";
-    g_autofree char *change = percent_text(fabs(total->ratio - 1)), *smallest = percent_text(total->smallest_change);
-    g_autofree char *least = percent_text(fmin(fabs(total->low - 1), fabs(total->high - 1)));
-    g_autofree char *most = percent_text(fmax(fabs(total->low - 1), fabs(total->high - 1)));
+    Figure change = figure_percent(fabs(total->ratio - 1)), smallest = figure_percent(total->smallest_change);
+    Figure least = figure_percent(fmin(fabs(total->low - 1), fabs(total->high - 1)));
+    Figure most = figure_percent(fmax(fabs(total->low - 1), fabs(total->high - 1)));
     int decimals = decimals_for(isnan(total->ratio) ? total->a + total->b : total->ratio);
     if (total->a == 0 && total->b == 0)
         screen_paragraph(screen, "", "Neither side has any %s.", name);
@@ -136,14 +135,14 @@ static void write_metric_verdict(const Screen *screen, const TotalChange *total)
         screen_paragraph(screen, "", "Unclear: the change in %s is within the noise of %s.", name,
                          mean_figure(total->metric, total->margin, decimals).text);
     else if (total->verdict == VERDICT_UNCLEAR)
-        screen_paragraph(screen, "", "Unclear: the change in %s is within the noise of %s.", name, smallest);
+        screen_paragraph(screen, "", "Unclear: the change in %s is within the noise of %s.", name, smallest.text);
     else if (isnan(total->ratio))
         screen_paragraph(screen, "", "%s has %s %s than A: %s %s, give or take %s.", b, way, name,
                          mean_figure(total->metric, fabs(total->b - total->a), decimals).text, way,
                          mean_figure(total->metric, total->margin, decimals).text);
     else if (total->ratio > 0.5 && total->ratio < 2)
-        screen_paragraph(screen, "", "%s has %s %s %s than A (95%% interval: %s to %s).", b, change, way, name, least,
-                         most);
+        screen_paragraph(screen, "", "%s has %s %s %s than A (95%% interval: %s to %s).", b, change.text, way, name,
+                         least.text, most.text);
     else
         screen_paragraph(screen, "", "%s has %s %s: %.*f times A's (95%% interval: %.*f to %.*f).", b, way, name,
                          decimals, total->ratio, decimals, total->low, decimals, total->high);
@@ -160,7 +159,7 @@ void write_verdict(const Screen *screen)
 /* `unit` follows the letters of the sides. */
 static TextTable *totals_table(const char *b, const char *unit, bool has_interval)
 {
-    TextTable *table = text_table_lay_out("  %-4s %9s %9s %8s   %-16s %s");
+    TextTable *table = text_table_create("  %-4s %9s %9s %8s   %-16s %s");
     text_table_add(table, "\tA%s\t%s%s\t%s/A\t%s", unit, b, unit, b, has_interval ? "95% interval" : "");
     return table;
 }
@@ -168,12 +167,11 @@ static TextTable *totals_table(const char *b, const char *unit, bool has_interva
 static void add_total(TextTable *table, const char *name, const char *unit, const TotalChange *total)
 {
     int decimals = decimals_for(fmin(total->a, total->b) > 0 ? fmin(total->a, total->b) : total->a + total->b);
-    g_autofree char *ratio = g_strdup_printf("%.3f", total->ratio);
-    g_autofree char *interval =
-        g_strdup_printf(total->high < 1000 ? "%.3f to %.3f" : "%.3f to %.2g", total->low, total->high);
+    Figure ratio = figure_printf("%.3f", total->ratio);
+    Figure interval = figure_printf(total->high < 1000 ? "%.3f to %.3f" : "%.3f to %.2g", total->low, total->high);
     text_table_add(table, "%s%s\t%s\t%s\t%s\t%s\t%s", name, unit, mean_figure(total->metric, total->a, decimals).text,
-                   mean_figure(total->metric, total->b, decimals).text, isnan(total->ratio) ? "" : ratio,
-                   isnan(total->low) ? "" : interval,
+                   mean_figure(total->metric, total->b, decimals).text, isnan(total->ratio) ? "" : ratio.text,
+                   isnan(total->low) ? "" : interval.text,
                    total_is_tested(total) ? verdict_name(total->verdict, total->is_time) : "");
 }
 
@@ -188,7 +186,7 @@ static void write_sweep(const CompareReport *report, FILE *out)
     for (guint i = 0; i < report->comparisons->len; i++)
         add_total(table, all[i]->b_name, "", all[i]->headline);
     fprintf(out, "\n%s of each side X:\n", first->is_time ? "Wall time" : first->metric->name);
-    text_table_write_with(table, NULL, NULL, out);
+    text_table_flush(table, NULL, NULL, out);
 }
 
 /* The headline comes first. With times alone, their unit is in the heads. */
@@ -202,7 +200,7 @@ static void write_totals(const Comparison *comparison, FILE *out)
     for (const TotalChange *total = comparison->totals; total < comparison->totals + comparison->total_count; total++)
         if (total->is_listed && total != headline)
             add_total(table, total->metric->name, is_mixed ? unit_after_head(total->metric) : "", total);
-    text_table_write_with(table, NULL, NULL, out);
+    text_table_flush(table, NULL, NULL, out);
 }
 
 static void write_comparison(const Screen *screen)
@@ -215,8 +213,8 @@ static void write_comparison(const Screen *screen)
     write_reasons(screen);
     write_answers(screen);
     fputs(comparison->warnings->len ? "\n" : "", screen->out);
-    for (guint i = 0; i < comparison->warnings->len; i++)
-        screen_paragraph(screen, "Warning: ", "%s", (const char *)comparison->warnings->pdata[i]);
+    ARRAY_FOR_EACH (const char, text, comparison->warnings)
+        screen_paragraph(screen, "Warning: ", "%s", text);
 }
 
 void write_comparison_text(const CompareReport *report, FILE *out)
@@ -225,8 +223,7 @@ void write_comparison_text(const CompareReport *report, FILE *out)
     write_sides(report, out);
     if (is_sweep)
         write_sweep(report, out);
-    for (guint i = 0; i < report->comparisons->len; i++) {
-        const Comparison *comparison = report->comparisons->pdata[i];
+    ARRAY_FOR_EACH (const Comparison, comparison, report->comparisons) {
         g_autofree char *label = display_text_cut(comparison->b->label, report->width - 24);
         if (is_sweep)
             fprintf(out, "\n=== %s against A: %s ===\n", comparison->b_name, label);

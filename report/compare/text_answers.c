@@ -110,8 +110,7 @@ void write_answers(const Screen *screen)
 {
     const Comparison *comparison = screen->comparison;
     bool varies = false, only_times_vary = true;
-    for (guint i = 0; i < comparison->outputs->len; i++) {
-        const OutputDifference *output = comparison->outputs->pdata[i];
+    ARRAY_FOR_EACH (const OutputDifference, output, comparison->outputs) {
         varies |= output_difference_is_partial(output);
         only_times_vary &= output->only_times_vary || !output_difference_is_partial(output);
     }

@@ -24,8 +24,7 @@ static bool is_shown(const Comparison *comparison, const Match *match)
 static GPtrArray *shown_rows(const Comparison *comparison, Match *rest)
 {
     GPtrArray *shown = g_ptr_array_new();
-    for (guint i = 0; i < comparison->matches->len; i++) {
-        Match *match = comparison->matches->pdata[i];
+    ARRAY_FOR_EACH (Match, match, comparison->matches)
         if (shown->len < MOST_ROWS && is_shown(comparison, match)) {
             g_ptr_array_add(shown, match);
         } else if (rest) {
@@ -33,7 +32,6 @@ static GPtrArray *shown_rows(const Comparison *comparison, Match *rest)
             rest->b.mean += match->b.mean;
             rest->is_significant |= match->is_significant;
         }
-    }
     return shown;
 }
 
@@ -65,11 +63,9 @@ static void write_no_change(const Screen *screen)
 {
     const Comparison *comparison = screen->comparison;
     const Match *largest = NULL;
-    for (guint i = 0; i < comparison->matches->len; i++) {
-        const Match *match = comparison->matches->pdata[i];
+    ARRAY_FOR_EACH (const Match, match, comparison->matches)
         if (match->is_tested && (!largest || match_larger_mean(match) > match_larger_mean(largest)))
             largest = match;
-    }
     const Metric *metric = &comparison->a->metric;
     g_autofree char *name = largest ? display_text_cut(largest->name, screen->width / 2) : NULL;
     if (comparison->has_few_samples && !largest && !side_is_of_time(comparison->a))
@@ -107,18 +103,16 @@ void write_changed_rows(const Screen *screen)
     const char *unit = unit_after_head(&comparison->a->metric);
     fprintf(screen->out, "Where: self %s, largest change first%s.\n", metric_noun(&comparison->a->metric),
             comparison->has_verdict ? "; * is beyond the noise" : "");
-    g_autoptr(TextTable) table = text_table_lay_out("       %9s %9s %8s %7s %1s %s");
+    g_autoptr(TextTable) table = text_table_create("       %9s %9s %8s %7s %1s %s");
     text_table_head(table, "A%s\t%s%s\tchange\t%s\t \tname", unit, comparison->b_name, unit,
                     comparison->has_verdict ? "+/-" : "");
-    for (guint i = 0; i < shown->len; i++) {
-        const Match *match = shown->pdata[i];
+    ARRAY_FOR_EACH (const Match, match, shown)
         add_row(table, comparison, match, match->name, match->is_significant);
-    }
-    g_autofree char *others = g_strdup_printf(
-        "(%u more%s)", folded, comparison->has_verdict && !rest.is_significant ? ", small or within the noise" : "");
+    Figure others = figure_printf("(%u more%s)", folded,
+                                  comparison->has_verdict && !rest.is_significant ? ", small or within the noise" : "");
     if (folded)
-        add_row(table, comparison, &rest, others, false);
-    text_table_write_with(table, write_name, screen, screen->out);
+        add_row(table, comparison, &rest, others.text, false);
+    text_table_flush(table, write_name, screen, screen->out);
 }
 
 static void write_reason(const Screen *screen, int column, const char *subject, const char *text)
@@ -156,17 +150,14 @@ void write_reasons(const Screen *screen)
 {
     g_autoptr(GPtrArray) shown = shown_rows(screen->comparison, NULL);
     int column = strlen("flags");
-    for (guint i = 0; i < shown->len; i++) {
-        const Match *match = shown->pdata[i];
+    ARRAY_FOR_EACH (const Match, match, shown) {
         int length = g_utf8_strlen(match->name, -1);
         if (match->reasons->len > 0 && length <= WIDEST_NAME_COLUMN)
             column = MAX(column, length);
     }
     fputs("\nWhy:\n", screen->out);
     write_flags(screen, column);
-    for (guint i = 0; i < shown->len; i++) {
-        const Match *match = shown->pdata[i];
+    ARRAY_FOR_EACH (const Match, match, shown)
         for (guint j = 0; j < match->reasons->len; j++)
             write_reason(screen, column, j ? "" : match->name, match->reasons->pdata[j]);
-    }
 }

@@ -2,6 +2,7 @@
  * running costs nothing here, and the outermost functions are called by a made-up root. */
 #include <inttypes.h>
 
+#include "base/key_sort.h"
 #include "base/text/text_hash.h"
 #include "base/word_table.h"
 #include "report/export/exports.h"
@@ -78,18 +79,15 @@ static void share_counts(Writer *writer)
 {
     const Analysis *analysis = writer->analysis;
     g_autoptr(GHashTable) arcs = word_table_create(2);
-    for (guint i = 0; i < writer->calls->len; i++) {
-        Call *call = writer->calls->pdata[i];
+    ARRAY_FOR_EACH (Call, call, writer->calls) {
         ArcCalls *arc =
             word_table_intern(arcs, &(ArcCalls){call->from->function, call->callee, call, 0}, sizeof *arc, NULL);
         arc->costliest = call->cost->all > arc->costliest->cost->all ? call : arc->costliest;
         call->count = MAX(call->count, 1);
         arc->counted += call->count;
     }
-    for (guint i = 0; i < analysis->functions->len; i++) {
-        const GPtrArray *callees = ((const Function *)analysis->functions->pdata[i])->callees;
-        for (guint j = 0; j < callees->len; j++) {
-            const Arc *arc = callees->pdata[j];
+    ARRAY_FOR_EACH (const Function, function, analysis->functions) {
+        ARRAY_FOR_EACH (const Arc, arc, function->callees) {
             const ArcCalls *seen = g_hash_table_lookup(arcs, arc);
             if (seen && arc->calls > seen->counted)
                 seen->costliest->count += arc->calls - seen->counted;
@@ -104,8 +102,7 @@ static void share_counts(Writer *writer)
 static void count_outermost_calls(Writer *writer, const Function *function)
 {
     uint64_t placed = 0;
-    for (guint i = 0; i < function->callers->len; i++) {
-        const Arc *arc = function->callers->pdata[i];
+    ARRAY_FOR_EACH (const Arc, arc, function->callers) {
         if (!arc->calls)
             return;
         placed += arc->calls;
@@ -114,10 +111,9 @@ static void count_outermost_calls(Writer *writer, const Function *function)
         call_from(writer, &IN_ROOT, function)->count = function->calls - placed;
 }
 
-static int compare_callers(gconstpointer a, gconstpointer b)
+static uint64_t caller_index(const void *call, const void *unused G_GNUC_UNUSED)
 {
-    unsigned left = (*(Call *const *)a)->from->function->index, right = (*(Call *const *)b)->from->function->index;
-    return (left > right) - (left < right);
+    return (*(Call *const *)call)->from->function->index;
 }
 
 /* A name is given once, after its number, which also keeps it from being read as anything else. */
@@ -220,8 +216,7 @@ static void write_event(FILE *out, GString *list, const char *name, const char *
 static void write_events(const Metrics *metrics, FILE *out)
 {
     g_autoptr(GString) list = g_string_new("events:");
-    for (guint i = 0; i < metrics->list->len; i++) {
-        const Metric *metric = metrics_at(metrics, i);
+    ARRAY_FOR_EACH (const Metric, metric, metrics->list) {
         bool is_time = metric == metrics->time;
         write_event(out, list, is_time ? "Time" : metric->name, is_time ? "Time (ns)" : metric->name);
         if (metric->kept.gpu || metric->kept.blocked)
@@ -242,8 +237,8 @@ static void write_head(const Writer *writer, const Analysis *analysis)
         fprintf(out, "desc: Filter: %s\n", filter_description(analysis->filter));
     if (callgrind_lacks_counts(analysis))
         fputs("desc: Note: " CALLGRIND_CALLS_NOTE "\n", out);
-    for (guint i = 0; i < analysis->summary.notices->len; i++)
-        fprintf(out, "desc: Note: %s\n", (const char *)analysis->summary.notices->pdata[i]);
+    ARRAY_FOR_EACH (const char, notice, analysis->summary.notices)
+        fprintf(out, "desc: Note: %s\n", notice);
     fputs("positions: line\n", out);
     write_events(analysis->metrics, out);
     write_totals(writer, "summary:");
@@ -251,10 +246,9 @@ static void write_head(const Writer *writer, const Analysis *analysis)
 
 bool callgrind_lacks_counts(const Analysis *analysis)
 {
-    for (guint i = 0; i < analysis->functions->len; i++) {
-        const GPtrArray *callees = ((const Function *)analysis->functions->pdata[i])->callees;
-        for (guint j = 0; j < callees->len; j++)
-            if (!((const Arc *)callees->pdata[j])->calls)
+    ARRAY_FOR_EACH (const Function, function, analysis->functions) {
+        ARRAY_FOR_EACH (const Arc, arc, function->callees)
+            if (!arc->calls)
                 return true;
     }
     return false;
@@ -271,7 +265,7 @@ void write_callgrind(const Analysis *analysis, FILE *out)
     share_counts(&writer);
     for (guint i = 0; i < analysis->functions->len; i++)
         count_outermost_calls(&writer, analysis->functions->pdata[i]);
-    g_ptr_array_sort(calls, compare_callers);
+    key_sort_pointers(calls, caller_index, NULL);
 
     for (NameKind kind = 0; kind < NAME_KINDS; kind++)
         writer.numbers[kind] = g_hash_table_new(text_hash, g_str_equal);

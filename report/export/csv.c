@@ -33,10 +33,8 @@ static void write_groups(const GPtrArray *groups, const Metric *metric, FILE *ou
 {
     fputs("group,name,side,module,file,", out);
     write_head("self_", metric, '\n', out);
-    for (guint i = 0; i < groups->len; i++) {
-        const Group *group = groups->pdata[i];
-        for (guint j = 0; j < group->rows->len; j++) {
-            const GroupRow *row = group->rows->pdata[j];
+    ARRAY_FOR_EACH (const Group, group, groups) {
+        ARRAY_FOR_EACH (const GroupRow, row, group->rows) {
             csv_text(group->name, ',', out);
             write_function(row->function, out);
             write_value(metric, *row->self, '\n', out);
@@ -70,11 +68,9 @@ static void write_functions(const Analysis *analysis, FILE *out)
     fputc('\n', out);
     for (guint i = 0; i < analysis->by_self->len; i++)
         write_totals(analysis, ratios, analysis->by_self->pdata[i], out);
-    for (guint i = 0; i < analysis->functions->len; i++) {
-        const Function *function = analysis->functions->pdata[i];
+    ARRAY_FOR_EACH (const Function, function, analysis->functions)
         if (!function->cost->self && !function->calls)
             write_totals(analysis, ratios, function, out);
-    }
 }
 
 void write_csv(const Analysis *analysis, FILE *out)

@@ -30,10 +30,8 @@ json_t *finite_or_null(double number)
 json_t *with_metrics(json_t *object, const Analysis *analysis, MetricConverter *convert, const void *row)
 {
     json_t *values = json_object();
-    for (guint i = 0; i < analysis->metrics->list->len; i++) {
-        const Metric *metric = metrics_at(analysis->metrics, i);
+    ARRAY_FOR_EACH (const Metric, metric, analysis->metrics->list)
         json_object_set_new(values, metric->name, convert(metric, row));
-    }
     json_object_set_new(object, "metrics", values);
     return object;
 }
@@ -53,11 +51,10 @@ static json_t *cost_json(const Metric *metric, const void *costs)
 static json_t *function_json(const Analysis *analysis, const GArray *ratios, const Function *function)
 {
     guint time = analysis->metrics->time->index;
-    json_t *object =
-        json_pack("{ss ss so so so so so s{}}", "name", function->name, "side", function->on_gpu ? "gpu" : "host",
-                  "module", text_or_null(function->module), "file", text_or_null(function->file), "self_seconds",
-                  seconds(function->cost[time].self), "total_seconds", seconds(function->cost[time].total), "calls",
-                  count_or_null(function->calls), "stalls");
+    json_t *object = json_pack("{ss ss ss? ss? so so so s{}}", "name", function->name, "side",
+                               function->on_gpu ? "gpu" : "host", "module", function->module, "file", function->file,
+                               "self_seconds", seconds(function->cost[time].self), "total_seconds",
+                               seconds(function->cost[time].total), "calls", count_or_null(function->calls), "stalls");
     with_metrics(object, analysis, cost_json, function->cost);
     for (guint i = 0; i < ratios->len; i++) {
         const Ratio *ratio = &g_array_index(ratios, Ratio, i);
@@ -70,48 +67,20 @@ static json_t *function_json(const Analysis *analysis, const GArray *ratios, con
     return object;
 }
 
-static json_t *functions_json(const Analysis *analysis)
+static json_t *arc_json(const Analysis *analysis, const Arc *arc)
 {
-    g_autoptr(GArray) ratios = ratios_list(analysis->metrics);
-    json_t *array = json_array();
-    for (guint i = 0; i < analysis->functions->len; i++)
-        json_array_append_new(array, function_json(analysis, ratios, analysis->functions->pdata[i]));
-    return array;
-}
-
-static json_t *arc_json(const JsonReport *report, const Arc *arc)
-{
-    const Analysis *analysis = report->analysis;
-    json_t *object = json_pack(
-        "{so so so so}", "caller", name_json(report, arc->caller), "callee", name_json(report, arc->callee), "seconds",
-        seconds(arc->cost[analysis->metrics->time->index].total), "calls", count_or_null(arc->calls));
-    if (analysis->summary.from_gmon)
-        json_object_set_new(object, "estimated", json_true());
+    json_t *object =
+        json_pack("{ss ss so so so*}", "caller", arc->caller->name, "callee", arc->callee->name, "seconds",
+                  seconds(arc->cost[analysis->metrics->time->index].total), "calls", count_or_null(arc->calls),
+                  "estimated", analysis->summary.from_gmon ? json_true() : NULL);
     return with_several_metrics(object, analysis, cost_json, arc->cost);
-}
-
-static json_t *arcs_json(const JsonReport *report)
-{
-    json_t *array = json_array();
-    for (guint i = 0; i < report->analysis->functions->len; i++) {
-        const GPtrArray *arcs = ((const Function *)report->analysis->functions->pdata[i])->callees;
-        for (guint j = 0; j < arcs->len; j++)
-            json_array_append_new(array, arc_json(report, arcs->pdata[j]));
-    }
-    return array;
-}
-
-static json_t *function_name_json(const void *function)
-{
-    return json_string(((const Function *)function)->name);
 }
 
 static json_t *blocked_call_json(const void *item)
 {
     const SystemCallTime *call = item;
-    return json_pack(
-        "{so so so so}", "name", text_or_null(call->call), "seconds", seconds(call->blocked_ns + call->cpu_ns),
-        "caller", text_or_null(call->caller ? call->caller->name : NULL), "caller_seconds", seconds(call->caller_ns));
+    return json_pack("{ss? so ss? so}", "name", call->call, "seconds", seconds(call->blocked_ns + call->cpu_ns),
+                     "caller", call->caller ? call->caller->name : NULL, "caller_seconds", seconds(call->caller_ns));
 }
 
 static json_t *system_call_json(const void *item)
@@ -123,27 +92,100 @@ static json_t *system_call_json(const void *item)
     return object;
 }
 
+/* The report is written a piece at a time, since Jansson's tree of a large one takes several times the analysis's
+ * memory. */
+typedef struct {
+    FILE *out;
+    bool is_empty; /* The object or array that was opened last. */
+} Stream;
+
+static void begin_item(Stream *stream, const char *indent)
+{
+    fprintf(stream->out, "%s\n%s", stream->is_empty ? "" : ",", indent);
+    stream->is_empty = false;
+}
+
+/* Takes `value`. */
+static void write_indented(const Stream *stream, const char *indent, json_t *value)
+{
+    char *text = json_dumps(value, JSON_REPORT_FORMAT);
+    for (const char *at = text; at && *at; at++) {
+        putc_unlocked(*at, stream->out);
+        if (*at == '\n')
+            fputs_unlocked(indent, stream->out);
+    }
+    free(text);
+    json_decref(value);
+}
+
+/* Takes `value`. NULL leaves the key out. */
+static void write_member(Stream *stream, const char *key, json_t *value)
+{
+    if (!value)
+        return;
+    begin_item(stream, " ");
+    fprintf(stream->out, "\"%s\": ", key);
+    write_indented(stream, " ", value);
+}
+
+static void begin_array(Stream *stream, const char *key)
+{
+    begin_item(stream, " ");
+    fprintf(stream->out, "\"%s\": [", key);
+    stream->is_empty = true;
+}
+
+static void write_element(Stream *stream, json_t *value)
+{
+    begin_item(stream, "  ");
+    write_indented(stream, "  ", value);
+}
+
+static void end_array(Stream *stream)
+{
+    fputs(stream->is_empty ? "]" : "\n ]", stream->out);
+    stream->is_empty = false;
+}
+
+static void write_call_graph(Stream *stream, const Analysis *analysis)
+{
+    g_autoptr(GArray) ratios = ratios_list(analysis->metrics);
+    begin_array(stream, "functions");
+    ARRAY_FOR_EACH (const Function, function, analysis->functions)
+        write_element(stream, function_json(analysis, ratios, function));
+    end_array(stream);
+    begin_array(stream, "arcs");
+    ARRAY_FOR_EACH (const Function, function, analysis->functions)
+        ARRAY_FOR_EACH (const Arc, arc, function->callees)
+            write_element(stream, arc_json(analysis, arc));
+    end_array(stream);
+}
+
 void write_json(const Analysis *analysis, FILE *out)
 {
-    json_auto_t *names = array_of(analysis->functions, function_name_json);
-    JsonReport report = {analysis, names};
-    json_auto_t *root =
-        json_pack("{so so so so so}", "summary", summary_json(analysis), "functions", functions_json(analysis), "arcs",
-                  arcs_json(&report), "gpu_calls", api_calls_json(analysis), "blocked_calls",
-                  array_of(analysis->blocked_calls, blocked_call_json));
+    Stream stream = {out, true};
+    fputc('{', out);
+    write_member(&stream, "summary", summary_json(analysis));
+    write_call_graph(&stream, analysis);
+    write_member(&stream, "gpu_calls", api_calls_json(analysis));
+    write_member(&stream, "blocked_calls", array_of(analysis->blocked_calls, blocked_call_json));
     if (analysis->summary.blocked_profiles)
-        json_object_set_new(root, "system_calls", array_of(analysis->system_calls, system_call_json));
-    if (analysis->wall_time->profiles)
-        json_object_set_new(root, "wall_time", wall_time_json(analysis->wall_time));
+        write_member(&stream, "system_calls", array_of(analysis->system_calls, system_call_json));
+    write_member(&stream, "wall_time", wall_time_json(analysis->wall_time));
     if (filter_is_active(analysis->filter))
-        json_object_set_new(root, "filter", filter_json(analysis));
-    if (analysis->groups->grouping != GROUP_NONE)
-        json_object_set_new(root, "groups", groups_json(&report));
+        write_member(&stream, "filter", filter_json(analysis));
+    if (analysis->groups->grouping != GROUP_NONE) {
+        begin_array(&stream, "groups");
+        ARRAY_FOR_EACH (const Group, group, analysis->groups->list)
+            write_element(&stream, group_json(analysis, group));
+        end_array(&stream);
+    }
     if (analysis->summary.concurrent)
-        json_object_set_new(root, "ranks", ranks_json(analysis->ranks));
-    json_add_advice(root, analysis->advice);
-    json_add_gpu_tables(root, analysis);
-    json_add_roofline(root, analysis);
-    json_dumpf(root, out, JSON_INDENT(1) | JSON_REAL_PRECISION(15));
-    fputc('\n', out);
+        write_member(&stream, "ranks", ranks_json(analysis->ranks));
+    write_member(&stream, "advice", advice_json(analysis->advice));
+    write_member(&stream, "migrations", migrations_json(analysis->migrations));
+    write_member(&stream, "pc_sampling", pc_sampling_json(&analysis->pc_sampling));
+    write_member(&stream, "shared_device_code", shared_code_json(analysis->shared_code));
+    write_member(&stream, "roofline", roofline_json(analysis->roofline));
+    fputs("\n}\n", out);
 }

@@ -37,37 +37,38 @@ json_t *stalls_json(const GPtrArray *stalls)
 static json_t *site_json(const void *item)
 {
     const StallSite *site = item;
-    return json_pack("{ss so so so sI so}", "function", site->function, "file", text_or_null(site->file), "line",
-                     count_or_null(site->line), "text", text_or_null(site->text), "pc_samples",
-                     (json_int_t)site->samples, "stalls", stalls_json(site->stalls));
+    return json_pack("{ss ss? so ss? sI so}", "function", site->function, "file", site->file, "line",
+                     count_or_null(site->line), "text", site->text, "pc_samples", (json_int_t)site->samples, "stalls",
+                     stalls_json(site->stalls));
 }
 
-static void add_stalls(json_t *object, const TaskDetail *detail)
+static json_t *samples_json(const TaskDetail *detail)
 {
-    json_object_set_new(object, "stalls", stalls_json(detail->stalls));
-    if (detail->stalls_estimated)
-        json_object_set_new(object, "stalls_estimated", json_true());
-    json_object_set_new(object, "pc_samples", json_integer(detail->samples));
-    json_object_set_new(object, "lines", array_of(detail->sites, site_json));
+    return json_pack("{so so* sI so}", "stalls", stalls_json(detail->stalls), "stalls_estimated",
+                     detail->stalls_estimated ? json_true() : NULL, "pc_samples", (json_int_t)detail->samples, "lines",
+                     array_of(detail->sites, site_json));
+}
+
+json_t *shared_code_json(const TaskDetail *detail)
+{
+    return detail->samples ? samples_json(detail) : NULL;
 }
 
 static void add_kernel_stalls(json_t *object, const TaskDetail *detail)
 {
     double yield = sample_yield(&detail->yield);
-    add_stalls(object, detail);
+    bool is_known = isfinite(yield) || detail->yield.missing > 0;
+    json_object_update_new(object, samples_json(detail));
     json_object_set_new(object, "sample_yield", finite_or_null(yield));
     json_object_set_new(object, "no_sample_share",
-                        isfinite(yield) || detail->yield.missing > 0
-                            ? json_real(sample_yield_missing_share(&detail->yield))
-                            : json_null());
+                        is_known ? json_real(sample_yield_missing_share(&detail->yield)) : json_null());
 }
 
 static json_t *with_durations(json_t *object, const Runs *runs)
 {
-    json_object_update_new(object,
-                           json_pack("{so so so}", "min_seconds", runs->max_ns ? seconds(runs->min_ns) : json_null(),
-                                     "mean_seconds", positive_or_null(runs_mean_ns(runs) / 1e9), "max_seconds",
-                                     positive_or_null(runs->max_ns / 1e9)));
+    json_object_set_new(object, "min_seconds", runs->max_ns ? seconds(runs->min_ns) : json_null());
+    json_object_set_new(object, "mean_seconds", positive_or_null(runs_mean_ns(runs) / 1e9));
+    json_object_set_new(object, "max_seconds", positive_or_null(runs->max_ns / 1e9));
     return object;
 }
 
@@ -94,11 +95,11 @@ static json_t *shape_json(const ShapeUse *use)
 {
     const ShapeRow *shape = &use->shape;
     const Occupancy *occupancy = &use->occupancy;
-    return json_pack("{so so so sI so so}", "grid", dimensions_json(shape->grid_x, shape->grid_y, shape->grid_z),
+    return json_pack("{so so so sI so ss?}", "grid", dimensions_json(shape->grid_x, shape->grid_y, shape->grid_z),
                      "block", dimensions_json(shape->block_x, shape->block_y, shape->block_z), "registers",
                      count_or_null(shape->registers), "shared_bytes", (json_int_t)shape->shared_bytes, "occupancy",
                      positive_or_null(occupancy_share(occupancy)), "occupancy_limit",
-                     text_or_null(occupancy_limit_name(occupancy->limit)));
+                     occupancy_limit_name(occupancy->limit));
 }
 
 static json_t *launches_json(const void *item)
@@ -110,8 +111,7 @@ static json_t *launches_json(const void *item)
 static json_t *transfers_json(const void *item)
 {
     const ShapeUse *use = item;
-    json_t *object =
-        json_pack("{so so}", "from", text_or_null(use->shape.from_memory), "to", text_or_null(use->shape.to_memory));
+    json_t *object = json_pack("{ss? ss?}", "from", use->shape.from_memory, "to", use->shape.to_memory);
     return with_bytes(with_runs(object, &use->runs), use->runs.bytes, shape_moving_ns(&use->shape, &use->runs));
 }
 
@@ -142,23 +142,26 @@ static json_t *migration_json(const void *item)
                      "gbytes_per_second", positive_or_null(gbytes_per_second(migration->bytes, migration->total_ns)));
 }
 
-static json_t *roofline_json(const void *item)
+json_t *migrations_json(const Migrations *migrations)
 {
-    const RooflineKernel *kernel = item;
-    return json_pack("{ss so sb sb so so so so so so so so}", "name", kernel->function->name, "seconds",
-                     seconds(kernel->ns), "exact", !kernel->doubt, "uneven", kernel->is_uneven, "intensity",
-                     finite_or_null(kernel->intensity), "gflops", finite_or_null(kernel->reached.gflops),
-                     "gbytes_per_second", finite_or_null(kernel->reached.gbytes_per_second), "peak_gflops",
-                     finite_or_null(kernel->peak.gflops), "peak_gbytes_per_second",
-                     finite_or_null(kernel->peak.gbytes_per_second), "bound", text_or_null(kernel->bound),
-                     "share_of_peak", finite_or_null(kernel->share_of_peak), "note",
-                     text_or_null(kernel->doubt ? kernel->doubt : roofline_excess(kernel)));
+    return migrations->list->len > 0 ? array_of(migrations->list, migration_json) : NULL;
 }
 
-void json_add_roofline(json_t *root, const Analysis *analysis)
+static json_t *roofline_kernel_json(const void *item)
 {
-    if (analysis->roofline->kernels->len > 0)
-        json_object_set_new(root, "roofline", array_of(analysis->roofline->kernels, roofline_json));
+    const RooflineKernel *kernel = item;
+    return json_pack(
+        "{ss so sb sb so so so so so ss? so ss?}", "name", kernel->function->name, "seconds", seconds(kernel->ns),
+        "exact", !kernel->doubt, "uneven", kernel->is_uneven, "intensity", finite_or_null(kernel->intensity), "gflops",
+        finite_or_null(kernel->reached.gflops), "gbytes_per_second", finite_or_null(kernel->reached.gbytes_per_second),
+        "peak_gflops", finite_or_null(kernel->peak.gflops), "peak_gbytes_per_second",
+        finite_or_null(kernel->peak.gbytes_per_second), "bound", kernel->bound, "share_of_peak",
+        finite_or_null(kernel->share_of_peak), "note", kernel->doubt ? kernel->doubt : roofline_excess(kernel));
+}
+
+json_t *roofline_json(const Roofline *roofline)
+{
+    return roofline->kernels->len > 0 ? array_of(roofline->kernels, roofline_kernel_json) : NULL;
 }
 
 static json_t *finding_json(const void *item)
@@ -169,30 +172,21 @@ static json_t *finding_json(const void *item)
     for (unsigned i = 0; finding->overlaps >> i; i++)
         if (finding->overlaps & 1U << i)
             json_array_append_new(overlaps, json_integer(i));
-    return json_pack("{ss so ss ss ss so so so so}", "kind", finding->kind, "seconds", seconds(finding->ns), "title",
+    return json_pack("{ss so ss ss ss ss? ss? so so}", "kind", finding->kind, "seconds", seconds(finding->ns), "title",
                      finding->title, "evidence", finding->evidence, "remedy", finding->remedy, "function",
-                     text_or_null(at->function ? at->function->name : NULL), "file", text_or_null(at->file), "line",
-                     count_or_null(at->line), "overlaps", overlaps);
+                     at->function ? at->function->name : NULL, "file", at->file, "line", count_or_null(at->line),
+                     "overlaps", overlaps);
 }
 
-void json_add_advice(json_t *root, const Advice *advice)
+json_t *advice_json(const Advice *advice)
 {
-    if (advice->findings)
-        json_object_set_new(root, "advice", array_of(advice->findings, finding_json));
+    return advice->findings ? array_of(advice->findings, finding_json) : NULL;
 }
 
-void json_add_gpu_tables(json_t *root, const Analysis *analysis)
+json_t *pc_sampling_json(const PcSamplingRow *counts)
 {
-    if (analysis->migrations->list->len > 0)
-        json_object_set_new(root, "migrations", array_of(analysis->migrations->list, migration_json));
-    const PcSamplingRow *counts = &analysis->pc_sampling;
-    if (counts->total || counts->overflows)
-        json_object_set_new(root, "pc_sampling",
-                            json_pack("{sI sI sI sI}", "total", (json_int_t)counts->total, "dropped",
-                                      (json_int_t)counts->dropped, "non_user", (json_int_t)counts->non_user,
-                                      "overflows", (json_int_t)counts->overflows));
-    if (analysis->shared_code->samples) {
-        json_object_set_new(root, "shared_device_code", json_object());
-        add_stalls(json_object_get(root, "shared_device_code"), analysis->shared_code);
-    }
+    if (!counts->total && !counts->overflows)
+        return NULL;
+    return json_pack("{sI sI sI sI}", "total", (json_int_t)counts->total, "dropped", (json_int_t)counts->dropped,
+                     "non_user", (json_int_t)counts->non_user, "overflows", (json_int_t)counts->overflows);
 }

@@ -8,12 +8,12 @@ static json_t *device_json(const void *item)
                      "busy_seconds", seconds(device->busy_ns));
 }
 
-static const char *sampler_name(const Summary *summary)
+static json_t *sampler_json(const Summary *summary)
 {
     for (SamplerKind kind = 0; kind < SAMPLER_KINDS; kind++)
         if (summary->profiles_by_sampler[kind] == summary->profiles)
-            return SAMPLER_NAMES[kind];
-    return NULL;
+            return json_pack("s?", SAMPLER_NAMES[kind]);
+    return json_null();
 }
 
 /* What the rows of a report with no filter sum to. They leave out the host's time that the GPU's rows repeat. */
@@ -32,11 +32,10 @@ json_t *summary_json(const Analysis *analysis)
     const Summary *summary = &analysis->summary;
     json_t *object = json_object();
     bool has_blocked = summary->blocked_profiles || summary->blocked_ns;
-    bool exited = ending_is_exit(summary->ending);
     json_object_set_new(object, "command", json_string(summary->command));
     json_object_set_new(object, "profiles", json_integer(summary->profiles));
     json_object_set_new(object, "complete", json_boolean(summary->complete));
-    json_object_set_new(object, "exit_status", exited ? json_integer(summary->exit_status) : json_null());
+    json_object_set_new(object, "exit_status", integer_if(ending_is_exit(summary->ending), summary->exit_status));
     json_object_set_new(object, "exit_signal", count_or_null(summary->exit_signal));
     json_object_set_new(object, "wall_seconds", summary->from_gmon ? json_null() : seconds(summary->wall_ns));
     json_object_set_new(object, "cpu_seconds", seconds(summary->cpu_ns));
@@ -53,7 +52,7 @@ json_t *summary_json(const Analysis *analysis)
     json_object_set_new(object, "processes", json_integer(summary->thread_use.processes));
     json_object_set_new(object, "threads", json_integer(summary->thread_use.threads));
     json_object_set_new(object, "threads_at_once", json_integer(summary_threads_at_once(summary)));
-    json_object_set_new(object, "sampler", text_or_null(sampler_name(summary)));
+    json_object_set_new(object, "sampler", sampler_json(summary));
     json_object_set_new(object, "frequency_hz", count_or_null(summary->frequency_hz));
     json_object_set_new(object, "samples", json_integer(summary->samples));
     json_object_set_new(object, "lost_samples", json_integer(summary->lost_samples));

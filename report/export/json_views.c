@@ -31,38 +31,26 @@ static json_t *group_row_json(const Metric *metric, const void *row)
     return json_pack("{so}", "self", value_json(metric, ((const GroupRow *)row)->self[metric->index]));
 }
 
-static json_t *group_json(const JsonReport *report, const Group *group)
+json_t *group_json(const Analysis *analysis, const Group *group)
 {
-    guint time = report->analysis->metrics->time->index;
+    guint time = analysis->metrics->time->index;
     json_t *rows = json_array();
-    for (guint i = 0; i < group->rows->len; i++) {
-        const GroupRow *row = group->rows->pdata[i];
-        json_t *object =
-            json_pack("{so so}", "name", name_json(report, row->function), "self_seconds", seconds(row->self[time]));
-        json_array_append_new(rows, with_several_metrics(object, report->analysis, group_row_json, row));
+    ARRAY_FOR_EACH (const GroupRow, row, group->rows) {
+        json_t *object = json_pack("{ss so}", "name", row->function->name, "self_seconds", seconds(row->self[time]));
+        json_array_append_new(rows, with_several_metrics(object, analysis, group_row_json, row));
     }
     json_t *object = json_pack("{ss so so}", "name", group->name, "pid", count_or_null(group->pid), "tid",
                                count_or_null(group->tid));
     json_object_set_new(with_time(object, &group->sums[time]), "functions", rows);
-    return with_several_metrics(object, report->analysis, group_sum_json, group);
-}
-
-json_t *groups_json(const JsonReport *report)
-{
-    const GPtrArray *list = report->analysis->groups->list;
-    json_t *array = json_array();
-    for (guint i = 0; i < list->len; i++)
-        json_array_append_new(array, group_json(report, list->pdata[i]));
-    return array;
+    return with_several_metrics(object, analysis, group_sum_json, group);
 }
 
 static json_t *rank_json(const RankRun *rank)
 {
     Ending ending = rank->ending;
-    return json_pack("{sI so sb so so so so so}", "rank", (json_int_t)rank->number, "host", text_or_null(rank->host),
-                     "complete", ending.kind != ENDING_INCOMPLETE, "exit_status",
-                     ending_is_exit(ending) ? json_integer(ending.number) : json_null(), "exit_signal",
-                     count_or_null(ending.kind == ENDING_SIGNAL ? ending.number : 0), "wall_seconds",
+    return json_pack("{sI ss? sb so so so so so}", "rank", (json_int_t)rank->number, "host", rank->host, "complete",
+                     ending.kind != ENDING_INCOMPLETE, "exit_status", integer_if(ending_is_exit(ending), ending.number),
+                     "exit_signal", count_or_null(ending.kind == ENDING_SIGNAL ? ending.number : 0), "wall_seconds",
                      seconds(rank->wall_ns), "cpu_seconds", seconds(rank->cpu_ns), "gpu_seconds",
                      seconds(rank->gpu_ns));
 }
@@ -79,7 +67,7 @@ static json_t *spread_json(const Ranks *ranks, Spread spread)
 {
     return json_pack("{so so so so}", "min_seconds", seconds(spread.min), "mean_seconds",
                      seconds(ranks_mean(ranks, spread)), "max_seconds", seconds(spread.max), "slowest_rank",
-                     spread.max ? json_integer(spread.slowest) : json_null());
+                     integer_if(spread.max > 0, spread.slowest));
 }
 
 typedef struct {
@@ -91,7 +79,7 @@ static json_t *metric_spread_json(const Metric *metric, const Ranks *ranks, Spre
 {
     return json_pack("{so so so so}", "min", value_json(metric, spread.min), "mean",
                      value_json(metric, ranks_mean(ranks, spread)), "max", value_json(metric, spread.max), "max_rank",
-                     spread.max ? json_integer(spread.slowest) : json_null());
+                     integer_if(spread.max > 0, spread.slowest));
 }
 
 static json_t *metric_spreads_json(const Metric *metric, const void *item)

@@ -9,33 +9,31 @@ static json_t *task_json(const void *item)
 static json_t *host_function_json(const void *item)
 {
     const WallShare *share = item;
-    return json_pack("{ss so so so}", "name", share->at.function->name, "seconds", seconds(share->ns), "file",
-                     text_or_null(share->at.file), "line", count_or_null(share->at.line));
+    return json_pack("{ss so ss? so}", "name", share->at.function->name, "seconds", seconds(share->ns), "file",
+                     share->at.file, "line", count_or_null(share->at.line));
 }
 
 static json_t *set_up_json(const void *item)
 {
     const WallShare *part = item;
-    return json_pack("{ss so so so so so}", "name", part->name, "seconds", seconds(part->ns), "calls",
-                     count_or_null(part->calls), "function",
-                     text_or_null(part->at.function ? part->at.function->name : NULL), "file",
-                     text_or_null(part->at.file), "line", count_or_null(part->at.line));
+    return json_pack("{ss so so ss? ss? so}", "name", part->name, "seconds", seconds(part->ns), "calls",
+                     count_or_null(part->calls), "function", part->at.function ? part->at.function->name : NULL, "file",
+                     part->at.file, "line", count_or_null(part->at.line));
 }
 
 static json_t *launch_site_json(const void *item)
 {
     const LaunchSite *site = item;
-    return json_pack("{ss ss so so sI sI so}", "name", site->task->name, "function", site->at.function->name, "file",
-                     text_or_null(site->at.file), "line", count_or_null(site->at.line), "launches",
-                     (json_int_t)site->launches, "followed_by_wait", (json_int_t)site->waited, "idle_before_seconds",
-                     seconds(site->idle_ns));
+    return json_pack("{ss ss ss? so sI sI so}", "name", site->task->name, "function", site->at.function->name, "file",
+                     site->at.file, "line", count_or_null(site->at.line), "launches", (json_int_t)site->launches,
+                     "followed_by_wait", (json_int_t)site->waited, "idle_before_seconds", seconds(site->idle_ns));
 }
 
 static json_t *stream_json(const void *item)
 {
     const StreamUse *stream = item;
     return json_pack("{so so sI so so}", "pid", count_or_null(stream->pid), "stream",
-                     stream_is_pooled(stream) ? json_null() : json_integer(stream->number), "operations",
+                     integer_if(!stream_is_pooled(stream), stream->number), "operations",
                      (json_int_t)stream->operations, "busy_seconds", seconds(stream->busy_ns), "overlap_seconds",
                      seconds(stream->overlap_ns));
 }
@@ -50,6 +48,8 @@ static json_t *device_json(const void *item)
 
 json_t *wall_time_json(const WallTime *wall)
 {
+    if (!wall->profiles)
+        return NULL;
     return json_pack("{so so so so so so so so sb so so so so so}", "wall_seconds", seconds(wall->wall_ns),
                      "both_working_seconds", seconds(wall->parts_ns[WALL_BOTH_WORKING]), "host_waiting_seconds",
                      seconds(wall->parts_ns[WALL_HOST_WAITING]), "gpu_idle_seconds",

@@ -181,9 +181,9 @@ static void write_head(Writer *writer, const Analysis *analysis)
     text_index(writer, "");
     for (int i = 0; i < TIME_TYPES; i++)
         write_sample_type(writer, TIME_TYPE_NAMES[i], i == OPERATION_COUNT ? UNIT_COUNT : UNIT_NANOSECONDS);
-    for (guint i = 0; i < metrics->list->len; i++)
-        if (i != metrics->time->index)
-            write_sample_type(writer, metrics_at(metrics, i)->name, metrics_at(metrics, i)->unit);
+    ARRAY_FOR_EACH (const Metric, metric, metrics->list)
+        if (metric != metrics->time)
+            write_sample_type(writer, metric->name, metric->unit);
     EMIT(writer, .duration_nanos = analysis->summary.wall_ns,
          .default_sample_type =
              text_index(writer, analysis_shows_time(analysis) ? TIME_TYPE_NAMES[TIME] : metrics->shown->name));
@@ -195,9 +195,9 @@ static void write_head(Writer *writer, const Analysis *analysis)
         write_comment(writer, analysis->summary.notices->pdata[i]);
 
     /* The function with the greatest total that has a module is nearly always the program's. */
-    for (guint i = 0; i < analysis->functions->len && g_hash_table_size(writer->mappings) == 0; i++)
-        if (((const Function *)analysis->functions->pdata[i])->module)
-            mapping_id(writer, ((const Function *)analysis->functions->pdata[i])->module);
+    ARRAY_FOR_EACH (const Function, function, analysis->functions)
+        if (function->module && g_hash_table_size(writer->mappings) == 0)
+            mapping_id(writer, function->module);
 }
 
 void write_pprof(const Analysis *analysis, FILE *out)
@@ -214,10 +214,8 @@ void write_pprof(const Analysis *analysis, FILE *out)
     write_head(&writer, analysis);
     for (guint metric = 0; analysis->groups->grouping == GROUP_NONE && metric < analysis->metrics->list->len; metric++)
         write_nodes(&writer, metric, out);
-    for (guint i = 0; i < analysis->groups->list->len; i++) {
-        const Group *group = analysis->groups->list->pdata[i];
+    ARRAY_FOR_EACH (const Group, group, analysis->groups->list)
         for (guint j = 0; j < group->parts->len && !ferror(out); j++)
             write_part(&writer, group, g_array_index(group->parts, GroupPart, j));
-    }
     gzip_stream_close(writer.stream);
 }

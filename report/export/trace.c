@@ -1,7 +1,6 @@
 /* Chrome's trace event format, one event on a line. */
 #include <inttypes.h>
 
-#include "report/export/exports.h"
 #include "report/export/json.h"
 
 /* A function of the flame chart that has begun and not yet ended. */
@@ -199,8 +198,7 @@ static void write_tracks(const Tracks *tracks, FILE *out)
         write_property("process_name", process->pid, 0, json_pack("{ss}", "name", process->name), i == 0, out);
         write_property("process_sort_index", process->pid, 0, json_pack("{si}", "sort_index", (int)i), false, out);
     }
-    for (guint i = 0; i < tracks->tracks->len; i++) {
-        const Track *track = tracks->tracks->pdata[i];
+    ARRAY_FOR_EACH (const Track, track, tracks->tracks) {
         uint32_t pid = track->process->pid;
         write_property("thread_name", pid, track->tid, json_pack("{ss}", "name", track->name), false, out);
         write_property("thread_sort_index", pid, track->tid, json_pack("{sI}", "sort_index", (json_int_t)track->order),
@@ -213,10 +211,9 @@ static void write_head(const Analysis *analysis, FILE *out)
     const Trace *trace = analysis->trace;
     g_autofree char *thinning = trace_describe_thinning(trace);
     json_auto_t *facts =
-        json_pack("{so so so so so}", "command", text_or_null(analysis->summary.command), "filter",
-                  text_or_null(filter_is_active(analysis->filter) ? filter_description(analysis->filter) : NULL),
-                  "timeless_seconds", seconds(trace->timeless_ns), "thinned", text_or_null(thinning), "notices",
-                  texts_json(analysis->summary.notices));
+        json_pack("{ss? ss? so ss? so}", "command", analysis->summary.command, "filter",
+                  filter_is_active(analysis->filter) ? filter_description(analysis->filter) : NULL, "timeless_seconds",
+                  seconds(trace->timeless_ns), "thinned", thinning, "notices", texts_json(analysis->summary.notices));
     fputs("{\"displayTimeUnit\":\"ms\",\"otherData\":", out);
     json_dumpf(facts, out, JSON_COMPACT | JSON_REAL_PRECISION(15));
     fputs(",\"traceEvents\":[", out);

@@ -1,6 +1,7 @@
 #include "report/gpu/device_overlap.h"
 
 #include "base/key_sort.h"
+#include "base/pointer_array.h"
 #include "base/word_table.h"
 
 static void device_destroy(gpointer device)
@@ -44,6 +45,6 @@ void device_overlaps_add(GPtrArray *devices, GHashTable *index, const Profile *p
 void device_overlaps_finish(GPtrArray *devices)
 {
     SORT_LARGEST_FIRST(devices, DeviceOverlap, all.busy_ns);
-    for (guint i = 0; i < devices->len; i++)
-        SORT_LARGEST_FIRST(((DeviceOverlap *)devices->pdata[i])->streams, StreamUse, busy_ns);
+    ARRAY_FOR_EACH (DeviceOverlap, device, devices)
+        SORT_LARGEST_FIRST(device->streams, StreamUse, busy_ns);
 }

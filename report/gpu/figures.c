@@ -1,17 +1,13 @@
 #include "report/gpu/figures.h"
 
-#include <stdio.h>
-
 /* Three digits, and the largest of the four units that leaves a whole part. */
 static Figure figure_scaled(double number, const char *const units[static 4])
 {
     int unit = 0;
     for (; number >= 999.5 && unit < 3; unit++)
         number /= 1000;
-    Figure figure;
     int decimals = unit == 0 || number >= 99.95 ? 0 : number >= 9.995 ? 1 : 2;
-    snprintf(figure.text, sizeof figure.text, "%.*f %s", decimals, number, units[unit]);
-    return figure;
+    return figure_printf("%.*f %s", decimals, number, units[unit]);
 }
 
 Figure figure_duration(double ns)
@@ -26,14 +22,11 @@ Figure figure_size(double bytes)
 
 static Figure figure_dimensions(uint32_t x, uint32_t y, uint32_t z, const char *suffix)
 {
-    Figure figure = {""};
-    if (x && z > 1)
-        snprintf(figure.text, sizeof figure.text, "%ux%ux%u%s", x, y, z, suffix);
-    else if (x && y > 1)
-        snprintf(figure.text, sizeof figure.text, "%ux%u%s", x, y, suffix);
-    else if (x)
-        snprintf(figure.text, sizeof figure.text, "%u%s", x, suffix);
-    return figure;
+    if (!x)
+        return BLANK_FIGURE;
+    if (z > 1)
+        return figure_printf("%ux%ux%u%s", x, y, z, suffix);
+    return y > 1 ? figure_printf("%ux%u%s", x, y, suffix) : figure_printf("%u%s", x, suffix);
 }
 
 Figure figure_block(const ShapeRow *shape)

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "base/key_sort.h"
+#include "base/pointer_array.h"
 
 /* The samples of work in one phase state, and how many phases had that state. */
 typedef struct {
@@ -34,8 +35,7 @@ static bool have_true_times(const Profile *profile, const GPtrArray *samples)
     const RunRow *run = profile_row(profile, TABLE_RUN, 1);
     g_autofree uint64_t *last_ns = g_new0(uint64_t, profile_count(profile, TABLE_THREAD) + 1);
     uint64_t all_ns = 0, impossible_ns = 0;
-    for (guint i = 0; i < samples->len; i++) {
-        const SampleRow *sample = samples->pdata[i];
+    ARRAY_FOR_EACH (const SampleRow, sample, samples) {
         uint64_t since_ns = MIN(MAX(last_ns[sample->thread], run->start_ns), sample->time_ns);
         all_ns += sample->weight_ns;
         impossible_ns += sample->weight_ns > sample->time_ns - since_ns + SLACK_NS ? sample->weight_ns : 0;

@@ -1,13 +1,13 @@
 #include "report/gpu/kernel_code.h"
 
+#include "base/pointer_array.h"
 #include "report/gpu/task_detail.h"
 
 void kernel_add_lines(Lines *lines, const LocationTable *locations, const Function *task, guint time)
 {
     const TaskDetail *detail = task->detail;
     uint64_t samples = 0, given_ns = 0, all_ns = task->cost[time].self;
-    for (guint i = 0; i < detail->sites->len; i++) {
-        const StallSite *site = detail->sites->pdata[i];
+    ARRAY_FOR_EACH (const StallSite, site, detail->sites) {
         samples += site->samples;
         uint64_t ns = (uint64_t)((long double)all_ns * task_detail_share(detail, samples)) - given_ns;
         given_ns += ns;
@@ -37,8 +37,7 @@ static void divide_routine(Routine *routine, uint64_t ns)
 {
     const TaskDetail *detail = routine->function->detail;
     g_autoptr(GPtrArray) list = routine_list(routine);
-    for (guint i = 0; i < list->len; i++) {
-        SampledInstruction *instruction = list->pdata[i];
+    ARRAY_FOR_EACH (SampledInstruction, instruction, list) {
         instruction->self = (uint64_t)(task_detail_share(detail, stalls_samples(instruction->stalls, NULL)) * ns);
         routine->self += instruction->self;
     }
@@ -49,9 +48,7 @@ static void divide_routine(Routine *routine, uint64_t ns)
 
 void kernel_divide_instructions(Instructions *instructions)
 {
-    for (guint i = 0; i < instructions->routines->len; i++) {
-        Routine *routine = instructions->routines->pdata[i];
+    ARRAY_FOR_EACH (Routine, routine, instructions->routines)
         if (routine->function->on_gpu)
             divide_routine(routine, routine->function->cost->self);
-    }
 }

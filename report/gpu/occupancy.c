@@ -29,7 +29,7 @@ double shape_block_threads(const ShapeRow *shape)
 /* Each scheduler has its own part of the registers, and a warp's must all be in one. */
 static uint32_t warps_by_registers(const DeviceRow *device, const ShapeRow *shape)
 {
-    uint64_t per_warp = round_up((uint64_t)shape->registers * WARP_THREADS, REGISTER_UNIT);
+    uint64_t per_warp = round_up((uint64_t)shape->registers * device->warp_threads, REGISTER_UNIT);
     return device->registers / SCHEDULERS / per_warp * SCHEDULERS;
 }
 
@@ -45,10 +45,11 @@ Occupancy occupancy_of(const DeviceRow *device, const ShapeRow *shape)
 {
     double threads = shape_block_threads(shape);
     if (device->api != API_CUDA || device->capability < FIRST_CAPABILITY || device->capability > LAST_CAPABILITY ||
-        !device->shared_bytes || !shape->registers || threads < 1 || threads > MAX_BLOCK_THREADS)
+        !device->warp_threads || !device->shared_bytes || !shape->registers || threads < 1 ||
+        threads > MAX_BLOCK_THREADS)
         return (Occupancy){0};
 
-    uint32_t block_warps = round_up((uint64_t)threads, WARP_THREADS) / WARP_THREADS;
+    uint32_t block_warps = round_up((uint64_t)threads, device->warp_threads) / device->warp_threads;
     uint32_t by_size = MIN(device->max_warps / block_warps, device->max_blocks);
     uint32_t by_registers = warps_by_registers(device, shape) / block_warps;
     uint32_t by_shared_memory = blocks_by_shared_memory(device, shape);

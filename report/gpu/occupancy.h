@@ -18,8 +18,6 @@ typedef struct {
     OccupancyLimit limit;
 } Occupancy;
 
-enum { WARP_THREADS = CUDA_WARP_THREADS };
-
 Occupancy occupancy_of(const DeviceRow *device, const ShapeRow *shape);
 
 /* From 0 to 1; 0 if it is not known. */

@@ -47,17 +47,10 @@ Profile *range_totals(const Selection *selection, Summary *summary, ProfileBuild
     PROFILE_FOR_EACH (OperationRow, row, selection->profile, TABLE_OPERATION) {
         uint64_t ns = selection_overlap_ns(selection, row->start_ns, row->end_ns),
                  whole_ns = row->end_ns - row->start_ns;
-        OperationTotalRow part = {0,
-                                  row->task,
-                                  row->thread,
-                                  row->stack,
-                                  row->device,
-                                  row->shape,
-                                  .count = 1,
-                                  .total_ns = ns,
-                                  .min_ns = whole_ns,
-                                  .max_ns = whole_ns,
-                                  .bytes = part_of(row->bytes, ns, whole_ns)};
+        OperationTotalRow part = {0, row->task, row->thread, row->stack, row->device, row->shape, .count = 1};
+        part.total_ns = ns;
+        part.min_ns = part.max_ns = whole_ns;
+        part.bytes = part_of(row->bytes, ns, whole_ns);
         if (touches_range(selection, row->start_ns, row->end_ns))
             add_to_total(builder, whole_times, part, whole_ns);
     }

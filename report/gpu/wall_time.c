@@ -1,6 +1,7 @@
 #include "report/gpu/wall_time.h"
 
 #include "base/key_sort.h"
+#include "base/pointer_array.h"
 #include "base/portions.h"
 #include "base/word_table.h"
 #include "report/gpu/figures.h"
@@ -238,10 +239,8 @@ static int compare_shares(gconstpointer a, gconstpointer b)
 
 static void scale_shares(GPtrArray *list, Portions portions)
 {
-    for (guint i = 0; i < list->len; i++) {
-        WallShare *share = list->pdata[i];
+    ARRAY_FOR_EACH (WallShare, share, list)
         share->ns = portions_take(&portions, share->ns);
-    }
 }
 
 static void warn_of_short_kernels(const WallTime *wall, Summary *summary)
@@ -280,10 +279,8 @@ void wall_time_finish(WallTime *wall, Summary *summary)
     scale_shares(wall->waited_for, (Portions){to[WALL_HOST_WAITING], from[WALL_HOST_WAITING]});
     scale_shares(wall->idle_during, (Portions){to[WALL_GPU_IDLE], from[WALL_GPU_IDLE]});
     scale_shares(wall->start_up, (Portions){to[WALL_START_UP], from[WALL_START_UP]});
-    for (guint i = 0; i < wall->launch_sites->len; i++) {
-        LaunchSite *site = wall->launch_sites->pdata[i];
+    ARRAY_FOR_EACH (LaunchSite, site, wall->launch_sites)
         site->idle_ns = scaled(site->idle_ns, wall->wall_ns, summed.wall_ns);
-    }
     SORT_LARGEST_FIRST(wall->launch_sites, LaunchSite, idle_ns);
     device_overlaps_finish(wall->devices);
 }

@@ -1,5 +1,6 @@
 #include "report/html/hot_source.h"
 
+#include "base/key_sort.h"
 #include "base/text/display_text.h"
 
 enum { MOST_FUNCTIONS = 300, CONTEXT_LINES = 4, LONGEST_LINE = 400 };
@@ -86,7 +87,7 @@ static json_t *listing_data(Gatherer *gatherer, const Line *const *rows, guint c
 }
 
 /* A function's own file comes first. */
-static int compare_places(gconstpointer a, gconstpointer b)
+static int compare_lines(gconstpointer a, gconstpointer b)
 {
     const Line *left = *(Line *const *)a, *right = *(Line *const *)b;
     if (left->file == right->file)
@@ -100,7 +101,7 @@ static json_t *source_data(Gatherer *gatherer, const Function *function, GPtrArr
     const Line *const *all = (const Line *const *)rows->pdata;
     const TaskDetail *detail = function->detail;
     json_t *listings = json_array();
-    g_ptr_array_sort(rows, compare_places);
+    g_ptr_array_sort(rows, compare_lines);
     for (guint first = 0, end = 0; first < rows->len; first = end) {
         while (end < rows->len && all[end]->file == all[first]->file)
             end++;
@@ -117,7 +118,7 @@ static bool has_stalls(const Function *function)
     return function->detail && (function->detail->samples || function->detail->yield.missing > 0);
 }
 
-/* A caller's line numbers alone are not worth a place. */
+/* A caller's line numbers alone are not worth showing. */
 static bool is_worth_showing(Gatherer *gatherer, const Function *function, const GPtrArray *rows)
 {
     if (has_stalls(function))
@@ -129,36 +130,30 @@ static bool is_worth_showing(Gatherer *gatherer, const Function *function, const
             text_of(gatherer, ((const Line *)rows->pdata[0])->file)->state == SOURCE_SAME);
 }
 
-static int compare_self_costs(gconstpointer a, gconstpointer b)
+static uint64_t largest_self_first(const void *function, const void *unused G_GNUC_UNUSED)
 {
-    uint64_t left = (*(Function *const *)a)->cost->self, right = (*(Function *const *)b)->cost->self;
-    return (left < right) - (left > right);
+    return ~(*(Function *const *)function)->cost->self;
 }
 
 json_t *hot_source_data(const Analysis *analysis)
 {
-    g_autoptr(GPtrArray) rows = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
     g_autoptr(GPtrArray) functions = g_ptr_array_new();
-    for (guint i = 0; i < analysis->functions->len; i++) {
-        g_ptr_array_add(rows, g_ptr_array_new());
-        g_ptr_array_add(functions, analysis->functions->pdata[i]);
-    }
-    for (guint i = 0; i < analysis->lines->rows->len; i++) {
-        Line *row = analysis->lines->rows->pdata[i];
-        if (row->file && row->line && row->function->index)
-            g_ptr_array_add(rows->pdata[row->function->index - 1], row);
-    }
-    g_ptr_array_sort(functions, compare_self_costs);
+    g_ptr_array_extend(functions, analysis->functions, NULL, NULL);
+    key_sort_pointers(functions, largest_self_first, NULL);
 
     g_autoptr(GHashTable) texts = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)source_text_destroy);
     Gatherer gatherer = {analysis, texts, json_object(), false};
-    for (guint i = 0; i < analysis->details->len; i++)
-        gatherer.has_slow_doubles |= ((const TaskDetail *)analysis->details->pdata[i])->has_slow_doubles;
+    ARRAY_FOR_EACH (const TaskDetail, detail, analysis->details)
+        gatherer.has_slow_doubles |= detail->has_slow_doubles;
     json_t *sources = json_array();
     for (guint i = 0; i < functions->len && json_array_size(sources) < MOST_FUNCTIONS; i++) {
         const Function *function = functions->pdata[i];
-        if (is_worth_showing(&gatherer, function, rows->pdata[function->index - 1]))
-            json_array_append_new(sources, source_data(&gatherer, function, rows->pdata[function->index - 1]));
+        g_autoptr(GPtrArray) rows = g_ptr_array_new();
+        ARRAY_FOR_EACH (Line, row, lines_of_function(analysis->lines, function))
+            if (row->file && row->line)
+                g_ptr_array_add(rows, row);
+        if (is_worth_showing(&gatherer, function, rows))
+            json_array_append_new(sources, source_data(&gatherer, function, rows));
     }
     return json_pack("{so so}", "sources", sources, "stall_meanings", gatherer.meanings);
 }

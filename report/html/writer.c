@@ -1,10 +1,10 @@
 #include "report/html/writer.h"
 
+#include "base/text/name_lists.h"
 #include "report/export/json.h"
 #include "report/html/hot_source.h"
 #include "report/html/packed_numbers.h"
 #include "report/html/page.h"
-#include "report/text/text.h"
 #include "report/text/writers.h"
 #include "report/views/ratios.h"
 
@@ -27,13 +27,11 @@ static uint64_t text_number(json_t *texts, GHashTable *numbers, const char *text
 
 static json_t *functions_data(const GPtrArray *functions)
 {
-    static const char *const columns[] = {"kinds", "modules", "files",           "self",
-                                          "total", "calls",   "recursive_calls", NULL};
-    PackedTable *table = packed_table_create(columns);
+    PackedTable *table =
+        packed_table_create(LIST("kinds", "modules", "files", "self", "total", "calls", "recursive_calls"));
     json_t *names = json_array(), *texts = json_array();
     g_autoptr(GHashTable) numbers = g_hash_table_new(NULL, NULL);
-    for (guint i = 0; i < functions->len; i++) {
-        const Function *function = functions->pdata[i];
+    ARRAY_FOR_EACH (const Function, function, functions) {
         uint64_t module = text_number(texts, numbers, function->module);
         uint64_t file = text_number(texts, numbers, function->file);
         json_array_append_new(names, json_string(function->name));
@@ -65,14 +63,11 @@ static void add_ratios(json_t *data, const Analysis *analysis)
 
 static json_t *arcs_data(const GPtrArray *functions)
 {
-    static const char *const columns[] = {"callers", "callees", "total", "calls", NULL};
-    PackedTable *table = packed_table_create(columns);
+    PackedTable *table = packed_table_create(LIST("callers", "callees", "total", "calls"));
     for (guint i = 0; i < functions->len; i++) {
         const GPtrArray *arcs = ((const Function *)functions->pdata[i])->callees;
-        for (guint j = 0; j < arcs->len; j++) {
-            const Arc *arc = arcs->pdata[j];
+        ARRAY_FOR_EACH (const Arc, arc, arcs)
             packed_table_add(table, (uint64_t[]){i, arc->callee->index - 1, arc->cost->total, arc->calls});
-        }
     }
     return packed_table_finish(table);
 }
@@ -83,8 +78,7 @@ static json_t *tree_data(const CallTree *tree)
         const CallNode *node;
         uint64_t number;
     } Caller;
-    static const char *const columns[] = {"parents", "functions", "self", NULL};
-    PackedTable *table = packed_table_create(columns);
+    PackedTable *table = packed_table_create(LIST("parents", "functions", "self"));
     g_autoptr(GArray) path = g_array_new(FALSE, FALSE, sizeof(Caller));
     for (Caller next = {0}; (next.node = call_tree_next(tree, next.node));) {
         while (path->len > 0 && g_array_index(path, Caller, path->len - 1).node != next.node->parent)
@@ -116,9 +110,8 @@ void write_html(const Analysis *analysis, FILE *out)
     json_object_set_new(data, "metric", html_metric_data(analysis->metrics->shown));
     add_ratios(data, analysis);
     json_object_update_new(data, hot_source_data(analysis));
-    if (analysis->wall_time->profiles)
-        json_object_set_new(data, "wall_time", wall_time_json(analysis->wall_time));
-    json_add_advice(data, analysis->advice);
-    json_add_roofline(data, analysis);
+    json_object_update_new(data,
+                           json_pack("{so* so* so*}", "wall_time", wall_time_json(analysis->wall_time), "advice",
+                                     advice_json(analysis->advice), "roofline", roofline_json(analysis->roofline)));
     html_page_write(data, out);
 }

@@ -5,45 +5,39 @@ enum { BRIEF_CALLS = 5, NOTABLE_KERNEL_PERCENT = 5 };
 /* A <kernel> row with no callers is the sum of system time that could not be sampled. */
 static bool lacks_kernel_samples(const Analysis *analysis)
 {
-    for (guint i = 0; i < analysis->by_self->len; i++) {
-        const Function *row = analysis->by_self->pdata[i];
+    ARRAY_FOR_EACH (const Function, row, analysis->by_self)
         if (row->label.kind == LABEL_KERNEL)
             return row->callers->len == 0 && percent(row->cost->self, analysis->total) >= NOTABLE_KERNEL_PERCENT;
-    }
     return false;
 }
 
 static void add_call(TextTable *table, const Page *page, const SystemCallTime *call, uint64_t all_ns)
 {
     uint64_t ns = call->blocked_ns + call->cpu_ns;
-    g_autofree char *share = g_strdup_printf(" (%.0f%%)", percent(call->caller_ns, ns));
     text_table_add(table, "%.0f%%\t%s\t%s\t%s\t%s\t", percent(ns, all_ns), figure_seconds(page, ns).text,
                    figure_seconds(page, call->blocked_ns).text, figure_seconds(page, call->cpu_ns).text,
                    call->call ? call->call : "(none known)");
     if (call->caller)
-        text_table_name(table, call->caller->name, share);
+        text_table_name(table, call->caller->name, figure_printf(" (%.0f%%)", percent(call->caller_ns, ns)).text);
 }
 
 void write_blocked_calls(const Page *page)
 {
     const GPtrArray *calls = page->analysis->system_calls;
     uint64_t all_ns = 0, cpu_ns = 0;
-    for (guint i = 0; i < calls->len; i++) {
-        const SystemCallTime *call = calls->pdata[i];
+    ARRAY_FOR_EACH (const SystemCallTime, call, calls) {
         all_ns += call->blocked_ns + call->cpu_ns;
         cpu_ns += call->cpu_ns;
     }
-    g_autoptr(TextTable) table = text_table_lay_out("%7s %8s %8s %8s  %-18s  %s");
+    g_autoptr(TextTable) table = text_table_create("%7s %8s %8s %8s  %-18s  %s");
+    text_table_head(table, "\nBlocked time%s, summed over threads:", cpu_ns ? " and system calls" : "");
     text_table_head(table, "share\tseconds\t%s\tsystem call\tmostly in", cpu_ns ? "blocked\ton cpu" : "\t");
     guint shown = page->brief ? MIN(calls->len, BRIEF_CALLS) : calls->len;
     for (guint i = 0; i < shown; i++)
         add_call(table, page, calls->pdata[i], all_ns);
     if (shown < calls->len)
         text_table_add(table, "\t\t\t\t(%u more)\t", calls->len - shown);
-    if (calls->len > 0) {
-        page_write_title(page, "Blocked time%s, summed over threads", cpu_ns ? " and system calls" : "");
-        page_write_table(page, table);
-    }
+    page_write_table(page, table);
     if (page->analysis->summary.blocked_profiles &&
         !summary_has_sampler(&page->analysis->summary, SAMPLER_NAMES_SYSTEM_CALLS) && !cpu_ns &&
         lacks_kernel_samples(page->analysis))

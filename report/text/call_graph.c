@@ -1,10 +1,11 @@
 #include <inttypes.h>
 
-#include "report/text/graph_entries.h"
+#include "base/key_sort.h"
 #include "report/text/parts.h"
 #include "report/views/cycles.h"
 
-enum { BRIEF_CALLERS = 3, BRIEF_CALLEES = 4, CALLED_COLUMN = 5 };
+enum { BRIEF_CALLERS = 3, BRIEF_CALLEES = 4 };
+enum { INDEX_COLUMN, SHARE_COLUMN, SELF_COLUMN, CHILDREN_COLUMN, GPU_COLUMN, CALLED_COLUMN };
 
 #define RULE "-----------------------------------------------"
 #define ARC_INDENT "    "
@@ -15,6 +16,7 @@ typedef struct {
     bool *has_entry;   /* By index. */
     GHashTable *sites; /* By line: the indexes of an arc's ends -> its LineCalls. Otherwise NULL. */
     TextTable *rows;
+    uint64_t largest[GPU_COLUMN + 1]; /* By column. */
     bool has_gpu, has_calls;
 } Graph;
 
@@ -27,21 +29,14 @@ typedef struct {
 /* As n, n+r or n/m. */
 static Figure figure_calls(uint64_t calls, char sign, uint64_t other)
 {
-    Figure figure = figure_count(calls);
-    if (other && (calls || sign == '+'))
-        snprintf(figure.text, sizeof figure.text, "%" PRIu64 "%c%" PRIu64, calls, sign, other);
-    return figure;
+    bool has_other = other && (calls || sign == '+');
+    return has_other ? figure_printf("%" PRIu64 "%c%" PRIu64, calls, sign, other) : figure_count(calls);
 }
 
 static Figures function_figures(const Function *function)
 {
     uint64_t recursive = function->recursive_calls;
     return (Figures){*function->cost, figure_calls(function->calls - recursive, '+', recursive), false};
-}
-
-static Figures cycle_figures(const Cycle *cycle)
-{
-    return (Figures){cycle->cost, figure_calls(cycle->outer_calls, '+', cycle->inner_calls), false};
 }
 
 /* As in gprof, a cycle is called as a whole, and cost is not shared out within it. */
@@ -60,13 +55,12 @@ static void add_figures(const Graph *graph, unsigned index, Figures figures, con
 {
     const Page *page = graph->page;
     Cost cost = figures.cost;
-    Figure margin = {"\t"}, blank = {""};
-    if (index)
-        snprintf(margin.text, sizeof margin.text, "[%u]\t%.1f", index, percent(cost.total, page->analysis->total));
+    Figure margin =
+        index ? figure_printf("[%u]\t%.1f", index, percent(cost.total, page->analysis->total)) : (Figure){"\t"};
     text_table_add(graph->rows, "%s\t%s\t%s\t%s\t%s\t%s%s", margin.text,
-                   (figures.lacks_cost ? blank : figure_value(page, cost.self)).text,
-                   (figures.lacks_cost ? blank : figure_value(page, cost.total - cost.self)).text,
-                   (graph->has_gpu ? figure_value(page, cost.gpu) : blank).text, figures.called.text,
+                   (figures.lacks_cost ? BLANK_FIGURE : figure_value(page, cost.self)).text,
+                   (figures.lacks_cost ? BLANK_FIGURE : figure_value(page, cost.total - cost.self)).text,
+                   (graph->has_gpu ? figure_value(page, cost.gpu) : BLANK_FIGURE).text, figures.called.text,
                    index ? "" : ARC_INDENT, start);
 }
 
@@ -74,11 +68,10 @@ static void add_figures(const Graph *graph, unsigned index, Figures figures, con
 static void end_row(const Graph *graph, const char *name, const Function *function)
 {
     const Cycle *cycle = graph->cycles.of_function[function->index];
-    Figure suffix;
-    int used = cycle ? snprintf(suffix.text, sizeof suffix.text, " <cycle %u>", cycle->number) : 0;
-    snprintf(suffix.text + used, sizeof suffix.text - used,
-             graph->has_entry[function->index] || graph->page->brief ? " [%u]" : " (%u)", function->index);
-    text_table_name(graph->rows, name, suffix.text);
+    Figure mark = cycle ? figure_printf(" <cycle %u>", cycle->number) : BLANK_FIGURE;
+    bool is_listed = graph->has_entry[function->index] || graph->page->brief;
+    text_table_name(graph->rows, name,
+                    figure_printf(is_listed ? "%s [%u]" : "%s (%u)", mark.text, function->index).text);
 }
 
 static void add_function(const Graph *graph, unsigned index, Figures figures, const Function *function)
@@ -131,25 +124,32 @@ static void add_entry(const Graph *graph, const Function *function)
 static void add_cycle(const Graph *graph, const Cycle *cycle)
 {
     unsigned index = graph->page->analysis->functions->len + cycle->number;
-    g_autofree char *name = g_strdup_printf("<cycle %u as a whole> [%u]", cycle->number, index);
+    Figure name = figure_printf("<cycle %u as a whole> [%u]", cycle->number, index);
     text_table_add(graph->rows, RULE);
-    add_figures(graph, index, cycle_figures(cycle), name);
+    add_figures(graph, index, (Figures){cycle->cost, figure_calls(cycle->outer_calls, '+', cycle->inner_calls), false},
+                name.text);
     for (guint i = 0; i < cycle->members->len; i++)
         add_function(graph, 0, function_figures(cycle->members->pdata[i]), cycle->members->pdata[i]);
 }
 
 static bool has_entry(const Graph *graph, const Cycle *cycle)
 {
-    for (guint i = 0; i < cycle->members->len; i++)
-        if (graph->has_entry[((const Function *)cycle->members->pdata[i])->index])
+    ARRAY_FOR_EACH (const Function, function, cycle->members)
+        if (graph->has_entry[function->index])
             return !graph->page->brief;
     return false;
 }
 
-static void widen_called(Graph *graph, Figure called)
+/* The table is written an entry at a time, so its columns must be wide enough from the start. */
+static void make_room(Graph *graph, Cost cost, Figure called)
 {
     graph->has_calls |= *called.text != 0;
     text_table_widen(graph->rows, CALLED_COLUMN, strlen(called.text));
+    const uint64_t values[] = {[SELF_COLUMN] = cost.self, cost.total - cost.self, cost.gpu};
+    for (guint column = SELF_COLUMN; column <= GPU_COLUMN; column++)
+        if (values[column] > graph->largest[column])
+            text_table_widen(graph->rows, column,
+                             strlen(figure_value(graph->page, graph->largest[column] = values[column]).text));
 }
 
 /* Whether there is anything to show. */
@@ -157,38 +157,29 @@ static bool measure(Graph *graph)
 {
     const GPtrArray *functions = graph->page->analysis->functions;
     bool has_arcs = false, has_entries = false;
-    for (guint i = 0; i < functions->len; i++) {
-        const Function *function = functions->pdata[i];
+    ARRAY_FOR_EACH (const Function, function, functions) {
         has_arcs |= function->callees->len > 0;
         has_entries |= graph->has_entry[function->index];
         graph->has_gpu |= function->on_gpu;
-        widen_called(graph, figure_calls(function->calls, '/', function->calls));
+        make_room(graph, *function->cost, figure_calls(function->calls, '/', function->calls));
     }
-    for (guint i = 0; i < graph->cycles.list->len; i++) {
-        const Cycle *cycle = graph->cycles.list->pdata[i];
-        widen_called(graph, figure_calls(cycle->outer_calls, '+', MAX(cycle->outer_calls, cycle->inner_calls)));
-    }
+    ARRAY_FOR_EACH (const Cycle, cycle, graph->cycles.list)
+        make_room(graph, cycle->cost,
+                  figure_calls(cycle->outer_calls, '+', MAX(cycle->outer_calls, cycle->inner_calls)));
+    text_table_widen(graph->rows, INDEX_COLUMN,
+                     strlen(figure_printf("[%u]", functions->len + graph->cycles.list->len).text));
     return has_entries && (has_arcs || graph->page->choices->parts[PART_GRAPH].asked);
-}
-
-static int compare_sites(gconstpointer a, gconstpointer b)
-{
-    uint64_t left = (*(LineCall *const *)a)->cost->total, right = (*(LineCall *const *)b)->cost->total;
-    return (left < right) - (left > right);
 }
 
 static GHashTable *index_sites(const Lines *lines)
 {
     g_autoptr(GPtrArray) calls = g_ptr_array_new();
-    for (guint i = 0; i < lines->rows->len; i++) {
-        const Line *row = lines->rows->pdata[i];
+    ARRAY_FOR_EACH (const Line, row, lines->rows)
         if (row->calls && row->function->has_lines)
             g_ptr_array_extend(calls, row->calls, NULL, NULL);
-    }
-    g_ptr_array_sort(calls, compare_sites);
+    SORT_LARGEST_FIRST(calls, LineCall, cost[SHOWN_METRIC].total);
     GHashTable *sites = g_hash_table_new_full(number_key_hash, NULL, NULL, (GDestroyNotify)g_ptr_array_unref);
-    for (guint i = 0; i < calls->len; i++) {
-        LineCall *call = calls->pdata[i];
+    ARRAY_FOR_EACH (LineCall, call, calls) {
         gpointer key = PAIR_KEY(call->from->function->index, call->callee->index);
         if (!g_hash_table_contains(sites, key))
             g_hash_table_insert(sites, key, g_ptr_array_new());
@@ -206,23 +197,25 @@ void write_call_graph(const Page *page)
     g_auto(Cycles) cycles = cycles_find(analysis->functions);
     g_autofree bool *chosen = graph_entries_choose(page);
     g_autoptr(GHashTable) sites = by_line ? index_sites(analysis->lines) : NULL;
-    g_autoptr(TextTable) rows = text_table_lay_out("%-7s%6s %7s %9s %7s %8s  %s");
+    g_autoptr(TextTable) rows = text_table_create("%-7s%6s %7s %9s %7s %8s  %s");
     Graph graph = {.page = page, .cycles = cycles, .has_entry = chosen, .sites = sites, .rows = rows};
     if (!measure(&graph))
         return;
 
+    text_table_head(rows, "\nCall graph%s%s:", page_estimate_mark(page), page->metric_mark);
     text_table_head(rows, "index\t%% %s\tself\tchildren\t%s\t%s\tname", page->heads->share,
                     graph.has_gpu ? "on gpu" : "", graph.has_calls ? "called" : "");
     for (guint i = 0, added = 0; i < analysis->functions->len; i++) {
-        if (chosen[i + 1] && added++)
+        if (!chosen[i + 1])
+            continue;
+        if (added++)
             text_table_add(rows, RULE);
-        if (chosen[i + 1])
-            add_entry(&graph, analysis->functions->pdata[i]);
+        add_entry(&graph, analysis->functions->pdata[i]);
+        page_write_table(page, rows);
     }
     for (guint i = 0; i < cycles.list->len; i++)
         if (has_entry(&graph, cycles.list->pdata[i]))
             add_cycle(&graph, cycles.list->pdata[i]);
-    page_write_title(page, "Call graph%s", page_estimate_mark(page));
     page_write_table(page, rows);
     write_explanation(page, PART_GRAPH);
 }

@@ -88,8 +88,7 @@ static bool matches_anything(const NameSpec *spec, const Analysis *analysis, boo
 static char *complain(const NameSpec *spec, const Analysis *analysis)
 {
     g_autoptr(GHashTable) names = g_hash_table_new(text_hash, g_str_equal);
-    for (guint i = 0; i < analysis->functions->len; i++) {
-        Function *function = analysis->functions->pdata[i];
+    ARRAY_FOR_EACH (Function, function, analysis->functions) {
         g_hash_table_add(names, function->name);
         if (function->file && strchr(name_spec_text(spec), '.'))
             g_hash_table_add(names, basename(function->file));

@@ -27,9 +27,7 @@ static uint64_t calls_from_others(const Function *function)
 
 static void list_functions(const Page *page, GArray *rows)
 {
-    const GPtrArray *functions = page->analysis->by_self;
-    for (guint i = 0; i < functions->len; i++) {
-        const Function *function = functions->pdata[i];
+    ARRAY_FOR_EACH (const Function, function, page->analysis->by_self) {
         Row row = {function, NULL, function->cost->self, function->cost->total, calls_from_others(function)};
         if (part_shows(&page->choices->parts[PART_FLAT], function, NULL, 0))
             g_array_append_val(rows, row);
@@ -38,9 +36,7 @@ static void list_functions(const Page *page, GArray *rows)
 
 static void list_lines(const Page *page, GArray *rows)
 {
-    const GPtrArray *lines = page->analysis->lines->rows;
-    for (guint i = 0; i < lines->len; i++) {
-        const Line *line = lines->pdata[i];
+    ARRAY_FOR_EACH (const Line, line, page->analysis->lines->rows) {
         Row row = {line->function, line, line->cost->self, line->cost->total,
                    line->entries ? calls_from_others(line->function) : 0};
         if ((row.self || row.calls) && part_shows(&page->choices->parts[PART_FLAT], line->function,
@@ -56,13 +52,8 @@ static Figure figure_ratios(const FlatProfile *flat, const Row *row)
     for (guint i = 0; i < flat->ratios->len; i++) {
         const Ratio *ratio = &g_array_index(flat->ratios, Ratio, i);
         double number = row ? ratio_of_function(ratio, row->function) : NAN;
-        size_t used = strlen(figure.text);
-        if (!row)
-            snprintf(figure.text + used, sizeof figure.text - used, "%*s", RATIO_WIDTH, ratio->head);
-        else if (isnan(number))
-            snprintf(figure.text + used, sizeof figure.text - used, "%*s", RATIO_WIDTH, "");
-        else
-            snprintf(figure.text + used, sizeof figure.text - used, "%*.2f", RATIO_WIDTH, number);
+        Figure cell = isnan(number) ? BLANK_FIGURE : figure_printf("%.2f", number);
+        figure = figure_printf("%s%*s", figure.text, RATIO_WIDTH, row ? cell.text : ratio->head);
     }
     return figure;
 }
@@ -115,7 +106,7 @@ void write_flat_profile(const Page *page)
     if (rows->len == 0)
         return;
 
-    g_autoptr(TextTable) table = text_table_lay_out("%6s %11s %8s %8s %8s %8s %s  %s");
+    g_autoptr(TextTable) table = text_table_create("%6s %11s %8s %8s %8s %8s %s  %s");
     g_autoptr(GArray) ratios = ratios_list(page->analysis->metrics);
     FlatProfile flat = {.page = page, .table = table, .ratios = ratios};
     uint64_t calls = 0;
@@ -127,12 +118,12 @@ void write_flat_profile(const Page *page)
     if (page->choices->by_line)
         g_array_set_size(ratios, 0);
     const MetricHeads *heads = page->heads;
+    text_table_head(table, "\nFlat profile%s:", page->metric_mark);
     text_table_head(table, "%%\tcumulative\tself\ttotal\t\tself\tself\t");
     text_table_head(table, "%s\t%s\t%s\t%s\t%s\t%s\t%s\tname", heads->share, heads->values, heads->values,
                     heads->values, calls ? "calls" : "", calls ? heads->per_call : "", figure_ratios(&flat, NULL).text);
     text_table_widen(table, CALLS_COLUMN, strlen(figure_count(calls).text));
     add_rows(&flat, rows);
-    page_write_title(page, "Flat profile");
     page_write_table(page, table);
     if (flat.whole < page->analysis->total)
         fprintf(page->out, "%% %s is of these rows alone, which have %.1f%% of the %s.\n", heads->share,

@@ -1,4 +1,3 @@
-#include "base/text/text_table.h"
 #include "report/gpu/figures.h"
 #include "report/text/text.h"
 
@@ -8,16 +7,13 @@ enum { NOTABLE_START_UP_NS = 20000000 };
 
 static Figure figure_bandwidth(uint64_t bytes, uint64_t ns)
 {
-    Figure figure = {""};
     double rate = gbytes_per_second(bytes, ns);
-    if (rate > 0)
-        snprintf(figure.text, sizeof figure.text, "%s%.1f", rate < 0.1 ? "<" : "", MAX(rate, 0.1));
-    return figure;
+    return rate > 0 ? figure_printf("%s%.1f", rate < 0.1 ? "<" : "", MAX(rate, 0.1)) : BLANK_FIGURE;
 }
 
 static Figure figure_bytes(uint64_t bytes)
 {
-    return bytes ? figure_grouped_count(bytes) : (Figure){""};
+    return bytes ? figure_grouped_count(bytes) : BLANK_FIGURE;
 }
 
 static char *runs_cells(const Page *page, const Runs *runs)
@@ -35,9 +31,9 @@ static void add_shape(TextTable *table, const Page *page, const ShapeUse *use, c
     const ShapeRow *shape = &use->shape;
     const char *limit = occupancy_limit_name(use->occupancy.limit);
     g_autofree char *runs = runs_cells(page, &use->runs);
-    g_autofree char *occupancy = g_strdup_printf("%.0f%%", 100 * occupancy_share(&use->occupancy));
+    Figure occupancy = figure_printf("%.0f%%", 100 * occupancy_share(&use->occupancy));
     text_table_add(table, "%s\t%s\t%s\t%s\t%u\t%s\t%s\t%s", runs, figure_grid(shape).text, figure_block(shape).text,
-                   figure_count(shape->registers).text, shape->shared_bytes, use->occupancy.warps ? occupancy : "",
+                   figure_count(shape->registers).text, shape->shared_bytes, use->occupancy.warps ? occupancy.text : "",
                    limit ? limit : "", name);
 }
 
@@ -63,9 +59,9 @@ static void add_kernel(TextTable *table, const Page *page, const Function *kerne
         else
             runs_add(&rest, &((const ShapeUse *)uses->pdata[i])->runs);
     }
-    g_autofree char *others = g_strdup_printf("  in %s other shapes", figure_grouped_count(uses->len - shown).text);
     if (shown < uses->len)
-        add_shapes(table, page, &rest, others);
+        add_shapes(table, page, &rest,
+                   figure_printf("  in %s other shapes", figure_grouped_count(uses->len - shown).text).text);
 }
 
 /* Device memory goes without saying, unless it is all that there is to say. */
@@ -80,8 +76,7 @@ static char *memory_cell(const ShapeRow *shape)
 
 static void add_transfers(TextTable *table, const Page *page, const Function *task)
 {
-    for (guint i = 0; i < task->detail->shapes.uses->len; i++) {
-        const ShapeUse *use = task->detail->shapes.uses->pdata[i];
+    ARRAY_FOR_EACH (const ShapeUse, use, task->detail->shapes.uses) {
         g_autofree char *runs = runs_cells(page, &use->runs), *memory = memory_cell(&use->shape);
         text_table_add(table, "%s\t%s\t%s\t%s\t%s", runs, figure_bytes(use->runs.bytes).text,
                        figure_bandwidth(use->runs.bytes, shape_moving_ns(&use->shape, &use->runs)).text, memory,
@@ -91,18 +86,20 @@ static void add_transfers(TextTable *table, const Page *page, const Function *ta
 
 static void write_tasks(const Page *page)
 {
-    g_autoptr(TextTable) kernels = text_table_create(
-        "seconds\tcalls\tmin\tmean\tmax\t<grid\t<block\tregisters\tshared\toccupancy\t<limited by\tname");
-    g_autoptr(TextTable) transfers = text_table_create("seconds\tcalls\tmin\tmean\tmax\tbytes\tGB/s\t<memory\tname");
-    for (guint i = 0; i < page->analysis->by_self->len; i++) {
-        const Function *task = page->analysis->by_self->pdata[i];
+    g_autoptr(TextTable) kernels = text_table_create("  %s  %s  %s  %s  %s  %-s  %-s  %s  %s  %s  %-s  %s");
+    text_table_head(kernels, "\nGPU kernels:");
+    text_table_head(kernels,
+                    "seconds\tcalls\tmin\tmean\tmax\tgrid\tblock\tregisters\tshared\toccupancy\tlimited by\tname");
+    g_autoptr(TextTable) transfers = text_table_create("  %s  %s  %s  %s  %s  %s  %s  %-s  %s");
+    text_table_head(transfers, "\nGPU copies and memsets:");
+    text_table_head(transfers, "seconds\tcalls\tmin\tmean\tmax\tbytes\tGB/s\tmemory\tname");
+    ARRAY_FOR_EACH (const Function, task, page->analysis->by_self)
         if (task->detail && task->detail->is_kernel)
             add_kernel(kernels, page, task);
         else if (task->detail)
             add_transfers(transfers, page, task);
-    }
-    text_table_write(kernels, "GPU kernels", page->out);
-    text_table_write(transfers, "GPU copies and memsets", page->out);
+    page_write_table(page, kernels);
+    page_write_table(page, transfers);
 }
 
 /* For totals that only the process filters can divide. */
@@ -113,22 +110,20 @@ static const char *scope(const Page *page)
 
 static void write_migrations(const Page *page)
 {
-    g_autoptr(TextTable) table = text_table_create("seconds\tcount\tbytes\tGB/s\tkind");
-    for (guint i = 0; i < page->analysis->migrations->list->len; i++) {
-        const Migration *migration = page->analysis->migrations->list->pdata[i];
+    g_autoptr(TextTable) table = text_table_create("  %s  %s  %s  %s  %s");
+    text_table_head(table, "\nUnified memory%s, within the times of kernels and host code:", scope(page));
+    text_table_head(table, "seconds\tcount\tbytes\tGB/s\tkind");
+    ARRAY_FOR_EACH (const Migration, migration, page->analysis->migrations->list)
         text_table_add(table, "%s\t%s\t%s\t%s\t%s",
                        migration->total_ns ? figure_seconds(page, migration->total_ns).text : "",
                        figure_count(migration->count).text, figure_bytes(migration->bytes).text,
                        figure_bandwidth(migration->bytes, migration->total_ns).text, migration->kind);
-    }
-    g_autofree char *title =
-        g_strdup_printf("Unified memory%s, within the times of kernels and host code", scope(page));
-    text_table_write(table, title, page->out);
+    page_write_table(page, table);
 }
 
 static Figure figure_known_duration(uint64_t ns)
 {
-    return ns ? figure_duration(ns) : (Figure){""};
+    return ns ? figure_duration(ns) : BLANK_FIGURE;
 }
 
 /* Calls that set something up have a row of their own. */
@@ -147,17 +142,17 @@ static void add_api_use(TextTable *table, const Page *page, const ApiUse *use)
 
 static void write_api_calls(const Page *page, GpuApi api)
 {
-    g_autoptr(TextTable) table = text_table_create("seconds\tcalls\tmedian\tmean\tmax\tname");
+    g_autoptr(TextTable) table = text_table_create("  %s  %s  %s  %s  %s  %s");
+    text_table_head(table, "\n%s calls%s, in elapsed time:", GPU_API_NAMES[api], scope(page));
+    text_table_head(table, "seconds\tcalls\tmedian\tmean\tmax\tname");
     bool hides_set_up = false;
-    for (guint i = 0; i < page->analysis->summary.api_calls->len; i++) {
-        const ApiUse *use = page->analysis->summary.api_calls->pdata[i];
+    ARRAY_FOR_EACH (const ApiUse, use, page->analysis->summary.api_calls) {
         if (api_of_call(use->name) != api)
             continue;
         add_api_use(table, page, use);
         hides_set_up |= use->lacks_durations;
     }
-    g_autofree char *title = g_strdup_printf("%s calls%s, in elapsed time", GPU_API_NAMES[api], scope(page));
-    text_table_write(table, title, page->out);
+    page_write_table(page, table);
     if (hides_set_up)
         fputs("Means with no median include any set-up, and can be far above the usual call.\n", page->out);
 }

@@ -1,4 +1,4 @@
-#include "report/text/graph_entries.h"
+#include "report/text/parts.h"
 
 enum { BRIEF_HOT_ENTRIES = 4, BRIEF_LAUNCHERS = 3 };
 static const double BRIEF_LEAST_PERCENT = 2;
@@ -6,10 +6,8 @@ static const double BRIEF_LEAST_PERCENT = 2;
 static uint64_t launched_ns(const Function *function)
 {
     uint64_t ns = 0;
-    for (guint i = 0; i < function->callees->len; i++) {
-        const Arc *arc = function->callees->pdata[i];
+    ARRAY_FOR_EACH (const Arc, arc, function->callees)
         ns += arc->callee->on_gpu ? arc->cost->total : 0;
-    }
     return ns;
 }
 
@@ -49,8 +47,8 @@ static void choose_by_name(const GPtrArray *functions, const PartChoice *part, b
             g_ptr_array_add(reached, functions->pdata[i]);
     for (guint i = 0; part->only && i < reached->len; i++) {
         const GPtrArray *arcs = ((const Function *)reached->pdata[i])->callees;
-        for (guint j = 0; j < arcs->len; j++) {
-            Function *callee = ((const Arc *)arcs->pdata[j])->callee;
+        ARRAY_FOR_EACH (const Arc, arc, arcs) {
+            Function *callee = arc->callee;
             if (chosen[callee->index] || part_hides(part, callee, NULL, 0))
                 continue;
             chosen[callee->index] = true;

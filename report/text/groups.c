@@ -6,18 +6,17 @@ static const double LEAST_PERCENT = 0.5;
 static void write_table(const Page *page, const Groups *groups)
 {
     const Split *all = &page->metric->kept;
-    g_autoptr(TextTable) table = text_table_lay_out("%6s %8s %8s %8s %8s  %s");
+    g_autoptr(TextTable) table = text_table_create("%6s %8s %8s %8s %8s  %s");
+    text_table_head(table, "\nBy %s%s:", grouping_name(groups->grouping), page->metric_mark);
     text_table_head(table, "%% %s\t%s\t%s\t%s\t%s\t%s", page->heads->share, page->heads->values,
                     all->cpu < all->all ? "cpu" : "", all->blocked ? "blocked" : "", all->gpu ? "gpu" : "",
                     grouping_name(groups->grouping));
-    for (guint i = 0; i < groups->list->len; i++) {
-        const Group *group = groups->list->pdata[i];
+    ARRAY_FOR_EACH (const Group, group, groups->list) {
         const Split *sums = group->sums;
         text_table_add(table, "%.1f\t%s\t%s\t%s\t%s\t%s", percent(sums->all, all->all),
                        figure_value(page, sums->all).text, figure_value(page, sums->cpu).text,
                        figure_value(page, sums->blocked).text, figure_value(page, sums->gpu).text, group->name);
     }
-    page_write_title(page, "By %s", grouping_name(groups->grouping));
     page_write_table(page, table);
     write_sampling_error(page);
 }
@@ -26,7 +25,7 @@ static void write_functions(const Page *page, const Group *group)
 {
     uint64_t all = group->sums->all, rest = all;
     guint shown = MIN(group->rows->len, FUNCTIONS_PER_GROUP);
-    g_autoptr(TextTable) table = text_table_lay_out("%6s %8s  %s");
+    g_autoptr(TextTable) table = text_table_create("%6s %8s  %s");
     text_table_head(table, "share\tself\tname");
     for (guint i = 0; i < shown; i++) {
         const GroupRow *row = group->rows->pdata[i];

@@ -57,15 +57,15 @@ static void write_heading(const Page *page, const Routine *routine)
             function->on_gpu ? "" : function_table_text(page->analysis->table, routine->module),
             figure_value(page, routine->self).text, metric_suffix(page->metric),
             percent(routine->self, page->analysis->total));
-    for (guint i = 0; i < routine->remarks->len; i++)
-        fprintf(page->out, "*** %s\n", (const char *)routine->remarks->pdata[i]);
+    ARRAY_FOR_EACH (const char, remark, routine->remarks)
+        fprintf(page->out, "*** %s\n", remark);
     if (function->on_gpu && function->detail->stalls_estimated)
         fputs(STALLS_ARE_ESTIMATES, page->out);
 }
 
 static void write_routine(const Page *page, GHashTable *texts, const Routine *routine)
 {
-    g_autoptr(TextTable) table = text_table_lay_out("%8s  %-6s %10s  %s");
+    g_autoptr(TextTable) table = text_table_create("%8s  %-6s %10s  %s");
     Listing listing = {page, texts, table, false};
     g_autoptr(GPtrArray) list = routine_list(routine);
     g_autofree bool *shown = g_new(bool, list->len);
@@ -96,27 +96,25 @@ bool routine_is_chosen(const Routine *routine, const TextChoices *choices, const
     if (!part->only)
         return percent(routine->self, analysis->total) >= choices->cutoff_percent;
     bool named = part_names(part, routine->function, NULL, 0);
-    for (guint i = 0; i < routine->inlined->len && !named; i++)
-        named = part_names(part, routine->inlined->pdata[i], NULL, 0);
+    ARRAY_FOR_EACH (const Function, inlined, routine->inlined)
+        named = named || part_names(part, inlined, NULL, 0);
     g_autoptr(GPtrArray) list = routine_list(routine);
-    for (guint i = 0; i < list->len && !named; i++) {
-        const SampledInstruction *instruction = list->pdata[i];
-        named = instruction->file && part_names(part, routine->function, instruction->file, instruction->line);
-    }
+    ARRAY_FOR_EACH (const SampledInstruction, instruction, list)
+        named =
+            named || (instruction->file && part_names(part, routine->function, instruction->file, instruction->line));
     return named;
 }
 
 void write_instructions(const Page *page)
 {
-    const GPtrArray *routines = page->analysis->instructions->routines;
     g_autoptr(GHashTable) texts = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)source_text_destroy);
     guint written = 0;
-    for (guint i = 0; i < routines->len; i++) {
-        if (!routine_is_chosen(routines->pdata[i], page->choices, page->analysis))
+    ARRAY_FOR_EACH (const Routine, routine, page->analysis->instructions->routines) {
+        if (!routine_is_chosen(routine, page->choices, page->analysis))
             continue;
         if (!written++)
-            page_write_title(page, "Instructions");
-        write_routine(page, texts, routines->pdata[i]);
+            fprintf(page->out, "\nInstructions%s:\n", page->metric_mark);
+        write_routine(page, texts, routine);
     }
     if (written)
         write_explanation(page, PART_INSTRUCTIONS);

@@ -1,28 +1,26 @@
 /* The summary's lines for metrics other than time. */
 #include <math.h>
 
+#include "base/key_sort.h"
 #include "base/text/display_text.h"
 #include "report/text/text.h"
 #include "report/views/ratios.h"
 
 enum { MOST_NAMED = 3, LEAST_PERCENT = 5, WIDTH_PER_NAME = 14 };
 
-static int compare_selves(gconstpointer a, gconstpointer b, gpointer metric)
+static uint64_t largest_self_first(const void *function, const void *metric)
 {
-    guint index = ((const Metric *)metric)->index;
-    uint64_t left = (*(Function *const *)a)->cost[index].self, right = (*(Function *const *)b)->cost[index].self;
-    return (left < right) - (left > right);
+    return ~(*(Function *const *)function)->cost[((const Metric *)metric)->index].self;
 }
 
 /* They come from the whole table, since a function that has none of the shown metric has no row. */
-static void write_main_functions(const Page *page, Metric *metric)
+static void write_main_functions(const Page *page, const Metric *metric)
 {
-    const GPtrArray *all = function_table_all(page->analysis->table);
     g_autoptr(GPtrArray) named = g_ptr_array_new();
-    for (guint i = 0; i < all->len; i++)
-        if (percent(((const Function *)all->pdata[i])->cost[metric->index].self, metric->kept.all) >= LEAST_PERCENT)
-            g_ptr_array_add(named, all->pdata[i]);
-    g_ptr_array_sort_with_data(named, compare_selves, metric);
+    ARRAY_FOR_EACH (Function, function, function_table_all(page->analysis->table))
+        if (percent(function->cost[metric->index].self, metric->kept.all) >= LEAST_PERCENT)
+            g_ptr_array_add(named, function);
+    key_sort_pointers(named, largest_self_first, metric);
     guint count = MIN(named->len, MOST_NAMED);
     for (guint i = 0; i < count; i++) {
         const Function *function = named->pdata[i];
@@ -33,7 +31,7 @@ static void write_main_functions(const Page *page, Metric *metric)
     }
 }
 
-static void write_metric(const Page *page, Metric *metric)
+static void write_metric(const Page *page, const Metric *metric)
 {
     bool is_shown = metric == page->metric;
     fprintf(page->out, "  %s %s ", is_shown ? "shown" : "also ",
@@ -57,9 +55,9 @@ static void write_metric(const Page *page, Metric *metric)
 void write_metric_summary(const Page *page)
 {
     const Metrics *metrics = page->analysis->metrics;
-    for (guint i = 0; i < metrics->list->len; i++)
-        if (metrics_at(metrics, i) != metrics->time)
-            write_metric(page, metrics_at(metrics, i));
+    ARRAY_FOR_EACH (const Metric, metric, metrics->list)
+        if (metric != metrics->time)
+            write_metric(page, metric);
     g_autoptr(GArray) ratios = ratios_list(metrics);
     for (guint i = 0; i < ratios->len; i++) {
         const Ratio *ratio = &g_array_index(ratios, Ratio, i);

@@ -40,5 +40,5 @@ void widen_listing(bool *shown, guint count)
 
 Figure figure_listed(const Page *page, uint64_t value)
 {
-    return value ? metric_figure(page->metric, value, page->decimals + 1) : (Figure){""};
+    return value ? metric_figure(page->metric, value, page->decimals + 1) : BLANK_FIGURE;
 }

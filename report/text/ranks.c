@@ -1,3 +1,4 @@
+#include "base/key_sort.h"
 #include "report/text/text.h"
 
 static void write_summary_spread(const Page *page, const char *label, Spread spread)
@@ -23,10 +24,9 @@ typedef struct {
 } Row;
 
 /* A job is as slow as its slowest rank. The sort is stable, so ties stay in the order of their totals. */
-static int compare_rows(gconstpointer a, gconstpointer b)
+static uint64_t largest_self_first(const void *row, const void *unused G_GNUC_UNUSED)
 {
-    uint64_t left = ((const Row *)a)->spread.self.max, right = ((const Row *)b)->spread.self.max;
-    return (left < right) - (left > right);
+    return ~((const Row *)row)->spread.self.max;
 }
 
 /* Four cells. The caller frees them. */
@@ -43,17 +43,15 @@ void write_rank_table(const Page *page)
 {
     const Analysis *analysis = page->analysis;
     g_autoptr(GArray) rows = g_array_new(FALSE, FALSE, sizeof(Row));
-    for (guint i = 0; i < analysis->functions->len; i++) {
-        Row row = {analysis->functions->pdata[i],
-                   ranks_spread(analysis->ranks, analysis->functions->pdata[i], SHOWN_METRIC)};
+    ARRAY_FOR_EACH (const Function, function, analysis->functions) {
+        Row row = {function, ranks_spread(analysis->ranks, function, SHOWN_METRIC)};
         if (row.spread.total.max)
             g_array_append_val(rows, row);
     }
-    if (rows->len == 0)
-        return;
-    g_array_sort(rows, compare_rows);
+    key_sort(rows, largest_self_first, NULL);
     const char *most = analysis_shows_time(analysis) ? "slowest" : "top", *values = page->heads->values;
-    g_autoptr(TextTable) table = text_table_lay_out("%8s %8s %8s %8s %8s %8s %8s %8s  %s");
+    g_autoptr(TextTable) table = text_table_create("%8s %8s %8s %8s %8s %8s %8s %8s  %s");
+    text_table_head(table, "\n%c%s per rank%s:", g_ascii_toupper(*values), values + 1, page->metric_mark);
     text_table_head(table, "self\tself\tself\t%s\ttotal\ttotal\ttotal\t%s\t", most, most);
     text_table_head(table, "min\tmean\tmax\trank\tmin\tmean\tmax\trank\tname");
     for (guint i = 0; i < rows->len; i++) {
@@ -62,6 +60,5 @@ void write_rank_table(const Page *page)
         text_table_add(table, "%s\t%s\t", self, total);
         text_table_name(table, row->function->name, "");
     }
-    page_write_title(page, "%c%s per rank", g_ascii_toupper(*values), values + 1);
     page_write_table(page, table);
 }

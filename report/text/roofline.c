@@ -5,24 +5,15 @@
 /* Three digits or more; blank if it is not known. */
 static Figure figure_rate(double value)
 {
-    Figure figure = {""};
-    if (value >= 1e15)
-        snprintf(figure.text, sizeof figure.text, "%.2e", value);
-    else if (!isnan(value))
-        snprintf(figure.text, sizeof figure.text, "%.*f",
-                 !value || value >= 100 ? 0
-                 : value >= 10          ? 1
-                 : value >= 1           ? 2
-                                        : 3,
-                 value);
-    return figure;
+    if (isnan(value))
+        return BLANK_FIGURE;
+    int decimals = !value || value >= 100 ? 0 : value >= 10 ? 1 : value >= 1 ? 2 : 3;
+    return value >= 1e15 ? figure_printf("%.2e", value) : figure_printf("%.*f", decimals, value);
 }
 
 static void add_kernel(TextTable *table, const Page *page, const RooflineKernel *kernel)
 {
-    Figure share = {""};
-    if (kernel->bound)
-        snprintf(share.text, sizeof share.text, "%.6g%%", round(100 * kernel->share_of_peak));
+    Figure share = kernel->bound ? figure_printf("%.6g%%", round(100 * kernel->share_of_peak)) : BLANK_FIGURE;
     bool is_exact = !kernel->doubt;
     text_table_add(table, "%s\t%s\t%s\t%s\t%s\t%s\t%s\t%s\t", figure_seconds(page, kernel->ns).text,
                    figure_rate(kernel->intensity).text, figure_rate(kernel->reached.gflops).text,
@@ -42,18 +33,17 @@ void write_roofline(const Page *page)
     const Roofline *roofline = page->analysis->roofline;
     if (roofline->kernels->len == 0)
         return;
-    g_autoptr(TextTable) table = text_table_lay_out("%9s %9s %9s %9s %8s %8s  %-7s %7s  %s");
+    g_autoptr(TextTable) table = text_table_create("%9s %9s %9s %9s %8s %8s  %-7s %7s  %s");
+    text_table_head(
+        table, "\nRoofline, with each thread on the PTX's longest path; bytes are those requested, before caches:");
     text_table_head(table, "seconds\tFLOP/byte\tGFLOP/s\tpeak\tGB/s\tpeak\tbound\tof peak\tname");
     bool has_uneven = false, lacks_peak = false;
-    for (guint i = 0; i < roofline->kernels->len; i++) {
-        const RooflineKernel *kernel = roofline->kernels->pdata[i];
+    ARRAY_FOR_EACH (const RooflineKernel, kernel, roofline->kernels) {
         add_kernel(table, page, kernel);
         has_uneven |= !kernel->doubt && kernel->is_uneven;
         lacks_peak |= !kernel->doubt && !kernel->bound && kernel->operations + kernel->bytes > 0;
     }
-    text_table_write(table,
-                     "Roofline, with each thread on the PTX's longest path; bytes are those requested, before caches",
-                     page->out);
+    page_write_table(page, table);
     if (has_uneven)
         fputs("* Some of its threads may do less, so its rates may be too high.\n", page->out);
     if (lacks_peak)

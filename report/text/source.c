@@ -49,7 +49,7 @@ static Listing *listing_of(GHashTable *listings, const SourceFile *file)
     if (!listing) {
         listing = g_new0(Listing, 1);
         listing->file = file;
-        listing->table = text_table_lay_out("%8s %8s %8s  %-6s %6s  %s");
+        listing->table = text_table_create("%8s %8s %8s  %-6s %6s  %s");
         listing->lines = g_hash_table_new_full(number_key_hash, NULL, NULL, line_destroy);
         g_hash_table_insert(listings, (gpointer)file, listing);
     }
@@ -182,7 +182,7 @@ static bool write_listing(const Page *page, Listing *listing)
 static void write_lineless(const Page *page, const GPtrArray *rows)
 {
     enum { MAX_ROWS = 10 };
-    g_autoptr(TextTable) table = text_table_lay_out("%8s  %s");
+    g_autoptr(TextTable) table = text_table_create("%8s  %s");
     uint64_t rest = 0;
     bool is_code = false;
     for (guint i = 0; i < rows->len; i++) {
@@ -209,8 +209,7 @@ void write_annotated_source(const Page *page)
     const Lines *lines = page->analysis->lines;
     g_autoptr(GHashTable) listings = g_hash_table_new_full(NULL, NULL, NULL, listing_destroy);
     g_autoptr(GPtrArray) lineless = g_ptr_array_new();
-    for (guint i = 0; i < lines->rows->len; i++) {
-        Line *row = lines->rows->pdata[i];
+    ARRAY_FOR_EACH (Line, row, lines->rows) {
         if (!part_shows(&page->choices->parts[PART_SOURCE], row->function, row->file ? row->file->path : NULL,
                         row->line))
             continue;
@@ -220,7 +219,7 @@ void write_annotated_source(const Page *page)
             g_ptr_array_add(lineless, row);
     }
     if (g_hash_table_size(listings))
-        page_write_title(page, "Annotated source");
+        fprintf(page->out, "\nAnnotated source%s:\n", page->metric_mark);
     else
         fprintf(page->out, "\nAnnotated source: no %s is on a known line.\n",
                 analysis_shows_time(page->analysis) ? "time" : "sample");

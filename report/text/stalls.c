@@ -24,20 +24,10 @@ static void write_kernel_heading(const Page *page, const Function *kernel)
     page_end_line(page, 0, kernel->name, text->str);
 }
 
-/* How many of the largest `count` parts to show; `share_at` gives a part's percentage. */
-static guint count_shown(const Page *page, const TaskDetail *detail, guint count,
-                         double (*share_at)(const TaskDetail *, guint))
+/* Whether to show the part at that position among those of a kernel, which come largest first. */
+static bool is_shown(const Page *page, guint position, double share)
 {
-    guint shown = 1;
-    while (shown < count &&
-           (page->brief ? shown < BRIEF_LINES && share_at(detail, shown) >= 3 : share_at(detail, shown) >= 0.5))
-        shown++;
-    return shown;
-}
-
-static double stall_share(const TaskDetail *detail, guint index)
-{
-    return 100 * task_detail_share(detail, stall_at(detail->stalls, index)->samples);
+    return position == 0 || (page->brief ? position < BRIEF_LINES && share >= 3 : share >= 0.5);
 }
 
 static double site_share(const TaskDetail *detail, guint index)
@@ -58,13 +48,15 @@ static void write_reason(const Page *page, const TaskDetail *detail, double shar
 
 static void write_reasons(const Page *page, const TaskDetail *detail)
 {
-    guint shown = task_detail_has_reasons(detail) ? count_shown(page, detail, detail->stalls->len, stall_share) : 0;
     if (detail->stalls_estimated)
         fputs("  Estimates: these shares are also of launches that the filter leaves out.\n", page->out);
     if (detail->yield.missing > 0)
         write_reason(page, detail, 100 * sample_yield_missing_share(&detail->yield), LABEL_NO_SAMPLE);
-    for (guint i = 0; i < shown; i++)
-        write_reason(page, detail, stall_share(detail, i), stall_at(detail->stalls, i)->reason);
+    for (guint i = 0; task_detail_has_reasons(detail) && i < detail->stalls->len; i++) {
+        double share = 100 * task_detail_share(detail, stall_at(detail->stalls, i)->samples);
+        if (is_shown(page, i, share))
+            write_reason(page, detail, share, stall_at(detail->stalls, i)->reason);
+    }
 }
 
 /* A kernel's one function would only repeat the heading. */
@@ -78,11 +70,10 @@ static void write_sites(const Page *page, const TaskDetail *detail)
 {
     if (!has_sites_to_show(detail))
         return;
-    guint shown = count_shown(page, detail, detail->sites->len, site_share);
     g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
     int name_width = strlen("function"), stall_width = strlen("main stall");
     bool has_lines = false, has_reasons = task_detail_has_reasons(detail);
-    for (guint i = 0; i < shown; i++) {
+    for (guint i = 0; i < detail->sites->len && is_shown(page, i, site_share(detail, i)); i++) {
         const StallSite *site = detail->sites->pdata[i];
         g_autofree char *name = site->file ? g_strdup_printf("%s:%u", basename(site->file), (unsigned)site->line)
                                            : g_strdup(site->function);
@@ -96,7 +87,7 @@ static void write_sites(const Page *page, const TaskDetail *detail)
     if (has_reasons)
         fprintf(page->out, "  %-*s", has_lines ? stall_width : 0, "main stall");
     fputs(has_lines ? "  source\n" : "\n", page->out);
-    for (guint i = 0; i < shown; i++) {
+    for (guint i = 0; i < names->len; i++) {
         const StallSite *site = detail->sites->pdata[i];
         int used = fprintf(page->out, "%6.0f%%  %-*s", site_share(detail, i),
                            site->text || has_reasons ? name_width : 0, (const char *)names->pdata[i]);

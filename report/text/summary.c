@@ -11,20 +11,16 @@ static void write_headline(const Page *page, const Summary *summary)
                                        [ENDING_FAILURE] = ", some failed",
                                        [ENDING_SIGNAL] = ", some killed",
                                        [ENDING_INCOMPLETE] = ", some incomplete"};
-    g_autofree char *ending =
-        summary->profiles == 1
-            ? ending_text(summary->ending)
-            : g_strdup_printf("%s %s%s", figure_grouped_count(summary->profiles).text,
-                              summary->concurrent && page->analysis->ranks->list->len == summary->profiles
-                                  ? "ranks"
-                                  : "profiles summed",
-                              some[summary->ending.kind]);
     const GArray *ranks = page->analysis->ranks->list;
-    g_autofree char *rank = summary->profiles == 1 && ranks->len == 1
-                                ? g_strdup_printf(", rank %u", g_array_index(ranks, RankRun, 0).number)
-                                : NULL;
+    const char *several = summary->concurrent && ranks->len == summary->profiles ? "ranks" : "profiles summed";
+    g_autofree char *ending = summary->profiles == 1
+                                  ? ending_text(summary->ending)
+                                  : g_strdup_printf("%s %s%s", figure_grouped_count(summary->profiles).text, several,
+                                                    some[summary->ending.kind]);
+    bool is_one_rank = summary->profiles == 1 && ranks->len == 1;
+    Figure rank = is_one_rank ? figure_printf(", rank %u", g_array_index(ranks, RankRun, 0).number) : BLANK_FIGURE;
     g_autofree char *rest =
-        g_strdup_printf(": %s, wall %s s%s", ending, figure_seconds(page, summary->wall_ns).text, rank ? rank : "");
+        g_strdup_printf(": %s, wall %s s%s", ending, figure_seconds(page, summary->wall_ns).text, rank.text);
     page_end_line(page, 0, summary->command, summary->from_gmon ? "" : rest);
 }
 
@@ -132,8 +128,7 @@ static void write_devices(const Page *page, const Summary *summary)
 {
     const GPtrArray *devices = summary->devices;
     uint64_t least_ns = UINT64_MAX, most_ns = 0;
-    for (guint i = 0; i < devices->len; i++) {
-        const DeviceUse *device = devices->pdata[i];
+    ARRAY_FOR_EACH (const DeviceUse, device, devices) {
         least_ns = MIN(least_ns, device->busy_ns);
         most_ns = MAX(most_ns, device->busy_ns);
         if (devices->len > MAX_DEVICE_LINES)
@@ -193,6 +188,6 @@ void write_summary(const Page *page)
     write_metric_summary(page);
     if (filter_is_active(page->analysis->filter))
         write_filter(page, summary);
-    for (guint i = 0; i < summary->notices->len; i++)
-        fprintf(page->out, "  note  %s\n", (const char *)summary->notices->pdata[i]);
+    ARRAY_FOR_EACH (const char, notice, summary->notices)
+        fprintf(page->out, "  note  %s\n", notice);
 }

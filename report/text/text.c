@@ -8,8 +8,8 @@ static char *rival_of(const Analysis *analysis, const char *text)
 {
     const char *kernel = strstr(text, GPU_PREFIX), *name = kernel ? kernel : text, *rival = name;
     size_t longest = 0;
-    for (guint i = 0; i < analysis->functions->len; i++) {
-        const char *other = ((const Function *)analysis->functions->pdata[i])->name;
+    ARRAY_FOR_EACH (const Function, function, analysis->functions) {
+        const char *other = function->name;
         size_t same = 0;
         while (name[same] && name[same] == other[same])
             same++;
@@ -38,21 +38,9 @@ static void write_name(const void *page, int used, const char *name, const char 
     page_end_line(page, used, name, suffix);
 }
 
-void page_write_table(const Page *page, const TextTable *table)
+void page_write_table(const Page *page, TextTable *table)
 {
-    text_table_write_with(table, page->width ? write_name : NULL, page, page->out);
-}
-
-void page_write_title(const Page *page, const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    g_autofree char *title = g_strdup_vprintf(format, arguments);
-    va_end(arguments);
-    if (analysis_shows_time(page->analysis))
-        fprintf(page->out, "\n%s:\n", title);
-    else
-        fprintf(page->out, "\n%s (%s):\n", title, page->metric->name);
+    text_table_flush(table, page->width ? write_name : NULL, page, page->out);
 }
 
 Figure figure_seconds(const Page *page, uint64_t ns)

@@ -8,6 +8,7 @@ typedef struct {
     const Analysis *analysis;
     const Metric *metric; /* The one that is shown. */
     const MetricHeads *heads;
+    const char *metric_mark; /* For the end of a title: the metric's name in parentheses, or empty for time. */
     const TextChoices *choices;
     FILE *out;
     bool brief;   /* Only what matters most. */
@@ -35,11 +36,8 @@ void write_roofline(const Page *page);
 /* Ends a line of which `used` columns are written with `name`, cut if need be, and `suffix`. */
 void page_end_line(const Page *page, int used, const char *name, const char *suffix);
 
-/* After an empty line. It names the metric unless that is time, and ends with a colon. */
-G_GNUC_PRINTF(2, 3) void page_write_title(const Page *page, const char *format, ...);
-
 /* With its names cut to the page. */
-void page_write_table(const Page *page, const TextTable *table);
+void page_write_table(const Page *page, TextTable *table);
 
 Figure figure_seconds(const Page *page, uint64_t ns);
 Figure figure_value(const Page *page, uint64_t value); /* Of the metric that is shown. */

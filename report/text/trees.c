@@ -117,11 +117,11 @@ static void add_row(const Tree *tree, const Branch *branch, const char *self, bo
 {
     const Page *page = tree->page;
     bool is_deep = branch->depth > MAX_INDENTED_DEPTH;
-    g_autofree char *rest =
-        branch->function ? g_strdup("") : g_strdup_printf("(%s more)", figure_grouped_count(branch->count).text);
+    Figure rest =
+        branch->function ? BLANK_FIGURE : figure_printf("(%s more)", figure_grouped_count(branch->count).text);
     text_table_add(tree->table, "%.1f\t%s\t%s\t%*s%s%s%s", percent(branch->value, page->analysis->total),
                    figure_value(page, branch->value).text, self, 2 * (int)MIN(branch->depth, MAX_INDENTED_DEPTH), "",
-                   figure_count(is_deep ? branch->depth : 0).text, is_deep ? ": " : "", rest);
+                   figure_count(is_deep ? branch->depth : 0).text, is_deep ? ": " : "", rest.text);
     if (branch->function)
         text_table_name(tree->table, branch->function->name, recursive ? " (recursive)" : "");
 }
@@ -149,8 +149,8 @@ static void push_roots(Tree *tree, const PartChoice *part)
     const Analysis *analysis = tree->page->analysis;
     g_autoptr(GArray) strands = g_array_new(FALSE, FALSE, sizeof(Strand));
     g_autofree bool *named = g_new(bool, analysis->functions->len + 1);
-    for (guint i = 0; i < analysis->functions->len; i++)
-        named[i + 1] = part_names(part, analysis->functions->pdata[i], NULL, 0);
+    ARRAY_FOR_EACH (const Function, function, analysis->functions)
+        named[function->index] = part_names(part, function, NULL, 0);
     for (const CallNode *node = NULL; (node = call_tree_next(analysis->paths.tree, node));) {
         if (!part->only && tree->upwards)
             add_strand(strands, node, self_of(tree, node));
@@ -164,18 +164,19 @@ void write_tree(const Page *page, TextPart part)
 {
     g_autofree uint64_t *totals = call_tree_totals(page->analysis->paths.tree, SHOWN_METRIC);
     g_autoptr(GArray) pending = g_array_new(FALSE, FALSE, sizeof(Branch));
-    g_autoptr(TextTable) table = text_table_lay_out("%6s %8s %8s  %s");
+    g_autoptr(TextTable) table = text_table_create("%6s %8s %8s  %s");
     Tree tree = {page, part == PART_BOTTOM_UP, totals, table, pending};
     push_roots(&tree, &page->choices->parts[part]);
     if (pending->len == 0)
         return;
+    text_table_head(table, "\n%s tree%s%s:", tree.upwards ? "Bottom-up" : "Top-down", page_estimate_mark(page),
+                    page->metric_mark);
     if (tree.upwards)
         text_table_head(table, "%% %s\t%s\t\tname, then its callers", page->heads->share, page->heads->values);
     else
         text_table_head(table, "%% %s\ttotal\tself\tname, then its callees", page->heads->share);
     while (pending->len > 0)
         add_branch(&tree, g_array_index(pending, Branch, --pending->len));
-    page_write_title(page, "%s tree%s", tree.upwards ? "Bottom-up" : "Top-down", page_estimate_mark(page));
     page_write_table(page, table);
     write_explanation(page, part);
 }

@@ -178,11 +178,9 @@ static void add_device(TextTable *table, const Page *page, const DeviceOverlap *
         several_processes |= streams[i]->pid && streams[i]->pid != streams[0]->pid;
     add_use(table, page, &device->all, device->name);
     for (guint i = 0; i < MIN(device->streams->len, MAX_STREAMS); i++) {
-        g_autofree char *name = stream_is_pooled(streams[i]) ? g_strdup("  later streams")
-                                : several_processes
-                                    ? g_strdup_printf("  stream %u of process %u", streams[i]->number, streams[i]->pid)
-                                    : g_strdup_printf("  stream %u", streams[i]->number);
-        add_use(table, page, streams[i], name);
+        Figure process = several_processes ? figure_printf(" of process %u", streams[i]->pid) : BLANK_FIGURE;
+        Figure name = figure_printf("  stream %u%s", streams[i]->number, process.text);
+        add_use(table, page, streams[i], stream_is_pooled(streams[i]) ? "  later streams" : name.text);
     }
     if (device->streams->len > MAX_STREAMS)
         text_table_add(table, "\t\t\t\t  (%u more)", device->streams->len - MAX_STREAMS);
@@ -191,14 +189,13 @@ static void add_device(TextTable *table, const Page *page, const DeviceOverlap *
 void write_streams(const Page *page)
 {
     const GPtrArray *devices = page->analysis->wall_time->devices;
-    g_autoptr(TextTable) table = text_table_lay_out("%9s %8s %8s %11s  %s");
+    g_autoptr(TextTable) table = text_table_create("%9s %8s %8s %11s  %s");
+    text_table_head(table, "\nDevices and streams, in seconds%s (overlap is with other work on the device):",
+                    filter_is_active(page->analysis->filter) ? " of the whole run" : "");
     text_table_head(table, "busy\tof wall\toverlap\toperations\tname");
     for (guint i = 0; i < MIN(devices->len, MAX_DEVICES); i++)
         add_device(table, page, devices->pdata[i]);
     if (devices->len > MAX_DEVICES)
         text_table_add(table, "\t\t\t\t(%u more)", devices->len - MAX_DEVICES);
-    g_autofree char *title =
-        g_strdup_printf("Devices and streams, in seconds%s (overlap is with other work on the device)",
-                        filter_is_active(page->analysis->filter) ? " of the whole run" : "");
-    text_table_write(table, title, page->out);
+    page_write_table(page, table);
 }

@@ -21,6 +21,9 @@ static void write_page(Page page)
     page.metric = page.analysis->metrics->shown;
     page.heads = metric_heads(page.metric);
     page.decimals = page_decimals(page.analysis);
+    bool shows_time = analysis_shows_time(page.analysis);
+    g_autofree char *mark = g_strdup_printf(" (%s)", page.metric->name);
+    page.metric_mark = shows_time ? "" : mark;
     write_summary(&page);
     if (text_choices_are_exclusive(page.choices)) {
         write_chosen_parts(&page);
@@ -30,7 +33,6 @@ static void write_page(Page page)
         write_groups(&page);
         return;
     }
-    bool shows_time = analysis_shows_time(page.analysis);
     if (shows_time) {
         write_advice(&page);
         write_wall_time(&page);

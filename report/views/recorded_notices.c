@@ -34,7 +34,7 @@ void recorded_notices_destroy(RecordedNotices *notices)
     g_free(notices);
 }
 
-static char *matter_of(const NoticeRow *row)
+char *notice_matter(const NoticeRow *row)
 {
     return row->pattern ? g_strdup_printf("%u\n%s\n%s", row->kind, row->pattern, row->subject ? row->subject : "")
                         : NULL;
@@ -61,7 +61,7 @@ void recorded_notices_add(RecordedNotices *notices, const Profile *profile)
     PROFILE_FOR_EACH (NoticeRow, row, profile, TABLE_NOTICE) {
         g_autofree char *whole = display_text(row->text);
         g_autofree char *text = display_text_cut(whole, MAX_NOTICE_LENGTH);
-        g_autofree char *matter = matter_of(row);
+        g_autofree char *matter = notice_matter(row);
         notices->has_kind[row->kind] = true;
         Notice *notice = find_same(notices, text, matter);
         if (!notice && notices->count == MAX_NOTICES) {

@@ -2,6 +2,9 @@
 #pragma once
 #include "profile/profile.h"
 
+/* Equal for notices about one matter; NULL for one with no pattern. The caller frees it. */
+char *notice_matter(const NoticeRow *row);
+
 typedef struct RecordedNotices RecordedNotices;
 
 RecordedNotices *recorded_notices_create(void);

@@ -18,10 +18,10 @@ static cudaOccDeviceProp properties_of(const DeviceRow *device)
     return (cudaOccDeviceProp){.computeMajor = (int)device->capability / 10,
                                .computeMinor = (int)device->capability % 10,
                                .maxThreadsPerBlock = 1024,
-                               .maxThreadsPerMultiprocessor = (int)device->max_warps * WARP_THREADS,
+                               .maxThreadsPerMultiprocessor = (int)(device->max_warps * device->warp_threads),
                                .regsPerBlock = REGISTERS,
                                .regsPerMultiprocessor = REGISTERS,
-                               .warpSize = WARP_THREADS,
+                               .warpSize = (int)device->warp_threads,
                                .sharedMemPerBlock = (size_t)48 * KB,
                                .sharedMemPerMultiprocessor = device->shared_bytes,
                                .numSms = 1,
@@ -60,6 +60,7 @@ Test(occupancy, agrees_with_the_toolkit_from_volta_to_blackwell)
     for (size_t i = 0; i < sizeof GENERATIONS / sizeof *GENERATIONS; i++) {
         DeviceRow device = {.capability = GENERATIONS[i].capability,
                             .max_warps = GENERATIONS[i].max_warps,
+                            .warp_threads = 32,
                             .registers = REGISTERS,
                             .shared_bytes = GENERATIONS[i].shared_kb * KB};
         cudaOccDeviceProp properties = properties_of(&device);

@@ -208,9 +208,9 @@ Test(compare, offsets_match_only_within_one_build)
         b, "new", NULL,
         CODES(CODE("new+0x10", 70), CODE("libz.so.1+0x20@libz.so.1", 35), CODE("libmvec.so.1+0x30@libmvec.so.1", 25)));
     compare();
-    expect_row(LABEL_UNNAMED_CODE, 150, 70);
+    expect_row(label_kind_name(LABEL_UNNAMED_CODE), 150, 70);
     expect_row("libz.so.1+0x20", 30, 35);
-    expect_row(LABEL_MATH_LIBRARY, 90, 25);
+    expect_row(label_kind_name(LABEL_MATH_LIBRARY), 90, 25);
     EXPECT_IN(text, "cannot be matched between builds");
 }
 
