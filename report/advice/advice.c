@@ -131,6 +131,6 @@ void advice_finish(Advice *advice, const Summary *summary, const WallTime *wall)
     SORT_LARGEST_FIRST(advice->findings, Finding, ns);
     g_ptr_array_set_size(advice->findings, (gint)MIN(advice->findings->len, MAX_FINDINGS));
     mark_overlaps(advice->findings, judge.overlap > 1.01);
-    for (guint i = 0; summary->concurrent && i < advice->findings->len; i++)
-        ((Finding *)advice->findings->pdata[i])->ns /= summary->profiles;
+    ARRAY_FOR_EACH (Finding, finding, advice->findings)
+        finding->ns /= summary->concurrent ? summary->profiles : 1;
 }

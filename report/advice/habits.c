@@ -7,6 +7,7 @@
 
 /* What is known of one launch stack. */
 typedef struct {
+    uint64_t stack;
     SourceLocation at;
     bool in_library;
     const StackLaunches *calls;
@@ -64,10 +65,10 @@ void habits_clear(Habits *habits)
 
 static bool passes_through_library(const Reader *reader, ProfileId stack)
 {
-    for (const StackRow *row; stack; stack = row->caller) {
-        row = profile_row(reader->profile, TABLE_STACK, stack);
-        if (code_role(reader->roles, profile_frame_locations(reader->profile, row->frame).first->function, 0) ==
-            ROLE_LIBRARY)
+    for (; stack; stack = profile_stack(reader->profile, stack)->caller) {
+        const LocationRow *location =
+            profile_frame_innermost(reader->profile, profile_stack(reader->profile, stack)->frame);
+        if (code_role(reader->roles, location->function, 0) == ROLE_LIBRARY)
             return true;
     }
     return false;
@@ -75,10 +76,9 @@ static bool passes_through_library(const Reader *reader, ProfileId stack)
 
 static const Origin *origin_of(const Reader *reader, ProfileId stack)
 {
-    Origin *origin = g_hash_table_lookup(reader->origins, NUMBER_KEY(stack));
-    if (origin)
+    Origin *origin = word_table_intern(reader->origins, &(Origin){.stack = stack}, sizeof *origin, NULL);
+    if (origin->calls)
         return origin;
-    g_hash_table_insert(reader->origins, NUMBER_KEY(stack), origin = g_new0(Origin, 1));
     origin->calls = launches_of_stack(reader->launches, stack);
     origin->at = source_location(reader->profile, reader->table, own_code_find(reader->finder, stack).location);
     origin->in_library = passes_through_library(reader, stack);
@@ -159,7 +159,7 @@ static void add_case(Habits *habits, Habit habit, const Case *more)
 
 static void add_total(Habits *habits, const Reader *reader, const OperationTotalRow *total, const Origin *origin)
 {
-    const TaskRow *task = profile_row(reader->profile, TABLE_TASK, total->task);
+    const TaskRow *task = profile_task(reader->profile, total->task);
     const DeviceRow *device = profile_row(reader->profile, TABLE_DEVICE, total->device);
     const ShapeRow *shape = profile_row(reader->profile, TABLE_SHAPE, total->shape);
     const KernelWorkRow *work = g_hash_table_lookup(reader->work, PAIR_KEY(total->task, total->device));
@@ -198,7 +198,7 @@ void habits_add(Habits *habits, const Profile *profile, FunctionTable *table, co
     g_autoptr(OwnCodeFinder) finder = own_code_finder_create(profile, roles);
     g_autoptr(GHashTable) work = kernel_work_index(profile);
     g_autoptr(GHashTable) launches = launches_by_stack(profile);
-    g_autoptr(GHashTable) origins = g_hash_table_new_full(number_key_hash, NULL, NULL, g_free);
+    g_autoptr(GHashTable) origins = word_table_create(1);
     Reader reader = {profile, table, roles, finder, work, launches, origins};
     PROFILE_FOR_EACH (OperationTotalRow, total, profile, TABLE_OPERATION_TOTAL)
         if (total->count && total->total_ns)

@@ -1,7 +1,6 @@
 /* The finding that the GPU waits for the program's own code. */
 #include "profile/known_libraries.h"
 #include "report/advice/judge.h"
-#include "report/code/code_role.h"
 
 /* Labels have no module. */
 static bool is_programs(const Function *function)

@@ -1,5 +1,3 @@
-#include "report/compare/code_evidence.h"
-
 #include <math.h>
 
 #include "base/number_table.h"
@@ -33,8 +31,7 @@ static bool add_origin(const Profile *profile, const LocationRow *location, Side
 {
     if (!row->producer && location->unit)
         row->producer = display_text(((const UnitRow *)profile_row(profile, TABLE_UNIT, location->unit))->producer);
-    const FunctionRow *function = profile_row(profile, TABLE_FUNCTION, location->function);
-    const ModuleRow *module = profile_row(profile, TABLE_MODULE, function->module);
+    const ModuleRow *module = profile_module(profile, profile_function(profile, location->function)->module);
     if (g_strcmp0(module->name, row->module) != 0)
         return true;
     if (!row->build_id)

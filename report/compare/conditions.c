@@ -48,7 +48,7 @@ static char *arguments_of(const char *command)
 
 void conditions_add(Conditions *conditions, const Profile *profile)
 {
-    const RunRow *run = profile_row(profile, TABLE_RUN, 1);
+    const RunRow *run = profile_run(profile);
     g_autofree char *arguments = arguments_of(run->command);
     add_fact(conditions, FACT_MACHINE, "%s (%s, %u CPUs)", run->host_name ? run->host_name : "unknown",
              run->processor ? run->processor : "unknown processor", run->cpus);

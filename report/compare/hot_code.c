@@ -18,7 +18,7 @@ typedef struct {
 /* The code does not say how long SVE vectors are, but the name of the processor does. */
 static VectorWidth sve_width(const Profile *profile)
 {
-    const char *name = ((const RunRow *)profile_row(profile, TABLE_RUN, 1))->processor;
+    const char *name = profile_run(profile)->processor;
     if (!name || !g_str_has_suffix(name, "-bit SVE"))
         return WIDTH_128;
     return g_str_has_suffix(name, " 128-bit SVE")   ? WIDTH_128
@@ -110,7 +110,7 @@ WidthVotes *hot_code_widths(const Profile *profile)
 
     g_autoptr(GHashTable) by_end = g_hash_table_new_full(number_key_hash, NULL, NULL, g_free);
     PROFILE_FOR_EACH (InstructionRow, row, profile, TABLE_INSTRUCTION) {
-        const FrameRow *frame = profile_row(profile, TABLE_FRAME, row->frame);
+        const FrameRow *frame = profile_frame(profile, row->frame);
         Window window = decode_window(profile, row);
         for (unsigned i = 0, end = 0; i < window.count; i++) {
             end += window.instructions[i].code.length;
@@ -119,7 +119,7 @@ WidthVotes *hot_code_widths(const Profile *profile)
         }
     }
     PROFILE_FOR_EACH (InstructionRow, row, profile, TABLE_INSTRUCTION) {
-        const FrameRow *frame = profile_row(profile, TABLE_FRAME, row->frame);
+        const FrameRow *frame = profile_frame(profile, row->frame);
         Window window = decode_window(profile, row);
         widths[row->frame] = vote(by_end, frame, &window);
     }

@@ -1,6 +1,6 @@
 #include "base/text/name_lists.h"
-#include "report/compare/json.h"
 #include "report/compare/text.h"
+#include "report/export/json.h"
 #include "report/html/packed_numbers.h"
 #include "report/html/page.h"
 
@@ -69,8 +69,9 @@ static json_t *text_data(const Comparison *comparison, void (*write)(const Scree
     return text_capture_end(&capture);
 }
 
-static json_t *comparison_data(const Comparison *comparison)
+static json_t *comparison_data(const void *item)
 {
+    const Comparison *comparison = item;
     json_t *object = comparison_json(comparison);
     json_object_update_new(object, paths_data(comparison));
     json_object_update_new(object, json_pack("{ss so so so}", "letter", comparison->b_name, "verdict_text",
@@ -82,13 +83,12 @@ static json_t *comparison_data(const Comparison *comparison)
 
 void write_comparison_html(const CompareReport *report, FILE *out)
 {
-    json_t *comparisons = json_array();
-    for (guint i = 0; i < report->comparisons->len; i++)
-        json_array_append_new(comparisons, comparison_data(report->comparisons->pdata[i]));
+
     const Side *a = ((const Comparison *)report->comparisons->pdata[0])->a;
     TextCapture sides;
     write_sides(&(CompareReport){report->comparisons, report->stop, UNBROKEN}, text_capture_begin(&sides));
-    json_auto_t *data = json_pack("{so so so}", "sides", text_capture_end(&sides), "metric",
-                                  html_metric_data(&a->metric), "comparisons", comparisons);
+    json_auto_t *data =
+        json_pack("{so so so}", "sides", text_capture_end(&sides), "metric", html_metric_data(&a->metric),
+                  "comparisons", array_of(report->comparisons, comparison_data));
     html_page_write(data, out);
 }

@@ -1,5 +1,3 @@
-#include "report/compare/json.h"
-
 #include <math.h>
 
 #include "report/compare/reasons.h"
@@ -92,8 +90,8 @@ json_t *comparison_json(const Comparison *comparison)
     json_t *functions = json_array(), *flags = json_array(), *metrics = json_object();
     for (guint i = TIME_COUNT; i < comparison->total_count; i++)
         json_object_set_new(metrics, comparison->totals[i].metric->name, ratio_json(&comparison->totals[i]));
-    for (guint i = 0; i < comparison->matches->len; i++)
-        json_array_append_new(functions, match_json(comparison, comparison->matches->pdata[i]));
+    ARRAY_FOR_EACH (const Match, match, comparison->matches)
+        json_array_append_new(functions, match_json(comparison, match));
     ARRAY_FOR_EACH (const FlagChange, change, comparison->flags.changes)
         json_array_append_new(flags, json_pack("{ss ss ss}", "file", change->file, "a", change->a, "b", change->b));
 

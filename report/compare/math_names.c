@@ -1,6 +1,6 @@
-#include "report/compare/math_names.h"
-
+/* The many forms of a math function: sin@plt, __sin_fma and _ZGVdN4v_sin_avx2 are all sin. */
 #include "profile/known_libraries.h"
+#include "report/compare/side_row.h"
 
 /* A wrapper or the vector ABI's prefix; the name; Intel's lane count; and the variant for one processor. */
 static const char FORMS[] =

@@ -4,8 +4,6 @@
 #include "base/text/text_hash.h"
 #include "profile/known_libraries.h"
 #include "report/analyser.h"
-#include "report/compare/code_evidence.h"
-#include "report/compare/math_names.h"
 #include "report/compare/output_history.h"
 
 enum { MOST_NOTICES = 10 };
@@ -210,7 +208,7 @@ static void add_recorded_notices(Side *side, const Profile *profile)
 /* Not the analysis's own, which judge one run and differ in their figures from each to the next. */
 static void add_notices(Side *side, const Profile *profile)
 {
-    const RunRow *run = profile_row(profile, TABLE_RUN, 1);
+    const RunRow *run = profile_run(profile);
     add_recorded_notices(side, profile);
     if (run->lost_samples)
         add_notice(side, "Samples were lost, and their time is <unsampled>: lower the rate with -F.");

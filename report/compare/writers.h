@@ -19,3 +19,6 @@ void write_comparison_csv(const CompareReport *report, FILE *out);
 
 /* The sides must have kept their paths. */
 void write_comparison_html(const CompareReport *report, FILE *out);
+
+/* One item of the JSON's `comparisons`, which the HTML page has too, as a new reference. */
+struct json_t *comparison_json(const Comparison *comparison);

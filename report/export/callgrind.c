@@ -246,11 +246,10 @@ static void write_head(const Writer *writer, const Analysis *analysis)
 
 bool callgrind_lacks_counts(const Analysis *analysis)
 {
-    ARRAY_FOR_EACH (const Function, function, analysis->functions) {
+    ARRAY_FOR_EACH (const Function, function, analysis->functions)
         ARRAY_FOR_EACH (const Arc, arc, function->callees)
             if (!arc->calls)
                 return true;
-    }
     return false;
 }
 

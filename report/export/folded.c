@@ -53,8 +53,8 @@ void write_folded(const Analysis *analysis, FILE *out)
     g_autofree GString **names = g_new(GString *, functions->len + 1);
     g_autoptr(GString) line = g_string_new(NULL);
     Writer writer = {names, line, metric_is_duration(analysis->metrics->shown) ? 1000 : 1, out};
-    for (guint i = 0; i < functions->len; i++)
-        names[i + 1] = folded_name(((const Function *)functions->pdata[i])->name, true);
+    ARRAY_FOR_EACH (const Function, function, functions)
+        names[function->index] = folded_name(function->name, true);
     for (guint i = 0; i < analysis->groups->list->len; i++)
         write_group(&writer, analysis->groups->list->pdata[i]);
     bool grouped = analysis->groups->grouping != GROUP_NONE;

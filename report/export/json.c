@@ -48,14 +48,16 @@ static json_t *cost_json(const Metric *metric, const void *costs)
     return json_pack("{so so}", "self", value_json(metric, cost->self), "total", value_json(metric, cost->total));
 }
 
-static json_t *function_json(const Analysis *analysis, const GArray *ratios, const Function *function)
+static json_t *function_json(const Analysis *analysis, const void *item)
 {
+    const Function *function = item;
     guint time = analysis->metrics->time->index;
     json_t *object = json_pack("{ss ss ss? ss? so so so s{}}", "name", function->name, "side",
                                function->on_gpu ? "gpu" : "host", "module", function->module, "file", function->file,
                                "self_seconds", seconds(function->cost[time].self), "total_seconds",
                                seconds(function->cost[time].total), "calls", count_or_null(function->calls), "stalls");
     with_metrics(object, analysis, cost_json, function->cost);
+    g_autoptr(GArray) ratios = ratios_list(analysis->metrics);
     for (guint i = 0; i < ratios->len; i++) {
         const Ratio *ratio = &g_array_index(ratios, Ratio, i);
         json_object_set_new(object, ratio->key, finite_or_null(ratio_of_function(ratio, function)));
@@ -67,8 +69,9 @@ static json_t *function_json(const Analysis *analysis, const GArray *ratios, con
     return object;
 }
 
-static json_t *arc_json(const Analysis *analysis, const Arc *arc)
+static json_t *arc_json(const Analysis *analysis, const void *item)
 {
+    const Arc *arc = item;
     json_t *object =
         json_pack("{ss ss so so so*}", "caller", arc->caller->name, "callee", arc->callee->name, "seconds",
                   seconds(arc->cost[analysis->metrics->time->index].total), "calls", count_or_null(arc->calls),
@@ -92,100 +95,66 @@ static json_t *system_call_json(const void *item)
     return object;
 }
 
-/* The report is written a piece at a time, since Jansson's tree of a large one takes several times the analysis's
- * memory. */
-typedef struct {
-    FILE *out;
-    bool is_empty; /* The object or array that was opened last. */
-} Stream;
-
-static void begin_item(Stream *stream, const char *indent)
-{
-    fprintf(stream->out, "%s\n%s", stream->is_empty ? "" : ",", indent);
-    stream->is_empty = false;
-}
-
 /* Takes `value`. */
-static void write_indented(const Stream *stream, const char *indent, json_t *value)
+static void write_indented(json_t *value, const char *indent, FILE *out)
 {
-    char *text = json_dumps(value, JSON_REPORT_FORMAT);
-    for (const char *at = text; at && *at; at++) {
-        putc_unlocked(*at, stream->out);
-        if (*at == '\n')
-            fputs_unlocked(indent, stream->out);
+    char *text = json_dumps(value, JSON_REPORT_FORMAT), *rest = text;
+    while (rest) {
+        fputs(strsep(&rest, "\n"), out);
+        if (rest) {
+            fputc('\n', out);
+            fputs(indent, out);
+        }
     }
     free(text);
     json_decref(value);
 }
 
-/* Takes `value`. NULL leaves the key out. */
-static void write_member(Stream *stream, const char *key, json_t *value)
+/* Any member of the root but its first. Takes `value`; NULL leaves the key out. */
+static void write_member(const char *key, json_t *value, FILE *out)
 {
     if (!value)
         return;
-    begin_item(stream, " ");
-    fprintf(stream->out, "\"%s\": ", key);
-    write_indented(stream, " ", value);
+    fprintf(out, ",\n \"%s\": ", key);
+    write_indented(value, " ", out);
 }
 
-static void begin_array(Stream *stream, const char *key)
+/* An element at a time, since Jansson's tree of a large array would take more memory than the analysis does. */
+static void write_array(const char *key, const GPtrArray *items, json_t *(*convert)(const Analysis *, const void *),
+                        const Analysis *analysis, FILE *out)
 {
-    begin_item(stream, " ");
-    fprintf(stream->out, "\"%s\": [", key);
-    stream->is_empty = true;
-}
-
-static void write_element(Stream *stream, json_t *value)
-{
-    begin_item(stream, "  ");
-    write_indented(stream, "  ", value);
-}
-
-static void end_array(Stream *stream)
-{
-    fputs(stream->is_empty ? "]" : "\n ]", stream->out);
-    stream->is_empty = false;
-}
-
-static void write_call_graph(Stream *stream, const Analysis *analysis)
-{
-    g_autoptr(GArray) ratios = ratios_list(analysis->metrics);
-    begin_array(stream, "functions");
-    ARRAY_FOR_EACH (const Function, function, analysis->functions)
-        write_element(stream, function_json(analysis, ratios, function));
-    end_array(stream);
-    begin_array(stream, "arcs");
-    ARRAY_FOR_EACH (const Function, function, analysis->functions)
-        ARRAY_FOR_EACH (const Arc, arc, function->callees)
-            write_element(stream, arc_json(analysis, arc));
-    end_array(stream);
+    fprintf(out, ",\n \"%s\": [", key);
+    for (guint i = 0; i < items->len; i++) {
+        fputs(i ? ",\n  " : "\n  ", out);
+        write_indented(convert(analysis, items->pdata[i]), "  ", out);
+    }
+    fputs(items->len ? "\n ]" : "]", out);
 }
 
 void write_json(const Analysis *analysis, FILE *out)
 {
-    Stream stream = {out, true};
-    fputc('{', out);
-    write_member(&stream, "summary", summary_json(analysis));
-    write_call_graph(&stream, analysis);
-    write_member(&stream, "gpu_calls", api_calls_json(analysis));
-    write_member(&stream, "blocked_calls", array_of(analysis->blocked_calls, blocked_call_json));
+    g_autoptr(GPtrArray) arcs = g_ptr_array_new();
+    ARRAY_FOR_EACH (const Function, function, analysis->functions)
+        g_ptr_array_extend(arcs, function->callees, NULL, NULL);
+    fputs("{\n \"summary\": ", out);
+    write_indented(summary_json(analysis), " ", out);
+    write_array("functions", analysis->functions, function_json, analysis, out);
+    write_array("arcs", arcs, arc_json, analysis, out);
+    write_member("gpu_calls", array_of(analysis->summary.api_calls, api_call_json), out);
+    write_member("blocked_calls", array_of(analysis->blocked_calls, blocked_call_json), out);
     if (analysis->summary.blocked_profiles)
-        write_member(&stream, "system_calls", array_of(analysis->system_calls, system_call_json));
-    write_member(&stream, "wall_time", wall_time_json(analysis->wall_time));
+        write_member("system_calls", array_of(analysis->system_calls, system_call_json), out);
+    write_member("wall_time", wall_time_json(analysis->wall_time), out);
     if (filter_is_active(analysis->filter))
-        write_member(&stream, "filter", filter_json(analysis));
-    if (analysis->groups->grouping != GROUP_NONE) {
-        begin_array(&stream, "groups");
-        ARRAY_FOR_EACH (const Group, group, analysis->groups->list)
-            write_element(&stream, group_json(analysis, group));
-        end_array(&stream);
-    }
+        write_member("filter", filter_json(analysis), out);
+    if (analysis->groups->grouping != GROUP_NONE)
+        write_array("groups", analysis->groups->list, group_json, analysis, out);
     if (analysis->summary.concurrent)
-        write_member(&stream, "ranks", ranks_json(analysis->ranks));
-    write_member(&stream, "advice", advice_json(analysis->advice));
-    write_member(&stream, "migrations", migrations_json(analysis->migrations));
-    write_member(&stream, "pc_sampling", pc_sampling_json(&analysis->pc_sampling));
-    write_member(&stream, "shared_device_code", shared_code_json(analysis->shared_code));
-    write_member(&stream, "roofline", roofline_json(analysis->roofline));
+        write_member("ranks", ranks_json(analysis->ranks), out);
+    write_member("advice", advice_json(analysis->advice), out);
+    write_member("migrations", migrations_json(analysis->migrations), out);
+    write_member("pc_sampling", pc_sampling_json(&analysis->pc_sampling), out);
+    write_member("shared_device_code", shared_code_json(analysis->shared_code), out);
+    write_member("roofline", roofline_json(analysis->roofline), out);
     fputs("\n}\n", out);
 }

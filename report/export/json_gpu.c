@@ -8,7 +8,7 @@ static json_t *positive_or_null(double number)
     return number > 0 ? json_real(number) : json_null();
 }
 
-static json_t *api_call_json(const void *item)
+json_t *api_call_json(const void *item)
 {
     const ApiUse *use = item;
     return json_pack("{ss ss sI so sf so so sI so sb}", "name", use->name, "api", GPU_API_NAMES[api_of_call(use->name)],
@@ -17,11 +17,6 @@ static json_t *api_call_json(const void *item)
                      "max_seconds", positive_or_null(api_use_max_ns(use) / 1e9), "set_up_calls",
                      (json_int_t)use->set_up_count, "set_up_seconds", seconds(use->set_up_ns), "blocking",
                      use->blocking);
-}
-
-json_t *api_calls_json(const Analysis *analysis)
-{
-    return array_of(analysis->summary.api_calls, api_call_json);
 }
 
 json_t *stalls_json(const GPtrArray *stalls)

@@ -1,3 +1,4 @@
+#include "base/text/name_lists.h"
 #include "report/export/json.h"
 
 static json_t *with_time(json_t *object, const Split *time)
@@ -31,8 +32,9 @@ static json_t *group_row_json(const Metric *metric, const void *row)
     return json_pack("{so}", "self", value_json(metric, ((const GroupRow *)row)->self[metric->index]));
 }
 
-json_t *group_json(const Analysis *analysis, const Group *group)
+json_t *group_json(const Analysis *analysis, const void *item)
 {
+    const Group *group = item;
     guint time = analysis->metrics->time->index;
     json_t *rows = json_array();
     ARRAY_FOR_EACH (const GroupRow, row, group->rows) {
@@ -63,10 +65,11 @@ json_t *ranks_json(const Ranks *ranks)
     return array;
 }
 
-static json_t *spread_json(const Ranks *ranks, Spread spread)
+/* `keys` are for the least, the mean, the most, and the rank that has the most. */
+static json_t *spread_json(const char *const *keys, const Metric *metric, const Ranks *ranks, Spread spread)
 {
-    return json_pack("{so so so so}", "min_seconds", seconds(spread.min), "mean_seconds",
-                     seconds(ranks_mean(ranks, spread)), "max_seconds", seconds(spread.max), "slowest_rank",
+    return json_pack("{so so so so}", keys[0], value_json(metric, spread.min), keys[1],
+                     value_json(metric, ranks_mean(ranks, spread)), keys[2], value_json(metric, spread.max), keys[3],
                      integer_if(spread.max > 0, spread.slowest));
 }
 
@@ -75,26 +78,21 @@ typedef struct {
     const Function *function;
 } RankedFunction;
 
-static json_t *metric_spread_json(const Metric *metric, const Ranks *ranks, Spread spread)
+static json_t *spreads_json(const char *const *keys, const Metric *metric, const RankedFunction *row)
 {
-    return json_pack("{so so so so}", "min", value_json(metric, spread.min), "mean",
-                     value_json(metric, ranks_mean(ranks, spread)), "max", value_json(metric, spread.max), "max_rank",
-                     integer_if(spread.max > 0, spread.slowest));
+    FunctionSpread spread = ranks_spread(row->ranks, row->function, metric->index);
+    return json_pack("{so so}", "self", spread_json(keys, metric, row->ranks, spread.self), "total",
+                     spread_json(keys, metric, row->ranks, spread.total));
 }
 
-static json_t *metric_spreads_json(const Metric *metric, const void *item)
+static json_t *metric_spreads_json(const Metric *metric, const void *row)
 {
-    const RankedFunction *row = item;
-    FunctionSpread spread = ranks_spread(row->ranks, row->function, metric->index);
-    return json_pack("{so so}", "self", metric_spread_json(metric, row->ranks, spread.self), "total",
-                     metric_spread_json(metric, row->ranks, spread.total));
+    return spreads_json(LIST("min", "mean", "max", "max_rank"), metric, row);
 }
 
 json_t *function_ranks_json(const Analysis *analysis, const Function *function)
 {
-    const Ranks *ranks = analysis->ranks;
-    FunctionSpread spread = ranks_spread(ranks, function, analysis->metrics->time->index);
-    json_t *object =
-        json_pack("{so so}", "self", spread_json(ranks, spread.self), "total", spread_json(ranks, spread.total));
-    return with_several_metrics(object, analysis, metric_spreads_json, &(RankedFunction){ranks, function});
+    RankedFunction row = {analysis->ranks, function};
+    const char *const *keys = LIST("min_seconds", "mean_seconds", "max_seconds", "slowest_rank");
+    return with_several_metrics(spreads_json(keys, analysis->metrics->time, &row), analysis, metric_spreads_json, &row);
 }

@@ -35,7 +35,7 @@ void device_overlaps_add(GPtrArray *devices, GHashTable *index, const Profile *p
             device->all.busy_ns += own->busy_ns;
             device->all.overlap_ns += own->overlap_ns;
         }
-        const ProcessRow *process = row->process ? profile_row(profile, TABLE_PROCESS, row->process) : NULL;
+        const ProcessRow *process = row->process ? profile_process(profile, row->process) : NULL;
         StreamUse stream = {process ? process->pid : 0, row->number, row->count, row->busy_ns, row->overlap_ns};
         g_ptr_array_add(device->streams, g_memdup2(&stream, sizeof stream));
         device->all.operations += row->count;

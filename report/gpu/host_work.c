@@ -32,7 +32,7 @@ static GPtrArray *host_samples_in_order(const Profile *profile)
 static bool have_true_times(const Profile *profile, const GPtrArray *samples)
 {
     enum { SLACK_NS = 100000000 };
-    const RunRow *run = profile_row(profile, TABLE_RUN, 1);
+    const RunRow *run = profile_run(profile);
     g_autofree uint64_t *last_ns = g_new0(uint64_t, profile_count(profile, TABLE_THREAD) + 1);
     uint64_t all_ns = 0, impossible_ns = 0;
     ARRAY_FOR_EACH (const SampleRow, sample, samples) {
@@ -42,11 +42,6 @@ static bool have_true_times(const Profile *profile, const GPtrArray *samples)
         last_ns[sample->thread] = sample->time_ns;
     }
     return impossible_ns <= all_ns / 10;
-}
-
-static ProfileId process_of(const Profile *profile, ProfileId thread)
-{
-    return ((const ThreadRow *)profile_row(profile, TABLE_THREAD, thread))->process;
 }
 
 static bool is_work(const SampleRow *sample, const PhaseRow *phase, OwnCode code, bool in_gpu_process)
@@ -101,7 +96,7 @@ static void assign_samples(const Profile *profile, OwnCodeFinder *finder, const 
             if (sample->time_ns < phase->start_ns)
                 continue;
             count_overheads(work, sample, phase, code);
-            if (!is_work(sample, phase, code, gpu_processes[process_of(profile, sample->thread)])) {
+            if (!is_work(sample, phase, code, gpu_processes[profile_thread(profile, sample->thread)->process])) {
                 building_ns += code.compiling ? sample->weight_ns : 0;
                 continue;
             }
@@ -147,7 +142,7 @@ static void judge(const RunRow *run, PhaseState kind, StateWork *state, const Ev
 
 HostWork host_work_measure(const Profile *profile, OwnCodeFinder *finder)
 {
-    const RunRow *run = profile_row(profile, TABLE_RUN, 1);
+    const RunRow *run = profile_run(profile);
     g_autoptr(GPtrArray) samples = host_samples_in_order(profile);
     HostWork work = {.assumed = !run->frequency_hz || !have_true_times(profile, samples)};
     Evidence evidence[PHASE_STATES] = {0};

@@ -7,8 +7,7 @@ SourceLocation source_location(const Profile *profile, FunctionTable *table, con
 {
     if (!location)
         return (SourceLocation){0};
-    const SourceRow *source =
-        location->source && location->line ? profile_row(profile, TABLE_SOURCE, location->source) : NULL;
+    const SourceRow *source = location->source && location->line ? profile_source(profile, location->source) : NULL;
     return (SourceLocation){function_table_host(table, profile, location->function),
                             source ? function_table_text(table, source->path) : NULL, source ? location->line : 0};
 }
@@ -48,7 +47,7 @@ void launch_sites_add(GPtrArray *sites, GHashTable *index, const Profile *profil
         if (!left->is_counted)
             continue;
         LaunchSite key = {source_location(profile, table, own_code_find(finder, total->stack).location),
-                          .task = function_table_task(table, profile_row(profile, TABLE_TASK, total->task))};
+                          .task = function_table_task(table, profile_task(profile, total->task))};
         if (!key.at.function)
             key.at.function = function_table_label(table, LABEL_UNKNOWN_CALLER);
         LaunchSite *site = word_table_intern(index, &key, sizeof key, sites);

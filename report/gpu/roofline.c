@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "base/number_key.h"
+#include "base/pointer_array.h"
 #include "base/word_table.h"
 
 Roofline *roofline_create(void)
@@ -37,7 +38,7 @@ static double first_known(double a, double b)
 void roofline_add(Roofline *roofline, const Function *function, const Profile *profile, FunctionTable *table,
                   GHashTable *work_index, const OperationTotalRow *total, uint64_t whole_ns)
 {
-    if (((const TaskRow *)profile_row(profile, TABLE_TASK, total->task))->kind != TASK_KERNEL)
+    if (profile_task(profile, total->task)->kind != TASK_KERNEL)
         return;
     const KernelWorkRow *work = g_hash_table_lookup(work_index, PAIR_KEY(total->task, total->device));
     const ShapeRow *shape = profile_row(profile, TABLE_SHAPE, total->shape);
@@ -89,8 +90,8 @@ static int compare_times(gconstpointer a, gconstpointer b)
 
 void roofline_finish(Roofline *roofline)
 {
-    for (guint i = 0; i < roofline->kernels->len; i++)
-        finish_kernel(roofline->kernels->pdata[i]);
+    ARRAY_FOR_EACH (RooflineKernel, kernel, roofline->kernels)
+        finish_kernel(kernel);
     g_ptr_array_sort(roofline->kernels, compare_times);
 }
 

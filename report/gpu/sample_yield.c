@@ -21,6 +21,7 @@ static const double MOSTLY_ALONE = 0.9, SCANT_YIELD = 0.1, FULL_YIELD = 0.9;
 
 /* A kernel's launches on one device: their time, and that times the multiprocessors that they can and must occupy. */
 typedef struct {
+    ProfileId device, task; /* Together, one word. */
     double launches, ns, can_ns, must_ns;
 } Grids;
 
@@ -49,7 +50,7 @@ typedef struct {
 
 typedef struct {
     const Profile *profile;
-    GHashTable *grids;   /* device and task -> Grids */
+    GHashTable *grids;   /* A word table of Grids. */
     GHashTable *kernels; /* A word table of Kernels. */
     Process *processes;  /* By id. */
 } Accounts;
@@ -139,12 +140,11 @@ static void measure_grids(const Accounts *accounts)
     PROFILE_FOR_EACH (OperationTotalRow, total, profile, TABLE_OPERATION_TOTAL) {
         const DeviceRow *device = profile_row(profile, TABLE_DEVICE, total->device);
         double blocks = shape_blocks(profile_row(profile, TABLE_SHAPE, total->shape)), ns = total->total_ns;
-        if (((const TaskRow *)profile_row(profile, TABLE_TASK, total->task))->kind != TASK_KERNEL || blocks <= 0 ||
-            ns <= 0 || !device->processors || device->api == API_OPENCL)
+        if (profile_task(profile, total->task)->kind != TASK_KERNEL || blocks <= 0 || ns <= 0 || !device->processors ||
+            device->api == API_OPENCL)
             continue;
-        Grids *grids = g_hash_table_lookup(accounts->grids, PAIR_KEY(total->device, total->task));
-        if (!grids)
-            g_hash_table_insert(accounts->grids, PAIR_KEY(total->device, total->task), grids = g_new0(Grids, 1));
+        Grids *grids =
+            word_table_intern(accounts->grids, &(Grids){total->device, .task = total->task}, sizeof *grids, NULL);
         grids->launches += total->count;
         grids->ns += ns;
         grids->can_ns += ns * MIN(blocks, device->processors);
@@ -176,7 +176,7 @@ static bool falls_short(uint64_t received, const Due *due)
 static void add_share(const Accounts *accounts, const DeviceShareRow *share, int period_log2, double slowest_clock)
 {
     const DeviceRow *device = profile_row(accounts->profile, TABLE_DEVICE, share->device);
-    const Grids *grids = g_hash_table_lookup(accounts->grids, PAIR_KEY(share->device, share->task));
+    const Grids *grids = g_hash_table_lookup(accounts->grids, &(Grids){share->device, .task = share->task});
     if (!grids)
         return;
     double per_ns = ldexp(device->clock_khz / 1e6, -period_log2);
@@ -241,7 +241,7 @@ static void add_least_shares(const Accounts *accounts)
         uint64_t busy_ns = ((const DeviceRow *)profile_row(profile, TABLE_DEVICE, total->device))->busy_ns;
         uint64_t overlap_ns = device_ns[total->device] - MIN(device_ns[total->device], busy_ns);
         uint64_t ns = total->total_ns - MIN(total->total_ns, overlap_ns);
-        const ThreadRow *thread = total->thread ? profile_row(profile, TABLE_THREAD, total->thread) : NULL;
+        const ThreadRow *thread = total->thread ? profile_thread(profile, total->thread) : NULL;
         if (period_log2 && thread && accounts->processes[thread->process].received)
             add_share(accounts, &(DeviceShareRow){0, thread->process, total->device, total->task, ns, ns, ns},
                       period_log2, SLOWEST_CLOCK);
@@ -281,8 +281,7 @@ static double counted_loss(const SampleYield *yield, const Process *process)
 
 SampleYield *sample_yields_of(const Profile *profile, const bool *kept_processes)
 {
-    g_autoptr(GHashTable) grids = g_hash_table_new_full(number_key_hash, NULL, NULL, g_free);
-    g_autoptr(GHashTable) kernels = word_table_create(1);
+    g_autoptr(GHashTable) grids = word_table_create(1), kernels = word_table_create(1);
     g_autofree Process *processes = g_new0(Process, profile_count(profile, TABLE_PROCESS) + 1);
     Accounts accounts = {profile, grids, kernels, processes};
     count_samples(&accounts);

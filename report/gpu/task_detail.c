@@ -44,12 +44,12 @@ void task_detail_add_operations(TaskDetail *detail, const Profile *profile, cons
     const DeviceRow *device = profile_row(profile, TABLE_DEVICE, total->device);
     detail->has_slow_doubles |= roofline_double_lanes(device) == FEW_DOUBLE_LANES;
     task_shapes_add(&detail->shapes, device, profile_row(profile, TABLE_SHAPE, total->shape), &runs);
-    detail->is_kernel = ((const TaskRow *)profile_row(profile, TABLE_TASK, total->task))->kind == TASK_KERNEL;
+    detail->is_kernel = profile_task(profile, total->task)->kind == TASK_KERNEL;
 }
 
 static const char *source_path(const Profile *profile, const LocationRow *location)
 {
-    return location->source ? ((const SourceRow *)profile_row(profile, TABLE_SOURCE, location->source))->path : NULL;
+    return location->source ? profile_source(profile, location->source)->path : NULL;
 }
 
 /* A stall in an intrinsic such as __shfl_sync belongs to the line that uses it. */
@@ -65,8 +65,7 @@ void task_detail_add_samples(TaskDetail *detail, const Profile *profile, Functio
                              ProfileId frame, const Stall *stall)
 {
     const LocationRow *location = users_location(profile, profile_frame_locations(profile, frame));
-    const FunctionRow *row = profile_row(profile, TABLE_FUNCTION, location->function);
-    const char *function = function_table_text(table, row->name);
+    const char *function = function_table_text(table, profile_function(profile, location->function)->name);
     const char *file = location->line ? function_table_text(table, source_path(profile, location)) : NULL;
     StallSite key = {file ? file : function, file ? location->line : 0, .function = function, .file = file};
     StallSite *site = word_table_intern(detail->sites_by_key, &key, sizeof key, detail->sites);

@@ -76,14 +76,12 @@ static void charge_idle(WallTime *wall, const Profile *profile, FunctionTable *t
 {
     Portions portions = {ns, sampled->ns};
     GHashTableIter iterator;
-    gpointer id, weight;
     g_hash_table_iter_init(&iterator, sampled->ns_by_id);
-    while (g_hash_table_iter_next(&iterator, &id, &weight)) {
+    for (gpointer id, weight; g_hash_table_iter_next(&iterator, &id, &weight);) {
         bool profiling = GPOINTER_TO_UINT(id) == IN_PROFILER;
-        SourceLocation at =
-            profiling ? label_location(table, LABEL_GPU_PROFILING)
-            : id      ? source_location(profile, table, profile_row(profile, TABLE_LOCATION, GPOINTER_TO_UINT(id)))
-                      : label_location(table, LABEL_SYSTEM_LIBRARIES);
+        SourceLocation at = profiling ? label_location(table, LABEL_GPU_PROFILING)
+                            : id      ? source_location(profile, table, profile_location(profile, GPOINTER_TO_UINT(id)))
+                                      : label_location(table, LABEL_SYSTEM_LIBRARIES);
         uint64_t portion_ns = portions_take(&portions, (uintptr_t)weight);
         charge(wall, wall->idle_during, at, portion_ns);
         wall->profiler_idle_ns += profiling ? portion_ns : 0;
@@ -112,7 +110,7 @@ static void add_busy(WallTime *wall, const Profile *profile, FunctionTable *tabl
     PROFILE_FOR_EACH (PhaseTotalRow, total, profile, TABLE_PHASE_TOTAL) {
         if (total->state != kind)
             continue;
-        const Function *task = total->task ? function_table_task(table, profile_row(profile, TABLE_TASK, total->task))
+        const Function *task = total->task ? function_table_task(table, profile_task(profile, total->task))
                                            : function_table_label(table, LABEL_UNKNOWN_TASK);
         charge(wall, wall->waited_for, (SourceLocation){.function = task},
                portions_take(&portions, unaccompanied_ns(state, total)));
@@ -178,12 +176,12 @@ static void add_parts(WallTime *wall, const Profile *profile, FunctionTable *tab
         MIN(wall->profiler_start_up_ns + work.profiler_start_up_ns, wall->parts_ns[WALL_START_UP]);
     wall->finishing_ns = MIN(wall->finishing_ns + work.finishing_ns, wall->parts_ns[WALL_GPU_IDLE]);
     wall->host_assumed |= work.assumed;
-    wall->kernel_unsampled |= !work.assumed && !((const RunRow *)profile_row(profile, TABLE_RUN, 1))->kernel_sampled;
+    wall->kernel_unsampled |= !work.assumed && !profile_run(profile)->kernel_sampled;
 }
 
 static const char *why_not_divided(const Profile *profile)
 {
-    const RunRow *run = profile_row(profile, TABLE_RUN, 1);
+    const RunRow *run = profile_run(profile);
     uint64_t divided_ns = 0, timed_ns = 0;
     PROFILE_FOR_EACH (OperationTotalRow, total, profile, TABLE_OPERATION_TOTAL)
         timed_ns |= total->total_ns;
@@ -201,7 +199,7 @@ static const char *why_not_divided(const Profile *profile)
 static void count_short_kernels(WallTime *wall, const Profile *profile)
 {
     PROFILE_FOR_EACH (OperationTotalRow, total, profile, TABLE_OPERATION_TOTAL) {
-        const TaskRow *task = profile_row(profile, TABLE_TASK, total->task);
+        const TaskRow *task = profile_task(profile, total->task);
         if (task->kind == TASK_KERNEL && total->total_ns && total->total_ns / SHORT_KERNEL_NS < total->count) {
             wall->short_kernels += total->count;
             wall->short_kernels_ns += total->total_ns;
@@ -211,7 +209,7 @@ static void count_short_kernels(WallTime *wall, const Profile *profile)
 
 void wall_time_add(WallTime *wall, const Profile *profile, FunctionTable *table, const CodeRoles *roles)
 {
-    uint64_t wall_ns = run_wall_ns(profile_row(profile, TABLE_RUN, 1));
+    uint64_t wall_ns = run_wall_ns(profile_run(profile));
     wall->all_wall_ns += wall_ns;
     if (!profile_count(profile, TABLE_OPERATION_TOTAL))
         return;

@@ -1,7 +1,8 @@
-#include "report/html/hot_source.h"
-
+/* The lines of the hot functions, with their costs and stalls. A page is passed on, so it holds the text of a file only
+ * if that is known to be the one that was profiled. */
 #include "base/key_sort.h"
 #include "base/text/display_text.h"
+#include "report/html/page.h"
 
 enum { MOST_FUNCTIONS = 300, CONTEXT_LINES = 4, LONGEST_LINE = 400 };
 

@@ -6,6 +6,8 @@
 #include <jansson.h>
 #include <stdio.h>
 
+#include "base/pointer_array.h"
+#include "report/analysis.h"
 #include "report/views/metric_text.h"
 
 typedef enum { FRAME_HOST, FRAME_GPU, FRAME_LABEL, FRAME_BLOCKED } FrameKind;
@@ -15,6 +17,9 @@ void html_page_write(const json_t *data, FILE *out);
 
 /* All that the page knows of a metric. */
 json_t *html_metric_data(const Metric *metric);
+
+/* An object of `sources` and `stall_meanings`. */
+json_t *hot_source_data(const Analysis *analysis);
 
 /* Collects what a text writer prints to `out`, for the page to show in the same words. */
 typedef struct {

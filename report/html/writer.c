@@ -2,7 +2,6 @@
 
 #include "base/text/name_lists.h"
 #include "report/export/json.h"
-#include "report/html/hot_source.h"
 #include "report/html/packed_numbers.h"
 #include "report/html/page.h"
 #include "report/text/writers.h"
@@ -51,43 +50,35 @@ static json_t *ratio_data(const Ratio *ratio, const GPtrArray *functions)
     return json_pack("{ss ss so}", "head", ratio->head, "words", ratio->words, "values", values);
 }
 
-static void add_ratios(json_t *data, const Analysis *analysis)
+/* NULL if there are none. */
+static json_t *ratios_data(const Analysis *analysis)
 {
     g_autoptr(GArray) ratios = ratios_list(analysis->metrics);
-    if (ratios->len)
-        json_object_set_new(data, "ratios", json_array());
+    json_t *array = ratios->len ? json_array() : NULL;
     for (guint i = 0; i < ratios->len; i++)
-        json_array_append_new(json_object_get(data, "ratios"),
-                              ratio_data(&g_array_index(ratios, Ratio, i), analysis->functions));
+        json_array_append_new(array, ratio_data(&g_array_index(ratios, Ratio, i), analysis->functions));
+    return array;
 }
 
 static json_t *arcs_data(const GPtrArray *functions)
 {
     PackedTable *table = packed_table_create(LIST("callers", "callees", "total", "calls"));
-    for (guint i = 0; i < functions->len; i++) {
-        const GPtrArray *arcs = ((const Function *)functions->pdata[i])->callees;
-        ARRAY_FOR_EACH (const Arc, arc, arcs)
-            packed_table_add(table, (uint64_t[]){i, arc->callee->index - 1, arc->cost->total, arc->calls});
-    }
+    ARRAY_FOR_EACH (const Function, caller, functions)
+        ARRAY_FOR_EACH (const Arc, arc, caller->callees)
+            packed_table_add(table,
+                             (uint64_t[]){caller->index - 1, arc->callee->index - 1, arc->cost->total, arc->calls});
     return packed_table_finish(table);
 }
 
 static json_t *tree_data(const CallTree *tree)
 {
-    typedef struct {
-        const CallNode *node;
-        uint64_t number;
-    } Caller;
     PackedTable *table = packed_table_create(LIST("parents", "functions", "self"));
-    g_autoptr(GArray) path = g_array_new(FALSE, FALSE, sizeof(Caller));
-    for (Caller next = {0}; (next.node = call_tree_next(tree, next.node));) {
-        while (path->len > 0 && g_array_index(path, Caller, path->len - 1).node != next.node->parent)
-            g_array_set_size(path, path->len - 1);
-        uint64_t parent = path->len > 0 ? g_array_index(path, Caller, path->len - 1).number : 0;
-        next.number++;
-        packed_table_add(table, (uint64_t[]){next.number - parent, next.node->function->index - 1,
-                                             call_tree_self(tree, next.node, SHOWN_METRIC)});
-        g_array_append_val(path, next);
+    g_autofree guint *positions = g_new0(guint, call_tree_size(tree));
+    guint position = 0;
+    for (const CallNode *node = NULL; (node = call_tree_next(tree, node));) {
+        positions[node->id] = ++position;
+        packed_table_add(table, (uint64_t[]){position - positions[node->parent->id], node->function->index - 1,
+                                             call_tree_self(tree, node, SHOWN_METRIC)});
     }
     return packed_table_finish(table);
 }
@@ -103,12 +94,11 @@ static json_t *text_data(const Analysis *analysis)
 
 void write_html(const Analysis *analysis, FILE *out)
 {
-    json_auto_t *data = json_pack("{ss so sf so so so}", "command", analysis->summary.command, "text",
+    json_auto_t *data = json_pack("{ss so sf so so so so so*}", "command", analysis->summary.command, "text",
                                   text_data(analysis), "sampling_error", analysis->metrics->shown->sampling_error,
                                   "functions", functions_data(analysis->functions), "arcs",
-                                  arcs_data(analysis->functions), "tree", tree_data(analysis->paths.tree));
-    json_object_set_new(data, "metric", html_metric_data(analysis->metrics->shown));
-    add_ratios(data, analysis);
+                                  arcs_data(analysis->functions), "tree", tree_data(analysis->paths.tree), "metric",
+                                  html_metric_data(analysis->metrics->shown), "ratios", ratios_data(analysis));
     json_object_update_new(data, hot_source_data(analysis));
     json_object_update_new(data,
                            json_pack("{so* so* so*}", "wall_time", wall_time_json(analysis->wall_time), "advice",

@@ -128,8 +128,8 @@ static void add_cycle(const Graph *graph, const Cycle *cycle)
     text_table_add(graph->rows, RULE);
     add_figures(graph, index, (Figures){cycle->cost, figure_calls(cycle->outer_calls, '+', cycle->inner_calls), false},
                 name.text);
-    for (guint i = 0; i < cycle->members->len; i++)
-        add_function(graph, 0, function_figures(cycle->members->pdata[i]), cycle->members->pdata[i]);
+    ARRAY_FOR_EACH (const Function, member, cycle->members)
+        add_function(graph, 0, function_figures(member), member);
 }
 
 static bool has_entry(const Graph *graph, const Cycle *cycle)
@@ -146,10 +146,11 @@ static void make_room(Graph *graph, Cost cost, Figure called)
     graph->has_calls |= *called.text != 0;
     text_table_widen(graph->rows, CALLED_COLUMN, strlen(called.text));
     const uint64_t values[] = {[SELF_COLUMN] = cost.self, cost.total - cost.self, cost.gpu};
-    for (guint column = SELF_COLUMN; column <= GPU_COLUMN; column++)
+    for (guint column = SELF_COLUMN; column <= GPU_COLUMN; column++) {
         if (values[column] > graph->largest[column])
-            text_table_widen(graph->rows, column,
-                             strlen(figure_value(graph->page, graph->largest[column] = values[column]).text));
+            text_table_widen(graph->rows, column, strlen(figure_value(graph->page, values[column]).text));
+        graph->largest[column] = MAX(graph->largest[column], values[column]);
+    }
 }
 
 /* Whether there is anything to show. */
@@ -213,9 +214,9 @@ void write_call_graph(const Page *page)
         add_entry(&graph, analysis->functions->pdata[i]);
         page_write_table(page, rows);
     }
-    for (guint i = 0; i < cycles.list->len; i++)
-        if (has_entry(&graph, cycles.list->pdata[i]))
-            add_cycle(&graph, cycles.list->pdata[i]);
+    ARRAY_FOR_EACH (const Cycle, cycle, cycles.list)
+        if (has_entry(&graph, cycle))
+            add_cycle(&graph, cycle);
     page_write_table(page, rows);
     write_explanation(page, PART_GRAPH);
 }

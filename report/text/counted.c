@@ -3,12 +3,11 @@
 /* The functions that --count names. The other tables may lack them, if they are seldom sampled or never called. */
 void write_counted_calls(const Page *page)
 {
-    const GPtrArray *counts = page->analysis->counts->functions;
     g_autoptr(TextTable) table = text_table_create("%15s%1s  %s");
     text_table_head(table, "\nCounted with --count:");
     text_table_head(table, "calls\t \tname");
     bool has_bounds = false;
-    ARRAY_FOR_EACH (const FunctionCount, count, counts) {
+    ARRAY_FOR_EACH (const FunctionCount, count, page->analysis->counts->functions) {
         const Function *function = count->function;
         if (!count->asked_name || (count->gaps & ~GAP_INLINED))
             continue;

@@ -46,12 +46,10 @@ static bool holds(const Analysis *analysis, Condition condition)
 {
     if (condition == OF_TIME || condition == NOT_OF_TIME)
         return analysis_shows_time(analysis) == (condition == OF_TIME);
-    for (guint i = 0; condition != ALWAYS && i < analysis->by_self->len; i++) {
-        const Function *function = analysis->by_self->pdata[i];
+    ARRAY_FOR_EACH (const Function, function, analysis->by_self)
         if ((condition == WITH_CALLS && function->calls) || (condition == WITH_GPU && function->on_gpu) ||
             (condition == WITH_STALLS && function->detail && function->detail->samples))
             return true;
-    }
     return condition == ALWAYS;
 }
 

@@ -1,3 +1,4 @@
+#include "base/key_sort.h"
 #include "report/text/parts.h"
 
 enum { BRIEF_HOT_ENTRIES = 4, BRIEF_LAUNCHERS = 3 };
@@ -11,10 +12,9 @@ static uint64_t launched_ns(const Function *function)
     return ns;
 }
 
-static int compare_launched(gconstpointer a, gconstpointer b)
+static uint64_t most_launched_first(const void *function, const void *unused G_GNUC_UNUSED)
 {
-    uint64_t left = launched_ns(*(Function *const *)a), right = launched_ns(*(Function *const *)b);
-    return (left < right) - (left > right);
+    return ~launched_ns(*(Function *const *)function);
 }
 
 /* The functions with the largest totals are mostly wrappers. Those that do or launch the work say more. */
@@ -28,10 +28,10 @@ static void choose_brief(const Analysis *analysis, bool *chosen)
     }
 
     g_autoptr(GPtrArray) launchers = g_ptr_array_new();
-    for (guint i = 0; i < analysis->functions->len; i++)
-        if (launched_ns(analysis->functions->pdata[i]))
-            g_ptr_array_add(launchers, analysis->functions->pdata[i]);
-    g_ptr_array_sort(launchers, compare_launched);
+    ARRAY_FOR_EACH (Function, function, analysis->functions)
+        if (launched_ns(function))
+            g_ptr_array_add(launchers, function);
+    key_sort_pointers(launchers, most_launched_first, NULL);
     for (guint i = 0; i < launchers->len && i < BRIEF_LAUNCHERS; i++)
         chosen[((const Function *)launchers->pdata[i])->index] = true;
 
@@ -42,9 +42,9 @@ static void choose_brief(const Analysis *analysis, bool *chosen)
 static void choose_by_name(const GPtrArray *functions, const PartChoice *part, bool *chosen)
 {
     g_autoptr(GPtrArray) reached = g_ptr_array_new();
-    for (guint i = 0; i < functions->len; i++)
-        if ((chosen[i + 1] = part_shows(part, functions->pdata[i], NULL, 0)))
-            g_ptr_array_add(reached, functions->pdata[i]);
+    ARRAY_FOR_EACH (Function, function, functions)
+        if ((chosen[function->index] = part_shows(part, function, NULL, 0)))
+            g_ptr_array_add(reached, function);
     for (guint i = 0; part->only && i < reached->len; i++) {
         const GPtrArray *arcs = ((const Function *)reached->pdata[i])->callees;
         ARRAY_FOR_EACH (const Arc, arc, arcs) {

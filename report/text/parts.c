@@ -1,18 +1,5 @@
 #include "report/text/parts.h"
 
-void write_chosen_parts(const Page *page)
-{
-    write_flat_profile(page);
-    write_call_graph(page);
-    for (TextPart part = PART_TOP_DOWN; part <= PART_BOTTOM_UP; part++)
-        if (text_choices_want(page->choices, part))
-            write_tree(page, part);
-    if (text_choices_want(page->choices, PART_SOURCE))
-        write_annotated_source(page);
-    if (text_choices_want(page->choices, PART_INSTRUCTIONS))
-        write_instructions(page);
-}
-
 const char *page_estimate_mark(const Page *page)
 {
     return page->analysis->summary.from_gmon ? " (callers' times are estimates)" : "";

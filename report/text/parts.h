@@ -4,9 +4,6 @@
 
 #define STALLS_ARE_ESTIMATES "*** Estimates: PC samples are also of launches that the filter leaves out.\n"
 
-/* The parts that were asked for, where the choices are exclusive. */
-void write_chosen_parts(const Page *page);
-
 void write_tree(const Page *page, TextPart part);
 void write_annotated_source(const Page *page);
 void write_instructions(const Page *page);

@@ -139,8 +139,8 @@ static void add_lines_past_end(const Page *page, const Listing *listing, const S
     const TextChoices *choices = page->choices;
     bool wants_all = text->state != SOURCE_MISSING || choices->all_lines || choices->parts[PART_SOURCE].only;
     bool hides = false;
-    for (guint i = 0; i < listing->file->lines->len; i++) {
-        uint32_t number = ((const Line *)listing->file->lines->pdata[i])->line;
+    ARRAY_FOR_EACH (const Line, row, listing->file->lines) {
+        uint32_t number = row->line;
         const ListedLine *line = g_hash_table_lookup(listing->lines, NUMBER_KEY(number));
         if (!line || number <= text->lines->len)
             continue;
@@ -224,8 +224,8 @@ void write_annotated_source(const Page *page)
         fprintf(page->out, "\nAnnotated source: no %s is on a known line.\n",
                 analysis_shows_time(page->analysis) ? "time" : "sample");
     uint64_t minor_files = 0, minor = 0;
-    for (guint i = 0; i < lines->files->len; i++) {
-        Listing *listing = g_hash_table_lookup(listings, lines->files->pdata[i]);
+    ARRAY_FOR_EACH (const SourceFile, file, lines->files) {
+        Listing *listing = g_hash_table_lookup(listings, file);
         if (!listing || write_listing(page, listing))
             continue;
         minor_files++;

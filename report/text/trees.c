@@ -1,3 +1,4 @@
+#include "base/key_sort.h"
 #include "report/text/parts.h"
 
 /* Deeper rows give their depth as a number, or a deep stack would make lines of any length. */
@@ -36,16 +37,14 @@ static void add_strand(GArray *strands, const CallNode *node, uint64_t value)
         g_array_append_val(strands, ((Strand){node, value}));
 }
 
-static int compare_functions(gconstpointer a, gconstpointer b)
+static uint64_t function_index(const void *strand, const void *unused G_GNUC_UNUSED)
 {
-    unsigned left = ((const Strand *)a)->node->function->index, right = ((const Strand *)b)->node->function->index;
-    return (left > right) - (left < right);
+    return ((const Strand *)strand)->node->function->index;
 }
 
-static int compare_values(gconstpointer a, gconstpointer b)
+static uint64_t largest_first(const void *branch, const void *unused G_GNUC_UNUSED)
 {
-    const Branch *left = a, *right = b;
-    return (left->value < right->value) - (left->value > right->value);
+    return ~((const Branch *)branch)->value;
 }
 
 /* A Branch for each function among `strands`, costliest first. */
@@ -53,7 +52,7 @@ static GArray *bundle(GArray *strands, guint depth)
 {
     GArray *branches = g_array_new(FALSE, FALSE, sizeof(Branch));
     Branch *last = NULL;
-    g_array_sort(strands, compare_functions);
+    key_sort(strands, function_index, NULL);
     for (guint i = 0; i < strands->len; i++) {
         const Strand *strand = &g_array_index(strands, Strand, i);
         if (!last || last->function != strand->node->function) {
@@ -63,7 +62,7 @@ static GArray *bundle(GArray *strands, guint depth)
         g_array_append_val(last->strands, *strand);
         last->value += strand->value;
     }
-    g_array_sort(branches, compare_values);
+    key_sort(branches, largest_first, NULL);
     return branches;
 }
 

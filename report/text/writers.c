@@ -16,6 +16,20 @@ static int page_decimals(const Analysis *analysis)
     return decimals;
 }
 
+/* The parts that were asked for, where the choices are exclusive. */
+static void write_chosen_parts(const Page *page)
+{
+    write_flat_profile(page);
+    write_call_graph(page);
+    for (TextPart part = PART_TOP_DOWN; part <= PART_BOTTOM_UP; part++)
+        if (text_choices_want(page->choices, part))
+            write_tree(page, part);
+    if (text_choices_want(page->choices, PART_SOURCE))
+        write_annotated_source(page);
+    if (text_choices_want(page->choices, PART_INSTRUCTIONS))
+        write_instructions(page);
+}
+
 static void write_page(Page page)
 {
     page.metric = page.analysis->metrics->shown;

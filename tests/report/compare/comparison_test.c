@@ -367,3 +367,20 @@ Test(compare, flags_leave_out_what_the_user_did_not_choose)
                  "-D N=2");
     expect_flags(O2, "clang version 14", "GNU C17 12.2.0");
 }
+
+Test(compare_notices, a_matter_is_told_once_though_its_figures_differ_in_each_run)
+{
+    Side *side = side_create("app", true, TIME_METRIC_NAME);
+    for (unsigned i = 0; i < 12; i++) {
+        MadeRun run = made_run_start("app", NULL);
+        made_run_code(&run, (MadeCode){.path = "main", .milliseconds = 10});
+        profile_builder_notice(run.builder, "Process %u is missed.", 100 + i);
+        if (i == 11)
+            profile_builder_notice(run.builder, "The disk is full.");
+        made_run_finish(&run, side);
+    }
+    cr_assert_eq(side->notices->len, 2);
+    cr_expect_str_eq(side->notices->pdata[0], "Process 100 is missed.");
+    cr_expect_str_eq(side->notices->pdata[1], "The disk is full.");
+    side_destroy(side);
+}

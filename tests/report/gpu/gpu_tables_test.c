@@ -149,6 +149,17 @@ Test(gpu_tables, migrations_follow_the_process_filter)
     expect_json("{'kind': 'CPU page faults', 'count': 14, 'seconds': null, 'bytes': null, 'gbytes_per_second': null}");
 }
 
+Test(gpu_tables, occupancy_goes_by_the_warp_size_of_the_device)
+{
+    DeviceRow wide = MADE_HOPPER, unknown = MADE_HOPPER;
+    wide.warp_threads = 64;
+    unknown.warp_threads = 0;
+    ShapeRow shape = launch(1, 256, 32, 0);
+    cr_expect_eq(occupancy_of(&MADE_HOPPER, &shape).warps, 64);
+    cr_expect_eq(occupancy_of(&wide, &shape).warps, 32, "each warp needs twice the registers");
+    cr_expect_eq(occupancy_of(&unknown, &shape).warps, 0);
+}
+
 Test(gpu_tables, absurd_shapes_and_devices_have_no_occupancy)
 {
     DeviceRow future = MADE_HOPPER, empty = {.capability = 90};
