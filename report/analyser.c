@@ -1,5 +1,6 @@
 #include "report/analyser.h"
 
+#include "base/pointer_array.h"
 #include "base/text/display_text.h"
 #include "report/caveats.h"
 #include "report/gpu/kernel_code.h"
@@ -27,22 +28,21 @@ static bool gives_advice(const Analysis *analysis)
 static void begin(Analysis *analysis)
 {
     unsigned needs = analysis->needs;
-    analysis->locations = location_table_create(analysis->table, needs & NEEDS_INSTRUCTIONS ? BY_INSTRUCTION
-                                                                 : needs & NEEDS_LINES      ? BY_LINE
-                                                                                            : BY_FUNCTION);
-    analysis->instructions = needs & NEEDS_INSTRUCTIONS ? instructions_create() : NULL;
-    analysis->trace = needs & NEEDS_TRACE ? trace_create() : NULL;
+    Granularity granularity = needs & NEEDS_INSTRUCTIONS ? BY_INSTRUCTION : needs & NEEDS_LINES ? BY_LINE : BY_FUNCTION;
+    analysis->locations = location_table_create(analysis->pool, analysis->table, granularity);
+    analysis->instructions = needs & NEEDS_INSTRUCTIONS ? instructions_create(analysis->pool) : NULL;
+    analysis->trace = needs & NEEDS_TRACE ? trace_create(analysis->pool) : NULL;
 }
 
 /* These ask what a GPU's runtime was doing, so they need its frames. */
 static void add_runtime_views(Analysis *analysis, const Profile *profile)
 {
-    CodeRoles *roles = profile_count(profile, TABLE_OPERATION_TOTAL) ? code_roles_create(profile) : NULL;
+    g_autoptr(Pool) pool = pool_create();
+    CodeRoles *roles = profile_count(profile, TABLE_OPERATION_TOTAL) ? code_roles_create(pool, profile) : NULL;
     if (analysis_has_time(analysis))
         wall_time_add(analysis->wall_time, profile, analysis->table, roles);
     if (gives_advice(analysis))
         advice_add(analysis->advice, profile, analysis->table, roles);
-    code_roles_destroy(roles);
 }
 
 /* A range in a domain is folded away unless the filter names it. */
@@ -60,7 +60,8 @@ static void keep_named_ranges(Profile *profile, Filter *filter)
 static void add_to_tree(Analysis *analysis, const Profile *profile)
 {
     Summary *summary = &analysis->summary;
-    g_auto(Tally) tally = tally_begin(analysis, profile);
+    g_autoptr(Pool) pool = pool_create();
+    Tally tally = tally_begin(pool, analysis, profile);
     uint64_t earlier_cpu_ns = summary->cpu_ns, earlier_gpu_ns = summary->gpu_ns;
     MissingTime missing = summary_add(summary, profile);
     summary_add_api_calls(summary, profile, tally.selection.kept_processes);
@@ -108,13 +109,21 @@ static int compare_selves(gconstpointer a, gconstpointer b)
     return compare_totals(a, b);
 }
 
+static bool needs_lines(const Analysis *analysis)
+{
+    return analysis->needs & (NEEDS_LINES | NEEDS_INSTRUCTIONS);
+}
+
 static void finish_functions(Analysis *analysis)
 {
     guint metrics = analysis_metrics_in_views(analysis);
-    analysis->graph = call_graph_create(analysis->tree, analysis->table, analysis->metrics->list->len);
+    analysis->graph = call_graph_create(analysis->pool, analysis->tree, analysis->table, analysis->metrics->list->len);
     if (metrics < analysis->metrics->list->len)
         call_tree_prune(analysis->tree, SHOWN_METRIC);
-    analysis->paths = call_paths_of(analysis->tree, analysis->locations);
+    if (analysis->needs & NEEDS_PATHS || !needs_lines(analysis))
+        analysis->paths = call_paths_of(analysis->pool, analysis->tree, analysis->locations);
+    else
+        analysis->paths.tree = analysis->tree;
     call_counts_finish(analysis->counts, analysis->graph, &analysis->summary);
     call_graph_add_paths(analysis->graph, analysis->paths.tree, metrics);
     analysis->functions = function_table_finish(analysis->table);
@@ -133,14 +142,12 @@ static void finish_functions(Analysis *analysis)
 
 static void finish_code_views(Analysis *analysis)
 {
-    if (!(analysis->needs & (NEEDS_LINES | NEEDS_INSTRUCTIONS)))
-        return;
-    analysis->lines = lines_create(analysis->tree, analysis->table, analysis_metrics_in_views(analysis));
-    for (guint i = 0; i < analysis->functions->len; i++) {
-        const Function *function = analysis->functions->pdata[i];
+
+    analysis->lines =
+        lines_create(analysis->pool, analysis->tree, analysis->table, analysis_metrics_in_views(analysis));
+    ARRAY_FOR_EACH (const Function, function, analysis->functions)
         if (function->detail)
             kernel_add_lines(analysis->lines, analysis->locations, function, analysis->metrics->time->index);
-    }
     lines_finish(analysis->lines, analysis->functions, analysis->locations);
     if (analysis->instructions) {
         kernel_divide_instructions(analysis->instructions);
@@ -152,14 +159,15 @@ void analysis_finish(Analysis *analysis)
 {
     Summary *summary = &analysis->summary;
     finish_functions(analysis);
-    for (guint i = 0; i < analysis->details->len; i++)
-        task_detail_finish(analysis->details->pdata[i]);
-    finish_code_views(analysis);
+    ARRAY_FOR_EACH (TaskDetail, detail, analysis->details)
+        task_detail_finish(detail);
+    if (needs_lines(analysis))
+        finish_code_views(analysis);
     migrations_finish(analysis->migrations);
     roofline_finish(analysis->roofline);
     const CallTree *timed = analysis_has_time(analysis) && summary->blocked_profiles ? analysis->tree : NULL;
-    analysis->blocked_calls = system_calls_list(timed, analysis->metrics->time->index, false);
-    analysis->system_calls = system_calls_list(timed, analysis->metrics->time->index, true);
+    analysis->blocked_calls = system_calls_list(analysis->pool, timed, analysis->metrics->time->index, false);
+    analysis->system_calls = system_calls_list(analysis->pool, timed, analysis->metrics->time->index, true);
     groups_finish(analysis->groups, &analysis->paths, analysis_metrics_in_views(analysis));
     ranks_finish(analysis->ranks, summary);
     summary_finish(summary);

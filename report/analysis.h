@@ -23,6 +23,8 @@ enum {
     NEEDS_TRACE = 4,
     /* Without it, a row is there only if it has some of the shown metric, and only functions have the others. */
     NEEDS_ALL_METRICS = 8,
+    /* With lines or instructions, call paths tell those apart too, unless this asks for a second tree by function. */
+    NEEDS_PATHS = 16,
 };
 
 /* Threads with kept samples that ran for only a few sampling periods. */
@@ -33,6 +35,8 @@ typedef struct {
 } BriefThreads;
 
 typedef struct {
+    Pool *pool; /* It owns the analysis and all its parts. */
+
     /* These may be changed before the first profile. They shape the rows; the summary is of everything. */
     Sides sides;
     unsigned needs;

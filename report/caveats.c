@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "base/number_table.h"
+#include "base/pointer_array.h"
 #include "base/text/text_hash.h"
 #include "report/cut_stacks.h"
 #include "report/sampling_error.h"
@@ -20,8 +22,7 @@ static bool has_lines(const TaskDetail *detail)
 
 static void notice_missing_kernel_lines(Analysis *analysis)
 {
-    for (guint i = 0; i < analysis->by_self->len; i++) {
-        const Function *function = analysis->by_self->pdata[i];
+    ARRAY_FOR_EACH (const Function, function, analysis->by_self) {
         if (!function->detail || function->detail->sites->len == 0 || has_lines(function->detail))
             continue;
         summary_notice(&analysis->summary, "%s",
@@ -35,14 +36,12 @@ static void notice_missing_kernel_lines(Analysis *analysis)
 
 static void notice_unknown_yield(Analysis *analysis)
 {
-    for (guint i = 0; i < analysis->details->len; i++) {
-        const SampleYield *yield = &((const TaskDetail *)analysis->details->pdata[i])->yield;
-        if (yield->unknown && yield->received)
+    ARRAY_FOR_EACH (const TaskDetail, detail, analysis->details)
+        if (detail->yield.unknown && detail->yield.received)
             summary_notice(
                 &analysis->summary,
                 "How many PC samples were lost is not known, as in a profile that is unfinished or from "
                 "before format 4, so kernels' stalls and lines may be skewed and give no advice: record again.");
-    }
 }
 
 static const char *cause_of_missing(const PcSamplingRow *counts, const SampleYield *sum)
@@ -62,8 +61,7 @@ static void notice_missing_pc_samples(Analysis *analysis)
     g_autoptr(GString) kernels = g_string_new(NULL);
     SampleYield sum = {0};
     unsigned count = 0;
-    for (guint i = 0; i < analysis->by_self->len; i++) {
-        const Function *function = analysis->by_self->pdata[i];
+    ARRAY_FOR_EACH (const Function, function, analysis->by_self) {
         if (!function->detail || function->detail->yield.missing <= 0)
             continue;
         sample_yield_add(&sum, &function->detail->yield);
@@ -88,13 +86,11 @@ static const char *least_known_module(const Analysis *analysis, bool nameless, d
     g_autoptr(GHashTable) costs = g_hash_table_new(text_hash, g_str_equal);
     const char *module = NULL;
     uint64_t most = 0;
-    for (guint i = 0; i < analysis->by_self->len; i++) {
-        const Function *function = analysis->by_self->pdata[i];
+    ARRAY_FOR_EACH (const Function, function, analysis->by_self) {
         if (!function->module ||
             (nameless ? !function->nameless : function->has_lines || g_str_equal(function->module, JIT_MODULE_NAME)))
             continue;
-        uint64_t cost = (uintptr_t)g_hash_table_lookup(costs, function->module) + function->cost->self;
-        g_hash_table_insert(costs, function->module, NUMBER_KEY(cost));
+        uint64_t cost = number_table_add(costs, function->module, function->cost->self);
         if (cost > most) {
             most = cost;
             module = function->module;
@@ -226,7 +222,7 @@ static void notice_metric_gaps(Analysis *analysis)
 void caveats_add(Analysis *analysis)
 {
     Summary *summary = &analysis->summary;
-    if (!summary->complete)
+    if (summary->ending.kind == ENDING_INCOMPLETE)
         summary_notice(summary, "Incomplete: gpprof was killed, failed or is still recording. The last seconds, the "
                                 "exit status and CPU time that gave no samples are missing.");
     if (sampling_error_judge(analysis))

@@ -1,5 +1,6 @@
 #include "report/cut_stacks.h"
 
+#include "base/pointer_array.h"
 #include "base/text/text_hash.h"
 #include "report/views/metric_text.h"
 
@@ -14,11 +15,9 @@ typedef struct {
 
 static const Function *find_truncated(const Analysis *analysis)
 {
-    for (guint i = 0; i < analysis->functions->len; i++) {
-        const Function *function = analysis->functions->pdata[i];
+    ARRAY_FOR_EACH (const Function, function, analysis->functions)
         if (function->label.kind == LABEL_TRUNCATED)
             return function;
-    }
     return NULL;
 }
 
@@ -26,8 +25,7 @@ static Cuts most_cuts(const Function *truncated)
 {
     g_autoptr(GHashTable) by_module = g_hash_table_new_full(text_hash, g_str_equal, NULL, g_free);
     Cuts most = {0};
-    for (guint i = 0; i < truncated->callees->len; i++) {
-        const Arc *arc = truncated->callees->pdata[i];
+    ARRAY_FOR_EACH (const Arc, arc, truncated->callees) {
         char *key = arc->callee->module ? arc->callee->module : arc->callee->name;
         Cuts *cuts = g_hash_table_lookup(by_module, key);
         if (!cuts)

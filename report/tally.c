@@ -2,27 +2,22 @@
 
 #include "report/sampling_error.h"
 
-Tally tally_begin(Analysis *analysis, const Profile *profile)
+Tally tally_begin(Pool *pool, Analysis *analysis, const Profile *profile)
 {
     Tally tally = {
         .analysis = analysis,
         .profile = profile,
-        .selection = {.profile = profile,
+        .selection = {.pool = pool,
+                      .profile = profile,
                       .sides = analysis->sides,
                       .filter = analysis->filter,
                       .functions = analysis->table,
                       .locations = analysis->locations,
                       .tree = analysis->tree},
-        .thread_groups = g_new0(Group *, profile_count(profile, TABLE_THREAD) + 1),
+        .thread_groups = POOL_NEW(pool, Group *, profile_count(profile, TABLE_THREAD) + 1),
     };
     selection_begin(&tally.selection);
     return tally;
-}
-
-void tally_clear(Tally *tally)
-{
-    selection_clear(&tally->selection);
-    g_free(tally->thread_groups);
 }
 
 static Group *group_of(Tally *tally, const Charge *charge)

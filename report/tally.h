@@ -9,10 +9,8 @@ typedef struct {
     Group **thread_groups; /* By id, once needed. */
 } Tally;
 
-/* The profile's passes are done. */
-Tally tally_begin(Analysis *analysis, const Profile *profile);
-void tally_clear(Tally *tally);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Tally, tally_clear)
+/* The profile's passes are done. The tally lasts as long as `pool`. */
+Tally tally_begin(Pool *pool, Analysis *analysis, const Profile *profile);
 
 void tally_samples(Tally *tally, MissingTime missing);
 

@@ -22,8 +22,10 @@ static Function *task_function(Tally *tally, TaskTally *tasks, ProfileId task)
 
 static TaskDetail *detail_of(Tally *tally, Function *function)
 {
-    if (!function->detail)
-        g_ptr_array_add(tally->analysis->details, function->detail = task_detail_create());
+    if (!function->detail) {
+        function->detail = POOL_OWN(tally->analysis->pool, task_detail_create(), task_detail_destroy);
+        g_ptr_array_add(tally->analysis->details, function->detail);
+    }
     return function->detail;
 }
 
@@ -78,8 +80,7 @@ static void add_stalls(Tally *tally, TaskTally *tasks)
         task_detail_add_samples(detail, profile, analysis->table, line_texts, row->frame, &stall);
         if (!analysis->instructions || !row->task)
             continue;
-        const Location *location =
-            location_of_row(analysis->locations, profile_frame_locations(profile, row->frame).first);
+        const Location *location = location_of_row(analysis->locations, profile_frame_innermost(profile, row->frame));
         Routine *routine = instructions_routine(analysis->instructions, task->function, &location->code, capability);
         stalls_add(&routine_instruction_at(routine, location)->stalls, &stall);
     }

@@ -72,9 +72,10 @@ static void prepare_analysis(Analysis *analysis, const ReportOptions *options)
     if (options->mangled)
         function_table_keep_mangled(analysis->table);
     analysis->source_map = options->source_map;
-    analysis->needs = options->format->needs |
-                      (text->by_line || text_choices_want(text, PART_SOURCE) ? NEEDS_LINES : 0) |
-                      (text_choices_want(text, PART_INSTRUCTIONS) ? NEEDS_INSTRUCTIONS : 0);
+    analysis->needs =
+        options->format->needs | (text->by_line || text_choices_want(text, PART_SOURCE) ? NEEDS_LINES : 0) |
+        (text_choices_want(text, PART_INSTRUCTIONS) ? NEEDS_INSTRUCTIONS : 0) |
+        (text_choices_want(text, PART_TOP_DOWN) || text_choices_want(text, PART_BOTTOM_UP) ? NEEDS_PATHS : 0);
 }
 
 static bool write_report(const Analysis *analysis, const ReportOptions *options)
@@ -94,7 +95,7 @@ static bool report(Analysis *analysis, ReportOptions *options)
     if (!report_operands_add(options, analysis) || !check_metric(analysis->metrics))
         return false;
     analysis_finish(analysis);
-    if (options->format->lacks_notices && !analysis->summary.complete)
+    if (options->format->lacks_notices && analysis->summary.ending.kind == ENDING_INCOMPLETE)
         message("%s incomplete", analysis->summary.profiles == 1 ? "the profile is" : "some profiles are");
     mention_no_gpu_work(analysis, options);
     if (!check_filter(analysis) || !check_names(analysis, options))

@@ -28,11 +28,11 @@ static const ReportFormat FORMATS[] = {
     {"text", write_text, .needs = 0},
     {"json", write_json, .needs = NEEDS_ALL_METRICS},
     {"csv", write_csv, .lacks_notices = true},
-    {"folded", write_folded, .lacks_notices = true},
+    {"folded", write_folded, NEEDS_PATHS, .lacks_notices = true},
     {"pprof", write_pprof, NEEDS_LINES | NEEDS_ALL_METRICS, .is_binary = true, .lacks_notices = true},
     {"callgrind", write_callgrind, NEEDS_LINES | NEEDS_ALL_METRICS, .lacks_notices = true, .check = check_callgrind},
-    {"trace", write_trace, NEEDS_TRACE | NEEDS_ALL_METRICS, .lacks_notices = true, .check = check_trace},
-    {"html", write_html, .needs = NEEDS_LINES},
+    {"trace", write_trace, NEEDS_TRACE | NEEDS_PATHS | NEEDS_ALL_METRICS, .lacks_notices = true, .check = check_trace},
+    {"html", write_html, .needs = NEEDS_LINES | NEEDS_PATHS},
 };
 
 const ReportFormat *report_format_default(void)

@@ -7,18 +7,6 @@
 #define LAYER_PREFIX "gpprof_"
 
 typedef struct {
-    CodeRole role;
-    /* Hints that only the callee can confirm. */
-    bool named_like_api, named_like_kernel, starts_main;
-    bool range, opencl, compiler, of_launcher;
-} Verdict;
-
-struct CodeRoles {
-    const Profile *profile;
-    Verdict *verdicts; /* by function id */
-};
-
-typedef struct {
     GHashTable *called, *kernel_identities;
     bool only_opencl; /* The program made OpenCL calls and no CUDA calls. */
 } GpuNames;
@@ -77,7 +65,6 @@ static CodeRole role_alone(const Profile *profile, const GpuNames *names, const 
                            LibraryKind library)
 {
     const ModuleRow *module = profile_module(profile, function->module);
-    const SourceRow *source = function->source ? profile_source(profile, function->source) : NULL;
     if (module->kind == MODULE_LABEL)
         return module->label.kind == LABEL_KERNEL ? ROLE_KERNEL : ROLE_SYSTEM;
     if (library & (LIBRARY_CUPTI | LIBRARIES_OF_GPPROF))
@@ -89,7 +76,7 @@ static CodeRole role_alone(const Profile *profile, const GpuNames *names, const 
         return is_named_like_api(function->name) && !internal ? ROLE_API : ROLE_RUNTIME;
     }
 
-    CodeRole role = role_by_name(names, function, source ? source->path : NULL);
+    CodeRole role = role_by_name(names, function, profile_function_file(profile, function->id));
     if (role != ROLE_PROGRAM)
         return role;
     /* Without the C library's debug symbols, its start-up functions have no names. */
@@ -134,7 +121,7 @@ static bool *find_launchers(const Profile *profile)
     return modules;
 }
 
-CodeRoles *code_roles_create(const Profile *profile)
+CodeRoles *code_roles_create(Pool *pool, const Profile *profile)
 {
     g_autoptr(GHashTable) called = g_hash_table_new_full(text_hash, g_str_equal, g_free, NULL);
     g_autoptr(GHashTable) kernel_names = g_hash_table_new(text_hash, g_str_equal);
@@ -158,19 +145,19 @@ CodeRoles *code_roles_create(const Profile *profile)
     GpuNames names = {called, kernel_identities,
                       opencl_calls && opencl_calls == profile_count(profile, TABLE_CALL_TOTAL)};
     g_autofree bool *launchers = find_launchers(profile);
-    CodeRoles *roles = g_new(CodeRoles, 1);
-    *roles = (CodeRoles){profile, g_new0(Verdict, profile_count(profile, TABLE_FUNCTION) + 1)};
+    CodeRoles *roles = POOL_NEW(pool, CodeRoles, 1);
+    *roles = (CodeRoles){profile, POOL_NEW(pool, CodeTraits, profile_count(profile, TABLE_FUNCTION) + 1)};
     PROFILE_FOR_EACH (FunctionRow, function, profile, TABLE_FUNCTION) {
         /* With no debug information, a host overload of a kernel's name has a signature that tells them apart. */
         bool may_be_stub = !function->signature || function->line;
         LibraryKind library = library_kind(profile_function_module(profile, function->id)->name);
         CodeRole opencl = role_in_opencl(&names, function, library);
-        roles->verdicts[function->id] = (Verdict){
+        roles->traits[function->id] = (CodeTraits){
             .role = opencl ? opencl : role_alone(profile, &names, function, library),
-            .range = profile_function_module(profile, function->id)->label.kind == LABEL_RANGE,
-            .opencl = opencl != 0,
-            .compiler = library & (LIBRARY_COMPILER | LIBRARY_NVIDIA_COMPILER),
-            .of_launcher = launchers[function->module],
+            .is_range = profile_function_module(profile, function->id)->label.kind == LABEL_RANGE,
+            .in_opencl = opencl != 0,
+            .in_compiler = library & (LIBRARY_COMPILER | LIBRARY_NVIDIA_COMPILER),
+            .in_launcher = launchers[function->module],
             .named_like_api = is_named_like_api(function->name) && !function->signature && !function->line,
             .named_like_kernel = may_be_stub && g_hash_table_contains(kernel_names, function->name),
             .starts_main = g_str_has_prefix(function->name, "__libc_start_main"),
@@ -179,17 +166,9 @@ CodeRoles *code_roles_create(const Profile *profile)
     return roles;
 }
 
-void code_roles_destroy(CodeRoles *roles)
-{
-    if (!roles)
-        return;
-    g_free(roles->verdicts);
-    g_free(roles);
-}
-
 CodeRole code_role(const CodeRoles *roles, ProfileId function, ProfileId callee)
 {
-    const Verdict *own = &roles->verdicts[function], *next = &roles->verdicts[callee];
+    const CodeTraits *own = &roles->traits[function], *next = &roles->traits[callee];
     if (own->role != ROLE_PROGRAM)
         return own->role;
     if (next->starts_main)
@@ -198,31 +177,6 @@ CodeRole code_role(const CodeRoles *roles, ProfileId function, ProfileId callee)
         return ROLE_API;
     /* An extern "C" kernel's stub may have swallowed the functions that nvcc puts below it. */
     bool launches = next->role == ROLE_STUB ||
-                    (next->role == ROLE_API && !next->opencl && !profile_function(roles->profile, function)->line);
+                    (next->role == ROLE_API && !next->in_opencl && !profile_function(roles->profile, function)->line);
     return own->named_like_kernel && launches ? ROLE_STUB : ROLE_PROGRAM;
-}
-
-bool code_role_starts_main(const CodeRoles *roles, ProfileId function)
-{
-    return roles->verdicts[function].starts_main;
-}
-
-bool code_role_is_range(const CodeRoles *roles, ProfileId function)
-{
-    return roles->verdicts[function].range;
-}
-
-bool code_role_is_opencl(const CodeRoles *roles, ProfileId function)
-{
-    return roles->verdicts[function].opencl;
-}
-
-bool code_role_is_compiler(const CodeRoles *roles, ProfileId function)
-{
-    return roles->verdicts[function].compiler;
-}
-
-bool code_role_is_of_launcher(const CodeRoles *roles, ProfileId function)
-{
-    return roles->verdicts[function].of_launcher;
 }

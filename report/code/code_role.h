@@ -3,6 +3,7 @@
 #pragma once
 #include <stdbool.h>
 
+#include "base/pool.h"
 #include "base/text/name_lists.h"
 #include "profile/profile.h"
 
@@ -21,29 +22,29 @@ typedef enum {
 
 enum { ROLES_OF_GPU = ROLE_STUB | ROLE_API | ROLE_RUNTIME | ROLE_LIBRARY | ROLE_PROFILER };
 
-typedef struct CodeRoles CodeRoles;
+typedef struct {
+    bool starts_main; /* It is __libc_start_main, whose caller is start-up code even if it has no name. */
+    bool is_range;    /* The label of an NVTX range. */
+    bool in_opencl;   /* Its role is one in OpenCL, not in CUDA. */
+    bool in_compiler; /* Such as OpenCL drivers use. */
+    /* Its module is on the way to some launch or copy, which tells the program's callbacks from the libraries that a
+     * driver uses. */
+    bool in_launcher;
 
-CodeRoles *code_roles_create(const Profile *profile);
-void code_roles_destroy(CodeRoles *roles);
+    /* private: its role when seen alone, and hints that only its callee can confirm */
+    CodeRole role;
+    bool named_like_api, named_like_kernel;
+} CodeTraits;
+
+typedef struct {
+    const Profile *profile;
+    CodeTraits *traits; /* By function id. */
+} CodeRoles;
+
+CodeRoles *code_roles_create(Pool *pool, const Profile *profile);
 
 /* `callee` is the next function of the stack, or 0. */
 CodeRole code_role(const CodeRoles *roles, ProfileId function, ProfileId callee);
-
-/* Whether it is __libc_start_main, whose caller is start-up code even if it has no name. */
-bool code_role_starts_main(const CodeRoles *roles, ProfileId function);
-
-/* Whether it is the label of an NVTX range. */
-bool code_role_is_range(const CodeRoles *roles, ProfileId function);
-
-/* Whether a function's role is one in OpenCL, not in CUDA. */
-bool code_role_is_opencl(const CodeRoles *roles, ProfileId function);
-
-/* Whether it is in a compiler, such as OpenCL drivers use. */
-bool code_role_is_compiler(const CodeRoles *roles, ProfileId function);
-
-/* Whether it is in a module that is on the way to some launch or copy, which tells the program's callbacks from the
- * libraries that a driver uses. */
-bool code_role_is_of_launcher(const CodeRoles *roles, ProfileId function);
 
 /* The documented name of an API function, given as a row or as a linkage name. The caller frees it. */
 char *code_role_api_name(const CodeRoles *roles, ProfileId function);

@@ -96,9 +96,8 @@ bool openmp_code_is_in(const Profile *profile)
     return false;
 }
 
-static void describe_functions(OpenmpCode *code, const Profile *profile)
+static void describe_functions(OpenmpCode *code, const Profile *profile, const CodeRoles *roles)
 {
-    CodeRoles *roles = code_roles_create(profile);
     g_autoptr(GHashTable) identities = g_hash_table_new_full(text_hash, g_str_equal, g_free, NULL);
     PROFILE_FOR_EACH (FunctionRow, function, profile, TABLE_FUNCTION) {
         char *key =
@@ -110,36 +109,25 @@ static void describe_functions(OpenmpCode *code, const Profile *profile)
         described->module = function->module;
         g_hash_table_insert(identities, key, NUMBER_KEY(described->identity));
     }
-    code_roles_destroy(roles);
 }
 
-OpenmpCode *openmp_code_create(const Profile *profile)
+OpenmpCode *openmp_code_create(Pool *pool, const Profile *profile)
 {
-    OpenmpCode *code = g_new(OpenmpCode, 1);
-    *code = (OpenmpCode){profile, g_new0(OpenmpFunction, profile_count(profile, TABLE_FUNCTION) + 1),
-                         g_new0(bool, profile_count(profile, TABLE_FRAME) + 1)};
-    describe_functions(code, profile);
+    OpenmpCode *code = POOL_NEW(pool, OpenmpCode, 1);
+    *code = (OpenmpCode){profile, POOL_NEW(pool, OpenmpFunction, profile_count(profile, TABLE_FUNCTION) + 1),
+                         POOL_NEW(pool, bool, profile_count(profile, TABLE_FRAME) + 1)};
+    describe_functions(code, profile, code_roles_create(pool, profile));
     PROFILE_FOR_EACH (InstructionRow, instruction, profile, TABLE_INSTRUCTION)
         code->in_spin_loop[instruction->frame] = spin_loop_is_at(profile, instruction);
     return code;
 }
 
-void openmp_code_destroy(OpenmpCode *code)
-{
-    if (!code)
-        return;
-    g_free(code->functions);
-    g_free(code->in_spin_loop);
-    g_free(code);
-}
-
 const OpenmpFunction *openmp_code_owner(const OpenmpCode *code, ProfileId frame)
 {
-    LocationSpan locations = profile_frame_locations(code->profile, frame);
-    return &code->functions[locations.first[locations.count - 1].function];
+    return &code->functions[profile_frame_outermost(code->profile, frame)->function];
 }
 
 const OpenmpFunction *openmp_code_innermost(const OpenmpCode *code, ProfileId frame)
 {
-    return &code->functions[profile_frame_locations(code->profile, frame).first->function];
+    return &code->functions[profile_frame_innermost(code->profile, frame)->function];
 }

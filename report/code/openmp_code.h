@@ -2,6 +2,7 @@
 #pragma once
 #include <stdbool.h>
 
+#include "base/pool.h"
 #include "profile/profile.h"
 
 typedef enum {
@@ -49,8 +50,7 @@ typedef struct {
 bool openmp_code_is_in(const Profile *profile);
 
 /* Functions and frames that are added to `profile` later are not described. */
-OpenmpCode *openmp_code_create(const Profile *profile);
-void openmp_code_destroy(OpenmpCode *code);
+OpenmpCode *openmp_code_create(Pool *pool, const Profile *profile);
 
 /* The function that owns a frame's code, and the one inlined deepest there. */
 const OpenmpFunction *openmp_code_owner(const OpenmpCode *code, ProfileId frame);

@@ -37,14 +37,13 @@ void own_code_finder_destroy(OwnCodeFinder *finder)
 static Rank rank_of(const Profile *profile, const FunctionRow *function)
 {
     const ModuleRow *module = profile_module(profile, function->module);
-    const SourceRow *source = function->source ? profile_source(profile, function->source) : NULL;
-    CodeOwner owner =
-        code_owner((CodeOrigin){function->name, source ? source->path : NULL, module->name, module->path});
+    const char *file = profile_function_file(profile, function->id);
+    CodeOwner owner = code_owner((CodeOrigin){function->name, file, module->name, module->path});
     if (owner == OWNER_TOOLCHAIN || profile_function_is_nameless(profile, function->id))
         return RANK_FOREIGN;
     if (owner == OWNER_LIBRARY)
         return RANK_IN_LIBRARY;
-    return source ? RANK_WITH_SOURCE : strstr(module->name, ".so") ? RANK_IN_LIBRARY : RANK_NAMED;
+    return file ? RANK_WITH_SOURCE : strstr(module->name, ".so") ? RANK_IN_LIBRARY : RANK_NAMED;
 }
 
 /* Updates `code` with the next function of a stack, going from the innermost outwards. */
@@ -52,7 +51,7 @@ static void consider(OwnCodeFinder *finder, const LocationRow *location, Profile
 {
     const FunctionRow *function = profile_function(finder->profile, location->function);
     CodeRole role = code_role(finder->roles, function->id, callee);
-    code->compiling |= code_role_is_compiler(finder->roles, function->id);
+    code->compiling |= finder->roles->traits[function->id].in_compiler;
     if (role & (ROLE_SYSTEM | ROLE_START_UP | ROLE_KERNEL)) {
         code->spinning |= profile_function_module(finder->profile, function->id)->label.kind == LABEL_OPENMP_WAIT;
     } else if (role != ROLE_PROGRAM) {

@@ -245,7 +245,7 @@ static uint64_t samples_of(const Analysis *analysis, const Metric *metric)
 static Analysis *analyse(const Side *side, Profile *profile, Sides sides, GError **error)
 {
     g_autoptr(Analysis) analysis = analysis_create(sides);
-    analysis->needs = sides == SIDES_GPU ? 0 : NEEDS_INSTRUCTIONS;
+    analysis->needs = sides == SIDES_GPU ? 0 : NEEDS_INSTRUCTIONS | NEEDS_PATHS;
     metrics_show(analysis->metrics, side->metric.name);
     analysis_add(analysis, profile);
     if (!analysis->metrics->shown->profiles) {

@@ -43,16 +43,15 @@ void agent_frames_fold(Profile *profile)
     g_autofree FrameKind *kinds = find_kinds(profile);
     if (!kinds)
         return;
-    StackEditor *editor = stack_editor_create(profile);
-    ProfileId label = stack_editor_label(editor, LABEL_CALL_COUNTING);
+    g_autoptr(Pool) pool = pool_create();
+    ProfileId label = stack_editor_label(stack_editor_create(pool, profile), LABEL_CALL_COUNTING);
     for (ProfileId id = 1; id <= profile_count(profile, TABLE_STACK); id++) {
         StackRow *stack = profile_row(profile, TABLE_STACK, id);
         const StackRow *caller = stack->caller ? profile_stack(profile, stack->caller) : NULL;
-        FrameKind kind = kinds[stack_editor_outermost(editor, stack->frame).function];
+        FrameKind kind = kinds[profile_frame_outermost(profile, stack->frame)->function];
         if (kind == FRAME_OF_HOOK)
             stack->frame = label;
         if (kind && caller && (kind == FRAME_OF_WRAPPER || caller->frame == label))
             *stack = (StackRow){id, caller->caller, caller->frame};
     }
-    stack_editor_destroy(editor);
 }

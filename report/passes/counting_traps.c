@@ -1,38 +1,30 @@
 #include "report/passes/counting_traps.h"
 
-#include <stdbool.h>
-
+#include "base/word_table.h"
+#include "report/code/hot_bytes.h"
 #include "report/passes/stack_editor.h"
 
 enum { AARCH64_INSTRUCTION_BYTES = 4 };
 
-static guint hash_place(gconstpointer frame)
-{
-    return g_int64_hash(&((const FrameRow *)frame)->address);
-}
+typedef struct {
+    uint64_t module, address;
+} Trap;
 
-static gboolean same_place(gconstpointer a, gconstpointer b)
-{
-    const FrameRow *left = a, *right = b;
-    return left->module == right->module && left->address == right->address;
-}
-
-/* A set of FrameRow. */
+/* A set of them. */
 static GHashTable *find_traps(const Profile *profile)
 {
-    const RunRow *run = profile_run(profile);
     /* There the kernel steps over the instruction, and so traps again at the next. */
-    bool is_stepped = run->system && g_str_has_suffix(run->system, "aarch64");
-    GHashTable *traps = g_hash_table_new_full(hash_place, same_place, g_free, NULL);
+    bool is_stepped = hot_bytes_machine(profile) == MACHINE_AARCH64;
+    GHashTable *traps = word_table_create(2);
     PROFILE_FOR_EACH (CallCountRow, row, profile, TABLE_CALL_COUNT) {
         /* A function whose first instruction is in a loop gets a blank row, and no breakpoint. */
         if (row->method != COUNTED_BY_BREAKPOINT || (!row->count && row->flags & COUNT_INCOMPLETE))
             continue;
-        FrameRow place = *profile_frame(profile, row->callee);
-        g_hash_table_add(traps, g_memdup2(&place, sizeof place));
-        place.address += AARCH64_INSTRUCTION_BYTES;
+        const FrameRow *frame = profile_frame(profile, row->callee);
+        word_table_intern(traps, &(Trap){frame->module, frame->address}, sizeof(Trap), NULL);
         if (is_stepped)
-            g_hash_table_add(traps, g_memdup2(&place, sizeof place));
+            word_table_intern(traps, &(Trap){frame->module, frame->address + AARCH64_INSTRUCTION_BYTES}, sizeof(Trap),
+                              NULL);
     }
     return traps;
 }
@@ -40,12 +32,10 @@ static GHashTable *find_traps(const Profile *profile)
 static bool is_in_trap(const Profile *profile, GHashTable *traps, const SampleRow *sample)
 {
     const StackRow *stack = profile_stack(profile, sample->stack);
-    const FrameRow *frame = profile_frame(profile, stack->frame);
-    if (stack->caller && profile_frame_module(profile, frame->id)->label.kind == LABEL_KERNEL) {
+    if (stack->caller && profile_frame_module(profile, stack->frame)->label.kind == LABEL_KERNEL)
         stack = profile_stack(profile, stack->caller);
-        frame = profile_frame(profile, stack->frame);
-    }
-    return g_hash_table_contains(traps, frame);
+    const FrameRow *frame = profile_frame(profile, stack->frame);
+    return g_hash_table_contains(traps, &(Trap){frame->module, frame->address});
 }
 
 /* The traps' time in the kernel for each nanosecond of their samples. */
@@ -87,9 +77,9 @@ void counting_traps_set_apart(Profile *profile)
     g_autoptr(GHashTable) traps = find_traps(profile);
     if (g_hash_table_size(traps) == 0)
         return;
-    StackEditor *editor = stack_editor_create(profile);
+    g_autoptr(Pool) pool = pool_create();
+    StackEditor *editor = stack_editor_create(pool, profile);
     ProfileId trap_stack = stack_editor_push(editor, 0, stack_editor_label(editor, LABEL_CALL_COUNTING));
-    stack_editor_destroy(editor);
     for (ProfileId id = 1; id <= profile_count(profile, TABLE_SAMPLE); id++) {
         SampleRow *sample = profile_row(profile, TABLE_SAMPLE, id);
         if (sample->flags & SAMPLE_BLOCKED || !is_in_trap(profile, traps, sample))

@@ -20,29 +20,18 @@ struct CycleWays {
     guint reached_count, followed_count;
 };
 
-CycleWays *cycle_ways_create(guint functions)
+CycleWays *cycle_ways_create(Pool *pool, guint functions)
 {
-    CycleWays *ways = g_new(CycleWays, 1);
+    CycleWays *ways = POOL_NEW(pool, CycleWays, 1);
     *ways = (CycleWays){
-        .calls = g_array_set_size(g_array_new(FALSE, TRUE, sizeof(Call)), 1),
-        .ways = g_array_set_size(g_array_new(FALSE, TRUE, sizeof(CycleWay)), 1),
-        .first_calls = g_new0(guint, functions),
-        .marks = g_new0(Mark, functions),
-        .reached = g_new0(ProfileId, functions),
-        .pending = g_new(ProfileId, functions),
+        .calls = pool_array(pool, sizeof(Call), 1),
+        .ways = pool_array(pool, sizeof(CycleWay), 1),
+        .first_calls = POOL_NEW(pool, guint, functions),
+        .marks = POOL_NEW(pool, Mark, functions),
+        .reached = POOL_NEW(pool, ProfileId, functions),
+        .pending = POOL_NEW(pool, ProfileId, functions),
     };
     return ways;
-}
-
-void cycle_ways_destroy(CycleWays *ways)
-{
-    g_array_unref(ways->calls);
-    g_array_unref(ways->ways);
-    g_free(ways->first_calls);
-    g_free(ways->marks);
-    g_free(ways->reached);
-    g_free(ways->pending);
-    g_free(ways);
 }
 
 void cycle_ways_add_call(CycleWays *ways, ProfileId caller, ProfileId callee, ProfileId frame)

@@ -1,5 +1,6 @@
 /* The shortest ways between the functions of a call graph's cycles. Ways from one function share their beginnings. */
 #pragma once
+#include "base/pool.h"
 #include "profile/profile.h"
 
 /* Numbered from 1. */
@@ -12,8 +13,7 @@ typedef struct {
 typedef struct CycleWays CycleWays;
 
 /* Functions are numbered below `functions`. */
-CycleWays *cycle_ways_create(guint functions);
-void cycle_ways_destroy(CycleWays *ways);
+CycleWays *cycle_ways_create(Pool *pool, guint functions);
 
 /* Before the first search. Where ways are equally short, that whose last call was added first is taken. */
 void cycle_ways_add_call(CycleWays *ways, ProfileId caller, ProfileId callee, ProfileId frame);

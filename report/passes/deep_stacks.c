@@ -1,7 +1,6 @@
 #include "report/passes/deep_stacks.h"
 
-#include <stddef.h>
-
+#include "base/pointer_array.h"
 #include "report/passes/stack_editor.h"
 
 /* In functions, inlined ones included. The budget for all paths is a fixed part and a part for each. */
@@ -13,22 +12,19 @@ typedef struct {
     uint32_t *depths;        /* By stack id. */
     ProfileId *outer_parts;  /* By stack id: itself, or its deepest caller within the limit. */
     ProfileId *replacements; /* By stack id, once made. */
-    ProfileId label_frame;
 } Shortener;
 
 static uint32_t *measure_depths(const Profile *profile)
 {
-    g_autofree uint32_t *lengths = g_new0(uint32_t, profile_count(profile, TABLE_FRAME) + 1);
     uint32_t *depths = g_new0(uint32_t, profile_count(profile, TABLE_STACK) + 1);
-    PROFILE_FOR_EACH (LocationRow, location, profile, TABLE_LOCATION)
-        lengths[location->frame]++;
     PROFILE_FOR_EACH (StackRow, stack, profile, TABLE_STACK)
-        depths[stack->id] = MIN((uint64_t)depths[stack->caller] + lengths[stack->frame], UINT32_MAX);
+        depths[stack->id] =
+            MIN((uint64_t)depths[stack->caller] + profile_frame_locations(profile, stack->frame).count, UINT32_MAX);
     return depths;
 }
 
 /* The depths of the paths that will be folded. */
-static GArray *list_paths(const Profile *profile, const uint32_t *depths)
+static GArray *list_paths(const Profile *profile, const GPtrArray *calls, const uint32_t *depths)
 {
     GArray *paths = g_array_new(FALSE, FALSE, sizeof(uint32_t));
     g_autofree bool *sampled = g_new0(bool, profile_count(profile, TABLE_STACK) + 1);
@@ -37,10 +33,8 @@ static GArray *list_paths(const Profile *profile, const uint32_t *depths)
             g_array_append_val(paths, depths[sample->stack]);
         sampled[sample->stack] = true;
     }
-    PROFILE_FOR_EACH (OperationTotalRow, total, profile, TABLE_OPERATION_TOTAL)
-        g_array_append_val(paths, depths[total->stack]);
-    PROFILE_FOR_EACH (OperationRow, operation, profile, TABLE_OPERATION)
-        g_array_append_val(paths, depths[operation->stack]);
+    ARRAY_FOR_EACH (const ProfileId, stack, calls)
+        g_array_append_val(paths, depths[*stack]);
     return paths;
 }
 
@@ -73,28 +67,24 @@ static ProfileId make_replacement(Shortener *shortener, ProfileId stack)
     }
     if (rest == outer)
         return stack;
-    if (!shortener->label_frame)
-        shortener->label_frame = stack_editor_label(shortener->editor, LABEL_ELIDED);
-    stack = stack_editor_push(shortener->editor, outer, shortener->label_frame);
+    stack = stack_editor_push(shortener->editor, outer, stack_editor_label(shortener->editor, LABEL_ELIDED));
     while (count-- > 0)
         stack = stack_editor_push(shortener->editor, stack, inner[count]);
     return stack;
 }
 
-static void replace_stacks(Shortener *shortener, ProfileTable table, size_t offset)
+static void replace(Shortener *shortener, ProfileId *stack)
 {
-    for (ProfileId id = 1; id <= profile_count(shortener->profile, table); id++) {
-        ProfileId *stack = &G_STRUCT_MEMBER(ProfileId, profile_row(shortener->profile, table, id), offset);
-        if (!shortener->replacements[*stack])
-            shortener->replacements[*stack] = make_replacement(shortener, *stack);
-        *stack = shortener->replacements[*stack];
-    }
+    if (!shortener->replacements[*stack])
+        shortener->replacements[*stack] = make_replacement(shortener, *stack);
+    *stack = shortener->replacements[*stack];
 }
 
 void deep_stacks_shorten(Profile *profile)
 {
     g_autofree uint32_t *depths = measure_depths(profile);
-    g_autoptr(GArray) paths = list_paths(profile, depths);
+    g_autoptr(GPtrArray) calls = stacks_of_gpu_calls(profile);
+    g_autoptr(GArray) paths = list_paths(profile, calls, depths);
     uint32_t limit = choose_limit(paths);
     if (!limit)
         return;
@@ -103,9 +93,10 @@ void deep_stacks_shorten(Profile *profile)
     g_autofree ProfileId *replacements = g_new0(ProfileId, profile_count(profile, TABLE_STACK) + 1);
     PROFILE_FOR_EACH (StackRow, stack, profile, TABLE_STACK)
         outer_parts[stack->id] = depths[stack->id] <= limit ? stack->id : outer_parts[stack->caller];
-    Shortener shortener = {profile, stack_editor_create(profile), depths, outer_parts, replacements, 0};
-    replace_stacks(&shortener, TABLE_SAMPLE, offsetof(SampleRow, stack));
-    replace_stacks(&shortener, TABLE_OPERATION_TOTAL, offsetof(OperationTotalRow, stack));
-    replace_stacks(&shortener, TABLE_OPERATION, offsetof(OperationRow, stack));
-    stack_editor_destroy(shortener.editor);
+    g_autoptr(Pool) pool = pool_create();
+    Shortener shortener = {profile, stack_editor_create(pool, profile), depths, outer_parts, replacements};
+    PROFILE_FOR_EACH (SampleRow, sample, profile, TABLE_SAMPLE)
+        replace(&shortener, (ProfileId *)&sample->stack);
+    ARRAY_FOR_EACH (ProfileId, stack, calls)
+        replace(&shortener, stack);
 }

@@ -2,6 +2,6 @@
 #pragma once
 #include "profile/profile.h"
 
-/* If folding all of them would take too long, gives the deepest samples and operations new stacks, with <elided>
+/* If folding all of them would take too long, gives the deepest samples, launches and waits new stacks, with <elided>
  * for their middle. */
 void deep_stacks_shorten(Profile *profile);

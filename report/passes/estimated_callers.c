@@ -208,7 +208,7 @@ static void settle(Estimate *estimate, Component *component, ProfileId truncated
 
 static ProfileId function_in(const Estimate *estimate, ProfileId frame)
 {
-    return stack_editor_outermost(estimate->editor, frame).function;
+    return profile_frame_outermost(estimate->profile, frame)->function;
 }
 
 static void enter_calls(Estimate *estimate, guint functions)
@@ -252,19 +252,16 @@ void estimate_callers(Profile *profile)
     if (profile_run(profile)->sampler != SAMPLER_GMON)
         return;
     guint functions = profile_count(profile, TABLE_FUNCTION) + 1;
-    g_autoptr(GArray) links = g_array_set_size(g_array_new(FALSE, TRUE, sizeof(Link)), 1);
-    g_autoptr(GArray) crossings = g_array_new(FALSE, FALSE, sizeof(Crossing));
-    g_autoptr(GArray) pending_ways = g_array_new(FALSE, FALSE, sizeof(guint));
-    g_autoptr(GHashTable) way_stacks = g_hash_table_new(number_key_hash, NULL);
-    g_autofree Component *components = g_new0(Component, functions);
+    g_autoptr(Pool) pool = pool_create();
+    Component *components = POOL_NEW(pool, Component, functions);
     Estimate estimate = {.profile = profile,
-                         .editor = stack_editor_create(profile),
-                         .links = links,
+                         .editor = stack_editor_create(pool, profile),
+                         .links = pool_array(pool, sizeof(Link), 1),
                          .components = components,
-                         .ways = cycle_ways_create(functions),
-                         .crossings = crossings,
-                         .way_stacks = way_stacks,
-                         .pending_ways = pending_ways};
+                         .ways = cycle_ways_create(pool, functions),
+                         .crossings = pool_array(pool, sizeof(Crossing), 0),
+                         .way_stacks = pool_number_table(pool),
+                         .pending_ways = pool_array(pool, sizeof(guint), 0)};
     ProfileId truncated = stack_editor_label(estimate.editor, LABEL_TRUNCATED);
     enter_calls(&estimate, functions);
     take_samples(&estimate);
@@ -275,7 +272,5 @@ void estimate_callers(Profile *profile)
         g_clear_pointer(&component->portions, g_array_unref);
         g_clear_pointer(&component->calls, g_array_unref);
     }
-    cycle_ways_destroy(estimate.ways);
     g_free(estimate.component_of);
-    stack_editor_destroy(estimate.editor);
 }

@@ -92,7 +92,8 @@ void openmp_join_workers(Profile *profile)
 {
     if (!openmp_code_is_in(profile))
         return;
-    StackEditor *editor = stack_editor_create(profile);
+    g_autoptr(Pool) pool = pool_create();
+    StackEditor *editor = stack_editor_create(pool, profile);
     OpenmpLabelFrames labels;
     labels.wait = stack_editor_label(editor, LABEL_OPENMP_WAIT);
     labels.runtime = stack_editor_label(editor, LABEL_OPENMP_RUNTIME);
@@ -100,18 +101,12 @@ void openmp_join_workers(Profile *profile)
     uint64_t max_grafts = SPARE_GRAFTS + profile_count(profile, TABLE_STACK) +
                           (uint64_t)GRAFTS_PER_SAMPLE * profile_count(profile, TABLE_SAMPLE);
 
-    OpenmpCode *code = openmp_code_create(profile);
-    Join join = {.profile = profile, .shapes = openmp_shapes_create(profile, code, editor)};
-    join.folder = openmp_folder_create(editor, join.shapes, labels, max_grafts);
-    join.openers = openmp_openers_find(profile, join.shapes, join.folder);
+    OpenmpCode *code = openmp_code_create(pool, profile);
+    Join join = {.profile = profile, .shapes = openmp_shapes_create(pool, profile, code, editor)};
+    join.folder = openmp_folder_create(pool, editor, join.shapes, labels, max_grafts);
+    join.openers = openmp_openers_find(pool, profile, join.shapes, join.folder);
     join_samples(&join);
     JOIN_CALLS(&join, OperationTotalRow, TABLE_OPERATION_TOTAL);
     JOIN_CALLS(&join, OperationRow, TABLE_OPERATION);
     JOIN_CALLS(&join, WaitRow, TABLE_WAIT);
-
-    openmp_openers_destroy(join.openers);
-    openmp_folder_destroy(join.folder);
-    openmp_shapes_destroy(join.shapes);
-    openmp_code_destroy(code);
-    stack_editor_destroy(editor);
 }

@@ -1,6 +1,7 @@
 #include "report/passes/openmp_fold.h"
 
 struct OpenmpFolder {
+    const Profile *profile;
     StackEditor *editor;
     const OpenmpShapes *shapes;
     OpenmpLabelFrames labels;
@@ -18,14 +19,15 @@ static ProfileId enter(OpenmpFolder *folder, ProfileId site, ProfileId frame, bo
     if (!site)
         return stack_editor_push(folder->editor, site, frame);
     const OpenmpCode *code = folder->shapes->code;
-    StackRow row = stack_editor_row(folder->editor, site);
+    StackRow row = *profile_stack(folder->profile, site);
     const OpenmpFunction *opener = openmp_code_innermost(code, row.frame), *body = openmp_code_owner(code, frame);
     if (opener->kind != CODE_PROGRAM || body->kind != CODE_PROGRAM)
         return stack_editor_push(folder->editor, site, frame);
 
     /* A task may come from any function, so a nameless one stays so. */
     if ((body->traits & TRAIT_NAMELESS) && !is_task && opener->module == body->module)
-        frame = stack_editor_renamed(folder->editor, frame, stack_editor_innermost(folder->editor, row.frame).function);
+        frame =
+            stack_editor_renamed(folder->editor, frame, profile_frame_innermost(folder->profile, row.frame)->function);
     else if (opener->identity != body->identity)
         return stack_editor_push(folder->editor, site, frame);
     ProfileId rest = stack_editor_without_innermost(folder->editor, row.frame);
@@ -46,9 +48,9 @@ ProfileId openmp_folder_site(OpenmpFolder *folder, const OpenmpStay *stay)
     /* A function that jumped to the runtime, or was inlined without debug information, shows only in its region. */
     const OpenmpFunction *body = openmp_code_owner(code, site->body_frame);
     if ((body->traits & (TRAIT_ONLY_REGION | TRAIT_NAMELESS)) != TRAIT_ONLY_REGION ||
-        body->identity == openmp_code_innermost(code, stack_editor_row(folder->editor, stay->site).frame)->identity)
+        body->identity == openmp_code_innermost(code, profile_stack(folder->profile, stay->site)->frame)->identity)
         return stack;
-    ProfileId function = stack_editor_outermost(folder->editor, site->body_frame).function;
+    ProfileId function = profile_frame_outermost(folder->profile, site->body_frame)->function;
     return stack_editor_push(folder->editor, stack, stack_editor_renamed(folder->editor, site->body_frame, function));
 }
 
@@ -61,23 +63,23 @@ static void find_direct_calls(OpenmpFolder *folder)
         const OpenmpShape *shape = &folder->shapes->stacks[id];
         if (!shape->is_body)
             continue;
-        ProfileId frame = stack_editor_row(folder->editor, id).frame;
+        ProfileId frame = profile_stack(folder->profile, id)->frame;
         ProfileId site = openmp_shapes_stay(folder->shapes, shape->stay)->site;
         /* A body may end in a jump to its own function, which then opens the region again. */
         if (!g_hash_table_contains(folder->shapes->sites, NUMBER_KEY(frame)))
             g_hash_table_add(body_frames, NUMBER_KEY(frame));
         if (!site)
             continue;
-        LocationRow own = stack_editor_innermost(folder->editor, frame);
-        LocationRow directive = stack_editor_innermost(folder->editor, stack_editor_row(folder->editor, site).frame);
+        LocationRow own = *profile_frame_innermost(folder->profile, frame);
+        LocationRow directive = *profile_frame_innermost(folder->profile, profile_stack(folder->profile, site)->frame);
         if (own.line && own.line == directive.line && own.function == directive.function)
             g_hash_table_add(folder->direct_calls, NUMBER_KEY(frame));
     }
     for (ProfileId id = 1; id <= folder->shapes->stack_count; id++) {
-        StackRow row = stack_editor_row(folder->editor, id);
+        StackRow row = *profile_stack(folder->profile, id);
         if (row.caller && folder->shapes->stacks[row.caller].place == PLACE_PROGRAM &&
             g_hash_table_contains(body_frames, NUMBER_KEY(row.frame)))
-            g_hash_table_add(folder->direct_calls, NUMBER_KEY(stack_editor_row(folder->editor, row.caller).frame));
+            g_hash_table_add(folder->direct_calls, NUMBER_KEY(profile_stack(folder->profile, row.caller)->frame));
     }
 }
 
@@ -95,7 +97,7 @@ static ProfileId fold_in_runtime(OpenmpFolder *folder, StackRow row)
                                     ? openmp_folder_site(folder, openmp_shapes_stay(folder->shapes, shape->stay))
                                     : folder->folded[row.caller];
 
-    StackRow entry = stack_editor_row(folder->editor, shape->entry);
+    StackRow entry = *profile_stack(folder->profile, shape->entry);
     ProfileId stack = folder->bases[shape->entry];
     if (!shape->waiting && (openmp_code_owner(code, entry.frame)->traits & TRAIT_USER_API))
         stack = push_unless_same(folder, entry, stack);
@@ -116,42 +118,31 @@ static ProfileId fold(OpenmpFolder *folder, StackRow row)
     if (shape->is_body || shape->is_task)
         return enter(folder, folder->bases[shape->entry], row.frame, shape->is_task);
     if (row.caller &&
-        g_hash_table_contains(folder->direct_calls, NUMBER_KEY(stack_editor_row(folder->editor, row.caller).frame)))
+        g_hash_table_contains(folder->direct_calls, NUMBER_KEY(profile_stack(folder->profile, row.caller)->frame)))
         return enter(folder, folder->folded[row.caller], row.frame, true);
     return push_unless_same(folder, row, folder->folded[row.caller]);
 }
 
-OpenmpFolder *openmp_folder_create(StackEditor *editor, const OpenmpShapes *shapes, OpenmpLabelFrames labels,
-                                   uint64_t max_grafted_stacks)
+OpenmpFolder *openmp_folder_create(Pool *pool, StackEditor *editor, const OpenmpShapes *shapes,
+                                   OpenmpLabelFrames labels, uint64_t max_grafted_stacks)
 {
-    OpenmpFolder *folder = g_new(OpenmpFolder, 1);
+    OpenmpFolder *folder = POOL_NEW(pool, OpenmpFolder, 1);
     *folder = (OpenmpFolder){
+        .profile = shapes->code->profile,
         .editor = editor,
         .shapes = shapes,
         .labels = labels,
-        .folded = g_new0(ProfileId, shapes->stack_count + 1),
-        .bases = g_new0(ProfileId, shapes->stack_count + 1),
-        .direct_calls = g_hash_table_new(number_key_hash, NULL),
-        .grafts = g_hash_table_new(number_key_hash, NULL),
+        .folded = POOL_NEW(pool, ProfileId, shapes->stack_count + 1),
+        .bases = POOL_NEW(pool, ProfileId, shapes->stack_count + 1),
+        .direct_calls = pool_number_table(pool),
+        .grafts = pool_number_table(pool),
         .grafts_left = max_grafted_stacks,
-        .pending = g_array_new(FALSE, FALSE, sizeof(StackRow)),
+        .pending = pool_array(pool, sizeof(StackRow), 0),
     };
     find_direct_calls(folder);
     for (ProfileId id = 1; id <= shapes->stack_count; id++)
-        folder->folded[id] = fold(folder, stack_editor_row(editor, id));
+        folder->folded[id] = fold(folder, *profile_stack(folder->profile, id));
     return folder;
-}
-
-void openmp_folder_destroy(OpenmpFolder *folder)
-{
-    if (!folder)
-        return;
-    g_free(folder->folded);
-    g_free(folder->bases);
-    g_hash_table_unref(folder->direct_calls);
-    g_hash_table_unref(folder->grafts);
-    g_array_unref(folder->pending);
-    g_free(folder);
 }
 
 ProfileId openmp_folder_stack(const OpenmpFolder *folder, ProfileId stack)
@@ -165,7 +156,7 @@ ProfileId openmp_folder_graft(OpenmpFolder *folder, ProfileId site, ProfileId st
     ProfileId grafted = 0;
     for (ProfileId next = stack;
          !(grafted = GPOINTER_TO_UINT(g_hash_table_lookup(folder->grafts, PAIR_KEY(site, next))));) {
-        StackRow row = stack_editor_row(folder->editor, next);
+        StackRow row = *profile_stack(folder->profile, next);
         if (!row.caller)
             break;
         if (folder->grafts_left == 0)

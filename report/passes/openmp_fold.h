@@ -10,9 +10,8 @@ typedef struct {
 typedef struct OpenmpFolder OpenmpFolder;
 
 /* Grafting adds about `max_grafted_stacks` at most. */
-OpenmpFolder *openmp_folder_create(StackEditor *editor, const OpenmpShapes *shapes, OpenmpLabelFrames labels,
-                                   uint64_t max_grafted_stacks);
-void openmp_folder_destroy(OpenmpFolder *folder);
+OpenmpFolder *openmp_folder_create(Pool *pool, StackEditor *editor, const OpenmpShapes *shapes,
+                                   OpenmpLabelFrames labels, uint64_t max_grafted_stacks);
 
 /* `stack` is one that has a shape, or 0. */
 ProfileId openmp_folder_stack(const OpenmpFolder *folder, ProfileId stack);

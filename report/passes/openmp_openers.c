@@ -61,7 +61,7 @@ static uint64_t group_of(const OpenmpOpeners *openers, ProfileId thread, Profile
 
 static ProfileId site_function(const OpenmpShapes *shapes, const OpenmpStay *stay)
 {
-    return openmp_code_innermost(shapes->code, stack_editor_row(shapes->editor, stay->site).frame)->identity;
+    return openmp_code_innermost(shapes->code, profile_stack(shapes->code->profile, stay->site)->frame)->identity;
 }
 
 static ProfileId key_of_worker(const OpenmpOpeners *openers, const OpenmpStay *stay)
@@ -339,16 +339,16 @@ static void find_bodies_with_sites(OpenmpOpeners *openers)
     }
 }
 
-OpenmpOpeners *openmp_openers_find(const Profile *profile, const OpenmpShapes *shapes, OpenmpFolder *folder)
+OpenmpOpeners *openmp_openers_find(Pool *pool, const Profile *profile, const OpenmpShapes *shapes, OpenmpFolder *folder)
 {
-    OpenmpOpeners *openers = g_new(OpenmpOpeners, 1);
+    OpenmpOpeners *openers = POOL_NEW(pool, OpenmpOpeners, 1);
     *openers = (OpenmpOpeners){
         .profile = profile,
         .shapes = shapes,
-        .teams = openmp_teams_find(profile, shapes),
-        .has_site = g_new0(bool, profile_count(profile, TABLE_FUNCTION) + 1),
-        .consensus = g_hash_table_new_full(number_key_hash, NULL, NULL, g_free),
-        .origins = g_new0(OpenmpOrigin, profile_count(profile, TABLE_SAMPLE) + 1),
+        .teams = pool_own_memory(pool, openmp_teams_find(profile, shapes)),
+        .has_site = POOL_NEW(pool, bool, profile_count(profile, TABLE_FUNCTION) + 1),
+        .consensus = pool_table(pool, g_hash_table_new_full(number_key_hash, NULL, NULL, g_free)),
+        .origins = POOL_NEW(pool, OpenmpOrigin, profile_count(profile, TABLE_SAMPLE) + 1),
     };
     find_bodies_with_sites(openers);
 
@@ -363,17 +363,6 @@ OpenmpOpeners *openmp_openers_find(const Profile *profile, const OpenmpShapes *s
     }
     run_search(&search);
     return openers;
-}
-
-void openmp_openers_destroy(OpenmpOpeners *openers)
-{
-    if (!openers)
-        return;
-    g_free(openers->teams);
-    g_free(openers->has_site);
-    g_hash_table_unref(openers->consensus);
-    g_free(openers->origins);
-    g_free(openers);
 }
 
 OpenmpOrigin openmp_openers_of_sample(const OpenmpOpeners *openers, ProfileId sample)

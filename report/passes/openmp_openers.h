@@ -12,8 +12,8 @@ typedef struct {
 typedef struct OpenmpOpeners OpenmpOpeners;
 
 /* Before any stack of a sample or launch is replaced. */
-OpenmpOpeners *openmp_openers_find(const Profile *profile, const OpenmpShapes *shapes, OpenmpFolder *folder);
-void openmp_openers_destroy(OpenmpOpeners *openers);
+OpenmpOpeners *openmp_openers_find(Pool *pool, const Profile *profile, const OpenmpShapes *shapes,
+                                   OpenmpFolder *folder);
 
 OpenmpOrigin openmp_openers_of_sample(const OpenmpOpeners *openers, ProfileId sample);
 

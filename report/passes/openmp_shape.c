@@ -2,7 +2,7 @@
 
 static ProfileId frame_of(const OpenmpShapes *shapes, ProfileId stack)
 {
-    return stack_editor_row(shapes->editor, stack).frame;
+    return profile_stack(shapes->code->profile, stack)->frame;
 }
 
 static const OpenmpFunction *owner_of(const OpenmpShapes *shapes, ProfileId stack)
@@ -25,7 +25,7 @@ static bool calls_body(const OpenmpShapes *shapes, const OpenmpShape *caller)
         return true;
     /* libomp runs gcc's regions through a wrapper. */
     return caller->depth > 1 && (owner_of(shapes, caller->last)->traits & TRAIT_NAMELESS) &&
-           (owner_of(shapes, stack_editor_row(shapes->editor, caller->last).caller)->traits & TRAIT_CALLS_BODY);
+           (owner_of(shapes, profile_stack(shapes->code->profile, caller->last)->caller)->traits & TRAIT_CALLS_BODY);
 }
 
 static bool is_called_back(const OpenmpShapes *shapes, const OpenmpShape *caller, const OpenmpFunction *function)
@@ -96,7 +96,7 @@ static void find_places(OpenmpShapes *shapes, const Profile *profile)
         const OpenmpShape *shape = &shapes->stacks[row->id];
         const OpenmpFunction *function = openmp_code_owner(shapes->code, row->frame);
         shapes->stacks[row->id] = find_place(shapes, *row);
-        ProfileId site = shape->entry ? stack_editor_row(shapes->editor, shape->entry).caller : 0;
+        ProfileId site = shape->entry ? profile_stack(shapes->code->profile, shape->entry)->caller : 0;
         if (site && owner_of(shapes, site)->kind != CODE_LABEL &&
             ((shape->entry == row->id && (function->traits & TRAIT_OPENS_REGION)) || ends_region(shapes, row)))
             add_site(shapes, frame_of(shapes, site));
@@ -171,34 +171,24 @@ static void find_stay(OpenmpShapes *shapes, StackRow row)
     g_array_append_val(shapes->stays, stay);
 }
 
-OpenmpShapes *openmp_shapes_create(const Profile *profile, const OpenmpCode *code, const StackEditor *editor)
+OpenmpShapes *openmp_shapes_create(Pool *pool, const Profile *profile, const OpenmpCode *code,
+                                   const StackEditor *editor)
 {
-    OpenmpShapes *shapes = g_new(OpenmpShapes, 1);
+    OpenmpShapes *shapes = POOL_NEW(pool, OpenmpShapes, 1);
     *shapes = (OpenmpShapes){
         .code = code,
         .editor = editor,
         .stack_count = profile_count(profile, TABLE_STACK),
-        .stacks = g_new0(OpenmpShape, profile_count(profile, TABLE_STACK) + 1),
-        .stays = g_array_set_size(g_array_new(FALSE, TRUE, sizeof(OpenmpStay)), 1),
-        .sites = g_hash_table_new_full(number_key_hash, NULL, NULL, g_free),
-        .is_region = g_new0(bool, profile_count(profile, TABLE_FUNCTION) + 1),
+        .stacks = POOL_NEW(pool, OpenmpShape, profile_count(profile, TABLE_STACK) + 1),
+        .stays = pool_array(pool, sizeof(OpenmpStay), 1),
+        .sites = pool_table(pool, g_hash_table_new_full(number_key_hash, NULL, NULL, g_free)),
+        .is_region = POOL_NEW(pool, bool, profile_count(profile, TABLE_FUNCTION) + 1),
     };
     find_places(shapes, profile);
     PROFILE_FOR_EACH (StackRow, row, profile, TABLE_STACK)
         find_stay(shapes, *row);
     openmp_shapes_find_waits(shapes, profile);
     return shapes;
-}
-
-void openmp_shapes_destroy(OpenmpShapes *shapes)
-{
-    if (!shapes)
-        return;
-    g_free(shapes->stacks);
-    g_array_unref(shapes->stays);
-    g_hash_table_unref(shapes->sites);
-    g_free(shapes->is_region);
-    g_free(shapes);
 }
 
 const OpenmpSite *openmp_shapes_site(const OpenmpShapes *shapes, const OpenmpStay *stay)

@@ -57,8 +57,8 @@ typedef struct {
 } OpenmpShapes;
 
 /* For the stacks that exist now. */
-OpenmpShapes *openmp_shapes_create(const Profile *profile, const OpenmpCode *code, const StackEditor *editor);
-void openmp_shapes_destroy(OpenmpShapes *shapes);
+OpenmpShapes *openmp_shapes_create(Pool *pool, const Profile *profile, const OpenmpCode *code,
+                                   const StackEditor *editor);
 
 static inline const OpenmpStay *openmp_shapes_stay(const OpenmpShapes *shapes, guint stay)
 {

@@ -43,7 +43,7 @@ static bool is_in_kmp_join(const Inquiry *inquiry, const OpenmpShape *shape)
         return false;
     ProfileId second = shape->last;
     for (unsigned depth = shape->depth; depth > 2; depth--)
-        second = inquiry->shapes->stacks[stack_editor_row(inquiry->shapes->editor, second).caller].last;
+        second = inquiry->shapes->stacks[profile_stack(inquiry->shapes->code->profile, second)->caller].last;
     return !(owner_of(inquiry, second)->traits & TRAIT_KMP_FORK);
 }
 

@@ -14,34 +14,18 @@ struct RuntimePath {
     GArray *kept; /* The same for what is left of it. */
 };
 
-RuntimePath *runtime_path_create(const Profile *profile, const GArray *stacks, const CodeRoles *roles,
+RuntimePath *runtime_path_create(Pool *pool, const Profile *profile, const GArray *stacks, const CodeRoles *roles,
                                  StackEditor *editor)
 {
-    RuntimePath *path = g_new(RuntimePath, 1);
-    *path = (RuntimePath){profile,
-                          stacks,
-                          roles,
-                          editor,
-                          g_new(ProfileId, MAX_PATH_LOCATIONS),
-                          .kept = g_array_new(FALSE, FALSE, sizeof(ProfileId))};
+    RuntimePath *path = POOL_NEW(pool, RuntimePath, 1);
+    *path = (RuntimePath){profile, stacks, roles, editor, .kept = pool_array(pool, sizeof(ProfileId), 0)};
+    path->room = pool_own_memory(pool, g_new(ProfileId, MAX_PATH_LOCATIONS));
     return path;
-}
-
-void runtime_path_destroy(RuntimePath *path)
-{
-    g_free(path->room);
-    g_array_unref(path->kept);
-    g_free(path);
-}
-
-static const LocationRow *location_at(const RuntimePath *path, ProfileId id)
-{
-    return &g_array_index(path->profile->tables[TABLE_LOCATION], LocationRow, id - 1);
 }
 
 static ProfileId function_at(const RuntimePath *path, guint position)
 {
-    return position < path->length ? location_at(path, path->expanded[position])->function : 0;
+    return position < path->length ? profile_location(path->profile, path->expanded[position])->function : 0;
 }
 
 static CodeRole role_at(const RuntimePath *path, guint position)
@@ -51,7 +35,7 @@ static CodeRole role_at(const RuntimePath *path, guint position)
 
 static bool is_range_in_domain(const RuntimePath *path, ProfileId function)
 {
-    return code_role_is_range(path->roles, function) &&
+    return path->roles->traits[function].is_range &&
            g_strcmp0(profile_function_module(path->profile, function)->path, RANGE_IN_DOMAIN) == 0;
 }
 
@@ -70,7 +54,7 @@ static guint expand(RuntimePath *path, ProfileId stack)
     path->length = MAX_PATH_LOCATIONS - start;
 
     guint ranges = 0;
-    while (ranges + 1 < path->length && code_role_is_range(path->roles, function_at(path, ranges)))
+    while (ranges + 1 < path->length && path->roles->traits[function_at(path, ranges)].is_range)
         ranges++;
     guint first = ranges;
     while (first + 1 < path->length && role_at(path, first) == ROLE_START_UP)
@@ -87,7 +71,7 @@ static void append(RuntimePath *path, guint position)
 
 static void append_label(RuntimePath *path, Label label)
 {
-    ProfileId location = stack_editor_innermost(path->editor, stack_editor_label_with(path->editor, label, NULL)).id;
+    ProfileId location = profile_frame_innermost(path->profile, stack_editor_label_with(path->editor, label, NULL))->id;
     if (path->kept->len == 0 || g_array_index(path->kept, ProfileId, path->kept->len - 1) != location)
         g_array_append_val(path->kept, location);
 }
@@ -102,7 +86,7 @@ static guint find_role(const RuntimePath *path, guint from, unsigned roles)
 
 static bool is_opencl_at(const RuntimePath *path, guint position)
 {
-    return code_role_is_opencl(path->roles, function_at(path, position));
+    return path->roles->traits[function_at(path, position)].in_opencl;
 }
 
 static LabelKind runtime_at(const RuntimePath *path, guint position)
@@ -118,7 +102,7 @@ static guint find_callback(const RuntimePath *path, guint position)
         return length;
     if (is_opencl_at(path, position))
         return role_at(path, callback - 1) == ROLE_RUNTIME &&
-                       code_role_is_of_launcher(path->roles, function_at(path, callback))
+                       path->roles->traits[function_at(path, callback)].in_launcher
                    ? callback
                    : length;
     /* CUDA's threads run a stream's host functions, which may not call it. */
@@ -145,8 +129,7 @@ static void append_gpu_call(RuntimePath *path, guint position, guint end)
     }
 }
 
-/* Appends the path up to the last entry into a GPU's runtime, and returns where that is; the length if there is none.
- */
+/* Appends the path up to the last entry into a GPU's runtime. Returns where that is, or else the length. */
 static guint append_program(RuntimePath *path, ProfileId stack)
 {
     g_array_set_size(path->kept, 0);
@@ -168,7 +151,7 @@ static bool compiles_in_background(const RuntimePath *path, guint entry)
 {
     if (!is_opencl_at(path, entry) || role_at(path, entry) != ROLE_RUNTIME)
         return false;
-    while (entry < path->length && !code_role_is_compiler(path->roles, function_at(path, entry)))
+    while (entry < path->length && !path->roles->traits[function_at(path, entry)].in_compiler)
         entry++;
     return entry < path->length;
 }
@@ -192,7 +175,7 @@ static void append_runtime(RuntimePath *path, guint entry)
 static guint whole_frame_at(const RuntimePath *path, guint position)
 {
     const ProfileId *kept = &g_array_index(path->kept, ProfileId, position);
-    LocationSpan span = profile_frame_locations(path->profile, location_at(path, *kept)->frame);
+    LocationSpan span = profile_frame_locations(path->profile, profile_location(path->profile, *kept)->frame);
     guint left = path->kept->len - position;
     if (span.count > left || (span.count == left && span.first->id != path->expanded[path->length - 1]))
         return 0;
@@ -215,7 +198,7 @@ ProfileId runtime_path_fold(RuntimePath *path, ProfileId stack, PathKind kind)
         ProfileId location = g_array_index(path->kept, ProfileId, position);
         whole = whole_frame_at(path, position);
         folded = stack_editor_push(path->editor, folded,
-                                   whole ? location_at(path, location)->frame
+                                   whole ? profile_location(path->profile, location)->frame
                                          : stack_editor_location_alone(path->editor, location));
     }
     return folded;

@@ -11,9 +11,8 @@ typedef enum {
 typedef struct RuntimePath RuntimePath;
 
 /* It borrows all that it is created with. `stacks` are StackRows that are no longer in the profile. */
-RuntimePath *runtime_path_create(const Profile *profile, const GArray *stacks, const CodeRoles *roles,
+RuntimePath *runtime_path_create(Pool *pool, const Profile *profile, const GArray *stacks, const CodeRoles *roles,
                                  StackEditor *editor);
-void runtime_path_destroy(RuntimePath *path);
 
 /* Adds to the profile what is left of one of those stacks, and returns it; 0 if nothing is left. */
 ProfileId runtime_path_fold(RuntimePath *path, ProfileId stack, PathKind kind);

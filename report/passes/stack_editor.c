@@ -1,6 +1,7 @@
 #include "report/passes/stack_editor.h"
 
 #include "base/word_table.h"
+#include "profile/schema.h"
 
 typedef struct {
     uintptr_t kind;
@@ -11,35 +12,24 @@ typedef struct {
 struct StackEditor {
     Profile *profile;
     GArray *path_hashes;      /* By stack id, as far as they were needed. */
-    GHashTable *instructions; /* frame -> id, once needed */
+    GHashTable *instructions; /* frame -> its hex, once needed */
     GHashTable *new_stacks;   /* (caller, frame) -> id */
     GHashTable *new_frames;   /* (frame, its new function, or 0 if it lost the innermost) or (0, location) -> id */
     GHashTable *labels;       /* NewLabels */
 };
 
-StackEditor *stack_editor_create(Profile *profile)
+StackEditor *stack_editor_create(Pool *pool, Profile *profile)
 {
-    StackEditor *editor = g_new(StackEditor, 1);
+    StackEditor *editor = POOL_NEW(pool, StackEditor, 1);
     *editor = (StackEditor){
         .profile = profile,
-        .path_hashes = g_array_set_size(g_array_new(FALSE, TRUE, sizeof(uint64_t)), 1),
-        .new_stacks = g_hash_table_new(number_key_hash, NULL),
-        .new_frames = g_hash_table_new(number_key_hash, NULL),
-        .labels = word_table_create(3),
+        .path_hashes = pool_array(pool, sizeof(uint64_t), 1),
+        .instructions = pool_number_table(pool),
+        .new_stacks = pool_number_table(pool),
+        .new_frames = pool_number_table(pool),
+        .labels = pool_table(pool, word_table_create(3)),
     };
     return editor;
-}
-
-void stack_editor_destroy(StackEditor *editor)
-{
-    if (!editor)
-        return;
-    g_array_unref(editor->path_hashes);
-    g_clear_pointer(&editor->instructions, g_hash_table_unref);
-    g_hash_table_unref(editor->new_stacks);
-    g_hash_table_unref(editor->new_frames);
-    g_hash_table_unref(editor->labels);
-    g_free(editor);
 }
 
 /* Sets the id of `row`, which must not lie in the profile, and returns it. */
@@ -47,11 +37,6 @@ static ProfileId append(StackEditor *editor, ProfileTable table, void *row)
 {
     *(ProfileId *)row = profile_count(editor->profile, table) + 1;
     return g_array_append_vals(editor->profile->tables[table], row, 1)->len;
-}
-
-StackRow stack_editor_row(const StackEditor *editor, ProfileId stack)
-{
-    return *profile_stack(editor->profile, stack);
 }
 
 ProfileId stack_editor_append(StackEditor *editor, ProfileId caller, ProfileId frame)
@@ -79,7 +64,7 @@ uint64_t stack_editor_path_hash(const StackEditor *editor, ProfileId stack)
 {
     GArray *hashes = editor->path_hashes;
     while (hashes->len <= stack) {
-        StackRow row = stack_editor_row(editor, hashes->len);
+        StackRow row = *profile_stack(editor->profile, hashes->len);
         LocationSpan locations = profile_frame_locations(editor->profile, row.frame);
         uint64_t hash = 0;
         for (guint i = 0; i < locations.count; i++)
@@ -90,15 +75,19 @@ uint64_t stack_editor_path_hash(const StackEditor *editor, ProfileId stack)
     return g_array_index(hashes, uint64_t, stack);
 }
 
-LocationRow stack_editor_innermost(const StackEditor *editor, ProfileId frame)
+GPtrArray *stacks_of_gpu_calls(Profile *profile)
 {
-    return *profile_frame_locations(editor->profile, frame).first;
-}
-
-LocationRow stack_editor_outermost(const StackEditor *editor, ProfileId frame)
-{
-    LocationSpan locations = profile_frame_locations(editor->profile, frame);
-    return locations.first[locations.count - 1];
+    GPtrArray *stacks = g_ptr_array_new();
+    for (int table = 0; table < TABLE_COUNT; table++) {
+        for (const Column *column = SCHEMA[table].columns; column->name; column++) {
+            if (column->type != COLUMN_REFERENCE || column->target != TABLE_STACK || table == TABLE_STACK ||
+                table == TABLE_SAMPLE)
+                continue;
+            for (ProfileId id = 1; id <= profile_count(profile, table); id++)
+                g_ptr_array_add(stacks, &COLUMN_VALUE(ProfileId, profile_row(profile, table, id), column));
+        }
+    }
+    return stacks;
 }
 
 static void add_location(StackEditor *editor, ProfileId frame, LocationRow row)
@@ -132,8 +121,7 @@ ProfileId stack_editor_label_with(StackEditor *editor, Label label, const char *
 
 static void copy_instruction(StackEditor *editor, ProfileId frame, ProfileId copy)
 {
-    if (!editor->instructions) {
-        editor->instructions = g_hash_table_new(number_key_hash, NULL);
+    if (g_hash_table_size(editor->instructions) == 0) {
         PROFILE_FOR_EACH (InstructionRow, row, editor->profile, TABLE_INSTRUCTION)
             g_hash_table_insert(editor->instructions, NUMBER_KEY(row->frame), (gpointer)row->hex);
     }

@@ -1,13 +1,12 @@
 /* Adds stacks and frames to a profile that was read. Each addition may move the profile's rows. */
 #pragma once
+#include "base/pool.h"
 #include "profile/profile.h"
 
 typedef struct StackEditor StackEditor;
 
-StackEditor *stack_editor_create(Profile *profile);
-void stack_editor_destroy(StackEditor *editor);
+StackEditor *stack_editor_create(Pool *pool, Profile *profile);
 
-StackRow stack_editor_row(const StackEditor *editor, ProfileId stack);
 /* `push` returns the same stack when it is asked again. `append` is faster, for a caller that never asks twice. */
 ProfileId stack_editor_append(StackEditor *editor, ProfileId caller, ProfileId frame);
 ProfileId stack_editor_push(StackEditor *editor, ProfileId caller, ProfileId frame);
@@ -15,9 +14,9 @@ ProfileId stack_editor_push(StackEditor *editor, ProfileId caller, ProfileId fra
 /* The same for stacks that read alike, whatever their addresses. */
 uint64_t stack_editor_path_hash(const StackEditor *editor, ProfileId stack);
 
-/* A frame's locations: the function inlined deepest there, and the one that owns the code. */
-LocationRow stack_editor_innermost(const StackEditor *editor, ProfileId frame);
-LocationRow stack_editor_outermost(const StackEditor *editor, ProfileId frame);
+/* The address of the stack of each row that has one, such as a launch or a wait, but for the samples. Those rows do not
+ * move. The caller frees the array. */
+GPtrArray *stacks_of_gpu_calls(Profile *profile);
 
 /* These return frames. */
 ProfileId stack_editor_label(StackEditor *editor, LabelKind kind);

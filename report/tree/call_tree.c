@@ -128,11 +128,11 @@ static bool is_by_function(const CallTree *tree)
     return true;
 }
 
-CallPaths call_paths_of(CallTree *tree, LocationTable *locations)
+CallPaths call_paths_of(Pool *pool, CallTree *tree, LocationTable *locations)
 {
     if (is_by_function(tree))
         return (CallPaths){.tree = tree};
-    CallPaths paths = {call_tree_create(), g_new0(CallNode *, tree->size)};
+    CallPaths paths = {POOL_OWN(pool, call_tree_create(), call_tree_destroy), POOL_NEW(pool, CallNode *, tree->size)};
     paths.nodes[0] = call_tree_node(paths.tree, 0);
     for (guint id = 1; id < tree->size; id++) {
         const CallNode *node = call_tree_node(tree, id);
@@ -144,13 +144,6 @@ CallPaths call_paths_of(CallTree *tree, LocationTable *locations)
             call_tree_add(paths.tree, paths.nodes[id], metric, call_tree_self(tree, node, metric));
     }
     return paths;
-}
-
-void call_paths_clear(CallPaths *paths)
-{
-    if (paths->nodes)
-        call_tree_destroy(paths->tree);
-    g_free(paths->nodes);
 }
 
 const CallNode *call_tree_next(const CallTree *tree, const CallNode *node)

@@ -44,8 +44,7 @@ typedef struct {
     CallNode **nodes;
 } CallPaths;
 
-CallPaths call_paths_of(CallTree *tree, LocationTable *locations);
-void call_paths_clear(CallPaths *paths);
+CallPaths call_paths_of(Pool *pool, CallTree *tree, LocationTable *locations);
 
 /* The path that a node of the first tree is part of. */
 static inline const CallNode *call_paths_node(const CallPaths *paths, const CallNode *node)

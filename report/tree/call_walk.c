@@ -45,3 +45,13 @@ bool call_walk_step(CallWalk *walk)
     walk->row = &walk->rows->pdata[walk->depth];
     return true;
 }
+
+Cost *call_walk_function_costs(const CallTree *tree, const FunctionTable *functions, guint metric)
+{
+    Cost *costs = g_new0(Cost, function_table_all(functions)->len);
+    g_autofree unsigned *nesting = g_new0(unsigned, function_table_all(functions)->len);
+    g_auto(CallWalk) walk = call_walk_begin(tree, functions, metric);
+    while (call_walk_step(&walk))
+        call_walk_measure(&walk, &nesting[walk.node->function->number], &costs[walk.node->function->number]);
+    return costs;
+}

@@ -37,3 +37,6 @@ static inline void call_walk_measure(const CallWalk *walk, unsigned *nesting, Co
     cost->total += sign * walk->passed;
     cost->gpu += sign * walk->passed_gpu;
 }
+
+/* Each function's cost in one metric, by its number. The caller frees them. */
+Cost *call_walk_function_costs(const CallTree *tree, const FunctionTable *functions, guint metric);

@@ -1,5 +1,6 @@
 #include "report/tree/filter.h"
 
+#include "base/pointer_array.h"
 #include "base/text/display_text.h"
 #include "base/text/near_names.h"
 #include "base/text/text_hash.h"
@@ -12,86 +13,68 @@ enum { RANGE_MARK = 4 };
 
 typedef struct {
     FilterMatch effect;
-    char *as_option, *pattern;
+    const char *as_option, *pattern;
     GPatternSpec *glob;
     bool matched;
 } Term;
 
 struct Filter {
+    Pool *pool;
     GPtrArray *terms[FILTER_KINDS];
     bool needs_match[FILTER_KINDS];
     GHashTable *seen_names[FILTER_KINDS];
     GHashTable *function_matches; /* Function -> FilterMatch */
     TimeRange range;
-    GString *description;
+    const char *description;
 };
 
-static void term_destroy(gpointer data)
+Filter *filter_create(Pool *pool)
 {
-    Term *term = data;
-    g_free(term->as_option);
-    g_free(term->pattern);
-    g_pattern_spec_free(term->glob);
-    g_free(term);
-}
-
-Filter *filter_create(void)
-{
-    Filter *filter = g_new0(Filter, 1);
+    Filter *filter = POOL_NEW(pool, Filter, 1);
+    filter->pool = pool;
     for (int kind = 0; kind < FILTER_KINDS; kind++) {
-        filter->terms[kind] = g_ptr_array_new_with_free_func(term_destroy);
-        filter->seen_names[kind] = g_hash_table_new_full(text_hash, g_str_equal, g_free, NULL);
+        filter->terms[kind] = pool_pointers(pool);
+        filter->seen_names[kind] = pool_table(pool, g_hash_table_new_full(text_hash, g_str_equal, g_free, NULL));
     }
-    filter->function_matches = g_hash_table_new(NULL, NULL);
+    filter->function_matches = pool_number_table(pool);
     filter->range.to_ns = TIME_RANGE_NO_END;
-    filter->description = g_string_new(NULL);
+    filter->description = "";
     return filter;
 }
 
-void filter_destroy(Filter *filter)
+/* Takes over `option`, and returns it. */
+static const char *describe(Filter *filter, char *option)
 {
-    if (!filter)
-        return;
-    for (int kind = 0; kind < FILTER_KINDS; kind++) {
-        g_ptr_array_unref(filter->terms[kind]);
-        g_hash_table_unref(filter->seen_names[kind]);
-    }
-    g_hash_table_unref(filter->function_matches);
-    g_string_free(filter->description, TRUE);
-    g_free(filter);
-}
-
-static GString *next_word(Filter *filter)
-{
-    return g_string_append(filter->description, filter->description->len ? " " : "");
+    const char *space = *filter->description ? " " : "";
+    filter->description = pool_own_memory(filter->pool, g_strconcat(filter->description, space, option, NULL));
+    return pool_own_memory(filter->pool, option);
 }
 
 void filter_add(Filter *filter, FilterKind kind, FilterMatch effect, const char *option, const char *pattern)
 {
-    g_autofree char *shown = display_text(pattern);
+    const char *shown = pool_own_memory(filter->pool, display_text(pattern));
     bool may_be_path = kind == FILTER_PROCESS || kind == FILTER_MODULE;
-    Term *term = g_new0(Term, 1);
+    Term *term = POOL_NEW(filter->pool, Term, 1);
     term->effect = effect;
-    term->as_option = g_strconcat(option, shown, NULL);
-    term->pattern = g_strdup(may_be_path && (shown[0] == '/' || shown[0] == '.') ? basename(shown) : shown);
-    term->glob = g_pattern_spec_new(term->pattern);
+    term->as_option = describe(filter, g_strconcat(option, shown, NULL));
+    term->pattern = may_be_path && (shown[0] == '/' || shown[0] == '.') ? basename(shown) : shown;
+    term->glob = POOL_OWN(filter->pool, g_pattern_spec_new(term->pattern), g_pattern_spec_free);
     g_ptr_array_add(filter->terms[kind], term);
     filter->needs_match[kind] |= effect == FILTER_KEEP;
-    g_string_append(next_word(filter), term->as_option);
 }
 
 void filter_set_range(Filter *filter, TimeRange range)
 {
     filter->range = range;
     if (range.from_ns)
-        g_string_append_printf(next_word(filter), "--from=%.10g", range.from_ns / 1e9);
+        describe(filter, g_strdup_printf("--from=%.10g", range.from_ns / 1e9));
     if (range.to_ns != TIME_RANGE_NO_END)
-        g_string_append_printf(next_word(filter), "--to=%.10g", range.to_ns / 1e9);
+        describe(filter, g_strdup_printf("--to=%.10g", range.to_ns / 1e9));
 }
 
 bool filter_is_active(const Filter *filter)
 {
-    return filter->description->len > 0;
+    return *filter->description != '\0';
 }
 
 bool filter_has(const Filter *filter, FilterKind kind)
@@ -111,15 +94,14 @@ TimeRange filter_range(const Filter *filter)
 
 const char *filter_description(const Filter *filter)
 {
-    return filter->description->str;
+    return filter->description;
 }
 
 static FilterMatch match_name(Filter *filter, FilterKind kind, const char *name)
 {
     FilterMatch match = FILTER_NO_MATCH;
     bool may_be_cut = (kind == FILTER_THREAD || kind == FILTER_PROCESS) && strlen(name) == TASK_NAME_LENGTH;
-    for (guint i = 0; i < filter->terms[kind]->len; i++) {
-        Term *term = filter->terms[kind]->pdata[i];
+    ARRAY_FOR_EACH (Term, term, filter->terms[kind]) {
         if (g_pattern_spec_match_string(term->glob, name) || (may_be_cut && g_str_has_prefix(term->pattern, name))) {
             term->matched = true;
             match |= term->effect;
@@ -248,13 +230,12 @@ GPtrArray *filter_complaints(const Filter *filter)
                                         [FILTER_NAMED_RANGE] = "range that has time"};
     GPtrArray *lines = g_ptr_array_new_with_free_func(g_free);
     for (int kind = 0; kind < FILTER_KINDS; kind++) {
-        for (guint i = 0; i < filter->terms[kind]->len; i++) {
-            const Term *term = filter->terms[kind]->pdata[i];
+        ARRAY_FOR_EACH (const Term, term, filter->terms[kind]) {
             if (term->matched)
                 continue;
             g_autofree char *near = near_names(term->pattern, filter->seen_names[kind]);
-            g_ptr_array_add(lines, g_strdup_printf("%s matches no %s%s%s", term->as_option, nouns[kind],
-                                                   near ? "; nearest: " : "", near ? near : ""));
+            texts_add(lines, "%s matches no %s%s%s", term->as_option, nouns[kind], near ? "; nearest: " : "",
+                      near ? near : "");
         }
     }
     return lines;

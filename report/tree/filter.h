@@ -26,8 +26,7 @@ typedef struct {
 typedef struct Filter Filter;
 
 /* It keeps everything. */
-Filter *filter_create(void);
-void filter_destroy(Filter *filter);
+Filter *filter_create(Pool *pool);
 
 /* `pattern` may hold * and ?. `option` is how the user would write the term, up to the pattern. */
 void filter_add(Filter *filter, FilterKind kind, FilterMatch effect, const char *option, const char *pattern);

@@ -1,5 +1,6 @@
 #include "report/tree/function_table.h"
 
+#include "base/pointer_array.h"
 #include "base/text/display_text.h"
 #include "base/text/text_hash.h"
 
@@ -10,7 +11,8 @@ typedef struct {
 } Identity;
 
 struct FunctionTable {
-    GPtrArray *functions, *shown;
+    Pool *pool;
+    GPtrArray *functions;
     GHashTable *by_identity;
     GStringChunk *identity_names;
     GHashTable *texts; /* As given -> as shown, for what many functions share. */
@@ -31,38 +33,15 @@ static gboolean identity_equal(gconstpointer a, gconstpointer b)
            g_str_equal(left->name, right->name) && g_str_equal(left->signature, right->signature);
 }
 
-static void function_destroy(gpointer data)
+FunctionTable *function_table_create(Pool *pool)
 {
-    Function *function = data;
-    g_free(function->name);
-    g_free(function->plain_name);
-    g_free(function->signature);
-    g_ptr_array_unref(function->callers);
-    g_ptr_array_unref(function->callees);
-    g_free(function);
-}
-
-FunctionTable *function_table_create(void)
-{
-    FunctionTable *table = g_new0(FunctionTable, 1);
-    table->functions = g_ptr_array_new_with_free_func(function_destroy);
-    table->shown = g_ptr_array_new();
-    table->by_identity = g_hash_table_new_full(identity_hash, identity_equal, g_free, NULL);
-    table->identity_names = g_string_chunk_new(1 << 16);
-    table->texts = g_hash_table_new_full(text_hash, g_str_equal, g_free, g_free);
+    FunctionTable *table = POOL_NEW(pool, FunctionTable, 1);
+    table->pool = pool;
+    table->functions = pool_pointers(pool);
+    table->by_identity = pool_table(pool, g_hash_table_new_full(identity_hash, identity_equal, g_free, NULL));
+    table->identity_names = POOL_OWN(pool, g_string_chunk_new(1 << 16), g_string_chunk_free);
+    table->texts = pool_table(pool, g_hash_table_new_full(text_hash, g_str_equal, g_free, g_free));
     return table;
-}
-
-void function_table_destroy(FunctionTable *table)
-{
-    if (!table)
-        return;
-    g_ptr_array_unref(table->functions);
-    g_ptr_array_unref(table->shown);
-    g_hash_table_unref(table->by_identity);
-    g_string_chunk_free(table->identity_names);
-    g_hash_table_unref(table->texts);
-    g_free(table);
 }
 
 const GPtrArray *function_table_all(const FunctionTable *table)
@@ -87,29 +66,17 @@ const char *function_table_text(FunctionTable *table, const char *text)
 static Function *intern(FunctionTable *table, Identity identity, Function given)
 {
     Function *function = g_hash_table_lookup(table->by_identity, &identity);
-    if (function) {
-        function->in_several_modules |= function->module != given.module;
+    if (function)
         return function;
-    }
-    function = g_new(Function, 1);
-    *function = (Function){
-        .name = display_text(given.name),
-        .plain_name = display_text(given.name),
-        .signature = display_text(given.signature ? given.signature : given.name),
-        .symbol = function_table_text(table, given.symbol),
-        .code = given.code,
-        .options = given.options,
-        .module = given.module,
-        .file = given.file,
-        .has_lines = given.has_lines,
-        .nameless = given.nameless,
-        .on_gpu = given.on_gpu,
-        .label = given.label,
-        .number = table->functions->len,
-        .depth = NOT_IN_GRAPH,
-        .callers = g_ptr_array_new(),
-        .callees = g_ptr_array_new(),
-    };
+    Pool *pool = table->pool;
+    function = pool_own_memory(pool, g_memdup2(&given, sizeof given));
+    function->name = function->plain_name = pool_own_memory(pool, display_text(given.name));
+    function->signature = given.signature ? pool_own_memory(pool, display_text(given.signature)) : function->name;
+    function->symbol = function_table_text(table, given.symbol);
+    function->number = table->functions->len;
+    function->depth = NOT_IN_GRAPH;
+    function->callers = pool_pointers(pool);
+    function->callees = pool_pointers(pool);
     g_ptr_array_add(table->functions, function);
     identity.name = g_string_chunk_insert(table->identity_names, identity.name);
     identity.signature = g_string_chunk_insert(table->identity_names, identity.signature);
@@ -136,7 +103,7 @@ Function *function_table_host(FunctionTable *table, const Profile *profile, Prof
     if (module->kind == MODULE_LABEL)
         return function_table_label_with(table, module->label);
 
-    const char *file = row->source ? profile_source(profile, row->source)->path : NULL;
+    const char *file = profile_function_file(profile, function);
     /* Only a full path shows that functions in two binaries are one, as a header's are. */
     const char *binary = file && g_path_is_absolute(file) ? "" : module->build_id ? module->build_id : module->path;
     const char *shown_file = function_table_text(table, file);
@@ -220,37 +187,35 @@ static bool tells_apart(const GPtrArray *namesakes, unsigned parts)
     return true;
 }
 
-static void rename_namesakes(gpointer name, gpointer data, gpointer unused)
+static void rename_namesakes(Pool *pool, const GPtrArray *namesakes)
 {
-    (void)name, (void)unused;
-    const GPtrArray *namesakes = data;
-    if (namesakes->len < 2)
-        return;
     size_t scheme = 0;
     while (scheme + 1 < G_N_ELEMENTS(SCHEMES) && !tells_apart(namesakes, SCHEMES[scheme]))
         scheme++;
     for (guint i = 0; i < namesakes->len; i++) {
         Function *function = namesakes->pdata[i];
-        char *qualified = qualified_name(function, SCHEMES[scheme], i + 1);
-        g_free(function->name);
-        function->name = qualified;
+        function->name = pool_own_memory(pool, qualified_name(function, SCHEMES[scheme], i + 1));
     }
 }
 
 GPtrArray *function_table_finish(FunctionTable *table)
 {
     g_autoptr(GHashTable) by_name =
-        g_hash_table_new_full(text_hash, g_str_equal, g_free, (GDestroyNotify)g_ptr_array_unref);
-    for (guint i = 0; i < table->functions->len; i++) {
-        Function *function = table->functions->pdata[i];
+        g_hash_table_new_full(text_hash, g_str_equal, NULL, (GDestroyNotify)g_ptr_array_unref);
+    GPtrArray *shown = pool_pointers(table->pool);
+    ARRAY_FOR_EACH (Function, function, table->functions) {
         if (function->depth == NOT_IN_GRAPH && !function->detail)
             continue;
-        g_ptr_array_add(table->shown, function);
+        g_ptr_array_add(shown, function);
         GPtrArray *namesakes = g_hash_table_lookup(by_name, function->name);
         if (!namesakes)
-            g_hash_table_insert(by_name, g_strdup(function->name), namesakes = g_ptr_array_new());
+            g_hash_table_insert(by_name, function->name, namesakes = g_ptr_array_new());
         g_ptr_array_add(namesakes, function);
     }
-    g_hash_table_foreach(by_name, rename_namesakes, NULL);
-    return table->shown;
+    GHashTableIter each;
+    g_hash_table_iter_init(&each, by_name);
+    for (GPtrArray *namesakes; g_hash_table_iter_next(&each, NULL, (gpointer *)&namesakes);)
+        if (namesakes->len > 1)
+            rename_namesakes(table->pool, namesakes);
+    return shown;
 }

@@ -13,9 +13,8 @@ typedef struct Function {
     char *plain_name; /* Without what tells namesakes apart. */
     char *signature;
     const char *symbol;         /* The first linkage name seen, or NULL. */
-    char *module, *file;        /* The table owns these three. */
-    const char *code, *options; /* And these, which are as in a TaskRow. */
-    bool in_several_modules;    /* `module` is then the first. */
+    char *module, *file;        /* Where it is in several modules, the first. */
+    const char *code, *options; /* As in a TaskRow. */
     bool on_gpu, has_lines;
     bool nameless; /* Code with no symbol, named after its module. */
     Label label;   /* LABEL_NONE for code and GPU tasks. */
@@ -44,8 +43,7 @@ char **function_possible_names(const Function *function);
 
 typedef struct FunctionTable FunctionTable;
 
-FunctionTable *function_table_create(void);
-void function_table_destroy(FunctionTable *table);
+FunctionTable *function_table_create(Pool *pool);
 
 /* Before the first row: names are then linkage names, where the profile has them. */
 void function_table_keep_mangled(FunctionTable *table);

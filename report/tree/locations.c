@@ -4,16 +4,19 @@
 
 #include "base/text/display_text.h"
 #include "base/text/text_hash.h"
+#include "base/word_table.h"
 
 struct LocationTable {
+    Pool *pool;
     FunctionTable *functions;
     Granularity granularity;
     GHashTable *locations;   /* A set. */
     GHashTable *files;       /* By path as shown. */
     GHashTable *definitions; /* Function -> Location */
-    GHashTable *raw_texts;   /* A set, so that equal texts have one address. */
+    GHashTable *texts;       /* A set, so that equal texts have one address. */
 
     /* Of the present profile, by id: */
+    Pool *of_profile;
     const Profile *profile;
     SourceFile **sources;
     Function **function_rows;       /* Once needed. */
@@ -35,57 +38,37 @@ static gboolean location_equal(gconstpointer a, gconstpointer b)
     return memcmp(a, b, sizeof(Location)) == 0;
 }
 
-static void file_destroy(gpointer data)
+static void forget_profile(gpointer table)
 {
-    SourceFile *file = data;
-    g_free(file->path);
-    g_free(file->raw_path);
-    g_free(file->sha256);
-    g_free(file->binary);
-    g_ptr_array_unref(file->lines);
-    g_free(file);
+    pool_destroy(((LocationTable *)table)->of_profile);
 }
 
-LocationTable *location_table_create(FunctionTable *functions, Granularity granularity)
+LocationTable *location_table_create(Pool *pool, FunctionTable *functions, Granularity granularity)
 {
-    LocationTable *table = g_new(LocationTable, 1);
+    LocationTable *table = POOL_NEW(pool, LocationTable, 1);
     *table = (LocationTable){
+        .pool = pool,
         .functions = functions,
         .granularity = granularity,
-        .locations = g_hash_table_new_full(location_hash, location_equal, g_free, NULL),
-        .files = g_hash_table_new_full(text_hash, g_str_equal, NULL, file_destroy),
-        .definitions = g_hash_table_new(NULL, NULL),
-        .raw_texts = g_hash_table_new_full(text_hash, g_str_equal, g_free, NULL),
+        .locations = pool_table(pool, g_hash_table_new_full(location_hash, location_equal, g_free, NULL)),
+        .files = pool_text_table(pool),
+        .definitions = pool_number_table(pool),
+        .texts = pool_text_table(pool),
     };
-    return table;
+    return pool_own(pool, table, forget_profile);
 }
 
-static void forget_profile(LocationTable *table)
+static const char *keep_text(LocationTable *table, const char *text)
 {
-    g_free(table->sources);
-    g_free(table->function_rows);
-    g_free(table->location_rows);
-    g_free(table->frame_hex);
-}
-
-void location_table_destroy(LocationTable *table)
-{
-    if (!table)
-        return;
-    forget_profile(table);
-    g_hash_table_unref(table->locations);
-    g_hash_table_unref(table->files);
-    g_hash_table_unref(table->definitions);
-    g_hash_table_unref(table->raw_texts);
-    g_free(table);
+    char *kept = text ? g_hash_table_lookup(table->texts, text) : NULL;
+    if (text && !kept)
+        g_hash_table_add(table->texts, kept = pool_own_memory(table->pool, g_strdup(text)));
+    return kept;
 }
 
 static const Location *intern(LocationTable *table, const Location *key)
 {
-    Location *location = g_hash_table_lookup(table->locations, key);
-    if (!location)
-        g_hash_table_add(table->locations, location = g_memdup2(key, sizeof *key));
-    return location;
+    return word_table_intern(table->locations, key, sizeof *key, NULL);
 }
 
 const Location *location_of_function(LocationTable *table, Function *function)
@@ -95,21 +78,20 @@ const Location *location_of_function(LocationTable *table, Function *function)
 
 static SourceFile *intern_file(LocationTable *table, const SourceRow *source)
 {
-    g_autofree char *path = display_text(source->path);
+    g_autofree char *shown = display_text(source->path);
+    const char *path = keep_text(table, shown), *sha256 = keep_text(table, source->sha256);
     SourceFile *file = g_hash_table_lookup(table->files, path);
     if (!file) {
-        file = g_new(SourceFile, 1);
-        *file = (SourceFile){g_steal_pointer(&path), g_strdup(source->path), .lines = g_ptr_array_new()};
-        g_hash_table_insert(table->files, file->path, file);
+        file = POOL_NEW(table->pool, SourceFile, 1);
+        *file = (SourceFile){path, keep_text(table, source->path), .lines = pool_pointers(table->pool)};
+        g_hash_table_insert(table->files, (gpointer)path, file);
     }
-    if (!file->sha256)
-        file->sha256 = g_strdup(source->sha256);
-    else if (source->sha256 && !g_str_equal(file->sha256, source->sha256))
-        file->sha256[0] = '\0';
+    if (sha256)
+        file->sha256 = !file->sha256 || file->sha256 == sha256 ? sha256 : "";
     return file;
 }
 
-static Function *function_of(LocationTable *table, ProfileId id)
+Function *location_table_function(LocationTable *table, ProfileId id)
 {
     if (!table->function_rows[id])
         table->function_rows[id] = function_table_host(table->functions, table->profile, id);
@@ -123,10 +105,10 @@ static void add_sources(LocationTable *table, const Profile *profile)
     PROFILE_FOR_EACH (FunctionRow, row, profile, TABLE_FUNCTION) {
         SourceFile *file = table->sources[row->source];
         if (file && !file->binary)
-            file->binary = g_strdup(profile_function_module(profile, row->id)->path);
+            file->binary = keep_text(table, profile_function_module(profile, row->id)->path);
         if (!file || !row->line)
             continue;
-        Location definition = {function_of(table, row->id), .file = file, .line = row->line};
+        Location definition = {location_table_function(table, row->id), .file = file, .line = row->line};
         g_hash_table_insert(table->definitions, definition.function, (gpointer)intern(table, &definition));
     }
 }
@@ -134,11 +116,12 @@ static void add_sources(LocationTable *table, const Profile *profile)
 void location_table_begin_profile(LocationTable *table, const Profile *profile)
 {
     forget_profile(table);
+    Pool *pool = table->of_profile = pool_create();
     table->profile = profile;
-    table->sources = g_new0(SourceFile *, profile_count(profile, TABLE_SOURCE) + 1);
-    table->function_rows = g_new0(Function *, profile_count(profile, TABLE_FUNCTION) + 1);
-    table->location_rows = g_new0(const Location *, profile_count(profile, TABLE_LOCATION) + 1);
-    table->frame_hex = g_new0(const char *, profile_count(profile, TABLE_FRAME) + 1);
+    table->sources = POOL_NEW(pool, SourceFile *, profile_count(profile, TABLE_SOURCE) + 1);
+    table->function_rows = POOL_NEW(pool, Function *, profile_count(profile, TABLE_FUNCTION) + 1);
+    table->location_rows = POOL_NEW(pool, const Location *, profile_count(profile, TABLE_LOCATION) + 1);
+    table->frame_hex = POOL_NEW(pool, const char *, profile_count(profile, TABLE_FRAME) + 1);
     if (table->granularity >= BY_LINE)
         add_sources(table, profile);
     if (table->granularity == BY_INSTRUCTION)
@@ -146,26 +129,18 @@ void location_table_begin_profile(LocationTable *table, const Profile *profile)
             table->frame_hex[row->frame] = row->hex;
 }
 
-static const char *keep_raw(LocationTable *table, const char *text)
-{
-    char *kept = text ? g_hash_table_lookup(table->raw_texts, text) : NULL;
-    if (text && !kept)
-        g_hash_table_add(table->raw_texts, kept = g_strdup(text));
-    return kept;
-}
-
 static CodeAddress code_at(LocationTable *table, const LocationRow *row)
 {
     const Profile *profile = table->profile;
-    LocationSpan locations = profile_frame_locations(profile, row->frame);
     const ModuleRow *module = profile_frame_module(profile, row->frame);
-    if (row != locations.first)
+    if (row != profile_frame_innermost(profile, row->frame))
         return (CodeAddress){0};
-    return (CodeAddress){.owner = function_of(table, locations.first[locations.count - 1].function),
-                         .module = keep_raw(table, module->name),
-                         .path = keep_raw(table, module->path),
-                         .build_id = keep_raw(table, module->build_id),
-                         .hex = keep_raw(table, table->frame_hex[row->frame]),
+    ProfileId owner = profile_frame_outermost(profile, row->frame)->function;
+    return (CodeAddress){.owner = location_table_function(table, owner),
+                         .module = keep_text(table, module->name),
+                         .path = keep_text(table, module->path),
+                         .build_id = keep_text(table, module->build_id),
+                         .hex = keep_text(table, table->frame_hex[row->frame]),
                          .address = profile_frame(profile, row->frame)->address,
                          .machine = hot_bytes_machine(profile),
                          .kind = module->kind};
@@ -175,7 +150,7 @@ const Location *location_of_row(LocationTable *table, const LocationRow *row)
 {
     if (table->location_rows[row->id])
         return table->location_rows[row->id];
-    Location key = {.function = function_of(table, row->function)};
+    Location key = {.function = location_table_function(table, row->function)};
     /* Assembly has lines but no declaration. */
     key.function->has_lines |= row->line > 0;
     if (label_may_have_system_call(key.function->label.kind))

@@ -8,10 +8,10 @@
 typedef enum { BY_FUNCTION, BY_LINE, BY_INSTRUCTION } Granularity;
 
 typedef struct {
-    char *path;     /* Fit to show. */
-    char *raw_path; /* For source_text_read. */
-    char *sha256;   /* NULL if not known; "" if the profiles differ on it, so that no file matches. */
-    char *binary;   /* The raw path of one that it is compiled into; NULL if not known. */
+    const char *path;     /* Fit to show. */
+    const char *raw_path; /* For source_text_read. */
+    const char *sha256;   /* NULL if not known; "" if the profiles differ on it, so that no file matches. */
+    const char *binary;   /* The raw path of one that it is compiled into; NULL if not known. */
 
     /* From the view by line: */
     uint64_t self;
@@ -38,16 +38,16 @@ typedef struct {
 
 typedef struct LocationTable LocationTable;
 
-LocationTable *location_table_create(FunctionTable *functions, Granularity granularity);
-void location_table_destroy(LocationTable *table);
+LocationTable *location_table_create(Pool *pool, FunctionTable *functions, Granularity granularity);
 
 /* The results of these live as long as the table. */
 
 /* The whole of `function`. */
 const Location *location_of_function(LocationTable *table, Function *function);
 
-/* Makes `profile`, which must then stay as it is, the one that location_of_row reads. */
+/* The next three read `profile`, which must stay as it is, until another is begun. */
 void location_table_begin_profile(LocationTable *table, const Profile *profile);
+Function *location_table_function(LocationTable *table, ProfileId id);
 const Location *location_of_row(LocationTable *table, const LocationRow *row);
 /* What that gave for the row, or NULL if it was never asked. */
 const Location *location_of_seen_row(const LocationTable *table, const LocationRow *row);

@@ -1,18 +1,13 @@
 #include "report/tree/metrics.h"
 
+#include "base/pointer_array.h"
 #include "base/text/display_text.h"
-
-static void metric_destroy(gpointer metric)
-{
-    g_free(((Metric *)metric)->name);
-    g_free(metric);
-}
 
 static Metric *find(const Metrics *metrics, const char *name)
 {
-    for (guint i = 0; i < metrics->list->len; i++)
-        if (g_str_equal(metrics_at(metrics, i)->name, name))
-            return metrics_at(metrics, i);
+    ARRAY_FOR_EACH (Metric, metric, metrics->list)
+        if (g_str_equal(metric->name, name))
+            return metric;
     return NULL;
 }
 
@@ -21,26 +16,19 @@ static Metric *intern(Metrics *metrics, const char *raw_name)
     g_autofree char *name = display_text(raw_name);
     Metric *metric = find(metrics, name);
     if (!metric) {
-        metric = g_memdup2(&(Metric){.name = g_steal_pointer(&name), .index = metrics->list->len}, sizeof *metric);
+        metric = POOL_NEW(metrics->pool, Metric, 1);
+        *metric = (Metric){.name = pool_own_memory(metrics->pool, g_steal_pointer(&name)), .index = metrics->list->len};
         g_ptr_array_add(metrics->list, metric);
     }
     return metric;
 }
 
-Metrics *metrics_create(void)
+Metrics *metrics_create(Pool *pool)
 {
-    Metrics *metrics = g_new0(Metrics, 1);
-    metrics->list = g_ptr_array_new_with_free_func(metric_destroy);
+    Metrics *metrics = POOL_NEW(pool, Metrics, 1);
+    *metrics = (Metrics){.pool = pool, .list = pool_pointers(pool)};
     metrics_show(metrics, TIME_METRIC_NAME);
     return metrics;
-}
-
-void metrics_destroy(Metrics *metrics)
-{
-    if (!metrics)
-        return;
-    g_ptr_array_unref(metrics->list);
-    g_free(metrics);
 }
 
 void metrics_show(Metrics *metrics, const char *name)
@@ -72,8 +60,8 @@ const Metric *metrics_find(const Metrics *metrics, const char *name)
 char *metrics_names(const Metrics *metrics)
 {
     GString *names = g_string_new(NULL);
-    for (guint i = 0; i < metrics->list->len; i++)
-        if (metrics_at(metrics, i)->profiles)
-            g_string_append_printf(names, "%s%s", names->len ? ", " : "", metrics_at(metrics, i)->name);
+    ARRAY_FOR_EACH (Metric, metric, metrics->list)
+        if (metric->profiles)
+            g_string_append_printf(names, "%s%s", names->len ? ", " : "", metric->name);
     return g_string_free(names, FALSE);
 }

@@ -3,6 +3,7 @@
  * Every array "by metric" is in the order of this list. The first is the metric that the report shows, so a writer
  * that reads `function->cost->self` serves any metric. */
 #pragma once
+#include "base/pool.h"
 #include "profile/profile.h"
 
 enum { SHOWN_METRIC = 0 };
@@ -37,13 +38,13 @@ typedef struct {
 } Metric;
 
 typedef struct {
+    Pool *pool;
     GPtrArray *list;
     Metric *shown, *time;
 } Metrics;
 
 /* It shows time. */
-Metrics *metrics_create(void);
-void metrics_destroy(Metrics *metrics);
+Metrics *metrics_create(Pool *pool);
 
 /* Before the first profile. */
 void metrics_show(Metrics *metrics, const char *name);

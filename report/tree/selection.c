@@ -5,11 +5,13 @@ enum { MARKED = 128 };
 
 void selection_begin(Selection *selection)
 {
+    Pool *pool = selection->pool;
     const Profile *profile = selection->profile;
     size_t stacks = (size_t)profile_count(profile, TABLE_STACK) + 1;
     location_table_begin_profile(selection->locations, profile);
-    selection->kept_processes = filter_processes(selection->filter, profile);
-    selection->kept_threads = filter_threads(selection->filter, profile, selection->kept_processes);
+    selection->kept_processes = pool_own_memory(pool, filter_processes(selection->filter, profile));
+    selection->kept_threads =
+        pool_own_memory(pool, filter_threads(selection->filter, profile, selection->kept_processes));
 
     uint64_t start_ns = profile_run(profile)->start_ns;
     selection->range = filter_range(selection->filter);
@@ -18,32 +20,17 @@ void selection_begin(Selection *selection)
     selection->range.to_ns += start_ns;
 
     /* The pages of an array that a report does not use are never touched. */
-    selection->nodes = g_new0(CallNode *, stacks);
-    selection->marks = g_new0(FilterMarks, stacks);
-    selection->modules = g_new0(const char *, stacks);
-    selection->pending = g_new(ProfileId, stacks);
+    selection->nodes = POOL_NEW(pool, CallNode *, stacks);
+    selection->marks = POOL_NEW(pool, FilterMarks, stacks);
+    selection->modules = POOL_NEW(pool, const char *, stacks);
+    selection->pending = POOL_NEW(pool, ProfileId, stacks);
     selection->nodes[0] = call_tree_node(selection->tree, 0);
     selection->marks[0] = MARKED;
 }
 
-void selection_clear(Selection *selection)
-{
-    g_free(selection->kept_processes);
-    g_free(selection->kept_threads);
-    g_free(selection->nodes);
-    g_free(selection->marks);
-    g_free(selection->modules);
-    g_free(selection->pending);
-}
-
-static const StackRow *stack_at(const Selection *selection, ProfileId id)
-{
-    return &g_array_index(selection->profile->tables[TABLE_STACK], StackRow, id - 1);
-}
-
 static LocationSpan locations_at(const Selection *selection, ProfileId stack)
 {
-    return profile_frame_locations(selection->profile, stack_at(selection, stack)->frame);
+    return profile_frame_locations(selection->profile, profile_stack(selection->profile, stack)->frame);
 }
 
 Function *selection_function(const Selection *selection, ProfileId stack)
@@ -54,7 +41,7 @@ Function *selection_function(const Selection *selection, ProfileId stack)
 static FilterMarks marks_of(Selection *selection, ProfileId stack)
 {
     guint count = 0;
-    for (; !selection->marks[stack]; stack = stack_at(selection, stack)->caller)
+    for (; !selection->marks[stack]; stack = profile_stack(selection->profile, stack)->caller)
         selection->pending[count++] = stack;
     FilterMarks marks = selection->marks[stack];
     while (count-- > 0) {
@@ -85,8 +72,9 @@ static bool works_for_its_caller(const Function *function)
 
 static const char *find_module(const Selection *selection, ProfileId stack)
 {
-    while (stack_at(selection, stack)->caller && works_for_its_caller(selection_function(selection, stack)))
-        stack = stack_at(selection, stack)->caller;
+    while (profile_stack(selection->profile, stack)->caller &&
+           works_for_its_caller(selection_function(selection, stack)))
+        stack = profile_stack(selection->profile, stack)->caller;
     /* A header's function has one row for all modules, so only the frame can tell whose copy ran. */
     const ModuleRow *module =
         profile_function_module(selection->profile, locations_at(selection, stack).first->function);
@@ -107,7 +95,7 @@ const char *selection_module(Selection *selection, ProfileId stack, const Functi
 CallNode *selection_node(Selection *selection, ProfileId stack, Function *leaf)
 {
     guint count = 0;
-    for (; !selection->nodes[stack]; stack = stack_at(selection, stack)->caller)
+    for (; !selection->nodes[stack]; stack = profile_stack(selection->profile, stack)->caller)
         selection->pending[count++] = stack;
     CallNode *node = selection->nodes[stack];
     while (count-- > 0) {

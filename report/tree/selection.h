@@ -13,6 +13,7 @@ typedef enum {
 
 typedef struct {
     /* Borrowed: */
+    Pool *pool; /* For what lasts only while this profile is read. */
     const Profile *profile;
     Sides sides;
     Filter *filter;
@@ -33,8 +34,6 @@ typedef struct {
 
 /* Once the borrowed members are set. */
 void selection_begin(Selection *selection);
-void selection_clear(Selection *selection);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Selection, selection_clear)
 
 /* A call path is a stack, and then a `leaf` such as a GPU task. Either may be missing, but not both. */
 

@@ -2,14 +2,6 @@
 
 #include "base/number_table.h"
 
-void api_use_destroy(gpointer data)
-{
-    ApiUse *use = data;
-    g_clear_pointer(&use->durations, g_tree_unref);
-    g_free(use->name);
-    g_free(use);
-}
-
 void api_use_add_total(ApiUse *use, const CallTotalRow *row)
 {
     use->blocking = row->blocking;
@@ -21,10 +13,10 @@ void api_use_add_total(ApiUse *use, const CallTotalRow *row)
     use->lacks_durations |= !row->max_ns && row->count > row->set_up_count;
 }
 
-void api_use_add_duration(ApiUse *use, const CallDurationRow *row)
+void api_use_add_duration(ApiUse *use, Pool *pool, const CallDurationRow *row)
 {
     if (!use->durations)
-        use->durations = g_tree_new_full(number_key_compare, NULL, NULL, NULL);
+        use->durations = POOL_OWN(pool, g_tree_new_full(number_key_compare, NULL, NULL, NULL), g_tree_unref);
     uint64_t count = (uintptr_t)g_tree_lookup(use->durations, NUMBER_KEY(row->duration_ns)) + row->count;
     g_tree_insert(use->durations, NUMBER_KEY(row->duration_ns), NUMBER_KEY(count));
 }

@@ -2,6 +2,7 @@
 #pragma once
 #include <stdbool.h>
 
+#include "base/pool.h"
 #include "profile/profile.h"
 
 typedef struct {
@@ -14,9 +15,8 @@ typedef struct {
     bool lacks_durations;             /* Of some profile's calls. */
 } ApiUse;
 
-void api_use_destroy(gpointer data);
 void api_use_add_total(ApiUse *use, const CallTotalRow *row);
-void api_use_add_duration(ApiUse *use, const CallDurationRow *row);
+void api_use_add_duration(ApiUse *use, Pool *pool, const CallDurationRow *row);
 
 /* Of the usual calls, or of all if all set something up. */
 double api_use_mean_ns(const ApiUse *use);

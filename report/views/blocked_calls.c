@@ -25,22 +25,18 @@ typedef struct {
 } Entry;
 
 typedef struct {
+    Pool *pool;
     GPtrArray *entries;
     GHashTable *by_name;
 } Listing;
-
-static void entry_destroy(gpointer entry)
-{
-    g_hash_table_unref(((Entry *)entry)->callers);
-    g_free(entry);
-}
 
 static Entry *entry_of(const Listing *listing, const char *call)
 {
     Entry *entry = g_hash_table_lookup(listing->by_name, call ? call : "");
     if (entry)
         return entry;
-    entry = g_memdup2(&(Entry){{.call = call}, g_hash_table_new(NULL, NULL)}, sizeof *entry);
+    entry = POOL_NEW(listing->pool, Entry, 1);
+    *entry = (Entry){{.call = call}, pool_number_table(listing->pool)};
     g_ptr_array_add(listing->entries, entry);
     g_hash_table_insert(listing->by_name, (gpointer)(call ? call : ""), entry);
     return entry;
@@ -64,10 +60,9 @@ static int compare_times(gconstpointer a, gconstpointer b)
     return left_ns != right_ns ? (left_ns > right_ns ? -1 : 1) : g_strcmp0(left->call, right->call);
 }
 
-GPtrArray *system_calls_list(const CallTree *tree, guint time, bool with_cpu_time)
+GPtrArray *system_calls_list(Pool *pool, const CallTree *tree, guint time, bool with_cpu_time)
 {
-    g_autoptr(GHashTable) by_name = g_hash_table_new(text_hash, g_str_equal);
-    Listing listing = {g_ptr_array_new_with_free_func(entry_destroy), by_name};
+    Listing listing = {pool, pool_pointers(pool), pool_text_table(pool)};
     for (const CallNode *node = NULL; tree && (node = call_tree_next(tree, node));) {
         bool blocked = node->function->label.kind == LABEL_BLOCKED;
         const char *call = blocked ? node->function->label.argument : node->location->system_call;

@@ -10,5 +10,5 @@ typedef struct {
 } SystemCallTime;
 
 /* SystemCallTimes, longest first, once the functions have their indexes. `time` is the index of that metric, and `tree`
- * may be NULL for none. The caller frees the array. */
-GPtrArray *system_calls_list(const CallTree *tree, guint time, bool with_cpu_time);
+ * may be NULL for none. */
+GPtrArray *system_calls_list(Pool *pool, const CallTree *tree, guint time, bool with_cpu_time);

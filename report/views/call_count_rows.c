@@ -12,17 +12,13 @@ typedef struct {
     const Selection *selection;
     const CodeRoles *roles;
     CallCounts *counts;
-    Function **functions;  /* By function id, once needed. */
     bool *noted_locations; /* By id. */
     GHashTable *inlined, *hooked;
 } Counter;
 
 static Function *function_at(const Counter *counter, const LocationRow *location)
 {
-    Function **function = &counter->functions[location->function];
-    if (!*function)
-        *function = function_table_host(counter->selection->functions, counter->selection->profile, location->function);
-    return *function;
+    return location_table_function(counter->selection->locations, location->function);
 }
 
 static Chain chain_of(const Counter *counter, ProfileId frame)
@@ -82,15 +78,9 @@ static void add_call(const Counter *counter, FunctionCount *count, Chain caller,
     }
 }
 
-static bool filter_needs_paths(const Filter *filter)
-{
-    return filter_has_range(filter) || filter_has(filter, FILTER_FUNCTION);
-}
-
 static const ModuleRow *module_of(const Counter *counter, const CallCountRow *row)
 {
-    const FrameRow *frame = profile_frame(counter->selection->profile, row->hook ? row->hook : row->callee);
-    return profile_module(counter->selection->profile, frame->module);
+    return profile_frame_module(counter->selection->profile, row->hook ? row->hook : row->callee);
 }
 
 static bool module_is_kept(const Counter *counter, const CallCountRow *row)
@@ -102,11 +92,12 @@ static bool module_is_kept(const Counter *counter, const CallCountRow *row)
 
 typedef enum { ROW_KEPT, ROW_DROPPED, ROW_UNDECIDED } Verdict;
 
+/* A count has neither a time nor a whole call path. */
 static Verdict judge(const Counter *counter, const CallCountRow *row)
 {
     const Selection *selection = counter->selection;
     const Filter *filter = selection->filter;
-    if (filter_needs_paths(filter))
+    if (filter_has_range(filter) || filter_has(filter, FILTER_FUNCTION))
         return ROW_UNDECIDED;
     if (!module_is_kept(counter, row) || (row->process && !selection->kept_processes[row->process]))
         return ROW_DROPPED;
@@ -165,14 +156,16 @@ void call_counts_add_profile(CallCounts *counts, const Selection *selection)
     if (selection->sides == SIDES_GPU || profile_count(profile, TABLE_CALL_COUNT) == 0)
         return;
 
-    g_autofree Function **functions = g_new0(Function *, profile_count(profile, TABLE_FUNCTION) + 1);
-    g_autofree bool *noted_locations = g_new0(bool, profile_count(profile, TABLE_LOCATION) + 1);
-    g_autoptr(GHashTable) inlined = g_hash_table_new(NULL, NULL);
-    g_autoptr(GHashTable) hooked = g_hash_table_new(NULL, NULL);
-    CodeRoles *roles = code_roles_create(profile);
-    Counter counter = {selection, roles, counts, functions, noted_locations, inlined, hooked};
+    Pool *pool = selection->pool;
+    Counter counter = {
+        .selection = selection,
+        .roles = code_roles_create(pool, profile),
+        .counts = counts,
+        .noted_locations = POOL_NEW(pool, bool, profile_count(profile, TABLE_LOCATION) + 1),
+        .inlined = pool_number_table(pool),
+        .hooked = pool_number_table(pool),
+    };
     add_rows(&counter);
-    code_roles_destroy(roles);
     PROFILE_FOR_EACH (LocationRow, location, profile, TABLE_LOCATION)
         call_counts_note_present(counts, function_at(&counter, location));
 }

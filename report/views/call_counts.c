@@ -1,34 +1,24 @@
 #include "report/views/call_counts.h"
 
 #include "base/number_table.h"
+#include "base/pointer_array.h"
+#include "base/word_table.h"
 
 enum { NAMED_IN_NOTICE = 3 };
 
-static void function_count_destroy(gpointer count)
-{
-    g_hash_table_unref(((FunctionCount *)count)->callers);
-    g_free(count);
-}
+typedef struct {
+    Function *inlined, *container;
+} Inlining;
 
-CallCounts *call_counts_create(void)
+CallCounts *call_counts_create(Pool *pool)
 {
-    CallCounts *counts = g_new0(CallCounts, 1);
-    counts->functions = g_ptr_array_new_with_free_func(function_count_destroy);
-    counts->by_function = g_hash_table_new(NULL, NULL);
-    counts->uncounted = g_hash_table_new(NULL, NULL);
-    counts->containers = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_hash_table_unref);
+    CallCounts *counts = POOL_NEW(pool, CallCounts, 1);
+    counts->pool = pool;
+    counts->functions = pool_pointers(pool);
+    counts->by_function = pool_number_table(pool);
+    counts->uncounted = pool_number_table(pool);
+    counts->inlinings = pool_table(pool, word_table_create(2));
     return counts;
-}
-
-void call_counts_destroy(CallCounts *counts)
-{
-    if (!counts)
-        return;
-    g_ptr_array_unref(counts->functions);
-    g_hash_table_unref(counts->by_function);
-    g_hash_table_unref(counts->uncounted);
-    g_hash_table_unref(counts->containers);
-    g_free(counts);
 }
 
 void call_counts_begin_profile(CallCounts *counts)
@@ -41,8 +31,8 @@ FunctionCount *call_counts_function(CallCounts *counts, Function *function, Coun
 {
     FunctionCount *count = g_hash_table_lookup(counts->by_function, function);
     if (!count) {
-        count =
-            g_memdup2(&(FunctionCount){.function = function, .callers = g_hash_table_new(NULL, NULL)}, sizeof *count);
+        count = POOL_NEW(counts->pool, FunctionCount, 1);
+        *count = (FunctionCount){.function = function, .callers = pool_number_table(counts->pool)};
         g_ptr_array_add(counts->functions, count);
         g_hash_table_insert(counts->by_function, function, count);
     }
@@ -65,10 +55,7 @@ void call_counts_add(FunctionCount *count, Function *caller, uint64_t calls)
 
 void call_counts_note_inlining(CallCounts *counts, Function *inlined, Function *container)
 {
-    GHashTable *containers = g_hash_table_lookup(counts->containers, inlined);
-    if (!containers)
-        g_hash_table_insert(counts->containers, inlined, containers = g_hash_table_new(NULL, NULL));
-    g_hash_table_add(containers, container);
+    word_table_intern(counts->inlinings, &(Inlining){inlined, container}, sizeof(Inlining), NULL);
 }
 
 void call_counts_note_present(CallCounts *counts, Function *function)
@@ -95,12 +82,9 @@ static void enter_count(const FunctionCount *count, CallGraph *graph)
 }
 
 /* An inlined caller with no sample would otherwise seem to be called from nowhere. */
-static void enter_containers(gpointer inlined, gpointer containers, gpointer graph)
+static void enter_inlining(gpointer inlining, G_GNUC_UNUSED gpointer unused, gpointer graph)
 {
-    GHashTableIter each;
-    g_hash_table_iter_init(&each, containers);
-    for (gpointer container; g_hash_table_iter_next(&each, &container, NULL);)
-        call_graph_add_arc(graph, container, inlined, 0);
+    call_graph_add_arc(graph, ((Inlining *)inlining)->container, ((Inlining *)inlining)->inlined, 0);
 }
 
 static int compare_counts(gconstpointer a, gconstpointer b)
@@ -116,11 +100,9 @@ static char *names_with_gap(const CallCounts *counts, CountGap gap)
 {
     GString *names = g_string_new(NULL);
     unsigned found = 0;
-    for (guint i = 0; i < counts->functions->len; i++) {
-        const FunctionCount *count = counts->functions->pdata[i];
+    ARRAY_FOR_EACH (const FunctionCount, count, counts->functions)
         if ((count->gaps & gap) && found++ < NAMED_IN_NOTICE)
             g_string_append_printf(names, "%s%s", found > 1 ? ", " : "", count->function->name);
-    }
     if (found > NAMED_IN_NOTICE)
         g_string_append_printf(names, " and %u more", found - NAMED_IN_NOTICE);
     return g_string_free(names, !found);
@@ -140,25 +122,22 @@ static void explain_gaps(const CallCounts *counts, Summary *summary)
                        inlined);
     if (in_some)
         summary_notice(summary, "Calls are left blank for %s, which not every profile counted.", in_some);
-    for (guint i = 0; i < counts->functions->len; i++) {
-        const FunctionCount *count = counts->functions->pdata[i];
+    ARRAY_FOR_EACH (const FunctionCount, count, counts->functions)
         if (count->may_be_inlined && !count->gaps && count->function->module)
             summary_notice(summary,
                            "If %s is optimised, its counts may lack calls that were inlined: build it with -g, so that "
                            "gpprof can tell.",
                            count->function->module);
-    }
 }
 
 void call_counts_finish(CallCounts *counts, CallGraph *graph, Summary *summary)
 {
     g_ptr_array_sort(counts->functions, compare_counts);
-    for (guint i = 0; i < counts->functions->len; i++) {
-        FunctionCount *count = counts->functions->pdata[i];
+    ARRAY_FOR_EACH (FunctionCount, count, counts->functions) {
         count->gaps |= lacks_profiles(counts, count) ? GAP_PROFILES : 0;
         if (!(count->gaps & GAP_FILTER) && (count->calls || count->asked_name))
             enter_count(count, graph);
     }
-    g_hash_table_foreach(counts->containers, enter_containers, graph);
+    g_hash_table_foreach(counts->inlinings, enter_inlining, graph);
     explain_gaps(counts, summary);
 }

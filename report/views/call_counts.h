@@ -29,15 +29,15 @@ typedef struct {
     GPtrArray *functions; /* FunctionCount; once finished, most called first. */
 
     /* private */
+    Pool *pool;
     GHashTable *by_function;
-    GHashTable *uncounted;  /* Functions that some profile has and did not count. */
-    GHashTable *containers; /* A caller -> the set of functions that it is inlined in */
+    GHashTable *uncounted; /* Functions that some profile has and did not count. */
+    GHashTable *inlinings; /* The set of callers, each with a function that it is inlined in. */
     unsigned profiles, hooked_profiles;
     bool profile_has_hooks;
 } CallCounts;
 
-CallCounts *call_counts_create(void);
-void call_counts_destroy(CallCounts *counts);
+CallCounts *call_counts_create(Pool *pool);
 
 /* These describe one profile after another. */
 void call_counts_begin_profile(CallCounts *counts);

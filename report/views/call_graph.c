@@ -1,42 +1,27 @@
 #include "report/views/call_graph.h"
 
+#include "base/pointer_array.h"
 #include "base/word_table.h"
 #include "report/tree/call_walk.h"
 
 struct CallGraph {
     const FunctionTable *functions;
     guint metrics;
-    Cost *costs;       /* Of all functions. */
-    unsigned *nesting; /* By function number. */
-    GHashTable *arcs;  /* A set. */
+    GHashTable *arcs; /* A set. */
 };
 
-CallGraph *call_graph_create(const CallTree *tree, const FunctionTable *functions, guint metrics)
+CallGraph *call_graph_create(Pool *pool, const CallTree *tree, const FunctionTable *functions, guint metrics)
 {
-    const GPtrArray *all = function_table_all(functions);
-    CallGraph *graph = g_new(CallGraph, 1);
-    *graph = (CallGraph){functions, metrics, g_new0(Cost, (size_t)all->len * metrics), g_new0(unsigned, all->len),
-                         word_table_create(2)};
-    for (guint i = 0; i < all->len; i++)
-        ((Function *)all->pdata[i])->cost = graph->costs + (size_t)i * metrics;
+    ARRAY_FOR_EACH (Function, function, function_table_all(functions))
+        function->cost = POOL_NEW(pool, Cost, metrics);
     for (guint metric = 0; metric < metrics; metric++) {
-        g_auto(CallWalk) walk = call_walk_begin(tree, functions, metric);
-        while (call_walk_step(&walk)) {
-            const Function *function = walk.node->function;
-            call_walk_measure(&walk, &graph->nesting[function->number], &function->cost[metric]);
-        }
+        g_autofree Cost *costs = call_walk_function_costs(tree, functions, metric);
+        ARRAY_FOR_EACH (Function, function, function_table_all(functions))
+            function->cost[metric] = costs[function->number];
     }
+    CallGraph *graph = POOL_NEW(pool, CallGraph, 1);
+    *graph = (CallGraph){functions, metrics, pool_table(pool, word_table_create(2))};
     return graph;
-}
-
-void call_graph_destroy(CallGraph *graph)
-{
-    if (!graph)
-        return;
-    g_free(graph->costs);
-    g_free(graph->nesting);
-    g_hash_table_unref(graph->arcs);
-    g_free(graph);
 }
 
 static Arc *arc_between(CallGraph *graph, Function *caller, Function *callee)
@@ -64,6 +49,7 @@ static void count_node(const CallTree *tree, const CallWalk *walk, Arc *arc)
 
 void call_graph_add_paths(CallGraph *graph, const CallTree *tree, guint metrics)
 {
+    g_autofree unsigned *nestings = g_new0(unsigned, function_table_all(graph->functions)->len);
     for (guint metric = 0; metric < metrics; metric++) {
         g_auto(CallWalk) walk = call_walk_begin(tree, graph->functions, metric);
         while (call_walk_step(&walk)) {
@@ -75,7 +61,7 @@ void call_graph_add_paths(CallGraph *graph, const CallTree *tree, guint metrics)
                 call_walk_measure(&walk, &arc->nesting, &arc->cost[metric]);
             if (walk.entering && metric == 0)
                 count_node(tree, &walk, arc);
-            unsigned *nesting = &graph->nesting[node->function->number];
+            unsigned *nesting = &nestings[node->function->number];
             node->recursive = (walk.entering ? (*nesting)++ : --*nesting) > 0;
         }
     }
@@ -107,9 +93,7 @@ static int compare_arcs(gconstpointer a, gconstpointer b)
 
 void call_graph_finish(const CallGraph *graph)
 {
-    const GPtrArray *all = function_table_all(graph->functions);
-    for (guint i = 0; i < all->len; i++) {
-        Function *function = all->pdata[i];
+    ARRAY_FOR_EACH (Function, function, function_table_all(graph->functions)) {
         const Arc *to_itself = g_hash_table_lookup(graph->arcs, (Function *[]){function, function});
         function->recursive_calls = to_itself ? MIN(to_itself->calls, function->calls) : 0;
         g_ptr_array_sort(function->callers, compare_arcs);

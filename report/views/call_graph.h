@@ -13,8 +13,7 @@ typedef struct {
 typedef struct CallGraph CallGraph;
 
 /* After the last profile. It gives every function of the table its costs, in each of `metrics` metrics. */
-CallGraph *call_graph_create(const CallTree *tree, const FunctionTable *functions, guint metrics);
-void call_graph_destroy(CallGraph *graph);
+CallGraph *call_graph_create(Pool *pool, const CallTree *tree, const FunctionTable *functions, guint metrics);
 
 /* These enter functions in the graph. */
 

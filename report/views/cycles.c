@@ -1,6 +1,7 @@
 #include "report/views/cycles.h"
 
 #include "base/graph_components.h"
+#include "base/pointer_array.h"
 
 static void cycle_destroy(gpointer cycle)
 {
@@ -11,12 +12,9 @@ static void cycle_destroy(gpointer cycle)
 static guint *components_by_index(const GPtrArray *functions)
 {
     g_autoptr(GArray) edges = g_array_new(FALSE, FALSE, sizeof(GraphEdge));
-    for (guint i = 0; i < functions->len; i++) {
-        const Function *function = functions->pdata[i];
-        for (guint j = 0; j < function->callees->len; j++) {
-            GraphEdge edge = {function->index, ((const Arc *)function->callees->pdata[j])->callee->index};
-            g_array_append_val(edges, edge);
-        }
+    ARRAY_FOR_EACH (const Function, function, functions) {
+        ARRAY_FOR_EACH (const Arc, arc, function->callees)
+            g_array_append_val(edges, ((GraphEdge){function->index, arc->callee->index}));
     }
     return graph_components(functions->len + 1, edges);
 }
@@ -25,13 +23,11 @@ static guint *components_by_index(const GPtrArray *functions)
 static void sum_up(Cycle *cycle, Cycle *const *of_function)
 {
     bool all_counted = true;
-    for (guint i = 0; i < cycle->members->len; i++) {
-        const Function *member = cycle->members->pdata[i];
+    ARRAY_FOR_EACH (const Function, member, cycle->members) {
         cycle->cost.self += member->cost->self;
         cycle->cost.total += member->cost->self;
         cycle->outer_calls += member->calls;
-        for (guint j = 0; j < member->callees->len; j++) {
-            const Arc *arc = member->callees->pdata[j];
+        ARRAY_FOR_EACH (const Arc, arc, member->callees) {
             bool is_inner = of_function[arc->callee->index] == cycle;
             all_counted &= !is_inner || arc->calls;
             cycle->inner_calls += is_inner ? arc->calls : 0;

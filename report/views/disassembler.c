@@ -3,6 +3,7 @@
 #include <fcntl.h>
 
 #include "base/isa/disassembler_tools.h"
+#include "base/pointer_array.h"
 #include "base/text/display_text.h"
 #include "base/text/text_hash.h"
 #include "symbolizer/binary.h"
@@ -90,8 +91,7 @@ static SampledInstruction *peek(const Job *job)
 
 static bool has_same_bytes(const Job *job, const Binary *binary)
 {
-    for (guint i = 0; i < job->sampled->len; i++) {
-        const SampledInstruction *instruction = job->sampled->pdata[i];
+    ARRAY_FOR_EACH (const SampledInstruction, instruction, job->sampled) {
         gsize size = 0;
         const void *kept = instruction->bytes ? g_bytes_get_data(instruction->bytes, &size) : NULL;
         const void *now = size ? binary_code(binary, instruction->address, size) : NULL;

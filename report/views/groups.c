@@ -1,5 +1,6 @@
 #include "report/views/groups.h"
 
+#include "base/pointer_array.h"
 #include "base/text/display_text.h"
 #include "base/text/text_hash.h"
 
@@ -10,33 +11,11 @@ const char *grouping_name(Grouping grouping)
     return names[grouping];
 }
 
-static void group_destroy(gpointer data)
+Groups *groups_create(Pool *pool)
 {
-    Group *group = data;
-    g_free(group->name);
-    g_array_unref(group->parts);
-    g_ptr_array_unref(group->rows);
-    g_free(group->sums);
-    g_array_unref(group->paths);
-    g_hash_table_unref(group->part_positions);
-    g_free(group);
-}
-
-Groups *groups_create(void)
-{
-    Groups *groups = g_new(Groups, 1);
-    *groups =
-        (Groups){GROUP_NONE, g_ptr_array_new_with_free_func(group_destroy), g_hash_table_new(text_hash, g_str_equal)};
+    Groups *groups = POOL_NEW(pool, Groups, 1);
+    *groups = (Groups){GROUP_NONE, pool_pointers(pool), pool, pool_text_table(pool)};
     return groups;
-}
-
-void groups_destroy(Groups *groups)
-{
-    if (!groups)
-        return;
-    g_hash_table_unref(groups->by_name);
-    g_ptr_array_unref(groups->list);
-    g_free(groups);
 }
 
 Group *groups_named(Groups *groups, const char *name)
@@ -44,12 +23,13 @@ Group *groups_named(Groups *groups, const char *name)
     Group *group = g_hash_table_lookup(groups->by_name, name);
     if (group)
         return group;
-    group = g_new0(Group, 1);
-    group->name = g_strdup(name);
-    group->rows = g_ptr_array_new_with_free_func(g_free);
-    group->parts = g_array_new(FALSE, FALSE, sizeof(GroupPart));
-    group->paths = g_array_new(FALSE, FALSE, sizeof(GroupPart));
-    group->part_positions = g_hash_table_new(number_key_hash, NULL);
+    Pool *pool = groups->pool;
+    group = POOL_NEW(pool, Group, 1);
+    group->name = pool_own_memory(pool, g_strdup(name));
+    group->rows = pool_pointers(pool);
+    group->parts = pool_array(pool, sizeof(GroupPart), 0);
+    group->paths = pool_array(pool, sizeof(GroupPart), 0);
+    group->part_positions = pool_number_table(pool);
     g_ptr_array_add(groups->list, group);
     g_hash_table_insert(groups->by_name, group->name, group);
     return group;
@@ -124,17 +104,18 @@ static int compare_rows(gconstpointer a, gconstpointer b)
     return strcmp(left->function->name, right->function->name);
 }
 
-static void group_finish(Group *group, const CallPaths *paths, guint metrics)
+static void group_finish(Pool *pool, Group *group, const CallPaths *paths, guint metrics)
 {
     g_autoptr(GHashTable) rows = g_hash_table_new(NULL, NULL);
     g_hash_table_remove_all(group->part_positions);
-    group->sums = g_new0(Split, metrics);
+    group->sums = POOL_NEW(pool, Split, metrics);
     for (guint i = 0; i < group->parts->len; i++) {
         GroupPart part = g_array_index(group->parts, GroupPart, i);
         Function *function = part.node->function;
         GroupRow *row = g_hash_table_lookup(rows, function);
         if (!row) {
-            g_hash_table_insert(rows, function, row = g_malloc0(sizeof *row + metrics * sizeof *row->self));
+            row = pool_own_memory(pool, g_malloc0(sizeof *row + metrics * sizeof *row->self));
+            g_hash_table_insert(rows, function, row);
             g_ptr_array_add(group->rows, row);
             row->function = function;
         }
@@ -157,7 +138,7 @@ static int compare_groups(gconstpointer a, gconstpointer b)
 
 void groups_finish(Groups *groups, const CallPaths *paths, guint metrics)
 {
-    for (guint i = 0; i < groups->list->len; i++)
-        group_finish(groups->list->pdata[i], paths, metrics);
+    ARRAY_FOR_EACH (Group, group, groups->list)
+        group_finish(groups->pool, group, paths, metrics);
     g_ptr_array_sort(groups->list, compare_groups);
 }

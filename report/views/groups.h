@@ -37,12 +37,12 @@ typedef struct {
     GPtrArray *list; /* Once finished, costliest first. */
 
     /* private */
+    Pool *pool;
     GHashTable *by_name;
 } Groups;
 
 /* With GROUP_NONE. */
-Groups *groups_create(void);
-void groups_destroy(Groups *groups);
+Groups *groups_create(Pool *pool);
 
 /* For every grouping but by module. `thread` may be 0. */
 Group *groups_of_thread(Groups *groups, const Profile *profile, ProfileId thread);

@@ -14,30 +14,11 @@ static void instruction_destroy(gpointer data)
     g_free(instruction);
 }
 
-static void routine_destroy(gpointer data)
+Instructions *instructions_create(Pool *pool)
 {
-    Routine *routine = data;
-    g_tree_unref(routine->instructions);
-    g_ptr_array_unref(routine->inlined);
-    g_ptr_array_unref(routine->remarks);
-    g_free(routine);
-}
-
-Instructions *instructions_create(void)
-{
-    Instructions *instructions = g_new0(Instructions, 1);
-    instructions->routines = g_ptr_array_new_with_free_func(routine_destroy);
-    instructions->by_key = g_hash_table_new_full(text_hash, g_str_equal, g_free, NULL);
+    Instructions *instructions = POOL_NEW(pool, Instructions, 1);
+    *instructions = (Instructions){pool_pointers(pool), pool, pool_text_table(pool)};
     return instructions;
-}
-
-void instructions_destroy(Instructions *instructions)
-{
-    if (!instructions)
-        return;
-    g_ptr_array_unref(instructions->routines);
-    g_hash_table_unref(instructions->by_key);
-    g_free(instructions);
 }
 
 Routine *instructions_routine(Instructions *instructions, const Function *function, const CodeAddress *code,
@@ -48,7 +29,8 @@ Routine *instructions_routine(Instructions *instructions, const Function *functi
     Routine *routine = g_hash_table_lookup(instructions->by_key, key);
     if (routine)
         return routine;
-    routine = g_new(Routine, 1);
+    Pool *pool = instructions->pool;
+    routine = POOL_NEW(pool, Routine, 1);
     *routine = (Routine){
         .function = function,
         .module = code->module,
@@ -57,12 +39,13 @@ Routine *instructions_routine(Instructions *instructions, const Function *functi
         .capability = capability,
         .machine = code->machine,
         .is_host_code = code->kind == MODULE_ELF,
-        .instructions = g_tree_new_full(number_key_compare, NULL, NULL, instruction_destroy),
-        .inlined = g_ptr_array_new(),
-        .remarks = g_ptr_array_new_with_free_func(g_free),
+        .instructions =
+            POOL_OWN(pool, g_tree_new_full(number_key_compare, NULL, NULL, instruction_destroy), g_tree_unref),
+        .inlined = pool_pointers(pool),
+        .remarks = POOL_OWN(pool, g_ptr_array_new_with_free_func(g_free), g_ptr_array_unref),
     };
     g_ptr_array_add(instructions->routines, routine);
-    g_hash_table_insert(instructions->by_key, g_steal_pointer(&key), routine);
+    g_hash_table_insert(instructions->by_key, pool_own_memory(pool, g_steal_pointer(&key)), routine);
     return routine;
 }
 
@@ -96,17 +79,11 @@ SampledInstruction *routine_instruction_at(Routine *routine, const Location *loc
     return instruction;
 }
 
-static gboolean append_instruction(gpointer address, gpointer instruction, gpointer list)
-{
-    (void)address;
-    g_ptr_array_add(list, instruction);
-    return FALSE;
-}
-
 GPtrArray *routine_list(const Routine *routine)
 {
     GPtrArray *list = g_ptr_array_new();
-    g_tree_foreach(routine->instructions, append_instruction, list);
+    for (GTreeNode *node = g_tree_node_first(routine->instructions); node; node = g_tree_node_next(node))
+        g_ptr_array_add(list, g_tree_node_value(node));
     return list;
 }
 

@@ -31,11 +31,12 @@ typedef struct {
 typedef struct {
     GPtrArray *routines; /* By self cost, once finished. */
 
-    GHashTable *by_key; /* private */
+    /* private */
+    Pool *pool;
+    GHashTable *by_key;
 } Instructions;
 
-Instructions *instructions_create(void);
-void instructions_destroy(Instructions *instructions);
+Instructions *instructions_create(Pool *pool);
 
 /* These add what they do not find. `capability` is as in a Routine. */
 Routine *instructions_routine(Instructions *instructions, const Function *function, const CodeAddress *code,

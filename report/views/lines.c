@@ -1,27 +1,8 @@
 #include "report/views/lines.h"
 
+#include "base/pointer_array.h"
 #include "base/word_table.h"
 #include "report/tree/call_walk.h"
-
-static guint row_hash(gconstpointer data)
-{
-    const Line *row = data;
-    return number_key_hash(NUMBER_KEY(((uintptr_t)row->function * 31 + (uintptr_t)row->file) * 31 + row->line));
-}
-
-static gboolean row_equal(gconstpointer a, gconstpointer b)
-{
-    const Line *left = a, *right = b;
-    return left->function == right->function && left->file == right->file && left->line == right->line &&
-           left->has_no_samples == right->has_no_samples;
-}
-
-static void row_destroy(gpointer data)
-{
-    Line *row = data;
-    g_clear_pointer(&row->calls, g_ptr_array_unref);
-    g_free(row);
-}
 
 static Line *add_row(Lines *lines, const Line *key, GPtrArray *list)
 {
@@ -59,7 +40,7 @@ static LineCall *call_from(Lines *lines, Line *from, const Function *callee)
         call = g_malloc0(sizeof *call + lines->metrics * sizeof(Cost));
         *call = (LineCall){.from = from, .callee = callee};
         g_hash_table_add(lines->calls_by_key, call);
-        from->calls = from->calls ? from->calls : g_ptr_array_new();
+        from->calls = from->calls ? from->calls : pool_pointers(lines->pool);
         g_ptr_array_add(from->calls, call);
     }
     return call;
@@ -82,20 +63,22 @@ void line_add(Line *row, guint metric, uint64_t value)
 
 static void measure(Lines *lines, const CallTree *tree, const FunctionTable *functions, guint metric)
 {
-    g_autofree Line **rows = g_new0(Line *, call_tree_size(tree)); /* By node. */
+    g_autoptr(GPtrArray) path = g_ptr_array_new(); /* The row of each node that the walk is in. */
     g_auto(CallWalk) walk = call_walk_begin(tree, functions, metric);
     while (call_walk_step(&walk)) {
         const CallNode *node = walk.node;
-        if (walk.entering && !node->function->on_gpu) {
-            rows[node->id] = row_at(lines, node->location);
-            add_self(rows[node->id], metric, call_tree_self(tree, node, metric));
+        if (walk.entering) {
+            Line *row = node->function->on_gpu ? NULL : row_at(lines, node->location);
+            if (row)
+                add_self(row, metric, call_tree_self(tree, node, metric));
+            g_ptr_array_set_size(path, walk.depth);
+            g_ptr_array_add(path, row);
+            *walk.row = walk.depth ? call_from(lines, path->pdata[walk.depth - 1], node->function) : NULL;
         }
-        if (walk.entering)
-            *walk.row = walk.depth ? call_from(lines, rows[node->parent->id], node->function) : NULL;
         LineCall *call = *walk.row;
         if (call)
             call_walk_measure(&walk, &call->nesting, &call->cost[metric]);
-        for (Line *row = rows[node->id]; row; row = row->in_file) {
+        for (Line *row = path->pdata[walk.depth]; row; row = row->in_file) {
             /* The walk's self cost is of the whole function. */
             Cost passed = {0};
             call_walk_measure(&walk, &row->nesting, &passed);
@@ -104,32 +87,21 @@ static void measure(Lines *lines, const CallTree *tree, const FunctionTable *fun
     }
 }
 
-Lines *lines_create(const CallTree *tree, const FunctionTable *functions, guint metrics)
+Lines *lines_create(Pool *pool, const CallTree *tree, const FunctionTable *functions, guint metrics)
 {
-    Lines *lines = g_new(Lines, 1);
+    Lines *lines = POOL_NEW(pool, Lines, 1);
     *lines = (Lines){
-        .rows = g_ptr_array_new(),
-        .files = g_ptr_array_new(),
+        .rows = pool_pointers(pool),
+        .files = pool_pointers(pool),
+        .pool = pool,
         .metrics = metrics,
-        .rows_by_key = g_hash_table_new_full(row_hash, row_equal, row_destroy, NULL),
-        .calls_by_key = word_table_create(2),
-        .by_function = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref),
+        .rows_by_key = pool_table(pool, word_table_create(3)),
+        .calls_by_key = pool_table(pool, word_table_create(2)),
+        .by_function = pool_pointers(pool),
     };
     for (guint metric = 0; metric < metrics; metric++)
         measure(lines, tree, functions, metric);
     return lines;
-}
-
-void lines_destroy(Lines *lines)
-{
-    if (!lines)
-        return;
-    g_ptr_array_unref(lines->rows);
-    g_ptr_array_unref(lines->files);
-    g_hash_table_unref(lines->rows_by_key);
-    g_hash_table_unref(lines->calls_by_key);
-    g_ptr_array_unref(lines->by_function);
-    g_free(lines);
 }
 
 static void add_entries(Lines *lines, const Function *function, const Location *definition)
@@ -165,20 +137,18 @@ static int compare_files(gconstpointer a, gconstpointer b)
 
 void lines_finish(Lines *lines, const GPtrArray *shown, const LocationTable *locations)
 {
-    g_ptr_array_add(lines->by_function, g_ptr_array_new());
-    for (guint i = 0; i < shown->len; i++) {
-        const Function *function = shown->pdata[i];
-        g_ptr_array_add(lines->by_function, g_ptr_array_new());
+    g_ptr_array_add(lines->by_function, pool_pointers(lines->pool));
+    ARRAY_FOR_EACH (const Function, function, shown) {
+        g_ptr_array_add(lines->by_function, pool_pointers(lines->pool));
         if (function->calls && !function->on_gpu)
             add_entries(lines, function, location_of_definition(locations, function));
     }
     g_ptr_array_sort(lines->rows, compare_rows);
-    for (guint i = 0; i < lines->rows->len; i++)
-        g_ptr_array_add(lines->by_function->pdata[((Line *)lines->rows->pdata[i])->function->index],
-                        lines->rows->pdata[i]);
+    ARRAY_FOR_EACH (Line, row, lines->rows)
+        g_ptr_array_add(lines->by_function->pdata[row->function->index], row);
     g_ptr_array_sort(lines->files, compare_files);
-    for (guint i = 0; i < lines->files->len; i++)
-        g_ptr_array_sort(((SourceFile *)lines->files->pdata[i])->lines, compare_line_numbers);
+    ARRAY_FOR_EACH (SourceFile, file, lines->files)
+        g_ptr_array_sort(file->lines, compare_line_numbers);
 }
 
 const GPtrArray *lines_of_function(const Lines *lines, const Function *function)
@@ -188,9 +158,10 @@ const GPtrArray *lines_of_function(const Lines *lines, const Function *function)
 
 const char *lines_file_of(const Lines *lines, const Function *function)
 {
-    const GPtrArray *rows = lines_of_function(lines, function);
-    for (guint i = 0; !function->file && i < rows->len; i++)
-        if (((const Line *)rows->pdata[i])->file)
-            return ((const Line *)rows->pdata[i])->file->path;
-    return function->file;
+    if (function->file)
+        return function->file;
+    ARRAY_FOR_EACH (const Line, row, lines_of_function(lines, function))
+        if (row->file)
+            return row->file->path;
+    return NULL;
 }

@@ -16,7 +16,8 @@ typedef struct Line {
     const Function *function; /* For GPU code, the kernel; NULL in a file's sums. */
     SourceFile *file;         /* NULL, with line 0, for the function's costs that have no line. */
     uint32_t line;
-    bool has_no_samples;   /* With no file: the part of a kernel whose PC samples are missing. */
+    uint32_t has_no_samples; /* With no file: the part of a kernel whose PC samples are missing. The key ends here. */
+
     uint64_t entries;      /* On the line where a host function is defined: its calls, if they were counted. */
     GPtrArray *calls;      /* LineCalls; NULL if none, and in a file's sums. */
     const StallSite *site; /* For a kernel's line; NULL with no file, and in a file's sums. */
@@ -32,14 +33,14 @@ typedef struct {
     GPtrArray *files; /* SourceFiles that have rows. */
 
     /* private */
+    Pool *pool;
     guint metrics;
     GHashTable *rows_by_key, *calls_by_key;
     GPtrArray *by_function;
 } Lines;
 
 /* With costs in the first `metrics` metrics. GPU tasks have no rows yet, since their lines are not in the tree. */
-Lines *lines_create(const CallTree *tree, const FunctionTable *functions, guint metrics);
-void lines_destroy(Lines *lines);
+Lines *lines_create(Pool *pool, const CallTree *tree, const FunctionTable *functions, guint metrics);
 
 /* The row with the function, file, line and `has_no_samples` of `key`. It is added if need be. */
 Line *lines_row(Lines *lines, const Line *key);

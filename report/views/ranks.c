@@ -1,34 +1,19 @@
 #include "report/views/ranks.h"
 
+#include "base/pointer_array.h"
 #include "base/text/display_text.h"
 #include "base/text/text_hash.h"
 #include "report/tree/call_walk.h"
 
-static void rank_clear(gpointer rank)
+Ranks *ranks_create(Pool *pool)
 {
-    g_free(((RankRun *)rank)->host);
-}
-
-Ranks *ranks_create(void)
-{
-    Ranks *ranks = g_new0(Ranks, 1);
-    ranks->list = g_array_new(FALSE, FALSE, sizeof(RankRun));
-    g_array_set_clear_func(ranks->list, rank_clear);
-    ranks->spreads = g_hash_table_new_full(number_key_hash, NULL, NULL, g_free);
-    ranks->copies = g_hash_table_new(number_key_hash, NULL);
-    ranks->pending = g_ptr_array_new();
+    Ranks *ranks = POOL_NEW(pool, Ranks, 1);
+    ranks->pool = pool;
+    ranks->list = pool_array(pool, sizeof(RankRun), 0);
+    ranks->spreads = pool_number_table(pool);
+    ranks->copies = pool_pointers(pool);
+    ranks->copied = pool_pointers(pool);
     return ranks;
-}
-
-void ranks_destroy(Ranks *ranks)
-{
-    if (!ranks)
-        return;
-    g_array_unref(ranks->list);
-    g_hash_table_unref(ranks->spreads);
-    g_hash_table_unref(ranks->copies);
-    g_ptr_array_unref(ranks->pending);
-    g_free(ranks);
 }
 
 static void spread_add(Spread *spread, uint32_t rank, uint64_t value)
@@ -57,7 +42,7 @@ void ranks_begin_profile(Ranks *ranks, const RunRow *run, uint64_t cpu_ns, uint6
     g_autoptr(GDateTime) start = run->date ? g_date_time_new_from_iso8601(run->date, NULL) : NULL;
     RankRun rank = {.number = number,
                     .job_size = run->ranks,
-                    .host = display_text(run->host_name),
+                    .host = pool_own_memory(ranks->pool, display_text(run->host_name)),
                     .ending = ending_of(run),
                     .start_s = start ? g_date_time_to_unix(start) : 0,
                     .wall_ns = run_wall_ns(run),
@@ -72,33 +57,31 @@ void ranks_add(Ranks *ranks, const CallNode *node, guint metric, uint64_t value)
 {
     if (!ranks->tree || !value)
         return;
-    CallNode *copy = NULL;
-    for (; node->function && !(copy = g_hash_table_lookup(ranks->copies, node)); node = node->parent)
-        g_ptr_array_add(ranks->pending, (gpointer)node);
-    copy = copy ? copy : call_tree_node(ranks->tree, 0);
-    while (ranks->pending->len > 0) {
-        node = g_ptr_array_steal_index_fast(ranks->pending, ranks->pending->len - 1);
-        g_hash_table_insert(ranks->copies, (gpointer)node, copy = call_tree_child(ranks->tree, copy, node->location));
+    if (ranks->copies->len <= node->id)
+        g_ptr_array_set_size(ranks->copies, node->id + 1);
+    CallNode **copies = (CallNode **)ranks->copies->pdata;
+    guint first_new = ranks->copied->len;
+    copies[0] = call_tree_node(ranks->tree, 0);
+    for (const CallNode *next = node; !copies[next->id]; next = next->parent)
+        g_ptr_array_add(ranks->copied, (gpointer)next);
+    for (guint i = ranks->copied->len; i-- > first_new;) {
+        const CallNode *next = ranks->copied->pdata[i];
+        copies[next->id] = call_tree_child(ranks->tree, copies[next->parent->id], next->location);
     }
-    call_tree_add(ranks->tree, copy, metric, value);
+    call_tree_add(ranks->tree, copies[node->id], metric, value);
 }
 
 static void add_spreads(Ranks *ranks, const FunctionTable *functions, guint metric)
 {
-    guint count = function_table_all(functions)->len;
-    g_autofree Cost *costs = g_new0(Cost, count);
-    g_autofree unsigned *nesting = g_new0(unsigned, count);
-    g_auto(CallWalk) walk = call_walk_begin(ranks->tree, functions, metric);
-    while (call_walk_step(&walk))
-        call_walk_measure(&walk, &nesting[walk.node->function->number], &costs[walk.node->function->number]);
-
+    g_autofree Cost *costs = call_walk_function_costs(ranks->tree, functions, metric);
     uint32_t rank = g_array_index(ranks->list, RankRun, ranks->list->len - 1).number;
-    for (guint number = 0; number < count; number++) {
+    for (guint number = 0; number < function_table_all(functions)->len; number++) {
         if (!costs[number].total)
             continue;
         FunctionSpread *spread = g_hash_table_lookup(ranks->spreads, PAIR_KEY(number, metric));
         if (!spread)
-            g_hash_table_insert(ranks->spreads, PAIR_KEY(number, metric), spread = g_new0(FunctionSpread, 1));
+            g_hash_table_insert(ranks->spreads, PAIR_KEY(number, metric),
+                                spread = POOL_NEW(ranks->pool, FunctionSpread, 1));
         spread_add(&spread->self, rank, costs[number].self);
         spread_add(&spread->total, rank, costs[number].total);
     }
@@ -109,7 +92,9 @@ void ranks_end_profile(Ranks *ranks, const FunctionTable *functions, guint metri
     for (guint metric = 0; ranks->tree && metric < metrics; metric++)
         add_spreads(ranks, functions, metric);
     g_clear_pointer(&ranks->tree, call_tree_destroy);
-    g_hash_table_remove_all(ranks->copies);
+    ARRAY_FOR_EACH (const CallNode, node, ranks->copied)
+        ranks->copies->pdata[node->id] = NULL;
+    g_ptr_array_set_size(ranks->copied, 0);
 }
 
 FunctionSpread ranks_spread(const Ranks *ranks, const Function *function, guint metric)

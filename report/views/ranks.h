@@ -19,14 +19,14 @@ typedef struct {
     unsigned hosts; /* Once finished. */
 
     /* private */
+    Pool *pool;
     GHashTable *spreads; /* (function number, metric) -> FunctionSpread */
     CallTree *tree;      /* The part of the report's that the present profile reaches; NULL if it has no rank. */
-    GHashTable *copies;  /* A node of the report's tree -> that of this one */
-    GPtrArray *pending;
+    GPtrArray *copies;   /* By the id of a node of the report's tree: that of this one, or NULL. */
+    GPtrArray *copied;   /* The nodes that have one. */
 } Ranks;
 
-Ranks *ranks_create(void);
-void ranks_destroy(Ranks *ranks);
+Ranks *ranks_create(Pool *pool);
 
 /* Around each profile's values. They do nothing for a profile that has no rank. */
 void ranks_begin_profile(Ranks *ranks, const RunRow *run, uint64_t cpu_ns, uint64_t gpu_ns);

@@ -2,6 +2,7 @@
 
 #include <stdbool.h>
 
+#include "base/pointer_array.h"
 #include "base/text/display_text.h"
 
 enum { MAX_NOTICES = 20, MAX_NOTICE_LENGTH = 1000 };
@@ -14,24 +15,18 @@ typedef struct {
 } Notice;
 
 struct RecordedNotices {
+    Pool *pool;
     Notice kept[MAX_NOTICES];
     unsigned count, profiles;
     uint64_t dropped;
     bool has_kind[NOTICE_KINDS];
 };
 
-RecordedNotices *recorded_notices_create(void)
+RecordedNotices *recorded_notices_create(Pool *pool)
 {
-    return g_new0(RecordedNotices, 1);
-}
-
-void recorded_notices_destroy(RecordedNotices *notices)
-{
-    for (unsigned i = 0; notices && i < notices->count; i++) {
-        g_free(notices->kept[i].text);
-        g_free(notices->kept[i].matter);
-    }
-    g_free(notices);
+    RecordedNotices *notices = POOL_NEW(pool, RecordedNotices, 1);
+    notices->pool = pool;
+    return notices;
 }
 
 char *notice_matter(const NoticeRow *row)
@@ -70,7 +65,9 @@ void recorded_notices_add(RecordedNotices *notices, const Profile *profile)
         }
         if (!notice) {
             notice = &notices->kept[notices->count++];
-            *notice = (Notice){g_steal_pointer(&text), g_steal_pointer(&matter), .first_profile = notices->profiles};
+            notice->text = pool_own_memory(notices->pool, g_steal_pointer(&text));
+            notice->matter = pool_own_memory(notices->pool, g_steal_pointer(&matter));
+            notice->first_profile = notices->profiles;
         }
         notice->profiles += notice->last_profile != notices->profiles;
         notice->last_profile = notices->profiles;
@@ -88,12 +85,9 @@ void recorded_notices_list(const RecordedNotices *notices, GPtrArray *lines)
         if (notice->profiles == notices->profiles && !notice->varies)
             g_ptr_array_add(lines, g_strdup(notice->text));
         else
-            g_ptr_array_add(lines, g_strdup_printf("%s (%s %u of %u profiles.)", notice->text,
-                                                   notice->varies ? "This or the like is in" : "In", notice->profiles,
-                                                   notices->profiles));
+            texts_add(lines, "%s (%s %u of %u profiles.)", notice->text,
+                      notice->varies ? "This or the like is in" : "In", notice->profiles, notices->profiles);
     }
     if (notices->dropped)
-        g_ptr_array_add(lines,
-                        g_strdup_printf("%" G_GUINT64_FORMAT " more notes are in the notice table; see gpprof(5).",
-                                        notices->dropped));
+        texts_add(lines, "%" G_GUINT64_FORMAT " more notes are in the notice table; see gpprof(5).", notices->dropped);
 }

@@ -1,5 +1,6 @@
 /* The notices that profiles hold, merged so that a thousand ranks say a thing once. */
 #pragma once
+#include "base/pool.h"
 #include "profile/profile.h"
 
 /* Equal for notices about one matter; NULL for one with no pattern. The caller frees it. */
@@ -7,8 +8,7 @@ char *notice_matter(const NoticeRow *row);
 
 typedef struct RecordedNotices RecordedNotices;
 
-RecordedNotices *recorded_notices_create(void);
-void recorded_notices_destroy(RecordedNotices *notices);
+RecordedNotices *recorded_notices_create(Pool *pool);
 
 void recorded_notices_add(RecordedNotices *notices, const Profile *profile);
 

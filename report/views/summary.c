@@ -4,36 +4,17 @@
 #include "base/text/text_hash.h"
 #include "report/code/code_role.h"
 
-static void device_destroy(gpointer data)
-{
-    DeviceUse *device = data;
-    g_free(device->uuid);
-    g_free(device->name);
-    g_free(device);
-}
-
-void summary_init(Summary *summary)
+void summary_init(Summary *summary, Pool *pool)
 {
     *summary = (Summary){
-        .complete = true,
-        .devices = g_ptr_array_new_with_free_func(device_destroy),
-        .api_calls = g_ptr_array_new_with_free_func(api_use_destroy),
-        .notices = g_ptr_array_new_with_free_func(g_free),
-        .devices_by_uuid = g_hash_table_new(text_hash, g_str_equal),
-        .api_calls_by_name = g_hash_table_new(text_hash, g_str_equal),
-        .recorded_notices = recorded_notices_create(),
+        .devices = pool_pointers(pool),
+        .api_calls = pool_pointers(pool),
+        .notices = POOL_OWN(pool, g_ptr_array_new_with_free_func(g_free), g_ptr_array_unref),
+        .recorded_notices = recorded_notices_create(pool),
+        .pool = pool,
+        .devices_by_uuid = pool_text_table(pool),
+        .api_calls_by_name = pool_text_table(pool),
     };
-}
-
-void summary_clear(Summary *summary)
-{
-    g_free(summary->command);
-    g_ptr_array_unref(summary->devices);
-    g_ptr_array_unref(summary->api_calls);
-    g_ptr_array_unref(summary->notices);
-    g_hash_table_unref(summary->devices_by_uuid);
-    g_hash_table_unref(summary->api_calls_by_name);
-    recorded_notices_destroy(summary->recorded_notices);
 }
 
 void summary_notice(Summary *summary, const char *format, ...)
@@ -47,18 +28,17 @@ void summary_notice(Summary *summary, const char *format, ...)
         g_ptr_array_add(summary->notices, g_steal_pointer(&shown));
 }
 
-/* For DeviceUse and ApiUse, whose first member is what they are known by. Takes `key`. */
-static void *find_or_add(GPtrArray *array, GHashTable *index, char *key, size_t size)
+/* For DeviceUse and ApiUse, whose first member is what they are known by. */
+static void *find_or_add(Pool *pool, GPtrArray *array, GHashTable *index, const char *raw_key, size_t size)
 {
+    g_autofree char *key = display_text(raw_key);
     char **entry = g_hash_table_lookup(index, key);
-    if (entry) {
-        g_free(key);
-        return entry;
+    if (!entry) {
+        entry = pool_own_memory(pool, g_malloc0(size));
+        *entry = pool_own_memory(pool, g_steal_pointer(&key));
+        g_ptr_array_add(array, entry);
+        g_hash_table_insert(index, *entry, entry);
     }
-    entry = g_malloc0(size);
-    *entry = key;
-    g_ptr_array_add(array, entry);
-    g_hash_table_insert(index, key, entry);
     return entry;
 }
 
@@ -69,12 +49,13 @@ void summary_add_api_calls(Summary *summary, const Profile *profile, const bool 
         if (!row->count || !kept_processes[row->process])
             continue;
         g_autofree char *name = api_documented_name(row->name);
-        uses[row->id] = find_or_add(summary->api_calls, summary->api_calls_by_name, display_text(name), sizeof(ApiUse));
+        uses[row->id] =
+            find_or_add(summary->pool, summary->api_calls, summary->api_calls_by_name, name, sizeof(ApiUse));
         api_use_add_total(uses[row->id], row);
     }
     PROFILE_FOR_EACH (CallDurationRow, row, profile, TABLE_CALL_DURATION)
         if (uses[row->call])
-            api_use_add_duration(uses[row->call], row);
+            api_use_add_duration(uses[row->call], summary->pool, row);
 }
 
 /* The labels on a stack that the summary counts. */
@@ -114,9 +95,9 @@ static uint64_t add_gpu(Summary *summary, const Profile *profile, const StackLab
         if (!row->busy_ns)
             continue;
         DeviceUse *device =
-            find_or_add(summary->devices, summary->devices_by_uuid, display_text(row->uuid), sizeof *device);
+            find_or_add(summary->pool, summary->devices, summary->devices_by_uuid, row->uuid, sizeof *device);
         if (!device->name) {
-            device->name = display_text(row->name ? row->name : row->uuid);
+            device->name = pool_own_memory(summary->pool, display_text(row->name ? row->name : row->uuid));
             device->api = row->api;
             device->is_cpu = row->is_cpu;
         }
@@ -135,7 +116,6 @@ static uint64_t add_samples(Summary *summary, const Profile *profile, const Stac
     PROFILE_FOR_EACH_TIME_SAMPLE (sample, profile) {
         uint64_t ns = sample->weight_ns, waiting_ns = sample->flags & SAMPLE_IN_GPU_WAIT ? ns : 0;
         if (sample->flags & SAMPLE_BLOCKED) {
-            summary->blocked_samples++;
             summary->blocked_ns += ns;
             summary->blocked_gpu_wait_ns += waiting_ns;
             continue;
@@ -165,7 +145,7 @@ static uint64_t add_samples(Summary *summary, const Profile *profile, const Stac
 static void add_run(Summary *summary, const RunRow *run)
 {
     if (summary->profiles++ == 0) {
-        summary->command = display_text(run->command);
+        summary->command = pool_own_memory(summary->pool, display_text(run->command));
         summary->frequency_hz = run->frequency_hz;
         summary->cpus = run->cpus;
     }
@@ -174,12 +154,8 @@ static void add_run(Summary *summary, const RunRow *run)
     if (summary->cpus != run->cpus)
         summary->cpus = 0;
     Ending ending = ending_of(run);
-    if (ending.kind > summary->ending.kind) {
+    if (ending.kind > summary->ending.kind)
         summary->ending = ending;
-        summary->complete = ending.kind != ENDING_INCOMPLETE;
-        summary->exit_status = ending.kind == ENDING_FAILURE ? ending.number : 0;
-        summary->exit_signal = ending.kind == ENDING_SIGNAL ? ending.number : 0;
-    }
     summary->profiles_by_sampler[run->sampler]++;
     summary->from_gmon |= run->sampler == SAMPLER_GMON;
     summary->blocked_profiles += run->blocked_sampled != 0;

@@ -15,10 +15,8 @@ typedef struct {
 
 typedef struct {
     unsigned profiles;
-    char *command; /* Of the first profile. */
-    Ending ending; /* The worst. The next three restate it. */
-    bool complete;
-    uint32_t exit_status, exit_signal;
+    char *command;         /* Of the first profile. */
+    Ending ending;         /* The worst. */
     uint32_t frequency_hz; /* As asked for; 0 if there was no sampler, or the profiles differ. */
     uint32_t cpus;         /* 0 if the profiles differ. */
     unsigned profiles_by_sampler[SAMPLER_KINDS], blocked_profiles;
@@ -30,7 +28,7 @@ typedef struct {
     uint64_t spinning_ns;
     double partial_periods_ns; /* The most that threads can have left unsampled: a period each, on each CPU. */
     /* Off the CPU, summed over threads: no part of the CPU time above, nor of the sample counts below. */
-    uint64_t blocked_ns, blocked_gpu_wait_ns, blocked_samples;
+    uint64_t blocked_ns, blocked_gpu_wait_ns;
     /* The wall time of runs that could have sampled blocked time and did not, and its part with nothing running. */
     uint64_t unwatched_ns, unwatched_idle_ns;
     uint64_t samples, lost_samples, truncated_samples, estimated_samples;
@@ -45,6 +43,7 @@ typedef struct {
     RecordedNotices *recorded_notices;
 
     /* private */
+    Pool *pool;
     GHashTable *devices_by_uuid, *api_calls_by_name;
 } Summary;
 
@@ -53,8 +52,7 @@ typedef struct {
     uint64_t kernel_ns, unsampled_ns;
 } MissingTime;
 
-void summary_init(Summary *summary);
-void summary_clear(Summary *summary);
+void summary_init(Summary *summary, Pool *pool);
 /* The profile's passes are done. */
 MissingTime summary_add(Summary *summary, const Profile *profile);
 void summary_add_api_calls(Summary *summary, const Profile *profile, const bool *kept_processes);

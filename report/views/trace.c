@@ -98,11 +98,11 @@ void trace_end_samples(Trace *trace, const Selection *selection)
         all += selection->sides == SIDES_HOST ? 0 : total->count;
     trace->operations += all;
     trace->missing_operations += all - MIN(kept, all);
-    g_autofree char *remark =
+    char *remark =
         kept < all ? g_strdup_printf("thinned: %" G_GUINT64_FORMAT " of %" G_GUINT64_FORMAT " operations", kept, all)
                    : NULL;
 
-    tracks_begin_profile(trace->tracks, selection->profile, remark);
+    tracks_begin_profile(trace->tracks, selection->pool, selection->profile, pool_own_memory(selection->pool, remark));
     add_samples(trace);
     add_values(trace);
 }
@@ -115,33 +115,25 @@ static FILE *open_spool(void)
     return file >= 0 && g_unlink(path) == 0 ? fdopen(file, "w+") : NULL;
 }
 
-Trace *trace_create(void)
+static void close_spool(gpointer spool)
 {
-    Trace *trace = g_new(Trace, 1);
-    *trace = (Trace){
-        .tracks = tracks_create(),
-        .shapes = g_ptr_array_new_with_free_func(g_free),
-        .samples = g_array_new(FALSE, FALSE, sizeof(PlacedSample)),
-        .values = g_array_new(FALSE, FALSE, sizeof(PlacedSample)),
-        .launch_paths = word_table_create(2),
-    };
-    trace->spool = open_spool();
-    trace->error = trace->spool ? 0 : errno;
-    return trace;
+    fclose(spool);
 }
 
-void trace_destroy(Trace *trace)
+Trace *trace_create(Pool *pool)
 {
-    if (!trace)
-        return;
-    if (trace->spool)
-        fclose(trace->spool);
-    tracks_destroy(trace->tracks);
-    g_ptr_array_unref(trace->shapes);
-    g_array_unref(trace->samples);
-    g_array_unref(trace->values);
-    g_hash_table_unref(trace->launch_paths);
-    g_free(trace);
+    Trace *trace = POOL_NEW(pool, Trace, 1);
+    *trace = (Trace){
+        .tracks = tracks_create(pool),
+        .pool = pool,
+        .samples = pool_array(pool, sizeof(PlacedSample), 0),
+        .values = pool_array(pool, sizeof(PlacedSample), 0),
+        .launch_paths = pool_table(pool, word_table_create(2)),
+    };
+    FILE *spool = open_spool();
+    trace->error = spool ? 0 : errno;
+    trace->spool = spool ? pool_own(pool, spool, close_spool) : NULL;
+    return trace;
 }
 
 void trace_finish(Trace *trace)

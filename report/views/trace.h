@@ -36,14 +36,13 @@ typedef struct {
     bool may_lack_slices;                    /* Waits or ranges. */
 
     /* private */
+    Pool *pool;
     FILE *spool;
-    GPtrArray *shapes;
     GArray *samples, *values;
     GHashTable *launch_paths;
 } Trace;
 
-Trace *trace_create(void);
-void trace_destroy(Trace *trace);
+Trace *trace_create(Pool *pool);
 
 /* For each profile, which must come with its timeline: the kept part of each sample, and then their end. */
 void trace_add_sample(Trace *trace, const Selection *selection, const SampleRow *sample, const CallNode *node,

@@ -79,13 +79,12 @@ static void add_waits(Trace *trace, Selection *selection)
 /* Copies of the profile's, which outlive it. */
 static const ShapeRow *keep_shapes(Trace *trace, const Selection *selection)
 {
-    ShapeRow *shapes = g_new(ShapeRow, profile_count(selection->profile, TABLE_SHAPE) + 1);
+    ShapeRow *shapes = POOL_NEW(trace->pool, ShapeRow, profile_count(selection->profile, TABLE_SHAPE) + 1);
     PROFILE_FOR_EACH (ShapeRow, shape, selection->profile, TABLE_SHAPE) {
         shapes[shape->id] = *shape;
         shapes[shape->id].from_memory = function_table_text(selection->functions, shape->from_memory);
         shapes[shape->id].to_memory = function_table_text(selection->functions, shape->to_memory);
     }
-    g_ptr_array_add(trace->shapes, shapes);
     return shapes;
 }
 
@@ -96,22 +95,10 @@ static const CallNode *launch_path(const Trace *trace, ProfileId task, ProfileId
     return path ? path->node : NULL;
 }
 
-static guint launch_hash(gconstpointer row)
-{
-    return number_key_hash(
-        NUMBER_KEY(((const OperationRow *)row)->launch_ns * 1000003 + ((const OperationRow *)row)->thread));
-}
-
-static gboolean launch_equal(gconstpointer a, gconstpointer b)
-{
-    const OperationRow *left = a, *right = b;
-    return left->launch_ns == right->launch_ns && left->thread == right->thread;
-}
-
 static void add_operations(Trace *trace, const Selection *selection)
 {
     const ShapeRow *shapes = keep_shapes(trace, selection);
-    g_autoptr(GHashTable) launches = g_hash_table_new(launch_hash, launch_equal);
+    g_autoptr(GHashTable) launches = word_table_create(2);
     g_autoptr(GArray) slices = g_array_new(FALSE, FALSE, sizeof(Slice));
     PROFILE_FOR_EACH (OperationRow, row, selection->profile, TABLE_OPERATION)
         if (launch_path(trace, row->task, row->stack, row->thread))
@@ -134,8 +121,9 @@ static void add_operations(Trace *trace, const Selection *selection)
             .in_graph = row->graph != 0,
         };
         if (row->thread && row->launch_ns && selection_overlap_ns(selection, row->launch_ns, row->launch_ns + 1)) {
+            uint64_t launch[] = {row->thread, row->launch_ns};
             event.launch_track = tracks_for_instant(trace->tracks, row->thread, TRACK_GPU_CALLS, row->launch_ns);
-            event.first_of_launch = g_hash_table_add(launches, (gpointer)row);
+            event.first_of_launch = g_hash_table_add(launches, g_memdup2(launch, sizeof launch));
         }
         trace_add(trace, &event);
     }

@@ -19,76 +19,39 @@ typedef struct {
     GArray *lanes;
 } Lanes;
 
-static void process_destroy(gpointer data)
+Tracks *tracks_create(Pool *pool)
 {
-    g_free(((TraceProcess *)data)->name);
-    g_free(data);
-}
-
-static void track_destroy(gpointer data)
-{
-    g_free(((Track *)data)->name);
-    g_free(data);
-}
-
-static gboolean lanes_clear(gpointer data, G_GNUC_UNUSED gpointer value, G_GNUC_UNUSED gpointer unused)
-{
-    GArray *lanes = ((Lanes *)data)->lanes;
-    for (guint i = 0; i < lanes->len; i++)
-        g_array_unref(g_array_index(lanes, Lane, i).open_ends);
-    g_array_unref(lanes);
-    return TRUE;
-}
-
-Tracks *tracks_create(void)
-{
-    Tracks *tracks = g_new(Tracks, 1);
+    Tracks *tracks = POOL_NEW(pool, Tracks, 1);
     *tracks = (Tracks){
-        .processes = g_ptr_array_new_with_free_func(process_destroy),
-        .tracks = g_ptr_array_new_with_free_func(track_destroy),
-        .clocks = g_ptr_array_new_with_free_func(g_free),
-        .clocks_by_machine = g_hash_table_new_full(text_hash, g_str_equal, g_free, NULL),
-        .used_pids = g_hash_table_new(number_key_hash, NULL),
-        .used_tids = g_hash_table_new(number_key_hash, NULL),
+        .processes = pool_pointers(pool),
+        .tracks = pool_pointers(pool),
+        .pool = pool,
+        .clocks_by_machine = pool_text_table(pool),
+        .used_pids = pool_number_table(pool),
+        .used_tids = pool_number_table(pool),
         .last_made_up_id = FIRST_MADE_UP_ID,
-        .processes_by_key = g_hash_table_new(number_key_hash, NULL),
-        .lanes_by_key = word_table_create(2),
     };
     return tracks;
 }
 
-void tracks_destroy(Tracks *tracks)
-{
-    g_ptr_array_unref(tracks->processes);
-    g_ptr_array_unref(tracks->tracks);
-    g_ptr_array_unref(tracks->clocks);
-    g_hash_table_unref(tracks->clocks_by_machine);
-    g_hash_table_unref(tracks->used_pids);
-    g_hash_table_unref(tracks->used_tids);
-    g_hash_table_unref(tracks->processes_by_key);
-    g_hash_table_foreach_remove(tracks->lanes_by_key, lanes_clear, NULL);
-    g_hash_table_unref(tracks->lanes_by_key);
-    g_free(tracks->gpu_remark);
-    g_free(tracks);
-}
-
-void tracks_begin_profile(Tracks *tracks, const Profile *profile, const char *gpu_remark)
+void tracks_begin_profile(Tracks *tracks, Pool *scratch, const Profile *profile, const char *gpu_remark)
 {
     const RunRow *run = profile_run(profile);
     const char *machine = run->rank ? run->host_name : NULL;
     TraceClock *clock = machine ? g_hash_table_lookup(tracks->clocks_by_machine, machine) : NULL;
     if (!clock) {
-        g_ptr_array_add(tracks->clocks, clock = g_memdup2(&(TraceClock){run->start_ns}, sizeof *clock));
+        clock = POOL_NEW(tracks->pool, TraceClock, 1);
+        clock->origin_ns = run->start_ns;
         if (machine)
-            g_hash_table_insert(tracks->clocks_by_machine, g_strdup(machine), clock);
+            g_hash_table_insert(tracks->clocks_by_machine, pool_own_memory(tracks->pool, g_strdup(machine)), clock);
     }
     clock->origin_ns = MIN(clock->origin_ns, run->start_ns);
     tracks->clock = clock;
     tracks->profile = profile;
-    g_free(tracks->gpu_remark);
-    tracks->gpu_remark = g_strdup(gpu_remark);
-    g_hash_table_remove_all(tracks->processes_by_key);
-    g_hash_table_foreach_remove(tracks->lanes_by_key, lanes_clear, NULL);
+    tracks->scratch = scratch;
+    tracks->gpu_remark = gpu_remark;
+    tracks->processes_by_key = pool_number_table(scratch);
+    tracks->lanes_by_key = pool_table(scratch, word_table_create(2));
 }
 
 /* The real one, unless there is none or another has it, as when two machines or runs are shown together. */
@@ -124,9 +87,9 @@ static const TraceProcess *find_process(Tracks *tracks, ProfileId id, ProfileId 
     if (device && tracks->gpu_remark)
         g_string_append_printf(name, " (%s)", tracks->gpu_remark);
 
-    process = g_new(TraceProcess, 1);
+    process = POOL_NEW(tracks->pool, TraceProcess, 1);
     *process = (TraceProcess){unique_id(tracks, tracks->used_pids, row && !device ? row->pid : 0),
-                              display_text(name->str), tracks->clock};
+                              pool_own_memory(tracks->pool, display_text(name->str)), tracks->clock};
     g_ptr_array_add(tracks->processes, process);
     g_hash_table_insert(tracks->processes_by_key, PAIR_KEY(id, device), process);
     return process;
@@ -158,12 +121,12 @@ static Lane *add_lane(Tracks *tracks, GArray *lanes, const TrackName *of)
     if (lanes->len > 0)
         g_string_append_printf(name, " (%u)", lanes->len + 1);
 
-    Track *track = g_new(Track, 1);
+    Track *track = POOL_NEW(tracks->pool, Track, 1);
     uint32_t tid = of->thread && of->kind == TRACK_STACKS && lanes->len == 0 ? of->thread->tid : 0;
-    *track = (Track){of->process, unique_id(tracks, tracks->used_tids, tid), display_text(name->str),
-                     of->number * MAX_LANES + lanes->len};
+    *track = (Track){of->process, unique_id(tracks, tracks->used_tids, tid),
+                     pool_own_memory(tracks->pool, display_text(name->str)), of->number * MAX_LANES + lanes->len};
     g_ptr_array_add(tracks->tracks, track);
-    g_array_append_vals(lanes, &(Lane){track, g_array_new(FALSE, FALSE, sizeof(uint64_t))}, 1);
+    g_array_append_vals(lanes, &(Lane){track, pool_array(tracks->scratch, sizeof(uint64_t), 0)}, 1);
     return &g_array_index(lanes, Lane, lanes->len - 1);
 }
 
@@ -173,7 +136,7 @@ static GArray *find_lanes(Tracks *tracks, const TrackName *of, uint64_t time_ns)
     Lanes *found =
         word_table_intern(tracks->lanes_by_key, &(Lanes){of->process, of->number, NULL}, sizeof *found, NULL);
     if (!found->lanes)
-        add_lane(tracks, found->lanes = g_array_new(FALSE, FALSE, sizeof(Lane)), of);
+        add_lane(tracks, found->lanes = pool_array(tracks->scratch, sizeof(Lane), 0), of);
     return found->lanes;
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 #include <stdbool.h>
 
+#include "base/pool.h"
 #include "profile/profile.h"
 
 /* Shared by the ranks on one machine. Any other profile has its own. */
@@ -26,23 +27,23 @@ typedef struct {
     GPtrArray *processes, *tracks;
 
     /* private */
-    GPtrArray *clocks;
+    Pool *pool;
     GHashTable *clocks_by_machine, *used_pids, *used_tids;
     uint32_t last_made_up_id;
     /* Of the current profile: */
+    Pool *scratch;
     const Profile *profile;
     TraceClock *clock;
     GHashTable *processes_by_key, *lanes_by_key;
-    char *gpu_remark;
+    const char *gpu_remark;
 } Tracks;
 
 typedef enum { TRACK_STACKS, TRACK_RANGES, TRACK_GPU_CALLS, THREAD_TRACK_KINDS } ThreadTrackKind;
 
-Tracks *tracks_create(void);
-void tracks_destroy(Tracks *tracks);
+Tracks *tracks_create(Pool *pool);
 
-/* `gpu_remark`, which may be NULL, is added to the names of its devices. */
-void tracks_begin_profile(Tracks *tracks, const Profile *profile, const char *gpu_remark);
+/* `gpu_remark`, which may be NULL, is added to the names of its devices. It and `scratch` last as long as `profile`. */
+void tracks_begin_profile(Tracks *tracks, Pool *scratch, const Profile *profile, const char *gpu_remark);
 
 /* Viewers need a track's slices to nest, so these give one that overlaps others a track beside theirs. Ask in order of
  * start, and longest first. */

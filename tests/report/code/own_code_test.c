@@ -17,11 +17,11 @@ static int find_own(const char *const *stack)
         id = profile_builder_stack(builder, id, frame);
     }
     g_autoptr(Profile) profile = profile_builder_take_batch(builder);
-    CodeRoles *roles = code_roles_create(profile);
+    g_autoptr(Pool) pool = pool_create();
+    CodeRoles *roles = code_roles_create(pool, profile);
     OwnCodeFinder *finder = own_code_finder_create(profile, roles);
     int position = (int)own_code_find(finder, id).location->function - 1;
     own_code_finder_destroy(finder);
-    code_roles_destroy(roles);
     return position;
 }
 

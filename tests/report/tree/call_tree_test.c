@@ -163,6 +163,26 @@ Test(call_tree, a_filter_sees_every_caller)
     check_whole_report(true, true);
 }
 
+Test(call_tree, lines_are_merged_into_paths_only_for_a_writer_that_reads_them)
+{
+    g_autoptr(Analysis) by_function = analysis_create(SIDES_BOTH);
+    g_autoptr(Analysis) by_line = analysis_create(SIDES_BOTH);
+    g_autoptr(Analysis) both = analysis_create(SIDES_BOTH);
+    by_line->needs = NEEDS_LINES;
+    both->needs = NEEDS_LINES | NEEDS_PATHS;
+    Analysis *all[] = {by_function, by_line, both};
+    for (size_t i = 0; i < G_N_ELEMENTS(all); i++) {
+        Sums sums[2] = {0};
+        make_profile(sums, NULL, 1, false);
+        made_add_to(all[i]);
+        analysis_finish(all[i]);
+    }
+    cr_expect_eq(by_line->paths.tree, by_line->tree);
+    cr_expect_lt(call_tree_size(both->paths.tree), call_tree_size(both->tree));
+    g_autofree char *expected = made_output(by_function, write_text), *found = made_output(by_line, write_text);
+    cr_expect_str_eq(found, expected);
+}
+
 Test(call_tree, each_ranks_totals_count_recursion_once)
 {
     Sums sums[2][2] = {0};

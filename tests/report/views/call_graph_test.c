@@ -36,8 +36,9 @@ static void add_random_path(GRand *random, const Location **locations, CallTree 
 Test(call_graph, sums_match_a_direct_count_under_any_recursion)
 {
     g_autoptr(GRand) random = g_rand_new_with_seed(4);
-    FunctionTable *table = function_table_create();
-    LocationTable *location_table = location_table_create(table, BY_FUNCTION);
+    g_autoptr(Pool) pool = pool_create();
+    FunctionTable *table = function_table_create(pool);
+    LocationTable *location_table = location_table_create(pool, table, BY_FUNCTION);
     g_autoptr(CallTree) tree = call_tree_create();
     const Location *locations[FUNCTIONS];
     Function *functions[FUNCTIONS];
@@ -48,7 +49,7 @@ Test(call_graph, sums_match_a_direct_count_under_any_recursion)
         locations[i] = location_of_function(location_table, functions[i]);
     for (int i = 0; i < PATHS; i++)
         add_random_path(random, locations, tree, &sums);
-    CallGraph *graph = call_graph_create(tree, table, 1);
+    CallGraph *graph = call_graph_create(pool, tree, table, 1);
     call_graph_add_paths(graph, tree, 1);
     call_graph_finish(graph);
 
@@ -62,7 +63,4 @@ Test(call_graph, sums_match_a_direct_count_under_any_recursion)
             cr_expect_eq(arc->cost->self, sums.arc_self[i][arc->callee->name[0] - '0']);
         }
     }
-    call_graph_destroy(graph);
-    location_table_destroy(location_table);
-    function_table_destroy(table);
 }

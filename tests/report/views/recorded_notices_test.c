@@ -7,7 +7,8 @@ enum { RANKS = 3 };
 
 static char *merge_ranks(void (*give)(ProfileBuilder *, unsigned rank), bool *explains_unsampled)
 {
-    RecordedNotices *notices = recorded_notices_create();
+    g_autoptr(Pool) pool = pool_create();
+    RecordedNotices *notices = recorded_notices_create(pool);
     for (unsigned rank = 0; rank < RANKS; rank++) {
         g_autoptr(ProfileBuilder) builder = profile_builder_create();
         give(builder, rank);
@@ -18,7 +19,6 @@ static char *merge_ranks(void (*give)(ProfileBuilder *, unsigned rank), bool *ex
     recorded_notices_list(notices, lines);
     g_ptr_array_add(lines, NULL);
     *explains_unsampled = recorded_notices_have(notices, NOTICE_UNSAMPLED_PROGRAM);
-    recorded_notices_destroy(notices);
     return g_strjoinv("\n", (char **)lines->pdata);
 }
 
