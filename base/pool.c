@@ -44,6 +44,11 @@ void *pool_own_memory(Pool *pool, void *memory)
     return memory;
 }
 
+char *pool_text(Pool *pool, const char *text)
+{
+    return pool_own_memory(pool, g_strdup(text));
+}
+
 GArray *pool_array(Pool *pool, guint element_size, guint length)
 {
     return POOL_OWN(pool, g_array_set_size(g_array_new(FALSE, TRUE, element_size), length), g_array_unref);
@@ -52,6 +57,11 @@ GArray *pool_array(Pool *pool, guint element_size, guint length)
 GPtrArray *pool_pointers(Pool *pool)
 {
     return POOL_OWN(pool, g_ptr_array_new(), g_ptr_array_unref);
+}
+
+GPtrArray *pool_owning_pointers(Pool *pool)
+{
+    return POOL_OWN(pool, g_ptr_array_new_with_free_func(g_free), g_ptr_array_unref);
 }
 
 GHashTable *pool_table(Pool *pool, GHashTable *table)

@@ -14,6 +14,9 @@ void *pool_own(Pool *pool, void *object, GDestroyNotify destroy);
 void *pool_own_memory(Pool *pool, void *memory); /* From g_malloc, or NULL. */
 #define POOL_OWN(pool, object, destroy) pool_own(pool, object, (GDestroyNotify)(destroy))
 
+/* As g_strdup. */
+char *pool_text(Pool *pool, const char *text);
+
 /* As g_new0. */
 #define POOL_NEW(pool, Type, count) ((Type *)pool_own_memory(pool, g_new0(Type, count)))
 
@@ -21,6 +24,9 @@ void *pool_own_memory(Pool *pool, void *memory); /* From g_malloc, or NULL. */
 GArray *pool_array(Pool *pool, guint element_size, guint length);
 GPtrArray *pool_pointers(Pool *pool);
 GHashTable *pool_number_table(Pool *pool); /* Its keys are addresses, or as in number_key.h. */
+
+/* An array that frees its pointers with g_free. */
+GPtrArray *pool_owning_pointers(Pool *pool);
 
 /* Takes over a table of any other kind. */
 GHashTable *pool_table(Pool *pool, GHashTable *table);

@@ -119,6 +119,9 @@ typedef struct {
     const char *name, *producer;
 } UnitRow;
 
+/* Begins the path of a kernel's source that the program gave as a string, and that is in no file. */
+#define STRING_SOURCE_PREFIX "<source "
+
 typedef struct {
     ProfileId id;
     const char *path, *sha256;

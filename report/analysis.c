@@ -14,11 +14,11 @@ Analysis *analysis_create(Sides sides)
     analysis->table = function_table_create(pool);
     analysis->counts = call_counts_create(pool);
     analysis->tree = POOL_OWN(pool, call_tree_create(), call_tree_destroy);
-    analysis->wall_time = POOL_OWN(pool, wall_time_create(), wall_time_destroy);
-    analysis->shared_code = POOL_OWN(pool, task_detail_create(), task_detail_destroy);
-    analysis->migrations = POOL_OWN(pool, migrations_create(), migrations_destroy);
-    analysis->advice = POOL_OWN(pool, advice_create(), advice_destroy);
-    analysis->roofline = POOL_OWN(pool, roofline_create(), roofline_destroy);
+    analysis->wall_time = wall_time_create(pool);
+    analysis->shared_code = task_detail_create(pool);
+    analysis->migrations = migrations_create(pool);
+    analysis->advice = advice_create(pool);
+    analysis->roofline = roofline_create(pool);
     analysis->details = pool_pointers(pool);
     analysis->by_self = pool_pointers(pool);
     g_ptr_array_add(analysis->details, analysis->shared_code);

@@ -23,7 +23,7 @@ static Function *task_function(Tally *tally, TaskTally *tasks, ProfileId task)
 static TaskDetail *detail_of(Tally *tally, Function *function)
 {
     if (!function->detail) {
-        function->detail = POOL_OWN(tally->analysis->pool, task_detail_create(), task_detail_destroy);
+        function->detail = task_detail_create(tally->analysis->pool);
         g_ptr_array_add(tally->analysis->details, function->detail);
     }
     return function->detail;

@@ -49,7 +49,7 @@ static char *find_name(const char *text)
             name = g_canonicalize_filename(found.gl_pathv[i], NULL);
     globfree(&found);
     g_autofree char *checksum = g_compute_checksum_for_string(G_CHECKSUM_SHA256, text, -1);
-    return name ? name : g_strdup_printf("<source %.6s>", checksum);
+    return name ? name : g_strdup_printf(STRING_SOURCE_PREFIX "%.6s>", checksum);
 }
 
 static const char *renamed(KernelSource *source, const char *file)

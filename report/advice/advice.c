@@ -11,20 +11,12 @@ static void finding_destroy(gpointer data)
     g_free(finding);
 }
 
-Advice *advice_create(void)
+Advice *advice_create(Pool *pool)
 {
-    Advice *advice = g_new0(Advice, 1);
-    habits_init(&advice->habits);
+    Advice *advice = POOL_NEW(pool, Advice, 1);
+    advice->pool = pool;
+    habits_init(&advice->habits, pool);
     return advice;
-}
-
-void advice_destroy(Advice *advice)
-{
-    if (!advice)
-        return;
-    g_clear_pointer(&advice->findings, g_ptr_array_unref);
-    habits_clear(&advice->habits);
-    g_free(advice);
 }
 
 void advice_add(Advice *advice, const Profile *profile, FunctionTable *table, const CodeRoles *roles)
@@ -120,7 +112,7 @@ void advice_finish(Advice *advice, const Summary *summary, const WallTime *wall)
 {
     if (!summary->gpu_busy_ns || !summary->wall_ns)
         return;
-    advice->findings = g_ptr_array_new_with_free_func(finding_destroy);
+    advice->findings = POOL_OWN(advice->pool, g_ptr_array_new_with_free_func(finding_destroy), g_ptr_array_unref);
     advice->wall_ns = summary->wall_ns;
     Judge judge = judge_begin(advice, summary, wall);
     judge.other_work_ns = judge_other_work_ns(&judge);

@@ -7,11 +7,12 @@ typedef struct {
     GPtrArray *findings; /* Largest first, once finished. NULL if there is no GPU work to judge. */
     uint64_t wall_ns;    /* What the findings' times are parts of. */
 
-    Habits habits; /* private */
+    /* private */
+    Pool *pool;
+    Habits habits;
 } Advice;
 
-Advice *advice_create(void);
-void advice_destroy(Advice *advice);
+Advice *advice_create(Pool *pool);
 
 void advice_add(Advice *advice, const Profile *profile, FunctionTable *table, const CodeRoles *roles);
 

@@ -46,20 +46,12 @@ void case_sum_add(CaseSum *sum, const Case *more)
         sum->worst = more;
 }
 
-void habits_init(Habits *habits)
+void habits_init(Habits *habits, Pool *pool)
 {
     *habits = (Habits){0};
     for (int habit = 0; habit < HABITS; habit++) {
-        habits->cases[habit] = g_ptr_array_new();
-        habits->by_key[habit] = word_table_create(4);
-    }
-}
-
-void habits_clear(Habits *habits)
-{
-    for (int habit = 0; habit < HABITS; habit++) {
-        g_ptr_array_unref(habits->cases[habit]);
-        g_hash_table_unref(habits->by_key[habit]);
+        habits->cases[habit] = pool_pointers(pool);
+        habits->by_key[habit] = pool_table(pool, word_table_create(4));
     }
 }
 

@@ -55,6 +55,5 @@ typedef struct {
 
 void case_sum_add(CaseSum *sum, const Case *more);
 
-void habits_init(Habits *habits);
-void habits_clear(Habits *habits);
+void habits_init(Habits *habits, Pool *pool);
 void habits_add(Habits *habits, const Profile *profile, FunctionTable *table, const CodeRoles *roles);

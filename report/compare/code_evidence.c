@@ -17,29 +17,29 @@ static void add_samples(CodeEvidence *evidence, const WidthVotes *votes, double 
     evidence->seconds += seconds;
 }
 
-static void add_inlined(SideRow *row, const Function *caller, double seconds)
+static void add_inlined(Pool *pool, SideRow *row, const Function *caller, double seconds)
 {
     row->evidence.inlined_seconds += seconds;
     if (seconds > row->hottest_inlined_seconds) {
         row->hottest_inlined_seconds = seconds;
-        g_free(row->inlined_into);
-        row->inlined_into = g_strdup(caller->name);
+        row->inlined_into = pool_text(pool, caller->name);
     }
 }
 
-static bool add_origin(const Profile *profile, const LocationRow *location, SideRow *row)
+static bool add_origin(Pool *pool, const Profile *profile, const LocationRow *location, SideRow *row)
 {
-    if (!row->producer && location->unit)
-        row->producer = display_text(((const UnitRow *)profile_row(profile, TABLE_UNIT, location->unit))->producer);
+    const UnitRow *unit = location->unit ? profile_row(profile, TABLE_UNIT, location->unit) : NULL;
+    if (unit && !row->producer)
+        row->producer = pool_own_memory(pool, display_text(unit->producer));
     const ModuleRow *module = profile_module(profile, profile_function(profile, location->function)->module);
     if (g_strcmp0(module->name, row->module) != 0)
         return true;
     if (!row->build_id)
-        row->build_id = g_strdup(module->build_id);
+        row->build_id = pool_text(pool, module->build_id);
     return g_strcmp0(row->build_id, module->build_id) == 0;
 }
 
-bool code_evidence_add(const Analysis *analysis, const Profile *profile, double sample_ns, GHashTable *rows)
+bool code_evidence_add(Pool *pool, const Analysis *analysis, const Profile *profile, double sample_ns, GHashTable *rows)
 {
     g_autoptr(GHashTable) self_ns = g_hash_table_new(NULL, NULL);
     for (guint id = 1; id < call_tree_size(analysis->tree); id++) {
@@ -57,7 +57,7 @@ bool code_evidence_add(const Analysis *analysis, const Profile *profile, double 
         if (!row || profile_frame_module(profile, given->frame)->kind != MODULE_ELF)
             continue;
         if (row->kind == ROW_FUNCTION || row->kind == ROW_NAMELESS)
-            is_one_build &= add_origin(profile, given, row);
+            is_one_build &= add_origin(pool, profile, given, row);
         uint64_t ns = location->code.owner ? number_table_get(self_ns, location) : 0;
         if (!ns)
             continue;
@@ -66,7 +66,7 @@ bool code_evidence_add(const Analysis *analysis, const Profile *profile, double 
         bool is_inlined = row->kind == ROW_FUNCTION && profile_frame_locations(profile, given->frame).count > 1;
         const Location *outer = is_inlined ? location_of_seen_row(analysis->locations, given + 1) : NULL;
         if (outer && outer->function != location->function)
-            add_inlined(row, outer->function, ns / 1e9);
+            add_inlined(pool, row, outer->function, ns / 1e9);
     }
     return is_one_build;
 }

@@ -133,29 +133,33 @@ static void test_rows(Comparison *comparison, double alpha)
 static void compare_answers(Comparison *comparison)
 {
     const Side *a = comparison->a, *b = comparison->b;
-    comparison->a_ending = conditions_describe(&a->conditions, FACT_ENDING);
-    comparison->b_ending = conditions_describe(&b->conditions, FACT_ENDING);
+    comparison->a_ending = pool_own_memory(comparison->pool, conditions_describe(&a->conditions, FACT_ENDING));
+    comparison->b_ending = pool_own_memory(comparison->pool, conditions_describe(&b->conditions, FACT_ENDING));
     comparison->endings_differ =
         *comparison->a_ending && *comparison->b_ending && !g_str_equal(comparison->a_ending, comparison->b_ending);
-    for (guint i = 0; i < MIN(a->outputs->len, b->outputs->len); i++)
-        g_ptr_array_add(comparison->outputs, output_difference_create(a->outputs->pdata[i], b->outputs->pdata[i]));
+    for (guint i = 0; i < MIN(a->outputs->len, b->outputs->len); i++) {
+        OutputDifference *output = output_difference_create(a->outputs->pdata[i], b->outputs->pdata[i]);
+        g_ptr_array_add(comparison->outputs, POOL_OWN(comparison->pool, output, output_difference_destroy));
+    }
 }
 
 Comparison *comparison_create(const Side *a, const Side *b, unsigned number, double alpha)
 {
-    Comparison *comparison = g_new(Comparison, 1);
+    Pool *pool = pool_create();
+    Comparison *comparison = POOL_NEW(pool, Comparison, 1);
     *comparison = (Comparison){
         .a = a,
         .b = b,
         .b_name = {'A' + number},
         .is_paired = a->is_live && b->is_live && a->runs == b->runs,
         .has_verdict = a->runs > 1 && b->runs > 1,
-        .matches = match_rows(a, b),
-        .outputs = g_ptr_array_new_with_free_func((GDestroyNotify)output_difference_destroy),
+        .matches = match_rows(pool, a, b),
+        .outputs = pool_pointers(pool),
+        .pool = pool,
     };
     compare_totals(comparison, alpha);
     /* While the callers that have no self value are still there. */
-    comparison->flags = flag_changes_find(comparison->matches, comparison->b_name);
+    comparison->flags = flag_changes_find(pool, comparison->matches, comparison->b_name);
     test_rows(comparison, alpha);
     comparison->warnings = comparison_find_warnings(comparison);
     compare_answers(comparison);
@@ -164,15 +168,8 @@ Comparison *comparison_create(const Side *a, const Side *b, unsigned number, dou
 
 void comparison_destroy(Comparison *comparison)
 {
-    if (!comparison)
-        return;
-    g_ptr_array_unref(comparison->matches);
-    g_ptr_array_unref(comparison->warnings);
-    g_ptr_array_unref(comparison->outputs);
-    flag_changes_clear(&comparison->flags);
-    g_free(comparison->a_ending);
-    g_free(comparison->b_ending);
-    g_free(comparison);
+    if (comparison)
+        pool_destroy(comparison->pool);
 }
 
 static bool is_known_well(double change, double margin, double tolerance)

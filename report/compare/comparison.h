@@ -44,6 +44,8 @@ typedef struct {
     GPtrArray *outputs;
     char *a_ending, *b_ending; /* Such as "exit 0"; empty if not known. */
     bool endings_differ;
+
+    Pool *pool; /* private */
 } Comparison;
 
 /* Borrows the sides, which have one metric and each a run. `number` is 1 for B. Each total's interval misses with

@@ -5,17 +5,11 @@
 
 enum { MOST_VALUES = 4, LONGEST_VALUE = 100 };
 
-void conditions_init(Conditions *conditions)
+void conditions_init(Conditions *conditions, Pool *pool)
 {
     *conditions = (Conditions){0};
     for (int fact = 0; fact < FACT_COUNT; fact++)
-        conditions->facts[fact] = g_ptr_array_new_with_free_func(g_free);
-}
-
-void conditions_clear(Conditions *conditions)
-{
-    for (int fact = 0; fact < FACT_COUNT; fact++)
-        g_ptr_array_unref(conditions->facts[fact]);
+        conditions->facts[fact] = pool_owning_pointers(pool);
 }
 
 static G_GNUC_PRINTF(3, 4) void add_fact(Conditions *conditions, Fact fact, const char *format, ...)

@@ -2,6 +2,7 @@
 #pragma once
 #include <stdbool.h>
 
+#include "base/pool.h"
 #include "profile/profile.h"
 
 typedef enum {
@@ -23,8 +24,7 @@ typedef struct {
     bool has_several_builds, has_partial_runs, has_failed_runs, lacks_blocked_time;
 } Conditions;
 
-void conditions_init(Conditions *conditions);
-void conditions_clear(Conditions *conditions);
+void conditions_init(Conditions *conditions, Pool *pool);
 void conditions_add(Conditions *conditions, const Profile *profile);
 
 /* The fact's values in one text, which the caller frees. */

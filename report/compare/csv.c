@@ -78,8 +78,8 @@ static void write_remarks(const Sheet *sheet)
         const char *verdict = output->differs ? "differs" : is_unclear ? "unclear" : "same";
         write_remark(sheet, "output", output->name, verdict, output->a_number ? detail.text : NULL);
     }
-    for (guint i = 0; i < comparison->warnings->len; i++)
-        write_remark(sheet, "warning", NULL, NULL, comparison->warnings->pdata[i]);
+    ARRAY_FOR_EACH (const char, warning, comparison->warnings)
+        write_remark(sheet, "warning", NULL, NULL, warning);
 }
 
 void write_comparison_csv(const CompareReport *report, FILE *out)
@@ -89,12 +89,12 @@ void write_comparison_csv(const CompareReport *report, FILE *out)
         sheet.has_metrics |= comparison->total_count > TIME_COUNT;
     fprintf(out, "a,b,kind,name,a_seconds,b_seconds,ratio,low,high,margin_seconds,verdict,detail%s\n",
             sheet.has_metrics ? ",metric,a_value,b_value,margin_value" : "");
-    for (guint i = 0; i < report->comparisons->len; i++) {
-        const Comparison *comparison = sheet.comparison = report->comparisons->pdata[i];
-        for (guint j = 0; j < comparison->total_count; j++)
-            write_total(&sheet, &comparison->totals[j]);
-        for (guint j = 0; j < comparison->matches->len; j++)
-            write_match(&sheet, comparison->matches->pdata[j]);
+    ARRAY_FOR_EACH (const Comparison, comparison, report->comparisons) {
+        sheet.comparison = comparison;
+        for (guint i = 0; i < comparison->total_count; i++)
+            write_total(&sheet, &comparison->totals[i]);
+        ARRAY_FOR_EACH (const Match, match, comparison->matches)
+            write_match(&sheet, match);
         write_remarks(&sheet);
     }
 }

@@ -81,16 +81,7 @@ char *producer_difference(const char *producer, const char *other)
     return g_string_free(text, FALSE);
 }
 
-static void change_destroy(gpointer data)
-{
-    FlagChange *change = data;
-    g_free(change->a);
-    g_free(change->b);
-    g_free(change->file);
-    g_free(change);
-}
-
-static void add_change(GPtrArray *changes, const Match *match)
+static void add_change(Pool *pool, GPtrArray *changes, const Match *match)
 {
     const SideRow *a = match->a.row, *b = match->b.row;
     g_autofree char *only_a = producer_difference(a->producer, b->producer);
@@ -100,8 +91,7 @@ static void add_change(GPtrArray *changes, const Match *match)
     ARRAY_FOR_EACH (const FlagChange, change, changes)
         if (g_str_equal(change->a, only_a) && g_str_equal(change->b, only_b))
             return;
-    FlagChange change = {g_steal_pointer(&only_a), g_steal_pointer(&only_b),
-                         g_strdup(a->file ? basename(a->file) : match->name)};
+    FlagChange change = {pool_text(pool, only_a), pool_text(pool, only_b), a->file ? basename(a->file) : match->name};
     g_ptr_array_add(changes, g_memdup2(&change, sizeof change));
 }
 
@@ -117,9 +107,9 @@ static const char *sides_text(unsigned sides, const char *b_name)
     return sides == (IN_A | IN_B) ? "either side" : sides == IN_A ? "A" : b_name;
 }
 
-FlagChanges flag_changes_find(const GPtrArray *matches, const char *b_name)
+FlagChanges flag_changes_find(Pool *pool, const GPtrArray *matches, const char *b_name)
 {
-    FlagChanges flags = {g_ptr_array_new_with_free_func(change_destroy), NULL};
+    FlagChanges flags = {pool_owning_pointers(pool), NULL};
     g_autoptr(GPtrArray) rebuilt = g_ptr_array_new();
     double same = 0, all = 0;
     ARRAY_FOR_EACH (Match, match, matches) {
@@ -143,7 +133,7 @@ FlagChanges flag_changes_find(const GPtrArray *matches, const char *b_name)
             continue;
         compared++;
         without_flags |= (records_flags(a) ? 0 : IN_A) | (records_flags(b) ? 0 : IN_B);
-        add_change(flags.changes, match);
+        add_change(pool, flags.changes, match);
     }
 
     if (without_flags)
@@ -157,11 +147,6 @@ FlagChanges flag_changes_find(const GPtrArray *matches, const char *b_name)
         flags.remark = g_strdup("the same: both sides ran the same build");
     else if (!compared)
         flags.remark = g_strdup("not known: no function with debug information was sampled on both sides");
+    pool_own_memory(pool, flags.remark);
     return flags;
-}
-
-void flag_changes_clear(FlagChanges *flags)
-{
-    g_clear_pointer(&flags->changes, g_ptr_array_unref);
-    g_clear_pointer(&flags->remark, g_free);
 }

@@ -3,8 +3,8 @@
 #include "report/compare/matching.h"
 
 typedef struct {
-    char *a, *b; /* What only that side has, as words; may be empty. */
-    char *file;  /* The source file with the greatest cost of those that differ in this way. */
+    const char *a, *b; /* What only that side has, as words; may be empty. */
+    const char *file;  /* The source file with the greatest cost of those that differ in this way. */
 } FlagChange;
 
 typedef struct {
@@ -12,8 +12,7 @@ typedef struct {
     char *remark;       /* Why there are none, or what is missing from them; or NULL. */
 } FlagChanges;
 
-FlagChanges flag_changes_find(const GPtrArray *matches, const char *b_name);
-void flag_changes_clear(FlagChanges *flags);
+FlagChanges flag_changes_find(Pool *pool, const GPtrArray *matches, const char *b_name);
 
 /* What the producer string has that `other` lacks. The caller frees it. */
 char *producer_difference(const char *producer, const char *other);

@@ -42,7 +42,8 @@ static json_t *tree_data(const CallTree *tree, const Location *locations)
 /* The comparison's own matches lack the callers that have no self value. */
 static json_t *paths_data(const Comparison *comparison)
 {
-    g_autoptr(GPtrArray) matches = match_rows(comparison->a, comparison->b);
+    g_autoptr(Pool) pool = pool_create();
+    const GPtrArray *matches = match_rows(pool, comparison->a, comparison->b);
     g_autofree Location *locations = g_new0(Location, matches->len);
     g_autoptr(GHashTable) matched = g_hash_table_new(NULL, NULL);
     PackedTable *table = packed_table_create(LIST("kinds"));

@@ -8,32 +8,22 @@ static const double MOST_OTHER_MATH = 0.1;
 enum { BY_SIGNATURE = 1, BY_PATH = 2, BY_FILE = 4, BY_MODULE = 8 };
 
 typedef struct {
+    Pool *pool;
     const Side *sides[2];
     GPtrArray *unmatched[2];
     GHashTable *build_ids[2];
     GPtrArray *matches;
 } Matcher;
 
-static void match_destroy(gpointer data)
-{
-    Match *match = data;
-    g_free(match->name);
-    g_free(match->a.values);
-    g_free(match->b.values);
-    g_ptr_array_unref(match->rows);
-    g_ptr_array_unref(match->reasons);
-    g_free(match);
-}
-
 static Match *add_match(Matcher *matcher, const char *name, RowKind kind)
 {
-    Match *match = g_new(Match, 1);
-    *match = (Match){.name = g_strdup(name),
+    Match *match = POOL_NEW(matcher->pool, Match, 1);
+    *match = (Match){.name = name,
                      .kind = kind,
-                     .a.values = g_new0(double, matcher->sides[0]->runs),
-                     .b.values = g_new0(double, matcher->sides[1]->runs),
-                     .rows = g_ptr_array_new(),
-                     .reasons = g_ptr_array_new_with_free_func(g_free)};
+                     .a.values = POOL_NEW(matcher->pool, double, matcher->sides[0]->runs),
+                     .b.values = POOL_NEW(matcher->pool, double, matcher->sides[1]->runs),
+                     .rows = pool_pointers(matcher->pool),
+                     .reasons = pool_owning_pointers(matcher->pool)};
     g_ptr_array_add(matcher->matches, match);
     return match;
 }
@@ -89,7 +79,7 @@ static GHashTable *build_ids_of(const Side *side)
     GHashTable *build_ids = g_hash_table_new(text_hash, g_str_equal);
     ARRAY_FOR_EACH (const SideRow, row, side->rows)
         if (row->build_id)
-            g_hash_table_add(build_ids, row->build_id);
+            g_hash_table_add(build_ids, (gpointer)row->build_id);
     return build_ids;
 }
 
@@ -148,12 +138,12 @@ static void match_by(Matcher *matcher, unsigned parts)
     g_autoptr(GHashTable) by_key = g_hash_table_new_full(text_hash, g_str_equal, g_free, g_free);
     g_autoptr(GPtrArray) in_order = g_ptr_array_new();
     for (int side = 0; side < 2; side++) {
-        for (guint i = 0; i < matcher->unmatched[side]->len; i++) {
-            g_autofree char *key = key_of(matcher->unmatched[side]->pdata[i], parts);
+        ARRAY_FOR_EACH (const SideRow, row, matcher->unmatched[side]) {
+            g_autofree char *key = key_of(row, parts);
             Candidates *candidates = g_hash_table_lookup(by_key, key);
             if (!candidates)
                 g_hash_table_insert(by_key, g_steal_pointer(&key), candidates = g_new0(Candidates, 1));
-            candidates->rows[side] = matcher->unmatched[side]->pdata[i];
+            candidates->rows[side] = row;
             candidates->counts[side]++;
             g_ptr_array_add(in_order, candidates);
         }
@@ -172,7 +162,7 @@ static void match_by(Matcher *matcher, unsigned parts)
     }
 }
 
-GPtrArray *match_rows(const Side *a, const Side *b)
+GPtrArray *match_rows(Pool *pool, const Side *a, const Side *b)
 {
     /* Ever looser: binaries are renamed, sources are copied, debug information is left out and parameters change. */
     static const unsigned passes[] = {
@@ -180,14 +170,14 @@ GPtrArray *match_rows(const Side *a, const Side *b)
         BY_SIGNATURE | BY_MODULE,           BY_SIGNATURE,           0};
     g_autoptr(GPtrArray) of_a = g_ptr_array_new(), of_b = g_ptr_array_new();
     g_autoptr(GHashTable) a_builds = build_ids_of(a), b_builds = build_ids_of(b);
-    Matcher matcher = {{a, b}, {of_a, of_b}, {a_builds, b_builds}, g_ptr_array_new_with_free_func(match_destroy)};
+    Matcher matcher = {pool, {a, b}, {of_a, of_b}, {a_builds, b_builds}, pool_pointers(pool)};
     gather_rows(&matcher);
     for (size_t i = 0; i < G_N_ELEMENTS(passes); i++)
         match_by(&matcher, passes[i]);
-    for (guint i = 0; i < of_a->len; i++)
-        add_pair(&matcher, of_a->pdata[i], NULL);
-    for (guint i = 0; i < of_b->len; i++)
-        add_pair(&matcher, NULL, of_b->pdata[i]);
+    ARRAY_FOR_EACH (const SideRow, row, of_a)
+        add_pair(&matcher, row, NULL);
+    ARRAY_FOR_EACH (const SideRow, row, of_b)
+        add_pair(&matcher, NULL, row);
     return matcher.matches;
 }
 

@@ -11,7 +11,7 @@ typedef struct {
 } MatchedSide;
 
 typedef struct {
-    char *name;
+    const char *name;
     RowKind kind;
     MatchedSide a, b;
     GPtrArray *rows; /* All its SideRows, of both sides. */
@@ -25,7 +25,7 @@ typedef struct {
 
 /* Every row is in one Match, but for blocked time that some runs lack. Code whose pieces cannot be paired, for want of
  * names, is merged under a label. The result borrows from the sides. */
-GPtrArray *match_rows(const Side *a, const Side *b);
+GPtrArray *match_rows(Pool *pool, const Side *a, const Side *b);
 
 double match_larger_mean(const Match *match);
 bool match_is_of_one_build(const Match *match);

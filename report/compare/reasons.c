@@ -139,7 +139,7 @@ static void add_stalls(Match *match)
     if (sample_yield_whole(&a->yield) <= 0 || sample_yield_whole(&b->yield) <= 0)
         return;
     bool unknown = isnan(sample_yield(&a->yield)) || isnan(sample_yield(&b->yield));
-    if (!unknown && a->stalls && b->stalls && add_stall_changes(match))
+    if (!unknown && a->stalls->len && b->stalls->len && add_stall_changes(match))
         return;
     /* Silence would read as no change. */
     g_autofree char *of_a = sample_yield_text(&a->yield), *of_b = sample_yield_text(&b->yield);

@@ -8,31 +8,12 @@
 
 enum { MOST_NOTICES = 10 };
 
-static void row_destroy(gpointer data)
-{
-    SideRow *row = data;
-    char *texts[] = {row->name,     row->signature, row->file,        row->module,
-                     row->build_id, row->producer,  row->inlined_into};
-    for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
-        g_free(texts[i]);
-    g_array_unref(row->values);
-    g_clear_pointer(&row->stalls, g_ptr_array_unref);
-    g_free(row);
-}
-
-static void total_destroy(gpointer data)
-{
-    Total *total = data;
-    g_free(total->metric.name);
-    g_array_unref(total->values);
-    g_free(total);
-}
-
 static Total *add_total(Side *side, const char *name, MetricUnit unit)
 {
-    Total total = {{.name = g_strdup(name), .unit = unit}, g_array_new(FALSE, FALSE, sizeof(double))};
-    g_ptr_array_add(side->totals, g_memdup2(&total, sizeof total));
-    return side->totals->pdata[side->totals->len - 1];
+    Total *total = POOL_NEW(side->pool, Total, 1);
+    *total = (Total){{.name = pool_text(side->pool, name), .unit = unit}, pool_array(side->pool, sizeof(double), 0)};
+    g_ptr_array_add(side->totals, total);
+    return total;
 }
 
 Total *side_find_total(const Side *side, const char *metric)
@@ -45,21 +26,24 @@ Total *side_find_total(const Side *side, const char *metric)
 
 Side *side_create(const char *label, bool is_live, const char *metric)
 {
-    Side *side = g_new(Side, 1);
+    Pool *pool = pool_create();
+    Side *side = POOL_NEW(pool, Side, 1);
     *side = (Side){
-        .label = display_text(label),
+        .label = pool_own_memory(pool, display_text(label)),
         .is_live = is_live,
-        .metric.name = display_text(metric),
-        .totals = g_ptr_array_new_with_free_func(total_destroy),
-        .rows = g_ptr_array_new_with_free_func(row_destroy),
-        .notices = g_ptr_array_new_with_free_func(g_free),
-        .outputs = g_ptr_array_new_with_free_func((GDestroyNotify)output_history_destroy),
-        .rows_by_identity = g_hash_table_new_full(text_hash, g_str_equal, g_free, NULL),
-        .notice_matters = g_hash_table_new_full(text_hash, g_str_equal, g_free, NULL),
+        .metric.name = pool_own_memory(pool, display_text(metric)),
+        .totals = pool_pointers(pool),
+        .rows = pool_pointers(pool),
+        .notices = pool_owning_pointers(pool),
+        .outputs =
+            POOL_OWN(pool, g_ptr_array_new_with_free_func((GDestroyNotify)output_history_destroy), g_ptr_array_unref),
+        .pool = pool,
+        .rows_by_identity = pool_table(pool, g_hash_table_new_full(text_hash, g_str_equal, g_free, NULL)),
+        .notice_matters = pool_table(pool, g_hash_table_new_full(text_hash, g_str_equal, g_free, NULL)),
     };
     for (int kind = 0; kind < TIME_COUNT; kind++)
         add_total(side, (const char *[]){"wall", "cpu", "gpu"}[kind], UNIT_NANOSECONDS);
-    conditions_init(&side->conditions);
+    conditions_init(&side->conditions, pool);
     return side;
 }
 
@@ -67,17 +51,8 @@ void side_destroy(Side *side)
 {
     if (!side)
         return;
-    g_free(side->label);
-    g_free(side->metric.name);
-    g_ptr_array_unref(side->totals);
-    g_ptr_array_unref(side->rows);
     call_tree_destroy(side->paths);
-    g_ptr_array_unref(side->notices);
-    g_ptr_array_unref(side->outputs);
-    g_hash_table_unref(side->rows_by_identity);
-    g_hash_table_unref(side->notice_matters);
-    conditions_clear(&side->conditions);
-    g_free(side);
+    pool_destroy(side->pool);
 }
 
 /* The strings of `given` are copied. Its name is not part of its identity, since a report's names depend on which
@@ -88,20 +63,18 @@ static SideRow *intern_row(Side *side, SideRow given)
                                                 given.file ? given.file : "", given.module ? given.module : "");
     SideRow *row = g_hash_table_lookup(side->rows_by_identity, identity);
     if (!row) {
-        row = g_new(SideRow, 1);
+        row = POOL_NEW(side->pool, SideRow, 1);
         *row = (SideRow){.kind = given.kind,
-                         .signature = g_strdup(given.signature),
-                         .file = g_strdup(given.file),
-                         .module = g_strdup(given.module),
+                         .signature = pool_text(side->pool, given.signature),
+                         .file = pool_text(side->pool, given.file),
+                         .module = pool_text(side->pool, given.module),
                          .has_lines = given.has_lines,
-                         .values = g_array_new(FALSE, TRUE, sizeof(double))};
+                         .values = pool_array(side->pool, sizeof(double), 0)};
         g_ptr_array_add(side->rows, row);
         g_hash_table_insert(side->rows_by_identity, g_steal_pointer(&identity), row);
     }
-    if (!row->name || strlen(given.name) > strlen(row->name)) {
-        g_free(row->name);
-        row->name = g_strdup(given.name);
-    }
+    if (!row->name || strlen(given.name) > strlen(row->name))
+        row->name = pool_text(side->pool, given.name);
     return row;
 }
 
@@ -179,6 +152,7 @@ static void add_kernels(Side *side, const Analysis *analysis, bool is_timed)
         row->launches += is_timed ? function->calls : 0;
         row->shape = function->detail->shape;
         sample_yield_add(&row->yield, &function->detail->yield);
+        row->stalls = row->stalls ? row->stalls : pool_owning_pointers(side->pool);
         stalls_add_all(&row->stalls, function->detail->stalls);
     }
 }
@@ -272,7 +246,7 @@ bool side_add_run(Side *side, Profile *profile, GError **error)
     g_autoptr(GHashTable) rows = g_hash_table_new(NULL, NULL);
     add_self_values(side, analysis->paths.tree, rows);
     double sample_ns = (double)time->sampled / MAX(samples_of(analysis, time), 1);
-    side->conditions.has_several_builds |= !code_evidence_add(analysis, profile, sample_ns, rows);
+    side->conditions.has_several_builds |= !code_evidence_add(side->pool, analysis, profile, sample_ns, rows);
     add_kernels(side, analysis, true);
     add_notices(side, profile);
     conditions_add(&side->conditions, profile);

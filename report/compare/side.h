@@ -29,6 +29,7 @@ typedef struct {
     GPtrArray *outputs; /* OutputHistory, in the same order on each live side. */
 
     /* private */
+    Pool *pool;
     GHashTable *rows_by_identity, *notice_matters;
 } Side;
 

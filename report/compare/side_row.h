@@ -2,6 +2,7 @@
 #pragma once
 #include "base/isa/work.h"
 #include "base/pointer_array.h"
+#include "base/pool.h"
 #include "report/analysis.h"
 
 typedef enum {
@@ -25,13 +26,13 @@ typedef struct {
 typedef struct {
     Location location; /* Blank. Its address stands for the row in a call tree. */
     RowKind kind;
-    char *name, *signature, *file, *module;
-    char *build_id, *producer; /* NULL if not known. */
+    const char *name, *signature, *file, *module;
+    const char *build_id, *producer; /* NULL if not known. */
     bool has_lines;
     GArray *values; /* double: self value by run. Runs past its end had none. */
 
     CodeEvidence evidence;
-    char *inlined_into; /* At its hottest inlined instruction. */
+    const char *inlined_into; /* At its hottest inlined instruction. */
     double hottest_inlined_seconds;
 
     uint64_t launches; /* In all runs. */
@@ -43,9 +44,11 @@ typedef struct {
 /* Adds what a run's sampled addresses say of how each function was built: its compiler, inlining and vector width.
  *
  * `analysis` is finished, by instruction, and of `profile` alone. `rows` maps its Functions to the SideRows that gain
- * the evidence. That is from the samples of time, whose mean is `sample_ns`, whatever the metric: an event's samples
- * land on only the instructions that cause it. False if a row was from another build in an earlier run. */
-bool code_evidence_add(const Analysis *analysis, const Profile *profile, double sample_ns, GHashTable *rows);
+ * the evidence, whose texts go to `pool`. That is from the samples of time, whose mean is `sample_ns`, whatever the
+ * metric: an event's samples land on only the instructions that cause it. False if a row was from another build in an
+ * earlier run. */
+bool code_evidence_add(Pool *pool, const Analysis *analysis, const Profile *profile, double sample_ns,
+                       GHashTable *rows);
 
 /* The name of `function`'s ROW_MATH, which the caller frees; NULL if it is not a math function. */
 char *math_function_name(const Function *function);

@@ -177,14 +177,13 @@ static void add_total(TextTable *table, const char *name, const char *unit, cons
 
 static void write_sweep(const CompareReport *report, FILE *out)
 {
-    const Comparison *const *all = (const Comparison *const *)report->comparisons->pdata;
-    const TotalChange *first = all[0]->headline;
+    const TotalChange *first = ((const Comparison *)report->comparisons->pdata[0])->headline;
     bool has_interval = false;
-    for (guint i = 0; i < report->comparisons->len; i++)
-        has_interval |= all[i]->has_verdict;
+    ARRAY_FOR_EACH (const Comparison, comparison, report->comparisons)
+        has_interval |= comparison->has_verdict;
     g_autoptr(TextTable) table = totals_table("X", unit_after_head(first->metric), has_interval);
-    for (guint i = 0; i < report->comparisons->len; i++)
-        add_total(table, all[i]->b_name, "", all[i]->headline);
+    ARRAY_FOR_EACH (const Comparison, comparison, report->comparisons)
+        add_total(table, comparison->b_name, "", comparison->headline);
     fprintf(out, "\n%s of each side X:\n", first->is_time ? "Wall time" : first->metric->name);
     text_table_flush(table, NULL, NULL, out);
 }

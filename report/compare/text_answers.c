@@ -126,6 +126,6 @@ void write_answers(const Screen *screen)
     if (comparison->endings_differ)
         screen_paragraph(screen, "  ", "A ends with %s, and %s with %s.", comparison->a_ending, comparison->b_name,
                          comparison->b_ending);
-    for (guint i = 0; i < comparison->outputs->len; i++)
-        write_output(screen, comparison->outputs->pdata[i]);
+    ARRAY_FOR_EACH (const OutputDifference, output, comparison->outputs)
+        write_output(screen, output);
 }

@@ -48,7 +48,7 @@ static void add_notices(GPtrArray *warnings, const Side *side, const Side *other
 GPtrArray *comparison_find_warnings(const Comparison *comparison)
 {
     const Side *a = comparison->a, *b = comparison->b;
-    GPtrArray *warnings = g_ptr_array_new_with_free_func(g_free);
+    GPtrArray *warnings = pool_owning_pointers(comparison->pool);
     conditions_warn(&a->conditions, &b->conditions, comparison->b_name, warnings);
     if (!comparison->has_few_samples)
         warn_of_names(warnings, comparison);

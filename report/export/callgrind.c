@@ -187,9 +187,8 @@ static void write_function(Writer *writer, const Function *function)
     write_name(writer, "ob", NAME_OF_MODULE, function->module);
     write_name(writer, "fl", NAME_OF_FILE, writer->file);
     write_name(writer, "fn", NAME_OF_FUNCTION, function->name);
-    const GPtrArray *rows = lines_of_function(writer->analysis->lines, function);
-    for (guint i = 0; i < rows->len; i++)
-        write_line(writer, rows->pdata[i]);
+    ARRAY_FOR_EACH (const Line, row, lines_of_function(writer->analysis->lines, function))
+        write_line(writer, row);
 }
 
 static void write_call(Writer *writer, const Call *call)
@@ -255,19 +254,20 @@ bool callgrind_lacks_counts(const Analysis *analysis)
 
 void write_callgrind(const Analysis *analysis, FILE *out)
 {
-    g_autoptr(GHashTable) calls_by_key = word_table_create(2);
-    g_autoptr(GPtrArray) calls = g_ptr_array_new();
+    g_autoptr(Pool) pool = pool_create();
+    GPtrArray *calls = pool_pointers(pool);
     g_autofree char *folder = g_get_current_dir(), *here = g_strconcat(folder, "/", NULL);
-    Writer writer = {analysis, out, analysis->metrics->list->len, calls_by_key, calls, .here = here};
+    Writer writer = {analysis, out,         analysis->metrics->list->len, pool_table(pool, word_table_create(2)),
+                     calls,    .here = here};
     for (guint metric = 0; metric < writer.metrics; metric++)
         add_calls(&writer, metric);
     share_counts(&writer);
-    for (guint i = 0; i < analysis->functions->len; i++)
-        count_outermost_calls(&writer, analysis->functions->pdata[i]);
+    ARRAY_FOR_EACH (const Function, function, analysis->functions)
+        count_outermost_calls(&writer, function);
     key_sort_pointers(calls, caller_index, NULL);
 
     for (NameKind kind = 0; kind < NAME_KINDS; kind++)
-        writer.numbers[kind] = g_hash_table_new(text_hash, g_str_equal);
+        writer.numbers[kind] = pool_table(pool, g_hash_table_new(text_hash, g_str_equal));
     write_head(&writer, analysis);
     for (guint index = 0, next = 0; index <= analysis->functions->len; index++) {
         const Function *function = index ? analysis->functions->pdata[index - 1] : &ROOT;
@@ -276,6 +276,4 @@ void write_callgrind(const Analysis *analysis, FILE *out)
             write_call(&writer, calls->pdata[next]);
     }
     write_totals(&writer, "\ntotals:");
-    for (NameKind kind = 0; kind < NAME_KINDS; kind++)
-        g_hash_table_unref(writer.numbers[kind]);
 }

@@ -66,8 +66,8 @@ static void write_functions(const Analysis *analysis, FILE *out)
     for (guint i = 0; i < ratios->len; i++)
         fprintf(out, ",%s", g_array_index(ratios, Ratio, i).key);
     fputc('\n', out);
-    for (guint i = 0; i < analysis->by_self->len; i++)
-        write_totals(analysis, ratios, analysis->by_self->pdata[i], out);
+    ARRAY_FOR_EACH (const Function, function, analysis->by_self)
+        write_totals(analysis, ratios, function, out);
     ARRAY_FOR_EACH (const Function, function, analysis->functions)
         if (!function->cost->self && !function->calls)
             write_totals(analysis, ratios, function, out);

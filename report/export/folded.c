@@ -55,8 +55,8 @@ void write_folded(const Analysis *analysis, FILE *out)
     Writer writer = {names, line, metric_is_duration(analysis->metrics->shown) ? 1000 : 1, out};
     ARRAY_FOR_EACH (const Function, function, functions)
         names[function->index] = folded_name(function->name, true);
-    for (guint i = 0; i < analysis->groups->list->len; i++)
-        write_group(&writer, analysis->groups->list->pdata[i]);
+    ARRAY_FOR_EACH (const Group, group, analysis->groups->list)
+        write_group(&writer, group);
     bool grouped = analysis->groups->grouping != GROUP_NONE;
     const CallTree *tree = analysis->paths.tree;
     for (const CallNode *node = NULL; !grouped && (node = call_tree_next(tree, node));)

@@ -191,8 +191,8 @@ static void write_head(Writer *writer, const Analysis *analysis)
     write_comment(writer, analysis->summary.command);
     if (filter_is_active(analysis->filter))
         write_comment(writer, filter_description(analysis->filter));
-    for (guint i = 0; i < analysis->summary.notices->len; i++)
-        write_comment(writer, analysis->summary.notices->pdata[i]);
+    ARRAY_FOR_EACH (const char, notice, analysis->summary.notices)
+        write_comment(writer, notice);
 
     /* The function with the greatest total that has a module is nearly always the program's. */
     ARRAY_FOR_EACH (const Function, function, analysis->functions)

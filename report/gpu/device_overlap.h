@@ -1,5 +1,6 @@
 /* Each device's and each stream's busy time and overlap, summed over profiles. */
 #pragma once
+#include "base/pool.h"
 #include "report/tree/function_table.h"
 
 typedef struct {
@@ -20,8 +21,7 @@ typedef struct {
     GPtrArray *streams; /* StreamUse, busiest first once finished. */
 } DeviceOverlap;
 
-GPtrArray *device_overlaps_create(void);
-
-/* `index` is a borrowing word table of one word, which goes with `devices`. */
-void device_overlaps_add(GPtrArray *devices, GHashTable *index, const Profile *profile, FunctionTable *table);
+/* `index` is a word table of one word, which goes with `devices`. */
+void device_overlaps_add(Pool *pool, GPtrArray *devices, GHashTable *index, const Profile *profile,
+                         FunctionTable *table);
 void device_overlaps_finish(GPtrArray *devices);

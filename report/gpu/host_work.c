@@ -2,7 +2,6 @@
 
 #include <math.h>
 
-#include "base/key_sort.h"
 #include "base/pointer_array.h"
 
 /* The samples of work in one phase state, and how many phases had that state. */
@@ -140,16 +139,16 @@ static void judge(const RunRow *run, PhaseState kind, StateWork *state, const Ev
     state->launcher_ns = seen->launcher_ns ? state->working_ns - others_ns : 0;
 }
 
-HostWork host_work_measure(const Profile *profile, OwnCodeFinder *finder)
+HostWork host_work_measure(Pool *pool, const Profile *profile, OwnCodeFinder *finder)
 {
     const RunRow *run = profile_run(profile);
     g_autoptr(GPtrArray) samples = host_samples_in_order(profile);
     HostWork work = {.assumed = !run->frequency_hz || !have_true_times(profile, samples)};
     Evidence evidence[PHASE_STATES] = {0};
     for (int kind = 0; kind < PHASE_STATES; kind++) {
-        work.states[kind].launcher.ns_by_id = g_hash_table_new(NULL, NULL);
-        work.states[kind].others.ns_by_id = g_hash_table_new(NULL, NULL);
-        work.states[kind].tasks.ns_by_id = g_hash_table_new(NULL, NULL);
+        work.states[kind].launcher.ns_by_id = pool_table(pool, g_hash_table_new(NULL, NULL));
+        work.states[kind].others.ns_by_id = pool_table(pool, g_hash_table_new(NULL, NULL));
+        work.states[kind].tasks.ns_by_id = pool_table(pool, g_hash_table_new(NULL, NULL));
     }
     PROFILE_FOR_EACH (PhaseTotalRow, total, profile, TABLE_PHASE_TOTAL) {
         work.states[total->state].total_ns += total->total_ns;
@@ -164,13 +163,4 @@ HostWork host_work_measure(const Profile *profile, OwnCodeFinder *finder)
     for (int kind = 0; kind < PHASE_STATES; kind++)
         judge(run, kind, &work.states[kind], &evidence[kind]);
     return work;
-}
-
-void host_work_clear(HostWork *work)
-{
-    for (int kind = 0; kind < PHASE_STATES; kind++) {
-        g_hash_table_unref(work->states[kind].launcher.ns_by_id);
-        g_hash_table_unref(work->states[kind].others.ns_by_id);
-        g_hash_table_unref(work->states[kind].tasks.ns_by_id);
-    }
 }

@@ -5,6 +5,7 @@
  * setting up of a device. A shortfall of samples within three standard errors is not taken for sleep. */
 #pragma once
 #include "base/number_table.h"
+#include "base/pool.h"
 #include "report/code/own_code.h"
 
 /* Sampled time, by its location in the program or by the task that ran meanwhile. */
@@ -34,9 +35,8 @@ typedef struct {
     bool assumed; /* There are no usable samples, so the host is taken to work outside blocking calls. */
 } HostWork;
 
-HostWork host_work_measure(const Profile *profile, OwnCodeFinder *finder);
-void host_work_clear(HostWork *work);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(HostWork, host_work_clear)
+/* Its tables belong to `pool`. */
+HostWork host_work_measure(Pool *pool, const Profile *profile, OwnCodeFinder *finder);
 
 static inline uint64_t sampled_ns(const Sampled *sampled, ProfileId id)
 {

@@ -2,20 +2,11 @@
 
 #include "base/word_table.h"
 
-Migrations *migrations_create(void)
+Migrations *migrations_create(Pool *pool)
 {
-    Migrations *migrations = g_new(Migrations, 1);
-    *migrations = (Migrations){g_ptr_array_new(), word_table_create(1)};
+    Migrations *migrations = POOL_NEW(pool, Migrations, 1);
+    *migrations = (Migrations){pool_pointers(pool), pool_table(pool, word_table_create(1))};
     return migrations;
-}
-
-void migrations_destroy(Migrations *migrations)
-{
-    if (!migrations)
-        return;
-    g_ptr_array_unref(migrations->list);
-    g_hash_table_unref(migrations->by_kind);
-    g_free(migrations);
 }
 
 void migrations_add(Migrations *migrations, FunctionTable *table, const MigrationRow *row)

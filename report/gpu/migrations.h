@@ -1,5 +1,6 @@
 /* Unified memory's moves and faults, summed by kind over processes and profiles. */
 #pragma once
+#include "base/pool.h"
 #include "report/tree/function_table.h"
 
 typedef struct {
@@ -12,7 +13,6 @@ typedef struct {
     GHashTable *by_kind;
 } Migrations;
 
-Migrations *migrations_create(void);
-void migrations_destroy(Migrations *migrations);
+Migrations *migrations_create(Pool *pool);
 void migrations_add(Migrations *migrations, FunctionTable *table, const MigrationRow *row);
 void migrations_finish(Migrations *migrations);

@@ -6,20 +6,11 @@
 #include "base/pointer_array.h"
 #include "base/word_table.h"
 
-Roofline *roofline_create(void)
+Roofline *roofline_create(Pool *pool)
 {
-    Roofline *roofline = g_new(Roofline, 1);
-    *roofline = (Roofline){.given = {NAN, NAN}, .kernels = g_ptr_array_new(), .by_function = word_table_create(1)};
+    Roofline *roofline = POOL_NEW(pool, Roofline, 1);
+    *roofline = (Roofline){{NAN, NAN}, pool_pointers(pool), .by_function = pool_table(pool, word_table_create(1))};
     return roofline;
-}
-
-void roofline_destroy(Roofline *roofline)
-{
-    if (!roofline)
-        return;
-    g_ptr_array_unref(roofline->kernels);
-    g_hash_table_unref(roofline->by_function);
-    g_free(roofline);
 }
 
 GHashTable *kernel_work_index(const Profile *profile)

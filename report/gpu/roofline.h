@@ -1,5 +1,6 @@
 /* Kernels' counted work over their measured time, against the peaks of their devices. */
 #pragma once
+#include "base/pool.h"
 #include "report/tree/function_table.h"
 
 /* A figure that is not known is NAN. */
@@ -33,8 +34,7 @@ typedef struct {
     GHashTable *by_function;
 } Roofline;
 
-Roofline *roofline_create(void);
-void roofline_destroy(Roofline *roofline);
+Roofline *roofline_create(Pool *pool);
 
 /* From PAIR_KEY(task, device) to the profile's KernelWorkRow. The caller frees it. */
 GHashTable *kernel_work_index(const Profile *profile);

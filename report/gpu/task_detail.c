@@ -8,33 +8,15 @@
 
 enum { FEW_DOUBLE_LANES = 2 };
 
-static void site_destroy(gpointer data)
+TaskDetail *task_detail_create(Pool *pool)
 {
-    StallSite *site = data;
-    g_free(site->text);
-    g_ptr_array_unref(site->stalls);
-    g_free(site);
-}
-
-TaskDetail *task_detail_create(void)
-{
-    TaskDetail *detail = g_new0(TaskDetail, 1);
-    detail->stalls = g_ptr_array_new_with_free_func(g_free);
-    detail->sites = g_ptr_array_new_with_free_func(site_destroy);
-    task_shapes_init(&detail->shapes);
-    detail->sites_by_key = word_table_create_borrowing(2);
+    TaskDetail *detail = POOL_NEW(pool, TaskDetail, 1);
+    detail->pool = pool;
+    detail->stalls = pool_owning_pointers(pool);
+    detail->sites = pool_pointers(pool);
+    task_shapes_init(&detail->shapes, pool);
+    detail->sites_by_key = pool_table(pool, word_table_create(2));
     return detail;
-}
-
-void task_detail_destroy(TaskDetail *detail)
-{
-    if (!detail)
-        return;
-    g_ptr_array_unref(detail->stalls);
-    g_ptr_array_unref(detail->sites);
-    task_shapes_clear(&detail->shapes);
-    g_hash_table_unref(detail->sites_by_key);
-    g_free(detail);
 }
 
 void task_detail_add_operations(TaskDetail *detail, const Profile *profile, const OperationTotalRow *total,
@@ -71,7 +53,8 @@ void task_detail_add_samples(TaskDetail *detail, const Profile *profile, Functio
     StallSite *site = word_table_intern(detail->sites_by_key, &key, sizeof key, detail->sites);
     if (!site->stalls) {
         char *text = display_text(g_hash_table_lookup(line_texts, PAIR_KEY(location->source, location->line)));
-        site->text = text ? g_strstrip(text) : NULL;
+        site->text = text ? pool_own_memory(detail->pool, g_strstrip(text)) : NULL;
+        site->stalls = pool_owning_pointers(detail->pool);
     }
     stalls_add(&site->stalls, stall);
     site->samples += stall->samples;
@@ -91,7 +74,6 @@ void task_detail_finish(TaskDetail *detail)
     task_shapes_finish(&detail->shapes);
     if (detail->shapes.uses->len > 0)
         detail->shape = ((const ShapeUse *)detail->shapes.uses->pdata[0])->shape;
-    g_hash_table_remove_all(detail->sites_by_key);
     if (sample_yield_is_scant(&detail->yield))
         g_ptr_array_set_size(detail->sites, 0);
     g_ptr_array_sort(detail->sites, compare_sites);

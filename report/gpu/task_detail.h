@@ -17,6 +17,7 @@ typedef struct TaskDetail {
     bool stalls_estimated; /* The samples are also of launches that a filter leaves out. */
 
     /* private */
+    Pool *pool;
     GHashTable *sites_by_key;
 } TaskDetail;
 
@@ -25,8 +26,7 @@ static inline const StallSite *task_detail_site(const TaskDetail *detail, guint 
     return detail->sites->pdata[position];
 }
 
-TaskDetail *task_detail_create(void);
-void task_detail_destroy(TaskDetail *detail);
+TaskDetail *task_detail_create(Pool *pool);
 
 /* `whole_ns` is as for runs_of. */
 void task_detail_add_operations(TaskDetail *detail, const Profile *profile, const OperationTotalRow *total,

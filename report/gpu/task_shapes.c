@@ -53,16 +53,10 @@ uint64_t shape_moving_ns(const ShapeRow *shape, const Runs *runs)
     return g_strcmp0(shape->from_memory, MEMORY_NAME_IN_PLACE) == 0 ? 0 : runs->total_ns;
 }
 
-void task_shapes_init(TaskShapes *shapes)
+void task_shapes_init(TaskShapes *shapes, Pool *pool)
 {
-    *shapes = (TaskShapes){.uses = g_ptr_array_new_with_free_func(g_free),
-                           .by_key = g_hash_table_new_full(text_hash, g_str_equal, g_free, NULL)};
-}
-
-void task_shapes_clear(TaskShapes *shapes)
-{
-    g_ptr_array_unref(shapes->uses);
-    g_hash_table_unref(shapes->by_key);
+    *shapes = (TaskShapes){.uses = pool_owning_pointers(pool),
+                           .by_key = pool_table(pool, g_hash_table_new_full(text_hash, g_str_equal, g_free, NULL))};
 }
 
 static char *key_of(const ShapeUse *use)

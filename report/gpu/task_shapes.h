@@ -3,6 +3,7 @@
 #pragma once
 #include <stdbool.h>
 
+#include "base/pool.h"
 #include "profile/profile.h"
 #include "report/gpu/occupancy.h"
 
@@ -39,7 +40,6 @@ typedef struct {
     GHashTable *by_key;
 } TaskShapes;
 
-void task_shapes_init(TaskShapes *shapes);
-void task_shapes_clear(TaskShapes *shapes);
+void task_shapes_init(TaskShapes *shapes, Pool *pool);
 void task_shapes_add(TaskShapes *shapes, const DeviceRow *device, const ShapeRow *shape, const Runs *runs);
 void task_shapes_finish(TaskShapes *shapes);

@@ -3,45 +3,31 @@
 #include "base/key_sort.h"
 #include "base/pointer_array.h"
 #include "base/portions.h"
+#include "base/text/figure.h"
 #include "base/word_table.h"
-#include "report/gpu/figures.h"
 #include "report/gpu/host_work.h"
 
 /* A kernel is short if it runs for less than this on average. Tracing costs a launch a microsecond at the very least,
  * which is worth a warning once it comes to a 50th of the wall time after start-up. */
 enum { SHORT_KERNEL_NS = 10000, LEAST_TRACING_NS = 1000, NOTABLE_PARTS = 50, MANY_KERNELS = 1000 };
 
-WallTime *wall_time_create(void)
+WallTime *wall_time_create(Pool *pool)
 {
     WallTime wall = {
-        .waited_for = g_ptr_array_new(),
-        .idle_during = g_ptr_array_new(),
-        .start_up = g_ptr_array_new(),
-        .rebuilds = g_ptr_array_new(),
-        .launch_sites = g_ptr_array_new(),
-        .devices = device_overlaps_create(),
-        .by_function = word_table_create(1),
-        .by_line = word_table_create(3),
-        .set_ups = {word_table_create(4), word_table_create(4)},
-        .sites_index = word_table_create(4),
-        .devices_index = word_table_create_borrowing(1),
+        .waited_for = pool_pointers(pool),
+        .idle_during = pool_pointers(pool),
+        .start_up = pool_pointers(pool),
+        .rebuilds = pool_pointers(pool),
+        .launch_sites = pool_pointers(pool),
+        .devices = pool_pointers(pool),
+        .pool = pool,
+        .by_function = pool_table(pool, word_table_create(1)),
+        .by_line = pool_table(pool, word_table_create(3)),
+        .set_ups = {pool_table(pool, word_table_create(4)), pool_table(pool, word_table_create(4))},
+        .sites_index = pool_table(pool, word_table_create(4)),
+        .devices_index = pool_table(pool, word_table_create(1)),
     };
-    return g_memdup2(&wall, sizeof wall);
-}
-
-void wall_time_destroy(WallTime *wall)
-{
-    if (!wall)
-        return;
-    GPtrArray *lists[] = {wall->waited_for, wall->idle_during,  wall->start_up,
-                          wall->rebuilds,   wall->launch_sites, wall->devices};
-    GHashTable *tables[] = {wall->by_function, wall->by_line,     wall->set_ups[0],
-                            wall->set_ups[1],  wall->sites_index, wall->devices_index};
-    for (size_t i = 0; i < G_N_ELEMENTS(lists); i++)
-        g_ptr_array_unref(lists[i]);
-    for (size_t i = 0; i < G_N_ELEMENTS(tables); i++)
-        g_hash_table_unref(tables[i]);
-    g_free(wall);
+    return pool_own_memory(pool, g_memdup2(&wall, sizeof wall));
 }
 
 static uint64_t scaled(uint64_t ns, uint64_t to_ns, uint64_t from_ns)
@@ -152,7 +138,8 @@ static void add_start_up(WallTime *wall, const Profile *profile, FunctionTable *
 
 static void add_parts(WallTime *wall, const Profile *profile, FunctionTable *table, OwnCodeFinder *finder)
 {
-    g_auto(HostWork) work = host_work_measure(profile, finder);
+    g_autoptr(Pool) pool = pool_create();
+    HostWork work = host_work_measure(pool, profile, finder);
     add_busy(wall, profile, table, &work, PHASE_BUSY);
     add_busy(wall, profile, table, &work, PHASE_BUSY_WAITING);
     uint64_t starting_ns[PHASE_STATES] = {0};
@@ -223,7 +210,7 @@ void wall_time_add(WallTime *wall, const Profile *profile, FunctionTable *table,
     wall->wall_ns += wall_ns;
     add_parts(wall, profile, table, finder);
     launch_sites_add(wall->launch_sites, wall->sites_index, profile, table, finder);
-    device_overlaps_add(wall->devices, wall->devices_index, profile, table);
+    device_overlaps_add(wall->pool, wall->devices, wall->devices_index, profile, table);
     count_short_kernels(wall, profile);
 }
 

@@ -4,6 +4,7 @@
  * When a device ran and when the host was in a blocking call are exact. Whether the host worked otherwise, and in
  * what, comes from its samples. */
 #pragma once
+#include "base/pool.h"
 #include "report/gpu/device_overlap.h"
 #include "report/gpu/launch_sites.h"
 #include "report/views/summary.h"
@@ -50,13 +51,13 @@ typedef struct {
     const char *why_missing;   /* For profiles with GPU work that are left out; else NULL. */
 
     /* private */
+    Pool *pool;
     GHashTable *by_function, *by_line, *set_ups[2], *sites_index, *devices_index;
     uint64_t all_wall_ns; /* With the profiles that are left out. */
     uint64_t short_kernels, short_kernels_ns;
 } WallTime;
 
-WallTime *wall_time_create(void);
-void wall_time_destroy(WallTime *wall);
+WallTime *wall_time_create(Pool *pool);
 
 void wall_time_add(WallTime *wall, const Profile *profile, FunctionTable *table, const CodeRoles *roles);
 

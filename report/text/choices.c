@@ -74,8 +74,8 @@ bool part_shows(const PartChoice *part, const Function *function, const char *fi
 
 static bool matches_anything(const NameSpec *spec, const Analysis *analysis, bool has_lines)
 {
-    for (guint i = 0; i < analysis->functions->len; i++)
-        if (name_spec_matches(spec, analysis->functions->pdata[i], NULL, 0))
+    ARRAY_FOR_EACH (const Function, function, analysis->functions)
+        if (name_spec_matches(spec, function, NULL, 0))
             return true;
     for (guint i = 0; has_lines && i < analysis->lines->rows->len; i++) {
         const Line *row = analysis->lines->rows->pdata[i];

@@ -1,3 +1,5 @@
+#include "base/pool.h"
+#include "base/word_table.h"
 #include "report/text/parts.h"
 
 #define GAP_ROW "\t\t\t\t...\t"
@@ -6,59 +8,30 @@ enum { STALLS_COLUMN = 3 };
 
 /* The sum of the chosen functions on one line. */
 typedef struct {
-    uint64_t self, total, entries;
+    uint64_t number, self, total, entries;
     GPtrArray *stalls;
     const char *text;
 } ListedLine;
 
-static void line_destroy(gpointer line)
-{
-    g_clear_pointer(&((ListedLine *)line)->stalls, g_ptr_array_unref);
-    g_free(line);
-}
-
 /* The chosen part of a file's lines. */
 typedef struct {
     const SourceFile *file;
-    GHashTable *lines; /* number -> ListedLine */
+    GHashTable *lines; /* A word table of ListedLines. */
     uint64_t self, costliest;
     bool has_entries, stalls_estimated;
-    TextTable *table;
+    TextTable *table; /* While it is being written. */
 } Listing;
 
-static void listing_destroy(gpointer listing)
+static const ListedLine *find_line(const Listing *listing, uint64_t number)
 {
-    g_hash_table_unref(((Listing *)listing)->lines);
-    text_table_destroy(((Listing *)listing)->table);
-    g_free(listing);
+    return g_hash_table_lookup(listing->lines, &number);
 }
 
-static ListedLine *line_of(Listing *listing, uint32_t number)
+static void add_row(Pool *pool, GHashTable *listings, const Line *row)
 {
-    ListedLine *line = g_hash_table_lookup(listing->lines, NUMBER_KEY(number));
-    if (!line) {
-        line = g_new0(ListedLine, 1);
-        g_hash_table_insert(listing->lines, NUMBER_KEY(number), line);
-    }
-    return line;
-}
-
-static Listing *listing_of(GHashTable *listings, const SourceFile *file)
-{
-    Listing *listing = g_hash_table_lookup(listings, file);
-    if (!listing) {
-        listing = g_new0(Listing, 1);
-        listing->file = file;
-        listing->table = text_table_create("%8s %8s %8s  %-6s %6s  %s");
-        listing->lines = g_hash_table_new_full(number_key_hash, NULL, NULL, line_destroy);
-        g_hash_table_insert(listings, (gpointer)file, listing);
-    }
-    return listing;
-}
-
-static void add_row(Listing *listing, const Line *row)
-{
-    ListedLine *line = line_of(listing, row->line);
+    Listing *listing = word_table_intern(listings, &(Listing){.file = row->file}, sizeof *listing, NULL);
+    listing->lines = listing->lines ? listing->lines : pool_table(pool, word_table_create(1));
+    ListedLine *line = word_table_intern(listing->lines, &(ListedLine){.number = row->line}, sizeof *line, NULL);
     listing->self += row->cost->self;
     listing->stalls_estimated |= row->site && row->function->detail->stalls_estimated;
     line->self += row->cost->self;
@@ -68,8 +41,11 @@ static void add_row(Listing *listing, const Line *row)
     listing->has_entries |= row->entries > 0;
     line->entries += row->entries;
     line->text = row->site && row->site->text ? row->site->text : line->text;
-    if (row->site && task_detail_has_reasons(row->function->detail))
-        stalls_add_all(&line->stalls, row->site->stalls);
+    if (!row->site || !task_detail_has_reasons(row->function->detail))
+        return;
+    if (!line->stalls)
+        line->stalls = pool_owning_pointers(pool);
+    stalls_add_all(&line->stalls, row->site->stalls);
 }
 
 static void add_heads(const Listing *listing)
@@ -89,7 +65,7 @@ static void add_heads(const Listing *listing)
 static void add_line(const Page *page, const Listing *listing, const SourceText *text, uint32_t number)
 {
     static const ListedLine cold = {0};
-    const ListedLine *found = g_hash_table_lookup(listing->lines, NUMBER_KEY(number)), *line = found ? found : &cold;
+    const ListedLine *found = find_line(listing, number), *line = found ? found : &cold;
     const char *source = source_text_line(text, number);
     g_autofree char *stalls = stalls_in_brief(line->stalls);
     if (line->text && (text->state >= SOURCE_CHANGED || !source))
@@ -106,7 +82,7 @@ static void write_heading(const Page *page, const Listing *listing, const Source
             metric_suffix(page->metric), percent(listing->self, page->analysis->total));
     if (text->path && !g_str_equal(text->path, path))
         fprintf(page->out, "*** Read from %s\n", text->path);
-    if (text->state == SOURCE_MISSING && g_str_has_prefix(path, "<source "))
+    if (text->state == SOURCE_MISSING && g_str_has_prefix(path, STRING_SOURCE_PREFIX))
         fputs("*** The program gave it to OpenCL as a string; only the lines that were sampled are kept.\n", page->out);
     else if (text->state == SOURCE_MISSING)
         fputs("*** It is missing or unreadable; --source-map OLD=NEW says where it is now.\n", page->out);
@@ -141,7 +117,7 @@ static void add_lines_past_end(const Page *page, const Listing *listing, const S
     bool hides = false;
     ARRAY_FOR_EACH (const Line, row, listing->file->lines) {
         uint32_t number = row->line;
-        const ListedLine *line = g_hash_table_lookup(listing->lines, NUMBER_KEY(number));
+        const ListedLine *line = find_line(listing, number);
         if (!line || number <= text->lines->len)
             continue;
         if (wants_all || line->text || percent(line->total, page->analysis->total) >= choices->cutoff_percent)
@@ -163,8 +139,9 @@ static bool write_listing(const Page *page, Listing *listing)
     guint count = text->lines->len;
     g_autofree bool *shown = g_new(bool, count);
     for (guint i = 0; i < count; i++)
-        shown[i] = page->choices->all_lines || g_hash_table_contains(listing->lines, NUMBER_KEY(i + 1));
+        shown[i] = page->choices->all_lines || find_line(listing, i + 1);
     widen_listing(shown, count);
+    g_autoptr(TextTable) table = listing->table = text_table_create("%8s %8s %8s  %-6s %6s  %s");
     add_heads(listing);
     for (guint i = 0; i < count; i++) {
         if (shown[i])
@@ -175,7 +152,6 @@ static bool write_listing(const Page *page, Listing *listing)
     add_lines_past_end(page, listing, text);
     write_heading(page, listing, text);
     page_write_table(page, listing->table);
-    g_clear_pointer(&listing->table, text_table_destroy);
     return true;
 }
 
@@ -207,14 +183,15 @@ static void write_lineless(const Page *page, const GPtrArray *rows)
 void write_annotated_source(const Page *page)
 {
     const Lines *lines = page->analysis->lines;
-    g_autoptr(GHashTable) listings = g_hash_table_new_full(NULL, NULL, NULL, listing_destroy);
+    g_autoptr(Pool) pool = pool_create();
+    g_autoptr(GHashTable) listings = word_table_create(1);
     g_autoptr(GPtrArray) lineless = g_ptr_array_new();
     ARRAY_FOR_EACH (Line, row, lines->rows) {
         if (!part_shows(&page->choices->parts[PART_SOURCE], row->function, row->file ? row->file->path : NULL,
                         row->line))
             continue;
         if (row->file)
-            add_row(listing_of(listings, row->file), row);
+            add_row(pool, listings, row);
         else if (row->cost->self)
             g_ptr_array_add(lineless, row);
     }
@@ -225,7 +202,7 @@ void write_annotated_source(const Page *page)
                 analysis_shows_time(page->analysis) ? "time" : "sample");
     uint64_t minor_files = 0, minor = 0;
     ARRAY_FOR_EACH (const SourceFile, file, lines->files) {
-        Listing *listing = g_hash_table_lookup(listings, file);
+        Listing *listing = g_hash_table_lookup(listings, &file);
         if (!listing || write_listing(page, listing))
             continue;
         minor_files++;

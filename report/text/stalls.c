@@ -106,8 +106,8 @@ static bool tells_of_stalls(const TaskDetail *detail)
 
 static const char *section_heading(const Analysis *analysis)
 {
-    for (guint i = 0; i < analysis->details->len; i++)
-        if (tells_of_stalls(analysis->details->pdata[i]))
+    ARRAY_FOR_EACH (const TaskDetail, detail, analysis->details)
+        if (tells_of_stalls(detail))
             return "\nGPU stalls:\n";
     return "\nKernel lines:\n";
 }

@@ -105,6 +105,17 @@ Test(report, kernels_hang_under_the_programs_own_function)
     }
 }
 
+Test(report, call_graph_is_aligned_for_a_wide_figure_in_a_late_entry)
+{
+    for (int i = 0; i < 4; i++)
+        made_sample("a;b;c;d;e;long_run", 4000000, 0);
+    char *text = made_report(SIDES_BOTH, write_text);
+    EXPECT_IN(text, "\nindex  % time     self  children  name\n");
+    EXPECT_IN(text, "\n[1]     100.0     0.00  16000.00  ");
+    EXPECT_IN(text, " 100.0 16000.00      0.00  long_run [");
+    free(text);
+}
+
 Test(report, namesakes_in_two_modules_stay_apart)
 {
     made_samples("init@liba.so;init@libb.so", 1, 0);
