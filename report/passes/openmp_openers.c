@@ -158,7 +158,7 @@ static void add_keys_of_stay(Keys *keys, const OpenmpShapes *shapes, const Openm
         add_key(keys, ANY_SITE);
 }
 
-/* Waiting does only if it is spinning, on a core that the thread keeps. */
+/* Whether an opener's sample tells how long its region lasts. One that waits does only if it spins without a pause. */
 static bool measures_length(const Search *search, guint position, const OpenmpStay *stay)
 {
     const SampleRow *sample = search->timeline->pdata[position];
@@ -254,8 +254,7 @@ static bool opener_did_the_same(const Search *search, const Question *question)
                                  NUMBER_KEY(content_of(stay_of_question(search, question), question->match->path)));
 }
 
-/* Doubts a match with a path on which workers do as their opener does, if the opener never did what this worker does.
- */
+/* Doubts a match with a path on which workers do as their opener does, if the opener never did as this worker. */
 static void ask_again_by_content(Search *search)
 {
     const Question *first = (const Question *)(void *)search->questions[BY_BODY]->data;

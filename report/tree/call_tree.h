@@ -8,7 +8,7 @@ typedef struct CallNode {
     struct CallNode *parent, *first_child, *next_sibling;
     Function *function; /* That of the location. NULL at the root, whose children are the outermost functions. */
     guint id;           /* 0 at the root, and greater than its parent's. */
-    uint8_t children;   /* private: it stops counting soon */
+    uint8_t children;   /* private: their number, until they are too many to search as a list */
     bool pruned;
     bool recursive; /* From the call graph: its function is also among its callers. */
 } CallNode;

@@ -62,7 +62,7 @@ const char *function_table_text(FunctionTable *table, const char *text)
     return shown;
 }
 
-/* The name, signature and symbol of `given` are as the profile has them. */
+/* The name, signature and symbol of `given` are raw; its other text is the table's. */
 static Function *intern(FunctionTable *table, Identity identity, Function given)
 {
     Function *function = g_hash_table_lookup(table->by_identity, &identity);

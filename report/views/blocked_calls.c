@@ -11,14 +11,6 @@ static bool is_toolchains(const Function *function)
            OWNER_TOOLCHAIN;
 }
 
-static const Function *program_function(const CallNode *leaf)
-{
-    const CallNode *node = leaf->parent;
-    while (node->function && node->parent->function && is_toolchains(node->function))
-        node = node->parent;
-    return node->function;
-}
-
 typedef struct {
     SystemCallTime time;
     GHashTable *callers; /* Function -> its time */
@@ -28,7 +20,19 @@ typedef struct {
     Pool *pool;
     GPtrArray *entries;
     GHashTable *by_name;
+    const Function **callers; /* By the id of a node of the toolchain's, once needed: the function that it works for. */
 } Listing;
+
+static const Function *program_function(const Listing *listing, const CallNode *leaf)
+{
+    const CallNode *end = leaf->parent;
+    while (!listing->callers[end->id] && end->function && end->parent->function && is_toolchains(end->function))
+        end = end->parent;
+    const Function *caller = listing->callers[end->id] ? listing->callers[end->id] : end->function;
+    for (const CallNode *node = leaf->parent; node != end; node = node->parent)
+        listing->callers[node->id] = caller;
+    return caller;
+}
 
 static Entry *entry_of(const Listing *listing, const char *call)
 {
@@ -42,10 +46,9 @@ static Entry *entry_of(const Listing *listing, const char *call)
     return entry;
 }
 
-static void charge_caller(Entry *entry, const CallNode *node, uint64_t ns)
+static void charge_caller(Entry *entry, const Function *caller, uint64_t ns)
 {
     SystemCallTime *time = &entry->time;
-    const Function *caller = program_function(node);
     ns = caller ? number_table_add(entry->callers, caller, ns) : 0;
     if (ns > time->caller_ns || (ns && ns == time->caller_ns && caller->index < time->caller->index)) {
         time->caller = caller;
@@ -62,7 +65,8 @@ static int compare_times(gconstpointer a, gconstpointer b)
 
 GPtrArray *system_calls_list(Pool *pool, const CallTree *tree, guint time, bool with_cpu_time)
 {
-    Listing listing = {pool, pool_pointers(pool), pool_text_table(pool)};
+    g_autofree const Function **callers = g_new0(const Function *, tree ? call_tree_size(tree) : 0);
+    Listing listing = {pool, pool_pointers(pool), pool_text_table(pool), callers};
     for (const CallNode *node = NULL; tree && (node = call_tree_next(tree, node));) {
         bool blocked = node->function->label.kind == LABEL_BLOCKED;
         const char *call = blocked ? node->function->label.argument : node->location->system_call;
@@ -71,7 +75,7 @@ GPtrArray *system_calls_list(Pool *pool, const CallTree *tree, guint time, bool 
             continue;
         Entry *entry = entry_of(&listing, g_strcmp0(call, UNKNOWN_SYSTEM_CALL) == 0 ? NULL : call);
         *(blocked ? &entry->time.blocked_ns : &entry->time.cpu_ns) += ns;
-        charge_caller(entry, node, ns);
+        charge_caller(entry, program_function(&listing, node), ns);
     }
     g_ptr_array_sort(listing.entries, compare_times);
     return listing.entries;

@@ -1,5 +1,4 @@
-/* How a report spells a metric and its values. It goes by the name and the unit, so no writer needs to know a metric.
- */
+/* How a report spells a metric and its values: by its name and unit, so that no writer needs to know a metric. */
 #pragma once
 #include "base/text/figure.h"
 #include "report/tree/metrics.h"

@@ -52,6 +52,17 @@ Test(summary, blocked_gpu_wait_shows_on_the_host_side_only)
     EXPECT_IN(text, "main;cudaMalloc;<blocked in ioctl> 100000\n");
 }
 
+Test(summary, calls_that_block_at_any_depth_of_the_toolchain_have_one_caller)
+{
+    made_sample("main;load;std::a;std::b;std::c;<blocked in read>", 100, SAMPLE_BLOCKED);
+    made_sample("main;load;std::a;std::b;<blocked in read>", 100, SAMPLE_BLOCKED);
+    made_sample("main;load;std::a;std::d;<blocked in read>", 100, SAMPLE_BLOCKED);
+    made_sample("main;load;std::a;parse;std::b;<blocked in read>", 100, SAMPLE_BLOCKED);
+    profile_builder_run(made_builder())->blocked_sampled = true;
+    g_autofree char *text = text_report();
+    EXPECT_IN(text, "load (75%)\n");
+}
+
 Test(summary, long_blocked_rows_are_many_samples)
 {
     for (int i = 0; i < 20; i++)
