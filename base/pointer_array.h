@@ -1,4 +1,4 @@
-/* What GLib's arrays of pointers lack. */
+/* What GLib's arrays lack. */
 #pragma once
 #include <glib.h>
 #include <stdbool.h>
@@ -7,6 +7,11 @@
 #define ARRAY_FOR_EACH(Type, item, array)                                                                              \
     for (Type * (item), **item##_at = (Type **)(array)->pdata;                                                         \
          item##_at && item##_at < (Type **)(array)->pdata + (array)->len && ((item) = *item##_at, true); item##_at++)
+
+/* The same for a GArray, with `item` as the address of each element. */
+#define ELEMENT_FOR_EACH(Type, item, array)                                                                            \
+    for (const Type *(item) = (const Type *)(void *)(array)->data;                                                     \
+         (item) && (item) < (const Type *)(void *)(array)->data + (array)->len; (item)++)
 
 /* Appends a new string, which the array must be set to free. */
 G_GNUC_PRINTF(2, 3) static inline void texts_add(GPtrArray *texts, const char *format, ...)

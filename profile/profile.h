@@ -4,6 +4,7 @@
 #include <stdbool.h>
 
 #include "base/number_key.h"
+#include "base/pointer_array.h"
 #include "profile/rows.h"
 
 #define PROFILE_ERROR g_quark_from_static_string("gpprof-profile")
@@ -55,10 +56,7 @@ static inline const RunRow *profile_run(const Profile *profile)
 }
 
 /* Runs the next statement with `row` pointing to each row of `table` in turn. */
-#define PROFILE_FOR_EACH(Type, row, profile, table)                                                                    \
-    for (const Type *(row) = (const Type *)(void *)(profile)->tables[table]->data;                                     \
-         (row) && (row) < (const Type *)(void *)(profile)->tables[table]->data + (profile)->tables[table]->len;        \
-         (row)++)
+#define PROFILE_FOR_EACH(Type, row, profile, table) ELEMENT_FOR_EACH (Type, row, (profile)->tables[table])
 
 /* The same for the samples whose metric is time. */
 #define PROFILE_FOR_EACH_TIME_SAMPLE(sample, profile)                                                                  \

@@ -2,7 +2,6 @@
  * Whether a habit costs enough to mention is judged later. It reads only totals, so a thinned timeline does not
  * affect it, and it keeps no pointer into a profile. */
 #pragma once
-#include "base/pointer_array.h"
 #include "report/gpu/launch_sites.h"
 #include "report/gpu/task_detail.h"
 

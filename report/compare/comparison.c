@@ -18,8 +18,8 @@ static Series series_of(const GArray *values)
 static GArray *logarithms_of(const GArray *values)
 {
     g_autoptr(GArray) logarithms = g_array_new(FALSE, FALSE, sizeof(double));
-    for (guint i = 0; i < values->len; i++) {
-        double logarithm = log(g_array_index(values, double, i));
+    ELEMENT_FOR_EACH (double, value, values) {
+        double logarithm = log(*value);
         if (!isfinite(logarithm))
             return NULL;
         g_array_append_val(logarithms, logarithm);

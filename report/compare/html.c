@@ -84,7 +84,6 @@ static json_t *comparison_data(const void *item)
 
 void write_comparison_html(const CompareReport *report, FILE *out)
 {
-
     const Side *a = ((const Comparison *)report->comparisons->pdata[0])->a;
     TextCapture sides;
     write_sides(&(CompareReport){report->comparisons, report->stop, UNBROKEN}, text_capture_begin(&sides));

@@ -1,7 +1,6 @@
 /* A function, kernel or label on one side of a comparison, summed over its runs. Its text is fit to show. */
 #pragma once
 #include "base/isa/work.h"
-#include "base/pointer_array.h"
 #include "base/pool.h"
 #include "report/analysis.h"
 

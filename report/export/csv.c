@@ -63,8 +63,8 @@ static void write_functions(const Analysis *analysis, FILE *out)
     write_head("self_", analysis->metrics->shown, ',', out);
     write_head("total_", analysis->metrics->shown, ',', out);
     fputs(analysis_shows_time(analysis) ? "gpu_seconds,calls" : "calls", out);
-    for (guint i = 0; i < ratios->len; i++)
-        fprintf(out, ",%s", g_array_index(ratios, Ratio, i).key);
+    ELEMENT_FOR_EACH (Ratio, ratio, ratios)
+        fprintf(out, ",%s", ratio->key);
     fputc('\n', out);
     ARRAY_FOR_EACH (const Function, function, analysis->by_self)
         write_totals(analysis, ratios, function, out);

@@ -2,7 +2,6 @@
 #pragma once
 #include <stdio.h>
 
-#include "base/pointer_array.h"
 #include "report/analysis.h"
 
 #define CALLGRIND_CALLS_NOTE "calls that were not counted appear as 1 from each line, since the format needs a number"

@@ -41,10 +41,8 @@ static void write_line(Writer *writer, const GString *group, const CallNode *lea
 static void write_group(Writer *writer, const Group *group)
 {
     g_autoptr(GString) name = folded_name(group->name, false);
-    for (guint i = 0; i < group->paths->len; i++) {
-        const GroupPart *path = &g_array_index(group->paths, GroupPart, i);
+    ELEMENT_FOR_EACH (GroupPart, path, group->paths)
         write_line(writer, name, path->node, path->value);
-    }
 }
 
 void write_folded(const Analysis *analysis, FILE *out)

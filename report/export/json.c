@@ -58,10 +58,8 @@ static json_t *function_json(const Analysis *analysis, const void *item)
                                seconds(function->cost[time].total), "calls", count_or_null(function->calls), "stalls");
     with_metrics(object, analysis, cost_json, function->cost);
     g_autoptr(GArray) ratios = ratios_list(analysis->metrics);
-    for (guint i = 0; i < ratios->len; i++) {
-        const Ratio *ratio = &g_array_index(ratios, Ratio, i);
+    ELEMENT_FOR_EACH (Ratio, ratio, ratios)
         json_object_set_new(object, ratio->key, finite_or_null(ratio_of_function(ratio, function)));
-    }
     if (function->detail)
         json_add_task(object, function->detail);
     if (analysis->summary.concurrent)

@@ -66,9 +66,7 @@ json_t *summary_json(const Analysis *analysis)
     json_object_set_new(object, "notices", texts_json(summary->notices));
     json_object_set_new(object, "sampling_error", json_real(analysis->metrics->time->sampling_error));
     g_autoptr(GArray) ratios = ratios_list(analysis->metrics);
-    for (guint i = 0; i < ratios->len; i++) {
-        const Ratio *ratio = &g_array_index(ratios, Ratio, i);
+    ELEMENT_FOR_EACH (Ratio, ratio, ratios)
         json_object_set_new(object, ratio->key, finite_or_null(ratio_of_run(ratio)));
-    }
     return with_metrics(object, analysis, total_json, analysis);
 }

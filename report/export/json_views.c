@@ -60,8 +60,8 @@ static json_t *rank_json(const RankRun *rank)
 json_t *ranks_json(const Ranks *ranks)
 {
     json_t *array = json_array();
-    for (guint i = 0; i < ranks->list->len; i++)
-        json_array_append_new(array, rank_json(&g_array_index(ranks->list, RankRun, i)));
+    ELEMENT_FOR_EACH (RankRun, rank, ranks->list)
+        json_array_append_new(array, rank_json(rank));
     return array;
 }
 

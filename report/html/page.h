@@ -6,7 +6,6 @@
 #include <jansson.h>
 #include <stdio.h>
 
-#include "base/pointer_array.h"
 #include "report/analysis.h"
 #include "report/views/metric_text.h"
 

@@ -45,8 +45,8 @@ static json_t *functions_data(const GPtrArray *functions)
 static json_t *ratio_data(const Ratio *ratio, const GPtrArray *functions)
 {
     json_t *values = json_array();
-    for (guint i = 0; i < functions->len; i++)
-        json_array_append_new(values, finite_or_null(ratio_of_function(ratio, functions->pdata[i])));
+    ARRAY_FOR_EACH (const Function, function, functions)
+        json_array_append_new(values, finite_or_null(ratio_of_function(ratio, function)));
     return json_pack("{ss ss so}", "head", ratio->head, "words", ratio->words, "values", values);
 }
 
@@ -55,8 +55,8 @@ static json_t *ratios_data(const Analysis *analysis)
 {
     g_autoptr(GArray) ratios = ratios_list(analysis->metrics);
     json_t *array = ratios->len ? json_array() : NULL;
-    for (guint i = 0; i < ratios->len; i++)
-        json_array_append_new(array, ratio_data(&g_array_index(ratios, Ratio, i), analysis->functions));
+    ELEMENT_FOR_EACH (Ratio, ratio, ratios)
+        json_array_append_new(array, ratio_data(ratio, analysis->functions));
     return array;
 }
 

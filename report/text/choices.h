@@ -1,6 +1,5 @@
 /* Which parts of the full text report are written, and of which functions. The rules are gprof's. */
 #pragma once
-#include "base/pointer_array.h"
 #include "report/analysis.h"
 #include "report/tree/name_spec.h"
 

@@ -74,7 +74,8 @@ void write_explanation(const Page *page, TextPart part)
         if (LINES[i].part == part && holds(page->analysis, LINES[i].condition))
             write_line(page, LINES[i].term, LINES[i].meaning);
     g_autoptr(GArray) ratios = ratios_list(page->analysis->metrics);
-    for (guint i = 0; part == PART_FLAT && !page->choices->by_line && i < ratios->len; i++)
-        fprintf(page->out, "  %-11s The %s of the row's own code; blank if it has too few samples.\n",
-                g_array_index(ratios, Ratio, i).head, g_array_index(ratios, Ratio, i).words);
+    ELEMENT_FOR_EACH (Ratio, ratio, ratios)
+        if (part == PART_FLAT && !page->choices->by_line)
+            fprintf(page->out, "  %-11s The %s of the row's own code; blank if it has too few samples.\n", ratio->head,
+                    ratio->words);
 }

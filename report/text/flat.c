@@ -49,8 +49,7 @@ static void list_lines(const Page *page, GArray *rows)
 static Figure figure_ratios(const FlatProfile *flat, const Row *row)
 {
     Figure figure = {""};
-    for (guint i = 0; i < flat->ratios->len; i++) {
-        const Ratio *ratio = &g_array_index(flat->ratios, Ratio, i);
+    ELEMENT_FOR_EACH (Ratio, ratio, flat->ratios) {
         double number = row ? ratio_of_function(ratio, row->function) : NAN;
         Figure cell = isnan(number) ? BLANK_FIGURE : figure_printf("%.2f", number);
         figure = figure_printf("%s%*s", figure.text, RATIO_WIDTH, row ? cell.text : ratio->head);
@@ -110,9 +109,9 @@ void write_flat_profile(const Page *page)
     g_autoptr(GArray) ratios = ratios_list(page->analysis->metrics);
     FlatProfile flat = {.page = page, .table = table, .ratios = ratios};
     uint64_t calls = 0;
-    for (guint i = 0; i < rows->len; i++) {
-        flat.whole += g_array_index(rows, Row, i).self;
-        calls = MAX(calls, g_array_index(rows, Row, i).calls);
+    ELEMENT_FOR_EACH (Row, row, rows) {
+        flat.whole += row->self;
+        calls = MAX(calls, row->calls);
     }
     /* Lines have the shown metric alone. */
     if (page->choices->by_line)

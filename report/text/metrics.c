@@ -59,9 +59,7 @@ void write_metric_summary(const Page *page)
         if (metric != metrics->time)
             write_metric(page, metric);
     g_autoptr(GArray) ratios = ratios_list(metrics);
-    for (guint i = 0; i < ratios->len; i++) {
-        const Ratio *ratio = &g_array_index(ratios, Ratio, i);
+    ELEMENT_FOR_EACH (Ratio, ratio, ratios)
         if (isfinite(ratio_of_run(ratio)))
             fprintf(page->out, "  also  %.2f %s\n", ratio_of_run(ratio), ratio->words);
-    }
 }

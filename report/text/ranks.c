@@ -54,8 +54,7 @@ void write_rank_table(const Page *page)
     text_table_head(table, "\n%c%s per rank%s:", g_ascii_toupper(*values), values + 1, page->metric_mark);
     text_table_head(table, "self\tself\tself\t%s\ttotal\ttotal\ttotal\t%s\t", most, most);
     text_table_head(table, "min\tmean\tmax\trank\tmin\tmean\tmax\trank\tname");
-    for (guint i = 0; i < rows->len; i++) {
-        const Row *row = &g_array_index(rows, Row, i);
+    ELEMENT_FOR_EACH (Row, row, rows) {
         g_autofree char *self = spread_cells(page, row->spread.self), *total = spread_cells(page, row->spread.total);
         text_table_add(table, "%s\t%s\t", self, total);
         text_table_name(table, row->function->name, "");

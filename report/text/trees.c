@@ -53,8 +53,7 @@ static GArray *bundle(GArray *strands, guint depth)
     GArray *branches = g_array_new(FALSE, FALSE, sizeof(Branch));
     Branch *last = NULL;
     key_sort(strands, function_index, NULL);
-    for (guint i = 0; i < strands->len; i++) {
-        const Strand *strand = &g_array_index(strands, Strand, i);
+    ELEMENT_FOR_EACH (Strand, strand, strands) {
         if (!last || last->function != strand->node->function) {
             Branch branch = {strand->node->function, g_array_new(FALSE, FALSE, sizeof(Strand)), 0, depth, 1};
             last = &g_array_index(g_array_append_val(branches, branch), Branch, branches->len - 1);
@@ -102,8 +101,7 @@ static uint64_t follow_down(const Tree *tree, Branch *branch, GArray *next, bool
 
 static void follow_up(const Branch *branch, GArray *next, bool *recursive)
 {
-    for (guint i = 0; i < branch->strands->len; i++) {
-        const Strand *strand = &g_array_index(branch->strands, Strand, i);
+    ELEMENT_FOR_EACH (Strand, strand, branch->strands) {
         const CallNode *caller = strand->node->parent;
         for (; caller->function == branch->function; caller = caller->parent)
             *recursive = true;
