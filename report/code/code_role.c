@@ -1,7 +1,6 @@
 #include "report/code/code_role.h"
 
 #include "base/text/text_hash.h"
-#include "profile/known_libraries.h"
 
 /* What gpprof's OpenCL layer puts before the name of each call that it takes. */
 #define LAYER_PREFIX "gpprof_"
@@ -105,6 +104,14 @@ static CodeRole role_in_opencl(const GpuNames *names, const FunctionRow *functio
     return g_str_has_prefix(name, "cl::") && !g_str_has_prefix(name, "cl::sycl::") ? ROLE_BINDING : 0;
 }
 
+LibraryKind *module_libraries(const Profile *profile)
+{
+    LibraryKind *libraries = g_new0(LibraryKind, profile_count(profile, TABLE_MODULE) + 1);
+    PROFILE_FOR_EACH (ModuleRow, module, profile, TABLE_MODULE)
+        libraries[module->id] = library_kind(module->name);
+    return libraries;
+}
+
 /* By module id. */
 static bool *find_launchers(const Profile *profile)
 {
@@ -144,13 +151,14 @@ CodeRoles *code_roles_create(Pool *pool, const Profile *profile)
 
     GpuNames names = {called, kernel_identities,
                       opencl_calls && opencl_calls == profile_count(profile, TABLE_CALL_TOTAL)};
+    g_autofree LibraryKind *libraries = module_libraries(profile);
     g_autofree bool *launchers = find_launchers(profile);
     CodeRoles *roles = POOL_NEW(pool, CodeRoles, 1);
     *roles = (CodeRoles){profile, POOL_NEW(pool, CodeTraits, profile_count(profile, TABLE_FUNCTION) + 1)};
     PROFILE_FOR_EACH (FunctionRow, function, profile, TABLE_FUNCTION) {
         /* With no debug information, a host overload of a kernel's name has a signature that tells them apart. */
         bool may_be_stub = !function->signature || function->line;
-        LibraryKind library = library_kind(profile_function_module(profile, function->id)->name);
+        LibraryKind library = libraries[function->module];
         CodeRole opencl = role_in_opencl(&names, function, library);
         roles->traits[function->id] = (CodeTraits){
             .role = opencl ? opencl : role_alone(profile, &names, function, library),

@@ -5,6 +5,7 @@
 
 #include "base/pool.h"
 #include "base/text/name_lists.h"
+#include "profile/known_libraries.h"
 #include "profile/profile.h"
 
 typedef enum {
@@ -49,3 +50,6 @@ CodeRole code_role(const CodeRoles *roles, ProfileId function, ProfileId callee)
 /* The documented name of an API function, given as a row or as a linkage name. The caller frees it. */
 char *code_role_api_name(const CodeRoles *roles, ProfileId function);
 char *api_documented_name(const char *name);
+
+/* By module id, since a module has many functions. The caller frees them. */
+LibraryKind *module_libraries(const Profile *profile);

@@ -89,9 +89,9 @@ static OpenmpFunction describe(const Profile *profile, const CodeRoles *roles, c
 
 bool openmp_code_is_in(const Profile *profile)
 {
+    g_autofree LibraryKind *libraries = module_libraries(profile);
     PROFILE_FOR_EACH (FunctionRow, function, profile, TABLE_FUNCTION)
-        if (is_runtime_name(function->name) ||
-            (library_kind(profile_function_module(profile, function->id)->name) & LIBRARIES_OF_OPENMP))
+        if (is_runtime_name(function->name) || (libraries[function->module] & LIBRARIES_OF_OPENMP))
             return true;
     return false;
 }

@@ -1,6 +1,5 @@
 #include "report/passes/agent_frames.h"
 
-#include "profile/known_libraries.h"
 #include "report/code/code_role.h"
 #include "report/passes/stack_editor.h"
 
@@ -26,9 +25,10 @@ static bool is_hook(LibraryKind library, const char *name)
 /* By function id; NULL if all are the program's. The caller frees it. */
 static FrameKind *find_kinds(const Profile *profile)
 {
+    g_autofree LibraryKind *libraries = module_libraries(profile);
     FrameKind *kinds = NULL;
     PROFILE_FOR_EACH (FunctionRow, function, profile, TABLE_FUNCTION) {
-        LibraryKind library = library_kind(profile_module(profile, function->module)->name);
+        LibraryKind library = libraries[function->module];
         bool hook = is_hook(library, function->name);
         if (!hook && library != LIBRARY_HOST_AGENT)
             continue;
