@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/pointer_array.h"
 #include "profile/file/checks.h"
 #include "profile/file/migration.h"
 #include "profile/file/snapshot.h"
@@ -32,6 +33,7 @@ typedef struct {
 
     ProfileTable table; /* The table that is being read. Its array has room beyond the `rows` read so far. */
     ProfileId rows;
+    const GPtrArray *columns; /* Those that the file's format has. The others stay 0. */
     char *damage;
 } Reader;
 
@@ -148,9 +150,11 @@ static char *read_row(Reader *reader, sqlite3_value **values)
         g_array_set_size(rows, rows->len + MIN(id, ROWS_PER_GROWTH));
     ProfileId *row = (void *)(rows->data + (id - 1) * schema->row_size);
     *row = id;
-    for (const Column *column = schema->columns; column->name; column++)
-        if (column_applies(column, row) && !read_value(reader, values[1 + column - schema->columns], column, row))
+    ARRAY_FOR_EACH (const Column, column, reader->columns) {
+        sqlite3_value *value = *++values;
+        if (column_applies(column, row) && !read_value(reader, value, column, row))
             return g_strdup_printf("%s %u has a bad %s", schema->name, id, column->name);
+    }
     return NULL;
 }
 
@@ -182,14 +186,20 @@ static char *read_table(Reader *reader, ProfileTable table)
     g_autoptr(GString) sql = g_string_new(NULL);
     /* In the order of storage, so that each row is checked before the next is fetched. */
     g_string_printf(sql, "SELECT 1 FROM %s NOT INDEXED WHERE is_bad_row(id", schema->name);
-    for (const Column *column = schema->columns; column->name; column++)
-        g_string_append_printf(sql, ", %s", format_lacks(reader->version, table, column->name) ? "NULL" : column->name);
+    g_autoptr(GPtrArray) columns = g_ptr_array_new();
+    for (const Column *column = schema->columns; column->name; column++) {
+        if (format_lacks(reader->version, table, column->name))
+            continue;
+        g_ptr_array_add(columns, (gpointer)column);
+        g_string_append_printf(sql, ", %s", column->name);
+    }
 
     g_autoptr(sqlite3_stmt) select = prepare(reader->database, g_string_append_c(sql, ')')->str);
     /* A generated column would run the file's own SQL. */
     if (select && is_computed(reader->database, schema->name))
         return g_strdup_printf("%s has a computed column", schema->name);
     reader->table = table;
+    reader->columns = columns;
     reader->rows = 0;
     if (!select || sqlite3_step(select) != SQLITE_DONE)
         return reader->damage ? g_steal_pointer(&reader->damage) : g_strdup(sqlite3_errmsg(reader->database));
