@@ -48,7 +48,7 @@ static void write_group(Writer *writer, const Group *group)
 void write_folded(const Analysis *analysis, FILE *out)
 {
     const GPtrArray *functions = analysis->functions;
-    g_autofree GString **names = g_new(GString *, functions->len + 1);
+    g_autofree GString **names = g_new0(GString *, functions->len + 1);
     g_autoptr(GString) line = g_string_new(NULL);
     Writer writer = {names, line, metric_is_duration(analysis->metrics->shown) ? 1000 : 1, out};
     ARRAY_FOR_EACH (const Function, function, functions)

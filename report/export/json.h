@@ -40,10 +40,10 @@ json_t *with_several_metrics(json_t *object, const Analysis *analysis, MetricCon
 
 json_t *summary_json(const Analysis *analysis);
 json_t *filter_json(const Analysis *analysis);
-json_t *group_json(const Analysis *analysis, const void *group);
+json_t *group_json(const Analysis *analysis, const void *item); /* Of a Group. */
 json_t *ranks_json(const Ranks *ranks);
 json_t *function_ranks_json(const Analysis *analysis, const Function *function);
-json_t *api_call_json(const void *use);
+json_t *api_call_json(const void *item);      /* Of an ApiUse. */
 json_t *stalls_json(const GPtrArray *stalls); /* Each reason's share. */
 
 /* These return NULL if there is nothing to tell. */

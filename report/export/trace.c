@@ -113,11 +113,11 @@ static void write_value(Writer *writer, const TraceEvent *event)
 {
     const char *metric = writer->analysis->metrics->shown->name;
     const Function *caller = event->node->parent->function;
-    writer->count = (event->track == writer->counted_track ? writer->count : 0) + event->value;
-    writer->counted_track = event->track;
     begin_event(writer, 'i', "sample", event->node->function->name, event->track, event->time.start_ns);
     fprintf(writer->out, ",\"s\":\"t\",\"args\":{\"caller\":%s,%s:%" PRIu64 "}}",
             caller ? quote(writer, caller->name) : "null", quote(writer, metric), event->value);
+    writer->count = (event->track == writer->counted_track ? writer->count : 0) + event->value;
+    writer->counted_track = event->track;
     begin_event(writer, 'C', "sample", metric, event->track, event->time.start_ns);
     fprintf(writer->out, ",\"id\":\"%u\",\"args\":{\"total\":%" PRIu64 "}}", event->track->tid, writer->count);
 }

@@ -141,7 +141,7 @@ static bool write_listing(const Page *page, Listing *listing)
     for (guint i = 0; i < count; i++)
         shown[i] = page->choices->all_lines || find_line(listing, i + 1);
     widen_listing(shown, count);
-    g_autoptr(TextTable) table = listing->table = text_table_create("%8s %8s %8s  %-6s %6s  %s");
+    listing->table = text_table_create("%8s %8s %8s  %-6s %6s  %s");
     add_heads(listing);
     for (guint i = 0; i < count; i++) {
         if (shown[i])
@@ -152,6 +152,7 @@ static bool write_listing(const Page *page, Listing *listing)
     add_lines_past_end(page, listing, text);
     write_heading(page, listing, text);
     page_write_table(page, listing->table);
+    g_clear_pointer(&listing->table, text_table_destroy);
     return true;
 }
 
