@@ -2,7 +2,6 @@
 
 #include <sys/stat.h>
 
-#include "base/text/display_text.h"
 #include "base/text/text_hash.h"
 #include "base/word_table.h"
 
@@ -78,8 +77,7 @@ const Location *location_of_function(LocationTable *table, Function *function)
 
 static SourceFile *intern_file(LocationTable *table, const SourceRow *source)
 {
-    g_autofree char *shown = display_text(source->path);
-    const char *path = keep_text(table, shown), *sha256 = keep_text(table, source->sha256);
+    const char *path = function_table_text(table->functions, source->path), *sha256 = keep_text(table, source->sha256);
     SourceFile *file = g_hash_table_lookup(table->files, path);
     if (!file) {
         file = POOL_NEW(table->pool, SourceFile, 1);

@@ -103,6 +103,9 @@ test_released_formats_still_open() {
     expect 'row("is_prime").calls > 0, .migrations[0].count == 32, .wall_time.waited_for != [], .roofline != []'
     report "$SOURCE/tests/profile/formats/4.out"
     expect '.pc_sampling.dropped > 0, (row("[gpu] spin").no_sample_share - 0.2 | fabs) < 0.02'
+    report "$SOURCE/tests/profile/formats/5.out"
+    expect '.summary.metrics["page-faults"] == 4058, row("three").metrics["page-faults"].total == 2971,
+        has_notice("^--count cost")'
 }
 
 run_tests "$@"
