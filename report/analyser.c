@@ -142,7 +142,6 @@ static void finish_functions(Analysis *analysis)
 
 static void finish_code_views(Analysis *analysis)
 {
-
     analysis->lines =
         lines_create(analysis->pool, analysis->tree, analysis->table, analysis_metrics_in_views(analysis));
     ARRAY_FOR_EACH (const Function, function, analysis->functions)

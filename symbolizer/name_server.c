@@ -3,6 +3,7 @@
 #include "base/system/watchdog.h"
 #include "symbolizer/name_messages.h"
 
+/* CPU time for one request. watchdog_allow_for_input adds 1 ms for each KB of the binary's files. */
 enum { BASE_ALLOWANCE_MS = 5000 };
 
 typedef struct {

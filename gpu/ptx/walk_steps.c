@@ -84,7 +84,8 @@ static void carry_out(const Step *step, bool is_certain)
         walk_doubt(walk, DOUBT_UNKNOWN_INSTRUCTION);
         walk_name(walk, opcode, opcode->name, walk->kernel->unknown_instructions);
     }
-    /* It is followed as a return, so what comes after the call counts though it may never run. */
+    /* An exit in a called function is followed as a return, so what comes after the call counts though it may
+     * never run. */
     if (opcode->action == DO_EXIT && !step->routine->function->is_kernel)
         walk_doubt(walk, DOUBT_EXIT_IN_CALL);
     if (opcode->action == DO_CALL)
@@ -95,7 +96,8 @@ static void carry_out(const Step *step, bool is_certain)
     uint32_t formals = step->routine->function->results + step->routine->function->parameters;
     for (uint32_t i = 0; i < instruction->results; i++) {
         uint32_t number = result_of(step->routine->function, instruction, i)->number;
-        /* Most results are such, and one that is never written reads as unknown anyway. */
+        /* Most results are not integers and have one writer. Storing them is skipped, since a register that is never
+         * written reads as unknown anyway. */
         if (opcode->type.arithmetic != COUNT_INTEGER && register_use(step->routine->function, number)->writes == 1 &&
             number > formals && !instruction->is_settled)
             continue;

@@ -10,13 +10,13 @@ typedef struct {
     uint64_t line;
 } SourceLocation;
 
-/* All 0 for NULL. */
+/* All zeros if `location` is NULL. */
 SourceLocation source_location(const Profile *profile, FunctionTable *table, const LocationRow *location);
 
 /* The calls that launched from one stack. They are shared among its tasks by their operations. */
 typedef struct {
     uint64_t stack, operations;
-    bool is_counted; /* Whether the rest is known. */
+    bool is_counted; /* Whether the profile has the three totals below. */
     uint64_t launches, waited, idle_ns;
 } StackLaunches;
 
@@ -33,6 +33,7 @@ typedef struct {
     uint64_t idle_ns;  /* The gaps, with no device at work, that these launches ended. Start-up is no part of it. */
 } LaunchSite;
 
-/* Adds to `sites`, an array of LaunchSite of which `index` is the word table, of four words. */
+/* Adds the profile's launches to `sites`, an array of LaunchSite. `index` finds a site by `at` and `task`: it is from
+ * word_table_create(4). */
 void launch_sites_add(GPtrArray *sites, GHashTable *index, const Profile *profile, FunctionTable *table,
                       OwnCodeFinder *finder);

@@ -1,4 +1,5 @@
-/* Tells the runtime's waiting from its work. */
+/* Tells the OpenMP runtime's waiting from its work. A stripped runtime's function waits if idle workers are in it, if
+ * it yields or sleeps, or if its hot bytes are a spin loop; one that calls tasks or bodies works. */
 #include "report/passes/openmp_shape.h"
 
 /* libomp's join reaches its barrier through three functions or more. */

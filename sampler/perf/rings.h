@@ -26,7 +26,7 @@ typedef enum { RINGS_OPEN, RINGS_TOO_LARGE, RINGS_REFUSED } RingsResult;
 RingsResult perf_rings_connect(PerfRings *rings, RingPlace place, size_t bytes, int fd,
                                const struct perf_event_attr *attributes);
 
-/* A descriptor that is readable when a ring is filling, and at the time last given to `wake_at`. */
+/* A descriptor that is readable when a ring is filling, and at the time last given to perf_rings_wake_at. */
 int perf_rings_fd(const PerfRings *rings);
 void perf_rings_wake_at(PerfRings *rings, uint64_t time_ns);
 

@@ -13,7 +13,7 @@
 /* A sender that goes through a list of processes reaches the witness a little later. */
 enum { PATIENCE_NS = 30000000, ANSWER_LIMIT_S = 1, WATCH_INTERVAL_MS = 20 };
 
-/* With no signal, a request to watch `pid`. */
+/* Asks whether `pid` sent `signal_number` to the witness too. With signal 0, it is a request to watch `pid`. */
 typedef struct {
     uint32_t number;
     int signal_number;

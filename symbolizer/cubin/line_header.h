@@ -11,8 +11,8 @@ typedef struct {
     uint32_t names_offset; /* and where it claims that those names start. */
 } CubinLineHeader;
 
-/* Consumes one table of `section`, whose bytes the result borrows. NULL if the header is damaged or not DWARF 2 to 4.
- */
+/* Consumes one table of `section`, whose bytes the result borrows. NULL if the header is damaged or not DWARF
+ * 2 to 4. */
 CubinLineHeader *cubin_line_header_read(ByteReader *section);
 void cubin_line_header_destroy(CubinLineHeader *header);
 

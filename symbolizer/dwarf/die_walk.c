@@ -71,7 +71,7 @@ static UnitLayouts *unit_create(Dwarf_Die *die, Damage *damage)
     return unit;
 }
 
-/* -1 if it varies or is not known. */
+/* The size of a value of that form; -1 if it varies or is not known. */
 static int form_size(const UnitLayouts *unit, unsigned form)
 {
     switch (form) {

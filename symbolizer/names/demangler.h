@@ -1,6 +1,6 @@
 /* libiberty's demanglers, which a crafted symbol can crash or keep searching for ever. Where there is a nursery they
- * therefore run in a worker process; the namer's worker, which has none, runs them itself, each
- * with a limit of time. Thread-safe. */
+ * therefore run in a worker process. The namer's worker has no nursery and runs them itself: it leaves a symbol mangled
+ * once that has taken 0.2 s, and goes on. Thread-safe. */
 #pragma once
 #include <glib.h>
 

@@ -3,8 +3,8 @@
 #include <stdbool.h>
 #include <string.h>
 
-#define DEVICE_CALL_LAUNCH "LaunchDevice" /* Within the names of several. */
-#define DEVICE_CALL_GRAPH "cudaGraph"     /* Begins those of the next two. */
+#define DEVICE_CALL_LAUNCH "LaunchDevice" /* Part of several functions' names. */
+#define DEVICE_CALL_GRAPH "cudaGraph"     /* The prefix of the next two names. */
 #define DEVICE_CALL_GRAPH_LAUNCH DEVICE_CALL_GRAPH "Launch"
 #define DEVICE_CALL_CONDITION DEVICE_CALL_GRAPH "SetConditional"
 

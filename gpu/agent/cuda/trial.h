@@ -10,7 +10,7 @@ typedef struct {
 
     CudaTrialStep step; /* The step that failed, unless all were done. */
     int result;         /* The CUresult or CUptiResult that it failed with, if any. */
-    char failure[512];  /* Else why, or empty if no library was found. */
+    char failure[512];  /* Why it failed, if there is no `result`; empty if no library was found. */
 
     int driver_version, device_count;
     char device_name[256];
