@@ -37,9 +37,10 @@ foreach(name ${standin_tests})
   endif()
 endforeach()
 
-# The longest start first, so that the short ones fill the end. The costs are rough seconds.
-foreach(entry pack:100 gvisor:50 ptrace:45 stacks:35 host:35 timer:35 opencl:35 cuda_failures:35 timer_harmless:30
-              html:20 top:20 compare:15 perf:15)
+# Tests start in order of cost. The two that need both processors go first, beside two that mostly wait. Then the longest
+# start, by their rough seconds, so that the short ones fill the end.
+foreach(entry gvisor:400 cuda_failures:300 ptrace:250 html:200 pack:100 host:50 stacks:45 opencl:45 timer:40
+              timer_harmless:35 top:20 compare:20 events:15 cuda:15 perf:15)
   string(REPLACE ":" ";" entry ${entry})
   list(POP_FRONT entry name cost)
   if(TEST ${name})

@@ -95,6 +95,7 @@ test_only_a_significant_slowdown_fails() {
 }
 
 test_blocked_time_is_compared_on_request() {
+    statistical
     compare_json 0 -r 1 --wall 'sleep 0.05' 'sleep 0.4'
     expect 'any(.functions[]; (.name | startswith("<blocked")) and .b_seconds > .a_seconds)'
 }

@@ -24,6 +24,7 @@ test_one_brief_deep_stack_does_not_keep_gpprof_awake() {
 }
 
 test_a_program_that_comes_after_a_calm_and_is_deleted_keeps_its_names() {
+    statistical
     cp "$PROGRAMS/shares" brief
     profile sh -c 'sleep 0.5; ./brief; rm brief'
     expect 'row("fifty").total_seconds > row("twenty").total_seconds, whole_stacks > 0.98'

@@ -57,6 +57,7 @@ test_launch_stubs_fold_in_any_build() {
 }
 
 test_waiting_is_in_the_summary_or_under_its_caller() {
+    statistical
     STANDIN_SCALE=4 run_cuda 0 -- "$PROGRAMS/heat" 1024
     expect '.summary.gpu_wait_seconds > 0, (has_row("<GPU wait>") | not), rows_add_up'
     [ "$(sqlite3 gpprof.out 'SELECT count(*) FROM wait WHERE stack AND end_ns > start_ns')" -eq 27 ]

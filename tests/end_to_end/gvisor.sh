@@ -127,6 +127,7 @@ test_ptrace_attaches_for_record_and_top() {
 }
 
 test_ptrace_gives_blocked_time_and_no_false_place() {
+    statistical
     sandboxed profile --sampler=ptrace --wall sleep 1
     expect '.summary.blocked_seconds > 0.8, .summary.blocked_seconds < .summary.wall_seconds + 0.05,
             (has_row("^<blocked in .*sleep") or has_notice("blocked time has no stack"))'

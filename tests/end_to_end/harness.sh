@@ -51,6 +51,8 @@ expect_status() {
     timeout -k 5 100 "${@:2}" >out 2>err || status=$?
     # A process that has lost its environment reports there.
     ! grep -qaE "$SANITIZER_REPORT" err || cat err >>"$ATTEMPT/sanitizers/stderr"
+    # A hang, a crash or gpprof's own failure is no matter of chance.
+    [[ $status -eq $1 || $status -lt 124 ]] || rm -f "$ATTEMPT/statistical"
     [ "$status" -eq "$1" ] || fail "status $status, not $1, from: ${*:2}"$'\n'"$(tail -n 10 out && cat err)"
 }
 

@@ -28,6 +28,11 @@ test_a_statistical_test_gets_one_more_attempt_in_a_new_folder() {
     expect_match out '^FAILED test_it$'
 }
 
+test_a_crash_is_not_retried() {
+    run_script 1 1 'statistical; expect_status 0 sh -c "kill -KILL \$\$"'
+    expect_match out '^status 137, not 0'
+}
+
 test_any_other_test_gets_one_attempt() {
     run_script 1 1 fail_once 'test_before() { statistical; }'
     expect_match out '^bad luck$'

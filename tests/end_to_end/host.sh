@@ -60,6 +60,7 @@ test_cpp_names() {
 }
 
 test_fortran_with_openmp() {
+    statistical
     OMP_NUM_THREADS=2 profile_for 500 "$PROGRAMS/nbody"
     expect_match out 'mean potential energy'
     expect 'arc("nbody"; "gravity::accelerate", "gravity::potential_energy").seconds > 0, whole_stacks >= 0.99,
@@ -151,6 +152,7 @@ test_system_time_is_in_one_row_for_an_ordinary_user() {
 }
 
 test_lowered_maximum_rate_keeps_the_seconds() {
+    statistical
     echo 600 >limit
     expect_status 0 unshare --map-root-user --mount sh -c \
         'mount --bind limit /proc/sys/kernel/perf_event_max_sample_rate && exec gpprof bash -c "$0; times"' "$PROGRAMS/stacks"
@@ -165,6 +167,7 @@ test_binary_overwritten_in_place_does_not_crash_gpprof() {
 }
 
 test_lost_samples_are_counted_and_shown() {
+    statistical
     # On one CPU, since the kernel reports a ring's losses with its next record.
     profile -F 4000 taskset -c "$(awk '/^Cpus_allowed_list/ { print $2 + 0 }' /proc/self/status)" \
         sh -c 'kill -STOP $PPID; "$0"; kill -CONT $PPID; "$0"' "$PROGRAMS/stacks"
@@ -212,6 +215,7 @@ test_profile_outlives_its_binary() {
 }
 
 test_binary_replaced_during_the_run_keeps_its_own_names() {
+    statistical
     cp "$PROGRAMS/stacks" app
     profile sh -c './app; rm app; cp "$0" app; ./app; rm app' "$PROGRAMS/overloads"
     expect 'row("work", "mesh::refine(int)").total_seconds > 0, whole_stacks >= 0.99'

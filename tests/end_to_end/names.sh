@@ -5,6 +5,7 @@
 . "$(dirname "$0")/harness.sh"
 
 test_rust_program_has_readable_rows_and_whole_stacks() {
+    statistical
     profile_for 200 "$PROGRAMS/roots"
     expect 'arc("roots::main"; "<roots::Roots as roots::Series>::total").seconds > 0, whole_stacks >= 0.99,
         (.functions[].name | test("[0-9a-f]{16}|^_[RZ]|\\$LT") | not)'

@@ -4,6 +4,7 @@
 . "$(dirname "$0")/harness.sh"
 
 test_program_that_empties_its_folder() {
+    statistical
     profile sh -c '"$0"; rm -f gpprof.out*; "$0"; rm -f gpprof.out*' "$PROGRAMS/stacks"
     expect '.summary.complete, row("work").total_seconds > 0.6 * .summary.cpu_seconds'
 }
@@ -123,6 +124,7 @@ test_disk_that_holds_the_temporary_files_too() {
 }
 
 test_disk_that_gets_room_again_costs_nothing() {
+    statistical
     on_small_disk 0 'fill; gpprof record bash -c "$0 work 300; rm filler"'
     cmp earlier disk/gpprof.out.old
     report disk/gpprof.out

@@ -109,11 +109,13 @@ test_gpprof_in_a_folder_with_a_colon() {
 }
 
 test_a_cpu_devices_copies_count_once() {
+    statistical
     opencl opencl-known copy 150
     expect 'rows_add_up, .summary.cpu_kernel_seconds > 10 * ([.functions[] | select(.name == "<OpenCL runtime>").total_seconds] | add // 0)'
 }
 
 test_a_device_that_works_on_the_waiting_thread() {
+    statistical
     opencl POCL_DEVICES=basic opencl-known alternate 100
     expect 'rows_add_up, .summary.cpu_kernel_seconds > 10 * .summary.gpu_wait_seconds, row("[gpu] churn").calls == 20'
 }

@@ -64,6 +64,7 @@ test_a_region_is_part_of_its_function_however_it_was_built() {
 }
 
 test_a_stripped_region_takes_the_name_of_its_function() {
+    statistical
     strip -K main -K heavy -K light -K balanced -K work -o stripped "$PROGRAMS/regions-gcc"
     profile ./stripped balanced 10000 40
     expect_no_runtime_frames

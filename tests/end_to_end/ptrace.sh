@@ -46,6 +46,7 @@ test_split_of_50_30_20_as_nobody_where_perf_event_is_refused() {
 }
 
 test_deep_and_wide_stacks_are_exact() {
+    statistical
     for also in '' --process_vm_readv; do
         refused $also gpprof --sampler=ptrace sh -c '"$0" deep & "$0" wide; wait' "$PROGRAMS/stacks"
         expect 'whole_stacks >= 0.99, .summary.estimated_samples == 0, arc("main"; "wide").seconds > 0'
@@ -62,6 +63,7 @@ test_threads_forks_and_execs_are_followed() {
 }
 
 test_kernel_with_less_in_proc() {
+    statistical
     LD_PRELOAD=$PROGRAMS/libsparse-proc.so ASAN_OPTIONS=verify_asan_link_order=0 \
         expect_status 0 gpprof --sampler=ptrace sh -c '"$0"; true' "$PROGRAMS/stacks"
     report
@@ -69,11 +71,13 @@ test_kernel_with_less_in_proc() {
 }
 
 test_orphan_is_sampled_and_reaped() {
+    statistical
     trace "$PROGRAMS/ptrace-lives" orphan
     expect 'row("work").total_seconds > 0.05, (has_notice("outlived") | not)'
 }
 
 test_thread_that_outlives_the_first_has_its_name_and_stacks() {
+    statistical
     trace "$PROGRAMS/ptrace-lives" first-ends
     expect 'arc("work_in_thread"; "work").seconds > 0.05'
     [ "$(sqlite3 gpprof.out "SELECT count(*) FROM thread WHERE name = 'worker' AND end_ns > start_ns")" -eq 1 ]
@@ -145,11 +149,13 @@ test_steady_program_keeps_a_small_error() {
 }
 
 test_rate_falls_rather_than_slow_the_program() {
+    statistical
     trace -F 10000 "$PROGRAMS/stacks" deep
     expect '.summary.frequency_hz < 2000, row("work").total_seconds > 0.7 * .summary.cpu_seconds'
 }
 
 test_2000_threads_with_few_descriptors() {
+    statistical
     expect_status 0 bash -c 'ulimit -n 40 && exec gpprof --sampler=ptrace "$0" idle-crowd' "$PROGRAMS/ptrace-lives"
     report
     expect 'arc("main"; "work").seconds > 0.05, (has_notice("descriptors") | not)'
@@ -167,6 +173,7 @@ test_blocking_transfers_are_not_cut_short() {
 }
 
 test_long_read_starts_again_only_once() {
+    statistical
     trace -F 2000 "$PROGRAMS/ptrace-calls" one-read 64
     expect 'row("move_at_once").total_seconds > 0.5 * .summary.cpu_seconds'
     [ "$(sqlite3 gpprof.out 'SELECT max(weight_ns) > 0.7 * sum(weight_ns) FROM sample')" -eq 1 ]

@@ -53,6 +53,7 @@ stop_phases() {
 has_sampled() { gpprof report --format=folded gpprof.out.*.partial | grep -q "^$1"; }
 
 test_attaching_follows_old_and_new_threads_and_leaves_the_program_running() {
+    statistical
     for sampler in perf ptrace; do
         start_phases "$PROGRAMS/phases"
         gpprof --pid "$job" --sampler=$sampler 2>err 7>&- &
@@ -131,6 +132,7 @@ test_window_is_reported_while_the_program_runs_on() {
 }
 
 test_two_thousand_threads() {
+    statistical
     start_phases "$PROGRAMS/phases" 2000
     profile --pid "$job" --duration 0.5 --wall 7>&-
     expect 'row("before").total_seconds > 0, row("brief").total_seconds > 0.5 * 2000 * .summary.wall_seconds'
@@ -145,6 +147,7 @@ on_many_cpus() {
 }
 
 test_many_cpus_and_little_lockable_memory() {
+    statistical
     cp "$PROGRAMS"/{stacks,many_cpus.so} .
     become_ordinary_user
     ulimit -l 8192 2>/dev/null || true
@@ -156,6 +159,7 @@ test_many_cpus_and_little_lockable_memory() {
 }
 
 test_a_program_that_is_bound_to_few_of_many_cpus_keeps_perf_event() {
+    statistical
     [ "$(nproc)" -le 2 ] || skip 'its figures are for at most 2 CPUs'
     ulimit -l 8192 || skip 'less than 8 MB may be locked'
     cp "$PROGRAMS"/{stacks,many_cpus.so} .

@@ -4,6 +4,7 @@
 . "$(dirname "$0")/harness.sh"
 
 test_awkward_stacks_reach_main() {
+    statistical
     for kind in framed:'framed;work' kernel:'kernel;work' wrong-rules:'wrong_rules;work' \
         signal:'interrupted;.*;<signal>;handler;work' realigned:'realigned;work' vdso:'reads_clock;.*clock_gettime'; do
         profile "$PROGRAMS/stacks" "${kind%%:*}"
@@ -19,6 +20,7 @@ test_a_catcher_is_not_taken_for_the_caller_of_the_runtime() {
 }
 
 test_fibres_have_whole_stacks() {
+    statistical
     profile "$PROGRAMS/stacks" fibre
     expect_match report.folded '^fibre;work'
     expect 'whole_stacks >= 0.99'
@@ -46,6 +48,7 @@ test_any_linker_and_layout() {
 }
 
 test_rules_in_a_separate_debug_file() {
+    statistical
     objcopy --only-keep-debug "$PROGRAMS/stacks-debug-frame" app.debug
     objcopy --strip-all --add-gnu-debuglink=app.debug "$PROGRAMS/stacks-debug-frame" app
     profile ./app
@@ -54,6 +57,7 @@ test_rules_in_a_separate_debug_file() {
 }
 
 test_stacks_past_the_copy_are_marked_estimated() {
+    statistical
     for kind in deep:recurse wide:wide; do
         profile "$PROGRAMS/stacks" "${kind%:*}"
         expect 'whole_stacks >= 0.99, .summary.estimated_samples > 0.8 * .summary.samples,
@@ -64,16 +68,19 @@ test_stacks_past_the_copy_are_marked_estimated() {
 }
 
 test_wide_frame_of_a_thread_that_outlives_main() {
+    statistical
     profile "$PROGRAMS/stacks" orphan
     expect 'arc("outlives_main"; "wide").seconds > 0.9 * row("work").total_seconds'
 }
 
 test_untouched_pages_of_a_frame_do_not_leave_stacks_estimated() {
+    statistical
     profile "$PROGRAMS/stacks" half-used
     expect '.summary.estimated_samples < 0.5 * .summary.samples, arc("half_used"; "work").seconds > 0'
 }
 
 test_cut_stacks_are_counted_and_shown() {
+    statistical
     profile "$PROGRAMS/stacks" assembly
     expect 'whole_stacks < 0.2, arc("<truncated>"; "without_rules").seconds > 0, rows_add_up'
     expect_match report.folded '^<truncated>;without_rules;work'

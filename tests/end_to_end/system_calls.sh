@@ -15,6 +15,7 @@ expect_calls() {
 }
 
 test_cpu_time_and_blocked_time_through_ptrace() {
+    statistical
     profile --wall --sampler=ptrace "$PROGRAMS/system_calls"
     expect_calls
     report --focus draws
@@ -22,6 +23,7 @@ test_cpu_time_and_blocked_time_through_ptrace() {
 }
 
 test_perf_event_divides_the_kernels_time_or_says_how_to() {
+    statistical
     profile --wall --sampler=perf "$PROGRAMS/system_calls"
     if [ "$(sqlite3 gpprof.out 'SELECT kernel_sampled FROM run')" = 1 ]; then
         expect_calls

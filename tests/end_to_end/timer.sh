@@ -43,6 +43,7 @@ test_awkward_stacks_reach_main() {
 }
 
 test_deep_and_wide_stacks_are_exact() {
+    statistical
     for also in '' --process_vm_readv; do
         expect_status 0 "$PROGRAMS/refuse_perf" $also gpprof sh -c '"$0" deep; "$0" wide; "$0" orphan; "$0" fibre' "$PROGRAMS/stacks"
         report
@@ -74,6 +75,7 @@ test_threads_forks_and_execs_are_followed() {
 }
 
 test_every_way_to_run_a_program_is_followed_and_leaves_its_environment_alone() {
+    statistical
     export LD_PRELOAD=libm.so.6 ASAN_OPTIONS=verify_asan_link_order=0
     for way in execl execle execlp fexecve spawn system popen; do
         "$PROGRAMS/timer-children" $way "$(command -v env)" -0 | grep -zv '^_=' | sort -z >alone
@@ -95,6 +97,7 @@ test_library_loaded_where_another_was() {
 }
 
 test_brief_processes_have_names_and_whole_stacks() {
+    statistical
     profile_without_perf sh -c 'for i in $(seq 30); do "$0" calls 1000 1; done' "$PROGRAMS/timer-rhythms"
     expect 'whole_stacks == 1, total("count_down") > 0.5 * .summary.cpu_seconds'
 }
@@ -137,6 +140,7 @@ test_an_older_kernel_gives_user_time_and_one_sum() {
 }
 
 test_blocked_time() {
+    statistical
     profile_without_perf --wall sh -c 'sleep 0.5; "$0" wide' "$PROGRAMS/stacks"
     expect '.summary.blocked_seconds > 0.9, has_row("^<blocked in .*nanosleep"), (has_row("futex") | not)'
 }
@@ -157,6 +161,7 @@ test_calls_are_counted_by_the_same_agent_or_left_to_the_c_library() {
 }
 
 test_distribution_programs_as_an_ordinary_user() {
+    statistical
     become_ordinary_user
     head -c 2500000 "$(g++ -print-prog-name=cc1plus)" >input
     printf '#include <regex>\nbool f(const char *a, const char *b) { return std::regex_match(a, std::regex(b)); }\n' >f.cpp

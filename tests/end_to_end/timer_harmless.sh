@@ -10,6 +10,7 @@ test_no_call_is_cut_short_or_interrupted() {
 }
 
 test_programs_with_their_own_ways_with_signals_and_stacks_are_sampled() {
+    statistical
     for kind in blocks waits resets owns timer destructor cancels fibre thread stacks crash-stack vfork; do
         "$PROGRAMS/timer-manners" $kind &
         profile_without_perf "$PROGRAMS/timer-manners" $kind
@@ -53,6 +54,7 @@ test_memory_can_be_limited_and_locked_as_before() {
 }
 
 test_a_process_that_gpprof_may_not_read_has_names() {
+    statistical
     cp "$PROGRAMS/timer-manners" .
     become_ordinary_user
     profile_without_perf ./timer-manners hides

@@ -1,0 +1,353 @@
+#include "gpu/join/process.h"
+
+#include "gpu/join/attachment.h"
+#include "gpu/join/operations.h"
+#include "gpu/join/pc_samples.h"
+#include "gpu/join/record_checks.h"
+#include "gpu/join/record_log.h"
+
+struct AgentProcess {
+    GpuJoin *join;
+    GpuApi api;
+    Stream stream;
+    Operations *operations;
+    PcSamples *pc_samples;
+    RecordLog *log;
+    bool has_launched, finished, passed_window;
+    uint64_t kernels_due, kernels_come, dropped;
+};
+
+static const GpuBackEnd *back_end_of(const AgentProcess *process)
+{
+    return process->join->back_ends[process->api];
+}
+
+static void *open_process(void *context, uint32_t pid, const char *stem)
+{
+    GpuJoin *join = context;
+    AgentProcess *process = g_new0(AgentProcess, 1);
+    process->join = join;
+    stream_init(&process->stream, &join->output, pid, stem);
+    process->operations = operations_create(&process->stream, join->timeline);
+    process->pc_samples = pc_samples_create(&process->stream, process->operations);
+    if (join->output.log_folder)
+        process->log = record_log_create(join->output.log_folder, stem, pid);
+    g_ptr_array_add(join->processes, process);
+    return process;
+}
+
+#define ENDED_EARLY                                                                                                    \
+    "A process ended without running its exit handlers, or outlived the program: the GPU work that it had not handed " \
+    "over"
+
+static void account_for_missing_work(const AgentProcess *process, uint64_t lost_records)
+{
+    ProfileBuilder *builder = process->join->output.builder;
+    uint64_t missing = process->kernels_due - MIN(process->kernels_due, process->kernels_come);
+    profile_builder_run(builder)->lost_gpu_records += lost_records;
+    if (!process->has_launched)
+        return;
+    bool outlasts_window = process->join->window.times.end_ns && channel_now_ns() >= process->join->window.times.end_ns;
+    if (!process->finished && outlasts_window && missing && !process->passed_window)
+        profile_builder_notice(builder, "GPU work that was still running when the recording ended is missing.");
+    else if (!process->finished && !outlasts_window && missing)
+        profile_builder_notice(builder, ENDED_EARLY " is missing (%" G_GUINT64_FORMAT " kernels or more).", missing);
+    else if (!process->finished && !outlasts_window)
+        profile_builder_notice(builder, ENDED_EARLY ", if any, is missing.");
+    else if (process->finished && missing > lost_records)
+        profile_builder_notice(builder,
+                               "%s gave no record for %" G_GUINT64_FORMAT " of %" G_GUINT64_FORMAT
+                               " kernel launches, so GPU times and counts are too low: %s.",
+                               back_end_of(process)->tracer, missing - lost_records, process->kernels_due,
+                               back_end_of(process)->missed_kernels_cure);
+}
+
+static void close_process(void *data, uint64_t lost_records)
+{
+    AgentProcess *process = data;
+    ProfileBuilder *builder = process->join->output.builder;
+    operations_stop_waiting(process->operations);
+    ranges_end_all(process->join->ranges, &process->stream, channel_now_ns());
+    timeline_end_process(process->join->timeline, process->stream.process, channel_now_ns());
+    pc_samples_finish(process->pc_samples);
+    account_for_missing_work(process, lost_records + process->dropped);
+    if (!record_log_close(process->log))
+        profile_builder_notice(builder, "The raw GPU records could not be written to %s.",
+                               process->join->output.log_folder);
+
+    g_ptr_array_remove_fast(process->join->processes, process);
+    pc_samples_destroy(process->pc_samples);
+    operations_destroy(process->operations);
+    stream_clear(&process->stream);
+    g_free(process);
+}
+
+static CallTotalRow *call_total(const AgentProcess *process, uint64_t name)
+{
+    ProfileBuilder *builder = process->join->output.builder;
+    CallTotalRow key = {.process = process->stream.process, .name = stream_text(&process->stream, name)};
+    return profile_builder_edit(builder, TABLE_CALL_TOTAL, profile_builder_intern(builder, TABLE_CALL_TOTAL, &key));
+}
+
+static void add_call_times(ProfileBuilder *builder, CallTotalRow *total, const CallTimesRecord *record, size_t size)
+{
+    CallDurationRow key = {.call = total->id};
+    total->set_up_count += record->set_up_count;
+    total->set_up_ns += record->set_up_ns;
+    total->max_ns = MAX(total->max_ns, record->max_ns);
+    for (size_t i = 0; i < (size - sizeof *record) / sizeof *record->durations; i++) {
+        key.duration_ns = record->durations[i].ns;
+        CallDurationRow *row = profile_builder_edit(builder, TABLE_CALL_DURATION,
+                                                    profile_builder_intern(builder, TABLE_CALL_DURATION, &key));
+        row->count += record->durations[i].count;
+    }
+}
+
+static void add_calls(const AgentProcess *process, const CallTotalRecord *record, size_t size)
+{
+    CallTotalRow *total = call_total(process, record->name);
+    total->blocking = record->blocking;
+    total->count += record->count;
+    total->total_ns += record->total_ns;
+    if (size >= sizeof(CallTimesRecord))
+        add_call_times(process->join->output.builder, total, (const CallTimesRecord *)record, size);
+}
+
+static void add_migrations(const AgentProcess *process, const MigrationRecord *record)
+{
+    ProfileBuilder *builder = process->join->output.builder;
+    MigrationRow key = {.process = process->stream.process, .kind = stream_text(&process->stream, record->kind)};
+    MigrationRow *row =
+        profile_builder_edit(builder, TABLE_MIGRATION, profile_builder_intern(builder, TABLE_MIGRATION, &key));
+    row->count += record->count;
+    row->bytes += record->bytes;
+    row->total_ns += record->total_ns;
+}
+
+static void add_launch(AgentProcess *process, const LaunchRecord *record)
+{
+    Launch launch = {record->time_ns, stream_thread(&process->stream, record->tid, record->time_ns), 0};
+    launch.stack = ranges_enclose_call(process->join->ranges, &process->stream, launch.thread, launch.time_ns,
+                                       stream_stack(&process->stream, record->stack));
+    process->has_launched = true;
+    operations_add_launch(process->operations, record->correlation, launch);
+}
+
+static void begin_wait(const AgentProcess *process, const WaitRecord *record)
+{
+    wait_table_begin(process->join->waits, record->tid, record->start_ns);
+    timeline_begin_wait(process->join->timeline, stream_thread(&process->stream, record->tid, record->start_ns),
+                        record->start_ns);
+}
+
+static void add_wait(const AgentProcess *process, const WaitRecord *record)
+{
+    WaitRow row = {
+        .call = call_total(process, record->name)->id,
+        .thread = stream_thread(&process->stream, record->tid, record->start_ns),
+        .stack = stream_stack(&process->stream, record->stack),
+        .start_ns = record->start_ns,
+        .end_ns = record->end_ns,
+    };
+    row.stack = ranges_enclose_call(process->join->ranges, &process->stream, row.thread, row.start_ns, row.stack);
+    timeline_end_wait(process->join->timeline, &row);
+    if (window_clip(&process->join->window, &row.start_ns, &row.end_ns) &&
+        timeline_keeps(process->join->timeline, TABLE_WAIT, row.start_ns, row.end_ns))
+        profile_builder_add(process->join->output.builder, TABLE_WAIT, &row);
+    wait_table_end(process->join->waits, record->tid, record->start_ns, record->end_ns);
+}
+
+static void add_set_up(const AgentProcess *process, WaitRecord call, bool repeated)
+{
+    ProfileBuilder *builder = process->join->output.builder;
+    if (!window_clip(&process->join->window, &call.start_ns, &call.end_ns))
+        return;
+    SetUpRow key = {.stack = stream_stack(&process->stream, call.stack),
+                    .name = stream_text(&process->stream, call.name),
+                    .repeated = repeated};
+    SetUpRow *row = profile_builder_edit(builder, TABLE_SET_UP, profile_builder_intern(builder, TABLE_SET_UP, &key));
+    row->count++;
+    row->total_ns += MIN(call.end_ns - call.start_ns, RECORD_MAX_AMOUNT - row->total_ns);
+    timeline_add_set_up(process->join->timeline, row, call.start_ns, call.end_ns);
+}
+
+static void add_operation(AgentProcess *process, OperationRecord record)
+{
+    process->kernels_come += record.kind == OPERATION_KERNEL && !record.graph;
+    process->passed_window |= record.end_ns >= process->join->window.times.end_ns;
+    uint64_t whole_ns = record.end_ns - record.start_ns;
+    if (!window_clip(&process->join->window, &record.start_ns, &record.end_ns))
+        return;
+    /* So that a copy that is cut keeps its bandwidth. */
+    if (record.end_ns - record.start_ns < whole_ns)
+        record.bytes = (unsigned __int128)record.bytes * (record.end_ns - record.start_ns) / whole_ns;
+    operations_add(process->operations, &record);
+    if (record.kind == OPERATION_KERNEL && back_end_of(process)->hear_kernel)
+        back_end_of(process)->hear_kernel(process->join->states[process->api], &process->stream,
+                                          operations_known_task(process->operations, record.name),
+                                          (TimeWindow){record.start_ns, record.end_ns});
+}
+
+static void add_device(const AgentProcess *process, const void *payload, size_t size)
+{
+    DeviceRecord record = {.warp_threads = back_end_of(process)->warp_threads};
+    memcpy(&record, payload, MIN(size, sizeof record));
+    operations_add_device(process->operations, &record, process->api);
+}
+
+static void begin_range(const AgentProcess *process, const RangeRecord *record)
+{
+    if (!ranges_begin(process->join->ranges, &process->stream, record))
+        profile_builder_notice(process->join->output.builder, "%s that are nested more than %d deep are left out.",
+                               back_end_of(process)->ranges, RANGE_MAX_DEPTH);
+}
+
+/* Without its file, an image's samples still count for their functions. */
+static void add_code_image(AgentProcess *process, uint64_t key)
+{
+    g_autoptr(GBytes) image = attachment_read(process->stream.stem, key);
+    if (!image)
+        return;
+    if (back_end_of(process)->code_reader)
+        pc_samples_add_image(process->pc_samples, back_end_of(process)->code_reader, key, image);
+    record_log_attach(process->log, key, image);
+}
+
+static void add_sums(const AgentProcess *process, RecordType type, const void *payload, size_t tail_size)
+{
+    if (!window_takes_sums(&process->join->window))
+        return;
+    if (type == RECORD_CALL_TOTAL)
+        add_calls(process, payload, sizeof(CallTotalRecord) + tail_size);
+    else if (type == RECORD_MIGRATION)
+        add_migrations(process, payload);
+    else if (type == RECORD_SAMPLE_COUNTS)
+        pc_samples_add_counts(process->pc_samples, payload);
+    else
+        pc_samples_add(process->pc_samples, payload, tail_size / sizeof(StallCount));
+}
+
+static const char *next_string(const char *text, const char *end)
+{
+    return text && text + strlen(text) + 1 < end ? text + strlen(text) + 1 : NULL;
+}
+
+static void add_notice(const AgentProcess *process, const char *text, const char *end)
+{
+    const char *pattern = next_string(text, end);
+    profile_builder_intern(process->join->output.builder, TABLE_NOTICE,
+                           &(NoticeRow){.text = text, .pattern = pattern, .subject = next_string(pattern, end)});
+}
+
+static void add_sound_record(AgentProcess *process, RecordType type, const void *payload, size_t tail_size)
+{
+    const WaitRecord *wait = payload;
+    switch (type) {
+    case RECORD_NOTICE:
+        add_notice(process, payload, (const char *)payload + tail_size);
+        break;
+    case RECORD_TEXT:
+        stream_add_text(&process->stream, payload);
+        break;
+    case RECORD_MAPPING:
+        stream_add_mapping(&process->stream, payload);
+        break;
+    case RECORD_STACK:
+        stream_add_stack(&process->stream, payload, tail_size / sizeof(uint64_t));
+        break;
+    case RECORD_DEVICE:
+        add_device(process, payload, record_head_size(type) + tail_size);
+        break;
+    case RECORD_DEVICE_KIND:
+        operations_add_device_kind(process->operations, payload);
+        process->api = gpu_api_named(stream_text(&process->stream, ((const DeviceKindRecord *)payload)->api));
+        break;
+    case RECORD_API:
+        process->api = gpu_api_named(payload);
+        break;
+    case RECORD_LAUNCH:
+        add_launch(process, payload);
+        break;
+    case RECORD_OPERATION:
+        add_operation(process, *(const OperationRecord *)payload);
+        break;
+    case RECORD_WAIT_BEGIN:
+        begin_wait(process, wait);
+        break;
+    case RECORD_WAIT_END:
+        add_wait(process, wait);
+        break;
+    case RECORD_CALL_TOTAL:
+    case RECORD_PC_SAMPLE:
+    case RECORD_SAMPLE_COUNTS:
+    case RECORD_MIGRATION:
+        add_sums(process, type, payload, tail_size);
+        break;
+    case RECORD_SAMPLING:
+        pc_samples_note_sampling(process->pc_samples, payload);
+        break;
+    case RECORD_SAMPLING_FAILED:
+        pc_samples_note_failure(process->pc_samples);
+        break;
+    case RECORD_CODE_IMAGE:
+        add_code_image(process, ((const CodeImageRecord *)payload)->key);
+        break;
+    case RECORD_DROPPED:
+        process->dropped += ((const CountRecord *)payload)->count;
+        break;
+    case RECORD_KERNELS_DUE:
+        process->kernels_due = ((const CountRecord *)payload)->count;
+        break;
+    case RECORD_RANGE_BEGIN:
+        begin_range(process, payload);
+        break;
+    case RECORD_RANGE_END:
+        ranges_end(process->join->ranges, &process->stream, payload);
+        break;
+    case RECORD_PROFILER_START:
+    case RECORD_PROFILER_STOP:
+        if (window_take_mark(&process->join->window, type, ((const MomentRecord *)payload)->time_ns))
+            timeline_set_window(process->join->timeline, process->join->window.times);
+        break;
+    case RECORD_FINISHED:
+        process->finished = true;
+        break;
+    case RECORD_KERNEL_CODE:
+        operations_add_kernel_code(process->operations, payload);
+        break;
+    case RECORD_SET_UP:
+    case RECORD_REBUILD:
+        add_set_up(process, *wait, type == RECORD_REBUILD);
+        break;
+    case RECORD_KERNEL_SOURCE:
+    case RECORD_TYPES:
+        break;
+    }
+    if (back_end_of(process)->hear_record)
+        back_end_of(process)->hear_record(process->join->states[process->api], &process->stream, type, payload);
+}
+
+static void add_record(void *data, uint32_t type, const void *payload, size_t size)
+{
+    AgentProcess *process = data;
+    record_log_write(process->log, type, payload, size);
+    if (record_is_sound(type, payload, size))
+        add_sound_record(process, type, payload, size - record_head_size(type));
+    else
+        profile_builder_run(process->join->output.builder)->lost_gpu_records++;
+}
+
+ReceiverHandler agent_process_handler(GpuJoin *join)
+{
+    return (ReceiverHandler){join, open_process, add_record, close_process};
+}
+
+bool agent_process_awaits_kernels(const AgentProcess *process)
+{
+    return !process->finished && !process->passed_window && process->kernels_due > process->kernels_come;
+}
+
+void agent_process_settle(AgentProcess *process)
+{
+    pc_samples_settle(process->pc_samples);
+}
