@@ -1,9 +1,8 @@
-/* Batches that wait to be saved, as one batch of bounded size. Not thread-safe.
+/* The backlog: batches that wait to be saved, merged into one batch of bounded size. Not thread-safe.
  *
  * Past its limit a backlog gives up the timeline and keeps the totals: the samples of one thread and stack become one
- * heavier sample, and single operations, waits, ranges and phases are dropped. What is left is no more than the builder
- * holds.
- */
+ * heavier sample, and single operations, waits, ranges and phases are dropped. What is left is no larger than the rows
+ * that the builder holds. */
 #pragma once
 #include <stdbool.h>
 
@@ -25,5 +24,5 @@ Profile *backlog_rows(const Backlog *backlog);
 /* Hands on the waiting rows, as a batch that the caller owns. */
 Profile *backlog_take(Backlog *backlog);
 
-/* Adds the waiting rows, less the timeline, to a profile that holds all those handed on. It borrows their strings. */
+/* Adds the waiting rows, less the timeline, to a profile that holds all the rows handed on. Strings are borrowed. */
 void backlog_complete(const Backlog *backlog, Profile *profile);

@@ -1,4 +1,4 @@
-/* Gives rows their ids while a program runs, and hands out what is new or changed in batches. Not thread-safe. */
+/* The profile builder: ids for rows while a program runs, and batches of new and changed rows. Not thread-safe. */
 #pragma once
 #include "profile/profile.h"
 
@@ -11,7 +11,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(ProfileBuilder, profile_builder_destroy)
 /* Copies `row`, strings included, and returns its id. */
 ProfileId profile_builder_add(ProfileBuilder *builder, ProfileTable table, const void *row);
 
-/* The id of the row with the same key columns (schema.c), or 0; and the same, adding `row` if there is none. */
+/* The id of the row whose key columns (schema.c) equal `row`'s. Failing that, `find` gives 0 and `intern` adds
+ * `row`. */
 ProfileId profile_builder_find(ProfileBuilder *builder, ProfileTable table, const void *row);
 ProfileId profile_builder_intern(ProfileBuilder *builder, ProfileTable table, const void *row);
 
@@ -47,10 +48,11 @@ void profile_builder_review_samples(ProfileBuilder *builder, void (*review)(void
  * so pass a pid, count or duration as a number. */
 G_GNUC_PRINTF(2, 3) void profile_builder_notice(ProfileBuilder *builder, const char *format, ...);
 
-/* The same, for a notice that reports act on, or whose strings do not all identify it. `subject` may be NULL. */
+/* As profile_builder_notice, for a notice that reports act on, or whose subject is not just its string arguments.
+ * `subject` may be NULL. */
 G_GNUC_PRINTF(4, 5)
 void profile_builder_notice_about(ProfileBuilder *builder, NoticeKind kind, const char *subject, const char *format,
                                   ...);
 
-/* The rows added or edited since the last batch. It may go to another thread, but must not outlive the builder. */
+/* The rows added or edited since the last batch. A batch may go to another thread, but must not outlive the builder. */
 Profile *profile_builder_take_batch(ProfileBuilder *builder);

@@ -1,4 +1,4 @@
-/* The one list of the libraries that gpprof knows by name, wherever they are installed. */
+/* The libraries that gpprof knows by name, wherever they are installed. There is no other such list. */
 #pragma once
 #include <stdbool.h>
 
@@ -22,10 +22,10 @@ typedef enum {
     LIBRARY_CUDA_X = 1 << 12, /* cuBLAS, cuDNN and their kin. */
     LIBRARY_CUPTI = 1 << 13,
     LIBRARY_NVIDIA_COMPILER = 1 << 14,
-    LIBRARY_COMPILER = 1 << 15, /* Others that drivers use, and programs may. */
+    LIBRARY_COMPILER = 1 << 15, /* Other compilers, which drivers and programs may use. */
     LIBRARY_OPENCL_LOADER = 1 << 16,
     LIBRARY_POCL = 1 << 17,
-    LIBRARY_OPENCL_DRIVER = 1 << 18,   /* Others that serve OpenCL alone, and PoCL's back ends. */
+    LIBRARY_OPENCL_DRIVER = 1 << 18,   /* Other OpenCL-only drivers, and PoCL's back ends. */
     LIBRARY_GRAPHICS_DRIVER = 1 << 19, /* It serves OpenCL among other APIs. */
 
     LIBRARY_HOST_AGENT = 1 << 20,
@@ -39,7 +39,7 @@ enum {
     LIBRARIES_OF_C = LIBRARY_LIBC | LIBRARY_LIBM | LIBRARY_DYNAMIC_LINKER | LIBRARY_C_SUPPORT | LIBRARY_COMPILER_MATH,
     LIBRARIES_OF_MATH = LIBRARY_LIBM | LIBRARY_COMPILER_MATH,
     LIBRARIES_OF_OPENMP = LIBRARY_GNU_OPENMP | LIBRARY_LLVM_OPENMP,
-    /* All that come with a C library or a compiler. */
+    /* All the libraries that come with a C library or a compiler. */
     LIBRARIES_OF_TOOLCHAIN = LIBRARIES_OF_C | LIBRARY_FORTRAN | LIBRARIES_OF_OPENMP | LIBRARY_SANITIZER,
     LIBRARIES_OF_CUDA = LIBRARY_CUDA_DRIVER | LIBRARY_CUDA_RUNTIME | LIBRARY_NVIDIA_COMPILER,
     LIBRARIES_OF_OPENCL_DRIVERS = LIBRARY_POCL | LIBRARY_OPENCL_DRIVER,
@@ -49,5 +49,5 @@ enum {
 /* `name` is a soname or a file's base name, or NULL. */
 LibraryKind library_kind(const char *name);
 
-/* Whether it is where the system's packages put libraries. `path` may be NULL. */
+/* Whether `path`, which may be NULL, is where the system's packages put libraries. */
 bool path_is_system_library(const char *path);

@@ -10,8 +10,8 @@ typedef enum {
     LABEL_UNKNOWN,
     LABEL_CALL_COUNTING,
     LABEL_BLOCKED,      /* The argument is the system call, if that is known. */
-    LABEL_RANGE,        /* The argument is its name. */
-    LABEL_GPU_FUNCTION, /* One whose code is not known. The argument is its name. */
+    LABEL_RANGE,        /* The argument is the range's name. */
+    LABEL_GPU_FUNCTION, /* A GPU function whose code is not known. The argument is its name. */
 
     /* Made by reports: */
     LABEL_UNSAMPLED,
@@ -45,17 +45,17 @@ const char *label_kind_name(LabelKind kind);
 /* The caller frees it. */
 char *label_name(Label label);
 
-/* The inverse, since a file holds a label as its name. `argument` gets a text that the caller frees, or NULL. */
+/* The inverse of label_name, since a file holds only the name. The caller frees `argument`, which may be NULL. */
 LabelKind label_parse(const char *name, char **argument);
 
-/* Whether a call path that begins with it is in a thread of a GPU's runtime or of gpprof's agent. */
+/* Whether a call path that begins with this label is in a thread of a GPU's runtime or of gpprof's agent. */
 static inline bool label_is_gpu_helper(LabelKind kind)
 {
     return kind == LABEL_CUDA_RUNTIME || kind == LABEL_OPENCL_RUNTIME || kind == LABEL_OPENCL_COMPILER ||
            kind == LABEL_GPU_PROFILING;
 }
 
-/* Whether the `path` of its module, if it has one, is a system call. */
+/* Whether the `path` of this label's module, if there is one, names a system call. */
 static inline bool label_may_have_system_call(LabelKind kind)
 {
     return kind == LABEL_KERNEL || kind == LABEL_GPU_WAIT || kind == LABEL_GPU_PROFILING;

@@ -28,10 +28,10 @@ static inline ProfileId profile_count(const Profile *profile, ProfileTable table
     return profile->tables[table]->len;
 }
 
-/* The row at `position`, from 1. In a whole profile that is its id; in a builder's batch it is not. */
+/* The row at `position`, from 1. In a whole profile the position is the row's id; in a builder's batch it is not. */
 void *profile_row(const Profile *profile, ProfileTable table, ProfileId position);
 
-/* The same with its type, as profile_stack(profile, id)->caller. */
+/* Typed forms of profile_row, as in profile_stack(profile, id)->caller. */
 #define DEFINE_ROW_ACCESSOR(name, Type, table)                                                                         \
     static inline const Type *name(const Profile *profile, ProfileId position)                                         \
     {                                                                                                                  \
@@ -58,12 +58,12 @@ static inline const RunRow *profile_run(const Profile *profile)
 /* Runs the next statement with `row` pointing to each row of `table` in turn. */
 #define PROFILE_FOR_EACH(Type, row, profile, table) ELEMENT_FOR_EACH (Type, row, (profile)->tables[table])
 
-/* The same for the samples whose metric is time. */
+/* As PROFILE_FOR_EACH, over the samples whose metric is time. */
 #define PROFILE_FOR_EACH_TIME_SAMPLE(sample, profile)                                                                  \
     PROFILE_FOR_EACH (SampleRow, sample, profile, TABLE_SAMPLE)                                                        \
         for (bool once = !(sample)->metric; once; once = false)
 
-/* A frame's locations: its innermost function, and then those that this is inlined in. */
+/* A frame's locations: its innermost function first, and then each function that the one before is inlined in. */
 typedef struct {
     const LocationRow *first;
     guint count;
@@ -72,14 +72,14 @@ typedef struct {
 /* These are for a whole profile. They may be used while rows are added to it, but not from two threads at once. */
 LocationSpan profile_frame_locations(const Profile *profile, ProfileId frame);
 const LocationRow *profile_frame_innermost(const Profile *profile, ProfileId frame);
-const LocationRow *profile_frame_outermost(const Profile *profile, ProfileId frame); /* It owns the code. */
+const LocationRow *profile_frame_outermost(const Profile *profile, ProfileId frame); /* Not inlined. */
 const ModuleRow *profile_frame_module(const Profile *profile, ProfileId frame);
 const ModuleRow *profile_function_module(const Profile *profile, ProfileId function);
 
-/* Its source file's path, or NULL. */
+/* The path of the function's source file, or NULL. */
 const char *profile_function_file(const Profile *profile, ProfileId function);
 
-/* Whether it is code with no symbol, which is named after its module: as app+0x10, <app> or <unknown>. */
+/* Whether the function has no symbol, and so is named after its module: as app+0x10, <app> or <unknown>. */
 bool profile_function_is_nameless(const Profile *profile, ProfileId function);
 
 /* `samples` holds pointers to SampleRows. The sort is stable. */

@@ -111,7 +111,7 @@ typedef struct {
     ProfileId id;
     uint32_t kind;
     const char *name, *path, *build_id;
-    Label label; /* Its name, taken apart. It has no column. */
+    Label label; /* Parsed from `name`. It has no column. */
 } ModuleRow;
 
 typedef struct {
@@ -169,7 +169,7 @@ typedef struct {
     ProfileId id;
     uint32_t unit;
     const char *name;
-    uint64_t total; /* As counted. What the samples lack of it is <unsampled>. */
+    uint64_t total; /* As counted. The part that no sample has is <unsampled>. */
 } MetricRow;
 
 /* A blocked sample stands for time off the CPU. Its innermost frame is a label such as <blocked in read>.
@@ -184,7 +184,7 @@ typedef struct {
     uint64_t time_ns;
     union {
         uint64_t value;     /* How much of the metric it stands for. */
-        uint64_t weight_ns; /* The same, where the metric is time. */
+        uint64_t weight_ns; /* `value`, where the metric is time. */
     };
 } SampleRow;
 
@@ -203,7 +203,7 @@ typedef struct {
     ProfileId id;
     uint32_t kind;
     const char *symbol, *name, *signature;
-    const char *code, *options; /* Of an OpenCL kernel: a checksum of its program, and how that was built. */
+    const char *code, *options; /* Of an OpenCL kernel: its program's checksum and build options. */
 } TaskRow;
 
 /* The operations and bytes of one thread of a kernel, counted in its PTX. If `doubt` says why the counts are not exact,

@@ -1,4 +1,4 @@
-/* What a profile says of the command and the machine. The environment is not stored: it holds secrets. */
+/* Run facts: what a profile says of the command and the machine. The environment is not stored: it holds secrets. */
 #pragma once
 #include "profile/builder.h"
 

@@ -1,4 +1,4 @@
-/* The sources of host samples, and what a report must know of each to judge its samples. */
+/* The kinds of host sampler, and the traits of each that a report must know to judge its samples. */
 #pragma once
 #include <stdbool.h>
 
@@ -18,7 +18,7 @@ typedef enum {
     SAMPLER_FOLLOWS_THREAD_AGE = 1 << 1,
     /* It unwinds a copy of the top of the stack, so deep callers can be cut. */
     SAMPLER_COPIES_STACK = 1 << 2,
-    /* The time that it misses is no fair draw: all of it may be one function's. */
+    /* The time that the sampler misses is not a random sample: all of it may be one function's. */
     SAMPLER_MISSES_UNEVENLY = 1 << 3,
     /* It may sample more slowly than -F asks, so a higher -F need not give more samples. */
     SAMPLER_LIMITS_RATE = 1 << 4,

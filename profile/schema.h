@@ -1,4 +1,4 @@
-/* How rows map to the file's tables. The builder, the writer and the reader all work from this one description. */
+/* The schema: how rows map to the file's tables. The builder, the writer and the reader all work from it. */
 #pragma once
 #include <stdbool.h>
 #include <stddef.h>
@@ -8,7 +8,7 @@
 enum { PROFILE_APPLICATION_ID = 0x67707066 /* "gppf" */, PROFILE_FORMAT_VERSION = 5 };
 
 typedef enum {
-    COLUMN_U32, /* Or narrower, as a reference may be too. */
+    COLUMN_U32, /* The field may be 16 bits wide, as may a reference's. */
     COLUMN_U64,
     COLUMN_TEXT,
     COLUMN_NAMED, /* An enum in memory, and its name in the file. NULL and unknown names read as 0. */
@@ -30,14 +30,14 @@ typedef struct {
     unsigned flags;
     size_t offset, size;
     ProfileTable target; /* Of a COLUMN_REFERENCE. */
-    unsigned name_count; /* Of a COLUMN_NAMED, as are the names. */
+    unsigned name_count; /* The length of `names`, for a COLUMN_NAMED. */
     const char *const *names;
 } Column;
 
 typedef enum {
     ROWS_EDITABLE, /* The builder keeps them, so they can be found and changed. */
     ROWS_STREAMED, /* The builder hands them on and forgets them. */
-    ROWS_TIMELINE, /* Streamed, and left in the file by the reader, since totals stand apart. */
+    ROWS_TIMELINE, /* Streamed, and read only on request, since other tables hold their totals. */
 } RowLife;
 
 typedef struct {

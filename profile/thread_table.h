@@ -1,7 +1,7 @@
-/* Finds the process and thread rows of a pid and tid, for every source of records. Not thread-safe.
+/* The thread table: the process and thread rows of each pid and tid, for every source of records. Not thread-safe.
  *
- * Sources are not in step, so a thread may be used before its start is heard of. An id that is used after its
- * thread's end belongs to a new thread. */
+ * Sources are not in step, so a thread may be used before its start is reported. A tid that is used after its thread's
+ * end belongs to a new thread. */
 #pragma once
 #include "profile/builder.h"
 

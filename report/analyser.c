@@ -34,7 +34,7 @@ static void begin(Analysis *analysis)
     analysis->trace = needs & NEEDS_TRACE ? trace_create(analysis->pool) : NULL;
 }
 
-/* These ask what a GPU's runtime was doing, so they need its frames. */
+/* The wall time and the advice ask what a GPU's runtime was doing, so they come before its frames are folded away. */
 static void add_runtime_views(Analysis *analysis, const Profile *profile)
 {
     g_autoptr(Pool) pool = pool_create();

@@ -1,4 +1,5 @@
-/* Fills in an analysis: passes rewrite each profile, its samples enter one call tree, and the views sum that up. */
+/* The analyser, which fills in an Analysis: passes rewrite each profile, its samples enter one call tree, and the views
+ * sum the tree. */
 #pragma once
 #include "report/analysis.h"
 

@@ -1,5 +1,5 @@
-/* Everything that the writers show, summed over one or more profiles. It keeps no pointer into them.
- * analyser.h fills it in; writers only read it. */
+/* The analysis: all that the writers show, summed over one or more profiles, with no pointer into a profile. analyser.h
+ * fills it in; writers only read it. */
 #pragma once
 #include "base/text/source_text.h"
 #include "report/advice/advice.h"
@@ -19,19 +19,20 @@
 /* What a writer needs beyond the functions, arcs and call paths of the metric that is shown. */
 enum {
     NEEDS_LINES = 1,
-    NEEDS_INSTRUCTIONS = 2, /* And so lines. */
+    NEEDS_INSTRUCTIONS = 2, /* Implies NEEDS_LINES. */
     NEEDS_TRACE = 4,
-    /* Without it, a row is there only if it has some of the shown metric, and only functions have the others. */
+    /* Every metric in every view. Otherwise only functions have the other metrics, and a row exists only if it has some
+     * of the shown metric. */
     NEEDS_ALL_METRICS = 8,
-    /* With lines or instructions, call paths tell those apart too, unless this asks for a second tree by function. */
+    /* A second tree, by function. Otherwise call paths tell lines or instructions apart, if those are needed. */
     NEEDS_PATHS = 16,
 };
 
 /* Threads with kept samples that ran for only a few sampling periods. */
 typedef struct {
     uint64_t count, sampled_ns;
-    uint64_t periods_ns;   /* One of each thread's, summed. */
-    uint64_t misplaced_ns; /* The same for all threads, brief or not: the most that can be in the wrong place. */
+    uint64_t periods_ns;   /* One sampling period for each thread, summed. */
+    uint64_t misplaced_ns; /* As periods_ns, for all threads: the most time that can be misplaced. */
 } BriefThreads;
 
 typedef struct {
@@ -85,7 +86,7 @@ static inline guint analysis_metrics_in_views(const Analysis *analysis)
     return analysis->needs & NEEDS_ALL_METRICS ? analysis->metrics->list->len : 1;
 }
 
-/* Whether those have time. If not, the analysis has no GPU work, wall time or system calls either. */
+/* Whether time is among those metrics. If not, the analysis has no GPU work, wall time or system calls either. */
 static inline bool analysis_has_time(const Analysis *analysis)
 {
     return analysis->metrics->time->index < analysis_metrics_in_views(analysis);

@@ -79,7 +79,7 @@ static void notice_missing_pc_samples(Analysis *analysis)
                        cause_of_missing(counts, &sum));
 }
 
-/* The module with most self cost in functions that have no name or, unless `nameless`, no lines; NULL if that cost is
+/* The module with most self cost in functions that have no name (if `nameless`) or else no lines; NULL if that cost is
  * small. */
 static const char *least_known_module(const Analysis *analysis, bool nameless, double *share)
 {

@@ -10,7 +10,7 @@ enum { NOTABLE_SAMPLES = 20, NOTABLE_PERCENT = 10 };
 typedef struct {
     const char *module; /* NULL for code that is in none. */
     uint64_t cost;
-    uint64_t unwindable; /* Other stacks show that function's callers, so it has unwind rules. */
+    uint64_t unwindable; /* The part whose outermost function has callers in other stacks, and so unwind rules. */
 } Cuts;
 
 static const Function *find_truncated(const Analysis *analysis)

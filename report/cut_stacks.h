@@ -1,4 +1,4 @@
-/* Says where stacks are cut, and what would make them whole. */
+/* The notice that says where stacks are cut, and what would make them whole. */
 #pragma once
 #include "report/analysis.h"
 

@@ -1,4 +1,4 @@
-/* How far the shares of an analysis may be off, by chance and by the bias of brief threads. */
+/* Sampling error: how far an analysis's shares may be off, by chance and by the bias of brief threads. */
 #pragma once
 #include "report/analysis.h"
 
@@ -12,7 +12,7 @@ enum { FASTEST_USEFUL_HZ = 20000 };
 /* `value` is the part of the sample that the filter keeps. */
 void sampling_error_add(Metric *metric, const SampleRow *sample, uint64_t value);
 
-/* In place of that for gmon.out, whose rows are parts of samples that were each one period long. */
+/* In place of sampling_error_add for gmon.out, whose rows are parts of samples that were each one period long. */
 void sampling_error_count_periods(Metric *time, const Summary *summary);
 
 /* A thread's samples of CPU time. */
@@ -33,6 +33,6 @@ static inline void thread_samples_add(ThreadSamples *thread, const SampleRow *sa
 /* `threads` are by id. */
 void brief_threads_add(BriefThreads *brief, const Profile *profile, const ThreadSamples *threads);
 
-/* Sets each metric's sampling_error, with a notice if the shown one's is large. False if that has too few samples to
- * trust. */
+/* Sets each metric's sampling_error, with a notice if the shown metric's is large. False if the shown metric has too
+ * few samples to trust. */
 bool sampling_error_judge(Analysis *analysis);

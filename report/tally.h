@@ -1,4 +1,4 @@
-/* Enters one profile in an analysis: each sample and GPU operation that the filter keeps, under its call path. */
+/* The tally of one profile: each sample and GPU operation that the filter keeps, under its call path. */
 #pragma once
 #include "report/analysis.h"
 
@@ -22,5 +22,5 @@ typedef struct {
     uint64_t value, operations;
 } Charge;
 
-/* Adds it to the tree, and to the views that know its thread, module or rank. Returns its node. */
+/* Adds the charge to the tree, and to the views by thread, module or rank. Returns its node. */
 const CallNode *tally_charge(Tally *tally, const Charge *charge);

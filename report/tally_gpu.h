@@ -1,4 +1,4 @@
-/* Enters one profile's GPU work in an analysis: operations under their launch paths, PC samples under their kernels. */
+/* The tally of one profile's GPU work: operations under their launch paths, and PC samples under their kernels. */
 #pragma once
 #include "report/tally.h"
 

@@ -1,4 +1,4 @@
-/* What must hold between the rows that were read from a file. */
+/* Consistency checks of the rows that were read from a file. */
 #pragma once
 #include "profile/profile.h"
 
@@ -7,5 +7,5 @@ char *file_checks_find_damage(Profile *profile);
 
 #define PROFILE_MAX_SUM ((uint64_t)INT64_MAX / 4)
 
-/* The greatest sum of any column of amounts, the run's duration and those of the operations among them. */
+/* The greatest of: each amount column's sum, the run's duration, and the sum of the operations' durations. */
 uint64_t profile_largest_sum(const Profile *profile);

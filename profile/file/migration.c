@@ -41,8 +41,8 @@ bool format_lacks(int format, ProfileTable table, const char *column)
     return false;
 }
 
-/* Format 3 has the time that set-up took but not the calls that took it, as has format 4 if it was joined from GPU
- * records of that age. One row stands for them all. */
+/* Format 3 has the time of device set-up but not the calls that took it. So has a format 4 profile that was joined from
+ * format 3's GPU records. One row stands for all those calls. */
 static void add_set_up_row(Profile *profile)
 {
     SetUpRow row = {.id = 1, .name = "calls that set the device up"};
@@ -60,7 +60,7 @@ static NoticeKind kind_of_notice(const char *text)
     return g_str_equal(text, "32-bit code has no callers in this profile.") ? NOTICE_32_BIT_CODE : NOTICE_GENERAL;
 }
 
-/* A word of digits and punctuation was a numeric argument. The digits within a name stay. */
+/* Guesses the printf format: a word of digits and punctuation was a numeric argument. Digits within a name stay. */
 static char *pattern_of_notice(const char *text)
 {
     GString *pattern = g_string_new(NULL);

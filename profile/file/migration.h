@@ -1,5 +1,4 @@
-/* All that is known of earlier file formats. The reader brings their rows up to date with it, so that no other code
- * knows that there were any. */
+/* Migration from earlier file formats. The reader brings old rows up to date here, so no other code knows of them. */
 #pragma once
 #include "profile/profile.h"
 
@@ -7,5 +6,5 @@
  * column reads as NULL, and a missing table as empty. */
 bool format_lacks(int format, ProfileTable table, const char *column);
 
-/* `profile` was read from a file of that `format`, and is checked. */
+/* `profile` was read from a file of that `format`, and has passed checks.h. */
 void profile_migrate(Profile *profile, int format);

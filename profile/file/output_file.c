@@ -18,7 +18,7 @@ static const char *obstacle_to_replacing(const char *path)
         return NULL;
     if (g_file_test(path, G_FILE_TEST_IS_DIR))
         return g_strerror(EISDIR);
-    /* Not links either: /dev/stdout is one. */
+    /* A symbolic link is refused too, since /dev/stdout is a link. */
     if (!S_ISREG(status.st_mode))
         return "it is not a regular file";
     g_autofree char *folder = g_path_get_dirname(path);
@@ -74,14 +74,14 @@ bool output_file_publish(const OutputFile *file, GError **error)
 {
     if (!file->path)
         return true;
-    /* Another run may put its profile there between the two steps. To gVisor's overlay, a name that was vacated stays
-     * taken for ever. */
+    /* Another run may take the name between the rename to FILE.old and the rename to FILE. On gVisor's overlay file
+     * system, RENAME_NOREPLACE finds a vacated name taken for ever. */
     for (int tries = 1; renameat2(AT_FDCWD, file->partial_path, AT_FDCWD, file->path, RENAME_NOREPLACE) != 0; tries++) {
         bool taken = errno == EEXIST && tries < MAX_RENAME_TRIES;
         bool vacated = access(file->partial_path, F_OK) == 0 && (output_file_retire(file->path) || errno == ENOENT);
         if (vacated && taken)
             continue;
-        /* Network file systems have only the plain call. */
+        /* Network file systems lack RENAME_NOREPLACE. */
         if (vacated && rename(file->partial_path, file->path) == 0)
             break;
         g_set_error(error, PROFILE_ERROR, 0, "cannot rename %s to %s: %s", file->partial_path, file->path,

@@ -13,7 +13,7 @@ typedef struct {
 /* With a NULL `path`, the profile goes to the run's temporary folder. */
 ProfileWriter *output_file_open(OutputFile *file, const char *path, GError **error);
 
-/* Renames the previous profile to FILE.old, and this one to FILE. */
+/* Renames the previous profile to FILE.old, and the partial file to FILE. */
 bool output_file_publish(const OutputFile *file, GError **error);
 
 /* Renames `path` to `path`.old. False, with errno set, if it cannot. */

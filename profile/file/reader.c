@@ -16,7 +16,7 @@
 enum { MAX_NAME_BYTES = 1 << 16, MAX_TEXT_BYTES = 4096 };
 
 /* Pages can be shared, and a column's default repeats in every row, so a hostile file could yield far more than it
- * holds. These are per byte of the file; a sound one needs about one of each at most. */
+ * holds. The budgets are per byte of the file; a sound file needs at most about one byte of text and one step. */
 enum { TEXT_PER_BYTE = 2, STEPS_PER_BYTE = 16, STEPS_PER_CHECK = 1000 };
 
 enum { ATTEMPTS = 8, RETRY_DELAY_US = 50000, ROWS_PER_GROWTH = 256, LARGE_FILE_BYTES = 4 << 20 };
@@ -33,7 +33,7 @@ typedef struct {
 
     ProfileTable table; /* The table that is being read. Its array has room beyond the `rows` read so far. */
     ProfileId rows;
-    const GPtrArray *columns; /* Those that the file's format has. The others stay 0. */
+    const GPtrArray *columns; /* The columns that the file's format has. Other fields stay 0. */
     char *damage;
 } Reader;
 
@@ -98,7 +98,7 @@ static const char *keep_text(Reader *reader, const char *text, int size)
     reader->text_budget -= size;
     if (size <= limit)
         return g_string_chunk_insert(reader->profile->strings, text);
-    /* The hash keeps two that begin alike apart. */
+    /* The hash tells apart two texts that begin alike. */
     g_autofree char *cut = g_strdup_printf("%.*s...%08x", limit, text, g_str_hash(text));
     return g_string_chunk_insert(reader->profile->strings, cut);
 }
@@ -158,7 +158,7 @@ static char *read_row(Reader *reader, sqlite3_value **values)
     return NULL;
 }
 
-/* An SQL function, since SQLite hands a row to one in half the time that it takes to return it. */
+/* Reads a row. It is an SQL function, since SQLite passes a row to a function twice as fast as it returns a row. */
 static void is_bad_row(sqlite3_context *context, G_GNUC_UNUSED int count, sqlite3_value **values)
 {
     Reader *reader = sqlite3_user_data(context);
@@ -254,7 +254,7 @@ static char *read_tables(Reader *reader)
     GThread *thread = reader->size >= LARGE_FILE_BYTES && open_database(&second, NULL)
                           ? g_thread_try_new("read", read_stacks, &second, NULL)
                           : NULL;
-    /* What follows may use up the memory, and so end the process. */
+    /* Unlinked now, since reading the tables may use up the memory and so end the process. */
     if (reader->copy)
         file_snapshot_unlink(reader->copy);
     char *damage = NULL;

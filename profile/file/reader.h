@@ -1,4 +1,4 @@
-/* Reads a profile's file, which may come from anyone, or be still in the writing. It never changes the file.
+/* The reader of profile files, which may be untrusted or still being written. It never changes a file.
  *
  * Loading runs under budgets of text and of SQLite's steps, in proportion to the file's size. A file with a journal is
  * rolled back in a private copy (snapshot.h). The rows are then checked (checks.h), and brought up to the present
@@ -11,5 +11,5 @@
  * are known ones, and no column sums to more than PROFILE_MAX_SUM. Text past the limits of gpprof-report(1) is cut. */
 Profile *profile_read(const char *path, GError **error);
 
-/* The same, with the timeline. */
+/* As profile_read, with the timeline. */
 Profile *profile_read_with_timeline(const char *path, GError **error);

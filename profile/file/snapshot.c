@@ -49,7 +49,7 @@ FileSnapshot *file_snapshot_create(const char *path)
     snapshot->path = g_build_filename(snapshot->folder, "profile", NULL);
     snapshot->journal_path = g_strconcat(snapshot->path, PROFILE_JOURNAL_SUFFIX, NULL);
 
-    /* The journal first: once the file is written for the last time in a commit, it may go at any moment. */
+    /* The journal is copied first, since it may be removed at any moment after a commit's last write to the file. */
     g_autofree char *journal = file_snapshot_find_journal(path);
     if ((!journal || copy_file(journal, snapshot->journal_path, JOURNAL_TRAILER_BYTES) || errno == ENOENT) &&
         copy_file(path, snapshot->path, 0))

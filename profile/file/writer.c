@@ -131,7 +131,7 @@ static bool create_file(OwnFile *file, int source, GError **error)
     return true;
 }
 
-/* A program that cleans its folder, as a build may, takes the files with it. */
+/* Recreates the file and its journal if the program has removed them, as a build that cleans its folder may. */
 static bool make_ready(ProfileWriter *writer, GError **error)
 {
     OwnFile *files[] = {&writer->journal, &writer->file};
@@ -261,14 +261,14 @@ static bool try_commit(ProfileWriter *writer, const Profile *batch, GError **err
 
 bool profile_writer_commit(ProfileWriter *writer, const Profile *batch, GError **error)
 {
-    /* The file or its journal may go in the middle. Writing a batch twice changes nothing. */
+    /* The file or its journal may be removed during a commit, so try twice. Writing a batch again changes nothing. */
     return try_commit(writer, batch, NULL) || try_commit(writer, batch, error);
 }
 
 bool profile_writer_recover(const char *path)
 {
     g_autoptr(ProfileWriter) writer = writer_for(path);
-    /* Either name may be someone else's by now. */
+    /* The file's path or the journal's may name another user's file by now. */
     struct stat file, journal;
     if (lstat(path, &file) != 0 || !S_ISREG(file.st_mode) ||
         (lstat(writer->journal.path, &journal) == 0 && journal.st_uid != file.st_uid))

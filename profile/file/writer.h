@@ -1,4 +1,4 @@
-/* Writes a profile's batches into its SQLite file. One thread at a time. */
+/* The writer of a profile's batches to its SQLite file. One thread at a time. */
 #pragma once
 #include <stdbool.h>
 

@@ -1,11 +1,11 @@
-/* What would shorten a GPU program's wall time: a few findings, each with its evidence. It is of whole runs.
- * gpprof-gpu(7) says when each is made. */
+/* Advice: a few findings, each with its evidence, on what would shorten a GPU program's wall time. It covers whole runs
+ * only. gpprof-gpu(7) says when each finding is made. */
 #pragma once
 #include "report/advice/judge.h"
 
 typedef struct {
     GPtrArray *findings; /* Largest first, once finished. NULL if there is no GPU work to judge. */
-    uint64_t wall_ns;    /* What the findings' times are parts of. */
+    uint64_t wall_ns;    /* The wall time of which the findings' times are shares. */
 
     /* private */
     Pool *pool;

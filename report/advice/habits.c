@@ -77,7 +77,8 @@ static const Origin *origin_of(const Reader *reader, ProfileId stack)
     return origin;
 }
 
-/* More blocks would also put more warps on each multiprocessor, so no better bound holds on a GPU. */
+/* The share of the device that a grid leaves empty. On a GPU it is by threads, since more blocks would also put more
+ * warps on each multiprocessor. */
 static double unused_share(const DeviceRow *device, const ShapeRow *shape)
 {
     double threads = (double)device->processors * device->max_warps * device->warp_threads;

@@ -1,12 +1,13 @@
-/* Sorts a profile's operations by the costly habits that they may be cases of, and by the line that launched them.
- * Whether a habit costs enough to mention is judged later. It reads only totals, so a thinned timeline does not
- * affect it, and it keeps no pointer into a profile. */
+/* Costly habits, such as tiny launches: a profile's GPU operations, summed by habit and by the line that launched them.
+ * judge.h decides whether a habit costs enough to mention.
+ *
+ * Only totals are read, so a thinned timeline changes nothing. No pointer into a profile is kept. */
 #pragma once
 #include "report/gpu/launch_sites.h"
 #include "report/gpu/task_detail.h"
 
 typedef enum {
-    HABIT_OWN_KERNEL, /* Any that is long enough to tune, and not a vendor library's. */
+    HABIT_OWN_KERNEL, /* A kernel that is long enough to tune, and not a vendor library's. */
     HABIT_SMALL_GRID,
     HABIT_TINY_LAUNCH,
     HABIT_WAIT_AFTER_LAUNCH,
@@ -17,7 +18,7 @@ typedef enum {
 
 typedef struct {
     Runs runs;
-    double launches, waited; /* Calls, and those that the thread waited after. */
+    double launches, waited; /* Launch calls, and those of them that the thread waited after. */
     double idle_ns;          /* The gaps, with no device at work, that these operations ended. */
     double unused_ns;        /* Of a kernel: its time, times the share of the device that its grid leaves empty. */
     /* Of launches whose bytes are counted exactly: their time, and what it would be at peak bandwidth. */
@@ -46,9 +47,9 @@ typedef struct {
 
 /* A sum of cases. */
 typedef struct {
-    const Function *task; /* Where they are summed by task. */
+    const Function *task; /* Set only where cases are summed by task. */
     HabitCost cost;
-    const Case *worst; /* The one with most time, its gaps included; NULL if there are none. */
+    const Case *worst; /* The case with most time, its gaps included; NULL if there are none. */
     unsigned cases;
 } CaseSum;
 

@@ -11,7 +11,7 @@ enum { FROM_HOST_WORK = 1, FROM_EMPTY_WAITS = 2, FROM_GAPS = FROM_HOST_WORK | FR
 /* Its text is fit to show. */
 typedef struct {
     const char *kind;
-    uint64_t ns; /* The most wall time that it could save. */
+    uint64_t ns; /* The most wall time that the remedy could save. */
     char *title, *evidence, *remedy;
     SourceLocation at;
     unsigned overlaps; /* Bit N is set if finding N, from 0, may count some of the same seconds. */
@@ -23,11 +23,11 @@ typedef struct {
     const WallTime *wall;
     GPtrArray *findings;
     double profiles, wall_ns;
-    double from_wall;     /* Turns one of `wall`'s times into such a sum. */
+    double from_wall;     /* Multiplies a time of `wall` into a sum over profiles. */
     double overlap;       /* Operations at once, on all devices, while any runs. */
     double streams;       /* Operations at once on one device, while it runs. */
     double doubled_ns;    /* By how much the operations' time exceeds the devices' busy time. */
-    double exposed_ns;    /* The most that faster operations could save: what the host spent held up by them. */
+    double exposed_ns;    /* The time that operations held the host up: the most that faster ones could save. */
     double idle_ns;       /* With no device at work, start-up and the profiler aside. */
     double other_work_ns; /* The part of `idle_ns` that fewer calls would not shorten. */
     double preparing_ns, finishing_ns; /* The host's work before the first kernel, and after the last operation. */
@@ -38,15 +38,15 @@ typedef struct {
 
 /* The most wall time that is saved if operations get shorter by `ns` in all. */
 double judge_device_saving(const Judge *judge, double ns);
-/* The saving if they overlap other operations as much as the average does, so that hidden work gives no finding. */
+/* As judge_device_saving, at the average overlap of operations, so that hidden work gives no finding. */
 double judge_likely_saving(const Judge *judge, double ns);
-/* The likely saving, of operations that take `whole_ns`, in only the part of them that is sure to have run alone. */
+/* As judge_likely_saving, for only the part that surely ran alone of operations that take `whole_ns` in all. */
 double judge_lone_saving(const Judge *judge, double ns, double whole_ns);
 
 /* Whether saving `ns` is worth a finding that needs `share` of the wall time. */
 bool judge_matters(const Judge *judge, double ns, double share);
 
-/* The caller gives the finding its three texts, which it then owns. */
+/* The caller sets the title, evidence and remedy, which the finding then owns. */
 Finding *judge_add(Judge *judge, const char *kind, double ns, SourceLocation at, unsigned sources);
 
 /* The GPU's idle time in the host function with most of it; 0 if that function launches work or the time is little. */

@@ -8,7 +8,7 @@ static bool is_programs(const Function *function)
     return function->module != NULL;
 }
 
-/* Such time may be on the program's behalf, so the bound on the saving counts it. */
+/* These labels' time may be spent on the program's behalf, so the bound on the saving counts it. */
 static bool is_unplaced(const Function *function)
 {
     LabelKind kind = function->label.kind;
@@ -49,8 +49,9 @@ double judge_other_work_ns(const Judge *judge)
     return judge_matters(judge, judge->from_wall * worst->ns, LEAST_IDLE_SHARE) ? judge->from_wall * worst->ns : 0;
 }
 
-/* Gaps that are blamed on calls have their finding, unless another function stands out in them. Work before the first
- * kernel or after the last is usual, unless one function takes long over it. */
+/* The idle time that deserves a finding. Gaps that an earlier finding blames on calls are left out, unless another
+ * function stands out in them. So is work before the first kernel or after the last, unless one function takes long
+ * over that work. */
 static double unexplained_ns(const Judge *judge, const Function *worst, double worst_ns, double program_ns)
 {
     double ns = MAX(program_ns - judge->blamed_gaps_ns, is_blamed(judge, worst) ? 0 : worst_ns);

@@ -125,7 +125,7 @@ static char *remedy_for(const Case *kernel, const StallRemedy *stall)
     return g_strdup(stall->remedy);
 }
 
-/* Without the stall, each warp would finish sooner by its share. */
+/* Without the stall, each warp would finish sooner by the stall's share of the samples. */
 static void judge_stall(Judge *judge, const CaseSum *sum)
 {
     const Case *kernel = sum->worst;

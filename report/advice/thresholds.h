@@ -1,16 +1,16 @@
-/* Where advice begins. gpprof-gpu(7) states each of these. Counts and times are for each profile. */
+/* The thresholds of advice, each of which gpprof-gpu(7) states. Counts and times are for each profile. */
 #pragma once
 
 enum { MAX_FINDINGS = 5 };
 
-/* What a finding must be able to save: so much, and a share of the wall time. */
+/* What a finding must be able to save: both a time and a share of the wall time. */
 #define LEAST_SAVING_NS 50e6
 #define LEAST_SHARE 0.1
-#define LEAST_PAGEABLE_SHARE 0.05 /* Its remedy is cheap and sure. */
+#define LEAST_PAGEABLE_SHARE 0.05 /* Lower, since pinning is a cheap and sure remedy. */
 #define LEAST_IDLE_SHARE 0.2
 #define LEAST_ONE_OFF_NS 1e9 /* Less than this before the first kernel, or after the last, is usual. */
 
-/* A gap between operations is blamed on their calls only if this much of it is measured in them. */
+/* A gap between operations is blamed on their calls only if the calls' measured cost is this share of the gap. */
 #define LEAST_OVERHEAD_SHARE 0.1
 #define MOST_CALL_NS 20e3 /* A longer mean is from loading code, or from waiting. */
 
@@ -27,12 +27,12 @@ enum { MAX_FINDINGS = 5 };
 #define REPEATED_COPIES 5
 #define SLOWEST_STAGING_GB_PER_S 2.0
 
-#define TUNABLE_KERNEL_NS 20e3 /* A shorter one is mostly its launch and its cold caches. */
+#define TUNABLE_KERNEL_NS 20e3 /* A shorter kernel is mostly its launch and its cold caches. */
 #define SMALL_GRID_SHARE 0.5   /* Blocks for each multiprocessor. */
 #define FEW_WORK_ITEMS 32.0    /* For each compute unit of an OpenCL GPU, which has no known warp size. */
 
 #define STALL_SHARE 0.5
 #define STALL_SAMPLES 200
-#define ENOUGH_READY_WARPS 1.0 /* For each scheduler. With these it can always issue, so stalls cost nothing. */
+#define ENOUGH_READY_WARPS 1.0 /* Enough for a scheduler always to issue, so that stalls cost nothing. */
 #define LOW_BANDWIDTH_SHARE 0.4
 #define LOW_OCCUPANCY 0.25

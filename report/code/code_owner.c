@@ -22,8 +22,8 @@ static bool is_installed_source(const char *path)
            has_any_part(path, LIST("/include/c++/", "/include/thrust/", "/include/cub/")) || is_toolkit_header(path);
 }
 
-/* Names with two leading underscores are reserved, which tells a C library that is linked statically. Programs and
- * Cython use them too, but have source files; a symbol table gives at most a file's base name. */
+/* Names with two leading underscores are reserved, so they mark a statically linked C library. Programs and Cython use
+ * such names too, but have source paths; a symbol table gives at most a file's base name. */
 static bool has_toolchain_name(const char *name, const char *file)
 {
     return has_any_prefix(name, LIST("std::", "__gnu_cxx::", "thrust::", "cub::")) ||

@@ -1,4 +1,4 @@
-/* Whose code a function, source file or module is. Every question of whether code is the user's has its answer here. */
+/* The owner of a function, source file or module. Every question of whether code is the user's has its answer here. */
 #pragma once
 
 typedef enum {
@@ -7,7 +7,7 @@ typedef enum {
     OWNER_TOOLCHAIN,
     /* A library that the user did not build, but whose functions the user calls by name, as MPI's or cuBLAS's. */
     OWNER_LIBRARY,
-    /* Nothing shows that it is anyone else's. */
+    /* The default, where nothing shows another owner. */
     OWNER_USER,
 } CodeOwner;
 

@@ -11,7 +11,7 @@
 typedef enum {
     ROLE_PROGRAM = 1,
     ROLE_SYSTEM = 2,     /* The C library and the like. */
-    ROLE_START_UP = 4,   /* What calls `main` or a thread's function, if it is outermost. */
+    ROLE_START_UP = 4,   /* An outermost function that calls `main` or a thread's function. */
     ROLE_KERNEL = 8,     /* The operating system's kernel. */
     ROLE_STUB = 16,      /* Written by nvcc to launch a kernel. */
     ROLE_API = 32,       /* A function of CUDA's or OpenCL's that programs call. */
@@ -25,9 +25,9 @@ enum { ROLES_OF_GPU = ROLE_STUB | ROLE_API | ROLE_RUNTIME | ROLE_LIBRARY | ROLE_
 
 typedef struct {
     bool starts_main; /* It is __libc_start_main, whose caller is start-up code even if it has no name. */
-    bool is_range;    /* The label of an NVTX range. */
+    bool is_range;    /* It is the label of an NVTX range. */
     bool in_opencl;   /* Its role is one in OpenCL, not in CUDA. */
-    bool in_compiler; /* Such as OpenCL drivers use. */
+    bool in_compiler; /* It is in a compiler of the kind that OpenCL drivers use. */
     /* Its module is on the way to some launch or copy, which tells the program's callbacks from the libraries that a
      * driver uses. */
     bool in_launcher;
@@ -51,5 +51,5 @@ CodeRole code_role(const CodeRoles *roles, ProfileId function, ProfileId callee)
 char *code_role_api_name(const CodeRoles *roles, ProfileId function);
 char *api_documented_name(const char *name);
 
-/* By module id, since a module has many functions. The caller frees them. */
+/* Each module's library kind, by module id. The caller frees the array. */
 LibraryKind *module_libraries(const Profile *profile);

@@ -3,7 +3,7 @@
 #include "base/isa/machine.h"
 #include "profile/profile.h"
 
-/* That of the recording, which need not be the one that reads it. */
+/* The architecture that the profile was recorded on, which need not be the one that reads it. */
 Machine hot_bytes_machine(const Profile *profile);
 
 enum { MOST_HOT_BYTES = 15 };

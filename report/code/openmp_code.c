@@ -5,7 +5,7 @@
 #include "report/code/code_role.h"
 #include "report/code/spin_loops.h"
 
-/* Not all of omp_, which programs use for their own functions too. */
+/* Not the whole prefix omp_, which programs use for their own functions too. */
 static bool is_user_api(const char *name)
 {
     return has_any_prefix(name, LIST("omp_get_", "omp_set_", "omp_unset_", "omp_test_lock", "omp_test_nest_lock",
@@ -64,7 +64,7 @@ static OpenmpFunction describe(const Profile *profile, const CodeRoles *roles, c
 {
     const ModuleRow *module = profile_module(profile, function->module);
     const char *name = function->name;
-    /* A worker gets its opener's ranges with the rest of that one's path. */
+    /* A borrowed range is dropped, since a worker gets its opener's ranges with the opener's call path. */
     if (module->kind == MODULE_LABEL && g_strcmp0(module->path, RANGE_BORROWED) == 0)
         return (OpenmpFunction){.kind = CODE_START_UP};
     if (module->kind == MODULE_LABEL)

@@ -1,4 +1,4 @@
-/* What a frame is to OpenMP, judged by its module and name alone. */
+/* The kind and OpenMP traits of each frame's function, judged by its module and name alone. */
 #pragma once
 #include <stdbool.h>
 
@@ -19,7 +19,7 @@ enum {
     TRAIT_USER_API = 2, /* Called by that name in the source, as omp_get_wtime is. */
     TRAIT_OPENS_REGION = 4,
     TRAIT_CALLS_BODY = 8,        /* The program's code that it calls is a region's, not a task's. */
-    TRAIT_NEVER_CALLS_BACK = 16, /* What it calls is the C library, though that is linked in too. */
+    TRAIT_NEVER_CALLS_BACK = 16, /* Its callees are the C library's, even if linked statically. */
     TRAIT_INLINE_FUTEX = 32,     /* Kernel time directly beneath it is a futex call. */
     TRAIT_KMP_FORK_AND_JOIN = 64,
     TRAIT_KMP_FORK = 128,

@@ -2,7 +2,7 @@
 
 #include "report/code/code_owner.h"
 
-/* How likely the user is to recognise a function. Of those in a stack, the innermost of the highest rank is chosen. */
+/* How likely the user is to recognise a function. A stack's innermost function of the highest rank is chosen. */
 typedef enum { RANK_NOT_YET_KNOWN, RANK_FOREIGN, RANK_IN_LIBRARY, RANK_NAMED, RANK_WITH_SOURCE } Rank;
 
 typedef struct {

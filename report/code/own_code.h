@@ -1,5 +1,5 @@
-/* Finds in a stack the function that its user would recognise: not memcpy in the C library, a template from a system
- * header or a GPU runtime's insides, but the program's function that called them. */
+/* A stack's own code: the function that the user would recognise. That is not memcpy in the C library, a template from
+ * a system header or a GPU runtime's insides, but the program's function that called them. */
 #pragma once
 #include "report/code/code_role.h"
 

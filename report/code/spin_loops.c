@@ -6,7 +6,7 @@
 /* The whole instructions among the bytes kept for one address. */
 typedef struct {
     IsaInstruction instructions[MOST_HOT_BYTES];
-    IsaEffect effects[MOST_HOT_BYTES]; /* Of those instructions that have just one. */
+    IsaEffect effects[MOST_HOT_BYTES]; /* By instruction; zero unless it has exactly one effect. */
     unsigned count;
 } Window;
 

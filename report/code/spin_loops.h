@@ -1,4 +1,4 @@
-/* Tells from the bytes that a profile keeps at a hot address whether an OpenMP runtime spins there. */
+/* An OpenMP runtime's spin loops, recognised from the bytes that a profile keeps at a hot address. */
 #pragma once
 #include <stdbool.h>
 

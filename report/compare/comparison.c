@@ -6,7 +6,7 @@
 
 enum { LEAST_SAMPLES = 50 };
 
-/* Shares of the whole: to which it need be known, and from which a function is large. */
+/* Shares of a total: the margin that is close enough, and the least share of a large function. */
 static const double CLOSE_ENOUGH = 0.02, LARGE_SHARE = 0.05;
 
 static Series series_of(const GArray *values)
@@ -14,7 +14,7 @@ static Series series_of(const GArray *values)
     return (Series){(const double *)(void *)values->data, values->len};
 }
 
-/* NULL if a value has none. */
+/* NULL if a value has no finite logarithm. */
 static GArray *logarithms_of(const GArray *values)
 {
     g_autoptr(GArray) logarithms = g_array_new(FALSE, FALSE, sizeof(double));
@@ -38,7 +38,7 @@ static TotalChange change_of(const Comparison *comparison, const Total *of_a, co
     TotalChange total = {&of_a->metric, .is_time = comparison->total_count < TIME_COUNT, .a = series_mean(a),
                          .b = series_mean(b)};
     total.ratio = total.low = total.high = total.smallest_change = total.margin = NAN;
-    /* Counts may well agree in every run, which does not make a change of one a finding. */
+    /* A count may be equal in every run, but a change of 1 in it is still not significant. */
     double resolution = metric_is_duration(total.metric) ? 0 : 1;
     g_autoptr(GArray) a_logs = logarithms_of(of_a->values), b_logs = logarithms_of(of_b->values);
     if (a_logs && b_logs) {
@@ -91,7 +91,7 @@ static double sample_value(const Side *side)
     return side->samples ? side->sampled / side->samples : 0;
 }
 
-/* Returns how many. A row counts by its share of either side. */
+/* Returns the number of rows to test. A row qualifies by its share of either side. */
 static unsigned choose_rows_to_test(Comparison *comparison)
 {
     double a_sum = 0, b_sum = 0;
@@ -158,7 +158,7 @@ Comparison *comparison_create(const Side *a, const Side *b, unsigned number, dou
         .pool = pool,
     };
     compare_totals(comparison, alpha);
-    /* While the callers that have no self value are still there. */
+    /* Before test_rows drops the callers that have no self value. */
     comparison->flags = flag_changes_find(pool, comparison->matches, comparison->b_name);
     test_rows(comparison, alpha);
     comparison->warnings = comparison_find_warnings(comparison);

@@ -1,4 +1,4 @@
-/* One side against the first: is it faster, where, why, and is its answer the same? */
+/* A comparison of one side with the first: whether it is faster, where and why, and whether its output is the same. */
 #pragma once
 #include <math.h>
 
@@ -35,7 +35,7 @@ typedef struct {
     TotalChange totals[TIME_COUNT + MAX_METRICS]; /* By TimeKind, and then the other metrics that every run has. */
     guint total_count;
     const TotalChange *headline; /* The total of the rows' metric; for time, the wall time. */
-    GPtrArray *matches;          /* Those with a self value, largest change first. */
+    GPtrArray *matches;          /* The matches with a self value, largest change first. */
     double row_sum;              /* The sum of the rows, on the side where it is greater. */
     bool has_few_samples;
     FlagChanges flags;
@@ -48,8 +48,8 @@ typedef struct {
     Pool *pool; /* private */
 } Comparison;
 
-/* Borrows the sides, which have one metric and each a run. `number` is 1 for B. Each total's interval misses with
- * probability `alpha`, and so does any of the functions'. */
+/* Borrows the sides, which have the same metric and at least one run each. `number` is 1 for B. `alpha` is the
+ * probability that a total's interval misses, and also that any of the functions' intervals does. */
 Comparison *comparison_create(const Side *a, const Side *b, unsigned number, double alpha);
 void comparison_destroy(Comparison *comparison);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Comparison, comparison_destroy)
@@ -57,9 +57,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Comparison, comparison_destroy)
 /* For comparison_create, once the rows are tested: sentences on what could make the comparison mislead. */
 GPtrArray *comparison_find_warnings(const Comparison *comparison);
 
-/* Whether more runs would add little: the headline, with time the other times, and the large functions are each known
- * closely, or closely enough for the size of their change. `limit` is a ratio that the headline's interval must be
- * clear of, or NAN. */
+/* Whether more runs would add little: the headline, the other times if the headline is a time, and the large functions
+ * are each known closely, or closely enough for the size of their change. `limit` is a ratio that the headline's
+ * interval must be clear of, or NAN. */
 bool comparison_is_settled(const Comparison *comparison, double limit);
 
 /* Whether the headline rose beyond the noise, and by a ratio above `limit`. */

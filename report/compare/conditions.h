@@ -19,7 +19,7 @@ typedef enum {
 } Fact;
 
 typedef struct {
-    GPtrArray *facts[FACT_COUNT]; /* The values that each took, sorted and fit to show. */
+    GPtrArray *facts[FACT_COUNT]; /* The values that each fact took, sorted and fit to show. */
     unsigned threads;             /* The most of any run. */
     bool has_several_builds, has_partial_runs, has_failed_runs, lacks_blocked_time;
 } Conditions;

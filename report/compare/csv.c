@@ -12,7 +12,7 @@ typedef struct {
 
 typedef struct {
     const Comparison *comparison;
-    bool has_metrics; /* Other than time, which have columns of their own. */
+    bool has_metrics; /* Whether there are metrics other than time, which need more columns. */
     FILE *out;
 } Sheet;
 

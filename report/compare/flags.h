@@ -9,7 +9,7 @@ typedef struct {
 
 typedef struct {
     GPtrArray *changes; /* FlagChange, greatest cost first. */
-    char *remark;       /* Why there are none, or what is missing from them; or NULL. */
+    char *remark;       /* Why there are no changes, or what they lack; or NULL. */
 } FlagChanges;
 
 FlagChanges flag_changes_find(Pool *pool, const GPtrArray *matches, const char *b_name);

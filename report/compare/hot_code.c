@@ -49,20 +49,21 @@ static bool closes_loop(const Instruction *instruction)
     return instruction->code.flow == FLOW_BRANCH && instruction->code.distance < 0;
 }
 
-/* Whether the code on its two sides is of one loop, as far as can be told. */
+/* Whether the code before and after the instruction is in one loop, as far as can be told. */
 static bool runs_on(const Instruction *instruction)
 {
     return instruction->code.flow == FLOW_NEXT || (instruction->code.flow == FLOW_BRANCH && !closes_loop(instruction));
 }
 
-/* Scalar code too picks lanes out of 128 bits, as when it adds them up in order. */
+/* Whether the instruction shows the code's vector width. Lanes of 128 bits do not: scalar code picks those out too, as
+ * when it adds them up in order. */
 static bool is_telling(const Instruction *instruction)
 {
     return instruction->work.kind == WORK_ON_DATA ||
            (instruction->work.kind == WORK_ON_LANES && instruction->work.width > WIDTH_128);
 }
 
-/* The nearest instructions vote, or failing those the first that tells anything. */
+/* The nearest preceding instructions vote, or failing those the first that shows a width. Returns the votes cast. */
 static unsigned vote_behind(GHashTable *by_end, const FrameRow *frame, WidthVotes *votes)
 {
     unsigned cast = 0;

@@ -2,7 +2,7 @@
 
 #include "base/text/text_hash.h"
 
-/* With more of the math library's time than this outside named functions, their rows would mislead. */
+/* If more than this share of the math library's time is outside named functions, their rows would mislead. */
 static const double MOST_OTHER_MATH = 0.1;
 
 enum { BY_SIGNATURE = 1, BY_PATH = 2, BY_FILE = 4, BY_MODULE = 8 };

@@ -1,4 +1,4 @@
-/* Pairs the rows of two sides, whatever their binaries are called. */
+/* The pairing of two sides' rows, whatever their binaries are called. */
 #pragma once
 #include "base/statistics.h"
 #include "report/compare/side.h"
@@ -15,7 +15,7 @@ typedef struct {
     RowKind kind;
     MatchedSide a, b;
     GPtrArray *rows; /* All its SideRows, of both sides. */
-    bool is_rebuilt; /* Each side has it from a build that the other does not use at all. */
+    bool is_rebuilt; /* Each side's row is from a build that the other side does not use at all. */
 
     /* For the comparison to fill in. */
     bool is_tested, is_significant;

@@ -16,7 +16,7 @@ char *math_function_name(const Function *function)
     if (!forms)
         forms = g_regex_new(FORMS, G_REGEX_OPTIMIZE, 0, NULL);
 
-    /* A program may have a `log` of its own. Linked statically, the library's has no lines or has underscores. */
+    /* A program may have its own `log`. A static library's `log` has no lines, or has leading underscores. */
     const char *name = function->signature;
     if (!function->module ||
         (function->has_lines && name[0] != '_' && !(library_kind(function->module) & LIBRARIES_OF_MATH)))

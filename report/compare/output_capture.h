@@ -1,5 +1,5 @@
-/* One run's output, in bounded memory. Of a long one it keeps the first megabytes and the last lines, and between them
- * puts one line, the gap, with a checksum of the rest. */
+/* One run's output, in bounded memory. A long output keeps its first megabytes and last lines. Between them is one
+ * line, the gap, with a checksum of the rest. */
 #pragma once
 #include <glib.h>
 #include <stdbool.h>

@@ -8,8 +8,8 @@
 
 enum { EXCERPT_BYTES = 100, EXCERPT_LEAD_BYTES = 50 };
 
-/* A sum whose order varies wobbles in its last digits, and can still be seen to change by far more. A time varies by
- * more than this, and is never held against the build. */
+/* A sum whose order varies wobbles in its last digits (a spread up to MOST_ROUNDING_SPREAD), so a change of
+ * BEYOND_ROUNDING times its spread is real. A time has a greater spread, and never counts as a difference. */
 static const double MOST_ROUNDING_SPREAD = 1e-6, BEYOND_ROUNDING = 1000;
 
 typedef struct {
@@ -114,7 +114,7 @@ static void note_unlike_lines(Differ *differ, guint index, Span a, Span b)
         !differ->result->is_ragged && differ->a->first->line_ends->len != differ->b->first->line_ends->len;
 }
 
-/* Text that varies counts as a number that differs by its own spread, and times as less than anything else. */
+/* Keeps the left-out line that diverges most: by a number's difference over its spread, 1 for text and 0 for a time. */
 static void note_left_out(Differ *differ, guint index, Span a, Span b)
 {
     OutputDifference *result = differ->result;
@@ -140,7 +140,8 @@ static bool is_unsteady(const OutputHistory *history, Span line)
     return output_history_line_variation(history, line) > LINE_VARIES_IN_TIMES;
 }
 
-/* A time may be steady by chance, or change its unit; and so may the lines of an output whose length varies. */
+/* Varying text does not count if the line has a time, whose unit may change, or if the output's length varies: the
+ * other side may be steady by chance. */
 static bool varies_on_one_side(const Differ *differ, Span a, Span b, LineVariation variation)
 {
     return is_unsteady(differ->a, a) != is_unsteady(differ->b, b) && differ->a->runs > 1 && differ->b->runs > 1 &&
@@ -196,7 +197,7 @@ static void compare_lines(Differ *differ, guint a_index, guint b_index)
         note_unlike_lines(differ, a_index, a, b);
 }
 
-/* Moves `index` to the next line that comes and goes on neither side. The span is null if there is none. */
+/* Moves `index` to the next line that is in every run of both sides. The span is null if there is none. */
 static Span next_firm_line(const Differ *differ, const OutputCapture *capture, guint *index)
 {
     for (; *index < capture->line_ends->len; ++*index) {

@@ -1,5 +1,5 @@
-/* How two sides' outputs differ, leaving out what varies between the runs of both, and times that vary. Its text is fit
- * to show. */
+/* The difference between two sides' outputs, less what varies between the runs of both, and times that vary. Its text
+ * is fit to show. */
 #pragma once
 #include "report/compare/output_history.h"
 
@@ -7,20 +7,20 @@ typedef struct {
     char *name;
     uint64_t a_bytes;
     bool differs;
-    bool is_binary;           /* Then there is `first_byte`, and nothing of lines or numbers. */
+    bool is_binary;           /* If so, only `first_byte` is given, and no lines or numbers. */
     bool has_gap, gap_varies; /* Of an output too long to keep. */
     unsigned differing_lines, varying_lines;
     bool is_ragged; /* The number of lines varies, and those that come and go are left out. */
 
-    /* The first difference, counted from 1. If it is in the gap, these are where that starts. */
+    /* The first difference, counted from 1. If it is in the gap, these give the gap's start. */
     uint64_t first_line, first_byte;
     bool first_is_in_gap;
     char *a_text, *b_text; /* The line, or the part of it around `column`; NULL past the end of that output. */
     unsigned column;       /* In characters of those texts, from 0. */
 
-    bool a_alone_varies, b_alone_varies; /* In that line, which is steady on the other side. */
+    bool a_alone_varies, b_alone_varies; /* The first differing line varies on this side only. */
 
-    /* Of the lines that were left out, the one that differs most for how much it varies. NULL if all are equal. */
+    /* Of the lines left out for varying, the one that differs most relative to its variation. NULL if all are equal. */
     char *a_left_out, *b_left_out;
     uint64_t left_out_line;
     bool only_times_vary;

@@ -37,8 +37,8 @@ void output_history_destroy(OutputHistory *history)
     g_free(history);
 }
 
-/* A number's spread is at its first byte, and a line's variation at its last. Only the last line can lack the newline
- * that keeps the two apart, so its place is one further. */
+/* In `spreads`, a number's spread is at its first byte, and a line's variation at its newline. The last line may lack a
+ * newline, and then uses the slot past its end. */
 static float *number_slot(const OutputHistory *history, Span number)
 {
     return &history->spreads[number.start - history->first->text->str];

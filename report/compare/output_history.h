@@ -6,7 +6,7 @@ typedef struct {
     char *name;
     OutputCapture *first; /* NULL until a run is added. */
     unsigned runs;
-    /* If the number of lines varies, only so many from the start line up. */
+    /* If the number of lines varies (`is_ragged`), only the first `steady_head` lines align. */
     bool is_ragged;
     guint steady_head, fewest_lines;
 
@@ -26,11 +26,11 @@ void output_history_add(OutputHistory *history, OutputCapture *capture);
 
 typedef enum { LINE_STEADY, LINE_VARIES_IN_TIMES, LINE_VARIES_IN_NUMBERS, LINE_VARIES_IN_TEXT } LineVariation;
 
-/* These take a part of the first run's text. The spread is its greatest relative difference in a later run. */
+/* `line` and `number` are of the first run. A spread is a number's greatest relative difference in a later run. */
 LineVariation output_history_line_variation(const OutputHistory *history, Span line);
 double output_history_number_spread(const OutputHistory *history, Span number);
 
-/* A later run's form of such a line, which differs in more than times; or the line itself if none was kept. */
+/* A later run's form of a first run's line, which differs in more than times; or `line` itself if none was kept. */
 Span output_history_variant(const OutputHistory *history, Span line);
 
 /* Whether some runs have more lines with this text, numbers aside, than others. It may be a line of any output. */

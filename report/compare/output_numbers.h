@@ -5,7 +5,7 @@
 typedef struct {
     Span a, b;
     bool is_time; /* By the words around it: a time, a rate or a clock's reading. */
-    /* |a - b| / max(|a|, |b|); INFINITY if one is not finite and the other is not the same. */
+    /* |a - b| / max(|a|, |b|); INFINITY if they differ and either is not finite. */
     double relative_difference;
 } NumberPair;
 
@@ -22,5 +22,5 @@ uint64_t line_text_hash(Span line);
 
 bool line_has_time(Span line);
 
-/* Moves two such lines past the next numbers that are written differently. False if there are none. */
+/* Moves two lines with the same text past the next numbers that are written differently. False if there are none. */
 bool lines_next_unlike_numbers(Span *a, Span *b, NumberPair *pair);

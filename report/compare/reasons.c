@@ -45,7 +45,7 @@ static void add_vector_width(Match *match, bool is_of_time)
     double before = vector_share(a), after = vector_share(b);
     g_autofree char *of_a = describe_width(a, b), *of_b = describe_width(b, a);
     if (from < 0 || to < 0) {
-        /* Silence would read as no change. */
+        /* Say that the width is not known, since silence would read as no change. */
         if (!is_of_time || !match->is_tested || match->kind != ROW_FUNCTION || !a->samples || !b->samples ||
             match_is_of_one_build(match))
             return;
@@ -141,7 +141,7 @@ static void add_stalls(Match *match)
     bool unknown = isnan(sample_yield(&a->yield)) || isnan(sample_yield(&b->yield));
     if (!unknown && a->stalls->len && b->stalls->len && add_stall_changes(match))
         return;
-    /* Silence would read as no change. */
+    /* Say that stalls were not compared, since silence would read as no change. */
     g_autofree char *of_a = sample_yield_text(&a->yield), *of_b = sample_yield_text(&b->yield);
     if ((match->is_significant || match->reasons->len > 0) && (unknown || a->yield.missing > 0 || b->yield.missing > 0))
         texts_add(match->reasons, "stalls not compared: sample yield %s -> %s", of_a, of_b);
@@ -184,7 +184,7 @@ void reasons_add(Match *match, const Side *a, const Side *b)
         add_kernel(match, a, b);
         return;
     }
-    /* In one build the code is the same, and only a real change suggests that other parts of it ran. */
+    /* With one build on both sides, only a significant change suggests that other parts of the function ran. */
     if (match_is_of_one_build(match) && !match->is_significant)
         return;
     add_vector_width(match, side_is_of_time(a));

@@ -55,8 +55,8 @@ void side_destroy(Side *side)
     pool_destroy(side->pool);
 }
 
-/* The strings of `given` are copied. Its name is not part of its identity, since a report's names depend on which
- * namesakes a run happened to sample; the fullest is kept. */
+/* The strings of `given` are copied. A row's name is no part of its identity, since a report's names depend on which
+ * namesakes a run happened to sample; the longest name is kept. */
 static SideRow *intern_row(Side *side, SideRow given)
 {
     g_autofree char *identity = g_strdup_printf("%d\n%s\n%s\n%s", given.kind, given.signature,
@@ -84,8 +84,8 @@ static SideRow *own_row(Side *side, const Function *function)
     if (math_name)
         return intern_row(side, (SideRow){.kind = ROW_MATH, .name = math_name, .signature = math_name});
 
-    /* What tells lambdas apart is a position or a number, which changes with an edit or a compiler, and may then be
-     * another's. The same goes for a function that has one in its type. */
+    /* A lambda's name has a position or a number, which changes with an edit or a compiler and may then be another
+     * lambda's. So lambdas, and functions with a lambda in their type, go by their plain names. */
     bool has_lambda = !function->on_gpu && function->module &&
                       (strstr(function->signature, "{lambda") || strstr(function->signature, "{unnamed@"));
     SideRow row = {.name = has_lambda ? function->plain_name : function->name,
@@ -164,7 +164,7 @@ static void add_notice(Side *side, const char *text)
         g_ptr_array_add(side->notices, g_steal_pointer(&shown));
 }
 
-/* A matter is told in the words of the first run that has it, though later ones have other pids, counts or times. */
+/* Notices about one matter keep the words of the first run, though later runs have other pids, counts or times. */
 static void add_recorded_notices(Side *side, const Profile *profile)
 {
     g_autoptr(GPtrArray) matters = g_ptr_array_new();
@@ -179,7 +179,7 @@ static void add_recorded_notices(Side *side, const Profile *profile)
         g_hash_table_add(side->notice_matters, matter);
 }
 
-/* Not the analysis's own, which judge one run and differ in their figures from each to the next. */
+/* The analysis's own notices are left out: they judge one run, and their figures differ from run to run. */
 static void add_notices(Side *side, const Profile *profile)
 {
     const RunRow *run = profile_run(profile);

@@ -18,7 +18,7 @@ typedef struct {
     char *label;
     bool is_live; /* Run for this comparison, in turns with the other live sides. */
     unsigned runs;
-    Metric metric;     /* That of the rows. Only its name and unit. */
+    Metric metric;     /* The rows' metric. Only its name and unit. */
     GPtrArray *totals; /* One for each TimeKind, and then for each other metric of any run. */
     uint64_t samples;
     double sampled; /* The value of those samples. */

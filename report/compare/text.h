@@ -17,10 +17,10 @@ void write_answers(const Screen *screen);
 /* Prints `lead` and then the text, broken at spaces into lines that start under its first word. */
 G_GNUC_PRINTF(3, 4) void screen_paragraph(const Screen *screen, const char *lead, const char *format, ...);
 
-/* Enough for three digits of `value`, and two at least. */
+/* The decimals that show three digits of `value`, from 2 to 5. */
 int decimals_for(double value);
 
-/* As metric_figure, for a mean, which for a duration is in seconds. It is not negative. */
+/* As metric_figure, for a `mean` that is not negative. A duration's mean is in seconds. */
 Figure mean_figure(const Metric *metric, double mean, int decimals);
 
 static inline const char *unit_after_head(const Metric *metric)

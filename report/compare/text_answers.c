@@ -31,7 +31,7 @@ static void write_lines(const Screen *screen, const OutputDifference *output)
 
 static void write_numbers(const Screen *screen, const OutputDifference *output)
 {
-    enum { SHORT_LINE = 60 }; /* It is shown whole, so its numbers need no repeating. */
+    enum { SHORT_LINE = 60 }; /* Such a line is shown whole, so its numbers need no repeating. */
     g_autofree char *place =
         g_strdup_printf("line %" PRIu64 ": %s -> %s", output->largest_line, output->a_number, output->b_number);
     const char *scope = output->only_numbers_differ ? "Only numbers differ" : "Where only numbers differ";

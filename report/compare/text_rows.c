@@ -20,7 +20,7 @@ static bool is_shown(const Comparison *comparison, const Match *match)
                                    : fabs(match->estimate.change) >= LEAST_SHOWN_CHANGE * comparison->row_sum;
 }
 
-/* The rest, if `rest` is not NULL, are summed into it. */
+/* The rows that are not shown are summed into `rest`, unless that is NULL. */
 static GPtrArray *shown_rows(const Comparison *comparison, Match *rest)
 {
     GPtrArray *shown = g_ptr_array_new();

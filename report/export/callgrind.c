@@ -74,7 +74,8 @@ static void add_calls(Writer *writer, guint metric)
     }
 }
 
-/* The host's calls are counted by caller and not by line. Those of an arc add up, with the rest on its hottest line. */
+/* The host's calls are counted by caller and not by line. Each line of an arc gets at least 1, and its hottest line
+ * gets the rest of the arc's count. */
 static void share_counts(Writer *writer)
 {
     const Analysis *analysis = writer->analysis;
@@ -116,7 +117,8 @@ static uint64_t caller_index(const void *call, const void *unused G_GNUC_UNUSED)
     return (*(Call *const *)call)->from->function->index;
 }
 
-/* A name is given once, after its number, which also keeps it from being read as anything else. */
+/* A name is written once, after its number, and later by number alone. The number also keeps a name that begins like a
+ * number from being misread. */
 static void write_name(Writer *writer, const char *key, NameKind kind, const char *name)
 {
     /* callgrind_annotate takes its working folder off some paths and not off others, and so splits a function in two.

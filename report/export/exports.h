@@ -9,7 +9,7 @@
 void write_folded(const Analysis *analysis, FILE *out);
 void write_csv(const Analysis *analysis, FILE *out);
 
-/* These need all metrics; pprof and callgrind need lines too, and the last a trace. */
+/* These need all metrics. write_pprof and write_callgrind need lines too, and write_trace needs a trace. */
 void write_json(const Analysis *analysis, FILE *out);
 void write_pprof(const Analysis *analysis, FILE *out);
 void write_callgrind(const Analysis *analysis, FILE *out);

@@ -35,7 +35,7 @@ json_t *finite_or_null(double number);
 typedef json_t *MetricConverter(const Metric *metric, const void *row);
 json_t *with_metrics(json_t *object, const Analysis *analysis, MetricConverter *convert, const void *row);
 
-/* The same, but only if time is not the only metric. */
+/* As with_metrics, but adds nothing if time is the only metric. */
 json_t *with_several_metrics(json_t *object, const Analysis *analysis, MetricConverter *convert, const void *row);
 
 json_t *summary_json(const Analysis *analysis);

@@ -1,16 +1,17 @@
-/* Messages that follow one another read as one, so each item is written as a Profile of its own, when first needed. */
+/* The pprof format. Concatenated protobuf messages parse as one, so each item is written as a Profile of its own, when
+ * first needed. */
 #include "base/gzip_stream.h"
 #include "base/text/text_hash.h"
 #include "base/word_table.h"
 #include "pprof.pb-c.h"
 #include "report/export/exports.h"
 
-/* Every file has the sample types of time, so that pprof can compare any two. The other metrics' follow. */
+/* Every file has the sample types of time, so that pprof can compare any two files. The other metrics' types follow. */
 enum { TIME, CPU, GPU, BLOCKED, OPERATION_COUNT, TIME_TYPES };
 static const char *const TIME_TYPE_NAMES[TIME_TYPES] = {"time", "cpu", "gpu", "blocked", "operations"};
 static const char *const UNIT_NAMES[METRIC_UNITS] = {"nanoseconds", "count", "bytes"};
 
-/* A function in one file, which pprof takes for a function; with a line, a location. */
+/* A pprof Function, which is a function in one file; or with a line, a pprof Location. */
 typedef struct {
     const Function *function;
     const char *file;
@@ -50,7 +51,7 @@ static int64_t text_index(Writer *writer, const char *text)
     return number - 1;
 }
 
-/* Rows with no module share a nameless one. */
+/* Rows with no module share a nameless mapping. */
 static uint64_t mapping_id(Writer *writer, const char *name)
 {
     name = name ? name : "";
@@ -118,7 +119,7 @@ static void write_sample(Writer *writer, const Group *group, GroupPart part)
     EMIT(writer, .n_sample = 1, .sample = &sample);
 }
 
-/* Each of a kernel's launch paths is divided as the whole kernel is. Its operations go with the first line. */
+/* Each launch path's time is divided among lines as the kernel's is. The operation count goes to the first line. */
 static void write_kernel_lines(Writer *writer, const Group *group, GroupPart part)
 {
     const Function *kernel = part.node->function;
@@ -194,7 +195,7 @@ static void write_head(Writer *writer, const Analysis *analysis)
     ARRAY_FOR_EACH (const char, notice, analysis->summary.notices)
         write_comment(writer, notice);
 
-    /* The function with the greatest total that has a module is nearly always the program's. */
+    /* pprof takes the first mapping for the program, which is nearly always the module with the costliest function. */
     ARRAY_FOR_EACH (const Function, function, analysis->functions)
         if (function->module && g_hash_table_size(writer->mappings) == 0)
             mapping_id(writer, function->module);

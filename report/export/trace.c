@@ -64,7 +64,7 @@ static void begin_slice(Writer *writer, const char *category, const char *name, 
         fprintf(writer->out, ",\"dur\":%s", g_ascii_dtostr(exact, sizeof exact, end - start));
 }
 
-/* Samples are no finer than this, and whole numbers nest exactly in every viewer. */
+/* Samples are no finer than a microsecond, and whole numbers nest exactly in every viewer. */
 static uint64_t on_whole_microsecond(const Track *track, uint64_t ns)
 {
     uint64_t origin_ns = track->process->clock->origin_ns;
@@ -151,7 +151,7 @@ static void write_operation(Writer *writer, const TraceEvent *event)
     begin_arguments(writer, event->caller);
     write_shape(writer, event);
     fputs("}}", out);
-    /* A device's clock may put the start first, and arrows cannot go back. */
+    /* A device's clock may put the start before the launch, and an arrow cannot go back in time. */
     if (!event->launch_track || event->launch_ns >= event->time.start_ns)
         return;
     begin_event(writer, 's', "gpu", "launch", event->launch_track, event->launch_ns);
@@ -190,7 +190,7 @@ static void write_property(const char *name, uint32_t pid, uint32_t tid, json_t 
     json_dumpf(event, out, JSON_COMPACT);
 }
 
-/* There are events only if there are tracks, so this writes the first. */
+/* Writes the array's first element, which has no comma before it. A trace with no tracks has no events either. */
 static void write_tracks(const Tracks *tracks, FILE *out)
 {
     for (guint i = 0; i < tracks->processes->len; i++) {

@@ -21,7 +21,7 @@ typedef struct {
     GPtrArray *streams; /* StreamUse, busiest first once finished. */
 } DeviceOverlap;
 
-/* `index` is a word table of one word, which goes with `devices`. */
+/* `index` finds a device in `devices` by its UUID: it is from word_table_create(1). */
 void device_overlaps_add(Pool *pool, GPtrArray *devices, GHashTable *index, const Profile *profile,
                          FunctionTable *table);
 void device_overlaps_finish(GPtrArray *devices);

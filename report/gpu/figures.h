@@ -9,7 +9,7 @@ Figure figure_size(double bytes);  /* 4.00 MB */
 /* Such as 256x256, or blank if it is not known. */
 Figure figure_block(const ShapeRow *shape);
 
-/* Likewise. Where an OpenCL driver chose the block, it counts work-items and says so. */
+/* As figure_block. Where an OpenCL driver chose the block size, the figure counts work-items and says so. */
 Figure figure_grid(const ShapeRow *shape);
 
 GpuApi api_of_call(const char *name);

@@ -27,7 +27,7 @@ static GPtrArray *host_samples_in_order(const Profile *profile)
     return samples;
 }
 
-/* Samples that were joined because saving fell behind stand for more time than their thread had just then. */
+/* False if many samples stand for more time than had passed in their thread, as when the backlog has joined them. */
 static bool have_true_times(const Profile *profile, const GPtrArray *samples)
 {
     enum { SLACK_NS = 100000000 };

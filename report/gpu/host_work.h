@@ -1,5 +1,5 @@
-/* How long the host worked in each phase state of one profile, and in which code, going by the times of its samples.
- * The recording divides the run into phases, but only the report knows functions' names, and so what is work.
+/* Host work: how long the host worked in each phase state of one profile, and in which code, going by the times of its
+ * samples. The recording divides the run into phases, but only the report knows functions' names, and so what is work.
  *
  * Threads that work at once count once. Spinning and the GPU runtimes' own threads are no work, and neither is the
  * setting up of a device. A shortfall of samples within three standard errors is not taken for sleep. */

@@ -13,7 +13,7 @@ typedef struct {
 /* All zeros if `location` is NULL. */
 SourceLocation source_location(const Profile *profile, FunctionTable *table, const LocationRow *location);
 
-/* The calls that launched from one stack. They are shared among its tasks by their operations. */
+/* The launch calls from one stack. Its tasks share them in proportion to their operations. */
 typedef struct {
     uint64_t stack, operations;
     bool is_counted; /* Whether the profile has the three totals below. */

@@ -26,7 +26,7 @@ double shape_block_threads(const ShapeRow *shape)
     return volume(shape->block_x, shape->block_y, shape->block_z);
 }
 
-/* Each scheduler has its own part of the registers, and a warp's must all be in one. */
+/* Each scheduler has its own part of the register file, and a warp's registers must all be in one part. */
 static uint32_t warps_by_registers(const DeviceRow *device, const ShapeRow *shape)
 {
     uint64_t per_warp = round_up((uint64_t)shape->registers * device->warp_threads, REGISTER_UNIT);
@@ -54,7 +54,7 @@ Occupancy occupancy_of(const DeviceRow *device, const ShapeRow *shape)
     uint32_t by_registers = warps_by_registers(device, shape) / block_warps;
     uint32_t by_shared_memory = blocks_by_shared_memory(device, shape);
     uint32_t blocks = MIN(by_size, MIN(by_registers, by_shared_memory));
-    /* The kernel did run, so a fact is missing. */
+    /* The kernel did run, so the profile must lack a fact about it or its device. */
     if (blocks == 0)
         return (Occupancy){0};
 

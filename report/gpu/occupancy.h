@@ -26,6 +26,7 @@ double occupancy_share(const Occupancy *occupancy);
 /* NULL for LIMIT_NONE. */
 const char *occupancy_limit_name(OccupancyLimit limit);
 
-/* Of a launch, or 0 if not known. They are doubles since a profile may hold any three numbers. */
+/* A launch's blocks, and the threads in each; 0 if not known. Doubles, since the product of a profile's three
+ * dimensions may overflow. */
 double shape_blocks(const ShapeRow *shape);
 double shape_block_threads(const ShapeRow *shape);

@@ -62,7 +62,7 @@ static void finish_kernel(RooflineKernel *kernel)
     kernel->reached = kernel->doubt ? (Rates){NAN, NAN} : (Rates){kernel->operations / ns, kernel->bytes / ns};
     kernel->share_of_peak = NAN;
 
-    /* Work of one kind alone needs just its own peak. */
+    /* A kernel with only arithmetic, or only memory traffic, needs just that one peak. */
     double of_compute = kernel->operations ? kernel->reached.gflops / kernel->peak.gflops : 0;
     double of_memory = kernel->bytes ? kernel->reached.gbytes_per_second / kernel->peak.gbytes_per_second : 0;
     if (!(of_compute + of_memory > 0))

@@ -21,7 +21,7 @@ static const struct {
 /* Four schedulers each start one instruction of a warp in a cycle. */
 enum { ISSUED_LANES = 128 };
 
-/* Precisions may run side by side, so the limit is the one that needs most cycles, or else the issuing of them all. */
+/* Precisions may run side by side, so the limit is the precision that needs most cycles, or else the issue rate. */
 static double operations_per_cycle(const unsigned *lanes, const KernelWorkRow *work)
 {
     const uint64_t counts[PRECISIONS] = {work->half_ops, work->bfloat16_ops, work->single_ops, work->double_ops};

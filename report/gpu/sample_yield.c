@@ -19,9 +19,10 @@ enum {
 static const double SLOWEST_CLOCK = 0.6, USUAL_CLOCK = 0.9, FASTEST_CLOCK = 1.3;
 static const double MOSTLY_ALONE = 0.9, SCANT_YIELD = 0.1, FULL_YIELD = 0.9;
 
-/* A kernel's launches on one device: their time, and that times the multiprocessors that they can and must occupy. */
+/* A kernel's launches on one device. `can_ns` and `must_ns` are their time, multiplied by the most and the fewest
+ * multiprocessors that they occupy. */
 typedef struct {
-    ProfileId device, task; /* Together, one word. */
+    ProfileId device, task; /* Together, the one-word key. */
     double launches, ns, can_ns, must_ns;
 } Grids;
 
@@ -33,7 +34,7 @@ typedef struct {
 
 /* A kernel in one process. */
 typedef struct {
-    ProfileId process, task; /* Together, one word. */
+    ProfileId process, task; /* Together, the one-word key. */
     uint64_t received;
     Due all, alone;
     SampleYield yield;
@@ -43,7 +44,7 @@ typedef struct {
     uint64_t received, unplaced;
     double counted_lost; /* By CUPTI; 0 unless they are more than a few. */
     double shortfall;    /* Summed over the process's kernels. */
-    /* Of the kernels that ran beside others. How those divide the samples is not known, so they are judged together. */
+    /* Of the kernels that overlapped others, judged together since their split of the samples is not known. */
     uint64_t crowd_received;
     Due crowd;
 } Process;
@@ -273,7 +274,7 @@ static double shortfall_of(const SampleYield *yield)
     return shortfall * NEGLIGIBLE_ONE_IN > yield->expected ? shortfall : 0;
 }
 
-/* CUPTI does not say whose samples it lost, so the kernels that are short of some share them. */
+/* CUPTI does not say whose samples it lost, so kernels share the loss in proportion to their shortfall. */
 static double counted_loss(const SampleYield *yield, const Process *process)
 {
     return process->shortfall > 0 ? shortfall_of(yield) * MIN(process->counted_lost / process->shortfall, 1) : 0;

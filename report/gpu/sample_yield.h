@@ -1,4 +1,4 @@
-/* How many PC samples a kernel's time calls for, and how many of them are missing.
+/* Sample yield: how many PC samples a kernel's time calls for, and how many of them are missing.
  *
  * Each multiprocessor that holds a warp gives one sample a period. The true clock is not known, nor how evenly the
  * blocks end, so samples count as missing only past what a slow clock, brief launches, overlap and chance can explain.

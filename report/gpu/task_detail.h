@@ -9,7 +9,7 @@ typedef struct TaskDetail {
     bool is_kernel;
     bool has_slow_doubles; /* It ran on a GPU with hardly any units for double precision. */
     TaskShapes shapes;
-    ShapeRow shape; /* Once finished: the one with the most time. */
+    ShapeRow shape; /* Once finished: the shape with the most time. */
     uint64_t samples;
     SampleYield yield;     /* All 0 unless a GPU was sampled. */
     GPtrArray *sites;      /* StallSites. Once finished: largest first, and none if the yield is scant. */
@@ -40,5 +40,5 @@ void task_detail_finish(TaskDetail *detail);
 /* The part of the kernel, from 0 to 1, that so many of its samples stand for. */
 double task_detail_share(const TaskDetail *detail, uint64_t samples);
 
-/* Whether it has samples that say why it stalls. */
+/* Whether the task has samples that say why it stalls. */
 bool task_detail_has_reasons(const TaskDetail *detail);

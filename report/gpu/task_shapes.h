@@ -36,7 +36,7 @@ uint64_t shape_moving_ns(const ShapeRow *shape, const Runs *runs);
 
 typedef struct {
     Runs all;
-    GPtrArray *uses; /* ShapeUse; once finished, longest first. A shape has one for each occupancy that it had. */
+    GPtrArray *uses; /* ShapeUse, for each shape and occupancy; once finished, longest first. */
     GHashTable *by_key;
 } TaskShapes;
 

@@ -77,7 +77,7 @@ static void charge_idle(WallTime *wall, const Profile *profile, FunctionTable *t
     wall->parts_ns[WALL_GPU_IDLE] += ns;
 }
 
-/* A task's time in a state, less the host's work meanwhile. It is a weight, so 1 is added lest all be 0. */
+/* A task's time in a state, less the host's work meanwhile, plus 1 so that these weights are never all 0. */
 static uint64_t unaccompanied_ns(const StateWork *state, const PhaseTotalRow *total)
 {
     uint64_t working_ns = scaled(sampled_ns(&state->tasks, total->task), state->working_ns, state->tasks.ns);
@@ -245,7 +245,7 @@ void wall_time_finish(WallTime *wall, Summary *summary)
     if (!wall->profiles)
         return;
     warn_of_short_kernels(wall, summary);
-    /* Ranks run at once, so their job's wall time is less than the sum of theirs. */
+    /* Ranks run at once, so the job's wall time is less than the sum of the ranks' wall times. */
     const WallTime summed = *wall;
     const uint64_t *from = summed.parts_ns, *to = wall->parts_ns;
     wall->wall_ns = scaled(summed.wall_ns, summary->wall_ns, wall->all_wall_ns);

@@ -1,8 +1,8 @@
-/* Where the wall time of GPU programs went, summed over profiles. It is of whole runs, whatever the filter, and keeps
+/* The division of GPU programs' wall time, summed over profiles. It covers whole runs, whatever the filter, and keeps
  * no pointer into a profile.
  *
- * When a device ran and when the host was in a blocking call are exact. Whether the host worked otherwise, and in
- * what, comes from its samples. */
+ * The times when a device ran and when the host was in a blocking call are exact. Whether the host worked otherwise,
+ * and in what code, comes from its samples. */
 #pragma once
 #include "base/pool.h"
 #include "report/gpu/device_overlap.h"
@@ -18,10 +18,10 @@ typedef enum {
     WALL_PARTS
 } WallPart;
 
-/* A share of one of those parts: a task, a host function with its main line, or the calls that set something up. */
+/* A share of a WallPart: a task, a host function with its main line, or the calls that set something up. */
 typedef struct {
-    SourceLocation at; /* Of such calls, it is their caller, and all 0 if that is not known. */
-    const char *name;  /* Only in the start-up and rebuilds: an API function, or words for what no call stands for. */
+    SourceLocation at; /* For set-up calls, their caller; all 0 if that is not known. */
+    const char *name;  /* Only for start-up and rebuilds: an API function, or a phrase for time in no call. */
     uint64_t ns;
     uint64_t calls, calls_ns; /* `calls_ns` includes time in which a device worked. */
     uint64_t line_ns;         /* private */
@@ -35,9 +35,9 @@ typedef struct {
     uint64_t parts_ns[WALL_PARTS]; /* They add up to `wall_ns`. */
     uint64_t in_empty_waits_ns;    /* The part of WALL_NEITHER in blocking calls. */
     uint64_t profiler_start_up_ns; /* The part of WALL_START_UP that is the profiler's own. */
-    uint64_t profiler_idle_ns;     /* And that of WALL_GPU_IDLE. */
+    uint64_t profiler_idle_ns;     /* The part of WALL_GPU_IDLE that is the profiler's own. */
     uint64_t preparing_ns;         /* The part of WALL_GPU_IDLE before a first kernel. */
-    uint64_t finishing_ns;         /* And that in the program's code after the last operation. */
+    uint64_t finishing_ns;         /* The part of WALL_GPU_IDLE in the program after the last operation. */
     GPtrArray *waited_for;         /* WallShare, longest first. They add up to WALL_HOST_WAITING. */
     GPtrArray *idle_during;        /* Likewise, to WALL_GPU_IDLE. */
     GPtrArray *start_up;           /* Likewise, to WALL_START_UP. */
@@ -45,7 +45,7 @@ typedef struct {
     GPtrArray *launch_sites;       /* LaunchSite, by `idle_ns`. */
     GPtrArray *devices;            /* DeviceOverlap, busiest first. */
     uint64_t hidden_ns;        /* The part of WALL_BOTH_WORKING with no thread in a GPU call, summed even over ranks. */
-    uint64_t launch_extras_ns; /* What launch calls spent in the profiler or in setting up, likewise. */
+    uint64_t launch_extras_ns; /* Launch calls' time in the profiler or in set-up, summed over ranks. */
     bool host_assumed;         /* With no samples, the host is taken to work outside blocking calls. */
     bool kernel_unsampled;     /* Time in the operating system's kernel counts as no work. */
     const char *why_missing;   /* For profiles with GPU work that are left out; else NULL. */

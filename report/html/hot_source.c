@@ -1,19 +1,19 @@
-/* The lines of the hot functions, with their costs and stalls. A page is passed on, so it holds the text of a file only
- * if that is known to be the one that was profiled. */
+/* The lines of the hot functions, with their costs and stalls. Pages get shared, so a page holds a file's text only if
+ * the checksum shows that the file is the one that was profiled. */
 #include "base/key_sort.h"
 #include "base/text/display_text.h"
 #include "report/html/page.h"
 
 enum { MOST_FUNCTIONS = 300, CONTEXT_LINES = 4, LONGEST_LINE = 400 };
 
-/* Of the whole: a function is hot by its self cost or by its total. */
+/* Shares of the whole, above which a function is hot by its self cost or by its total. */
 static const double LEAST_SELF_SHARE = 0.001, LEAST_TOTAL_SHARE = 0.02;
 
 typedef struct {
     const Analysis *analysis;
     GHashTable *texts; /* SourceFile to SourceText. */
     json_t *meanings;
-    bool has_slow_doubles; /* Any kernel, since a reason has one meaning on the page. */
+    bool has_slow_doubles; /* Of any kernel, since a stall reason has one meaning on the page. */
 } Gatherer;
 
 static json_t *stall_data(Gatherer *gatherer, const char *reason, double share)

@@ -50,7 +50,7 @@ static json_t *ratio_data(const Ratio *ratio, const GPtrArray *functions)
     return json_pack("{ss ss so}", "head", ratio->head, "words", ratio->words, "values", values);
 }
 
-/* NULL if there are none. */
+/* NULL if there are no ratios. */
 static json_t *ratios_data(const Analysis *analysis)
 {
     g_autoptr(GArray) ratios = ratios_list(analysis->metrics);

@@ -1,4 +1,4 @@
-/* `gpprof report --format=html`. */
+/* The writer of `gpprof report --format=html`. */
 #pragma once
 #include <stdio.h>
 

@@ -10,10 +10,10 @@ typedef struct {
     uint64_t module, address;
 } Trap;
 
-/* A set of them. */
+/* Returns a set of Traps. */
 static GHashTable *find_traps(const Profile *profile)
 {
-    /* There the kernel steps over the instruction, and so traps again at the next. */
+    /* On AArch64 the kernel steps over the instruction, and so traps again at the next. */
     bool is_stepped = hot_bytes_machine(profile) == MACHINE_AARCH64;
     GHashTable *traps = word_table_create(2);
     PROFILE_FOR_EACH (CallCountRow, row, profile, TABLE_CALL_COUNT) {
@@ -50,7 +50,7 @@ static double unseen_for_each_seen(const Profile *profile)
     return 0;
 }
 
-/* By making their samples heavier, which keeps that time with its threads and moments. */
+/* Adds the traps' time in the kernel to their samples' weights, which keeps that time with its threads and moments. */
 static void add_unseen_time(Profile *profile, ProfileId trap_stack)
 {
     RunRow *run = profile_row(profile, TABLE_RUN, 1);
@@ -66,7 +66,7 @@ static void add_unseen_time(Profile *profile, ProfileId trap_stack)
         sample->weight_ns += more_ns;
         added_ns += more_ns;
     }
-    /* Or <kernel> would make up for it from <unsampled>. */
+    /* The added time leaves the system time, or <kernel> would take as much again from <unsampled>. */
     added_ns = MIN(added_ns, run->system_ns);
     run->system_ns -= added_ns;
     run->user_ns += added_ns;

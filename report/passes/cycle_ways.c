@@ -8,13 +8,13 @@ typedef struct {
 /* What the present search knows of a function. */
 typedef struct {
     guint level; /* 1 where the search began; 0 until it is reached. */
-    guint call;  /* The last of its shortest way. */
+    guint call;  /* The last call of its shortest way. */
     guint way;   /* Once needed. */
 } Mark;
 
 struct CycleWays {
     GArray *calls, *ways; /* From 1. */
-    guint *first_calls;   /* By function, like the rest. */
+    guint *first_calls;   /* By function, like the arrays below. */
     Mark *marks;
     ProfileId *reached, *pending;
     guint reached_count, followed_count;

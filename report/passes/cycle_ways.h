@@ -1,5 +1,5 @@
-/* Finds ways, or shortest chains of calls, between the functions of a call graph's cycles. Ways from one function share
- * their first calls. */
+/* Ways: the shortest chains of calls between the functions of a call graph's cycles. Ways from one function share their
+ * first calls. */
 #pragma once
 #include "base/pool.h"
 #include "profile/profile.h"
@@ -19,8 +19,8 @@ CycleWays *cycle_ways_create(Pool *pool, guint functions);
 /* Add all calls before the first search. Of equally short ways, the one whose last call was added first is taken. */
 void cycle_ways_add_call(CycleWays *ways, ProfileId caller, ProfileId callee, ProfileId frame);
 
-/* Returns the number of the way from `from` to `to`, two different functions that must have one. Consecutive calls with
- * the same `from` share one search. */
+/* Returns the number of the way from `from` to `to`, which must be different functions with a way between them.
+ * Consecutive calls with the same `from` share one search. */
 guint cycle_ways_find(CycleWays *ways, ProfileId from, ProfileId to);
 
 CycleWay cycle_ways_get(const CycleWays *ways, guint number);

@@ -10,7 +10,7 @@ typedef struct {
     Profile *profile;
     StackEditor *editor;
     uint32_t *depths;        /* By stack id. */
-    ProfileId *outer_parts;  /* By stack id: itself, or its deepest caller within the limit. */
+    ProfileId *outer_parts;  /* By stack id: the stack, or its deepest caller within the limit. */
     ProfileId *replacements; /* By stack id, once made. */
 } Shortener;
 

@@ -1,7 +1,8 @@
-/* Stacks share their callers, so a small profile can hold call paths whose total length is its size squared. */
+/* A bound on the depth of call paths. Stacks share their callers, so a small profile can hold paths whose total length
+ * is its size squared. */
 #pragma once
 #include "profile/profile.h"
 
-/* If folding all of them would take too long, gives the deepest samples, launches and waits new stacks, with <elided>
+/* If folding all the paths would take too long, gives the deepest samples, launches and waits new stacks, with <elided>
  * for their middle. */
 void deep_stacks_shorten(Profile *profile);

@@ -23,7 +23,7 @@ typedef struct {
 
 /* Time on its way from a sample to the outermost caller. */
 typedef struct {
-    ProfileId function; /* That it has reached. */
+    ProfileId function; /* The function that it has reached. */
     guint link;
     uint64_t ns;
 } Portion;
@@ -36,7 +36,7 @@ typedef struct {
 /* A function, or a cycle, which gprof takes as one. */
 typedef struct {
     GArray *portions;
-    GArray *calls; /* Those from outside. */
+    GArray *calls; /* The calls into it from outside. */
 } Component;
 
 typedef struct {
@@ -97,7 +97,7 @@ static int compare_crossings(gconstpointer a, gconstpointer b)
     return (left > right) - (left < right);
 }
 
-/* Together, so that a cycle is searched once for each function by which it is entered. */
+/* Finds the ways of all pending crossings together, so that a cycle is searched once for each entry function. */
 static void find_ways(Estimate *estimate)
 {
     g_array_sort(estimate->crossings, compare_crossings);
@@ -141,7 +141,7 @@ static int compare_functions(gconstpointer a, gconstpointer b)
     return (left > right) - (left < right);
 }
 
-/* Returns the number of calls. */
+/* Sets the time that each call is owed, in proportion to its count. Returns the sum of the counts. */
 static uint64_t reckon_debts(const GArray *portions, GArray *calls)
 {
     uint64_t all_ns = 0, all_calls = 0, calls_so_far = 0;

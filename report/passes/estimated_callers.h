@@ -1,4 +1,5 @@
-/* Gives samples the callers that gprof would: a function's time is shared out in proportion to their calls. */
+/* Callers for the samples of gmon.out, estimated as gprof does: a function's time is divided among its callers in
+ * proportion to their calls. */
 #pragma once
 #include "profile/profile.h"
 

@@ -1,6 +1,6 @@
 #include "report/passes/idle_helpers.h"
 
-/* Below the blocked label: the runtime's, and perhaps <GPU profiling>. */
+/* The blocked label's callers: the runtime's label, and perhaps <GPU profiling>. */
 enum { MOST_HELPER_FRAMES = 2 };
 
 static bool is_idle_helper(const Profile *profile, const SampleRow *sample)

@@ -1,4 +1,5 @@
-/* Drops the samples of a GPU runtime's or agent's own threads asleep, which would drown the program's blocked time. */
+/* The pass that drops the blocked samples of a GPU runtime's or an agent's own threads, which would drown the program's
+ * blocked time. */
 #pragma once
 #include "profile/profile.h"
 

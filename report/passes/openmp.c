@@ -3,7 +3,7 @@
 #include "report/passes/openmp_openers.h"
 
 enum {
-    /* A worker's opener may be a worker, and so on. This also ends a circle of them. */
+    /* A worker's opener may itself be a worker, and so on. The limit also ends a cycle of openers. */
     MAX_OPENER_CHAIN = 8,
     /* Each pair of an opener's and a worker's stack adds rows, so a hostile profile could ask for their product. */
     SPARE_GRAFTS = 1 << 20,
@@ -24,7 +24,7 @@ static ProfileId graft(const Join *join, ProfileId site, ProfileId folded, Profi
     return site ? openmp_folder_graft(join->folder, site, folded, is_task) : folded;
 }
 
-/* The site beneath which a sample belongs; 0 if it is no worker's, or none was found. */
+/* The site beneath which a sample belongs; 0 if the sample is not a worker's, or no site was found. */
 static ProfileId find_site(const Join *join, ProfileId sample)
 {
     OpenmpOrigin chain[MAX_OPENER_CHAIN];

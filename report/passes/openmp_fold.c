@@ -6,14 +6,15 @@ struct OpenmpFolder {
     const OpenmpShapes *shapes;
     OpenmpLabelFrames labels;
     ProfileId *folded;        /* by stack */
-    ProfileId *bases;         /* by the stack of the runtime's first frame: what comes before that, folded */
+    ProfileId *bases;         /* by the stack of the runtime's first frame: its callers, folded */
     GHashTable *direct_calls; /* set of the frames that call a body without the runtime */
     GHashTable *grafts;       /* (site, stack) -> stack */
     uint64_t grafts_left;
     GArray *pending;
 };
 
-/* Pushes the frame of a body or task. It takes the place of its own function, which does not call itself. */
+/* Pushes the frame of a body or task. A body replaces the frame of the function that it was outlined from, or that
+ * function would seem to call itself. */
 static ProfileId enter(OpenmpFolder *folder, ProfileId site, ProfileId frame, bool is_task)
 {
     if (!site)
@@ -24,7 +25,7 @@ static ProfileId enter(OpenmpFolder *folder, ProfileId site, ProfileId frame, bo
     if (opener->kind != CODE_PROGRAM || body->kind != CODE_PROGRAM)
         return stack_editor_push(folder->editor, site, frame);
 
-    /* A task may come from any function, so a nameless one stays so. */
+    /* A nameless body takes its opener's name. A nameless task does not, since it may come from any function. */
     if ((body->traits & TRAIT_NAMELESS) && !is_task && opener->module == body->module)
         frame =
             stack_editor_renamed(folder->editor, frame, profile_frame_innermost(folder->profile, row.frame)->function);
@@ -54,8 +55,8 @@ ProfileId openmp_folder_site(OpenmpFolder *folder, const OpenmpStay *stay)
     return stack_editor_push(folder->editor, stack, stack_editor_renamed(folder->editor, site->body_frame, function));
 }
 
-/* clang calls a body directly if the region's `if` is false. Unoptimised, it also calls it through a wrapper, which
- * has the function's name and the directive's line. */
+/* clang calls a body directly if the region's `if` is false. Unoptimised, it also calls the body through a wrapper,
+ * which has the function's name and the directive's line. */
 static void find_direct_calls(OpenmpFolder *folder)
 {
     g_autoptr(GHashTable) body_frames = g_hash_table_new(number_key_hash, NULL);
@@ -104,7 +105,7 @@ static ProfileId fold_in_runtime(OpenmpFolder *folder, StackRow row)
     else
         stack = stack_editor_push(folder->editor, stack, shape->waiting ? folder->labels.wait : folder->labels.runtime);
 
-    /* The kernel's part in waiting is waiting, but time off the CPU is never added to time on it. */
+    /* Kernel time under a wait becomes part of the wait. Blocked time keeps its label, apart from CPU time. */
     const OpenmpFunction *leaf = openmp_code_owner(code, row.frame);
     bool keeps_label = leaf->kind == CODE_LABEL && (!shape->waiting || (leaf->traits & TRAIT_BLOCKED));
     return keeps_label ? push_unless_same(folder, row, stack) : stack;

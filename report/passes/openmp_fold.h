@@ -1,5 +1,5 @@
-/* Rebuilds stacks without the OpenMP runtime's frames. A worker's stack starts with <OpenMP worker> until it is
- * grafted: moved beneath the stack that opened its region. */
+/* Folded stacks, which are stacks without the OpenMP runtime's frames. A worker's starts with <OpenMP worker> until it
+ * is grafted: moved beneath its site, the stack that opened its region. */
 #pragma once
 #include "report/passes/openmp_shape.h"
 #include "report/passes/stack_editor.h"
@@ -20,5 +20,5 @@ ProfileId openmp_folder_stack(const OpenmpFolder *folder, ProfileId stack);
 /* The folded stack beneath which a region's work goes. */
 ProfileId openmp_folder_site(OpenmpFolder *folder, const OpenmpStay *stay);
 
-/* Moves a worker's folded stack beneath a folded site. Past `max_grafted_stacks` it is returned unchanged. */
+/* Moves a worker's folded stack beneath a folded site. Past `max_grafted_stacks`, `stack` is returned unchanged. */
 ProfileId openmp_folder_graft(OpenmpFolder *folder, ProfileId site, ProfileId stack, bool starts_with_task);

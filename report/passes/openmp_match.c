@@ -7,7 +7,7 @@
 
 enum {
     LONG_REGION_STEPS = 3, /* From one sample to the next, with no pause between. */
-    DEAL_SIGHTINGS = 32,   /* How many are "nearby". */
+    DEAL_SIGHTINGS = 32,   /* How many sightings count as nearby. */
     CONVINCING_RUNS = 8,
 };
 
@@ -120,7 +120,7 @@ static void add_claims(Matcher *matcher, const Sighting *first, const Sighting *
         Claim pause = {claim.end_ns, next ? period_start_ns(next) : UINT64_MAX, sighting, streak, true};
         if (pause.start_ns < pause.end_ns)
             g_array_append_val(matcher->claims, pause);
-        /* The workers may have got their turn before the opener. */
+        /* The workers may have been sampled in the region before the opener was. */
         if (sighting == first && !after_sighting)
             g_array_append_val(matcher->claims,
                                ((Claim){last ? last->time_ns : 0, claim.start_ns, sighting, streak, true}));
@@ -181,7 +181,8 @@ static void match_by_claims(Matcher *matcher, Question *first, Question *end)
     }
 }
 
-/* Lays both end to end, in order of time and scaled to one length. */
+/* Lays the sightings end to end in order of time, and the questions likewise. Scaled to one length, each question
+ * matches the sighting beside it. */
 static void deal(const Matcher *matcher, const Sighting **sightings, guint sighting_count, Question **questions,
                  guint question_count)
 {
@@ -218,8 +219,8 @@ static uint64_t time_of_sighting(const void *pointer, const void *matcher)
     return sample_at(matcher, (*(const Sighting *const *)pointer)->position)->time_ns;
 }
 
-/* Whether paths differ, and a worker ran for clearly longer than the openers were seen to. They slept for the rest,
- * and by which path is not known. */
+/* Whether paths differ, and a worker ran for clearly longer than the openers were seen to. The openers slept for the
+ * rest, in call paths that are not known. */
 static bool proportion_is_a_guess(const Matcher *matcher)
 {
     const Sighting **sightings = (const Sighting **)matcher->brief->pdata;
@@ -275,8 +276,8 @@ static uint64_t overruling_ns(const Matcher *matcher, const Question *question)
     return question->streak >= UNDOUBTED_STREAK ? period_ns : UNDOUBTED_STREAK * period_ns;
 }
 
-/* Gives each question the nearest of the sightings that have that metric, unless its claim is better. False if there
- * are none. */
+/* Gives each question the nearest sighting in `metric`, unless its claim is better. False if there is no such
+ * sighting. */
 static bool match_by_nearness(Matcher *matcher, const Sighting *first, const Sighting *end, ProfileId metric,
                               Question *first_question, Question *questions_end)
 {
@@ -296,7 +297,7 @@ static bool match_by_nearness(Matcher *matcher, const Sighting *first, const Sig
     return seen->len > 0;
 }
 
-/* The questions have one metric, which is not time. The matcher is a copy, so that they change no later choice. */
+/* The questions have one metric, which is not time. The matcher is a copy, so events change no later match. */
 static void match_events(Matcher matcher, const Sighting *first, const Sighting *end, Question *first_question,
                          Question *questions_end)
 {

@@ -6,7 +6,7 @@
 
 /* What a worker's stack says of its region, and so which sightings can answer for it. */
 typedef enum {
-    BY_BODY,        /* Those at the sites where its body was seen, or that are in the function of that name. */
+    BY_BODY,        /* Sightings at the sites where its body was seen, or in the function of that name. */
     BY_ELIMINATION, /* No opener ran its body or task. */
     BY_TIME_ALONE,  /* It is idle, and so belongs to whatever region is open. */
     BY_CONTENT,     /* A second try, where one body calls different functions for different callers. */
@@ -24,7 +24,7 @@ static const MatchRules RULES[METHOD_COUNT] = {
 static const ProfileId ANY_SITE = UINT32_MAX, BODILESS_SITE = UINT32_MAX - 1;
 
 enum {
-    CONVINCING_SIGHTINGS = 8, /* A caller that makes half of the calls hides from so many once in 256 times. */
+    CONVINCING_SIGHTINGS = 8, /* A caller that makes half of the calls escapes so many once in 256 times. */
 };
 
 /* All the sightings of one group. */
@@ -128,7 +128,7 @@ static void add_to_consensus(Search *search, const Sighting *sighting, const Sam
     consensus->last_ns = sample->time_ns;
 }
 
-/* The keys that one stack has answered for. Where regions nest, the outermost has the say. */
+/* The group keys under which one stack is a sighting. Where regions nest, a key belongs to the outermost. */
 typedef struct {
     ProfileId keys[MAX_OPENMP_LEVELS * (MAX_SITE_BODIES + 4)];
     unsigned count;
@@ -158,7 +158,7 @@ static void add_keys_of_stay(Keys *keys, const OpenmpShapes *shapes, const Openm
         add_key(keys, ANY_SITE);
 }
 
-/* Whether an opener's sample tells how long its region lasts. One that waits does only if it spins without a pause. */
+/* Whether an opener's sample tells how long its region lasts. A wait counts only if it spins without a pause. */
 static bool measures_length(const Search *search, guint position, const OpenmpStay *stay)
 {
     const SampleRow *sample = search->timeline->pdata[position];
@@ -254,7 +254,8 @@ static bool opener_did_the_same(const Search *search, const Question *question)
                                  NUMBER_KEY(content_of(stay_of_question(search, question), question->match->path)));
 }
 
-/* Doubts a match with a path on which workers do as their opener does, if the opener never did as this worker. */
+/* Asks again where a match is doubtful: on the matched path workers run the same body and callee as their opener, but
+ * the opener never ran this worker's. */
 static void ask_again_by_content(Search *search)
 {
     const Question *first = (const Question *)(void *)search->questions[BY_BODY]->data;
@@ -280,7 +281,7 @@ static uint64_t metric_and_thread(const void *pointer, G_GNUC_UNUSED const void 
     return (uint64_t)sample->metric << 32 | sample->thread;
 }
 
-/* As soon as can be, since each method may hold as much as the samples themselves. */
+/* Frees a method's arrays early, since each method's may be as large as the samples themselves. */
 static void forget(Search *search, Method method)
 {
     g_clear_pointer(&search->sightings[method], g_array_unref);

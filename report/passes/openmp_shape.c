@@ -38,7 +38,7 @@ static bool is_called_back(const OpenmpShapes *shapes, const OpenmpShape *caller
         return false;
     if (function->kind == CODE_PROGRAM)
         return !(runtime->traits & TRAIT_NEVER_CALLS_BACK);
-    /* A body may end in a jump to memset or the like. What GOMP_parallel's helpers call is theirs. */
+    /* A body may end in a jump to memset or the like. What GOMP_parallel's helpers call is the runtime's work. */
     return calls_body(shapes, caller) && !((runtime->traits & TRAIT_NAMELESS) && caller->depth == 2);
 }
 
@@ -80,7 +80,8 @@ static OpenmpSite *add_site(OpenmpShapes *shapes, ProfileId frame)
     return site;
 }
 
-/* Outside any region, only the end of one runs tasks or spins so deep in the runtime with no API function above. */
+/* Whether a stack is in the wait at a region's end. Outside any region, only that wait runs tasks or spins so deep in
+ * the runtime with no API function above. */
 static bool ends_region(const OpenmpShapes *shapes, const StackRow *row)
 {
     const OpenmpShape *caller = &shapes->stacks[row->caller], *shape = &shapes->stacks[row->id];
@@ -105,8 +106,8 @@ static void find_places(OpenmpShapes *shapes, const Profile *profile)
     }
 }
 
-/* GOMP_parallel ends in a jump, so the wait at a region's end shows only the instruction that opened it. If no stack
- * has that instruction above GOMP_parallel, the function's name must do. */
+/* GOMP_parallel ends in a jump, so the wait at a region's end shows only the instruction that opened the region. If no
+ * stack has that instruction above GOMP_parallel, the function's name must do. */
 static bool is_site(OpenmpShapes *shapes, StackRow entry)
 {
     if (!entry.caller)

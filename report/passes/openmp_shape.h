@@ -1,5 +1,6 @@
-/* Where each stack stands with OpenMP: in which regions, and whether in the program, waiting, or in the runtime's own
- * work. A stripped runtime's functions have no names, so what they do is learned from all the stacks together. */
+/* The OpenMP shape of each stack: which regions it is in, and whether it is in the program, waiting, or in the
+ * runtime's own work. A stripped runtime's functions have no names, so what they do is learned from all the stacks
+ * together. */
 #pragma once
 #include "report/code/openmp_code.h"
 #include "report/passes/stack_editor.h"
@@ -8,16 +9,16 @@ typedef enum {
     PLACE_START_UP,
     PLACE_PROGRAM,
     PLACE_RUNTIME,
-    PLACE_BENEATH_RUNTIME, /* The C library and the kernel, on its behalf. */
+    PLACE_BENEATH_RUNTIME, /* The C library and the kernel, on the runtime's behalf. */
 } OpenmpPlace;
 
-/* A stack's stay in one region. The functions are identities, and 0 where the stack ends before them. */
+/* A stack's stay in one region. `body` and `callee` are OpenmpFunction identities, or 0 if the stack ends first. */
 typedef struct {
     guint outer;      /* Its stay in the enclosing region, or 0. */
     unsigned level;   /* From 1. */
-    ProfileId site;   /* The stack that opened the region; 0 for the one that a worker was woken for. */
+    ProfileId site;   /* The stack that opened the region; 0 for the region that a worker was woken for. */
     ProfileId body;   /* The first of the program's functions that the runtime called. */
-    ProfileId callee; /* The function that this called. */
+    ProfileId callee; /* The function that the body called. */
     bool body_is_task;
 } OpenmpStay;
 
@@ -29,8 +30,8 @@ typedef struct {
     unsigned depth;
     bool in_worker : 1;
     bool has_called_back : 1;      /* The runtime has called the program. */
-    bool is_body : 1, is_task : 1; /* This frame is what it called. */
-    bool opens_region : 1;         /* This run of the runtime's frames does. */
+    bool is_body : 1, is_task : 1; /* This frame is what the runtime called. */
+    bool opens_region : 1;         /* This run of the runtime's frames opens a region. */
     bool under_dispatcher : 1;     /* This run has passed a function that calls the program. */
     bool precedes_callee : 1;
     bool waiting : 1;
@@ -42,7 +43,7 @@ enum { MAX_SITE_BODIES = 8, MAX_OPENMP_LEVELS = 4 };
 /* What was seen to run in the regions that one instruction opens. */
 typedef struct {
     ProfileId bodies[MAX_SITE_BODIES]; /* Identities, tasks included; 0 after the last. */
-    ProfileId body_frame;              /* Of the first that is no task. */
+    ProfileId body_frame;              /* Of the first body that is not a task. */
     bool several_bodies;
 } OpenmpSite;
 

@@ -6,7 +6,7 @@ enum {
     SLOT_WORDS = 16,
     SLOTS = 64 * SLOT_WORDS,
     LEAST_SLOT_SAMPLES = 16, /* Shorter slots would show the scheduler's turns instead. */
-    MAX_OPENERS = 64,        /* Every worker is compared with each. */
+    MAX_OPENERS = 64,        /* Every worker is compared with each opener. */
 };
 
 static const double LEAST_LIKENESS = 0.7, LEAST_COVER = 0.8, CLOSE_SECOND = 0.8;
@@ -110,7 +110,7 @@ static void place_worker(Census *census, Family *family, ProfileId worker)
         likeness[i] = shared_slots(own, other) / sqrt(own_slots * shared_slots(other, other));
         best = likeness[i] > likeness[best] ? i : best;
     }
-    /* libomp lends a worker to one thread after another, so the best match must also explain nearly all of it. */
+    /* libomp lends a worker to one thread after another, so the best opener must cover most of its slots too. */
     bool convincing = likeness[best] >= LEAST_LIKENESS &&
                       shared_slots(own, census->members[family->openers[best]].activity) >= LEAST_COVER * own_slots;
     ProfileId team = team_of(census, family->openers[best]);

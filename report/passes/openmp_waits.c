@@ -23,7 +23,7 @@ static const OpenmpFunction *owner_of(const Inquiry *inquiry, ProfileId stack)
     return openmp_code_owner(code, profile_stack(code->profile, stack)->frame);
 }
 
-/* Between regions, or at the end of one. The thread's own function only starts and ends it. */
+/* Between regions, or at a region's end. The thread's outermost runtime function only starts and ends the thread. */
 static bool is_idle_worker(const OpenmpShape *shape)
 {
     return shape->in_worker && !shape->has_called_back && !shape->under_dispatcher && shape->depth > 1;

@@ -3,8 +3,8 @@
 #include "base/pointer_array.h"
 #include "report/passes/runtime_path.h"
 
-/* Folding a whole stack takes time in proportion to its depth. Most stacks need none of that: they only add a frame
- * of the program's to their caller. */
+/* The traits of a recorded stack. Folding a whole stack takes time in proportion to its depth, but most stacks only add
+ * a frame of the program's to their caller's folded stack. */
 enum {
     IN_GPU_CODE = 1,
     ENDS_UNUSUALLY = 2, /* Its frame may be start-up code or a range, or make its caller start-up code. */

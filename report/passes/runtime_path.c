@@ -11,7 +11,7 @@ struct RuntimePath {
     ProfileId *room;           /* For the longest path. */
     const ProfileId *expanded; /* The stack's location ids, outermost first, at the end of `room`. */
     guint length;
-    GArray *kept; /* The same for what is left of it. */
+    GArray *kept; /* The location ids that folding leaves, outermost first. */
 };
 
 RuntimePath *runtime_path_create(Pool *pool, const Profile *profile, const GArray *stacks, const CodeRoles *roles,
@@ -105,14 +105,14 @@ static guint find_callback(const RuntimePath *path, guint position)
                        path->roles->traits[function_at(path, callback)].in_launcher
                    ? callback
                    : length;
-    /* CUDA's threads run a stream's host functions, which may not call it. */
+    /* CUDA's threads run a stream's host functions, which are not allowed to call CUDA. */
     return role_at(path, position) == ROLE_RUNTIME && role_at(path, callback - 1) == ROLE_RUNTIME &&
                    find_role(path, callback, ROLES_OF_GPU) == length
                ? callback
                : length;
 }
 
-/* Stands for the frames from `position` up to `end`. */
+/* Appends the one location that stands for the frames from `position` up to `end`. */
 static void append_gpu_call(RuntimePath *path, guint position, guint end)
 {
     guint call = position;
@@ -156,7 +156,7 @@ static bool compiles_in_background(const RuntimePath *path, guint entry)
     return entry < path->length;
 }
 
-/* Stands for the rest of a sample's stack, from its last `entry` into a GPU's runtime. */
+/* Appends what stands for the rest of a sample's stack, from its last `entry` into a GPU's runtime. */
 static void append_runtime(RuntimePath *path, guint entry)
 {
     guint length = path->length;

@@ -1,4 +1,4 @@
-/* Folds one whole stack for runtime_frames.c, where a frame's fate depends on its callees. */
+/* The folding of one whole stack for runtime_frames.c, where a frame's fate depends on its callees. */
 #pragma once
 #include "report/code/code_role.h"
 #include "report/passes/stack_editor.h"
@@ -14,5 +14,5 @@ typedef struct RuntimePath RuntimePath;
 RuntimePath *runtime_path_create(Pool *pool, const Profile *profile, const GArray *stacks, const CodeRoles *roles,
                                  StackEditor *editor);
 
-/* Adds to the profile what is left of one of those stacks, and returns it; 0 if nothing is left. */
+/* Adds to the profile what is left of `stack`, an id in `stacks`, and returns the new stack; 0 if nothing is left. */
 ProfileId runtime_path_fold(RuntimePath *path, ProfileId stack, PathKind kind);

@@ -1,4 +1,4 @@
-/* Adds stacks and frames to a profile that was read. Each addition may move the profile's rows. */
+/* The stack editor, which adds stacks and frames to a loaded profile. Each addition may move the profile's rows. */
 #pragma once
 #include "base/pool.h"
 #include "profile/profile.h"
@@ -11,11 +11,11 @@ StackEditor *stack_editor_create(Pool *pool, Profile *profile);
 ProfileId stack_editor_append(StackEditor *editor, ProfileId caller, ProfileId frame);
 ProfileId stack_editor_push(StackEditor *editor, ProfileId caller, ProfileId frame);
 
-/* The same for stacks that read alike, whatever their addresses. */
+/* The hash is equal for stacks with the same functions, whatever their addresses. */
 uint64_t stack_editor_path_hash(const StackEditor *editor, ProfileId stack);
 
-/* The address of the stack of each row that has one, such as a launch or a wait, but for the samples. Those rows do not
- * move. The caller frees the array. */
+/* Pointers to the `stack` field of every launch, wait or other row that has one, samples aside. The editor does not
+ * move those rows. The caller frees the array. */
 GPtrArray *stacks_of_gpu_calls(Profile *profile);
 
 /* These return frames. */

@@ -1,4 +1,4 @@
-/* Which parts of the full text report are written, and of which functions. The rules are gprof's. */
+/* The choice of the full text report's parts, and of the functions in each. The rules are gprof's. */
 #pragma once
 #include "report/analysis.h"
 #include "report/tree/name_spec.h"
@@ -35,8 +35,8 @@ bool part_names(const PartChoice *part, const Function *function, const char *fi
 bool part_hides(const PartChoice *part, const Function *function, const char *file, uint32_t line);
 bool part_shows(const PartChoice *part, const Function *function, const char *file, uint32_t line);
 
-/* Settles what the names mean, and appends a line, which the caller frees, for each that matches nothing. False if a
- * part is left with nothing. */
+/* Settles what the names mean, and appends to `complaints` a line, which the caller frees, for each name that matches
+ * nothing. False if a part is left with nothing. */
 bool text_choices_check(TextChoices *choices, const Analysis *analysis, GPtrArray *complaints);
 
 /* Whether the routine's instructions are to be shown. */

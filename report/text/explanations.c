@@ -3,8 +3,8 @@
 
 typedef enum { ALWAYS, WITH_CALLS, WITH_GPU, WITH_STALLS, OF_TIME, NOT_OF_TIME } Condition;
 
-/* They are written for time. Under another metric, its heads stand for those of time, and its name for the words
- * "time" and "seconds". */
+/* The explanations are written for time. Under another metric, that metric's column heads replace time's, and its name
+ * replaces the words "time" and "seconds". */
 static const struct {
     TextPart part;
     Condition condition;

@@ -64,7 +64,7 @@ static void add_kernel(TextTable *table, const Page *page, const Function *kerne
                    figure_printf("  in %s other shapes", figure_grouped_count(uses->len - shown).text).text);
 }
 
-/* Device memory goes without saying, unless it is all that there is to say. */
+/* A copy's kinds of memory. Device memory is named only if no host memory is involved. */
 static char *memory_cell(const ShapeRow *shape)
 {
     const char *from = shape->from_memory, *to = shape->to_memory, *host = shape_host_memory(shape);

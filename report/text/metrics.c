@@ -13,7 +13,7 @@ static uint64_t largest_self_first(const void *function, const void *metric)
     return ~(*(Function *const *)function)->cost[((const Metric *)metric)->index].self;
 }
 
-/* They come from the whole table, since a function that has none of the shown metric has no row. */
+/* The metric's costliest functions, from the whole table: a function with none of the shown metric has no row. */
 static void write_main_functions(const Page *page, const Metric *metric)
 {
     g_autoptr(GPtrArray) named = g_ptr_array_new();

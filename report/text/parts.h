@@ -20,7 +20,7 @@ const char *page_estimate_mark(const Page *page);
 /* As "name (file.c:12)", or the name alone where there is no line. The caller frees it. */
 char *line_name(const Line *row);
 
-/* Which of a listing's `count` rows to show, given those that have figures: some around each, and short gaps. */
+/* `shown` marks which of a listing's `count` rows have figures. Marks some rows around each too, and short gaps. */
 void widen_listing(bool *shown, guint count);
 
 /* A value of the shown metric, with one more decimal than the tables have, and blank for 0. */

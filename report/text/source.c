@@ -100,7 +100,7 @@ static void write_heading(const Page *page, const Listing *listing, const Source
         fputs(STALLS_ARE_ESTIMATES, page->out);
 }
 
-/* Whether to list the file. A missing one needs more cost, since libraries' debug information names many. */
+/* Whether to list the file. A missing file needs more cost, since libraries' debug information names many. */
 static bool matters(const Page *page, const Listing *listing, const SourceText *text)
 {
     bool is_here = text->state != SOURCE_MISSING;
@@ -109,7 +109,7 @@ static bool matters(const Page *page, const Listing *listing, const SourceText *
                page->choices->cutoff_percent;
 }
 
-/* The lines that the file, as it was found, lacks. Without text they say little, so small ones are left out. */
+/* The lines past the end of the file as it is now. Without text they say little, so small costs are left out. */
 static void add_lines_past_end(const Page *page, const Listing *listing, const SourceText *text)
 {
     const TextChoices *choices = page->choices;

@@ -29,7 +29,7 @@ static void write_stack_quality(const Page *page, const Summary *summary)
     uint64_t stacks_ns = summary->sampled_ns - summary->stackless_ns;
     if (stacks_ns == 0 || summary->from_gmon)
         return;
-    /* Rounded down: 100% means every one. */
+    /* Rounded down, so that 100% means every stack. */
     double whole = 100 - ceil(10 * percent(summary->truncated_ns, stacks_ns)) / 10;
     fprintf(page->out, ", %g%% whole stacks", whole);
     if (summary->truncated_samples)

@@ -2,7 +2,7 @@
 
 #include "base/text/display_text.h"
 
-/* What a cut of `text` must still differ from: the same text, with the function name at its end replaced by the other
+/* The text that `text` must still differ from once cut: `text`, with the function name at its end replaced by the other
  * function name that has the longest prefix in common with it. */
 static char *rival_of(const Analysis *analysis, const char *text)
 {

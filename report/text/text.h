@@ -6,7 +6,7 @@
 
 typedef struct {
     const Analysis *analysis;
-    const Metric *metric; /* The one that is shown. */
+    const Metric *metric; /* The metric that is shown. */
     const MetricHeads *heads;
     const char *metric_mark; /* For the end of a title: the metric's name in parentheses, or empty for time. */
     const TextChoices *choices;
@@ -33,7 +33,7 @@ void write_stalls(const Page *page);
 void write_gpu_tables(const Page *page);
 void write_roofline(const Page *page);
 
-/* Ends a line of which `used` columns are written with `name`, cut if need be, and `suffix`. */
+/* Ends a line, which has `used` columns so far, with `name`, cut if need be, and `suffix`. */
 void page_end_line(const Page *page, int used, const char *name, const char *suffix);
 
 /* With its names cut to the page. */

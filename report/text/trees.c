@@ -10,7 +10,7 @@ typedef struct {
     uint64_t value;
 } Strand;
 
-/* A row that is yet to be added. With no function, it stands for `count` that are too small. */
+/* A row that is yet to be added. With no function, it stands for `count` rows that are too small. */
 typedef struct {
     const Function *function;
     GArray *strands;

@@ -8,8 +8,8 @@ enum { FEW_CHILDREN = 4, NODES_PER_BLOCK = 1024 };
 struct CallTree {
     GPtrArray *blocks; /* Of nodes, which never move. */
     guint size;
-    GHashTable *crowded_nodes; /* Those with many siblings, by location and parent. */
-    GPtrArray *columns;        /* By metric, after that of operations: the values by id, up to the last that is set. */
+    GHashTable *crowded_nodes; /* Nodes with many siblings, by location and parent. */
+    GPtrArray *columns;        /* Operations, and then each metric: the values by id, up to the last that is set. */
 };
 
 static CallNode *add_node(CallTree *tree, CallNode node)

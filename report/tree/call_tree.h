@@ -6,7 +6,7 @@
 typedef struct CallNode {
     const Location *location;
     struct CallNode *parent, *first_child, *next_sibling;
-    Function *function; /* That of the location. NULL at the root, whose children are the outermost functions. */
+    Function *function; /* The location's. NULL at the root, whose children are the outermost functions. */
     guint id;           /* 0 at the root, and greater than its parent's. */
     uint8_t children;   /* private: their number, until they are too many to search as a list */
     bool pruned;
@@ -23,10 +23,10 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(CallTree, call_tree_destroy)
 guint call_tree_size(const CallTree *tree);
 CallNode *call_tree_node(const CallTree *tree, guint id);
 
-/* It is added if need be. */
+/* The child is added if need be. */
 CallNode *call_tree_child(CallTree *tree, CallNode *parent, const Location *location);
 
-/* `metric` is an index into the report's metrics, or this, for the count of a GPU task's operations. */
+/* `metric` is an index into the report's metrics, or OPERATIONS for the count of a GPU task's operations. */
 #define OPERATIONS G_MAXUINT
 void call_tree_add(CallTree *tree, const CallNode *node, guint metric, uint64_t value);
 uint64_t call_tree_self(const CallTree *tree, const CallNode *node, guint metric);
@@ -37,7 +37,7 @@ uint64_t *call_tree_totals(const CallTree *tree, guint metric);
 /* Marks and unlinks the branches that have neither operations nor a value in `metric`. No node may be added after. */
 void call_tree_prune(CallTree *tree, guint metric);
 
-/* A view of `tree` in which the locations of a function are one. It is `tree` itself where they are so already. */
+/* Call paths: a call tree with each function's locations merged. A tree that is already so is not copied. */
 typedef struct {
     CallTree *tree;
     /* private */
@@ -46,7 +46,7 @@ typedef struct {
 
 CallPaths call_paths_of(Pool *pool, CallTree *tree, LocationTable *locations);
 
-/* The path that a node of the first tree is part of. */
+/* The node of `paths` into which a node of the original tree was merged. */
 static inline const CallNode *call_paths_node(const CallPaths *paths, const CallNode *node)
 {
     return paths->nodes ? paths->nodes[node->id] : node;

@@ -8,7 +8,7 @@
 /* The kernel cuts the names of threads and processes to this. */
 enum { TASK_NAME_LENGTH = 15 };
 
-/* Marks hold the match of the functions, and that of the named ranges times this. */
+/* Marks are the functions' FilterMatch, plus the named ranges' FilterMatch times RANGE_MARK. */
 enum { RANGE_MARK = 4 };
 
 typedef struct {

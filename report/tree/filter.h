@@ -1,6 +1,5 @@
-/* Chooses the time that a report's rows stand for.
- *
- * Time is kept if, for each kind that has terms, it matches one that keeps (if there are any) and none that ignores. */
+/* The filter, which chooses the time that a report's rows stand for. Time is kept if, for each kind that has terms, it
+ * matches a keeping term (if there are any) and no ignoring term. */
 #pragma once
 #include "report/tree/function_table.h"
 
@@ -13,7 +12,7 @@ typedef enum {
     FILTER_KINDS
 } FilterKind;
 
-/* Of one term or several, so they combine. */
+/* Bits, so that the matches of several terms combine. */
 typedef enum { FILTER_NO_MATCH = 0, FILTER_KEEP = 1, FILTER_IGNORE = 2 } FilterMatch;
 
 /* Since the start of each profile. */
@@ -25,7 +24,7 @@ typedef struct {
 
 typedef struct Filter Filter;
 
-/* It keeps everything. */
+/* A new filter keeps everything. */
 Filter *filter_create(Pool *pool);
 
 /* `pattern` may hold * and ?. `option` is how the user would write the term, up to the pattern. */
@@ -42,8 +41,8 @@ TimeRange filter_range(const Filter *filter);
 bool *filter_processes(Filter *filter, const Profile *profile);
 bool *filter_threads(Filter *filter, const Profile *profile, const bool *processes);
 
-/* A call path is judged by its marks, which are the bitwise or of its functions' and are below 16, and by the module
- * that its value belongs to. That is needed only if there are such terms. */
+/* A call path is judged by its marks, which are the bitwise or of its functions' marks and are below 16, and by the
+ * module that its value belongs to. `module` is needed only if there are FILTER_MODULE terms. */
 typedef uint8_t FilterMarks;
 FilterMarks filter_marks(Filter *filter, Function *function);
 FilterMatch filter_judge(Filter *filter, FilterMarks marks, const char *module);

@@ -142,7 +142,7 @@ enum {
 };
 enum { LONGEST_OPTIONS = 48, CODE_DIGITS = 6 };
 
-/* The ways to tell namesakes apart, shortest first. The last always does. */
+/* The ways to tell namesakes apart, shortest first. The last always succeeds. */
 static const unsigned SCHEMES[] = {WITH_SIGNATURE,
                                    WITH_MODULE,
                                    WITH_FILE,

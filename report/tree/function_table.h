@@ -25,8 +25,8 @@ typedef struct Function {
     unsigned index;           /* From 1, by total cost. */
     unsigned depth;           /* The least at which it appears, or NOT_IN_GRAPH. */
     Cost *cost;               /* By metric. */
-    uint64_t calls;           /* Exact, or 0 if not counted. It includes those of the arc to itself. */
-    uint64_t recursive_calls; /* That part: the r of gprof's n+r. */
+    uint64_t calls;           /* Exact, or 0 if not counted. It includes the function's calls of itself. */
+    uint64_t recursive_calls; /* Its calls of itself: the r of gprof's n+r. */
     GPtrArray *callers, *callees;
 
     struct TaskDetail *detail; /* For a GPU task. */
@@ -58,6 +58,6 @@ const char *function_table_text(FunctionTable *table, const char *text); /* Made
 /* Every Function so far, whether it is shown or not. */
 const GPtrArray *function_table_all(const FunctionTable *table);
 
-/* Returns the rows that are in the call graph or have a detail, borrowed. Names that several of them have gain
- * parameters, module or file. */
+/* Returns the rows that are in the call graph or have a detail, borrowed. A name that several rows share gains
+ * parameters, a module or a file. */
 GPtrArray *function_table_finish(FunctionTable *table);

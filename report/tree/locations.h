@@ -1,5 +1,5 @@
-/* The locations of a report: the places in the code that its call tree tells apart, merged over profiles.
- * It keeps no pointer into them. */
+/* The locations of a report: the places in the code that its call tree tells apart, merged over profiles. The table
+ * keeps no pointer into a profile. */
 #pragma once
 #include "report/code/hot_bytes.h"
 #include "report/tree/function_table.h"
@@ -11,7 +11,7 @@ typedef struct {
     const char *path;     /* Fit to show. */
     const char *raw_path; /* For source_text_read. */
     const char *sha256;   /* NULL if not known; "" if the profiles differ on it, so that no file matches. */
-    const char *binary;   /* The raw path of one that it is compiled into; NULL if not known. */
+    const char *binary;   /* The raw path of a binary that it is compiled into; NULL if not known. */
 
     /* From the view by line: */
     uint64_t self;
@@ -20,7 +20,7 @@ typedef struct {
 
 /* An address in a binary. Its text is as the profile has it, and all but `module` may be NULL. */
 typedef struct {
-    const Function *owner; /* The function that the others there are inlined in. */
+    const Function *owner; /* The function that owns the code: the outermost at the address. */
     const char *module, *path, *build_id;
     const char *hex; /* The bytes from the address on. */
     uint64_t address;
@@ -40,21 +40,21 @@ typedef struct LocationTable LocationTable;
 
 LocationTable *location_table_create(Pool *pool, FunctionTable *functions, Granularity granularity);
 
-/* The results of these live as long as the table. */
+/* The results of the functions below live as long as the table. */
 
 /* The whole of `function`. */
 const Location *location_of_function(LocationTable *table, Function *function);
 
-/* The next three read `profile`, which must stay as it is, until another is begun. */
+/* The next three functions read `profile`, which must stay as it is, until another profile is begun. */
 void location_table_begin_profile(LocationTable *table, const Profile *profile);
 Function *location_table_function(LocationTable *table, ProfileId id);
 const Location *location_of_row(LocationTable *table, const LocationRow *row);
-/* What that gave for the row, or NULL if it was never asked. */
+/* What location_of_row gave for the row, or NULL if it was never asked. */
 const Location *location_of_seen_row(const LocationTable *table, const LocationRow *row);
 
 /* These two need BY_LINE or finer, and are NULL if no profile knows. `path` is as shown, and may be NULL. */
 const Location *location_of_definition(const LocationTable *table, const Function *function);
 SourceFile *location_table_file(const LocationTable *table, const char *path);
 
-/* Whether it has been written to since its binary was, by the times that both files have now. */
+/* Whether the file has been written to since its binary was, by the times that both files have now. */
 bool source_file_is_newer_than_binary(const SourceFile *file);

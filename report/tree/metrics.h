@@ -23,7 +23,7 @@ typedef struct {
     char *name;
     MetricUnit unit;
     guint index;
-    unsigned profiles; /* That measured it. */
+    unsigned profiles; /* The number of profiles that measured it. */
     uint64_t total;    /* Of whole runs, whatever the filter. Time has its totals in the summary instead. */
 
     /* Of what the filter keeps: */
@@ -43,7 +43,7 @@ typedef struct {
     Metric *shown, *time;
 } Metrics;
 
-/* It shows time. */
+/* The new list shows time. */
 Metrics *metrics_create(Pool *pool);
 
 /* Before the first profile. */
@@ -55,7 +55,7 @@ Metric **metrics_add_profile(Metrics *metrics, const Profile *profile);
 /* NULL if no profile has it. */
 const Metric *metrics_find(const Metrics *metrics, const char *name);
 
-/* Of those that some profile has, as "a, b, c". The caller frees it. */
+/* The names of the metrics that some profile has, as "a, b, c". The caller frees the text. */
 char *metrics_names(const Metrics *metrics);
 
 static inline Metric *metrics_at(const Metrics *metrics, guint index)

@@ -7,10 +7,10 @@ struct NameSpec {
     GPatternSpec *whole;           /* A function's name may hold anything, so all of the text is tried as one. */
     GPatternSpec *file, *function; /* NULL where the text has none. */
     guint64 line;
-    bool is_exact; /* The text has no wildcards. */
+    bool is_exact; /* The text is taken literally, with no wildcards. */
 };
 
-/* The last that is not half of a "::". */
+/* The last colon that is not half of a "::". */
 static char *find_separator(char *text)
 {
     for (char *at = text + strlen(text); at-- > text;)

@@ -7,7 +7,7 @@ typedef struct NameSpec NameSpec;
 NameSpec *name_spec_create(const char *text);
 void name_spec_destroy(NameSpec *spec);
 
-/* Text that is the very name of one of `functions`, as f(char*) may be, is from then on no pattern. */
+/* If the text is the exact name of one of `functions`, as f(char*) may be, it is from then on not a pattern. */
 void name_spec_settle(NameSpec *spec, const GPtrArray *functions);
 
 /* Of a function of a finished table or, given `file`, of one line of it. FILE:LINE matches only lines. */

@@ -1,6 +1,6 @@
 #include "report/tree/selection.h"
 
-/* Above the filter's own marks: those of the stack are known. */
+/* A bit above the filter's marks, which says that the stack's marks are known. */
 enum { MARKED = 128 };
 
 void selection_begin(Selection *selection)
@@ -128,7 +128,7 @@ static uint64_t value_in_range(const Selection *selection, const SampleRow *samp
 
 uint64_t selection_value(Selection *selection, const SampleRow *sample)
 {
-    /* A device's rows hold that time, though no other metric. */
+    /* A device's rows already hold the time of these samples, though no other metric. */
     uint32_t doubled =
         sample->metric ? 0 : SAMPLE_IN_CPU_KERNEL | (selection->sides == SIDES_BOTH ? SAMPLE_IN_GPU_WAIT : 0);
     if (selection->sides == SIDES_GPU || sample->flags & doubled)

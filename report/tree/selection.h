@@ -1,5 +1,4 @@
-/* What a report keeps of one profile, whose passes are done, and where in the call tree that goes.
- *
+/* The selection: what a report keeps of one profile, whose passes are done, and the call tree's node for each stack.
  * Each stack is worked out from its caller's, so the work follows the number of stack rows and not their depth. */
 #pragma once
 #include "report/tree/call_tree.h"
@@ -7,7 +6,7 @@
 
 typedef enum {
     SIDES_BOTH, /* Waiting for the GPU is the GPU's time seen twice, so it is in the summary alone. */
-    SIDES_HOST, /* It is <GPU wait>, under its caller. */
+    SIDES_HOST, /* Waiting for the GPU is <GPU wait>, under its caller. */
     SIDES_GPU,
 } Sides;
 

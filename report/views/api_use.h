@@ -9,16 +9,16 @@ typedef struct {
     char *name;
     bool blocking;
     uint64_t count, total_ns;
-    uint64_t set_up_count, set_up_ns; /* The part of those that made a context, or built or loaded code. */
-    uint64_t max_ns;                  /* Of the usual calls, which are the rest. */
-    GTree *durations;                 /* Theirs: nanoseconds -> count. NULL if none is known. */
+    uint64_t set_up_count, set_up_ns; /* Of the calls that made a context, or built or loaded code. */
+    uint64_t max_ns;                  /* Of the usual calls: those that set nothing up. */
+    GTree *durations;                 /* Of the usual calls: nanoseconds -> count. NULL if none is known. */
     bool lacks_durations;             /* Of some profile's calls. */
 } ApiUse;
 
 void api_use_add_total(ApiUse *use, const CallTotalRow *row);
 void api_use_add_duration(ApiUse *use, Pool *pool, const CallDurationRow *row);
 
-/* Of the usual calls, or of all if all set something up. */
+/* Of the usual calls, or of all calls if every call set something up. */
 double api_use_mean_ns(const ApiUse *use);
 
 /* Of the usual calls; 0 if not known. */

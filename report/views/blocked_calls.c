@@ -4,7 +4,7 @@
 #include "base/text/text_hash.h"
 #include "report/code/code_owner.h"
 
-/* That `read` blocks in read says nothing. */
+/* The toolchain's functions are passed over as callers: that libc's `read` blocks in read says nothing. */
 static bool is_toolchains(const Function *function)
 {
     return code_owner((CodeOrigin){.function = function->name, .file = function->file, .module = function->module}) ==

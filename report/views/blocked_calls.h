@@ -9,6 +9,6 @@ typedef struct {
     uint64_t caller_ns;
 } SystemCallTime;
 
-/* SystemCallTimes, longest first, once the functions have their indexes. `time` is the index of that metric, and `tree`
- * may be NULL for none. */
+/* SystemCallTimes, longest first, once the functions have their indexes. `time` is the index of the time metric. A NULL
+ * `tree` gives an empty list. */
 GPtrArray *system_calls_list(Pool *pool, const CallTree *tree, guint time, bool with_cpu_time);

@@ -128,7 +128,7 @@ static void add_row(const Counter *counter, const CallCountRow *row)
         add_call(counter, count, caller_of(counter, row, callee), row->count);
 }
 
-/* A function that two methods saw is counted by the one that sees most. */
+/* A function that two methods counted keeps the count of the method that sees most calls. */
 static void add_rows(Counter *counter)
 {
     const Profile *profile = counter->selection->profile;

@@ -1,4 +1,4 @@
-/* Turns a profile's call_count rows into calls between the report's functions. */
+/* The conversion of a profile's call_count rows into calls between the report's functions. */
 #pragma once
 #include "report/tree/selection.h"
 #include "report/views/call_counts.h"

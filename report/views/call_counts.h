@@ -1,4 +1,4 @@
-/* Sums the counted calls of host functions over profiles, and enters in the call graph only those that are exact. */
+/* The counted calls of host functions, summed over profiles. Only exact counts enter the call graph. */
 #pragma once
 #include "report/views/call_graph.h"
 #include "report/views/summary.h"
@@ -17,7 +17,7 @@ typedef struct {
     uint64_t calls;
     unsigned gaps;
     bool lacks_callers;
-    bool may_be_inlined; /* No debug information says whether it is. */
+    bool may_be_inlined; /* No debug information says whether the function is inlined. */
 
     /* private */
     unsigned profiles, last_profile;

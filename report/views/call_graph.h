@@ -17,7 +17,7 @@ CallGraph *call_graph_create(Pool *pool, const CallTree *tree, const FunctionTab
 
 /* These enter functions in the graph. */
 
-/* Those of a tree, with their operations as calls, and arcs that have costs in the first `metrics` metrics. */
+/* The functions of a tree, with their operations as calls, and arcs that have costs in the first `metrics` metrics. */
 void call_graph_add_paths(CallGraph *graph, const CallTree *tree, guint metrics);
 /* Calls with no path: of `callee` in all, and of one arc. */
 void call_graph_add_calls(Function *callee, uint64_t calls);

@@ -120,7 +120,7 @@ static void give_line(SampledInstruction *instruction, RemoteNames *names)
     instruction->line = instruction->file ? location->line : 0;
 }
 
-/* Enters what is listed below `end`. Time at an address within an instruction, as gmon.out has, goes to it. */
+/* Enters the listed instructions below `end`. Each also gets the time at addresses within it, as gmon.out has. */
 static void enter_listing(Job *job, GArray *listing, uint64_t end, RemoteNames *names)
 {
     SampledInstruction *instruction = NULL;
@@ -198,7 +198,7 @@ static bool list_host_bytes(Job *job, GError **error)
     return listing || !code->len;
 }
 
-/* A branch names its target by distance, so each instruction must lie at its own offset. Copies fill the gaps. */
+/* A branch names its target by distance, so each instruction lies at its own offset, with copies as padding. */
 static bool list_gpu_bytes(Job *job, GError **error)
 {
     g_autoptr(GByteArray) code = g_byte_array_new();

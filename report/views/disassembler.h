@@ -1,4 +1,4 @@
-/* Gives a routine's instructions their text, through objdump or nvdisasm from PATH. */
+/* The disassembler, which gives a routine's instructions their text through objdump or nvdisasm from PATH. */
 #pragma once
 #include "base/text/source_text.h"
 #include "report/views/instructions.h"

@@ -41,7 +41,7 @@ static Group *group_of_raw_name(Groups *groups, const GString *name)
     return groups_named(groups, shown);
 }
 
-/* Time of no known thread still has an owner if there is only one. */
+/* Time of no known thread still has an owner if the profile has only one thread, or by process one process. */
 static bool has_one_owner(const Groups *groups, const Profile *profile, const RunRow *run)
 {
     return sampler_kind_has(run->sampler, SAMPLER_SEES_EVERY_THREAD) && profile_count(profile, TABLE_THREAD) > 0 &&

@@ -24,7 +24,7 @@ typedef struct {
     uint32_t pid, tid; /* 0 where they do not apply. */
     GArray *parts;     /* Of the call tree's nodes, in the order in which they came. */
     /* Once finished: */
-    GArray *paths;   /* The same for the nodes of the call paths, in the metric that is shown. */
+    GArray *paths;   /* GroupParts of the call paths' nodes, in the metric that is shown. */
     GPtrArray *rows; /* GroupRows, costliest first. */
     Split *sums;     /* By metric. */
 

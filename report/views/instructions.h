@@ -8,10 +8,10 @@ typedef struct {
     uint64_t address;
     uint64_t self;
     GPtrArray *stalls; /* NULL if none. */
-    GBytes *bytes;     /* Those from its address on, if the profile kept any. */
+    GBytes *bytes;     /* The code from its address on, if the profile kept any. */
     char *file;        /* Fit to show; NULL if not known. */
     uint32_t line;
-    bool precedes_gap; /* The next one that is listed does not follow it in the code. */
+    bool precedes_gap; /* The next listed instruction does not follow it in the code. */
     char *text;        /* As a disassembler gives it, fit to show; NULL until then. */
 } SampledInstruction;
 
@@ -20,7 +20,7 @@ typedef struct {
     const Function *function;             /* For GPU code, the kernel that ran it. */
     const char *module, *path, *build_id; /* As in a CodeAddress. */
     uint32_t capability;                  /* Of the GPU, as 90; 0 for the host, or if it is not known. */
-    bool is_host_code;                    /* As a kernel's is too, where the device is the CPU. */
+    bool is_host_code;                    /* Also true of a kernel whose device is the CPU. */
     Machine machine;                      /* Of the host. */
     uint64_t self;
     GTree *instructions; /* address -> SampledInstruction: the sampled ones, and any that a disassembler adds. */

@@ -51,6 +51,6 @@ void line_add(Line *row, guint metric, uint64_t value);
 /* `shown` are the Functions of the finished call graph. */
 void lines_finish(Lines *lines, const GPtrArray *shown, const LocationTable *locations);
 
-/* After that: a function's rows in the same order; and its file, or else the first that a row has, or NULL. */
+/* After lines_finish: a function's rows, by self cost; and its file, or else the first file that a row has, or NULL. */
 const GPtrArray *lines_of_function(const Lines *lines, const Function *function);
 const char *lines_file_of(const Lines *lines, const Function *function);

@@ -1,8 +1,8 @@
-/* Names the ranks that failed, are missing or repeated, or are from another run. */
+/* Notices of the ranks that failed, are missing or repeated, or are from another run. */
 #pragma once
 #include "report/views/summary.h"
 
-/* One profile. A rank that is in several has an entry for each. */
+/* One profile of a rank. A rank that is in several profiles has an entry for each. */
 typedef struct {
     uint32_t number;
     char *host; /* Fit to show, or NULL. */

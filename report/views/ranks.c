@@ -125,7 +125,7 @@ void ranks_finish(Ranks *ranks, Summary *summary)
     g_array_sort(ranks->list, compare_numbers);
     const RankRun *list = (const RankRun *)(void *)ranks->list->data;
     guint count = ranks->list->len;
-    /* In a Slurm batch script every program is rank 0, so one number proves no job. */
+    /* In a Slurm batch script every program is rank 0, so it takes two different ranks to show a job. */
     summary->concurrent = count > 0 && list[0].number != list[count - 1].number;
     if (!summary->concurrent)
         return;

@@ -6,7 +6,7 @@
 typedef struct {
     uint64_t min, max, sum;
     uint32_t slowest; /* The lowest rank that has `max`. */
-    unsigned ranks;   /* That have any. */
+    unsigned ranks;   /* The number of ranks with a value. */
 } Spread;
 
 typedef struct {
@@ -21,9 +21,9 @@ typedef struct {
     /* private */
     Pool *pool;
     GHashTable *spreads; /* (function number, metric) -> FunctionSpread */
-    CallTree *tree;      /* The part of the report's that the present profile reaches; NULL if it has no rank. */
-    GPtrArray *copies;   /* By the id of a node of the report's tree: that of this one, or NULL. */
-    GPtrArray *copied;   /* The nodes that have one. */
+    CallTree *tree;      /* The part of the report's tree that the present profile reaches; NULL with no rank. */
+    GPtrArray *copies;   /* By the id of a node of the report's tree: its copy in `tree`, or NULL. */
+    GPtrArray *copied;   /* The report's nodes that have a copy. */
 } Ranks;
 
 Ranks *ranks_create(Pool *pool);

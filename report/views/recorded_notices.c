@@ -35,7 +35,7 @@ char *notice_matter(const NoticeRow *row)
                         : NULL;
 }
 
-/* Two notices of one profile stay two, since both were given. */
+/* Two notices of one profile are not merged, even if they are about one matter. */
 static Notice *find_same(RecordedNotices *notices, const char *text, const char *matter)
 {
     Notice *alike = NULL;

@@ -199,7 +199,7 @@ MissingTime summary_add(Summary *summary, const Profile *profile)
     thread_use_add(&summary->thread_use, profile, thread_ns, missing_ns - kernel_ns > host_ns / 4);
     summary->cpu_ns += cpu_ns;
     summary->sampled_ns += sampled_ns;
-    /* Its rows are parts of samples. */
+    /* The sample rows of gmon.out are parts of samples. */
     if (summary->from_gmon)
         summary->samples = summary_periods(summary, summary->sampled_ns);
     summary->unsampled_ns += missing_ns - kernel_ns;

@@ -34,7 +34,7 @@ typedef struct {
     uint64_t samples, lost_samples, truncated_samples, estimated_samples;
     uint64_t truncated_ns, estimated_ns; /* Samples need not weigh the same. */
     uint64_t stackless_ns;               /* In the kernel with no user stack, as during exec: neither whole nor cut. */
-    uint64_t operations, truncated_operations, truncated_gpu_ns; /* The last two by their launch stacks. */
+    uint64_t operations, truncated_operations, truncated_gpu_ns; /* The last two are of cut launch stacks. */
     uint64_t lost_gpu_records, untimed_operations;
     ThreadUse thread_use;
     GPtrArray *devices;   /* DeviceUse, of those that ran something. */

@@ -1,4 +1,4 @@
-/* How threads and processes share the CPU time. */
+/* The division of the CPU time among threads and processes. */
 #pragma once
 #include <stdbool.h>
 

@@ -8,7 +8,7 @@
 /* Ticks jitter, so a gap of fewer periods than this between samples is closed, up to a limit. */
 enum { JITTER_PERIODS = 2, MAX_JITTER_NS = 10000000 };
 
-/* As gpprof(5) says of the tables of waits and ranges, which have no totals to check them against. */
+/* The tables of waits and ranges are whole up to this many rows (gpprof(5)), and have no totals to check against. */
 enum { WHOLE_TIMELINE_ROWS = 100000 };
 
 typedef struct {
@@ -107,7 +107,7 @@ void trace_end_samples(Trace *trace, const Selection *selection)
     add_values(trace);
 }
 
-/* It has no name, so nothing is left behind. NULL with errno. */
+/* A temporary file with no name, so that nothing is left behind. NULL with errno. */
 static FILE *open_spool(void)
 {
     g_autofree char *path = g_build_filename(g_get_tmp_dir(), "gpprof-trace-XXXXXX", NULL);

@@ -23,7 +23,7 @@ typedef struct {
     const Track *launch_track; /* NULL if its launch is not known, or out of range. */
     uint64_t launch_ns;
     bool is_kernel, in_graph;
-    bool first_of_launch; /* One launch may begin many. */
+    bool first_of_launch; /* One launch may begin many operations. */
 
     uint64_t omitted_count, omitted_ns; /* Of the operations that a thinned timeline lacks in this time. */
 } TraceEvent;
@@ -44,7 +44,7 @@ typedef struct {
 
 Trace *trace_create(Pool *pool);
 
-/* For each profile, which must come with its timeline: the kept part of each sample, and then their end. */
+/* For each profile, which must come with its timeline: add the kept part of each sample, and then end the samples. */
 void trace_add_sample(Trace *trace, const Selection *selection, const SampleRow *sample, const CallNode *node,
                       const Metric *metric, uint64_t value);
 void trace_end_samples(Trace *trace, const Selection *selection);

@@ -23,7 +23,7 @@ static int compare_slices(gconstpointer a, gconstpointer b)
     return (left.end_ns < right.end_ns) - (left.end_ns > right.end_ns);
 }
 
-/* With the part of it that is within the range, if any. */
+/* Adds the part of the row's time that is within the selection's range, if any. */
 static void add_slice(GArray *slices, const Selection *selection, const void *row, uint64_t start_ns, uint64_t end_ns)
 {
     Slice slice = {{MAX(start_ns, selection->range.from_ns), MIN(end_ns, selection->range.to_ns)}, row};
@@ -76,7 +76,7 @@ static void add_waits(Trace *trace, Selection *selection)
     }
 }
 
-/* Copies of the profile's, which outlive it. */
+/* Copies of the profile's shapes, which outlive the profile. */
 static const ShapeRow *keep_shapes(Trace *trace, const Selection *selection)
 {
     ShapeRow *shapes = POOL_NEW(trace->pool, ShapeRow, profile_count(selection->profile, TABLE_SHAPE) + 1);

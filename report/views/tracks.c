@@ -4,7 +4,7 @@
 #include "base/text/text_hash.h"
 #include "base/word_table.h"
 
-/* Linux's ids are below the first. Past the second, slices overlap on the last lane, which bounds the search. */
+/* Linux's ids are below FIRST_MADE_UP_ID. Past MAX_LANES, slices overlap on the last lane, which bounds the search. */
 enum { FIRST_MADE_UP_ID = 1 << 22, MAX_LANES = 256 };
 
 typedef struct {
@@ -54,7 +54,7 @@ void tracks_begin_profile(Tracks *tracks, Pool *scratch, const Profile *profile,
     tracks->lanes_by_key = pool_table(scratch, word_table_create(2));
 }
 
-/* The real one, unless there is none or another has it, as when two machines or runs are shown together. */
+/* The real id, unless that is 0 or already taken, as when two machines or runs are shown together. */
 static uint32_t unique_id(Tracks *tracks, GHashTable *used, uint32_t real)
 {
     return real && real < FIRST_MADE_UP_ID && g_hash_table_add(used, NUMBER_KEY(real)) ? real
@@ -100,7 +100,7 @@ typedef struct {
     uint64_t number; /* Unique within the process, and its place there. */
     const ThreadRow *thread;
     ThreadTrackKind kind;
-    const DeviceRow *device; /* For a stream, whose own number is one less. */
+    const DeviceRow *device; /* For a stream, whose own number is `number` - 1. */
 } TrackName;
 
 static Lane *add_lane(Tracks *tracks, GArray *lanes, const TrackName *of)

@@ -42,14 +42,15 @@ typedef enum { TRACK_STACKS, TRACK_RANGES, TRACK_GPU_CALLS, THREAD_TRACK_KINDS }
 
 Tracks *tracks_create(Pool *pool);
 
-/* `gpu_remark`, which may be NULL, is added to the names of its devices. It and `scratch` last as long as `profile`. */
+/* `gpu_remark`, which may be NULL, is added to the names of the profile's devices. The remark and `scratch` must last
+ * as long as `profile`. */
 void tracks_begin_profile(Tracks *tracks, Pool *scratch, const Profile *profile, const char *gpu_remark);
 
-/* Viewers need a track's slices to nest, so these give one that overlaps others a track beside theirs. Ask in order of
+/* Viewers need a track's slices to nest, so a slice that overlaps others gets a track beside theirs. Ask in order of
  * start, and longest first. */
 const Track *tracks_for_thread(Tracks *tracks, ProfileId thread, ThreadTrackKind kind, TimeWindow slice);
 const Track *tracks_for_operation(Tracks *tracks, const OperationRow *operation, TimeWindow slice);
 
-/* These have one track: for the instants of a thread, such as its launches, and for what is left out on a device. */
+/* These use one track each: for a thread's instants, such as its launches, and for a device's omitted operations. */
 const Track *tracks_for_instant(Tracks *tracks, ProfileId thread, ThreadTrackKind kind, uint64_t time_ns);
 const Track *tracks_for_omitted(Tracks *tracks, const OperationTotalRow *total, uint64_t time_ns);
