@@ -88,7 +88,7 @@ static char *list_ambiguous(const GPtrArray *options, const char *prefix)
     return g_strconcat(others, " or ", last, NULL);
 }
 
-/* `result` is getopt_long's, and `word` the last argument that it has finished with. */
+/* `result` is what getopt_long returned, and `word` the last argument that getopt_long has finished with. */
 static void explain_mistake(const CommandLine *line, const GPtrArray *options, int result, const char *word)
 {
     const Option *known = optopt ? find_option(options, optopt) : NULL;

@@ -28,7 +28,7 @@ typedef struct {
 typedef bool (*OptionTaker)(const Option *option, char *value, void *context);
 
 /* Gives each option to `take`, and returns the operands, ended by NULL; or NULL after a message. For --help it prints
- * that and exits. Call it once in a process. */
+ * the help and exits. Call it once in a process. */
 char **command_line_parse(const CommandLine *line, int argc, char **argv, OptionTaker take, void *context);
 
 /* `option` is as -x, or as --name in full. */

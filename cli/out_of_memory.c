@@ -17,14 +17,14 @@
 enum { RESERVE_BYTES = 1 << 20 };
 
 static bool is_left_to_callers;
-static void *reserve; /* Addresses to give back, since removing a folder allocates. */
+static void *reserve; /* Address space to free on failure, since removing a folder allocates. */
 
 static void refuse(void)
 {
     static _Atomic pid_t refuser;
     pid_t first = 0;
     if (!atomic_compare_exchange_strong(&refuser, &first, gettid())) {
-        /* The thread that tidies up copes with a failure; the others wait for the end. */
+        /* If the thread that is tidying up fails again, it carries on; other threads wait for the exit. */
         while (first != gettid())
             pause();
         return;
@@ -53,7 +53,7 @@ G_GNUC_NO_INLINE static void grow_stack(size_t bytes)
 
 void out_of_memory_prepare(void)
 {
-    /* A stack that cannot grow is a crash and not a failed call, so it takes its room while there is some. */
+    /* A stack that cannot grow is a crash and not a failed call, so the stack is grown while there is memory. */
     struct rlimit stack = {RESERVE_BYTES, 0};
     getrlimit(RLIMIT_STACK, &stack);
     munmap(map_reserve(), RESERVE_BYTES);

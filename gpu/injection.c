@@ -55,7 +55,7 @@ static char **inject_cuda(char **environment, const InjectionOptions *options, c
     return set_or_unset(environment, AGENT_CUPTI_VARIABLE, cupti);
 }
 
-/* In place of any other gpprof's layer. */
+/* Adds `layer` to the list in `variable`, in place of any other gpprof's layer. */
 static char **list_layer(char **environment, const char *variable, const char *layer, bool first)
 {
     const char *theirs = g_environ_getenv(environment, variable);
@@ -85,8 +85,9 @@ static char *listable_path(const char *layer, const Receiver *receiver)
     return !strchr(link, ':') && symlink(folder, link) == 0 ? g_build_filename(link, OPENCL_LAYER_NAME, NULL) : NULL;
 }
 
-/* The first layer is nearest to the driver, so the user's own see just what they would without gpprof. A loader that
- * has no layers takes it for a driver: the last, since the toolkit's leaves only the first to a process's children. */
+/* The first layer is nearest to the driver, so the user's layers see just what they would without gpprof. A loader that
+ * has no layers takes the layer for a driver, listed last: the toolkit's loader leaves only the first driver to a
+ * process's children. */
 char **gpu_injection_add_layer(char **environment, const Receiver *receiver, bool as_driver)
 {
     g_autofree char *layer = agent_path(OPENCL_LAYER_NAME), *listable = listable_path(layer, receiver);
@@ -96,8 +97,8 @@ char **gpu_injection_add_layer(char **environment, const Receiver *receiver, boo
     return as_driver ? list_layer(environment, OPENCL_DRIVERS_VARIABLE, listable, false) : environment;
 }
 
-/* A script may name its driver only if the variable is empty, so it is left so unless the command leads to an OpenCL
- * program through none, as it does through mpirun or env. */
+/* A script may set OCL_ICD_FILENAMES only if it finds it empty. So an empty variable is left alone unless the command
+ * reaches an OpenCL program with no script on the way, as through mpirun or env. */
 static bool may_list_as_driver(char *const *command, LibraryLists *libraries)
 {
     enum { MOST_WORDS = 24 };

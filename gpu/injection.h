@@ -15,13 +15,13 @@ typedef struct {
     bool faults, program_sets_window;
 } InjectionOptions;
 
-/* Returns the environment for `command`, which the caller frees. If an agent is in it, `receiver` is set to the channel
- * that feeds `join`; if one should be and is not, `builder` gets a notice. */
+/* Returns the environment for `command`, which the caller frees. If it names an agent, `receiver` is set to the channel
+ * that feeds `join`; if an agent that was wanted is left out, `builder` gets a notice. */
 char **gpu_injection_prepare(const InjectionOptions *options, char *const *command, LibraryLists *libraries,
                              ProfileBuilder *builder, GpuJoin *join, Receiver **receiver);
 
-/* Takes `environment`, and returns it with what makes an ICD loader start the OpenCL layer; with `as_driver`, a loader
- * that has no layers too. */
+/* Takes `environment`, and returns it with the variables that make an ICD loader start the OpenCL layer. With
+ * `as_driver`, a loader that has no layers starts it too. */
 char **gpu_injection_add_layer(char **environment, const Receiver *receiver, bool as_driver);
 
 /* Whether the layer has started in any process that was given the folder of `receiver`, which may be NULL. */

@@ -12,7 +12,7 @@
 
 /* The dynamic linker's entry code has no unwind rules; it is shorter than this. */
 enum { ENTRY_CODE_BYTES = 128 };
-/* Nor have the instructions from clone's system call to the rules for a new thread's first frame. */
+/* No rules cover the instructions between clone's system call and a new thread's first frame either. */
 enum { THREAD_BRANCH_BYTES = 16 };
 
 void code_point_destroy(CodePoint *point)
@@ -117,7 +117,7 @@ static bool has_debug_frame(const ObjectFile *file)
     return object_file_has_debug_section(file, "debug_frame");
 }
 
-/* NULL, like the next, if the table is not to be had. */
+/* This and debug_frame_of give NULL if the table cannot be read. */
 static const FrameTable *eh_frame_of(Binary *binary)
 {
     if (binary->eh_frame_sought)
@@ -171,13 +171,13 @@ bool binary_is_outermost(Binary *binary, uint64_t address)
     GElf_Ehdr header;
     if (!gelf_getehdr(binary->elf, &header))
         return false;
-    /* On AArch64 the entry's rules say so only after its landing pad. */
+    /* On AArch64 the entry point's rules mark it as outermost only after its landing pad. */
     if (point->rule)
         return point->rule->outermost || address == header.e_entry;
     for (uint64_t next = address + 1; next <= address + THREAD_BRANCH_BYTES; next++)
         if (binary_point(binary, next)->rule && binary_point(binary, next)->rule->outermost)
             return header.e_entry - address > THREAD_BRANCH_BYTES;
-    /* A library's entry may be any code. One with rules of its own ends where they do. */
+    /* A library's entry point may be any code. Entry code that has unwind rules ends where the rules do. */
     return !point->rule_from_code && header.e_entry && address - header.e_entry < ENTRY_CODE_BYTES &&
            !binary_point(binary, header.e_entry)->rule;
 }

@@ -14,8 +14,8 @@ typedef struct CodePoint {
 
     /* For the sampler to fill in: */
     UnwindRule *rule_from_code;
-    uintptr_t checked_callee; /* A function. */
-    const void *function;     /* The same for all the points of one. */
+    uintptr_t checked_callee; /* The last function that this call site was found able to call. */
+    const void *function;     /* Equal for all the points of one function. */
     bool code_was_read, follows_call, was_checked_for_stub, was_checked_for_lag;
     ProfileId frame;
     uint32_t samples;
@@ -62,6 +62,6 @@ const IndexedRange *binary_function(Binary *binary, uint64_t address);
 /* Whether a whole stack may end at `address`, where no caller is to be found. */
 bool binary_is_outermost(Binary *binary, uint64_t address);
 
-/* Binaries are mapped, and copying another over one first cuts it short. After this, which takes SIGBUS for the whole
- * process, what is gone reads as zeros. */
+/* Binaries are mapped, and copying a new build over a binary first truncates it. This takes SIGBUS for the whole
+ * process, so that the lost pages read as zeros. */
 void binary_survive_truncation(void);

@@ -74,7 +74,7 @@ static bool is_the_mapped_file(const BinaryCache *cache, const Binary *binary, c
         return false;
     if (file->build_id)
         return g_strcmp0(file->build_id, binary->build_id) == 0;
-    /* A new file often gets the inode of the one that it replaces. */
+    /* A new file often gets the inode of the file that it replaces. */
     if (by_name && changed_after_mapping(&binary->status, file))
         return false;
     /* Some file systems give stat and mmap different inodes; a file that is older than the run is the same anyway. */
@@ -117,7 +117,7 @@ static char *root_identity(pid_t pid)
                            (uintmax_t) namespace.st_ino);
 }
 
-/* A container has debug files of its own, which are read after its process may have gone. -1 outside one. */
+/* A container has debug files of its own, which are read after its process may have gone. -1 outside a container. */
 static int container_root(BinaryCache *cache, pid_t pid)
 {
     g_autofree char *identity = cache->folder ? NULL : root_identity(pid);

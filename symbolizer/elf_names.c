@@ -151,7 +151,7 @@ static void address_describe(void *context, uint64_t address, GArray *chain)
     ElfNames *names = context;
     const FunctionSymbol *symbol = names->symbols ? symbol_table_find(names->symbols, address) : NULL;
     const char *stub_target = !symbol && names->plt ? plt_names_find(names->plt, address) : NULL;
-    /* A stub is in no unit, and all would be read to learn that. */
+    /* A PLT stub is in no unit, and a search for it would read every unit. */
     CodeLocation outer =
         names->chains && !stub_target ? inline_chains_describe(names->chains, address, chain) : (CodeLocation){0};
     if (symbol)

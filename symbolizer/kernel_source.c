@@ -15,7 +15,7 @@ KernelSource *kernel_source_create(GBytes *text)
     KernelSource *source = g_new0(KernelSource, 1);
     if (text && g_bytes_get_size(text))
         source->text = g_strndup(g_bytes_get_data(text, NULL), g_bytes_get_size(text));
-    /* Its lines are then numbered otherwise. */
+    /* A #line directive renumbers the lines, so they no longer match the text. */
     if (source->text &&
         g_regex_match_simple("^[ \t]*#[ \t]*(line|[0-9])", source->text, G_REGEX_MULTILINE | G_REGEX_RAW, 0))
         g_clear_pointer(&source->text, g_free);

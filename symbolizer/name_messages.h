@@ -5,11 +5,11 @@
 
 typedef enum { ASK_NAMES, ASK_IS_ALSO_INLINED } NameQuestion;
 
-/* A request is this and then addresses, as numbers. Its descriptors are the
- * file and, in a container, the root folder. The reply has an answer for each address and then the damage as a text.
- * The answer to ASK_NAMES is a symbol, a count and that many locations. */
+/* A request is this struct and then addresses, as numbers. Its descriptors are the binary and, in a container, the root
+ * folder. The reply has an answer for each address and then the damage as a text. The answer to ASK_NAMES is a symbol,
+ * a count and that many locations. */
 typedef struct {
-    uint32_t file; /* The same in each request about one. */
+    uint32_t file; /* The binary's id, which is the same in each request about it. */
     const char *path, *module_name;
     NameDetail detail;
     NameQuestion question;

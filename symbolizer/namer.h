@@ -1,7 +1,7 @@
 /* Gives each new frame of a recording its functions and lines.
  *
  * Naming waits for a worker process that reads debug information (remote_names.h), so it belongs on a thread of its
- * own. The `add` calls may come from any. */
+ * own. The `add` calls may come from any thread. */
 #pragma once
 #include <sys/stat.h>
 

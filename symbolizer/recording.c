@@ -14,7 +14,7 @@ struct Saver {
     Backlog *unnamed;
     bool has_work, stopping, condensed;
 
-    /* The thread's own while it runs. */
+    /* Owned by the saving thread while it runs. */
     Backlog *unwritten;
     ProfileWriter *writer;
     bool has_saved;
@@ -149,7 +149,7 @@ void recording_save(Recording *recording)
         return;
     if (!saver->thread)
         saver->thread = g_thread_try_new("saver", keep_saving, recording, NULL);
-    /* Under a low ulimit -u or -v. Samples that are lost meanwhile are counted. */
+    /* A low ulimit -u or -v may leave no saving thread. Samples lost while this thread saves are counted. */
     if (!saver->thread)
         save(recording);
 }
@@ -158,7 +158,7 @@ bool recording_finish(Recording *recording, GError **error)
 {
     Saver *saver = recording->saver;
     stop_thread(saver);
-    /* The second round has the warnings that naming the first gave. */
+    /* The second round saves the warnings that came of naming the first round's frames. */
     for (int round = 0; round < 2; round++) {
         hand_over_new_rows(recording);
         name_rows(recording);

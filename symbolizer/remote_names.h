@@ -8,11 +8,11 @@
 
 typedef struct RemoteNames RemoteNames;
 
-/* One serves any number of binaries, and keeps what it has read of them until it is destroyed. */
+/* One worker serves any number of binaries, and keeps what it has read of them until it is destroyed. */
 Worker *remote_names_worker_create(void);
 
 /* As elf_names_open. `root_fd` is the root folder of the binary's container, or -1. The descriptors must outlive
- * `worker`, and that the result. */
+ * `worker`, and `worker` must outlive the result. */
 RemoteNames *remote_names_open(Worker *worker, int fd, int root_fd, const char *path, const char *module_name);
 void remote_names_destroy(RemoteNames *names);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(RemoteNames, remote_names_destroy)

@@ -8,5 +8,5 @@ ProfileId source_file_intern(ProfileBuilder *builder, const char *path);
 /* Copies that line's text into the profile, if the file can be read, so that the report never needs the file. */
 void source_file_keep_line(ProfileBuilder *builder, ProfileId source, uint32_t line);
 
-/* The same, from the file's `text`, which may be NULL. */
+/* As source_file_keep_line, but from the file's `text`, which may be NULL. */
 void source_file_keep_line_of_text(ProfileBuilder *builder, ProfileId source, uint32_t line, const char *text);

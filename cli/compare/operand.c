@@ -29,7 +29,7 @@ static void add_matches(const char *pattern, bool only_profiles, GPtrArray *path
     globfree(&found);
 }
 
-/* Recording into a folder again leaves the runs of the build before beside the new ones. */
+/* Recording into a folder again leaves the previous build's profiles beside the new build's. */
 static void drop_replaced(const char *folder, GPtrArray *paths)
 {
     guint found = paths->len;
@@ -52,7 +52,7 @@ static void add_folder(const char *folder, GPtrArray *paths)
     drop_replaced(folder, paths);
 }
 
-/* A copy would pass for a run with no noise. */
+/* A copy of a profile would pass for a second run with no noise. */
 static bool is_copy(GHashTable *seen, const RunRow *run, const char *path)
 {
     char *identity = g_strdup_printf("%s %" G_GUINT64_FORMAT " %" G_GUINT64_FORMAT, run->date ? run->date : "",
@@ -64,7 +64,7 @@ static bool is_copy(GHashTable *seen, const RunRow *run, const char *path)
     return original != NULL;
 }
 
-/* The ranks of a job end together, so they too would pass for runs with little noise. */
+/* The ranks of a job end together, so their profiles would pass for separate runs with little noise. */
 static bool add_profiles(Side *side, const GPtrArray *paths)
 {
     g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
@@ -126,7 +126,7 @@ static bool is_assignment(const char *word)
     return length > 0 && word[length] == '=';
 }
 
-/* NULL, with the reason printed, if they cannot be a command. */
+/* NULL, with the reason printed, if `words` cannot be a command. */
 static char **command_from(const char *word, char **words)
 {
     if (!is_assignment(words[0]) && !is_program(words[0]) && access(words[0], F_OK) != 0) {

@@ -1,4 +1,4 @@
-/* Turns a word of the command line into a side: a command that is still to be run, or saved profiles. */
+/* An operand of `gpprof compare`: a command that is still to be run, or saved profiles. */
 #pragma once
 #include "report/compare/side.h"
 

@@ -75,7 +75,7 @@ static bool parse_input(const Option *option, const char *path, CompareOptions *
     return false;
 }
 
-/* Each recording checks its value. */
+/* The value is not checked here, since `gpprof record` checks it. */
 static void pass_on(const Option *option, const char *value, CompareOptions *options)
 {
     g_ptr_array_add(options->record_words, g_strconcat("--", option->name, value ? "=" : NULL, value, NULL));

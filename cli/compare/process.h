@@ -10,7 +10,7 @@ typedef struct {
     int caught; /* The last signal that asked gpprof to end, or 0. */
 } SignalWatch;
 
-/* While a watch runs, those signals only set `caught`. Stopping the watch raises the caught signal again. */
+/* While a watch runs, a signal that would end gpprof only sets `caught`. Stopping the watch raises it again. */
 void signal_watch_start(SignalWatch *watch);
 void signal_watch_stop(SignalWatch *watch);
 

@@ -5,7 +5,7 @@
 #include "cli/message.h"
 #include "cli/terminal.h"
 
-/* Fewer give intervals too wide to be of use, so the time limit waits for these. */
+/* Fewer rounds give intervals too wide to be of use, so the time limit applies only after this many. */
 enum { LEAST_ROUNDS = 3 };
 
 typedef struct {
@@ -25,7 +25,7 @@ static const Side *side_at(const Rounds *rounds, guint position)
     return ((const Operand *)rounds->operands->pdata[position])->side;
 }
 
-/* A sweep's comparisons share `alpha`, so that a long one is no likelier to hold a false verdict. */
+/* A sweep's comparisons share `alpha`, so that a long sweep is no likelier to hold a false verdict. */
 static void look(const Rounds *rounds, double alpha, CompareReport *report)
 {
     unsigned count = rounds->operands->len - 1;
@@ -63,7 +63,7 @@ static bool add_to_side(Side *side, Profile *profile, bool is_timed)
     return false;
 }
 
-/* The first gives the stalls, since PC sampling would disturb a timed run. */
+/* The first warm-up run collects the GPU stalls, since PC sampling would disturb a timed run. */
 static bool warm_up(Rounds *rounds)
 {
     bool uses_gpu = false, writes_much = false;
@@ -78,7 +78,7 @@ static bool warm_up(Rounds *rounds)
         if (!add_to_side(operand->side, profile, false))
             return false;
     }
-    /* Reading a flood of output would set the pace, so a second untimed run shows what varies in it. */
+    /* Reading a flood of output would slow the timed runs, so a second untimed run shows what varies in it. */
     rounds->timed_mode = (RunMode){uses_gpu ? "trace" : "off", !writes_much};
     for (unsigned i = 0; writes_much && i < rounds->live_count; i++) {
         progress_show("Checking the output again: %s", rounds->live[i]->side->label);

@@ -1,4 +1,4 @@
-/* Runs the commands in rounds, each once in random order, until there is reason to stop. */
+/* The rounds of a comparison: each runs every command once, in random order, until there is reason to stop. */
 #pragma once
 #include "cli/compare/runner.h"
 

@@ -69,7 +69,7 @@ static char **record_words(const Runner *runner, char **command, const char *gpu
     return g_strv_builder_end(words);
 }
 
-/* The lines of a run's stderr, less those at its end that are from the recording; which go to `own_lines`. */
+/* The lines of a run's stderr. gpprof's own lines at its end go to `own_lines` instead. */
 static GPtrArray *split_errors(const GString *errors, GPtrArray *own_lines)
 {
     GPtrArray *lines = g_ptr_array_new_with_free_func(g_free);
@@ -122,7 +122,7 @@ static uint64_t change_time_ns(const char *path)
                : 0;
 }
 
-/* A file that this run did not touch would be the other side's. */
+/* A file that this run did not touch would still hold the other side's output. */
 static bool add_file(Runner *runner, Side *side, guint number, uint64_t changed_before_ns)
 {
     const char *path = runner->options->files->pdata[number];

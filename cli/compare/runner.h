@@ -11,8 +11,8 @@ typedef struct {
 
 typedef struct Runner Runner;
 
-/* Makes a private folder, and borrows both arguments. A function that returns NULL has printed the reason, unless
- * that is a signal. */
+/* Makes a private folder, and borrows both arguments. A function here that returns NULL has printed the reason, unless
+ * a signal stopped it. */
 Runner *runner_create(const CompareOptions *options, SignalWatch *watch);
 void runner_destroy(Runner *runner);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Runner, runner_destroy)

@@ -45,7 +45,7 @@ static int examine(const char *cupti)
                                                [FINDING_LIMITED] = "times, but no stalls",
                                                [FINDING_FAILED] = "no profile",
                                                [FINDING_ABSENT] = "there is no NVIDIA GPU to profile"};
-    /* If it were ignored, the trials' statuses would be thrown away. */
+    /* If SIGCHLD were ignored, the trials' exit statuses would be thrown away. */
     signal(SIGCHLD, SIG_DFL);
     const char *sampler = doctor_check_host();
     Finding gpu = doctor_check_cuda(cupti);

@@ -144,7 +144,7 @@ static Finding check_cupti(const CudaTrial *trial, const char *mishap)
     return finding;
 }
 
-/* Trying would take a kernel launch, so this asks as the agent does. */
+/* Trying the counters would take a kernel launch, so this only checks the permission, as the agent does. */
 static Finding check_counters(void)
 {
     Permission permission = permission_for_counters("/proc");

@@ -38,7 +38,7 @@ static bool fails_to_sample(const char *subject, SamplerKind kind)
 static Finding check_perf_event(pid_t pid)
 {
     int reason = sampler_trial_open_perf_event(pid, false);
-    /* Without rings, it is locked memory that fails. */
+    /* If the rings cannot be mapped, the fault is the limit on locked memory, not perf_event. */
     if (!reason && sampler_trial_map_rings((SampleTarget){.pid = pid}, &(uint64_t){0}, NULL) &&
         fails_to_sample(PERF, SAMPLER_PERF))
         return FINDING_FAILED;

@@ -5,7 +5,7 @@
 #include "cli/report/gmon.h"
 #include "cli/report/option_table.h"
 
-/* Those of gprof that gpprof lacks. The advice follows "gpprof report". */
+/* The options of gprof that gpprof lacks. `advice` is printed after the words "gpprof report". */
 static const struct {
     const char *letters, *names, *advice;
 } LACKING[] = {

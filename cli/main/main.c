@@ -28,7 +28,8 @@ static const struct {
                 {"ptx", ptx_command, out_of_memory_prepare},
                 {"doctor", doctor_command, out_of_memory_leave_to_callers}};
 
-/* Or the profile's file could become stderr. They close on exec, so the program still finds them closed. */
+/* Otherwise the profile's file could become stderr. The stand-ins close on exec, so the program still finds those
+ * streams closed. */
 static void occupy_closed_standard_streams(void)
 {
     for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
@@ -36,7 +37,7 @@ static void occupy_closed_standard_streams(void)
             open("/dev/null", O_RDONLY | O_CLOEXEC);
 }
 
-/* `word` was taken for the program, and may have been meant otherwise if there is none. */
+/* `word` was taken for the program to run, but may be a profile, or a mistyped or misplaced command. */
 static void hint_at_commands(const char *word)
 {
     g_autofree char *program = g_find_program_in_path(word);

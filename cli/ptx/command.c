@@ -137,7 +137,7 @@ static GBytes *read_input(const char *path)
     return bytes;
 }
 
-/* As in a report, a name has its parameters only if another kernel has the same. */
+/* As in a report, a kernel is shown with its parameters only if another kernel has the same name. */
 static GPtrArray *name_kernels(const GPtrArray *kernels)
 {
     g_autofree FunctionName *parts = g_new(FunctionName, kernels->len + 1);

@@ -38,7 +38,7 @@ typedef struct {
     const char *label;
 } Item;
 
-/* Leaves out what is zero, and the whole line if all is. */
+/* Leaves out counts that are zero, and the whole line if all are. */
 static void write_items(const PtxCounts *counts, int indent, const char *title, const Item *items, FILE *out)
 {
     bool is_first = true;

@@ -51,8 +51,8 @@ static bool prepare_records_folder(const char *folder)
     return false;
 }
 
-/* Returns the program's wait status, or -1 with `exit_status` set. One that outlasts --duration is left in `running`.
- */
+/* Returns the program's wait status, or -1 with `exit_status` set. A program that outlasts --duration is left in
+ * `running`. */
 static int record(const RecordOptions *options, bool then_report, int *exit_status, Program **running)
 {
     g_auto(RunOutput) output = {.name = options->output ? options->output : DEFAULT_PROFILE,
@@ -88,7 +88,7 @@ static int record(const RecordOptions *options, bool then_report, int *exit_stat
     return saved || wait_status != 0 ? wait_status : -1;
 }
 
-/* With a limit, since the other end of a transfer may itself be waiting for gpprof to exit. */
+/* The wait is limited, since the other end of a transfer may itself be waiting for gpprof to exit. */
 static void await_transfers(void)
 {
     sigset_t endings;

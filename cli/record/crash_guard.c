@@ -16,7 +16,7 @@ enum { POLL_MS = 100, SPARE_STACK_BYTES = 1 << 16 };
 
 static atomic_bool crashed;
 
-/* One of them may be holding the program in a ptrace stop. Like all of the handler, this may not allocate. */
+/* Another thread may be holding the program in a ptrace stop. This runs in the handler, so it must not allocate. */
 static void end_other_threads(void)
 {
     struct dirent64 entries[8];

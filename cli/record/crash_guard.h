@@ -1,5 +1,5 @@
-/* If gpprof crashes or runs out of memory it says so, lets go of the program, and ends only when that does: a script or
- * a scheduler would take gpprof's end for the program's. */
+/* The handler of gpprof's own crashes and lack of memory. It says what happened, lets go of the program, and exits only
+ * when the program does: a script or a scheduler would take gpprof's end for the program's. */
 #pragma once
 
 /* Call it on the main thread. */

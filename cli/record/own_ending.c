@@ -17,7 +17,7 @@ static void unblock(int signal_number)
     pthread_sigmask(SIG_UNBLOCK, &only, NULL);
 }
 
-/* So that a shell sees the same death; but a core file would be gpprof's, in place of the program's. */
+/* A shell must see the signal that killed the program. gpprof dumps no core, which would replace the program's. */
 static void die_by_signal(int signal_number)
 {
     prctl(PR_SET_DUMPABLE, 0);

@@ -1,7 +1,7 @@
-/* Ends gpprof by a signal, where a shell has to see that. */
+/* gpprof's own death by a signal, for when a shell must see the signal and not an exit status. */
 #pragma once
 
-/* Once the program has ended: Ctrl-C ends gpprof again, but only if saving takes so long that it must be meant. */
+/* Call it once the program has ended. After 2 s more, Ctrl-C ends gpprof: an earlier one was meant for the program. */
 void own_ending_allow_late_interrupt(void);
 
 /* Ends gpprof by the signal that `wait_status` names, or returns its exit status. */

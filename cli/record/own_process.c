@@ -53,7 +53,7 @@ void own_process_part_from_program(void)
 
 bool own_process_ran_out_of_descriptors(void)
 {
-    /* The lowest free number is always given out, and a few are needed in passing. */
+    /* Descriptors are given out lowest first, so only the last few, which brief opens need, are checked. */
     int limit = getdtablesize();
     for (int fd = limit - PASSING_DESCRIPTORS; fd < limit; fd++)
         if (fcntl(fd, F_GETFD) == FD_CLOEXEC)

@@ -50,7 +50,7 @@ static bool has_contents(const char *path)
     return stat(path, &status) == 0 && status.st_size > 0;
 }
 
-/* From the file as far as it goes, so that what is shown now is what `gpprof report` shows later. */
+/* Reads back what the file holds, so that what is shown now is what `gpprof report` shows later. */
 static void tell_results(const RunOutput *output, Recording *recording, const char *path, GError **error)
 {
     if (output->rank.number > 0)
@@ -66,7 +66,7 @@ static void tell_results(const RunOutput *output, Recording *recording, const ch
     print_short_report(profile);
 }
 
-/* The path of a whole copy among the temporary files, or NULL. */
+/* Saves the whole profile among the temporary files. Returns its path, or NULL. */
 static char *rescue(const OutputFile *file, Recording *recording)
 {
     g_autofree char *folder = temporary_folder_create_lasting();
@@ -92,7 +92,7 @@ static void tell_failure_to_save(const OutputFile *file, const char *copy, const
                 has_some ? "; what was saved before is in " : "", has_some ? file->partial_path : "");
 }
 
-/* The files of an earlier job's further ranks become FILE.old as the others do, or the merge would take them in. */
+/* If an earlier job had more ranks, their files become FILE.old too, or the merge would take them in. */
 static void retire_further_ranks(const RunOutput *output)
 {
     Rank further = output->rank;
@@ -120,7 +120,7 @@ static void tell_next_command(const RunOutput *output)
     }
 }
 
-/* A shell says "core dumped" only of its own child. A launcher ends every rank with one of the signals left out. */
+/* A shell says "core dumped" only of its own child. SIGTERM, SIGINT and SIGHUP are how launchers end their ranks. */
 static void tell_crash(const RunOutput *output, int wait_status)
 {
     int number = WIFSIGNALED(wait_status) ? WTERMSIG(wait_status) : 0;
@@ -139,7 +139,7 @@ bool run_ending_save_and_report(const RunOutput *output, Recording *recording, i
     g_autoptr(GError) save_error = NULL, read_error = NULL;
     bool saved = recording_finish(recording, &save_error);
     g_autofree char *copy = saved || !file->path ? NULL : rescue(file, recording);
-    /* Before it is renamed, when another run in this folder could take its place. */
+    /* The file is read before it is renamed, since another run in this folder could then replace it. */
     tell_results(output, recording, copy ? copy : file->partial_path, &read_error);
     if (!file->path) {
         if (output->not_saved)

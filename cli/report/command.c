@@ -37,7 +37,7 @@ static bool check_filter(const Analysis *analysis)
     return false;
 }
 
-/* It is no error, so that one script can serve runs with and without a GPU. */
+/* --gpu-only without GPU work is no error, so that one script can serve runs with and without a GPU. */
 static void mention_no_gpu_work(Analysis *analysis, const ReportOptions *options)
 {
     static const char text[] = "--gpu-only leaves nothing to show, since no GPU work was recorded";

@@ -11,5 +11,5 @@ ReportInput *report_input_create(char **paths, bool with_timeline);
 void report_input_destroy(ReportInput *input);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(ReportInput, report_input_destroy)
 
-/* The profile of the next path, of which there must be one. It fails too where sums over them all could overflow. */
+/* The profile of the next path, which must exist. It also fails if sums over all the profiles could overflow. */
 Profile *report_input_next(ReportInput *input, GError **error);

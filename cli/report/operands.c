@@ -69,7 +69,7 @@ static bool suits_gmon(const ReportOptions *options, const Analysis *analysis)
     return false;
 }
 
-/* gprof needs the program beside every profile, so its users give it to gpprof's own too. */
+/* gprof needs the program beside every profile, so its users name the program before a gpprof profile too. */
 static bool means_gmon(char **paths)
 {
     struct stat own, gmon;

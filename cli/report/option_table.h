@@ -20,7 +20,7 @@ enum {
     TO,
     HOST_ONLY,
     GPU_ONLY,
-    KEEP, /* These two come last, and have a FilterKind added. */
+    KEEP, /* KEEP and IGNORE come last: an option's id is one of them plus a FilterKind. */
     IGNORE = KEEP + FILTER_KINDS
 };
 

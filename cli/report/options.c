@@ -112,7 +112,7 @@ static bool take_option(const Option *option, char *value, void *context)
     case 'x':
         options->text.all_lines = true;
         return true;
-    case DEMANGLE: /* Every style that gprof may be told is recognised anyway. */
+    case DEMANGLE: /* The style is ignored, since all of gprof's are recognised anyway. */
     case NO_DEMANGLE:
         options->mangled = option->id == NO_DEMANGLE;
         return true;

@@ -89,7 +89,7 @@ static bool take_turn(Top *top)
     if (fds[0].revents) {
         take_news(top);
     } else if (now_ns >= top->due_ns) {
-        /* On the beat, unless it was held up. */
+        /* Refreshes keep a steady interval, unless this one is late by half of it. */
         top->due_ns = (now_ns - top->due_ns < interval_ns / 2 ? top->due_ns : now_ns) + interval_ns;
         refresh_figures(top);
     }

@@ -8,7 +8,7 @@
 
 static const uint64_t WINDOW_NS = 5000000000;
 
-/* The accounts at the end of a batch. */
+/* The running totals at the end of a batch. */
 typedef struct {
     uint64_t time_ns;
     CpuTime used;
@@ -19,7 +19,7 @@ typedef struct {
 struct TopFunctions {
     uint32_t pid;
     Namer *namer;
-    Profile *rows; /* All so far, but only the window's samples. */
+    Profile *rows; /* The rows of all batches, but only the window's samples. */
     GArray *marks; /* The first is where the window begins. */
 };
 
@@ -55,7 +55,7 @@ static Mark *mark_at(const TopFunctions *functions, guint position)
     return &g_array_index(functions->marks, Mark, position);
 }
 
-/* It keeps the number of batches, at least one, that comes nearest to its length. */
+/* Keeps as many batches, at least one, as come nearest to WINDOW_NS. */
 static void move_window(TopFunctions *functions, uint64_t now_ns)
 {
     while (functions->marks->len > 2 &&
@@ -65,7 +65,7 @@ static void move_window(TopFunctions *functions, uint64_t now_ns)
     }
 }
 
-/* A process that leaves the tree takes its account with it. */
+/* A process that leaves the tree takes its CPU time out of the total. */
 static CpuTime used_since(const TopFunctions *functions, guint first)
 {
     CpuTime sum = {0};
@@ -149,7 +149,7 @@ void top_functions_list(TopFunctions *functions, const Profile *batch, HotList *
     list->lost_samples = run->lost_samples - mark_at(functions, 0)->lost_samples;
     list->by_ptrace = run->sampler == SAMPLER_PTRACE;
 
-    /* The latest stays. */
+    /* The list has room for one notice, so the latest wins. */
     g_autoptr(GPtrArray) warnings = namer_take_warnings(functions->namer);
     PROFILE_FOR_EACH (NoticeRow, notice, batch, TABLE_NOTICE)
         hot_list_set_text(list->notice, notice->text);

@@ -9,7 +9,7 @@ enum { TOP_MAX_FUNCTIONS = 100, TOP_NAME_CHARACTERS = 250, TOP_TEXT_SIZE = 4 * T
 
 /* It holds no pointer, so that it can pass between processes. Its text is fit to show. */
 typedef struct {
-    double window_seconds, cpu_seconds; /* That the functions cover. */
+    double window_seconds, cpu_seconds; /* Of the window that the list covers. */
     double cpus_busy;                   /* Since the last list. */
     uint64_t samples, lost_samples;
     bool by_ptrace;
@@ -26,7 +26,7 @@ typedef struct TopFunctions TopFunctions;
 /* It follows `pid` and its descendants from now on, for the life of this process. */
 TopFunctions *top_functions_create(uint32_t pid, Namer *namer);
 
-/* `batch` has what was sampled since the last, until just now. Naming it may take long. */
+/* `batch` has what was sampled from the previous batch until now. Naming its frames may take long. */
 void top_functions_list(TopFunctions *functions, const Profile *batch, HotList *list);
 
 /* Makes `text` fit to show, and cuts it to fit one of the list's texts. */

@@ -21,7 +21,7 @@ struct TopSampling {
     HotList list;
 };
 
-/* False at the worker's end. */
+/* False once the worker has ended. */
 static bool read_reply(TopSampling *sampling)
 {
     for (size_t got = 0; got < sizeof sampling->reply;) {
@@ -33,7 +33,7 @@ static bool read_reply(TopSampling *sampling)
     return true;
 }
 
-/* The worker closes its end when it has let go of the program. */
+/* The worker closes its end of the socket when it has let go of the program. */
 static void stop_worker(TopSampling *sampling)
 {
     if (sampling->socket >= 0) {
@@ -96,7 +96,7 @@ bool top_sampling_ask(TopSampling *sampling)
     /* Earlier workers end in their own time. */
     while (waitpid(-1, NULL, WNOHANG) > 0)
         continue;
-    /* If this fails, the worker's end is about to be read. */
+    /* If the send fails, the worker has ended, and the next read finds that out. */
     if (sampling->socket >= 0 && !sampling->is_asking)
         send(sampling->socket, "?", 1, MSG_NOSIGNAL);
     return sampling->is_asking = sampling->socket >= 0;

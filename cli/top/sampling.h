@@ -4,7 +4,7 @@
 
 typedef struct TopSampling TopSampling;
 
-/* Borrows `options`. NULL after a message, if the process that they name cannot be watched. */
+/* Borrows `options`. NULL after a message, if the process that the options name cannot be watched. */
 TopSampling *top_sampling_start(const TopOptions *options);
 
 /* Returns once the program has been let go of, or after a few seconds. */
@@ -17,7 +17,7 @@ bool top_sampling_ask(TopSampling *sampling);
 typedef enum {
     SAMPLING_NO_NEWS,
     SAMPLING_NEW_LIST,
-    SAMPLING_BEGUN_AGAIN, /* What was asked for will not come, and there are no samples yet. */
+    SAMPLING_BEGUN_AGAIN, /* A new worker: it has no samples yet, and the last request is lost. */
 } SamplingNews;
 
 /* Call `receive` when the descriptor, which changes and may be -1, is readable. */

@@ -44,7 +44,7 @@ bool top_screen_open(void)
     noecho();
     nodelay(stdscr, TRUE);
     curs_set(0);
-    /* Or drawing would be put off while a file or pipe has input. */
+    /* Otherwise ncurses would put off drawing while a file or pipe on stdin has input. */
     typeahead(-1);
     return true;
 }

@@ -4,7 +4,7 @@
 #include "base/text/display_text.h"
 #include "gpu/counters/reading.h"
 
-/* With no limit of height. */
+/* The rows of a table in plain output, which has no limit of height. */
 enum { PLAIN_ROWS = 20 };
 enum { FIGURES_WIDTH = 16, SMALLEST_TABLE = 3 };
 
@@ -61,7 +61,7 @@ static void add_title(const View *view, GArray *lines)
     }
     ProcStat stat;
     g_autofree char *children = tasks->processes > 1 ? g_strdup_printf(" in %u processes", tasks->processes) : NULL;
-    /* The list's figure has the threads that have come and gone too. */
+    /* The hot list's CPU figure also counts threads that began and ended between two readings. */
     add_line(lines, false, "%s  %s (pid %u): %u thread%s%s, %.0f%% CPU", time,
              proc_read_stat(tasks->root, tasks->root, &stat) ? stat.name : "?", tasks->root, tasks->list->len,
              tasks->list->len == 1 ? "" : "s", children ? children : "",
@@ -130,7 +130,7 @@ static void add_user(const View *view, const UserRow *row, GArray *table)
         figure_add(&cpus_busy, task->cpus_busy);
         name = !name || task->tid == task->pid ? task->name : name;
     }
-    /* Of the rest, only those that cannot be told from the watched ones. */
+    /* While a process is watched, a GPU user that is known to be some other process is left out. */
     if (!name && view->facts->hot)
         return;
     g_autofree char *busy = share_text(row->user.busy), *memory = size_text(row->user.memory_bytes),
@@ -205,7 +205,7 @@ static void add_table(GArray *lines, const GArray *table, guint room)
         add_line(lines, false, "%7s and %u more", "", table->len - shown);
 }
 
-/* Of `rows`, a table may have that part of what is left, and whatever the tables after it do not need. */
+/* The lines for the next table: 1/`parts` of the screen's remaining rows, or all but `later_lines` if that is more. */
 static guint room_for(const GArray *lines, int rows, guint parts, guint later_lines)
 {
     if (!rows)

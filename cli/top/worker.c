@@ -22,7 +22,7 @@ typedef struct {
     TopFunctions *functions;
     GAsyncQueue *batches;
     atomic_bool is_answering;
-    WorkerReply reply; /* The answering thread's while it is at work. */
+    WorkerReply reply; /* Owned by the answering thread while it is at work. */
 } Worker;
 
 static void send_reply(const Worker *worker)
@@ -81,7 +81,7 @@ static void serve(Worker *worker, const TopOptions *options, AttachedProgram *pr
     }
 }
 
-/* It must neither get the terminal's signals nor keep a pipe open. */
+/* The worker must neither get the terminal's signals nor keep the display's pipes open. */
 static void part_from_display(void)
 {
     setsid();

@@ -8,7 +8,7 @@
 #include "base/channel/sender.h"
 #include "base/text/string_arguments.h"
 
-/* A key may lie anywhere in its set, or two keys in use that shared a place would be sent anew at each turn. */
+/* The cache of defined keys is set-associative, or two busy keys with one slot would keep evicting each other. */
 enum { KEY_SETS = 1 << 14, KEYS_IN_SET = 8 };
 
 /* The bytes of the ring that records of each kind leave free. */
@@ -55,7 +55,7 @@ bool agent_in_own_process(void)
     return !forked;
 }
 
-/* A flood must not cost the names and notices that explain the rest, nor the word that the process has finished. */
+/* A flood of records must not crowd out the names and notices that explain them, nor RECORD_FINISHED. */
 static size_t room_to_leave(RecordType type)
 {
     switch (type) {

@@ -15,7 +15,7 @@
  * child then opens a channel of the child's own. `api` is as in RECORD_API. */
 bool agent_start(const char *api);
 
-/* Has gpprof read this agent's records after those that the process's other agent sent before them. */
+/* Makes gpprof read this agent's next records after all that the process's other agent has sent so far. */
 void agent_follow_others(void);
 
 /* False in a forked child, which has the agent's memory but not its threads. */
@@ -24,8 +24,8 @@ bool agent_in_own_process(void);
 bool agent_send(RecordType type, const void *head, size_t head_size, const void *tail, size_t tail_size);
 #define AGENT_SEND(type, record) agent_send(type, &(record), sizeof(record), NULL, 0)
 
-/* For the end of a wait or range. One that gpprof takes to be open would swallow all that its thread does next, so the
- * ring keeps room for its end. */
+/* Sends the end of a wait or range, for which the ring keeps room: a wait or range that stayed open would swallow all
+ * that its thread does next. */
 void agent_send_end(RecordType type, const void *record, size_t size, bool beginning_was_sent);
 
 /* Hands over a device's code, once for each `key`. */
@@ -36,7 +36,7 @@ __attribute__((format(printf, 1, 2))) void agent_notice(const char *format, ...)
 /* The key of `text`, which is sent if need be. 0 for NULL. */
 uint64_t agent_text(const char *text);
 
-/* Keys are hashes of what they name. The agent remembers, in bounded memory, which it has lately defined. */
+/* Keys are hashes of what they name. The agent remembers, in bounded memory, which keys it has lately defined. */
 uint64_t agent_hash(uint64_t seed, const void *bytes, size_t size);
 bool agent_key_is_defined(uint64_t key);
 void agent_key_set_defined(uint64_t key);

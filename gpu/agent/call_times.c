@@ -4,7 +4,8 @@
 
 #include "gpu/agent/agent.h"
 
-/* Each doubling has 16 bins, so the middle of one is within 3% of all its calls. The last is for 19 hours or more. */
+/* Each doubling of duration has 16 bins, so a bin's middle is within 3% of its calls. The last bin is for 19 hours or
+ * more. */
 enum { FINE_BITS = 4, BINS = 43 << FINE_BITS };
 
 static unsigned bin_of(uint64_t ns)

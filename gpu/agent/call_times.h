@@ -9,7 +9,7 @@ typedef struct {
     _Atomic(atomic_uint *) bins; /* Made at the first call. */
 } CallTimes;
 
-/* Thread-safe. A call that sets something up would hide what the usual ones cost, so it is kept apart from them. */
+/* Thread-safe. Calls that set something up are summed apart, since they would hide what the usual calls cost. */
 void call_times_add(CallTimes *times, uint64_t ns, bool sets_up);
 
 /* On one thread at a time. What does not fit in the ring stays for the next time. */

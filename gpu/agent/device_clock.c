@@ -35,7 +35,7 @@ static void measure_drift(DeviceClock *clock)
 void device_clock_observe(DeviceClock *clock, uint64_t device_ns, uint64_t earliest_ns, uint64_t latest_ns)
 {
     ClockFix fix = {device_ns, earliest_ns - device_ns, difference(latest_ns, earliest_ns)};
-    /* What earlier fixes allow, from the low end of this one. */
+    /* The offsets that earlier fixes allow, relative to the low end of the new fix. */
     double elapsed = magnitude((double)difference(device_ns, clock->latest.device_ns));
     double expected = (double)difference(offset_at(clock, device_ns), fix.low_ns);
     double low = expected - elapsed / WANDER, high = expected + (double)clock->latest.width_ns + elapsed / WANDER;

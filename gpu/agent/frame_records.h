@@ -7,7 +7,7 @@ typedef struct {
     uintptr_t start, end;
 } StackExtent;
 
-/* The calling thread's; empty if it cannot be known. */
+/* The extent of the calling thread's stack; empty if it cannot be known. */
 StackExtent frame_records_thread_stack(void);
 
 /* A return address without its pointer authentication code. */

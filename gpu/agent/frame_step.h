@@ -7,8 +7,8 @@ typedef enum { STEP_UNKNOWN, STEP_ROOT, STEP_FROM_SP, STEP_FROM_FP } StepKind;
 
 typedef struct {
     uint32_t kind;
-    int32_t frame_bytes;      /* From that register up to the caller's stack pointer. */
-    int32_t return_at, fp_at; /* From there. `fp_at` is 0 if the frame pointer is still the caller's. */
+    int32_t frame_bytes;      /* From the register that `kind` names up to the caller's stack pointer. */
+    int32_t return_at, fp_at; /* From the caller's stack pointer. `fp_at` is 0 if the frame pointer is unchanged. */
 } FrameStep;
 
 /* Once, before the rest. */

@@ -53,7 +53,7 @@ static FrameStep follow(ByteReader code)
 FrameStep frame_step_from_epilogue(uintptr_t return_address)
 {
     uint8_t code[MAX_EPILOGUE_BYTES];
-    /* A piece is read whole or not at all, and the next page may be missing. */
+    /* The read is split at the page's end: each piece is read whole or not at all, and the next page may be missing. */
     size_t page = getpagesize(), in_page = page - return_address % page;
     size_t first = in_page < sizeof code ? in_page : sizeof code;
     struct iovec pieces[] = {{(void *)return_address, first}, {(void *)(return_address + first), sizeof code - first}};

@@ -75,7 +75,7 @@ static void place(Machine *machine, uint64_t number, uint64_t where)
         machine->row.base = REGISTER_RETURN;
 }
 
-/* False for one that only signal frames and realigned stacks need. */
+/* Runs one instruction. False for an instruction that only signal frames and realigned stacks need. */
 static bool execute(Machine *machine, ByteReader *code)
 {
     unsigned opcode = byte_reader_unsigned(code, 1);
@@ -144,7 +144,7 @@ static bool run(Machine *machine, ByteReader code, uintptr_t return_address)
     return !code.failed;
 }
 
-/* What follows its length. */
+/* The bytes of a CIE or FDE, after its length. */
 static ByteReader open_entry(const uint8_t *entry)
 {
     uint32_t length;

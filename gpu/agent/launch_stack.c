@@ -20,7 +20,7 @@ enum { RELIES_ON_FRAME_RECORDS = false };
 typedef int (*Unwinder)(void **return_addresses, int capacity);
 
 static _Atomic(Unwinder) unwinder = backtrace;
-/* Set once the walk has reached a root that the unwinder missed, or by other frames: the program has JIT code. */
+/* Set once stack_walk and the unwinder have given a stack different depths: the program has JIT code. */
 static atomic_bool prefers_walk;
 
 static void use_libunwind(void)
@@ -43,7 +43,7 @@ void launch_stack_init(void)
     /* libunwind frees a thread's cache after ThreadSanitizer has let go of the thread, which crashes the program. */
     if (!RELIES_ON_FRAME_RECORDS && !dlsym(RTLD_DEFAULT, "__tsan_init"))
         use_libunwind();
-    /* Each sets itself up on first use, which must not happen inside the driver. */
+    /* Each unwinder sets itself up on first use, which must not happen inside the driver. */
     void *unused;
     backtrace(&unused, 1);
     unwinder(&unused, 1);
@@ -68,10 +68,10 @@ static uint64_t key_of(uint64_t unloads, void *const *callers, int count)
     return agent_hash(RECORD_STACK + (unloads << 8), callers, count * sizeof *callers);
 }
 
-/* 0 if it fails, or has just found that the walk does better. */
+/* The stack's key; 0 if unwinding fails, or if `prefers_walk` has just been set and the caller should try again. */
 static inline __attribute__((always_inline)) uint64_t capture(void)
 {
-    /* The first is in this function. */
+    /* The first return address is in this function. */
     void *return_addresses[LAUNCH_STACK_MAX_FRAMES], **callers = return_addresses + 1;
     uint64_t unloads = mappings_count_unloads(), key_by_records = 0;
     if (RELIES_ON_FRAME_RECORDS) {
@@ -87,7 +87,7 @@ static inline __attribute__((always_inline)) uint64_t capture(void)
     if (depth <= 0)
         return 0;
     uint64_t key = key_of(unloads, callers, depth - 1);
-    /* The records skip a function here, so those of a longer stack could spell this one. */
+    /* Frame records skip a function here, so those of a longer stack could hash to this stack's key. */
     if (RELIES_ON_FRAME_RECORDS && key != key_by_records)
         key = agent_hash(RECORD_STACK, &key, sizeof key);
     if (agent_key_is_defined(key))

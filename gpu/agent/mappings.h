@@ -3,7 +3,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-/* Sends every executable segment, if a library has come or gone since the last time. False if some were lost. */
+/* Sends every executable segment, if a library has come or gone since the last call. False if records were lost. */
 bool mappings_send_if_changed(void);
 
 /* How many libraries have been unloaded. */

@@ -108,7 +108,7 @@ typedef struct {
 typedef struct {
     uint64_t key, name;
     uint64_t code;    /* A hash of all that its program was built from. */
-    uint64_t options; /* The text of the build's, or 0. */
+    uint64_t options; /* The text of the build's options, or 0. */
 } KernelCodeRecord;
 
 /* A blocking call. At its beginning only `tid` and `start_ns` are set. */
@@ -127,7 +127,7 @@ typedef struct {
     uint64_t ns, count;
 } DurationCount;
 
-/* The same record in full. Calls that set something up are in `total`, but not in `max_ns` or `durations`. */
+/* A CallTotalRecord with durations. Calls that set something up are in `total`, but not in `max_ns` or `durations`. */
 typedef struct {
     CallTotalRecord total;
     uint64_t set_up_count, set_up_ns, max_ns;
@@ -139,10 +139,11 @@ typedef struct {
     uint32_t device, period_log2;
 } SamplingRecord;
 
-/* The vendor's own counts since the last such record. `total` includes the next two, which have no PcSampleRecords. */
+/* The vendor's counts since the last such record. `total` includes `dropped` and `non_user`, which have no
+ * PcSampleRecords. */
 typedef struct {
     uint64_t total, dropped, non_user;
-    uint32_t device, overflows; /* Each is a loss of unknown size. */
+    uint32_t device, overflows; /* Each overflow is a loss of unknown size. */
 } SampleCountsRecord;
 
 /* A device's binary is ready as the channel attachment `key`. It may come after its samples. */

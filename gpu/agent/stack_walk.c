@@ -19,7 +19,7 @@ typedef union {
     uint64_t words[2];
 } StepWords;
 
-/* There is no lock: `check` fails for another address's step, and for a mixture of two. */
+/* There is no lock: `check` fails for another address's step, and for words that two threads wrote at once. */
 static struct {
     _Atomic uint64_t check, words[2];
 } known_steps[1 << KNOWN_STEP_BITS];

@@ -16,7 +16,7 @@ typedef struct {
     uint32_t last_pid;
 } Client;
 
-/* A process's hold on one. */
+/* One process's hold on such a client. */
 typedef struct {
     uint32_t pid;
     int device;
@@ -35,7 +35,7 @@ typedef struct {
     DrmCounters *counters;
     GHashTable *earlier;
     uint64_t elapsed_ns;
-    GArray *holds; /* Those of a process are adjacent. */
+    GArray *holds; /* A process's holds are adjacent. */
     bool saw_hidden_process;
 } Scan;
 
@@ -44,7 +44,7 @@ static GHashTable *clients_create(void)
     return g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
 }
 
-/* NVIDIA's own driver tells nothing here. */
+/* NVIDIA's own driver gives no usage through DRM. */
 static bool is_nvidias(const DrmDevice *device)
 {
     return g_str_has_prefix(device->driver, "nvidia");

@@ -52,7 +52,7 @@ GPtrArray *drm_devices_list(const char *root)
         g_autofree char *folder = folder_of_node(root, basename(nodes.gl_pathv[i]));
         g_autofree char *uevent = folder ? read_match(folder, "uevent") : NULL;
         g_auto(GStrv) lines = g_strsplit(uevent ? uevent : "", "\n", 0);
-        /* Those with no driver of a bus are virtual: vgem, or the partitions that amdgpu keeps in reserve. */
+        /* Devices with no driver on a bus are virtual: vgem, or the partitions that amdgpu keeps in reserve. */
         if (!g_environ_getenv(lines, "DRIVER") || g_str_equal(g_environ_getenv(lines, "DRIVER"), "faux_driver"))
             continue;
         DrmDevice device = {g_steal_pointer(&folder), uevent_value(lines, "DRIVER"),
@@ -116,7 +116,7 @@ GpuReading *drm_device_read(const DrmDevice *device, GPtrArray *readings)
     reading->used_bytes = read_number(folder, "mem_info_vram_used");
     reading->total_bytes = read_number(folder, "mem_info_vram_total");
 
-    /* Asking would wake it. */
+    /* Reading the figures of a suspended device would wake it. */
     g_autofree char *power = read_match(folder, "power/runtime_status");
     if (power && g_str_has_prefix(power, "suspended"))
         return reading;

@@ -11,7 +11,7 @@ typedef struct {
 /* The devices under `root`/sys that can render or compute. The array frees them. */
 GPtrArray *drm_devices_list(const char *root);
 
-/* The position of the device that has that PCI address, or with none, a file such as renderD128; or -1. */
+/* The position of the device with that PCI address or, lacking an address, with a `node` such as renderD128; or -1. */
 int drm_devices_find(const GPtrArray *devices, const char *root, const char *pci_address, const char *node);
 
 /* Adds a device that sysfs does not show, as in some containers, unless it is listed already. Returns its position. */

@@ -13,7 +13,7 @@ static const Unit PLAIN[] = {{"", 1}, {0}}, NANOSECONDS[] = {{"ns", 1}, {0}};
 static const Unit HERTZ[] = {{"", 1}, {"Hz", 1}, {"KHz", 1000}, {"MHz", 1000000}, {0}};
 static const Unit BYTES[] = {{"", 1}, {"KiB", 1 << 10}, {"MiB", 1 << 20}, {0}};
 
-/* A key comes before those that begin it. */
+/* Where one prefix begins with another, the longer comes first. */
 static const struct {
     const char *prefix;
     DrmFigure figure;

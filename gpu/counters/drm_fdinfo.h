@@ -35,6 +35,6 @@ typedef struct {
 /* False if it names no driver. Lines that it cannot read are passed over. */
 bool drm_fdinfo_parse(const char *text, DrmClient *client);
 
-/* The share of each engine's time that the client used in `elapsed_ns`, or NAN, goes to `busy`. Counters may step back
- * for a while, so those of `client` are raised to those of `earlier`, and it gains any engine that it has lost. */
+/* `busy` gets the share of each engine's time that the client used in `elapsed_ns`, or NAN. Counters may step back for
+ * a while, so `client` is raised to the counters of `earlier`, and regains any engine that only `earlier` has. */
 void drm_client_advance(DrmClient *client, const DrmClient *earlier, uint64_t elapsed_ns, double busy[DRM_MAX_ENGINES]);

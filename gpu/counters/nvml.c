@@ -55,7 +55,7 @@ struct Nvml {
     ListProcesses *list_computing, *list_drawing;
 };
 
-/* Returns the name of one that is missing, or NULL. */
+/* Returns the name of a function that the library lacks, or NULL. */
 static const char *find_functions(Nvml *nvml)
 {
     const struct {
@@ -141,7 +141,7 @@ static void add_processes(Device device, ListProcesses *list, GpuReading *readin
         result = list(device, &count, processes);
     }
     for (unsigned i = 0; result == SUCCESS && i < count; i++) {
-        /* One that both computes and draws is in both lists, with the same memory. */
+        /* A process that both computes and draws is in both lists, with the same memory. */
         GpuUser *user = gpu_reading_user(reading, processes[i].pid);
         user->is_foreign = is_foreign(user->pid);
         if (processes[i].used_bytes != G_MAXUINT64)

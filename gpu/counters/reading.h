@@ -25,7 +25,7 @@ typedef struct {
     double used_bytes, total_bytes, clock_hz, watts;
 } GpuReading;
 
-/* An array that frees its GpuReadings, and a new one at its end, which takes `name`. */
+/* Makes an array that frees its GpuReadings. The next function appends a new reading, which takes `name`. */
 GPtrArray *gpu_readings_create(void);
 GpuReading *gpu_readings_add(GPtrArray *readings, char *name);
 

@@ -100,7 +100,7 @@ static ProfileId sampled_frame(void *code, uint64_t key, uint64_t address)
     return row.frame;
 }
 
-/* CUPTI 13.0 on an H100 leaves these samples out without a word. */
+/* CUPTI 13.0 on an H100 silently leaves out the samples of device functions that have sections of their own. */
 static void notice_unsampled_functions(const Cubins *cubins, GHashTable *sampled_ns)
 {
     ProfileBuilder *builder = cubins->stream->output->builder;

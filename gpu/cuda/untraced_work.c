@@ -31,7 +31,8 @@ void untraced_work_destroy(UntracedWork *work)
     g_free(work);
 }
 
-/* CAUSES if calling it causes nothing. The driver defines most of these, so they are in no section. */
+/* CAUSES if a call of the symbol starts no untraced work. The driver defines most such symbols: they have no
+ * section. */
 static Cause cause_of(const CubinElf *file, uint32_t index)
 {
     GElf_Sym symbol;
@@ -47,7 +48,7 @@ static Cause cause_of(const CubinElf *file, uint32_t index)
 
 static void add_callers(UntracedWork *work, const CubinElf *file)
 {
-    /* Far more than the device's runtime has. Each costs a search of the call graph. */
+    /* Far more functions than the device's runtime has. Each callee costs a search of the call graph. */
     enum { MAX_CALLEES = 64 };
     bool damaged = false;
     CubinFunctions *functions = cubin_functions_create(file, &damaged);

@@ -35,7 +35,7 @@ typedef struct {
     void *(*create)(const GpuJoinOutput *output);
     void (*destroy)(void *state);
 
-    /* Each sound record of its streams, after the join has taken it; and each run of a kernel within the window. */
+    /* These hear each valid record of the API's streams, once it is joined; and each run of a kernel in the window. */
     void (*hear_record)(void *state, const Stream *stream, RecordType type, const void *payload);
     void (*hear_kernel)(void *state, const Stream *stream, ProfileId task, TimeWindow run);
 

@@ -8,7 +8,7 @@ typedef struct {
     Launch launches[GENERATION_LAUNCHES];
     uint32_t correlations[GENERATION_LAUNCHES];
     bool answered[GENERATION_LAUNCHES];
-    uint16_t slots[SLOTS]; /* Hashed by correlation: 0, or 1 + an index into those. */
+    uint16_t slots[SLOTS]; /* Hashed by correlation: 0, or 1 + an index into the arrays above. */
     uint32_t least, greatest, count, unanswered;
 } Generation;
 
@@ -31,7 +31,7 @@ void launch_table_destroy(LaunchTable *table)
     g_free(table);
 }
 
-/* The one that holds `correlation`, or the empty one where it belongs. */
+/* The slot that holds `correlation`, or the empty slot where it belongs. */
 static uint16_t *slot_of(Generation *generation, uint32_t correlation)
 {
     uint32_t at = correlation * UINT32_C(2654435769) / (UINT32_MAX / SLOTS + 1);

@@ -19,5 +19,6 @@ LaunchTable *launch_table_create(void);
 void launch_table_destroy(LaunchTable *table);
 void launch_table_add(LaunchTable *table, uint32_t correlation, Launch launch);
 
-/* All zeros if it is not known. More operations may come of a graph's launch, much later. */
+/* All zeros for an unknown launch. `more_may_come` is for a graph's launch, which may give more operations much
+ * later. */
 Launch launch_table_find(LaunchTable *table, uint32_t correlation, bool more_may_come);

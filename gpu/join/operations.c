@@ -3,9 +3,9 @@
 #include "base/number_table.h"
 #include "base/text/hex.h"
 
-/* Records come in no order, so operations wait for their device's, up to this many. */
+/* Records come in no order, so up to this many operations wait for their device's record. */
 enum { MAX_WAITING_OPERATIONS = 1 << 16 };
-/* Each further such number of shapes costs two of the bits. */
+/* Past EXACT_SHAPES, a new shape's sizes keep ROUNDED_BITS significant bits, and two fewer for each further 20,000. */
 enum { EXACT_SHAPES = 20000, ROUNDED_BITS = 8 };
 
 enum { RECENT_TOTALS = 4096 };
@@ -19,7 +19,7 @@ typedef struct {
     uint8_t from_memory, to_memory;
 } Likeness;
 
-/* Most operations are like an earlier one, and finding their rows by key is what would cost most. */
+/* A cache entry. Most operations repeat an earlier Likeness, and finding their rows by key would be the main cost. */
 typedef struct {
     Likeness likeness;
     ProfileId total;

@@ -18,10 +18,10 @@ void operations_add_kernel_code(Operations *operations, const KernelCodeRecord *
 /* The row that operations of that name have been given, or 0. */
 ProfileId operations_known_task(const Operations *operations, uint64_t name);
 
-/* One with no times, or reversed ones, is counted and skipped. */
+/* An operation with no times, or reversed ones, is counted and skipped. */
 void operations_add(Operations *operations, const OperationRecord *record);
 
-/* Adds the operations whose device has not been described, under its number. */
+/* Adds the operations that still wait for their device's record. Such a device is known by its number alone. */
 void operations_stop_waiting(Operations *operations);
 
 /* The row of the device that the agent gives that number; 0 until it is known. */

@@ -110,7 +110,7 @@ static ProfileId kernel_that_ran(const PcSamples *samples, const char *symbol)
     return g_hash_table_contains(samples->kernel_times, NUMBER_KEY(task)) ? task : 0;
 }
 
-/* The one among `kernels` that has run; 0 if several have, since a sample does not say which it is from. */
+/* The only kernel of `kernels` that has run; 0 if several have, since a sample does not name its kernel. */
 static ProfileId only_kernel_that_ran(const PcSamples *samples, const GPtrArray *kernels)
 {
     ProfileId only = 0;
@@ -135,7 +135,7 @@ static void write_tally(PcSamples *samples, const Tally *tally, ProfileId task, 
     g_hash_table_add(samples->sampled, NUMBER_KEY(task));
 }
 
-/* False if the tally must wait for its image or its kernel, which at the end it cannot. */
+/* False if the tally must wait for its image or its kernel. With `at_end` it never waits. */
 static bool settle_tally(PcSamples *samples, const Tally *tally, bool at_end)
 {
     const char *function = stream_text(samples->stream, tally->function);

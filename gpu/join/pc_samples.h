@@ -17,5 +17,5 @@ void pc_samples_add(PcSamples *samples, const PcSampleRecord *record, size_t sta
 /* Writes to the profile the samples whose image and kernel are known. */
 void pc_samples_settle(PcSamples *samples);
 
-/* Writes the rest as well as can be, and how each device was sampled. */
+/* Writes the remaining samples, placed as well as they can be, and how each device was sampled. */
 void pc_samples_finish(PcSamples *samples);

@@ -2,7 +2,7 @@
 
 /* Bounds a thread's history, at a few MB. */
 enum { MAX_CHANGES = 1 << 18 };
-/* An agent may send a launch only when its work has ended, so this much is kept however old it is. */
+/* An agent may send a launch only when its work has ended, so this much history is kept however old it is. */
 enum { KEPT_CHANGES = 4096, KEPT_THREADS = 256 };
 
 typedef struct {
@@ -13,8 +13,8 @@ typedef struct {
     bool in_domain;
 } OpenRange;
 
-/* From `time_ns` on, the thread is in the ranges whose labels make the stack `scope`. `steps` lacks those in domains.
- */
+/* From `time_ns` on, the thread is in the ranges whose labels make the stack `scope`. `steps` is that stack without the
+ * ranges of named domains. */
 typedef struct {
     uint64_t time_ns;
     ProfileId scope, steps;
@@ -34,7 +34,7 @@ struct Ranges {
     GHashTable *labels;   /* twice the builder's string, plus one in a domain -> frame */
     GHashTable *leaders;  /* Stream -> the only thread that has begun ranges outside domains, or 0 if several have */
     GHashTable *enclosed; /* (scope, stack) -> stack */
-    GHashTable *borrowed; /* scope -> the same, as other threads have it */
+    GHashTable *borrowed; /* scope -> a copy with RANGE_BORROWED labels, for other threads */
     GArray *frames;
 };
 

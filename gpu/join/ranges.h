@@ -1,5 +1,5 @@
-/* The stretches that a program names. Each becomes a row of the range table, and a label frame at the root of the
- * stacks that its thread has meanwhile. */
+/* Ranges: the stretches of time that a program names, as with NVTX. Each becomes a row of the range table, and a label
+ * frame at the root of the stacks that its thread has meanwhile. */
 #pragma once
 #include "gpu/join/stream.h"
 
@@ -22,8 +22,8 @@ void ranges_end_all(Ranges *ranges, const Stream *stream, uint64_t time_ns);
 /* `stack`, beneath the ranges that the thread was in at that time. */
 ProfileId ranges_enclose(Ranges *ranges, ProfileId thread, uint64_t time_ns, ProfileId stack);
 
-/* The same for a call that gives or awaits GPU work. Where one thread alone marks a program's steps, the others launch
- * on its behalf, as PyTorch's backward pass does, so its ranges cover them too. */
+/* As ranges_enclose, for a call that launches or awaits GPU work. If only one thread marks a program's steps, other
+ * threads launch on its behalf, as in PyTorch's backward pass, so its ranges cover their calls too. */
 ProfileId ranges_enclose_call(Ranges *ranges, const Stream *stream, ProfileId thread, uint64_t time_ns,
                               ProfileId stack);
 

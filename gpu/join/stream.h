@@ -10,7 +10,7 @@ typedef struct {
     ProfileId process;
     char *stem; /* How the paths of its attachments begin. */
     AddressMap *map;
-    struct JitCode *jit; /* All that is in no mapping. */
+    struct JitCode *jit; /* Names the code that is in no mapping. */
     uint64_t stack_records;
     GHashTable *texts, *stacks;
 } Stream;

@@ -34,7 +34,7 @@ void wait_table_end(WaitTable *table, uint32_t tid, uint64_t start_ns, uint64_t 
         waits = g_array_new(FALSE, FALSE, sizeof(Wait));
         g_hash_table_insert(table->by_tid, GUINT_TO_POINTER(tid), waits);
     }
-    /* That is this wait's beginning, or one whose end was lost. */
+    /* An open wait at the end is this wait's own beginning, or an earlier wait whose end was lost. */
     if (waits->len > 0 && g_array_index(waits, Wait, waits->len - 1).end_ns == STILL_WAITING)
         g_array_set_size(waits, waits->len - 1);
     g_array_append_vals(waits, &(Wait){start_ns, end_ns}, 1);

@@ -30,7 +30,7 @@ bool window_clip(const Window *window, uint64_t *start_ns, uint64_t *end_ns)
 bool window_takes_sums(const Window *window)
 {
     TimeWindow times = window->times;
-    /* The agent then sends its sums ahead of each mark. */
+    /* Where the program sets the window, the agent sends its sums ahead of each mark. */
     if (window->set_by_program)
         return times.start_ns != WINDOW_NOT_YET && times.end_ns == WINDOW_NOT_YET;
     uint64_t now_ns = channel_now_ns();

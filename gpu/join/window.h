@@ -20,5 +20,5 @@ bool window_take_mark(Window *window, RecordType mark, uint64_t time_ns);
 /* False if nothing of the interval is left. Times that are not valid stay as they are. */
 bool window_clip(const Window *window, uint64_t *start_ns, uint64_t *end_ns);
 
-/* Whether sums that arrive now, which have no times of their own, belong in it. */
+/* Whether sums that arrive now, which have no times of their own, belong in the window. */
 bool window_takes_sums(const Window *window);

@@ -19,7 +19,7 @@ typedef struct {
     /* If it is a kernel: */
     char *kernel;
     ProfileId task;      /* 0 until it is known. */
-    GHashTable *waiting; /* (process, frame) -> samples, until then. */
+    GHashTable *waiting; /* (process, frame) -> samples, until `task` is known. */
     struct {
         ProfileId process;
         uint64_t time_ns;
@@ -29,7 +29,7 @@ typedef struct {
 
 typedef struct {
     bool on_device;
-    Module *kernel; /* If in one. */
+    Module *kernel; /* NULL unless the stack is in a kernel. */
     ProfileId frame;
 } Place;
 
@@ -196,7 +196,7 @@ static bool is_named(const CpuKernels *kernels, ProfileId id, const char *kernel
     return task->kind == TASK_KERNEL && g_str_equal(task->symbol, kernel);
 }
 
-/* Runs on several queues overlap, and their times are a little off, so it takes a clear majority. */
+/* Runs on several queues overlap, and their times are a little off, so a task needs a clear majority of samples. */
 static ProfileId task_that_ran(const CpuKernels *kernels, const Module *module)
 {
     g_autoptr(GHashTable) votes = g_hash_table_new(NULL, NULL);

@@ -14,8 +14,8 @@ void cpu_kernels_add_source(CpuKernels *kernels, const Stream *stream, const Tex
 
 void cpu_kernels_review(CpuKernels *kernels, SampleRow *sample);
 
-/* A kernel's file tells only the kernel's name, which several tasks may have. So its samples wait until they are
- * seen to lie within the runs of one task. Samples that never are give no lines. */
+/* A kernel's file tells only the kernel's name, which several tasks may have. So its samples wait until they are seen
+ * to lie within the runs of one task. Samples that never match a task give no lines. */
 void cpu_kernels_add_run(CpuKernels *kernels, const Stream *stream, ProfileId task, uint64_t start_ns, uint64_t end_ns);
 void cpu_kernels_settle(CpuKernels *kernels);
 void cpu_kernels_finish(CpuKernels *kernels);

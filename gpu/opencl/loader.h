@@ -5,12 +5,12 @@
 
 #include "base/system/library_lists.h"
 
-/* Without running it: whether the file `program` names libOpenCL.so, would get one that has no layers, and does not
+/* Whether the file `program`, which is not run, names libOpenCL.so, would get a loader that has no layers, and does not
  * itself name the variable that lists drivers. False for a script, and if it cannot be told. */
 bool opencl_loader_needs_listing(const char *program, LibraryLists *libraries);
 
 typedef struct {
-    char **environment;    /* Given. */
+    char **environment;    /* The only input. */
     char loader[PATH_MAX]; /* Empty if there is none. */
     unsigned platform_count;
 } OpenclTrial;

@@ -1,5 +1,5 @@
-/* What the addresses of PoCL's library and of the kernels that it compiles are, by their symbols, since the namer's
- * names come too late. */
+/* The roles of addresses in PoCL's library and in the kernels that it compiles. They are told by symbols, since the
+ * namer's names come too late. */
 #pragma once
 #include "symbolizer/binary.h"
 
@@ -7,7 +7,7 @@ typedef enum {
     POCL_OTHER,
     POCL_RUNS_COMMAND,
     POCL_ENDS_COMMAND, /* Which includes the program's callbacks. */
-    POCL_BUILT_IN,     /* Such as a part of sin(), in a kernel that has lines. It has none itself. */
+    POCL_BUILT_IN,     /* Code with no line, such as a part of sin(), in a kernel that has lines. */
 } PoclFunction;
 
 typedef struct PoclCode PoclCode;

@@ -4,8 +4,8 @@
 
 #include "base/isa/instruction.h"
 
-/* An instruction is within MAX_SHIFT places of its twin. Up to MAX_STRAYS in a row that have none, such as spills, go
- * with the one before them. */
+/* An instruction is within MAX_SHIFT places of its twin. Up to MAX_STRAYS in a row that have no twin, such as spills,
+ * share the twin of the instruction before them. */
 enum { MAX_INSTRUCTIONS = 30000, MAX_SHIFT = 150, BAND = 2 * MAX_SHIFT + 1, MAX_STRAYS = 8 };
 
 typedef struct {
@@ -18,7 +18,7 @@ struct TwinCode {
     uint64_t end;
 };
 
-/* Without padding. NULL if they cannot all be read, or are too many. */
+/* The function's instructions, without padding. NULL if they cannot all be read, or are too many. */
 static GArray *decode(Machine machine, FunctionCode code)
 {
     g_autoptr(GArray) steps = g_array_new(FALSE, FALSE, sizeof(Step));
@@ -34,7 +34,7 @@ static GArray *decode(Machine machine, FunctionCode code)
     return g_steal_pointer(&steps);
 }
 
-/* The longest common subsequence of each two tails. */
+/* The length of the longest common subsequence, for each pair of suffixes of the two functions. */
 typedef struct {
     uint16_t *lengths;
     int copies, originals;
@@ -52,7 +52,7 @@ static int length_from(const Table *table, int copy, int original)
     return copy < table->copies && original < table->originals ? *cell(table, copy, original) : 0;
 }
 
-/* Returns how many have a twin. */
+/* Returns how many of the copy's instructions have a twin. */
 static int pair(Step *copy, int copies, const Step *original, int originals)
 {
     g_autofree uint16_t *lengths = g_new0(uint16_t, (size_t)copies * BAND);

@@ -27,11 +27,11 @@ typedef struct {
     uint32_t line, first_operand, results, sources;
     uint32_t guard; /* A register, or 0. */
     bool guard_is_negated;
-    bool is_settled; /* A comparison whose first source is taken to be the less. */
+    bool is_settled; /* A comparison whose first source is assumed to be the smaller (maths.h). */
 } Instruction;
 
 typedef struct {
-    uint8_t writes; /* It stops at 2. */
+    uint8_t writes; /* How many instructions write the register, counted up to 2. */
     uint8_t magnitude;
     bool is_read;
     bool is_thread_index;
@@ -45,7 +45,7 @@ typedef struct {
     /* All NULL if it is only declared. Its first registers are its results, and then its parameters. */
     GArray *instructions, *operands, *registers;
     uint32_t results, parameters;
-    uint32_t last_formal_variable; /* Parameters that are arrays are variables; those of its calls come later. */
+    uint32_t last_formal_variable; /* Array parameters are variables; its calls' parameters get later numbers. */
 } PtxFunction;
 
 typedef struct {
@@ -71,7 +71,7 @@ static inline const Operand *result_of(const PtxFunction *function, const Instru
     return &g_array_index(function->operands, Operand, instruction->first_operand + position);
 }
 
-/* One that is missing is unknown. */
+/* A source that the instruction lacks gives an unknown operand. */
 static inline const Operand *source_of(const PtxFunction *function, const Instruction *instruction, uint32_t position)
 {
     static const Operand missing = {0};

@@ -88,7 +88,7 @@ bool fatbin_index(FatbinIndex *index, const uint8_t *data, size_t size, uint32_t
         byte_reader_take(&rest, found - rest.next + sizeof SIGNATURE);
         ByteReader after_signature = rest;
         uint64_t entries_size = byte_reader_unsigned(&rest, 8);
-        /* Code that makes or reads fat binaries has the signature too, as this does, but no entry after it. */
+        /* Code that makes or reads fat binaries, such as this file, holds the signature too, but no entry after it. */
         if (field(rest, 2, 2) != 0x101 && field(rest, 2, 2) != 0x100) {
             rest = after_signature;
             continue;

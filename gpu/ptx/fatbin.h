@@ -15,14 +15,14 @@ typedef struct {
 typedef struct {
     GArray *modules;   /* FatbinPtx */
     GArray *gaps;      /* ByteReader: the bytes before, between and after the fat binaries. */
-    unsigned fatbins;  /* Also those that have no PTX to choose. */
+    unsigned fatbins;  /* Counts fat binaries with no PTX to choose too. */
     uint64_t ptx_size; /* Of `modules`, once unpacked. */
 } FatbinIndex;
 
 bool fatbin_starts(const uint8_t *data, size_t size);
 
 /* Chooses from each fat binary the PTX that a device of that `capability` would get its code from; for 0, the newest.
- * False if one is damaged. The index must be cleared either way. */
+ * False if a fat binary is damaged. The index must be cleared either way. */
 bool fatbin_index(FatbinIndex *index, const uint8_t *data, size_t size, uint32_t capability, GError **error);
 void fatbin_index_clear(FatbinIndex *index);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(FatbinIndex, fatbin_index_clear)

@@ -6,7 +6,7 @@
 #include "base/byte_reader.h"
 #include "gpu/ptx/fatbin.h"
 
-/* How many different kernels with one symbol a new one is compared with. */
+/* A new kernel is compared with at most this many different kernels of the same symbol. */
 enum { MAX_NAMESAKES = 64 };
 
 typedef struct {
@@ -75,7 +75,7 @@ bool ptx_file_is_known_kind(const uint8_t *start, size_t size)
     return ptx_is_text((const char *)start, size) || is_binary(start, size) || fatbin_starts(start, size);
 }
 
-/* Its table of sections comes last. */
+/* An ELF file's section table comes last, so a cut file lacks it. */
 static bool is_cut_binary(const uint8_t *data, size_t size)
 {
     Elf64_Ehdr header;

@@ -3,7 +3,7 @@
 #include "gpu/ptx/kernel.h"
 
 typedef struct {
-    /* PtxKernel. Of those with one symbol, only the newest target's are listed, and once unless their counts differ. */
+    /* PtxKernel. A symbol is listed only for its newest target, and once unless the counts of its copies differ. */
     GPtrArray *kernels;
     GHashTable *unknown_instructions; /* A set of names, from all the code, even what no kernel reaches. */
     unsigned modules;

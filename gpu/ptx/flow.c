@@ -109,7 +109,7 @@ const GArray *flow_written_in(Flow *flow, uint32_t number)
         return loop->written;
     if (!flow->last_listed_in)
         flow->last_listed_in = g_new0(uint32_t, flow->function->registers->len);
-    /* Inner lists are made first, or they would disturb the marks of this one. */
+    /* The lists of inner loops are made first, or they would overwrite this loop's marks in `last_listed_in`. */
     for (uint32_t member = loop->first_member; member != NO_BLOCK; member = flow->blocks[member].next_member)
         if (flow->blocks[member].loop != number)
             flow_written_in(flow, flow->blocks[member].loop);

@@ -24,7 +24,7 @@ typedef struct {
     Block *blocks; /* The first and the last are empty: the way in, and where every return goes. */
     uint32_t block_count;
     GArray *edges, *loops;
-    bool is_tangled; /* A loop has several entrances or is too deep. None is then listed, and edges may go back. */
+    bool is_tangled; /* A loop has several entrances or is too deep. No loop is listed, and edges may go back. */
     uint32_t *last_listed_in; /* private: by register, a loop */
 } Flow;
 

@@ -17,7 +17,7 @@ typedef struct {
     Flow *flow;
     Node *nodes;
     GArray *ways_in, *stack;
-    GArray *order; /* As they were left, so an inner header comes before an outer one. */
+    GArray *order; /* Blocks in post-order, so an inner header comes before an outer one. */
 } Search;
 
 static uint32_t pop(GArray *stack)

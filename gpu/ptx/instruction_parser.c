@@ -105,7 +105,7 @@ static void append_result(Parser *parser, Operand operand)
     append(parser, operand);
 }
 
-/* Only the first result takes an instruction's value, so a blank goes before any that is just a part of it. */
+/* Only the first result takes an instruction's value, so a blank operand goes before a partial write such as %v.x. */
 static void read_result(Parser *parser)
 {
     Slice name = parser_expect(parser, TOKEN_NAME, "a register");

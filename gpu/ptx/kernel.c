@@ -47,7 +47,7 @@ const PtxCounts *ptx_kernel_typical_counts(const PtxKernel *kernel)
     const PtxCounts *most = NULL;
     for (guint i = 0; i < kernel->loops->len; i++) {
         const PtxLoop *loop = kernel->loops->pdata[i];
-        /* Such as the one that sin() has for huge arguments. */
+        /* Such as the loop that sin() has for huge arguments. */
         bool is_incidental = loop->function && !operations(&loop->turn) && operations(&kernel->counts);
         if (!is_incidental && is_more_typical(&loop->turn, most ? most : &(PtxCounts){0}))
             most = &loop->turn;

@@ -5,8 +5,8 @@
 /* A loop whose number of turns is not known. */
 typedef struct {
     char *function;            /* The symbol of the device function that it is in; NULL for the kernel itself. */
-    uint32_t line, outer_line; /* Of the PTX; the second is of such a loop around it, or 0. */
-    PtxCounts turn;            /* Without such loops inside it. */
+    uint32_t line, outer_line; /* In the PTX. `outer_line` is that of an enclosing PtxLoop, or 0. */
+    PtxCounts turn;            /* The counts of one turn, without the PtxLoops inside it. */
 } PtxLoop;
 
 typedef struct {
@@ -20,8 +20,8 @@ typedef struct {
 
 void ptx_kernel_destroy(PtxKernel *kernel);
 
-/* The counts that its intensity is taken from: those of the loop with most work in a turn, by preference one with
- * arithmetic, or else its own. */
+/* The counts that the kernel's intensity is taken from: those of the loop with most work in a turn, preferring a loop
+ * with arithmetic; or else the kernel's own. */
 const PtxCounts *ptx_kernel_typical_counts(const PtxKernel *kernel);
 
 /* Operations, tensor ones included, for each byte of global memory; NAN if there are no such bytes. */

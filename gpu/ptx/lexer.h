@@ -16,7 +16,7 @@ typedef struct {
 typedef struct {
     const char *next, *end;
     int kind;   /* Of the current token. */
-    Slice text; /* A name includes its dotted parts, as in ld.shared::cta.f32; a directive has just one. */
+    Slice text; /* A name includes its dotted parts, as in ld.shared::cta.f32; a directive has one part. */
     uint32_t line;
 } Lexer;
 

@@ -5,11 +5,11 @@
 #pragma once
 #include "gpu/ptx/code.h"
 
-/* Of a number's text. */
+/* The magnitude of a floating-point literal. */
 Magnitude maths_magnitude_of(Slice literal);
 
-/* Marks the results of `instruction`, and settles it if it is such a comparison. A function's instructions must come
- * in their order. */
+/* Marks the results of `instruction`, and settles it if it compares with a known limit. A function's instructions must
+ * come in their order. */
 void maths_note(const PtxFunction *function, Instruction *instruction);
 
 /* Whether that variable is one of the library's tables. They are in global memory, but are a few bytes that all threads

@@ -118,7 +118,7 @@ static void read_label_or_instruction(Parser *parser)
     if (parser_accept(parser, '@')) {
         instruction.guard_is_negated = parser_accept(parser, '!');
         instruction.guard = parser_read_register(parser, parser_expect(parser, TOKEN_NAME, "a predicate"));
-        /* One that is never written is never known. */
+        /* A guard that names no register gets a new one, which is never written and so is never known. */
         instruction.guard = instruction.guard ? instruction.guard : parser_new_register(parser);
     }
     Slice name = parser_expect(parser, TOKEN_NAME, "an instruction or '}'");
@@ -134,7 +134,7 @@ static void read_label_or_instruction(Parser *parser)
     }
 }
 
-/* Settles those uses, from `first` on, whose labels are in the innermost scope. */
+/* Resolves the label uses, from `first` on, whose labels are in the innermost scope. */
 static void resolve_labels(Parser *parser, guint first)
 {
     guint kept = first;

@@ -63,10 +63,10 @@ typedef struct {
 typedef struct {
     Slice name;
     Action action;
-    Action float_action; /* What `action` would be, were its numbers integers; DO_OTHER if they are. */
+    Action float_action; /* For floating-point types, the `action` of the integer form; else DO_OTHER. */
     CountKind kind;      /* With `amount`, what it counts as, apart from bytes. */
     double amount, bytes;
-    PtxType type, source_type; /* The first and the last that it names. */
+    PtxType type, source_type; /* The first and the last type in the name. */
     Space space, source_space;
     uint8_t holds_if;
     bool is_wide, is_high, to_generic;

@@ -2,7 +2,7 @@
 
 #include "gpu/ptx/opcode_tensor.h"
 
-/* It counts as integer or floating-point operations, by its type. */
+/* A kind that stands for integer or floating-point operations, by the instruction's type. */
 #define ARITHMETIC COUNT_KINDS
 
 /* Each row's names are between spaces. */

@@ -1,4 +1,4 @@
-/* The part of the instruction set that a whole warp, or four, carries out together. Each thread gets its share. */
+/* Tensor instructions, which a whole warp, or four warps, carry out together. Each thread gets its share. */
 #pragma once
 #include "gpu/ptx/opcode.h"
 

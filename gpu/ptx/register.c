@@ -50,7 +50,7 @@ static const Write *write_up_to(const Register *source, Stretch stretch)
     return found;
 }
 
-/* A stretch has a higher number than all that lead to it, so lower ones are all that can matter. */
+/* A stretch has a higher number than all that lead to it, so only writes in stretches up to `stretch` can reach it. */
 static Value search_back(Search *search, Stretch stretch)
 {
     const Register *source = search->source;

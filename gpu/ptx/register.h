@@ -1,5 +1,6 @@
-/* One register's values along all the ways of a walk at once. Its latest writes are kept with their stretches, so that
- * a read can find those that reach it. Where that would take long, it gets what all writes have in common. */
+/* One register's values along all the ways of a walk at once. The latest writes are kept with their stretches, so that
+ * a read can find the writes that reach it. If that search would take long, the read gets what all writes have in
+ * common. */
 #pragma once
 #include "gpu/ptx/history.h"
 #include "gpu/ptx/value.h"
@@ -25,5 +26,5 @@ void register_clear(Register *target);
 void register_write(Register *target, Evaluator *evaluator, Write write, bool keeps_earlier);
 Value register_read(const Register *source, Evaluator *evaluator, const GArray *history, Stretch stretch);
 
-/* Takes off its values what they say of the loop at `level`. */
+/* Clears, in the register's values, how they change in the loop at `level`. */
 void register_unmark(Register *target, unsigned level);

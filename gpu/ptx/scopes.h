@@ -30,10 +30,10 @@ void scopes_clear(Scopes *scopes);
 void scopes_open(Scopes *scopes);
 void scopes_close(Scopes *scopes);
 
-/* Its public members are copied into the innermost scope. */
+/* The public members of `binding` are copied into the innermost scope. */
 void scopes_bind(Scopes *scopes, Binding binding);
 
-/* NULL if the name is not bound. If it is a member of a family, that is returned, with the member's `suffix`. */
+/* NULL if the name is not bound. For a member of a family, returns the family and sets `suffix`. */
 Binding *scopes_find(Scopes *scopes, Slice name, uint32_t *suffix);
 
 static inline bool binding_is_family(const Binding *binding)

@@ -170,7 +170,7 @@ static Value compare(Evaluator *evaluator, const Opcode *opcode, const Value *a,
         return value_unknown(evaluator, SPACE_NONE);
     Value gap = normalised(combine(a, b, -1), (PtxType){.bits = type.bits, .is_signed = true});
     Wide difference = (int64_t)gap.offset, stride = gap.stride;
-    /* But a size that counts down may be meant to, as in `for (i = n - 1; i < n; i--)`. */
+    /* But a size that counts down may be meant to wrap, as in `for (i = n - 1; i < n; i--)`. */
     if (a->symbol && is_ordered && !type.is_signed && (difference < 0 ? a : b)->stride < 0)
         return value_unknown(evaluator, SPACE_NONE);
     if (a->symbol) {
@@ -197,7 +197,7 @@ static Value select_value(Evaluator *evaluator, const Value *sources)
     return chosen;
 }
 
-/* Of the operations whose results do not move steadily. */
+/* For the operations whose results have no constant stride from turn to turn. */
 static Value fold_constants(Evaluator *evaluator, const Opcode *opcode, const Value *sources)
 {
     PtxType type = opcode->type;
@@ -264,7 +264,7 @@ static Value fold_pair(Evaluator *evaluator, const Opcode *opcode, const Value *
 static Value convert_address(Evaluator *evaluator, const Opcode *opcode, const Value *address)
 {
     Value result = address->symbol ? *address : value_unknown(evaluator, SPACE_NONE);
-    /* Only a table of the maths library is both. */
+    /* Only a table of the maths library is addressed as global memory and counted as constant. */
     result.space = opcode->space == SPACE_GLOBAL && address->space == SPACE_CONSTANT ? SPACE_CONSTANT : opcode->space;
     return result;
 }

@@ -21,7 +21,7 @@ typedef struct {
 
 typedef struct {
     uint64_t last_symbol;
-    uint64_t horizons[MAX_PROBED_LEVEL + 1]; /* By level: how many more turns will go as this one has so far. */
+    uint64_t horizons[MAX_PROBED_LEVEL + 1]; /* By level: how many more turns will repeat the probed turn. */
 } Evaluator;
 
 /* Symbols up to UINT32_MAX are left for the addresses of variables. */
@@ -30,7 +30,7 @@ static inline Evaluator evaluator_start(void)
     return (Evaluator){.last_symbol = UINT32_MAX};
 }
 
-/* The low bits of any other symbol say how many of its quantity's are known to be zero. */
+/* The low bits of a higher symbol say how many low bits of its quantity are known to be zero. */
 enum { MAX_LOW_ZEROS = 31 };
 
 static inline Value value_unknown(Evaluator *evaluator, Space space)
@@ -46,7 +46,7 @@ static inline uint64_t extend(uint64_t number, unsigned bits, bool is_signed)
     return is_signed ? (uint64_t)((int64_t)(number << spare) >> spare) : number << spare >> spare;
 }
 
-/* The levels at which it changes at all. */
+/* A bit for each loop level at which the value changes at all. */
 static inline uint32_t value_motion(const Value *value)
 {
     return value->erratic | (value->level ? 1U << value->level : 0);
@@ -59,10 +59,10 @@ static inline bool value_differs_by(const Value *a, const Value *b, uint64_t dif
            !extend(b->offset - a->offset - difference, MAX(a->bits, b->bits), false);
 }
 
-/* `result`, as forgotten if that is all that keeps it from being known. */
+/* Returns `result`, marked as forgotten if it is unknown and all its unknown `sources` are forgotten. */
 Value value_made_from(Value result, const Value *sources, unsigned count);
 
-/* What is known of a value that may be either. */
+/* What is known of a value that may be `a` or `b`. */
 Value value_either(Evaluator *evaluator, const Value *a, const Value *b);
 
 /* To be called when a constant decides what is counted. */

@@ -175,7 +175,7 @@ Path walk_turn(Walk *walk, Routine *routine, uint32_t loop, const Path *start)
     return take_arrival(routine, header);
 }
 
-/* Its registers hold the arguments. */
+/* The routine's registers must already hold the arguments. */
 static void walk_routine(Walk *walk, Routine *routine, Path *path)
 {
     uint32_t way_out = routine->flow->block_count - 1;
@@ -186,7 +186,7 @@ static void walk_routine(Walk *walk, Routine *routine, Path *path)
     routine->is_active = false;
     if (routine->flow->is_tangled) {
         walk_doubt(walk, DOUBT_TANGLED);
-        /* What went back is not followed again. */
+        /* Paths that took a backward edge are not followed again, but go straight to the way out. */
         for (uint32_t block = 0; block < way_out; block++) {
             Path stranded = take_arrival(routine, block);
             if (stranded.is_live)
@@ -203,7 +203,7 @@ static void forget_registers(Walk *walk, Routine *routine)
     walk->steps_left -= routine->function->registers->len / 4;
 }
 
-/* NULL, with a doubt, if it cannot be followed. */
+/* NULL, with a doubt, if the call cannot be followed. */
 static Routine *find_callee(Walk *walk, const Operand *operand)
 {
     const PtxFunction *function =

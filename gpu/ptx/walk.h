@@ -12,7 +12,7 @@ typedef struct {
     PtxCounts counts;
     double looped; /* Instructions in one turn of each uncounted loop, which make a path longer too. */
     Stretch stretch;
-    Stretch picked_from; /* The first after a branch that few threads may take, until its ways meet; or 0. */
+    Stretch picked_from; /* The first stretch after a branch that few threads may take, until its ways meet; or 0. */
     bool is_live;
 } Path;
 
@@ -42,11 +42,11 @@ typedef struct {
     GHashTable *named;           /* The opcodes and functions that the kernel's lists have. */
     GHashTable *local_slots;     /* A local variable and a place in it -> Register */
     const PtxLoop *outer_loop;   /* The innermost uncounted one that is being followed. */
-    double guarded_work;         /* The least after which a path that had done none rejoined; or 0. */
+    double guarded_work;         /* Where paths of unequal work have met, the least work of the longer; or 0. */
     int64_t steps_left;
     unsigned level, calls;
     bool has_other_generic_addresses, has_untraced_access;
-    bool has_published_address, has_access_from_outside; /* One of those is stored out of sight, and may be used. */
+    bool has_published_address, has_access_from_outside; /* A non-global address escapes, and may be used. */
     bool may_skip_turns, needs_forgotten_value;
 } Walk;
 
@@ -81,15 +81,15 @@ typedef struct {
 
 Value step_source(const Step *step, uint32_t position);
 
-/* Counts its bytes, and returns its result. */
+/* Counts the bytes of a memory instruction, and returns its result. */
 Value step_access_memory(const Step *step);
 
 void walk_call(Walk *walk, Routine *routine, const Instruction *instruction, Path *path, bool is_certain);
 
-/* Follows `loop` once from its header. What comes back there is returned; what leaves it is added to the exits. */
+/* Follows `loop` once from its header. Returns the path back to the header; paths that leave are added to `exits`. */
 Path walk_turn(Walk *walk, Routine *routine, uint32_t loop, const Path *start);
 
-/* Follows all its turns. */
+/* Follows all the turns of `loop`. */
 void walk_loop(Walk *walk, Routine *routine, uint32_t loop, const Path *start);
 
 static inline double path_length(const Path *path)

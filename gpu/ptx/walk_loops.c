@@ -4,7 +4,7 @@
  * that out, then by induction so will all turns up to the horizon, and they are skipped. */
 #include "gpu/ptx/walk.h"
 
-/* Fewer turns are followed, since a skip forgets the registers that do not move steadily. */
+/* Fewer turns than this are followed, not skipped, since a skip forgets the registers with no constant stride. */
 enum { MIN_SKIPPED_TURNS = 8, PROBES_IN_A_ROW = 3 };
 
 typedef struct {
@@ -16,9 +16,9 @@ typedef struct {
     Walk *walk;
     Routine *routine;
     const GArray *written;
-    Guess *guesses; /* For each of those. */
+    Guess *guesses; /* One for each register in `written`. */
     unsigned level;
-    uint64_t last_older_symbol; /* Later ones were made within the loop. */
+    uint64_t last_older_symbol; /* Higher symbols were made within the loop. */
 } Probe;
 
 static uint32_t written_register(const Probe *probe, guint position)
@@ -197,7 +197,7 @@ static void walk_any_turn(Probe *probe, uint32_t loop, const Path *start)
     if (turn.is_live && turn.counts.of[COUNT_INSTRUCTIONS] > noted->turn.of[COUNT_INSTRUCTIONS])
         noted->turn = turn.counts;
 
-    /* One that never ends must still lead somewhere. */
+    /* A loop that never ends must still lead somewhere. */
     LoopExit to_the_end = {routine->flow->block_count - 1, *start};
     if (walk->exits->len == first_exit)
         g_array_append_val(walk->exits, to_the_end);

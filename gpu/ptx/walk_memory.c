@@ -21,7 +21,7 @@ static Space trace_address(Walk *walk, const Value *address)
     return is_traced ? MAX(address->space, SPACE_GLOBAL) : SPACE_GLOBAL;
 }
 
-/* An instruction always gives four components, of which a texture may have fewer. */
+/* A texture instruction always gives four components, but the texture may have fewer. */
 static unsigned components_read(const Step *step)
 {
     const PtxFunction *function = step->routine->function;

@@ -2,7 +2,7 @@
 
 #include "base/number_table.h"
 
-/* Sums since the run began. A kernel's part is their growth while it runs. */
+/* A device's sums since the run began. A kernel's share is how much they grow while it runs. */
 typedef struct {
     uint64_t time_ns, alone_ns;
     double launch_share_ns;

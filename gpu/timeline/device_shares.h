@@ -8,10 +8,10 @@ typedef struct DeviceShares DeviceShares;
 DeviceShares *device_shares_create(ProfileBuilder *builder);
 void device_shares_destroy(DeviceShares *shares);
 
-/* Other tasks are ignored. */
+/* Marks `task` as a kernel. Operations of unmarked tasks are ignored. */
 void device_shares_note_kernel(DeviceShares *shares, ProfileId task);
 
-/* These two come in order of `time_ns`. */
+/* Beginnings and ends must come in order of `time_ns`. */
 void device_shares_begin(DeviceShares *shares, const Span *operation, uint64_t time_ns);
 void device_shares_end(DeviceShares *shares, const Span *operation, uint64_t time_ns);
 

@@ -22,7 +22,7 @@ struct LaunchTotals {
     ProfileBuilder *builder;
     GHashTable *by_stack;        /* -> LaunchTotalRow */
     GArray *threads, *processes; /* Candidates, by row. */
-    /* Operations and waits. They start at twice their call's time, plus one for a wait: it follows its own launch. */
+    /* Operations and waits, keyed by twice the call's time, plus 1 for a wait so that it follows its own launch. */
     SpanQueue *calls;
 };
 
@@ -83,7 +83,7 @@ static void count_operation(LaunchTotals *totals, const Span *operation)
     offer(of_process(totals, operation->thread), operation);
 }
 
-/* Removes those that end by `end_ns`, and returns the last of them that is not `except`'s; zeros if there is none. */
+/* Removes the candidates that end by `end_ns`. Returns the last to end, leaving out the thread `except`; or zeros. */
 static Candidate take_ended(Candidates *candidates, uint64_t end_ns, ProfileId except)
 {
     Candidate last = {0};
@@ -108,7 +108,8 @@ static void count_wait(LaunchTotals *totals, const Span *wait)
     }
     Candidate last = take_ended(own, wait->end_ns + CLOCK_DOUBT_NS, 0);
     Candidate other = take_ended(of_process(totals, wait->thread), wait->end_ns + CLOCK_DOUBT_NS, wait->thread);
-    /* Another thread's work may end within the wait by chance, so it counts only if the wait outlasted this one's. */
+    /* Another thread's work may end within the wait by chance, so it counts only if it ends well after this thread's
+     * work. */
     if (other.end_ns > last.end_ns + CLOCK_DOUBT_NS)
         last = other.end_ns > wait->start_ns / 2 ? other : (Candidate){0};
     if (last.end_ns)

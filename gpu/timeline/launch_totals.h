@@ -1,4 +1,5 @@
-/* For each launch stack: its calls, how many a wait was for, and the idle time that its operations ended. */
+/* Totals for each launch stack: its launches, how many of them were waited for, and the device's idle time before their
+ * operations. */
 #pragma once
 #include "profile/builder.h"
 

@@ -8,7 +8,7 @@ typedef struct {
 typedef struct {
     StreamRow row;
     unsigned running;
-    /* When it last became busy or idle, and its device's overlap until then. */
+    /* When the stream last became busy or idle, and its device's overlap until then. */
     uint64_t changed_ns, earlier_overlap_ns;
 } Queue;
 

@@ -13,7 +13,7 @@ void overlap_destroy(Overlap *overlap);
 /* Counts an operation, and returns its stream's row. */
 ProfileId overlap_count(Overlap *overlap, ProfileId process, ProfileId device, uint32_t number);
 
-/* These two come in order of `time_ns`. An operation that was heard of too late has an earlier `start_ns`. */
+/* Beginnings and ends come in order of `time_ns`. An operation that was reported too late has an earlier `start_ns`. */
 void overlap_begin(Overlap *overlap, ProfileId stream, uint64_t time_ns, uint64_t start_ns, uint64_t end_ns);
 void overlap_end(Overlap *overlap, ProfileId stream, uint64_t time_ns);
 

@@ -9,14 +9,14 @@ typedef struct PhaseRows PhaseRows;
 PhaseRows *phase_rows_create(ProfileBuilder *builder);
 void phase_rows_destroy(PhaseRows *rows);
 
-/* Keeps the phase that holds this time, which must not have been added yet. */
+/* Keeps the phase that holds this time. That phase must not have been added yet. */
 void phase_rows_note_sample(PhaseRows *rows, uint64_t time_ns);
 
 /* Keeps every phase that starts before this time. */
 void phase_rows_keep_until(PhaseRows *rows, uint64_t time_ns);
 
-/* Samples are forgotten as phases pass them. When too many are noted, this gives the time that phases should reach;
- * otherwise 0. If they do not, noting another keeps every phase up to there. */
+/* A noted sample is forgotten once phases are added past it. If too many are pending, this gives the time up to which
+ * phases should be added; otherwise 0. Noting another sample before then keeps every phase up to that time. */
 uint64_t phase_rows_due_ns(PhaseRows *rows);
 
 /* Phases come in order. `tasks` share the time; without any it goes to no task. */

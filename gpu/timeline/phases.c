@@ -7,15 +7,15 @@
 #include "gpu/timeline/phase_rows.h"
 #include "gpu/timeline/span_queue.h"
 
-/* Far more than a machine's devices run at once; and how many of those share a moment of waiting. */
+/* Far more operations than a machine's devices run at once; and how many of them may share a moment of waiting. */
 enum { MAX_RUNNING = 4096, MAX_SHARERS = 32, PENDING_SET_UPS = 1 << 14 };
 #define NEVER UINT64_MAX
 
 /* Host calls of one kind, whatever their threads. */
 typedef struct {
     SpanQueue *pending;
-    uint64_t until_ns; /* The latest end of those that have begun. */
-    ProfileId last;    /* The `task` of the one that ends then: for a set-up, its row. */
+    uint64_t until_ns; /* The latest end of the calls that have begun. */
+    ProfileId last;    /* The `task` of the call that ends then: for a set-up, its row. */
 } Calls;
 
 typedef struct {
@@ -125,7 +125,7 @@ static void begin_operation(Phases *phases, const Span *operation)
     phases->missed_ns = MIN(phases->missed_ns, phases->idle_ns);
 }
 
-/* Returns when next they begin or all have ended. */
+/* Returns the time at which the next call begins, or all the open calls have ended. */
 static uint64_t follow_calls(Calls *calls, uint64_t now_ns)
 {
     for (Span call; span_queue_take(calls->pending, now_ns, &call);) {
@@ -136,7 +136,7 @@ static uint64_t follow_calls(Calls *calls, uint64_t now_ns)
     return MIN(next ? next->start_ns : NEVER, calls->until_ns > now_ns ? calls->until_ns : NEVER);
 }
 
-/* Returns when next one begins or ends. */
+/* Returns the time at which the next operation begins or ends. */
 static uint64_t follow_operations(Phases *phases)
 {
     end_operations(phases);
@@ -146,7 +146,7 @@ static uint64_t follow_operations(Phases *phases)
     return MIN(next ? next->start_ns : NEVER, soonest ? soonest->end_ns : NEVER);
 }
 
-/* A wait is for the operations that end within it. Others, such as one in the background, count only if none does. */
+/* A wait is for the operations that end within it. Longer operations count only if none ends within it. */
 static void add_busy(Phases *phases, PhaseRow phase, uint64_t wait_end_ns)
 {
     ProfileId tasks[MAX_SHARERS];
@@ -275,7 +275,7 @@ void phases_add_sample(Phases *phases, uint64_t time_ns)
         phase_rows_keep_until(phases->rows, time_ns + 1);
         return;
     }
-    /* Unless later operations have come, a long one may be running that nothing has been heard of. */
+    /* Unless later operations have come, a long operation may be running that has not been reported yet. */
     uint64_t due_ns = phase_rows_due_ns(phases->rows);
     if (due_ns && due_ns <= phases->latest_start_ns)
         walk_while_running(phases, due_ns);

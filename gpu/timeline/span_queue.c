@@ -36,7 +36,7 @@ static int compare_starts(const void *a, const void *b)
     return (left > right) - (left < right);
 }
 
-/* From the back, so that only the spans that a late one precedes are moved. */
+/* Merges from the back, so that only the spans that start after a late arrival are moved. */
 static void merge_unsorted(SpanQueue *queue)
 {
     size_t old = queue->length, added = queue->unsorted_count;

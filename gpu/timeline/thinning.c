@@ -1,7 +1,7 @@
 #include "gpu/timeline/thinning.h"
 
-/* A burst begins whenever the rows have grown by a 20th, and ends once a table has so many in it. Rows from within it
- * that come later still have some room. */
+/* A burst begins whenever the rows have grown by a 20th, and ends once it has BURST_ROWS of one table. Rows that fall
+ * within the burst but arrive later are kept up to MAX_BURST_ROWS. */
 enum { BURST_SPACING = 20, BURST_ROWS = 1000, MAX_BURST_ROWS = 1500 };
 /* A long row is a 10,000th of its table's time so far. An omitted row spans a 32nd of the time so far. */
 enum { LONG_ROW_PARTS = 10000, OMITTED_SPAN_PARTS = 32 };

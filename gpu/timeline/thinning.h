@@ -20,5 +20,5 @@ bool thinning_keeps(Thinning *thinning, ProfileTable table, uint64_t start_ns, u
 /* Sums an operation that was not kept into the `omitted` rows of its total. */
 void thinning_omit(Thinning *thinning, const OperationRow *operation, ProfileId total);
 
-/* Adds the last of those rows. */
+/* Adds the `omitted` rows that are still open. */
 void thinning_finish(Thinning *thinning);

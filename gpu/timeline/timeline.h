@@ -16,7 +16,7 @@ void timeline_add_launch(Timeline *timeline, ProfileId process, ProfileId stack,
 void timeline_begin_wait(Timeline *timeline, ProfileId thread, uint64_t start_ns);
 void timeline_end_wait(Timeline *timeline, const WaitRow *wait);
 
-/* `total` is the row that it has been counted in. */
+/* `total` is the row that the operation has been counted in. */
 void timeline_add_operation(Timeline *timeline, ProfileId process, const OperationRow *operation, ProfileId total,
                             bool is_kernel);
 void timeline_add_set_up(Timeline *timeline, const SetUpRow *row, uint64_t start_ns, uint64_t end_ns);

@@ -1,5 +1,5 @@
-/* Which kernels reach a device function that has a section of its own, from .nv.callgraph. A call through a pointer
- * reaches every function of that prototype whose address is taken. */
+/* The call graph in .nv.callgraph: which kernels reach a device function that has a section of its own. A call through
+ * a pointer reaches every function of that prototype whose address is taken. */
 #pragma once
 #include "symbolizer/cubin/functions.h"
 
@@ -13,5 +13,5 @@ void cubin_calls_destroy(CubinCalls *calls);
 void cubin_calls_find_kernels(const CubinCalls *calls, const CubinFunctions *functions, const CubinFunction *callee,
                               GPtrArray *kernels);
 
-/* The same, of the kernels that reach any such function. */
+/* Appends the symbols of the kernels that reach any device function with a section of its own. */
 void cubin_calls_find_calling_kernels(const CubinCalls *calls, const CubinFunctions *functions, GPtrArray *kernels);

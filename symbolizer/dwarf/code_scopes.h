@@ -8,7 +8,7 @@ typedef struct CodeScopes CodeScopes;
 
 typedef struct {
     Dwarf_Die lines;   /* The unit's entry in the binary, which leads to its line table. */
-    Dwarf_Die entries; /* The same, or its other half in a .dwo file. */
+    Dwarf_Die entries; /* Equal to `lines`, or the unit's other half in a .dwo file. */
 } CodeUnit;
 
 /* Linkers move the code that they discard to address 0, so ranges that start below `code_start` are ignored. */

@@ -13,7 +13,7 @@ G_STATIC_ASSERT((int)DWO_NAME_ROOM <= (int)SECTION_STREAM_PADDING);
 /* A unit's header and its own entry are taken to fit in this. */
 enum { UNIT_HEAD_BYTES = 8 * 1024, INITIAL_LENGTH_LIMIT = 12 };
 
-/* A section that is read on demand. libdw has no room for a pointer to it, so it is in the dataset of the Elf. */
+/* A section that is read on demand. libdw has no room for a pointer to it, so it is in the Elf's GLib dataset. */
 typedef struct {
     const char *name;
     SectionStream *stream;
@@ -84,7 +84,7 @@ static void dwo_name_make_room(ObjectFile *file)
         section_point_at(section, data->d_buf, data->d_size + DWO_NAME_ROOM);
 }
 
-/* Skeletons come with a table of addresses, which spares most files the search. */
+/* Only a file with .debug_addr can have skeleton units, which spares most files the search for them. */
 static bool abbreviations_prepare(const ObjectFile *file, const Elf_Data *data)
 {
     if (data && object_file_has_debug_section(file, "debug_addr"))
@@ -100,7 +100,7 @@ static bool section_prepare(ObjectFile *file, Elf_Scn *section, const GElf_Shdr 
         return abbreviations_prepare(file, section_load(file, section, header, name));
     if (!g_str_equal(key, "info") && !g_str_equal(key, "line"))
         return section_load(file, section, header, name);
-    /* Of two with one name, libdw might choose the other. */
+    /* Of two sections with one name, libdw might choose the other. */
     SectionStream *stream = g_dataset_get_data(file->elf, key) ? NULL : stream_of(file, section, header, name);
     LazySection lazy = {.name = name, .stream = stream, .file = file, .damage = damage};
     if (stream)
@@ -193,7 +193,7 @@ bool debug_unit_load(Dwarf_Die *die)
 bool debug_units_next(Dwarf *dwarf, Dwarf_CU **cu, Dwarf_Die *unit, Damage *damage)
 {
     for (;;) {
-        /* The current unit's entry says where its header is, and that where the next one starts. */
+        /* The current unit's entry says where its header is, and the header says where the next unit starts. */
         Dwarf_Off next = 0;
         if (*cu && dwarf_cu_die(*cu, unit, NULL, NULL, NULL, NULL, NULL, NULL) &&
             dwarf_nextcu(dwarf, dwarf_dieoffset(unit) - dwarf_cuoffset(unit), &next, NULL, NULL, NULL, NULL) != 0)

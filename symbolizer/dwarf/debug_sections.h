@@ -1,6 +1,6 @@
-/* Hands a file's debug sections to libdw, whichever way they are compressed. The two large ones, .debug_info and
- * .debug_line, are read only where they are used: the head of each unit, and the whole of those that samples hit. So
- * libdw must be led to nothing in them but what the functions here have reached. Not thread-safe. */
+/* A file's debug sections, handed to libdw however they are compressed. The two large ones, .debug_info and
+ * .debug_line, are read only where they are used: the head of each unit, and the whole of the units that samples hit.
+ * So ask libdw only about the parts that a function here has read. Not thread-safe. */
 #pragma once
 #include <elfutils/libdw.h>
 
@@ -15,8 +15,7 @@ enum { DWO_NAME_ROOM = 32 };
 const Elf_Data *debug_section_read(ObjectFile *file, const char *name);
 
 /* Opens the sections that names and lines need and hides the others in `file`, .gnu_debugaltlink among them. NULL if
- * those cannot be read. `damage` must last while the result is used. End that with dwarf_end before destroying `file`.
- */
+ * the needed sections cannot be read. `damage` must outlive the result. Call dwarf_end before destroying `file`. */
 Dwarf *debug_sections_open(ObjectFile *file, Damage *damage);
 
 /* Moves `*cu`, NULL at first, to the next unit that may have code, and gives its top entry. False after the last. */
@@ -28,6 +27,6 @@ bool debug_units_reach(Dwarf *dwarf, uint64_t offset);
 /* Reads the rest of the unit that `die` is in. False if it cannot be read. */
 bool debug_unit_load(Dwarf_Die *die);
 
-/* Reads the line table at `offset`, and gives its bytes, which may be changed; they have failed if it cannot be read.
- * False for a file that libdw opened itself, or that has no such section. */
+/* Reads the line table at `offset` into `table`, whose bytes may be changed. That reader has failed if the table cannot
+ * be read. False for a file that libdw opened itself, or that has no such section. */
 bool debug_lines_reach(Dwarf *dwarf, uint64_t offset, ByteReader *table);

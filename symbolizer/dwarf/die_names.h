@@ -6,7 +6,7 @@
 /* The name with its enclosing scopes, as `module::procedure`. The caller frees it. */
 char *die_name_qualified(DieParents *parents, Dwarf_Die function, Damage *damage);
 
-/* The same with C++ parameter types, its own and those of enclosing functions, as by cpp_spell_signature. */
+/* The qualified name with C++ parameter types, its own and those of enclosing functions, as by cpp_spell_signature. */
 char *die_name_signature(DieParents *parents, Dwarf_Die function, Damage *damage);
 
 /* NULL if the compiler gave none. */

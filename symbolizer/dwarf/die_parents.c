@@ -2,7 +2,7 @@
 
 struct DieParents {
     GHashTable
-        *children; /* From an entry's address to those of its children, in order, for the scopes searched so far. */
+        *children; /* From an entry's address to its children's addresses, in order, for the scopes searched so far. */
     DieLayouts *layouts;
 };
 

@@ -121,7 +121,7 @@ static int form_size(const UnitLayouts *unit, unsigned form)
     }
 }
 
-/* Returns the value of a form that can refer to a sibling. */
+/* Skips an attribute's value, and returns it if the form can refer to a sibling. */
 static uint64_t form_skip(const UnitLayouts *unit, ByteReader *bytes, uint64_t form)
 {
     while (form == DW_FORM_indirect)

@@ -25,6 +25,6 @@ typedef struct {
 /* The walk stands at `root`. */
 DieWalk die_walk_start(DieLayouts *layouts, Dwarf_Die root);
 
-/* Moves to the next descendant of the root. That is one of the current entry's only if `enters`, which it must be for
- * the root. False after the last, or on damage. */
+/* Moves to the root's next descendant, skipping the current entry's children unless `enters`. At the root, `enters`
+ * must be true. False after the last entry, or on damage. */
 bool die_walk_next(DieWalk *walk, bool enters);

@@ -7,7 +7,7 @@ enum { PACKED_OPERAND_MASK = 0x3f, REMEMBERED_LIMIT = 16 };
 typedef struct {
     const FrameTable *table;
     const CommonEntry *common;
-    ByteReader code; /* What is left of it. It fails on damage. */
+    ByteReader code; /* The instructions that remain. The reader fails on damage. */
     uint64_t address;
     FrameColumns *row;
     const FrameColumns *initial; /* NULL during the common instructions. */

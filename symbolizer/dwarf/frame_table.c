@@ -15,7 +15,7 @@ struct FrameTable {
     RangeIndex *functions; /* To the offsets of their entries. */
 };
 
-/* An entry of either kind, after its length and its id. */
+/* A CIE or FDE, after its length and its id. */
 typedef struct {
     ByteReader body;
     bool is_common;
@@ -153,7 +153,7 @@ FrameTable *frame_table_read_eh(const ObjectFile *file, Damage *damage)
     FrameTable *table = table_create(file, object_file_read_section(section));
     table->address = header.sh_addr;
     table->is_eh = true;
-    /* An image's sections are those of loaded_sections.h. */
+    /* A file with an `image` may have sections from loaded_sections.h, which does not know the size of .eh_frame. */
     if (section && header.sh_size && (!table->section.left || !functions_index(table, file->image != NULL)))
         damage_note(damage, "its .eh_frame is damaged");
     return table;

@@ -8,8 +8,8 @@ typedef struct {
     int language;
 } Copy;
 
-/* Each unit has its own entry for a header's function, so only names can match them. Making a full name is slow, so
- * that is left until one with the same bare name is asked about. */
+/* Each unit has its own entry for a header's function, so only names can match the entries. Making a full name is slow,
+ * so it waits until a function with the same bare name is asked about. */
 struct InlinedFunctions {
     SourceFunctions *functions;
     GHashTable *by_bare_name; /* -> a GArray with a Copy of each abstract entry */

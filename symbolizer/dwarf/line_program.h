@@ -12,7 +12,7 @@ typedef struct {
 } LineHeader;
 
 typedef struct {
-    ByteReader program; /* What is left of it. It fails on damage. */
+    ByteReader program; /* The opcodes that remain. The reader fails on damage. */
     uint64_t address;
     uint32_t file, line;
 } LineState;

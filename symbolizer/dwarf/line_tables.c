@@ -16,7 +16,7 @@ typedef struct {
 struct LineTables {
     uint64_t code_start;
     Damage *damage;
-    GHashTable *by_unit;  /* A unit's table, or NULL if it has none that is read here and not by libdw. */
+    GHashTable *by_unit;  /* A unit's table; NULL if it has none, or if libdw reads it. */
     GHashTable *by_bytes; /* Owns the tables, which units may share. */
 };
 
@@ -100,7 +100,7 @@ static LineEvent row_next(const Table *table, LineState *state)
     return event;
 }
 
-/* Cuts the rows that follow `*state`, which is at one, into stretches, for as long as their addresses rise. */
+/* `*state` is at a row. Cuts the rows that follow into stretches, for as long as their addresses rise. */
 static LineEvent stretches_add(const LineTables *tables, Table *table, LineState *state)
 {
     bool is_discarded = state->address < tables->code_start;
@@ -200,7 +200,7 @@ void line_tables_find_line(LineTables *tables, Dwarf_Die *unit, uint32_t line, u
 
 const char *line_tables_file(LineTables *tables, Dwarf_Die *unit, uint64_t number)
 {
-    /* A split unit counts in its skeleton's table. libdw would take the one that clang writes for type units. */
+    /* A split unit's file numbers refer to its skeleton's table. libdw would use clang's table for type units. */
     Dwarf_Attribute table_offset;
     Dwarf_Die holder;
     if (dwarf_attr_integrate(unit, DW_AT_stmt_list, &table_offset))

@@ -106,7 +106,7 @@ static CodeLocation opener_elect(RegionOpeners *openers, const FunctionSymbol *s
             directive_search(openers, holder, region, &by_line);
         vote_cast(&by_holder, &innermost[chain->len - 1]);
     }
-    /* Without lines a region reads as inlined code does: as the function that holds it, unless its name says more. */
+    /* Without lines, a region belongs to the function that refers to it, unless its own symbol names a function. */
     Vote *best = exact.function.name ? &exact : by_line.function.name ? &by_line : &by_holder;
     return best->disputed || (best == &by_holder && symbol->name[0] != '.') ? (CodeLocation){0} : best->function;
 }

@@ -1,6 +1,6 @@
-/* Finds the source function of a parallel region or task that clang outlined. Unlike gcc, clang does not nest the
- * region's debug entry in its function's, and often names it after none; but only that function's code refers to it.
- * Not thread-safe. */
+/* The opener of a parallel region or task that clang outlined: the source function that it was cut from. Unlike gcc,
+ * clang does not nest the region's debug entry in the opener's, and often leaves the opener out of its name; but only
+ * the opener's code refers to the region. Not thread-safe. */
 #pragma once
 #include "symbolizer/dwarf/inline_chains.h"
 

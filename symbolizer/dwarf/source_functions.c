@@ -117,7 +117,7 @@ static FunctionName name_from_entry(SourceFunctions *functions, Dwarf_Die functi
     return function_name_from_symbol(public_name ? public_name : name);
 }
 
-/* gcc gives a lambda's operator(), like other members that it writes itself, no position. Their class has one. */
+/* gcc gives no position to a lambda's operator(), or to other members that it generates. Their class has a position. */
 static Dwarf_Die position_holder(SourceFunctions *functions, Dwarf_Die function)
 {
     Dwarf_Die scope;
@@ -134,7 +134,7 @@ static void name_keep(SourceFunctions *functions, FunctionName name, CodeLocatio
     function_name_clear(&name);
 }
 
-/* False if the entry must be asked instead. */
+/* False if the name must come from the debug entry instead. */
 static bool name_from_symbol(SourceFunctions *functions, bool entry_has_name, CodeLocation *location)
 {
     const char *symbol = location->symbol;

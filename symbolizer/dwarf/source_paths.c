@@ -79,7 +79,7 @@ const char *source_paths_from_attribute(SourcePaths *paths, Dwarf_Die *die, unsi
     Dwarf_Word index;
     Dwarf_Half version;
     Dwarf_Die unit;
-    /* The number counts in the unit that holds the attribute, which under LTO and dwz is not that of `die`. */
+    /* The file number is in the table of the attribute's unit, which under LTO and dwz is not the unit of `die`. */
     if (dwarf_formudata(die_attribute(die, attribute, &value), &index) != 0 ||
         !dwarf_cu_die(value.cu, &unit, &version, NULL, NULL, NULL, NULL, NULL) || (index == 0 && version < 5))
         return NULL;

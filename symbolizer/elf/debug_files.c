@@ -14,7 +14,7 @@ static GPtrArray *candidates_create(void)
     return g_ptr_array_new_with_free_func((GDestroyNotify)object_file_destroy);
 }
 
-/* Adds the ELF files at `path`, which it takes, as `near` sees it and as we do. */
+/* Takes `path`, and adds the ELF files there: under the root folder of `near`, and under gpprof's own. */
 static void candidates_add(GPtrArray *candidates, const ObjectFile *near, char *path)
 {
     g_autofree char *own = path;
@@ -134,7 +134,7 @@ static ObjectFile *find_by_link(const ObjectFile *binary, BuildId id, char **str
     return NULL;
 }
 
-/* A file that was found by its build id is usually the one that the link was made for. It may be NULL. */
+/* A file found by its build id usually has the checksum in the binary's debug link too. `file` may be NULL. */
 static ObjectFile *with_checksum_of_link(const ObjectFile *binary, ObjectFile *file)
 {
     GElf_Word checksum;

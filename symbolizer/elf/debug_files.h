@@ -10,11 +10,11 @@ bool debug_file_has_dwarf(const ObjectFile *file);
  * that it belongs. NULL if there is none; one from another build counts as damage. */
 ObjectFile *debug_file_find_separate(const ObjectFile *binary, Damage *damage);
 
-/* The same without debuginfod, for a caller that cannot wait. */
+/* As debug_file_find_separate, but without debuginfod, for a caller that cannot wait. */
 ObjectFile *debug_file_find_on_disk(const ObjectFile *binary);
 
-/* Like the first, the file into which dwz moved what `file` shares with others, by .gnu_debugaltlink or .debug_sup.
- * NULL if it names none; a missing one is damage. */
+/* Searches as debug_file_find_separate does, for the file into which dwz moved what `file` shares with others, by
+ * .gnu_debugaltlink or .debug_sup. NULL if `file` names none; a named file that is missing counts as damage. */
 ObjectFile *debug_file_find_shared(const ObjectFile *file, Damage *damage);
 
 /* The ObjectFiles that may be the .dwp package of `binary` and its `debug_file`, or the .dwo file `name` of a unit that

@@ -29,15 +29,15 @@ static struct {
     bool exhausted, complained;
 } unshared_patience, *patience;
 
-/* Before any fork, so that a worker knows what the one that it replaces had learned of the servers. */
+/* Runs before any fork, so that a new worker knows what the worker before it had learned of the servers. */
 __attribute__((constructor)) static void patience_share(void)
 {
     void *shared = mmap(NULL, sizeof *patience, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     patience = shared == MAP_FAILED ? &unshared_patience : shared;
 }
 
-/* A request has a thread of its own, since the client cannot be stopped while it looks up a host's name. There is
- * none after one that was abandoned. */
+/* A request has a thread of its own, since the client cannot be stopped while it looks up a host's name. Once a request
+ * has been abandoned, no more are made. */
 static struct {
     GMutex lock;
     GCond changed;

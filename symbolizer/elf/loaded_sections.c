@@ -88,7 +88,7 @@ static void symbols_add(Layout *layout, ByteReader entries)
                              .sh_size = count * sizeof(Elf64_Versym)});
 }
 
-/* The index gives only the start of the rules. They end with a terminator, or with their segment. */
+/* .eh_frame_hdr gives only the start of .eh_frame, which ends at a terminator or with its segment. */
 static void unwind_rules_add(Layout *layout, uint64_t index_address)
 {
     ByteReader index = bytes_at(layout, index_address);

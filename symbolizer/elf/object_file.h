@@ -26,7 +26,7 @@ typedef struct {
     size_t size; /* 0 if there is none. */
 } BuildId;
 
-/* Borrows `fd`. Returns NULL if it is not an ELF file. One with no section table gets that of loaded_sections.h. */
+/* Borrows `fd`. Returns NULL if it is not an ELF file. A file with no section table gets one from loaded_sections.h. */
 ObjectFile *object_file_from_fd(int fd, const char *path);
 /* Takes a reference to `image`, which must be writable. */
 ObjectFile *object_file_from_bytes(GBytes *image, const char *path);

@@ -29,7 +29,7 @@ typedef struct {
 
 struct SectionStream {
     ObjectFile *file;
-    uint64_t offset, left; /* Of what has not been taken from the file. */
+    uint64_t offset, left; /* Of the bytes that are still to be read from the file. */
     uint8_t *bytes;
     size_t size;
 

@@ -1,5 +1,5 @@
-/* One section's contents, read as they are needed. Those compressed with zlib or zstd are inflated from the front: as
- * far as the last byte asked for if the file is known to be intact, or else whole, since damaged input inflates to
+/* One section's contents, read as they are needed. A section compressed with zlib or zstd is inflated from the front:
+ * as far as the last byte asked for if the file is known to be intact, or else whole, since damaged input inflates to
  * plausible bytes and a section's checksum comes last. Not thread-safe. */
 #pragma once
 #include "symbolizer/elf/object_file.h"

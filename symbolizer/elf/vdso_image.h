@@ -1,4 +1,4 @@
-/* The vdso has no file. These return a descriptor of a copy, or -1. */
+/* Copies of the vdso, which has no file. Each function returns a descriptor of a copy, or -1. */
 #pragma once
 #include <stdint.h>
 

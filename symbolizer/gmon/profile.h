@@ -5,7 +5,7 @@
 #include "symbolizer/gmon/file.h"
 
 /* The profile's samples have stacks of one frame, and its calls are in the call_count table. As in gprof, inlined code
- * is part of the function that it is in. `command` says what it was made from; `written` is when the oldest file was.
- */
+ * is part of the function that it is in. `command` says what the profile was made from; `written` is the time of the
+ * oldest gmon.out. */
 Profile *gmon_profile_create(const GmonRecords *records, const ObjectFile *program, const char *command,
                              time_t written);

@@ -64,7 +64,8 @@ static bool is_default(const char *template, const char *first, const char *type
          *policy; policy++)
         if (g_str_has_prefix(type, *policy) && is_instance(type, *policy, first))
             return true;
-    /* These follow from the other arguments. The last of a hash table's traits is false if keys may repeat. */
+    /* The types below follow from the other arguments. The last of a hash table's traits is false if keys may
+     * repeat. */
     return matches_any(type, LIST("std::allocator<*>", "std::allocator<*>&", "std::_Select1st<*>", "std::_Identity<*>",
                                   "std::__detail::_Select1st", "std::__detail::_Identity",
                                   "std::__detail::_Mod_range_hashing", "std::__detail::_Default_ranged_hash",

@@ -16,10 +16,10 @@ typedef struct {
 typedef struct {
     GString *text;
     size_t name_start; /* Of the qualified name that the text ends in. */
-    size_t lambda_end; /* If that name ends in a lambda or one of its members, where the lambda does. */
+    size_t lambda_end; /* If that name ends in a lambda or one of its members, where the lambda ends. */
     const char *word;  /* The last identifier, in the input. */
     bool repeats_word; /* That identifier repeats the one before, as a constructor's does. */
-    bool owes_const;   /* gcc writes it before a type, and the demangler after. */
+    bool owes_const;   /* gcc writes `const` before a type, and the demangler after. */
 } Item;
 
 static GPtrArray *list_parse(Parser *parser, char closer);
@@ -147,7 +147,8 @@ static void template_parse(Parser *parser, Item *item)
         return;
     cpp_library_drop_defaults(template, arguments);
     g_autofree char *alias = cpp_library_alias(template, arguments);
-    /* The algorithms wrap every comparison and predicate. Only as an argument is that a type, and not a function. */
+    /* libstdc++'s algorithms wrap each comparison and predicate. The wrapper is dropped only where it is an
+     * argument. */
     if (!parser->is_signature && parser->nesting > 0 && arguments->len == 1 &&
         g_str_has_prefix(template, "__gnu_cxx::__ops::_") && *parser->next != ':')
         alias = alias ? alias : g_strdup(arguments->pdata[0]);

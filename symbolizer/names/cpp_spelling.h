@@ -5,5 +5,5 @@
  * very long name as `...`. Text that does not parse is kept as it is. The caller frees the result. */
 char *cpp_spell_name(const char *text);
 
-/* Likewise, but it keeps whatever tells one function from another. */
+/* As cpp_spell_name, but it keeps whatever tells one function from another. */
 char *cpp_spell_signature(const char *text);

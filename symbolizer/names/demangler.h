@@ -7,7 +7,7 @@
 typedef enum {
     DEMANGLE_CPP_NAME,
     DEMANGLE_CPP_DECLARATION, /* With the return type and parameters. */
-    DEMANGLE_CPP_PREFIX,      /* The same for a guess at where a symbol might end, which is refused if it is long. */
+    DEMANGLE_CPP_PREFIX,      /* As a declaration, for a guess at where a symbol ends. A long guess is refused. */
     DEMANGLE_RUST,
 } Demangling;
 

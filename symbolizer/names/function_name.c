@@ -9,7 +9,7 @@
 #include "symbolizer/names/rust_spelling.h"
 #include "symbolizer/names/symbol_origin.h"
 
-/* The demangler needs stack in proportion. */
+/* The demangler needs stack in proportion to a symbol's length. */
 enum { MANGLED_LENGTH_LIMIT = 8 * 1024 };
 
 /* What follows the parenthesis that matches `open`, and its qualifiers; NULL if it is never closed. */
@@ -37,7 +37,7 @@ static char *return_type_remove(const char *declaration, const char *name)
     return end ? g_strndup(start, end - start) : g_strdup(declaration);
 }
 
-/* Newer manglings, such as constraints, stand in a function's template arguments. What precedes those still reads. */
+/* Newer manglings, such as constraints, stand in a function's template arguments. The part before still demangles. */
 static FunctionName name_from_cpp_prefix(const char *mangled)
 {
     enum { ATTEMPT_LIMIT = 64 };

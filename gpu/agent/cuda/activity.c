@@ -116,7 +116,7 @@ static void send_memset(const MemsetActivity *memset)
 
 static void send_device(const DeviceActivity *device)
 {
-    /* A hidden device's number may be a visible one's too. */
+    /* A hidden device may have the same number as a visible device. */
     if (!device->isCudaVisible)
         return;
     DeviceRecord record = {

@@ -85,8 +85,8 @@ static Function *function_of(CUpti_CallbackDomain domain, CUpti_CallbackId id, c
     return function;
 }
 
-/* Sums and PC samples have no times, so those from before the mark are sent ahead of it. The pause lets CUPTI decode
- * the last samples, and lies outside the window. */
+/* Call totals and PC samples have no times, so all from before the mark are sent ahead of it. The first pause lets
+ * CUPTI decode the last samples, and lies outside the window. */
 static void mark_window(RecordType type)
 {
     if (!getenv(AGENT_WINDOW_VARIABLE))
@@ -99,7 +99,7 @@ static void mark_window(RecordType type)
     if (type == RECORD_PROFILER_START)
         record.time_ns = channel_now_ns() + WINDOW_PAUSE_US * UINT64_C(1000);
     AGENT_SEND(type, record);
-    /* And this one lets gpprof read the CPU time so far. */
+    /* The second pause lets gpprof read the CPU time so far. */
     usleep(WINDOW_PAUSE_US);
 }
 
@@ -143,7 +143,7 @@ static void enter(ThreadState *thread, const Function *function, uint32_t correl
     }
 }
 
-/* A launch runs nothing if its stream is being captured, so none counts while any is. */
+/* A launch into a stream that is being captured runs nothing, so no launch counts during any capture. */
 static void count_kernels_due(const ThreadState *thread, unsigned traits, const int *result)
 {
     if ((traits & TRAIT_ENDS_CAPTURE) && open_captures > 0)
@@ -158,7 +158,7 @@ static void count_kernels_due(const ThreadState *thread, unsigned traits, const 
 
 static void leave(ThreadState *thread, Function *function, const int *result)
 {
-    /* The call in which the driver loaded the agent has no entry. */
+    /* The call in which the driver loaded the agent had no entry callback. */
     if (thread->depth == 0 || --thread->depth > 0)
         return;
     uint64_t now = channel_now_ns();

@@ -5,12 +5,12 @@
 
 void api_calls_on_callback(CUpti_CallbackDomain domain, CUpti_CallbackId id, const CUpti_CallbackData *call);
 
-/* In its place, once all has been handed over. */
+/* Replaces api_calls_on_callback once the agent has handed over its last records. */
 void api_calls_on_late_callback(CUpti_CallbackDomain domain, CUpti_CallbackId id, const CUpti_CallbackData *call);
 
 /* The call that this thread is in loads code, or makes a context. */
 void api_calls_note_set_up(void);
 void api_calls_note_context(void);
 
-/* Sends the calls and their time since the last time, and how many kernels are due. */
+/* Sends each function's calls and time since the previous totals, and how many kernel records are due. */
 void api_calls_send_totals(void);

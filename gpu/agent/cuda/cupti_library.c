@@ -36,7 +36,7 @@ static bool resolve_functions(void *library)
     return found;
 }
 
-/* CUPTI loads these by bare name, where it may find none, or another release's, with which it crashes. */
+/* CUPTI loads its counter libraries by bare name, and so may find none, or another release's, and then crash. */
 static void load_counter_libraries(const char *cupti_path)
 {
     static const char *const names[] = {CUPTI_COUNTER_LIBRARIES};
@@ -87,7 +87,7 @@ static bool is_same_library(const char *path, void *other)
     return cupti_search_same_library(path, other);
 }
 
-/* A second copy beside the program's own would fight it for the driver, so not even a chosen one is tried then. */
+/* A second CUPTI would fight the program's own for the driver, so if the program has one, even `chosen` is ignored. */
 static bool find_library(const char *chosen, int major, Attempts *attempts)
 {
     char loaded[PATH_MAX];
@@ -119,7 +119,7 @@ bool cupti_load(void)
 
 static const char *cause_and_cure(const char *call, CUptiResult result)
 {
-    /* From a subscription, this is 13.0's word for an unsuitable driver. */
+    /* CUPTI 13.0's cuptiSubscribe reports an unsuitable driver as an unknown error. */
     if (result == CUPTI_ERROR_UNKNOWN && strcmp(call, "cuptiSubscribe") == 0)
         result = CUPTI_ERROR_NOT_INITIALIZED;
     switch (result) {

@@ -84,7 +84,7 @@ bool cupti_search_same_library(const char *a, const char *b)
     return same;
 }
 
-/* Both releases of 12.8 give one version, so the update is known by its file's full name, or by pip's record of it. */
+/* 12.8 and 12.8 Update 1 give the same version, so the update is known by the library's full name or pip's record. */
 bool cupti_search_can_sample(const char *library, unsigned version)
 {
     char path[PATH_MAX];

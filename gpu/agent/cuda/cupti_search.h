@@ -8,7 +8,7 @@ enum { CUPTI_OLDEST_MAJOR = 12, CUPTI_NEWEST_MAJOR = 13 };
 /* Values of cuptiGetVersion. Before 12.4 the PC records are smaller. */
 enum { CUPTI_VERSION_12_4 = 22, CUPTI_VERSION_12_8 = 26 };
 
-/* Before it, sampling breaks kernel tracing. */
+/* In earlier releases, PC sampling breaks kernel tracing. */
 #define CUPTI_FIRST_TO_SAMPLE "12.8 Update 1"
 bool cupti_search_can_sample(const char *library, unsigned version);
 

@@ -8,7 +8,7 @@
 #define DEVICE_CALL_GRAPH_LAUNCH DEVICE_CALL_GRAPH "Launch"
 #define DEVICE_CALL_CONDITION DEVICE_CALL_GRAPH "SetConditional"
 
-/* Whether the cubin has any of those names, as few do. */
+/* Whether the cubin holds any of the names above, as few cubins do. */
 static inline bool device_calls_may_be_in(const void *cubin, size_t size)
 {
     return cubin && (memmem(cubin, size, DEVICE_CALL_LAUNCH, strlen(DEVICE_CALL_LAUNCH)) ||

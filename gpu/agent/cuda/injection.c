@@ -49,7 +49,7 @@ static void on_resource(CUpti_CallbackId id, const CUpti_ResourceData *resource)
         on_module_loaded(resource->resourceDescriptor);
         break;
     case CUPTI_CBID_RESOURCE_MODULE_UNLOAD_STARTING:
-        /* The next module may get this one's addresses. */
+        /* The next module to load may get the addresses of the module being unloaded. */
         pc_sampling_drain(DRAIN_NOW);
         break;
     default:
@@ -78,7 +78,7 @@ static void CUPTIAPI on_callback(void *unused, CUpti_CallbackDomain domain, CUpt
     errno = program_errno;
 }
 
-/* The totals first, so that every kernel that they call due is in the flush. */
+/* The totals go first, so that the flush holds every kernel that they count as due. */
 static void hand_over_operations(bool forced)
 {
     api_calls_send_totals();
@@ -128,7 +128,7 @@ static bool join_in_time(pthread_t thread)
     return false;
 }
 
-/* Any call of CUPTI's may deadlock, and that must not keep the program from ending. False if it did. */
+/* Any CUPTI call may deadlock, which must not keep the program from ending. False if `step` ran out of time. */
 static bool run_in_time(void *(*step)(void *))
 {
     pthread_t thread;
@@ -167,7 +167,7 @@ static CUptiResult enable_callbacks(CUpti_SubscriberHandle subscriber)
         result = cupti.EnableDomain(1, subscriber, domains[i]);
     for (size_t i = 0; result == CUPTI_SUCCESS && i < sizeof resources / sizeof *resources; i++)
         result = cupti.EnableCallback(1, subscriber, CUPTI_CB_DOMAIN_RESOURCE, resources[i]);
-    /* The runtime calls this before each launch, only to tell CUPTI the name. */
+    /* The runtime calls cuKernelGetName before each launch, only to tell CUPTI the kernel's name. */
     if (result == CUPTI_SUCCESS)
         cupti.EnableCallback(0, subscriber, CUPTI_CB_DOMAIN_DRIVER_API, CUPTI_DRIVER_TRACE_CBID_cuKernelGetName);
     return result;

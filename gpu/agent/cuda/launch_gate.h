@@ -13,8 +13,8 @@ void launch_gate_pass(void);
 void launch_gate_exempt_this_thread(void);
 void launch_gate_close(void);
 
-/* Waits a little for the launches that had passed. False if some go on. */
+/* Waits a little for the launches that had passed the gate. False if some are still running. */
 bool launch_gate_is_clear(void);
 
-/* After a time in which the process has usually ended, since a later exit handler may be waiting for a held thread. */
+/* Reopens the gate after a delay, in case a later exit handler waits for a held thread. Most processes end first. */
 void launch_gate_open_soon(void);

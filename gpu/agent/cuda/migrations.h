@@ -5,7 +5,7 @@
 /* Once the driver has initialised. */
 void migrations_start(void);
 
-/* The program has asked for managed memory, so it is told if that cannot be followed. */
+/* Notes that the program uses managed memory, so that the user gets a notice if migrations cannot be traced. */
 void migrations_expect(void);
 
 void migrations_add(const CUpti_Activity *activity);

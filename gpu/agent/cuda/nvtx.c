@@ -13,7 +13,7 @@
 
 enum { MAX_NAME_BYTES = 256, MAX_CHARACTER_BYTES = 4 };
 
-/* In the id of a range of which gpprof has not heard. */
+/* Set in the id of a range whose beginning was not sent to gpprof. */
 #define NOT_BEGUN (UINT64_C(1) << 62)
 
 typedef struct {
@@ -64,7 +64,7 @@ static void *intern(const char *text)
     return kept;
 }
 
-/* A long one is cut between two characters. */
+/* A long name is cut between two UTF-8 characters. */
 static Name full_name(const char *domain, const char *message)
 {
     Name name;
@@ -150,7 +150,7 @@ static int pop(nvtxDomainHandle_t domain)
     return -1;
 }
 
-/* The other forms of those calls. */
+/* NVTX's other entry points, in terms of the functions above. */
 // clang-format off
 #define TEXT_EVENT(type, ...) (&(nvtxEventAttributes_t){.messageType = NVTX_MESSAGE_TYPE_##type, .message = {__VA_ARGS__}})
 static uint64_t start_plain(const nvtxEventAttributes_t *event) { return begin_event(NULL, event); }

@@ -167,7 +167,7 @@ static uint32_t period_for(uint32_t device)
     return capability_major(device) >= BLACKWELL_MAJOR ? CUPTIS_OWN_PERIOD : DEFAULT_PERIOD_LOG2;
 }
 
-/* `period_log2` is the one to ask for, and becomes the one in force. */
+/* `period_log2` comes in as the period to ask for, and goes out as the period in force. */
 static CUptiResult configure(Session *session, uint32_t *period_log2)
 {
     CUpti_PCSamplingConfigurationInfo attributes[] = {
@@ -285,7 +285,7 @@ static void drain_session(Session *session)
 {
     CUpti_PCSamplingData *data = &session->drained;
     for (int round = 0; session->usable && !cupti.failed && round < MAX_DRAIN_ROUNDS; round++) {
-        /* A call that has nothing to give may leave the last one's counts. */
+        /* A call that has no samples to give may leave the previous call's counts in place. */
         *data =
             (CUpti_PCSamplingData){.size = data->size, .collectNumPcs = data->collectNumPcs, .pPcData = data->pPcData};
         CUptiResult result = cupti.PCSamplingGetData(&(CUpti_PCSamplingGetDataParams){
@@ -334,7 +334,7 @@ void pc_sampling_stop(CUcontext context)
         if (!session || (context && session->context != context))
             continue;
         drain_session(session);
-        /* Otherwise CUPTI may still write to the buffer, which must then stay. */
+        /* Unless sampling is disabled, CUPTI may still write to the session's buffer, which must then not be freed. */
         if (cupti.failed || disable(session) != CUPTI_SUCCESS) {
             session->usable = false;
             continue;

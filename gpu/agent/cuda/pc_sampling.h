@@ -5,8 +5,8 @@
 #pragma once
 #include "gpu/agent/cuda/cupti_library.h"
 
-/* Reads the options and checks the permission. False, after a notice unless the user asked for it, if there is to be
- * no sampling; the calls below then do nothing. */
+/* Reads the options and checks the permission. False if there is to be no sampling, after a notice unless the user
+ * turned it off; the calls below then do nothing. */
 bool pc_sampling_init(void);
 
 /* Starting and stopping deadlock against a launch in the same context, so they belong in its creation and

@@ -60,7 +60,7 @@ static void start_cupti(CudaTrial *trial, void *library)
         trial->step = TRIAL_DONE;
 }
 
-/* What is left in `trial` of the libraries that fail is the first, which is the one that the user meant. */
+/* If every library fails, `trial` keeps the failure of the first, which is the library that the user meant. */
 static bool try_cupti(const char *path, void *context)
 {
     CudaTrial *trial = context, before = *trial;

@@ -54,7 +54,7 @@ static void send_source(cl_program program)
     free(names);
 }
 
-/* What comes of building `source` with those options and other programs, as headers or as parts. */
+/* The hashes of the program that is built from `source`, `options` and `others`, which are its headers or parts. */
 static ProgramCode plan_build(Call *call, uint64_t source, const char *options, cl_uint count, const cl_program *others)
 {
     if (!status_is_recording())
@@ -78,7 +78,7 @@ INTERCEPT(cl_int, clBuildProgram, cl_program program, cl_uint count, const cl_de
         status_is_recording() && (asks_for_lines(options) || asks_for_lines(getenv("POCL_EXTRA_BUILD_FLAGS")));
     /* The callback may release the program. */
     bool held = has_lines && program && runs_on_cpu(program) && DRIVER(clRetainProgram, program) == CL_SUCCESS;
-    /* Beforehand, since the callback may launch its kernels. */
+    /* The code is set before the build, since the build's callback may launch the program's kernels. */
     ProgramCode before = programs_code(program);
     programs_set_code(program, plan_build(&call, before.source, options, 0, NULL));
     cl_int result = DRIVER(clBuildProgram, program, count, devices, options, callback, data);

@@ -87,7 +87,7 @@ void call_end(Call *call)
         return;
     WaitRecord record = {agent_text(call->function->name), call->stack, call->start_ns, now, call_thread(), 0};
     agent_send_end(RECORD_WAIT_END, &record, sizeof record, call->wait_was_sent);
-    /* What the program has seen finish then survives a crash. */
+    /* Collecting now lets the commands that the program has seen finish survive a crash. */
     collector_collect(COLLECT_OLDEST);
 }
 

@@ -22,7 +22,7 @@ typedef struct {
     static Function function = {.name = #function_name};                                                               \
     __attribute__((cleanup(call_end), unused)) Call call = call_begin(&function)
 
-/* The same, for a call that starts the driver, makes a context or builds a program. */
+/* As TIMED_CALL, for a call that starts the driver, makes a context or builds a program. */
 #define SET_UP_CALL(function_name)                                                                                     \
     TIMED_CALL(function_name);                                                                                         \
     call.sets_up = true

@@ -10,7 +10,7 @@
 /* A driver may call the program back while it holds a lock that the collector needs, so no wait is for ever. */
 enum { COLLECT_EVERY = 256, COLLECTOR_WAIT_MS = 200 };
 
-/* No clock is so young by the time that a command has run. Rusticl 22.3 gives every one the times 0, 1, 2 and 3. */
+/* No real clock reads less than this once a command has run. Rusticl 22.3 gives every command the times 0 to 3. */
 enum { LEAST_CLOCK_READING_NS = 1000 };
 
 static _Atomic(Command *) arrivals; /* Newest first. */
@@ -21,7 +21,7 @@ static CommandList *busy_lists;
 
 void collector_add(Command *command)
 {
-    /* Once it has arrived, another thread may free it. */
+    /* Once the command is among the arrivals, another thread may free it. */
     bool is_time_to_collect = command->operation.correlation % COLLECT_EVERY == 0;
     unfinished++;
     kernels_due += command->operation.kind == OPERATION_KERNEL;
@@ -77,7 +77,7 @@ static uint64_t event_time(cl_event event, cl_profiling_info which)
     return DRIVER(clGetEventProfilingInfo, event, which, sizeof time, &time, NULL) == CL_SUCCESS ? time : 0;
 }
 
-/* The duration stays the device's own. Zero or reversed times are left at zero, and gpprof counts those. */
+/* The duration stays the device's own. Zero or reversed times are left at zero, and gpprof counts such commands. */
 static void place_in_time(Command *command)
 {
     uint64_t queued = event_time(command->event, CL_PROFILING_COMMAND_QUEUED);
@@ -99,7 +99,7 @@ static void place_in_time(Command *command)
         device_clock_observe(clock, start, launch_ns, now);
     uint64_t duration = end - start, start_ns = device_clock_to_host(clock, start);
 
-    /* It ended before now, and began after its launch and after what the device says came before it. */
+    /* The command ended before now, and began after its launch and after the commands that the device ran earlier. */
     CommandList *list = command->list;
     if (start_ns + duration > now && duration < now)
         start_ns = now - duration;
@@ -128,7 +128,7 @@ static bool send_if_finished(Command *command)
         return true;
     }
     place_in_time(command);
-    /* Only now, so that gpprof need not remember the launches of a long queue. */
+    /* The launch is sent only with its operation, so that gpprof need not remember the launches of a long queue. */
     AGENT_SEND(RECORD_LAUNCH, command->launch);
     AGENT_SEND(RECORD_OPERATION, command->operation);
     kernels_sent += is_kernel;

@@ -40,7 +40,7 @@ uint64_t collector_kernel_count(void);
 bool collector_has_unfinished(void);
 
 typedef enum {
-    COLLECT_OLDEST, /* Of each queue, up to its first unfinished command; nothing if another thread is at it. */
+    COLLECT_OLDEST, /* Each queue up to its first unfinished command; nothing if another thread is collecting. */
     COLLECT_ALL,
 } Collection;
 

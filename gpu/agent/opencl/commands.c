@@ -33,7 +33,7 @@ void commands_follow(Enqueuing *enqueuing, OperationRecord operation)
 {
     Call *call = enqueuing->call;
     call->end_ns = channel_now_ns();
-    /* Only now, so that the device does not wait for it. */
+    /* The stack is captured after the command is enqueued, so that the device does not wait for the unwinding. */
     uint64_t stack = call->waits ? call->stack : launch_stack_capture();
     Queue *queue = enqueuing->queue;
     Command *command = malloc(sizeof *command);

@@ -1,5 +1,5 @@
-/* What the layer does around a call that enqueues a command: it gets an event for it, and hands it to the collector.
- * The stack is taken once the driver has the command, unless the call blocks. Thread-safe. */
+/* The layer's part in a call that enqueues a command: it gets an event for the command, and hands both to the
+ * collector. The stack is taken once the driver has the command, unless the call blocks. Thread-safe. */
 #pragma once
 #include "gpu/agent/opencl/calls.h"
 #include "gpu/agent/opencl/queues.h"
@@ -12,8 +12,8 @@ typedef struct {
     cl_event own_event;
 } Enqueuing;
 
-/* The last parameters of a function that enqueues on `queue`, the beginning of its body, which declares `call` and
- * `enqueuing`, and its last arguments to the driver. */
+/* Three macros for a function that enqueues on `queue`: its last parameters; the beginning of its body, which declares
+ * `call` and `enqueuing`; and its last arguments to the driver. */
 #define WAIT_LIST_AND_EVENT cl_uint wait_count, const cl_event *wait_list, cl_event *event
 #define ENQUEUING(function_name, blocking)                                                                             \
     TIMED_CALL(function_name);                                                                                         \
@@ -29,5 +29,5 @@ bool commands_accepted(const Enqueuing *enqueuing, cl_int result);
 /* `operation` says what the command does; its times and place are filled in. */
 void commands_follow(Enqueuing *enqueuing, OperationRecord operation);
 
-/* For work that a call does with no command, and so with no event to time it. It must be recording. */
+/* For work that a call does with no command, and so with no event to time it. The layer must be recording. */
 void commands_add_untimed(Call *call, const Device *device, OperationRecord operation);

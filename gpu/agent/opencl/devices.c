@@ -30,7 +30,7 @@ static cl_device_id whole_device(cl_device_id device)
     return device;
 }
 
-/* The same in every process. Without a UUID, a device's place in its platform tells it from its twins. */
+/* Gives an id that is the same in every process. Identical devices with no UUID differ by place in their platform. */
 static void identify(cl_device_id device, const char *name, uint8_t uuid[16])
 {
     struct {

@@ -36,7 +36,7 @@ static cl_icd_dispatch *table_of(const void *object)
     return *(cl_icd_dispatch *const *)object;
 }
 
-/* What the table of `object` held before; for NULL, that of the first platform. */
+/* The dispatch table of `object` as it was before the layer went in; for NULL, the first platform's. */
 static const cl_icd_dispatch *original_table(const void *object)
 {
     for (size_t i = 0; i < driver_count; i++)
@@ -45,7 +45,7 @@ static const cl_icd_dispatch *original_table(const void *object)
     return object ? table_of(object) : NULL;
 }
 
-/* Of the loaded file that holds `address`. */
+/* The program headers of the loaded file that holds `address`. */
 typedef struct {
     uintptr_t address, bias;
     const ElfW(Phdr) * first, *end;
@@ -81,7 +81,7 @@ __attribute__((no_sanitize("address"))) static bool holds_text(const char *bytes
     return false;
 }
 
-/* A loader cannot be asked while it starts, but one that has layers holds the name of their variable. */
+/* A loader cannot be asked while it starts, but a loader that has layers holds the text OPENCL_LAYERS. */
 static bool has_layers(const void *loader)
 {
     Segments file = segments_around(loader);
@@ -92,7 +92,7 @@ static bool has_layers(const void *loader)
     return false;
 }
 
-/* A table of addresses is writable, or among what the dynamic linker protects once it has filled it in. */
+/* A dispatch table is either writable or in the RELRO segment, which the dynamic linker has made read-only. */
 static bool protect_constants(const void *table, int protection)
 {
     Segments file = segments_around(table);
@@ -223,7 +223,7 @@ static void enter_installed_drivers(const char *folder)
         closedir(listing);
 }
 
-/* How a loader begins with a driver. Given no way to list platforms, it goes on to the next. */
+/* A loader's first call into a driver. Given no way to list platforms, the loader goes on to the next driver. */
 EXPORTED void *clGetExtensionFunctionAddress(const char *func_name)
 {
     if (strcmp(func_name, "clIcdGetPlatformIDsKHR") != 0 || has_layers(__builtin_return_address(0)))

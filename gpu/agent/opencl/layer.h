@@ -21,7 +21,7 @@ void layer_announce(void);
 #define EXPORTED __attribute__((visibility("default")))
 
 /* Begins the definition of the layer's version of an OpenCL function. The report names the call after this function,
- * since the loader's leaves no frame; it is exported so that stripping keeps the name. */
+ * since the loader's own function leaves no frame. It is exported so that stripping keeps the name. */
 #define INTERCEPT(result, name, ...)                                                                                   \
     EXPORTED result gpprof_##name(__VA_ARGS__);                                                                        \
     __attribute__((constructor)) static void install_##name(void)                                                      \

@@ -37,7 +37,7 @@ static void *run_timer(void *unused)
     return unused;
 }
 
-/* The last round is the timer's too, so that a driver that hangs cannot keep the program from ending. */
+/* The timer's thread also does the last collection, so that a driver that hangs cannot keep the program from ending. */
 void lifetime_finish_with_driver(void)
 {
     if (!status_is_recording() || !timer_running)

@@ -1,4 +1,4 @@
-/* The entry points through which an ICD loader that has layers takes this one. */
+/* The entry points through which an ICD loader that has layers starts this layer. */
 #include <CL/cl_layer.h>
 #include <dlfcn.h>
 #include <string.h>

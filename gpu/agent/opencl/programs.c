@@ -45,7 +45,7 @@ void programs_set_code(cl_program program, ProgramCode code)
     }
 }
 
-/* A source that loses its place to another is only taken for new. */
+/* Sources may collide in the table. The only harm is that a rebuild of the evicted source counts as a first build. */
 bool programs_note_build(uint64_t source)
 {
     static struct {

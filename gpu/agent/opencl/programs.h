@@ -8,16 +8,16 @@
 /* Hashes, or 0 if not known. */
 typedef struct {
     uint64_t source;  /* Of its text, binary or parts. */
-    uint64_t code;    /* Of that and of how it was built. */
-    uint64_t options; /* The key of their text. */
+    uint64_t code;    /* Of the source and the build's options. */
+    uint64_t options; /* The text key of the build's options. */
 } ProgramCode;
 
-/* Either takes NULL. An entry lasts until another program gets its address. */
+/* Both functions accept a NULL `program`. An entry lasts until another program gets its address. */
 ProgramCode programs_code(cl_program program);
 void programs_set_code(cl_program program, ProgramCode code);
 
-/* Notes a build of `source`, with any options, and says whether kernels were launched since it was first built.
- * Building it for each device in turn is so no repetition. */
+/* Notes a build of `source`, with any options, and says whether kernels were launched since its first build. So
+ * building a source for each device in turn does not count as a rebuild. */
 bool programs_note_build(uint64_t source);
 
 /* `hash`, with more bytes taken in. */

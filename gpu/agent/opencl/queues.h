@@ -14,7 +14,7 @@ typedef struct Queue {
     cl_device_id device_handle; /* May be a part of `device`. */
     Device *device;
     uint32_t stream;
-    atomic_uint references; /* The program's. */
+    atomic_uint references; /* The program's own references. */
     atomic_bool in_order, profiles, hides_profiling;
     cl_queue_properties asked[MAX_QUEUE_PROPERTIES];
     size_t asked_count;

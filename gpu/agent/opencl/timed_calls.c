@@ -9,7 +9,7 @@
         return driver_of(a)->name arguments;                                                                           \
     }
 
-/* By the number of parameters, whose types they take. */
+/* One macro for each number of parameters; its arguments are their types. */
 #define TIMED_1(result, name, A) TIMED(result, name, (a), A a)
 #define TIMED_2(result, name, A, B) TIMED(result, name, (a, b), A a, B b)
 #define TIMED_3(result, name, A, B, C) TIMED(result, name, (a, b, c), A a, B b, C c)

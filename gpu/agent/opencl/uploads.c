@@ -5,8 +5,8 @@
 
 enum { MAX_CONTEXT_DEVICES = 256 };
 
-/* A driver copies the bytes within the call, and may move them to a device at any time after. They count for the
- * context's first. */
+/* A driver copies the bytes within the call, and may move them to a device at any time after. They are counted for the
+ * context's first device. */
 static cl_mem note_upload(Call *call, cl_context context, cl_mem_flags flags, cl_mem object)
 {
     cl_device_id devices[MAX_CONTEXT_DEVICES];
