@@ -4,13 +4,13 @@
 
 typedef struct {
     guint next_edge, parent;
-    guint order, lowest; /* From 1, once it is reached. */
+    guint order, lowest; /* `order` counts from 1, and is 0 until the node is reached. */
 } Node;
 
 typedef struct {
     const GArray *edges;
     Node *nodes;
-    guint *following; /* By edge: the next from the same node. */
+    guint *following; /* By edge: the next edge from the same node. */
     guint *components;
     GArray *open; /* Nodes that are reached and in no component yet. */
     guint reached, closed;

@@ -1,4 +1,4 @@
-/* Compresses what is written to a stream, as gzip(1) does. The caller checks the stream for errors. */
+/* A writer that compresses into a stream, as gzip(1) does. The caller checks the stream for errors. */
 #pragma once
 #include <stdio.h>
 
@@ -7,5 +7,5 @@ typedef struct GzipStream GzipStream;
 GzipStream *gzip_stream_open(FILE *out);
 void gzip_stream_write(GzipStream *stream, const void *bytes, size_t size);
 
-/* Writes the rest and frees it; `out` stays open. */
+/* Flushes and frees `stream`; `out` stays open. */
 void gzip_stream_close(GzipStream *stream);

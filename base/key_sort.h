@@ -1,5 +1,5 @@
-/* A stable sort in linear time, for arrays with an element for each sample or symbol. To sort by two keys, sort by
- * the lesser first. */
+/* A stable sort in linear time, for arrays with an element for each sample or symbol. To sort by two keys, sort by the
+ * secondary key first. */
 #pragma once
 #include <glib.h>
 #include <stdint.h>

@@ -7,7 +7,7 @@ static inline uint64_t number_table_get(GHashTable *table, gconstpointer key)
     return (uintptr_t)g_hash_table_lookup(table, key);
 }
 
-/* Returns the new sum. It treats `key` as g_hash_table_insert does. */
+/* Returns the new sum. `key` is kept or freed as by g_hash_table_insert. */
 static inline uint64_t number_table_add(GHashTable *table, gconstpointer key, uint64_t amount)
 {
     uint64_t sum = number_table_get(table, key) + amount;

@@ -1,4 +1,4 @@
-/* What GLib's arrays lack. */
+/* Loops over GLib's arrays, and the appending of formatted text. */
 #pragma once
 #include <glib.h>
 #include <stdbool.h>
@@ -8,7 +8,7 @@
     for (Type * (item), **item##_at = (Type **)(array)->pdata;                                                         \
          item##_at && item##_at < (Type **)(array)->pdata + (array)->len && ((item) = *item##_at, true); item##_at++)
 
-/* The same for a GArray, with `item` as the address of each element. */
+/* As ARRAY_FOR_EACH for a GArray, with `item` as the address of each element. */
 #define ELEMENT_FOR_EACH(Type, item, array)                                                                            \
     for (const Type *(item) = (const Type *)(void *)(array)->data;                                                     \
          (item) && (item) < (const Type *)(void *)(array)->data + (array)->len; (item)++)

@@ -1,5 +1,5 @@
-/* Owns objects that end together, so that what is built of them needs no destructor of its own. It frees nothing
- * sooner, so what is made afresh for each of many inputs belongs in a pool that is as brief. */
+/* A pool owns objects that end together, so that a structure built of them needs no destructor. It frees nothing before
+ * its own end, so objects that are made afresh for each of many inputs belong in a pool for that input. */
 #pragma once
 #include <glib.h>
 

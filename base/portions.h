@@ -1,9 +1,9 @@
-/* Deals out a whole number in proportion to weights, so that the portions add up to it exactly. */
+/* The division of a whole number in proportion to weights, so that the portions add up to the number exactly. */
 #pragma once
 #include <stdint.h>
 
 typedef struct {
-    uint64_t amount, weight; /* What is left of each. */
+    uint64_t amount, weight; /* What is left to deal out, and the weight left to claim it. */
 } Portions;
 
 static inline uint64_t portions_take(Portions *portions, uint64_t weight)

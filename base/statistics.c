@@ -3,7 +3,7 @@
 #include <glib.h>
 #include <math.h>
 
-/* They sum to TOTAL_ALPHA. Early looks get less, since they are there for changes that are plain anyway. */
+/* The alphas sum to TOTAL_ALPHA. Early looks get less, since they are there for changes that are plain anyway. */
 static const struct {
     unsigned pairs;
     double alpha;
@@ -13,7 +13,7 @@ static const struct {
 static double incomplete_beta(double x, double a, double b)
 {
     enum { DEPTH = 200 };
-    bool mirrored = x > (a + 1) / (a + b + 2); /* Where it would converge slowly. */
+    bool mirrored = x > (a + 1) / (a + b + 2); /* There the fraction would converge slowly. */
     double p = mirrored ? b : a, q = mirrored ? a : b, y = mirrored ? 1 - x : x;
     double rest = 0;
     for (int m = DEPTH; m >= 0; m--) {

@@ -28,8 +28,8 @@ Estimate estimate_change(Series a, Series b, bool paired, double alpha, double r
 
 bool estimate_is_significant(Estimate estimate);
 
-/* The part of TOTAL_ALPHA that a look after that many pairs may spend, or 0 if none is due. */
+/* The part of TOTAL_ALPHA that a look after that many pairs may spend, or 0 if no look is due. */
 double look_alpha(unsigned pairs);
 
-/* What is left for a last look, whose time was not chosen by its result. */
+/* The part of TOTAL_ALPHA that is left for a last look, whose time was not chosen by its result. */
 double last_look_alpha(unsigned pairs);

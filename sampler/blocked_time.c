@@ -9,18 +9,18 @@
 #include "sampler/sink/proc_maps.h"
 
 enum {
-    COST_FACTOR = 10,   /* Looks are rarer where they would take more than this part of a core. */
+    COST_FACTOR = 10,   /* Looks are spaced out so that they take at most a core divided by this. */
     ROW_INTERVALS = 20, /* A thread that stays blocked gets a row for so many looks. */
     MAX_OWED_INTERVALS = 8,
     SYSCALL_ARGUMENTS = 6,
 };
 
 typedef struct {
-    ProcSchedule schedule; /* As of `seen_ns`, when it was last known to be right. */
+    ProcSchedule schedule; /* As of `seen_ns`, when the thread was new or last seen blocked. */
     uint64_t seen_ns, listed_ns;
-    SampleRow row;    /* Where it was then blocked, with the weight that is not yet in the profile. */
-    uint64_t tail_ns; /* What it is taken to have stayed blocked for after that, should it not be seen so again. */
-    uint64_t late_ns; /* How long after `seen_ns` the look came to it. */
+    SampleRow row;    /* The stack that it was blocked in, with the weight that is not yet in the profile. */
+    uint64_t tail_ns; /* Blocked time after `seen_ns`, which is added if the thread is not seen blocked again. */
+    uint64_t late_ns; /* How long after `seen_ns` the look reached this thread. */
 } WatchedThread;
 
 struct BlockedTime {
@@ -74,7 +74,7 @@ void blocked_time_destroy(BlockedTime *blocked)
 }
 
 typedef struct {
-    int64_t syscall; /* Negative outside one, as in a page fault. */
+    int64_t syscall; /* Negative outside a system call, as in a page fault. */
     Registers registers;
 } BlockedState;
 
@@ -84,7 +84,7 @@ static bool read_schedule(ThreadMoment moment, ProcSchedule *schedule)
     return proc_reader_schedule(&reader, schedule);
 }
 
-/* A thread that may not be looked into still shows its state. */
+/* A thread whose /proc/PID/syscall cannot be read still shows its state. */
 static bool is_blocked_out_of_sight(const BlockedTime *blocked, ThreadMoment moment, int reason)
 {
     ProcStat stat;
@@ -108,10 +108,10 @@ static bool read_state(const BlockedTime *blocked, ThreadMoment moment, BlockedS
         g_ascii_strtoull(next, &next, 16);
     state->registers.values[REGISTER_SP] = g_ascii_strtoull(next, &next, 16);
     state->registers.values[REGISTER_PC] = g_ascii_strtoull(next, &next, 16);
-    /* One that the sampler holds would be running otherwise, though it may be leaving a system call. */
+    /* A thread that the sampler holds would be running otherwise, though it may be leaving a system call. */
     if (blocked->source->holds && blocked->source->holds(blocked->source, moment))
         return false;
-    /* There is none for "running", or for a thread that has ended. */
+    /* The file has no PC for "running", or for a thread that has ended. */
     return state->registers.values[REGISTER_PC] != 0;
 }
 
@@ -136,7 +136,8 @@ static bool find_place(const BlockedTime *blocked, ThreadMoment moment, const Pr
     return true;
 }
 
-/* What is left of the time since it was last seen. That also holds what a hypervisor stole, hence the limit. */
+/* The time since the thread was last seen, less its CPU and queue time. Time that a hypervisor stole is in the
+ * remainder too, hence the limit. */
 static uint64_t blocked_since_seen(const BlockedTime *blocked, const WatchedThread *thread, const ProcSchedule *now,
                                    uint64_t now_ns)
 {
@@ -178,8 +179,8 @@ static void look_at(BlockedTime *blocked, ThreadMoment moment)
         (WatchedThread){schedule, moment.time_ns, moment.time_ns, row, 0, clock_ns(CLOCK_MONOTONIC) - moment.time_ns};
 }
 
-/* The accounts cover a thread's life between its first and last sightings. Each of those also stands for half the gap
- * on its far side, which on average makes up for both ends and for the threads that no look sees. */
+/* The scheduler's accounts cover a thread's life between its first and last sightings. Each of these two also stands
+ * for half the gap on its far side, which on average makes up for both ends and for the threads that no look sees. */
 static void look(BlockedTime *blocked, uint64_t now_ns, uint64_t tail_ns)
 {
     GHashTableIter threads;

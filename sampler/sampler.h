@@ -1,4 +1,4 @@
-/* Samples a program with the best source that is allowed and does it no harm, while it runs. Not thread-safe. */
+/* The sampler of a running program, with the best source that is allowed and does it no harm. Not thread-safe. */
 #pragma once
 #include "sampler/sink/sample_source.h"
 
@@ -7,7 +7,7 @@ typedef struct Sampler Sampler;
 /* Asks for no kind in particular. */
 #define SAMPLER_AUTO SAMPLER_NONE
 
-/* A `frequency_hz` of 0 means that source's default. A fallback, or a rate that the kernel lowers, gets a notice. */
+/* A `frequency_hz` of 0 means the source's default. A fallback, or a rate that the kernel lowers, gets a notice. */
 Sampler *sampler_create(SamplerKind kind, SampleTarget target, SamplerOutput output, GError **error);
 void sampler_destroy(Sampler *sampler);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Sampler, sampler_destroy)
@@ -29,11 +29,12 @@ uint64_t sampler_due_ns(const Sampler *sampler);
 /* Readable when records are piling up. Collect every few milliseconds regardless, while files and stacks are fresh. */
 int sampler_fd(const Sampler *sampler);
 
-/* Whether the next collection may be put off for some tens of milliseconds, unless that descriptor is readable. */
+/* Whether the next collection may be put off for some tens of milliseconds, unless sampler_fd is readable. */
 bool sampler_can_wait(const Sampler *sampler);
 
 /* Adds what happened up to `until_ns`, which must be in the past. */
 void sampler_collect(Sampler *sampler, uint64_t until_ns);
 
-/* Once the run has the ended program's CPU time: adds what that lacks, and a notice if processes are left running. */
+/* Once the run has the ended program's CPU time: adds the time of unwaited processes, and a notice if processes are
+ * left running. */
 void sampler_finish(Sampler *sampler);

@@ -1,4 +1,5 @@
-/* The shared memory in which a program's hooks count its calls, for all its processes. What is in it survives them.
+/* The shared memory in which a program's hooks count its calls, for all its processes. The counts outlive the
+ * processes.
  *
  * It is a System V segment, which needs no descriptor, takes no disk, and goes with its last user. Records are only
  * appended, and a reference to one is its index; 0 is none. Each count has one writer, so none needs a lock. */
@@ -23,7 +24,7 @@ typedef struct {
 typedef struct {
     uint64_t start, end;
     uint32_t pid, unloaded;
-    uint32_t text, text_size; /* Its line of /proc/PID/maps. */
+    uint32_t text, text_size; /* The mapping's line of /proc/PID/maps. */
 } CountMapping;
 
 enum { ARC_HOOK, ARC_CALLER, ARC_FUNCTION, ARC_ADDRESSES };
@@ -31,7 +32,7 @@ enum { ARC_HOOK, ARC_CALLER, ARC_FUNCTION, ARC_ADDRESSES };
 #define ARC_RETIRED (UINT64_C(1) << 63)
 
 typedef struct {
-    /* Where the hook returns to, where its caller does, and the address that -finstrument-functions gives, or 0. */
+    /* The hook's return address, its caller's, and the function that -finstrument-functions names, or 0. */
     uint64_t addresses[ARC_ADDRESSES];
     uint64_t count;
     uint32_t mappings[ARC_ADDRESSES];
@@ -52,7 +53,7 @@ typedef struct {
     uint64_t cookie; /* Tells this segment from one with the same id, on another machine or made later. */
     uint32_t last_record, text_used;
     uint32_t has_lost_calls;
-    uint32_t halvings; /* gpprof's own; see count_area_halvings. */
+    uint32_t halvings; /* As gpprof's own limit requires; see count_area_halvings. */
     CountRecord records[COUNT_RECORDS];
     char text[COUNT_TEXT_BYTES];
 } CountArea;
@@ -60,7 +61,7 @@ typedef struct {
 _Static_assert(sizeof(CountRecord) == 64, "a record is one cache line");
 
 /* Under `ulimit -v` the area takes addresses that the program may need, so a process keeps just the start of `records`
- * and of `text`. This is how many times it halves them. */
+ * and of `text`. Returns how many times both arrays are halved. */
 static inline uint32_t count_area_halvings(uint64_t address_limit)
 {
     enum { LIMIT_DIVISOR = 32, MOST_HALVINGS = 8 };
@@ -77,7 +78,7 @@ typedef struct {
 /* The whole pages of `records` or `text` that so many halvings leave unused. */
 static inline CountPages count_area_spare_pages(const void *array, uint64_t size, uint32_t halvings)
 {
-    const uintptr_t PAGE = 64 << 10; /* The largest of any processor. */
+    const uintptr_t PAGE = 64 << 10; /* The largest page size of any processor. */
     uintptr_t start = ((uintptr_t)array + (size >> halvings) + PAGE - 1) / PAGE * PAGE;
     uintptr_t end = ((uintptr_t)array + size) / PAGE * PAGE;
     return (CountPages){start, end > start ? end - start : 0};

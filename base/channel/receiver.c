@@ -22,7 +22,7 @@ typedef struct Source {
     /* Kept here, since the program can overwrite anything in the ring. */
     pid_t pid;
     uint64_t tail;
-    /* As they were when this poll began. */
+    /* The ring's state when this poll began. */
     uint64_t head;
     bool gone, follows_others;
 } Source;
@@ -45,7 +45,7 @@ Receiver *receiver_create(const char *parent, ReceiverHandler handler)
     snprintf(receiver->folder, sizeof receiver->folder, "%s/gpprof-XXXXXX", parent);
     bool made = mkdtemp(receiver->folder);
     if (made)
-        chmod(receiver->folder, 0700); /* Whatever the umask took away. */
+        chmod(receiver->folder, 0700); /* The umask may have taken permissions away. */
     if (!made || !(receiver->listing = opendir(receiver->folder))) {
         int reason = errno;
         if (made)
@@ -101,7 +101,7 @@ static void adopt_new_rings(Receiver *receiver)
     }
 }
 
-/* Once the sender is gone, a half-written record will never be finished: step over it. Returns how many there were. */
+/* Once the sender is gone, a half-written record will never be finished: step over it. Returns the number skipped. */
 static uint64_t drain(Receiver *receiver, Source *source)
 {
     Ring *ring = source->ring;

@@ -14,7 +14,7 @@ typedef struct {
     _Atomic uint64_t lost_records;
     _Atomic uint64_t head; /* Bytes ever reserved by senders. */
     _Atomic uint64_t tail; /* Bytes ever released by the receiver. */
-    /* Set by a sender whose records must come after all that other rings held when they were sent. */
+    /* Set by a sender whose records must be read after those that were already in other rings. */
     _Atomic uint32_t follows_others;
     _Alignas(64) unsigned char data[RING_BYTES];
 } Ring;

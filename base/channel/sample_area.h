@@ -1,8 +1,8 @@
 /* The shared memory through which the host agent, in all a program's processes, hands the timer's samples to gpprof.
  *
  * It is a System V segment, like the count area. Messages lie in slots, not in a ring, since a writer may be stopped or
- * killed at any instruction and must hold up nobody. A thread publishes each message before it stamps the next, so
- * those up to a past moment can be put in order by their times. */
+ * killed at any instruction and must hold up nobody. A thread publishes each message before it stamps the next, so the
+ * messages up to a past moment can be put in order by their times. */
 #pragma once
 #include <stdint.h>
 
@@ -10,7 +10,7 @@
 #define SAMPLE_AREA_VARIABLE "GPPROF_SAMPLE_AREA"
 
 typedef enum {
-    MESSAGE_SAMPLE, /* These two have a payload. */
+    MESSAGE_SAMPLE, /* This kind and the next have a payload. */
     MESSAGE_MAPS,   /* The executable lines of /proc/PID/maps. */
     MESSAGE_EXEC,
     MESSAGE_START, /* Of a thread, or of a forked process. */
@@ -55,8 +55,8 @@ typedef struct {
     uint8_t bytes[PAYLOAD_BYTES];          /* For a sample, its stack from the stack pointer up. */
 } Payload;
 
-/* A slot's state is 0 if it is free, or else its writer's tid and one of these. The writer of a held sample waits,
- * with its stack in place, until gpprof frees the slot; if it gives up, it makes the slot ready. */
+/* A slot's state is 0 if it is free, or else its writer's tid and a SlotPhase. The writer of a held sample waits, with
+ * its stack in place, until gpprof frees the slot; if it gives up, it makes the slot ready. */
 typedef enum { SLOT_WRITING = 1, SLOT_READY, SLOT_HELD } SlotPhase;
 enum { SLOT_PHASES = 4 };
 
@@ -78,7 +78,7 @@ typedef struct {
 
     uint32_t is_closed;
     uint32_t rounds;   /* How many times gpprof has emptied the slots. */
-    uint32_t doorbell; /* A futex that asks gpprof to empty them. */
+    uint32_t doorbell; /* A futex that asks gpprof to empty the slots. */
     uint32_t lost_samples;
     uint32_t maps_wanted; /* A pid whose mappings gpprof may not read. */
     uint32_t states[SLOTS];
@@ -91,5 +91,5 @@ static inline uint64_t sample_area_bytes(uint32_t payload_count)
     return sizeof(SampleArea) + payload_count * sizeof(Payload);
 }
 
-/* Under `ulimit -v`, the area may take this part of a process's addresses. */
+/* Under `ulimit -v`, the area may take the limit divided by this. */
 enum { SAMPLE_AREA_LIMIT_DIVISOR = 16 };

@@ -73,7 +73,7 @@ bool sender_send(Sender *sender, uint32_t type, const void *head, size_t head_si
     size_t size = head_size + tail_size;
     uint64_t position, end;
     do {
-        /* The tail first: read after the head, it could be the greater. */
+        /* Read the tail first: if it were read after the head, it could have passed the head. */
         uint64_t released = atomic_load_explicit(&ring->tail, memory_order_acquire);
         position = atomic_load_explicit(&ring->head, memory_order_relaxed);
         end = position + ring_slot_bytes(size);

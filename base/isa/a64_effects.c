@@ -79,7 +79,7 @@ static void decode_with_registers(uint32_t word, IsaEffects *effects)
 typedef struct {
     bool loads, extends_sign, is_pair;
     unsigned bytes;                                                 /* Of each register. */
-    enum { AT_OFFSET, THEN_MOVED, UNPRIVILEGED, FIRST_MOVED } mode; /* Of the base, as the encoding numbers it. */
+    enum { AT_OFFSET, THEN_MOVED, UNPRIVILEGED, FIRST_MOVED } mode; /* When the base moves, as encoded. */
     int64_t offset;
 } Transfer;
 

@@ -34,7 +34,7 @@ static Purpose purpose_of(uint32_t word)
     return compares ? PURPOSE_COMPARE : PURPOSE_OTHER;
 }
 
-/* Without the fields that most instructions have their registers and offsets in. */
+/* The word without the fields that hold most instructions' registers and offsets. */
 static uint32_t operation_of(uint32_t word)
 {
     bool is_vector_arithmetic = (word & 0x0e000000) == 0x0e000000, is_sve = (word & 0x1e000000) == 0x04000000;

@@ -29,7 +29,7 @@ static IsaWork classify_neon(uint32_t word)
         return NEUTRAL;
     if (word >> 28 & 1)
         return SCALAR;
-    /* Half a register is as good as none, as MMX is. */
+    /* Half a vector register does not count as vector code, nor does MMX on x86-64. */
     return word >> 30 & 1 ? (IsaWork){.kind = WORK_ON_DATA, .width = WIDTH_128} : NEUTRAL;
 }
 

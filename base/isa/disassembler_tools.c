@@ -39,7 +39,7 @@ static void take_input(gpointer fd)
     dup2(GPOINTER_TO_INT(fd), STDIN_FILENO);
 }
 
-/* Returns what it prints. */
+/* Returns the tool's standard output. */
 static char *run(const char *const *argv, int fd, const char *remedy, GError **error)
 {
     g_autofree char *output = NULL, *complaint = NULL;

@@ -1,4 +1,4 @@
-/* Runs objdump and nvdisasm, with no shell, and reads what they print. */
+/* Listings of machine code from objdump and nvdisasm, which run with no shell. */
 #pragma once
 #include <glib.h>
 #include <stdint.h>
@@ -15,5 +15,5 @@ typedef struct {
 GArray *objdump_file(int fd, uint64_t start, uint64_t end, GError **error);
 GArray *objdump_bytes(const GByteArray *code, uint64_t start, Machine machine, GError **error);
 
-/* `capability` is as 90. Addresses are offsets in `code`. */
+/* `capability` is 90 for sm_90. Addresses are offsets in `code`. */
 GArray *nvdisasm_bytes(const GByteArray *code, uint32_t capability, GError **error);

@@ -1,16 +1,16 @@
 /* What an instruction does to the general registers, in the same terms for every machine: a few assignments of sums,
- * loads and stores, and a set of registers that get values which those cannot express. Registers have DWARF's numbers.
+ * loads and stores, and a set of registers that get values which these cannot express. Registers have DWARF's numbers.
  *
- * Calls and returns list no effects, since those are the calling convention's. Nor is a store listed unless it is a
- * push or of a general register, nor on AArch64 a vector instruction's write to a general register. */
+ * Calls and returns list no effects, since the calling convention gives them. Nor is a store listed unless it is a push
+ * or of a general register, nor on AArch64 a vector instruction's write to a general register. */
 #pragma once
 #include "base/isa/instruction.h"
 
 enum {
     ISA_REGISTERS = 32,
     ISA_NO_REGISTER = ISA_REGISTERS, /* In a sum it adds nothing. In a store, the value is not known. */
-    ISA_OWN_ADDRESS,                 /* As a base: the address of the instruction's first byte, */
-    ISA_OWN_PAGE,                    /* or that rounded down to 4 KB. */
+    ISA_OWN_ADDRESS,                 /* As a base: the address of the instruction's first byte. */
+    ISA_OWN_PAGE,                    /* As a base: the start of the instruction's 4 KB page. */
 };
 
 /* base + index * scale + offset */
@@ -62,6 +62,6 @@ static inline bool isa_effect_is_step(const IsaEffect *effect)
            effect->sum.index == ISA_NO_REGISTER;
 }
 
-/* The value of `sum` in the instruction at `address`, given those of the `registers`, in which 0 stands for one that is
- * not known. Likewise 0 if it needs such a one, or has an index. */
+/* The value of `sum` in the instruction at `address`. In `registers`, 0 stands for an unknown value. Returns 0 if the
+ * sum needs an unknown register, or has an index. */
 uint64_t isa_sum_value(IsaSum sum, uint64_t address, const uint64_t registers[ISA_REGISTERS]);

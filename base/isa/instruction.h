@@ -1,8 +1,8 @@
-/* Decodes one machine instruction: its length, and where control goes next. effects.h adds what it does to the general
+/* A decoded machine instruction: its length, and where control goes next. effects.h adds what it does to the general
  * registers, and work.h its vector width; each costs more, so ask only for what is needed.
  *
  * Nothing in base/isa keeps state, so all of it is thread-safe, and any bytes may be given. x86-64 is decoded by Zydis,
- * to which an instruction that is newer than the library is no instruction. Every aligned AArch64 word is one. */
+ * to which an instruction that is newer than the library is no instruction. Every aligned AArch64 word decodes. */
 #pragma once
 #include <stdbool.h>
 #include <stddef.h>
@@ -45,7 +45,7 @@ typedef struct {
 bool isa_decode(Machine machine, const uint8_t *code, size_t size, IsaInstruction *instruction);
 
 /* Whether the `size` bytes at `code` can end with an instruction of that `flow`. x86-64 code cannot be read backwards
- * with certainty, so this gives the shortest that fits. */
+ * with certainty, so this gives the shortest instruction that fits. */
 bool isa_decode_last(Machine machine, const uint8_t *code, size_t size, Flow flow, IsaInstruction *instruction);
 
 static inline bool isa_is_direct_jump(const IsaInstruction *instruction)

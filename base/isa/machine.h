@@ -1,4 +1,4 @@
-/* The processors whose code can be decoded. Each one's code can be decoded on any of them. */
+/* The processors whose code can be decoded. Every decoder runs on any host. */
 #pragma once
 #include <elf.h>
 

@@ -57,7 +57,7 @@ static void find_in_x86(const uint8_t *code, size_t size, uint64_t address, Refe
 /* An address is taken by an adr, or by an adrp and a later add. */
 static void find_in_a64(const uint8_t *code, size_t size, uint64_t address, ReferenceSearch *search)
 {
-    uint64_t pages[ISA_REGISTERS] = {0}; /* What the last adrp put in each register, until an add used it up. */
+    uint64_t pages[ISA_REGISTERS] = {0}; /* The page that an adrp put in each register, until an add uses it. */
     IsaInstruction instruction;
     IsaEffects effects;
     for (size_t at = 0; isa_decode_effects(MACHINE_AARCH64, code + at, size - at, &instruction, &effects);

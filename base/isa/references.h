@@ -1,4 +1,4 @@
-/* Finds the instructions that call one of some functions, jump to it, or take its address. */
+/* References to functions: the instructions that call a function, jump to it, or take its address. */
 #pragma once
 #include <glib.h>
 
@@ -7,7 +7,7 @@
 typedef struct {
     uint64_t site; /* An address within the instruction. */
     uint64_t target;
-    bool is_call; /* Or a jump. */
+    bool is_call; /* True for a jump too. */
 } CodeReference;
 
 typedef struct {

@@ -5,10 +5,10 @@
 
 enum { MAX_STUB_BYTES = 28 };
 
-/* At most one of them is known; the other is 0. */
+/* At most one member is known; the other is 0. */
 typedef struct {
-    uint64_t slot;   /* The address of the pointer that it jumps through. */
-    uint64_t target; /* Where it jumps, if the code itself says. */
+    uint64_t slot;   /* The address of the pointer that the stub jumps through. */
+    uint64_t target; /* The stub's target, if the code itself holds it. */
 } IsaStub;
 
 /* Whether the `size` bytes at `code`, which are at `address`, begin with a stub or with the rest of one. */

@@ -9,10 +9,10 @@ typedef struct {
     ZydisDecoder decoder;
     ZydisDecoderContext context;
     ZydisDecodedInstruction decoded;
-    ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT]; /* The written ones, destination first; then the implied. */
+    ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT]; /* Explicit operands, destination first; then implied. */
 } X86Instruction;
 
-/* Leaves out the operands, which take as long again. */
+/* Leaves out the operands, whose decoding doubles the cost. */
 bool x86_decode(const uint8_t *code, size_t size, X86Instruction *x86, IsaInstruction *instruction);
 bool x86_decode_operands(X86Instruction *x86);
 

@@ -2,7 +2,7 @@
 
 enum { AX = 0, BP = 6, SP = 7 };
 
-/* Of the general register that `part` is part of; else ISA_NO_REGISTER. */
+/* DWARF's number for the general register that contains `part`; else ISA_NO_REGISTER. */
 static uint8_t number_of(ZydisRegister part)
 {
     static const uint8_t dwarf_numbers[] = {0, 2, 1, 3, 7, 6, 4, 5, 8, 9, 10, 11, 12, 13, 14, 15};
@@ -29,7 +29,7 @@ static bool address_of(const X86Instruction *x86, const ZydisDecodedOperand *ope
     return true;
 }
 
-/* The set or load that gives the value of `source`, for any register. */
+/* The set or load that gives the value of `source`. The caller fills in the destination register. */
 static IsaEffect read_operand(const X86Instruction *x86, const ZydisDecodedOperand *source)
 {
     IsaEffect effect = {.kind = EFFECT_SET, .bits = x86->decoded.operand_width};
@@ -68,7 +68,7 @@ static void push(IsaEffects *effects, uint8_t reg, uint8_t bits)
     set(effects, SP, 64, isa_sum(SP, -bits / 8));
 }
 
-/* From the stack whose top is in `top`. */
+/* Pops `reg` from the address in the register `top`. */
 static void pop(IsaEffects *effects, uint8_t top, uint8_t reg, uint8_t bits)
 {
     set(effects, SP, 64, isa_sum(top, bits / 8));
@@ -86,7 +86,7 @@ static uint32_t written_registers(const X86Instruction *x86)
     return written;
 }
 
-/* Replaces clobbers by what is known. */
+/* Replaces clobbers by exact effects, where the instruction has them. */
 static void refine(const X86Instruction *x86, IsaEffects *effects)
 {
     const ZydisDecodedOperand *first = &x86->operands[0], *second = &x86->operands[1];
@@ -125,7 +125,7 @@ static void refine(const X86Instruction *x86, IsaEffects *effects)
     case ZYDIS_MNEMONIC_LEAVE:
         pop(effects, BP, BP, bits);
         break;
-    case ZYDIS_MNEMONIC_SYSCALL: /* The result is the kernel's doing, not the processor's. */
+    case ZYDIS_MNEMONIC_SYSCALL: /* The kernel writes the result, so Zydis does not list it. */
         effects->clobbered |= 1U << AX;
         break;
     default:

@@ -50,7 +50,7 @@ bool x86_decode(const uint8_t *code, size_t size, X86Instruction *x86, IsaInstru
     if (ZYAN_FAILED(ZydisDecoderInit(&x86->decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64)) ||
         ZYAN_FAILED(ZydisDecoderDecodeInstruction(&x86->decoder, &x86->context, code, size, &x86->decoded)))
         return false;
-    /* The opcode tells a load from a store. Between registers, compilers use either one. */
+    /* The opcode tells a load from a store. Between registers, compilers use either opcode. */
     uint32_t access = x86_has_memory_operand(x86) ? decoded->opcode + 1 : 0;
     *instruction = (IsaInstruction){.flow = flow_of(decoded),
                                     .purpose = purpose_of(decoded->mnemonic),

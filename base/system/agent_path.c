@@ -21,11 +21,11 @@ bool agent_folder_is_missing(void)
     return !g_file_test(folder, G_FILE_TEST_IS_DIR);
 }
 
-/* The dynamic linker's lists cannot quote these. */
+/* The dynamic linker's lists cannot quote these characters. */
 #define SEPARATORS " :"
 
-/* A link to `folder` that can be listed, or NULL. It is not temporary, since the program may outlive gpprof and go on
- * starting others. */
+/* A link to `folder` whose path has no SEPARATORS, or NULL. The link is not temporary, since the program may outlive
+ * gpprof and go on starting programs. */
 static char *link_in_cache(const char *folder)
 {
     g_autofree char *links = g_build_filename(g_get_user_cache_dir(), "gpprof", NULL);

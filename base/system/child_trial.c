@@ -24,7 +24,7 @@ static G_GNUC_NORETURN void run_trial(void (*trial)(void *results), void *result
     _exit(TRIAL_RETURNED);
 }
 
-/* One that hangs inside the kernel may never end, so it is not waited for. */
+/* A child that hangs inside the kernel may never end, so it is killed but not waited for. */
 static char *await_trial(pid_t child)
 {
     int status = 0;

@@ -1,4 +1,4 @@
-/* Tries something that may crash or hang in another's library. */
+/* A trial, in a child process, of a call that may crash or hang in a foreign library. */
 #pragma once
 #include <stddef.h>
 

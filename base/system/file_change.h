@@ -1,4 +1,4 @@
-/* Tells that an open file was overwritten in place, as by a rebuild. */
+/* A check of whether an open file was overwritten in place, as by a rebuild. */
 #pragma once
 #include <stdbool.h>
 #include <sys/stat.h>

@@ -1,4 +1,4 @@
-/* Reads the start of a file that may be anything: a word of a command line, say. */
+/* A check of the first bytes of a file that may be anything: a word of a command line, say. */
 #pragma once
 #include <stdbool.h>
 

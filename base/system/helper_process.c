@@ -8,7 +8,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-/* With fewer processes or descriptors, the run needs them more. */
+/* Below this limit on processes or descriptors, the run cannot spare any for a helper. */
 enum { LOW_LIMIT = 32 };
 
 static bool is_low(int resource)

@@ -36,7 +36,7 @@ void library_lists_destroy(LibraryLists *lists)
     g_free(lists);
 }
 
-/* The linker that the file names is not the one to run, since the file may be mere input. */
+/* Runs the system's dynamic linker, never the linker that `program` names, since that file may be untrusted. */
 static char *run_linker(const char *program, const char *opened_later)
 {
     g_auto(GStrv) environment = g_get_environ();
@@ -52,7 +52,7 @@ static char *run_linker(const char *program, const char *opened_later)
     return listing;
 }
 
-/* A line is "NAME => PATH (0xADDRESS)" or "PATH (0xADDRESS)"; that of the vdso has no path. */
+/* A line is "NAME => PATH (0xADDRESS)" or "PATH (0xADDRESS)"; the vdso's line has no path. */
 static char **parse_listing(const char *listing)
 {
     g_auto(GStrv) lines = g_strsplit(listing ? listing : "", "\n", 0);

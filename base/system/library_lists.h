@@ -9,7 +9,7 @@ LibraryLists *library_lists_create(void);
 void library_lists_destroy(LibraryLists *lists);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(LibraryLists, library_lists_destroy)
 
-/* Their paths, ended by NULL; none if `program` is no dynamic program. `opened_later`, which may be NULL, is a library
- * that the program is thought to dlopen: it is then in this list and later ones, if it is found. The result is
- * borrowed until the next call with an `opened_later`. */
+/* The paths of the program's libraries, ended by NULL; none if `program` is no dynamic program. `opened_later`, which
+ * may be NULL, is a library that the program is thought to dlopen: it is then in this list and later ones, if it is
+ * found. The result is borrowed until the next call with an `opened_later`. */
 char *const *library_lists_get(LibraryLists *lists, const char *program, const char *opened_later);

@@ -12,7 +12,7 @@
 #include "base/system/helper_process.h"
 #include "base/system/socket_message.h"
 
-/* The pointers hold in every fork. */
+/* The pointers are to static data, so they are valid in every fork. */
 typedef struct {
     const char *name;
     void (*serve)(int socket, const void *context);
@@ -36,7 +36,7 @@ static void begin_child(const char *name, int socket, pid_t parent)
 static G_GNUC_NORETURN void run_worker(const Order *order, int socket, pid_t nursery)
 {
     begin_child(order->name, socket, nursery);
-    /* A fault kills whether or not its signal is blocked, but abort and GLib raise these. */
+    /* A fault kills whether or not its signal is blocked, but abort and GLib raise these two signals. */
     signal(SIGABRT, SIG_DFL);
     signal(SIGTRAP, SIG_DFL);
     sigset_t trap;

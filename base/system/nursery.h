@@ -1,5 +1,5 @@
-/* An idle process that forks workers for gpprof, which cannot fork them itself once it has threads. There is one at
- * most.
+/* An idle process that forks workers for gpprof, which cannot fork them itself once it has threads. There is at most
+ * one nursery.
  *
  * Its children are not gpprof's, so no wait of gpprof's meets them, and the ptrace sampler does not take them for the
  * program's orphans. They have a session of their own, block the signals that can be blocked, hold none of gpprof's
@@ -15,7 +15,7 @@ typedef bool Nursery;
  * Without room for helpers (helper_process.h) or a process, there is no nursery, and it returns false. */
 Nursery nursery_start(void (*prepare)(void));
 
-/* Kills the workers and waits for them. No thread may be using one. */
+/* Kills the workers and waits for them. No thread may be using a worker. */
 void nursery_stop(void);
 
 static inline void nursery_leave_scope(G_GNUC_UNUSED Nursery *nursery)

@@ -111,7 +111,7 @@ bool proc_list_children(uint32_t pid, uint32_t tid, GArray *pids)
 
 bool proc_parse_stat(const char *text, ProcStat *stat)
 {
-    /* As proc(5) numbers them. */
+    /* The fields, as proc(5) numbers them. */
     enum { PARENT = 4, FLAGS = 9, MINOR_FAULTS = 10, MAJOR_FAULTS = 12, USER_TIME = 14, SYSTEM_TIME = 15 };
     enum { CHILDREN_USER_TIME = 16, CHILDREN_SYSTEM_TIME = 17 };
     enum { THREADS = 20, START_TIME = 22, STACK_START = 28, EXIT_SIGNAL = 38, PROCESSOR = 39 };

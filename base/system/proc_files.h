@@ -23,7 +23,7 @@ typedef struct {
     uint32_t pid, parent_pid;
 } Parentage;
 
-/* That of every process of the machine, but for the pids in the set `known`, which may be NULL and gains the rest. */
+/* The Parentage of every process whose pid is not in the set `known`, which may be NULL and gains those pids. */
 GArray *proc_list_parentage(GHashTable *known);
 
 typedef struct {
@@ -31,12 +31,12 @@ typedef struct {
     char state; /* As in proc(5): R is running or waiting for a core, S and D are blocked, Z and X have ended. */
     uint32_t parent_pid;
     uint64_t user_ns, system_ns;                   /* In steps of 10 ms. */
-    uint64_t children_user_ns, children_system_ns; /* Of those that the process has waited for. */
+    uint64_t children_user_ns, children_system_ns; /* Of the children that the process has waited for. */
     uint64_t start_ticks;                          /* Tells apart threads that had the same id. */
     uint64_t stack_start;                          /* Changes at exec; 0 where it is hidden. */
     uint64_t page_faults;                          /* 0 on kernels that do not count them. */
     uint32_t thread_count, processor;
-    int exit_signal;  /* What its parent gets when it ends: SIGCHLD after fork, -1 for a later thread. */
+    int exit_signal;  /* The signal to its parent at its end: SIGCHLD after fork, -1 for a later thread. */
     bool awaits_exec; /* It still runs the program that it was forked from. */
     bool is_dying;    /* A signal is killing it, and it may be dumping core. */
 } ProcStat;
@@ -44,7 +44,7 @@ typedef struct {
 bool proc_parse_stat(const char *text, ProcStat *stat);
 bool proc_read_stat(uint32_t pid, uint32_t tid, ProcStat *stat);
 
-/* Of a process, by its first thread, which may end before the others. */
+/* Whether a process has ended, given the stat of its first thread, which may end before the others. */
 bool proc_stat_has_ended(const ProcStat *stat);
 /* Also true once its id has gone to another process. False if that cannot be told. */
 bool proc_process_has_ended(uint32_t pid, uint64_t start_ticks);
@@ -65,7 +65,7 @@ typedef struct {
     uint64_t queued_ns, turns; /* Waits for a core that have ended; 0 on kernels that do not count them. */
 } ProcSchedule;
 
-/* For a thread that is read often; with a `tid` of 0, for its whole process. */
+/* A reader for a thread whose files are read often; with a `tid` of 0, for its whole process. */
 typedef struct {
     uint32_t pid, tid;
     bool stays_open; /* Reading then costs half as much, and takes up to two descriptors until it is closed. */

@@ -17,7 +17,7 @@ static char *first_value(const char *key)
     return value;
 }
 
-/* Arm processors give numbers alone. Those of Grace, the Jetsons and the common servers are named. */
+/* Arm processors give numbers alone. The cores of Grace, the Jetsons and the common servers are named. */
 static char *arm_core_name(void)
 {
     static const char *const cores[][3] = {{"0x41", "0xd07", "Arm Cortex-A57"},  {"0x41", "0xd0c", "Arm Neoverse N1"},

@@ -3,7 +3,7 @@
 #include <glib.h>
 #include <unistd.h>
 
-/* Slurm gives batch scripts and salloc's shell no step number, or one of these. */
+/* Slurm gives batch scripts and salloc's shell no step number, or a number from this one up. */
 #define FIRST_SPECIAL_SLURM_STEP 0xfffffff0u
 
 static bool read_number(const char *variable, unsigned *number)
@@ -36,7 +36,7 @@ static Rank read_slurm_rank(void)
     return in_step || rank.number > 0 ? rank : (Rank){0};
 }
 
-/* The list is by node, as in "2(x3),1". Returns 0 if it does not say. */
+/* The list is by node, as in "2(x3),1". Returns 0 if the list lacks this node. */
 static unsigned read_slurm_local_size(void)
 {
     const char *list = g_getenv("SLURM_STEP_TASKS_PER_NODE");
@@ -62,7 +62,7 @@ static unsigned read_local_size(Rank rank, Rank slurm)
     unsigned size = 0;
     for (size_t i = 0; !size && i < G_N_ELEMENTS(variables); i++)
         read_number(variables[i], &size);
-    /* Otherwise Slurm's tasks are another launcher's daemons. */
+    /* If the sizes differ, Slurm's tasks are another launcher's daemons. */
     if (!size && slurm.in_job && slurm.job_size == rank.job_size)
         size = read_slurm_local_size();
     if (!size)
@@ -72,7 +72,7 @@ static unsigned read_local_size(Rank rank, Rank slurm)
 
 Rank rank_from_environment(void)
 {
-    /* Slurm comes last: inside an allocation, mpirun's processes inherit its variables from a daemon on each node. */
+    /* Slurm comes last: in an allocation, mpirun's processes inherit Slurm's variables from a daemon on each node. */
     static const char *const launchers[][2] = {
         {"OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE"}, {"PMI_RANK", "PMI_SIZE"}, {"PMIX_RANK", NULL}};
     Rank rank = {0}, slurm = read_slurm_rank();

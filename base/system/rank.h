@@ -3,7 +3,7 @@
 #include <stdbool.h>
 
 typedef struct {
-    bool in_job; /* False, with the rest 0, for a batch script or a job of one task as well. */
+    bool in_job; /* False, with the other members 0, also for a batch script or a job of one task. */
     unsigned number;
     unsigned job_size;   /* 0 if the launcher does not say. */
     unsigned local_size; /* The job's ranks on this machine; if the launcher does not say, as many as there may be. */

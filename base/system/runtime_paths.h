@@ -8,7 +8,7 @@
 #define DYNAMIC_LINKER "/lib64/ld-linux-x86-64.so.2"
 #endif
 
-/* How the names of the host agent's libraries begin. It samples by timer and counts calls. */
+/* How the names of the host agent's libraries begin. That agent samples by timer and counts calls. */
 #define HOST_AGENT_PREFIX "libgpprof-host"
 
 #define CUDA_AGENT_NAME "libgpprof-cuda.so"

@@ -4,7 +4,7 @@
 #include <glib.h>
 #include <stdbool.h>
 
-/* Those in use come first; the rest are -1. */
+/* The descriptors in use come first; the rest are -1. */
 typedef struct {
     int fds[2];
 } Descriptors;

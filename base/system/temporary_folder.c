@@ -10,7 +10,7 @@ static char *own_folder;
 
 static char *system_folder(void)
 {
-    /* A read-only container still has the last. */
+    /* A read-only container still has /dev/shm. */
     const char *candidates[] = {g_get_tmp_dir(), "/tmp", "/dev/shm"};
     for (size_t i = 0; i < G_N_ELEMENTS(candidates); i++)
         if (g_file_test(candidates[i], G_FILE_TEST_IS_DIR) && access(candidates[i], W_OK | X_OK) == 0)
@@ -29,7 +29,7 @@ char *temporary_folder_create_lasting(void)
     g_autofree char *folder = g_build_filename(parent, "gpprof-XXXXXX", NULL);
     if (!g_mkdtemp(folder))
         return NULL;
-    chmod(folder, 0700); /* Whatever the umask took away. */
+    chmod(folder, 0700); /* The umask may have taken permissions away. */
     return g_steal_pointer(&folder);
 }
 

@@ -2,7 +2,7 @@
 #pragma once
 #include <stdbool.h>
 
-/* The run's own folder while there is one, or else the first usable one of the system's. The caller frees the
+/* The run's own folder while it exists, or else the system's first usable temporary folder. The caller frees the
  * absolute path. */
 char *temporary_folder(void);
 

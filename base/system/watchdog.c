@@ -21,7 +21,7 @@ static void timer_make(Timer *timer, clockid_t clock, int signal_number)
     timer->exists = timer_create(clock, &event, &timer->id) == 0;
 }
 
-/* 0 stops it. */
+/* An `ms` of 0 stops the timer. */
 static void timer_set(const Timer *timer, uint64_t ms)
 {
     if (timer->exists)

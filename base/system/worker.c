@@ -7,8 +7,8 @@
 
 struct Worker {
     const WorkerRole *role;
-    int socket;  /* -1 while it has no process. */
-    void *state; /* Of the answers given in this process. */
+    int socket;  /* -1 while the worker has no process. */
+    void *state; /* The role's state, where requests are answered in the calling thread. */
 };
 
 static bool answer(const WorkerRole *role, void **state, const GByteArray *request, Descriptors descriptors,

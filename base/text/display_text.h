@@ -1,4 +1,4 @@
-/* Makes a profile's text, which may be any bytes, fit to show. The caller frees the results. */
+/* Text that is fit to show, made from a profile's text, which may be any bytes. The caller frees the results. */
 #pragma once
 
 /* Valid UTF-8 on one line: control characters and invalid bytes become \xNN, and tabs a space. NULL for NULL. */
@@ -7,5 +7,5 @@ char *display_text(const char *text);
 /* `text` (valid UTF-8), with "..." for its middle if it has more than `width` characters. */
 char *display_text_cut(const char *text, long width);
 
-/* The same, but if the cut would hide every difference from `rival`, the text ends with their first difference. */
+/* As display_text_cut, but if the cut would hide every difference from `rival`, the first difference is kept. */
 char *display_text_cut_apart(const char *text, long width, const char *rival);

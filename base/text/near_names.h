@@ -2,5 +2,5 @@
 #pragma once
 #include <glib.h>
 
-/* The few keys of `names` that are most like `wanted`, joined by commas; NULL if it is empty. The caller frees it. */
+/* The few keys of `names` most like `wanted`, joined by commas, for the caller to free; NULL if there are no keys. */
 char *near_names(const char *wanted, GHashTable *names);

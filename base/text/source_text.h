@@ -1,4 +1,4 @@
-/* A source file as it is now, and whether it is still the one that was profiled. */
+/* A source file as it is now, and whether it is still the file that was profiled. */
 #pragma once
 #include <glib.h>
 #include <stdbool.h>
@@ -13,12 +13,12 @@ void source_map_destroy(SourceMap *map);
  * under `to` by ever fewer of their own folders. */
 void source_map_add(SourceMap *map, const char *from, const char *to);
 
-/* The places where `path` may be, in order, and itself last. The caller frees them. */
+/* The places where `path` may be, in order, with `path` itself last. The caller frees the array. */
 GPtrArray *source_map_places(const SourceMap *map, const char *path);
 
 typedef enum {
     SOURCE_SAME,
-    SOURCE_UNCHECKED, /* The profile has no checksum of it. */
+    SOURCE_UNCHECKED, /* The profile has no checksum of the file. */
     SOURCE_CHANGED,
     SOURCE_MISSING,
 } SourceState;
@@ -32,7 +32,7 @@ typedef struct {
 /* Of the places that have the file, one that matches `sha256` (which may be NULL) is preferred. Never NULL.
  *
  * A profile may name any file, so only SOURCE_SAME shows that its author had this text. Output that is made to be
- * passed on should hold no other. */
+ * passed on should hold no text in another state. */
 SourceText *source_text_read(const SourceMap *map, const char *path, const char *sha256);
 void source_text_destroy(SourceText *text);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(SourceText, source_text_destroy)

@@ -21,8 +21,8 @@ static inline const char *take_printf_argument(char conversion, int is_long, va_
     return NULL;
 }
 
-/* Writes those that are not empty to `out`, with a line break between two, as far as `size` allows. Each must end with
- * a NUL, whatever its precision. `format` may have no numbered arguments and no long double. */
+/* Writes the string arguments that are not empty to `out`, with a line break between two, as far as `size` allows. Each
+ * must end with a NUL, whatever its precision. `format` may have no numbered arguments and no long double. */
 static inline void string_arguments_join(char *out, size_t size, const char *format, va_list given)
 {
     va_list arguments;

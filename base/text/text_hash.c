@@ -1,7 +1,7 @@
 #include "base/text/text_hash.h"
 
-/* Folding in the product's upper half spreads each bit over all, so no word can cancel a difference in the one before.
- */
+/* Folding in the product's upper half spreads each bit over all, so no word can cancel a difference in the word
+ * before. */
 static guint64 mix(guint64 value)
 {
     unsigned __int128 product = (unsigned __int128)value * G_GUINT64_CONSTANT(0x9e3779b97f4a7c15);

@@ -55,7 +55,7 @@ static int take_cell(const TextTable *table, guint column, const char **text)
     return (int)length;
 }
 
-/* GLib's own allocates for each call, which a table of 100,000 rows feels. */
+/* g_string_append_vprintf allocates for each call, which slows a table of 100,000 rows. */
 G_GNUC_PRINTF(2, 0) static void append_vprintf(GString *text, const char *format, va_list arguments)
 {
     char usual[256];

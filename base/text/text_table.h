@@ -6,8 +6,8 @@
 
 typedef struct TextTable TextTable;
 
-/* With the blanks, least widths and alignments that printf would give `layout`, such as "%6s %-8s  %s". A column with
- * no least width is left out if no row has text in it, unless it is the last. */
+/* The columns have the blanks, least widths and alignments that printf would give `layout`, such as "%6s %-8s %s". A
+ * column with no least width is left out if no row has text in it, unless it is the last. */
 TextTable *text_table_create(const char *layout);
 
 void text_table_destroy(TextTable *table);

@@ -41,14 +41,14 @@ static inline uint64_t bare_registers(const ucontext_t *context, uint64_t *regis
     return context->uc_mcontext.sp;
 }
 
-/* A signal's frame begins with its information, of 128 bytes. */
+/* A signal's frame begins with its siginfo_t, of 128 bytes. */
 static inline const ucontext_t *bare_outer_context(const ucontext_t *context, const void *handler)
 {
     const mcontext_t *machine = &context->uc_mcontext;
     return (const void *)machine->pc == handler ? (const ucontext_t *)(machine->sp + 128) : NULL;
 }
 
-/* The kernel has a return from handlers of its own. */
+/* The kernel supplies the code that returns from a handler, so no restorer is needed. */
 enum { RESTORER_FLAG = 0 };
 #define SIGNAL_RESTORER "signal_restorer:"
 

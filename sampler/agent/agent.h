@@ -7,9 +7,9 @@
 
 typedef struct {
     SampleArea *area; /* Only between agent_enter and agent_leave. */
-    uint32_t pid;     /* A child of vfork or of a bare clone still has its parent's here. */
+    uint32_t pid;     /* A child of vfork or of a bare clone still has its parent's pid here. */
     bool is_on;
-    uint32_t busy_threads; /* How many are between agent_enter and agent_leave. */
+    uint32_t busy_threads; /* How many threads are between agent_enter and agent_leave. */
     /* A child of vfork or of a bare clone stops the agent for itself alone, by putting its agent_own_ticks here. */
     const void *stopped_ticks;
     Preload preload;
@@ -28,7 +28,7 @@ void agent_leave(void);
 /* As agent_enter, but false in a child of vfork or of a bare clone. */
 bool agent_enter_own_process(void);
 
-/* As agent_enter, in the handler of a tick of that thread's. */
+/* As agent_enter, in the handler of a tick for the thread that owns `ticks`. */
 bool agent_enter_for_tick(const void *ticks);
 
 bool agent_has_stopped_here(void);

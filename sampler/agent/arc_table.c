@@ -7,7 +7,7 @@
 #include <sys/shm.h>
 #include <time.h>
 
-/* Past this many threads, a new one takes over an ended one's table if it soon finds one. */
+/* Past this many tables, a new thread takes over an ended thread's table, if a few tries find one. */
 enum { TABLES_BEFORE_REUSE = 256, REUSE_TRIES = 16 };
 
 /* Wiped by a fork, as the tables are. */
@@ -48,7 +48,7 @@ static void fit_address_limit(CountArea *area)
     unmap_spare_pages(area->text, sizeof area->text);
 }
 
-/* Or the other processes' calls would pass for all. */
+/* Tells gpprof that this process is not counted; otherwise the other processes' counts would seem complete. */
 static void show_failure(void)
 {
     long fd = SYSCALL(memfd_create, COUNT_FAILURE_NAME, MFD_CLOEXEC);
@@ -205,7 +205,7 @@ static uint32_t mapping_of(ArcTable *table, uint64_t address)
     return address && own_maps_find(address, &table->line) ? add_mapping(&table->line) : 0;
 }
 
-/* A library that is loaded again and again must not fill the area. */
+/* Reuses a retired arc that equals `wanted`, so that a library that is loaded often does not fill the area. */
 static bool revive(const CountArc *wanted)
 {
     for (uint32_t index = wanted->next_in_bucket; index; index = record_at(index)->arc.next_in_bucket) {

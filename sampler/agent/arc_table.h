@@ -5,7 +5,7 @@
 
 enum { ARC_BUCKETS = 1 << 15 };
 
-/* A fork leaves it all zeros in the child, which so starts records of its own. */
+/* A fork leaves the table all zeros in the child, which therefore starts records of its own. */
 typedef struct ArcTable {
     struct ArcTable *previous;
     uint32_t tid, owner;
@@ -40,10 +40,10 @@ static inline __attribute__((always_inline)) bool arc_table_count(uint64_t hook,
 
 KEEPS_REGISTERS void arc_table_add(uint64_t hook, uint64_t caller, uint64_t function);
 
-/* `address` is the value of COUNT_AREA_VARIABLE, or NULL if that is lost. Calls from before this are not counted. */
+/* `address` is the value of COUNT_AREA_VARIABLE, or NULL if the variable is lost. Earlier calls are not counted. */
 void arc_tables_use_area(const char *address);
 
-/* Other code may take the addresses of a library that has gone. */
+/* Retires the arcs of libraries that have gone, since other code may take their addresses. */
 void arc_tables_retire_unloaded(void);
 
 /* For the child of a fork, where the kernel cannot wipe memory itself. */

@@ -1,5 +1,5 @@
-/* What stands in for the C library. The hooks run between a call and the use of its arguments, in signal handlers and
- * inside malloc, where that library could change vector registers or errno, deadlock, or be counted itself. */
+/* Stand-ins for the C library. The hooks run between a call and the use of its arguments, in signal handlers and inside
+ * malloc, where that library could change vector registers or errno, deadlock, or be counted itself. */
 #pragma once
 #include <stdbool.h>
 #include <stddef.h>
@@ -7,11 +7,11 @@
 #include <sys/syscall.h>
 #include <time.h>
 
-/* Each has bare_syscall, which returns a negative errno on failure; bare_increment, which a signal handler cannot
- * split; bare_copy; bare_registers, which lists a context's in perf_event's order unless given NULL, and returns its
- * stack pointer; bare_outer_context, which gives that of the signal whose `handler` a context is about to
- * begin, or NULL; the assembly of SIGNAL_RESTORER; and PG_HOOKS, the assembly of the functions that -pg calls, which
- * lead to count_pg_call. */
+/* Each processor's header has bare_syscall, which returns a negative errno on failure; bare_increment, which a signal
+ * handler cannot split; bare_copy; bare_registers, which lists a context's registers in perf_event's order unless given
+ * NULL, and returns its stack pointer; bare_outer_context, which gives the context that a signal interrupted, if its
+ * `handler` is about to begin, or NULL; the assembly of SIGNAL_RESTORER; and PG_HOOKS, the assembly of the functions
+ * that -pg calls, which lead to count_pg_call. */
 #ifdef __aarch64__
 #include "sampler/agent/aarch64.h"
 #else
@@ -54,7 +54,7 @@ static inline char *bare_append(char *to, const char *text)
     return to;
 }
 
-/* The rest of `text`, or NULL if it does not begin so. */
+/* The rest of `text` after `prefix`, or NULL if it does not begin with `prefix`. */
 static inline const char *bare_after(const char *text, const char *prefix)
 {
     while (*prefix && *prefix == *text)
@@ -80,7 +80,7 @@ static inline const char *bare_getenv(char *const *environment, const char *name
     return NULL;
 }
 
-/* Reads lower-case digits, and passes the character after them. */
+/* Reads lower-case digits, and skips the character after them. */
 static inline uint64_t bare_take_hex(const char **text)
 {
     uint64_t number = 0;

@@ -1,9 +1,9 @@
-/* For kernels that raise a timer's signal inside system calls, as gVisor does even for user time: stops the thread's
- * timer around each function of the C library that the signal could cut short or fail with EINTR. Other calls
- * restart, or are retried by that library. */
+/* For kernels that raise a timer's signal inside system calls, as gVisor does even for user time: wrappers that stop
+ * the thread's timer around each function of the C library that the signal could cut short or fail with EINTR. Other
+ * calls restart, or are retried by that library. */
 #include "sampler/agent/threads.h"
 
-/* Each takes up to six integers or pointers, and returns one. */
+/* A guarded function takes up to six integers or pointers, and returns one such value. */
 #define GUARD(name)                                                                                                    \
     EXPORTED long guarded_##name(long a, long b, long c, long d, long e, long f) __asm__(#name);                       \
     long guarded_##name(long a, long b, long c, long d, long e, long f)                                                \
@@ -37,7 +37,7 @@ GUARDS(pause) GUARDS(sigsuspend) GUARDS(sigwaitinfo) GUARDS(sigtimedwait)
 GUARDS(sem_timedwait) GUARDS(sem_clockwait) GUARDS(semop) GUARDS(semtimedop) GUARDS(msgsnd) GUARDS(msgrcv)
 GUARDS(mq_timedsend) GUARDS(mq_timedreceive) GUARDS(aio_suspend) GUARDS(aio_suspend64)
 
-/* It is not looked up ahead, since that would leave an error for dlerror(3) where the library lacks it. */
+/* Not looked up ahead, since the look-up would leave an error for dlerror(3) where the library lacks it. */
 static NextFunction next_epoll_pwait2 = {"epoll_pwait2", NULL};
 GUARD(epoll_pwait2)
 // clang-format on

@@ -5,7 +5,7 @@
 #define FAULTS (BIT(SIGILL) | BIT(SIGTRAP) | BIT(SIGABRT) | BIT(SIGBUS) | BIT(SIGFPE) | BIT(SIGSEGV) | BIT(SIGSYS))
 #define ENDINGS (BIT(SIGHUP) | BIT(SIGINT) | BIT(SIGQUIT) | BIT(SIGPIPE) | BIT(SIGTERM) | BIT(SIGXCPU) | BIT(SIGXFSZ))
 #define OF_THE_C_LIBRARY (BIT(TICK_SIGNAL) | BIT(TICK_SIGNAL + 1))
-/* Those that a process may start with ignored, and still be sent. */
+/* The signals that a process may start with ignored, and still be sent. */
 #define OFTEN_IGNORED                                                                                                  \
     (ENDINGS | BIT(SIGUSR1) | BIT(SIGUSR2) | BIT(SIGALRM) | BIT(SIGTSTP) | BIT(SIGTTIN) | BIT(SIGTTOU))
 
@@ -13,7 +13,7 @@ static Handler *programs_handlers[NSIG];
 static uint64_t runs, ignored_signals = IGNORED_BY_DEFAULT, stacked_signals;
 static bool keeps_ticks_out;
 
-/* It ends in a jump, and so leaves no frame. */
+/* The call of the handler is a tail call, so this leaves no frame. */
 static void count_run(int number, siginfo_t *information, void *context)
 {
     ADD(runs, 1);
@@ -25,7 +25,7 @@ static bool is_function(void (*handler)(int))
     return handler != SIG_DFL && handler != SIG_IGN;
 }
 
-/* Returns whether that changed it. */
+/* Returns whether the bit changed. */
 static bool set_bit(uint64_t *set, int number, bool value)
 {
     uint64_t before = value ? __atomic_fetch_or(set, BIT(number), __ATOMIC_SEQ_CST)
@@ -86,7 +86,7 @@ bool handlers_have_been_idle(uint64_t runs_before)
 {
     if (LOAD(runs) != runs_before || !agent_enter_own_process())
         return false;
-    /* One that was installed behind the agent's back is not counted. */
+    /* A handler that was installed behind the agent's back is not counted. */
     bool all_are_counted = true;
     for (int number = 1; number < NSIG && all_are_counted; number++) {
         KernelAction action = {0};

@@ -1,4 +1,4 @@
-/* Stands down before a program does what a timer's signal would disturb: filter its system calls, or be traced. */
+/* Wrappers that stop the agent before a program filters its system calls or is traced, which ticks would disturb. */
 #include <dlfcn.h>
 #include <linux/seccomp.h>
 #include <stdarg.h>
@@ -34,7 +34,7 @@ static void before_prctl(int option, long first, long second)
 
 static void before_ptrace(int request, uint32_t tid)
 {
-    /* A child of vfork has no timers, and is looked at again when it calls exec. */
+    /* A child of vfork has no timers, and is checked again when it calls exec. */
     if (request == PTRACE_TRACEME && agent_enter_own_process()) {
         agent_leave();
         agent_stop(CAUSE_TRACED);
@@ -100,7 +100,7 @@ EXPORTED int waitid(idtype_t kind, id_t id, siginfo_t *news, int options)
     return result;
 }
 
-/* These take their arguments in the same registers whether or not they are declared variadic, and end in jumps. */
+/* The wrappers take their arguments in the same registers whether or not declared variadic, and end in tail calls. */
 
 WRAPS(prctl);
 EXPORTED int wrapped_prctl(int option, long a, long b, long c, long d) __asm__("prctl");
@@ -164,8 +164,8 @@ static __attribute__((noinline)) void *find_in_library(void *library, const char
                                            : found;
 }
 
-/* Foreign-function interfaces, such as Python's ctypes, ask the C library itself. Any other look-up ends in a jump,
- * since its answer depends on the caller. */
+/* Foreign-function interfaces, such as Python's ctypes, look up these functions in the C library itself. Any other
+ * look-up is a tail call, since its answer depends on the caller. */
 EXPORTED void *dlsym(void *library, const char *name)
 {
     if (agent.pid && library != RTLD_DEFAULT && library != RTLD_NEXT &&

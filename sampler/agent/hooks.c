@@ -8,7 +8,7 @@
 /* Read by PG_HOOKS, and set only where calls are passed on. */
 __attribute__((used)) void *next_mcount, *next_fentry;
 
-/* It has a name in a stripped library too, by which reports know its time. */
+/* Protected, so that it has a name even in a stripped library: reports tell the time of counting by that name. */
 __attribute__((visibility("protected"))) KEEPS_REGISTERS void count_pg_call(uint64_t hook, uint64_t caller);
 
 KEEPS_REGISTERS void count_pg_call(uint64_t hook, uint64_t caller)
@@ -19,7 +19,7 @@ KEEPS_REGISTERS void count_pg_call(uint64_t hook, uint64_t caller)
 
 __asm__(PG_HOOKS);
 
-/* The C library's would start a SIGPROF timer, and replace gmon.out with one that has no calls. */
+/* The C library's version would start a SIGPROF timer, and replace gmon.out with a file that has no calls. */
 WRAPS(__monstartup);
 EXPORTED void __monstartup(unsigned long low_pc, unsigned long high_pc)
 {
@@ -34,7 +34,7 @@ EXPORTED void _mcleanup(void)
         NEXT(_mcleanup)();
 }
 
-/* The program may have a tracer of its own in a library. It is not looked up here, since this may run too early. */
+/* The program may have its own tracer in a library. The hook may run too early to look that tracer up. */
 WRAPS(__cyg_profile_func_enter);
 EXPORTED void __cyg_profile_func_enter(void *function, void *caller)
 {

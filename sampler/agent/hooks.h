@@ -3,5 +3,5 @@
 #pragma once
 #include <stdbool.h>
 
-/* Unless `counts`, the hooks pass each call on to the C library's. `address` is that of the count area, or NULL. */
+/* Unless `counts`, the hooks pass each call on to the C library's hooks. `address` names the count area, or NULL. */
 void hooks_start(bool counts, const char *address);

@@ -43,7 +43,7 @@ void agent_stop(UnsampledCause cause)
         nap();
     bool has_other_threads = threads_delete_timers() > 1;
     tick_signal_give_back();
-    /* A handler that has left the agent has still to return. */
+    /* A tick's handler in another thread may have passed agent_leave but not yet returned. */
     if (has_other_threads)
         nap();
     STORE(has_stopped, true);
@@ -72,7 +72,7 @@ static SampleArea *attach_area(const char *address)
     return area;
 }
 
-/* In a new PID namespace the parent has no id, and the child's own would mean nothing to gpprof. */
+/* In a new PID namespace the parent has no id, and the child's own id would mean nothing to gpprof. */
 static bool stays_in_reach(void)
 {
     if (SYSCALL(getppid, 0) != 0)

@@ -1,5 +1,5 @@
-/* Starts and stops the host agent in one process, and follows that through fork, dlclose and exit. Without a sample
- * area the agent samples nothing, and its wrappers only pass calls on. */
+/* The host agent's life in one process: its start and stop, and its way through fork, dlclose and exit. Without a
+ * sample area the agent samples nothing, and its wrappers only pass calls on. */
 #pragma once
 #include "sampler/agent/agent.h"
 

@@ -1,4 +1,4 @@
-/* Stands down where the sample area would be what takes a program past a limit on its memory. */
+/* Wrappers that stop the agent where the sample area would be what takes a program past a limit on its memory. */
 #include <sys/mman.h>
 #include <sys/resource.h>
 

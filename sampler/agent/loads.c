@@ -24,7 +24,7 @@ __attribute__((constructor)) static void read_environment(int argc, char **argv,
     message.cookie = bare_take_hex(&value);
 }
 
-/* la_activity is the same in every version, and on AArch64 glibc refuses any but its own. */
+/* la_activity is the same in every version, and on AArch64 glibc refuses any version but its own. */
 EXPORTED unsigned la_version(unsigned version)
 {
     return version;

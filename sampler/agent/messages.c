@@ -7,7 +7,7 @@
 enum { PATIENCE_NS = 100000000, MAPS_CHUNK_BYTES = 4096 };
 
 static bool needs_maps, needs_unload;
-static uint64_t missed_round = UINT64_MAX; /* gpprof's count when a hold last gave up. */
+static uint64_t missed_round = UINT64_MAX; /* The area's `rounds` when a hold last timed out. */
 
 static uint32_t payload_count(void)
 {
@@ -20,7 +20,7 @@ static void ring_doorbell(void)
         SYSCALL(futex, &agent.area->doorbell, FUTEX_WAKE, 1);
 }
 
-/* The lowest that is free, so that few pages are ever touched. */
+/* Takes the lowest free slot, so that few pages are ever touched. */
 static int claim(uint32_t first, uint32_t count, uint32_t tid)
 {
     for (uint32_t i = 0; i < count && !LOAD(agent.area->is_closed); i++) {
@@ -81,7 +81,7 @@ void messages_send_maps(void)
     if (slot < 0)
         return;
     STORE(needs_unload, true);
-    /* The process's own file is empty once its first thread has ended. */
+    /* /proc/self/maps is empty once its first thread has ended. */
     long fd = SYSCALL(openat, AT_FDCWD, "/proc/thread-self/maps", O_RDONLY | O_CLOEXEC);
     Message message = {.kind = MESSAGE_MAPS};
     if (fd >= 0) {

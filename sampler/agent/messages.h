@@ -1,4 +1,4 @@
-/* The agent's end of the sample area. Call these between agent_enter and agent_leave. What finds no slot is lost. */
+/* The agent's end of the sample area, for use between agent_enter and agent_leave. With no slot, a message is lost. */
 #pragma once
 #include "sampler/agent/agent.h"
 
@@ -14,6 +14,6 @@ void messages_send_unload(void);
 /* The slot of a sample that the caller is to fill and send, or -1. */
 int messages_claim_sample(uint32_t tid);
 
-/* With `hold`, waits for gpprof to unwind the live stack, unless it has lately failed to come. Returns how long it
- * waited for a gpprof that came, or 0. */
+/* With `hold`, waits for gpprof to unwind the live stack, unless gpprof has not run since a hold timed out. Returns how
+ * long the thread waited, or 0 if it did not wait or gave up. */
 uint64_t messages_send_sample(int slot, Message message, bool hold);

@@ -1,4 +1,4 @@
-/* Wraps the calls that start threads, so that each new thread begins in threads_run. */
+/* Wrappers of the calls that start threads, so that each new thread begins in threads_run. */
 #include <pthread.h>
 #include <threads.h>
 #include <unistd.h>
@@ -6,7 +6,7 @@
 #include "sampler/agent/lifetime.h"
 #include "sampler/agent/threads.h"
 
-/* Another library's constructor may start a thread before the agent's has run. */
+/* Another library's constructor may start a thread before the agent's constructor has run. */
 static Thread *prepare_thread(void *(*function)(void *), void *argument)
 {
     agent_start(environ);
@@ -25,7 +25,7 @@ EXPORTED int pthread_create(pthread_t *id, const pthread_attr_t *attributes, voi
     return result;
 }
 
-/* The two kinds of function return their results in the same register. */
+/* The thread functions of C11 and of POSIX return their results in the same register. */
 WRAPS(thrd_create);
 EXPORTED int thrd_create(thrd_t *id, thrd_start_t function, void *argument)
 {

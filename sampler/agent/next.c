@@ -6,7 +6,7 @@ extern __attribute__((visibility("hidden"))) NextFunction __start_next_functions
 
 void *next_function_find(NextFunction *function)
 {
-    /* The agent has a dlsym of its own. */
+    /* The agent wraps dlsym too, so the C library's is found by dlvsym. */
     static __typeof__(&dlsym) look_up;
     if (!look_up)
         look_up = (__typeof__(look_up))dlvsym(RTLD_NEXT, "dlsym", FIRST_SYMBOL_VERSION);

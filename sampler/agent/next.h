@@ -11,7 +11,7 @@ typedef struct {
 
 void *next_function_find(NextFunction *function);
 
-/* Looks up all that WRAPS names, since that is not safe in a signal handler or after vfork. */
+/* Looks up every function that WRAPS names, since a look-up is not safe in a signal handler or after vfork. */
 void next_functions_find_all(void);
 
 #define WRAPS(name) static NextFunction next_##name __attribute__((section("next_functions"), used)) = {#name, NULL}
@@ -19,7 +19,7 @@ void next_functions_find_all(void);
 /* The definition that the program would have had. */
 #define NEXT(name) ((__typeof__(&(name)))(next_##name.address ? next_##name.address : next_function_find(&next_##name)))
 
-/* Turns the result of a bare system call into the C library's. */
+/* Turns the result of a bare system call into the C library's form: -1 and errno. */
 static inline long with_errno(long result)
 {
     if (result >= 0)

@@ -29,7 +29,7 @@ static bool search(long fd, uint64_t address, MapsLine *line)
 
 bool own_maps_find(uint64_t address, MapsLine *line)
 {
-    /* The process's own file is empty once its first thread has ended. */
+    /* /proc/self/maps is empty once its first thread has ended. */
     long fd = SYSCALL(openat, AT_FDCWD, "/proc/thread-self/maps", O_RDONLY | O_CLOEXEC);
     if (fd < 0)
         return false;

@@ -1,4 +1,4 @@
-/* Finds an address in the process's own /proc maps. Signal-safe. */
+/* The line of the process's own /proc maps that covers an address. Signal-safe. */
 #pragma once
 #include <linux/limits.h>
 

@@ -13,13 +13,13 @@
 
 enum { HEAD_BYTES = 256, MOST_INTERPRETERS = 4 };
 
-/* The variable is there twice, since the number must be even: see preload_hide. */
+/* SAMPLE_AREA_VARIABLE is added twice, since the number of entries must be even: see preload_hide. */
 enum { PRELOAD_ENTRY, ASAN_ENTRY, AREA_ENTRY, ADDED_ENTRIES = 4 };
 
 /* AddressSanitizer refuses to start behind any preloaded library, lest that hide its own functions. */
 #define ASAN_SETTING "verify_asan_link_order=0"
 
-/* In another PID namespace the area's maker has no id, and the process's own would mean nothing to gpprof. */
+/* In another PID namespace the area's maker has no id, and the process's own id would mean nothing to gpprof. */
 bool preload_init(Preload *preload, const char *address, const char *library)
 {
     struct shmid_ds segment = {0};
@@ -108,7 +108,7 @@ static UnsampledCause check_file(const Preload *preload, int folder, const char 
     if (((status.st_mode & S_ISUID) && status.st_uid != SYSCALL(getuid, 0)) ||
         ((status.st_mode & S_ISGID) && status.st_gid != SYSCALL(getgid, 0)))
         return CAUSE_PRIVILEGED;
-    /* It is not known what that is going to load. */
+    /* The dynamic linker is being run as a program, and what it will load is not known. */
     if (is_agents_linker(preload, &status))
         return CAUSE_OTHER_LINKER;
     long fd = *path ? open_to_read(folder, path) : SYSCALL(fcntl, folder, F_DUPFD_CLOEXEC, 0);
@@ -142,7 +142,7 @@ static UnsampledCause check_program(const Preload *preload, int folder, const ch
     return searches ? check_on_path(preload, folder, file, search_path) : check_file(preload, folder, file, 0);
 }
 
-/* The first judges by the user that an exec will leave, and the second as Landlock does. */
+/* Both checks are needed: faccessat judges by the user that an exec will leave, and open obeys Landlock. */
 static bool can_read(const char *path)
 {
     long fd = SYSCALL(faccessat, AT_FDCWD, path, R_OK) == 0 ? open_to_read(AT_FDCWD, path) : -1;
@@ -259,7 +259,7 @@ void preload_hide(char **environment)
         if (!bare_after(added[i], SAMPLE_AREA_VARIABLE "="))
             return;
     swap_asan_entries(environment, &added[ASAN_ENTRY]);
-    /* Some runtimes find the auxiliary vector by where the environment ends, so the gap becomes part of it. */
+    /* Some runtimes find the auxiliary vector by where the environment ends, so the gap becomes AT_IGNORE entries. */
     added[0] = NULL;
     for (int i = 1; i <= ADDED_ENTRIES; i++)
         added[i] = (char *)(uintptr_t)(i % 2 ? AT_IGNORE : 0);

@@ -1,6 +1,6 @@
 /* How the host agent gets into a program that is about to be executed, for gpprof and for the agent itself.
  *
- * It is named in entries at the end of the environment, which it takes out again before the program runs. So the
+ * The agent is named in entries at the end of the environment, which it takes out again before the program runs. So the
  * program sees none of them, and a child that the agent has not checked is never told to load it. */
 #pragma once
 #include <linux/limits.h>
@@ -23,7 +23,8 @@ bool preload_init(Preload *preload, const char *address, const char *library);
 bool preload_inherit(Preload *preload, char *const *environment);
 
 /* Why the calling process should not load the agent into that program. With `search_path`, a list like PATH, the file
- * is looked for as execvp(3) does; else it is relative to `folder`, or is that descriptor's if its name is empty. */
+ * is looked for as execvp(3) does; else it is relative to `folder`, or is the descriptor `folder` itself if `file` is
+ * empty. */
 UnsampledCause preload_check(const Preload *preload, int folder, const char *file, const char *search_path,
                              char *const *environment);
 
@@ -39,6 +40,7 @@ char **preload_environment(const Preload *preload, char *const *environment, voi
 void preload_hide(char **environment);
 
 /* To count calls, the agent is named in LD_PRELOAD for all to see, so that it passes through static programs too. If
- * that program would complain of it, the first returns the bytes of room for an environment without; else 0. */
+ * the program in `file` cannot load the agent, preload_removal_bytes gives the room that preload_remove needs to build
+ * an environment without it; else 0. */
 size_t preload_removal_bytes(int folder, const char *file, const char *search_path, char *const *environment);
 char **preload_remove(char *const *environment, void *room);

@@ -1,5 +1,6 @@
-/* The kernel resumes a wait that a stop or an ignored signal has woken, unless a handler runs then; and the signal of a
- * tick that fell just before the thread slept comes at that very moment. These resume the waits that end so. */
+/* Wrappers that resume a wait which a tick has ended. The kernel resumes a wait that a stop or an ignored signal has
+ * woken, unless a handler runs then; but the signal of a tick that fell just before the thread slept comes at that very
+ * moment. */
 #include <poll.h>
 #include <semaphore.h>
 #include <sys/select.h>
@@ -32,7 +33,7 @@ static bool must_resume(const Wait *wait, bool failed)
     return true;
 }
 
-/* NULL if `whole` is. */
+/* What is left of the time-out `whole`; NULL if `whole` is NULL. */
 static const struct timespec *time_left(Wait *wait, const struct timespec *whole)
 {
     if (!whole)
@@ -104,7 +105,7 @@ EXPORTED int nanosleep(const struct timespec *time, struct timespec *rest)
 #define MICROSECONDS(us) (&(struct timespec){(us) / 1000000, (us) % 1000000 * 1000L})
 RESUMES(usleep, (useconds_t us), true, (us), NEXT(nanosleep)(time_left(&wait, MICROSECONDS(us)), NULL))
 
-/* Its result is 0 if under a second was left, so errno tells. */
+/* sleep returns 0 if under a second was left, so only errno shows an interruption. */
 WRAPS(sleep);
 EXPORTED unsigned sleep(unsigned seconds)
 {

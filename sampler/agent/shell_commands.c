@@ -1,5 +1,5 @@
-/* Follows the program into the shells of system(3) and popen(3). Those take the process's own environment, which other
- * threads may be reading, so the shell is made to execute another that has the agent. */
+/* Wrappers of system(3) and popen(3). Those functions pass on the process's own environment, which other threads may be
+ * reading, so the command is rewritten to execute a second shell that has the agent. */
 #include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -31,7 +31,7 @@ static char *write_command(const Preload *preload, const char *command)
     return text;
 }
 
-/* NULL if it is to stay as it is. The caller frees it. */
+/* `command`, rewritten to load the agent; NULL if it is to stay as it is. The caller frees the text. */
 static char *with_agent(const char *command)
 {
     if (!command || bare_length(command) > LONGEST_COMMAND || !agent_enter())

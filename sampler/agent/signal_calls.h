@@ -1,4 +1,4 @@
-/* Wraps the calls that set signal actions, and fits the tick's mask and signal stack to each change. */
+/* Wrappers of the calls that set signal actions. They fit the tick's mask and signal stack to each change. */
 #pragma once
 #include "sampler/agent/kernel_action.h"
 

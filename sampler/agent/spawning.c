@@ -1,4 +1,4 @@
-/* Follows the program through each way that the C library has of executing another. It may run after vfork. */
+/* Wrappers of the C library's exec and spawn functions, which pass the agent on. They may run after vfork. */
 #include <alloca.h>
 #include <fcntl.h>
 #include <spawn.h>
@@ -20,7 +20,7 @@ static Plan plan_for(int folder, const char *file, bool searches, char *const *e
 {
     const char *search_path = searches ? preload_search_path(environ) : NULL;
     Plan plan = {.file = file, .removal_bytes = preload_removal_bytes(folder, file, search_path, environment)};
-    /* Another gpprof may have put its own agent there. */
+    /* Another gpprof may have put its own agent in the environment. */
     if (bare_getenv(environment, SAMPLE_AREA_VARIABLE) || !agent_enter())
         return plan;
     if (!LOAD(agent.area->is_closed)) {
@@ -31,7 +31,7 @@ static Plan plan_for(int folder, const char *file, bool searches, char *const *e
     return plan;
 }
 
-/* It lasts until the calling function returns. */
+/* The new environment lasts until the calling function returns. */
 #define PLANNED_ENVIRONMENT(plan, environment)                                                                         \
     ((plan).removal_bytes    ? preload_remove(environment, alloca((plan).removal_bytes))                               \
      : (plan).addition_bytes ? preload_environment(&agent.preload, environment, alloca((plan).addition_bytes))         \

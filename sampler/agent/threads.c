@@ -9,7 +9,7 @@
 #include "sampler/agent/messages.h"
 
 enum {
-    BLOCK_BYTES = 1 << 20, /* The program's handlers may run on it too. */
+    BLOCK_BYTES = 1 << 20, /* The program's handlers may run on this signal stack too. */
     ROOMY_STACK_BYTES = 32 << 10,
     ENDING_ROUNDS = 3,
     USUAL_FRAME_BYTES = 4096,
@@ -18,14 +18,14 @@ enum {
     NO_TIMER = -1,
 };
 
-/* It ends a block, of which the rest is the signal stack. Blocks are used again, and never unmapped. */
+/* A Thread ends a block, of which the rest is the signal stack. Blocks are used again, and never unmapped. */
 struct Thread {
     Thread *previous;
     bool is_taken;
     int timer;
     void *(*function)(void *), *argument;
     uint32_t parent_tid, ending_rounds;
-    stack_t shown_stack; /* To the program, in place of the agent's. */
+    stack_t shown_stack; /* The signal stack that the program sees, in place of the agent's. */
     Ticks ticks;
 };
 
@@ -78,7 +78,7 @@ static Thread *take_block(void)
     thread->is_taken = true;
     thread->timer = NO_TIMER;
     thread->previous = LOAD(last_thread);
-    /* A thread's argument is here alone until it starts. */
+    /* Until a thread starts, this is the only pointer to its argument, which would seem leaked. */
     if (__lsan_register_root_region && thread->previous)
         __lsan_register_root_region(&thread->argument, sizeof thread->argument);
     while (!SWAP_IF(last_thread, thread->previous, thread))
@@ -93,7 +93,7 @@ static void give_back_block(Thread *thread)
     ADD(spare_threads, 1);
 }
 
-/* A stack that is kept for a crash may be shared by threads, or long since freed, and the program none the worse. */
+/* A signal stack that is kept only for crashes may be shared by threads, or long since freed, and so is not used. */
 static bool suits_ticks(const stack_t *stack)
 {
     int given_errno = errno;
@@ -135,8 +135,8 @@ EXPORTED int sigaltstack(const stack_t *wanted, stack_t *old)
 
 static void set_timer(bool running)
 {
-    /* Less than a tick, so that each is seen; but gVisor looks at the clock this often, even while the thread sleeps.
-     */
+    /* Less than a tick, so that no tick is missed; but gVisor looks at the clock this often, even while the thread
+     * sleeps. */
     long step_ns = running ? agent.area->tick_ns / 4 : 0;
     if (own && own->timer != NO_TIMER)
         SYSCALL(timer_settime, own->timer, 0, (&(struct itimerspec){{0, step_ns}, {0, step_ns}}), NULL);
@@ -191,7 +191,7 @@ unsigned threads_delete_timers(void)
 static void end_thread(void *data)
 {
     Thread *thread = data;
-    /* Setting the key again puts this behind the program's own destructors. */
+    /* Setting the key again makes this function run after the program's own destructors. */
     if ((++thread->ending_rounds < ENDING_ROUNDS && pthread_setspecific(ending_key, thread) == 0) ||
         !agent_enter_own_process())
         return;
@@ -244,7 +244,7 @@ static __attribute__((noinline)) void begin_thread(Thread *thread)
     agent_leave();
 }
 
-/* It ends in a jump, and so leaves no frame. */
+/* The thread's function is a tail call, so this leaves no frame. */
 void *threads_run(void *data)
 {
     Thread *thread = data;

@@ -1,6 +1,6 @@
-/* Gives each thread a timer on its own CPU clock, and a signal stack, since the thread's stack may have no room for
- * a signal's frame. The program is not shown that signal stack. The program's own takes its place if it is in
- * regular use. */
+/* Each thread's timer, on its own CPU clock, and its signal stack, since the thread's stack may have no room for a
+ * signal's frame. The program is not shown the agent's signal stack. A signal stack that the program regularly uses
+ * takes its place. */
 #pragma once
 #include <signal.h>
 
@@ -9,12 +9,12 @@
 typedef struct Thread Thread;
 
 /* Call these three while the process has one thread. */
-bool threads_adopt_first(void);       /* False if there is no memory for it. */
+bool threads_adopt_first(void);       /* False if there is no memory for the thread. */
 uint32_t threads_forget_others(void); /* After a fork. Returns the tid that the caller had in the parent. */
 void threads_start_timer(void);
 
-/* For a thread that is about to be created; NULL if it is not to be sampled. Give the result to `run` as the new
- * thread's function, or to `abandon` if it could not be created. */
+/* For a thread that is about to be created; NULL if it is not to be sampled. Pass the result to threads_run, as the new
+ * thread's argument, or to threads_abandon if the thread could not be created. */
 Thread *threads_prepare(void *(*function)(void *), void *argument);
 void *threads_run(void *data);
 void threads_abandon(Thread *thread);

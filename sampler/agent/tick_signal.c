@@ -80,7 +80,7 @@ long tick_signal_bare_mask(int how, const uint64_t *set, uint64_t *old, size_t s
     return result;
 }
 
-/* The C library installs its handler at the first call. */
+/* The C library installs its handler of signal 32 at the first pthread_cancel. */
 WRAPS(pthread_cancel);
 EXPORTED int pthread_cancel(pthread_t thread)
 {

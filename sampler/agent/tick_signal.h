@@ -12,6 +12,6 @@ void tick_signal_unblock(void);
 /* Drops the ticks that are pending, and puts back the action that the program would have. */
 void tick_signal_give_back(void);
 
-/* rt_sigaction for that action, and rt_sigprocmask, for a program that goes around the C library's checks. */
+/* Stand-ins for rt_sigaction on TICK_SIGNAL and for rt_sigprocmask, for a program that bypasses the C library. */
 void tick_signal_swap_programs_action(const KernelAction *action, KernelAction *old);
 long tick_signal_bare_mask(int how, const uint64_t *set, uint64_t *old, size_t set_size);

@@ -8,7 +8,7 @@ enum { ALL_TICKS_CLOCK = -4, USER_TICKS_CLOCK = -3, EXACT_CLOCK = -2 };
 enum {
     PAGE_BYTES = 4096,
     MOST_LATE_TICKS = 3,     /* A signal that was blocked for longer says nothing of that time. */
-    HOLD_COST_DIVISOR = 200, /* Holds take this part of a thread's time. */
+    HOLD_COST_DIVISOR = 200, /* Holds may take a thread's time divided by this. */
     HOLD_COST_STEP_NS = 2000,
     LONGEST_HOLD_COST_NS = 2500000,
 };
@@ -17,7 +17,7 @@ static uint64_t hold_cost_ns;
 
 static ThreadClocks read_clocks(void)
 {
-    uint64_t user_ns = bare_clock_ns(USER_TICKS_CLOCK); /* First, so that it is never ahead. */
+    uint64_t user_ns = bare_clock_ns(USER_TICKS_CLOCK); /* Read first, so that it is never ahead of all ticks. */
     return (ThreadClocks){bare_clock_ns(EXACT_CLOCK), bare_clock_ns(ALL_TICKS_CLOCK), user_ns};
 }
 
@@ -53,7 +53,7 @@ void ticks_send_last(const Ticks *ticks, MessageKind kind)
     messages_send(message);
 }
 
-/* Keeps about one tick in `period_ns`, at random, with the weight of those that are dropped. Returns 0 for those. */
+/* Keeps about one tick in `period_ns`, at random, with the weight of the dropped ticks. Returns 0 to drop a tick. */
 static uint64_t thin(Ticks *ticks, int64_t *until_ns, uint64_t weight_ns, uint64_t period_ns)
 {
     if (period_ns <= agent.area->tick_ns)
@@ -67,7 +67,7 @@ static uint64_t thin(Ticks *ticks, int64_t *until_ns, uint64_t weight_ns, uint64
     return kept_ns;
 }
 
-/* The kernel reads the set before it refuses the operation. */
+/* rt_sigprocmask reads its set, and so gives EFAULT for a bad address, before it refuses the operation. */
 static bool is_readable(uintptr_t address)
 {
     enum { NO_OPERATION = -1 };
@@ -85,7 +85,7 @@ static uint32_t copy_stack(uint8_t *copy, uintptr_t start, uintptr_t end)
     return size;
 }
 
-/* It rises slowly, since gpprof takes long over the first sight of each binary. */
+/* The estimated cost of a hold rises slowly, since gpprof takes long over the first sight of each binary. */
 static void note_hold_cost(uint64_t cost_ns)
 {
     uint64_t most_ns = hold_cost_ns + hold_cost_ns / 4 + HOLD_COST_STEP_NS;

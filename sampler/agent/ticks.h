@@ -1,9 +1,9 @@
-/* Makes a thread's samples from the scheduler's ticks that fall on it.
+/* A thread's samples, made from the scheduler's ticks that fall on it.
  *
- * A sample weighs its ticks, and not the CPU time since the last, which would favour the end of a brief thread.
+ * A sample weighs its ticks, and not the CPU time since the last sample, which would favour the end of a brief thread.
  *
- * The stack is copied to a slot of the sample area. Past 128 KB the thread waits while gpprof reads the stack in
- * place, for at most 0.1 s, and such samples are thinned to 0.5% of the thread's time. */
+ * The stack is copied to a slot of the sample area. Past 128 KB the thread waits while gpprof reads the stack in place,
+ * for at most 0.1 s, and such samples are thinned to 0.5% of the thread's time. */
 #pragma once
 #include "sampler/agent/agent.h"
 

@@ -44,13 +44,13 @@ static inline const ucontext_t *bare_outer_context(const ucontext_t *context, co
     return (const void *)registers[REG_RIP] == handler ? (const ucontext_t *)registers[REG_RDX] : NULL;
 }
 
-/* Unwinders know the return from a handler by these bytes, provided that no function covers the one before. */
+/* Unwinders know the return from a handler by these bytes, provided that no function covers the byte before them. */
 enum { RESTORER_FLAG = 0x04000000 };
 #define SIGNAL_RESTORER "nop; signal_restorer: movq $15, %rax; syscall"
 
 enum { HAS_FENTRY = 1 };
 
-/* `find_caller` runs with the hook's return address in %rdi, and leaves its caller's in %rsi. */
+/* `find_caller` runs with the hook's return address in %rdi, and leaves the hooked function's in %rsi. */
 #define PG_HOOK(name, next, find_caller)                                                                               \
     ".pushsection .text; .globl " name "; .type " name ", @function; .p2align 4\n" name ":\n"                          \
     ".cfi_startproc; endbr64\n"                                                                                        \

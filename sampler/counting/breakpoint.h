@@ -10,7 +10,7 @@ typedef struct {
 
 /* It starts disabled. `rings` may be NULL. False with errno set: ENOSPC if the processor has no more. */
 bool breakpoint_open(Breakpoint *breakpoint, uint32_t pid, uint64_t address, const HitRings *rings);
-/* As above, on the calling thread alone. */
+/* As breakpoint_open, on the calling thread alone. */
 bool breakpoint_open_on_self(Breakpoint *breakpoint, uint64_t address, const HitRings *rings);
 void breakpoint_close(Breakpoint *breakpoint);
 

@@ -11,7 +11,7 @@
 #include "sampler/counting/trap_cost.h"
 #include "sampler/unwind/processor.h"
 
-/* The trial of the traps lasts this part of what they have cost, so that it is precise where that matters. */
+/* The trial of the traps lasts their total cost divided by this, so that it is precise where that matters. */
 enum { TRIAL_DIVISOR = 20 };
 
 typedef struct View View;
@@ -21,9 +21,9 @@ typedef struct {
     uint32_t pid;
     Mapping mapping;
     uint64_t address; /* At run time. */
-    CallCountRow row; /* What all its rows share. */
+    CallCountRow row; /* The members that all this breakpoint's rows share. */
     uint64_t noted_hits;
-    const View *view; /* The latest of its own process that has it. */
+    const View *view; /* The latest View of process `pid` that has this breakpoint. */
 } Armed;
 
 /* A process as it was when it last loaded code. A token is its position in `views`, from 1. */
@@ -175,7 +175,7 @@ static GArray *read_mappings(BreakpointCounts *counts, uint32_t pid, AddressMap 
     return mappings;
 }
 
-/* One whose library has gone is kept until its address is taken, since a forked child may still have the library. */
+/* A breakpoint outlasts its library until other code takes its address, since a forked child may have the library. */
 static void keep_earlier(BreakpointCounts *counts, uint32_t pid, const View *earlier, View *view)
 {
     for (guint i = 0; i < earlier->armed->len; i++) {
@@ -292,7 +292,7 @@ uint64_t breakpoint_counts_arm(void *context, uint32_t pid, uint64_t token)
 {
     BreakpointCounts *counts = context;
     breakpoint_counts_collect(counts);
-    /* One that an exec has removed keeps its place in the processor until it is closed. */
+    /* A breakpoint that an exec has removed keeps its place in the processor until it is closed. */
     for (guint i = counts->open->len; !token && i-- > 0;)
         if (breakpoint_is_spent(&((Armed *)counts->open->pdata[i])->breakpoint))
             retire(counts, counts->open->pdata[i]);

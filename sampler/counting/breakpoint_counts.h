@@ -1,5 +1,5 @@
-/* Counts the calls of named functions with hardware breakpoints, in each process that it is told to arm. The
- * kernel's counter gives the total, and a ring of hits gives the callers. Not thread-safe. */
+/* Call counts of named functions, from hardware breakpoints in each armed process. The kernel's counter gives the
+ * total, and a ring of hits gives the callers. Not thread-safe. */
 #pragma once
 #include "sampler/counting/count_target.h"
 #include "sampler/sink/sample_sink.h"
@@ -14,7 +14,7 @@ void breakpoint_counts_destroy(BreakpointCounts *counts);
 /* A LoadHandler, whose context is the counts: sets breakpoints in what the process has now. */
 uint64_t breakpoint_counts_arm(void *context, uint32_t pid, uint64_t token);
 
-/* Nothing is counted before this. */
+/* Nothing is counted before this call. */
 void breakpoint_counts_start(BreakpointCounts *counts);
 
 void breakpoint_counts_collect(BreakpointCounts *counts);

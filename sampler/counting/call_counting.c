@@ -30,7 +30,7 @@ struct CallCounting {
     LoadedCode *without_hooks, *without_loads;
     GHashTable *new_programs; /* With --pid, the pids that have called exec. */
     int epoll_fd, sampler_fd;
-    pid_t static_pid; /* It has no dynamic linker to hold it, so ptrace does. */
+    pid_t static_pid; /* A static program has no dynamic linker to hold it, so ptrace does. */
     bool has_started, hooks_are_explained, hooks_have_failed;
 };
 

@@ -23,7 +23,7 @@ void code_symbols_visit_all(const Binary *binary, CodeSymbolVisitor *visit, void
 
 typedef enum {
     ENTRY_OF_CALL, /* The function itself, or a specialised copy. */
-    ENTRY_OF_REST, /* What is left of it once its start is inlined in a caller. */
+    ENTRY_OF_REST, /* The rest of a function whose start is inlined in a caller. */
     ENTRY_OF_PIECE /* A cold part, a parallel region, a resumption or the like, which is no call of the function. */
 } EntryKind;
 

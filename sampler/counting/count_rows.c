@@ -2,7 +2,7 @@
 
 #include "sampler/sink/proc_maps.h"
 
-/* perf_event knows files by their build ids. Sharing its entry saves reading the names twice. */
+/* perf_event knows files by their build ids. Sharing the sampler's Binary saves reading the symbols twice. */
 static Binary *find_binary(const SamplerOutput *output, MappedFile file)
 {
     Binary *binary = binary_cache_get(output->binaries, &file);

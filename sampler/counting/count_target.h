@@ -20,7 +20,7 @@ void count_target_clear(CountTarget *target);
 const FunctionEntries *count_target_entries(CountTarget *target, const Binary *binary);
 
 /* Whether a process that has these Mappings calls `entry`, which is one of `found`. Old versions of a symbol are often
- * wrappers of the current one, and breakpoints are few. */
+ * wrappers of the current version, and breakpoints are few. */
 bool count_target_is_called_at(CountTarget *target, const GArray *mappings, const FunctionEntries *found,
                                const FunctionEntry *entry);
 

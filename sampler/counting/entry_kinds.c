@@ -2,7 +2,7 @@
 
 #include "symbolizer/names/symbol_origin.h"
 
-/* The few symbols of a binary that can matter. */
+/* The symbols of a binary that need a check: pieces of functions, and variants of constructors and destructors. */
 typedef struct {
     RangeIndex *ranges; /* To positions in `names`. */
     GPtrArray *names;
@@ -42,7 +42,7 @@ static void note_symbol(void *context, const CodeSymbol *symbol)
     g_ptr_array_add(symbols->names, g_strdup(symbol->name));
 }
 
-/* NULL unless it can matter. */
+/* NULL unless the symbol at `address` is one of the Symbols. */
 static const char *name_at(EntryKinds *kinds, const Binary *binary, uint64_t address)
 {
     Symbols *symbols = g_hash_table_lookup(kinds, binary);

@@ -19,7 +19,7 @@ typedef struct {
     FunctionEntries *found;
 } Search;
 
-/* The last identifier outside brackets, unless it is one that mangling abbreviates. */
+/* The last identifier outside brackets, or "" where mangling may abbreviate it. */
 static char *telling_word(const char *name)
 {
     const char *word = "";
@@ -71,7 +71,7 @@ static void note_sharer(void *context, const CodeSymbol *symbol)
         g_string_append_printf(choice->sharers, "%s%s", choice->sharers->len ? ", " : "", symbol->name);
 }
 
-/* Only for a library that gpprof has loaded too, as it has libc and libm, since no other's code may run in it. */
+/* Only for a library that gpprof has loaded too, such as libc or libm: no other library's code may run in gpprof. */
 static bool resolve(const Binary *binary, const CodeSymbol *symbol, FunctionEntry *entry)
 {
     struct stat status;
@@ -97,7 +97,7 @@ static bool resolve(const Binary *binary, const CodeSymbol *symbol, FunctionEntr
     return resolved;
 }
 
-/* A program's own `step` or `add` must not lose its breakpoint to the C library's private ones. */
+/* A program's own `step` or `add` must not lose its breakpoint to the C library's private functions. */
 static bool is_candidate(const Search *search, const CodeSymbol *symbol)
 {
     if (symbol->is_dynamic)

@@ -6,16 +6,16 @@ typedef struct {
     uint64_t address; /* At link time. */
     char *version;    /* NULL unless it is a versioned dynamic symbol. */
     bool is_old_version;
-    bool is_chosen;      /* By the resolver of an indirect function, as it chose for gpprof. */
-    bool loops_to_start; /* So not every arrival there is a call. */
+    bool is_chosen;      /* The resolver of an indirect function chose this code for gpprof itself. */
+    bool loops_to_start; /* The function branches to its own start, so not every arrival is a call. */
     char *sharers;       /* Other indirect functions that have the same code, or NULL. */
 } FunctionEntry;
 
 typedef struct {
     GArray *entries;
-    GPtrArray *imported_versions; /* Of the symbol, where the binary takes it from another. */
+    GPtrArray *imported_versions; /* The versions of the symbol that the binary imports. */
     bool is_partly_inlined;
-    bool is_unresolved; /* It is an indirect function, and what it stands for is not known. */
+    bool is_unresolved; /* An indirect function whose chosen code is not known. */
 } FunctionEntries;
 
 /* `name` is as in a report, with or without parameters, or a linkage name. */

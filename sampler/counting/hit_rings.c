@@ -45,7 +45,7 @@ static size_t choose_ring_bytes(int cpus)
     return bytes;
 }
 
-/* Its event is one of gpprof's own, and so outlives any of the program's processes. */
+/* The ring's event is on gpprof itself, and so outlives any of the program's processes. */
 static bool open_ring(HitRings *rings, int cpu, int epoll_fd)
 {
     struct perf_event_attr attributes = {

@@ -12,13 +12,13 @@ typedef struct {
     uint64_t return_pc; /* 0 if the stack could not be read. */
 } Hit;
 
-/* NULL if they cannot be had. When one is filling, `epoll_fd` becomes readable until it is next waited on. */
+/* NULL if the rings cannot be had. When a ring is filling, `epoll_fd` becomes readable until it is next waited on. */
 HitRings *hit_rings_create(int epoll_fd);
 void hit_rings_destroy(HitRings *rings);
 
 int hit_rings_cpus(const HitRings *rings);
 
-/* Makes an event record each hit; and sends one that is open on `cpu` to its ring. */
+/* `prepare` makes an event record each hit; `connect` sends an open event's hits to the ring of `cpu`. */
 void hit_rings_prepare(struct perf_event_attr *attributes);
 bool hit_rings_connect(const HitRings *rings, int fd, int cpu);
 

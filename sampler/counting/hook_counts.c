@@ -37,7 +37,7 @@ HookCounts *hook_counts_create(SamplerOutput output)
     if (id < 0)
         return NULL;
     CountArea *area = shmat(id, NULL, 0);
-    /* Linux lets others attach until the last has gone. */
+    /* Linux lets processes attach to a removed segment until its last user has gone. */
     shmctl(id, IPC_RMID, NULL);
     if (area == (void *)-1)
         return NULL;
@@ -93,7 +93,7 @@ bool hook_counts_is_empty(const HookCounts *counts)
     return last_record(counts) == 0;
 }
 
-/* NULL unless it is finished and of that kind. */
+/* NULL unless the record is finished and of that kind. */
 static const CountRecord *record_at(const HookCounts *counts, uint32_t index, CountRecordKind kind)
 {
     if (index >= counts->record_room || __atomic_load_n(&counts->area->records[index].kind, __ATOMIC_ACQUIRE) != kind)
@@ -101,7 +101,7 @@ static const CountRecord *record_at(const HookCounts *counts, uint32_t index, Co
     return &counts->area->records[index];
 }
 
-/* NULL if it is no mapping. */
+/* NULL if the record is no mapping. */
 static const Mapping *mapping_at(HookCounts *counts, uint32_t index)
 {
     const CountRecord *record = record_at(counts, index, COUNT_MAPPING);

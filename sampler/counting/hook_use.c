@@ -25,7 +25,7 @@ static void look_for_definition(void *context, const CodeSymbol *symbol)
 HookUse hook_use_of(Elf *elf)
 {
     Search search = {0};
-    /* gpprof's hooks cannot be loaded there. */
+    /* gpprof's hooks cannot be loaded into 32-bit code. */
     if (gelf_getclass(elf) == ELFCLASS32)
         return search.use;
     code_symbols_visit(elf, SHT_DYNSYM, look_for_import, &search);

@@ -1,10 +1,10 @@
-/* Foresees whether a command will run code that was built with -pg or -finstrument-functions. */
+/* A forecast of whether a command will run code that was built with -pg or -finstrument-functions. */
 #pragma once
 #include "base/system/library_lists.h"
 #include <stdbool.h>
 
-/* It looks at the program, at programs and libraries that its arguments or its script name, and at the libraries that
- * all those load at the start. */
+/* Looks at the program, at programs and libraries that its arguments or its script name, and at the libraries that all
+ * those load at the start. */
 bool hooked_command_needs_hooks(char *const *command, LibraryLists *libraries);
 
 /* Whether the program is an ELF file that needs no dynamic linker. */

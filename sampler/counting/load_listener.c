@@ -13,10 +13,10 @@
 
 struct LoadListener {
     int socket, epoll_fd;
-    int spare_fd; /* Given up when there is no other, since a process that is not accepted waits for ever. */
+    int spare_fd; /* Closed to make room for accept, since a process that is not accepted waits for ever. */
     struct sockaddr_un address;
     uint64_t cookie;     /* Anyone may connect to an abstract socket. */
-    GHashTable *callers; /* The descriptors of those that have yet to speak. */
+    GHashTable *callers; /* The accepted sockets whose message has yet to come. */
 };
 
 static const LoadListener *current;

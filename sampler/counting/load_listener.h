@@ -20,5 +20,5 @@ char *load_listener_address(const LoadListener *listener);
 /* Readable while a process waits. */
 int load_listener_fd(const LoadListener *listener);
 
-/* Serves some that wait, and never blocks. */
+/* Serves some of the waiting processes, and never blocks. */
 void load_listener_serve(LoadListener *listener, LoadHandler *handle, void *context);

@@ -9,7 +9,7 @@ typedef struct LoadedCode LoadedCode;
 LoadedCode *loaded_code_create(const char *library);
 void loaded_code_destroy(LoadedCode *code);
 
-/* As from a CodeWatcher. */
+/* Takes the arguments of a CodeWatcher: `binary` is NULL for an exec. */
 void loaded_code_note(LoadedCode *code, uint32_t pid, Binary *binary);
 
 /* Once the program has ended: the set of Binaries that some process had without the library. Borrowed. */

@@ -49,7 +49,7 @@ static void note_symbol(void *context, const CodeSymbol *symbol)
     function_name_clear(&name);
 }
 
-/* Appends the first `most`, in order. */
+/* Appends the first `most` texts of `set`, in sorted order. */
 static void list_write(GString *text, GHashTable *set, unsigned most, const char *separator)
 {
     g_autoptr(GList) items = g_list_sort(g_hash_table_get_keys(set), (GCompareFunc)strcmp);

@@ -16,7 +16,7 @@ static void do_nothing(void)
     __asm__ volatile("");
 }
 
-/* Returns the CPU time that they took. */
+/* Returns the CPU time that the calls took. */
 static uint64_t make_calls(int calls)
 {
     void (*volatile trial)(void) = do_nothing;
@@ -47,7 +47,7 @@ uint64_t trap_cost_ns(const HitRings *rings)
     return works ? MAX(cost_ns, 1) : 0;
 }
 
-/* -1 if the ring has anything else, as when the kernel has throttled the clock. */
+/* -1 if the ring has any record but samples, as when the kernel has throttled the clock. */
 static int count_ticks(const struct perf_event_mmap_page *ring)
 {
     const struct perf_event_header *records = (const void *)((const char *)ring + ring->data_offset);

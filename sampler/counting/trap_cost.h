@@ -5,6 +5,7 @@
 /* The CPU time of one trap; 0 with errno set if breakpoints do not work. */
 uint64_t trap_cost_ns(const HitRings *rings);
 
-/* The part of that time in which a tick of the clock finds the thread in the kernel, from a trial of up to `trial_ns`.
- * A tick that falls in the rest is held up until the thread is back at the breakpoint. Negative if it is not known. */
+/* The share of a trap's time in which a tick of the clock finds the thread in the kernel, from a trial of up to
+ * `trial_ns`. A tick that falls in the rest is held up until the thread is back at the breakpoint. Negative if the
+ * share is not known. */
 double trap_cost_kernel_share(const HitRings *rings, uint64_t trial_ns);

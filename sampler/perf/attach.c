@@ -10,7 +10,7 @@
 
 enum { MAX_ATTEMPTS = 5 };
 
-/* One that belongs to another user, as under sudo, must not cost the others their samples. */
+/* A descendant that belongs to another user, as under sudo, must not cost the others their samples. */
 static GArray *list_threads(const GArray *pids)
 {
     GArray *tids = proc_id_list();
@@ -39,8 +39,8 @@ PerfEvents *perf_attach(uint32_t pid, const PerfRequest *request, SampleSink *si
     g_autoptr(PerfEvents) events = NULL;
     g_autoptr(GArray) pids = running_tree_list(pid);
     g_autoptr(GArray) tids = list_threads(pids);
-    /* A thread that starts meanwhile has the events of some CPUs, all or none, so more could count it twice. If that
-     * keeps happening, such threads are short-lived, and their time is left unsampled. */
+    /* A thread that starts meanwhile has the events of some CPUs, all or none, so opening more on it could count it
+     * twice. If threads keep starting, such threads are short-lived, and their time is left unsampled. */
     for (int attempt = 0, unsettled = true; attempt < MAX_ATTEMPTS && unsettled; attempt++) {
         g_clear_pointer(&events, perf_events_close);
         events = perf_events_open(tids, request, error);

@@ -1,4 +1,4 @@
-/* Opens perf_event on every thread of a running process and its descendants. */
+/* The opening of perf_event on every thread of a running process and its descendants. */
 #pragma once
 #include "sampler/perf/events.h"
 #include "sampler/sink/sample_sink.h"

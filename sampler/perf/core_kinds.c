@@ -2,7 +2,8 @@
 
 #include "sampler/unwind/processor.h"
 
-/* The exact instruction. Level 3 has only one counter on some processors, for which events would compete. */
+/* The precise_ip for the exact instruction. Level 3 has only one counter on some processors, so events would
+ * compete. */
 enum { WANTED_PRECISION = 2 };
 
 static char *read_file(const char *folder, const char *pmu, const char *name)
@@ -36,7 +37,7 @@ static int compare_types(gconstpointer a, gconstpointer b)
     return (left > right) - (left < right);
 }
 
-/* A core's PMU has a file `cpus`, or is the only one and named "cpu". Those outside the cores have `cpumask`. */
+/* A core's PMU has a file `cpus`, or is the only core PMU and named "cpu". PMUs outside the cores have `cpumask`. */
 GArray *core_kinds_read(const char *folder)
 {
     GArray *kinds = g_array_new(FALSE, TRUE, sizeof(CoreKind));
@@ -74,7 +75,7 @@ const CoreKind *core_kinds_of_cpu(const GArray *kinds, int cpu)
 void core_kind_aim(const CoreKind *kind, struct perf_event_attr *attributes)
 {
     attributes->config |= (uint64_t)kind->type << PERF_PMU_TYPE_SHIFT;
-    attributes->exclude_guest = 1; /* Some PMUs take nothing else. */
+    attributes->exclude_guest = 1; /* Some PMUs refuse an event without this. */
     attributes->precise_ip = MIN(kind->max_precise, WANTED_PRECISION);
     /* Otherwise Intel's PEBS gives the exact instruction with the later stack pointer of the interrupt. */
     if (attributes->precise_ip) {

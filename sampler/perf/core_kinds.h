@@ -1,5 +1,5 @@
 /* The kinds of core in the processor. Each has a performance-monitoring unit (PMU) of its own: cpu_core and cpu_atom on
- * Intel's hybrids, one for each design on Arm's big.LITTLE. A hardware event is opened on each CPU for that CPU's. */
+ * Intel's hybrids, one for each design on Arm's big.LITTLE. A hardware event is opened with each CPU's own PMU. */
 #pragma once
 #include <glib.h>
 #include <linux/perf_event.h>
@@ -18,9 +18,9 @@ typedef struct {
 /* An array of at least one CoreKind, from a folder that is laid out as PMU_FOLDER. */
 GArray *core_kinds_read(const char *folder);
 
-/* The first kind, for a CPU that none lists. */
+/* The kind that lists `cpu`, or the first kind if none does. */
 const CoreKind *core_kinds_of_cpu(const GArray *kinds, int cpu);
 
-/* Directs the hardware event in `attributes` at that kind of core, and asks for the exact instruction if it gives it.
- */
+/* Directs the hardware event in `attributes` at that kind of core, and asks for the exact instruction if that PMU can
+ * give it. */
 void core_kind_aim(const CoreKind *kind, struct perf_event_attr *attributes);

@@ -7,7 +7,7 @@
 #include "sampler/perf/descriptors.h"
 #include "sampler/perf/open.h"
 
-/* Turning a rung interrupts every running thread once for each CPU, so it is given a hundredth of the time. */
+/* Switching a rung interrupts every running thread once for each CPU, so switching gets a hundredth of the time. */
 enum { REST_PER_SWITCHING_TIME = 100 };
 static const double CATCHING_UP = 1.25;
 enum { TOP_RUNG = LADDER_RUNGS - 2, GAUGE = LADDER_RUNGS, PARTS };
@@ -34,11 +34,11 @@ struct PerfCounter {
     unsigned first_ring;
     CpuCounter *cpus;
     int cpu_count;
-    GHashTable *rungs_by_id; /* Each plus 1. */
+    GHashTable *rungs_by_id; /* Event id -> rung + 1 */
     const char *lacking_core;
 
-    RungSet rungs, former_rungs; /* Since `switched_ns`, and before. */
-    RungSet unconfirmed;         /* Those that were switched in the last round. */
+    RungSet rungs, former_rungs; /* The rungs that are on since `switched_ns`, and those before. */
+    RungSet unconfirmed;         /* The rungs that were switched in the last round. */
     uint64_t switched_ns, rested_ns;
     Mark earlier, latest; /* The last two reads. */
     double count_at_start;
@@ -113,7 +113,7 @@ static RingsResult open_part(PerfCounter *counter, const CounterSite *site, unsi
     return perf_rings_connect(site->rings, place, site->ring_bytes, fd, &attributes);
 }
 
-/* From the top, so that a thread which starts meanwhile is not sampled without being counted. */
+/* From the top rung down, so that a thread which starts meanwhile is not sampled without being counted. */
 RingsResult perf_counter_open(PerfCounter *counter, const CounterSite *site)
 {
     RingsResult result = event_kind_is_hardware(counter->event) ? open_part(counter, site, GAUGE) : RINGS_OPEN;
@@ -147,7 +147,7 @@ void perf_counter_end_thread(PerfCounter *counter)
     ladder_end_thread(&counter->ladder);
 }
 
-/* What a part has gained since it was last read. */
+/* What a rung or the gauge has gained since it was last read. */
 static Reading read_gain(CpuCounter *cpu, unsigned part)
 {
     Reading sum = {0}, one, last = cpu->readings[part];
@@ -168,8 +168,8 @@ static Reading sum_of_rungs(const CpuCounter *cpu)
 }
 
 /* Returns the scaled count so far. The gauge has been read first, so rungs that never lacked a counter are not behind
- * it, and are not scaled. Samples make up for missed time about as fast as it comes, so that no few stand for it all.
- */
+ * the gauge, and are not scaled. Samples make up for missed time about as fast as it comes, so that a few samples do
+ * not stand for all of it. */
 static double read_rungs(CpuCounter *cpu, RungSet rungs)
 {
     uint64_t running_ns = 0;
@@ -224,7 +224,7 @@ static void switch_rungs(PerfCounter *counter, RungSet rungs, RungSet changed)
     }
 }
 
-/* A thread that is being born can miss an order, which is therefore given again. */
+/* A thread that is being born can miss a switch, which is therefore repeated. */
 void perf_counter_steer(PerfCounter *counter, uint64_t until_ns)
 {
     if (until_ns < counter->switched_ns)

@@ -20,14 +20,14 @@ enum {
     MIN_RING_BYTES = 8 << 10,
     WHOLE_RING_BYTES = WHOLE_STACK_BYTES * MIN_SAMPLES_PER_RING,
     SPARE_RING_DIVISOR = 32,
-    SPARE_DESCRIPTORS = 32, /* For binaries. */
+    SPARE_DESCRIPTORS = 32, /* Kept free for opening binaries. */
     MIN_FAST_STACK_BYTES = 8 << 10,
-    FAST_PERIODS_PER_RING = 32, /* Of pace 0. */
+    FAST_PERIODS_PER_RING = 32, /* Periods of pace 0. */
     MAX_OPTIONAL_EVENTS = 2048,
     PACE_REPEATS = 2,
 };
 
-/* On a usual CPU: of the ring of time, and of each of the counters' rings. */
+/* Sizes on a usual CPU: of the ring for time samples, and of each of the counters' rings. */
 typedef struct {
     size_t time, counter;
 } RingSizes;
@@ -42,7 +42,7 @@ struct PerfEvents {
     unsigned pace, former_pace, repeats_left;
     uint64_t pace_set_ns;
     bool has_fast_paces;
-    cpu_set_t usual_cpus; /* Those that the program may run on at first. The others have smaller rings. */
+    cpu_set_t usual_cpus; /* The program's CPUs at first. The others have smaller rings. */
     RingSizes sizes;
     RingBudget budget;
 };
@@ -78,7 +78,7 @@ static size_t stack_bytes_for(size_t ring_bytes)
     return CLAMP(ring_bytes / MIN_SAMPLES_PER_RING, MIN_STACK_BYTES, MAX_STACK_BYTES);
 }
 
-/* Events come in bursts, so once their copies are long enough, their rings rather hold more. */
+/* Events come in bursts, so once their copies are long enough, larger rings hold more samples instead. */
 static size_t counter_stack_bytes_for(size_t ring_bytes)
 {
     return MIN(stack_bytes_for(ring_bytes), WHOLE_STACK_BYTES);
@@ -90,13 +90,13 @@ static bool is_usual(const PerfEvents *events, int cpu)
 }
 
 /* A rank that is bound to one core of a large machine needs large rings only there. It may still move, so the other
- * CPUs get small ones. */
+ * CPUs get small rings. */
 static size_t ring_bytes_on(const PerfEvents *events, int cpu, size_t usual_bytes)
 {
     return MAX(least_ring_bytes(), is_usual(events, cpu) ? usual_bytes : usual_bytes / SPARE_RING_DIVISOR);
 }
 
-/* Those of the clock, for an event that is to give only samples. */
+/* The clock's attributes, for an event that is to give only samples. */
 static struct perf_event_attr sampling_attributes(const PerfEvents *events)
 {
     struct perf_event_attr attributes = events->attributes;
@@ -119,7 +119,7 @@ static RingsResult open_clock(PerfEvents *events, unsigned pace, struct perf_eve
                               ring_bytes_on(events, cpu, events->sizes.time), fd, attributes);
 }
 
-/* Its copies are short enough that the ring lasts for some tens of milliseconds. */
+/* A fast clock's stack copies are short enough that the ring lasts for some tens of milliseconds. */
 static RingsResult open_fast_clock(PerfEvents *events, unsigned pace, pid_t tid, int cpu)
 {
     const uint64_t *periods_ns = events->request.periods_ns;
@@ -160,14 +160,14 @@ static RingsResult open_site(PerfEvents *events, pid_t tid, int cpu)
     return result;
 }
 
-/* Each takes a descriptor, and is copied for every new thread. */
+/* Each event takes a descriptor, and is copied for every new thread. */
 static bool can_afford(const GArray *tids, unsigned events_each)
 {
     size_t count = (size_t)tids->len * sysconf(_SC_NPROCESSORS_CONF) * events_each;
     return count <= MIN(MAX_OPTIONAL_EVENTS, (size_t)getdtablesize() / 2);
 }
 
-/* On each CPU: one for each hardware event, and one for each level that the software events share. */
+/* On each CPU: a ring for each hardware event, and a ring for each level that the software events share. */
 static unsigned count_counter_rings(const PerfEvents *events)
 {
     unsigned hardware = 0, software = 0;
@@ -214,7 +214,7 @@ static size_t locked_bytes(const PerfEvents *events, RingSizes sizes)
     return bytes;
 }
 
-/* They are halved in turns, but time keeps its whole stacks until the counters' rings are small. */
+/* The two sizes are halved in turns, but time samples keep whole stacks until the counters' rings are small. */
 static RingSizes shrink(RingSizes sizes)
 {
     bool spares_time = sizes.time == WHOLE_RING_BYTES && sizes.counter > SMALL_COUNTER_RING_BYTES;
@@ -303,7 +303,7 @@ const GPtrArray *perf_events_counters(const PerfEvents *events)
 }
 
 /* The new clock starts before the old one stops, so that one of them is in force at every moment. A thread that is
- * being born can miss the order, which is therefore given again. */
+ * being born can miss the switch, which is therefore repeated. */
 void perf_events_set_pace(PerfEvents *events, unsigned pace, uint64_t until_ns)
 {
     bool changes = pace != events->pace;

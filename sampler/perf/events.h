@@ -11,8 +11,8 @@ typedef struct PerfEvents PerfEvents;
 typedef struct {
     uint64_t periods_ns[PERF_PACES];
     const PerfEventKind *const *kinds; /* As `events` in SampleTarget. */
-    unsigned local_ranks;              /* Likewise. */
-    bool needs_whole_stacks;           /* Likewise. */
+    unsigned local_ranks;              /* As in SampleTarget. */
+    bool needs_whole_stacks;           /* As in SampleTarget. */
     bool at_exec;                      /* Sampling begins at the threads' next exec, and not at perf_events_enable. */
 } PerfRequest;
 
@@ -27,11 +27,11 @@ PerfRings *perf_events_rings(const PerfEvents *events);
 /* A PerfCounter for each of the request's `kinds`. */
 const GPtrArray *perf_events_counters(const PerfEvents *events);
 
-/* Runs that pace's clock beside the one of pace 0, in all threads. To be called, changed or not, each time that the
+/* Runs the clock of `pace` beside the clock of pace 0, in all threads. Call it, even with no change, each time that the
  * rings have been read up to `until_ns`. */
 void perf_events_set_pace(PerfEvents *events, unsigned pace, uint64_t until_ns);
 
-/* The period of the pace that was set when `record` was made, or of pace 0 on a CPU that has no other. */
+/* The period of the pace that was set when `record` was made, or of pace 0 on a CPU that has no other pace. */
 uint64_t perf_events_period_in_force_ns(const PerfEvents *events, const PerfRecord *record);
 
 /* Whether the kernel is sampled too; an ordinary user is usually refused that. */
@@ -43,7 +43,7 @@ uint64_t perf_events_counted_ns(const PerfEvents *events);
 /* How much of a stack a sample holds, on the CPUs that the program may run on at first. */
 typedef struct {
     size_t bytes;
-    const char *cure; /* NULL if that is enough for nearly all stacks; else what the user can do. */
+    const char *cure; /* NULL if `bytes` is enough for nearly all stacks; else what the user can do. */
 } StackCopy;
 
 StackCopy perf_events_time_copy(const PerfEvents *events);

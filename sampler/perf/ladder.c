@@ -6,14 +6,14 @@
 /* The top level gives the rate that was asked for when events come about as fast as they can. */
 static const double SOFTWARE_PER_SECOND = 1.3e6, HARDWARE_PER_SECOND = 4e9;
 static const double LEAST_HARDWARE_PERIOD = 1000, LEAST_STEP = 4;
-/* That rate holds on average over the first time. Over the second it may be some times higher, so that a brief program
- * or burst has enough samples. */
+/* The asked rate holds on average over LASTING_SECONDS. Over LATEST_SECONDS it may be a BURST factor higher, so that a
+ * brief program or burst has enough samples. */
 static const double LASTING_SECONDS = 2, LATEST_SECONDS = 0.05, QUIET_SECONDS = 0.5;
 enum { SOFTWARE_BURST = 8, HARDWARE_BURST = 4 };
-/* A thread's events after its last sample are never seen, so brief threads need a lower level, at up to so many times
- * the rate. */
+/* A thread's events after its last sample are never seen, so brief threads need a lower level, at up to HASTE times the
+ * rate. */
 enum { SAMPLES_PER_ENDING = 16, SOFTWARE_HASTE = 128, HARDWARE_HASTE = 16 };
-/* With fewer, and more than a few endings, it is better to have no samples. */
+/* With fewer samples than this for each ended thread, and more than a few such threads, no samples are better. */
 enum { LEAST_SAMPLES_PER_ENDING = 8, FEW_ENDINGS = 6 };
 enum { SAMPLES_PER_TURN = 16 };
 /* A shorter period, as of 5, keeps step with many a loop. It serves only brief threads, and as a fallback. */
@@ -43,8 +43,8 @@ Ladder ladder_make(const PerfEventKind *event, unsigned frequency_hz, bool takes
         if (takes_turns && !is_hardware && level > 0 && level < LADDER_LEVELS - 1)
             ladder.periods[2 * level + 1] = prime_from(period + 1);
     }
-    /* A software event starts as if the program had been quiet for a while, so its first thousand are all sampled. A
-     * hardware event has no fallback, so it starts from a guess that the first millisecond outweighs. */
+    /* A software event starts as if the program had been quiet for a while, so its first thousand events are all
+     * sampled. A hardware event has no fallback, so it starts from a guess that the first millisecond outweighs. */
     double guess = is_hardware ? HARDWARE_PER_SECOND / (event->is_rare ? 64 : 4) : 0, brief = 0.001;
     ladder.lasting = (RecentSums){guess * brief, .seconds = is_hardware ? brief : QUIET_SECONDS};
     ladder.latest = (RecentSums){guess * brief, .seconds = is_hardware ? brief : LATEST_SECONDS};

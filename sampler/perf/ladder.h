@@ -1,13 +1,15 @@
-/* Chooses how often an event is sampled, from 300 in a run to billions a second. Not thread-safe.
+/* The ladder of sampling periods for one event, which may come at any rate from 300 in a run to billions a second. Not
+ * thread-safe.
  *
- * A period cannot be changed in the threads that have inherited an event, and the kernel's frequency mode changes it
- * at each sample, which favours the code that follows a burst. So the event is opened once for each rung of a ladder
- * of fixed periods, and rungs are turned on and off. Each level has several times the period of the one beneath.
+ * A period cannot be changed in the threads that have inherited an event, and the kernel's frequency mode changes it at
+ * each sample, which favours the code that follows a burst. So the event is opened once for each rung of a ladder of
+ * fixed periods, and rungs are turned on and off. Each level has several times the period of the level beneath.
  *
  * Of a software event, every level above the lowest is on too, in a ring of its own. A burst that fills the lower rings
- * before gpprof can act is then still sampled by a higher. Its middle levels have two rungs that take turns: a rung
- * resumes at a chance point of the program's cycle, so none keeps step with it. Of a hardware event only one rung is
- * on, since each takes one of the processor's few counters. Periods are primes, drawn anew for each recording. */
+ * before gpprof can act is then still sampled by a higher level. The middle levels have two rungs that take turns: a
+ * rung resumes at a chance point of the program's cycle, so no rung keeps step with that cycle. Of a hardware event
+ * only one rung is on, since each takes one of the processor's few counters. Periods are primes, drawn anew for each
+ * recording. */
 #pragma once
 #include "sampler/perf/event_kinds.h"
 
@@ -22,7 +24,7 @@ typedef struct {
 } RecentSums;
 
 typedef struct {
-    uint64_t periods[LADDER_RUNGS]; /* 0 for the rungs that it lacks. */
+    uint64_t periods[LADDER_RUNGS]; /* 0 for a rung that the ladder lacks. */
     bool has_fallbacks;             /* The higher levels are on too. */
 
     /* Private. */
@@ -32,7 +34,7 @@ typedef struct {
     uint64_t stratum, until_pick, after_pick;
 } Ladder;
 
-/* It aims at `frequency_hz` samples a second. Without `takes_turns`, each level has one rung. */
+/* The ladder aims at `frequency_hz` samples a second. Without `takes_turns`, each level has one rung. */
 Ladder ladder_make(const PerfEventKind *event, unsigned frequency_hz, bool takes_turns);
 
 /* What the program has done since the last note. */
@@ -44,8 +46,8 @@ typedef struct {
 void ladder_note(Ladder *ladder, LadderNote note);
 void ladder_end_thread(Ladder *ladder);
 
-/* Whether that level may stand in for a lower. Every thread starts a period afresh, so a level that gives each of many
- * threads just a few samples sees them all at the same points. */
+/* Whether that level may stand in for a lower level. Every thread starts a period afresh, so a level that gives each of
+ * many threads just a few samples sees them all at the same points. */
 bool ladder_is_fair(const Ladder *ladder, size_t level);
 
 /* The rungs that should be on after `current`, which is 0 at the start. Unless `may_refine`, they change only to make

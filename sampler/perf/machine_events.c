@@ -9,7 +9,7 @@
 
 enum { TRIAL_PERIOD = 1000003, NEEDS_KERNEL = -1 };
 
-/* 0 if it opens on the first of those cores that is online; else an errno, or NEEDS_KERNEL. */
+/* 0 if `event` opens on the first of `cores` that is online; else an errno, or NEEDS_KERNEL. */
 static int try_on(const PerfEventKind *event, const CoreKind *cores)
 {
     struct perf_event_attr attributes = {.size = sizeof attributes,
@@ -31,7 +31,7 @@ static int try_on(const PerfEventKind *event, const CoreKind *cores)
     return reason;
 }
 
-/* One kind of core is enough. */
+/* An event that opens on one kind of core can be sampled. */
 static int try_event(const PerfEventKind *event, const GArray *core_kinds)
 {
     int reason = ENODEV;

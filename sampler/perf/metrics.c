@@ -9,8 +9,8 @@ typedef struct {
     const PerfEventKind *kind;
     PerfCounter *counter;
     ProfileId row;
-    uint64_t sampled, largest; /* The sum of its samples' values, and the largest. */
-    uint64_t counted;          /* As of this round's beginning, which is after all of its samples. */
+    uint64_t sampled, largest; /* The sum of the samples' values, and the largest value. */
+    uint64_t counted;          /* The count at this round's beginning, which is after all the round's samples. */
 } Metric;
 
 struct PerfMetrics {
@@ -87,7 +87,7 @@ void perf_metrics_begin_round(PerfMetrics *metrics)
 
 void perf_metrics_end_round(PerfMetrics *metrics, uint64_t until_ns)
 {
-    /* If that was the last thread, no part of the count can have come after `until_ns`. */
+    /* If the thread that ended was the last, no part of the count can have come after `until_ns`. */
     uint64_t end_ns = metrics->has_thread_ended ? UINT64_MAX : until_ns;
     metrics->has_thread_ended = false;
     for (const Metric *metric = metrics->metrics; metric < metrics->end; metric++) {

@@ -1,4 +1,4 @@
-/* Makes a metric of the profile from each counter: its row, its total, its samples and its notices. Not thread-safe. */
+/* The profile's metric for each counter: its row, its total, its samples and its notices. Not thread-safe. */
 #pragma once
 #include "sampler/perf/events.h"
 #include "sampler/sink/sample_sink.h"
@@ -18,7 +18,7 @@ void perf_metrics_end_round(PerfMetrics *metrics, uint64_t until_ns);
 /* For the sample of a counter's ring that has that `id`. */
 void perf_metrics_add_sample(PerfMetrics *metrics, const PerfRecord *record, uint64_t id, RawSample sample);
 
-/* For the other records of those rings. */
+/* For the other records of the counters' rings. */
 void perf_metrics_note_record(PerfMetrics *metrics, const PerfRecord *record);
 
 void perf_metrics_end_thread(PerfMetrics *metrics);

@@ -8,8 +8,8 @@
 /* A descriptor, or -1 with errno set. Whatever is optional and refused is taken out of `attributes`. */
 int perf_open(struct perf_event_attr *attributes, pid_t tid, int cpu);
 
-/* Whether that errno says that the processor or kernel cannot sample such an event. */
+/* Whether the errno `reason` says that the processor or kernel cannot sample such an event. */
 bool perf_lacks_event(int reason);
 
-/* Sets `error` to what that errno means, and how to be allowed. */
+/* Sets `error` to what the errno `reason` means, and how to get permission. */
 void perf_explain_refusal(GError **error, int reason);

@@ -2,8 +2,8 @@
 
 #include <stdbool.h>
 
-/* Each thread that ends may have up to a period in the wrong place. With 20 periods of the program's CPU time for each,
- * no share is then off by more than 5 points. */
+/* Each thread that ends may have up to a period in the wrong place. With 20 periods of the program's CPU time for each
+ * thread, no share is off by more than 5 points. */
 enum { ENOUGH_SAMPLES = 20, AMPLE_SAMPLES = 30 };
 /* Endings are forgotten over so many periods of CPU time. A few, as in a wrapper script, are no reason to hurry. */
 enum { MEMORY_PERIODS = 250, FEW_ENDINGS = 6 };
@@ -12,7 +12,7 @@ enum { FASTEST_HZ = 19997 };
 
 typedef struct {
     uint64_t samples, ns;
-    uint64_t phase_ns; /* How far it is into a period of pace 0, while its faster samples are thinned. */
+    uint64_t phase_ns; /* Progress through a period of pace 0, while the thread's faster samples are thinned. */
     bool is_deep;
 } PacedThread;
 
@@ -96,7 +96,7 @@ void perf_pace_end_thread(PerfPace *pace, uint32_t tid)
 {
     pace->recent_endings += thread_of(pace, tid)->ns < AMPLE_SAMPLES * pace->periods_ns[0];
     g_hash_table_remove(pace->threads, NUMBER_KEY(tid));
-    /* What it ran for after its last sample, on average. */
+    /* The time that the thread ran for after its last sample, on average. */
     pass_time(pace, pace->periods_ns[pace->current] / 2);
 }
 

@@ -35,7 +35,7 @@ RingBudget ring_budget(unsigned local_ranks)
 {
     size_t node_bytes = NODE_BYTES / MAX(local_ranks, 1);
     size_t bytes = MIN(node_bytes, limit_of(RLIMIT_AS) / ADDRESS_SPACE_DIVISOR);
-    /* The first ranks to come would empty the pool, so a rank cannot count on both its part of that and its limit. */
+    /* The first ranks would empty the pool, so a rank cannot count on both its part of the pool and its own limit. */
     if (local_ranks > 1 && !may_lock_any_amount())
         bytes = MIN(bytes, MAX(users_pool_bytes() / local_ranks, limit_of(RLIMIT_MEMLOCK)));
     return (RingBudget){bytes, node_bytes};

@@ -4,7 +4,7 @@
 
 typedef struct {
     size_t bytes;      /* The kernel may still grant less, as when other runs hold what a user's processes share. */
-    size_t node_bytes; /* What they would be if only the budget of the whole machine counted. */
+    size_t node_bytes; /* What `bytes` would be if only the budget of the whole machine counted. */
 } RingBudget;
 
 RingBudget ring_budget(unsigned local_ranks);

@@ -12,13 +12,13 @@ typedef struct {
     struct perf_event_mmap_page *page;
     const char *data;
     RingPlace place;
-    int fd; /* Of its first event. */
+    int fd; /* Of the ring's first event. */
     size_t bytes, sample_bytes;
-    size_t trailer_bytes; /* A record that is no sample has its origin so far from its end. */
+    size_t trailer_bytes; /* In a record that is no sample, the distance from its origin to its end. */
     uint64_t head, tail;
     uint64_t full_at;  /* The head when there was last no room for a sample. */
-    bool follows_loss; /* The last record that was handed over told of lost ones. */
-    ThreadMoment next; /* Of the record at `tail`, if there is one. */
+    bool follows_loss; /* The last record that was handed over was PERF_RECORD_LOST. */
+    ThreadMoment next; /* The origin of the record at `tail`, if there is one. */
 } Ring;
 
 struct PerfRings {

@@ -1,12 +1,12 @@
-/* The buffers into which the kernel writes perf_event's records, several for each CPU, and their merging by time. That
- * puts a mapping before the samples in it, whichever CPUs made them. Not thread-safe. */
+/* The buffers into which the kernel writes perf_event's records, several for each CPU, and their merging by time.
+ * Merging puts a mapping before the samples in it, whichever CPUs made them. Not thread-safe. */
 #pragma once
 #include <linux/perf_event.h>
 
 #include "sampler/sink/process_table.h"
 
 /* A ring's number on its CPU. Each use has its own, so that a flood of one kind of sample costs no other kind. The
- * counters' rings follow this one. */
+ * counters' rings follow RING_OF_TIME. */
 enum { RING_OF_TIME };
 
 typedef struct PerfRings PerfRings;
@@ -21,8 +21,8 @@ typedef struct {
 
 typedef enum { RINGS_OPEN, RINGS_TOO_LARGE, RINGS_REFUSED } RingsResult;
 
-/* Sends the records of the event `fd` to the ring at `place`, which is mapped with `bytes` for its first event. They
- * must have PERF_SAMPLE_TID and _TIME, and may have _ID. Leaves errno set on failure. */
+/* Sends the records of the event `fd` to the ring at `place`, which is mapped with `bytes` for its first event. The
+ * records must have PERF_SAMPLE_TID and _TIME, and may have _ID. Leaves errno set on failure. */
 RingsResult perf_rings_connect(PerfRings *rings, RingPlace place, size_t bytes, int fd,
                                const struct perf_event_attr *attributes);
 
@@ -39,7 +39,7 @@ typedef struct {
 /* `record` is borrowed for the call. */
 typedef void PerfHandler(void *context, const PerfRecord *record);
 
-/* Hands over the records made up to `until_ns`, which must be in the past: then none can come after a record that
+/* Hands over the records made up to `until_ns`, which must be in the past: then no record can come after a record that
  * depends on it. */
 void perf_rings_read(PerfRings *rings, uint64_t until_ns, PerfHandler *handler, void *context);
 

@@ -76,7 +76,7 @@ static unsigned most_frequency_hz(void)
     return limit ? MIN(limit, G_MAXUINT) : G_MAXUINT;
 }
 
-/* `registers` is room for the sample's. */
+/* `registers` is room for the sample's registers. */
 static RawSample parse_sample(const SampleRecord *record, Registers *registers)
 {
     RawSample sample = {
@@ -189,7 +189,7 @@ static void collect(SampleSource *source, uint64_t until_ns)
         perf_rings_wake_at(perf_events_rings(perf->events), look_ns);
 }
 
-/* By interrupts and a hypervisor, on the whole machine since it started. */
+/* The time that interrupts and a hypervisor have taken, on the whole machine since it started. */
 static uint64_t taken_from_programs_ns(void)
 {
     enum { IRQ = 5, STEAL = 7 };

@@ -33,7 +33,7 @@ void throttle_begin(Throttle *throttle, uint32_t tid, uint64_t time_ns)
 void throttle_end(Throttle *throttle, uint32_t tid, uint64_t time_ns)
 {
     uint64_t since_ns = take(throttle->since, tid);
-    /* Longer than a tick, the thread has left the CPU at an unknown time. */
+    /* If throttling lasted over a tick, the thread left the CPU at an unknown time. */
     if (since_ns && time_ns - since_ns <= throttle->tick_ns)
         g_hash_table_insert(throttle->owed, NUMBER_KEY(tid),
                             NUMBER_KEY(take(throttle->owed, tid) + time_ns - since_ns));

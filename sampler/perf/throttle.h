@@ -1,5 +1,5 @@
-/* Where samples come too fast, the kernel stops a thread's event until its next tick. The thread's next sample stands
- * for that time too. Not thread-safe. */
+/* Throttled time. Where samples come too fast, the kernel stops a thread's event until its next tick. The thread's next
+ * sample stands for that time too. Not thread-safe. */
 #pragma once
 #include "profile/profile.h"
 

@@ -17,7 +17,7 @@ struct AttachedProgram {
     int signal_fd;
 };
 
-/* NULL if there is none. */
+/* Why gpprof cannot attach to `pid`, or NULL if it can. */
 static char *obstacle_to_attaching(pid_t pid, ProcStat *stat)
 {
     g_autoptr(GString) status = proc_read_stat(pid, pid, stat) ? proc_read(pid, pid, "status") : NULL;
@@ -65,7 +65,7 @@ AttachedProgram *attached_program_create(pid_t pid, GError **error)
     sigemptyset(&endings);
     sigaddset(&endings, SIGINT);
     sigaddset(&endings, SIGTERM);
-    /* A blocked signal comes even if it is ignored, as this is by nohup. */
+    /* A blocked signal comes even if it is ignored, as SIGHUP is under nohup. */
     if (sigaction(SIGHUP, NULL, &hang_up) == 0 && hang_up.sa_handler != SIG_IGN)
         sigaddset(&endings, SIGHUP);
     sigprocmask(SIG_BLOCK, &endings, NULL);

@@ -21,14 +21,14 @@ struct Program {
     ProgramEnd end;
     int socket; /* Carries the environment one way, and exec's errno the other. */
     SignalRelay relay;
-    /* These would have come through an exec, but not through a fork. */
+    /* Settings that the program would have inherited through an exec, but does not through a fork. */
     struct itimerval given_timers[G_N_ELEMENTS(TIMERS)];
     int given_parent_death_signal;
 };
 
 static Program *current;
 
-/* It comes as its size, and then its strings. NULL if gpprof does not start the program after all. */
+/* The environment comes as its size, and then its strings. NULL if gpprof does not start the program after all. */
 static char **receive_environment(int socket)
 {
     size_t size;
@@ -60,7 +60,7 @@ static G_GNUC_NORETURN void run_child(const Program *program, int socket, char *
     if (environment) {
         for (size_t i = 0; i < G_N_ELEMENTS(TIMERS); i++)
             setitimer(TIMERS[i], &program->given_timers[i], NULL);
-        /* Any other is passed on. */
+        /* Any other parent-death signal reaches gpprof, which passes it on. */
         if (program->given_parent_death_signal == SIGKILL)
             prctl(PR_SET_PDEATHSIG, SIGKILL);
         signal_relay_restore(&program->relay);
@@ -161,8 +161,8 @@ static uint64_t timeval_ns(struct timeval time)
 
 static void follow_change(Program *program)
 {
-    /* A look first, since a ptrace stop is the sampler's to take. gVisor may not call it one, but shows it only
-     * to a wait that includes the tracer's thread. */
+    /* Peek first, since a ptrace stop is the sampler's to take. gVisor may not report CLD_TRAPPED, but shows the stop
+     * only to a wait that includes the tracer's thread. */
     siginfo_t change = {0};
     if (waitid(P_PID, program->pid, &change, WEXITED | WSTOPPED | WNOHANG | WNOWAIT | __WNOTHREAD) != 0 ||
         !change.si_pid || change.si_code == CLD_TRAPPED)

@@ -63,7 +63,7 @@ char *ptrace_explain_refusal(uint32_t pid, uint32_t tid, int reason)
     struct stat file;
     return ptrace_describe_obstacles((PtraceObstacles){
         .reason = reason,
-        /* The kernel itself would answer that there is no such process. */
+        /* With no filter, the kernel answers ESRCH for this impossible pid. */
         .call_is_filtered = ptrace(PTRACE_SEIZE, INT32_MAX, NULL, NULL) != 0 && errno != ESRCH,
         .has_capability = ptrace_has_capability(),
         .is_same_user = status && proc_field(status, "Uid", 10) == getuid(),

@@ -4,7 +4,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-/* Attaches to a thread of `pid` and lets go, without stopping or waking it. The error says how to allow it. */
+/* Attaches to a thread of `pid` and lets go, without stopping or waking it. The error says how to allow tracing. */
 bool ptrace_probe(uint32_t pid, GError **error);
 
 /* What kept gpprof from attaching with the errno `reason`, and what to do about it. The caller frees it. */

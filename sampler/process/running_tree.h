@@ -10,5 +10,5 @@ typedef struct {
     uint64_t user_ns, system_ns;
 } CpuTime;
 
-/* The CPU time of those processes and of the children that they have waited for, in steps of 10 ms. */
+/* The CPU time of the tree's processes and of the children that they have waited for, in steps of 10 ms. */
 CpuTime running_tree_cpu_time(uint32_t pid);

@@ -1,4 +1,4 @@
-/* How soon a thread of gpprof gets a core. One that waited for the program to block would never see it run. */
+/* How soon a thread of gpprof gets a core. A sampler that waited for the program to block would never see it run. */
 #pragma once
 #include <stdbool.h>
 

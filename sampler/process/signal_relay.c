@@ -23,10 +23,10 @@ void signal_relay_start(SignalRelay *relay)
     sigfillset(&relay->taken);
     for (size_t i = 0; i < G_N_ELEMENTS(FAULTS); i++)
         sigdelset(&relay->taken, FAULTS[i]);
-    /* If it were ignored, the program's status would be thrown away. */
+    /* If SIGCHLD were ignored, the program's status would be thrown away. */
     sigaction(SIGCHLD, &(struct sigaction){.sa_handler = SIG_DFL}, &relay->given_child_action);
     sigprocmask(SIG_BLOCK, &relay->taken, &relay->given_mask);
-    /* Code that borrows SIGCONT would drop a waiting one by putting the default action back. */
+    /* Code that borrows SIGCONT would drop a pending SIGCONT by putting the default action back. */
     sigaction(SIGCONT, &(struct sigaction){.sa_handler = do_nothing}, &relay->given_continue_action);
     relay->fd = signalfd(-1, &relay->taken, SFD_CLOEXEC | SFD_NONBLOCK);
     relay->witness = signal_witness_start();
@@ -60,7 +60,7 @@ void signal_relay_restore(const SignalRelay *relay)
     sigprocmask(SIG_SETMASK, &relay->given_mask, NULL);
 }
 
-/* In gpprof's place the program would have led the job's group already, so its new group stands for that one. */
+/* In gpprof's place the program would have led the job's group already, so its new group stands for the job's. */
 static bool has_split_the_job(pid_t program)
 {
     return getpgrp() == getpid() && getpgid(program) == program;
@@ -71,11 +71,11 @@ void signal_relay_lend_terminal(SignalRelay *relay, pid_t program)
     if (!relay->may_lend_terminal || !has_split_the_job(program) || !move_terminal(getpgrp(), program))
         return;
     relay->lent_terminal = true;
-    /* It may have tried to read already. */
+    /* The program may have been stopped already, for reading the terminal. */
     killpg(program, SIGCONT);
 }
 
-/* About gpprof's own children, files and CPU time, or from the witness. */
+/* Whether the signal is about gpprof's own children, files or CPU time, or is from the witness. */
 static bool is_for_gpprof(const SignalRelay *relay, const siginfo_t *signal)
 {
     pid_t sender = signal->si_pid;

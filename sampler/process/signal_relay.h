@@ -1,5 +1,5 @@
-/* Makes gpprof and its child look like one process to a shell, a terminal or a scheduler: signals that reach gpprof
- * alone are passed on, and gpprof stops when the program does. */
+/* A relay that makes gpprof and its child look like one process to a shell, a terminal or a scheduler: signals that
+ * reach gpprof alone are passed on, and gpprof stops when the program does. */
 #pragma once
 #include <signal.h>
 

@@ -1,5 +1,6 @@
 /* An idle process in gpprof's process group. A signal that it gets too was sent to the whole group, by a terminal, a
- * scheduler or timeout(1), so the program has had its own. It also keeps watch while gpprof is stopped. */
+ * scheduler or timeout(1), so the program has had its own copy. The witness also keeps watch while gpprof is
+ * stopped. */
 #pragma once
 #include <stdbool.h>
 #include <stdint.h>
@@ -11,12 +12,12 @@ typedef struct {
     uint32_t questions;
 } SignalWitness;
 
-/* The signals must be blocked already, and gpprof must have no other threads. One that cannot start sees nothing. */
+/* Signals must be blocked already, and gpprof must have no other threads. A witness that cannot start sees nothing. */
 SignalWitness signal_witness_start(void);
 void signal_witness_stop(SignalWitness *witness);
 
-/* Each signal is seen once. If `patient`, it waits briefly for one that is still on its way. */
+/* Each signal is seen once. If `patient`, waits briefly for a signal that is still on its way. */
 bool signal_witness_saw(SignalWitness *witness, int signal_number, pid_t sender, bool patient);
 
-/* Until the next call, the witness continues gpprof whenever it is stopped and `program` is not. 0 names none. */
+/* Until the next call, the witness continues gpprof whenever gpprof is stopped and `program`, unless 0, is not. */
 void signal_witness_watch(const SignalWitness *witness, pid_t program);

@@ -11,13 +11,13 @@ typedef struct {
 } Task;
 
 typedef struct {
-    uint32_t root; /* The threads of this process and its descendants; or, for 0, every process. */
+    uint32_t root; /* The process whose tree's threads are listed; or 0, to list every process. */
     GArray *list;  /* Tasks, busiest first. */
     unsigned processes;
     uint64_t time_ns;
 } TaskLoads;
 
-/* It takes a first reading. */
+/* Takes a first reading. */
 TaskLoads *task_loads_create(uint32_t root);
 void task_loads_destroy(TaskLoads *tasks);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(TaskLoads, task_loads_destroy)

@@ -58,7 +58,7 @@ void tracer_destroy(Tracer *tracer)
     tracer->job = NULL;
     sem_post(&tracer->start);
     pthread_join(tracer->thread, NULL);
-    /* The kernel wakes the joiner before it detaches. The limit is for a debugger on gpprof, which keeps the id. */
+    /* The kernel wakes the joiner before detaching the tracees. The limit is for a debugger, which keeps the tid. */
     for (int i = 0; i < 10000 && tgkill(getpid(), tracer->tid, 0) == 0; i++)
         g_usleep(20);
     g_free(tracer);

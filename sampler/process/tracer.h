@@ -14,9 +14,9 @@ Tracer *tracer_create(void);
 /* Lets go of all attached threads. Their signals are kept, unless a wait has taken the stop's status. */
 void tracer_destroy(Tracer *tracer);
 
-/* Returns when `job` has. If that takes long, the caller runs `watch`, which may be NULL, now and then. */
+/* Returns when `job` has returned. If the job takes long, the caller runs `watch`, which may be NULL, now and then. */
 void tracer_run(Tracer *tracer, TracerJob *job, TracerJob *watch, void *context);
 
-/* The two halves of `run`, for a job that uses nothing of its owner's. */
+/* The two halves of tracer_run, for a job that uses nothing of its owner's. */
 void tracer_start(Tracer *tracer, TracerJob *job, void *context);
 void tracer_wait(Tracer *tracer, TracerJob *watch);

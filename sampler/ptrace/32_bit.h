@@ -5,7 +5,7 @@
 #include "sampler/ptrace/processor.h"
 
 typedef struct {
-    short narrow, own; /* A 32-bit number, and that of the call in <sys/syscall.h> whose arguments begin the same. */
+    short narrow, own; /* A 32-bit call's number, and the <sys/syscall.h> call whose arguments begin the same. */
 } CallPair;
 
 /* `pairs` ends with zeros, and need not have the calls that all 32-bit processors number alike. */

@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 struct ChildFinder {
-    GHashTable *own;   /* gpprof's children from before it adopted any; NULL if it does not. */
+    GHashTable *own;   /* gpprof's children from before it began adopting; NULL if it does not adopt. */
     GHashTable *asked; /* The processes whose parents were looked up since the last thorough search. */
     bool kernel_lists_children, had_news;
     int load_fd;

@@ -12,8 +12,8 @@ typedef struct {
 
 Pace pace_start(unsigned frequency_hz, uint64_t now_ns);
 
-/* Plans the round after the one that begins at `now_ns`. The one before took `cost_ns` from the program at most. */
+/* Plans the next round, as a round begins at `now_ns`. The previous round took `cost_ns` from the program at most. */
 void pace_advance(Pace *pace, uint64_t now_ns, uint64_t cost_ns);
 
-/* The mean rate so far; the one asked for while the difference is slight. */
+/* The mean rate so far; or `asked_hz` while the difference is slight. */
 unsigned pace_frequency(const Pace *pace, unsigned asked_hz);

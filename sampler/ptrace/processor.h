@@ -18,7 +18,7 @@ typedef struct {
     uint64_t arguments[6];
     int64_t result;
     bool is_32_bit;
-    bool must_be_left; /* The stop did not cut it short, or its first argument is not known. */
+    bool must_be_left; /* The stop did not cut the call short, or its first argument is not known. */
 } SystemCall;
 
 typedef struct {

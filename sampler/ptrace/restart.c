@@ -18,7 +18,7 @@ bool ptrace_call_was_blocked(const SystemCall *call)
            (call->result == -EINTR || (call->result <= -ERESTARTSYS && call->result >= -ERESTART_RESTARTBLOCK));
 }
 
-/* 0 unless it is a read. */
+/* The bytes that a read asked for; 0 for any other call. */
 static uint64_t asked_bytes(uint32_t tid, const SystemCall *call)
 {
     struct iovec pieces[IOV_MAX];

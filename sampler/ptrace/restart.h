@@ -1,5 +1,5 @@
-/* Hides a ptrace stop from the system call that it fell in. The kernel treats the stop as a signal: most calls restart
- * by themselves, but some fail with EINTR, and some return with only part of their bytes. */
+/* The restarting of a system call that a ptrace stop fell in. The kernel treats the stop as a signal: most calls
+ * restart by themselves, but some fail with EINTR, and some return with only part of their bytes. */
 #pragma once
 #include "sampler/ptrace/processor.h"
 

@@ -8,8 +8,8 @@ enum {
     PROMPT_STOP_NS = 1000000, /* A stop that is served later may itself have been the sleep. */
 };
 
-/* The clocks show a long sleep. A brief one matters only if the thread may have just woken, and shows in a file that is
- * slow to read, where each stop counts as a sleep too. */
+/* The clocks show a long sleep. A brief sleep matters only if the thread may have just woken. It shows in the count of
+ * voluntary switches, which is slow to read and includes each ptrace stop. */
 static bool has_slept(TracedThread *thread, const ProcSchedule *now, uint64_t now_ns, bool may_have_just_woken)
 {
     const ProcSchedule *before = &thread->released_schedule;
@@ -25,7 +25,7 @@ static bool has_slept(TracedThread *thread, const ProcSchedule *now, uint64_t no
     return thread->sleeps != expected;
 }
 
-/* One that has had a turn since the request was waiting for it, which is fair only if gpprof had taken its core. */
+/* A thread that has had a turn since the request was queued, so its stop is fair only if gpprof had taken its core. */
 static bool had_core(const TracedThread *thread, const ProcSchedule *now, const SystemCall *call, uint64_t now_ns)
 {
     if (now->turns == thread->schedule.turns)

@@ -1,4 +1,4 @@
-/* Turns a thread that ptrace holds into a sample. */
+/* The sample of a thread that ptrace holds. */
 #pragma once
 #include "sampler/ptrace/processor.h"
 #include "sampler/ptrace/tree.h"

@@ -1,5 +1,5 @@
-/* Samples in rounds: each looks at the program's threads, and stops those that are running for long enough to unwind
- * them. Between its stops a thread is not traced at all. */
+/* The ptrace source, which samples in rounds: each looks at the program's threads, and stops the running ones just long
+ * enough to unwind them. Between its stops a thread is not traced at all. */
 #include <errno.h>
 #include <signal.h>
 #include <sys/timerfd.h>

@@ -18,10 +18,10 @@ enum { SHORTEST_WAIT_NS = 300000, LONGEST_WAIT_NS = 10000000, LONG_CALL_NS = 100
 
 enum { REQUESTED_STOP = PTRACE_EVENT_STOP << 8 | SIGTRAP, CALL_STOP = 0x80 | SIGTRAP };
 
-/* Older releases report any stop as a death by this signal. */
+/* Older releases of gVisor report any stop as a death by this signal. */
 enum { STOPPED_IN_GVISOR = 0x7f };
 
-/* Each stop would send a long read back to its first byte, so it is followed to its end instead. */
+/* Each stop would send a long read back to its first byte, so the call is followed to its end instead. */
 typedef enum { NO_LONG_CALL, BEFORE_LONG_CALL, IN_LONG_CALL, AFTER_LONG_CALL } LongCall;
 
 typedef struct {
@@ -63,7 +63,7 @@ PtraceStops *ptrace_stops_create(StopHandler *handler, void *context)
     stops->context = context;
     stops->signal_fd = signal_fd;
     pthread_sigmask(SIG_BLOCK, &child, &stops->given_mask);
-    /* If it is ignored, none is sent. */
+    /* If SIGCHLD is ignored, the kernel sends none for a stop. */
     struct sigaction action;
     if (sigaction(SIGCHLD, NULL, &action) == 0 && action.sa_handler == SIG_IGN)
         signal(SIGCHLD, SIG_DFL);
@@ -113,7 +113,7 @@ bool ptrace_stops_request(PtraceStops *stops, uint32_t pid, uint32_t tid, void *
     errno = EBUSY;
     if (slot == MAX_ATTACHED || ptrace(PTRACE_SEIZE, tid, NULL, (long)PTRACE_O_TRACESYSGOOD) != 0)
         return false;
-    /* If the thread has meanwhile taken its process's id by exec, `serve` finds it there. */
+    /* If the thread has meanwhile taken its process's id by exec, `serve` finds it under that id. */
     if (ptrace(PTRACE_INTERRUPT, tid, NULL, NULL) != 0)
         ptrace(PTRACE_INTERRUPT, pid, NULL, NULL);
     stops->requested_ns = clock_ns(CLOCK_MONOTONIC);
@@ -141,7 +141,7 @@ static void follow_long_call(Stop *stop)
     stop->long_call++;
 }
 
-/* What Linux's waitid gives as the status, and gVisor's does not. Negative if the thread has been killed meanwhile. */
+/* The stop's status, which Linux's waitid gives but gVisor's does not. Negative if the thread has been killed. */
 static int read_status(uint32_t tid)
 {
     siginfo_t cause;
@@ -182,7 +182,7 @@ static void serve_stopped(PtraceStops *stops, Stop *stop)
         release(stops, stop, status >> 8 ? 0 : status);
 }
 
-/* Its parent hears of its end only after the tracer has. Where gpprof is both, waiting would reap it. */
+/* A parent hears of a tracee's end only after the tracer has. Where gpprof is both, waiting would reap the program. */
 static void serve_ended(PtraceStops *stops, Stop *stop)
 {
     ProcStat stat;
@@ -211,7 +211,7 @@ static void serve(PtraceStops *stops, Stop *stop)
     /* The status is left in place: then the kernel delivers a signal even if gpprof is killed before detaching. */
     siginfo_t news = {0};
     if (waitid(P_PID, stop->tid, &news, WEXITED | WSTOPPED | WNOWAIT | OWN_TRACEES) != 0) {
-        /* It has been reaped, or has taken its process's id by exec. */
+        /* The thread has been reaped, or has taken its process's id by exec. */
         hand_over(stops, stop, NULL);
         stops->reapable[stop - stops->slots] = 0;
         if (stop->tid == stop->pid || stop->transfer || is_attached(stops, stop->pid)) {
@@ -243,7 +243,7 @@ void ptrace_stops_serve(PtraceStops *stops, uint64_t until_ns)
     uint64_t now_ns = clock_ns(CLOCK_MONOTONIC);
     if (!stops->count || now_ns >= until_ns)
         return;
-    /* Another of gpprof's threads may take the signal, so it is not relied on. */
+    /* Another of gpprof's threads may take the SIGCHLD, so it is not relied on. */
     uint64_t wait_ns = CLAMP(2 * (now_ns - stops->requested_ns), SHORTEST_WAIT_NS, LONGEST_WAIT_NS);
     ppoll(events, count, &(struct timespec){0, MIN(until_ns - now_ns, wait_ns)}, NULL);
     struct signalfd_siginfo signal;

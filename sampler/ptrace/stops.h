@@ -1,4 +1,4 @@
-/* Stops threads of the program, hands each over while it is held, and lets it go as if nothing had happened.
+/* Ptrace stops: each thread is handed over while it is held, and let go as if nothing had happened.
  *
  * A thread stops only when it next has a core, so several may be attached at once. All but `create`, `destroy` and
  * `reap` must be called on one Tracer. gpprof's other waits must pass over ptrace stops. */
@@ -15,7 +15,7 @@ typedef void StopHandler(void *context, void *thread, const StoppedState *state)
 PtraceStops *ptrace_stops_create(StopHandler *handler, void *context);
 void ptrace_stops_destroy(PtraceStops *stops);
 
-/* False, with errno set, if it is refused; EBUSY means that too many are attached already. */
+/* False, with errno set, if the stop is refused; EBUSY means that too many threads are attached already. */
 bool ptrace_stops_request(PtraceStops *stops, uint32_t pid, uint32_t tid, void *thread);
 
 /* Serves the threads that have stopped; if any remain, waits until one more has or CLOCK_MONOTONIC reads `until_ns`. */
@@ -28,7 +28,7 @@ void ptrace_stops_serve_recent(PtraceStops *stops);
 unsigned ptrace_stops_count(const PtraceStops *stops);
 
 typedef struct {
-    uint32_t pid; /* The pid of a process with such a thread; 0 if there is none. */
+    uint32_t pid; /* A process that has a thread in a transfer; 0 if there is none. */
     uint64_t left_bytes;
 } UnfinishedTransfers;
 
@@ -51,5 +51,5 @@ void ptrace_stops_reap(PtraceStops *stops);
 /* CPU time that restarted calls have cost the program since this was last asked. */
 uint64_t ptrace_stops_take_waste(PtraceStops *stops);
 
-/* Raises SIGCHLD again if serving has taken one that was meant for the rest of gpprof. */
+/* Raises SIGCHLD again if serving has taken a SIGCHLD that was meant for the rest of gpprof. */
 void ptrace_stops_return_signal(PtraceStops *stops);

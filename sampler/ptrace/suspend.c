@@ -36,7 +36,7 @@ void suspension_allow(void)
 {
     if (deferred)
         sigaction(SIGTSTP, &given_stop_action, NULL);
-    /* Also if the handler was still running, on another thread, when this was last called. */
+    /* Even if not `deferred`, since the handler may have been running on another thread during the last call. */
     if (atomic_exchange(&wanted, false))
         kill(getpid(), SIGTSTP);
     if (deferred)

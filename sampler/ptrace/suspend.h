@@ -1,4 +1,4 @@
-/* Puts off Ctrl-Z while gpprof is attached: a thread that it held on to could not run the program's own handler. */
+/* Ctrl-Z, put off while gpprof is attached: a thread that gpprof held could not run the program's own handler. */
 #pragma once
 #include <stdbool.h>
 

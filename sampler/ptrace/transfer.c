@@ -19,7 +19,7 @@ struct Transfer {
     uint32_t pid, tid;
     int fd;
     bool receiving, is_socket;
-    bool shares_pipe; /* `fd` is the program's own, which blocks. */
+    bool shares_pipe; /* `fd` shares the program's open pipe, and so is blocking. */
     GArray *pieces;   /* The call's buffers, as struct iovec. */
     uint64_t done, total;
     gint64 signal_check_us;
@@ -73,7 +73,7 @@ static int borrow_descriptor(uint32_t pid, int number)
     return fd;
 }
 
-/* With a time-out, a short count may be the true one. */
+/* With a time-out, a short count may be the true result. */
 static bool is_stream_without_timeout(const Transfer *transfer)
 {
     int type = 0;

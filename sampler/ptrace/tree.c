@@ -22,7 +22,7 @@ struct ProcessTree {
     uint64_t look, now_ns, searched_ns;
 };
 
-/* After a failed read. */
+/* After a failed read: whether errno says that the thread has gone. */
 static bool has_gone(ProcessTree *tree)
 {
     if (errno != EMFILE && errno != ENFILE)
@@ -147,7 +147,7 @@ static void find_children(ProcessTree *tree, bool thorough)
     add_processes(tree, pids);
 }
 
-/* It is noticed late, so the new program may have threads already. */
+/* An exec is noticed late, so the new program may have threads already. */
 static void note_exec(ProcessTree *tree, const TracedProcess *process)
 {
     sample_sink_exec(tree->sink, process->pid);
@@ -231,7 +231,7 @@ static void remove_ended(ProcessTree *tree)
         TracedProcess *process = thread->process;
         if (!thread->ended)
             continue;
-        /* Its children pass to another thread or to gpprof, and it may have started a thread that is yet unknown. */
+        /* The thread's children pass to another thread or to gpprof, and it may have started a thread yet unknown. */
         child_finder_expect(tree->children);
         process->may_have_new_threads = true;
         uint32_t pid = process->pid;
@@ -250,7 +250,7 @@ static bool is_idle(const ProcessTree *tree, const TracedThread *thread)
            (tree->threads->len > CROWD ? LOOKS_UNTIL_IDLE_IN_CROWD : LOOKS_UNTIL_IDLE);
 }
 
-/* Idle threads take turns. Those of a pool wake together, so one that has woken earns others a look. */
+/* Idle threads are looked at in turns. A pool's threads wake together, so a woken thread earns others a look. */
 static void wake_idle_threads(ProcessTree *tree)
 {
     guint count = tree->threads->len, allowed = IDLE_THREADS_PER_LOOK;
@@ -271,12 +271,12 @@ static void look_at(ProcessTree *tree, TracedThread *thread, ThreadVisitor *visi
 {
     if (thread->attached || thread->ended || is_idle(tree, thread))
         return;
-    /* One that was blocked and has had no turn since is at most waiting for a core. */
+    /* A thread that was blocked and has had no turn since is at most waiting for a core. */
     bool may_run = read_schedule(tree, thread) || !thread->schedule.turns || thread->stat.state == 'R';
     bool runnable = may_run && read_state(tree, thread) && thread->stat.state == 'R';
     visit(context, thread, runnable);
 
-    /* For whoever samples blocked threads. */
+    /* The sampling of blocked threads needs fresh mappings too. */
     const TracedProcess *process = thread->process;
     if (!runnable && !thread->ended && process->maps_may_be_old &&
         tree->now_ns - process->mapped_ns > SEARCH_INTERVAL_NS)
@@ -297,7 +297,7 @@ void process_tree_look(ProcessTree *tree, ThreadVisitor *visit, void *context)
     tree->started = true;
     wake_idle_threads(tree);
 
-    /* The order varies, since not all may be attached at once. */
+    /* The order varies, since not all threads may be attached at once. */
     guint count = tree->threads->len, first = g_random_int_range(0, MAX(count, 1));
     for (guint i = 0; i < tree->threads->len; i++) {
         TracedThread *thread = tree->threads->pdata[i < count ? (first + i) % count : i];

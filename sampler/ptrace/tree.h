@@ -1,5 +1,5 @@
-/* Follows a program's processes, threads and mappings by reading /proc, and tells a SampleSink of them. What starts
- * and ends between two looks is missed. Not thread-safe. */
+/* A program's processes, threads and mappings, as read from /proc and told to a SampleSink. What starts and ends
+ * between two looks is missed. Not thread-safe. */
 #pragma once
 #include "base/system/proc_files.h"
 #include "sampler/ptrace/weight.h"
@@ -26,7 +26,7 @@ typedef struct {
 
     /* For the caller. An attached thread is not looked at, and stays in the tree. */
     bool attached;
-    bool is_retry; /* Its last stop was one between rounds. */
+    bool is_retry; /* The thread's last stop was a retry, between rounds. */
     unsigned refusals;
     TimeAccount account;
     ProcSchedule released_schedule;
@@ -49,7 +49,7 @@ void process_tree_destroy(ProcessTree *tree);
 typedef void ThreadVisitor(void *context, TracedThread *thread, bool runnable);
 void process_tree_look(ProcessTree *tree, ThreadVisitor *visit, void *context);
 
-/* Finds all that has started, whoever started it. It costs more than a look. */
+/* Finds all new threads and processes, even those of idle threads. It costs more than a look. */
 void process_tree_find_new(ProcessTree *tree);
 
 /* Tells the sink of every thread that has ended. */
@@ -58,5 +58,5 @@ void process_tree_settle(ProcessTree *tree);
 /* Brings the sink's mappings up to date for a thread that is held. */
 void process_tree_refresh_mappings(ProcessTree *tree, TracedThread *thread);
 
-/* Whether its process has a child of the kind that sanitizers and crash reporters start in order to trace it. */
+/* Whether the thread's process has a child of the kind that sanitizers and crash reporters start as a tracer. */
 bool process_tree_expects_tracer(ProcessTree *tree, const TracedThread *thread);

@@ -2,7 +2,7 @@
 
 #include <glib.h>
 
-/* A sample takes an eighth of the balance. The limits are in intervals. */
+/* A sample takes an eighth of the balance. The limits are in intervals between rounds. */
 enum { SETTLING_SAMPLES = 8, MAX_WEIGHT = 12, MAX_BALANCE = 64, MAX_SYSTEM_CREDIT = 8 };
 
 /* The kernel gives system time in steps of this size. */
@@ -14,7 +14,7 @@ static const int64_t TURN_NS = 4000000;
 uint64_t time_account_weigh(TimeAccount *account, StopFacts stop)
 {
     int64_t interval_ns = stop.interval_ns;
-    /* More than this means that gpprof was held up, and one stop says little of it. */
+    /* More than MAX_WEIGHT means that gpprof was held up, and one stop says little of so long a time. */
     int64_t used_ns =
         MIN(MAX(stop.cpu_ns, account->cpu_ns) - account->cpu_ns + account->deferred_ns, MAX_WEIGHT * stop.interval_ns);
     int64_t credit_ns = account->system_credit_ns + (MAX(stop.system_ns, account->system_ns) - account->system_ns);
@@ -25,8 +25,8 @@ uint64_t time_account_weigh(TimeAccount *account, StopFacts stop)
     if (stop.has_slept)
         account->steady_from_ns = stop.cpu_ns + 2 * turn_ns;
 
-    /* Between sleeps, the time since the last stop would favour the end of each burst of work, and so would stops
-     * while it waits for a core. Each round that finds such a thread on a core stands for one interval instead. */
+    /* Between sleeps, the time since the last stop would favour the end of each burst of work, and so would stops while
+     * the thread waits for a core. Each round that finds such a thread on a core stands for one interval instead. */
     bool is_steady = stop.cpu_ns >= account->steady_from_ns;
     int64_t weight_ns = is_steady ? used_ns : interval_ns;
     weight_ns += (double)account->balance_ns / SETTLING_SAMPLES * MIN(weight_ns, turn_ns) / turn_ns;

@@ -11,12 +11,12 @@
 
 typedef struct {
     uint64_t cpu_ns, system_ns; /* The thread's clocks at its last stop. */
-    uint64_t deferred_ns; /* What that stop left to the next, as it fell in a call that cannot have taken so long. */
-    int64_t balance_ns;   /* CPU time up to then that no sample has taken; negative if they took more. */
-    int64_t system_credit_ns; /* System time that no sample in a call has taken. */
+    uint64_t deferred_ns;       /* Put off to the next stop, since the last fell in a call too brief for this time. */
+    int64_t balance_ns;         /* CPU time up to the last stop that no sample has taken; negative if they took more. */
+    int64_t system_credit_ns;   /* System time that no sample in a call has taken. */
     uint64_t paid_ns;
     int64_t doubtful_ns;     /* CPU time that no fair stop stood for, less the weight of samples marked for it. */
-    uint64_t steady_from_ns; /* The CPU time from which it no longer counts as one that sleeps. */
+    uint64_t steady_from_ns; /* The CPU time from which the thread no longer counts as a sleeper. */
 } TimeAccount;
 
 typedef struct {

@@ -1,4 +1,4 @@
-/* Tells a SampleSink what /proc says of a process: its mappings, and its threads. */
+/* A process's mappings and threads, as read from /proc and told to a SampleSink. */
 #pragma once
 #include "sampler/sink/sample_sink.h"
 
@@ -12,7 +12,7 @@ typedef struct {
 /* One line of /proc/PID/maps, without its newline. It need not be terminated. */
 bool proc_parse_mapping(const char *line, size_t size, ProcMapping *mapping);
 
-/* Sends the executable mappings among these lines of such a file. */
+/* Sends the executable mappings among `lines` of /proc/PID/maps. */
 void proc_send_listed_mappings(SampleSink *sink, uint32_t pid, const char *lines);
 
 /* Sends the executable mappings of `pid`, as its live thread `tid` has them. False, with errno set, if it

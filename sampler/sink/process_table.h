@@ -8,7 +8,7 @@ typedef struct {
     AddressMap *map;
     LivePages *pages;
     GHashTable *threads; /* The set of live tids. */
-    JitCode *jit;        /* NULL until its user sets it. It goes with the process. */
+    JitCode *jit;        /* NULL until the sink sets it. It is destroyed with the process. */
 } Process;
 
 typedef struct {
@@ -26,7 +26,7 @@ Process *process_table_get(ProcessTable *table, uint32_t pid);
 
 bool process_table_has(const ProcessTable *table, uint32_t pid);
 
-/* Replaces the contents of `threads` with a ThreadMoment for each, with no time. */
+/* Replaces the contents of `threads` with a ThreadMoment for each live thread, with no time. */
 void process_table_list_threads(const ProcessTable *table, GArray *threads);
 
 /* A new thread if the pids are the same, else a new process with its parent's mappings. */

@@ -2,7 +2,7 @@
 
 #include "base/number_table.h"
 
-/* A function goes by the last position that it has in the path. */
+/* A function is identified by the last position that it has in the path. */
 typedef struct {
     PathFrame from;
     uint64_t callee;
@@ -10,8 +10,8 @@ typedef struct {
 } Call;
 
 typedef struct {
-    guint first_call, next_call, end_call; /* Those from `next_call` have yet to be made. */
-    guint search, reached_by;              /* The last search that came here, and the call by which it did. */
+    guint first_call, next_call, end_call; /* The calls from `next_call` on have yet to be made. */
+    guint search, reached_by;              /* The last search that reached this function, and by which call. */
 } Place;
 
 struct Recursion {
@@ -64,7 +64,7 @@ static int compare_calls(gconstpointer a, gconstpointer b)
     return (left->callee > right->callee) - (left->callee < right->callee);
 }
 
-/* Each distinct call between those positions once. */
+/* Lists each distinct call from `first` to `last` once. */
 static void list_calls(Recursion *recursion, const PathFrame *path, guint first, guint last)
 {
     const guint *lasts = &g_array_index(recursion->lasts, guint, 0);
@@ -84,8 +84,9 @@ static void list_calls(Recursion *recursion, const PathFrame *path, guint first,
     }
 }
 
-/* Appends the fewest calls that lead from `start` to `*goal`, or if that is NULL to a function that has calls yet to
- * make, and returns where that is. There is always a way, since each function of a recursion leads to every other. */
+/* Appends the fewest calls that lead from `start` to `*goal`, or if `goal` is NULL to a function that has calls yet to
+ * make, and returns the end position. There is always a way, since each function of a recursion leads to every
+ * other. */
 static guint append_way(Recursion *recursion, guint start, const guint *goal, GArray *folded)
 {
     GArray *queue = g_array_set_size(recursion->queue, 0);
@@ -112,7 +113,7 @@ static guint append_way(Recursion *recursion, guint start, const guint *goal, GA
     return end;
 }
 
-/* Stands for the frames from `first` to just before `last`. */
+/* Appends the folded form of the frames from `first` to just before `last`. */
 static void append_recursion(Recursion *recursion, const PathFrame *path, guint first, guint last, GArray *folded)
 {
     guint at = g_array_index(recursion->lasts, guint, first), start = folded->len, longest = start + last - first;

@@ -1,8 +1,8 @@
-/* Shortens call paths that pass through a function more than once. Not thread-safe.
+/* The folding of call paths that pass through a function more than once. Not thread-safe.
  *
- * The total time of a function, a line or an arc counts a sample once, however often that is in the sample's path.
- * So all paths that have the same ends and make the same calls give the same times, and one of them can stand for
- * the rest. */
+ * The total time of a function, a line or an arc counts a sample once, however often it occurs in the sample's path. So
+ * all paths that have the same ends and make the same calls give the same times, and one of them can stand for the
+ * rest. */
 #pragma once
 #include <stdbool.h>
 
@@ -10,7 +10,7 @@
 
 typedef struct {
     ProfileId frame;
-    uint64_t function; /* Frames that agree in this can take each other's place beneath a call. */
+    uint64_t function; /* Frames with the same `function` can take each other's place beneath a call. */
 } PathFrame;
 
 typedef struct Recursion Recursion;

@@ -11,7 +11,7 @@ enum { WAIT_NS = 300000000, MAX_WAITING_FRAMES = 1 << 21 };
 typedef struct {
     SampleRow row;
     LateSample late;
-    GArray *paths[SIDES + 1]; /* With each side's callers, and cut. BEFORE has none if they are the same. */
+    GArray *paths[SIDES + 1]; /* By side, then the cut path. BEFORE is NULL if it has AFTER's callers. */
 } WaitingSample;
 
 struct SampleRows {
@@ -20,7 +20,7 @@ struct SampleRows {
     LateCallers *callers;
     GQueue waiting;
     size_t waiting_frames;
-    uint64_t doubt_until_ns; /* Until then a sample waits that has little evidence. */
+    uint64_t doubt_until_ns; /* Until then, a waiting sample needs more evidence. */
     GArray *path;            /* For the sample at hand. */
 };
 

@@ -12,7 +12,7 @@ struct SampleSink {
     ProcessTable *processes;
     uint64_t round, start_ns;
     uint64_t calm_from_round, late_stacks;
-    UnwoundStack stack; /* The last that was unwound. */
+    UnwoundStack stack; /* The last stack that was unwound. */
     LateStack late;
     StackLooks *looks;
     SampleRows *rows;
@@ -114,7 +114,7 @@ void sample_sink_map(SampleSink *sink, const MappedFile *file, uint64_t start, u
     } else if (sink->watch && g_str_has_prefix(file->path, "/memfd:" COUNT_FAILURE_NAME)) {
         sink->watch(sink->watch_context, file->pid, CODE_FAILED_TO_COUNT, NULL);
     }
-    /* For good, where code has to be read from memory or was gone too soon. */
+    /* The sink is never calm again if code has to be read from memory, or its file was gone too soon. */
     keep_watch_until(sink, mapping.binary && mapping.binary->elf ? sink->round + CALM_AFTER_ROUNDS : UINT64_MAX);
     address_map_add(process_table_get(sink->processes, file->pid)->map, mapping);
 }
@@ -163,7 +163,7 @@ StackQuality sample_sink_unwind(SampleSink *sink, const RawSample *sample)
         unwind_stack(&code, *sample->registers, &memory, &sink->stack);
     else
         late_stack_unwind(&code, *sample->registers, memory, view, &sink->stack, &sink->late);
-    /* For longer with each, so that a compiler's few deep stacks do not set the pace of a whole build. */
+    /* The watch grows with each late stack, so that a compiler's few deep stacks do not set the pace of a build. */
     if (stack_is_late(sink->stack.quality))
         keep_watch_until(sink, sink->round + ++sink->late_stacks * CALM_AFTER_ROUNDS);
     return sink->stack.quality;

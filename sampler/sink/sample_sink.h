@@ -23,7 +23,7 @@ void sample_sink_destroy(SampleSink *sink);
 
 typedef enum { CODE_MAPPED, CODE_REPLACED_BY_EXEC, CODE_FAILED_TO_COUNT } CodeEvent;
 
-/* `binary` is NULL unless it was mapped. */
+/* `binary` is NULL unless the event is CODE_MAPPED. */
 typedef void CodeWatcher(void *context, uint32_t pid, CodeEvent event, Binary *binary);
 void sample_sink_watch_code(SampleSink *sink, CodeWatcher *watch, void *context);
 
@@ -46,41 +46,42 @@ typedef struct {
     const Registers *registers; /* NULL if the thread has none in user space. */
     bool is_32_bit, in_kernel;
     bool is_biased;          /* See SAMPLE_BIASED. */
-    const long *system_call; /* The number of the one that it is in, if the source knows. */
+    const long *system_call; /* The number of the call that the thread is in, if the source knows. */
     /* The thread stays where it is until sample_sink_unwind returns, so its live stack is exact at any depth. */
     bool held;
     /* What was copied from the stack pointer up, if anything, and how much was asked for. */
     const uint8_t *stack;
     size_t stack_size, stack_capacity;
-    bool is_copy_final; /* The live stack is not to be read past it. */
+    bool is_copy_final; /* The live stack is not to be read past the copy. */
     ProfileId metric;   /* 0 for time. */
 } RawSample;
 
-/* Live stack pages that were read before this are read again when next needed. */
+/* Live stack pages that were read before this call are read again when next needed. */
 void sample_sink_next_round(SampleSink *sink);
 
 /* While stacks run past their copies, when the next round should be; else 0. */
 uint64_t sample_sink_next_look_ns(const SampleSink *sink);
 
-/* Whether the program has for some rounds mapped no code and had its stacks within their copies, and has always had
- * its code in files that could be opened. Nothing of such a program spoils while its samples wait. */
+/* Whether the program has for some rounds mapped no code and had its stacks within their copies, and has always had its
+ * code in files that could be opened. The samples of such a program lose nothing by waiting. */
 bool sample_sink_is_calm(const SampleSink *sink);
 
-/* Unwinds `sample`, and may be called again for it once more mappings are known. `add` then records that stack,
- * for `value` of the sample's metric. */
+/* Unwinds `sample`, and may be called again for it once more mappings are known. sample_sink_add then records that
+ * stack, for `value` of the sample's metric. */
 StackQuality sample_sink_unwind(SampleSink *sink, const RawSample *sample);
 void sample_sink_add(SampleSink *sink, const RawSample *sample, uint64_t value);
 
-/* Whether that stack was cut at an address in no known mapping. */
+/* Whether the last unwound stack was cut at an address in no known mapping. */
 bool sample_sink_lacks_mapping(const SampleSink *sink);
 
-/* Whether that stack has any frame of the program. */
+/* Whether the last unwound stack has any frame of the program. */
 bool sample_sink_has_frames(const SampleSink *sink);
 
-/* Whether its innermost frame is just before or after a system call. */
+/* Whether the last unwound stack's innermost frame is just before or after a system call. */
 bool sample_sink_is_at_system_call(const SampleSink *sink);
 
-/* In place of `add`, for a held sample: a row with that stack and `label` beneath it, but no weight or flags. */
+/* In place of sample_sink_add, for a held sample: a row with the last unwound stack and a label for `system_call`
+ * beneath it, but no weight or flags. */
 SampleRow sample_sink_blocked_row(SampleSink *sink, ThreadMoment thread, const char *system_call);
 uint32_t sample_sink_flags(const SampleSink *sink, ThreadMoment thread);
 

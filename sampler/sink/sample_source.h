@@ -13,17 +13,17 @@ typedef struct {
     bool running; /* If not, it is gpprof's child, and is sampled from its next exec. */
     unsigned frequency_hz;
     unsigned local_ranks;    /* How many gpprofs share this machine's locked memory, as a job's ranks do. 0 means 1. */
-    bool needs_whole_stacks; /* perf_event is to fail where its rings would be too small for them. */
-    /* To be sampled beside time, which only perf_event can. Ended by NULL; or NULL. */
+    bool needs_whole_stacks; /* perf_event is to fail where its rings would be too small for whole stacks. */
+    /* Events to be sampled beside time, which only perf_event can. Ended by NULL; or NULL. */
     const struct PerfEventKind *const *events;
     const Launch *launch; /* NULL if it is not known. Borrowed until the source is made. */
 } SampleTarget;
 
 typedef struct SampleSource SampleSource;
 struct SampleSource {
-    /* Readable when `collect` is due. It is also called every few milliseconds, and once after the program's end. */
+    /* Readable when `collect` is due. `collect` also runs every few milliseconds, and once after the program's end. */
     int fd;
-    bool needs_polling; /* Those calls may not be put off, however calm the program is. */
+    bool needs_polling; /* The periodic calls may not be put off, however calm the program is. */
     /* Hands over what happened up to `until_ns`, which is in the past. */
     void (*collect)(SampleSource *source, uint64_t until_ns);
     /* Leaves the program running as it would without gpprof. */
@@ -31,8 +31,8 @@ struct SampleSource {
 
     /* The rest may be NULL. This gives a copy of the launch's environment, with what the source needs in it. */
     char **(*environment)(const SampleSource *source, char *const *launch_environment);
-    /* Before `finish`, if the whole run was sampled: adds to the run's CPU time that of processes which nobody waited
-     * for, and which wait(2) thus leaves out. */
+    /* Before `finish`, if the whole run was sampled: adds to the run's CPU time the time of processes which nobody
+     * waited for, and which wait(2) thus leaves out. */
     void (*add_unwaited_time)(SampleSource *source);
     /* For when the program has ended, and the run has its CPU time. */
     void (*finish)(SampleSource *source);

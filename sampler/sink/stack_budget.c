@@ -2,7 +2,7 @@
 
 enum { MAX_HALVINGS = 30 };
 
-/* The sample that stands for `passed` of its metric, with all their value. */
+/* The sample that stands for `passed` samples of its metric, with all their value. */
 typedef struct {
     SampleRow row;
     GArray *path;
@@ -30,7 +30,7 @@ StackBudget *stack_budget_create(ProfileBuilder *builder)
 
 typedef ProfileId StackFinder(ProfileBuilder *builder, ProfileId caller, ProfileId frame);
 
-/* 0 if `find` gives that. Most samples share their outer steps with the last, which saves looking them up. */
+/* 0 if `find` gives 0. Most samples share their outer frames with the last sample, which saves looking them up. */
 static ProfileId look_up(StackBudget *budget, const GArray *path, StackFinder *find)
 {
     ProfileId stack = 0;
@@ -80,7 +80,7 @@ static void add_chosen(StackBudget *budget, Chosen *chosen)
     chosen->row.value = chosen->passed = 0;
 }
 
-/* Each sample's chance is its share of the value, so nothing is lost and no share is biased. */
+/* Each sample's chance of being kept is its share of the value, so nothing is lost and no share is biased. */
 static void thin(StackBudget *budget, SampleRow row, const GArray *path, guint halvings)
 {
     Chosen *chosen = &budget->chosen[row.metric];

@@ -1,9 +1,8 @@
-/* Turns call paths into stack rows, of which a recursion could otherwise add hundreds with every sample. Not
- * thread-safe.
+/* The budget of stack rows, of which a recursion could otherwise add hundreds with every sample. Not thread-safe.
  *
- * Past a budget of rows, recursions are folded, which changes no time. Recursions among many functions stay too
- * varied even so. Past a second budget, samples that would need new rows for a recursion are thinned: one of several
- * stands for them all. Passing either budget gives a notice. */
+ * Past a budget of rows, recursions are folded, which changes no time. Recursions among many functions stay too varied
+ * even so. Past a second budget, samples that would need new rows for a recursion are thinned: one of several stands
+ * for them all. Passing either budget gives a notice. */
 #pragma once
 #include "profile/builder.h"
 #include "sampler/sink/recursion.h"
@@ -14,7 +13,7 @@ typedef struct StackBudget StackBudget;
 
 StackBudget *stack_budget_create(ProfileBuilder *builder);
 
-/* Adds the sample that is being kept for others, if there is one. */
+/* Adds the samples that thinning has chosen but not yet added. */
 void stack_budget_destroy(StackBudget *budget);
 
 /* `path` holds PathFrames, outermost first. */

@@ -35,7 +35,7 @@ static GHashTable *threads_of(const AgentProcesses *processes, uint32_t pid)
     return process_table_get(sample_sink_processes(processes->sink), pid)->threads;
 }
 
-/* The last to end takes the process with it, so `survivor` may name one that is to stay. */
+/* The last thread to end takes the process with it, so `survivor` may name a thread that is to stay. */
 static void end_threads(const AgentProcesses *processes, uint32_t pid, uint32_t survivor, uint64_t time_ns)
 {
     g_autoptr(GList) tids = g_hash_table_get_keys(threads_of(processes, pid));
@@ -70,7 +70,7 @@ bool agent_processes_refresh_mappings(AgentProcesses *processes, ThreadMoment th
         return false;
     process->refreshed_round = processes->round;
     process->mapped_ns = thread.time_ns;
-    /* In this order, since a process sends its mappings before it changes them for others. */
+    /* /proc is read before the mailbox, since a process sends its mappings before it changes them. */
     g_autoptr(GString) text = proc_read(thread.pid, thread.tid, "maps");
     if (!text)
         text = proc_read(thread.pid, thread.pid, "maps");
@@ -132,7 +132,7 @@ void agent_processes_follow(AgentProcesses *processes, const Letter *letter)
         sample_sink_end_thread(processes->sink, thread);
 }
 
-/* A round later, when all that it sent has been read. */
+/* Ends a process a round after it has gone, when all that it sent has been read. */
 static gboolean end_if_gone(gpointer pid, gpointer data, gpointer context)
 {
     const AgentProcesses *processes = context;

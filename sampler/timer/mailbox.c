@@ -61,7 +61,7 @@ Mailbox *mailbox_create(pid_t program)
     int id = shmget(IPC_PRIVATE, sample_area_bytes(count), IPC_CREAT | SHM_NORESERVE | 0600);
     SampleArea *area = id >= 0 ? shmat(id, NULL, 0) : (void *)-1;
     int reason = errno;
-    /* Linux lets others attach until the last has gone. */
+    /* Linux lets processes attach to a removed segment until its last user has gone. */
     if (id >= 0)
         shmctl(id, IPC_RMID, NULL);
     errno = reason;
@@ -73,7 +73,7 @@ Mailbox *mailbox_create(pid_t program)
     *mailbox = (Mailbox){area, count, eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK),
                          .letters = g_array_new(FALSE, FALSE, sizeof(Letter))};
     g_snprintf(mailbox->address, sizeof mailbox->address, "%x %" PRIx64, id, area->cookie);
-    /* Without it, held threads wait for the next round. */
+    /* Without the porter, held threads wait for the next round. */
     pthread_attr_t attributes;
     pthread_attr_init(&attributes);
     pthread_attr_setstacksize(&attributes, PORTER_STACK_BYTES);

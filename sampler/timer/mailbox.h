@@ -15,8 +15,8 @@ typedef struct {
     uint32_t slot, state;
 } Letter;
 
-/* It fits the limits of `program`. NULL, with errno set, if it cannot be made. Call it with signals blocked, since it
- * starts a thread. */
+/* The area fits the limits of `program`. NULL, with errno set, if it cannot be made. Call this with signals blocked,
+ * since it starts a thread. */
 Mailbox *mailbox_create(pid_t program);
 
 /* Tells the agents to stop. */
@@ -38,7 +38,7 @@ const GArray *mailbox_collect(Mailbox *mailbox, uint64_t until_ns);
 
 bool letter_is_held(const Letter *letter);
 
-/* False if its thread was held and has stopped waiting. The letter is then an ordinary one, to be released again. */
+/* False if the letter's thread was held and has stopped waiting. The letter is then ordinary: release it again. */
 bool mailbox_release(Mailbox *mailbox, Letter *letter);
 
 /* The earliest mappings that a process has sent and that are not yet released; false if there are none. */

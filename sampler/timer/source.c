@@ -1,4 +1,4 @@
-/* Samples through the host agent, which gives each thread a timer on its own CPU clock. */
+/* The timer source. It samples through the host agent, which gives each thread a timer on its own CPU clock. */
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>

@@ -7,7 +7,7 @@
 enum { SETTLING_TICKS = 16, STANDARD_ERRORS = 3, PRIOR_TICKS = 4, MOST_AGE_SCALE = 4 };
 static const double LEAST_SCALE = 0.02, MOST_SCALE = 1.5;
 
-/* 0 if chance explains it. */
+/* The gap between CPU time and ticked time; 0 if chance explains it. */
 static double gap_ns(double tick_ns, double cpu_ns, double ticked_ns)
 {
     double gap = fabs(cpu_ns - ticked_ns);
@@ -34,7 +34,7 @@ TickVerdict tick_account_judge(TickLedger *ledger, TickAccount *account, uint64_
     double ticked = (double)ticked_ns - account->ticked_ns, settling_ns = MAX(SETTLING_TICKS * tick_ns, ticked);
     double balance_ns = MIN(account->balance_ns + ((double)cpu_ns - account->cpu_ns) - ticked, settling_ns);
     double scale = CLAMP(1 + balance_ns / settling_ns, LEAST_SCALE, MOST_SCALE);
-    /* Each tick too many or too few is also one that the rest of the thread's work lacks or has. */
+    /* Each tick too many or too few is also a tick that the rest of the thread's work lacks or has. */
     double misplaced = 2 * gap_ns(tick_ns, cpu_ns, ticked_ns) / MAX(MIN(cpu_ns, ticked_ns), tick_ns);
     if (age < AGES) {
         account->sampled_ns[age] += weight_ns;

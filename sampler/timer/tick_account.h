@@ -1,10 +1,10 @@
-/* Holds a thread's ticks against its exact CPU clock. Arithmetic only.
+/* The account of a thread's ticks against its exact CPU clock. Arithmetic only.
  *
  * Ticks fall on a thread that sleeps by chance, so their count is only near its time; and far from it, if the thread
  * keeps step with them. They then all fall on the same part of its work.
  *
- * So the weights of samples are scaled toward the exact clock, and those of brief threads toward the time that such
- * threads lived at each age. Where ticks and clock disagree, samples are marked as biased. */
+ * So the weights of samples are scaled toward the exact clock, and the weights of brief threads' samples toward the
+ * time that such threads lived at each age. Where ticks and clock disagree, samples are marked as biased. */
 #pragma once
 #include <stdbool.h>
 #include <stdint.h>

@@ -4,7 +4,7 @@
 #include <stdint.h>
 
 /* Whether a CPU timer's signal is raised only as a thread returns to user space, so that no system call ever sees it.
- * Where it is not, the timer counts user time alone, and the agent stops it around calls. */
+ * Otherwise the timer counts user time alone, and the agent stops it around calls. */
 bool tick_kernel_spares_calls(void);
 
 /* How often the scheduler ticks, and so the most often that a timer can fire. */

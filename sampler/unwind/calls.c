@@ -68,7 +68,7 @@ bool processor_may_be_frameless(const ProcessCode *code, uint64_t pc)
            (rule->cfa.base == REGISTER_SP && rule->cfa.offset == CALL_PUSH_BYTES);
 }
 
-/* Tail calls and cold parts are reached by jumps. Code that cannot be read is taken to lead there. */
+/* Tail calls and cold parts are reached by jumps. Code that cannot be read is taken to lead to the callee. */
 static bool jumps_lead_to(Search *search, uint64_t start, uint64_t end, int jumps_left)
 {
     IsaInstruction instruction;
@@ -103,7 +103,7 @@ bool processor_can_have_called(const ProcessCode *code, uint64_t return_pc, uint
 {
     IsaInstruction call;
     Search search = {code, callee_pc, MAX_INSTRUCTIONS};
-    /* A direct call's last bytes can decode as an indirect call; an indirect one's seldom give a mapped target. */
+    /* A direct call's last bytes can decode as an indirect call; an indirect call's seldom give a mapped target. */
     if (call_ends_at(code, return_pc, FLOW_CALL, &call) && address_map_find(code->map, return_pc + call.distance))
         return can_lead_to(&search, return_pc + call.distance, MAX_JUMPS);
     return call_ends_at(code, return_pc, FLOW_INDIRECT_CALL, &call);

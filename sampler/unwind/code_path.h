@@ -1,4 +1,4 @@
-/* Runs one path through code symbolically, keeping constants and what concerns the stack. Registers have DWARF's
+/* One path through code, run symbolically, keeping constants and what concerns the stack. Registers have DWARF's
  * numbers. */
 #pragma once
 #include "sampler/unwind/processor.h"

@@ -1,4 +1,4 @@
-/* Evaluates the DWARF expressions of unwind rules: PLT entries, signal frames and realigned stacks use them. */
+/* The DWARF expressions of unwind rules: PLT entries, signal frames and realigned stacks use them. */
 #pragma once
 #include "sampler/unwind/processor.h"
 #include "sampler/unwind/stack_memory.h"

@@ -9,7 +9,7 @@ enum { CLOSE_NS = 2 * CLOSE_LOOKS_NS };
 /* How many times a path's samples must outnumber the sightings of rival callers. The errors of close looks cancel out.
  * A distant look may have come just because the thread stopped, and so favour one caller. */
 enum { CLOSE_MARGIN = 2, DISTANT_MARGIN = 10 };
-/* How many looks show that callers have no rival, and how many that it is safe to look less often. */
+/* How many looks show that callers have no rival, and how many show that it is safe to look less often. */
 enum { ENOUGH_LOOKS = 8, AMPLE_LOOKS = 32 };
 static const uint64_t FORGET_NS = 5000000000;
 
@@ -17,15 +17,15 @@ static const uint64_t FORGET_NS = 5000000000;
 typedef struct {
     uint64_t callers, last_ns;
     uint64_t sightings;
-    uint64_t changes, steady_ns; /* Of pairs of close looks: those that differed, and the length of the rest. */
+    uint64_t changes, steady_ns; /* Of pairs of close looks: how many differed, and the length of the rest. */
 } Stay;
 
 /* The evidence under one key. Each Kind of key uses its own members. */
 typedef struct {
-    uint64_t sampled_ns, passed; /* A frame: its last sample, and how many others have passed through it. */
-    uint64_t looks, looked_ns;   /* A frame and callers. */
-    GArray *stays;               /* A frame and call. */
-    double beside, between;      /* A path and callers: samples with those on either side, and close on both. */
+    uint64_t sampled_ns, passed; /* OF_FRAME: its last sample's time, and how many other samples passed through. */
+    uint64_t looks, looked_ns;   /* OF_CALLERS: a frame and its callers. */
+    GArray *stays;               /* OF_CALL: a frame and the call that it was making. */
+    double beside, between;      /* OF_PATH: samples with these callers on either side, and close on both. */
 } Record;
 
 struct LateCallers {
@@ -130,8 +130,8 @@ bool late_callers_note(LateCallers *late, const LateSample *sample)
         return true;
     if (g_hash_table_size(late->records) > MAX_RECORDS)
         g_hash_table_remove_all(late->records);
-    /* While the thread sleeps or works elsewhere, looks see stale frames. So a sample counts by its frame's busy share.
-     */
+    /* While the thread sleeps or works elsewhere, looks see stale frames. So a sample counts by the share of time that
+     * its frame is busy. */
     Record *frame = edit(late, sample, OF_FRAME, 0);
     double presence = MIN(1, (double)sample->weight_ns / MAX(sample->time_ns - frame->sampled_ns, 1));
     frame->sampled_ns = sample->time_ns;

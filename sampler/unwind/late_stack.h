@@ -1,4 +1,4 @@
-/* Unwinds a sample whose thread has run on. A stack that is larger than its copy is unwound twice: through the
+/* The unwinding of a sample whose thread has run on. A stack that is larger than its copy is unwound twice: through the
  * looks before and after the sample (stack_looks.h). Not thread-safe. */
 #pragma once
 #include "sampler/unwind/late_callers.h"
@@ -6,7 +6,7 @@
 #include "sampler/unwind/unwinder.h"
 
 typedef struct {
-    LateSample sample; /* All but its weight. */
+    LateSample sample; /* With every member but its weight. */
     UnwoundStack
         earlier; /* The stack before the sample. Valid only if it has callers, and they differ from those after. */
 } LateStack;

@@ -49,7 +49,7 @@ static Calls find_calls(const Search *search, uint64_t pc)
     return calls;
 }
 
-/* An earlier callee saved the caller's frame pointer beside a return address in it. */
+/* An earlier callee saved the caller's frame pointer beside a return address into the caller. */
 static Calls find_by_dead_frames(const Search *search, StackMemory *memory)
 {
     Calls calls = {0};

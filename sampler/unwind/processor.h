@@ -42,7 +42,7 @@ bool processor_constant_register(uint64_t number, uint64_t *value);
  * usable rule; else NULL. The caller destroys it. */
 UnwindRule *processor_rule_of_stub(const ProcessCode *code, uint64_t pc);
 
-/* The rest is the same for every processor. */
+/* The rest has one implementation for every processor. */
 
 /* isa_decode_effects on the code at `pc`, or just isa_decode if `effects` is NULL. */
 bool processor_decode_at(const ProcessCode *code, uint64_t pc, IsaInstruction *instruction, IsaEffects *effects);
@@ -63,15 +63,15 @@ uint64_t processor_called_from(const ProcessCode *code, uint64_t return_pc);
 /* Whether an instruction that ends at `return_pc` can be a call. */
 bool processor_follows_call(const ProcessCode *code, uint64_t return_pc);
 
-/* Whether that instruction can be a call that leads, directly or through jumps, into the function around `callee_pc`.
- * A call or a tail call through a pointer can lead anywhere. */
+/* Whether the instruction that ends at `return_pc` can be a call that leads, directly or through jumps, into the
+ * function around `callee_pc`. A call or a tail call through a pointer can lead anywhere. */
 bool processor_can_have_called(const ProcessCode *code, uint64_t return_pc, uint64_t callee_pc);
 
 /* False if the tables show a frame in place at `pc`, so that a jump from there is a switch's and no tail call. */
 bool processor_may_be_frameless(const ProcessCode *code, uint64_t pc);
 
 /* If the link-time `address` is at the end of a short loop, where samples gather that say nothing of the loop's work:
- * fills `addresses` with those of the instructions just before it, and returns how many. */
+ * fills `addresses` with the addresses of the instructions just before it, and returns how many. */
 enum { LOOP_BODY_INSTRUCTIONS = 6 };
 size_t processor_loop_body(const Binary *binary, uint64_t address, uint64_t addresses[LOOP_BODY_INSTRUCTIONS]);
 

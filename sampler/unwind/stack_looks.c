@@ -5,7 +5,7 @@
 #include "base/system/clock.h"
 #include "profile/profile.h"
 
-/* A sample that comes during a look is handled after the next look, so a page keeps three. */
+/* A sample that comes during a look is handled after the next look, so a page keeps three looks. */
 enum { PAGE_BYTES = 4096, KEPT_LOOKS = 3, MAX_PAGES = 1024, PAGES_AT_ONCE = 128 };
 enum { CALM_LOOKS_NS = 1000000, HURRY_NS = 50000000, TIME_PER_LOOKING_TIME = 8 };
 /* Pages are watched for longer with each time that they are needed, so that a stray deep stack costs little. */
@@ -62,7 +62,7 @@ static Look *next_look(Page *page)
     return &page->looks[page->count % KEPT_LOOKS];
 }
 
-/* In one system call where that can be, so that the pages of a stack are seen at nearly the same moment. */
+/* In one system call where possible, so that the pages of a stack are seen at nearly the same moment. */
 static void look_at(Page **pages, guint count)
 {
     struct iovec local[PAGES_AT_ONCE], remote[PAGES_AT_ONCE];

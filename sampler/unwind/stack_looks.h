@@ -1,6 +1,6 @@
-/* Reads the stack pages that lie past the copies in samples. A look is one reading of such pages from the live process,
- * and each page keeps its last few. A sample is handled only after it was taken, so a page is watched from when it is
- * first needed: later samples then have a look before and after them. Not thread-safe. */
+/* Looks at the stack pages that lie past the copies in samples. A look is one reading of such pages from the live
+ * process, and each page keeps its last few looks. A sample is handled only after it was taken, so a page is watched
+ * from when it is first needed: later samples then have a look before and after them. Not thread-safe. */
 #pragma once
 #include <stdbool.h>
 #include <stdint.h>

@@ -10,7 +10,7 @@ typedef struct LivePages LivePages;
 LivePages *live_pages_create(uint32_t pid);
 void live_pages_destroy(LivePages *pages);
 
-/* Memory is reached through a live thread, and the first may end before the others. */
+/* Memory is reached through a live thread, and the first thread may end before the others. */
 void live_pages_use_thread(LivePages *pages, uint32_t tid);
 
 /* Returns how many bytes could be read. Pages from an earlier `round` are read again. */

@@ -84,7 +84,7 @@ static bool is_plausible_caller(const Walk *walk, CodePoint *caller, uint64_t re
     return caller->checked_callee == callee;
 }
 
-/* Moves to the caller that has these registers, if it can be one. */
+/* Moves to the caller that has these registers, if it is a plausible caller. */
 static bool accept_caller(Walk *walk, const Caller *found, bool doubtful)
 {
     const Registers *registers = &found->registers;
@@ -253,8 +253,8 @@ static bool walk_to_root(Walk *walk, UnwoundStack *stack)
 }
 
 /* To enter a catcher, the runtime puts the catcher's return address in place of its own, and the stack then breaks off
- * somewhere past a false caller. Such a function saves the register that carries the exception, as few others do.
- * Its epilogue no longer shows that, but has the false address in the link register, if there is one. */
+ * somewhere past a false caller. Such a function saves the register that carries the exception, as few others do. Its
+ * epilogue's rule no longer shows that save, but the link register, if any, has the false address. */
 static guint count_before_false_caller(const ProcessCode *code, const UnwoundStack *stack)
 {
     enum { EXCEPTION_REGISTER = 0 };

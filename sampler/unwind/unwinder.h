@@ -1,6 +1,6 @@
-/* Turns a thread's registers and stack into the addresses of its frames, from call-frame information or, where there
- * is none that works, from the code's own path to its return (way_out.h) or a frame pointer that passes checks.
- * Frames found in those two ways count only if each can have called the next, up to the root. */
+/* The unwinder, which turns a thread's registers and stack into the addresses of its frames, from call-frame
+ * information or, where there is none that works, from the code's own path to its return (way_out.h) or a frame pointer
+ * that passes checks. Frames found in those two ways count only if each can have called the next, up to the root. */
 #pragma once
 #include "sampler/unwind/processor.h"
 
@@ -29,9 +29,9 @@ static inline bool stack_is_late(StackQuality quality)
 
 typedef struct {
     GArray *frames; /* UnwoundFrames, innermost first. */
-    guint certain;  /* How many of them needed no late read. */
+    guint certain;  /* How many frames needed no late read. */
     StackQuality quality;
-    bool lacks_mapping; /* It was cut, and an address on the way was in no known mapping. */
+    bool lacks_mapping; /* The stack was cut, and an address on the way was in no known mapping. */
 } UnwoundStack;
 
 /* Replaces the contents of `stack`. A register that is not known must be 0: if a frame is based on it, its return

@@ -116,7 +116,7 @@ static bool follow(Walk *walk, Path *path)
     return false;
 }
 
-/* A function that calls nearly always has a frame, which it pops before it returns. A path that pops none has more
+/* A function that calls nearly always has a frame, which it pops before it returns. A path that pops no frame has more
  * likely run past a call that never returns, into the next function. */
 static bool pops_a_frame_after_calls(const Path *path)
 {

@@ -4,6 +4,6 @@
 
 enum { WAY_OUT_NEAR = 128, WAY_OUT_FAR = 8192 };
 
-/* Follows up to so many instructions from `pc` to where they return, and gives the unwind rule that has the same
+/* Follows up to `instructions` instructions from `pc` to where they return, and gives the unwind rule that has the same
  * effect. NULL unless some path returns, and the likeliest paths agree. The caller destroys it. */
 UnwindRule *way_out_find(const ProcessCode *code, uint64_t pc, unsigned instructions);

@@ -60,7 +60,7 @@ static bool descriptor_is(pid_t tid, uint64_t number, const char *pattern)
     return target && g_pattern_match_simple(pattern, target);
 }
 
-/* Those of signal(7) that fail with EINTR though no handler has run, with a first argument that fits. */
+/* The calls in signal(7) that fail with EINTR though no handler has run, with a first argument that fits. */
 static bool fails_without_handler(pid_t tid, const SystemCall *call)
 {
     switch (call->number) {

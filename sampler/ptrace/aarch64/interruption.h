@@ -1,11 +1,11 @@
-/* Tells a system call that a ptrace stop cut short from one that a signal did.
+/* The cause of an interrupted system call: a ptrace stop, or a signal.
  *
  * A thread that has just come back from a handler looks the same as one that has just come back from the call, but its
  * first argument is lost, and the program must see the interruption. */
 #pragma once
 #include "sampler/ptrace/processor.h"
 
-/* From its number and result alone. */
+/* Whether the call may have been cut short, judged by its number, arguments and result alone. */
 bool interruption_is_possible(const SystemCall *call);
 
 /* Whether the frame of a handler that returned to these very `registers` still lies below `sp`. */

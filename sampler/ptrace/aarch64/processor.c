@@ -1,6 +1,6 @@
-/* By the time of a stop, the kernel has forgotten the system call, and has moved the PC back onto one that it means to
- * restart. So a call is known by the instruction at or before the PC, and gpprof restarts one by moving the PC itself.
- */
+/* By the time of a stop, the kernel has forgotten the system call, and has moved the PC back onto a call that it means
+ * to restart. So a call is known by the instruction at or before the PC, and gpprof restarts a call by moving the PC
+ * itself. */
 #include <elf.h>
 #include <errno.h>
 #include <signal.h>
@@ -42,7 +42,7 @@ static const CallPair CALLS_32[] = {{177, SYS_rt_sigtimedwait},
                                     {441, SYS_epoll_pwait},
                                     {0, 0}};
 
-/* NT_PRSTATUS, whose size tells which it is. */
+/* NT_PRSTATUS, whose size tells 32-bit code from 64-bit. */
 typedef struct {
     union {
         uint64_t wide[REGISTER_COUNT + 1];
@@ -83,9 +83,9 @@ static bool is_call_at(pid_t tid, const RegisterSet *set, uint64_t pc)
            instruction.purpose == PURPOSE_SYSTEM_CALL;
 }
 
-/* The result has replaced it in x0, and no register set has the kernel's copy. That is shown at a stop for seccomp, so
- * this one passes for such for a moment. Setting the call's number, for /proc to show it, makes newer kernels overwrite
- * the copy with the result. */
+/* The result has replaced the first argument in x0, and no register set has the kernel's copy. The kernel shows its
+ * copy at a seccomp stop, so this stop is disguised as one for a moment. Setting the call's number, for /proc to show
+ * the copy, makes newer kernels overwrite it with the result. */
 static bool read_first_argument(pid_t tid, SystemCall *call)
 {
     siginfo_t own;
@@ -171,8 +171,8 @@ bool ptrace_repeat_call(pid_t tid, const SystemCall *call)
 {
     if (call->result == -EINTR && !interruption_was_by_stop(tid, call))
         return false;
-    /* A call such as epoll_pwait has left its own signal mask in place, and this puts the thread's back. Or a signal
-     * that comes now would be handled before the call, which would then sleep through it. */
+    /* A call such as epoll_pwait has left its own signal mask in place, and this puts the thread's mask back. Otherwise
+     * a signal that comes now would be handled before the call, which would then sleep through it. */
     uint64_t mask;
     if (ptrace(PTRACE_GETSIGMASK, tid, sizeof mask, &mask) == 0)
         ptrace(PTRACE_SETSIGMASK, tid, sizeof mask, &mask);

@@ -11,7 +11,7 @@ enum { CODE_SEGMENT_32 = 0x23, SOCKETCALL_32 = 102 };
 static const CallPair CALLS_32[] = {{333, SYS_preadv},   {355, SYS_getrandom}, {369, SYS_sendto},  {370, SYS_sendmsg},
                                     {371, SYS_recvfrom}, {372, SYS_recvmsg},   {378, SYS_preadv2}, {0, 0}};
 
-/* socketcall(2) takes one of these, and an array of the arguments. */
+/* socketcall(2) takes one of these numbers, and an array of the arguments. */
 static const CallPair SOCKET_CALLS[] = {{SYS_SEND, SYS_sendto},
                                         {SYS_SENDTO, SYS_sendto},
                                         {SYS_RECV, SYS_recvfrom},

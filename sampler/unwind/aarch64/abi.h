@@ -11,7 +11,7 @@ enum { SYSTEM_CALL_BYTES = 4, BREAKPOINT_BYTES = 4, BREAKPOINTS_ARE_STEPPED = 1 
 #define ENTRY_PADDING_FLAG "-mbranch-protection=bti"
 
 /* A signature takes the bits above the address space, whose size (36 to 52 bits) the kernel sets for all processes.
- * xpaclri knows it, and does nothing on a processor that cannot sign. Tests on another processor get 48 bits. */
+ * xpaclri knows that size, and does nothing on a processor that cannot sign. Tests on another processor get 48 bits. */
 static inline uint64_t processor_strip_signature(uint64_t return_address)
 {
 #ifdef __aarch64__

@@ -12,8 +12,8 @@ Registers registers_from_perf(const uint64_t values[REGISTER_COUNT])
     return registers;
 }
 
-/* A frame that holds SVE vectors has its size in terms of VG, their length in words. The program's is gpprof's own
- * unless it sets another, and its callers then fail their checks. */
+/* A frame that holds SVE vectors has its size in terms of VG, their length in words. The program's VG is gpprof's own
+ * unless the program changes it; its callers then fail their checks. */
 bool processor_constant_register(uint64_t number, uint64_t *value)
 {
     enum { VG = 46, LEAST_VECTOR_BYTES = 16 };
