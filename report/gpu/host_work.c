@@ -53,15 +53,18 @@ static bool is_work(const SampleRow *sample, const PhaseRow *phase, OwnCode code
     return sample->thread == phase->thread || (code.location && (in_gpu_process || phase->state != PHASE_IDLE_WAITING));
 }
 
-/* UINT64_MAX if there is none. */
+/* From the phases, since most reports do not load single operations: the start of the unbroken idle stretch that ends
+ * the run. A phase with no sample may be missing, so this errs late. */
 static uint64_t last_operation_end_ns(const Profile *profile)
 {
-    uint64_t end_ns = 0;
-    PROFILE_FOR_EACH (OperationRow, operation, profile, TABLE_OPERATION)
-        end_ns = MAX(end_ns, operation->end_ns);
-    PROFILE_FOR_EACH (OmittedRow, omitted, profile, TABLE_OMITTED)
-        end_ns = MAX(end_ns, omitted->end_ns);
-    return end_ns ? end_ns : UINT64_MAX;
+    uint64_t end_ns = profile_run(profile)->end_ns;
+    for (ProfileId id = profile_count(profile, TABLE_PHASE); id > 0; id--) {
+        const PhaseRow *phase = profile_row(profile, TABLE_PHASE, id);
+        if (phase->end_ns != end_ns || (phase->state != PHASE_IDLE && phase->state != PHASE_IDLE_WAITING))
+            break;
+        end_ns = phase->start_ns;
+    }
+    return end_ns;
 }
 
 /* The profiler's own threads do not delay the program, so their samples are no part of its start-up. */

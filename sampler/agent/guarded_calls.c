@@ -10,6 +10,8 @@
     {                                                                                                                  \
         long (*next)(long, long, long, long, long, long) =                                                             \
             next_##name.address ? next_##name.address : next_function_find(&next_##name);                              \
+        if (!next)                                                                                                     \
+            return with_errno(-ENOSYS);                                                                                \
         threads_pause_own();                                                                                           \
         long result = next(a, b, c, d, e, f);                                                                          \
         threads_resume_own();                                                                                          \

@@ -37,10 +37,10 @@ foreach(name ${standin_tests})
   endif()
 endforeach()
 
-# Tests start in order of cost. The two that need both processors go first, beside two that mostly wait. Then the longest
+# Tests start in order of cost. The two that need both processors go first, gvisor beside one that mostly waits. Then the longest
 # start, by their rough seconds, so that the short ones fill the end.
-foreach(entry gvisor:400 cuda_failures:300 ptrace:250 html:200 pack:100 host:50 stacks:45 opencl:45 timer:40
-              timer_harmless:35 top:20 compare:20 events:15 cuda:15 perf:15)
+foreach(entry ptrace:400 gvisor:300 cuda_failures:200 pack:100 host:50 stacks:45 opencl:45 timer:40
+              timer_harmless:35 html:25 top:20 compare:20 events:15 cuda:15 perf:15)
   string(REPLACE ":" ";" entry ${entry})
   list(POP_FRONT entry name cost)
   if(TEST ${name})
@@ -48,4 +48,5 @@ foreach(entry gvisor:400 cuda_failures:300 ptrace:250 html:200 pack:100 host:50 
   endif()
 endforeach()
 # These lose samples unless the program and its tracer or sandbox have a processor each.
-set_tests_properties(gvisor ptrace PROPERTIES PROCESSORS 2)
+set_tests_properties(gvisor PROPERTIES PROCESSORS 2)
+set_tests_properties(ptrace PROPERTIES RUN_SERIAL ON)

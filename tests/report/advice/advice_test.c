@@ -198,10 +198,7 @@ Test(advice, work_before_the_first_kernel_must_be_long_and_the_programs)
 
 static void make_ending(double seconds)
 {
-    OperationTotalRow total = awaited((MadeWork){"k", .shape = FULL, .count = 10, .each_ns = 50 * MS});
-    profile_builder_add(
-        made_builder(), TABLE_OPERATION,
-        &(OperationRow){0, total.task, .device = total.device, .shape = total.shape, .end_ns = SECONDS(0.5)});
+    awaited((MadeWork){"k", .shape = FULL, .count = 10, .each_ns = 50 * MS});
     pass(PHASE_IDLE, seconds, "main;verify");
 }
 
@@ -237,8 +234,8 @@ static void start_sampling(void)
 Test(advice, a_slow_first_launch_is_no_sign_that_launches_are_costly)
 {
     start_sampling();
-    launched(awaited((MadeWork){"k", "main;solve" LAUNCH, NULL, FULL, .count = 2000, .each_ns = 2 * US}), 2000, 0, 0.3);
     pass(PHASE_IDLE, 0.3, "main;solve");
+    launched(awaited((MadeWork){"k", "main;solve" LAUNCH, NULL, FULL, .count = 2000, .each_ns = 2 * US}), 2000, 0, 0.3);
     EXPECT_ADVICE("idle_gpu 0.30");
     EXPECT_IN(text, " start-up, 0.400 s of it gpprof's own\n");
     EXPECT_IN(text, "include 0.400 s of gpprof's own start-up.\n");
