@@ -99,8 +99,8 @@ static void write_wall_verdict(const Screen *screen)
             b, smallest.text);
     else
         screen_paragraph(screen, "",
-                         "Unclear: the runs are too few or too noisy. The smallest change that they could have shown "
-                         "is a factor of %.3g.",
+                         "Unclear: the runs are too few or too noisy. The smallest change in wall time that they could "
+                         "have shown is a factor of %.3g.",
                          1 + wall->smallest_change);
 }
 
