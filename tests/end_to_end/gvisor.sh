@@ -76,7 +76,9 @@ test_ptrace_gives_true_shares_and_whole_stacks() {
 }
 
 test_ptrace_follows_threads_forks_and_execs() {
-    sandboxed profile --sampler=ptrace sh -c '"$0"; "$0"' "$PROGRAMS/family"
+    statistical
+    # Here ptrace gets some ten samples from a run, and four rows each need one.
+    sandboxed profile --sampler=ptrace sh -c 'for run in 1 2 3 4 5 6; do "$0"; done' "$PROGRAMS/family"
     expect 'row("in_main", "in_thread", "after_fork", "after_exec").total_seconds > 0, rows_add_up'
 }
 

@@ -115,6 +115,7 @@ test_another_users_process_cannot_be_attached_to() {
 }
 
 test_window_is_reported_while_the_program_runs_on() {
+    statistical
     for sampler in perf ptrace; do
         rm -f gpprof.out
         start_phases gpprof --sampler=$sampler --delay 0.4 --duration 0.5 "$PROGRAMS/phases"
