@@ -1,0 +1,70 @@
+/* A function's instructions, its basic blocks and the edges between them, from its machine code. Any bytes may be
+ * given. Time and memory grow with the size of the code, and nothing recurses. */
+#pragma once
+#include "base/graph_components.h"
+#include "base/isa/instruction.h"
+
+#define FLOW_NONE G_MAXUINT
+
+typedef struct {
+    uint64_t address;
+    const uint8_t *bytes;
+    size_t size;
+} CodePart;
+
+typedef struct {
+    Machine machine;
+    /* The function begins at the start of the first part. Others, such as its cold part, may come in any order, and
+     * must not overlap. A jump to an address in no part leaves the function. */
+    const CodePart *parts;
+    guint part_count;
+    /* Each of these may be NULL. `read` gives the `size` bytes at `address` in the file, for jump tables, or NULL.
+     * `never_returns` is asked of the call at `call`, only where the code after it has another way in. */
+    const uint8_t *(*read)(void *context, uint64_t address, size_t size);
+    bool (*never_returns)(void *context, uint64_t call);
+    void *context;
+} FlowCode;
+
+typedef struct {
+    uint64_t address;
+    const uint8_t *bytes;   /* `decoded.length` of them, borrowed from the part. */
+    IsaInstruction decoded; /* A byte that begins no instruction is a FLOW_TRAP of length 1. */
+    guint block;
+} FlowInstruction;
+
+/* A call does not end a block, unless it never returns. Padding that nothing runs is a block with no edges. */
+typedef struct {
+    guint first, end; /* Instructions; there is at least one. */
+    guint first_successor, successor_count;
+    guint first_predecessor, predecessor_count;
+} FlowBlock;
+
+typedef struct {
+    FlowInstruction *instructions; /* By address. */
+    FlowBlock *blocks;             /* By address. */
+    guint instruction_count, block_count;
+    guint entry; /* A block. */
+    /* Some jump goes where the code does not say, or some bytes are no instruction, so edges may be lacking. Each block
+     * that nothing else leads to is then taken to follow the nearest such jump before it. */
+    bool is_incomplete;
+    GArray *edges;       /* GraphEdges between blocks, each once, in the order of `from`. */
+    guint *predecessors; /* private */
+} FlowGraph;
+
+/* NULL if the first part is empty, the parts overlap or the machine is unknown. The graph borrows the parts' bytes. */
+FlowGraph *flow_graph_create(const FlowCode *code);
+void flow_graph_destroy(FlowGraph *graph);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(FlowGraph, flow_graph_destroy)
+
+/* The instruction that has a byte at `address`, or FLOW_NONE. */
+guint flow_graph_find(const FlowGraph *graph, uint64_t address);
+
+static inline guint flow_successor(const FlowGraph *graph, const FlowBlock *block, guint position)
+{
+    return g_array_index(graph->edges, GraphEdge, block->first_successor + position).to;
+}
+
+static inline guint flow_predecessor(const FlowGraph *graph, const FlowBlock *block, guint position)
+{
+    return graph->predecessors[block->first_predecessor + position];
+}
