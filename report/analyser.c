@@ -25,6 +25,11 @@ static bool gives_advice(const Analysis *analysis)
     return has_gpu_side(analysis) && !filter_is_active(analysis->filter);
 }
 
+static bool gives_host_advice(const Analysis *analysis)
+{
+    return analysis->sides != SIDES_GPU && analysis_has_time(analysis) && !filter_is_active(analysis->filter);
+}
+
 static void begin(Analysis *analysis)
 {
     unsigned needs = analysis->needs;
@@ -34,15 +39,17 @@ static void begin(Analysis *analysis)
     analysis->trace = needs & NEEDS_TRACE ? trace_create(analysis->pool) : NULL;
 }
 
-/* The wall time and the advice ask what a GPU's runtime was doing, so they come before its frames are folded away. */
+/* The wall time and the advice ask what runtimes were doing, so they come before those frames are folded away. */
 static void add_runtime_views(Analysis *analysis, const Profile *profile)
 {
     g_autoptr(Pool) pool = pool_create();
-    CodeRoles *roles = profile_count(profile, TABLE_OPERATION_TOTAL) ? code_roles_create(pool, profile) : NULL;
+    CodeRoles *roles = code_roles_create(pool, profile);
     if (analysis_has_time(analysis))
         wall_time_add(analysis->wall_time, profile, analysis->table, roles);
     if (gives_advice(analysis))
         advice_add(analysis->advice, profile, analysis->table, roles);
+    if (gives_host_advice(analysis))
+        host_advice_add(analysis->host_advice, profile, analysis->table, roles);
 }
 
 /* A range in a domain is folded away unless the filter names it. */
@@ -154,6 +161,20 @@ static void finish_code_views(Analysis *analysis)
     }
 }
 
+static void finish_advice(Analysis *analysis)
+{
+    HostViews views = {
+        .summary = &analysis->summary,
+        .ranks = analysis->ranks,
+        .wall = analysis->wall_time,
+    };
+    if (gives_advice(analysis))
+        advice_finish(analysis->advice, views.summary, views.wall);
+    if (gives_host_advice(analysis))
+        host_advice_finish(analysis->host_advice, views);
+    analysis->findings = findings_merge(analysis->pool, analysis->advice->findings, analysis->host_advice->findings);
+}
+
 void analysis_finish(Analysis *analysis)
 {
     Summary *summary = &analysis->summary;
@@ -171,8 +192,7 @@ void analysis_finish(Analysis *analysis)
     ranks_finish(analysis->ranks, summary);
     summary_finish(summary);
     wall_time_finish(analysis->wall_time, summary);
-    if (gives_advice(analysis))
-        advice_finish(analysis->advice, summary, analysis->wall_time);
+    finish_advice(analysis);
     if (analysis->trace)
         trace_finish(analysis->trace);
     caveats_add(analysis);

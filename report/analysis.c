@@ -18,6 +18,7 @@ Analysis *analysis_create(Sides sides)
     analysis->shared_code = task_detail_create(pool);
     analysis->migrations = migrations_create(pool);
     analysis->advice = advice_create(pool);
+    analysis->host_advice = host_advice_create(pool);
     analysis->roofline = roofline_create(pool);
     analysis->details = pool_pointers(pool);
     analysis->by_self = pool_pointers(pool);

@@ -3,6 +3,7 @@
 #pragma once
 #include "base/text/source_text.h"
 #include "report/advice/advice.h"
+#include "report/advice/host_advice.h"
 #include "report/gpu/migrations.h"
 #include "report/gpu/roofline.h"
 #include "report/gpu/task_detail.h"
@@ -63,6 +64,7 @@ typedef struct {
     GPtrArray *details;
     Migrations *migrations;
     Advice *advice;
+    HostAdvice *host_advice;
     Roofline *roofline;
 
     /* Once finished. Orders, and the total, are in the metric that is shown. */
@@ -74,6 +76,7 @@ typedef struct {
     Lines *lines;                            /* NULL unless they are needed. */
     Instructions *instructions;              /* Likewise. */
     GPtrArray *blocked_calls, *system_calls; /* SystemCallTimes, without CPU time and with it. */
+    GPtrArray *findings;                     /* Of both kinds of advice, largest first. */
 } Analysis;
 
 Analysis *analysis_create(Sides sides);

@@ -1,16 +1,5 @@
 #include "report/advice/advice.h"
 
-#include "base/key_sort.h"
-
-static void finding_destroy(gpointer data)
-{
-    Finding *finding = data;
-    g_free(finding->title);
-    g_free(finding->evidence);
-    g_free(finding->remedy);
-    g_free(finding);
-}
-
 Advice *advice_create(Pool *pool)
 {
     Advice *advice = POOL_NEW(pool, Advice, 1);
@@ -75,7 +64,7 @@ static Judge judge_begin(Advice *advice, const Summary *summary, const WallTime 
         .wall = wall,
         .findings = advice->findings,
         .profiles = summary->profiles,
-        .wall_ns = (double)advice->wall_ns * (summary->concurrent ? summary->profiles : 1),
+        .wall_ns = (double)summary->wall_ns * (summary->concurrent ? summary->profiles : 1),
         .from_wall = summary->concurrent ? summary->profiles : 1,
         .streams = MAX((double)summary->gpu_ns / summary->gpu_busy_ns, 1),
         .doubled_ns = MAX((double)summary->gpu_ns - summary->gpu_busy_ns, 0),
@@ -95,34 +84,18 @@ static Judge judge_begin(Advice *advice, const Summary *summary, const WallTime 
     return judge;
 }
 
-static void mark_overlaps(GPtrArray *findings, bool operations_overlap)
-{
-    unsigned shared = FROM_GAPS | (operations_overlap ? FROM_OPERATIONS : 0);
-    for (guint i = 0; i < findings->len; i++) {
-        Finding *one = findings->pdata[i];
-        for (guint j = 0; j < findings->len; j++) {
-            const Finding *other = findings->pdata[j];
-            if (i != j && (one->sources & other->sources & shared))
-                one->overlaps |= 1U << j;
-        }
-    }
-}
-
 void advice_finish(Advice *advice, const Summary *summary, const WallTime *wall)
 {
     if (!summary->gpu_busy_ns || !summary->wall_ns)
         return;
-    advice->findings = POOL_OWN(advice->pool, g_ptr_array_new_with_free_func(finding_destroy), g_ptr_array_unref);
-    advice->wall_ns = summary->wall_ns;
+    advice->findings = findings_create(advice->pool);
     Judge judge = judge_begin(advice, summary, wall);
     judge.other_work_ns = judge_other_work_ns(&judge);
     judge_calls(&judge);
     judge_kernels(&judge);
     judge_idle_gpu(&judge);
 
-    SORT_LARGEST_FIRST(advice->findings, Finding, ns);
-    g_ptr_array_set_size(advice->findings, (gint)MIN(advice->findings->len, MAX_FINDINGS));
-    mark_overlaps(advice->findings, judge.overlap > 1.01);
+    findings_finish(advice->findings);
     ARRAY_FOR_EACH (Finding, finding, advice->findings)
         finding->ns /= summary->concurrent ? summary->profiles : 1;
 }

@@ -5,7 +5,6 @@
 
 typedef struct {
     GPtrArray *findings; /* Largest first, once finished. NULL if there is no GPU work to judge. */
-    uint64_t wall_ns;    /* The wall time of which the findings' times are shares. */
 
     /* private */
     Pool *pool;

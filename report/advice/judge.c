@@ -23,8 +23,7 @@ bool judge_matters(const Judge *judge, double ns, double share)
 
 Finding *judge_add(Judge *judge, const char *kind, double ns, SourceLocation at, unsigned sources)
 {
-    Finding *finding = g_new(Finding, 1);
-    *finding = (Finding){kind, (uint64_t)MIN(ns, judge->wall_ns), .at = at, .sources = sources};
-    g_ptr_array_add(judge->findings, finding);
-    return finding;
+    /* Findings on different operations save the same wall time only if operations run at once. */
+    sources &= judge->overlap > 1.01 ? ~0U : ~(unsigned)FROM_OPERATIONS;
+    return findings_add(judge->findings, kind, (uint64_t)MIN(ns, judge->wall_ns), at, sources);
 }

@@ -1,22 +1,10 @@
 /* What the rules of advice share. Each rule bounds what mending one habit could save, from the sums of habits.h and
  * the wall time, and has its limits in thresholds.h. Times here are sums over profiles, even of a job's ranks. */
 #pragma once
+#include "report/advice/finding.h"
 #include "report/advice/habits.h"
 #include "report/advice/thresholds.h"
 #include "report/gpu/wall_time.h"
-
-/* What a finding's seconds are taken from. No two findings count the same operation, but several may count a gap. */
-enum { FROM_HOST_WORK = 1, FROM_EMPTY_WAITS = 2, FROM_GAPS = FROM_HOST_WORK | FROM_EMPTY_WAITS, FROM_OPERATIONS = 4 };
-
-/* Its text is fit to show. */
-typedef struct {
-    const char *kind;
-    uint64_t ns; /* The most wall time that the remedy could save. */
-    char *title, *evidence, *remedy;
-    SourceLocation at;
-    unsigned overlaps; /* Bit N is set if finding N, from 0, may count some of the same seconds. */
-    unsigned sources;
-} Finding;
 
 typedef struct {
     const Habits *habits;
@@ -46,7 +34,7 @@ double judge_lone_saving(const Judge *judge, double ns, double whole_ns);
 /* Whether saving `ns` is worth a finding that needs `share` of the wall time. */
 bool judge_matters(const Judge *judge, double ns, double share);
 
-/* The caller sets the title, evidence and remedy, which the finding then owns. */
+/* As findings_add. No two findings count the same operation, but several may count a gap. */
 Finding *judge_add(Judge *judge, const char *kind, double ns, SourceLocation at, unsigned sources);
 
 /* The GPU's idle time in the host function with most of it; 0 if that function launches work or the time is little. */

@@ -1,4 +1,5 @@
-/* The thresholds of advice, each of which gpprof-gpu(7) states. Counts and times are for each profile. */
+/* The thresholds of advice, which the man pages state. Counts and times are for each profile. A rule of host advice
+ * has its further thresholds in its own file. */
 #pragma once
 
 enum { MAX_FINDINGS = 5 };

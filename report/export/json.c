@@ -149,7 +149,8 @@ void write_json(const Analysis *analysis, FILE *out)
         write_array("groups", analysis->groups->list, group_json, analysis, out);
     if (analysis->summary.concurrent)
         write_member("ranks", ranks_json(analysis->ranks), out);
-    write_member("advice", advice_json(analysis->advice), out);
+    write_member("advice", findings_json(analysis->advice->findings), out);
+    write_member("host_advice", findings_json(analysis->host_advice->findings), out);
     write_member("migrations", migrations_json(analysis->migrations), out);
     write_member("pc_sampling", pc_sampling_json(&analysis->pc_sampling), out);
     write_member("shared_device_code", shared_code_json(analysis->shared_code), out);

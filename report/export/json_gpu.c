@@ -159,25 +159,6 @@ json_t *roofline_json(const Roofline *roofline)
     return roofline->kernels->len > 0 ? array_of(roofline->kernels, roofline_kernel_json) : NULL;
 }
 
-static json_t *finding_json(const void *item)
-{
-    const Finding *finding = item;
-    const SourceLocation *at = &finding->at;
-    json_t *overlaps = json_array();
-    for (unsigned i = 0; finding->overlaps >> i; i++)
-        if (finding->overlaps & 1U << i)
-            json_array_append_new(overlaps, json_integer(i));
-    return json_pack("{ss so ss ss ss ss? ss? so so}", "kind", finding->kind, "seconds", seconds(finding->ns), "title",
-                     finding->title, "evidence", finding->evidence, "remedy", finding->remedy, "function",
-                     at->function ? at->function->name : NULL, "file", at->file, "line", count_or_null(at->line),
-                     "overlaps", overlaps);
-}
-
-json_t *advice_json(const Advice *advice)
-{
-    return advice->findings ? array_of(advice->findings, finding_json) : NULL;
-}
-
 json_t *pc_sampling_json(const PcSamplingRow *counts)
 {
     if (!counts->total && !counts->overflows)

@@ -102,6 +102,6 @@ void write_html(const Analysis *analysis, FILE *out)
     json_object_update_new(data, hot_source_data(analysis));
     json_object_update_new(data,
                            json_pack("{so* so* so*}", "wall_time", wall_time_json(analysis->wall_time), "advice",
-                                     advice_json(analysis->advice), "roofline", roofline_json(analysis->roofline)));
+                                     findings_json(analysis->findings), "roofline", roofline_json(analysis->roofline)));
     html_page_write(data, out);
 }

@@ -16,15 +16,14 @@ static char *describe_location(const Finding *finding)
 /* An overlap is told once, under the later of its two findings. */
 static void write_overlaps(const Page *page, const Finding *finding, guint index)
 {
-    const char *before = "   Its seconds overlap those of ";
-    unsigned earlier = finding->overlaps & ((1U << index) - 1);
+    bool any = false;
     for (guint i = 0; i < index; i++) {
-        if (earlier & 1U << i) {
-            fprintf(page->out, "%s%u", before, i + 1);
-            before = " and ";
+        if (findings_overlap(finding, page->analysis->findings->pdata[i])) {
+            fprintf(page->out, "%s%u", any ? " and " : "   Its seconds overlap those of ", i + 1);
+            any = true;
         }
     }
-    fputs(earlier ? ".\n" : "", page->out);
+    fputs(any ? ".\n" : "", page->out);
 }
 
 static void write_finding(const Page *page, const Finding *finding, guint index)
@@ -32,7 +31,7 @@ static void write_finding(const Page *page, const Finding *finding, guint index)
     g_autofree char *location = describe_location(finding);
     g_autofree char *title = g_strconcat(finding->title, finding->at.file ? "" : location, NULL);
     int used = fprintf(page->out, "%u. %.2f s, %.0f%%: ", index + 1, finding->ns / 1e9,
-                       percent(finding->ns, page->analysis->advice->wall_ns));
+                       percent(finding->ns, page->analysis->summary.wall_ns));
     page_end_line(page, used, title, finding->at.file ? location : "");
     fprintf(page->out, "   %s\n   %s\n", finding->evidence, finding->remedy);
     write_overlaps(page, finding, index);
@@ -40,8 +39,8 @@ static void write_finding(const Page *page, const Finding *finding, guint index)
 
 void write_advice(const Page *page)
 {
-    const GPtrArray *findings = page->analysis->advice->findings;
-    if (!findings || findings->len == 0)
+    const GPtrArray *findings = page->analysis->findings;
+    if (findings->len == 0)
         return;
     guint shown = page->brief ? MIN(findings->len, BRIEF_FINDINGS) : findings->len;
     fputs("\nAdvice, by the wall time that each could save at best:\n", page->out);

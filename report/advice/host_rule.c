@@ -1,0 +1,86 @@
+#include "report/advice/host_rule.h"
+
+#include "base/number_table.h"
+#include "base/word_table.h"
+#include "report/advice/thresholds.h"
+#include "report/code/code_owner.h"
+
+const bool *host_mark_stacks(const HostInput *input, bool (*matches)(const Profile *, const FunctionRow *))
+{
+    const Profile *profile = input->profile;
+    g_autofree bool *functions = g_new0(bool, profile_count(profile, TABLE_FUNCTION) + 1);
+    g_autofree bool *frames = g_new0(bool, profile_count(profile, TABLE_FRAME) + 1);
+    bool *stacks = POOL_NEW(input->scratch, bool, profile_count(profile, TABLE_STACK) + 1);
+    PROFILE_FOR_EACH (FunctionRow, function, profile, TABLE_FUNCTION)
+        functions[function->id] = matches(profile, function);
+    PROFILE_FOR_EACH (LocationRow, location, profile, TABLE_LOCATION)
+        frames[location->frame] |= functions[location->function];
+    PROFILE_FOR_EACH (StackRow, stack, profile, TABLE_STACK)
+        stacks[stack->id] = frames[stack->frame] || stacks[stack->caller];
+    return stacks;
+}
+
+bool host_code_is_users(const Profile *profile, ProfileId function)
+{
+    const ModuleRow *module = profile_function_module(profile, function);
+    if (module->kind != MODULE_ELF || profile_function_is_nameless(profile, function))
+        return false;
+    const char *name = profile_function(profile, function)->name, *file = profile_function_file(profile, function);
+    bool installed = module->path &&
+                     has_any_prefix(module->path, LIST("/usr/bin/", "/usr/sbin/", "/usr/libexec/", "/bin/", "/sbin/"));
+    return !installed && library_kind(module->name) == LIBRARY_UNKNOWN &&
+           code_owner((CodeOrigin){name, file, module->name, module->path}) == OWNER_USER;
+}
+
+bool host_lines_add(HostLines *lines, const HostInput *input, const SampleRow *sample)
+{
+    const LocationRow *location = own_code_find(input->finder, sample->stack).location;
+    if (!location || !host_code_is_users(input->profile, location->function))
+        return false;
+    if (!lines->cost)
+        *lines = (HostLines){host_cost_create(input->clock), pool_pointers(input->pool),
+                             pool_table(input->pool, word_table_create(3))};
+    HostLine key = {source_location(input->profile, input->table, location), 0};
+    HostLine *line = word_table_intern(lines->by_location, &key, sizeof key, lines->lines);
+    line->ns += sample->weight_ns;
+    host_cost_add(lines->cost, sample);
+    return true;
+}
+
+const HostLine *host_lines_worst(const HostLines *lines, uint64_t *function_ns)
+{
+    *function_ns = 0;
+    if (!lines->cost)
+        return NULL;
+    g_autoptr(GHashTable) by_function = g_hash_table_new(NULL, NULL);
+    const Function *function = NULL;
+    ARRAY_FOR_EACH (const HostLine, line, lines->lines) {
+        uint64_t ns = number_table_add(by_function, line->at.function, line->ns);
+        function = ns > *function_ns ? line->at.function : function;
+        *function_ns = MAX(*function_ns, ns);
+    }
+    const HostLine *worst = NULL;
+    ARRAY_FOR_EACH (const HostLine, line, lines->lines)
+        if (line->at.function == function && (!worst || line->ns > worst->ns))
+            worst = line;
+    return worst;
+}
+
+Saving host_saving(const HostJudge *judge, const HostCost *cost)
+{
+    return cost ? host_cost_saving(cost, judge->clock, judge->views.summary->concurrent) : (Saving){0};
+}
+
+Saving host_saving_of_cpu_time(const HostJudge *judge, double ns)
+{
+    return host_saving_of_wall_time(ns / MAX(summary_parallelism(judge->views.summary), 1));
+}
+
+Finding *host_judge_add(HostJudge *judge, const char *kind, Saving saving, SourceLocation at, unsigned sources)
+{
+    const Summary *summary = judge->views.summary;
+    double likely_ns = MIN(saving.likely_ns, judge->exposed_ns), runs = summary->concurrent ? 1 : summary->profiles;
+    if (likely_ns < LEAST_SAVING_NS * runs || likely_ns < LEAST_SHARE * summary->wall_ns)
+        return NULL;
+    return findings_add(judge->findings, kind, (uint64_t)MIN(saving.most_ns, judge->exposed_ns), at, sources);
+}
