@@ -36,6 +36,12 @@ static const struct {
                                  "libMesaOpenCL", "libRusticlOpenCL")},
     {LIBRARY_GRAPHICS_DRIVER, LIST("libmali", "libMali")},
 
+    {LIBRARY_MPI, LIST("libmpi.", "libmpi-", "libmpi_", "libmpich", "libmpifort", "libmpicxx")},
+    {LIBRARY_MPI_RUNTIME, LIST("libopen-pal", "libopen-rte", "libprrte", "libmca_common_", "orterun", "orted",
+                               "prterun", "prted", "mpiexec.hydra", "hydra_pmi_proxy")},
+    {LIBRARY_NETWORK, LIST("libucp.", "libuct.", "libuct_", "libucs.", "libucm.", "libfabric.", "libpsm2.",
+                           "libpsm_infinipath.", "libpmix.")},
+
     {LIBRARY_HOST_AGENT, LIST(HOST_AGENT_PREFIX)},
     {LIBRARY_COUNT_AGENT, LIST("libgpprof-count")},
     {LIBRARY_CUDA_AGENT, LIST(CUDA_AGENT_NAME)},

@@ -32,6 +32,10 @@ typedef enum {
     LIBRARY_COUNT_AGENT = 1 << 21,
     LIBRARY_CUDA_AGENT = 1 << 22,
     LIBRARY_OPENCL_AGENT = 1 << 23,
+
+    LIBRARY_MPI = 1 << 28,         /* What a program links to for MPI's calls, in any language. */
+    LIBRARY_MPI_RUNTIME = 1 << 29, /* The rest of an MPI, and its launchers' executables. */
+    LIBRARY_NETWORK = 1 << 30,     /* What MPI reaches other ranks through, as other programs may. */
 } LibraryKind;
 
 enum {
@@ -43,6 +47,7 @@ enum {
     LIBRARIES_OF_TOOLCHAIN = LIBRARIES_OF_C | LIBRARY_FORTRAN | LIBRARIES_OF_OPENMP | LIBRARY_SANITIZER,
     LIBRARIES_OF_CUDA = LIBRARY_CUDA_DRIVER | LIBRARY_CUDA_RUNTIME | LIBRARY_NVIDIA_COMPILER,
     LIBRARIES_OF_OPENCL_DRIVERS = LIBRARY_POCL | LIBRARY_OPENCL_DRIVER,
+    LIBRARIES_OF_MPI = LIBRARY_MPI | LIBRARY_MPI_RUNTIME,
     LIBRARIES_OF_GPPROF = LIBRARY_HOST_AGENT | LIBRARY_COUNT_AGENT | LIBRARY_CUDA_AGENT | LIBRARY_OPENCL_AGENT,
 };
 

@@ -18,6 +18,8 @@ static const struct {
     [LABEL_OPENMP_WAIT] = {.alone = "<OpenMP wait>"},
     [LABEL_OPENMP_RUNTIME] = {.alone = "<OpenMP runtime>"},
     [LABEL_OPENMP_WORKER] = {.alone = "<OpenMP worker>"},
+    [LABEL_MPI_WAIT] = {.alone = "<MPI wait>"},
+    [LABEL_MPI_RUNTIME] = {.alone = "<MPI runtime>"},
     [LABEL_CUDA_RUNTIME] = {.alone = "<CUDA runtime>"},
     [LABEL_OPENCL_RUNTIME] = {.alone = "<OpenCL runtime>"},
     [LABEL_OPENCL_COMPILER] = {.alone = "<OpenCL compiler>"},

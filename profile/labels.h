@@ -19,6 +19,9 @@ typedef enum {
     LABEL_OPENMP_WAIT,
     LABEL_OPENMP_RUNTIME,
     LABEL_OPENMP_WORKER,
+    LABEL_MPI_CALL, /* The argument is the call's name in the standard. */
+    LABEL_MPI_WAIT,
+    LABEL_MPI_RUNTIME,
     LABEL_CUDA_CALL, /* The argument of these two is the function of the API. */
     LABEL_OPENCL_CALL,
     LABEL_CUDA_RUNTIME,
@@ -55,8 +58,14 @@ static inline bool label_is_gpu_helper(LabelKind kind)
            kind == LABEL_GPU_PROFILING;
 }
 
+/* As label_is_gpu_helper, but MPI's threads and launchers are helpers too. */
+static inline bool label_is_helper(LabelKind kind)
+{
+    return label_is_gpu_helper(kind) || kind == LABEL_MPI_RUNTIME;
+}
+
 /* Whether the `path` of this label's module, if there is one, names a system call. */
 static inline bool label_may_have_system_call(LabelKind kind)
 {
-    return kind == LABEL_KERNEL || kind == LABEL_GPU_WAIT || kind == LABEL_GPU_PROFILING;
+    return kind == LABEL_KERNEL || kind == LABEL_GPU_WAIT || kind == LABEL_GPU_PROFILING || kind == LABEL_MPI_WAIT;
 }

@@ -85,6 +85,7 @@ typedef struct {
 typedef struct {
     ProfileId id, parent;
     uint32_t pid;
+    uint32_t rank, ranks; /* Its place in an MPI job, and the job's size; both 0 unless both are known. */
     const char *name;
     uint64_t start_ns, end_ns;
 } ProcessRow;
@@ -175,6 +176,8 @@ typedef struct {
 /* A blocked sample stands for time off the CPU. Its innermost frame is a label such as <blocked in read>.
  * A biased sample was not taken at a fair moment of its thread's work, so its time may belong elsewhere. */
 enum { SAMPLE_ESTIMATED = 1, SAMPLE_IN_GPU_WAIT = 2, SAMPLE_BLOCKED = 4, SAMPLE_IN_CPU_KERNEL = 8, SAMPLE_BIASED = 16 };
+/* A report's pass sets these, and no file has them. The second implies the first. */
+enum { SAMPLE_IN_MPI = 1 << 14, SAMPLE_IN_MPI_WAIT = 1 << 15 };
 /* The usual time between two polls of a blocked thread. One sample may stand for many polls. */
 enum { BLOCKED_LOOK_NS = 5000000 };
 

@@ -52,6 +52,8 @@ const TableSchema SCHEMA[TABLE_COUNT] = {
         TEXT(ProcessRow, name, 0),
         U64(ProcessRow, start_ns, 0),
         U64(ProcessRow, end_ns, 0),
+        U32(ProcessRow, rank, 0),
+        U32(ProcessRow, ranks, 0),
         {0}}},
     [TABLE_THREAD] = {"thread", sizeof(ThreadRow), ROWS_EDITABLE, (const Column[]){
         REFERENCE(ThreadRow, process, TABLE_PROCESS, REQUIRED),

@@ -72,6 +72,16 @@ void thread_table_name(ThreadTable *table, uint32_t pid, uint32_t tid, const cha
         ((ProcessRow *)profile_builder_edit(table->builder, TABLE_PROCESS, thread->process))->name = thread->name;
 }
 
+void thread_table_set_rank(ThreadTable *table, uint32_t pid, uint32_t rank, uint32_t ranks)
+{
+    ProfileId id = GPOINTER_TO_UINT(g_hash_table_lookup(table->processes, NUMBER_KEY(pid)));
+    if (!id)
+        return;
+    ProcessRow *process = profile_builder_edit(table->builder, TABLE_PROCESS, id);
+    process->rank = rank;
+    process->ranks = ranks;
+}
+
 void thread_table_end_thread(ThreadTable *table, uint32_t pid, uint32_t tid, uint64_t time_ns)
 {
     edit_thread(table, pid, tid, time_ns)->end_ns = time_ns;

@@ -17,5 +17,6 @@ ProfileId thread_table_thread(ThreadTable *table, uint32_t pid, uint32_t tid, ui
 void thread_table_start(ThreadTable *table, uint32_t pid, uint32_t tid, uint32_t parent_pid, uint32_t parent_tid,
                         uint64_t time_ns);
 void thread_table_name(ThreadTable *table, uint32_t pid, uint32_t tid, const char *name, uint64_t time_ns);
+void thread_table_set_rank(ThreadTable *table, uint32_t pid, uint32_t rank, uint32_t ranks);
 void thread_table_end_thread(ThreadTable *table, uint32_t pid, uint32_t tid, uint64_t time_ns);
 void thread_table_end_process(ThreadTable *table, uint32_t pid, uint64_t time_ns);

@@ -1,6 +1,7 @@
-/* This process's place in a parallel job, from the variables of Open MPI, MPICH, PMIx and Slurm. */
+/* A process's place in a parallel job, from the variables of Open MPI, MPICH, PMIx and Slurm. */
 #pragma once
 #include <stdbool.h>
+#include <stdint.h>
 
 typedef struct {
     bool in_job; /* False, with the other members 0, also for a batch script or a job of one task. */
@@ -10,3 +11,6 @@ typedef struct {
 } Rank;
 
 Rank rank_from_environment(void);
+
+/* From the variables that the process started with. Not in a job if they cannot be read. */
+Rank rank_of_process(uint32_t pid);

@@ -30,6 +30,8 @@ static const struct {
     {5, TABLE_NOTICE, LIST("kind", "pattern", "subject")},
     {5, TABLE_SAMPLE, LIST("metric", "value")},
     {5, TABLE_METRIC, NULL},
+
+    {6, TABLE_PROCESS, LIST("rank", "ranks")},
 };
 
 bool format_lacks(int format, ProfileTable table, const char *column)

@@ -48,6 +48,7 @@ json_t *summary_json(const Analysis *analysis)
     json_object_set_new(object, "blocked_gpu_wait_seconds",
                         has_blocked ? seconds(summary->blocked_gpu_wait_ns) : json_null());
     json_object_set_new(object, "spinning_seconds", seconds(summary->spinning_ns));
+    json_object_set_new(object, "mpi_wait_seconds", seconds(summary->mpi_wait_ns + summary->blocked_mpi_wait_ns));
     json_object_set_new(object, "parallelism",
                         summary->from_gmon ? json_null() : json_real(summary_parallelism(summary)));
     json_object_set_new(object, "processes", json_integer(summary->thread_use.processes));

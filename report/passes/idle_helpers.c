@@ -10,7 +10,7 @@ static bool is_idle_helper(const Profile *profile, const SampleRow *sample)
     const StackRow *stack = profile_stack(profile, sample->stack);
     for (int i = 0; i < MOST_HELPER_FRAMES && stack->caller; i++) {
         stack = profile_stack(profile, stack->caller);
-        if (!label_is_gpu_helper(profile_frame_module(profile, stack->frame)->label.kind))
+        if (!label_is_helper(profile_frame_module(profile, stack->frame)->label.kind))
             return false;
     }
     return !stack->caller && stack->id != sample->stack;

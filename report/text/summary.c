@@ -71,6 +71,8 @@ static void write_host(const Page *page, const Summary *summary)
         fprintf(page->out, ", %s s of it as the OpenCL device", figure_seconds(page, summary->cpu_kernel_ns).text);
     if (summary->gpu_wait_ns)
         fprintf(page->out, ", %s s of it waiting for the GPU", figure_seconds(page, summary->gpu_wait_ns).text);
+    if (summary->mpi_wait_ns)
+        fprintf(page->out, ", %s s of it waiting in MPI", figure_seconds(page, summary->mpi_wait_ns).text);
     if (!summary->frequency_hz && !summary->samples) {
         fputs(" (not sampled)\n", page->out);
         return;
@@ -90,6 +92,8 @@ static void write_blocked(const Page *page, const Summary *summary)
     fprintf(page->out, "        %s s blocked, summed over threads", figure_seconds(page, summary->blocked_ns).text);
     if (summary->blocked_gpu_wait_ns)
         fprintf(page->out, ", %s s of it waiting for the GPU", figure_seconds(page, summary->blocked_gpu_wait_ns).text);
+    if (summary->blocked_mpi_wait_ns)
+        fprintf(page->out, ", %s s of it waiting in MPI", figure_seconds(page, summary->blocked_mpi_wait_ns).text);
     fputc('\n', page->out);
 }
 
@@ -118,9 +122,8 @@ static void write_threads(const Page *page, const Summary *summary)
         fputs(" at once", page->out);
     if (summary->cpus && summary->cpus < at_once && !summary->concurrent)
         fprintf(page->out, ", on %u CPU%s", summary->cpus, summary->cpus == 1 ? "" : "s");
-    if (summary->spinning_ns + summary->gpu_wait_ns)
-        fprintf(page->out, ", not counting %s s of spinning",
-                figure_seconds(page, summary->spinning_ns + summary->gpu_wait_ns).text);
+    if (summary_spinning_ns(summary))
+        fprintf(page->out, ", not counting %s s of spinning", figure_seconds(page, summary_spinning_ns(summary)).text);
     fputc('\n', page->out);
 }
 

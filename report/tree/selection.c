@@ -80,6 +80,8 @@ static const char *find_module(const Selection *selection, ProfileId stack)
         profile_function_module(selection->profile, locations_at(selection, stack).first->function);
     if (module->label.kind == LABEL_CUDA_CALL || module->label.kind == LABEL_OPENCL_CALL)
         return label_kind_name(module->label.kind == LABEL_CUDA_CALL ? LABEL_CUDA_RUNTIME : LABEL_OPENCL_RUNTIME);
+    if (module->label.kind == LABEL_MPI_CALL)
+        return label_kind_name(LABEL_MPI_RUNTIME);
     return function_table_text(selection->functions, module->name);
 }
 

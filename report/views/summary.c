@@ -115,7 +115,9 @@ static uint64_t add_samples(Summary *summary, const Profile *profile, const Stac
     uint64_t sampled_ns = 0;
     PROFILE_FOR_EACH_TIME_SAMPLE (sample, profile) {
         uint64_t ns = sample->weight_ns, waiting_ns = sample->flags & SAMPLE_IN_GPU_WAIT ? ns : 0;
+        uint64_t mpi_wait_ns = sample->flags & SAMPLE_IN_MPI_WAIT ? ns - waiting_ns : 0;
         if (sample->flags & SAMPLE_BLOCKED) {
+            summary->blocked_mpi_wait_ns += mpi_wait_ns;
             summary->blocked_ns += ns;
             summary->blocked_gpu_wait_ns += waiting_ns;
             continue;
@@ -135,9 +137,10 @@ static uint64_t add_samples(Summary *summary, const Profile *profile, const Stac
         summary->estimated_ns += estimated * ns;
         if (in_kernel)
             continue;
-        summary->spinning_ns += stack.in_openmp_wait ? ns - waiting_ns : 0;
+        summary->spinning_ns += stack.in_openmp_wait ? ns - waiting_ns - mpi_wait_ns : 0;
+        summary->mpi_wait_ns += mpi_wait_ns;
         /* A helper thread that ends in code is running a callback of the program's. */
-        thread_ns[sample->thread] += label_is_gpu_helper(stack.root) && stack.ends_in_label ? 0 : ns;
+        thread_ns[sample->thread] += label_is_helper(stack.root) && stack.ends_in_label ? 0 : ns;
     }
     return sampled_ns;
 }
@@ -227,9 +230,14 @@ void summary_finish(Summary *summary)
     recorded_notices_list(summary->recorded_notices, summary->notices);
 }
 
+uint64_t summary_spinning_ns(const Summary *summary)
+{
+    return summary->spinning_ns + summary->gpu_wait_ns + summary->mpi_wait_ns;
+}
+
 double summary_parallelism(const Summary *summary)
 {
-    uint64_t working_ns = summary->cpu_ns - summary->spinning_ns - summary->gpu_wait_ns - summary->cpu_kernel_ns;
+    uint64_t working_ns = summary->cpu_ns - summary_spinning_ns(summary) - summary->cpu_kernel_ns;
     return summary->wall_ns ? (double)working_ns / summary->wall_ns : 0;
 }
 

@@ -26,6 +26,7 @@ typedef struct {
     uint64_t wall_ns, cpu_ns, gpu_ns, gpu_busy_ns, gpu_wait_ns, sampled_ns, unsampled_ns;
     uint64_t cpu_kernel_ns; /* Of the CPU time: running the kernels and copies of a device that is the CPU. */
     uint64_t spinning_ns;
+    uint64_t mpi_wait_ns, blocked_mpi_wait_ns; /* Of the CPU time, and of the blocked time. */
     double partial_periods_ns; /* The most that threads can have left unsampled: a period each, on each CPU. */
     /* Off the CPU, summed over threads: no part of the CPU time above, nor of the sample counts below. */
     uint64_t blocked_ns, blocked_gpu_wait_ns;
@@ -66,6 +67,9 @@ uint64_t summary_periods(const Summary *summary, uint64_t ns);
 
 /* After the last profile: adds the profiles' own notices. */
 void summary_finish(Summary *summary);
+
+/* The CPU time spent waiting for other threads, for other ranks or for a GPU. */
+uint64_t summary_spinning_ns(const Summary *summary);
 
 /* CPU seconds of work in each second of wall time, and the threads that were there to do it. Spinning is no work. */
 double summary_parallelism(const Summary *summary);

@@ -1,6 +1,8 @@
 #include "sampler/sink/sample_sink.h"
 
 #include "base/channel/count_area.h"
+#include "base/system/rank.h"
+#include "profile/known_libraries.h"
 #include "sampler/process/system_call_names.h"
 #include "sampler/sink/sample_rows.h"
 #include "symbolizer/elf/vdso_image.h"
@@ -96,6 +98,14 @@ bool sample_sink_is_calm(const SampleSink *sink)
     return sink->round >= sink->calm_from_round;
 }
 
+/* Where the launcher itself is profiled, only the ranks' own variables tell them apart. */
+static void find_rank(const SampleSink *sink, const MappedFile *file)
+{
+    Rank rank = library_kind(basename(file->path)) == LIBRARY_MPI ? rank_of_process(file->pid) : (Rank){0};
+    if (rank.job_size)
+        thread_table_set_rank(sink->output.threads, file->pid, rank.number, rank.job_size);
+}
+
 void sample_sink_map(SampleSink *sink, const MappedFile *file, uint64_t start, uint64_t size, uint64_t file_offset)
 {
     Mapping mapping = {.start = start, .end = start + size};
@@ -109,6 +119,7 @@ void sample_sink_map(SampleSink *sink, const MappedFile *file, uint64_t start, u
         MappedFile narrow_vdso = {.pid = file->pid, .path = VDSO_32_PATH};
         mapping.binary = binary_cache_get(sink->output.binaries, is_vdso && start <= UINT32_MAX ? &narrow_vdso : file);
         mapping.bias = binary_bias(mapping.binary, start, size, file_offset);
+        find_rank(sink, file);
         if (sink->watch)
             sink->watch(sink->watch_context, file->pid, CODE_MAPPED, mapping.binary);
     } else if (sink->watch && g_str_has_prefix(file->path, "/memfd:" COUNT_FAILURE_NAME)) {

@@ -1,0 +1,237 @@
+/* Within a call, the innermost function that is known to poll or to work decides between <MPI wait> and the call's own
+ * time. Functions with no names are known by what they call. */
+#include "report/passes/mpi_calls.h"
+
+#include "report/code/code_role.h"
+#include "report/code/mpi_code.h"
+#include "report/passes/stack_editor.h"
+
+typedef struct {
+    LibraryKind library;
+    LabelKind label;
+    unsigned traits;  /* MpiTraits, if it was seen within a call. */
+    const char *call; /* The name of the call that it is a way into, or NULL. */
+    ProfileId module;
+    bool is_nameless, is_judged;
+    bool leads_to_poll; /* Its own time is that of a loop around the polling. */
+} Code;
+
+typedef struct {
+    ProfileId entry;  /* The stack at which the library was entered; 0 if this stack ends outside the library. */
+    ProfileId call;   /* The first stack from `entry` on that names the call, or 0. */
+    ProfileId folded; /* What this stack becomes. */
+    ProfileId row;    /* The folded stack of the call. */
+    bool leads_to_poll;
+    bool polling; /* What its callees do, unless they are known to work. */
+    bool waits;
+} Shape;
+
+typedef struct {
+    Profile *profile;
+    StackEditor *editor;
+    ProfileId stacks; /* As many as there were at first. */
+    Code *code;       /* By function. */
+    Shape *shapes;    /* By stack. */
+    bool *calls_mpi;  /* By module. */
+    bool has_engine;  /* If so, what neither polls nor leads to polling is work. If not, it may be a spin loop. */
+} Folding;
+
+static ProfileId function_at(const Folding *folding, ProfileId stack)
+{
+    return profile_frame_outermost(folding->profile, profile_stack(folding->profile, stack)->frame)->function;
+}
+
+static Code *code_at(const Folding *folding, ProfileId stack)
+{
+    return &folding->code[function_at(folding, stack)];
+}
+
+/* Returns whether any function is MPI's. */
+static bool describe_code(Folding *folding, Pool *pool)
+{
+    const Profile *profile = folding->profile;
+    g_autofree LibraryKind *libraries = module_libraries(profile);
+    bool has_mpi = false;
+    folding->code = POOL_NEW(pool, Code, profile_count(profile, TABLE_FUNCTION) + 1);
+    PROFILE_FOR_EACH (FunctionRow, function, profile, TABLE_FUNCTION) {
+        Code *code = &folding->code[function->id];
+        code->module = function->module;
+        code->library = libraries[function->module];
+        code->label = profile_module(profile, function->module)->label.kind;
+        char *call = code->label ? NULL : mpi_call_name(function->name, code->library);
+        code->call = call ? pool_own_memory(pool, call) : NULL;
+        has_mpi |= code->call || code->library & LIBRARIES_OF_MPI;
+    }
+    return has_mpi;
+}
+
+/* A program may use a network's library by itself, so that library is MPI's only where it begins a thread. */
+static bool enters_mpi(const Code *code, ProfileId caller)
+{
+    return code->call || code->library & LIBRARIES_OF_MPI || (code->library == LIBRARY_NETWORK && !caller);
+}
+
+/* The libraries that MPI uses have no end, so the program's code is told by being on the way to some MPI call. */
+static void find_callers(Folding *folding, Pool *pool)
+{
+    bool *entered = POOL_NEW(pool, bool, folding->stacks + 1), *leads_in = POOL_NEW(pool, bool, folding->stacks + 1);
+    PROFILE_FOR_EACH (StackRow, row, folding->profile, TABLE_STACK) {
+        const Code *code = code_at(folding, row->id);
+        leads_in[row->caller] |= !entered[row->caller] && code->call;
+        entered[row->id] = entered[row->caller] || enters_mpi(code, row->caller);
+    }
+    for (ProfileId stack = folding->stacks; stack > 0; stack--) {
+        const Code *code = code_at(folding, stack);
+        leads_in[profile_stack(folding->profile, stack)->caller] |= leads_in[stack];
+        folding->calls_mpi[code->module] |= leads_in[stack] && !code->label && !(code->library & ~LIBRARY_PYTHON);
+    }
+}
+
+/* A statically linked MPI shares the program's module, so its callbacks cannot be told from its insides. */
+static bool is_callback(const Folding *folding, const Code *code, ProfileId entry)
+{
+    return folding->calls_mpi[code->module] && code->module != code_at(folding, entry)->module;
+}
+
+static void find_calls(Folding *folding)
+{
+    PROFILE_FOR_EACH (StackRow, row, folding->profile, TABLE_STACK) {
+        const Shape *caller = &folding->shapes[row->caller];
+        Code *code = code_at(folding, row->id);
+        if (caller->entry ? is_callback(folding, code, caller->entry) : !enters_mpi(code, row->caller))
+            continue;
+        folding->shapes[row->id].entry = caller->entry ? caller->entry : row->id;
+        folding->shapes[row->id].call = caller->call || !code->call ? caller->call : row->id;
+        if (code->is_judged || code->label)
+            continue;
+        ProfileId function = function_at(folding, row->id);
+        code->traits = mpi_function_traits(profile_function(folding->profile, function)->name, code->library);
+        code->is_nameless = profile_function_is_nameless(folding->profile, function);
+        code->is_judged = true;
+        folding->has_engine |= code->traits & MPI_TRAIT_ENGINE;
+    }
+}
+
+/* A nameless function that calls the engine is the library's own polling loop, and its other callees poll too. */
+static void find_polling_loops(Folding *folding)
+{
+    for (ProfileId stack = folding->stacks; stack > 0; stack--) {
+        ProfileId caller = profile_stack(folding->profile, stack)->caller;
+        bool is_engine = code_at(folding, stack)->traits & MPI_TRAIT_ENGINE;
+        if (!folding->shapes[caller].entry || !(is_engine || folding->shapes[stack].leads_to_poll))
+            continue;
+        Code *code = code_at(folding, caller);
+        folding->shapes[caller].leads_to_poll = code->leads_to_poll = true;
+        code->traits |= is_engine && code->is_nameless ? MPI_TRAIT_POLLS : 0;
+    }
+}
+
+static MpiCallKind call_kind(const Folding *folding, const Shape *shape)
+{
+    return shape->call ? mpi_call_kind(code_at(folding, shape->call)->call) : MPI_CALL_LOCAL;
+}
+
+static bool is_polling(const Folding *folding, const StackRow *row)
+{
+    const Code *code = code_at(folding, row->id);
+    const Shape *caller = &folding->shapes[row->caller];
+    /* One call may make another, as MPI_File_close makes a barrier. */
+    if (code->call) {
+        MpiCallKind kind = mpi_call_kind(code->call);
+        return kind == MPI_CALL_WAITS || (kind == MPI_CALL_MIXED && !folding->has_engine);
+    }
+    if (code->traits)
+        return code->traits & MPI_TRAIT_POLLS;
+    /* A network's library calls MPI back to pack a message or to deliver one. */
+    if (caller->entry && code->library == LIBRARY_MPI && code_at(folding, row->caller)->library == LIBRARY_NETWORK)
+        return false;
+    /* A blocked sample that names no system call is of a page fault, or of a thread that lost its CPU. */
+    if (code->label == LABEL_BLOCKED && profile_module(folding->profile, code->module)->label.argument)
+        return caller->waits || call_kind(folding, caller) != MPI_CALL_OF_FILE;
+    return code->label ? caller->waits : caller->polling;
+}
+
+static ProfileId push_label(const Folding *folding, ProfileId stack, Label label, const char *path)
+{
+    return stack_editor_push(folding->editor, stack, stack_editor_label_with(folding->editor, label, path));
+}
+
+/* No program waits for a helper thread or a launcher, whose stacks begin in the library. */
+static bool is_helper(const Folding *folding, const Shape *shape)
+{
+    return !shape->call && !profile_stack(folding->profile, shape->entry)->caller;
+}
+
+static ProfileId push_call(const Folding *folding, const Shape *shape)
+{
+    ProfileId outside = folding->shapes[profile_stack(folding->profile, shape->entry)->caller].folded;
+    const char *call = shape->call ? code_at(folding, shape->call)->call : NULL;
+    return push_label(folding, outside, (Label){call ? LABEL_MPI_CALL : LABEL_MPI_RUNTIME, call}, NULL);
+}
+
+/* The kernel's time in a wait is part of the wait, but blocked time must keep its label. A GPU's API is one more
+ * library that MPI uses. */
+static bool keeps_label(LabelKind label, bool waits)
+{
+    return label == LABEL_BLOCKED || label == LABEL_GPU_WAIT ||
+           (label && !waits && label != LABEL_CUDA_CALL && label != LABEL_OPENCL_CALL && !label_is_gpu_helper(label));
+}
+
+static void fold_inside(const Folding *folding, const StackRow *row)
+{
+    const Shape *caller = &folding->shapes[row->caller];
+    const Code *code = code_at(folding, row->id);
+    Shape *shape = &folding->shapes[row->id];
+    shape->polling = !is_helper(folding, shape) && is_polling(folding, row);
+    shape->waits = shape->polling || (code->leads_to_poll && !code->traits && !is_helper(folding, shape));
+    shape->row = row->id == shape->entry || row->id == shape->call ? push_call(folding, shape) : caller->row;
+    if (shape->waits) {
+        const ModuleRow *module = profile_module(folding->profile, code->module);
+        const char *system_call = label_may_have_system_call(code->label) ? module->path : NULL;
+        shape->folded = push_label(folding, shape->row, (Label){.kind = LABEL_MPI_WAIT}, system_call);
+    } else {
+        shape->folded = code->label ? caller->folded : shape->row;
+    }
+    if (keeps_label(code->label, shape->waits))
+        shape->folded = stack_editor_push(folding->editor, shape->folded, row->frame);
+}
+
+static void fold_stacks(const Folding *folding)
+{
+    for (ProfileId stack = 1; stack <= folding->stacks; stack++) {
+        StackRow row = *profile_stack(folding->profile, stack);
+        const Shape *caller = &folding->shapes[row.caller];
+        /* A callback is work, even if the call runs it while polling. */
+        ProfileId above = caller->waits ? caller->row : caller->folded;
+        if (folding->shapes[stack].entry)
+            fold_inside(folding, &row);
+        else
+            folding->shapes[stack].folded =
+                above == row.caller ? stack : stack_editor_append(folding->editor, above, row.frame);
+    }
+}
+
+void mpi_calls_fold(Profile *profile)
+{
+    g_autoptr(Pool) pool = pool_create();
+    Folding folding = {.profile = profile, .stacks = profile_count(profile, TABLE_STACK)};
+    if (!describe_code(&folding, pool))
+        return;
+    folding.editor = stack_editor_create(pool, profile);
+    folding.shapes = POOL_NEW(pool, Shape, folding.stacks + 1);
+    folding.calls_mpi = POOL_NEW(pool, bool, profile_count(profile, TABLE_MODULE) + 1);
+    find_callers(&folding, pool);
+    find_calls(&folding);
+    find_polling_loops(&folding);
+    fold_stacks(&folding);
+
+    for (ProfileId id = 1; id <= profile_count(profile, TABLE_SAMPLE); id++) {
+        SampleRow *sample = profile_row(profile, TABLE_SAMPLE, id);
+        const Shape *shape = &folding.shapes[sample->stack];
+        sample->flags |= (shape->entry ? SAMPLE_IN_MPI : 0) | (shape->waits ? SAMPLE_IN_MPI_WAIT : 0);
+        sample->stack = shape->folded;
+    }
+    g_autoptr(GPtrArray) calls = stacks_of_gpu_calls(profile);
+    ARRAY_FOR_EACH (ProfileId, stack, calls)
+        *stack = folding.shapes[*stack].entry ? folding.shapes[*stack].row : folding.shapes[*stack].folded;
+}

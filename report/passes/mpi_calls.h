@@ -1,0 +1,7 @@
+/* The pass that folds the insides of an MPI library into the call that the program made, with <MPI wait> beneath it
+ * where the call spins or blocks. The library's own threads and its launchers become <MPI runtime>. */
+#pragma once
+#include "profile/profile.h"
+
+/* It comes after runtime_frames_fold, and gives samples the flags SAMPLE_IN_MPI and SAMPLE_IN_MPI_WAIT. */
+void mpi_calls_fold(Profile *profile);
