@@ -14,6 +14,8 @@ static const struct {
     [LABEL_BLOCKED] = {"<blocked>", "<blocked in ", ">"},
     [LABEL_RANGE] = {NULL, "<range ", ">"},
     [LABEL_UNSAMPLED] = {.alone = "<unsampled>"},
+    [LABEL_PAGE_FAULTS] = {.alone = "<page faults>"},
+    [LABEL_SYSTEM_CALL] = {"<system call>", "<system call ", ">"},
     [LABEL_ELIDED] = {.alone = "<elided>"},
     [LABEL_OPENMP_WAIT] = {.alone = "<OpenMP wait>"},
     [LABEL_OPENMP_RUNTIME] = {.alone = "<OpenMP runtime>"},

@@ -15,6 +15,8 @@ typedef enum {
 
     /* Made by reports: */
     LABEL_UNSAMPLED,
+    LABEL_PAGE_FAULTS, /* The children of LABEL_KERNEL, which the last pass adds. */
+    LABEL_SYSTEM_CALL, /* The argument is the call, if that is known. */
     LABEL_ELIDED,
     LABEL_OPENMP_WAIT,
     LABEL_OPENMP_RUNTIME,
@@ -64,8 +66,14 @@ static inline bool label_is_helper(LabelKind kind)
     return label_is_gpu_helper(kind) || kind == LABEL_MPI_RUNTIME;
 }
 
-/* Whether the `path` of this label's module, if there is one, names a system call. */
+/* Whether this is <kernel> or a child of it: CPU time of the frame above. */
+static inline bool label_is_kernels(LabelKind kind)
+{
+    return kind == LABEL_KERNEL || kind == LABEL_PAGE_FAULTS || kind == LABEL_SYSTEM_CALL;
+}
+
+/* Whether this label can stand in for <kernel>. The `path` of its module, if any, then names the system call. */
 static inline bool label_may_have_system_call(LabelKind kind)
 {
-    return kind == LABEL_KERNEL || kind == LABEL_GPU_WAIT || kind == LABEL_GPU_PROFILING || kind == LABEL_MPI_WAIT;
+    return kind == LABEL_GPU_WAIT || kind == LABEL_GPU_PROFILING || kind == LABEL_MPI_WAIT;
 }

@@ -84,3 +84,11 @@ bool profile_function_is_nameless(const Profile *profile, ProfileId function);
 
 /* `samples` holds pointers to SampleRows. The sort is stable. */
 void sort_samples_by_time(GPtrArray *samples);
+
+/* The system call that <kernel>, or a label in its place, stands for; else NULL. */
+static inline const char *module_system_call(const ModuleRow *module)
+{
+    if (module->label.kind == LABEL_KERNEL)
+        return g_strcmp0(module->path, PAGE_FAULT_CAUSE) == 0 ? NULL : module->path;
+    return label_may_have_system_call(module->label.kind) ? module->path : NULL;
+}

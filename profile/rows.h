@@ -102,9 +102,10 @@ typedef enum { MODULE_ELF, MODULE_CUBIN, MODULE_LABEL, MODULE_JIT } ModuleKind;
 #define JIT_MODULE_NAME "[jit]"
 /* The `path` of three kinds of label says more:
  * - LABEL_CALL_COUNTING, where the kernel is not sampled: the share of a breakpoint's cost that is spent there.
- * - LABEL_KERNEL, with blocked time: the system call, or UNKNOWN_SYSTEM_CALL.
+ * - LABEL_KERNEL: why the thread was there, if that is known: a system call, UNKNOWN_SYSTEM_CALL or PAGE_FAULT_CAUSE.
  * - LABEL_RANGE: that the range is in a named NVTX domain, or is another thread's. */
 #define UNKNOWN_SYSTEM_CALL "?"
+#define PAGE_FAULT_CAUSE "page fault"
 #define RANGE_IN_DOMAIN "domain"
 #define RANGE_BORROWED "borrowed"
 

@@ -30,6 +30,7 @@ typedef enum {
     PURPOSE_PAUSE, /* Slows a loop that waits for another thread. */
     PURPOSE_COMPARE,
     PURPOSE_SYSTEM_CALL,
+    PURPOSE_REPEATED_STRING, /* An interrupt can come in the middle of it. */
 } Purpose;
 
 typedef struct {

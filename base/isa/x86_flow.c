@@ -26,9 +26,11 @@ static Flow flow_of(const ZydisDecodedInstruction *decoded)
     }
 }
 
-static Purpose purpose_of(ZydisMnemonic mnemonic)
+static Purpose purpose_of(const ZydisDecodedInstruction *decoded)
 {
-    switch (mnemonic) {
+    if (decoded->attributes & (ZYDIS_ATTRIB_HAS_REP | ZYDIS_ATTRIB_HAS_REPE | ZYDIS_ATTRIB_HAS_REPNE))
+        return PURPOSE_REPEATED_STRING;
+    switch (decoded->mnemonic) {
     case ZYDIS_MNEMONIC_NOP:
         return PURPOSE_PADDING;
     case ZYDIS_MNEMONIC_ENDBR64:
@@ -53,7 +55,7 @@ bool x86_decode(const uint8_t *code, size_t size, X86Instruction *x86, IsaInstru
     /* The opcode tells a load from a store. Between registers, compilers use either opcode. */
     uint32_t access = x86_has_memory_operand(x86) ? decoded->opcode + 1 : 0;
     *instruction = (IsaInstruction){.flow = flow_of(decoded),
-                                    .purpose = purpose_of(decoded->mnemonic),
+                                    .purpose = purpose_of(decoded),
                                     .length = decoded->length,
                                     .on_equality = decoded->mnemonic == ZYDIS_MNEMONIC_JZ ||
                                                    decoded->mnemonic == ZYDIS_MNEMONIC_JNZ,

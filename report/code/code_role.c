@@ -65,7 +65,7 @@ static CodeRole role_alone(const Profile *profile, const GpuNames *names, const 
 {
     const ModuleRow *module = profile_module(profile, function->module);
     if (module->kind == MODULE_LABEL)
-        return module->label.kind == LABEL_KERNEL ? ROLE_KERNEL : ROLE_SYSTEM;
+        return label_is_kernels(module->label.kind) ? ROLE_KERNEL : ROLE_SYSTEM;
     if (library & (LIBRARY_CUPTI | LIBRARIES_OF_GPPROF))
         return ROLE_PROFILER;
     if (library == LIBRARY_CUDA_X)

@@ -186,8 +186,7 @@ static void fold_inside(const Folding *folding, const StackRow *row)
     shape->waits = shape->polling || (code->leads_to_poll && !code->traits && !is_helper(folding, shape));
     shape->row = row->id == shape->entry || row->id == shape->call ? push_call(folding, shape) : caller->row;
     if (shape->waits) {
-        const ModuleRow *module = profile_module(folding->profile, code->module);
-        const char *system_call = label_may_have_system_call(code->label) ? module->path : NULL;
+        const char *system_call = module_system_call(profile_module(folding->profile, code->module));
         shape->folded = push_label(folding, shape->row, (Label){.kind = LABEL_MPI_WAIT}, system_call);
     } else {
         shape->folded = code->label ? caller->folded : shape->row;

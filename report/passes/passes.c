@@ -5,6 +5,7 @@
 #include "report/passes/deep_stacks.h"
 #include "report/passes/estimated_callers.h"
 #include "report/passes/idle_helpers.h"
+#include "report/passes/kernel_causes.h"
 #include "report/passes/mpi_calls.h"
 #include "report/passes/openmp.h"
 #include "report/passes/runtime_frames.h"
@@ -22,6 +23,7 @@ static const struct {
     {STAGE_FOLD, runtime_frames_fold},
     {STAGE_FOLD, mpi_calls_fold},
     {STAGE_FOLD, idle_helpers_drop},
+    {STAGE_FOLD, kernel_causes_add}, /* Last. */
 };
 // clang-format on
 

@@ -92,15 +92,14 @@ static ProfileId fold_running(Folding *folding, ProfileId stack, uint32_t flags)
 /* A label that takes the place of <kernel> takes its system call too. */
 static ProfileId keep_system_call(const Folding *folding, ProfileId stack, ProfileId folded)
 {
-    const ModuleRow *kernel = profile_frame_module(folding->profile, recorded(folding, stack).frame);
-    if (kernel->label.kind != LABEL_KERNEL || !kernel->path)
+    const char *call = module_system_call(profile_frame_module(folding->profile, recorded(folding, stack).frame));
+    if (!call)
         return folded;
     StackRow leaf = *profile_stack(folding->profile, folded);
     Label label = profile_frame_module(folding->profile, leaf.frame)->label;
-    if (label.kind == LABEL_KERNEL || !label_may_have_system_call(label.kind))
+    if (!label_may_have_system_call(label.kind))
         return folded;
-    return stack_editor_push(folding->editor, leaf.caller,
-                             stack_editor_label_with(folding->editor, label, kernel->path));
+    return stack_editor_push(folding->editor, leaf.caller, stack_editor_label_with(folding->editor, label, call));
 }
 
 /* The label is taken off and put back, since folding may drop a stack's inner end. */

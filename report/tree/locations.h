@@ -30,7 +30,7 @@ typedef struct {
 
 typedef struct {
     Function *function;
-    const char *system_call; /* Of a label such as <kernel>, where the profile names it. Fit to show. */
+    const char *system_call; /* Of a label such as <GPU wait>, where the profile names it. Fit to show. */
     SourceFile *file;        /* BY_LINE and finer; NULL, with line 0, where there is no line. */
     uint64_t line;
     CodeAddress code; /* BY_INSTRUCTION, for the innermost function at an address; otherwise all 0. */

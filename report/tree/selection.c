@@ -67,7 +67,7 @@ FilterMatch selection_judge(Selection *selection, ProfileId stack, Function *lea
 static bool works_for_its_caller(const Function *function)
 {
     LabelKind kind = function->label.kind;
-    return function->on_gpu || kind == LABEL_BLOCKED || kind == LABEL_KERNEL || kind == LABEL_GPU_WAIT;
+    return function->on_gpu || kind == LABEL_BLOCKED || label_is_kernels(kind) || kind == LABEL_GPU_WAIT;
 }
 
 static const char *find_module(const Selection *selection, ProfileId stack)

@@ -68,14 +68,15 @@ GPtrArray *system_calls_list(Pool *pool, const CallTree *tree, guint time, bool 
     g_autofree const Function **callers = g_new0(const Function *, tree ? call_tree_size(tree) : 0);
     Listing listing = {pool, pool_pointers(pool), pool_text_table(pool), callers};
     for (const CallNode *node = NULL; tree && (node = call_tree_next(tree, node));) {
-        bool blocked = node->function->label.kind == LABEL_BLOCKED;
-        const char *call = blocked ? node->function->label.argument : node->location->system_call;
-        uint64_t ns = blocked || (call && with_cpu_time) ? call_tree_self(tree, node, time) : 0;
+        Label label = node->function->label;
+        bool blocked = label.kind == LABEL_BLOCKED, in_kernel = label.kind == LABEL_SYSTEM_CALL;
+        const char *call = blocked || in_kernel ? label.argument : node->location->system_call;
+        uint64_t ns = blocked || ((call || in_kernel) && with_cpu_time) ? call_tree_self(tree, node, time) : 0;
         if (!ns)
             continue;
         Entry *entry = entry_of(&listing, g_strcmp0(call, UNKNOWN_SYSTEM_CALL) == 0 ? NULL : call);
         *(blocked ? &entry->time.blocked_ns : &entry->time.cpu_ns) += ns;
-        charge_caller(entry, program_function(&listing, node), ns);
+        charge_caller(entry, program_function(&listing, in_kernel && node->parent->function ? node->parent : node), ns);
     }
     g_ptr_array_sort(listing.entries, compare_times);
     return listing.entries;

@@ -32,7 +32,7 @@ static inline void bare_copy(void *to, const void *from, size_t size)
 static inline uint64_t bare_registers(const ucontext_t *context, uint64_t *registers)
 {
     static const uint8_t order[] = {REG_RAX, REG_RBX, REG_RCX, REG_RDX, REG_RSI, REG_RDI, REG_RBP, REG_RSP, REG_RIP,
-                                    REG_R8,  REG_R9,  REG_R10, REG_R11, REG_R12, REG_R13, REG_R14, REG_R15};
+                                    REG_EFL, REG_R8,  REG_R9,  REG_R10, REG_R11, REG_R12, REG_R13, REG_R14, REG_R15};
     for (size_t i = 0; registers && i < sizeof order; i++)
         registers[i] = context->uc_mcontext.gregs[order[i]];
     return context->uc_mcontext.gregs[REG_RSP];

@@ -29,7 +29,7 @@ typedef struct {
         uint64_t id;        /* Of a counter's rung. */
     };
     uint64_t abi; /* The rest is there only if the thread has user registers. */
-    uint64_t registers[REGISTER_COUNT];
+    uint64_t registers[SAMPLED_REGISTERS];
     uint64_t stack_size;
     uint8_t stack[]; /* Followed, unless empty, by the number of bytes really copied. */
 } SampleRecord;

@@ -46,6 +46,7 @@ static void add_sample(const SampleContext *context, TracedThread *thread, const
                         .held = true};
     process_tree_refresh_mappings(context->tree, thread);
     sample_sink_unwind(context->sink, &sample);
+    sample.in_kernel |= sample_sink_is_in_page_fault(context->sink, &sample);
     sample_sink_add(context->sink, &sample, weight_ns);
 }
 

@@ -18,6 +18,7 @@ struct SampleSink {
     LateStack late;
     StackLooks *looks;
     SampleRows *rows;
+    GHashTable *calls; /* CodePoint -> the name of the system call before it. */
     CodeWatcher *watch;
     void *watch_context;
 };
@@ -32,6 +33,7 @@ SampleSink *sample_sink_create(SamplerOutput output)
     sink->late.earlier.frames = g_array_new(FALSE, FALSE, sizeof(UnwoundFrame));
     sink->looks = stack_looks_create();
     sink->rows = sample_rows_create(output.builder);
+    sink->calls = g_hash_table_new(NULL, NULL);
     return sink;
 }
 
@@ -44,6 +46,7 @@ void sample_sink_destroy(SampleSink *sink)
     g_array_unref(sink->stack.frames);
     g_array_unref(sink->late.earlier.frames);
     stack_looks_destroy(sink->looks);
+    g_hash_table_unref(sink->calls);
     g_free(sink);
 }
 
@@ -190,9 +193,14 @@ bool sample_sink_lacks_mapping(const SampleSink *sink)
     return sink->stack.lacks_mapping;
 }
 
+static const UnwoundFrame *leaf_of(const SampleSink *sink)
+{
+    return sink->stack.frames->len ? &g_array_index(sink->stack.frames, UnwoundFrame, 0) : NULL;
+}
+
 bool sample_sink_is_at_system_call(const SampleSink *sink)
 {
-    const UnwoundFrame *leaf = sink->stack.frames->len ? &g_array_index(sink->stack.frames, UnwoundFrame, 0) : NULL;
+    const UnwoundFrame *leaf = leaf_of(sink);
     int64_t number;
     return leaf && leaf->binary &&
            (processor_follows_system_call(leaf->binary, leaf->address, &number) ||
@@ -212,24 +220,39 @@ static SampleRow row_of(const SampleSink *sink, ThreadMoment thread)
                        .thread = thread_table_thread(sink->output.threads, thread.pid, thread.tid, thread.time_ns)};
 }
 
-/* NULL outside a system call, as in a page fault. */
-static const char *system_call_of(const SampleSink *sink, const RawSample *sample)
+bool sample_sink_is_in_page_fault(const SampleSink *sink, const RawSample *sample)
 {
-    int64_t number = sample->system_call ? *sample->system_call : -1;
-    const UnwoundFrame *leaf = sink->stack.frames->len ? &g_array_index(sink->stack.frames, UnwoundFrame, 0) : NULL;
-    if (!sample->system_call && !(leaf && leaf->binary && !sample->is_32_bit &&
-                                  processor_follows_system_call(leaf->binary, leaf->address, &number)))
-        return NULL;
+    const UnwoundFrame *leaf = leaf_of(sink);
+    return leaf && processor_took_page_fault(sample->registers, leaf->binary, leaf->address, sample->in_kernel);
+}
+
+static const char *name_of_call(int64_t number)
+{
     const char *name = system_call_name(number);
     return name ? name : UNKNOWN_SYSTEM_CALL;
 }
 
+/* NULL if it is not known, as in an interrupt. */
+static const char *cause_of_entry(const SampleSink *sink, const RawSample *sample)
+{
+    const UnwoundFrame *leaf = leaf_of(sink);
+    if (sample_sink_is_in_page_fault(sink, sample))
+        return PAGE_FAULT_CAUSE;
+    if (sample->system_call)
+        return name_of_call(*sample->system_call);
+    if (!leaf || !leaf->binary || sample->is_32_bit)
+        return NULL;
+    const char *name = g_hash_table_lookup(sink->calls, leaf->point);
+    int64_t number;
+    if (!name && processor_follows_system_call(leaf->binary, leaf->address, &number))
+        g_hash_table_insert(sink->calls, leaf->point, (gpointer)(name = name_of_call(number)));
+    return name;
+}
+
 static ProfileId kernel_label(const SampleSink *sink, const RawSample *sample)
 {
-    ProfileBuilder *builder = sink->output.builder;
-    bool names_calls = ((const RunRow *)profile_builder_row(builder, TABLE_RUN, 1))->blocked_sampled;
-    return profile_builder_label_with(builder, (Label){.kind = LABEL_KERNEL},
-                                      names_calls ? system_call_of(sink, sample) : NULL);
+    return profile_builder_label_with(sink->output.builder, (Label){.kind = LABEL_KERNEL},
+                                      cause_of_entry(sink, sample));
 }
 
 void sample_sink_add(SampleSink *sink, const RawSample *sample, uint64_t value)

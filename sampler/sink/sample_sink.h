@@ -80,6 +80,9 @@ bool sample_sink_has_frames(const SampleSink *sink);
 /* Whether the last unwound stack's innermost frame is just before or after a system call. */
 bool sample_sink_is_at_system_call(const SampleSink *sink);
 
+/* Whether the registers of `sample`, which was the last to be unwound, show that its thread is in a page fault. */
+bool sample_sink_is_in_page_fault(const SampleSink *sink, const RawSample *sample);
+
 /* In place of sample_sink_add, for a held sample: a row with the last unwound stack and a label for `system_call`
  * beneath it, but no weight or flags. */
 SampleRow sample_sink_blocked_row(SampleSink *sink, ThreadMoment thread, const char *system_call);

@@ -17,7 +17,7 @@
 /* A kernel that ticks a little faster than is asked for gives all its ticks. */
 enum { USUAL_FREQUENCY_HZ = 250, FASTEST_WHOLE_RATE_HZ = 300, ROUNDS_BETWEEN_TIDYING = 16, NOTABLE_BIAS_DIVISOR = 20 };
 
-G_STATIC_ASSERT((int)REGISTER_COUNT <= (int)PAYLOAD_REGISTERS);
+G_STATIC_ASSERT((int)SAMPLED_REGISTERS <= (int)PAYLOAD_REGISTERS);
 
 typedef struct {
     TickAccount account;

@@ -5,6 +5,7 @@
  *   PROCESSOR             Its Machine.
  *   REGISTER_*            DWARF's numbers. REGISTER_RETURN is the column of the return address, and
  *                         REGISTER_CALL_NUMBER holds the number of a system call.
+ *   SAMPLED_REGISTERS     How many values PERF_REGISTER_MASK asks for.
  *   PRESERVED_REGISTERS   A bit for each register, besides the stack pointer, that a call leaves as it was.
  *   HAS_LINK_REGISTER     Whether a call leaves the return address in a register; else it pushes CALL_PUSH_BYTES.
  *   INSTRUCTION_ALIGNMENT, LONGEST_CALL and SYSTEM_CALL_BYTES, in bytes.
@@ -29,11 +30,17 @@
 
 typedef struct {
     uint64_t values[REGISTER_COUNT];
+    uint64_t flags; /* The status register, where samples have it. */
 } Registers;
 
 /* The value for perf_event_attr.sample_regs_user, and the registers of a sample that was taken with it. */
 extern const uint64_t PERF_REGISTER_MASK;
-Registers registers_from_perf(const uint64_t values[REGISTER_COUNT]);
+Registers registers_from_perf(const uint64_t values[SAMPLED_REGISTERS]);
+
+/* Whether a thread's user `registers` show that it left user space by a page fault, and not by an interrupt. Their PC
+ * is the link-time `address` of `binary`, which may be NULL. `in_kernel` says that the thread is known to have spent a
+ * sample's time there. Always false on AArch64, whose registers do not tell. */
+bool processor_took_page_fault(const Registers *registers, const Binary *binary, uint64_t address, bool in_kernel);
 
 /* A register that unwind rules may name but samples do not hold. False if there is no such. */
 bool processor_constant_register(uint64_t number, uint64_t *value);

@@ -5,7 +5,7 @@
 
 expect_only_true_callers() {
     grep -E 'first|second|third|leaf|strlen' report.folded >ours
-    grep -vE '^main;first(;second(;third(;leaf)?|;[^;]*strlen[^;]*)?)?(;<kernel>)? [0-9]+$|;_dl_runtime_resolve|;<[^;]*plt' ours >wrong || true
+    grep -vE '^main;first(;second(;third(;leaf)?|;[^;]*strlen[^;]*)?)?(;<kernel>.*)? [0-9]+$|;_dl_runtime_resolve|;<[^;]*plt' ours >wrong || true
     [ ! -s wrong ] || fail "$1:"$'\n'"$(cat wrong)"
     expect 'whole_stacks >= 0.99, arc("first"; "second").seconds > 0'
 }

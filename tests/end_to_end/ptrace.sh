@@ -112,13 +112,13 @@ test_system_time_counts_for_its_caller() {
     statistical
     trace "$PROGRAMS/ptrace-weights" kernel 300
     expect_even first_in_the_kernel second
-    expect_match report.folded '^main;first_in_the_kernel;.*read.*;<kernel> '
+    expect_match report.folded '^main;first_in_the_kernel;.*read.*;<kernel>;<system call read> '
 }
 
 test_frequent_calls_do_not_draw_the_samples() {
     statistical
     trace "$PROGRAMS/ptrace-weights" calls 400
-    expect '([.functions[] | select(.name == "<kernel>").self_seconds] | add // 0) < ($system + 0.1) * .summary.cpu_seconds,
+    expect 'total("<kernel>") < ($system + 0.1) * .summary.cpu_seconds,
             row("call_often").self_seconds > 0' --argjson system "$(cat out)"
 }
 

@@ -9,7 +9,7 @@ expect_calls() {
         call("read").cpu_seconds <= row("reads").total_seconds + 0.01,
         call("getrandom").cpu_seconds >= 0.9 * ([.arcs[] | select(.callee == "<kernel>" and (.caller | test("getrandom"))).seconds] | add),
         (call("clock_nanosleep") | .caller == "naps" and .blocked_seconds > .cpu_seconds),
-        ([.system_calls[].cpu_seconds] | add) <= row("<kernel>").self_seconds + 1e-9,
+        ([.system_calls[].cpu_seconds] | add) <= row("<kernel>").total_seconds + 1e-9,
         (([.blocked_calls[].seconds] | add) - .summary.blocked_seconds | fabs < 1e-6), rows_add_up'
     expect_match report.txt '^  share  seconds  blocked   on cpu  system call'
 }

@@ -128,7 +128,7 @@ test_system_time_counts_for_its_caller() {
     statistical
     profile_without_perf "$PROGRAMS/ptrace-weights" kernel 300
     expect_share 'total("first_in_the_kernel")' .summary.cpu_seconds 0.5
-    expect_match report.folded '^main;first_in_the_kernel;.*read.*;<kernel> '
+    expect_match report.folded '^main;first_in_the_kernel;.*read.*;<kernel>;<system call read> '
 }
 
 test_an_older_kernel_gives_user_time_and_one_sum() {

@@ -26,7 +26,8 @@ static ProfileId make_frame(const char *name, const char *module_name, ProfileId
     g_autofree char *argument = NULL;
     module.label.kind = is_label ? label_parse(name, &argument) : LABEL_NONE;
     module.label.argument = profile_builder_string(made_builder(), argument);
-    module.path = module.name;
+    bool has_cause = !g_str_equal(module_name, "app");
+    module.path = module.label.kind != LABEL_KERNEL ? module.name : has_cause ? module_name : NULL;
     FunctionRow function = {.module = profile_builder_intern(made_builder(), TABLE_MODULE, &module), .name = name};
     LocationRow location = {
         .function = profile_builder_intern(builder, TABLE_FUNCTION, &function), .source = source, .line = line};

@@ -1,4 +1,5 @@
-/* Profiles made by hand, from stacks written as "outer;inner", where a frame is NAME[@MODULE[@LINE]]. */
+/* Profiles made by hand, from stacks written as "outer;inner", where a frame is NAME[@MODULE[@LINE]], or
+ * <kernel>[@CAUSE]. */
 #pragma once
 #include "report/export/exports.h"
 #include "report/text/writers.h"

@@ -44,7 +44,8 @@ bool ptrace_read_state(pid_t tid, StoppedState *state)
     if (ptrace(PTRACE_GETREGS, tid, NULL, &r) != 0)
         return false;
     *state = (StoppedState){.registers = {{r.rax, r.rdx, r.rcx, r.rbx, r.rsi, r.rdi, r.rbp, r.rsp, r.r8, r.r9, r.r10,
-                                           r.r11, r.r12, r.r13, r.r14, r.r15, r.rip}},
+                                           r.r11, r.r12, r.r13, r.r14, r.r15, r.rip},
+                                          r.eflags},
                             .is_32_bit = r.cs == CODE_SEGMENT_32,
                             .call = call_of(tid, &r)};
     return true;

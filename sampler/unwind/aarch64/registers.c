@@ -5,11 +5,17 @@
 /* x0 to x30, SP and PC, which is DWARF's order too. */
 const uint64_t PERF_REGISTER_MASK = (UINT64_C(1) << REGISTER_COUNT) - 1;
 
-Registers registers_from_perf(const uint64_t values[REGISTER_COUNT])
+Registers registers_from_perf(const uint64_t values[SAMPLED_REGISTERS])
 {
-    Registers registers;
+    Registers registers = {0};
     memcpy(registers.values, values, sizeof registers.values);
     return registers;
+}
+
+bool processor_took_page_fault(G_GNUC_UNUSED const Registers *registers, G_GNUC_UNUSED const Binary *binary,
+                               G_GNUC_UNUSED uint64_t address, G_GNUC_UNUSED bool in_kernel)
+{
+    return false;
 }
 
 /* A frame that holds SVE vectors has its size in terms of VG, their length in words. The program's VG is gpprof's own

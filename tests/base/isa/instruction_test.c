@@ -21,6 +21,7 @@ Test(isa_instruction, has_its_length_flow_and_purpose)
         {"3effe0", "notrack jmp *%rax", X86, FLOW_INDIRECT_JUMP, 0, PURPOSE_OTHER},
         {"41ff94cb00100000", "call *0x1000(%r11,%rcx,8)", X86, FLOW_INDIRECT_CALL, 0, PURPOSE_OTHER},
         {"f3c3", "rep ret", X86, FLOW_RETURN, 0, PURPOSE_OTHER},
+        {"f348ab", "rep stosq", X86, FLOW_NEXT, 0, PURPOSE_REPEATED_STRING},
         {"ff18", "lcall *(%rax)", X86, FLOW_TRAP, 0, PURPOSE_OTHER},
         {"48cb", "lretq", X86, FLOW_TRAP, 0, PURPOSE_OTHER},
         {"670fb94002", "ud1 2(%eax), %eax", X86, FLOW_TRAP, 0, PURPOSE_OTHER},

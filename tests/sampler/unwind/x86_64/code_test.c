@@ -93,3 +93,27 @@ Test(system_call, has_a_number_only_if_it_is_always_the_same)
     cr_expect(processor_follows_system_call(binary, after_merged_numbers - base, &number) && number < 0);
     cr_expect_not(processor_follows_system_call(binary, after_merged_numbers + 1 - base, &number));
 }
+
+extern const char plain_store[], repeated_store[];
+__asm__(".text\nplain_store: mov %al, (%rdi)\nrepeated_store: rep stosb\n ret");
+
+static bool took_fault(const char *code, uint64_t flags, uint64_t pointer, bool in_kernel)
+{
+    Dl_info own;
+    cr_assert(dladdr(code, &own));
+    g_autoptr(Binary) binary = binary_open(open("/proc/self/exe", O_RDONLY));
+    /* In perf_event's order: SI, DI and FLAGS. */
+    Registers registers = registers_from_perf((uint64_t[SAMPLED_REGISTERS]){[4] = 0x800, [5] = pointer, [9] = flags});
+    return processor_took_page_fault(&registers, binary, code - (const char *)own.dli_fbase, in_kernel);
+}
+
+Test(page_fault, is_told_from_an_interrupt)
+{
+    enum { USUAL = 0x246, RESUMING = 0x10246 };
+    cr_expect(took_fault(plain_store, RESUMING, 0x7800, true));
+    cr_expect(took_fault(plain_store, RESUMING, 0x7800, false));
+    cr_expect_not(took_fault(plain_store, USUAL, 0x7000, true));
+    cr_expect(took_fault(repeated_store, RESUMING, 0x7000, true));
+    cr_expect_not(took_fault(repeated_store, RESUMING, 0x7800, true));
+    cr_expect_not(took_fault(repeated_store, RESUMING, 0x7000, false));
+}
