@@ -183,6 +183,7 @@ void analysis_finish(Analysis *analysis)
         task_detail_finish(detail);
     if (needs_lines(analysis))
         finish_code_views(analysis);
+    library_calls_finish(analysis->library_calls);
     migrations_finish(analysis->migrations);
     roofline_finish(analysis->roofline);
     const CallTree *timed = analysis_has_time(analysis) && summary->blocked_profiles ? analysis->tree : NULL;

@@ -13,6 +13,7 @@
 #include "report/views/call_counts.h"
 #include "report/views/groups.h"
 #include "report/views/instructions.h"
+#include "report/views/library_calls.h"
 #include "report/views/lines.h"
 #include "report/views/ranks.h"
 #include "report/views/trace.h"
@@ -44,6 +45,7 @@ typedef struct {
     unsigned needs;
     Metrics *metrics;
     Filter *filter;
+    CodeChoice code;
     Groups *groups;
     const SourceMap *source_map; /* Borrowed; may be NULL. */
 
@@ -54,6 +56,7 @@ typedef struct {
     Summary summary;
     Ranks *ranks; /* To be shown if the summary is concurrent. */
     CallCounts *counts;
+    LibraryCalls *library_calls;
     BriefThreads brief_threads;
     Trace *trace; /* NULL unless it is needed. */
 

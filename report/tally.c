@@ -11,12 +11,14 @@ Tally tally_begin(Pool *pool, Analysis *analysis, const Profile *profile)
                       .profile = profile,
                       .sides = analysis->sides,
                       .filter = analysis->filter,
+                      .code = &analysis->code,
                       .functions = analysis->table,
                       .locations = analysis->locations,
                       .tree = analysis->tree},
         .thread_groups = POOL_NEW(pool, Group *, profile_count(profile, TABLE_THREAD) + 1),
     };
     selection_begin(&tally.selection);
+    library_calls_begin_profile(analysis->library_calls, &tally.selection);
     return tally;
 }
 
@@ -38,6 +40,8 @@ const CallNode *tally_charge(Tally *tally, const Charge *charge)
     call_tree_add(analysis->tree, node, metric, charge->value);
     call_tree_add(analysis->tree, node, OPERATIONS, charge->operations);
     split_add(&charge->metric->kept, node->function, charge->value);
+    library_calls_add(analysis->library_calls, &tally->selection, charge->stack,
+                      metric == SHOWN_METRIC && !charge->leaf ? charge->value : 0);
     if (metric >= analysis_metrics_in_views(analysis))
         return node;
     ranks_add(analysis->ranks, node, metric, charge->value);

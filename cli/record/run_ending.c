@@ -18,6 +18,7 @@ enum { WIDTH_WITHOUT_TERMINAL = 132 };
 static void print_short_report(Profile *profile)
 {
     g_autoptr(Analysis) analysis = analysis_create(SIDES_BOTH);
+    analysis->code.own_code = OWN_CODE_IF_MOSTLY_LIBRARIES;
     analysis_add(analysis, profile);
     analysis_finish(analysis);
 

@@ -48,6 +48,20 @@ static void mention_no_gpu_work(Analysis *analysis, const ReportOptions *options
         message("%s", text);
 }
 
+/* False if --own-code names folders that hold none of the code. */
+static bool check_own_code(const Analysis *analysis)
+{
+    const GPtrArray *folders = analysis->code.folders;
+    if (!analysis->code.own_code || analysis->library_calls->has_own_code)
+        return true;
+    if (folders->len)
+        message("--own-code: none of the code that has samples was built in %s", (const char *)folders->pdata[0]);
+    else
+        message("--own-code found no code of yours in this profile, and changes nothing; name its folder, as "
+                "--own-code=FOLDER");
+    return folders->len == 0;
+}
+
 /* False if a part that was asked for has nothing to show. */
 static bool check_names(const Analysis *analysis, ReportOptions *options)
 {
@@ -98,7 +112,7 @@ static bool report(Analysis *analysis, ReportOptions *options)
     if (options->format->lacks_notices && analysis->summary.ending.kind == ENDING_INCOMPLETE)
         message("%s incomplete", analysis->summary.profiles == 1 ? "the profile is" : "some profiles are");
     mention_no_gpu_work(analysis, options);
-    if (!check_filter(analysis) || !check_names(analysis, options))
+    if (!check_filter(analysis) || !check_own_code(analysis) || !check_names(analysis, options))
         return false;
     if (options->format->check && !options->format->check(analysis))
         return false;

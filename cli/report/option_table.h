@@ -7,6 +7,8 @@ enum {
     FORMAT = FIRST_LONG_OPTION,
     METRIC,
     BY,
+    OWN_CODE,
+    NO_INLINE,
     DEMANGLE,
     NO_DEMANGLE,
     PEAK_GFLOPS,

@@ -73,6 +73,23 @@ static void add_search_folders(const char *list, SourceMap *map)
         source_map_add(map, NULL, **folder ? *folder : ".");
 }
 
+/* A compiler records its working folder as the shell spells it, or with links resolved. */
+static bool choose_own_code(const char *folder, CodeChoice *code)
+{
+    code->own_code = OWN_CODE_ON;
+    if (!folder)
+        return true;
+    if (!*folder) {
+        message("--own-code has an empty folder");
+        return false;
+    }
+    g_ptr_array_add(code->folders, g_canonicalize_filename(folder, NULL));
+    char *resolved = realpath(folder, NULL);
+    if (resolved)
+        g_ptr_array_add(code->folders, resolved);
+    return true;
+}
+
 static bool choose_part(TextChoices *choices, const Option *option, const char *name)
 {
     static const int asking[PARTS] = {'p', 'q', TOP_DOWN, BOTTOM_UP, 'A', INSTRUCTIONS};
@@ -132,6 +149,11 @@ static bool take_option(const Option *option, char *value, void *context)
         return true;
     case BY:
         return parse_grouping(option, value, &analysis->groups->grouping);
+    case OWN_CODE:
+        return choose_own_code(value, &analysis->code);
+    case NO_INLINE:
+        analysis->code.no_inline = true;
+        return true;
     case HOST_ONLY:
     case GPU_ONLY:
         return parse_sides(option->id == HOST_ONLY ? SIDES_HOST : SIDES_GPU, &analysis->sides);
@@ -159,6 +181,8 @@ static bool check_together(const ReportOptions *options, const Analysis *analysi
     else if (chooses_parts && analysis->groups->grouping != GROUP_NONE)
         message(
             "--by replaces the tables that -p, -q, -l, -A and their kin choose; a filter such as --thread keeps them");
+    else if (options->text.parts[PART_INSTRUCTIONS].asked && (analysis->code.own_code || analysis->code.no_inline))
+        message("--instructions lists the code as it ran, so it takes neither --own-code nor --no-inline");
     else
         return true;
     return false;

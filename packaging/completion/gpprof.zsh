@@ -90,6 +90,8 @@ _gpprof() {
             '(-b --brief)'{-b,--brief}'[do not explain the columns]'
             '(-l --line)'{-l,--line}'[rows for source lines, not for functions]'
             '(-x --all-lines)'{-x,--all-lines}'[list whole files and functions]'
+            '*--own-code=-[charge the time of libraries to the line that calls them]::folder of your sources:_files -/'
+            '--no-inline[count inlined functions as part of their callers]'
             '--cutoff=[leave out branches, files and routines with less time]:percent (0.5)'
             '*--source-map=[look for the files of one folder in another]:OLD=NEW:{compset -P "*="; _files -/}'
             '*'{-I+,--directory-path=}'[also look for sources and binaries in these folders]:folders:_dir_list'

@@ -18,15 +18,20 @@ static bool is_toolkit_header(const char *path)
 
 static bool is_installed_source(const char *path)
 {
-    return has_any_prefix(path, LIST("/usr/include/", "/usr/local/include/", "/usr/lib/")) ||
-           has_any_part(path, LIST("/include/c++/", "/include/thrust/", "/include/cub/")) || is_toolkit_header(path);
+    return has_any_prefix(path, LIST("/usr/include/", "/usr/local/include/", "/usr/lib/", "/rustc/")) ||
+           has_any_part(path, LIST("/include/c++/", "/include/thrust/", "/include/cub/", "/lib/gcc/", "/lib/clang/",
+                                   "/.cargo/registry/")) ||
+           is_toolkit_header(path);
 }
 
-/* Names with two leading underscores are reserved, so they mark a statically linked C library. Programs and Cython use
- * such names too, but have source paths; a symbol table gives at most a file's base name. */
+/* Header libraries are known by their namespaces, since projects keep copies of them anywhere. Names with two leading
+ * underscores are reserved, so they mark a statically linked C library. Programs and Cython use such names too, but
+ * have source paths; a symbol table gives at most a file's base name. */
 static bool has_toolchain_name(const char *name, const char *file)
 {
-    return has_any_prefix(name, LIST("std::", "__gnu_cxx::", "thrust::", "cub::")) ||
+    return has_any_prefix(name, LIST("std::", "__gnu_cxx::", "thrust::", "cub::", "Eigen::", "boost::", "Kokkos::",
+                                     "RAJA::", "_gfortran_")) ||
+           g_str_has_suffix(name, "@plt") ||
            (g_str_has_prefix(name, "__") && !g_str_has_prefix(name, "__pyx_") && !(file && strchr(file, '/')));
 }
 
@@ -39,4 +44,10 @@ CodeOwner code_owner(CodeOrigin code)
     /* An interpreter or a compiler may well be the program that its user is working on. */
     bool is_vendors = library & ~(LIBRARY_PYTHON | LIBRARY_COMPILER);
     return is_vendors || path_is_system_library(code.module_path) ? OWNER_LIBRARY : OWNER_USER;
+}
+
+bool program_is_installed(const char *module, const char *path)
+{
+    return library_kind(module) == LIBRARY_PYTHON ||
+           (path && has_any_prefix(path, LIST("/usr/bin/", "/usr/sbin/", "/usr/libexec/", "/bin/", "/sbin/")));
 }

@@ -1,5 +1,6 @@
 /* The owner of a function, source file or module. Every question of whether code is the user's has its answer here. */
 #pragma once
+#include <stdbool.h>
 
 typedef enum {
     /* It comes with the compiler, the C library or a GPU toolkit, or from an installed header. Its work is best told as
@@ -19,3 +20,7 @@ typedef struct {
 } CodeOrigin;
 
 CodeOwner code_owner(CodeOrigin code);
+
+/* Whether a module is a program of the system's or an interpreter. Its functions are the best names that its stacks
+ * have, but the user did not write them. `path` may be NULL. */
+bool program_is_installed(const char *module, const char *path);

@@ -2,9 +2,6 @@
 
 #include "report/code/code_owner.h"
 
-/* How likely the user is to recognise a function. A stack's innermost function of the highest rank is chosen. */
-typedef enum { RANK_NOT_YET_KNOWN, RANK_FOREIGN, RANK_IN_LIBRARY, RANK_NAMED, RANK_WITH_SOURCE } Rank;
-
 typedef struct {
     OwnCode code;
     bool known;
@@ -34,7 +31,7 @@ void own_code_finder_destroy(OwnCodeFinder *finder)
     g_free(finder);
 }
 
-static Rank rank_of(const Profile *profile, const FunctionRow *function)
+OwnCodeRank own_code_rank(const Profile *profile, const FunctionRow *function)
 {
     const ModuleRow *module = profile_module(profile, function->module);
     const char *file = profile_function_file(profile, function->id);
@@ -65,7 +62,7 @@ static void consider(OwnCodeFinder *finder, const LocationRow *location, Profile
         }
     } else {
         if (!finder->ranks[function->id])
-            finder->ranks[function->id] = rank_of(finder->profile, function);
+            finder->ranks[function->id] = own_code_rank(finder->profile, function);
         if (!code->location || finder->ranks[function->id] > finder->ranks[code->location->function])
             code->location = location;
     }

@@ -16,6 +16,11 @@ typedef struct {
 #define LAUNCH_CALLS LIST("Launch", "NDRange", "clEnqueueTask")
 #define POLLING_CALLS LIST("EventQuery", "StreamQuery", "clGetEventInfo")
 
+/* How likely the user is to recognise a function. A stack's innermost function of the highest rank is chosen. */
+typedef enum { RANK_NOT_YET_KNOWN, RANK_FOREIGN, RANK_IN_LIBRARY, RANK_NAMED, RANK_WITH_SOURCE } OwnCodeRank;
+
+OwnCodeRank own_code_rank(const Profile *profile, const FunctionRow *function);
+
 typedef struct OwnCodeFinder OwnCodeFinder;
 
 OwnCodeFinder *own_code_finder_create(const Profile *profile, const CodeRoles *roles);

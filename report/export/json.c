@@ -145,6 +145,8 @@ void write_json(const Analysis *analysis, FILE *out)
     write_member("wall_time", wall_time_json(analysis->wall_time), out);
     if (filter_is_active(analysis->filter))
         write_member("filter", filter_json(analysis), out);
+    if (analysis->code.own_code)
+        write_array("library_calls", analysis->library_calls->calls, library_call_json, analysis, out);
     if (analysis->groups->grouping != GROUP_NONE)
         write_array("groups", analysis->groups->list, group_json, analysis, out);
     if (analysis->summary.concurrent)

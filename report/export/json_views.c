@@ -47,6 +47,18 @@ json_t *group_json(const Analysis *analysis, const void *item)
     return with_several_metrics(object, analysis, group_sum_json, group);
 }
 
+json_t *library_call_json(const Analysis *analysis, const void *item)
+{
+    const LibraryCall *call = item;
+    const Metric *metric = analysis->metrics->shown;
+    json_t *callees = json_array();
+    ARRAY_FOR_EACH (const LibraryCallee, callee, call->callees)
+        json_array_append_new(
+            callees, json_pack("{ss so}", "name", callee->name, metric->name, value_json(metric, callee->value)));
+    return json_pack("{ss ss? so so so}", "function", call->at.function->name, "file", call->at.file, "line",
+                     count_or_null(call->at.line), metric->name, value_json(metric, call->value), "spent_in", callees);
+}
+
 static json_t *rank_json(const RankRun *rank)
 {
     Ending ending = rank->ending;

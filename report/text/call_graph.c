@@ -4,7 +4,6 @@
 #include "report/text/parts.h"
 #include "report/views/cycles.h"
 
-enum { BRIEF_CALLERS = 3, BRIEF_CALLEES = 4 };
 enum { INDEX_COLUMN, SHARE_COLUMN, SELF_COLUMN, CHILDREN_COLUMN, GPU_COLUMN, CALLED_COLUMN };
 
 #define RULE "-----------------------------------------------"
@@ -69,7 +68,7 @@ static void end_row(const Graph *graph, const char *name, const Function *functi
 {
     const Cycle *cycle = graph->cycles.of_function[function->index];
     Figure mark = cycle ? figure_printf(" <cycle %u>", cycle->number) : BLANK_FIGURE;
-    bool is_listed = graph->has_entry[function->index] || graph->page->brief;
+    bool is_listed = graph->has_entry[function->index];
     text_table_name(graph->rows, name,
                     figure_printf(is_listed ? "%s [%u]" : "%s (%u)", mark.text, function->index).text);
 }
@@ -96,29 +95,13 @@ static void add_arc(const Graph *graph, const Arc *arc, bool is_caller)
     }
 }
 
-/* The short report has the costliest arcs, and as many again of the arcs that lead to GPU work. */
-static void add_arcs(const Graph *graph, const GPtrArray *arcs, bool are_callers)
-{
-    unsigned limit = are_callers ? BRIEF_CALLERS : BRIEF_CALLEES, gpu_arcs = 0, hidden = 0;
-    for (guint i = 0; i < arcs->len; i++) {
-        const Arc *arc = arcs->pdata[i];
-        bool matters =
-            (i < limit && percent(arc->cost->total, (are_callers ? arc->callee : arc->caller)->cost->total) >= 1) ||
-            (!are_callers && arc->cost->gpu && ++gpu_arcs <= limit);
-        if (matters || !graph->page->brief)
-            add_arc(graph, arc, are_callers);
-        else
-            hidden++;
-    }
-    if (hidden)
-        text_table_add(graph->rows, "\t\t\t\t\t\t" ARC_INDENT "(%u more)", hidden);
-}
-
 static void add_entry(const Graph *graph, const Function *function)
 {
-    add_arcs(graph, function->callers, true);
+    ARRAY_FOR_EACH (const Arc, arc, function->callers)
+        add_arc(graph, arc, true);
     add_function(graph, function->index, function_figures(function), function);
-    add_arcs(graph, function->callees, false);
+    ARRAY_FOR_EACH (const Arc, arc, function->callees)
+        add_arc(graph, arc, false);
 }
 
 static void add_cycle(const Graph *graph, const Cycle *cycle)
@@ -136,7 +119,7 @@ static bool has_entry(const Graph *graph, const Cycle *cycle)
 {
     ARRAY_FOR_EACH (const Function, function, cycle->members)
         if (graph->has_entry[function->index])
-            return !graph->page->brief;
+            return true;
     return false;
 }
 
@@ -189,6 +172,27 @@ static GHashTable *index_sites(const Lines *lines)
     return sites;
 }
 
+/* A flag for each index: the named functions and all that they call, as far as any function that is refused. */
+static bool *choose_entries(const GPtrArray *functions, const PartChoice *part)
+{
+    bool *chosen = g_new0(bool, functions->len + 1);
+    g_autoptr(GPtrArray) reached = g_ptr_array_new();
+    ARRAY_FOR_EACH (Function, function, functions)
+        if ((chosen[function->index] = part_shows(part, function, NULL, 0)))
+            g_ptr_array_add(reached, function);
+    for (guint i = 0; part->only && i < reached->len; i++) {
+        const GPtrArray *arcs = ((const Function *)reached->pdata[i])->callees;
+        ARRAY_FOR_EACH (const Arc, arc, arcs) {
+            Function *callee = arc->callee;
+            if (chosen[callee->index] || part_hides(part, callee, NULL, 0))
+                continue;
+            chosen[callee->index] = true;
+            g_ptr_array_add(reached, callee);
+        }
+    }
+    return chosen;
+}
+
 void write_call_graph(const Page *page)
 {
     if (!text_choices_want(page->choices, PART_GRAPH))
@@ -196,7 +200,7 @@ void write_call_graph(const Page *page)
     const Analysis *analysis = page->analysis;
     bool by_line = page->choices->by_line && !analysis->summary.from_gmon;
     g_auto(Cycles) cycles = cycles_find(analysis->functions);
-    g_autofree bool *chosen = graph_entries_choose(page);
+    g_autofree bool *chosen = choose_entries(analysis->functions, &page->choices->parts[PART_GRAPH]);
     g_autoptr(GHashTable) sites = by_line ? index_sites(analysis->lines) : NULL;
     g_autoptr(TextTable) rows = text_table_create("%-7s%6s %7s %9s %7s %8s  %s");
     Graph graph = {.page = page, .cycles = cycles, .has_entry = chosen, .sites = sites, .rows = rows};

@@ -117,7 +117,9 @@ void write_flat_profile(const Page *page)
     if (page->choices->by_line)
         g_array_set_size(ratios, 0);
     const MetricHeads *heads = page->heads;
-    text_table_head(table, "\nFlat profile%s:", page->metric_mark);
+    text_table_head(table, "\nFlat profile%s:%s", page->metric_mark,
+                    page->analysis->library_calls->has_own_code ? " libraries count as their callers (--own-code)"
+                                                                : "");
     text_table_head(table, "%%\tcumulative\tself\ttotal\t\tself\tself\t");
     text_table_head(table, "%s\t%s\t%s\t%s\t%s\t%s\t%s\tname", heads->share, heads->values, heads->values,
                     heads->values, calls ? "calls" : "", calls ? heads->per_call : "", figure_ratios(&flat, NULL).text);

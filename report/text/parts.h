@@ -8,9 +8,6 @@ void write_tree(const Page *page, TextPart part);
 void write_annotated_source(const Page *page);
 void write_instructions(const Page *page);
 
-/* Which functions have an entry in the call graph: a flag for each index. The caller frees them. */
-bool *graph_entries_choose(const Page *page);
-
 /* What the part's columns mean, if the choices ask for that. */
 void write_explanation(const Page *page, TextPart part);
 

@@ -20,6 +20,8 @@ static int page_decimals(const Analysis *analysis)
 static void write_chosen_parts(const Page *page)
 {
     write_flat_profile(page);
+    if (text_choices_want(page->choices, PART_FLAT) && !page->choices->parts[PART_FLAT].only)
+        write_library_calls(page);
     write_call_graph(page);
     for (TextPart part = PART_TOP_DOWN; part <= PART_BOTTOM_UP; part++)
         if (text_choices_want(page->choices, part))
@@ -52,12 +54,13 @@ static void write_page(Page page)
         write_wall_time(&page);
     }
     write_flat_profile(&page);
+    write_library_calls(&page);
     if (page.analysis->summary.concurrent && !page.brief)
         write_rank_table(&page);
     write_counted_calls(&page);
     if (shows_time)
         write_blocked_calls(&page);
-    write_call_graph(&page);
+    (page.brief ? write_pruned_tree : write_call_graph)(&page);
     if (shows_time)
         write_stalls(&page);
     if (!shows_time || page.brief)

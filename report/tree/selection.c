@@ -9,6 +9,7 @@ void selection_begin(Selection *selection)
     const Profile *profile = selection->profile;
     size_t stacks = (size_t)profile_count(profile, TABLE_STACK) + 1;
     location_table_begin_profile(selection->locations, profile);
+    selection->shown = shown_code_of(pool, profile, selection->code);
     selection->kept_processes = pool_own_memory(pool, filter_processes(selection->filter, profile));
     selection->kept_threads =
         pool_own_memory(pool, filter_threads(selection->filter, profile, selection->kept_processes));
@@ -20,11 +21,13 @@ void selection_begin(Selection *selection)
     selection->range.to_ns += start_ns;
 
     /* The pages of an array that a report does not use are never touched. */
-    selection->nodes = POOL_NEW(pool, CallNode *, stacks);
+    for (int folds = 0; folds < 2; folds++) {
+        selection->nodes[folds] = POOL_NEW(pool, CallNode *, stacks);
+        selection->nodes[folds][0] = call_tree_node(selection->tree, 0);
+    }
     selection->marks = POOL_NEW(pool, FilterMarks, stacks);
     selection->modules = POOL_NEW(pool, const char *, stacks);
     selection->pending = POOL_NEW(pool, ProfileId, stacks);
-    selection->nodes[0] = call_tree_node(selection->tree, 0);
     selection->marks[0] = MARKED;
 }
 
@@ -96,16 +99,18 @@ const char *selection_module(Selection *selection, ProfileId stack, const Functi
 
 CallNode *selection_node(Selection *selection, ProfileId stack, Function *leaf)
 {
+    bool folds = shown_code_folds(&selection->shown, stack);
+    CallNode **nodes = selection->nodes[folds];
     guint count = 0;
-    for (; !selection->nodes[stack]; stack = profile_stack(selection->profile, stack)->caller)
+    for (; !nodes[stack]; stack = profile_stack(selection->profile, stack)->caller)
         selection->pending[count++] = stack;
-    CallNode *node = selection->nodes[stack];
+    CallNode *node = nodes[stack];
     while (count-- > 0) {
         LocationSpan span = locations_at(selection, selection->pending[count]);
-        while (span.count-- > 0)
-            node =
-                call_tree_child(selection->tree, node, location_of_row(selection->locations, &span.first[span.count]));
-        selection->nodes[selection->pending[count]] = node;
+        for (const LocationRow *row = span.first + span.count; row-- > span.first;)
+            if (shown_code_has(&selection->shown, row, folds))
+                node = call_tree_child(selection->tree, node, location_of_row(selection->locations, row));
+        nodes[selection->pending[count]] = node;
     }
     return leaf ? call_tree_child(selection->tree, node, location_of_function(selection->locations, leaf)) : node;
 }

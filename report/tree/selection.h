@@ -1,6 +1,7 @@
 /* The selection: what a report keeps of one profile, whose passes are done, and the call tree's node for each stack.
  * Each stack is worked out from its caller's, so the work follows the number of stack rows and not their depth. */
 #pragma once
+#include "report/code/shown_code.h"
 #include "report/tree/call_tree.h"
 #include "report/tree/filter.h"
 
@@ -16,6 +17,7 @@ typedef struct {
     const Profile *profile;
     Sides sides;
     Filter *filter;
+    const CodeChoice *code;
     FunctionTable *functions;
     LocationTable *locations;
     CallTree *tree;
@@ -23,9 +25,10 @@ typedef struct {
     /* From selection_begin: */
     bool *kept_processes, *kept_threads; /* By id. */
     TimeRange range;                     /* On the profile's clock. */
+    ShownCode shown;
 
     /* private, and by stack id */
-    CallNode **nodes;
+    CallNode **nodes[2]; /* By shown_code_folds. */
     FilterMarks *marks;
     const char **modules;
     ProfileId *pending;
@@ -43,7 +46,7 @@ FilterMatch selection_judge(Selection *selection, ProfileId stack, Function *lea
  * caller, and any other label stands for itself. */
 const char *selection_module(Selection *selection, ProfileId stack, const Function *leaf);
 
-/* Enters the path in the tree. */
+/* Enters the path in the tree, without the locations that are not shown. */
 CallNode *selection_node(Selection *selection, ProfileId stack, Function *leaf);
 
 /* The innermost function of a stack. */

@@ -66,15 +66,33 @@ static Chain caller_of(const Counter *counter, const CallCountRow *row, const Lo
     return row->caller ? chain_of(counter, row->caller) : (Chain){0};
 }
 
+static bool is_shown(const Counter *counter, const LocationRow *location)
+{
+    const ShownCode *shown = &counter->selection->shown;
+    return shown_code_has(shown, location, shown->calls);
+}
+
+/* Under --no-inline the caller is the function that owns the code. A count does not say who called a library. */
+static Chain shown_part(const Counter *counter, Chain chain)
+{
+    while (chain.inner && !is_shown(counter, chain.inner))
+        chain.inner = chain.inner < chain.owner ? chain.inner + 1 : NULL;
+    return chain;
+}
+
 static void add_call(const Counter *counter, FunctionCount *count, Chain caller, uint64_t calls)
 {
     count->lacks_callers |= !caller.inner && calls;
+    caller = shown_part(counter, caller);
     bool has_row = caller.inner && code_role(counter->roles, caller.inner->function, 0) != ROLE_START_UP;
     call_counts_add(count, has_row ? function_at(counter, caller.inner) : NULL, calls);
-    for (const LocationRow *at = caller.inner; has_row && at < caller.owner && !counter->noted_locations[at->id];
-         at++) {
-        counter->noted_locations[at->id] = true;
-        call_counts_note_inlining(counter->counts, function_at(counter, at), function_at(counter, at + 1));
+    while (has_row && caller.inner < caller.owner && !counter->noted_locations[caller.inner->id]) {
+        const LocationRow *inlined = caller.inner++;
+        counter->noted_locations[inlined->id] = true;
+        caller = shown_part(counter, caller);
+        if ((has_row = caller.inner))
+            call_counts_note_inlining(counter->counts, function_at(counter, inlined),
+                                      function_at(counter, caller.inner));
     }
 }
 
@@ -110,6 +128,8 @@ static Verdict judge(const Counter *counter, const CallCountRow *row)
 static void add_row(const Counter *counter, const CallCountRow *row)
 {
     const LocationRow *callee = callee_of(counter, row);
+    if (!is_shown(counter, callee))
+        return;
     Function *function = function_at(counter, callee);
     FunctionCount *count = call_counts_function(counter->counts, function, row->method);
     if (row->name)
@@ -134,7 +154,7 @@ static void add_rows(Counter *counter)
     const Profile *profile = counter->selection->profile;
     g_autoptr(GHashTable) instrumented = g_hash_table_new(NULL, NULL);
     PROFILE_FOR_EACH (LocationRow, location, profile, TABLE_LOCATION)
-        if (chain_of(counter, location->frame).owner != location)
+        if (chain_of(counter, location->frame).owner != location && is_shown(counter, location))
             g_hash_table_add(counter->inlined, function_at(counter, location));
     PROFILE_FOR_EACH (CallCountRow, row, profile, TABLE_CALL_COUNT) {
         Function *callee = function_at(counter, callee_of(counter, row));

@@ -1,0 +1,47 @@
+#include "base/text/display_text.h"
+#include "report/text/text.h"
+
+enum { BRIEF_CALLS = 5, MOST_CALLEES = 3, BRIEF_NAME_WIDTH = 24 };
+static const double BRIEF_LEAST_PERCENT = 2, LEAST_CALLEE_PERCENT = 5;
+
+static char *describe_callees(const LibraryCall *call)
+{
+    GString *text = g_string_new(NULL);
+    for (guint i = 0; i < MIN(call->callees->len, MOST_CALLEES); i++) {
+        const LibraryCallee *callee = call->callees->pdata[i];
+        double share = percent(callee->value, call->value);
+        if (i > 0 && share < LEAST_CALLEE_PERCENT)
+            break;
+        g_string_append_printf(text, "%s%s", i ? ", " : "", callee->name);
+        if (call->callees->len > 1)
+            g_string_append_printf(text, " %.0f%%", share);
+    }
+    return g_string_free(text, FALSE);
+}
+
+static char *describe_caller(const Page *page, SourceLocation at)
+{
+    g_autofree char *name =
+        page->width ? display_text_cut(at.function->name, BRIEF_NAME_WIDTH) : g_strdup(at.function->name);
+    return at.file ? g_strdup_printf("%s, %s:%u", name, basename(at.file), (unsigned)at.line) : g_steal_pointer(&name);
+}
+
+void write_library_calls(const Page *page)
+{
+    const GPtrArray *calls = page->analysis->library_calls->calls;
+    g_autoptr(TextTable) table = text_table_create("%6s %8s  %-4s  %s");
+    g_autoptr(GPtrArray) texts = g_ptr_array_new_with_free_func(g_free);
+    text_table_head(table, "\nIn libraries%s, by the line that calls them:", page->metric_mark);
+    text_table_head(table, "%%\t%s\tline\tspent in", page->heads->values);
+    for (guint i = 0; i < (page->brief ? MIN(calls->len, BRIEF_CALLS) : calls->len); i++) {
+        const LibraryCall *call = calls->pdata[i];
+        double share = percent(call->value, page->analysis->total);
+        if (share < (page->brief ? BRIEF_LEAST_PERCENT : page->choices->cutoff_percent))
+            break;
+        g_autofree char *caller = describe_caller(page, call->at);
+        g_ptr_array_add(texts, describe_callees(call));
+        text_table_add(table, "%.1f\t%s\t%s\t", share, figure_value(page, call->value).text, caller);
+        text_table_name(table, texts->pdata[i], "");
+    }
+    page_write_table(page, table);
+}
