@@ -2,7 +2,7 @@
 #include "report/text/text.h"
 
 enum { BRIEF_CALLS = 5, MOST_CALLEES = 3, BRIEF_NAME_WIDTH = 24 };
-static const double BRIEF_LEAST_PERCENT = 2, LEAST_CALLEE_PERCENT = 5;
+static const double BRIEF_LEAST_PERCENT = 2, LEAST_PERCENT = 0.5, LEAST_CALLEE_PERCENT = 5;
 
 static char *describe_callees(const LibraryCall *call)
 {
@@ -36,7 +36,7 @@ void write_library_calls(const Page *page)
     for (guint i = 0; i < (page->brief ? MIN(calls->len, BRIEF_CALLS) : calls->len); i++) {
         const LibraryCall *call = calls->pdata[i];
         double share = percent(call->value, page->analysis->total);
-        if (share < (page->brief ? BRIEF_LEAST_PERCENT : page->choices->cutoff_percent))
+        if (share < (page->brief ? BRIEF_LEAST_PERCENT : LEAST_PERCENT))
             break;
         g_autofree char *caller = describe_caller(page, call->at);
         g_ptr_array_add(texts, describe_callees(call));
