@@ -22,15 +22,14 @@ void code_point_destroy(CodePoint *point)
     g_free(point);
 }
 
-static void read_code_segments(Binary *binary)
+static void read_segments(Binary *binary)
 {
     size_t count = 0, file_size = 0;
     GElf_Phdr header;
     if (elf_getphdrnum(binary->elf, &count) != 0 || !elf_rawfile(binary->elf, &file_size))
         return;
     for (size_t i = 0; i < count && gelf_getphdr(binary->elf, i, &header); i++)
-        if (header.p_type == PT_LOAD && (header.p_flags & PF_X) && header.p_offset <= file_size &&
-            header.p_filesz <= file_size - header.p_offset)
+        if (header.p_type == PT_LOAD && header.p_offset <= file_size && header.p_filesz <= file_size - header.p_offset)
             g_array_append_val(binary->segments, header);
 }
 
@@ -55,7 +54,7 @@ Binary *binary_open(int fd)
     const void *build_id;
     ssize_t size = dwelf_elf_gnu_build_id(binary->elf, &build_id);
     binary->build_id = size > 0 ? hex_from_bytes(build_id, size) : NULL;
-    read_code_segments(binary);
+    read_segments(binary);
     return binary;
 }
 
@@ -65,6 +64,7 @@ void binary_destroy(Binary *binary)
         return;
     g_hash_table_unref(binary->points);
     g_array_unref(binary->segments);
+    plt_names_destroy(binary->plt);
     frame_table_destroy(binary->eh_frame);
     frame_table_destroy(binary->debug_frame);
     object_file_destroy(binary->file);
@@ -95,21 +95,32 @@ uint64_t binary_bias(const Binary *binary, uint64_t start, uint64_t size, uint64
 {
     for (guint i = 0; i < binary->segments->len; i++) {
         const GElf_Phdr *segment = &g_array_index(binary->segments, GElf_Phdr, i);
-        if (segment->p_offset < file_offset + size && file_offset < segment->p_offset + segment->p_filesz)
+        if (segment->p_flags & PF_X && segment->p_offset < file_offset + size &&
+            file_offset < segment->p_offset + segment->p_filesz)
             return start - file_offset + segment->p_offset - segment->p_vaddr;
     }
     return start - file_offset;
 }
 
-const uint8_t *binary_code(const Binary *binary, uint64_t address, size_t size)
+static const uint8_t *bytes_with(const Binary *binary, uint32_t flag, uint64_t address, size_t size)
 {
     for (guint i = 0; i < binary->segments->len; i++) {
         const GElf_Phdr *segment = &g_array_index(binary->segments, GElf_Phdr, i);
         uint64_t offset = address - segment->p_vaddr;
-        if (offset < segment->p_filesz && size <= segment->p_filesz - offset)
+        if (segment->p_flags & flag && offset < segment->p_filesz && size <= segment->p_filesz - offset)
             return (const uint8_t *)elf_rawfile(binary->elf, NULL) + segment->p_offset + offset;
     }
     return NULL;
+}
+
+const uint8_t *binary_code(const Binary *binary, uint64_t address, size_t size)
+{
+    return bytes_with(binary, PF_X, address, size);
+}
+
+const uint8_t *binary_data(const Binary *binary, uint64_t address, size_t size)
+{
+    return bytes_with(binary, PF_R, address, size);
 }
 
 static bool has_debug_frame(const ObjectFile *file)
@@ -163,6 +174,20 @@ const IndexedRange *binary_function(Binary *binary, uint64_t address)
 {
     const FrameTable *table = eh_frame_of(binary);
     return table ? range_index_find(frame_table_functions(table), address) : NULL;
+}
+
+const IndexedRange *binary_extent(Binary *binary, uint64_t address)
+{
+    const IndexedRange *function = binary_function(binary, address);
+    const FrameTable *table = function ? NULL : debug_frame_of(binary);
+    return table ? range_index_find(frame_table_functions(table), address) : function;
+}
+
+const char *binary_import(Binary *binary, uint64_t address)
+{
+    if (!binary->plt && eh_frame_of(binary) && !file_changed_since(binary->fd, &binary->status))
+        binary->plt = plt_names_read(binary->file, NULL);
+    return binary->plt ? plt_names_find(binary->plt, address) : NULL;
 }
 
 bool binary_is_outermost(Binary *binary, uint64_t address)

@@ -6,6 +6,7 @@
 #include "profile/profile.h"
 #include "symbolizer/dwarf/unwind_rule.h"
 #include "symbolizer/elf/object_file.h"
+#include "symbolizer/elf/plt_names.h"
 #include "symbolizer/elf/range_index.h"
 
 /* What is remembered of an address that has been on a stack. */
@@ -36,6 +37,7 @@ typedef struct Binary {
     GHashTable *points;
     ObjectFile *file, *debug_file;
     FrameTable *eh_frame, *debug_frame;
+    PltNames *plt;
     bool eh_frame_sought, debug_frame_sought;
 } Binary;
 
@@ -53,11 +55,20 @@ uint64_t binary_bias(const Binary *binary, uint64_t start, uint64_t size, uint64
 /* The `size` bytes of code at `address`, borrowed; NULL unless all are in the file. */
 const uint8_t *binary_code(const Binary *binary, uint64_t address, size_t size);
 
+/* The same for bytes of any kind, as they are before relocation. */
+const uint8_t *binary_data(const Binary *binary, uint64_t address, size_t size);
+
 /* Lives as long as the binary. */
 CodePoint *binary_point(Binary *binary, uint64_t address);
 
 /* The extent of the unwind-table function around `address`, borrowed; NULL if there is none. */
 const IndexedRange *binary_function(Binary *binary, uint64_t address);
+
+/* As binary_function, but from .debug_frame too. */
+const IndexedRange *binary_extent(Binary *binary, uint64_t address);
+
+/* The symbol that the linker's stub at `address` leads to, borrowed; NULL if there is no such stub. */
+const char *binary_import(Binary *binary, uint64_t address);
 
 /* Whether a whole stack may end at `address`, where no caller is to be found. */
 bool binary_is_outermost(Binary *binary, uint64_t address);

@@ -19,9 +19,9 @@ typedef struct {
     const CodePart *parts;
     guint part_count;
     /* Each of these may be NULL. `read` gives the `size` bytes at `address` in the file, for jump tables, or NULL.
-     * `never_returns` is asked of the call at `call`, only where the code after it has another way in. */
+     * `never_returns` is asked of a direct call's target, only where the code after the call has another way in. */
     const uint8_t *(*read)(void *context, uint64_t address, size_t size);
-    bool (*never_returns)(void *context, uint64_t call);
+    bool (*never_returns)(void *context, uint64_t callee);
     void *context;
 } FlowCode;
 
@@ -44,8 +44,8 @@ typedef struct {
     FlowBlock *blocks;             /* By address. */
     guint instruction_count, block_count;
     guint entry; /* A block. */
-    /* Some jump goes where the code does not say, or some bytes are no instruction, so edges may be lacking. Each block
-     * that nothing else leads to is then taken to follow the nearest such jump before it. */
+    /* Edges are lacking or guessed. Either some bytes are no instruction, or a block that nothing leads to is taken to
+     * follow the last indirect jump before it that has no known table. Any other such jump leaves the function. */
     bool is_incomplete;
     GArray *edges;       /* GraphEdges between blocks, each once, in the order of `from`. */
     guint *predecessors; /* private */

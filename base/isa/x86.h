@@ -16,6 +16,9 @@ typedef struct {
 bool x86_decode(const uint8_t *code, size_t size, X86Instruction *x86, IsaInstruction *instruction);
 bool x86_decode_operands(X86Instruction *x86);
 
+/* DWARF's number for the general register that contains `part`; else ISA_NO_REGISTER. */
+uint8_t x86_register_number(ZydisRegister part);
+
 /* These need the operands. `effects` starts empty. */
 void x86_effects(const X86Instruction *x86, const IsaInstruction *instruction, IsaEffects *effects);
 IsaWork x86_work(const X86Instruction *x86);

@@ -2,8 +2,7 @@
 
 enum { AX = 0, BP = 6, SP = 7 };
 
-/* DWARF's number for the general register that contains `part`; else ISA_NO_REGISTER. */
-static uint8_t number_of(ZydisRegister part)
+uint8_t x86_register_number(ZydisRegister part)
 {
     static const uint8_t dwarf_numbers[] = {0, 2, 1, 3, 7, 6, 4, 5, 8, 9, 10, 11, 12, 13, 14, 15};
     ZydisRegister whole = ZydisRegisterGetLargestEnclosing(ZYDIS_MACHINE_MODE_LONG_64, part);
@@ -13,7 +12,7 @@ static uint8_t number_of(ZydisRegister part)
 
 static uint8_t register_of(const ZydisDecodedOperand *operand)
 {
-    return operand->type == ZYDIS_OPERAND_TYPE_REGISTER ? number_of(operand->reg.value) : ISA_NO_REGISTER;
+    return operand->type == ZYDIS_OPERAND_TYPE_REGISTER ? x86_register_number(operand->reg.value) : ISA_NO_REGISTER;
 }
 
 /* False for an address that is no plain sum: one in thread-local storage, or one that wraps at 32 bits. */
@@ -25,7 +24,8 @@ static bool address_of(const X86Instruction *x86, const ZydisDecodedOperand *ope
         return false;
     *sum = memory->base == ZYDIS_REGISTER_RIP
                ? isa_sum(ISA_OWN_ADDRESS, memory->disp.value + x86->decoded.length)
-               : (IsaSum){number_of(memory->base), number_of(memory->index), memory->scale, memory->disp.value};
+               : (IsaSum){x86_register_number(memory->base), x86_register_number(memory->index), memory->scale,
+                          memory->disp.value};
     return true;
 }
 

@@ -40,7 +40,7 @@ static const char *relocation_symbol(const ObjectFile *file, const GElf_Shdr *he
 {
     if (GELF_R_SYM(relocation->r_info) == STN_UNDEF) {
         /* The module's own indirect function, whose symbol stands at its resolver. */
-        const FunctionSymbol *resolver = symbol_table_find(symbols, relocation->r_addend);
+        const FunctionSymbol *resolver = symbols ? symbol_table_find(symbols, relocation->r_addend) : NULL;
         return resolver && resolver->start == (uint64_t)relocation->r_addend ? resolver->name : NULL;
     }
     Elf_Scn *table = elf_getscn(file->elf, header->sh_link);

@@ -5,7 +5,8 @@
 
 typedef struct PltNames PltNames;
 
-/* The result borrows strings from both arguments. It is empty for an unknown processor. */
+/* The result borrows strings from both arguments. It is empty for an unknown processor. `symbols`, which names the
+ * module's own indirect functions, may be NULL. */
 PltNames *plt_names_read(const ObjectFile *file, SymbolTable *symbols);
 void plt_names_destroy(PltNames *names);
 
