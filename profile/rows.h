@@ -177,8 +177,8 @@ typedef struct {
 /* A blocked sample stands for time off the CPU. Its innermost frame is a label such as <blocked in read>.
  * A biased sample was not taken at a fair moment of its thread's work, so its time may belong elsewhere. */
 enum { SAMPLE_ESTIMATED = 1, SAMPLE_IN_GPU_WAIT = 2, SAMPLE_BLOCKED = 4, SAMPLE_IN_CPU_KERNEL = 8, SAMPLE_BIASED = 16 };
-/* A report's pass sets these, and no file has them. The second implies the first. */
-enum { SAMPLE_IN_MPI = 1 << 14, SAMPLE_IN_MPI_WAIT = 1 << 15 };
+/* A report's pass sets these, and no file has them. A wait is in MPI, and so is a helper thread or a launcher. */
+enum { SAMPLE_IN_MPI = 1 << 13, SAMPLE_IN_MPI_WAIT = 1 << 14, SAMPLE_OF_MPI_HELPER = 1 << 15 };
 /* The usual time between two polls of a blocked thread. One sample may stand for many polls. */
 enum { BLOCKED_LOOK_NS = 5000000 };
 

@@ -73,7 +73,7 @@ static void add_to_tree(Analysis *analysis, const Profile *profile)
     MissingTime missing = summary_add(summary, profile);
     summary_add_api_calls(summary, profile, tally.selection.kept_processes);
 
-    ranks_begin_profile(analysis->ranks, profile_run(profile), summary->cpu_ns - earlier_cpu_ns,
+    ranks_begin_profile(analysis->ranks, &tally.selection, summary->cpu_ns - earlier_cpu_ns,
                         summary->gpu_ns - earlier_gpu_ns);
     tally_samples(&tally, missing);
     call_counts_add_profile(analysis->counts, &tally.selection);

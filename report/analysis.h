@@ -54,7 +54,7 @@ typedef struct {
     CallTree *tree;
 
     Summary summary;
-    Ranks *ranks; /* To be shown if the summary is concurrent. */
+    Ranks *ranks;
     CallCounts *counts;
     LibraryCalls *library_calls;
     BriefThreads brief_threads;

@@ -28,7 +28,8 @@ static Group *group_of(Tally *tally, const Charge *charge)
     if (groups->grouping == GROUP_MODULE)
         return groups_named(groups, selection_module(&tally->selection, charge->stack, charge->leaf));
     if (!tally->thread_groups[charge->thread])
-        tally->thread_groups[charge->thread] = groups_of_thread(groups, tally->profile, charge->thread);
+        tally->thread_groups[charge->thread] = groups_of_thread(
+            groups, tally->profile, charge->thread, ranks_of_thread(tally->analysis->ranks, charge->thread));
     return tally->thread_groups[charge->thread];
 }
 
@@ -44,7 +45,7 @@ const CallNode *tally_charge(Tally *tally, const Charge *charge)
                       metric == SHOWN_METRIC && !charge->leaf ? charge->value : 0);
     if (metric >= analysis_metrics_in_views(analysis))
         return node;
-    ranks_add(analysis->ranks, node, metric, charge->value);
+    ranks_add(analysis->ranks, charge->thread, node, metric, charge->value);
     if (analysis->groups->grouping != GROUP_NONE)
         group_add(group_of(tally, charge), (GroupPart){node, metric, charge->value, charge->operations});
     return node;

@@ -3,6 +3,7 @@
 // clang-format off
 #define HOST_RULES(RULE) \
     RULE(ALLOCATION_RULE) \
+    RULE(RANK_IMBALANCE_RULE) \
     /* Each is defined in its own file. */
 // clang-format on
 
@@ -22,7 +23,8 @@ HostAdvice *host_advice_create(Pool *pool)
 
 static bool is_spinning(const Profile *profile, const FunctionRow *function)
 {
-    return profile_module(profile, function->module)->label.kind == LABEL_OPENMP_WAIT;
+    LabelKind kind = profile_module(profile, function->module)->label.kind;
+    return kind == LABEL_OPENMP_WAIT || kind == LABEL_MPI_WAIT;
 }
 
 static bool is_not_the_programs(const Profile *profile, const FunctionRow *function)
@@ -39,7 +41,8 @@ static void choose_samples(HostInput *input)
                *foreign = host_mark_stacks(input, is_not_the_programs);
     input->samples = pool_pointers(input->scratch);
     PROFILE_FOR_EACH_TIME_SAMPLE (sample, input->profile) {
-        if (sample->flags & (SAMPLE_IN_GPU_WAIT | SAMPLE_IN_CPU_KERNEL) || foreign[sample->stack])
+        if (sample->flags & (SAMPLE_IN_GPU_WAIT | SAMPLE_IN_CPU_KERNEL | SAMPLE_OF_MPI_HELPER) ||
+            foreign[sample->stack])
             continue;
         g_ptr_array_add(input->samples, (gpointer)sample);
         if (!(sample->flags & SAMPLE_BLOCKED) && !spinning[sample->stack])

@@ -62,7 +62,7 @@ static json_t *function_json(const Analysis *analysis, const void *item)
         json_object_set_new(object, ratio->key, finite_or_null(ratio_of_function(ratio, function)));
     if (function->detail)
         json_add_task(object, function->detail);
-    if (analysis->summary.concurrent)
+    if (analysis->ranks->is_job)
         json_object_set_new(object, "ranks", function_ranks_json(analysis, function));
     return object;
 }
@@ -149,7 +149,7 @@ void write_json(const Analysis *analysis, FILE *out)
         write_array("library_calls", analysis->library_calls->calls, library_call_json, analysis, out);
     if (analysis->groups->grouping != GROUP_NONE)
         write_array("groups", analysis->groups->list, group_json, analysis, out);
-    if (analysis->summary.concurrent)
+    if (analysis->ranks->is_job)
         write_member("ranks", ranks_json(analysis->ranks), out);
     write_member("advice", findings_json(analysis->advice->findings), out);
     write_member("host_advice", findings_json(analysis->host_advice->findings), out);

@@ -62,11 +62,13 @@ json_t *library_call_json(const Analysis *analysis, const void *item)
 static json_t *rank_json(const RankRun *rank)
 {
     Ending ending = rank->ending;
-    return json_pack("{sI ss? sb so so so so so}", "rank", (json_int_t)rank->number, "host", rank->host, "complete",
-                     ending.kind != ENDING_INCOMPLETE, "exit_status", integer_if(ending_is_exit(ending), ending.number),
-                     "exit_signal", count_or_null(ending.kind == ENDING_SIGNAL ? ending.number : 0), "wall_seconds",
-                     seconds(rank->wall_ns), "cpu_seconds", seconds(rank->cpu_ns), "gpu_seconds",
-                     seconds(rank->gpu_ns));
+    return json_pack("{sI ss? sb so so so so so so so so}", "rank", (json_int_t)rank->number, "host", rank->host,
+                     "complete", ending.kind != ENDING_INCOMPLETE, "exit_status",
+                     integer_if(ending_is_exit(ending), ending.number), "exit_signal",
+                     count_or_null(ending.kind == ENDING_SIGNAL ? ending.number : 0), "wall_seconds",
+                     seconds(rank->wall_ns), "cpu_seconds", seconds(rank->cpu_ns), "gpu_seconds", seconds(rank->gpu_ns),
+                     "compute_seconds", seconds(rank->compute_ns), "mpi_wait_seconds", seconds(rank->mpi_wait_ns),
+                     "mpi_work_seconds", seconds(rank->mpi_work_ns));
 }
 
 json_t *ranks_json(const Ranks *ranks)

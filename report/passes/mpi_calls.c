@@ -21,6 +21,7 @@ typedef struct {
     ProfileId call;   /* The first stack from `entry` on that names the call, or 0. */
     ProfileId folded; /* What this stack becomes. */
     ProfileId row;    /* The folded stack of the call. */
+    bool has_program; /* It has more than the C library, which begins every thread. */
     bool leads_to_poll;
     bool polling; /* What its callees do, unless they are known to work. */
     bool waits;
@@ -66,9 +67,9 @@ static bool describe_code(Folding *folding, Pool *pool)
 }
 
 /* A program may use a network's library by itself, so that library is MPI's only where it begins a thread. */
-static bool enters_mpi(const Code *code, ProfileId caller)
+static bool enters_mpi(const Code *code, const Shape *caller)
 {
-    return code->call || code->library & LIBRARIES_OF_MPI || (code->library == LIBRARY_NETWORK && !caller);
+    return code->call || code->library & LIBRARIES_OF_MPI || (code->library == LIBRARY_NETWORK && !caller->has_program);
 }
 
 /* The libraries that MPI uses have no end, so the program's code is told by being on the way to some MPI call. */
@@ -77,8 +78,10 @@ static void find_callers(Folding *folding, Pool *pool)
     bool *entered = POOL_NEW(pool, bool, folding->stacks + 1), *leads_in = POOL_NEW(pool, bool, folding->stacks + 1);
     PROFILE_FOR_EACH (StackRow, row, folding->profile, TABLE_STACK) {
         const Code *code = code_at(folding, row->id);
+        const Shape *caller = &folding->shapes[row->caller];
         leads_in[row->caller] |= !entered[row->caller] && code->call;
-        entered[row->id] = entered[row->caller] || enters_mpi(code, row->caller);
+        entered[row->id] = entered[row->caller] || enters_mpi(code, caller);
+        folding->shapes[row->id].has_program = caller->has_program || !(code->library & LIBRARIES_OF_C);
     }
     for (ProfileId stack = folding->stacks; stack > 0; stack--) {
         const Code *code = code_at(folding, stack);
@@ -98,7 +101,7 @@ static void find_calls(Folding *folding)
     PROFILE_FOR_EACH (StackRow, row, folding->profile, TABLE_STACK) {
         const Shape *caller = &folding->shapes[row->caller];
         Code *code = code_at(folding, row->id);
-        if (caller->entry ? is_callback(folding, code, caller->entry) : !enters_mpi(code, row->caller))
+        if (caller->entry ? is_callback(folding, code, caller->entry) : !enters_mpi(code, caller))
             continue;
         folding->shapes[row->id].entry = caller->entry ? caller->entry : row->id;
         folding->shapes[row->id].call = caller->call || !code->call ? caller->call : row->id;
@@ -156,25 +159,22 @@ static ProfileId push_label(const Folding *folding, ProfileId stack, Label label
     return stack_editor_push(folding->editor, stack, stack_editor_label_with(folding->editor, label, path));
 }
 
+static ProfileId outside_of(const Folding *folding, const Shape *shape)
+{
+    return profile_stack(folding->profile, shape->entry)->caller;
+}
+
 /* No program waits for a helper thread or a launcher, whose stacks begin in the library. */
 static bool is_helper(const Folding *folding, const Shape *shape)
 {
-    return !shape->call && !profile_stack(folding->profile, shape->entry)->caller;
+    return !shape->call && !folding->shapes[outside_of(folding, shape)].has_program;
 }
 
 static ProfileId push_call(const Folding *folding, const Shape *shape)
 {
-    ProfileId outside = folding->shapes[profile_stack(folding->profile, shape->entry)->caller].folded;
+    ProfileId outside = is_helper(folding, shape) ? 0 : folding->shapes[outside_of(folding, shape)].folded;
     const char *call = shape->call ? code_at(folding, shape->call)->call : NULL;
     return push_label(folding, outside, (Label){call ? LABEL_MPI_CALL : LABEL_MPI_RUNTIME, call}, NULL);
-}
-
-/* The kernel's time in a wait is part of the wait, but blocked time must keep its label. A GPU's API is one more
- * library that MPI uses. */
-static bool keeps_label(LabelKind label, bool waits)
-{
-    return label == LABEL_BLOCKED || label == LABEL_GPU_WAIT ||
-           (label && !waits && label != LABEL_CUDA_CALL && label != LABEL_OPENCL_CALL && !label_is_gpu_helper(label));
 }
 
 static void fold_inside(const Folding *folding, const StackRow *row)
@@ -191,7 +191,8 @@ static void fold_inside(const Folding *folding, const StackRow *row)
     } else {
         shape->folded = code->label ? caller->folded : shape->row;
     }
-    if (keeps_label(code->label, shape->waits))
+    /* The kernel's time in a wait is part of the wait, but blocked time must keep its label. */
+    if (shape->waits ? code->label == LABEL_BLOCKED : code->label != LABEL_NONE)
         shape->folded = stack_editor_push(folding->editor, shape->folded, row->frame);
 }
 
@@ -208,6 +209,18 @@ static void fold_stacks(const Folding *folding)
             folding->shapes[stack].folded =
                 above == row.caller ? stack : stack_editor_append(folding->editor, above, row.frame);
     }
+}
+
+static unsigned flags_of(const Folding *folding, const Shape *shape)
+{
+    if (!shape->entry)
+        return 0;
+    if (is_helper(folding, shape))
+        return SAMPLE_IN_MPI | SAMPLE_OF_MPI_HELPER;
+    /* MPI hooks munmap and its kin, but what the program's own free does there is the program's work. */
+    if (!shape->call && code_at(folding, outside_of(folding, shape))->library == LIBRARY_LIBC)
+        return 0;
+    return SAMPLE_IN_MPI | (shape->waits ? SAMPLE_IN_MPI_WAIT : 0);
 }
 
 void mpi_calls_fold(Profile *profile)
@@ -227,7 +240,7 @@ void mpi_calls_fold(Profile *profile)
     for (ProfileId id = 1; id <= profile_count(profile, TABLE_SAMPLE); id++) {
         SampleRow *sample = profile_row(profile, TABLE_SAMPLE, id);
         const Shape *shape = &folding.shapes[sample->stack];
-        sample->flags |= (shape->entry ? SAMPLE_IN_MPI : 0) | (shape->waits ? SAMPLE_IN_MPI_WAIT : 0);
+        sample->flags |= flags_of(&folding, shape);
         sample->stack = shape->folded;
     }
     g_autoptr(GPtrArray) calls = stacks_of_gpu_calls(profile);

@@ -3,5 +3,5 @@
 #pragma once
 #include "profile/profile.h"
 
-/* It comes after runtime_frames_fold, and gives samples the flags SAMPLE_IN_MPI and SAMPLE_IN_MPI_WAIT. */
+/* It also gives samples their flags for MPI. */
 void mpi_calls_fold(Profile *profile);

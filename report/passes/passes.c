@@ -19,9 +19,9 @@ static const struct {
     {STAGE_RESTORE, counting_traps_set_apart},
     {STAGE_RESTORE, agent_frames_fold},
     {STAGE_RESTORE, openmp_join_workers},
+    {STAGE_RESTORE, mpi_calls_fold},
     {STAGE_RESTORE, deep_stacks_shorten},
     {STAGE_FOLD, runtime_frames_fold},
-    {STAGE_FOLD, mpi_calls_fold},
     {STAGE_FOLD, idle_helpers_drop},
     {STAGE_FOLD, kernel_causes_add}, /* Last. */
 };

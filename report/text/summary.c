@@ -103,8 +103,8 @@ static void write_threads(const Page *page, const Summary *summary)
     bool threaded = use->threads > use->processes;
     double busiest = percent(use->busiest_ns, use->all_ns);
     bool shared = use->threads > summary->profiles && busiest <= 95;
-    /* The few threads that were sampled say nothing of the rest. */
-    if (shared && summary->unsampled_ns <= summary->sampled_ns) {
+    /* The few threads that were sampled say nothing of the rest, and ranks have a table of their own. */
+    if (shared && !page->analysis->ranks->is_job && summary->unsampled_ns <= summary->sampled_ns) {
         fprintf(page->out, "        %s %s", figure_grouped_count(use->threads).text,
                 threaded ? "threads" : "processes");
         if (threaded && use->processes > 1)

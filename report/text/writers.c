@@ -50,12 +50,13 @@ static void write_page(Page page)
         return;
     }
     if (shows_time) {
+        write_rank_balance(&page);
         write_advice(&page);
         write_wall_time(&page);
     }
     write_flat_profile(&page);
     write_library_calls(&page);
-    if (page.analysis->summary.concurrent && !page.brief)
+    if (page.analysis->ranks->is_job && !page.brief)
         write_rank_table(&page);
     write_counted_calls(&page);
     if (shows_time)

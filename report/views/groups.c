@@ -48,12 +48,12 @@ static bool has_one_owner(const Groups *groups, const Profile *profile, const Ru
            profile_count(profile, groups->grouping == GROUP_THREAD ? TABLE_THREAD : TABLE_PROCESS) == 1;
 }
 
-Group *groups_of_thread(Groups *groups, const Profile *profile, ProfileId thread_id)
+Group *groups_of_thread(Groups *groups, const Profile *profile, ProfileId thread_id, const RankRun *rank)
 {
     const RunRow *run = profile_run(profile);
     g_autoptr(GString) name = g_string_new(NULL);
-    if (groups->grouping == GROUP_RANK && run->rank) {
-        g_string_printf(name, "rank %s", run->rank);
+    if (groups->grouping == GROUP_RANK && rank) {
+        g_string_printf(name, "rank %u", rank->number);
         return group_of_raw_name(groups, name);
     }
     if (groups->grouping == GROUP_RANK || (!thread_id && !has_one_owner(groups, profile, run))) {
@@ -71,8 +71,8 @@ Group *groups_of_thread(Groups *groups, const Profile *profile, ProfileId thread
         g_string_append(name, ", main");
     else if (by_thread && profile_count(profile, TABLE_PROCESS) > 1)
         g_string_append_printf(name, ", pid %u", process->pid);
-    if (run->rank)
-        g_string_append_printf(name, ", rank %s", run->rank);
+    if (rank)
+        g_string_append_printf(name, ", rank %u", rank->number);
     Group *group = group_of_raw_name(groups, g_string_append_c(name, ')'));
     group->pid = process->pid;
     group->tid = by_thread ? thread->tid : 0;

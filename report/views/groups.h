@@ -1,6 +1,7 @@
 /* The view by thread, process, module or rank. Its text is fit to show. */
 #pragma once
 #include "report/tree/call_tree.h"
+#include "report/views/profile_ranks.h"
 
 typedef enum { GROUP_NONE, GROUP_THREAD, GROUP_PROCESS, GROUP_MODULE, GROUP_RANK, GROUPINGS } Grouping;
 
@@ -44,8 +45,8 @@ typedef struct {
 /* With GROUP_NONE. */
 Groups *groups_create(Pool *pool);
 
-/* For every grouping but by module. `thread` may be 0. */
-Group *groups_of_thread(Groups *groups, const Profile *profile, ProfileId thread);
+/* For every grouping but by module. `thread` may be 0, and its `rank` NULL. */
+Group *groups_of_thread(Groups *groups, const Profile *profile, ProfileId thread, const RankRun *rank);
 Group *groups_named(Groups *groups, const char *name);
 
 void group_add(Group *group, GroupPart part);

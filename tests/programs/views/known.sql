@@ -11,7 +11,8 @@ DELETE FROM frame; DELETE FROM location; DELETE FROM instruction; DELETE FROM st
 UPDATE run SET command = './app', rank = NULL, host_name = 'node', sampler = 'perf', frequency_hz = 100, cpus = 8,
     kernel_sampled = 1, blocked_sampled = 1, lost_samples = 0, start_ns = 50e9, end_ns = 55e9, user_ns = 4e9,
     system_ns = 1e9;
-INSERT INTO process VALUES (1, NULL, 100, 'app', 50e9, 55e9), (2, 1, 200, 'a_very_long_nam', 52e9, 53e9);
+INSERT INTO process (id, parent, pid, name, start_ns, end_ns)
+    VALUES (1, NULL, 100, 'app', 50e9, 55e9), (2, 1, 200, 'a_very_long_nam', 52e9, 53e9);
 INSERT INTO thread VALUES (1, 1, 100, 'app', 50e9, 55e9), (2, 1, 101, 'writer', 50e9, 55e9),
     (3, 2, 200, 'a_very_long_nam', 52e9, 53e9);
 INSERT INTO module (id, kind, name) VALUES (1, 0, 'app'), (2, 0, 'libm.so.6'), (3, 0, 'libc.so.6'), (4, 2, '<kernel>'),
