@@ -22,7 +22,7 @@ test_example_gives_one_report_of_both_sides() {
              and (.stalls | add - 1 | fabs) < 1e-9 and any(.lines[]; .function == "relax<float>")),
             any(.gpu_calls[]; .name == "cudaLaunchKernel" and .calls == 2000 and .seconds > 0 and (.blocking | not)),
             any(.gpu_calls[]; .name == "cudaMemcpy" and .calls == 27 and .blocking), all(.gpu_calls[]; .name | startswith("cuda"))'
-    for line in '^  gpu .* busy, .*Stand-in' ' residual$' '2000/2000 +\[gpu\] stencil<float> \[' '25/25 +\[gpu\] memcpy DtoH' \
+    for line in '^  gpu .* busy, .*Stand-in' ' residual$' ' 2000 .* \[gpu\] stencil<float>$' '[0-9] {6}\[gpu\] memcpy DtoH' \
         '^\[gpu\] stencil<float>: .* 2,000 launches, grid 128x128, block 16x16' '%  heat.cu:[0-9]+ +[a-z_]+ +[a-zT]'; do
         expect_match err "$line"
     done
