@@ -4,11 +4,13 @@
 #include "base/text/text_hash.h"
 #include "report/code/code_owner.h"
 
-/* The toolchain's functions are passed over as callers: that libc's `read` blocks in read says nothing. */
+/* The toolchain's functions and <MPI wait> are passed over as callers: that libc's `read` blocks in read says nothing.
+ */
 static bool is_toolchains(const Function *function)
 {
-    return code_owner((CodeOrigin){.function = function->name, .file = function->file, .module = function->module}) ==
-           OWNER_TOOLCHAIN;
+    return function->label.kind == LABEL_MPI_WAIT ||
+           code_owner((CodeOrigin){.function = function->name, .file = function->file, .module = function->module}) ==
+               OWNER_TOOLCHAIN;
 }
 
 typedef struct {
