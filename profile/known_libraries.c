@@ -36,7 +36,8 @@ static const struct {
                                  "libMesaOpenCL", "libRusticlOpenCL")},
     {LIBRARY_GRAPHICS_DRIVER, LIST("libmali", "libMali")},
 
-    {LIBRARY_MPI, LIST("libmpi.", "libmpi-", "libmpi_", "libmpich", "libmpifort", "libmpicxx")},
+    {LIBRARY_MPI,
+     LIST("libmpi.", "libmpi-", "libmpi_mpifh", "libmpi_usempi", "libmpi_cxx", "libmpich", "libmpifort", "libmpicxx")},
     {LIBRARY_MPI_RUNTIME, LIST("libopen-pal", "libopen-rte", "libprrte", "libmca_common_", "orterun", "orted",
                                "prterun", "prted", "mpiexec.hydra", "hydra_pmi_proxy")},
     {LIBRARY_NETWORK, LIST("libucp.", "libuct.", "libuct_", "libucs.", "libucm.", "libfabric.", "libpsm2.",
