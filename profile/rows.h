@@ -50,6 +50,7 @@ typedef enum {
     TABLE_PC_SAMPLING,
     TABLE_DEVICE_SHARE,
     TABLE_CALL_DURATION,
+    TABLE_FAULT_SITE,
     TABLE_COUNT
 } ProfileTable;
 
@@ -62,6 +63,10 @@ typedef struct {
     uint32_t complete, left_running, exit_status, exit_signal;
     uint64_t start_ns, end_ns, user_ns, system_ns;
     uint64_t lost_samples, lost_gpu_records, untimed_operations;
+    /* These are 0 or NULL if they are not known. */
+    uint64_t peak_rss_bytes, page_faults, page_bytes, regained_bytes, runnable_ns;
+    const char *runnable_cpus;
+    uint64_t read_calls, read_bytes, write_calls, write_bytes;
     const char *why_no_phases; /* For the user, if the file's format had no phases. It has no column. */
 } RunRow;
 
@@ -191,6 +196,12 @@ typedef struct {
         uint64_t weight_ns; /* `value`, where the metric is time. */
     };
 } SampleRow;
+
+/* Where page faults come from, in a profile that has no samples of the kernel's time. */
+typedef struct {
+    ProfileId id, stack;
+    uint64_t count;
+} FaultSiteRow;
 
 typedef struct {
     ProfileId id;

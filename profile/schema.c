@@ -39,6 +39,16 @@ const TableSchema SCHEMA[TABLE_COUNT] = {
         U64(RunRow, lost_samples, 0),
         U64(RunRow, lost_gpu_records, 0),
         U64(RunRow, untimed_operations, 0),
+        U64(RunRow, peak_rss_bytes, 0),
+        U64(RunRow, page_faults, 0),
+        U64(RunRow, page_bytes, 0),
+        U64(RunRow, regained_bytes, 0),
+        U64(RunRow, runnable_ns, 0),
+        TEXT(RunRow, runnable_cpus, 0),
+        U64(RunRow, read_calls, 0),
+        U64(RunRow, read_bytes, 0),
+        U64(RunRow, write_calls, 0),
+        U64(RunRow, write_bytes, 0),
         {0}}},
     [TABLE_NOTICE] = {"notice", sizeof(NoticeRow), ROWS_EDITABLE, (const Column[]){
         TEXT(NoticeRow, text, KEY | REQUIRED),
@@ -207,6 +217,10 @@ const TableSchema SCHEMA[TABLE_COUNT] = {
         U64(OmittedRow, count, 0),
         U64(OmittedRow, total_ns, 0),
         U64(OmittedRow, bytes, 0),
+        {0}}},
+    [TABLE_FAULT_SITE] = {"fault_site", sizeof(FaultSiteRow), ROWS_EDITABLE, (const Column[]){
+        REFERENCE(FaultSiteRow, stack, TABLE_STACK, KEY | REQUIRED),
+        U64(FaultSiteRow, count, 0),
         {0}}},
     [TABLE_LAUNCH_TOTAL] = {"launch_total", sizeof(LaunchTotalRow), ROWS_EDITABLE, (const Column[]){
         REFERENCE(LaunchTotalRow, stack, TABLE_STACK, KEY | REQUIRED),

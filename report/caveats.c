@@ -157,8 +157,9 @@ static void notice_host_gaps(Summary *summary)
     notice_unsampled(summary);
     if (summary->unwatched_idle_ns > MAX(summary->unwatched_ns / 2, NOTABLE_IDLE_NS))
         summary_notice(summary,
-                       "The program was blocked, or waiting for a free CPU, for at least %.0f%% of the wall time: to "
-                       "see where it blocks, record with --wall.",
+                       "The program was blocked%s for at least %.0f%% of the wall time: to see where it blocks, record "
+                       "with --wall.",
+                       summary->machine_use.runnable_ns.is_missing ? ", or waiting for a free CPU," : "",
                        floor(100.0 * summary->unwatched_idle_ns / summary->unwatched_ns));
     if (summary->blocked_profiles && summary->blocked_profiles < summary->profiles)
         summary_notice(summary, "Only %u of %u profiles were recorded with --wall, so blocked time is too low.",

@@ -1,6 +1,7 @@
 #include "sampler/sampler.h"
 
 #include "sampler/blocked_time.h"
+#include "sampler/usage_watch.h"
 
 /* Primes, so that sampling does not keep step with a loop of a round period. */
 enum { PERF_FREQUENCY_HZ = 997, PTRACE_FREQUENCY_HZ = 199 };
@@ -9,6 +10,7 @@ struct Sampler {
     SampleSink *sink;
     SampleSource *source;
     BlockedTime *blocked;
+    UsageWatch *usage;
     uint64_t start_ns, due_ns, collected_ns;
 };
 
@@ -64,6 +66,7 @@ Sampler *sampler_create(SamplerKind kind, SampleTarget target, SamplerOutput out
     g_autoptr(Sampler) sampler = g_new0(Sampler, 1);
     sampler->due_ns = UINT64_MAX;
     sampler->sink = sample_sink_create(output);
+    sampler->usage = usage_watch_create(sampler->sink, target.running);
     sampler->source = create_source(kind, target, sampler->sink, error);
     return sampler->source ? g_steal_pointer(&sampler) : NULL;
 }
@@ -74,6 +77,8 @@ void sampler_destroy(Sampler *sampler)
         return;
     if (sampler->blocked)
         blocked_time_finish(sampler->blocked, sampler->collected_ns);
+    usage_watch_finish(sampler->usage);
+    usage_watch_destroy(sampler->usage);
     if (sampler->source)
         sampler->source->destroy(sampler->source);
     blocked_time_destroy(sampler->blocked);
@@ -105,7 +110,8 @@ void sampler_skip_until(Sampler *sampler, uint64_t start_ns)
 
 bool sampler_can_wait(const Sampler *sampler)
 {
-    return !sampler->source->needs_polling && !sampler->blocked && sample_sink_is_calm(sampler->sink);
+    return !sampler->source->needs_polling && !sampler->blocked && sample_sink_is_calm(sampler->sink) &&
+           !run_queue_needs_reading(sample_sink_run_queue(sampler->sink));
 }
 
 uint64_t sampler_due_ns(const Sampler *sampler)
@@ -122,6 +128,7 @@ void sampler_collect(Sampler *sampler, uint64_t until_ns)
 {
     sampler->source->collect(sampler->source, until_ns);
     sampler->collected_ns = until_ns;
+    usage_watch_poll(sampler->usage, until_ns);
     if (sampler->blocked && until_ns >= sampler->start_ns)
         sampler->due_ns = blocked_time_poll(sampler->blocked, until_ns);
 }

@@ -27,7 +27,7 @@ static bool await_sample(Program *program, Sampler *sampler, const ProfileBuilde
         sampler_collect(sampler, clock_ns(CLOCK_MONOTONIC));
         if (profile_builder_count(builder, TABLE_SAMPLE))
             return true;
-        if (round % ROUNDS_BETWEEN_LOOKS == 0 && running_tree_cpu_time(program_pid(program)).user_ns > PATIENCE_CPU_NS)
+        if (round % ROUNDS_BETWEEN_LOOKS == 0 && running_tree_usage(program_pid(program)).user_ns > PATIENCE_CPU_NS)
             break;
     }
     return false;

@@ -113,7 +113,7 @@ bool proc_parse_stat(const char *text, ProcStat *stat)
 {
     /* The fields, as proc(5) numbers them. */
     enum { PARENT = 4, FLAGS = 9, MINOR_FAULTS = 10, MAJOR_FAULTS = 12, USER_TIME = 14, SYSTEM_TIME = 15 };
-    enum { CHILDREN_USER_TIME = 16, CHILDREN_SYSTEM_TIME = 17 };
+    enum { CHILDREN_MINOR_FAULTS = 11, CHILDREN_MAJOR_FAULTS = 13, CHILDREN_USER_TIME = 16, CHILDREN_SYSTEM_TIME = 17 };
     enum { THREADS = 20, START_TIME = 22, STACK_START = 28, EXIT_SIGNAL = 38, PROCESSOR = 39 };
     enum { PF_FORKNOEXEC = 0x40, PF_SIGNALED = 0x400 };
     /* The name may hold anything, brackets included. */
@@ -140,6 +140,7 @@ bool proc_parse_stat(const char *text, ProcStat *stat)
                        .start_ticks = fields[START_TIME],
                        .stack_start = fields[STACK_START],
                        .page_faults = fields[MINOR_FAULTS] + fields[MAJOR_FAULTS],
+                       .children_page_faults = fields[CHILDREN_MINOR_FAULTS] + fields[CHILDREN_MAJOR_FAULTS],
                        .thread_count = fields[THREADS],
                        .processor = fields[PROCESSOR],
                        .exit_signal = (int)fields[EXIT_SIGNAL],
@@ -235,6 +236,16 @@ bool proc_reader_schedule(ProcReader *reader, ProcSchedule *schedule)
     if (!proc_reader_stat(reader, &stat))
         return false;
     *schedule = (ProcSchedule){.cpu_ns = stat.user_ns + stat.system_ns};
+    return true;
+}
+
+bool proc_read_resident_bytes(uint32_t pid, uint64_t *bytes)
+{
+    char line[LINE_BYTES];
+    ProcReader reader = proc_reader(pid, 0, false);
+    if (!read_line(&reader, &reader.stat_fd, "statm", line))
+        return false;
+    *bytes = strtoull(line + strcspn(line, " "), NULL, 10) * getpagesize();
     return true;
 }
 

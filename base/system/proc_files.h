@@ -34,7 +34,7 @@ typedef struct {
     uint64_t children_user_ns, children_system_ns; /* Of the children that the process has waited for. */
     uint64_t start_ticks;                          /* Tells apart threads that had the same id. */
     uint64_t stack_start;                          /* Changes at exec; 0 where it is hidden. */
-    uint64_t page_faults;                          /* 0 on kernels that do not count them. */
+    uint64_t page_faults, children_page_faults;    /* 0 on kernels that do not count them. */
     uint32_t thread_count, processor;
     int exit_signal;  /* The signal to its parent at its end: SIGCHLD after fork, -1 for a later thread. */
     bool awaits_exec; /* It still runs the program that it was forked from. */
@@ -76,6 +76,8 @@ ProcReader proc_reader(uint32_t pid, uint32_t tid, bool stays_open);
 void proc_reader_close(ProcReader *reader);
 bool proc_reader_stat(ProcReader *reader, ProcStat *stat);
 bool proc_reader_schedule(ProcReader *reader, ProcSchedule *schedule);
+
+bool proc_read_resident_bytes(uint32_t pid, uint64_t *bytes);
 
 /* Exact for a thread that is off the CPU, else up to a scheduler tick behind. In steps of 10 ms on some kernels. */
 bool proc_read_cpu_ns(uint32_t pid, uint32_t tid, uint64_t *cpu_ns);

@@ -35,7 +35,7 @@ typedef struct {
 
     TimeWindow window;
     bool window_is_open, program_sets_window;
-    CpuTime cpu_before; /* What the program had used when the window opened. */
+    Usage used_before; /* What the program had used when the window opened. */
 } Recorder;
 
 static void recorder_clear(Recorder *recorder)
@@ -179,15 +179,6 @@ static uint64_t collect(Recorder *recorder)
     return now_ns;
 }
 
-/* Never less than before: an attached process takes its account with it when it ends. */
-static void record_cpu_time(const Recorder *recorder, CpuTime used)
-{
-    RunRow *run = run_of(recorder);
-    run->user_ns = MAX(run->user_ns + recorder->cpu_before.user_ns, used.user_ns) - recorder->cpu_before.user_ns;
-    run->system_ns =
-        MAX(run->system_ns + recorder->cpu_before.system_ns, used.system_ns) - recorder->cpu_before.system_ns;
-}
-
 /* The end of an attached process is seen only by looking. */
 static bool can_wait(const Recorder *recorder)
 {
@@ -222,14 +213,14 @@ static uint64_t follow_program(Recorder *recorder)
         if (!recorder->window_is_open && now_ns >= window.start_ns) {
             recorder->window_is_open = true;
             call_counting_start(recorder->counting);
-            recorder->cpu_before = running_tree_cpu_time(recorder->pid);
+            recorder->used_before = running_tree_usage(recorder->pid);
         }
         if (now_ns < MAX(next_save_ns, window.start_ns + FIRST_SAVE_NS))
             continue;
         next_save_ns = now_ns + MIN(now_ns - window.start_ns, SAVE_INTERVAL_NS);
         run_of(recorder)->end_ns = now_ns;
         if (recorder->attached)
-            record_cpu_time(recorder, running_tree_cpu_time(recorder->pid));
+            usage_record(run_of(recorder), recorder->used_before, running_tree_usage(recorder->pid));
         gpu_join_settle(recorder->join);
         call_counting_save(recorder->counting);
         recording_save(recorder->recording);
@@ -258,8 +249,8 @@ static void record_ending(Recorder *recorder, const RecordOptions *options, uint
     ProfileBuilder *builder = recorder->recording->builder;
     bool has_exited = recorder->program && recorder->ended;
     if (recorder->window_is_open)
-        record_cpu_time(recorder, has_exited ? (CpuTime){recorder->end.user_ns, recorder->end.system_ns}
-                                             : running_tree_cpu_time(recorder->pid));
+        usage_record(run_of(recorder), recorder->used_before,
+                     has_exited ? recorder->end.usage : running_tree_usage(recorder->pid));
     call_counting_finish(recorder->counting);
     if (recorder->sampler && has_exited)
         sampler_finish(recorder->sampler);

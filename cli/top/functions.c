@@ -11,7 +11,7 @@ static const uint64_t WINDOW_NS = 5000000000;
 /* The running totals at the end of a batch. */
 typedef struct {
     uint64_t time_ns;
-    CpuTime used;
+    Usage used;
     uint64_t lost_samples;
     guint samples; /* In that batch. */
 } Mark;
@@ -25,7 +25,7 @@ struct TopFunctions {
 
 static void add_mark(TopFunctions *functions, guint samples)
 {
-    Mark mark = {clock_ns(CLOCK_MONOTONIC), running_tree_cpu_time(functions->pid), .samples = samples};
+    Mark mark = {clock_ns(CLOCK_MONOTONIC), running_tree_usage(functions->pid), .samples = samples};
     g_array_append_val(functions->marks, mark);
 }
 
@@ -66,11 +66,11 @@ static void move_window(TopFunctions *functions, uint64_t now_ns)
 }
 
 /* A process that leaves the tree takes its CPU time out of the total. */
-static CpuTime used_since(const TopFunctions *functions, guint first)
+static Usage used_since(const TopFunctions *functions, guint first)
 {
-    CpuTime sum = {0};
+    Usage sum = {0};
     for (guint i = first + 1; i < functions->marks->len; i++) {
-        CpuTime before = mark_at(functions, i - 1)->used, after = mark_at(functions, i)->used;
+        Usage before = mark_at(functions, i - 1)->used, after = mark_at(functions, i)->used;
         sum.user_ns += after.user_ns - MIN(before.user_ns, after.user_ns);
         sum.system_ns += after.system_ns - MIN(before.system_ns, after.system_ns);
     }
@@ -87,7 +87,7 @@ static Profile *profile_of_window(const TopFunctions *functions)
     for (ProfileId id = 1; id <= profile_count(profile, TABLE_SAMPLE); id++)
         ((SampleRow *)profile_row(profile, TABLE_SAMPLE, id))->id = id;
     RunRow *run = profile_row(profile, TABLE_RUN, 1);
-    CpuTime used = used_since(functions, 0);
+    Usage used = used_since(functions, 0);
     run->complete = run->left_running = true;
     run->start_ns = mark_at(functions, 0)->time_ns;
     run->end_ns = mark_at(functions, functions->marks->len - 1)->time_ns;
@@ -143,7 +143,7 @@ void top_functions_list(TopFunctions *functions, const Profile *batch, HotList *
     list_functions(analysis, list);
 
     guint last = functions->marks->len - 1;
-    CpuTime recent = used_since(functions, last - 1);
+    Usage recent = used_since(functions, last - 1);
     list->cpus_busy = (double)(recent.user_ns + recent.system_ns) /
                       (mark_at(functions, last)->time_ns - mark_at(functions, last - 1)->time_ns);
     list->lost_samples = run->lost_samples - mark_at(functions, 0)->lost_samples;

@@ -32,6 +32,10 @@ static const struct {
     {5, TABLE_METRIC, NULL},
 
     {6, TABLE_PROCESS, LIST("rank", "ranks")},
+    {6, TABLE_RUN,
+     LIST("peak_rss_bytes", "page_faults", "page_bytes", "regained_bytes", "runnable_ns", "runnable_cpus")},
+    {6, TABLE_RUN, LIST("read_calls", "read_bytes", "write_calls", "write_bytes")},
+    {6, TABLE_FAULT_SITE, NULL},
 };
 
 bool format_lacks(int format, ProfileTable table, const char *column)

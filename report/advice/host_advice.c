@@ -3,6 +3,9 @@
 // clang-format off
 #define HOST_RULES(RULE) \
     RULE(ALLOCATION_RULE) \
+    RULE(OVERSUBSCRIBED_RULE) \
+    RULE(PAGE_FAULTS_RULE) \
+    RULE(TINY_IO_RULE) \
     RULE(RANK_IMBALANCE_RULE) \
     /* Each is defined in its own file. */
 // clang-format on

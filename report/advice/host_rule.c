@@ -71,16 +71,20 @@ Saving host_saving(const HostJudge *judge, const HostCost *cost)
     return cost ? host_cost_saving(cost, judge->clock, judge->views.summary->concurrent) : (Saving){0};
 }
 
-Saving host_saving_of_cpu_time(const HostJudge *judge, double ns)
+Saving host_saving_with_sum(const HostJudge *judge, const HostCost *cost, double likely_ns, double most_ns)
 {
-    return host_saving_of_wall_time(ns / MAX(summary_parallelism(judge->views.summary), 1));
+    Saving sampled = host_saving(judge, cost);
+    double threads = MAX(summary_parallelism(judge->views.summary), 1);
+    return (Saving){sampled.likely_ns + likely_ns / threads, sampled.most_ns + most_ns / threads};
 }
 
 Finding *host_judge_add(HostJudge *judge, const char *kind, Saving saving, SourceLocation at, unsigned sources)
 {
     const Summary *summary = judge->views.summary;
     double likely_ns = MIN(saving.likely_ns, judge->exposed_ns), runs = summary->concurrent ? 1 : summary->profiles;
-    if (likely_ns < LEAST_SAVING_NS * runs || likely_ns < LEAST_SHARE * summary->wall_ns)
+    /* Other processes stretch the wall time, and must not hide a finding. */
+    double displaced_ns = (double)summary->machine_use.displaced_ns / (double)MAX(summary_threads_at_once(summary), 1);
+    if (likely_ns < LEAST_SAVING_NS * runs || likely_ns < LEAST_SHARE * ((double)summary->wall_ns - displaced_ns))
         return NULL;
     return findings_add(judge->findings, kind, (uint64_t)MIN(saving.most_ns, judge->exposed_ns), at, sources);
 }

@@ -73,8 +73,9 @@ const HostLine *host_lines_worst(const HostLines *lines, uint64_t *function_ns);
 /* What is saved if the samples of `cost`, which may be NULL, take no time. */
 Saving host_saving(const HostJudge *judge, const HostCost *cost);
 
-/* For CPU time that is known only as a sum over threads and profiles. It is taken to be spread as all work is. */
-Saving host_saving_of_cpu_time(const HostJudge *judge, double ns);
+/* As host_saving, with more CPU time that is known only as a sum over threads and profiles: its likely part, and all of
+ * it. That is taken to be spread as all work is. */
+Saving host_saving_with_sum(const HostJudge *judge, const HostCost *cost, double likely_ns, double most_ns);
 
 /* For wall time that a rule has worked out itself: of the job, for ranks, and otherwise summed over profiles. */
 static inline Saving host_saving_of_wall_time(double ns)

@@ -27,6 +27,11 @@ static json_t *total_json(const Metric *metric, const void *analysis)
     return seconds(host_ns - MIN(repeated_ns, host_ns) + summary->gpu_ns);
 }
 
+static json_t *known_count_json(KnownFigure figure)
+{
+    return integer_if(!figure.is_missing, figure.value);
+}
+
 json_t *summary_json(const Analysis *analysis)
 {
     const Summary *summary = &analysis->summary;
@@ -49,6 +54,11 @@ json_t *summary_json(const Analysis *analysis)
                         has_blocked ? seconds(summary->blocked_gpu_wait_ns) : json_null());
     json_object_set_new(object, "spinning_seconds", seconds(summary->spinning_ns));
     json_object_set_new(object, "mpi_wait_seconds", seconds(summary->mpi_wait_ns + summary->blocked_mpi_wait_ns));
+    const MachineUse *machine = &summary->machine_use;
+    json_object_set_new(object, "runnable_seconds",
+                        machine->runnable_ns.is_missing ? json_null() : seconds(machine->runnable_ns.value));
+    json_object_set_new(object, "peak_rss_bytes", known_count_json(machine->peak_rss_bytes));
+    json_object_set_new(object, "page_faults", known_count_json(machine->page_faults));
     json_object_set_new(object, "parallelism",
                         summary->from_gmon ? json_null() : json_real(summary_parallelism(summary)));
     json_object_set_new(object, "processes", json_integer(summary->thread_use.processes));

@@ -1,13 +1,14 @@
 #include "report/text/text.h"
 
-enum { BRIEF_CALLS = 5, NOTABLE_KERNEL_PERCENT = 5 };
+enum { BRIEF_CALLS = 5, NOTABLE_KERNEL_PERCENT = 10, NOTABLE_KERNEL_NS = 50000000 };
 
 /* A <kernel> row with no callers is the sum of system time that could not be sampled. */
 static bool lacks_kernel_samples(const Analysis *analysis)
 {
     ARRAY_FOR_EACH (const Function, row, analysis->by_self)
         if (row->label.kind == LABEL_KERNEL)
-            return row->callers->len == 0 && percent(row->cost->self, analysis->total) >= NOTABLE_KERNEL_PERCENT;
+            return row->callers->len == 0 && row->cost->self >= NOTABLE_KERNEL_NS &&
+                   percent(row->cost->self, analysis->summary.cpu_ns) >= NOTABLE_KERNEL_PERCENT;
     return false;
 }
 
@@ -38,8 +39,9 @@ void write_blocked_calls(const Page *page)
     if (shown < calls->len)
         text_table_add(table, "\t\t\t\t(%u more)\t", calls->len - shown);
     page_write_table(page, table);
-    if (page->analysis->summary.blocked_profiles &&
+    if (page->analysis->summary.profiles_by_sampler[SAMPLER_PERF] &&
         !summary_has_sampler(&page->analysis->summary, SAMPLER_NAMES_SYSTEM_CALLS) && !cpu_ns &&
         lacks_kernel_samples(page->analysis))
-        fputs("To divide <kernel> among system calls, record with --sampler=timer, or as root.\n", page->out);
+        fputs("To divide <kernel> among system calls and page faults, record with --sampler=timer, or as root.\n",
+              page->out);
 }

@@ -1,5 +1,6 @@
 #include <math.h>
 
+#include "report/gpu/figures.h"
 #include "report/text/text.h"
 
 enum { MAX_DEVICE_LINES = 8 };
@@ -83,6 +84,26 @@ static void write_host(const Page *page, const Summary *summary)
     if (summary->lost_samples)
         fprintf(page->out, ", %s lost", figure_grouped_count(summary->lost_samples).text);
     fputs(")\n", page->out);
+}
+
+static void write_machine_use(const Page *page, const Summary *summary)
+{
+    enum { NOTABLE_WAIT_PERCENT = 5 };
+    const MachineUse *use = &summary->machine_use;
+    if (!use->peak_rss_bytes.is_missing) {
+        fprintf(page->out, "        peak memory %s%s", figure_size((double)use->peak_rss_bytes.value).text,
+                use->processes > 1 ? " in the largest process" : "");
+        if (!use->page_faults.is_missing)
+            fprintf(page->out, ", %s page fault%s", figure_grouped_count(use->page_faults.value).text,
+                    use->page_faults.value == 1 ? "" : "s");
+        fputc('\n', page->out);
+    }
+    bool is_notable = percent(use->runnable_ns.value, MAX(summary->cpu_ns, summary->wall_ns)) >= NOTABLE_WAIT_PERCENT;
+    if (use->runnable_ns.is_missing || (page->brief && !is_notable))
+        return;
+    fprintf(page->out, "        %s s waiting for a CPU, summed over threads%s\n",
+            figure_seconds(page, use->runnable_ns.value).text,
+            is_notable && use->displaced_ns > use->runnable_ns.value / 2 ? ", mostly behind other processes" : "");
 }
 
 static void write_blocked(const Page *page, const Summary *summary)
@@ -184,6 +205,7 @@ void write_summary(const Page *page)
         write_rank_summary(page);
     write_host(page, summary);
     if (analysis_shows_time(page->analysis)) {
+        write_machine_use(page, summary);
         write_blocked(page, summary);
         write_threads(page, summary);
         write_devices(page, summary);

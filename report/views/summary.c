@@ -185,6 +185,7 @@ MissingTime summary_add(Summary *summary, const Profile *profile)
 {
     const RunRow *run = profile_run(profile);
     add_run(summary, run);
+    machine_use_add(&summary->machine_use, profile);
     PROFILE_FOR_EACH (ModuleRow, module, profile, TABLE_MODULE)
         if (module->label.kind == LABEL_ELIDED)
             summary_notice(summary, "There are too many very deep stacks to show whole, so <elided> stands for their "
@@ -211,7 +212,7 @@ MissingTime summary_add(Summary *summary, const Profile *profile)
             1e9 / run->frequency_hz * profile_count(profile, TABLE_THREAD) * MAX(run->cpus, 1);
     if (run->complete && run->frequency_hz && !run->blocked_sampled) {
         summary->unwatched_ns += run_wall_ns(run);
-        summary->unwatched_idle_ns += run_wall_ns(run) - MIN(run_wall_ns(run), cpu_ns + busy_ns);
+        summary->unwatched_idle_ns += run_wall_ns(run) - MIN(run_wall_ns(run), cpu_ns + busy_ns + run->runnable_ns);
     }
     return (MissingTime){kernel_ns, missing_ns - kernel_ns};
 }

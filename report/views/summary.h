@@ -2,6 +2,7 @@
 #pragma once
 #include "profile/ending.h"
 #include "report/views/api_use.h"
+#include "report/views/machine_use.h"
 #include "report/views/recorded_notices.h"
 #include "report/views/thread_use.h"
 
@@ -30,7 +31,7 @@ typedef struct {
     double partial_periods_ns; /* The most that threads can have left unsampled: a period each, on each CPU. */
     /* Off the CPU, summed over threads: no part of the CPU time above, nor of the sample counts below. */
     uint64_t blocked_ns, blocked_gpu_wait_ns;
-    /* The wall time of runs that could have sampled blocked time and did not, and its part with nothing running. */
+    /* The wall time of runs that could have sampled blocked time and did not, and its part with nothing runnable. */
     uint64_t unwatched_ns, unwatched_idle_ns;
     uint64_t samples, lost_samples, truncated_samples, estimated_samples;
     uint64_t truncated_ns, estimated_ns; /* Samples need not weigh the same. */
@@ -38,6 +39,7 @@ typedef struct {
     uint64_t operations, truncated_operations, truncated_gpu_ns; /* The last two are of cut launch stacks. */
     uint64_t lost_gpu_records, untimed_operations;
     ThreadUse thread_use;
+    MachineUse machine_use;
     GPtrArray *devices;   /* DeviceUse, of those that ran something. */
     GPtrArray *api_calls; /* ApiUse, longest first. */
     GPtrArray *notices;   /* char *, each once. */

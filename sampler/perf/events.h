@@ -34,6 +34,14 @@ void perf_events_set_pace(PerfEvents *events, unsigned pace, uint64_t until_ns);
 /* The period of the pace that was set when `record` was made, or of pace 0 on a CPU that has no other pace. */
 uint64_t perf_events_period_in_force_ns(const PerfEvents *events, const PerfRecord *record);
 
+/* Where the kernel is not sampled, one in so many page faults gives a sample in the ring of time. It has the fault's
+ * address in place of a period. A fault takes about a microsecond, so such samples come no faster than the clock's that
+ * the kernel drops meanwhile. */
+enum { FAULTS_PER_SAMPLE = 1009 };
+
+/* Whether a sample in the ring of time, with that value for its period, is a clock's. */
+bool perf_events_is_period(const PerfEvents *events, uint64_t period_ns);
+
 /* Whether the kernel is sampled too; an ordinary user is usually refused that. */
 bool perf_events_sample_kernel(const PerfEvents *events);
 

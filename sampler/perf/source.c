@@ -109,6 +109,23 @@ static void add_time_sample(PerfSource *perf, const SampleRecord *record, uint64
     perf->sampled_ns += weight_ns;
 }
 
+static void add_fault_sample(PerfSource *perf, const SampleRecord *record)
+{
+    Registers registers;
+    RawSample sample = parse_sample(record, &registers);
+    sample.is_copy_final = true;
+    sample_sink_unwind(perf->sink, &sample);
+    sample_sink_add_faults(perf->sink, sample.thread, FAULTS_PER_SAMPLE);
+}
+
+static void follow_switch(RunQueue *queue, uint16_t kind, ThreadMoment thread)
+{
+    if (kind & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT)
+        run_queue_enter(queue, thread);
+    else if (!(kind & PERF_RECORD_MISC_SWITCH_OUT))
+        run_queue_leave(queue, thread);
+}
+
 static void add_mapping(PerfSource *perf, const MappingRecord *record, uint64_t time_ns)
 {
     bool has_build_id = record->header.misc & PERF_RECORD_MISC_MMAP_BUILD_ID;
@@ -124,9 +141,16 @@ static void handle_record_of_time(PerfSource *perf, const PerfRecord *entry)
     ProfileBuilder *builder = sample_sink_builder(perf->sink);
     const TaskRecord *task = (const void *)record;
     const NameRecord *name = (const void *)record;
+    RunQueue *queue = sample_sink_run_queue(perf->sink);
     switch (record->type) {
     case PERF_RECORD_SAMPLE:
-        add_time_sample(perf, (const void *)record, perf_events_period_in_force_ns(perf->events, entry));
+        if (perf_events_is_period(perf->events, ((const SampleRecord *)record)->period_ns))
+            add_time_sample(perf, (const void *)record, perf_events_period_in_force_ns(perf->events, entry));
+        else
+            add_fault_sample(perf, (const void *)record);
+        break;
+    case PERF_RECORD_SWITCH:
+        follow_switch(queue, record->misc, origin);
         break;
     case PERF_RECORD_MMAP2:
         add_mapping(perf, (const void *)record, origin.time_ns);
@@ -134,6 +158,7 @@ static void handle_record_of_time(PerfSource *perf, const PerfRecord *entry)
     case PERF_RECORD_FORK:
         sample_sink_start_thread(perf->sink, (ThreadMoment){task->pid, task->tid, origin.time_ns}, task->parent_pid,
                                  task->parent_tid);
+        run_queue_enter(queue, (ThreadMoment){task->pid, task->tid, origin.time_ns});
         break;
     case PERF_RECORD_COMM:
         if (record->misc & PERF_RECORD_MISC_COMM_EXEC)
@@ -147,6 +172,7 @@ static void handle_record_of_time(PerfSource *perf, const PerfRecord *entry)
         break;
     case PERF_RECORD_LOST:
         profile_builder_run(builder)->lost_samples += ((const LostRecord *)record)->count;
+        run_queue_note_loss(queue, origin.time_ns);
         break;
     case PERF_RECORD_THROTTLE:
         throttle_begin(perf->throttle, origin.tid, origin.time_ns);

@@ -3,7 +3,6 @@
 #include <errno.h>
 #include <poll.h>
 #include <sys/prctl.h>
-#include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/time.h>
 #include <sys/wait.h>
@@ -154,11 +153,6 @@ bool program_start(Program *program, char **environment, GError **error)
     return false;
 }
 
-static uint64_t timeval_ns(struct timeval time)
-{
-    return time.tv_sec * UINT64_C(1000000000) + time.tv_usec * UINT64_C(1000);
-}
-
 static void follow_change(Program *program)
 {
     /* Peek first, since a ptrace stop is the sampler's to take. gVisor may not report CLD_TRAPPED, but shows the stop
@@ -168,14 +162,13 @@ static void follow_change(Program *program)
         !change.si_pid || change.si_code == CLD_TRAPPED)
         return;
     int status;
-    struct rusage usage;
-    if (wait4(program->pid, &status, WNOHANG | WUNTRACED | __WNOTHREAD, &usage) != program->pid)
+    if (usage_reap(program->pid, &status, WNOHANG | WUNTRACED | __WNOTHREAD, &program->end.usage) != program->pid)
         return;
     if (WIFSTOPPED(status)) {
         signal_relay_stop_like(&program->relay, program->pid, WSTOPSIG(status));
         return;
     }
-    program->end = (ProgramEnd){status, timeval_ns(usage.ru_utime), timeval_ns(usage.ru_stime)};
+    program->end.status = status;
     program->ended = true;
 }
 

@@ -6,7 +6,8 @@
 #pragma once
 #include <glib.h>
 #include <stdbool.h>
-#include <stdint.h>
+
+#include "sampler/process/usage.h"
 
 /* The code of such an error is exec's errno. */
 #define PROGRAM_EXEC_ERROR g_quark_from_static_string("gpprof-exec")
@@ -15,7 +16,7 @@ typedef struct Program Program;
 
 typedef struct {
     int status; /* As from wait(2). */
-    uint64_t user_ns, system_ns;
+    Usage usage;
 } ProgramEnd;
 
 /* Forks a child that waits for program_start. Call it before gpprof has other threads. */

@@ -29,17 +29,11 @@ GArray *running_tree_list(uint32_t pid)
     return tree;
 }
 
-CpuTime running_tree_cpu_time(uint32_t pid)
+Usage running_tree_usage(uint32_t pid)
 {
     g_autoptr(GArray) tree = running_tree_list(pid);
-    CpuTime sum = {0};
-    for (guint i = 0; i < tree->len; i++) {
-        ProcStat stat;
-        ProcReader reader = proc_reader(g_array_index(tree, uint32_t, i), 0, false);
-        if (!proc_reader_stat(&reader, &stat))
-            continue;
-        sum.user_ns += stat.user_ns + stat.children_user_ns;
-        sum.system_ns += stat.system_ns + stat.children_system_ns;
-    }
+    Usage sum = {0};
+    for (guint i = 0; i < tree->len; i++)
+        usage_add_process(&sum, g_array_index(tree, uint32_t, i));
     return sum;
 }

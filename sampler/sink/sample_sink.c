@@ -12,6 +12,7 @@ enum { CALM_AFTER_ROUNDS = 20 };
 struct SampleSink {
     SamplerOutput output;
     ProcessTable *processes;
+    RunQueue *run_queue;
     uint64_t round, start_ns;
     uint64_t calm_from_round, late_stacks;
     UnwoundStack stack; /* The last stack that was unwound. */
@@ -29,6 +30,7 @@ SampleSink *sample_sink_create(SamplerOutput output)
     sink->output = output;
     sink->calm_from_round = CALM_AFTER_ROUNDS;
     sink->processes = process_table_create();
+    sink->run_queue = run_queue_create();
     sink->stack.frames = g_array_new(FALSE, FALSE, sizeof(UnwoundFrame));
     sink->late.earlier.frames = g_array_new(FALSE, FALSE, sizeof(UnwoundFrame));
     sink->looks = stack_looks_create();
@@ -42,6 +44,7 @@ void sample_sink_destroy(SampleSink *sink)
     if (!sink)
         return;
     process_table_destroy(sink->processes);
+    run_queue_destroy(sink->run_queue);
     sample_rows_destroy(sink->rows);
     g_array_unref(sink->stack.frames);
     g_array_unref(sink->late.earlier.frames);
@@ -64,6 +67,11 @@ ProfileBuilder *sample_sink_builder(const SampleSink *sink)
 ProcessTable *sample_sink_processes(const SampleSink *sink)
 {
     return sink->processes;
+}
+
+RunQueue *sample_sink_run_queue(const SampleSink *sink)
+{
+    return sink->run_queue;
 }
 
 void sample_sink_start_thread(SampleSink *sink, ThreadMoment thread, uint32_t parent_pid, uint32_t parent_tid)
@@ -268,6 +276,18 @@ void sample_sink_add(SampleSink *sink, const RawSample *sample, uint64_t value)
         sample_rows_add(sink->rows, row, sample->thread.pid, &sink->stack, label);
     else if (sample_rows_add_late(sink->rows, row, sample->thread.pid, &sink->stack, &sink->late, label))
         stack_looks_hurry(sink->looks);
+}
+
+void sample_sink_add_faults(SampleSink *sink, ThreadMoment thread, uint64_t count)
+{
+    ProfileBuilder *builder = sink->output.builder;
+    if (thread.time_ns < sink->start_ns)
+        return;
+    ProfileId label = profile_builder_label_with(builder, (Label){.kind = LABEL_KERNEL}, PAGE_FAULT_CAUSE);
+    FaultSiteRow key = {.stack = sample_rows_stack(sink->rows, &sink->stack, label)};
+    FaultSiteRow *site =
+        profile_builder_edit(builder, TABLE_FAULT_SITE, profile_builder_intern(builder, TABLE_FAULT_SITE, &key));
+    site->count += count;
 }
 
 SampleRow sample_sink_blocked_row(SampleSink *sink, ThreadMoment thread, const char *system_call)

@@ -3,7 +3,7 @@
 #pragma once
 #include "profile/thread_table.h"
 #include "sampler/process/sampler_error.h"
-#include "sampler/sink/process_table.h"
+#include "sampler/sink/run_queue.h"
 #include "sampler/unwind/unwinder.h"
 #include "symbolizer/binary_cache.h"
 
@@ -29,6 +29,7 @@ void sample_sink_watch_code(SampleSink *sink, CodeWatcher *watch, void *context)
 
 ProfileBuilder *sample_sink_builder(const SampleSink *sink);
 ProcessTable *sample_sink_processes(const SampleSink *sink);
+RunQueue *sample_sink_run_queue(const SampleSink *sink);
 
 /* A new thread if the pids are the same, else a new process with its parent's mappings. */
 void sample_sink_start_thread(SampleSink *sink, ThreadMoment thread, uint32_t parent_pid, uint32_t parent_tid);
@@ -82,6 +83,9 @@ bool sample_sink_is_at_system_call(const SampleSink *sink);
 
 /* Whether the registers of `sample`, which was the last to be unwound, show that its thread is in a page fault. */
 bool sample_sink_is_in_page_fault(const SampleSink *sink, const RawSample *sample);
+
+/* In place of sample_sink_add: the last unwound stack has taken that many page faults. */
+void sample_sink_add_faults(SampleSink *sink, ThreadMoment thread, uint64_t count);
 
 /* In place of sample_sink_add, for a held sample: a row with the last unwound stack and a label for `system_call`
  * beneath it, but no weight or flags. */

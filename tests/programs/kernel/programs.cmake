@@ -1,0 +1,1 @@
+add_program(kernel-habits kernel/habits.c WITH gcc -O2 -g -pthread)
