@@ -223,6 +223,18 @@ static unsigned flags_of(const Folding *folding, const Shape *shape)
     return SAMPLE_IN_MPI | (shape->waits ? SAMPLE_IN_MPI_WAIT : 0);
 }
 
+/* Counted calls join the row that has their time. Only C's entry does, since Fortran's goes through it. */
+static void move_call_counts(const Folding *folding)
+{
+    for (ProfileId id = 1; id <= profile_count(folding->profile, TABLE_CALL_COUNT); id++) {
+        CallCountRow *row = profile_row(folding->profile, TABLE_CALL_COUNT, id);
+        ProfileId function = row->callee ? profile_frame_outermost(folding->profile, row->callee)->function : 0;
+        const char *call = folding->code[function].call;
+        if (call && g_str_has_suffix(profile_function(folding->profile, function)->name, call))
+            row->callee = stack_editor_label_with(folding->editor, (Label){LABEL_MPI_CALL, call}, NULL);
+    }
+}
+
 void mpi_calls_fold(Profile *profile)
 {
     g_autoptr(Pool) pool = pool_create();
@@ -236,6 +248,7 @@ void mpi_calls_fold(Profile *profile)
     find_calls(&folding);
     find_polling_loops(&folding);
     fold_stacks(&folding);
+    move_call_counts(&folding);
 
     for (ProfileId id = 1; id <= profile_count(profile, TABLE_SAMPLE); id++) {
         SampleRow *sample = profile_row(profile, TABLE_SAMPLE, id);

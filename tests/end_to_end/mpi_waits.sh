@@ -55,7 +55,8 @@ test_imbalance_in_mpich() {
 test_even_job_has_no_finding_and_its_operator_is_work() {
     statistical
     use_mpi openmpi
-    profile_ranks "$JOB" 200 200 operator
+    profile_ranks --count MPI_Allreduce "$JOB" 200 200 operator
+    expect 'row("MPI_Allreduce").calls == 8'
     expect 'all(.host_advice[]; .kind != "imbalance"), arc("MPI_Allreduce"; "combine").seconds > 0.08'
 }
 
