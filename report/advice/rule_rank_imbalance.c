@@ -25,6 +25,18 @@ static bool is_computing(const SampleRow *sample, OwnCode code)
     return code.location && !code.spinning && !(sample->flags & (SAMPLE_BLOCKED | SAMPLE_IN_MPI));
 }
 
+/* One rank's part of a line. */
+typedef struct {
+    Line *line;
+    uint64_t rank, ns;
+} Part;
+
+static Line *line_of(State *state, const HostInput *input, const LocationRow *location)
+{
+    Line key = {.at = source_location(input->profile, input->table, location)};
+    return word_table_intern(state->index, &key, sizeof key, state->lines);
+}
+
 static void add(void *data, const HostInput *input)
 {
     State *state = data;
@@ -33,10 +45,7 @@ static void add(void *data, const HostInput *input)
         return;
     if (!state->lines)
         *state = (State){pool_table(input->pool, word_table_create(3)), pool_pointers(input->pool)};
-    struct Part {
-        Line *line;
-        uint64_t rank, ns;
-    };
+    Line **lines = POOL_NEW(input->scratch, Line *, profile_count(input->profile, TABLE_LOCATION) + 1);
     GHashTable *index = pool_table(input->scratch, word_table_create(2));
     GPtrArray *parts = pool_pointers(input->scratch);
     ARRAY_FOR_EACH (const SampleRow, sample, input->samples) {
@@ -44,12 +53,12 @@ static void add(void *data, const HostInput *input)
         guint position = ranks.of_thread[sample->thread];
         if (!position || !is_computing(sample, code))
             continue;
-        Line line = {.at = source_location(input->profile, input->table, code.location)};
-        struct Part key = {word_table_intern(state->index, &line, sizeof line, state->lines),
-                           g_array_index(ranks.list, RankRun, position - 1).number, 0};
-        ((struct Part *)word_table_intern(index, &key, sizeof key, parts))->ns += sample->weight_ns;
+        Line **line = &lines[code.location->id];
+        *line = *line ? *line : line_of(state, input, code.location);
+        Part key = {*line, g_array_index(ranks.list, RankRun, position - 1).number, 0};
+        ((Part *)word_table_intern(index, &key, sizeof key, parts))->ns += sample->weight_ns;
     }
-    ARRAY_FOR_EACH (const struct Part, part, parts)
+    ARRAY_FOR_EACH (const Part, part, parts)
         spread_add(&part->line->spread, part->rank, part->ns);
 }
 
@@ -81,39 +90,64 @@ static double occupied_ns(const RankRun *rank)
     return (double)rank->compute_ns + (double)rank->mpi_work_ns + (double)rank->held_ns;
 }
 
+/* The ranks at the two ends, and the means of all. */
+typedef struct {
+    const RankRun *most, *least;
+    double compute_ns, occupied_ns;
+    guint above_mean;
+} Balance;
+
+static Balance weigh(const Ranks *ranks)
+{
+    const RankRun *first = &g_array_index(ranks->list, RankRun, 0);
+    double count = ranks->list->len;
+    Balance balance = {first, first, .compute_ns = (double)ranks->compute.sum / count};
+    ELEMENT_FOR_EACH (RankRun, rank, ranks->list) {
+        balance.most = rank->compute_ns > balance.most->compute_ns ? rank : balance.most;
+        balance.least = rank->compute_ns < balance.least->compute_ns ? rank : balance.least;
+        balance.occupied_ns += occupied_ns(rank) / count;
+        balance.above_mean += (double)rank->compute_ns > balance.compute_ns;
+    }
+    return balance;
+}
+
+/* Where most ranks are near the top, it is the one at the bottom that stands out. */
+static void describe(Finding *finding, const Balance *balance, guint ranks)
+{
+    bool has_less = 2 * balance->above_mean > ranks;
+    const RankRun *rank = has_less ? balance->least : balance->most;
+    const Function *function = finding->at.function;
+    finding->title =
+        g_strdup_printf("Rank %u has %s to do than the others%s%s", rank->number, has_less ? "less" : "more",
+                        function ? ", in " : "", function ? function->name : "");
+    GString *evidence = g_string_new(NULL);
+    g_string_printf(evidence, "It computes for %.2f s, and the mean rank for %.2f s", (double)rank->compute_ns / 1e9,
+                    balance->compute_ns / 1e9);
+    /* A rank that sleeps, or ends early, waits with no samples to show it. */
+    if ((double)balance->least->mpi_wait_ns > (double)(balance->most->compute_ns - balance->least->compute_ns) / 2)
+        g_string_append_printf(evidence, "; rank %u waits %.2f s in MPI", balance->least->number,
+                               (double)balance->least->mpi_wait_ns / 1e9);
+    finding->evidence = g_string_free(g_string_append_c(evidence, '.'), FALSE);
+    finding->remedy = g_strdup("Divide the work by its cost, or hand it out as ranks come free. If it is even, check "
+                               "the ranks' CPUs.");
+}
+
 static void judge_ranks(void *state, HostJudge *judge)
 {
     const Ranks *ranks = judge->views.ranks;
     const Summary *summary = judge->views.summary;
     if (!ranks->is_job || !ranks->compute.max || !summary->samples)
         return;
-    const RankRun *slowest = NULL;
-    double count = ranks->list->len, mean_occupied_ns = 0, waits_ns = 0;
-    ELEMENT_FOR_EACH (RankRun, rank, ranks->list) {
-        slowest = !slowest || rank->compute_ns > slowest->compute_ns ? rank : slowest;
-        mean_occupied_ns += occupied_ns(rank) / count;
-        waits_ns += (double)rank->mpi_wait_ns;
-    }
-    double most_ns = (double)slowest->compute_ns, mean_ns = (double)ranks->compute.sum / count;
-    double error_ns = sqrt(mean_ns * (double)summary->sampled_ns / (double)summary->samples);
-    if (most_ns < LEAST_IMBALANCE * mean_ns || most_ns - mean_ns < LEAST_ERRORS * error_ns)
+    Balance balance = weigh(ranks);
+    double most_ns = (double)ranks->compute.max, excess = most_ns - balance.compute_ns;
+    double error_ns = sqrt(balance.compute_ns * (double)summary->sampled_ns / (double)summary->samples);
+    if (most_ns < LEAST_IMBALANCE * balance.compute_ns || excess < LEAST_ERRORS * error_ns)
         return;
     /* A rank that computes little because it reads files or drives a GPU has no time to spare. */
-    Saving saving = host_saving_of_wall_time(MIN(most_ns - mean_ns, occupied_ns(slowest) - mean_occupied_ns));
-    SourceLocation at = find_excess(state, ranks);
-    Finding *finding = host_judge_add(judge, "imbalance", saving, at, FROM_HOST_WORK);
-    if (!finding)
-        return;
-    finding->title = g_strdup_printf("Rank %u has more to do than the others%s%s", slowest->number,
-                                     at.function ? ", in " : "", at.function ? at.function->name : "");
-    double wait_ns = (waits_ns - (double)slowest->mpi_wait_ns) / (count - 1);
-    g_autofree char *waiting = wait_ns > saving.most_ns / 2
-                                   ? g_strdup_printf("; the others wait %.2f s each in MPI", wait_ns / 1e9)
-                                   : g_strdup("");
-    finding->evidence = g_strdup_printf("It computes for %.2f s, and the mean rank for %.2f s%s.", most_ns / 1e9,
-                                        mean_ns / 1e9, waiting);
-    finding->remedy = g_strdup("Divide the work by its cost, or hand it out as ranks come free. If it is even, check "
-                               "that rank's CPU.");
+    Saving saving = host_saving_of_wall_time(MIN(excess, occupied_ns(balance.most) - balance.occupied_ns));
+    Finding *finding = host_judge_add(judge, "imbalance", saving, find_excess(state, ranks), FROM_HOST_WORK);
+    if (finding)
+        describe(finding, &balance, ranks->list->len);
 }
 
 const HostRule RANK_IMBALANCE_RULE = {sizeof(State), add, judge_ranks};

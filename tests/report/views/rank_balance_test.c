@@ -38,7 +38,15 @@ Test(rank_balance, many_ranks_have_few_rows)
                     "     0.20      0.80      0.00   0.00  1\n"
                     "     0.20      0.80      0.00   0.00  mean of 34 more\n");
     EXPECT_IN(text, "0.78 s, 78%: Rank 17 has more to do than the others, in solve");
-    EXPECT_IN(text, "the others wait 0.80 s each in MPI");
+    EXPECT_IN(text, "rank 0 waits 0.80 s in MPI");
+}
+
+Test(rank_balance, one_idle_rank_is_the_one_named)
+{
+    for (uint32_t rank = 0; rank < 4; rank++)
+        make_rank(rank, 4, rank == 2 ? 0 : 900);
+    g_autofree char *text = made_report(SIDES_BOTH, write_text);
+    EXPECT_IN(text, "Rank 2 has less to do than the others, in solve");
 }
 
 Test(rank_balance, set_up_is_no_imbalance)
@@ -50,7 +58,7 @@ Test(rank_balance, set_up_is_no_imbalance)
     made_samples("main;solve", 200, 0);
     g_autofree char *text = made_report(SIDES_BOTH, write_text);
     EXPECT_IN(text, "computes 1.00 times the mean");
-    EXPECT_NOT_IN(text, "more to do");
+    EXPECT_NOT_IN(text, "to do than");
 }
 
 Test(rank_balance, rank_that_reads_files_is_not_idle)
@@ -62,7 +70,7 @@ Test(rank_balance, rank_that_reads_files_is_not_idle)
     made_sample("main;read@libc.so.6;<blocked in read>", 990, SAMPLE_BLOCKED);
     g_autofree char *text = made_report(SIDES_BOTH, write_text);
     EXPECT_IN(text, "computes 1.50 times the mean:");
-    EXPECT_NOT_IN(text, "more to do");
+    EXPECT_NOT_IN(text, "to do than");
 }
 
 Test(rank_balance, two_jobs_in_one_run_are_not_compared)
