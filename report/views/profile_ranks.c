@@ -13,7 +13,7 @@ static void find_in_processes(ProfileRanks *ranks, const Profile *profile)
         uint64_t start_ns = MAX(process->start_ns, run->start_ns);
         uint64_t end_ns = process->end_ns ? process->end_ns : run->end_ns;
         RankRun rank = {.number = process->rank,
-                        .ending = {ENDING_UNKNOWN},
+                        .ending = {.kind = ENDING_UNKNOWN},
                         .job_size = process->ranks,
                         .wall_ns = end_ns - MIN(start_ns, end_ns)};
         of_process[process->id] = g_array_append_val(ranks->list, rank)->len;
