@@ -51,6 +51,9 @@ typedef enum {
     TABLE_DEVICE_SHARE,
     TABLE_CALL_DURATION,
     TABLE_FAULT_SITE,
+    TABLE_LOOP,
+    TABLE_LOOP_RANGE,
+    TABLE_LOOP_LINES,
     TABLE_COUNT
 } ProfileTable;
 
@@ -161,6 +164,41 @@ typedef struct {
     ProfileId id, frame;
     const char *hex;
 } InstructionRow;
+
+enum {
+    LOOP_DIVIDES = 1,
+    LOOP_TAKES_ROOTS = 2,
+    LOOP_CALLS = 4,
+    /* These three are as in base/isa/loop_stride.h. */
+    LOOP_SPARSE = 8,
+    LOOP_COULD_BE_VECTORISED = 16,
+    LOOP_SUMS = 32,
+    LOOP_FLAGS = 63
+};
+enum { MAX_LOOP_DEPTH = 32 };
+
+/* A loop of the machine code: one copy of a loop of the source. Its figures are of the code outside its inner loops. */
+typedef struct {
+    ProfileId id, parent; /* The parent comes first. */
+    ProfileId frame;      /* Of the branch that decides on another turn. */
+    uint32_t levels;      /* 1 for an innermost loop, 2 for a loop around such, and so on. */
+    uint32_t vector_bits, flags;
+    uint32_t arithmetic, accesses; /* Instructions. */
+    uint32_t turns;
+    uint64_t stride_bytes;
+} LoopRow;
+
+/* A loop's ranges are adjacent rows, in order, and hold those of its inner loops. */
+typedef struct {
+    ProfileId id, loop;
+    uint64_t address, end_address;
+} LoopRangeRow;
+
+typedef struct {
+    ProfileId id, loop;
+    uint32_t level; /* Which location of the loop's frame has its function and file: 0 for the outermost. */
+    uint32_t first_line, last_line;
+} LoopLinesRow;
 
 typedef struct {
     ProfileId id, caller, frame;

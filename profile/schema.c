@@ -114,6 +114,28 @@ const TableSchema SCHEMA[TABLE_COUNT] = {
         REFERENCE(InstructionRow, frame, TABLE_FRAME, KEY | REQUIRED),
         TEXT(InstructionRow, hex, REQUIRED),
         {0}}},
+    [TABLE_LOOP] = {"loop", sizeof(LoopRow), ROWS_EDITABLE, (const Column[]){
+        REFERENCE(LoopRow, parent, TABLE_LOOP, 0),
+        REFERENCE(LoopRow, frame, TABLE_FRAME, REQUIRED),
+        U32(LoopRow, levels, 0),
+        U32(LoopRow, vector_bits, 0),
+        U32(LoopRow, flags, 0),
+        U32(LoopRow, arithmetic, 0),
+        U32(LoopRow, accesses, 0),
+        U32(LoopRow, turns, 0),
+        U64(LoopRow, stride_bytes, 0),
+        {0}}},
+    [TABLE_LOOP_RANGE] = {"loop_range", sizeof(LoopRangeRow), ROWS_STREAMED, (const Column[]){
+        REFERENCE(LoopRangeRow, loop, TABLE_LOOP, REQUIRED),
+        U64(LoopRangeRow, address, COLUMN_ADDRESS),
+        U64(LoopRangeRow, end_address, COLUMN_ADDRESS),
+        {0}}},
+    [TABLE_LOOP_LINES] = {"loop_lines", sizeof(LoopLinesRow), ROWS_STREAMED, (const Column[]){
+        REFERENCE(LoopLinesRow, loop, TABLE_LOOP, REQUIRED),
+        U32(LoopLinesRow, level, 0),
+        U32(LoopLinesRow, first_line, 0),
+        U32(LoopLinesRow, last_line, 0),
+        {0}}},
     [TABLE_STACK] = {"stack", sizeof(StackRow), ROWS_STREAMED, (const Column[]){
         REFERENCE(StackRow, caller, TABLE_STACK, 0),
         REFERENCE(StackRow, frame, TABLE_FRAME, REQUIRED),

@@ -183,6 +183,7 @@ void analysis_finish(Analysis *analysis)
         task_detail_finish(detail);
     if (needs_lines(analysis))
         finish_code_views(analysis);
+    loops_finish(analysis->loops);
     library_calls_finish(analysis->library_calls);
     migrations_finish(analysis->migrations);
     roofline_finish(analysis->roofline);

@@ -15,6 +15,7 @@
 #include "report/views/instructions.h"
 #include "report/views/library_calls.h"
 #include "report/views/lines.h"
+#include "report/views/loops.h"
 #include "report/views/ranks.h"
 #include "report/views/trace.h"
 
@@ -56,6 +57,7 @@ typedef struct {
     Summary summary;
     Ranks *ranks;
     CallCounts *counts;
+    Loops *loops;
     LibraryCalls *library_calls;
     BriefThreads brief_threads;
     Trace *trace; /* NULL unless it is needed. */

@@ -56,6 +56,10 @@ static void add_sample(Tally *tally, const SampleRow *sample, Metric *metric, ui
     const CallNode *node =
         tally_charge(tally, &(Charge){sample->thread, sample->stack, .metric = metric, .value = value});
     sampling_error_add(metric, sample, value);
+    if (metric->index == SHOWN_METRIC)
+        loops_add(tally->analysis->loops, sample->stack, LOOP_SHOWN, value);
+    if (!sample->metric)
+        loops_add(tally->analysis->loops, sample->stack, LOOP_TIME, value);
     if (tally->analysis->trace)
         trace_add_sample(tally->analysis->trace, &tally->selection, sample, node, metric, value);
 }
@@ -87,6 +91,7 @@ void tally_samples(Tally *tally, MissingTime missing)
     g_autofree Metric **metrics = metrics_add_profile(analysis->metrics, profile);
     g_autofree uint64_t *sampled = g_new0(uint64_t, profile_count(profile, TABLE_METRIC) + 1);
     g_autofree ThreadSamples *threads = g_new0(ThreadSamples, profile_count(profile, TABLE_THREAD) + 1);
+    loops_begin_profile(analysis->loops, &tally->selection);
     PROFILE_FOR_EACH (SampleRow, sample, profile, TABLE_SAMPLE) {
         uint64_t value = selection_value(&tally->selection, sample);
         if (value)
@@ -94,6 +99,7 @@ void tally_samples(Tally *tally, MissingTime missing)
         sampled[sample->metric] += sample->value;
         thread_samples_add(&threads[sample->thread], sample, value > 0);
     }
+    loops_end_profile(analysis->loops, &tally->selection);
     brief_threads_add(&analysis->brief_threads, profile, threads);
 
     Metric *time = analysis->metrics->time;

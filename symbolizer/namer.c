@@ -4,6 +4,7 @@
 #include "profile/builder.h"
 #include "symbolizer/cubin/cubin.h"
 #include "symbolizer/kernel_source.h"
+#include "symbolizer/loop_lines.h"
 #include "symbolizer/names/function_name.h"
 #include "symbolizer/remote_names.h"
 #include "symbolizer/source_files.h"
@@ -286,9 +287,35 @@ static void name_frames(Namer *namer, const FrameRow *frames, size_t count)
         remote_names_forget(((Module *)modules->pdata[i])->elf);
 }
 
+/* A loop's ranges come in the batch that first has the loop. */
+static void name_loops(Namer *namer, const Profile *batch)
+{
+    g_autoptr(GHashTable) frames = g_hash_table_new(NULL, NULL), asked = g_hash_table_new(NULL, NULL);
+    PROFILE_FOR_EACH (LoopRow, loop, batch, TABLE_LOOP)
+        g_hash_table_insert(frames, NUMBER_KEY(loop->id), &g_array_index(namer->frames, FrameRow, loop->frame - 1));
+    for (ProfileId done = 0, count, all = profile_count(batch, TABLE_LOOP_RANGE); done < all; done += count) {
+        const LoopRangeRow *ranges = profile_row(batch, TABLE_LOOP_RANGE, done + 1);
+        for (count = 1; done + count < all && ranges[count].loop == ranges->loop;)
+            count++;
+        const FrameRow *test = g_hash_table_lookup(frames, NUMBER_KEY(ranges->loop));
+        Module *module = module_of(namer, test->module);
+        prepare_module(namer, module);
+        if (!module->elf)
+            continue;
+        LoopLinesRow row = loop_lines_find(module->elf, ranges, count, test->address);
+        row.loop = ranges->loop;
+        if (row.first_line)
+            profile_builder_add(namer->builder, TABLE_LOOP_LINES, &row);
+        g_hash_table_add(asked, module->elf);
+    }
+    GHashTableIter iterator;
+    g_hash_table_iter_init(&iterator, asked);
+    for (gpointer names; g_hash_table_iter_next(&iterator, &names, NULL);)
+        remote_names_forget(names);
+}
+
 void namer_flag_inlined_callees(Namer *namer, Profile *batch)
 {
-    g_array_append_vals(namer->frames, batch->tables[TABLE_FRAME]->data, profile_count(batch, TABLE_FRAME));
     for (ProfileId position = 1; position <= profile_count(batch, TABLE_CALL_COUNT); position++) {
         CallCountRow *row = profile_row(batch, TABLE_CALL_COUNT, position);
         const FrameRow *callee = &g_array_index(namer->frames, FrameRow, row->callee - 1);
@@ -305,6 +332,8 @@ Profile *namer_name_batch(Namer *namer, const Profile *batch)
         module_of(namer, row->id)->row = *row;
     for (size_t done = 0, count = profile_count(batch, TABLE_FRAME); done < count; done += REMOTE_NAMES_BATCH)
         name_frames(namer, profile_row(batch, TABLE_FRAME, done + 1), MIN(count - done, REMOTE_NAMES_BATCH));
+    g_array_append_vals(namer->frames, batch->tables[TABLE_FRAME]->data, profile_count(batch, TABLE_FRAME));
+    name_loops(namer, batch);
     g_mutex_lock(&namer->lock);
     g_hash_table_foreach_remove(namer->jit_names, rename_jit_frame, namer);
     g_mutex_unlock(&namer->lock);

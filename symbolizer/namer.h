@@ -23,7 +23,8 @@ void namer_add_kernel(Namer *namer, ProfileId module, GBytes *source);
 /* Names a frame of a JIT module, before its batch or, if it had no name then, at any later time. */
 void namer_add_jit_name(Namer *namer, ProfileId frame, const char *name);
 
-/* Batches must come in order. Returns a batch of the rows that name its frames, which must not outlive the namer. */
+/* Batches must come in order. Returns a batch of the rows that name its frames and loops, which must not outlive the
+ * namer. */
 Profile *namer_name_batch(Namer *namer, const Profile *batch);
 
 /* After each batch has been named: flags its call counts of functions that have inlined copies, which go uncounted. */

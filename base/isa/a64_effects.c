@@ -1,17 +1,6 @@
 #include "base/isa/a64.h"
 
-/* In an instruction, 31 is the stack pointer or else a register that is always zero. */
-enum { LINK = 30, SP_OR_ZERO = 31 };
-
-static uint8_t register_or_sp(uint32_t word, unsigned low)
-{
-    return a64_field(word, low, 5);
-}
-
-static uint8_t register_or_zero(uint32_t word, unsigned low)
-{
-    return a64_field(word, low, 5) == SP_OR_ZERO ? ISA_NO_REGISTER : a64_field(word, low, 5);
-}
+enum { LINK = 30 };
 
 static void add(IsaEffects *effects, IsaEffect effect)
 {
@@ -34,7 +23,7 @@ static void decode_move_wide(uint32_t word, IsaEffects *effects)
     enum { INVERTED = 0, ZEROED = 2 };
     unsigned kind = a64_field(word, 29, 2), shift = 16 * a64_field(word, 21, 2);
     uint64_t part = a64_field(word, 5, 16), value = kind == INVERTED ? ~(part << shift) : part << shift;
-    uint8_t reg = register_or_zero(word, 0);
+    uint8_t reg = a64_register_or_zero(word, 0);
     if (kind == INVERTED || kind == ZEROED)
         set(effects, reg, 64, isa_sum(ISA_NO_REGISTER, (int64_t)(word >> 31 ? value : (uint32_t)value)));
     else
@@ -46,17 +35,17 @@ static void decode_with_immediate(uint32_t word, IsaEffects *effects)
     bool is_wide = word >> 31, subtracts = a64_field(word, 30, 1), sets_flags = a64_field(word, 29, 1);
     if (a64_matches(word, 0x1f000000, 0x10000000)) { /* adr, adrp */
         int64_t distance = a64_signed_field(word, 5, 19) * 4 + a64_field(word, 29, 2);
-        set(effects, register_or_zero(word, 0), 64,
+        set(effects, a64_register_or_zero(word, 0), 64,
             is_wide ? isa_sum(ISA_OWN_PAGE, distance * 4096) : isa_sum(ISA_OWN_ADDRESS, distance));
     } else if (a64_matches(word, 0x1f800000, 0x11000000)) { /* add, sub */
         int64_t amount = a64_field(word, 10, 12) << 12 * a64_field(word, 22, 1);
-        set(effects, sets_flags ? register_or_zero(word, 0) : register_or_sp(word, 0), is_wide ? 64 : 32,
-            isa_sum(register_or_sp(word, 5), subtracts ? -amount : amount));
+        set(effects, sets_flags ? a64_register_or_zero(word, 0) : a64_register_or_sp(word, 0), is_wide ? 64 : 32,
+            isa_sum(a64_register_or_sp(word, 5), subtracts ? -amount : amount));
     } else if (a64_matches(word, 0x1f800000, 0x12800000)) {
         decode_move_wide(word, effects);
     } else {
         bool is_logic = a64_matches(word, 0x1f800000, 0x12000000) && !(subtracts && sets_flags);
-        clobber(effects, is_logic ? register_or_sp(word, 0) : register_or_zero(word, 0));
+        clobber(effects, is_logic ? a64_register_or_sp(word, 0) : a64_register_or_zero(word, 0));
     }
 }
 
@@ -66,13 +55,13 @@ static void decode_with_registers(uint32_t word, IsaEffects *effects)
         a64_matches(word, 0xbfe00000, 0x8b200000); /* The add and sub that can name the stack pointer. */
     bool is_ccmp = a64_matches(word, 0x1fe00000, 0x1a400000), signs_link = a64_matches(word, 0xffffc01f, 0xdac1001e);
     if (a64_matches(word, 0x7fe0ffe0, 0x2a0003e0)) { /* mov */
-        set(effects, register_or_zero(word, 0), word >> 31 ? 64 : 32, isa_sum(register_or_zero(word, 16), 0));
+        set(effects, a64_register_or_zero(word, 0), word >> 31 ? 64 : 32, isa_sum(a64_register_or_zero(word, 16), 0));
     } else if (is_extended_sum && a64_field(word, 13, 2) == 3) {
         int scale = (a64_field(word, 30, 1) ? -1 : 1) * (1 << a64_field(word, 10, 3));
-        set(effects, register_or_sp(word, 0), 64,
-            (IsaSum){register_or_sp(word, 5), register_or_zero(word, 16), (int16_t)scale, 0});
+        set(effects, a64_register_or_sp(word, 0), 64,
+            (IsaSum){a64_register_or_sp(word, 5), a64_register_or_zero(word, 16), (int16_t)scale, 0});
     } else if (!is_ccmp && !signs_link) {
-        clobber(effects, is_extended_sum ? register_or_sp(word, 0) : register_or_zero(word, 0));
+        clobber(effects, is_extended_sum ? a64_register_or_sp(word, 0) : a64_register_or_zero(word, 0));
     }
 }
 
@@ -86,9 +75,9 @@ typedef struct {
 static void transfer(uint32_t word, Transfer how, IsaEffects *effects)
 {
     bool is_vector = a64_field(word, 26, 1);
-    uint8_t base = register_or_sp(word, 5);
+    uint8_t base = a64_register_or_sp(word, 5);
     for (unsigned i = 0; !is_vector && i <= how.is_pair; i++) {
-        uint8_t reg = register_or_zero(word, i ? 10 : 0);
+        uint8_t reg = a64_register_or_zero(word, i ? 10 : 0);
         IsaSum address = isa_sum(base, (how.mode == THEN_MOVED ? 0 : how.offset) + i * how.bytes);
         if (how.loads && how.extends_sign)
             clobber(effects, reg);
@@ -115,7 +104,7 @@ static void decode_load_or_store(uint32_t word, IsaEffects *effects)
                             a64_signed_field(word, 15, 7) * bytes},
                  effects);
     } else if (a64_matches(word, 0xbe800000, 0x0c800000)) { /* ld1 and its like, which move their base */
-        clobber(effects, register_or_sp(word, 5));
+        clobber(effects, a64_register_or_sp(word, 5));
     } else if (is_scaled) {
         single.offset = a64_field(word, 10, 12) << size;
         transfer(word, single, effects);
@@ -126,7 +115,7 @@ static void decode_load_or_store(uint32_t word, IsaEffects *effects)
     } else if (a64_matches(word, 0x3fa00000, 0x08800000)) { /* ldar, stlr */
         transfer(word, (Transfer){.loads = operation & 1, .bytes = single.bytes}, effects);
     } else if (!is_vector && (!is_by_register || single.loads)) { /* Literals, exclusives and atomics too. */
-        clobber(effects, register_or_zero(word, 0));
+        clobber(effects, a64_register_or_zero(word, 0));
     }
 }
 
@@ -134,12 +123,14 @@ void a64_effects(uint32_t word, const IsaInstruction *instruction, IsaEffects *e
 {
     if (instruction->flow == FLOW_INDIRECT_JUMP || instruction->flow == FLOW_RETURN) {
         bool authenticates_link = instruction->flow == FLOW_RETURN && a64_field(word, 11, 1);
-        effects->destination = (IsaEffect){
-            .kind = EFFECT_SET, .bits = 64, .sum = isa_sum(authenticates_link ? LINK : register_or_zero(word, 5), 0)};
+        effects->destination =
+            (IsaEffect){.kind = EFFECT_SET,
+                        .bits = 64,
+                        .sum = isa_sum(authenticates_link ? LINK : a64_register_or_zero(word, 5), 0)};
     } else if (instruction->purpose == PURPOSE_SYSTEM_CALL) {
         clobber(effects, 0);
     } else if (a64_matches(word, 0xffe00000, 0xd5200000)) { /* mrs */
-        clobber(effects, register_or_zero(word, 0));
+        clobber(effects, a64_register_or_zero(word, 0));
     } else if (a64_matches(word, 0x1c000000, 0x10000000)) {
         decode_with_immediate(word, effects);
     } else if (a64_matches(word, 0x0a000000, 0x08000000)) {
@@ -147,6 +138,6 @@ void a64_effects(uint32_t word, const IsaInstruction *instruction, IsaEffects *e
     } else if (a64_matches(word, 0x0e000000, 0x0a000000)) {
         decode_with_registers(word, effects);
     } else if (a64_matches(word, 0xffa0f800, 0x04205000)) { /* addvl, addpl */
-        clobber(effects, register_or_sp(word, 0));
+        clobber(effects, a64_register_or_sp(word, 0));
     }
 }

@@ -1,4 +1,4 @@
-/* Hands each question of instruction.h, effects.h and work.h to the machine's own decoder. */
+/* Hands each question of instruction.h, effects.h, work.h and data_flow.h to the machine's own decoder. */
 #include "base/isa/a64.h"
 #include "base/isa/x86.h"
 
@@ -51,6 +51,23 @@ bool isa_decode_work(Machine machine, const uint8_t *code, size_t size, VectorWi
         if (!x86_decode(code, size, &x86, instruction) || !x86_decode_operands(&x86))
             return false;
         *work = x86_work(&x86);
+    }
+    return true;
+}
+
+bool isa_decode_data_flow(Machine machine, const uint8_t *code, size_t size, VectorWidth scalable_width,
+                          IsaInstruction *instruction, IsaDataFlow *data)
+{
+    X86Instruction x86;
+    *data = (IsaDataFlow){0};
+    if (machine != MACHINE_X86_64) {
+        if (!isa_decode(machine, code, size, instruction))
+            return false;
+        a64_data_flow(a64_word(code), scalable_width, instruction, data);
+    } else {
+        if (!x86_decode(code, size, &x86, instruction) || !x86_decode_operands(&x86))
+            return false;
+        x86_data_flow(&x86, instruction, data);
     }
     return true;
 }

@@ -2,8 +2,7 @@
 #pragma once
 #include <Zydis/Decoder.h>
 
-#include "base/isa/effects.h"
-#include "base/isa/work.h"
+#include "base/isa/data_flow.h"
 
 typedef struct {
     ZydisDecoder decoder;
@@ -19,9 +18,10 @@ bool x86_decode_operands(X86Instruction *x86);
 /* DWARF's number for the general register that contains `part`; else ISA_NO_REGISTER. */
 uint8_t x86_register_number(ZydisRegister part);
 
-/* These need the operands. `effects` starts empty. */
+/* These need the operands. `effects` and `data` start empty. */
 void x86_effects(const X86Instruction *x86, const IsaInstruction *instruction, IsaEffects *effects);
 IsaWork x86_work(const X86Instruction *x86);
+void x86_data_flow(const X86Instruction *x86, const IsaInstruction *instruction, IsaDataFlow *data);
 
 static inline bool x86_has_memory_operand(const X86Instruction *x86)
 {

@@ -33,11 +33,17 @@ static char *arm_core_name(void)
     return g_strdup_printf("AArch64 part %s by %s", part, implementer);
 }
 
+unsigned processor_sve_bits(void)
+{
+    int length = prctl(PR_SVE_GET_VL, 0, 0, 0, 0);
+    return length > 0 ? 8 * (length & PR_SVE_VL_LEN_MASK) : 0;
+}
+
 char *processor_name(void)
 {
     g_autofree char *name = first_value("model name");
     if (!name)
         name = arm_core_name();
-    int sve = name ? prctl(PR_SVE_GET_VL, 0, 0, 0, 0) : -1;
-    return sve > 0 ? g_strdup_printf("%s, %d-bit SVE", name, 8 * (sve & PR_SVE_VL_LEN_MASK)) : g_steal_pointer(&name);
+    unsigned sve_bits = name ? processor_sve_bits() : 0;
+    return sve_bits ? g_strdup_printf("%s, %u-bit SVE", name, sve_bits) : g_steal_pointer(&name);
 }

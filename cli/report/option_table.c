@@ -21,6 +21,7 @@ static const Option OPTIONS[] = {
     {'P', "no-flat-profile", "[NAME]", "leave out the flat profile, or NAME from it"},
     {'Q', "no-graph", "[NAME]", "leave out the call graph, or NAME from it"},
     {'J', "no-annotated-source", "[NAME]", "leave out the source, or NAME from it"},
+    {LOOPS, "loops", "[NAME]", "loop nests, with their vector widths and strides"},
     {TOP_DOWN, "top-down", "[NAME]", "the tree of callees"},
     {BOTTOM_UP, "bottom-up", "[NAME]", "the tree of callers"},
     {INSTRUCTIONS, "instructions", "[NAME]", "seconds beside each instruction"},

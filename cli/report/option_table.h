@@ -13,6 +13,7 @@ enum {
     NO_DEMANGLE,
     PEAK_GFLOPS,
     PEAK_BANDWIDTH,
+    LOOPS,
     TOP_DOWN,
     BOTTOM_UP,
     INSTRUCTIONS,

@@ -92,7 +92,7 @@ static bool choose_own_code(const char *folder, CodeChoice *code)
 
 static bool choose_part(TextChoices *choices, const Option *option, const char *name)
 {
-    static const int asking[PARTS] = {'p', 'q', TOP_DOWN, BOTTOM_UP, 'A', INSTRUCTIONS};
+    static const int asking[PARTS] = {'p', LOOPS, 'q', TOP_DOWN, BOTTOM_UP, 'A', INSTRUCTIONS};
     static const int refusing[PARTS] = {[PART_FLAT] = 'P', [PART_GRAPH] = 'Q', [PART_SOURCE] = 'J'};
     if (name && !*name) {
         message("--%s has an empty name", option->name);

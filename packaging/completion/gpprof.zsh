@@ -86,6 +86,7 @@ _gpprof() {
             '*'{-J-,--no-annotated-source=-}'[leave out the source, or a name from it]::function or file'
             '*--top-down=-[print the tree of callees]::function or file'
             '*--bottom-up=-[print the tree of callers]::function or file'
+            '*--loops=-[print loop nests, with their vector widths and strides]::function or file'
             '*--instructions=-[print seconds beside each instruction]::function or file'
             '(-b --brief)'{-b,--brief}'[do not explain the columns]'
             '(-l --line)'{-l,--line}'[rows for source lines, not for functions]'

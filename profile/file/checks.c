@@ -153,6 +153,18 @@ static char *check_stall_reasons(const Profile *profile)
     return NULL;
 }
 
+static char *check_loops(const Profile *profile)
+{
+    g_autofree uint8_t *depths = g_new0(uint8_t, profile_count(profile, TABLE_LOOP) + 1);
+    PROFILE_FOR_EACH (LoopRow, loop, profile, TABLE_LOOP) {
+        if (loop->parent >= loop->id || (depths[loop->id] = depths[loop->parent] + 1) > MAX_LOOP_DEPTH)
+            return bad_value(TABLE_LOOP, loop->id, "parent");
+        if (!loop->levels || loop->flags > LOOP_FLAGS || loop->vector_bits > UINT16_MAX)
+            return bad_value(TABLE_LOOP, loop->id, "levels, flag or vector_bits");
+    }
+    return NULL;
+}
+
 static void break_parent_cycles(Profile *profile)
 {
     g_autofree ProfileId *reached_from = g_new0(ProfileId, profile_count(profile, TABLE_PROCESS) + 1);
@@ -170,7 +182,7 @@ static void break_parent_cycles(Profile *profile)
 char *file_checks_find_damage(Profile *profile)
 {
     static char *(*const checks[])(const Profile *) = {check_values, check_locations, check_inline_chains,
-                                                       check_stall_reasons};
+                                                       check_stall_reasons, check_loops};
     if (profile_count(profile, TABLE_RUN) != 1)
         return g_strdup("it describes no single run");
     char *damage = NULL;

@@ -31,6 +31,9 @@ static const struct {
     {5, TABLE_SAMPLE, LIST("metric", "value")},
     {5, TABLE_METRIC, NULL},
 
+    {6, TABLE_LOOP, NULL},
+    {6, TABLE_LOOP_RANGE, NULL},
+    {6, TABLE_LOOP_LINES, NULL},
     {6, TABLE_PROCESS, LIST("rank", "ranks")},
     {6, TABLE_RUN,
      LIST("peak_rss_bytes", "page_faults", "page_bytes", "regained_bytes", "runnable_ns", "runnable_cpus")},

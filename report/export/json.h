@@ -42,6 +42,7 @@ json_t *summary_json(const Analysis *analysis);
 json_t *filter_json(const Analysis *analysis);
 json_t *group_json(const Analysis *analysis, const void *item);        /* Of a Group. */
 json_t *library_call_json(const Analysis *analysis, const void *item); /* Of a LibraryCall. */
+json_t *loop_json(const Analysis *analysis, const void *item);         /* Of a Loop. */
 json_t *ranks_json(const Ranks *ranks);
 json_t *function_ranks_json(const Analysis *analysis, const Function *function);
 json_t *api_call_json(const void *item);      /* Of an ApiUse. */

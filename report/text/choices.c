@@ -46,7 +46,7 @@ bool text_choices_want(const TextChoices *choices, TextPart part)
 {
     if (text_choices_are_exclusive(choices))
         return choices->parts[part].asked;
-    return (part == PART_FLAT || part == PART_GRAPH) && !choices->parts[part].refused;
+    return part <= PART_GRAPH && !choices->parts[part].refused;
 }
 
 static bool any_matches(const GPtrArray *specs, const Function *function, const char *file, uint32_t line)

@@ -3,7 +3,16 @@
 #include "report/analysis.h"
 #include "report/tree/name_spec.h"
 
-typedef enum { PART_FLAT, PART_GRAPH, PART_TOP_DOWN, PART_BOTTOM_UP, PART_SOURCE, PART_INSTRUCTIONS, PARTS } TextPart;
+typedef enum {
+    PART_FLAT,
+    PART_LOOPS,
+    PART_GRAPH,
+    PART_TOP_DOWN,
+    PART_BOTTOM_UP,
+    PART_SOURCE,
+    PART_INSTRUCTIONS,
+    PARTS
+} TextPart;
 
 typedef struct {
     bool asked, refused;

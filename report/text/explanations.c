@@ -17,6 +17,10 @@ static const struct {
     {PART_FLAT, WITH_CALLS, "calls", "Calls from other functions, or launches; blank if not counted."},
     {PART_FLAT, WITH_CALLS, "ms/call", "Self time in each of them, on average."},
 
+    {PART_LOOPS, ALWAYS, "total", "Time in the loop and all that it calls. Inner loops are indented."},
+    {PART_LOOPS, ALWAYS, "self", "The part in its own code, with the kernel's and the C runtime's work."},
+    {PART_LOOPS, ALWAYS, "code", "Its vector width, and the longest step of its accesses if that is known."},
+
     {PART_GRAPH, ALWAYS, "index", "Marks an entry's function, with callers above it and callees below."},
     {PART_GRAPH, ALWAYS, "% time", "The share of the function and all that it calls."},
     {PART_GRAPH, ALWAYS, "self", "Its own time. For a caller or callee: the callee's, in those calls."},

@@ -22,6 +22,7 @@ void write_wall_time(const Page *page);
 void write_streams(const Page *page);
 void write_flat_profile(const Page *page);
 void write_library_calls(const Page *page);
+void write_loops(const Page *page);
 void write_call_graph(const Page *page);
 void write_pruned_tree(const Page *page);
 void write_sampling_error(const Page *page);

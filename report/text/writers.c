@@ -22,6 +22,7 @@ static void write_chosen_parts(const Page *page)
     write_flat_profile(page);
     if (text_choices_want(page->choices, PART_FLAT) && !page->choices->parts[PART_FLAT].only)
         write_library_calls(page);
+    write_loops(page);
     write_call_graph(page);
     for (TextPart part = PART_TOP_DOWN; part <= PART_BOTTOM_UP; part++)
         if (text_choices_want(page->choices, part))
@@ -56,6 +57,7 @@ static void write_page(Page page)
     }
     write_flat_profile(&page);
     write_library_calls(&page);
+    write_loops(&page);
     if (page.analysis->ranks->is_job && !page.brief)
         write_rank_table(&page);
     write_counted_calls(&page);

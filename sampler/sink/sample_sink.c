@@ -4,6 +4,7 @@
 #include "base/system/rank.h"
 #include "profile/known_libraries.h"
 #include "sampler/process/system_call_names.h"
+#include "sampler/sink/hot_loops.h"
 #include "sampler/sink/sample_rows.h"
 #include "symbolizer/elf/vdso_image.h"
 
@@ -19,6 +20,7 @@ struct SampleSink {
     LateStack late;
     StackLooks *looks;
     SampleRows *rows;
+    HotLoops *loops;
     GHashTable *calls; /* CodePoint -> the name of the system call before it. */
     CodeWatcher *watch;
     void *watch_context;
@@ -36,6 +38,7 @@ SampleSink *sample_sink_create(SamplerOutput output)
     sink->looks = stack_looks_create();
     sink->rows = sample_rows_create(output.builder);
     sink->calls = g_hash_table_new(NULL, NULL);
+    sink->loops = hot_loops_create(output.builder);
     return sink;
 }
 
@@ -46,6 +49,7 @@ void sample_sink_destroy(SampleSink *sink)
     process_table_destroy(sink->processes);
     run_queue_destroy(sink->run_queue);
     sample_rows_destroy(sink->rows);
+    hot_loops_destroy(sink->loops);
     g_array_unref(sink->stack.frames);
     g_array_unref(sink->late.earlier.frames);
     stack_looks_destroy(sink->looks);
@@ -263,10 +267,25 @@ static ProfileId kernel_label(const SampleSink *sink, const RawSample *sample)
                                       cause_of_entry(sink, sample));
 }
 
+/* Live memory is of use only while the thread stands still. */
+static void count_in_loops(SampleSink *sink, const RawSample *sample)
+{
+    if (!sample->registers || sample->is_32_bit)
+        return;
+    StackMemory memory = {.start = sample->registers->values[REGISTER_SP],
+                          .copy = sample->stack,
+                          .copy_size = sample->stack_size,
+                          .live = sample->held ? process_table_get(sink->processes, sample->thread.pid)->pages : NULL,
+                          .round = sink->round,
+                          .held = sample->held};
+    hot_loops_add(sink->loops, &sink->stack, sample->registers, &memory);
+}
+
 void sample_sink_add(SampleSink *sink, const RawSample *sample, uint64_t value)
 {
     if (sample->thread.time_ns < sink->start_ns)
         return;
+    count_in_loops(sink, sample);
     SampleRow row = row_of(sink, sample->thread);
     row.metric = sample->metric;
     row.value = MIN(value, sink->start_ns && sample->held ? row.time_ns - sink->start_ns : UINT64_MAX);

@@ -1,0 +1,137 @@
+#include "report/views/source_loops.h"
+
+#include "base/key_sort.h"
+#include "base/word_table.h"
+
+/* A bound on the work for each copy. Real code has few loops on the lines just before one. */
+enum { MOST_NEIGHBOURS = 8 };
+
+typedef struct {
+    const Function *function;
+    const char *file;
+    const Loop *parent;
+    GTree *members; /* By first line or, with no file, by address. The key ends before this. */
+} Family;
+
+SourceLoops *source_loops_create(Pool *pool)
+{
+    SourceLoops *loops = POOL_NEW(pool, SourceLoops, 1);
+    *loops = (SourceLoops){pool_pointers(pool), pool, pool_table(pool, word_table_create(3))};
+    return loops;
+}
+
+static GTree *members_of(SourceLoops *loops, const Loop *copy)
+{
+    Family *family = word_table_intern(loops->families, &(Family){copy->at.function, copy->at.file, copy->parent, NULL},
+                                       sizeof *family, NULL);
+    if (!family->members)
+        family->members = POOL_OWN(loops->pool, g_tree_new_with_data(number_key_compare, NULL), g_tree_unref);
+    return family->members;
+}
+
+static gpointer key_of(const Loop *loop)
+{
+    return NUMBER_KEY(loop->at.file ? loop->at.line : loop->address);
+}
+
+/* A copy may lack the line of the loop's statement, as gfortran's vector loops do, and so have only some of its lines.
+ */
+static bool is_within_or_same(const Loop *copy, const Loop *loop)
+{
+    return copy->at.line <= loop->last_line && loop->at.line <= copy->last_line &&
+           (!copy->is_headed || !loop->is_headed || copy->levels < loop->levels);
+}
+
+static Loop *find_relative(GTree *members, const Loop *copy)
+{
+    Loop *same = g_tree_lookup(members, key_of(copy));
+    if (same || !copy->at.file)
+        return same;
+    GTreeNode *after = g_tree_upper_bound(members, key_of(copy));
+    GTreeNode *node = after ? g_tree_node_previous(after) : g_tree_node_last(members);
+    for (int i = 0; node && i < MOST_NEIGHBOURS; i++, node = g_tree_node_previous(node))
+        if (is_within_or_same(copy, g_tree_node_value(node)))
+            return g_tree_node_value(node);
+    Loop *next = after ? g_tree_node_value(after) : NULL;
+    return next && !next->is_headed && next->levels == copy->levels && next->at.line <= copy->last_line ? next : NULL;
+}
+
+static Loop *add_new(SourceLoops *loops, const Loop *copy)
+{
+    Loop *loop = pool_own_memory(loops->pool, g_memdup2(copy, sizeof *copy));
+    loop->children = pool_pointers(loops->pool);
+    loop->depth = loop->parent ? loop->parent->depth + 1 : 1;
+    g_ptr_array_add(loop->parent ? loop->parent->children : loops->outermost, loop);
+    g_tree_insert(members_of(loops, loop), key_of(loop), loop);
+    return loop;
+}
+
+static Loop *join(SourceLoops *loops, Loop *copy)
+{
+    if (copy->is_for_call && copy->parent && copy->parent->is_for_call && key_of(copy) == key_of(copy->parent))
+        return copy->parent;
+    Loop *loop;
+    /* Where a turn of an outer loop is peeled off, the inner loop has a copy outside it. */
+    while ((loop = find_relative(members_of(loops, copy), copy)) && copy->at.line > loop->at.line &&
+           copy->levels < loop->levels && loop->depth < MAX_LOOP_DEPTH)
+        copy->parent = loop;
+    if (!loop)
+        return add_new(loops, copy);
+    if (copy->at.line < loop->at.line) {
+        GTree *members = members_of(loops, loop);
+        g_tree_remove(members, key_of(loop));
+        loop->at.line = copy->at.line;
+        loop->is_headed = copy->is_headed;
+        g_tree_insert(members, key_of(loop), loop);
+    }
+    loop->last_line = MAX(loop->last_line, copy->last_line);
+    loop->levels = MAX(loop->levels, copy->levels);
+    return loop;
+}
+
+/* With no function if the report hides it. */
+static Loop copy_of(const Selection *selection, const MachineLoop *machine, bool folds)
+{
+    const LocationRow *location = machine->location;
+    for (; !shown_code_has(&selection->shown, location, folds); location++)
+        if (location == profile_frame_outermost(selection->profile, location->frame))
+            return (Loop){0};
+    Loop copy = {source_location(selection->profile, selection->functions, location), .address = machine->address,
+                 .end_address = machine->end_address, .levels = machine->row->levels,
+                 .is_for_call = location != machine->location};
+    copy.at.line = copy.is_for_call ? copy.at.line : machine->first_line;
+    copy.last_line = copy.is_for_call ? copy.at.line : machine->last_line;
+    copy.at.file = copy.at.line ? function_table_text(selection->functions,
+                                                      profile_source(selection->profile, location->source)->path)
+                                : NULL;
+    copy.is_headed = copy.is_for_call || (location->line == copy.at.line && copy.last_line > copy.at.line);
+    return copy;
+}
+
+static uint64_t most_levels_first(const void *item, const void *unused G_GNUC_UNUSED)
+{
+    return UINT32_MAX - (*(const MachineLoop *const *)item)->row->levels;
+}
+
+Loop **source_loops_add(SourceLoops *loops, const Selection *selection, const LoopIndex *index, bool folds)
+{
+    ProfileId count = profile_count(selection->profile, TABLE_LOOP);
+    Loop **by_id = POOL_NEW(selection->pool, Loop *, count + 1);
+    g_autoptr(GPtrArray) order = g_ptr_array_new();
+    for (ProfileId id = 1; id <= count; id++)
+        g_ptr_array_add(order, &index->loops[id]);
+    key_sort_pointers(order, most_levels_first, NULL);
+    ARRAY_FOR_EACH (const MachineLoop, machine, order) {
+        Loop copy = copy_of(selection, machine, folds);
+        if (!copy.at.function)
+            continue;
+        for (const MachineLoop *outer = machine->parent; outer && !copy.parent; outer = outer->parent) {
+            Loop *loop = by_id[outer->row->id];
+            copy.parent = loop && loop->at.function == copy.at.function && loop->depth < MAX_LOOP_DEPTH ? loop : NULL;
+        }
+        Loop *loop = by_id[machine->row->id] = join(loops, &copy);
+        for (; loop->parent && loop->parent->at.file == loop->at.file; loop = loop->parent)
+            loop->parent->last_line = MAX(loop->parent->last_line, loop->last_line);
+    }
+    return by_id;
+}

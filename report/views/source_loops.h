@@ -1,0 +1,43 @@
+/* The loops of the source, joined from the copies that compilers make of them: unrolled, vectorised, for a remainder,
+ * for each version and for each inlined call. They are joined over profiles too. */
+#pragma once
+#include "report/code/loop_index.h"
+#include "report/gpu/launch_sites.h"
+#include "report/tree/selection.h"
+
+/* Each cost is kept in the metric that is shown, and in time. */
+enum { LOOP_SHOWN, LOOP_TIME, LOOP_MEASURES };
+
+typedef struct Loop {
+    SourceLocation at; /* With its first line. */
+    uint64_t last_line;
+    uint64_t address, end_address; /* Of its first copy. They identify a loop that has no lines. */
+    struct Loop *parent;           /* The loop around it in the same function, or NULL. */
+    GPtrArray *children;
+    unsigned depth; /* From 1. */
+
+    /* For loops.h to fill in: */
+    Cost cost[LOOP_MEASURES];
+    LoopRow code;        /* Of the copy with the greatest self cost. It has no ids. */
+    uint64_t code_value; /* That cost. */
+    unsigned open_copies;
+
+    /* private */
+    unsigned levels;
+    bool is_headed;   /* Its first line is known to be that of the loop's statement. */
+    bool is_for_call; /* It stands for the loops of a hidden function, at the line of the call. */
+} Loop;
+
+typedef struct {
+    GPtrArray *outermost;
+
+    /* private */
+    Pool *pool;
+    GHashTable *families; /* The loops of one function and file, with one parent. */
+} SourceLoops;
+
+SourceLoops *source_loops_create(Pool *pool);
+
+/* Returns, by the id of each of the profile's loops, its Loop; NULL where the report hides its code. A loop of a hidden
+ * function that is inlined in a shown one is that function's. The array lasts as long as the selection. */
+Loop **source_loops_add(SourceLoops *loops, const Selection *selection, const LoopIndex *index, bool folds);

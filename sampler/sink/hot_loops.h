@@ -1,0 +1,13 @@
+/* A profile's loop rows. A function's code is read once the function is hot, and a loop gets its rows once a sample has
+ * been in it or in what it calls. The runtimes of C and Fortran are never read. Not thread-safe. */
+#pragma once
+#include "profile/builder.h"
+#include "sampler/unwind/unwinder.h"
+
+typedef struct HotLoops HotLoops;
+
+HotLoops *hot_loops_create(ProfileBuilder *builder);
+void hot_loops_destroy(HotLoops *loops);
+
+/* Counts a sample. `registers` are those that `stack` was unwound from, and `memory` has its stack as it was then. */
+void hot_loops_add(HotLoops *loops, const UnwoundStack *stack, const Registers *registers, StackMemory *memory);
