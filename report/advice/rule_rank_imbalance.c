@@ -144,7 +144,10 @@ static void judge_ranks(void *state, HostJudge *judge)
     if (most_ns < LEAST_IMBALANCE * balance.compute_ns || excess < LEAST_ERRORS * error_ns)
         return;
     /* A rank that computes little because it reads files or drives a GPU has no time to spare. */
-    Saving saving = host_saving_of_wall_time(MIN(excess, occupied_ns(balance.most) - balance.occupied_ns));
+    double spare_ns = MIN(excess, occupied_ns(balance.most) - balance.occupied_ns);
+    /* Where ranks queue for a CPU, each second of computing takes that much more of the wall time. */
+    double stretch = 1 + (double)summary->machine_use.runnable_ns.value / (double)summary->cpu_ns;
+    Saving saving = host_saving_of_wall_time(spare_ns * stretch);
     Finding *finding = host_judge_add(judge, "imbalance", saving, find_excess(state, ranks), FROM_HOST_WORK);
     if (finding)
         describe(finding, &balance, ranks->list->len);
