@@ -66,10 +66,13 @@ static bool describe_code(Folding *folding, Pool *pool)
     return has_mpi;
 }
 
-/* A program may use a network's library by itself, so that library is MPI's only where it begins a thread. */
-static bool enters_mpi(const Code *code, const Shape *caller)
+/* A program may use a network's library by itself, so that library is MPI's only where the program is not its caller:
+ * in a thread, a constructor or a hook of its own, or at the end of a cut stack. */
+static bool enters_mpi(const Folding *folding, const StackRow *row)
 {
-    return code->call || code->library & LIBRARIES_OF_MPI || (code->library == LIBRARY_NETWORK && !caller->has_program);
+    const Code *code = code_at(folding, row->id), *caller = row->caller ? code_at(folding, row->caller) : NULL;
+    bool is_called = caller && !caller->label && !(caller->library & (LIBRARY_LIBC | LIBRARY_DYNAMIC_LINKER));
+    return code->call || code->library & LIBRARIES_OF_MPI || (code->library == LIBRARY_NETWORK && !is_called);
 }
 
 /* The libraries that MPI uses have no end, so the program's code is told by being on the way to some MPI call. */
@@ -80,7 +83,7 @@ static void find_callers(Folding *folding, Pool *pool)
         const Code *code = code_at(folding, row->id);
         const Shape *caller = &folding->shapes[row->caller];
         leads_in[row->caller] |= !entered[row->caller] && code->call;
-        entered[row->id] = entered[row->caller] || enters_mpi(code, caller);
+        entered[row->id] = entered[row->caller] || enters_mpi(folding, row);
         folding->shapes[row->id].has_program = caller->has_program || !(code->library & LIBRARIES_OF_C);
     }
     for (ProfileId stack = folding->stacks; stack > 0; stack--) {
@@ -101,7 +104,7 @@ static void find_calls(Folding *folding)
     PROFILE_FOR_EACH (StackRow, row, folding->profile, TABLE_STACK) {
         const Shape *caller = &folding->shapes[row->caller];
         Code *code = code_at(folding, row->id);
-        if (caller->entry ? is_callback(folding, code, caller->entry) : !enters_mpi(code, caller))
+        if (caller->entry ? is_callback(folding, code, caller->entry) : !enters_mpi(folding, row))
             continue;
         folding->shapes[row->id].entry = caller->entry ? caller->entry : row->id;
         folding->shapes[row->id].call = caller->call || !code->call ? caller->call : row->id;

@@ -88,7 +88,8 @@ Test(mpi_calls, leave_helpers_out_of_the_wait)
     made_samples(THREAD "libopen-pal.so.40+0x1@libopen-pal.so.40;" PROGRESS "poll@libc.so.6", 3, 0);
     made_sample(THREAD "libucs.so.0+0x1@libucs.so.0;<blocked in epoll_wait>", 900, SAMPLE_BLOCKED);
     made_samples("main;ucp_worker_progress@libucp.so.0", 2, 0);
-    made_samples("<truncated>;" PROGRESS "poll@libc.so.6", 4, 0);
+    made_samples("<truncated>;" PROGRESS "poll@libc.so.6", 3, 0);
+    made_samples("<truncated>;ucp_worker_progress@libucp.so.0", 1, 0);
     g_autofree char *folded = made_report(SIDES_BOTH, write_folded);
     EXPECT_IN(folded, "<MPI runtime> 3000\n");
     EXPECT_IN(folded, "main;ucp_worker_progress 2000\n");
