@@ -132,9 +132,9 @@ static void find_polling_loops(Folding *folding)
     }
 }
 
-static MpiCallKind call_kind(const Folding *folding, const Shape *shape)
+static bool may_block_for_ranks(const Folding *folding, const Shape *shape)
 {
-    return shape->call ? mpi_call_kind(code_at(folding, shape->call)->call) : MPI_CALL_LOCAL;
+    return shape->call && mpi_call_kind(code_at(folding, shape->call)->call) != MPI_CALL_OF_FILE;
 }
 
 static bool is_polling(const Folding *folding, const StackRow *row)
@@ -153,7 +153,7 @@ static bool is_polling(const Folding *folding, const StackRow *row)
         return false;
     /* A blocked sample that names no system call is of a page fault, or of a thread that lost its CPU. */
     if (code->label == LABEL_BLOCKED && profile_module(folding->profile, code->module)->label.argument)
-        return caller->waits || call_kind(folding, caller) != MPI_CALL_OF_FILE;
+        return caller->waits || may_block_for_ranks(folding, caller);
     return code->label ? caller->waits : caller->polling;
 }
 
@@ -220,10 +220,11 @@ static unsigned flags_of(const Folding *folding, const Shape *shape)
         return 0;
     if (is_helper(folding, shape))
         return SAMPLE_IN_MPI | SAMPLE_OF_MPI_HELPER;
+    if (shape->waits)
+        return SAMPLE_IN_MPI | SAMPLE_IN_MPI_WAIT;
     /* MPI hooks munmap and its kin, but what the program's own free does there is the program's work. */
-    if (!shape->call && code_at(folding, outside_of(folding, shape))->library == LIBRARY_LIBC)
-        return 0;
-    return SAMPLE_IN_MPI | (shape->waits ? SAMPLE_IN_MPI_WAIT : 0);
+    bool is_hook = !shape->call && code_at(folding, outside_of(folding, shape))->library == LIBRARY_LIBC;
+    return is_hook ? 0 : SAMPLE_IN_MPI;
 }
 
 /* Counted calls join the row that has their time. Only C's entry does, since Fortran's goes through it. */

@@ -24,8 +24,9 @@ profile_ranks() {
 expect_tenfold() {
     expect '.ranks | (.[1].compute_seconds - .[0].compute_seconds - 0.45 | fabs) < 0.06,
         .[1].compute_seconds > 5 * .[0].compute_seconds, .[0].mpi_wait_seconds > .[1].mpi_wait_seconds'
-    expect 'arc("MPI_Allreduce"; "<MPI wait>").seconds > 0.9 * total("MPI_Allreduce"), rows_add_up,
-        (.summary.mpi_wait_seconds - total("<MPI wait>") | fabs) < 1e-6, (has_row("PMPI|opal|libmpi|ucp_|libuc|pmix") | not)'
+    expect 'arc("MPI_Allreduce"; "<MPI wait>").seconds > 0.9 * total("MPI_Allreduce"), rows_add_up'
+    expect '(.summary.mpi_wait_seconds - total("<MPI wait>") | fabs) < 1e-6'
+    expect_no_match report.folded 'PMPI|opal|libmpi|ucp_|libuc|pmix'
     expect '[.host_advice[] | select(.kind == "imbalance") | .title | test("^Rank 1 .* spin")] == [true]'
     expect_match report.txt '^Seconds by rank; imbalance: rank 1 computes 1\.[678]'
 }

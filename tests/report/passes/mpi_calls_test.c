@@ -78,9 +78,11 @@ Test(mpi_calls, block_for_ranks_or_for_the_disk)
 {
     made_sample("main;ompi_mpi_finalize" OMPI "read@libc.so.6;<blocked in read>", 9, SAMPLE_BLOCKED);
     made_sample("main;PMPI_File_read" OMPI "pread@libc.so.6;<blocked in pread64>", 2, SAMPLE_BLOCKED);
+    made_sample("main;free@libc.so.6;ucm_munmap@libucm.so.0;<blocked in munmap>", 3, SAMPLE_BLOCKED);
     g_autofree char *folded = made_report(SIDES_BOTH, write_folded);
     EXPECT_IN(folded, "main;MPI_Finalize;<MPI wait>;<blocked in read> 9000\n");
     EXPECT_IN(folded, "main;MPI_File_read;<blocked in pread64> 2000\n");
+    EXPECT_IN(folded, "main;free;<MPI runtime>;<blocked in munmap> 3000\n");
 }
 
 Test(mpi_calls, leave_helpers_out_of_the_wait)
