@@ -70,8 +70,8 @@ static bool describe_code(Folding *folding, Pool *pool)
  * in a thread, a constructor or a hook of its own, or at the end of a cut stack. */
 static bool enters_mpi(const Folding *folding, const StackRow *row)
 {
-    const Code *code = code_at(folding, row->id), *caller = row->caller ? code_at(folding, row->caller) : NULL;
-    bool is_called = caller && !caller->label && !(caller->library & (LIBRARY_LIBC | LIBRARY_DYNAMIC_LINKER));
+    const Code *code = code_at(folding, row->id), *caller = code_at(folding, row->caller ? row->caller : row->id);
+    bool is_called = row->caller && !caller->label && !(caller->library & (LIBRARY_LIBC | LIBRARY_DYNAMIC_LINKER));
     return code->call || code->library & LIBRARIES_OF_MPI || (code->library == LIBRARY_NETWORK && !is_called);
 }
 
