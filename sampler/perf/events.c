@@ -36,13 +36,12 @@ struct PerfEvents {
     PerfRequest request;
     struct perf_event_attr attributes; /* Of the clock of pace 0. */
     PerfRings *rings;
-    GArray *clocks[PERF_PACES]; /* Descriptors. */
-    GArray *fault_events;       /* Descriptors. */
+    GArray *clocks[PERF_PACES], *sides[SIDE_EVENTS]; /* Descriptors. */
     GPtrArray *counters;
     GArray *core_kinds;
     unsigned pace, former_pace, repeats_left;
     uint64_t pace_set_ns;
-    bool has_fast_paces, affords_faults;
+    bool has_fast_paces, has_sides;
     cpu_set_t usual_cpus; /* The program's CPUs at first. The others have smaller rings. */
     RingSizes sizes;
     RingBudget budget;
@@ -52,7 +51,8 @@ static void close_all(PerfEvents *events)
 {
     g_clear_pointer(&events->rings, perf_rings_destroy);
     g_ptr_array_set_size(events->counters, 0);
-    g_array_set_size(events->fault_events, 0);
+    for (SideEvent side = 0; side < SIDE_EVENTS; side++)
+        g_array_set_size(events->sides[side], 0);
     for (unsigned pace = 0; pace < PERF_PACES; pace++)
         g_array_set_size(events->clocks[pace], 0);
 }
@@ -63,7 +63,8 @@ void perf_events_close(PerfEvents *events)
         return;
     close_all(events);
     g_ptr_array_unref(events->counters);
-    g_array_unref(events->fault_events);
+    for (SideEvent side = 0; side < SIDE_EVENTS; side++)
+        g_array_unref(events->sides[side]);
     g_clear_pointer(&events->core_kinds, g_array_unref);
     for (unsigned pace = 0; pace < PERF_PACES; pace++)
         g_array_unref(events->clocks[pace]);
@@ -103,7 +104,7 @@ static size_t ring_bytes_on(const PerfEvents *events, int cpu, size_t usual_byte
 static struct perf_event_attr sampling_attributes(const PerfEvents *events)
 {
     struct perf_event_attr attributes = events->attributes;
-    attributes.task = attributes.comm = attributes.comm_exec = attributes.context_switch = 0;
+    attributes.task = attributes.comm = attributes.comm_exec = 0;
     attributes.mmap = attributes.mmap2 = attributes.build_id = 0;
     return attributes;
 }
@@ -135,16 +136,6 @@ static RingsResult open_fast_clock(PerfEvents *events, unsigned pace, pid_t tid,
     return open_in_ring_of_time(events, events->clocks[pace], &attributes, tid, cpu);
 }
 
-static RingsResult open_fault_event(PerfEvents *events, pid_t tid, int cpu)
-{
-    struct perf_event_attr attributes = sampling_attributes(events);
-    attributes.config = PERF_COUNT_SW_PAGE_FAULTS;
-    attributes.sample_period = FAULTS_PER_SAMPLE;
-    attributes.sample_type ^= PERF_SAMPLE_PERIOD | PERF_SAMPLE_ADDR;
-    attributes.sample_stack_user = MIN(MIN_FAST_STACK_BYTES, attributes.sample_stack_user);
-    return open_in_ring_of_time(events, events->fault_events, &attributes, tid, cpu);
-}
-
 static RingsResult open_counter(PerfEvents *events, PerfCounter *counter, pid_t tid, int cpu)
 {
     size_t bytes = ring_bytes_on(events, cpu, events->sizes.counter);
@@ -169,8 +160,11 @@ static RingsResult open_site(PerfEvents *events, pid_t tid, int cpu)
     for (unsigned pace = 1; pace < PERF_PACES && result == RINGS_OPEN; pace++)
         if (events->has_fast_paces && is_usual(events, cpu) && events->request.periods_ns[pace])
             result = open_fast_clock(events, pace, tid, cpu);
-    if (result == RINGS_OPEN && events->affords_faults && is_usual(events, cpu) && !perf_events_sample_kernel(events))
-        result = open_fault_event(events, tid, cpu);
+    for (SideEvent side = 0; side < SIDE_EVENTS && events->has_sides && result == RINGS_OPEN; side++) {
+        struct perf_event_attr attributes = sampling_attributes(events);
+        if (side_event_attributes(side, &attributes))
+            result = open_in_ring_of_time(events, events->sides[side], &attributes, tid, cpu);
+    }
     for (guint i = 0; i < events->counters->len && result == RINGS_OPEN; i++)
         result = open_counter(events, events->counters->pdata[i], tid, cpu);
     return result;
@@ -210,7 +204,7 @@ static RingsResult open_all(PerfEvents *events, const GArray *tids)
 {
     events->rings = perf_rings_create();
     events->has_fast_paces = can_afford(tids, PERF_PACES) && events->sizes.time >= WHOLE_RING_BYTES;
-    events->affords_faults = can_afford(tids, PERF_PACES + 1);
+    events->has_sides = can_afford(tids, PERF_PACES + SIDE_EVENTS);
     create_counters(events, tids);
     RingsResult result = RINGS_OPEN;
     for (int cpu = 0, cpus = sysconf(_SC_NPROCESSORS_CONF); cpu < cpus; cpu++)
@@ -259,7 +253,6 @@ static struct perf_event_attr clock_attributes(const PerfRequest *request)
         .comm = 1,
         .comm_exec = 1,
         .task = 1,
-        .context_switch = 1,
         .sample_id_all = 1,
         .watermark = 1,
         .use_clockid = 1,
@@ -272,12 +265,13 @@ PerfEvents *perf_events_open(const GArray *tids, const PerfRequest *request, GEr
     g_autoptr(PerfEvents) events = g_new(PerfEvents, 1);
     *events = (PerfEvents){.request = *request,
                            .attributes = clock_attributes(request),
-                           .fault_events = perf_descriptors_create(),
                            .counters = g_ptr_array_new_with_free_func((GDestroyNotify)perf_counter_destroy),
                            .sizes = {.time = MAX_RING_BYTES},
                            .budget = ring_budget(request->local_ranks)};
     for (unsigned pace = 0; pace < PERF_PACES; pace++)
         events->clocks[pace] = perf_descriptors_create();
+    for (SideEvent side = 0; side < SIDE_EVENTS; side++)
+        events->sides[side] = perf_descriptors_create();
     if (count_counter_rings(events) > 0) {
         events->core_kinds = core_kinds_read(PMU_FOLDER);
         events->sizes.counter = MAX_COUNTER_RING_BYTES;
@@ -307,7 +301,8 @@ PerfEvents *perf_events_open(const GArray *tids, const PerfRequest *request, GEr
 void perf_events_enable(PerfEvents *events)
 {
     perf_descriptors_enable(events->clocks[0], true);
-    perf_descriptors_enable(events->fault_events, true);
+    for (SideEvent side = 0; side < SIDE_EVENTS; side++)
+        perf_descriptors_enable(events->sides[side], true);
     for (guint i = 0; i < events->counters->len; i++)
         perf_counter_enable(events->counters->pdata[i]);
 }
@@ -346,6 +341,12 @@ uint64_t perf_events_period_in_force_ns(const PerfEvents *events, const PerfReco
 {
     unsigned pace = record->origin.time_ns < events->pace_set_ns ? events->former_pace : events->pace;
     return events->request.periods_ns[events->has_fast_paces && is_usual(events, record->place.cpu) ? pace : 0];
+}
+
+/* They stay open. The kernel switches cheaply between two threads only while their lists of events are unchanged. */
+void perf_events_drop_switches(PerfEvents *events)
+{
+    perf_descriptors_enable(events->sides[SIDE_SWITCHES], false);
 }
 
 bool perf_events_is_period(const PerfEvents *events, uint64_t period_ns)

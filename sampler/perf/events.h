@@ -1,10 +1,12 @@
 /* All that perf_event is asked for in one recording, on every CPU, for some threads and all that they start: the
- * software clocks that sample time, a counter for each other event, and the rings that they write to. Not thread-safe.
+ * software clocks that sample time, the side events, a counter for each other event, and the rings that they write to.
+ * Not thread-safe.
  *
  * The rings get what memory may be locked, and a sample copies as much of its stack as its ring can afford. */
 #pragma once
 #include "sampler/perf/counter.h"
 #include "sampler/perf/pace.h"
+#include "sampler/perf/side_events.h"
 
 typedef struct PerfEvents PerfEvents;
 
@@ -34,10 +36,8 @@ void perf_events_set_pace(PerfEvents *events, unsigned pace, uint64_t until_ns);
 /* The period of the pace that was set when `record` was made, or of pace 0 on a CPU that has no other pace. */
 uint64_t perf_events_period_in_force_ns(const PerfEvents *events, const PerfRecord *record);
 
-/* Where the kernel is not sampled, one in so many page faults gives a sample in the ring of time. It has the fault's
- * address in place of a period. A fault takes about a microsecond, so such samples come no faster than the clock's that
- * the kernel drops meanwhile. */
-enum { FAULTS_PER_SAMPLE = 1009 };
+/* Ends the records of context switches for good. */
+void perf_events_drop_switches(PerfEvents *events);
 
 /* Whether a sample in the ring of time, with that value for its period, is a clock's. */
 bool perf_events_is_period(const PerfEvents *events, uint64_t period_ns);

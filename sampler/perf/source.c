@@ -16,6 +16,7 @@ typedef struct {
     PerfMetrics *metrics;
     Throttle *throttle;
     PerfPace *pace;
+    SwitchRate switches;
     uint64_t sampled_ns, taken_before_ns;
     bool is_prompt;
 } PerfSource;
@@ -118,8 +119,13 @@ static void add_fault_sample(PerfSource *perf, const SampleRecord *record)
     sample_sink_add_faults(perf->sink, sample.thread, FAULTS_PER_SAMPLE);
 }
 
-static void follow_switch(RunQueue *queue, uint16_t kind, ThreadMoment thread)
+static void follow_switch(PerfSource *perf, uint16_t kind, ThreadMoment thread)
 {
+    RunQueue *queue = sample_sink_run_queue(perf->sink);
+    if (kind & PERF_RECORD_MISC_SWITCH_OUT && switch_rate_is_excessive(&perf->switches, thread.time_ns)) {
+        perf_events_drop_switches(perf->events);
+        run_queue_lose_switches(queue);
+    }
     if (kind & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT)
         run_queue_enter(queue, thread);
     else if (!(kind & PERF_RECORD_MISC_SWITCH_OUT))
@@ -150,7 +156,7 @@ static void handle_record_of_time(PerfSource *perf, const PerfRecord *entry)
             add_fault_sample(perf, (const void *)record);
         break;
     case PERF_RECORD_SWITCH:
-        follow_switch(queue, record->misc, origin);
+        follow_switch(perf, record->misc, origin);
         break;
     case PERF_RECORD_MMAP2:
         add_mapping(perf, (const void *)record, origin.time_ns);

@@ -55,7 +55,7 @@ void run_queue_enter(RunQueue *queue, ThreadMoment thread)
 void run_queue_leave(RunQueue *queue, ThreadMoment thread)
 {
     QueuedThread *queued = thread_of(queue, thread.tid);
-    queue->sees_switches = true;
+    queue->sees_switches = queue->loss_ns != UINT64_MAX;
     if (queued->entered_ns > queue->loss_ns && thread.time_ns > MAX(queued->read_ns, queued->entered_ns)) {
         queued->switched_ns += thread.time_ns - queued->entered_ns;
         queue->waited_ns += thread.time_ns - queued->entered_ns;
@@ -65,7 +65,13 @@ void run_queue_leave(RunQueue *queue, ThreadMoment thread)
 
 void run_queue_note_loss(RunQueue *queue, uint64_t time_ns)
 {
-    queue->loss_ns = time_ns;
+    queue->loss_ns = MAX(queue->loss_ns, time_ns);
+}
+
+void run_queue_lose_switches(RunQueue *queue)
+{
+    queue->loss_ns = UINT64_MAX;
+    queue->sees_switches = false;
 }
 
 /* Returns whether the thread has run or waited since the last reading. */

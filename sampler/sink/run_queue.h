@@ -17,6 +17,8 @@ void run_queue_enter(RunQueue *queue, ThreadMoment thread);
 void run_queue_leave(RunQueue *queue, ThreadMoment thread);
 /* Some switches before that time were lost. */
 void run_queue_note_loss(RunQueue *queue, uint64_t time_ns);
+/* The source is to see no more switches. */
+void run_queue_lose_switches(RunQueue *queue);
 
 /* Reads the accounts of `threads`, which are ThreadMoments for all that live. With `starts_afresh`, earlier waits do
  * not count. */

@@ -88,6 +88,13 @@ test_waits_of_brief_threads_in_many_processes_count() {
     expect_own_wait 0.8
 }
 
+test_wait_is_still_right_when_switches_are_too_many_to_follow() {
+    statistical
+    needs_scheduler_accounts
+    profile --sampler=perf "${ONE_CPU[@]}" "$HABITS" yielding 200 2
+    expect_own_wait 0.85
+}
+
 test_a_busy_machine_is_not_the_programs_fault() {
     needs_scheduler_accounts
     "${ONE_CPU[@]}" "$HABITS" crowd 5000 3 >/dev/null &

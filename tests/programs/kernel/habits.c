@@ -2,6 +2,7 @@
 #define _GNU_SOURCE
 #include <fcntl.h>
 #include <pthread.h>
+#include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -67,12 +68,19 @@ static void *work(void *unused)
     return unused;
 }
 
-static void crowd(int count)
+static void *yield_and_work(void *unused)
+{
+    for (int i = 0; i < 20000; i++)
+        sched_yield();
+    return work(unused);
+}
+
+static void crowd(int count, void *(*task)(void *))
 {
     pthread_t threads[MOST_THREADS];
     for (int i = 1; i < count; i++)
-        pthread_create(&threads[i], NULL, work, NULL);
-    work(NULL);
+        pthread_create(&threads[i], NULL, task, NULL);
+    task(NULL);
     for (int i = 1; i < count; i++)
         pthread_join(threads[i], NULL);
 }
@@ -84,8 +92,8 @@ int main(int argc, char **argv)
         refault();
     else if (strcmp(argv[1], "once") == 0)
         touch_once();
-    else if (strcmp(argv[1], "crowd") == 0 && argc > 3)
-        crowd((int)strtol(argv[3], NULL, 10));
+    else if (argc > 3)
+        crowd((int)strtol(argv[3], NULL, 10), strcmp(argv[1], "crowd") == 0 ? work : yield_and_work);
     else
         write_pieces(strcmp(argv[1], "tiny") == 0 ? 40 : 1 << 16);
     struct rusage usage;
