@@ -3,15 +3,6 @@
 #include "base/portions.h"
 #include "base/word_table.h"
 
-SourceLocation source_location(const Profile *profile, FunctionTable *table, const LocationRow *location)
-{
-    if (!location)
-        return (SourceLocation){0};
-    const SourceRow *source = location->source && location->line ? profile_source(profile, location->source) : NULL;
-    return (SourceLocation){function_table_host(table, profile, location->function),
-                            source ? function_table_text(table, source->path) : NULL, source ? location->line : 0};
-}
-
 StackLaunches *launches_of_stack(GHashTable *launches, ProfileId stack)
 {
     return word_table_intern(launches, &(StackLaunches){.stack = stack}, sizeof(StackLaunches), NULL);

@@ -1,17 +1,7 @@
 /* The lines that launch GPU work, summed over profiles. */
 #pragma once
 #include "report/code/own_code.h"
-#include "report/tree/function_table.h"
-
-/* A line of the program's own code. Unlike a Location, it has its file in a report of any granularity. */
-typedef struct {
-    const Function *function;
-    const char *file; /* NULL, with line 0, if not known. */
-    uint64_t line;
-} SourceLocation;
-
-/* All zeros if `location` is NULL. */
-SourceLocation source_location(const Profile *profile, FunctionTable *table, const LocationRow *location);
+#include "report/tree/source_location.h"
 
 /* The launch calls from one stack. Its tasks share them in proportion to their operations. */
 typedef struct {

@@ -1,8 +1,8 @@
 /* The view of an own-code report that says what its hidden time was spent in, by the line that made the call. Its
  * values are in the metric that is shown. */
 #pragma once
-#include "report/gpu/launch_sites.h"
 #include "report/tree/selection.h"
+#include "report/tree/source_location.h"
 
 typedef struct {
     const char *name; /* A function without template arguments, a label, or the module of code with no names. */

@@ -2,8 +2,8 @@
  * for each version and for each inlined call. They are joined over profiles too. */
 #pragma once
 #include "report/code/loop_index.h"
-#include "report/gpu/launch_sites.h"
 #include "report/tree/selection.h"
+#include "report/tree/source_location.h"
 
 /* Each cost is kept in the metric that is shown, and in time. */
 enum { LOOP_SHOWN, LOOP_TIME, LOOP_MEASURES };
