@@ -147,6 +147,7 @@ typedef struct {
     ProfileId id, module, source;
     uint32_t line;
     const char *name, *signature, *symbol;
+    uint32_t looks_unoptimised;
 } FunctionRow;
 
 typedef struct {

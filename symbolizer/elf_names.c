@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "base/isa/unoptimised.h"
 #include "symbolizer/dwarf/frame_table.h"
 #include "symbolizer/dwarf/inline_chains.h"
 #include "symbolizer/dwarf/region_openers.h"
@@ -18,7 +19,8 @@ struct ElfNames {
     Damage damage;
     NameDetail detail;
     GStringChunk *strings;
-    GHashTable *by_symbol; /* From a FunctionSymbol to its CodeLocation, so that each is demangled once. */
+    GHashTable *by_symbol;   /* From a FunctionSymbol to its CodeLocation, so that each is demangled once. */
+    GHashTable *unoptimised; /* FunctionSymbol -> bool */
 
     bool loaded; /* What follows is read for the first address, and stays NULL if it cannot be. */
     ObjectFile *debug_file;
@@ -41,6 +43,7 @@ ElfNames *elf_names_open(int fd, const char *path, const char *module_name, Name
     names->module_name = g_strdup(module_name);
     names->strings = g_string_chunk_new(16 * 1024);
     names->by_symbol = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    names->unoptimised = g_hash_table_new(NULL, NULL);
     return names;
 }
 
@@ -67,6 +70,7 @@ void elf_names_destroy(ElfNames *names)
     object_file_destroy(names->debug_file);
     object_file_destroy(names->binary);
     g_hash_table_unref(names->by_symbol);
+    g_hash_table_unref(names->unoptimised);
     g_string_chunk_free(names->strings);
     g_free(names->damage.phrase);
     g_free(names->module_name);
@@ -146,6 +150,19 @@ static const char *placeholder_name(ElfNames *names, uint64_t address)
     return g_string_chunk_insert_const(names->strings, name);
 }
 
+static bool looks_unoptimised(ElfNames *names, const FunctionSymbol *symbol)
+{
+    gpointer known;
+    if (g_hash_table_lookup_extended(names->unoptimised, symbol, NULL, &known))
+        return known;
+    uint8_t code[UNOPTIMISED_CODE_BYTES];
+    size_t size =
+        object_file_read_code(names->binary, symbol->start, code, MIN(symbol->end - symbol->start, sizeof code));
+    bool verdict = isa_looks_unoptimised(machine_from_elf(names->binary->header.e_machine), code, size);
+    g_hash_table_insert(names->unoptimised, (void *)symbol, GINT_TO_POINTER(verdict));
+    return verdict;
+}
+
 static void address_describe(void *context, uint64_t address, GArray *chain)
 {
     ElfNames *names = context;
@@ -160,6 +177,7 @@ static void address_describe(void *context, uint64_t address, GArray *chain)
         stub_apply(names, stub_target, &outer);
     if (!outer.name)
         outer.name = placeholder_name(names, address);
+    outer.looks_unoptimised = symbol && looks_unoptimised(names, symbol);
     g_array_append_val(chain, outer);
 }
 

@@ -52,6 +52,7 @@ void name_message_put_location(GByteArray *message, const CodeLocation *location
         name_message_put_text(message, G_STRUCT_MEMBER(const char *, location, LOCATION_TEXTS[i]));
     name_message_put_number(message, location->function_line);
     name_message_put_number(message, location->line);
+    name_message_put_number(message, location->looks_unoptimised);
 }
 
 CodeLocation name_message_take_location(ByteReader *message)
@@ -61,6 +62,7 @@ CodeLocation name_message_take_location(ByteReader *message)
         G_STRUCT_MEMBER(const char *, &location, LOCATION_TEXTS[i]) = name_message_take_text(message);
     location.function_line = name_message_take_number(message);
     location.line = name_message_take_number(message);
+    location.looks_unoptimised = name_message_take_number(message);
     if (!location.name)
         byte_reader_fail(message);
     return location;

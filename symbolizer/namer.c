@@ -178,6 +178,9 @@ static ProfileId add_location(Namer *namer, const FrameRow *frame, const CodeLoc
         .source = source_file_intern(builder, location->file),
         .line = location->line,
     };
+    const FunctionRow *known = profile_builder_row(builder, TABLE_FUNCTION, row.function);
+    if (location->looks_unoptimised && !known->looks_unoptimised)
+        ((FunctionRow *)profile_builder_edit(builder, TABLE_FUNCTION, row.function))->looks_unoptimised = true;
     if (location->unit || location->producer)
         row.unit = profile_builder_intern(builder, TABLE_UNIT, &(UnitRow){0, location->unit, location->producer});
     profile_builder_add(builder, TABLE_LOCATION, &row);

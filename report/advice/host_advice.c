@@ -7,6 +7,7 @@
     RULE(PAGE_FAULTS_RULE) \
     RULE(TINY_IO_RULE) \
     RULE(RANK_IMBALANCE_RULE) \
+    RULE(UNOPTIMISED_RULE) \
     /* Each is defined in its own file. */
 // clang-format on
 

@@ -1,6 +1,7 @@
 #include "report/advice/host_rule.h"
 
 #include "base/number_table.h"
+#include "base/text/figure.h"
 #include "base/word_table.h"
 #include "report/advice/thresholds.h"
 #include "report/code/code_owner.h"
@@ -87,4 +88,17 @@ Finding *host_judge_add(HostJudge *judge, const char *kind, Saving saving, Sourc
     if (likely_ns < LEAST_SAVING_NS * runs || likely_ns < LEAST_SHARE * ((double)summary->wall_ns - displaced_ns))
         return NULL;
     return findings_add(judge->findings, kind, (uint64_t)MIN(saving.most_ns, judge->exposed_ns), at, sources);
+}
+
+Finding *host_judge_lines(HostJudge *judge, const char *kind, const HostLines *lines, unsigned sources,
+                          HostBlame *blame)
+{
+    uint64_t function_ns;
+    const HostLine *worst = host_lines_worst(lines, &function_ns);
+    if (!worst)
+        return NULL;
+    uint64_t ns = host_cost_ns(lines->cost);
+    *blame = (HostBlame){percent(ns, judge->views.summary->cpu_ns), percent(function_ns, ns),
+                         function_ns >= ns - function_ns ? "" : " and others"};
+    return host_judge_add(judge, kind, host_saving(judge, lines->cost), worst->at, sources);
 }

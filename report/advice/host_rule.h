@@ -86,3 +86,14 @@ static inline Saving host_saving_of_wall_time(double ns)
 /* Adds a finding, or returns NULL if the saving is too small for one. `sources` are FROM_ flags. The caller sets the
  * title, evidence and remedy, from g_malloc: a phrase with no line in it, and two sentences of up to 110 columns. */
 Finding *host_judge_add(HostJudge *judge, const char *kind, Saving saving, SourceLocation at, unsigned sources);
+
+/* For the words of a finding on HostLines. */
+typedef struct {
+    double cpu_percent;      /* The lines' time, of all CPU time. */
+    double function_percent; /* The blamed function's part of the lines' time. */
+    const char *others;      /* " and others" if that is less than half, or else empty. */
+} HostBlame;
+
+/* host_judge_add for all the time of `lines`, at the worst of them. */
+Finding *host_judge_lines(HostJudge *judge, const char *kind, const HostLines *lines, unsigned sources,
+                          HostBlame *blame);

@@ -25,20 +25,14 @@ static void add(void *state, const HostInput *input)
 
 static void judge_allocation(void *state, HostJudge *judge)
 {
-    const HostLines *lines = state;
-    uint64_t function_ns;
-    const HostLine *worst = host_lines_worst(lines, &function_ns);
-    Finding *finding = worst ? host_judge_add(judge, "allocation", host_saving(judge, lines->cost), worst->at,
-                                              FROM_LIBRARIES | FROM_KERNEL)
-                             : NULL;
+    HostBlame blame;
+    Finding *finding = host_judge_lines(judge, "allocation", state, FROM_LIBRARIES | FROM_KERNEL, &blame);
     if (!finding)
         return;
-    double ns = (double)host_cost_ns(lines->cost);
-    finding->title = g_strdup_printf("Allocating and freeing memory in %s%s", worst->at.function->name,
-                                     function_ns >= ns / 2 ? "" : " and others");
+    finding->title = g_strdup_printf("Allocating and freeing memory in %s%s", finding->at.function->name, blame.others);
     finding->evidence =
         g_strdup_printf("malloc, free and their kin take %.0f%% of the CPU time, %.0f%% of that for this function.",
-                        100 * ns / judge->views.summary->cpu_ns, 100 * function_ns / ns);
+                        blame.cpu_percent, blame.function_percent);
     finding->remedy = g_strdup("Allocate outside the loop and reuse the memory, or give small objects a fixed size.");
 }
 

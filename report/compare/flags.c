@@ -1,81 +1,15 @@
 #include "report/compare/flags.h"
 
 #include "base/text/text_hash.h"
+#include "report/code/producer.h"
 
-/* More machine flags in a row than this were put there by -march=native. */
-enum { MOST_WRITTEN_MACHINE_FLAGS = 20 };
 enum { IN_A = 1, IN_B = 2 };
-
-typedef struct {
-    char *compiler;
-    GPtrArray *flags;
-} Producer;
-
-static void producer_clear(Producer *producer)
-{
-    g_free(producer->compiler);
-    g_ptr_array_unref(producer->flags);
-}
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Producer, producer_clear)
-
-static bool takes_next_word(const char *flag)
-{
-    static const char *const flags[] = {"-D",     "-U",      "-I",      "-x",       "-o",       "-MF",     "-MT",
-                                        "-mllvm", "-Xclang", "--param", "-include", "-isystem", "-target", NULL};
-    return g_strv_contains(flags, flag);
-}
-
-static bool is_machine_flag(const char *flag)
-{
-    return (g_str_has_prefix(flag, "-m") && !strchr(flag, '=')) || g_str_has_prefix(flag, "--param=l") ||
-           g_str_has_prefix(flag, "--param l");
-}
-
-static void drop_implied_flags(GPtrArray *flags)
-{
-    for (guint start = 0; start < flags->len; start++) {
-        guint end = start;
-        while (end < flags->len && is_machine_flag(flags->pdata[end]))
-            end++;
-        if (end - start > MOST_WRITTEN_MACHINE_FLAGS)
-            g_ptr_array_remove_range(flags, start, end - start);
-    }
-}
-
-/* gcc writes its name and then flags; clang its name and then, if asked to, its whole command line. */
-static Producer producer_parse(const char *text)
-{
-    g_auto(GStrv) words = g_strsplit(text, " ", 0);
-    char **word = words;
-    GString *compiler = g_string_new(NULL);
-    for (; *word && **word != '-' && **word != '/'; word++)
-        g_string_append_printf(compiler, "%s%s", compiler->len ? " " : "", *word);
-
-    Producer producer = {g_string_free(compiler, FALSE), g_ptr_array_new_with_free_func(g_free)};
-    const char *level = NULL; /* The last one counts. */
-    for (; *word; word++) {
-        const char *flag = *word, *value = takes_next_word(flag) && word[1] ? *++word : NULL;
-        if (g_str_has_prefix(flag, "-O"))
-            level = flag;
-        else if (flag[0] == '-' && !g_str_equal(flag, "-o") && !g_str_has_prefix(flag, "-M"))
-            g_ptr_array_add(producer.flags, g_strjoin(" ", flag, value, NULL));
-    }
-    if (level)
-        g_ptr_array_insert(producer.flags, 0, g_strdup(level));
-    drop_implied_flags(producer.flags);
-    return producer;
-}
-
-static bool records_flags(const char *producer)
-{
-    return strstr(producer, " -") || g_str_has_prefix(producer, "GNU AS");
-}
 
 char *producer_difference(const char *producer, const char *other)
 {
     g_auto(Producer) own = producer_parse(producer), others = producer_parse(other);
     GString *text = g_string_new(g_str_equal(own.compiler, others.compiler) ? "" : own.compiler);
-    for (guint i = 0; records_flags(other) && i < own.flags->len; i++)
+    for (guint i = 0; producer_records_flags(other) && i < own.flags->len; i++)
         if (!g_ptr_array_find_with_equal_func(others.flags, own.flags->pdata[i], g_str_equal, NULL))
             g_string_append_printf(text, "%s%s", text->len ? " " : "", (const char *)own.flags->pdata[i]);
     return g_string_free(text, FALSE);
@@ -132,7 +66,7 @@ FlagChanges flag_changes_find(Pool *pool, const GPtrArray *matches, const char *
         if (!a || !b || !g_hash_table_add(seen, g_strconcat(a, "\n", b, NULL)))
             continue;
         compared++;
-        without_flags |= (records_flags(a) ? 0 : IN_A) | (records_flags(b) ? 0 : IN_B);
+        without_flags |= (producer_records_flags(a) ? 0 : IN_A) | (producer_records_flags(b) ? 0 : IN_B);
         add_change(pool, flags.changes, match);
     }
 

@@ -149,6 +149,20 @@ Elf_Data *object_file_read_section(Elf_Scn *section)
     return data && data->d_buf && data->d_size ? data : NULL;
 }
 
+size_t object_file_read_code(const ObjectFile *file, uint64_t address, uint8_t *code, size_t size)
+{
+    GElf_Phdr segment;
+    for (int i = 0; gelf_getphdr(file->elf, i, &segment); i++) {
+        uint64_t offset = address - segment.p_vaddr;
+        if (segment.p_type == PT_LOAD && offset < segment.p_filesz) {
+            ssize_t done =
+                pread(file->fd, code, MIN(size, segment.p_filesz - offset), (off_t)(segment.p_offset + offset));
+            return MAX(done, 0);
+        }
+    }
+    return 0;
+}
+
 uint64_t object_file_code_start(const ObjectFile *file)
 {
     uint64_t start = UINT64_MAX;

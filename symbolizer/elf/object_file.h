@@ -55,6 +55,10 @@ Elf_Data *object_file_read_section(Elf_Scn *section);
 /* The lowest address of any executable section. */
 uint64_t object_file_code_start(const ObjectFile *file);
 
+/* Copies up to `size` bytes from the link-time `address`, and returns how many there were: none for a file in memory.
+ */
+size_t object_file_read_code(const ObjectFile *file, uint64_t address, uint8_t *code, size_t size);
+
 /* Borrowed from the file. */
 BuildId object_file_build_id(const ObjectFile *file);
 /* False if either is empty. */

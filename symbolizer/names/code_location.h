@@ -1,5 +1,6 @@
 /* What a binary says of one address, for one source function of the inline chain there. */
 #pragma once
+#include <stdbool.h>
 #include <stdint.h>
 
 /* Strings are borrowed from whatever produced the location. What the binary does not say is NULL or 0. */
@@ -11,6 +12,7 @@ typedef struct {
     uint32_t function_line;
     const char *file; /* Where the address is in this function: for an outer one, the inlined call. */
     uint32_t line;
-    const char *unit;     /* The compilation unit that holds the address. */
-    const char *producer; /* That unit's compiler and flags. */
+    const char *unit;       /* The compilation unit that holds the address. */
+    const char *producer;   /* That unit's compiler and flags. */
+    bool looks_unoptimised; /* Only of the function that owns the code. See base/isa/unoptimised.h. */
 } CodeLocation;
