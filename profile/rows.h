@@ -116,6 +116,10 @@ typedef enum { MODULE_ELF, MODULE_CUBIN, MODULE_LABEL, MODULE_JIT } ModuleKind;
 #define PAGE_FAULT_CAUSE "page fault"
 #define RANGE_IN_DOMAIN "domain"
 #define RANGE_BORROWED "borrowed"
+/* The `path` of <blocked in futex> holds any of these words. */
+#define FUTEX_CALL "futex"
+#define FUTEX_IS_LOCK "lock "          /* The call's arguments are those of a wait for a mutex. */
+#define FUTEX_HAS_VARIABLE "variable " /* The label's caller is no code, but the static variable that it waits on. */
 
 typedef struct {
     ProfileId id;

@@ -75,6 +75,7 @@ void blocked_time_destroy(BlockedTime *blocked)
 
 typedef struct {
     int64_t syscall; /* Negative outside a system call, as in a page fault. */
+    uint64_t arguments[SYSCALL_ARGUMENTS];
     Registers registers;
 } BlockedState;
 
@@ -105,7 +106,7 @@ static bool read_state(const BlockedTime *blocked, ThreadMoment moment, BlockedS
     char *next;
     state->syscall = g_ascii_strtoll(text->str, &next, 10);
     for (int i = 0; state->syscall >= 0 && i < SYSCALL_ARGUMENTS; i++)
-        g_ascii_strtoull(next, &next, 16);
+        state->arguments[i] = g_ascii_strtoull(next, &next, 16);
     state->registers.values[REGISTER_SP] = g_ascii_strtoull(next, &next, 16);
     state->registers.values[REGISTER_PC] = g_ascii_strtoull(next, &next, 16);
     /* A thread that the sampler holds would be running otherwise, though it may be leaving a system call. */
@@ -132,7 +133,8 @@ static bool find_place(const BlockedTime *blocked, ThreadMoment moment, const Pr
         return false;
 
     const char *name = sample.is_32_bit ? NULL : system_call_name(state.syscall);
-    *row = sample_sink_blocked_row(blocked->sink, moment, name);
+    *row = sample_sink_blocked_row(blocked->sink, moment, name,
+                                   (FutexCall){state.arguments[0], state.arguments[1], state.arguments[2]});
     return true;
 }
 

@@ -73,3 +73,9 @@ const Mapping *address_map_find(const AddressMap *map, uint64_t runtime_pc)
     guint index = first_ending_after(map, runtime_pc);
     return index < map->mappings->len && mapping_at(map, index)->start <= runtime_pc ? mapping_at(map, index) : NULL;
 }
+
+const Mapping *address_map_find_before(const AddressMap *map, uint64_t address)
+{
+    guint index = first_ending_after(map, address);
+    return index ? mapping_at(map, index - 1) : NULL;
+}

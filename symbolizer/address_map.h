@@ -21,3 +21,6 @@ void address_map_add(AddressMap *map, Mapping mapping);
 
 /* NULL if unmapped. The result is borrowed until `map` next changes. */
 const Mapping *address_map_find(const AddressMap *map, uint64_t runtime_pc);
+
+/* The last mapping that ends at or before `address`, borrowed likewise; NULL if there is none. */
+const Mapping *address_map_find_before(const AddressMap *map, uint64_t address);

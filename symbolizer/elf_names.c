@@ -218,10 +218,33 @@ static void names_load(ElfNames *names)
     }
 }
 
+/* NULL if `address` is in none. */
+static const char *variable_name(ElfNames *names, uint64_t address)
+{
+    /* No lock of the C library's is larger. Some have a pair of words on which threads wait. */
+    enum { LOCK_BYTES = 64, WORD_PAIR_BYTES = 8 };
+    if (!elf_has_variable_at(names->binary->elf, address))
+        return NULL;
+    DataSymbol symbol = data_symbol_find(names->binary, names->debug_file, address);
+    if (!symbol.name)
+        return placeholder_name(names, address);
+    g_autofree char *part = names->chains ? inline_chains_variable_part(names->chains, symbol, address) : NULL;
+    if (!part && symbol.size > LOCK_BYTES)
+        part = g_strdup_printf("+0x%" PRIx64, (address - symbol.start) / WORD_PAIR_BYTES * WORD_PAIR_BYTES);
+    FunctionName name = function_name_from_symbol(symbol.name);
+    const char *kept = string_keep(names, name.name, part);
+    function_name_clear(&name);
+    return kept;
+}
+
 void elf_names_describe(ElfNames *names, uint64_t address, GArray *chain)
 {
     names_load(names);
-    address_describe(names, address, chain);
+    const char *variable = names->symbols ? variable_name(names, address) : NULL;
+    if (variable)
+        g_array_append_vals(chain, &(CodeLocation){.name = variable}, 1);
+    else
+        address_describe(names, address, chain);
 }
 
 const char *elf_names_symbol(ElfNames *names, uint64_t address)

@@ -24,6 +24,7 @@ void elf_names_use_root(ElfNames *names, const char *root);
 
 /* Appends to `chain` the CodeLocations of the link-time `address`, innermost first: always at least one, each with a
  * name. Code with no symbol is `MODULE+0xSTART`, after its unwind-table function, or else `<MODULE>`.
+ * An address in static data has one location, named after the variable, as `pool.queues[3].lock`.
  * The strings live as long as `names`. */
 void elf_names_describe(ElfNames *names, uint64_t address, GArray *chain);
 

@@ -8,6 +8,7 @@
     RULE(TINY_IO_RULE) \
     RULE(RANK_IMBALANCE_RULE) \
     RULE(UNOPTIMISED_RULE) \
+    RULE(LOCK_CONTENTION_RULE) \
     /* Each is defined in its own file. */
 // clang-format on
 
@@ -41,15 +42,15 @@ static bool is_not_the_programs(const Profile *profile, const FunctionRow *funct
 
 static void choose_samples(HostInput *input)
 {
-    const bool *spinning = host_mark_stacks(input, is_spinning),
-               *foreign = host_mark_stacks(input, is_not_the_programs);
+    const bool *foreign = host_mark_stacks(input, is_not_the_programs);
+    input->spinning = host_mark_stacks(input, is_spinning);
     input->samples = pool_pointers(input->scratch);
     PROFILE_FOR_EACH_TIME_SAMPLE (sample, input->profile) {
         if (sample->flags & (SAMPLE_IN_GPU_WAIT | SAMPLE_IN_CPU_KERNEL | SAMPLE_OF_MPI_HELPER) ||
             foreign[sample->stack])
             continue;
         g_ptr_array_add(input->samples, (gpointer)sample);
-        if (!(sample->flags & SAMPLE_BLOCKED) && !spinning[sample->stack])
+        if (!(sample->flags & SAMPLE_BLOCKED) && !input->spinning[sample->stack])
             host_clock_add_work(input->clock, sample);
     }
 }
@@ -58,7 +59,7 @@ void host_advice_add(HostAdvice *advice, const Profile *profile, FunctionTable *
 {
     g_autoptr(Pool) scratch = pool_create();
     g_autoptr(OwnCodeFinder) finder = own_code_finder_create(profile, roles);
-    HostInput input = {profile, NULL, table, finder, advice->clock, advice->pool, scratch};
+    HostInput input = {profile, NULL, NULL, table, finder, advice->clock, advice->pool, scratch};
     host_clock_begin_profile(advice->clock, profile_run(profile));
     choose_samples(&input);
     for (size_t i = 0; i < G_N_ELEMENTS(RULES); i++)

@@ -13,6 +13,7 @@ typedef struct {
     const Profile *profile;
     /* Its SampleRows of time, on the CPU or blocked, less those of a GPU's runtime and of gpprof's own code. */
     GPtrArray *samples;
+    const bool *spinning; /* By stack: whether it waits in an OpenMP or MPI runtime. */
     FunctionTable *table;
     OwnCodeFinder *finder;
     HostClock *clock; /* For host_cost_create. */

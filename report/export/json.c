@@ -77,11 +77,25 @@ static json_t *arc_json(const Analysis *analysis, const void *item)
     return with_several_metrics(object, analysis, cost_json, arc->cost);
 }
 
+static json_t *waiter_json(const void *item)
+{
+    const Waiter *waiter = item;
+    return json_pack("{ss so}", "function", waiter->function->name, "seconds", seconds(waiter->ns));
+}
+
+static json_t *lock_json(const void *item)
+{
+    const LockTime *time = item;
+    return json_pack("{ss ss? so so}", "kind", lock_kind_name(time->lock.kind), "name", time->lock.name, "seconds",
+                     seconds(time->ns), "waiters", array_of(time->waiters, waiter_json));
+}
+
 static json_t *blocked_call_json(const void *item)
 {
     const SystemCallTime *call = item;
-    return json_pack("{ss? so ss? so}", "name", call->call, "seconds", seconds(call->blocked_ns + call->cpu_ns),
-                     "caller", call->caller ? call->caller->name : NULL, "caller_seconds", seconds(call->caller_ns));
+    return json_pack("{ss? so ss? so so*}", "name", call->call, "seconds", seconds(call->blocked_ns + call->cpu_ns),
+                     "caller", call->caller ? call->caller->name : NULL, "caller_seconds", seconds(call->caller_ns),
+                     "locks", call->locks->len ? array_of(call->locks, lock_json) : NULL);
 }
 
 static json_t *system_call_json(const void *item)

@@ -6,6 +6,7 @@
 #include "report/passes/estimated_callers.h"
 #include "report/passes/idle_helpers.h"
 #include "report/passes/kernel_causes.h"
+#include "report/passes/lock_waits.h"
 #include "report/passes/mpi_calls.h"
 #include "report/passes/openmp.h"
 #include "report/passes/runtime_frames.h"
@@ -15,6 +16,7 @@ static const struct {
     PassStage stage;
     void (*run)(Profile *profile);
 } PASSES[] = {
+    {STAGE_RESTORE, lock_waits_name},
     {STAGE_RESTORE, estimate_callers},
     {STAGE_RESTORE, counting_traps_set_apart},
     {STAGE_RESTORE, agent_frames_fold},

@@ -1,6 +1,7 @@
 #include "report/text/text.h"
 
 enum { BRIEF_CALLS = 5, NOTABLE_KERNEL_PERCENT = 10, NOTABLE_KERNEL_NS = 50000000 };
+enum { BRIEF_CALLS = 5, BRIEF_LOCKS = 3, MOST_LOCKS = 20, MOST_WAITERS = 3, NOTABLE_KERNEL_PERCENT = 5 };
 
 /* A <kernel> row with no callers is the sum of system time that could not be sampled. */
 static bool lacks_kernel_samples(const Analysis *analysis)
@@ -12,6 +13,23 @@ static bool lacks_kernel_samples(const Analysis *analysis)
     return false;
 }
 
+/* A further waiter has a row of its own, so that each name can be cut. */
+static void add_lock(TextTable *table, const Page *page, const LockTime *time, uint64_t all_ns)
+{
+    Figure seconds = figure_seconds(page, time->ns);
+    text_table_add(table, "%.0f%%\t%s\t%s\t\t  %s%s%s\t", percent(time->ns, all_ns), seconds.text, seconds.text,
+                   lock_kind_name(time->lock.kind), time->lock.name ? " " : "", time->lock.name ? time->lock.name : "");
+    for (guint i = 0; i < MIN(time->waiters->len, MOST_WAITERS); i++) {
+        const Waiter *waiter = time->waiters->pdata[i];
+        double share = percent(waiter->ns, time->ns);
+        if (i > 0 && share < (page->brief ? 10 : 1))
+            break;
+        if (i > 0)
+            text_table_add(table, "\t\t\t\t\t");
+        text_table_name(table, waiter->function->name, figure_printf(" (%.0f%%)", share).text);
+    }
+}
+
 static void add_call(TextTable *table, const Page *page, const SystemCallTime *call, uint64_t all_ns)
 {
     uint64_t ns = call->blocked_ns + call->cpu_ns;
@@ -20,6 +38,14 @@ static void add_call(TextTable *table, const Page *page, const SystemCallTime *c
                    call->call ? call->call : "(none known)");
     if (call->caller)
         text_table_name(table, call->caller->name, figure_printf(" (%.0f%%)", percent(call->caller_ns, ns)).text);
+    guint shown = 0;
+    ARRAY_FOR_EACH (const LockTime, time, call->locks)
+        if (page->brief ? shown < BRIEF_LOCKS && percent(time->ns, all_ns) >= 1 : shown < MOST_LOCKS) {
+            add_lock(table, page, time, all_ns);
+            shown++;
+        }
+    if (!page->brief && shown < call->locks->len)
+        text_table_add(table, "\t\t\t\t  (%u more)\t", call->locks->len - shown);
 }
 
 void write_blocked_calls(const Page *page)

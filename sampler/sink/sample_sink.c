@@ -310,10 +310,17 @@ void sample_sink_add_faults(SampleSink *sink, ThreadMoment thread, uint64_t coun
 }
 
 SampleRow sample_sink_blocked_row(SampleSink *sink, ThreadMoment thread, const char *system_call)
+SampleRow sample_sink_blocked_row(SampleSink *sink, ThreadMoment thread, const char *system_call, FutexCall arguments)
 {
     SampleRow row = row_of(sink, thread);
+    Process *process = process_table_get(sink->processes, thread.pid);
+    bool in_futex = g_strcmp0(system_call, FUTEX_CALL) == 0;
+    if (in_futex)
+        futex_wait_restore_entry(&(ProcessCode){process->map, process->pages, sink->round, process->jit}, &sink->stack);
     ProfileId label = profile_builder_label_with(sink->output.builder, (Label){LABEL_BLOCKED, system_call}, NULL);
     row.stack = sample_rows_stack(sink->rows, &sink->stack, label);
+    if (in_futex)
+        row.stack = futex_wait_stack(sink->output.builder, process->map, row.stack, arguments);
     return row;
 }
 

@@ -4,6 +4,8 @@
 #include "profile/thread_table.h"
 #include "sampler/process/sampler_error.h"
 #include "sampler/sink/run_queue.h"
+#include "sampler/sink/futex_wait.h"
+#include "sampler/sink/process_table.h"
 #include "sampler/unwind/unwinder.h"
 #include "symbolizer/binary_cache.h"
 
@@ -88,8 +90,8 @@ bool sample_sink_is_in_page_fault(const SampleSink *sink, const RawSample *sampl
 void sample_sink_add_faults(SampleSink *sink, ThreadMoment thread, uint64_t count);
 
 /* In place of sample_sink_add, for a held sample: a row with the last unwound stack and a label for `system_call`
- * beneath it, but no weight or flags. */
-SampleRow sample_sink_blocked_row(SampleSink *sink, ThreadMoment thread, const char *system_call);
+ * beneath it, but no weight or flags. `arguments` are read only if the call is futex. */
+SampleRow sample_sink_blocked_row(SampleSink *sink, ThreadMoment thread, const char *system_call, FutexCall arguments);
 uint32_t sample_sink_flags(const SampleSink *sink, ThreadMoment thread);
 
 /* Samples from before that time are neither unwound nor added. */

@@ -171,3 +171,13 @@ const CodeUnit *code_scopes_find(CodeScopes *scopes, uint64_t address, GArray *d
     }
     return unit ? &unit->unit : NULL;
 }
+
+const CodeUnit *code_scopes_next_hit(const CodeScopes *scopes, guint *position)
+{
+    while (*position < scopes->units->len) {
+        const Unit *unit = scopes->units->pdata[(*position)++];
+        if (unit->functions)
+            return &unit->unit;
+    }
+    return NULL;
+}

@@ -19,3 +19,6 @@ void code_scopes_destroy(CodeScopes *scopes);
 /* Appends to `dies` the function and then each inlined call, outermost first; nothing if no function covers
  * `address`. Returns the unit, which lives as long as `scopes`, or NULL. */
 const CodeUnit *code_scopes_find(CodeScopes *scopes, uint64_t address, GArray *dies);
+
+/* Steps through the units that addresses have hit so far, from a `*position` of 0. NULL after the last. */
+const CodeUnit *code_scopes_next_hit(const CodeScopes *scopes, guint *position);

@@ -4,6 +4,7 @@
 #include "symbolizer/dwarf/debug_sections.h"
 #include "symbolizer/dwarf/die_names.h"
 #include "symbolizer/dwarf/inlined_functions.h"
+#include "symbolizer/dwarf/variable_parts.h"
 #include "symbolizer/elf/debug_files.h"
 
 struct InlineChains {
@@ -149,4 +150,13 @@ GArray *inline_chains_find_line(InlineChains *chains, const FunctionSymbol *symb
     if (unit)
         line_tables_find_line(chains->lines, &unit_die, line, symbol->start, symbol->end, addresses);
     return addresses;
+}
+
+char *inline_chains_variable_part(InlineChains *chains, DataSymbol variable, uint64_t address)
+{
+    char *part = NULL;
+    guint position = 0;
+    for (const CodeUnit *unit; !part && (unit = code_scopes_next_hit(chains->scopes, &position));)
+        part = variable_part(chains->layouts, unit->entries, variable, address, chains->damage);
+    return part;
 }

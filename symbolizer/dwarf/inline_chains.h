@@ -1,7 +1,7 @@
 /* What one file's DWARF says of an address: its line, and the functions inlined there. Not thread-safe. */
 #pragma once
 #include "symbolizer/elf/damage.h"
-#include "symbolizer/elf/object_file.h"
+#include "symbolizer/elf/data_symbols.h"
 #include "symbolizer/elf/symbol_table.h"
 #include "symbolizer/names/code_location.h"
 
@@ -21,3 +21,7 @@ bool inline_chains_is_also_inlined(InlineChains *chains, uint64_t address);
 
 /* The addresses in `symbol` at which code from `line` of any file starts. The caller frees them. */
 GArray *inline_chains_find_line(InlineChains *chains, const FunctionSymbol *symbol, uint32_t line);
+
+/* As variable_part. Only the units of addresses that have been described are searched, since no index leads to the
+ * unit of a variable, and code that uses a variable has its declaration. */
+char *inline_chains_variable_part(InlineChains *chains, DataSymbol variable, uint64_t address);

@@ -79,7 +79,7 @@ test_blocked_leaves_have_their_callers_for_an_ordinary_user() {
     expect_status 0 setpriv --reuid=65534 --regid=65534 --clear-groups gpprof --wall "$PROGRAMS/blocked-leaves"
     report
     expect 'arc("main"; "naps").seconds > 0.4, arc("naps"; "syscall").seconds > 0.4, row("locks").total_seconds > 0.4'
-    expect_match report.folded 'locks;.*lll_lock_wait.*;<blocked in futex>'
+    expect_match report.folded 'locks;.*lll_lock_wait.*;<blocked in futex: mutex'
 }
 
 test_ptrace_loses_no_signals_interruption() {

@@ -1,0 +1,83 @@
+/* The finding that threads wait for a lock which another holds. It needs --wall. */
+#include "base/text/figure.h"
+#include "report/advice/host_rule.h"
+#include "report/code/lock_code.h"
+
+typedef struct {
+    const Function *label;
+    HostLines waiters;
+} Contended;
+
+typedef struct {
+    HostCost *cost;       /* Of all locks, since many may each hold the program up a little. */
+    GHashTable *by_label; /* Function -> Contended */
+    GPtrArray *locks;
+} State;
+
+static Contended *contended_of(State *state, const HostInput *input, Label label)
+{
+    if (!state->cost)
+        *state = (State){host_cost_create(input->clock), pool_number_table(input->pool), pool_pointers(input->pool)};
+    const Function *row = function_table_label_with(input->table, label);
+    Contended *lock = g_hash_table_lookup(state->by_label, row);
+    if (!lock) {
+        lock = POOL_NEW(input->pool, Contended, 1);
+        lock->label = row;
+        g_hash_table_insert(state->by_label, (gpointer)row, lock);
+        g_ptr_array_add(state->locks, lock);
+    }
+    return lock;
+}
+
+static void add(void *data, const HostInput *input)
+{
+    State *state = data;
+    ARRAY_FOR_EACH (const SampleRow, sample, input->samples) {
+        if (!(sample->flags & SAMPLE_BLOCKED) || input->spinning[sample->stack])
+            continue;
+        Label label = profile_frame_module(input->profile, profile_stack(input->profile, sample->stack)->frame)->label;
+        if (lock_kind_excludes(lock_of_label(label).kind) &&
+            host_lines_add(&contended_of(state, input, label)->waiters, input, sample))
+            host_cost_add(state->cost, sample);
+    }
+}
+
+static uint64_t waited_ns(const Contended *lock)
+{
+    return lock && lock->waiters.cost ? host_cost_ns(lock->waiters.cost) : 0;
+}
+
+static char *describe_lock(Lock lock)
+{
+    if (lock.kind == LOCK_INTERNAL)
+        return g_strdup("a lock of the C library's");
+    return lock.name ? g_strdup_printf("the %s %s", lock_kind_name(lock.kind), lock.name)
+                     : g_strdup(lock.kind == LOCK_MUTEX ? "a mutex" : "an rwlock");
+}
+
+static void judge_contention(void *data, HostJudge *judge)
+{
+    const State *state = data;
+    const Contended *worst = NULL;
+    for (guint i = 0; state->locks && i < state->locks->len; i++)
+        worst = waited_ns(state->locks->pdata[i]) > waited_ns(worst) ? state->locks->pdata[i] : worst;
+    uint64_t function_ns;
+    const HostLine *line = worst ? host_lines_worst(&worst->waiters, &function_ns) : NULL;
+    Finding *finding =
+        line ? host_judge_add(judge, "lock_contention", host_saving(judge, state->cost), line->at, FROM_WAITING) : NULL;
+    if (!finding)
+        return;
+    Lock lock = lock_of_label(worst->label->label);
+    g_autofree char *what = describe_lock(lock);
+    uint64_t all_ns = host_cost_ns(state->cost);
+    finding->title = g_strdup_printf("%s waits for %s", line->at.function->name, what);
+    finding->evidence =
+        g_strdup_printf("Threads are blocked on locks for %.2f s in all, %.0f%% of that in this function on this lock.",
+                        all_ns / 1e9, percent(function_ns, all_ns));
+    finding->remedy =
+        g_strdup(lock.kind == LOCK_INTERNAL
+                     ? "Give each thread its own state or buffer, as with rand_r, or call it less often."
+                     : "Hold it for less time, divide the data among several, or give each thread its own.");
+}
+
+const HostRule LOCK_CONTENTION_RULE = {sizeof(State), add, judge_contention};

@@ -1,0 +1,65 @@
+#include "report/passes/lock_waits.h"
+
+#include "report/code/lock_code.h"
+#include "report/passes/stack_editor.h"
+
+/* A library's waiting function is no further than this from the system call. */
+enum { MOST_WAITING_FRAMES = 6 };
+
+/* The innermost function that is known decides. The search ends with the module that makes the call, since its callers
+ * may be running under another such function, as under pthread_once. */
+static LockKind kind_of_stack(const Profile *profile, ProfileId stack)
+{
+    ProfileId module = 0;
+    for (int depth = 0; stack && depth < MOST_WAITING_FRAMES; depth++) {
+        const StackRow *row = profile_stack(profile, stack);
+        const FunctionRow *function = profile_function(profile, profile_frame_outermost(profile, row->frame)->function);
+        if (module && function->module != module)
+            break;
+        LockKind kind = lock_kind_of_function(function->name);
+        if (kind)
+            return kind;
+        module = g_str_equal(function->name, "syscall") ? 0 : function->module;
+        stack = row->caller;
+    }
+    return LOCK_NONE;
+}
+
+static ProfileId name_wait(StackEditor *editor, const Profile *profile, ProfileId stack)
+{
+    StackRow leaf = *profile_stack(profile, stack);
+    const ModuleRow *module = profile_frame_module(profile, leaf.frame);
+    if (module->label.kind != LABEL_BLOCKED || g_strcmp0(module->label.argument, FUTEX_CALL) != 0)
+        return stack;
+    const char *facts = module->path ? module->path : "";
+    Lock lock = {0};
+    if (strstr(facts, FUTEX_HAS_VARIABLE) && leaf.caller) {
+        const StackRow *variable = profile_stack(profile, leaf.caller);
+        ProfileId function = profile_frame_outermost(profile, variable->frame)->function;
+        lock.name = profile_function_is_nameless(profile, function) ? NULL : profile_function(profile, function)->name;
+        leaf.caller = variable->caller;
+    }
+    lock.kind = kind_of_stack(profile, leaf.caller);
+    /* A wait for a condition ends by taking the mutex again. */
+    if (lock.kind == LOCK_CONDITION && strstr(facts, FUTEX_IS_LOCK))
+        lock.kind = LOCK_MUTEX;
+    g_autofree char *argument = lock.kind ? lock_label_argument(lock) : g_strdup(FUTEX_CALL);
+    return stack_editor_push(editor, leaf.caller,
+                             stack_editor_label_with(editor, (Label){LABEL_BLOCKED, argument}, NULL));
+}
+
+void lock_waits_name(Profile *profile)
+{
+    if (!profile_run(profile)->blocked_sampled)
+        return;
+    g_autoptr(Pool) pool = pool_create();
+    StackEditor *editor = stack_editor_create(pool, profile);
+    ProfileId *named = POOL_NEW(pool, ProfileId, (size_t)profile_count(profile, TABLE_STACK) + 1);
+    SampleRow *samples = (void *)profile->tables[TABLE_SAMPLE]->data;
+    for (guint i = 0; i < profile_count(profile, TABLE_SAMPLE); i++) {
+        ProfileId stack = samples[i].stack;
+        if (!named[stack])
+            named[stack] = name_wait(editor, profile, stack);
+        samples[i].stack = named[stack];
+    }
+}
