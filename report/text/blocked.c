@@ -1,7 +1,7 @@
 #include "report/text/text.h"
 
 enum { BRIEF_CALLS = 5, NOTABLE_KERNEL_PERCENT = 10, NOTABLE_KERNEL_NS = 50000000 };
-enum { BRIEF_CALLS = 5, BRIEF_LOCKS = 3, MOST_LOCKS = 20, MOST_WAITERS = 3, NOTABLE_KERNEL_PERCENT = 5 };
+enum { BRIEF_LOCKS = 3, MOST_LOCKS = 20, MOST_WAITERS = 3 };
 
 /* A <kernel> row with no callers is the sum of system time that could not be sampled. */
 static bool lacks_kernel_samples(const Analysis *analysis)

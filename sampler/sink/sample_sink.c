@@ -309,7 +309,6 @@ void sample_sink_add_faults(SampleSink *sink, ThreadMoment thread, uint64_t coun
     site->count += count;
 }
 
-SampleRow sample_sink_blocked_row(SampleSink *sink, ThreadMoment thread, const char *system_call)
 SampleRow sample_sink_blocked_row(SampleSink *sink, ThreadMoment thread, const char *system_call, FutexCall arguments)
 {
     SampleRow row = row_of(sink, thread);

@@ -3,9 +3,8 @@
 #pragma once
 #include "profile/thread_table.h"
 #include "sampler/process/sampler_error.h"
-#include "sampler/sink/run_queue.h"
 #include "sampler/sink/futex_wait.h"
-#include "sampler/sink/process_table.h"
+#include "sampler/sink/run_queue.h"
 #include "sampler/unwind/unwinder.h"
 #include "symbolizer/binary_cache.h"
 
