@@ -26,9 +26,9 @@ static bool is_c_function(const Profile *profile, const FunctionRow *function, c
     for (const char *const *prefix = LIST("__GI_", "__libc_", "__"); *prefix; prefix++)
         name += g_str_has_prefix(name, *prefix) ? strlen(*prefix) : 0;
     const ModuleRow *module = profile_module(profile, function->module);
-    const char *call = module_system_call(module);
-    return call ? g_strv_contains(names, call)
-                : g_strv_contains(names, name) && library_kind(module->name) & LIBRARIES_OF_C;
+    if (module->label.kind == LABEL_KERNEL)
+        return module->path && g_strv_contains(names, module->path);
+    return g_strv_contains(names, name) && library_kind(module->name) & LIBRARIES_OF_C;
 }
 
 static bool is_read(const Profile *profile, const FunctionRow *function)

@@ -125,12 +125,12 @@ static void add_self_values(Side *side, const CallTree *tree, GHashTable *rows)
     g_autofree Target *targets = g_new0(Target, call_tree_size(tree));
     targets[0].path = side->paths ? call_tree_node(side->paths, 0) : NULL;
     for (const CallNode *node = NULL; (node = call_tree_next(tree, node));) {
+        Target target = targets[node->parent->id];
         /* Samplers and releases differ in how far they divide <kernel>, so it is compared whole. */
-        bool in_kernel = node->parent->function && node->parent->function->label.kind == LABEL_KERNEL;
+        bool in_kernel = target.row && node->parent->function->label.kind == LABEL_KERNEL;
         SideRow *row = g_hash_table_lookup(own_rows, node->function);
         if (!row && !in_kernel)
             g_hash_table_insert(own_rows, node->function, row = own_row(side, node->function));
-        Target target = targets[node->parent->id];
         if (!in_kernel && (!is_math(target.row) || !node->function->module))
             target = (Target){row, side->paths ? call_tree_child(side->paths, target.path, &row->location) : NULL};
         targets[node->id] = target;

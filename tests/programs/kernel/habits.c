@@ -1,5 +1,4 @@
 /* Ways to spend time in the kernel or waiting for a CPU: kernel-habits MODE MILLISECONDS [THREADS] */
-#define _GNU_SOURCE
 #include <fcntl.h>
 #include <pthread.h>
 #include <sched.h>

@@ -66,8 +66,10 @@ TestSuite(aarch64, .init = set_up, .fini = tear_down);
 
 static Registers state(uint64_t pc, int sp_word, int fp_word, uint64_t link)
 {
-    return (Registers){
-        {[REGISTER_PC] = pc, [REGISTER_SP] = place(sp_word), [REGISTER_FP] = held ? 0 : place(fp_word), [LINK] = link}};
+    return (Registers){.values = {[REGISTER_PC] = pc,
+                                  [REGISTER_SP] = place(sp_word),
+                                  [REGISTER_FP] = held ? 0 : place(fp_word),
+                                  [LINK] = link}};
 }
 
 static StackQuality unwind(Registers registers)
