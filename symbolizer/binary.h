@@ -20,6 +20,7 @@ typedef struct CodePoint {
     bool code_was_read, follows_call, was_checked_for_stub, was_checked_for_lag;
     struct HotFunction *hot_function;
     bool was_sought_in_loops;
+    bool is_trapped; /* By a breakpoint that counts calls. */
     ProfileId frame;
     uint32_t samples;
 } CodePoint;

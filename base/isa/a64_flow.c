@@ -30,6 +30,8 @@ static Purpose purpose_of(uint32_t word)
         return word == nop ? PURPOSE_PADDING : PURPOSE_HINT;
     if (a64_matches(word, 0xffe0001f, 0xd4000001)) /* svc */
         return PURPOSE_SYSTEM_CALL;
+    if (a64_matches(word, 0x3b200c00, 0x19000400)) /* The cpy and set families. */
+        return PURPOSE_REPEATED_STRING;
     bool compares = a64_matches(word, 0x3f00001f, 0x2b00001f) || a64_matches(word, 0x3f00001f, 0x3100001f);
     return compares ? PURPOSE_COMPARE : PURPOSE_OTHER;
 }

@@ -154,8 +154,6 @@ static uint64_t guess_length(Builder *builder, const JumpTable *table, uint64_t 
         guint to = read_entry(builder, table, i, &is_past_end);
         if (to != FLOW_NONE && (!table->base || builder->marks[to] & IS_TARGET || stands_apart(builder, to)))
             length = i + 1;
-        else if (to != FLOW_NONE && table->width < sizeof(uint32_t))
-            break; /* Nearly any narrow entry leads to some instruction. */
     }
     return length;
 }

@@ -38,6 +38,7 @@ typedef struct {
     Purpose purpose;
     uint8_t length;
     bool on_equality;   /* A branch that is taken if the last comparison was equal, or if it was not. */
+    bool tests_memory;  /* A comparison with memory, which x86-64 processors fuse with a branch after it. */
     uint32_t operation; /* Equal for instructions that differ only in their registers, constants and placement. */
     int64_t distance;   /* Of a direct branch, jump or call: from the instruction's end to its target. */
 } IsaInstruction;

@@ -54,13 +54,14 @@ bool x86_decode(const uint8_t *code, size_t size, X86Instruction *x86, IsaInstru
         return false;
     /* The opcode tells a load from a store. Between registers, compilers use either opcode. */
     uint32_t access = x86_has_memory_operand(x86) ? decoded->opcode + 1 : 0;
-    *instruction = (IsaInstruction){.flow = flow_of(decoded),
-                                    .purpose = purpose_of(decoded),
-                                    .length = decoded->length,
-                                    .on_equality = decoded->mnemonic == ZYDIS_MNEMONIC_JZ ||
-                                                   decoded->mnemonic == ZYDIS_MNEMONIC_JNZ,
-                                    .operation = access << ZYDIS_MNEMONIC_REQUIRED_BITS | decoded->mnemonic,
-                                    .distance = decoded->raw.imm[0].is_relative ? decoded->raw.imm[0].value.s : 0};
+    *instruction = (IsaInstruction){
+        .flow = flow_of(decoded),
+        .purpose = purpose_of(decoded),
+        .length = decoded->length,
+        .on_equality = decoded->mnemonic == ZYDIS_MNEMONIC_JZ || decoded->mnemonic == ZYDIS_MNEMONIC_JNZ,
+        .tests_memory = access && (decoded->mnemonic == ZYDIS_MNEMONIC_CMP || decoded->mnemonic == ZYDIS_MNEMONIC_TEST),
+        .operation = access << ZYDIS_MNEMONIC_REQUIRED_BITS | decoded->mnemonic,
+        .distance = decoded->raw.imm[0].is_relative ? decoded->raw.imm[0].value.s : 0};
     return true;
 }
 

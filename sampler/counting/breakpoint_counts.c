@@ -251,6 +251,8 @@ static void arm(BreakpointCounts *counts, View *view, CountTarget *target, const
             return;
         }
     }
+    for (unsigned step = 0; step <= BREAKPOINTS_ARE_STEPPED; step++)
+        binary_point(wanted.mapping.binary, entry->address + step * BREAKPOINT_BYTES)->is_trapped = true;
     Armed *armed = g_memdup2(&wanted, sizeof wanted);
     g_ptr_array_add(counts->all_armed, armed);
     g_ptr_array_add(counts->open, armed);

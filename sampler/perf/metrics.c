@@ -108,6 +108,7 @@ void perf_metrics_add_sample(PerfMetrics *metrics, const PerfRecord *record, uin
         if (!value)
             continue;
         sample.metric = metric->row;
+        sample.is_exact |= !event_kind_is_hardware(metric->kind);
         metric->sampled += value;
         metric->largest = MAX(metric->largest, value);
         metrics->samples++;

@@ -84,6 +84,7 @@ static RawSample parse_sample(const SampleRecord *record, Registers *registers)
         .thread = record->origin,
         .is_32_bit = record->abi == PERF_SAMPLE_REGS_ABI_32,
         .in_kernel = (record->header.misc & PERF_RECORD_MISC_CPUMODE_MASK) == PERF_RECORD_MISC_KERNEL,
+        .is_exact = record->header.misc & PERF_RECORD_MISC_EXACT_IP,
     };
     if (record->abi != PERF_SAMPLE_REGS_ABI_NONE) {
         *registers = registers_from_perf(record->registers);

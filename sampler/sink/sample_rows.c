@@ -2,6 +2,7 @@
 
 #include "base/system/clock.h"
 #include "base/text/hex.h"
+#include "sampler/sink/skid.h"
 #include "sampler/sink/stack_budget.h"
 
 /* An instruction's bytes are kept once it has this many samples. */
@@ -18,10 +19,12 @@ struct SampleRows {
     ProfileBuilder *builder;
     StackBudget *budget;
     LateCallers *callers;
+    Skid *skid;
     GQueue waiting;
     size_t waiting_frames;
     uint64_t doubt_until_ns; /* Until then, a waiting sample needs more evidence. */
     GArray *path;            /* For the sample at hand. */
+    UnwoundFrame leaf;       /* The same: what its path has for its innermost frame. */
 };
 
 static GArray *new_path(void)
@@ -32,7 +35,8 @@ static GArray *new_path(void)
 SampleRows *sample_rows_create(ProfileBuilder *builder)
 {
     SampleRows *rows = g_new(SampleRows, 1);
-    *rows = (SampleRows){builder, stack_budget_create(builder), late_callers_create(), .path = new_path()};
+    *rows =
+        (SampleRows){builder, stack_budget_create(builder), late_callers_create(), skid_create(), .path = new_path()};
     return rows;
 }
 
@@ -65,6 +69,7 @@ void sample_rows_destroy(SampleRows *rows)
     settle(rows, UINT64_MAX);
     stack_budget_destroy(rows->budget);
     late_callers_destroy(rows->callers);
+    skid_destroy(rows->skid);
     g_array_unref(rows->path);
     g_free(rows);
 }
@@ -82,10 +87,9 @@ static void keep_instruction(ProfileBuilder *builder, const Binary *binary, uint
     }
 }
 
-static void count_leaf(ProfileBuilder *builder, const UnwoundStack *stack, ProfileId label)
+static void count_leaf(ProfileBuilder *builder, const UnwoundFrame *leaf)
 {
-    const UnwoundFrame *leaf = label || stack->frames->len == 0 ? NULL : &g_array_index(stack->frames, UnwoundFrame, 0);
-    if (!leaf || ++leaf->point->samples != HOT_INSTRUCTION_SAMPLES || !leaf->binary)
+    if (++leaf->point->samples != HOT_INSTRUCTION_SAMPLES || !leaf->binary)
         return;
     uint64_t body[LOOP_BODY_INSTRUCTIONS];
     keep_instruction(builder, leaf->binary, leaf->address);
@@ -106,9 +110,10 @@ static void append_label(GArray *path, ProfileId label)
 }
 
 /* Fills `path` with the whole of `stack`, or with its certain frames if `is_cut`. */
-static GArray *list_frames(ProfileBuilder *builder, const UnwoundStack *stack, bool is_cut, ProfileId label,
+static GArray *list_frames(const SampleRows *rows, const UnwoundStack *stack, bool is_cut, ProfileId label,
                            GArray *path)
 {
+    ProfileBuilder *builder = rows->builder;
     guint count = is_cut ? MIN(stack->certain, stack->frames->len) : stack->frames->len;
     g_array_set_size(path, 0);
     /* During exec and exit, a thread has no user stack to cut. */
@@ -118,15 +123,18 @@ static GArray *list_frames(ProfileBuilder *builder, const UnwoundStack *stack, b
     g_array_set_size(path, start + count);
     /* Reports leave out a runtime's frames, so what it calls back must stay with the call that entered it. */
     ProfileId entered_by = 0;
+    const UnwoundFrame *caller = NULL;
     for (guint i = 0; i < count; i++) {
-        const UnwoundFrame *frame = &g_array_index(stack->frames, UnwoundFrame, count - 1 - i);
+        const UnwoundFrame *frame =
+            i + 1 == count ? &rows->leaf : &g_array_index(stack->frames, UnwoundFrame, count - 1 - i);
         /* The trampoline's symbol has no size, so it would have no name. */
         if (!frame->point->frame && frame->point->rule && frame->point->rule->signal_frame && i + 1 < count)
             frame->point->frame = profile_builder_label(builder, LABEL_SIGNAL);
         if (!frame->point->frame)
             frame->point->frame = profile_builder_frame(builder, frame->binary->module, frame->address);
-        if (i > 0 && frame[1].binary != frame->binary)
-            entered_by = frame[1].point->frame;
+        if (caller && caller->binary != frame->binary)
+            entered_by = caller->point->frame;
+        caller = frame;
         g_array_index(path, PathFrame, start + i) =
             (PathFrame){frame->point->frame, key_mix(key_mix(0, unwound_function(frame)), entered_by)};
     }
@@ -137,8 +145,13 @@ static GArray *list_frames(ProfileBuilder *builder, const UnwoundStack *stack, b
 
 static const GArray *path_of(SampleRows *rows, const UnwoundStack *stack, ProfileId label)
 {
-    count_leaf(rows->builder, stack, label);
-    return list_frames(rows->builder, stack, stack->quality != STACK_WHOLE, label, rows->path);
+    if (stack->frames->len > 0) {
+        UnwoundFrame landed = g_array_index(stack->frames, UnwoundFrame, 0);
+        rows->leaf = stack->has_skid ? skid_undo(rows->skid, landed) : landed;
+        if (!label)
+            count_leaf(rows->builder, &rows->leaf);
+    }
+    return list_frames(rows, stack, stack->quality != STACK_WHOLE, label, rows->path);
 }
 
 ProfileId sample_rows_stack(SampleRows *rows, const UnwoundStack *stack, ProfileId label)
@@ -171,9 +184,9 @@ bool sample_rows_add_late(SampleRows *rows, SampleRow row, uint32_t pid, const U
     WaitingSample sample = {row, late->sample, {[SIDES] = g_array_copy((GArray *)path_of(rows, stack, label))}};
     const Sighting *sides = sample.late.sides;
     if (sides[AFTER].callers)
-        sample.paths[AFTER] = list_frames(rows->builder, stack, false, label, new_path());
+        sample.paths[AFTER] = list_frames(rows, stack, false, label, new_path());
     if (sides[BEFORE].callers && sides[BEFORE].callers != sides[AFTER].callers)
-        sample.paths[BEFORE] = list_frames(rows->builder, &late->earlier, false, label, new_path());
+        sample.paths[BEFORE] = list_frames(rows, &late->earlier, false, label, new_path());
     for (int i = 0; i <= SIDES; i++)
         rows->waiting_frames += sample.paths[i] ? sample.paths[i]->len : 0;
     g_queue_push_tail(&rows->waiting, g_memdup2(&sample, sizeof sample));

@@ -291,6 +291,8 @@ void sample_sink_add(SampleSink *sink, const RawSample *sample, uint64_t value)
     row.value = MIN(value, sink->start_ns && sample->held ? row.time_ns - sink->start_ns : UINT64_MAX);
     row.flags = sample_sink_flags(sink, sample->thread) | (sample->is_biased ? SAMPLE_BIASED : 0);
     ProfileId label = sample->in_kernel ? kernel_label(sink, sample) : 0;
+    /* A thread that is in the kernel has the address of the instruction that faulted, or has just made a call. */
+    sink->stack.has_skid = !sample->in_kernel && !sample->is_exact;
     if (!stack_is_late(sink->stack.quality))
         sample_rows_add(sink->rows, row, sample->thread.pid, &sink->stack, label);
     else if (sample_rows_add_late(sink->rows, row, sample->thread.pid, &sink->stack, &sink->late, label))

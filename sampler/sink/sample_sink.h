@@ -47,6 +47,7 @@ typedef struct {
     ThreadMoment thread;
     const Registers *registers; /* NULL if the thread has none in user space. */
     bool is_32_bit, in_kernel;
+    bool is_exact;           /* The PC is that of the instruction that caused the sample, and not of a later one. */
     bool is_biased;          /* See SAMPLE_BIASED. */
     const long *system_call; /* The number of the call that the thread is in, if the source knows. */
     /* The thread stays where it is until sample_sink_unwind returns, so its live stack is exact at any depth. */

@@ -275,7 +275,7 @@ void unwind_stack(const ProcessCode *code, Registers registers, StackMemory *mem
     Walk walk = {.code = code, .memory = memory, .registers = registers, .pc = registers.values[REGISTER_PC]};
     g_array_set_size(stack->frames, 0);
     stack->certain = 0;
-    stack->lacks_mapping = false;
+    stack->lacks_mapping = stack->has_skid = false;
     bool is_located = locate(code, walk.pc, &registers, &walk.frame);
     if (is_located && !memory->copy && !memory->live) {
         g_array_append_val(stack->frames, walk.frame);

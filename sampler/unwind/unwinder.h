@@ -32,6 +32,7 @@ typedef struct {
     guint certain;  /* How many frames needed no late read. */
     StackQuality quality;
     bool lacks_mapping; /* The stack was cut, and an address on the way was in no known mapping. */
+    bool has_skid;      /* For the caller to set: the sample is due to the instruction before the innermost frame's. */
 } UnwoundStack;
 
 /* Replaces the contents of `stack`. A register that is not known must be 0: if a frame is based on it, its return
