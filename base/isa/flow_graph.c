@@ -163,8 +163,10 @@ static void follow_table(Builder *builder, guint jump, const JumpTable *table, u
     uint64_t length = find_bound(builder, jump);
     if (length == 0 || length > room)
         length = guess_length(builder, table, room);
-    if (length > builder->entries_left)
+    if (length >= builder->entries_left) {
+        builder->graph->is_incomplete = true;
         return;
+    }
     for (uint64_t i = 0; i < length; i++) {
         bool ignored; /* An entry may lead to a cold part that was not given. */
         guint to = read_entry(builder, table, i, &ignored);

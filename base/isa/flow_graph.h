@@ -44,8 +44,9 @@ typedef struct {
     FlowBlock *blocks;             /* By address. */
     guint instruction_count, block_count;
     guint entry; /* A block. */
-    /* Edges are lacking or guessed. Either some bytes are no instruction, or a block that nothing leads to is taken to
-     * follow the last indirect jump before it that has no known table. Any other such jump leaves the function. */
+    /* Edges are lacking or guessed. Some bytes are no instruction, or the tables are too long, or a block that nothing
+     * leads to is taken to follow the last indirect jump before it that has no known table. Any other such jump leaves
+     * the function. */
     bool is_incomplete;
     GArray *edges;       /* GraphEdges between blocks, each once, in the order of `from`. */
     guint *predecessors; /* private */

@@ -15,7 +15,7 @@ typedef struct {
 /* Loop 0 is the whole function. The members of a loop, after its header, are its own blocks and the headers of the
  * loops just inside it, listed so that every edge among them, but those to its header, goes forward. */
 typedef struct {
-    uint32_t header, first_member, parent, depth;
+    uint32_t header, first_member, parent;
     GArray *written; /* private */
 } Loop;
 

@@ -40,9 +40,9 @@ static const struct {
     {PART_SOURCE, WITH_CALLS, "calls", "Calls of the function that begins there."},
     {PART_SOURCE, WITH_STALLS, "stalls", "Why warps wait there. PC samples divide a kernel's time among lines."},
 
-    {PART_INSTRUCTIONS, OF_TIME, "seconds", "Time sampled at the instruction; the slow one is often just before."},
+    {PART_INSTRUCTIONS, OF_TIME, "seconds", "Time that the instruction took; where paths join, one just before it."},
     {PART_INSTRUCTIONS, NOT_OF_TIME, "seconds",
-     "Sampled at the instruction; a hardware event lands just after its cause."},
+     "Charged to the instruction; a hardware event may land a little after its cause."},
     {PART_INSTRUCTIONS, WITH_STALLS, "stalls", "Why warps wait there. A load's wait is at the first use of its value."},
 };
 

@@ -1,3 +1,4 @@
+#include "base/isa/flow_graph.h"
 #include "sampler/unwind/processor.h"
 
 enum { MAX_CLOSING_INSTRUCTIONS = 3, MAX_LOOP_BYTES = 512 };
@@ -35,12 +36,7 @@ size_t processor_loop_body(const Binary *binary, uint64_t address, uint64_t addr
 
 bool processor_loops_to_start(const Binary *binary, uint64_t start, uint64_t size)
 {
-    const uint8_t *code = binary_code(binary, start, size);
-    IsaInstruction instruction;
-    for (uint64_t at = 0; code && at < size && isa_decode(PROCESSOR, code + at, size - at, &instruction);) {
-        at += instruction.length;
-        if (isa_is_direct_jump(&instruction) && at + instruction.distance == 0)
-            return true;
-    }
-    return false;
+    CodePart part = {start, binary_code(binary, start, size), size};
+    g_autoptr(FlowGraph) graph = flow_graph_create(&(FlowCode){PROCESSOR, &part, .part_count = part.bytes != NULL});
+    return graph && graph->blocks[graph->entry].predecessor_count > 0;
 }

@@ -1,14 +1,17 @@
 #include "symbolizer/dwarf/inline_chains.h"
 
+#include "base/isa/instruction.h"
 #include "symbolizer/dwarf/code_scopes.h"
 #include "symbolizer/dwarf/debug_sections.h"
 #include "symbolizer/dwarf/die_names.h"
 #include "symbolizer/dwarf/inlined_functions.h"
+#include "symbolizer/dwarf/lost_loads.h"
 #include "symbolizer/dwarf/variable_parts.h"
 #include "symbolizer/elf/debug_files.h"
 
 struct InlineChains {
     Damage *damage;
+    const ObjectFile *binary;
     ObjectFile *shared_file;
     Dwarf *dwarf, *shared_dwarf;
     SplitUnits *split_units;
@@ -38,6 +41,7 @@ InlineChains *inline_chains_open(const ObjectFile *binary, ObjectFile *file, con
 
     InlineChains *chains = g_new0(InlineChains, 1);
     chains->damage = damage;
+    chains->binary = binary;
     chains->dwarf = dwarf;
     chains->shared_file = g_steal_pointer(&shared_file);
     if (chains->shared_file && (chains->shared_dwarf = debug_sections_open(chains->shared_file, damage)))
@@ -71,11 +75,51 @@ void inline_chains_destroy(InlineChains *chains)
     g_free(chains);
 }
 
-static Position line_find(InlineChains *chains, CodeUnit *unit, uint64_t address)
+/* Whether the code from `start` up to `end` ends with a conditional branch. */
+static bool ends_with_branch(const ObjectFile *binary, uint64_t start, uint64_t end)
 {
+    enum { LONGEST_ROW_BYTES = 256 };
+    uint8_t code[LONGEST_ROW_BYTES];
+    size_t size = object_file_read_code(binary, start, code, MIN(end - start, sizeof code));
+    IsaInstruction next;
+    for (size_t at = 0; isa_decode(machine_from_elf(binary->header.e_machine), code + at, size - at, &next);)
+        if ((at += next.length) == end - start)
+            return next.flow == FLOW_BRANCH;
+    return false;
+}
+
+/* clang gives line 0 to code that it adds behind a test of its own, as for a square root that may set errno. Such code
+ * takes the line and the inlined calls of the branch before it, provided that those include its own. */
+static void row_take_from_branch(InlineChains *chains, CodeUnit *unit, LineRow *row)
+{
+    LineRow branch;
+    guint depth = chains->dies->len;
+    if (depth == 0 || !line_tables_find(chains->lines, &unit->lines, row->address - 1, &branch) || !branch.line ||
+        !ends_with_branch(chains->binary, branch.address, row->address))
+        return;
+    g_autoptr(GArray) scopes = g_array_new(FALSE, FALSE, sizeof(Dwarf_Die));
+    code_scopes_find(chains->scopes, row->address - 1, scopes);
+    if (scopes->len < depth ||
+        g_array_index(scopes, Dwarf_Die, depth - 1).addr != g_array_index(chains->dies, Dwarf_Die, depth - 1).addr)
+        return;
+    g_array_append_vals(chains->dies, (Dwarf_Die *)scopes->data + depth, scopes->len - depth);
+    *row = branch;
+}
+
+/* May change the inlined calls in `chains->dies`. */
+static Position line_find(InlineChains *chains, CodeUnit *unit, uint64_t address, int language)
+{
+    GArray *dies = chains->dies;
+    if (lost_load_give_back(chains->binary, chains->layouts, address, dies, chains->damage)) {
+        const CodeLocation *loser =
+            source_functions_identify(chains->functions, g_array_index(dies, Dwarf_Die, dies->len - 1), language);
+        return loser ? (Position){loser->function_file, loser->function_line} : (Position){0};
+    }
     LineRow row;
     if (!line_tables_find(chains->lines, &unit->lines, address, &row))
         return (Position){0};
+    if (row.line == 0)
+        row_take_from_branch(chains, unit, &row);
     return (Position){source_paths_from_number(chains->paths, &unit->lines, row.file), row.line};
 }
 
@@ -83,7 +127,7 @@ static CodeLocation location_make(const CodeLocation *function, Position positio
 {
     CodeLocation location = function ? *function : (CodeLocation){0};
     location.file = position.file;
-    location.line = position.line;
+    location.line = location.is_made_up ? 0 : position.line;
     location.unit = in_unit->unit;
     location.producer = in_unit->producer;
     return location;
@@ -96,9 +140,9 @@ CodeLocation inline_chains_describe(InlineChains *chains, uint64_t address, GArr
     if (!found)
         return (CodeLocation){0};
     CodeUnit unit = *found;
-    Position position = line_find(chains, &unit, address);
-    Dwarf_Die *dies = (Dwarf_Die *)chains->dies->data;
     int language = dwarf_srclang(&unit.entries);
+    Position position = line_find(chains, &unit, address, language);
+    Dwarf_Die *dies = (Dwarf_Die *)chains->dies->data;
     /* An assembler describes every alias alike, so the symbol table must choose. */
     guint depth = language == DW_LANG_Mips_Assembler ? 0 : chains->dies->len;
     const CodeLocation *outer = depth ? source_functions_identify(chains->functions, dies[0], language) : NULL;

@@ -153,6 +153,18 @@ static bool name_from_symbol(SourceFunctions *functions, bool entry_has_name, Co
     return !name.is_partial || !entry_has_name;
 }
 
+/* DW_AT_artificial does not tell: gfortran leaves it off these, and lambdas and parallel regions have it. */
+static bool is_made_up(Dwarf_Die *function, int language)
+{
+    const char *name = die_string(function, DW_AT_name);
+    if (!name || !language_is_fortran(language))
+        return name && g_str_has_prefix(name, "_GLOBAL__sub_");
+    if (g_str_equal(name, "main"))
+        return !die_name_linkage(function) && die_has(function, DW_AT_type);
+    return g_str_has_prefix(name, "__final_") || g_str_has_prefix(name, "__copy_") ||
+           g_str_has_prefix(name, "__deallocate_");
+}
+
 static void function_read(SourceFunctions *functions, Dwarf_Die function, int language, CodeLocation *location)
 {
     Dwarf_Die unit;
@@ -168,7 +180,8 @@ static void function_read(SourceFunctions *functions, Dwarf_Die function, int la
         name_keep(functions, name_from_entry(functions, function, language), location);
     Dwarf_Die position = position_holder(functions, function);
     location->function_file = source_paths_from_attribute(functions->paths, &position, DW_AT_decl_file);
-    location->function_line = die_number(&position, DW_AT_decl_line);
+    location->is_made_up = is_made_up(&function, language);
+    location->function_line = location->is_made_up ? 0 : die_number(&position, DW_AT_decl_line);
     location->unit = source_paths_resolve(functions->paths, &unit, die_string(&unit, DW_AT_name));
 }
 

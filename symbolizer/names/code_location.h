@@ -10,6 +10,7 @@ typedef struct {
     const char *symbol;        /* The linkage name. */
     const char *function_file; /* Where the function is defined. */
     uint32_t function_line;
+    bool is_made_up;  /* Private to dwarf/: the compiler made the function, so its lines are false. */
     const char *file; /* Where the address is in this function: for an outer one, the inlined call. */
     uint32_t line;
     const char *unit;       /* The compilation unit that holds the address. */
