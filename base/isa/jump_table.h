@@ -4,7 +4,7 @@
  * the address that was last put in it, in the order of the code. That can be wrong, so the targets must be checked. */
 #pragma once
 #include "base/isa/effects.h"
-#include "base/isa/flow_graph.h"
+#include "base/isa/flow_code.h"
 
 /* Entry i is at address + i * width, and leads to base + (entry << shift). */
 typedef struct {
