@@ -1,6 +1,5 @@
 #include "symbolizer/dwarf/inline_chains.h"
 
-#include "base/isa/instruction.h"
 #include "symbolizer/dwarf/code_scopes.h"
 #include "symbolizer/dwarf/debug_sections.h"
 #include "symbolizer/dwarf/die_names.h"
@@ -75,37 +74,6 @@ void inline_chains_destroy(InlineChains *chains)
     g_free(chains);
 }
 
-/* Whether the code from `start` up to `end` ends with a conditional branch. */
-static bool ends_with_branch(const ObjectFile *binary, uint64_t start, uint64_t end)
-{
-    enum { LONGEST_ROW_BYTES = 256 };
-    uint8_t code[LONGEST_ROW_BYTES];
-    size_t size = object_file_read_code(binary, start, code, MIN(end - start, sizeof code));
-    IsaInstruction next;
-    for (size_t at = 0; isa_decode(machine_from_elf(binary->header.e_machine), code + at, size - at, &next);)
-        if ((at += next.length) == end - start)
-            return next.flow == FLOW_BRANCH;
-    return false;
-}
-
-/* clang gives line 0 to code that it adds behind a test of its own, as for a square root that may set errno. Such code
- * takes the line and the inlined calls of the branch before it, provided that those include its own. */
-static void row_take_from_branch(InlineChains *chains, CodeUnit *unit, LineRow *row)
-{
-    LineRow branch;
-    guint depth = chains->dies->len;
-    if (depth == 0 || !line_tables_find(chains->lines, &unit->lines, row->address - 1, &branch) || !branch.line ||
-        !ends_with_branch(chains->binary, branch.address, row->address))
-        return;
-    g_autoptr(GArray) scopes = g_array_new(FALSE, FALSE, sizeof(Dwarf_Die));
-    code_scopes_find(chains->scopes, row->address - 1, scopes);
-    if (scopes->len < depth ||
-        g_array_index(scopes, Dwarf_Die, depth - 1).addr != g_array_index(chains->dies, Dwarf_Die, depth - 1).addr)
-        return;
-    g_array_append_vals(chains->dies, (Dwarf_Die *)scopes->data + depth, scopes->len - depth);
-    *row = branch;
-}
-
 /* May change the inlined calls in `chains->dies`. */
 static Position line_find(InlineChains *chains, CodeUnit *unit, uint64_t address, int language)
 {
@@ -118,8 +86,6 @@ static Position line_find(InlineChains *chains, CodeUnit *unit, uint64_t address
     LineRow row;
     if (!line_tables_find(chains->lines, &unit->lines, address, &row))
         return (Position){0};
-    if (row.line == 0)
-        row_take_from_branch(chains, unit, &row);
     return (Position){source_paths_from_number(chains->paths, &unit->lines, row.file), row.line};
 }
 

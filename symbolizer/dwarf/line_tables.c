@@ -161,7 +161,7 @@ bool line_tables_find(LineTables *tables, Dwarf_Die *unit, uint64_t address, Lin
     LineState state = g_array_index(table->starts, LineState, stretch->value);
     uint64_t previous;
     do {
-        *row = (LineRow){state.file, state.line > INT32_MAX ? 0 : state.line, state.address};
+        *row = (LineRow){state.file, state.line > INT32_MAX ? 0 : state.line};
         previous = state.address;
     } while (row_next(table, &state) == LINE_ROW && state.address >= previous && state.address <= address);
     return true;

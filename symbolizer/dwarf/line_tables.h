@@ -7,7 +7,6 @@ typedef struct LineTables LineTables;
 
 typedef struct {
     uint32_t file, line;
-    uint64_t address;
 } LineRow;
 
 /* Sequences that start below `code_start` describe discarded code. */
