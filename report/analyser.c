@@ -140,6 +140,7 @@ static void finish_functions(Analysis *analysis)
     for (guint i = 0; i < analysis->functions->len; i++) {
         Function *function = analysis->functions->pdata[i];
         function->index = i + 1;
+        short_names_add(analysis->short_names, function->name);
         if (function->cost->self || function->calls)
             g_ptr_array_add(analysis->by_self, function);
     }

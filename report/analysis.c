@@ -24,6 +24,7 @@ Analysis *analysis_create(Sides sides)
     analysis->host_advice = host_advice_create(pool);
     analysis->roofline = roofline_create(pool);
     analysis->details = pool_pointers(pool);
+    analysis->short_names = POOL_OWN(pool, short_names_create(), short_names_destroy);
     analysis->by_self = pool_pointers(pool);
     g_ptr_array_add(analysis->details, analysis->shared_code);
     return analysis;

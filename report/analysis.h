@@ -1,6 +1,7 @@
 /* The analysis: all that the writers show, summed over one or more profiles, with no pointer into a profile. analyser.h
  * fills it in; writers only read it. */
 #pragma once
+#include "base/text/short_names.h"
 #include "base/text/source_text.h"
 #include "report/advice/advice.h"
 #include "report/advice/host_advice.h"
@@ -77,6 +78,7 @@ typedef struct {
     CallGraph *graph;
     GPtrArray *functions; /* By total, which is the order of their indexes. */
     GPtrArray *by_self;
+    ShortNames *short_names;                 /* Of the functions. */
     uint64_t total;                          /* Of all rows. */
     Lines *lines;                            /* NULL unless they are needed. */
     Instructions *instructions;              /* Likewise. */

@@ -42,22 +42,7 @@ char *display_text_cut(const char *text, long width)
     width = MAX(width, NARROWEST);
     if (length <= width)
         return g_strdup(text);
-    /* The end of a C++ name is the function itself. */
     long tail = (width - ELLIPSIS) / 3, head = width - ELLIPSIS - tail;
     return g_strdup_printf("%.*s...%s", (int)(g_utf8_offset_to_pointer(text, head) - text), text,
                            g_utf8_offset_to_pointer(text, length - tail));
-}
-
-char *display_text_cut_apart(const char *text, long width, const char *rival)
-{
-    g_autofree char *cut = display_text_cut(text, width), *rival_cut = display_text_cut(rival, width);
-    if (!g_str_equal(cut, rival_cut) || g_str_equal(text, rival))
-        return g_steal_pointer(&cut);
-    long same = 0, length = g_utf8_strlen(text, -1), room = MAX(width, NARROWEST) - 2 * ELLIPSIS;
-    for (const char *at = text; g_utf8_get_char(at) == g_utf8_get_char(rival + (at - text)); at = g_utf8_next_char(at))
-        same++;
-    long window = room / 2, end = MIN(same + window / 3, length), head = room - window;
-    g_autofree char *first = g_utf8_substring(text, 0, MIN(head, length));
-    g_autofree char *second = g_utf8_substring(text, MAX(end - window, 0), end);
-    return g_strconcat(first, "...", second, end < length ? "..." : "", NULL);
 }

@@ -6,6 +6,3 @@ char *display_text(const char *text);
 
 /* `text` (valid UTF-8), with "..." for its middle if it has more than `width` characters. */
 char *display_text_cut(const char *text, long width);
-
-/* As display_text_cut, but if the cut would hide every difference from `rival`, the first difference is kept. */
-char *display_text_cut_apart(const char *text, long width, const char *rival);

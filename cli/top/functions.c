@@ -117,7 +117,8 @@ static void list_functions(const Analysis *analysis, HotList *list)
                 continue;
             list->functions[list->count].self = (double)function->cost->self / analysis->total;
             list->functions[list->count].total = (double)function->cost->total / analysis->total;
-            hot_list_set_text(list->functions[list->count].name, function->name);
+            g_autofree char *name = short_names_fit(analysis->short_names, function->name, TOP_NAME_CHARACTERS);
+            hot_list_set_text(list->functions[list->count].name, name);
             bool names_module = function->module && (function->nameless || g_str_has_suffix(function->name, ")")) &&
                                 strstr(function->name, function->module);
             hot_list_set_text(list->functions[list->count++].module, names_module ? NULL : function->module);

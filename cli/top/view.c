@@ -2,6 +2,7 @@
 
 #include "base/system/proc_files.h"
 #include "base/text/display_text.h"
+#include "base/text/short_names.h"
 #include "gpu/counters/reading.h"
 
 /* The rows of a table in plain output, which has no limit of height. */
@@ -165,10 +166,13 @@ static GArray *function_table(const View *view)
         hot->lost_samples ? g_strdup_printf(", %" G_GUINT64_FORMAT " lost", hot->lost_samples) : NULL;
     add_line(table, true, "%7s %6s  function (last %.1f s, %" G_GUINT64_FORMAT " samples%s%s)", "self", "total",
              hot->window_seconds, hot->samples, lost ? lost : "", hot->by_ptrace ? ", by ptrace" : "");
+    g_autoptr(ShortNames) names = short_names_create();
+    for (unsigned i = 0; i < hot->count; i++)
+        short_names_add(names, hot->functions[i].name);
     for (unsigned i = 0; i < hot->count; i++) {
         const char *module = hot->functions[i].module;
         long room = view->columns ? view->columns - FIGURES_WIDTH : TOP_NAME_CHARACTERS;
-        g_autofree char *name = display_text_cut(hot->functions[i].name, room);
+        g_autofree char *name = short_names_fit(names, hot->functions[i].name, room);
         bool fits = *module && (!view->columns || g_utf8_strlen(name, -1) + g_utf8_strlen(module, -1) + 4 <= room);
         add_line(table, false, "%6.1f%% %5.1f%%  %s%s%s%s", 100 * hot->functions[i].self, 100 * hot->functions[i].total,
                  name, fits ? "  (" : "", fits ? module : "", fits ? ")" : "");

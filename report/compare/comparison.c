@@ -158,6 +158,9 @@ Comparison *comparison_create(const Side *a, const Side *b, unsigned number, dou
         .pool = pool,
     };
     compare_totals(comparison, alpha);
+    comparison->short_names = POOL_OWN(pool, short_names_create(), short_names_destroy);
+    ARRAY_FOR_EACH (const Match, match, comparison->matches)
+        short_names_add(comparison->short_names, match->name);
     /* Before test_rows drops the callers that have no self value. */
     comparison->flags = flag_changes_find(pool, comparison->matches, comparison->b_name);
     test_rows(comparison, alpha);

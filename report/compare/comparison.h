@@ -1,5 +1,6 @@
 /* A comparison of one side with the first: whether it is faster, where and why, and whether its output is the same. */
 #pragma once
+#include "base/text/short_names.h"
 #include <math.h>
 
 #include "report/compare/flags.h"
@@ -37,6 +38,7 @@ typedef struct {
     const TotalChange *headline; /* The total of the rows' metric; for time, the wall time. */
     GPtrArray *matches;          /* The matches with a self value, largest change first. */
     double row_sum;              /* The sum of the rows, on the side where it is greater. */
+    ShortNames *short_names;     /* Of the matches. */
     bool has_few_samples;
     FlagChanges flags;
     GPtrArray *warnings; /* char * */

@@ -59,7 +59,8 @@ static json_t *paths_data(const Comparison *comparison)
     merge_paths(merged, comparison->a->paths, 0, matched);
     merge_paths(merged, comparison->b->paths, 1, matched);
     json_t *object = packed_table_finish(table);
-    json_object_update_new(object, json_pack("{so so}", "names", names, "tree", tree_data(merged, locations)));
+    json_object_update_new(object, json_pack("{so so so}", "names", names, "name_ranks", html_name_ranks(names), "tree",
+                                             tree_data(merged, locations)));
     return object;
 }
 

@@ -1,6 +1,5 @@
 #include <math.h>
 
-#include "base/text/display_text.h"
 #include "base/text/text_table.h"
 #include "report/compare/text.h"
 
@@ -55,7 +54,8 @@ static void add_row(TextTable *table, const Comparison *comparison, const Match 
 static void write_name(const void *data, int used, const char *name, const char *suffix)
 {
     const Screen *screen = data;
-    g_autofree char *cut = display_text_cut(name, screen->width - used + (screen->comparison->has_verdict ? -1 : 1));
+    g_autofree char *cut = short_names_fit(screen->comparison->short_names, name,
+                                           screen->width - used + (screen->comparison->has_verdict ? -1 : 1));
     fprintf(screen->out, "%s%s\n", cut, suffix);
 }
 
@@ -67,7 +67,7 @@ static void write_no_change(const Screen *screen)
         if (match->is_tested && (!largest || match_larger_mean(match) > match_larger_mean(largest)))
             largest = match;
     const Metric *metric = &comparison->a->metric;
-    g_autofree char *name = largest ? display_text_cut(largest->name, screen->width / 2) : NULL;
+    g_autofree char *name = largest ? short_names_fit(comparison->short_names, largest->name, screen->width / 2) : NULL;
     if (comparison->has_few_samples && !largest && !side_is_of_time(comparison->a))
         screen_paragraph(screen, "Where: ", "too few samples of %s to say.", metric->name);
     else if (comparison->has_few_samples && !largest)
@@ -117,7 +117,7 @@ void write_changed_rows(const Screen *screen)
 
 static void write_reason(const Screen *screen, int column, const char *subject, const char *text)
 {
-    g_autofree char *cut = display_text_cut(subject, screen->width - 2);
+    g_autofree char *cut = short_names_fit(screen->comparison->short_names, subject, screen->width - 2);
     int length = g_utf8_strlen(cut, -1);
     if (length > column)
         fprintf(screen->out, "  %s\n", cut);

@@ -51,6 +51,18 @@ json_t *html_metric_data(const Metric *metric)
                      metric_heads(metric)->values);
 }
 
+json_t *html_name_ranks(const json_t *names)
+{
+    g_autoptr(ShortNames) short_names = short_names_create();
+    for (size_t i = 0; i < json_array_size(names); i++)
+        short_names_add(short_names, json_string_value(json_array_get(names, i)));
+    json_t *ranks = json_array();
+    for (size_t i = 0; i < json_array_size(names); i++)
+        json_array_append_new(ranks,
+                              json_string(short_names_ranks(short_names, json_string_value(json_array_get(names, i)))));
+    return ranks;
+}
+
 FILE *text_capture_begin(TextCapture *capture)
 {
     capture->out = open_memstream(&capture->text, &capture->size);

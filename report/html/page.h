@@ -17,6 +17,9 @@ void html_page_write(const json_t *data, FILE *out);
 /* All that the page knows of a metric. */
 json_t *html_metric_data(const Metric *metric);
 
+/* The ranks of each of an array of names, by which the page shortens them. */
+json_t *html_name_ranks(const json_t *names);
+
 /* An object of `sources` and `stall_meanings`. */
 json_t *hot_source_data(const Analysis *analysis);
 

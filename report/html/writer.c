@@ -38,7 +38,8 @@ static json_t *functions_data(const GPtrArray *functions)
                                              function->cost->total, function->calls, function->recursive_calls});
     }
     json_t *object = packed_table_finish(table);
-    json_object_update_new(object, json_pack("{so so}", "names", names, "texts", texts));
+    json_object_update_new(
+        object, json_pack("{so so so}", "names", names, "name_ranks", html_name_ranks(names), "texts", texts));
     return object;
 }
 

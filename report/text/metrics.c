@@ -2,7 +2,6 @@
 #include <math.h>
 
 #include "base/key_sort.h"
-#include "base/text/display_text.h"
 #include "report/text/text.h"
 #include "report/views/ratios.h"
 
@@ -24,8 +23,7 @@ static void write_main_functions(const Page *page, const Metric *metric)
     guint count = MIN(named->len, MOST_NAMED);
     for (guint i = 0; i < count; i++) {
         const Function *function = named->pdata[i];
-        g_autofree char *name =
-            display_text_cut(function->name, page->width ? page->width / (long)count - WIDTH_PER_NAME : G_MAXLONG);
+        g_autofree char *name = page_fit(page, function->name, page->width / (long)count - WIDTH_PER_NAME);
         fprintf(page->out, "%s%.0f%% in %s%s", i ? ", " : "        ",
                 percent(function->cost[metric->index].self, metric->kept.all), name, i + 1 == count ? "\n" : "");
     }

@@ -37,7 +37,10 @@ void write_stalls(const Page *page);
 void write_gpu_tables(const Page *page);
 void write_roofline(const Page *page);
 
-/* Ends a line, which has `used` columns so far, with `name`, cut if need be, and `suffix`. */
+/* `name` in `room` columns, as short_names_fit makes it, unless the page never cuts names. The caller frees it. */
+char *page_fit(const Page *page, const char *name, long room);
+
+/* Ends a line, which has `used` columns so far, with `name`, fitted to the rest, and `suffix`. */
 void page_end_line(const Page *page, int used, const char *name, const char *suffix);
 
 /* With its names cut to the page. */

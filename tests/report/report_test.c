@@ -128,9 +128,4 @@ Test(display_text, escapes_what_is_not_text_and_cuts_between_characters)
     cr_expect_str_eq(shown, "a b\\x1b[0m\\xc2\\x9b \\xff\xc3\xa9\\xc3");
     g_autofree char *cut = display_text_cut("ééééééééééééééééééééééééé::end", 20);
     cr_expect_str_eq(cut, "éééééééééééé...::end");
-    const char *add = "vectorized_élementwise_kernel<4, Functor_add<float>, std::array<char*, 3>>";
-    const char *mul = "vectorized_élementwise_kernel<4, Functor_mul<float>, std::array<char*, 3>>";
-    g_autofree char *apart = display_text_cut_apart(add, 36, mul), *alone = display_text_cut_apart(add, 36, "other");
-    cr_expect_str_eq(apart, "vectorized_élem..., Functor_add<f...");
-    cr_expect_str_eq(alone, "vectorized_élementwise...<char*, 3>>");
 }

@@ -82,6 +82,7 @@ function differentialGraph(data, metric) {
             ],
             share: both,
             underlinesGpu: true,
+ shortNames: new ShortNames(data.names, data.name_ranks),
         },
         {
             key: changeLegend(letter, tree.kinds.includes(KINDS.indexOf('gpu'))),
@@ -191,9 +192,9 @@ function changesTable({functions, letter}, graph, metric) {
             title: 'Name',
             hint: 'A source function or GPU task',
             key: row => functions[row].name.toLowerCase(),
-            cell: row => {
+            cell: (row, room) => {
                 const {name, significant, reasons} = functions[row];
-                return [name, element('span', {class: 'aside'}, `  ${significant ? reasons.join('; ') : ''}`)];
+                return [graph.style.shortNames.apart(name, room), element('span', {class: 'aside'}, `  ${significant ? reasons.join('; ') : ''}`)];
             },
         },
     ];

@@ -23,6 +23,7 @@
  * Columns, by total. `modules` and `files` count from 1 in `texts`, with 0 for none.
  * @typedef {object} FunctionData
  * @property {string[]} names
+ * @property {string[]} name_ranks
  * @property {string[]} texts
  * @property {Packed} kinds
  * @property {Packed} modules
@@ -132,6 +133,7 @@
  * @property {string} reasons_text
  * @property {string} output_text
  * @property {string[]} names Of the tree's functions.
+ * @property {string[]} name_ranks
  * @property {Packed} kinds
  * @property {TreeData} tree
  */

@@ -25,11 +25,12 @@ function adviceSection(profile) {
  */
 function causeList(profile, causes) {
     const MOST = 3,
+        ROOM = 32,
         LEAST_SHARE = 0.02;
     const all = causes.reduce((sum, cause) => sum + cause.seconds, 0);
     const shown = causes.slice(0, MOST).filter(cause => cause.seconds > LEAST_SHARE * all);
     const items = shown.map(({name, seconds}) =>
-        element('li', {title: name}, profile.linkByName(name), timeText(seconds)),
+        element('li', {title: name}, profile.linkByName(name, ROOM), timeText(seconds)),
     );
     return items.length > 0 && element('ul', {class: 'causes'}, items);
 }

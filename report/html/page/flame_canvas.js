@@ -7,6 +7,7 @@
  * @property {(node: number) => string} figure Follows the name where there is room.
  * @property {(node: number) => string[]} facts Lines for the tooltip.
  * @property {(totals: number[]) => string} share Describes the value on each side as part of the whole.
+ * @property {ShortNames} shortNames
  * @property {boolean} underlinesGpu Where colour has another meaning.
  */
 
@@ -92,6 +93,7 @@ class FlameCanvas {
     paintBox(box, y, colour) {
         const PADDING = 4,
             UNDERLINE = 3,
+            GPU_MARK = '[gpu] ',
             {context, tree} = this;
         const x = Math.round(box.x),
             width = Math.max(Math.round(box.x + box.width) - x - 1, 1);
@@ -110,7 +112,9 @@ class FlameCanvas {
         const figure = box.narrow ? '' : this.style.figure(box.node);
         context.fillStyle = this.colour('text');
         context.textAlign = 'left';
-        context.fillText(fittedName(name, room), x + PADDING, y + FLAME_ROW / 2, width - 2 * PADDING);
+        /* A frame's colour or underline shows a GPU task, so its mark goes first. */
+        const mark = name.length > room && name.startsWith(GPU_MARK) ? GPU_MARK.length : 0;
+        context.fillText(this.style.shortNames.fit(name, room + mark).slice(mark), x + PADDING, y + FLAME_ROW / 2, width - 2 * PADDING);
         if (name.length + 2 + figure.length <= room) {
             context.textAlign = 'right';
             context.fillText(figure, x + width - PADDING, y + FLAME_ROW / 2);

@@ -238,7 +238,7 @@ class FlameGraph {
             ? [this.style.share(tree.totals.map(side => narrow.reduce((sum, at) => sum + side[at], 0)))]
             : this.style.facts(node);
         fill(tooltip, {}, [
-            element('code', {}, fittedName(name, LONGEST_NAME)),
+            element('code', {}, this.style.shortNames.fit(name, LONGEST_NAME)),
             ...facts.map(fact => element('div', {}, fact)),
         ]);
         const {clientWidth, clientHeight} = document.documentElement,

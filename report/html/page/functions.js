@@ -119,7 +119,7 @@ function flatColumns(profile) {
         {
             title: 'Name',
             hint: 'A source function or GPU task',
-            cell: id => names[id],
+            cell: (id, room) => profile.shortNames.apart(names[id], room),
             key: id => names[id].toLowerCase(),
         },
     ];

@@ -5,7 +5,7 @@
  * @property {string} title
  * @property {string} hint
  * @property {number} [width] In characters. The column with none has the names, and takes the rest.
- * @property {(row: number) => Child | Child[]} cell
+ * @property {(row: number, room: number) => Child | Child[]} cell `room` is for the name, in characters.
  * @property {(row: number) => number | string} key Numbers sort from the largest at first, and text from A.
  */
 
@@ -131,19 +131,22 @@ class LongTable {
     draw() {
         const first = Math.floor(this.grid.scrollTop / TABLE_ROW),
             count = Math.ceil(this.grid.clientHeight / TABLE_ROW);
+        const PADDING = 2,
+            room = lettersAcross(this.headings[this.columns.findIndex(({width}) => !width)]) - PADDING;
         this.grid.removeAttribute('aria-activedescendant');
         fill(
             this.body,
             {},
-            this.shown.slice(first, first + count).map((row, i) => this.drawRow(row, first + i)),
+            this.shown.slice(first, first + count).map((row, i) => this.drawRow(row, first + i, room)),
         );
     }
 
     /**
      * @param {number} row
      * @param {number} position
+     * @param {number} room For its name, in characters.
      */
-    drawRow(row, position) {
+    drawRow(row, position, room) {
         const node = element(
             'div',
             {
@@ -158,7 +161,7 @@ class LongTable {
                     width
                         ? {role: 'gridcell', class: 'number'}
                         : {role: 'gridcell', class: 'name', title: this.names[row]},
-                    cell(row),
+                    cell(row, room),
                 ),
             ),
         );

@@ -8,6 +8,7 @@ class Profile {
         this.metric = new Metric(data.metric);
         this.text = splitTextReport(data.text);
         this.names = functions.names;
+        this.shortNames = new ShortNames(functions.names, functions.name_ranks);
         this.kinds = unpack(functions.kinds);
         this.modules = unpack(functions.modules);
         this.files = unpack(functions.files);
@@ -44,18 +45,23 @@ class Profile {
         return [this.modules[id], this.files[id]].filter(Boolean).map(text => this.data.functions.texts[text - 1]);
     }
 
-    /** @param {number} id */
-    link(id) {
-        return element('a', {href: `#functions/${id}`, class: 'code'}, this.names[id]);
+    /**
+     * @param {number} id
+     * @param {string} text
+     */
+    link(id, text = this.names[id]) {
+        return element('a', {href: `#functions/${id}`, class: 'code'}, text);
     }
 
     /**
      * Plain text if no function has that name.
      * @param {string} name
+     * @param {number} room In characters.
      */
-    linkByName(name) {
-        const id = this.names.indexOf(name);
-        return id < 0 ? element('code', {}, name) : this.link(id);
+    linkByName(name, room = Infinity) {
+        const id = this.names.indexOf(name),
+            text = this.shortNames.apart(name, room);
+        return id < 0 ? element('code', {}, text) : this.link(id, text);
     }
 }
 
@@ -85,6 +91,7 @@ function overviewView(profile) {
             ],
             share: ([value]) => profile.valueAndShare(value),
             underlinesGpu: false,
+            shortNames: profile.shortNames,
         },
         {
             key: legend(KINDS.map((kind, i) => [kind, meanings[i]]).filter((_, kind) => profile.kinds.includes(kind))),

@@ -178,11 +178,16 @@ function sourceView(profile) {
             'a',
             {href: `#source/${id}`, title: profile.names[id]},
             [profile.self, profile.total].map(values => element('span', {}, percentText(values[id], profile.whole))),
-            profile.names[id],
+            element('code'),
         ),
     );
     const headings = element('p', {}, element('span', {}, 'Self'), element('span', {}, 'Total'));
     const list = element('nav', {class: 'picker', 'aria-label': 'Hot functions'}, headings, links);
+    const FIGURES_WIDTH = 15;
+    new ResizeObserver(() => {
+        const room = lettersAcross(list) - FIGURES_WIDTH;
+        links.forEach(link => link.querySelector('code')?.replaceChildren(profile.shortNames.apart(link.title, room)));
+    }).observe(list);
     const content = element('div', {id: 'source'});
     let current = 0;
     const show = (/** @type {number} */ place) => {
