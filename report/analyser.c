@@ -7,6 +7,7 @@
 #include "report/passes/passes.h"
 #include "report/tally_gpu.h"
 #include "report/views/call_count_rows.h"
+#include "report/views/line_causes.h"
 #include "report/views/trace_slices.h"
 
 static bool has_gpu_side(const Analysis *analysis)
@@ -156,6 +157,7 @@ static void finish_code_views(Analysis *analysis)
         if (function->detail)
             kernel_add_lines(analysis->lines, analysis->locations, function, analysis->metrics->time->index);
     lines_finish(analysis->lines, analysis->functions, analysis->locations);
+    lines_find_causes(analysis->lines, analysis->tree, analysis->code.own_code == OWN_CODE_ON);
     if (analysis->instructions) {
         kernel_divide_instructions(analysis->instructions);
         instructions_finish(analysis->instructions, analysis->tree);

@@ -1,6 +1,6 @@
 #include "base/text/name_parts.h"
 
-enum { DEEPEST = 64, LONGEST_UNDIVIDED = 24, SHORTEST_WORD = 4, LONGEST_WORD = 16 };
+enum { DEEPEST = 64, SHORTEST_WORD = 4, LONGEST_WORD = 16 };
 
 #define ANONYMOUS "(anonymous namespace)"
 
@@ -39,7 +39,7 @@ static guint take_words(Parser *parser, const char *end, guint weight, guint par
 {
     GArray *parts = parser->result.parts;
     guint first = parts->len;
-    bool is_divided = weight == WEIGHT_TAIL || end - parser->next > LONGEST_UNDIVIDED;
+    bool is_divided = weight == WEIGHT_TAIL || end - parser->next > LONGEST_WORD;
     do {
         guint length = (is_divided ? word_end(parser->next, end) : end) - parser->next;
         g_array_append_vals(parts, &(NamePart){parser->next, length, weight, first, parent, false}, 1);
@@ -181,4 +181,19 @@ void name_parts_clear(NameParts *parts)
 {
     g_clear_pointer(&parts->parts, g_array_unref);
     g_clear_pointer(&parts->spans, g_array_unref);
+}
+
+char *name_without_arguments(const char *name)
+{
+    g_auto(NameParts) split = name_parts_split(name);
+    GString *kept = g_string_new(NULL);
+    for (guint i = 0; i < split.parts->len; i++) {
+        const NamePart *part = &g_array_index(split.parts, NamePart, i);
+        if (part->parent != NO_PART || part->is_brackets || part->weight == WEIGHT_TAIL)
+            continue;
+        g_string_append(kept, kept->len && i == part->first_word ? "::" : "");
+        g_string_append_len(kept, part->text, part->length);
+    }
+    /* `operator< <int>` has a blank before its brackets. */
+    return g_strchomp(g_string_free(kept, FALSE));
 }

@@ -41,3 +41,6 @@ typedef struct {
 NameParts name_parts_split(const char *name);
 void name_parts_clear(NameParts *parts);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(NameParts, name_parts_clear)
+
+/* The scopes and own name of `name`, which has no tag, without their brackets and tails. The caller frees it. */
+char *name_without_arguments(const char *name);

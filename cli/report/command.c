@@ -19,9 +19,14 @@ static bool check_metric(const Metrics *metrics)
     return false;
 }
 
-/* False if the filter leaves nothing to report. */
+/* False if the filter is ambiguous, or leaves nothing to report. */
 static bool check_filter(const Analysis *analysis)
 {
+    g_autofree char *ambiguity = filter_ambiguity(analysis->filter);
+    if (ambiguity) {
+        message("%s", ambiguity);
+        return false;
+    }
     g_autoptr(GPtrArray) complaints = filter_complaints(analysis->filter);
     for (guint i = 0; i < complaints->len; i++)
         message("%s", (const char *)complaints->pdata[i]);
@@ -106,7 +111,7 @@ static bool write_report(const Analysis *analysis, const ReportOptions *options)
 
 static bool report(Analysis *analysis, ReportOptions *options)
 {
-    if (!report_operands_add(options, analysis) || !check_metric(analysis->metrics))
+    if (!check_metric(analysis->metrics))
         return false;
     analysis_finish(analysis);
     if (options->format->lacks_notices && analysis->summary.ending.kind == ENDING_INCOMPLETE)
@@ -123,6 +128,21 @@ static bool report(Analysis *analysis, ReportOptions *options)
     return write_report(analysis, options);
 }
 
+/* For a filter that took a name for one function, and then met another function that the name suits better. */
+static bool start_again(int argc, char **argv, const GArray *hindsight, ReportOptions *options, Analysis **analysis)
+{
+    analysis_destroy(*analysis);
+    report_options_clear(options);
+    *analysis = analysis_create(SIDES_BOTH);
+    optind = 0;
+    if (!report_options_parse(argc, argv, NULL, options, *analysis))
+        return false;
+    options->is_second_reading = true;
+    prepare_analysis(*analysis, options);
+    filter_use_hindsight((*analysis)->filter, hindsight);
+    return report_operands_add(options, *analysis);
+}
+
 int report_command(int argc, char **argv, OptionExplainer *explain)
 {
     g_auto(ReportOptions) options = {0};
@@ -137,5 +157,10 @@ int report_command(int argc, char **argv, OptionExplainer *explain)
 
     g_auto(Nursery) nursery G_GNUC_UNUSED = nursery_start(NULL);
     prepare_analysis(analysis, &options);
+    if (!report_operands_add(&options, analysis))
+        return EXIT_BAD_INPUT;
+    g_autoptr(GArray) hindsight = filter_hindsight(analysis->filter);
+    if (hindsight && !start_again(argc, argv, hindsight, &options, &analysis))
+        return EXIT_BAD_INPUT;
     return report(analysis, &options) ? 0 : EXIT_BAD_INPUT;
 }

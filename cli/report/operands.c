@@ -41,7 +41,8 @@ static bool add_profiles(const ReportOptions *options, Analysis *analysis)
 {
     bool with_timeline = analysis_needs_timeline(analysis);
     g_autoptr(ReportInput) input = report_input_create(options->paths, with_timeline);
-    mention_leftovers(options->paths);
+    if (!options->is_second_reading)
+        mention_leftovers(options->paths);
     for (char **path = options->paths; *path; path++) {
         g_autoptr(GError) error = NULL;
         g_autoptr(Profile) profile = report_input_next(input, &error);
@@ -88,7 +89,7 @@ static bool means_gmon(char **paths)
 
 static bool add_gmon(const ReportOptions *options, Analysis *analysis)
 {
-    if (!means_gmon(options->paths) || !suits_gmon(options, analysis))
+    if (!options->is_second_reading && (!means_gmon(options->paths) || !suits_gmon(options, analysis)))
         return false;
     g_autoptr(GError) error = NULL;
     g_autoptr(Profile) profile = report_gmon_read(options->paths, &error);
@@ -96,7 +97,7 @@ static bool add_gmon(const ReportOptions *options, Analysis *analysis)
         message("%s", error->message);
         return false;
     }
-    if (options->format->lacks_notices)
+    if (options->format->lacks_notices && !options->is_second_reading)
         message("gmon.out has no stacks, so the times of callers are estimates, shared out by call counts");
     analysis_add(analysis, profile);
     return true;

@@ -9,7 +9,8 @@ typedef struct {
     TextChoices text;
     SourceMap *source_map;
     bool mangled;
-    char **paths; /* Ended by NULL; borrowed. */
+    bool is_second_reading; /* What there is to say of the operands has been said. */
+    char **paths;           /* Ended by NULL; borrowed. */
 } ReportOptions;
 
 /* Sets the sides, filter and grouping of `analysis`. False after a message; either way `options` must be cleared. */

@@ -1,13 +1,13 @@
 /* The lines of the hot functions, with their costs and stalls. Pages get shared, so a page holds a file's text only if
  * the checksum shows that the file is the one that was profiled. */
-#include "base/key_sort.h"
 #include "base/text/display_text.h"
 #include "report/html/page.h"
+#include "report/views/line_causes.h"
 
 enum { MOST_FUNCTIONS = 300, CONTEXT_LINES = 4, LONGEST_LINE = 400 };
 
-/* Shares of the whole, above which a function is hot by its self cost or by its total. */
-static const double LEAST_SELF_SHARE = 0.001, LEAST_TOTAL_SHARE = 0.02;
+/* Shares of the whole, above which a function is hot by the cost that it causes or by its total. */
+static const double LEAST_CAUSED_SHARE = 0.001, LEAST_TOTAL_SHARE = 0.02;
 
 typedef struct {
     const Analysis *analysis;
@@ -119,41 +119,58 @@ static bool has_stalls(const Function *function)
     return function->detail && (function->detail->samples || function->detail->yield.missing > 0);
 }
 
-/* A caller's line numbers alone are not worth showing. */
-static bool is_worth_showing(Gatherer *gatherer, const Function *function, const GPtrArray *rows)
+typedef struct {
+    const Function *function;
+    Cause cause;
+} Candidate;
+
+/* A caller's line numbers alone are not worth showing, nor a library's function that calls only pass through. */
+static bool is_worth_showing(Gatherer *gatherer, const Candidate *candidate, const GPtrArray *rows)
 {
+    const Function *function = candidate->function;
     if (has_stalls(function))
         return true;
     if (rows->len == 0)
         return false;
-    return function->cost->self > LEAST_SELF_SHARE * gatherer->analysis->total ||
-           (function->cost->total > LEAST_TOTAL_SHARE * gatherer->analysis->total &&
+    return candidate->cause.cost > LEAST_CAUSED_SHARE * gatherer->analysis->total ||
+           (candidate->cause.is_own && function->cost->total > LEAST_TOTAL_SHARE * gatherer->analysis->total &&
             text_of(gatherer, ((const Line *)rows->pdata[0])->file)->state == SOURCE_SAME);
 }
 
-static uint64_t largest_self_first(const void *function, const void *unused G_GNUC_UNUSED)
+static int compare_candidates(gconstpointer a, gconstpointer b)
 {
-    return ~(*(Function *const *)function)->cost->self;
+    return cause_compare(((const Candidate *)a)->cause, ((const Candidate *)b)->cause);
+}
+
+static GArray *list_candidates(const Analysis *analysis)
+{
+    GArray *candidates = g_array_new(FALSE, FALSE, sizeof(Candidate));
+    ARRAY_FOR_EACH (const Function, function, analysis->functions) {
+        Candidate candidate = {.function = function};
+        ARRAY_FOR_EACH (const Line, row, lines_of_function(analysis->lines, function))
+            cause_add(&candidate.cause, row);
+        g_array_append_val(candidates, candidate);
+    }
+    g_array_sort(candidates, compare_candidates);
+    return candidates;
 }
 
 json_t *hot_source_data(const Analysis *analysis)
 {
-    g_autoptr(GPtrArray) functions = g_ptr_array_new();
-    g_ptr_array_extend(functions, analysis->functions, NULL, NULL);
-    key_sort_pointers(functions, largest_self_first, NULL);
-
+    g_autoptr(GArray) candidates = list_candidates(analysis);
     g_autoptr(GHashTable) texts = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)source_text_destroy);
     Gatherer gatherer = {analysis, texts, json_object(), false};
     ARRAY_FOR_EACH (const TaskDetail, detail, analysis->details)
         gatherer.has_slow_doubles |= detail->has_slow_doubles;
     json_t *sources = json_array();
-    for (guint i = 0; i < functions->len && json_array_size(sources) < MOST_FUNCTIONS; i++) {
-        const Function *function = functions->pdata[i];
+    for (guint i = 0; i < candidates->len && json_array_size(sources) < MOST_FUNCTIONS; i++) {
+        const Candidate *candidate = &g_array_index(candidates, Candidate, i);
+        const Function *function = candidate->function;
         g_autoptr(GPtrArray) rows = g_ptr_array_new();
         ARRAY_FOR_EACH (Line, row, lines_of_function(analysis->lines, function))
             if (row->file && row->line)
                 g_ptr_array_add(rows, row);
-        if (is_worth_showing(&gatherer, function, rows))
+        if (is_worth_showing(&gatherer, candidate, rows))
             json_array_append_new(sources, source_data(&gatherer, function, rows));
     }
     return json_pack("{so so}", "sources", sources, "stall_meanings", gatherer.meanings);

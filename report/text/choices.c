@@ -98,16 +98,23 @@ static char *complain(const NameSpec *spec, const Analysis *analysis)
                            metric_noun(analysis->metrics->shown), near ? "; nearest: " : "", near ? near : "");
 }
 
-/* Adds a complaint for each name that matches nothing. False if there are names and none matches. */
-static bool check_specs(const GPtrArray *specs, const Analysis *analysis, bool has_lines, GPtrArray *complaints)
+/* Adds a complaint for each name that matches nothing or is ambiguous. False if a name is ambiguous, or if
+ * `needs_match` and there are names of which none matches. */
+static bool check_specs(const GPtrArray *specs, const Analysis *analysis, bool has_lines, bool needs_match,
+                        GPtrArray *complaints)
 {
-    guint earlier = complaints->len;
+    bool has_match = !specs || !needs_match, is_ambiguous = false;
     for (guint i = 0; specs && i < specs->len; i++) {
-        name_spec_settle(specs->pdata[i], analysis->functions);
-        if (!matches_anything(specs->pdata[i], analysis, has_lines))
+        char *ambiguity = name_spec_settle(specs->pdata[i], analysis->functions);
+        is_ambiguous |= ambiguity != NULL;
+        if (ambiguity)
+            g_ptr_array_add(complaints, ambiguity);
+        else if (matches_anything(specs->pdata[i], analysis, has_lines))
+            has_match = true;
+        else
             g_ptr_array_add(complaints, complain(specs->pdata[i], analysis));
     }
-    return !specs || complaints->len - earlier < specs->len;
+    return has_match && !is_ambiguous;
 }
 
 bool text_choices_check(TextChoices *choices, const Analysis *analysis, GPtrArray *complaints)
@@ -116,8 +123,8 @@ bool text_choices_check(TextChoices *choices, const Analysis *analysis, GPtrArra
     for (int part = 0; part < PARTS; part++) {
         bool has_lines =
             text_choices_want(choices, part) && (part >= PART_SOURCE || (part == PART_FLAT && choices->by_line));
-        usable &= check_specs(choices->parts[part].only, analysis, has_lines, complaints);
-        check_specs(choices->parts[part].hidden, analysis, has_lines, complaints);
+        usable &= check_specs(choices->parts[part].only, analysis, has_lines, true, complaints);
+        usable &= check_specs(choices->parts[part].hidden, analysis, has_lines, false, complaints);
     }
     return usable;
 }

@@ -45,7 +45,7 @@ bool part_hides(const PartChoice *part, const Function *function, const char *fi
 bool part_shows(const PartChoice *part, const Function *function, const char *file, uint32_t line);
 
 /* Settles what the names mean, and appends to `complaints` a line, which the caller frees, for each name that matches
- * nothing. False if a part is left with nothing. */
+ * nothing or is ambiguous. False if a name is ambiguous, or a part is left with nothing. */
 bool text_choices_check(TextChoices *choices, const Analysis *analysis, GPtrArray *complaints);
 
 /* Whether the routine's instructions are to be shown. */

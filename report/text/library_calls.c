@@ -1,4 +1,3 @@
-#include "base/text/display_text.h"
 #include "report/text/text.h"
 
 enum { BRIEF_CALLS = 5, MOST_CALLEES = 3, BRIEF_NAME_WIDTH = 24 };
@@ -21,8 +20,7 @@ static char *describe_callees(const LibraryCall *call)
 
 static char *describe_caller(const Page *page, SourceLocation at)
 {
-    g_autofree char *name =
-        page->width ? display_text_cut(at.function->name, BRIEF_NAME_WIDTH) : g_strdup(at.function->name);
+    g_autofree char *name = page_fit(page, at.function->name, BRIEF_NAME_WIDTH);
     return at.file ? g_strdup_printf("%s, %s:%u", name, basename(at.file), (unsigned)at.line) : g_steal_pointer(&name);
 }
 

@@ -27,5 +27,6 @@ void widen_listing(bool *shown, guint count)
 
 Figure figure_listed(const Page *page, uint64_t value)
 {
-    return value ? metric_figure(page->metric, value, page->decimals + 1) : BLANK_FIGURE;
+    Figure figure = metric_figure(page->metric, value, page->decimals + 1);
+    return strpbrk(figure.text, "123456789") ? figure : BLANK_FIGURE;
 }

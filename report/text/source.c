@@ -1,10 +1,11 @@
 #include "base/pool.h"
 #include "base/word_table.h"
 #include "report/text/parts.h"
+#include "report/views/line_causes.h"
 
 #define GAP_ROW "\t\t\t\t...\t"
 
-enum { STALLS_COLUMN = 3 };
+enum { STALLS_COLUMN = 3, LEAST_LIBRARY_PERCENT = 1 };
 
 /* The sum of the chosen functions on one line. */
 typedef struct {
@@ -18,13 +19,17 @@ typedef struct {
     const SourceFile *file;
     GHashTable *lines; /* A word table of ListedLines. */
     uint64_t self, costliest;
+    Cause cause;
     bool has_entries, stalls_estimated;
     TextTable *table; /* While it is being written. */
 } Listing;
 
-static const ListedLine *find_line(const Listing *listing, uint64_t number)
+/* NULL for a line whose figures would all read as zero, unless the user named what to list. */
+static const ListedLine *find_line(const Page *page, const Listing *listing, uint64_t number)
 {
-    return g_hash_table_lookup(listing->lines, &number);
+    const ListedLine *line = g_hash_table_lookup(listing->lines, &number);
+    bool is_named = page->choices->parts[PART_SOURCE].only != NULL;
+    return line && (is_named || line->entries || *figure_listed(page, line->total).text) ? line : NULL;
 }
 
 static void add_row(Pool *pool, GHashTable *listings, const Line *row)
@@ -33,6 +38,7 @@ static void add_row(Pool *pool, GHashTable *listings, const Line *row)
     listing->lines = listing->lines ? listing->lines : pool_table(pool, word_table_create(1));
     ListedLine *line = word_table_intern(listing->lines, &(ListedLine){.number = row->line}, sizeof *line, NULL);
     listing->self += row->cost->self;
+    cause_add(&listing->cause, row);
     listing->stalls_estimated |= row->site && row->function->detail->stalls_estimated;
     line->self += row->cost->self;
     /* A line's functions may call each other, as a lambda's owner calls it. */
@@ -65,7 +71,7 @@ static void add_heads(const Listing *listing)
 static void add_line(const Page *page, const Listing *listing, const SourceText *text, uint32_t number)
 {
     static const ListedLine cold = {0};
-    const ListedLine *found = find_line(listing, number), *line = found ? found : &cold;
+    const ListedLine *found = find_line(page, listing, number), *line = found ? found : &cold;
     const char *source = source_text_line(text, number);
     g_autofree char *stalls = stalls_in_brief(line->stalls);
     if (line->text && (text->state >= SOURCE_CHANGED || !source))
@@ -78,8 +84,13 @@ static void add_line(const Page *page, const Listing *listing, const SourceText 
 static void write_heading(const Page *page, const Listing *listing, const SourceText *text)
 {
     const char *path = listing->file->path, *figures = analysis_shows_time(page->analysis) ? "times" : "figures";
-    fprintf(page->out, "\n*** File %s: %s %s, %.1f%%\n", path, figure_value(page, listing->self).text,
-            metric_suffix(page->metric), percent(listing->self, page->analysis->total));
+    uint64_t whole = page->analysis->total, caused = listing->cause.cost;
+    fprintf(page->out, "\n*** File %s: %s %s, %.1f%%", path, figure_value(page, listing->self).text,
+            metric_suffix(page->metric), percent(listing->self, whole));
+    if (percent(caused - listing->self, whole) >= LEAST_LIBRARY_PERCENT)
+        fprintf(page->out, "; with the libraries that it calls, %s %s, %.1f%%", figure_value(page, caused).text,
+                metric_suffix(page->metric), percent(caused, whole));
+    fputc('\n', page->out);
     if (text->path && !g_str_equal(text->path, path))
         fprintf(page->out, "*** Read from %s\n", text->path);
     if (text->state == SOURCE_MISSING && g_str_has_prefix(path, STRING_SOURCE_PREFIX))
@@ -100,13 +111,13 @@ static void write_heading(const Page *page, const Listing *listing, const Source
         fputs(STALLS_ARE_ESTIMATES, page->out);
 }
 
-/* Whether to list the file. A missing file needs more cost, since libraries' debug information names many. */
+/* Whether to list the file. Calls that only pass through it count if it is the user's, and can be shown. */
 static bool matters(const Page *page, const Listing *listing, const SourceText *text)
 {
     bool is_here = text->state != SOURCE_MISSING;
+    uint64_t cost = MAX(listing->cause.cost, is_here && listing->cause.is_own ? listing->costliest : 0);
     return page->choices->parts[PART_SOURCE].only || (is_here && listing->has_entries) ||
-           percent(MAX(listing->self, is_here ? listing->costliest : 0), page->analysis->total) >=
-               page->choices->cutoff_percent;
+           percent(cost, page->analysis->total) >= page->choices->cutoff_percent;
 }
 
 /* The lines past the end of the file as it is now. Without text they say little, so small costs are left out. */
@@ -117,7 +128,7 @@ static void add_lines_past_end(const Page *page, const Listing *listing, const S
     bool hides = false;
     ARRAY_FOR_EACH (const Line, row, listing->file->lines) {
         uint32_t number = row->line;
-        const ListedLine *line = find_line(listing, number);
+        const ListedLine *line = find_line(page, listing, number);
         if (!line || number <= text->lines->len)
             continue;
         if (wants_all || line->text || percent(line->total, page->analysis->total) >= choices->cutoff_percent)
@@ -139,7 +150,7 @@ static bool write_listing(const Page *page, Listing *listing)
     guint count = text->lines->len;
     g_autofree bool *shown = g_new(bool, count);
     for (guint i = 0; i < count; i++)
-        shown[i] = page->choices->all_lines || find_line(listing, i + 1);
+        shown[i] = page->choices->all_lines || find_line(page, listing, i + 1);
     widen_listing(shown, count);
     listing->table = text_table_create("%8s %8s %8s  %-6s %6s  %s");
     add_heads(listing);
@@ -181,6 +192,13 @@ static void write_lineless(const Page *page, const GPtrArray *rows)
     page_write_table(page, table);
 }
 
+static int compare_listings(gconstpointer a, gconstpointer b)
+{
+    const Listing *left = a, *right = b;
+    int order = cause_compare(left->cause, right->cause);
+    return order ? order : strcmp(left->file->raw_path, right->file->raw_path);
+}
+
 void write_annotated_source(const Page *page)
 {
     const Lines *lines = page->analysis->lines;
@@ -193,7 +211,7 @@ void write_annotated_source(const Page *page)
             continue;
         if (row->file)
             add_row(pool, listings, row);
-        else if (row->cost->self)
+        else if (*figure_listed(page, row->cost->self).text)
             g_ptr_array_add(lineless, row);
     }
     if (g_hash_table_size(listings))
@@ -202,9 +220,10 @@ void write_annotated_source(const Page *page)
         fprintf(page->out, "\nAnnotated source: no %s is on a known line.\n",
                 analysis_shows_time(page->analysis) ? "time" : "sample");
     uint64_t minor_files = 0, minor = 0;
-    ARRAY_FOR_EACH (const SourceFile, file, lines->files) {
-        Listing *listing = g_hash_table_lookup(listings, &file);
-        if (!listing || write_listing(page, listing))
+    g_autoptr(GList) in_order = g_list_sort(g_hash_table_get_keys(listings), compare_listings);
+    for (const GList *each = in_order; each; each = each->next) {
+        Listing *listing = each->data;
+        if (write_listing(page, listing))
             continue;
         minor_files++;
         minor += listing->self;

@@ -1,4 +1,3 @@
-#include "base/text/display_text.h"
 #include "report/gpu/figures.h"
 #include "report/text/text.h"
 
@@ -71,13 +70,17 @@ static void write_sites(const Page *page, const TaskDetail *detail)
     if (!has_sites_to_show(detail))
         return;
     g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(ShortNames) functions = short_names_create();
+    ARRAY_FOR_EACH (const StallSite, site, detail->sites)
+        if (!site->file)
+            short_names_add(functions, site->function);
     int name_width = strlen("function"), stall_width = strlen("main stall");
     bool has_lines = false, has_reasons = task_detail_has_reasons(detail);
     for (guint i = 0; i < detail->sites->len && is_shown(page, i, site_share(detail, i)); i++) {
         const StallSite *site = detail->sites->pdata[i];
         g_autofree char *name = site->file ? g_strdup_printf("%s:%u", basename(site->file), (unsigned)site->line)
                                            : g_strdup(site->function);
-        g_ptr_array_add(names, display_text_cut(name, page->brief ? SITE_WIDTH : G_MAXINT));
+        g_ptr_array_add(names, short_names_fit(functions, name, page->brief ? SITE_WIDTH : G_MAXINT));
         name_width = MAX(name_width, MIN((int)strlen(names->pdata[i]), SITE_WIDTH));
         stall_width = MAX(stall_width, (int)strlen(main_stall(site)));
         has_lines |= site->file != NULL;

@@ -4,6 +4,7 @@
 #include "base/text/display_text.h"
 #include "base/text/near_names.h"
 #include "base/text/text_hash.h"
+#include "report/tree/bare_name.h"
 
 /* The kernel cuts the names of threads and processes to this. */
 enum { TASK_NAME_LENGTH = 15 };
@@ -16,6 +17,7 @@ typedef struct {
     const char *as_option, *pattern;
     GPatternSpec *glob;
     bool matched;
+    BareName bare; /* For FILTER_FUNCTION. */
 } Term;
 
 struct Filter {
@@ -59,6 +61,8 @@ void filter_add(Filter *filter, FilterKind kind, FilterMatch effect, const char 
     term->as_option = describe(filter, g_strconcat(option, shown, NULL));
     term->pattern = may_be_path && (shown[0] == '/' || shown[0] == '.') ? basename(shown) : shown;
     term->glob = POOL_OWN(filter->pool, g_pattern_spec_new(term->pattern), g_pattern_spec_free);
+    term->bare.text = shown;
+    POOL_OWN(filter->pool, &term->bare, bare_name_clear);
     g_ptr_array_add(filter->terms[kind], term);
     filter->needs_match[kind] |= effect == FILTER_KEEP;
 }
@@ -179,10 +183,15 @@ static FilterMatch match_function(Filter *filter, Function *function)
 
     FilterMatch match = FILTER_NO_MATCH;
     g_auto(GStrv) names = function_possible_names(function);
-    for (char **name = names; *name; name++) {
-        match |= match_name(filter, FILTER_FUNCTION, *name);
-        if (function->on_gpu)
-            match |= match_name(filter, FILTER_FUNCTION, *name + strlen(GPU_PREFIX));
+    ARRAY_FOR_EACH (Term, term, filter->terms[FILTER_FUNCTION]) {
+        bool is_exact = false;
+        for (char **name = names; *name && !is_exact; name++)
+            is_exact = g_pattern_spec_match_string(term->glob, *name) ||
+                       g_pattern_spec_match_string(term->glob, function_untagged(function, *name));
+        if (bare_name_offer(&term->bare, function, is_exact)) {
+            term->matched = true;
+            match |= term->effect;
+        }
     }
     g_hash_table_add(filter->seen_names[FILTER_FUNCTION], g_strdup(function->name));
     g_hash_table_insert(filter->function_matches, function, GUINT_TO_POINTER(match));
@@ -219,6 +228,33 @@ FilterMatch filter_judge(Filter *filter, FilterMarks marks, const char *module)
                              verdict(filter, FILTER_NAMED_RANGE, marks / RANGE_MARK));
     return filter_has(filter, FILTER_MODULE) ? both(match, verdict(filter, FILTER_MODULE, match_module(filter, module)))
                                              : match;
+}
+
+GArray *filter_hindsight(const Filter *filter)
+{
+    g_autoptr(GArray) hindsight = g_array_new(FALSE, FALSE, sizeof(Closeness));
+    bool was_misled = false;
+    ARRAY_FOR_EACH (const Term, term, filter->terms[FILTER_FUNCTION]) {
+        g_array_append_val(hindsight, term->bare.closest);
+        was_misled |= term->bare.was_misled;
+    }
+    return was_misled ? g_steal_pointer(&hindsight) : NULL;
+}
+
+void filter_use_hindsight(Filter *filter, const GArray *hindsight)
+{
+    for (guint i = 0; i < hindsight->len; i++)
+        ((Term *)filter->terms[FILTER_FUNCTION]->pdata[i])->bare.closest = g_array_index(hindsight, Closeness, i);
+}
+
+char *filter_ambiguity(const Filter *filter)
+{
+    ARRAY_FOR_EACH (const Term, term, filter->terms[FILTER_FUNCTION]) {
+        g_autofree char *candidates = bare_name_ambiguity(&term->bare);
+        if (candidates)
+            return g_strdup_printf("%s %s", term->as_option, candidates);
+    }
+    return NULL;
 }
 
 GPtrArray *filter_complaints(const Filter *filter)

@@ -53,5 +53,14 @@ bool filter_names_range(Filter *filter, const char *name);
 /* The terms as options, fit to show. */
 const char *filter_description(const Filter *filter);
 
+/* A term for functions may be a bare name (bare_name.h), whose meaning only the last profile settles. If time was
+ * judged by a meaning that proved wrong, the profiles must be read again, by a filter with the same terms that is given
+ * this result. Otherwise it is NULL. The caller frees it. */
+GArray *filter_hindsight(const Filter *filter);
+void filter_use_hindsight(Filter *filter, const GArray *hindsight);
+
+/* After the last profile: a line on a bare name that could mean several functions, or NULL. The caller frees it. */
+char *filter_ambiguity(const Filter *filter);
+
 /* After the last profile: a line for each term that matched nothing. The caller frees the array. */
 GPtrArray *filter_complaints(const Filter *filter);

@@ -32,6 +32,12 @@ typedef struct Function {
     struct TaskDetail *detail; /* For a GPU task. */
 } Function;
 
+/* One of the function's names, without any GPU_PREFIX. */
+static inline const char *function_untagged(const Function *function, const char *name)
+{
+    return name + (function->on_gpu ? strlen(GPU_PREFIX) : 0);
+}
+
 static inline void split_add(Split *split, const Function *row, uint64_t self)
 {
     split->all += self;

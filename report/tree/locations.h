@@ -14,7 +14,6 @@ typedef struct {
     const char *binary;   /* The raw path of a binary that it is compiled into; NULL if not known. */
 
     /* From the view by line: */
-    uint64_t self;
     GPtrArray *lines; /* Lines that are summed over functions, in order. */
 } SourceFile;
 

@@ -1,12 +1,15 @@
 #include "report/tree/name_spec.h"
 
+#include "base/pointer_array.h"
 #include "base/text/display_text.h"
+#include "report/tree/bare_name.h"
 
 struct NameSpec {
     char *text;
     GPatternSpec *whole;           /* A function's name may hold anything, so all of the text is tried as one. */
     GPatternSpec *file, *function; /* NULL where the text has none. */
     guint64 line;
+    BareName bare; /* Of what `function` was made from, or else of all the text. */
     bool is_exact; /* The text is taken literally, with no wildcards. */
 };
 
@@ -39,6 +42,7 @@ NameSpec *name_spec_create(const char *text)
         spec->file = file_pattern(file);
     if (rest && *rest && !g_ascii_string_to_unsigned(rest, 10, 1, UINT32_MAX, &spec->line, NULL))
         spec->function = g_pattern_spec_new(rest);
+    spec->bare.text = spec->text + (spec->function ? rest - file : 0);
     return spec;
 }
 
@@ -48,6 +52,7 @@ void name_spec_destroy(NameSpec *spec)
     g_pattern_spec_free(spec->whole);
     g_clear_pointer(&spec->file, g_pattern_spec_free);
     g_clear_pointer(&spec->function, g_pattern_spec_free);
+    bare_name_clear(&spec->bare);
     g_free(spec);
 }
 
@@ -63,26 +68,41 @@ static bool matches_function(const char *exact, GPatternSpec *pattern, const Fun
     return false;
 }
 
-void name_spec_settle(NameSpec *spec, const GPtrArray *functions)
-{
-    for (guint i = 0; strchr(spec->text, '*') && !spec->is_exact && i < functions->len; i++)
-        spec->is_exact = matches_function(spec->text, NULL, functions->pdata[i]);
-}
-
 static bool matches_file(GPatternSpec *pattern, const char *file)
 {
     g_autofree char *rooted = file ? g_strconcat("/", file, NULL) : NULL;
     return rooted && g_pattern_spec_match_string(pattern, rooted);
 }
 
+static bool matches_whole(const NameSpec *spec, const Function *function)
+{
+    return matches_function(spec->is_exact ? spec->text : NULL, spec->whole, function) ||
+           g_strcmp0(spec->text, function->symbol) == 0;
+}
+
+char *name_spec_settle(NameSpec *spec, const GPtrArray *functions)
+{
+    for (guint i = 0; strchr(spec->text, '*') && !spec->is_exact && i < functions->len; i++)
+        spec->is_exact = matches_function(spec->text, NULL, functions->pdata[i]);
+    ARRAY_FOR_EACH (const Function, function, functions) {
+        if (!spec->function)
+            bare_name_offer(&spec->bare, function, matches_whole(spec, function));
+        else if (!spec->file || function->on_gpu /* Only its lines have a file. */ ||
+                 matches_file(spec->file, function->file))
+            bare_name_offer(&spec->bare, function, matches_function(NULL, spec->function, function));
+    }
+    g_autofree char *candidates = bare_name_ambiguity(&spec->bare);
+    return candidates ? g_strdup_printf("'%s' %s", spec->text, candidates) : NULL;
+}
+
 bool name_spec_matches(const NameSpec *spec, const Function *function, const char *file, uint32_t line)
 {
-    if (matches_function(spec->is_exact ? spec->text : NULL, spec->whole, function) ||
-        g_strcmp0(spec->text, function->symbol) == 0)
+    bool is_meant = bare_name_means(&spec->bare, function);
+    if (matches_whole(spec, function) || (is_meant && !spec->function))
         return true;
     return (spec->file || spec->function || spec->line) && (!spec->line || spec->line == line) &&
            (!spec->file || matches_file(spec->file, file ? file : function->file)) &&
-           (!spec->function || matches_function(NULL, spec->function, function));
+           (!spec->function || is_meant || matches_function(NULL, spec->function, function));
 }
 
 const char *name_spec_text(const NameSpec *spec)

@@ -1,6 +1,7 @@
 #include "report/views/library_calls.h"
 
 #include "base/key_sort.h"
+#include "base/text/name_parts.h"
 #include "base/word_table.h"
 
 typedef struct {
@@ -23,26 +24,12 @@ void library_calls_begin_profile(LibraryCalls *view, const Selection *selection)
     view->of_profile = pool_number_table(selection->pool);
 }
 
-static char *without_templates(const char *name)
-{
-    GString *plain = g_string_new(NULL);
-    for (unsigned depth = 0; *name; name++) {
-        bool is_operator =
-            !depth && (g_str_has_suffix(plain->str, "operator") || g_str_has_suffix(plain->str, "operator<"));
-        depth += *name == '<' && !is_operator;
-        if (!depth)
-            g_string_append_c(plain, *name);
-        depth -= *name == '>' && depth;
-    }
-    return g_string_free(plain, FALSE);
-}
-
 static const char *callee_name(const Selection *selection, ProfileId id)
 {
     const Function *function = location_table_function(selection->locations, id);
     if (function->nameless && function->module)
         return function->module;
-    g_autofree char *name = function->label.kind ? g_strdup(function->name) : without_templates(function->name);
+    g_autofree char *name = function->label.kind ? g_strdup(function->name) : name_without_arguments(function->name);
     return function_table_text(selection->functions, name);
 }
 

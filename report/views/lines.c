@@ -12,9 +12,14 @@ static Line *add_row(Lines *lines, const Line *key, GPtrArray *list)
     return row;
 }
 
+Line *lines_find_row(const Lines *lines, const Line *key)
+{
+    return g_hash_table_lookup(lines->rows_by_key, key);
+}
+
 Line *lines_row(Lines *lines, const Line *key)
 {
-    Line *row = g_hash_table_lookup(lines->rows_by_key, key);
+    Line *row = lines_find_row(lines, key);
     if (row)
         return row;
     row = add_row(lines, key, lines->rows);
@@ -50,8 +55,6 @@ static void add_self(Line *row, guint metric, uint64_t value)
 {
     for (Line *sum = row; sum; sum = sum->in_file)
         sum->cost[metric].self += value;
-    if (row->file && metric == SHOWN_METRIC)
-        row->file->self += value;
 }
 
 void line_add(Line *row, guint metric, uint64_t value)
@@ -127,14 +130,6 @@ static int compare_line_numbers(gconstpointer a, gconstpointer b)
     return (left > right) - (left < right);
 }
 
-static int compare_files(gconstpointer a, gconstpointer b)
-{
-    const SourceFile *left = *(SourceFile *const *)a, *right = *(SourceFile *const *)b;
-    if (left->self != right->self)
-        return left->self > right->self ? -1 : 1;
-    return strcmp(left->path, right->path);
-}
-
 void lines_finish(Lines *lines, const GPtrArray *shown, const LocationTable *locations)
 {
     g_ptr_array_add(lines->by_function, pool_pointers(lines->pool));
@@ -146,7 +141,6 @@ void lines_finish(Lines *lines, const GPtrArray *shown, const LocationTable *loc
     g_ptr_array_sort(lines->rows, compare_rows);
     ARRAY_FOR_EACH (Line, row, lines->rows)
         g_ptr_array_add(lines->by_function->pdata[row->function->index], row);
-    g_ptr_array_sort(lines->files, compare_files);
     ARRAY_FOR_EACH (SourceFile, file, lines->files)
         g_ptr_array_sort(file->lines, compare_line_numbers);
 }

@@ -22,17 +22,22 @@ typedef struct Line {
     GPtrArray *calls;      /* LineCalls; NULL if none, and in a file's sums. */
     const StallSite *site; /* For a kernel's line; NULL with no file, and in a file's sums. */
 
+    /* From line_causes.h; not in a file's sums: */
+    bool is_own; /* It is the user's code. */
+    uint64_t
+        caused; /* The shown metric's self cost, and for the user's code also that of the libraries that it calls. */
+
     struct Line *in_file; /* The file's sum for this line; NULL in such a sum, or with no file. */
     unsigned nesting;     /* private */
     Cost cost[];          /* By metric. The total adds what the line calls and launches. */
 } Line;
 
 typedef struct {
-    /* Once finished, by self cost, which may be 0: */
-    GPtrArray *rows;  /* Lines. A function's rows sum to its self cost. */
-    GPtrArray *files; /* SourceFiles that have rows. */
+    /* Lines; once finished, by self cost, which may be 0. A function's rows sum to its self cost. */
+    GPtrArray *rows;
 
     /* private */
+    GPtrArray *files; /* SourceFiles that have rows. */
     Pool *pool;
     guint metrics;
     GHashTable *rows_by_key, *calls_by_key;
@@ -44,6 +49,7 @@ Lines *lines_create(Pool *pool, const CallTree *tree, const FunctionTable *funct
 
 /* The row with the function, file, line and `has_no_samples` of `key`. It is added if need be. */
 Line *lines_row(Lines *lines, const Line *key);
+Line *lines_find_row(const Lines *lines, const Line *key); /* NULL if there is none. */
 
 /* To the row's self and total, and to its file's. */
 void line_add(Line *row, guint metric, uint64_t value);

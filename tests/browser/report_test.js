@@ -1,6 +1,6 @@
 /* The views of a report other than its flame graph, held against the JSON report. */
 import assert from 'node:assert/strict';
-import {assertClose, cellsOf, pageTest, press, readJson, selectedFrame, textOf, tooltipAt} from './browser.js';
+import {assertClose, cellsOf, pageTest, press, readJson, selectedFrame, settle, textOf, tooltipAt} from './browser.js';
 
 const known = readJson('known.json');
 const ROWS = '.rows > div';
@@ -55,6 +55,18 @@ pageTest('columns sort by click and by key, and links lead on', 'known.html#func
     await press(page, 'Enter', 'Enter');
     assert.equal(await selectedFrame(page), 'solve');
 });
+
+for (const [view, names] of [
+    ['functions', '.rows .name'],
+    ['source', '.picker code'],
+])
+    pageTest(`long names fit the ${view} view, and keep what tells them apart`, `long.html#${view}`, async page => {
+        await settle(page);
+        const shown = (await page.locator(names).allTextContents()).filter(name => name.includes('…'));
+        assert.deepEqual(shown.map(name => /(Heat|Salt)Flux.*advance/.exec(name)?.[1]).sort(), ['Heat', 'Salt']);
+        const cells = page.locator('.rows .name, .picker a');
+        assert.ok(await cells.evaluateAll(all => all.every(cell => cell.scrollWidth <= cell.clientWidth)));
+    });
 
 pageTest('50,000 functions scroll and filter', 'large.html#functions', async page => {
     await page.getByRole('button', {name: 'Name'}).click();

@@ -19,6 +19,8 @@ pageTest("a report's names, paths and command", 'hostile.html', async page => {
     assert.deepEqual(await page.locator('dd.notice').allTextContents(), summary.notices);
     assert.equal((await tooltipAt(page, 1, 0.1))[0], functions[0].name);
     await inEachView(page, () => assertNoMarkup(page));
+    /* Wide enough for whole names. */
+    await page.setViewportSize({width: 3000, height: 1000});
     await press(page, '2');
     const names = (await cellsOf(page, '.rows > div')).map(cells => cells.at(-1));
     assert.deepEqual(names.sort(), functions.map(row => row.name).sort());

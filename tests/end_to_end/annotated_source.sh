@@ -36,6 +36,30 @@ test_time_stands_beside_its_lines() {
     expect_match out ' ping <cycle 1> \['
 }
 
+# main.c calls setup in app.c, and solve in solver.c. solve's time is in an installed header, through another one.
+test_the_file_that_causes_the_time_leads() {
+    make_known_profile
+    mkdir -p include/c++
+    for file in main.c app.c solver.c include/c++/{inner,outer}.h; do seq -f 'line %g' 99 >"$file"; done
+    edited_copy headers "DELETE FROM source; DELETE FROM pc_sample;
+        INSERT INTO source (id, path) VALUES (1, '$PWD/main.c'), (2, '$PWD/app.c'), (3, '$PWD/solver.c'),
+            (4, '$PWD/include/c++/inner.h'), (5, '$PWD/include/c++/outer.h');
+        UPDATE location SET source = iif(id <= 4, id, NULL), line = iif(id <= 4, 10, 0);
+        INSERT INTO function (id, module, name) VALUES (9, 1, 'wrapper'), (10, 1, 'brief');
+        INSERT INTO frame (id, module, address) VALUES (9, 1, 9), (10, 1, 10);
+        INSERT INTO location (id, frame, function, source, line) VALUES (9, 9, 9, 5, 10), (10, 10, 10, 2, 80);
+        INSERT INTO stack (id, caller, frame) VALUES (9, 3, 9), (10, 9, 4), (11, 1, 10);
+        UPDATE sample SET stack = 10 WHERE stack = 4;
+        INSERT INTO sample (time_ns, thread, stack, weight_ns, flags) VALUES (51e9, 1, 11, 1000, 0)"
+    gpprof report -bA headers >out
+    [ "$(sed -n 's|^\*\*\* File .*/\([a-z]*\.[ch]\):.*|\1|p' out | xargs)" = 'solver.c app.c main.c inner.h' ] || fail "$(cat out)"
+    expect_match out 'solver.c: .*; with the libraries that it calls, '
+    expect_no_match out 'line 80| 0\.000 '
+    gpprof report -b -Abrief headers | grep -q 'line 80'
+    gpprof report --format=html headers | sed -n 's|^<script type="application/json" id="data">\(.*\)</script>|\1|p' >page.json
+    [ "$(jq -r '.functions.names[.sources[].function]' page.json | xargs)" = 'solve setup exp' ] || fail "$(jq .sources page.json)"
+}
+
 test_source_as_people_save_it() {
     mkdir src
     {

@@ -70,6 +70,10 @@ test_tables_and_source() {
     make_known_page
     make_large_page
     make_gpu_page
+    edited_copy long "UPDATE function SET name = 'ocean::Model<std::array<double, 3>, std::array<double, 3>, ' ||
+            iif(name = 'exp', 'Heat', 'Salt') || 'Flux, std::allocator<double>>::advance' WHERE name IN ('exp', 'setup');
+        UPDATE location SET source = 1, line = 1 WHERE function IN (SELECT id FROM function WHERE name LIKE 'ocean%')"
+    make_page long long
     echo 'a secret' >>app.c
     make_page changed gpprof.out
     expect_no_match changed.html 'secret|three\(\)'

@@ -35,6 +35,51 @@ test_gpu_only_of_a_host_run_says_that_it_is_empty() {
     expect_match err 'no GPU work was recorded'
 }
 
+# rename_in FILE OLD NEW...: a copy of gpprof.out in which functions have other names, and no lines.
+rename_in() {
+    local file=$1 sql=''
+    for ((i = 2; i < $#; i += 2)); do sql+="UPDATE function SET name = '${*:i+1:1}', line = 0 WHERE name = '${!i}';"; done
+    edited_copy "$file" "$sql"
+}
+
+# expect_chosen NAME ROWS ARGS...: --focus and -p both choose just the functions of the jq array ROWS, which call none.
+expect_chosen() {
+    report --focus="$1" "${@:3}"
+    expect "(self_times | keys) == $2"
+    gpprof report -b -p"$1" "${@:3}" | sed -n 's/^ *[0-9][-0-9. ]*  //p' | jq -Rn "[inputs] | sort == $2" | grep -q true ||
+        fail "-p$1 does not choose $2"
+}
+
+test_bare_names() {
+    make_known_profile
+    sqlite3 gpprof.out "PRAGMA synchronous = OFF; UPDATE task SET name = 'grid::stencil<2>' WHERE name = 'stencil'"
+    rename_in templates exp 'cfd::Solver<float>::step' setup 'cfd::Solver<double>::step'
+    for name in step Solver::step cfd::Solver::step; do
+        expect_chosen $name '["cfd::Solver<double>::step", "cfd::Solver<float>::step"]' --host-only templates
+    done
+    expect_chosen 'Solver<float>::step' '["cfd::Solver<float>::step"]' --host-only templates
+    expect_chosen stencil '["[gpu] grid::stencil<2>"]'
+    expect_refusal 2 'matches no function' gpprof report --focus=tep templates
+    rename_in fortran exp ocean::advance::mix setup outside_
+    expect_chosen MIX '["ocean::advance::mix"]' --host-only fortran
+    expect_chosen Outside '["outside_"]' --host-only fortran
+    expect_refusal 2 'matches no function' gpprof report --focus=Solve
+}
+
+test_a_bare_name_is_settled_over_all_profiles() {
+    make_known_profile
+    rename_in ocean exp ocean::init
+    rename_in land exp land::init
+    rename_in plain exp init
+    for option in --focus=init --ignore=init -pinit -qinit -Ainit -Pinit -Qinit --top-down=init --instructions=init; do
+        expect_refusal 2 "init'? could be land::init or ocean::init;" gpprof report $option ocean land
+    done
+    expect_chosen init '["init"]' ocean land plain
+    expect_chosen init '["init"]' plain ocean land
+    report --ignore=init ocean plain
+    expect 'self_times | has("ocean::init"), (has("init") | not)'
+}
+
 test_filters_by_owner() {
     make_known_profile
     local writer='{"<kernel>": 1, "[gpu] memcpy DtoH": 0.5}'

@@ -82,7 +82,7 @@ function differentialGraph(data, metric) {
             ],
             share: both,
             underlinesGpu: true,
- shortNames: new ShortNames(data.names, data.name_ranks),
+            shortNames: new ShortNames(data.names, data.name_ranks),
         },
         {
             key: changeLegend(letter, tree.kinds.includes(KINDS.indexOf('gpu'))),
@@ -194,7 +194,10 @@ function changesTable({functions, letter}, graph, metric) {
             key: row => functions[row].name.toLowerCase(),
             cell: (row, room) => {
                 const {name, significant, reasons} = functions[row];
-                return [graph.style.shortNames.apart(name, room), element('span', {class: 'aside'}, `  ${significant ? reasons.join('; ') : ''}`)];
+                return [
+                    graph.style.shortNames.apart(name, room),
+                    element('span', {class: 'aside'}, `  ${significant ? reasons.join('; ') : ''}`),
+                ];
             },
         },
     ];

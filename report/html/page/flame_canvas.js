@@ -114,7 +114,12 @@ class FlameCanvas {
         context.textAlign = 'left';
         /* A frame's colour or underline shows a GPU task, so its mark goes first. */
         const mark = name.length > room && name.startsWith(GPU_MARK) ? GPU_MARK.length : 0;
-        context.fillText(this.style.shortNames.fit(name, room + mark).slice(mark), x + PADDING, y + FLAME_ROW / 2, width - 2 * PADDING);
+        context.fillText(
+            this.style.shortNames.fit(name, room + mark).slice(mark),
+            x + PADDING,
+            y + FLAME_ROW / 2,
+            width - 2 * PADDING,
+        );
         if (name.length + 2 + figure.length <= room) {
             context.textAlign = 'right';
             context.fillText(figure, x + width - PADDING, y + FLAME_ROW / 2);

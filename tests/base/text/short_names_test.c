@@ -25,17 +25,17 @@ Test(short_names, the_own_name_outlasts_scopes_and_arguments)
     const char *const *name = LIST("Eigen::internal::redux_impl<Eigen::sum_op<double>, 3>::run<Eigen::Matrix<double>>");
     expect_fitted(name, 44, LIST("Eigen::internal::redux_impl<...>::run<...>"));
     expect_fitted(name, 30, LIST("...redux_impl<...>::run<...>"));
-    expect_fitted(LIST("Eigen::internal::gebp_kernel<double, long>::operator()"), 20, LIST("...gebp_kernel<...>..."));
+    expect_fitted(LIST("Eigen::internal::gebp_kernel<double, long>::operator()"), 24, LIST("...gebp_kernel<...>..."));
     expect_fitted(LIST("std::basic_ostream<char, std::char_traits<char>>::operator<< <long>"), 20,
-                  LIST("...operator<< <long>"));
+                  LIST("...operator<< <...>"));
 }
 
 Test(short_names, instances_keep_the_argument_that_differs)
 {
-    expect_fitted(
-        LIST("[gpu] at::élementwise_kernel<4, at::AddFunctor<float>, std::array<char*, 3>>",
-             "[gpu] at::élementwise_kernel<4, at::MulFunctor<float>, std::array<char*, 3>>"),
-        48, LIST("[gpu] at::élementwise_kernel<...AddFunctor...>", "[gpu] at::élementwise_kernel<...MulFunctor...>"));
+    expect_fitted(LIST("[gpu] at::élementwise_kernel<4, at::AddFunctor<float>, std::array<char*, 3>>",
+                       "[gpu] at::élementwise_kernel<4, at::MulFunctor<float>, std::array<char*, 3>>"),
+                  48,
+                  LIST("[gpu] ...élementwise_kernel...AddFunctor...", "[gpu] ...élementwise_kernel...MulFunctor..."));
     /* No one argument tells all three apart. */
     expect_fitted(LIST("pack<unsigned long long, 0, double, 0>", "pack<unsigned long long, 0, double, 1>",
                        "pack<unsigned long long, 1, double, 1>"),
