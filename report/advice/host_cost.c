@@ -2,6 +2,7 @@
 
 #include "base/number_table.h"
 #include "profile/ending.h"
+#include "report/views/machine_use.h"
 
 /* A slice is a fixed share of its run, since ranks on different hosts have no common clock. */
 enum { SLICES = 16 };
@@ -9,6 +10,7 @@ enum { SLICES = 16 };
 /* What the threads of one profile, or of all profiles side by side, do in a slice. */
 typedef struct {
     double length_ns, work_ns;
+    double spare_ns; /* Of the CPUs that the program might use. */
 } ClockSlice;
 
 typedef struct {
@@ -18,6 +20,8 @@ typedef struct {
 struct HostClock {
     Pool *pool;
     TimeWindow run;
+    double stretch;             /* Of the present profile. */
+    double cpu_ns, runnable_ns; /* Of all. */
     ClockSlice present[SLICES], side_by_side[SLICES];
     GPtrArray *touched; /* The costs that have samples of the present profile. */
 };
@@ -38,11 +42,25 @@ HostClock *host_clock_create(Pool *pool)
     return clock;
 }
 
+static double stretch_of(double cpu_ns, double runnable_ns)
+{
+    return cpu_ns > 0 ? 1 + runnable_ns / cpu_ns : 1;
+}
+
+double host_clock_stretch(const HostClock *clock)
+{
+    return stretch_of(clock->cpu_ns, clock->runnable_ns);
+}
+
 void host_clock_begin_profile(HostClock *clock, const RunRow *run)
 {
     clock->run = (TimeWindow){run->start_ns, run->start_ns + run_wall_ns(run)};
+    double cpu_ns = (double)run->user_ns + (double)run->system_ns, length_ns = (double)run_wall_ns(run) / SLICES;
+    clock->stretch = stretch_of(cpu_ns, (double)run->runnable_ns);
+    clock->cpu_ns += cpu_ns;
+    clock->runnable_ns += (double)run->runnable_ns;
     for (int i = 0; i < SLICES; i++)
-        clock->present[i] = (ClockSlice){(double)run_wall_ns(run) / SLICES, 0};
+        clock->present[i] = (ClockSlice){length_ns, 0, length_ns * run_shared_cpus(run)};
 }
 
 /* A sample's time, to be taken a slice at a time, backwards from its end. */
@@ -74,7 +92,8 @@ void host_clock_add_work(HostClock *clock, const SampleRow *sample)
 {
     for (Pieces pieces = pieces_of(clock, sample); pieces.left_ns > 0;) {
         double ns = pieces_take(&pieces);
-        clock->present[pieces.slice].work_ns += ns;
+        clock->present[pieces.slice].work_ns += ns * clock->stretch;
+        clock->present[pieces.slice].spare_ns -= ns;
     }
 }
 
@@ -93,7 +112,7 @@ void host_cost_add(HostCost *cost, const SampleRow *sample)
     }
     cost->ns += sample->weight_ns;
     for (Pieces pieces = pieces_of(cost->clock, sample); pieces.left_ns > 0;) {
-        double ns = pieces_take(&pieces);
+        double ns = pieces_take(&pieces) * (sample->flags & SAMPLE_BLOCKED ? 1 : cost->clock->stretch);
         CostSlice *slice = &cost->present[pieces.slice];
         *(sample->flags & SAMPLE_BLOCKED ? &slice->blocked_ns : &slice->cpu_ns) += ns;
         uint64_t thread_ns = number_table_add(cost->by_thread, PAIR_KEY(sample->thread, pieces.slice), (uint64_t)ns);
@@ -106,13 +125,14 @@ uint64_t host_cost_ns(const HostCost *cost)
     return cost->ns;
 }
 
-/* Threads that no longer block join those at work, and then do the same work sooner. */
+/* Threads that no longer block join those at work, as far as there are CPUs for them, and so all finish sooner. */
 static void add_saving(Saving *saving, const CostSlice *costs, const ClockSlice *times)
 {
     for (int i = 0; i < SLICES; i++) {
         double length_ns = MAX(times[i].length_ns, 1);
-        double threads = MAX((times[i].work_ns + costs[i].blocked_ns) / length_ns, 1);
-        double likely_ns = MIN((costs[i].cpu_ns + costs[i].blocked_ns) / threads, length_ns);
+        double joining_ns = CLAMP(times[i].spare_ns, 0, costs[i].blocked_ns);
+        double threads = MAX((times[i].work_ns + joining_ns) / length_ns, 1);
+        double likely_ns = MIN((costs[i].cpu_ns + joining_ns) / threads, length_ns);
         saving->likely_ns += likely_ns;
         saving->most_ns += CLAMP(costs[i].busiest_ns, likely_ns, length_ns);
     }
@@ -133,7 +153,8 @@ void host_clock_end_profile(HostClock *clock)
     g_ptr_array_set_size(clock->touched, 0);
     for (int i = 0; i < SLICES; i++) {
         ClockSlice *all = &clock->side_by_side[i], own = clock->present[i];
-        *all = (ClockSlice){MAX(all->length_ns, own.length_ns), all->work_ns + own.work_ns};
+        *all =
+            (ClockSlice){MAX(all->length_ns, own.length_ns), all->work_ns + own.work_ns, all->spare_ns + own.spare_ns};
     }
 }
 

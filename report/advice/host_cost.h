@@ -21,6 +21,9 @@ void host_clock_begin_profile(HostClock *clock, const RunRow *run);
 void host_clock_add_work(HostClock *clock, const SampleRow *sample);
 void host_clock_end_profile(HostClock *clock);
 
+/* The wall time that a thread takes for each second of CPU time, with its share of the wait for a CPU. */
+double host_clock_stretch(const HostClock *clock);
+
 /* Some samples of any number of profiles. */
 typedef struct HostCost HostCost;
 

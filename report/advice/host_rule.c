@@ -75,7 +75,7 @@ Saving host_saving(const HostJudge *judge, const HostCost *cost)
 Saving host_saving_with_sum(const HostJudge *judge, const HostCost *cost, double likely_ns, double most_ns)
 {
     Saving sampled = host_saving(judge, cost);
-    double threads = MAX(summary_parallelism(judge->views.summary), 1);
+    double threads = MAX(summary_parallelism(judge->views.summary), 1 / host_clock_stretch(judge->clock));
     return (Saving){sampled.likely_ns + likely_ns / threads, sampled.most_ns + most_ns / threads};
 }
 
@@ -83,9 +83,10 @@ Finding *host_judge_add(HostJudge *judge, const char *kind, Saving saving, Sourc
 {
     const Summary *summary = judge->views.summary;
     double likely_ns = MIN(saving.likely_ns, judge->exposed_ns), runs = summary->concurrent ? 1 : summary->profiles;
-    /* Other processes stretch the wall time, and must not hide a finding. */
-    double displaced_ns = (double)summary->machine_use.displaced_ns / (double)MAX(summary_threads_at_once(summary), 1);
-    if (likely_ns < LEAST_SAVING_NS * runs || likely_ns < LEAST_SHARE * ((double)summary->wall_ns - displaced_ns))
+    /* So few samples may be chance. */
+    double least_ns =
+        MAX(LEAST_HOST_SAVING_NS, summary->frequency_hz ? LEAST_HOST_PERIODS * 1e9 / summary->frequency_hz : 0);
+    if (likely_ns < least_ns * runs || likely_ns < LEAST_SHARE * (double)summary->wall_ns)
         return NULL;
     return findings_add(judge->findings, kind, (uint64_t)MIN(saving.most_ns, judge->exposed_ns), at, sources);
 }

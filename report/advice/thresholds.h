@@ -7,6 +7,8 @@ enum { MAX_FINDINGS = 5 };
 /* What a finding must be able to save: both a time and a share of the wall time. */
 #define LEAST_SAVING_NS 50e6
 #define LEAST_SHARE 0.1
+#define LEAST_HOST_SAVING_NS 25e6 /* Lower, since host code has no driver to start. */
+#define LEAST_HOST_PERIODS 25     /* Of sampling. */
 #define LEAST_PAGEABLE_SHARE 0.05 /* Lower, since pinning is a cheap and sure remedy. */
 #define LEAST_IDLE_SHARE 0.2
 #define LEAST_ONE_OFF_NS 1e9 /* Less than this before the first kernel, or after the last, is usual. */

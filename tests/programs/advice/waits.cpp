@@ -23,7 +23,8 @@ static sem_t slots;
 static pthread_barrier_t gate;
 static std::once_flag set_up;
 
-namespace store {
+namespace store
+{
 struct Queue {
     long head;
     std::mutex lock;
