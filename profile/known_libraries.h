@@ -32,6 +32,7 @@ typedef enum {
     LIBRARY_COUNT_AGENT = 1 << 21,
     LIBRARY_CUDA_AGENT = 1 << 22,
     LIBRARY_OPENCL_AGENT = 1 << 23,
+    LIBRARY_OPENMP_AGENT = 1 << 27, /* Reports count it as part of the runtime. */
 
     LIBRARY_MPI = 1 << 28,         /* What a program links to for MPI's calls, in any language. */
     LIBRARY_MPI_RUNTIME = 1 << 29, /* The rest of an MPI, and its launchers' executables. */
@@ -42,7 +43,7 @@ enum {
     /* Any library or driver may call these. */
     LIBRARIES_OF_C = LIBRARY_LIBC | LIBRARY_LIBM | LIBRARY_DYNAMIC_LINKER | LIBRARY_C_SUPPORT | LIBRARY_COMPILER_MATH,
     LIBRARIES_OF_MATH = LIBRARY_LIBM | LIBRARY_COMPILER_MATH,
-    LIBRARIES_OF_OPENMP = LIBRARY_GNU_OPENMP | LIBRARY_LLVM_OPENMP,
+    LIBRARIES_OF_OPENMP = LIBRARY_GNU_OPENMP | LIBRARY_LLVM_OPENMP | LIBRARY_OPENMP_AGENT,
     /* All the libraries that come with a C library or a compiler. */
     LIBRARIES_OF_TOOLCHAIN = LIBRARIES_OF_C | LIBRARY_FORTRAN | LIBRARIES_OF_OPENMP | LIBRARY_SANITIZER,
     LIBRARIES_OF_CUDA = LIBRARY_CUDA_DRIVER | LIBRARY_CUDA_RUNTIME | LIBRARY_NVIDIA_COMPILER,

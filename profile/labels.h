@@ -9,9 +9,10 @@ typedef enum {
     LABEL_TRUNCATED,
     LABEL_UNKNOWN,
     LABEL_CALL_COUNTING,
-    LABEL_BLOCKED,      /* The argument is the system call, if that is known. */
-    LABEL_RANGE,        /* The argument is the range's name. */
-    LABEL_GPU_FUNCTION, /* A GPU function whose code is not known. The argument is its name. */
+    LABEL_BLOCKED,       /* The argument is the system call, if that is known. */
+    LABEL_RANGE,         /* The argument is the range's name. */
+    LABEL_GPU_FUNCTION,  /* A GPU function whose code is not known. The argument is its name. */
+    LABEL_OPENMP_WORKER, /* Between an opener's frames and a worker's; in a report, the root of a worker with none. */
 
     /* Made by reports: */
     LABEL_UNSAMPLED,
@@ -20,7 +21,6 @@ typedef enum {
     LABEL_ELIDED,
     LABEL_OPENMP_WAIT,
     LABEL_OPENMP_RUNTIME,
-    LABEL_OPENMP_WORKER,
     LABEL_MPI_CALL, /* The argument is the call's name in the standard. */
     LABEL_MPI_WAIT,
     LABEL_MPI_RUNTIME,

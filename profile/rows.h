@@ -54,6 +54,7 @@ typedef enum {
     TABLE_LOOP,
     TABLE_LOOP_RANGE,
     TABLE_LOOP_LINES,
+    TABLE_REGION,
     TABLE_COUNT
 } ProfileTable;
 
@@ -226,13 +227,14 @@ typedef struct {
  * A biased sample was not taken at a fair moment of its thread's work, so its time may belong elsewhere. */
 enum { SAMPLE_ESTIMATED = 1, SAMPLE_IN_GPU_WAIT = 2, SAMPLE_BLOCKED = 4, SAMPLE_IN_CPU_KERNEL = 8, SAMPLE_BIASED = 16 };
 /* A report's pass sets these, and no file has them. A wait is in MPI, and so is a helper thread or a launcher. */
-enum { SAMPLE_IN_MPI = 1 << 13, SAMPLE_IN_MPI_WAIT = 1 << 14, SAMPLE_OF_MPI_HELPER = 1 << 15 };
+enum { SAMPLE_IN_MPI = 32, SAMPLE_IN_MPI_WAIT = 64, SAMPLE_OF_MPI_HELPER = 128 };
 /* The usual time between two polls of a blocked thread. One sample may stand for many polls. */
 enum { BLOCKED_LOOK_NS = 5000000 };
 
 typedef struct {
     ProfileId id, thread, stack;
-    uint16_t flags, metric; /* Narrow, since samples are most of a report's memory. */
+    uint8_t flags, metric; /* Narrow, since samples are most of a report's memory. */
+    uint16_t region;       /* A RegionRow's id or one of the REGION_ values, from a pass. It has no column. */
     uint64_t time_ns;
     union {
         uint64_t value;     /* How much of the metric it stands for. */
@@ -245,6 +247,21 @@ typedef struct {
     ProfileId id, stack;
     uint64_t count;
 } FaultSiteRow;
+
+/* An OpenMP region that a thread opened, by a call at `frame`, while it was in no other. */
+typedef struct {
+    ProfileId id, thread, frame;
+    ProfileId body; /* The first instruction of its outlined function. gcc gives only that the directive's line. */
+    uint32_t least_threads, most_threads;
+    uint32_t on_demand; /* Its threads take work as they become free. */
+} RegionRow;
+
+enum {
+    REGION_NONE, /* The thread has no part in OpenMP. */
+    REGION_UNKNOWN = UINT16_MAX - 2,
+    REGION_IDLE,  /* A worker between regions. */
+    REGION_SERIAL /* An opener between regions. */
+};
 
 typedef struct {
     ProfileId id;

@@ -350,6 +350,14 @@ const TableSchema SCHEMA[TABLE_COUNT] = {
         U64(MigrationRow, bytes, 0),
         U64(MigrationRow, total_ns, 0),
         {0}}},
+    [TABLE_REGION] = {"region", sizeof(RegionRow), ROWS_EDITABLE, (const Column[]){
+        REFERENCE(RegionRow, thread, TABLE_THREAD, KEY | REQUIRED),
+        REFERENCE(RegionRow, frame, TABLE_FRAME, KEY | REQUIRED),
+        REFERENCE(RegionRow, body, TABLE_FRAME, KEY),
+        U32(RegionRow, least_threads, 0),
+        U32(RegionRow, most_threads, 0),
+        U32(RegionRow, on_demand, 0),
+        {0}}},
 };
 // clang-format on
 

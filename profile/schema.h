@@ -8,7 +8,7 @@
 enum { PROFILE_APPLICATION_ID = 0x67707066 /* "gppf" */, PROFILE_FORMAT_VERSION = 6 };
 
 typedef enum {
-    COLUMN_U32, /* The field may be 16 bits wide, as may a reference's. */
+    COLUMN_U32, /* The field may be 8 bits wide, as may a reference's. */
     COLUMN_U64,
     COLUMN_TEXT,
     COLUMN_NAMED, /* An enum in memory, and its name in the file. NULL and unknown names read as 0. */
@@ -54,7 +54,7 @@ extern const TableSchema SCHEMA[TABLE_COUNT];
 /* Of a COLUMN_U32 or a COLUMN_REFERENCE. */
 static inline uint32_t column_number(const Column *column, const void *row)
 {
-    return column->size == sizeof(uint16_t) ? COLUMN_VALUE(uint16_t, row, column) : COLUMN_VALUE(uint32_t, row, column);
+    return column->size == sizeof(uint8_t) ? COLUMN_VALUE(uint8_t, row, column) : COLUMN_VALUE(uint32_t, row, column);
 }
 
 /* False where the column is NULL in the file, whatever its field holds. */

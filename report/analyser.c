@@ -80,6 +80,7 @@ static void add_to_tree(Analysis *analysis, const Profile *profile)
     call_counts_add_profile(analysis->counts, &tally.selection);
     if (has_gpu_side(analysis))
         tally_gpu(&tally);
+    regions_end_profile(analysis->regions);
     ranks_end_profile(analysis->ranks, analysis->table, analysis_metrics_in_views(analysis));
     if (analysis->trace) {
         trace_end_samples(analysis->trace, &tally.selection);
@@ -169,6 +170,7 @@ static void finish_advice(Analysis *analysis)
     HostViews views = {
         .summary = &analysis->summary,
         .ranks = analysis->ranks,
+        .regions = analysis->regions,
         .wall = analysis->wall_time,
     };
     if (gives_advice(analysis))
@@ -194,6 +196,7 @@ void analysis_finish(Analysis *analysis)
     analysis->blocked_calls = system_calls_list(analysis->pool, timed, analysis->metrics->time->index, false);
     analysis->system_calls = system_calls_list(analysis->pool, timed, analysis->metrics->time->index, true);
     groups_finish(analysis->groups, &analysis->paths, analysis_metrics_in_views(analysis));
+    regions_finish(analysis->regions);
     ranks_finish(analysis->ranks, summary);
     summary_finish(summary);
     wall_time_finish(analysis->wall_time, summary);

@@ -13,6 +13,7 @@ Analysis *analysis_create(Sides sides)
     analysis->loops = loops_create(pool);
     analysis->groups = groups_create(pool);
     analysis->ranks = ranks_create(pool);
+    analysis->regions = regions_create(pool);
     summary_init(&analysis->summary, pool);
     analysis->table = function_table_create(pool);
     analysis->counts = call_counts_create(pool);

@@ -18,6 +18,7 @@
 #include "report/views/lines.h"
 #include "report/views/loops.h"
 #include "report/views/ranks.h"
+#include "report/views/regions.h"
 #include "report/views/trace.h"
 
 /* What a writer needs beyond the functions, arcs and call paths of the metric that is shown. */
@@ -57,6 +58,7 @@ typedef struct {
 
     Summary summary;
     Ranks *ranks;
+    Regions *regions;
     CallCounts *counts;
     Loops *loops;
     LibraryCalls *library_calls;

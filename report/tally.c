@@ -19,6 +19,7 @@ Tally tally_begin(Pool *pool, Analysis *analysis, const Profile *profile)
     };
     selection_begin(&tally.selection);
     library_calls_begin_profile(analysis->library_calls, &tally.selection);
+    regions_begin_profile(analysis->regions, pool, profile, analysis->table);
     return tally;
 }
 
@@ -27,6 +28,8 @@ static Group *group_of(Tally *tally, const Charge *charge)
     Groups *groups = tally->analysis->groups;
     if (groups->grouping == GROUP_MODULE)
         return groups_named(groups, selection_module(&tally->selection, charge->stack, charge->leaf));
+    if (groups->grouping == GROUP_REGION)
+        return groups_named(groups, regions_name(tally->analysis->regions, charge->region));
     if (!tally->thread_groups[charge->thread])
         tally->thread_groups[charge->thread] = groups_of_thread(
             groups, tally->profile, charge->thread, ranks_of_thread(tally->analysis->ranks, charge->thread));
@@ -53,8 +56,9 @@ const CallNode *tally_charge(Tally *tally, const Charge *charge)
 
 static void add_sample(Tally *tally, const SampleRow *sample, Metric *metric, uint64_t value)
 {
-    const CallNode *node =
-        tally_charge(tally, &(Charge){sample->thread, sample->stack, .metric = metric, .value = value});
+    const CallNode *node = tally_charge(
+        tally, &(Charge){sample->thread, sample->stack, .metric = metric, .value = value, .region = sample->region});
+    regions_add(tally->analysis->regions, sample, value);
     sampling_error_add(metric, sample, value);
     if (metric->index == SHOWN_METRIC)
         loops_add(tally->analysis->loops, sample->stack, LOOP_SHOWN, value);

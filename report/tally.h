@@ -20,6 +20,7 @@ typedef struct {
     Function *leaf; /* As in selection.h. */
     Metric *metric;
     uint64_t value, operations;
+    uint16_t region; /* As in SampleRow. */
 } Charge;
 
 /* Adds the charge to the tree, and to the views by thread, module or rank. Returns its node. */

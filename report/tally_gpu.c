@@ -43,7 +43,7 @@ static void add_total(Tally *tally, TaskTally *tasks, GHashTable *work, const Op
     task_detail_add_operations(detail_of(tally, function), tally->profile, total, whole_ns);
     roofline_add(analysis->roofline, function, tally->profile, analysis->table, work, total, whole_ns);
     const CallNode *node = tally_charge(tally, &(Charge){total->thread, total->stack, function, analysis->metrics->time,
-                                                         total->total_ns, total->count});
+                                                         total->total_ns, total->count, REGION_NONE});
     if (analysis->trace)
         trace_keep_launch_path(analysis->trace, total, node);
     tasks[total->task].shown = true;

@@ -6,7 +6,7 @@ file(GLOB sources CONFIGURE_DEPENDS *.c process/*.c unwind/*.c unwind/${CMAKE_SY
 add_library(sampler STATIC ${sources})
 target_link_libraries(sampler PUBLIC symbolizer profile preload m ${CMAKE_DL_LIBS})
 add_subdirectory(agent)
-add_dependencies(sampler gpprof-host gpprof-host-guarded gpprof-count-loads)
+add_dependencies(sampler gpprof-host gpprof-host-guarded gpprof-count-loads gpprof-openmp)
 
 # The names of system calls by number, from the C library's headers.
 execute_process(COMMAND ${CMAKE_C_COMPILER} -dM -E -include sys/syscall.h -x c /dev/null OUTPUT_VARIABLE macros

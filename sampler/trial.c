@@ -41,8 +41,8 @@ static void sample_shell(void *results)
     GError *error = NULL;
     Program *program = program_create(argv, &error);
     ProfileBuilder *builder = profile_builder_create();
-    SamplerOutput output = {builder, thread_table_create(builder), binary_cache_create(builder, namer_create()), NULL,
-                            NULL};
+    SamplerOutput output = {
+        builder, thread_table_create(builder), binary_cache_create(builder, namer_create()), NULL, NULL, NULL};
     Launch launch = {argv[0], g_get_environ()};
     Sampler *sampler = program
                            ? sampler_create(trial->kind, (SampleTarget){.pid = program_pid(program), .launch = &launch},

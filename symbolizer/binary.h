@@ -52,6 +52,12 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Binary, binary_destroy)
 /* Its DT_SONAME, borrowed, or NULL. */
 const char *binary_soname(const Binary *binary);
 
+/* Borrowed. It is there once binary_function has found a function. */
+static inline const ObjectFile *binary_file(const Binary *binary)
+{
+    return binary->file;
+}
+
 /* The bias of an executable mapping of `size` bytes from `file_offset`, placed at `start`. */
 uint64_t binary_bias(const Binary *binary, uint64_t start, uint64_t size, uint64_t file_offset);
 

@@ -168,9 +168,11 @@ static void address_describe(void *context, uint64_t address, GArray *chain)
     ElfNames *names = context;
     const FunctionSymbol *symbol = names->symbols ? symbol_table_find(names->symbols, address) : NULL;
     const char *stub_target = !symbol && names->plt ? plt_names_find(names->plt, address) : NULL;
+    /* A region's opening line is that of its directive. */
+    bool as_entry = symbol && symbol->start == address && symbol_is_gcc_region(symbol->name);
     /* A PLT stub is in no unit, and a search for it would read every unit. */
-    CodeLocation outer =
-        names->chains && !stub_target ? inline_chains_describe(names->chains, address, chain) : (CodeLocation){0};
+    CodeLocation outer = names->chains && !stub_target ? inline_chains_describe(names->chains, address, as_entry, chain)
+                                                       : (CodeLocation){0};
     if (symbol)
         symbol_apply(names, symbol, &outer);
     else if (stub_target)

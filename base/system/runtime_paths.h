@@ -11,5 +11,6 @@
 /* How the names of the host agent's libraries begin. That agent samples by timer and counts calls. */
 #define HOST_AGENT_PREFIX "libgpprof-host"
 
+#define OPENMP_AGENT_NAME "libgpprof-openmp.so"
 #define CUDA_AGENT_NAME "libgpprof-cuda.so"
 #define OPENCL_LAYER_NAME "libgpprof-opencl.so"

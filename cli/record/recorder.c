@@ -3,13 +3,16 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/system/agent_path.h"
 #include "base/system/rank.h"
+#include "base/system/runtime_paths.h"
 #include "cli/message.h"
 #include "cli/record/own_process.h"
 #include "gpu/back_ends.h"
 #include "gpu/injection.h"
 #include "profile/run_facts.h"
 #include "sampler/counting/call_counting.h"
+#include "sampler/counting/hooked_command.h"
 #include "sampler/process/attached_program.h"
 #include "sampler/process/running_tree.h"
 
@@ -26,6 +29,8 @@ typedef struct {
     Receiver *receiver;
     Sampler *sampler;
     CallCounting *counting;
+    OpeningLog *openings; /* Both NULL if OpenMP regions are not followed. */
+    Openers *openers;
 
     pid_t pid;
     Program *program; /* One of these two. */
@@ -44,6 +49,8 @@ static void recorder_clear(Recorder *recorder)
     call_counting_destroy(recorder->counting);
     receiver_destroy(recorder->receiver);
     gpu_join_destroy(recorder->join);
+    openers_destroy(recorder->openers);
+    opening_log_destroy(recorder->openings);
     program_destroy(recorder->program);
     attached_program_destroy(recorder->attached);
 }
@@ -57,8 +64,8 @@ static RunRow *run_of(const Recorder *recorder)
 static bool start_sampler(Recorder *recorder, const RecordOptions *options, const Launch *launch, GError **error)
 {
     Recording *recording = recorder->recording;
-    SamplerOutput output = {recording->builder, recording->threads, recording->binaries, gpu_join_is_waiting,
-                            recorder->join};
+    SamplerOutput output = {recording->builder,  recording->threads, recording->binaries,
+                            gpu_join_is_waiting, recorder->join,     recorder->openers};
     SampleTarget target = {.pid = recorder->pid,
                            .running = recorder->attached != NULL,
                            .frequency_hz = options->frequency_hz,
@@ -112,6 +119,8 @@ static bool launch(Recorder *recorder, const RecordOptions *options, GError **er
     g_auto(GStrv) environment = gpu_injection_prepare(&options->gpu, options->program, libraries, recording->builder,
                                                       recorder->join, &recorder->receiver);
     environment = call_counting_prepare(recorder->counting, environment, libraries);
+    if (recorder->openings)
+        environment = opening_log_add_agent(recorder->openings, environment);
     recorder->program = program_create(options->program, error);
     if (!recorder->program)
         return false;
@@ -281,12 +290,23 @@ static void record_ending(Recorder *recorder, const RecordOptions *options, uint
     gpu_join_finish(recorder->join);
 }
 
+/* NULL where the agent cannot be loaded, of which libgomp would complain. */
+static OpeningLog *create_opening_log(const RecordOptions *options)
+{
+    g_autofree char *agent = agent_path(OPENMP_AGENT_NAME);
+    bool can_load = !options->pid && g_file_test(agent, G_FILE_TEST_IS_REGULAR) &&
+                    !hooked_command_is_32_bit(options->program[0]) && !hooked_command_is_static(options->program[0]);
+    return can_load ? opening_log_create(agent) : NULL;
+}
+
 bool recorder_run(const RecordOptions *options, Recording *recording, int *wait_status, Program **running,
                   GError **error)
 {
     g_auto(Recorder) recorder = {.recording = recording};
+    recorder.openings = create_opening_log(options);
+    recorder.openers = recorder.openings ? openers_create(recorder.openings, recording->builder) : NULL;
     recorder.join = gpu_join_create((GpuJoinOutput){recording->builder, recording->threads, recording->binaries,
-                                                    recording->namer, options->gpu_records},
+                                                    recording->namer, options->gpu_records, recorder.openers},
                                     GPU_BACK_ENDS);
     recorder.counting = call_counting_create(
         (CountingOptions){options->program, options->counted, options->hooks, options->gpu.program_sets_window},

@@ -16,9 +16,9 @@ typedef struct {
 static bool parse_grouping(const Option *option, const char *name, Grouping *grouping)
 {
     unsigned position;
-    if (!option_parse_choice(option, name, "thread, process, module, rank", &position))
+    if (!option_parse_choice(option, name, "thread, process, module, rank, region", &position))
         return false;
-    *grouping = (const Grouping[]){GROUP_THREAD, GROUP_PROCESS, GROUP_MODULE, GROUP_RANK}[position];
+    *grouping = (const Grouping[]){GROUP_THREAD, GROUP_PROCESS, GROUP_MODULE, GROUP_RANK, GROUP_REGION}[position];
     return true;
 }
 

@@ -96,7 +96,8 @@ static void part_from_display(void)
 static Sampler *attach(const TopOptions *options, ProfileBuilder *builder, Namer *namer)
 {
     g_autoptr(GError) error = NULL;
-    SamplerOutput output = {builder, thread_table_create(builder), binary_cache_create(builder, namer), NULL, NULL};
+    SamplerOutput output = {builder, thread_table_create(builder), binary_cache_create(builder, namer), NULL, NULL,
+                            NULL};
     SampleTarget target = {.pid = (pid_t)options->pid, .running = true, .frequency_hz = options->frequency_hz};
     Sampler *sampler = sampler_create(options->sampler, target, output, &error);
     if (!sampler)

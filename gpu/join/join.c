@@ -13,13 +13,27 @@ static void add_range(void *context, RangeRow row)
         profile_builder_add(join->output.builder, TABLE_RANGE, &row);
 }
 
+/* An OpenMP worker is in the ranges of its opener too. */
+static ProfileId enclose_sample(const GpuJoin *join, const SampleRow *sample)
+{
+    const GpuJoinOutput *output = &join->output;
+    ProfileId stack = ranges_enclose(join->ranges, sample->thread, sample->time_ns, sample->stack);
+    ThreadRow thread = *(const ThreadRow *)profile_builder_row(output->builder, TABLE_THREAD, sample->thread);
+    uint32_t tid = openers_find_thread(output->openers, thread.tid, sample->time_ns);
+    if (!tid)
+        return stack;
+    uint32_t pid = ((const ProcessRow *)profile_builder_row(output->builder, TABLE_PROCESS, thread.process))->pid;
+    return ranges_enclose(join->ranges, thread_table_thread(output->threads, pid, tid, sample->time_ns),
+                          sample->time_ns, stack);
+}
+
 static void review_sample(void *context, SampleRow *sample)
 {
     GpuJoin *join = context;
     for (GpuApi api = 0; api < GPU_APIS; api++)
         if (join->back_ends[api]->review_sample)
             join->back_ends[api]->review_sample(join->states[api], sample);
-    sample->stack = ranges_enclose(join->ranges, sample->thread, sample->time_ns, sample->stack);
+    sample->stack = ranges_have_begun(join->ranges) ? enclose_sample(join, sample) : sample->stack;
     timeline_add_sample(join->timeline, sample);
 }
 

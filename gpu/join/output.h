@@ -2,6 +2,7 @@
 #pragma once
 #include "profile/thread_table.h"
 #include "symbolizer/binary_cache.h"
+#include "symbolizer/openers.h"
 
 typedef struct {
     ProfileBuilder *builder;
@@ -9,4 +10,5 @@ typedef struct {
     BinaryCache *binaries;
     Namer *namer;
     const char *log_folder; /* Where to keep the raw records (record_log.h), or NULL. */
+    Openers *openers;       /* May be NULL. */
 } GpuJoinOutput;

@@ -124,11 +124,24 @@ static void add_migrations(const AgentProcess *process, const MigrationRecord *r
     row->total_ns += record->total_ns;
 }
 
+/* An OpenMP worker's call goes beneath its opener's stack and ranges. */
+static ProfileId enclose_call(const AgentProcess *process, uint32_t tid, uint64_t time_ns, ProfileId stack)
+{
+    const Stream *stream = &process->stream;
+    Ranges *ranges = process->join->ranges;
+    Opener opener = openers_find(stream->output->openers, stream->map, tid, time_ns);
+    if (opener.stack) {
+        stack = openers_enclose(stream->output->openers, opener.stack, stack);
+        stack = ranges_enclose(ranges, stream_thread(stream, tid, time_ns), time_ns, stack);
+        tid = opener.tid;
+    }
+    return ranges_enclose_call(ranges, stream, stream_thread(stream, tid, time_ns), time_ns, stack);
+}
+
 static void add_launch(AgentProcess *process, const LaunchRecord *record)
 {
     Launch launch = {record->time_ns, stream_thread(&process->stream, record->tid, record->time_ns), 0};
-    launch.stack = ranges_enclose_call(process->join->ranges, &process->stream, launch.thread, launch.time_ns,
-                                       stream_stack(&process->stream, record->stack));
+    launch.stack = enclose_call(process, record->tid, launch.time_ns, stream_stack(&process->stream, record->stack));
     process->has_launched = true;
     operations_add_launch(process->operations, record->correlation, launch);
 }
@@ -149,7 +162,7 @@ static void add_wait(const AgentProcess *process, const WaitRecord *record)
         .start_ns = record->start_ns,
         .end_ns = record->end_ns,
     };
-    row.stack = ranges_enclose_call(process->join->ranges, &process->stream, row.thread, row.start_ns, row.stack);
+    row.stack = enclose_call(process, record->tid, row.start_ns, row.stack);
     timeline_end_wait(process->join->timeline, &row);
     if (window_clip(&process->join->window, &row.start_ns, &row.end_ns) &&
         timeline_keeps(process->join->timeline, TABLE_WAIT, row.start_ns, row.end_ns))

@@ -214,6 +214,11 @@ void ranges_end_all(Ranges *ranges, const Stream *stream, uint64_t time_ns)
     }
 }
 
+bool ranges_have_begun(const Ranges *ranges)
+{
+    return g_hash_table_size(ranges->labels) > 0;
+}
+
 /* How many of the changes had come by that time. */
 static guint count_until(const GArray *changes, uint64_t time_ns)
 {

@@ -19,6 +19,8 @@ void ranges_end(Ranges *ranges, const Stream *stream, const RangeRecord *record)
 /* Ends the ranges that a process has left open. */
 void ranges_end_all(Ranges *ranges, const Stream *stream, uint64_t time_ns);
 
+bool ranges_have_begun(const Ranges *ranges);
+
 /* `stack`, beneath the ranges that the thread was in at that time. */
 ProfileId ranges_enclose(Ranges *ranges, ProfileId thread, uint64_t time_ns, ProfileId stack);
 

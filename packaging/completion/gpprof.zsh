@@ -73,7 +73,7 @@ _gpprof() {
         specs+=($output
             '--format=[the format to write]:format:(text json csv folded pprof callgrind trace html)'
             $metric
-            '--by=[divide the time]:kind:(thread process module rank)'
+            '--by=[divide the time]:kind:(thread process module rank region)'
             '(--no-demangle)--demangle[give source names]'
             '(--demangle)--no-demangle[give linkage names]'
             "--peak-gflops=[the roofline's peak of arithmetic]:GFLOP/s"

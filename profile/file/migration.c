@@ -35,6 +35,7 @@ static const struct {
     {6, TABLE_LOOP_RANGE, NULL},
     {6, TABLE_LOOP_LINES, NULL},
     {6, TABLE_FUNCTION, LIST("looks_unoptimised")},
+    {6, TABLE_REGION, NULL},
     {6, TABLE_PROCESS, LIST("rank", "ranks")},
     {6, TABLE_RUN,
      LIST("peak_rss_bytes", "page_faults", "page_bytes", "regained_bytes", "runnable_ns", "runnable_cpus")},

@@ -131,8 +131,8 @@ static bool read_value(Reader *reader, sqlite3_value *value, const Column *colum
         COLUMN_VALUE(uint64_t, row, column) = number;
         return number >= 0 || (column->flags & COLUMN_ADDRESS);
     }
-    if (column->size == sizeof(uint16_t))
-        COLUMN_VALUE(uint16_t, row, column) = number;
+    if (column->size == sizeof(uint8_t))
+        COLUMN_VALUE(uint8_t, row, column) = number;
     else
         COLUMN_VALUE(uint32_t, row, column) = number;
     return number >= (column->flags & COLUMN_REQUIRED ? 1 : 0) && number == column_number(column, row);

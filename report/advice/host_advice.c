@@ -9,6 +9,7 @@
     RULE(RANK_IMBALANCE_RULE) \
     RULE(UNOPTIMISED_RULE) \
     RULE(LOCK_CONTENTION_RULE) \
+    RULE(REGION_IMBALANCE_RULE) \
     /* Each is defined in its own file. */
 // clang-format on
 

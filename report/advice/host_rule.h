@@ -7,6 +7,7 @@
 #include "report/advice/host_cost.h"
 #include "report/gpu/wall_time.h"
 #include "report/views/ranks.h"
+#include "report/views/regions.h"
 
 /* One profile. A rule keeps no pointer into it. */
 typedef struct {
@@ -25,6 +26,7 @@ typedef struct {
 typedef struct {
     const Summary *summary;
     const Ranks *ranks;
+    const Regions *regions;
     const WallTime *wall;
 } HostViews;
 

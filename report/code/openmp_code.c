@@ -19,6 +19,8 @@ static bool is_runtime_name(const char *name)
 
 static unsigned runtime_traits(const char *name, LibraryKind library, bool nameless)
 {
+    if (library == LIBRARY_OPENMP_AGENT)
+        return TRAIT_AGENT | TRAIT_API | TRAIT_OPENS_REGION;
     if (nameless)
         return library == LIBRARY_GNU_OPENMP ? TRAIT_INLINE_FUTEX : 0;
     /* libomp's own symbol for GOMP_parallel, and likewise for the others. */
@@ -60,15 +62,23 @@ static unsigned other_traits(const char *name)
     return traits;
 }
 
+static unsigned label_traits(LabelKind kind)
+{
+    return kind == LABEL_BLOCKED         ? TRAIT_BLOCKED
+           : kind == LABEL_OPENMP_WORKER ? TRAIT_JOINT
+           : kind == LABEL_TRUNCATED     ? TRAIT_CUT
+                                         : 0;
+}
+
 static OpenmpFunction describe(const Profile *profile, const CodeRoles *roles, const FunctionRow *function)
 {
     const ModuleRow *module = profile_module(profile, function->module);
     const char *name = function->name;
-    /* A borrowed range is dropped, since a worker gets its opener's ranges with the opener's call path. */
+    /* A worker whose opener was not recorded may have a borrowed range above its start. */
     if (module->kind == MODULE_LABEL && g_strcmp0(module->path, RANGE_BORROWED) == 0)
         return (OpenmpFunction){.kind = CODE_START_UP};
     if (module->kind == MODULE_LABEL)
-        return (OpenmpFunction){.kind = CODE_LABEL, .traits = module->label.kind == LABEL_BLOCKED ? TRAIT_BLOCKED : 0};
+        return (OpenmpFunction){.kind = CODE_LABEL, .traits = label_traits(module->label.kind)};
 
     bool nameless = g_str_has_prefix(name, module->name) && g_str_has_prefix(name + strlen(module->name), "+0x");
     unsigned traits = nameless ? TRAIT_NAMELESS : 0;

@@ -30,6 +30,9 @@ enum {
     TRAIT_BLOCKED = 2048,
     TRAIT_ONLY_REGION = 4096,    /* Its symbol is that of an outlined region. */
     TRAIT_DYNAMIC_LINKER = 8192, /* What it calls in the runtime is a constructor, and no worker. */
+    TRAIT_AGENT = 16384,         /* gpprof's own, which counts as the runtime's. */
+    TRAIT_JOINT = 32768,         /* <OpenMP worker> */
+    TRAIT_CUT = 65536,           /* <truncated> */
 };
 
 typedef struct {

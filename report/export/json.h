@@ -51,6 +51,7 @@ json_t *stalls_json(const GPtrArray *stalls); /* Each reason's share. */
 /* These return NULL if there is nothing to tell. */
 json_t *wall_time_json(const WallTime *wall);
 json_t *findings_json(const GPtrArray *findings);
+json_t *regions_json(const Regions *regions);
 json_t *migrations_json(const Migrations *migrations);
 json_t *pc_sampling_json(const PcSamplingRow *counts);
 json_t *shared_code_json(const TaskDetail *detail);

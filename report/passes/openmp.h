@@ -3,6 +3,5 @@
 #pragma once
 #include "profile/profile.h"
 
-/* Gives samples, launches and waits new stacks without the runtime's frames, and adds the stacks and any notice to
- * `profile`. It needs the samples of all threads, so it comes before any filter. Doing it twice changes nothing. */
-void openmp_join_workers(Profile *profile);
+/* Gives samples, launches and waits new stacks without the runtime's frames, and each sample its `region`. */
+void openmp_fold(Profile *profile);

@@ -8,9 +8,6 @@ struct OpenmpFolder {
     ProfileId *folded;        /* by stack */
     ProfileId *bases;         /* by the stack of the runtime's first frame: its callers, folded */
     GHashTable *direct_calls; /* set of the frames that call a body without the runtime */
-    GHashTable *grafts;       /* (site, stack) -> stack */
-    uint64_t grafts_left;
-    GArray *pending;
 };
 
 /* Pushes the frame of a body or task. A body replaces the frame of the function that it was outlined from, or that
@@ -36,20 +33,18 @@ static ProfileId enter(OpenmpFolder *folder, ProfileId site, ProfileId frame, bo
                              frame);
 }
 
-ProfileId openmp_folder_site(OpenmpFolder *folder, const OpenmpStay *stay)
+static ProfileId fold_site(OpenmpFolder *folder, ProfileId site_stack)
 {
-    if (!stay->site)
-        return stack_editor_push(folder->editor, 0, folder->labels.worker);
     const OpenmpCode *code = folder->shapes->code;
-    const OpenmpSite *site = openmp_shapes_site(folder->shapes, stay);
-    ProfileId stack = folder->folded[stay->site];
+    ProfileId frame = profile_stack(folder->profile, site_stack)->frame, stack = folder->folded[site_stack];
+    const OpenmpSite *site = g_hash_table_lookup(folder->shapes->sites, NUMBER_KEY(frame));
     if (!site->body_frame || site->several_bodies)
         return stack;
 
     /* A function that jumped to the runtime, or was inlined without debug information, shows only in its region. */
     const OpenmpFunction *body = openmp_code_owner(code, site->body_frame);
     if ((body->traits & (TRAIT_ONLY_REGION | TRAIT_NAMELESS)) != TRAIT_ONLY_REGION ||
-        body->identity == openmp_code_innermost(code, profile_stack(folder->profile, stay->site)->frame)->identity)
+        body->identity == openmp_code_innermost(code, frame)->identity)
         return stack;
     ProfileId function = profile_frame_outermost(folder->profile, site->body_frame)->function;
     return stack_editor_push(folder->editor, stack, stack_editor_renamed(folder->editor, site->body_frame, function));
@@ -65,7 +60,7 @@ static void find_direct_calls(OpenmpFolder *folder)
         if (!shape->is_body)
             continue;
         ProfileId frame = profile_stack(folder->profile, id)->frame;
-        ProfileId site = openmp_shapes_stay(folder->shapes, shape->stay)->site;
+        ProfileId site = shape->innermost_entry ? profile_stack(folder->profile, shape->innermost_entry)->caller : 0;
         /* A body may end in a jump to its own function, which then opens the region again. */
         if (!g_hash_table_contains(folder->shapes->sites, NUMBER_KEY(frame)))
             g_hash_table_add(body_frames, NUMBER_KEY(frame));
@@ -89,14 +84,28 @@ static ProfileId push_unless_same(OpenmpFolder *folder, StackRow row, ProfileId 
     return caller == row.caller ? row.id : stack_editor_push(folder->editor, caller, row.frame);
 }
 
+static ProfileId folded_caller(const OpenmpFolder *folder, StackRow row)
+{
+    return folder->shapes->stacks[row.caller].is_joint ? 0 : folder->folded[row.caller];
+}
+
+static ProfileId base_of(OpenmpFolder *folder, StackRow entry)
+{
+    const OpenmpShape *shape = &folder->shapes->stacks[entry.id];
+    if (!shape->opens_region)
+        return folded_caller(folder, entry);
+    if (shape->innermost_entry == entry.id)
+        return fold_site(folder, entry.caller);
+    return shape->openers_entry ? folder->bases[shape->openers_entry]
+                                : stack_editor_push(folder->editor, 0, folder->labels.worker);
+}
+
 static ProfileId fold_in_runtime(OpenmpFolder *folder, StackRow row)
 {
     const OpenmpCode *code = folder->shapes->code;
     const OpenmpShape *shape = &folder->shapes->stacks[row.id];
     if (shape->entry == row.id)
-        folder->bases[row.id] = shape->opens_region
-                                    ? openmp_folder_site(folder, openmp_shapes_stay(folder->shapes, shape->stay))
-                                    : folder->folded[row.caller];
+        folder->bases[row.id] = base_of(folder, row);
 
     StackRow entry = *profile_stack(folder->profile, shape->entry);
     ProfileId stack = folder->bases[shape->entry];
@@ -121,11 +130,11 @@ static ProfileId fold(OpenmpFolder *folder, StackRow row)
     if (row.caller &&
         g_hash_table_contains(folder->direct_calls, NUMBER_KEY(profile_stack(folder->profile, row.caller)->frame)))
         return enter(folder, folder->folded[row.caller], row.frame, true);
-    return push_unless_same(folder, row, folder->folded[row.caller]);
+    return push_unless_same(folder, row, shape->is_joint ? 0 : folded_caller(folder, row));
 }
 
 OpenmpFolder *openmp_folder_create(Pool *pool, StackEditor *editor, const OpenmpShapes *shapes,
-                                   OpenmpLabelFrames labels, uint64_t max_grafted_stacks)
+                                   OpenmpLabelFrames labels)
 {
     OpenmpFolder *folder = POOL_NEW(pool, OpenmpFolder, 1);
     *folder = (OpenmpFolder){
@@ -136,9 +145,6 @@ OpenmpFolder *openmp_folder_create(Pool *pool, StackEditor *editor, const Openmp
         .folded = POOL_NEW(pool, ProfileId, shapes->stack_count + 1),
         .bases = POOL_NEW(pool, ProfileId, shapes->stack_count + 1),
         .direct_calls = pool_number_table(pool),
-        .grafts = pool_number_table(pool),
-        .grafts_left = max_grafted_stacks,
-        .pending = pool_array(pool, sizeof(StackRow), 0),
     };
     find_direct_calls(folder);
     for (ProfileId id = 1; id <= shapes->stack_count; id++)
@@ -151,26 +157,7 @@ ProfileId openmp_folder_stack(const OpenmpFolder *folder, ProfileId stack)
     return folder->folded[stack];
 }
 
-ProfileId openmp_folder_graft(OpenmpFolder *folder, ProfileId site, ProfileId stack, bool starts_with_task)
+ProfileId openmp_folder_site(const OpenmpFolder *folder, ProfileId entry)
 {
-    GArray *pending = g_array_set_size(folder->pending, 0);
-    ProfileId grafted = 0;
-    for (ProfileId next = stack;
-         !(grafted = GPOINTER_TO_UINT(g_hash_table_lookup(folder->grafts, PAIR_KEY(site, next))));) {
-        StackRow row = *profile_stack(folder->profile, next);
-        if (!row.caller)
-            break;
-        if (folder->grafts_left == 0)
-            return stack;
-        folder->grafts_left--;
-        g_array_append_val(pending, row);
-        next = row.caller;
-    }
-    for (guint i = pending->len; i-- > 0;) {
-        StackRow row = g_array_index(pending, StackRow, i);
-        grafted = grafted ? stack_editor_push(folder->editor, grafted, row.frame)
-                          : enter(folder, site, row.frame, starts_with_task);
-        g_hash_table_insert(folder->grafts, PAIR_KEY(site, row.id), NUMBER_KEY(grafted));
-    }
-    return grafted ? grafted : site;
+    return folder->bases[entry];
 }

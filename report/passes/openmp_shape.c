@@ -47,8 +47,11 @@ static OpenmpShape find_place(const OpenmpShapes *shapes, StackRow row)
     const OpenmpShape *caller = &shapes->stacks[row.caller];
     const OpenmpFunction *function = openmp_code_owner(shapes->code, row.frame);
     OpenmpShape shape = *caller;
-    shape.is_body = shape.is_task = false;
-    if (function->kind == CODE_RUNTIME) {
+    shape.is_body = shape.is_task = shape.is_joint = false;
+    shape.is_cut |= (function->traits & TRAIT_CUT) != 0;
+    if ((function->traits & TRAIT_JOINT) && is_in_runtime(caller)) {
+        shape = (OpenmpShape){.openers_entry = caller->entry, .is_joint = true};
+    } else if (function->kind == CODE_RUNTIME) {
         if (!is_in_runtime(caller)) {
             shape.entry = row.id;
             shape.depth = 0;
@@ -57,7 +60,7 @@ static OpenmpShape find_place(const OpenmpShapes *shapes, StackRow row)
         }
         shape.place = PLACE_RUNTIME;
         shape.last = row.id;
-        shape.depth++;
+        shape.depth += !(function->traits & TRAIT_AGENT);
     } else if (!is_in_runtime(caller)) {
         bool starts = function->kind == CODE_START_UP || (function->kind == CODE_SYSTEM && row.caller);
         shape.place = caller->place == PLACE_START_UP && starts ? PLACE_START_UP : PLACE_PROGRAM;
@@ -65,6 +68,7 @@ static OpenmpShape find_place(const OpenmpShapes *shapes, StackRow row)
         shape.place = PLACE_PROGRAM;
         shape.is_body = calls_body(shapes, caller);
         shape.is_task = !shape.is_body;
+        shape.in_task |= shape.is_task;
         shape.has_called_back = true;
     } else {
         shape.place = PLACE_BENEATH_RUNTIME;
@@ -97,17 +101,19 @@ static void find_places(OpenmpShapes *shapes, const Profile *profile)
         const OpenmpShape *shape = &shapes->stacks[row->id];
         const OpenmpFunction *function = openmp_code_owner(shapes->code, row->frame);
         shapes->stacks[row->id] = find_place(shapes, *row);
-        ProfileId site = shape->entry ? profile_stack(shapes->code->profile, shape->entry)->caller : 0;
+        ProfileId entry = shape->is_joint ? caller->entry : shape->entry;
+        ProfileId site = entry ? profile_stack(profile, entry)->caller : 0;
         if (site && owner_of(shapes, site)->kind != CODE_LABEL &&
-            ((shape->entry == row->id && (function->traits & TRAIT_OPENS_REGION)) || ends_region(shapes, row)))
+            (shape->is_joint || (entry == row->id && (function->traits & TRAIT_OPENS_REGION)) ||
+             ends_region(shapes, row)))
             add_site(shapes, frame_of(shapes, site));
         if (shape->is_body && shape->in_worker && !caller->has_called_back)
             shapes->is_region[function->identity] = true;
     }
 }
 
-/* GOMP_parallel ends in a jump, so the wait at a region's end shows only the instruction that opened the region. If no
- * stack has that instruction above GOMP_parallel, the function's name must do. */
+/* GOMP_parallel ends in a jump, so without the agent's frame the wait at a region's end shows only the instruction that
+ * opened the region. If no stack has that instruction above GOMP_parallel, the function's name must do. */
 static bool is_site(OpenmpShapes *shapes, StackRow entry)
 {
     if (!entry.caller)
@@ -117,90 +123,67 @@ static bool is_site(OpenmpShapes *shapes, StackRow entry)
     if (g_hash_table_contains(shapes->sites, NUMBER_KEY(frame)))
         return true;
     if ((openmp_code_owner(shapes->code, entry.frame)->traits & TRAIT_API) || !shapes->is_region[function] ||
-        openmp_shapes_stay(shapes, shapes->stacks[entry.caller].stay)->body == function)
+        shapes->stacks[entry.caller].body == function)
         return false;
     add_site(shapes, frame);
     return true;
 }
 
-static void note_body(OpenmpShapes *shapes, const OpenmpStay *stay, StackRow row, bool is_body)
+static void note_body(OpenmpShapes *shapes, ProfileId entry, ProfileId frame)
 {
-    OpenmpSite *site = add_site(shapes, frame_of(shapes, stay->site));
-    ProfileId body = openmp_code_owner(shapes->code, row.frame)->identity;
-    int slot = 0;
-    while (slot < MAX_SITE_BODIES && site->bodies[slot] && site->bodies[slot] != body)
-        slot++;
-    if (slot < MAX_SITE_BODIES)
-        site->bodies[slot] = body;
-    if (is_body && !site->body_frame)
-        site->body_frame = row.frame;
-    else if (is_body)
-        site->several_bodies |= openmp_code_owner(shapes->code, site->body_frame)->identity != body;
+    OpenmpSite *site = add_site(shapes, frame_of(shapes, profile_stack(shapes->code->profile, entry)->caller));
+    if (!site->body_frame)
+        site->body_frame = frame;
+    site->several_bodies |=
+        openmp_code_owner(shapes->code, site->body_frame)->identity != openmp_code_owner(shapes->code, frame)->identity;
 }
 
-static void find_stay(OpenmpShapes *shapes, StackRow row)
+static void enter_regions_of(OpenmpShape *shape, const OpenmpShape *other)
+{
+    shape->innermost_entry = other->innermost_entry;
+    shape->outermost_entry = other->outermost_entry;
+    shape->body = other->body;
+    shape->lacks_opener = other->lacks_opener;
+    shape->in_inner_team = other->in_inner_team;
+}
+
+static void find_regions(OpenmpShapes *shapes, StackRow row)
 {
     const OpenmpShape *caller = &shapes->stacks[row.caller];
-    const OpenmpFunction *function = openmp_code_owner(shapes->code, row.frame);
     OpenmpShape *shape = &shapes->stacks[row.id];
-    OpenmpStay stay = *openmp_shapes_stay(shapes, caller->stay);
-    shape->stay = caller->stay;
-    shape->opens_region = is_in_runtime(shape) && caller->opens_region;
-    bool called_back = shape->is_body || shape->is_task;
-    if (stay.site && called_back && (caller->opens_region || shape->is_task))
-        note_body(shapes, &stay, row, shape->is_body);
-
-    if (shape->entry == row.id) {
-        bool wakes = shape->in_worker && !caller->in_worker;
-        shape->opens_region = wakes || (stay.level < MAX_OPENMP_LEVELS && is_site(shapes, row));
-        if (!shape->opens_region)
-            return;
-        stay = (OpenmpStay){.outer = caller->stay, .level = stay.level + 1, .site = wakes ? 0 : row.caller};
-    } else if (called_back && caller->opens_region) {
-        stay.body = function->identity;
-        stay.body_is_task = shape->is_task;
-        shape->precedes_callee = true;
-    } else if (caller->precedes_callee && function->kind != CODE_LABEL) {
-        shape->precedes_callee = function->identity == stay.body;
-        if (shape->precedes_callee)
-            return;
-        stay.callee = function->identity;
-    } else {
+    if (shape->is_joint)
         return;
+    enter_regions_of(shape, caller);
+    shape->opens_region = is_in_runtime(shape) && caller->opens_region;
+    if (shape->entry == row.id && shape->in_worker && !caller->in_worker) {
+        enter_regions_of(shape, &shapes->stacks[shape->openers_entry]);
+        shape->opens_region = true;
+        shape->lacks_opener |= !shape->openers_entry;
+        shape->in_inner_team |= shape->innermost_entry != shape->outermost_entry;
+    } else if (shape->entry == row.id && (shape->opens_region = is_site(shapes, row))) {
+        shape->innermost_entry = row.id;
+        shape->outermost_entry = caller->outermost_entry ? caller->outermost_entry : row.id;
+        shape->body = 0;
+    } else if ((shape->is_body || shape->is_task) && caller->opens_region) {
+        shape->body = openmp_code_owner(shapes->code, row.frame)->identity;
+        if (shape->is_body && shape->innermost_entry)
+            note_body(shapes, shape->innermost_entry, row.frame);
     }
-    shape->stay = shapes->stays->len;
-    g_array_append_val(shapes->stays, stay);
 }
 
-OpenmpShapes *openmp_shapes_create(Pool *pool, const Profile *profile, const OpenmpCode *code,
-                                   const StackEditor *editor)
+OpenmpShapes *openmp_shapes_create(Pool *pool, const Profile *profile, const OpenmpCode *code)
 {
     OpenmpShapes *shapes = POOL_NEW(pool, OpenmpShapes, 1);
     *shapes = (OpenmpShapes){
         .code = code,
-        .editor = editor,
         .stack_count = profile_count(profile, TABLE_STACK),
         .stacks = POOL_NEW(pool, OpenmpShape, profile_count(profile, TABLE_STACK) + 1),
-        .stays = pool_array(pool, sizeof(OpenmpStay), 1),
         .sites = pool_table(pool, g_hash_table_new_full(number_key_hash, NULL, NULL, g_free)),
         .is_region = POOL_NEW(pool, bool, profile_count(profile, TABLE_FUNCTION) + 1),
     };
     find_places(shapes, profile);
     PROFILE_FOR_EACH (StackRow, row, profile, TABLE_STACK)
-        find_stay(shapes, *row);
+        find_regions(shapes, *row);
     openmp_shapes_find_waits(shapes, profile);
     return shapes;
-}
-
-const OpenmpSite *openmp_shapes_site(const OpenmpShapes *shapes, const OpenmpStay *stay)
-{
-    return g_hash_table_lookup(shapes->sites, NUMBER_KEY(frame_of(shapes, stay->site)));
-}
-
-const OpenmpStay *openmp_shapes_outermost_stay(const OpenmpShapes *shapes, ProfileId stack)
-{
-    const OpenmpStay *stay = openmp_shapes_stay(shapes, shapes->stacks[stack].stay);
-    while (stay->outer)
-        stay = openmp_shapes_stay(shapes, stay->outer);
-    return stay;
 }

@@ -20,7 +20,7 @@ static const struct {
     {STAGE_RESTORE, estimate_callers},
     {STAGE_RESTORE, counting_traps_set_apart},
     {STAGE_RESTORE, agent_frames_fold},
-    {STAGE_RESTORE, openmp_join_workers},
+    {STAGE_RESTORE, openmp_fold},
     {STAGE_RESTORE, mpi_calls_fold},
     {STAGE_RESTORE, deep_stacks_shorten},
     {STAGE_FOLD, runtime_frames_fold},

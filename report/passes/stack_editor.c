@@ -11,7 +11,6 @@ typedef struct {
 
 struct StackEditor {
     Profile *profile;
-    GArray *path_hashes;      /* By stack id, as far as they were needed. */
     GHashTable *instructions; /* frame -> its hex, once needed */
     GHashTable *new_stacks;   /* (caller, frame) -> id */
     GHashTable *new_frames;   /* (frame, its new function, or 0 if it lost the innermost) or (0, location) -> id */
@@ -23,7 +22,6 @@ StackEditor *stack_editor_create(Pool *pool, Profile *profile)
     StackEditor *editor = POOL_NEW(pool, StackEditor, 1);
     *editor = (StackEditor){
         .profile = profile,
-        .path_hashes = pool_array(pool, sizeof(uint64_t), 1),
         .instructions = pool_number_table(pool),
         .new_stacks = pool_number_table(pool),
         .new_frames = pool_number_table(pool),
@@ -52,27 +50,6 @@ ProfileId stack_editor_push(StackEditor *editor, ProfileId caller, ProfileId fra
         g_hash_table_insert(editor->new_stacks, PAIR_KEY(caller, frame), NUMBER_KEY(stack));
     }
     return stack;
-}
-
-static uint64_t mix(uint64_t hash, uint64_t value)
-{
-    hash = (hash + value + 1) * UINT64_C(0x9e3779b97f4a7c15);
-    return hash ^ hash >> 29;
-}
-
-uint64_t stack_editor_path_hash(const StackEditor *editor, ProfileId stack)
-{
-    GArray *hashes = editor->path_hashes;
-    while (hashes->len <= stack) {
-        StackRow row = *profile_stack(editor->profile, hashes->len);
-        LocationSpan locations = profile_frame_locations(editor->profile, row.frame);
-        uint64_t hash = 0;
-        for (guint i = 0; i < locations.count; i++)
-            hash = mix(hash, locations.first[i].function);
-        hash = mix(g_array_index(hashes, uint64_t, row.caller), hash);
-        g_array_append_val(hashes, hash);
-    }
-    return g_array_index(hashes, uint64_t, stack);
 }
 
 GPtrArray *stacks_of_gpu_calls(Profile *profile)

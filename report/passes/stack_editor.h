@@ -11,9 +11,6 @@ StackEditor *stack_editor_create(Pool *pool, Profile *profile);
 ProfileId stack_editor_append(StackEditor *editor, ProfileId caller, ProfileId frame);
 ProfileId stack_editor_push(StackEditor *editor, ProfileId caller, ProfileId frame);
 
-/* The hash is equal for stacks with the same functions, whatever their addresses. */
-uint64_t stack_editor_path_hash(const StackEditor *editor, ProfileId stack);
-
 /* Pointers to the `stack` field of every launch, wait or other row that has one, samples aside. The editor does not
  * move those rows. The caller frees the array. */
 GPtrArray *stacks_of_gpu_calls(Profile *profile);

@@ -45,6 +45,8 @@ void write_groups(const Page *page)
     const GPtrArray *list = page->analysis->groups->list;
     if (list->len == 0)
         return;
+    if (page->analysis->groups->grouping == GROUP_REGION && analysis_shows_time(page->analysis))
+        write_regions(page);
     write_table(page, page->analysis->groups);
     guint shown = 0;
     while (shown < MIN(list->len, GROUPS_WITH_FUNCTIONS)) {

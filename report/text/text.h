@@ -29,6 +29,7 @@ void write_sampling_error(const Page *page);
 void write_groups(const Page *page);
 void write_rank_summary(const Page *page);
 void write_rank_balance(const Page *page);
+void write_regions(const Page *page);
 void write_rank_table(const Page *page);
 void write_counted_calls(const Page *page);
 void write_blocked_calls(const Page *page);

@@ -6,8 +6,11 @@
 
 const char *grouping_name(Grouping grouping)
 {
-    static const char *const names[GROUPINGS] = {
-        [GROUP_THREAD] = "thread", [GROUP_PROCESS] = "process", [GROUP_MODULE] = "module", [GROUP_RANK] = "rank"};
+    static const char *const names[GROUPINGS] = {[GROUP_THREAD] = "thread",
+                                                 [GROUP_PROCESS] = "process",
+                                                 [GROUP_MODULE] = "module",
+                                                 [GROUP_RANK] = "rank",
+                                                 [GROUP_REGION] = "region"};
     return names[grouping];
 }
 

@@ -1,9 +1,9 @@
-/* The view by thread, process, module or rank. Its text is fit to show. */
+/* The view by thread, process, module, rank or OpenMP region. Its text is fit to show. */
 #pragma once
 #include "report/tree/call_tree.h"
 #include "report/views/profile_ranks.h"
 
-typedef enum { GROUP_NONE, GROUP_THREAD, GROUP_PROCESS, GROUP_MODULE, GROUP_RANK, GROUPINGS } Grouping;
+typedef enum { GROUP_NONE, GROUP_THREAD, GROUP_PROCESS, GROUP_MODULE, GROUP_RANK, GROUP_REGION, GROUPINGS } Grouping;
 
 /* "thread" and so on; NULL for GROUP_NONE. */
 const char *grouping_name(Grouping grouping);
@@ -45,7 +45,7 @@ typedef struct {
 /* With GROUP_NONE. */
 Groups *groups_create(Pool *pool);
 
-/* For every grouping but by module. `thread` may be 0, and its `rank` NULL. */
+/* For every grouping but by module or region. `thread` may be 0, and its `rank` NULL. */
 Group *groups_of_thread(Groups *groups, const Profile *profile, ProfileId thread, const RankRun *rank);
 Group *groups_named(Groups *groups, const char *name);
 

@@ -22,4 +22,8 @@ endforeach()
 
 add_library(gpprof-count-loads MODULE loads.c)
 target_link_options(gpprof-count-loads PRIVATE -nostdlib)
-install(TARGETS gpprof-host gpprof-host-guarded gpprof-count-loads LIBRARY DESTINATION ${GPPROF_AGENT_DIR})
+
+add_library(gpprof-openmp MODULE openmp/gomp.c openmp/ompt.c openmp/paths.c openmp/rebind.c openmp/regions.c)
+target_compile_options(gpprof-openmp PRIVATE $<$<STREQUAL:${CMAKE_SYSTEM_PROCESSOR},aarch64>:-mno-outline-atomics>)
+target_link_options(gpprof-openmp PRIVATE -nostdlib LINKER:-z,defs,-z,now,-z,nodelete)
+install(TARGETS gpprof-host gpprof-host-guarded gpprof-count-loads gpprof-openmp LIBRARY DESTINATION ${GPPROF_AGENT_DIR})

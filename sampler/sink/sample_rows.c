@@ -109,6 +109,20 @@ static void append_label(GArray *path, ProfileId label)
     g_array_append_vals(path, &(PathFrame){label, label}, 1);
 }
 
+static void list_opener(const ProfileBuilder *builder, ProfileId stack, GArray *path)
+{
+    for (StackRow row = {.caller = stack}; row.caller;) {
+        row = profile_builder_stack_row(builder, row.caller);
+        append_label(path, row.frame);
+    }
+    PathFrame *frames = (PathFrame *)path->data;
+    for (guint i = 0; i < path->len / 2; i++) {
+        PathFrame outer = frames[path->len - 1 - i];
+        frames[path->len - 1 - i] = frames[i];
+        frames[i] = outer;
+    }
+}
+
 /* Fills `path` with the whole of `stack`, or with its certain frames if `is_cut`. */
 static GArray *list_frames(const SampleRows *rows, const UnwoundStack *stack, bool is_cut, ProfileId label,
                            GArray *path)
@@ -116,6 +130,7 @@ static GArray *list_frames(const SampleRows *rows, const UnwoundStack *stack, bo
     ProfileBuilder *builder = rows->builder;
     guint count = is_cut ? MIN(stack->certain, stack->frames->len) : stack->frames->len;
     g_array_set_size(path, 0);
+    list_opener(builder, is_cut ? 0 : stack->opener, path);
     /* During exec and exit, a thread has no user stack to cut. */
     if (is_cut && !(count == 0 && label && is_kernel(builder, label)))
         append_label(path, profile_builder_label(builder, LABEL_TRUNCATED));

@@ -1,10 +1,12 @@
 #include "sampler/sink/sample_sink.h"
 
 #include "base/channel/count_area.h"
+#include "base/system/clock.h"
 #include "base/system/rank.h"
 #include "profile/known_libraries.h"
 #include "sampler/process/system_call_names.h"
 #include "sampler/sink/hot_loops.h"
+#include "sampler/sink/region_rows.h"
 #include "sampler/sink/sample_rows.h"
 #include "symbolizer/elf/vdso_image.h"
 
@@ -21,6 +23,7 @@ struct SampleSink {
     StackLooks *looks;
     SampleRows *rows;
     HotLoops *loops;
+    RegionRows *regions;
     GHashTable *calls; /* CodePoint -> the name of the system call before it. */
     CodeWatcher *watch;
     void *watch_context;
@@ -37,6 +40,7 @@ SampleSink *sample_sink_create(SamplerOutput output)
     sink->late.earlier.frames = g_array_new(FALSE, FALSE, sizeof(UnwoundFrame));
     sink->looks = stack_looks_create();
     sink->rows = sample_rows_create(output.builder);
+    sink->regions = region_rows_create(output.builder, output.openers);
     sink->calls = g_hash_table_new(NULL, NULL);
     sink->loops = hot_loops_create(output.builder);
     return sink;
@@ -50,6 +54,7 @@ void sample_sink_destroy(SampleSink *sink)
     run_queue_destroy(sink->run_queue);
     sample_rows_destroy(sink->rows);
     hot_loops_destroy(sink->loops);
+    region_rows_destroy(sink->regions);
     g_array_unref(sink->stack.frames);
     g_array_unref(sink->late.earlier.frames);
     stack_looks_destroy(sink->looks);
@@ -157,6 +162,22 @@ uint64_t sample_sink_next_look_ns(const SampleSink *sink)
     return stack_looks_due_ns(sink->looks);
 }
 
+static void find_opener(SampleSink *sink, const RawSample *sample, const Process *process)
+{
+    ThreadMoment thread = sample->thread;
+    /* A held thread may have stopped after the sample's time. */
+    uint64_t time_ns = sample->held ? clock_ns(CLOCK_MONOTONIC) : thread.time_ns;
+    Opener opener = openers_find(sink->output.openers, process->map, thread.tid, time_ns);
+    sink->stack.opener = sink->late.earlier.opener = opener.stack;
+    sink->stack.lacks_mapping |= opener.lacks_mapping;
+    if (opener.site)
+        region_rows_note(sink->regions, opener,
+                         thread_table_thread(sink->output.threads, thread.pid, opener.tid, thread.time_ns),
+                         &sink->stack);
+    if (openers_take_haste(sink->output.openers))
+        keep_watch_until(sink, sink->round + CALM_AFTER_ROUNDS);
+}
+
 StackQuality sample_sink_unwind(SampleSink *sink, const RawSample *sample)
 {
     if (sample->thread.time_ns < sink->start_ns)
@@ -192,6 +213,7 @@ StackQuality sample_sink_unwind(SampleSink *sink, const RawSample *sample)
     /* The watch grows with each late stack, so that a compiler's few deep stacks do not set the pace of a build. */
     if (stack_is_late(sink->stack.quality))
         keep_watch_until(sink, sink->round + ++sink->late_stacks * CALM_AFTER_ROUNDS);
+    find_opener(sink, sample, process);
     return sink->stack.quality;
 }
 

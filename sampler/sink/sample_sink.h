@@ -7,6 +7,7 @@
 #include "sampler/sink/run_queue.h"
 #include "sampler/unwind/unwinder.h"
 #include "symbolizer/binary_cache.h"
+#include "symbolizer/openers.h"
 
 typedef struct SampleSink SampleSink;
 
@@ -17,6 +18,7 @@ typedef struct {
     /* Whether that thread was then in a blocking GPU call. May be NULL. */
     bool (*is_waiting)(void *context, uint32_t tid, uint64_t time_ns);
     void *context;
+    Openers *openers; /* May be NULL. */
 } SamplerOutput;
 
 SampleSink *sample_sink_create(SamplerOutput output);
@@ -74,7 +76,7 @@ bool sample_sink_is_calm(const SampleSink *sink);
 StackQuality sample_sink_unwind(SampleSink *sink, const RawSample *sample);
 void sample_sink_add(SampleSink *sink, const RawSample *sample, uint64_t value);
 
-/* Whether the last unwound stack was cut at an address in no known mapping. */
+/* Whether the last unwound stack, or its OpenMP opener's, was cut at an address in no known mapping. */
 bool sample_sink_lacks_mapping(const SampleSink *sink);
 
 /* Whether the last unwound stack has any frame of the program. */

@@ -12,6 +12,7 @@
 #include <unistd.h>
 
 #include "base/system/clock.h"
+#include "base/system/shared_segment.h"
 #include "sampler/agent/bare.h"
 #include "sampler/process/scheduling.h"
 
@@ -58,14 +59,9 @@ Mailbox *mailbox_create(pid_t program)
     uint32_t count = choose_payload_count();
     while (count > LEAST_PAYLOADS && sample_area_bytes(count) > limit.rlim_cur / SAMPLE_AREA_LIMIT_DIVISOR)
         count /= 2;
-    int id = shmget(IPC_PRIVATE, sample_area_bytes(count), IPC_CREAT | SHM_NORESERVE | 0600);
-    SampleArea *area = id >= 0 ? shmat(id, NULL, 0) : (void *)-1;
-    int reason = errno;
-    /* Linux lets processes attach to a removed segment until its last user has gone. */
-    if (id >= 0)
-        shmctl(id, IPC_RMID, NULL);
-    errno = reason;
-    if (area == (void *)-1)
+    int id;
+    SampleArea *area = shared_segment_create(sample_area_bytes(count), &id);
+    if (!area)
         return NULL;
     area->cookie = (uint64_t)g_random_int() << 32 | g_random_int();
 

@@ -31,6 +31,7 @@ typedef struct {
     GArray *frames; /* UnwoundFrames, innermost first. */
     guint certain;  /* How many frames needed no late read. */
     StackQuality quality;
+    ProfileId opener;   /* For the sink to set: the stack that goes above an OpenMP worker's, or 0. */
     bool lacks_mapping; /* The stack was cut, and an address on the way was in no known mapping. */
     bool has_skid;      /* For the caller to set: the sample is due to the instruction before the innermost frame's. */
 } UnwoundStack;

@@ -75,16 +75,16 @@ void inline_chains_destroy(InlineChains *chains)
 }
 
 /* May change the inlined calls in `chains->dies`. */
-static Position line_find(InlineChains *chains, CodeUnit *unit, uint64_t address, int language)
+static Position line_find(InlineChains *chains, CodeUnit *unit, uint64_t address, int language, bool as_entry)
 {
     GArray *dies = chains->dies;
-    if (lost_load_give_back(chains->binary, chains->layouts, address, dies, chains->damage)) {
+    if (!as_entry && lost_load_give_back(chains->binary, chains->layouts, address, dies, chains->damage)) {
         const CodeLocation *loser =
             source_functions_identify(chains->functions, g_array_index(dies, Dwarf_Die, dies->len - 1), language);
         return loser ? (Position){loser->function_file, loser->function_line} : (Position){0};
     }
     LineRow row;
-    if (!line_tables_find(chains->lines, &unit->lines, address, &row))
+    if (!(as_entry ? line_tables_find_first : line_tables_find)(chains->lines, &unit->lines, address, &row))
         return (Position){0};
     return (Position){source_paths_from_number(chains->paths, &unit->lines, row.file), row.line};
 }
@@ -99,7 +99,7 @@ static CodeLocation location_make(const CodeLocation *function, Position positio
     return location;
 }
 
-CodeLocation inline_chains_describe(InlineChains *chains, uint64_t address, GArray *inlined)
+CodeLocation inline_chains_describe(InlineChains *chains, uint64_t address, bool as_entry, GArray *inlined)
 {
     g_array_set_size(chains->dies, 0);
     const CodeUnit *found = code_scopes_find(chains->scopes, address, chains->dies);
@@ -107,7 +107,7 @@ CodeLocation inline_chains_describe(InlineChains *chains, uint64_t address, GArr
         return (CodeLocation){0};
     CodeUnit unit = *found;
     int language = dwarf_srclang(&unit.entries);
-    Position position = line_find(chains, &unit, address, language);
+    Position position = line_find(chains, &unit, address, language, as_entry);
     Dwarf_Die *dies = (Dwarf_Die *)chains->dies->data;
     /* An assembler describes every alias alike, so the symbol table must choose. */
     guint depth = language == DW_LANG_Mips_Assembler ? 0 : chains->dies->len;
@@ -120,7 +120,7 @@ CodeLocation inline_chains_describe(InlineChains *chains, uint64_t address, GArr
     else if (outer) /* gcc's link-time optimiser made this unit. */
         in_unit.unit = outer->unit;
 
-    for (; depth > 1; depth--) {
+    for (; depth > 1 && !as_entry; depth--) {
         Dwarf_Die *call = &dies[depth - 1];
         const CodeLocation *callee = source_functions_identify(chains->functions, *call, language);
         const CodeLocation *caller = source_functions_identify(chains->functions, dies[depth - 2], language);

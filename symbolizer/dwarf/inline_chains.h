@@ -13,8 +13,9 @@ InlineChains *inline_chains_open(const ObjectFile *binary, ObjectFile *file, con
 void inline_chains_destroy(InlineChains *chains);
 
 /* Appends to `inlined` the CodeLocations of the inlined functions at `address`, innermost first, and returns that of
- * the function that holds them. Only the latter may lack a name. Strings live as long as `chains`. */
-CodeLocation inline_chains_describe(InlineChains *chains, uint64_t address, GArray *inlined);
+ * the function that holds them. Only the latter may lack a name. Strings live as long as `chains`.
+ * With `as_entry`, the address stands for its function's opening line, and not for the first statement. */
+CodeLocation inline_chains_describe(InlineChains *chains, uint64_t address, bool as_entry, GArray *inlined);
 
 /* Whether the function whose code is at `address` has inlined copies too. The first call reads every unit. */
 bool inline_chains_is_also_inlined(InlineChains *chains, uint64_t address);

@@ -152,7 +152,7 @@ static const Table *indexed_table_of(LineTables *tables, Dwarf_Die *unit)
     return table;
 }
 
-bool line_tables_find(LineTables *tables, Dwarf_Die *unit, uint64_t address, LineRow *row)
+static bool row_find(LineTables *tables, Dwarf_Die *unit, uint64_t address, bool first, LineRow *row)
 {
     const Table *table = indexed_table_of(tables, unit);
     const IndexedRange *stretch = table ? range_index_find(table->stretches, address) : NULL;
@@ -163,8 +163,19 @@ bool line_tables_find(LineTables *tables, Dwarf_Die *unit, uint64_t address, Lin
     do {
         *row = (LineRow){state.file, state.line > INT32_MAX ? 0 : state.line};
         previous = state.address;
-    } while (row_next(table, &state) == LINE_ROW && state.address >= previous && state.address <= address);
+    } while (!(first && previous == address) && row_next(table, &state) == LINE_ROW && state.address >= previous &&
+             state.address <= address);
     return true;
+}
+
+bool line_tables_find(LineTables *tables, Dwarf_Die *unit, uint64_t address, LineRow *row)
+{
+    return row_find(tables, unit, address, false, row);
+}
+
+bool line_tables_find_first(LineTables *tables, Dwarf_Die *unit, uint64_t address, LineRow *row)
+{
+    return row_find(tables, unit, address, true, row);
 }
 
 /* UINT64_MAX if there is none. */

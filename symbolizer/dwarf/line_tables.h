@@ -16,6 +16,9 @@ void line_tables_destroy(LineTables *tables);
 /* The last row at or before `address` in its sequence. False if there is none. */
 bool line_tables_find(LineTables *tables, Dwarf_Die *unit, uint64_t address, LineRow *row);
 
+/* As line_tables_find, but the first of the rows at `address` itself, if it has any. */
+bool line_tables_find_first(LineTables *tables, Dwarf_Die *unit, uint64_t address, LineRow *row);
+
 /* Appends to `addresses` each address from `start` up to `end` that has a row of `line`. */
 void line_tables_find_line(LineTables *tables, Dwarf_Die *unit, uint32_t line, uint64_t start, uint64_t end,
                            GArray *addresses);

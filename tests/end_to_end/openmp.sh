@@ -10,15 +10,25 @@ export OMP_NUM_THREADS=2 OMP_WAIT_POLICY=passive OMP_MAX_ACTIVE_LEVELS=2
 seconds() { PATTERN=$1 awk '$0 ~ ENVIRON["PATTERN"] { sum += $NF } END { print sum / 1e6 }' report.folded; }
 
 expect_no_runtime_frames() {
-    expect 'rows_add_up, (has_row("^(libg?omp|GOMP_|gomp_|__kmp|\\.omp_)") | not), all(.arcs[]; .caller != .callee)'
+    expect 'rows_add_up, (has_row("^(libg?omp|GOMP_|gomp_|__kmp|\\.omp_)") | not),
+            ([.functions[] | select(.module // "" | test("^(regions|stripped)")).name] as $own
+             | all(.arcs[]; .caller != .callee or (.caller | IN($own[]) | not)))'
 }
 
-# expect_75_25 PATH: how the callers share the work beneath PATH. Only the opening thread's half of the samples tell.
+# expect_75_25 PATH: how the callers share the work beneath PATH, all of which has an opener.
 expect_75_25() {
     expect_no_runtime_frames
-    expect '($heavy + $light) as $joined | $joined > 9 * $alone, share_is($heavy / 2; $joined / 2; 0.75)' \
+    expect '$alone == 0, share_is($heavy; $heavy + $light; 0.75)' \
         --argjson heavy "$(seconds "heavy;$1;work")" --argjson light "$(seconds "light;$1;work")" \
         --argjson alone "$(seconds '^<OpenMP worker>.*;work')"
+}
+
+# expect_region NAME FILTER: of the region of that function, which is at the line of its first directive in regions.c.
+expect_region() {
+    local line
+    line=$(awk -v name="$1" '$0 ~ "void " name "[(]" { found = 1 } found && /omp parallel/ { print NR; exit }' \
+        "$SOURCE/tests/programs/openmp/regions.c")
+    expect ".openmp.regions[0] | .function == \"$1\", .line == $line, .threads == 2, $2"
 }
 
 test_two_callers_of_long_and_short_regions() {
@@ -27,28 +37,115 @@ test_two_callers_of_long_and_short_regions() {
         for microseconds in 130 17000; do
             profile "$PROGRAMS/regions-$compiler" balanced $microseconds 300
             expect_75_25 balanced
+            expect_region balanced '.imbalance < 0.2'
+            expect 'all(.host_advice[]; .kind != "imbalance")'
         done
     done
 }
 
-test_an_opener_that_sleeps_while_its_team_works() {
+test_an_opener_that_only_sleeps_with_every_sampler_and_through_a_script() {
     statistical
-    profile "$PROGRAMS/regions-gcc" uneven 37000 300
-    expect_75_25 uneven
+    for case in perf:gcc:730 timer:clang:37000 ptrace:gcc:7300; do
+        IFS=: read -r sampler compiler microseconds <<<"$case"
+        profile --sampler="$sampler" sh -c '"$@"; exit' sh "$PROGRAMS/regions-$compiler" lopsided "$microseconds" 750
+        expect_75_25 lopsided
+    done
 }
 
 test_nested_regions_and_tasks() {
     statistical
-    profile "$PROGRAMS/regions-gcc" nested 19000 310
-    expect_75_25 'nested;balanced'
-    profile "$PROGRAMS/regions-clang" tasks 7000 300
-    expect_75_25 tasks
+    for compiler in gcc clang; do
+        profile "$PROGRAMS/regions-$compiler" nested 1900 160
+        expect_75_25 'nested;balanced'
+        expect '.openmp.regions | length == 1 and .[0].imbalance == null'
+        profile "$PROGRAMS/regions-$compiler" tasks 7000 150
+        expect_75_25 tasks
+    done
 }
 
-test_two_threads_with_a_team_each() {
+test_two_threads_or_processes_with_a_team_each() {
     statistical
-    profile "$PROGRAMS/regions-gcc" balanced 2300 300 threads
-    expect_75_25 balanced
+    for case in gcc:threads clang:threads gcc:processes; do
+        profile "$PROGRAMS/regions-${case%:*}" balanced 2300 200 "${case#*:}"
+        expect_75_25 balanced
+        expect 'all(.host_advice[]; .kind != "imbalance")'
+    done
+}
+
+test_static_functions_of_one_name_keep_their_own_workers() {
+    profile "$PROGRAMS/namesakes-openmp"
+    expect_no_match report.folded 'first_stage;.*second.c|second_stage;.*first.c|^<OpenMP worker>;kernel'
+    expect '.openmp.regions | map(.name) | sort | length == 2 and (.[0] | test("first.c:8$")) and (.[1] | test("second.c:8$"))'
+}
+
+# expect_all_constructs PATH: every sample of their work is beneath that caller.
+expect_all_constructs() {
+    for construct in in_blocks on_demand in_order guided as_told sections reducing; do
+        expect_match report.folded "^$1;$construct;part"
+    done
+    ! grep ';part' report.folded | grep -v "^$1;" || fail "work with another caller"
+}
+
+test_every_construct_is_unharmed_however_the_program_was_linked() {
+    for build in gcc bound clang asan; do
+        profile "$PROGRAMS/constructs-$build"
+        expect_all_constructs main
+    done
+}
+
+test_a_runtime_and_its_users_may_be_loaded_late() {
+    cp "$PROGRAMS/libconstructs-gcc.so" later.so
+    profile "$PROGRAMS/late" "$PROGRAMS"/libconstructs-{gcc,clang}.so ./later.so
+    expect_all_constructs 'main[^;]*;run_library;main[^;]*'
+}
+
+test_an_opener_that_is_not_known_is_not_guessed() {
+    for command in "$PROGRAMS/constructs-static" "env $PROGRAMS/constructs-static" \
+        "env -i $PROGRAMS/constructs-gcc" "env GPPROF_OPENMP_AREA=0:1:2 $PROGRAMS/constructs-clang"; do
+        # shellcheck disable=SC2086 # It has several words.
+        profile $command
+        expect_no_match err '^libgomp'
+        expect_match report.folded '^<OpenMP worker>;in_blocks;part'
+        expect 'any(.summary.notices[]; test("opener was not recorded")), .openmp.serial_share == null,
+                all(.openmp.regions[]; .imbalance == null)'
+    done
+}
+
+test_only_a_runtime_loads_the_agent_and_the_users_tools_stay() {
+    ACC_PROFLIB='' OMP_TOOL_LIBRARIES=theirs.so expect_status 0 gpprof record sh -c 'env; cat /proc/$$/maps'
+    expect_match out '^ACC_PROFLIB=$'
+    expect_match out '^OMP_TOOL_LIBRARIES=theirs.so:/.*/libgpprof-openmp.so$'
+    expect_no_match out ' r.*libgpprof-openmp|SYSV'
+}
+
+test_imbalance_is_the_same_whether_threads_spin_or_sleep() {
+    statistical
+    [ "$(nproc)" -ge 2 ] || skip 'needs two CPUs'
+    for case in gcc:active gcc:passive clang:active clang:passive; do
+        OMP_WAIT_POLICY=${case#*:} profile "$PROGRAMS/regions-${case%:*}" uneven 23000 200
+        expect_match err '^ +[0-9. ]+ 2 +[34][0-9]%  uneven, regions.c:'
+        expect_match err '<serial>$'
+        expect_region uneven '(.imbalance - 0.4375 | fabs) < 0.06'
+        expect '.host_advice[0] | .kind == "imbalance" and .function == "uneven"'
+    done
+    gpprof report --by=region >regions.txt
+    expect_match regions.txt '^uneven, regions.c:[0-9]+: '
+}
+
+# The team's threads have a CPU each, and a rival takes most of one.
+test_work_that_is_handed_out_is_not_imbalanced_by_a_busy_cpu() {
+    statistical
+    read -r first second _ < <(python3 -c 'import os; print(*os.sched_getaffinity(0), "")')
+    [ -n "$second" ] || skip 'needs two CPUs'
+    for _ in 1 2 3; do
+        timeout 60 taskset -c "$second" sh -c 'while [ ! -e stop ]; do :; done' &
+    done
+    trap 'touch stop; wait' EXIT
+    for compiler in gcc clang; do
+        OMP_PLACES="{$first},{$second}" OMP_PROC_BIND=true profile "$PROGRAMS/regions-$compiler" shared 40000 160
+        expect_region shared '(.imbalance // 0) < 0.2'
+        expect 'all(.host_advice[]; .kind != "imbalance")'
+    done
 }
 
 test_a_region_is_part_of_its_function_however_it_was_built() {

@@ -76,7 +76,7 @@ test_threads_forks_and_execs_are_followed() {
 
 test_every_way_to_run_a_program_is_followed_and_leaves_its_environment_alone() {
     statistical
-    export LD_PRELOAD=libm.so.6 ASAN_OPTIONS=verify_asan_link_order=0
+    export LD_PRELOAD=libm.so.6 ASAN_OPTIONS=verify_asan_link_order=0 ACC_PROFLIB='' OMP_TOOL_LIBRARIES=''
     for way in execl execle execlp fexecve spawn system popen; do
         "$PROGRAMS/timer-children" $way "$(command -v env)" -0 | grep -zv '^_=' | sort -z >alone
         expect_status 0 gpprof record --sampler=timer --gpu=off "$PROGRAMS/timer-children" $way "$(command -v env)" -0

@@ -121,7 +121,7 @@ static bool replay_run(const char *records, const char *binaries, const char *pr
         return false;
     g_autoptr(Recording) recording = recording_create(writer);
     g_autoptr(GpuJoin) join = gpu_join_create(
-        (GpuJoinOutput){recording->builder, recording->threads, recording->binaries, recording->namer, NULL},
+        (GpuJoinOutput){recording->builder, recording->threads, recording->binaries, recording->namer, NULL, NULL},
         GPU_BACK_ENDS);
     binary_cache_use_folder(recording->binaries, binaries);
     Replay replay = {recording, gpu_join_handler(join), .run = {UINT64_MAX, 0}, .original = original};

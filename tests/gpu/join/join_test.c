@@ -37,7 +37,7 @@ static void begin(void)
     recording = recording_create(profile_writer_create(path, NULL));
     binary_cache_use_folder(recording->binaries, folder);
     join = gpu_join_create(
-        (GpuJoinOutput){recording->builder, recording->threads, recording->binaries, recording->namer, NULL},
+        (GpuJoinOutput){recording->builder, recording->threads, recording->binaries, recording->namer, NULL, NULL},
         GPU_BACK_ENDS);
     handler = gpu_join_handler(join);
     stream = handler.open(handler.context, 100, path);

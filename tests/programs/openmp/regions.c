@@ -65,6 +65,14 @@ NOINLINE static void chunks(long steps)
     KEEP_FRAME();
 }
 
+NOINLINE static void shared(long steps)
+{
+#pragma omp parallel for schedule(dynamic)
+    for (int i = 0; i < 100; i++)
+        work(steps / 50);
+    KEEP_FRAME();
+}
+
 NOINLINE static void locked(long steps)
 {
 #pragma omp parallel
@@ -191,9 +199,9 @@ int main(int argc, char **argv)
     static const struct {
         const char *name;
         Region *region;
-    } shapes[] = {{"balanced", balanced},   {"lopsided", lopsided},      {"uneven", uneven}, {"chunks", chunks},
-                  {"locked", locked},       {"nested", nested},          {"tasks", tasks},   {"inlined", inlined},
-                  {"tail_call", tail_call}, {"conditional", conditional}};
+    } shapes[] = {{"balanced", balanced},   {"lopsided", lopsided},       {"uneven", uneven}, {"chunks", chunks},
+                  {"locked", locked},       {"nested", nested},           {"tasks", tasks},   {"inlined", inlined},
+                  {"tail_call", tail_call}, {"conditional", conditional}, {"shared", shared}};
     for (size_t i = 0; argc >= 4 && i < sizeof shapes / sizeof *shapes; i++)
         if (strcmp(argv[1], shapes[i].name) == 0)
             region = shapes[i].region;

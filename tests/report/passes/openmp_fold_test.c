@@ -1,4 +1,4 @@
-/* How single stacks read. openmp_join_test.c has the shares of callers. */
+/* How single stacks read. */
 #include <criterion/criterion.h>
 
 #include "profile/builder.h"
@@ -60,7 +60,7 @@ Test(openmp_fold, a_nameless_body_takes_its_openers_name_but_a_task_does_not)
 {
     opener_samples("main;f;" GOMP_OPEN ";app+0x10", 5);
     made_samples("main;f;" GOMP_END ";" GOMP_RUN_TASKS ";app+0x20", 1, 0);
-    worker_samples(GOMP_WORKER ";app+0x10;work", 2);
+    worker_samples("main;f;" GOMP_JOINED ";app+0x10;work", 2);
     expect_paths("main;f 5000\nmain;f;app+0x20 1000\nmain;f;work 2000");
 }
 
@@ -110,7 +110,7 @@ Test(openmp_fold, sleeping_keeps_its_label_beneath_the_wait)
 {
     opener_samples("main;f;" GOMP_OPEN ";f", 1);
     made_samples("main;f;" GOMP_END ";<blocked in futex>", 4, SAMPLE_BLOCKED);
-    worker_samples(GOMP_WORKER ";f", 2);
+    worker_samples("main;f;" GOMP_JOINED ";f", 2);
     expect_paths("main;f 3000\nmain;f;<OpenMP wait>;<blocked in futex> 4000");
 }
 
@@ -121,7 +121,7 @@ Test(openmp_fold, a_linked_in_runtime_is_known_by_its_names)
     made_samples("main;f;GOMP_parallel;f", 4, 0);
     made_samples("main;f;gomp_team_end;gomp_team_barrier_wait_end", 2, 0);
     worker_samples("clone3;start_thread;gomp_thread_start;f;work", 3);
-    expect_paths("main;f 4000\nmain;f;<OpenMP runtime> 1000\nmain;f;<OpenMP wait> 2000\nmain;f;work 3000\n"
+    expect_paths("<OpenMP worker>;f;work 3000\nmain;f 4000\nmain;f;<OpenMP runtime> 1000\nmain;f;<OpenMP wait> 2000\n"
                  "main;omp_solver;kmp_search 1000");
 }
 
@@ -133,14 +133,29 @@ Test(openmp_fold, renamed_copies_are_runtimes_and_lookalikes_are_not)
     expect_paths("main;a 1000\nmain;b 1000\nmain;c;trace;launch 1000");
 }
 
-Test(openmp_fold, a_worker_is_not_joined_to_another_region_or_process)
+Test(openmp_fold, only_a_recorded_opener_counts)
 {
-    opener_samples("main;g;" GOMP_OPEN ";g", 10);
+    opener_samples("main;f;" GOMP_OPEN ";f", 10);
     worker_samples(GOMP_WORKER ";f", 3);
-    made_thread(7, 7, "app");
-    made_thread(7, 8, "app");
-    made_samples(GOMP_WORKER ";g", 2, 0);
-    expect_paths("<OpenMP worker>;f 3000\n<OpenMP worker>;g 2000\nmain;g 10000");
+    made_samples("main;seldom;f;" GOMP_JOINED ";f", 2, 0);
+    made_samples("main;seldom;f;" GOMP_JOINED ";" GOMP_BARRIER, 1, 0);
+    expect_paths("<OpenMP worker>;f 3000\nmain;f 10000\nmain;seldom;f 2000\nmain;seldom;f;<OpenMP wait> 1000");
+}
+
+Test(openmp_fold, an_opener_may_be_a_worker)
+{
+    made_thread(1, 1, "app");
+    worker_samples("main;f;" KMP_JOINED ";f;g;" KMP_JOINED ";g;work", 2);
+    made_samples(KMP_WORKER ";f;g;" KMP_JOINED ";g;work", 1, 0);
+    expect_paths("<OpenMP worker>;f;g;work 1000\nmain;f;g;work 2000");
+}
+
+Test(openmp_fold, the_agents_time_is_the_runtimes)
+{
+    opener_samples("main;f;" AGENT ";_Unwind_Backtrace@libgcc_s.so.1", 1);
+    made_samples("main;f;" AGENT ";" GOMP_OPEN ";" GOMP(6000) ";malloc@libc.so.6", 2, 0);
+    made_samples("main;f;" AGENT ";" GOMP_OPEN ";f", 4, 0);
+    expect_paths("main;f 4000\nmain;f;<OpenMP runtime> 3000");
 }
 
 Test(openmp_fold, work_without_an_opener_gets_a_notice)
@@ -154,39 +169,24 @@ Test(openmp_fold, work_without_an_opener_gets_a_notice)
 Test(openmp_fold, a_task_that_only_workers_ran_is_in_the_region_that_was_open)
 {
     opener_samples("main;f;" GOMP_OPEN ";f;produce", 5);
-    worker_samples(GOMP_WORKER ";" GOMP_BARRIER ";" GOMP_RUN_TASKS ";consume", 3);
+    worker_samples("main;f;" GOMP_JOINED ";" GOMP_BARRIER ";" GOMP_RUN_TASKS ";consume", 3);
     expect_paths("main;f;consume 3000\nmain;f;produce 5000");
 }
 
-Test(openmp_fold, a_workers_launch_has_the_openers_path_if_there_is_only_one)
+Test(openmp_fold, launches_are_folded_as_samples_are)
 {
     made_thread(1, 1, "app");
-    made_operations("main;one;" GOMP_OPEN ";one", TASK_KERNEL, "k", 1, 1);
-    made_operations("main;a;two;" GOMP_OPEN ";two", TASK_KERNEL, "k", 1, 2);
-    made_operations("main;b;two;" GOMP_OPEN ";two", TASK_KERNEL, "k", 1, 4);
+    made_operations("main;a;f;" GOMP_OPEN ";f", TASK_KERNEL, "k", 1, 1);
     made_thread(1, 2, "app");
-    made_operations(GOMP_WORKER ";one", TASK_KERNEL, "k", 1, 8);
-    made_operations(GOMP_WORKER ";two", TASK_KERNEL, "k", 1, 16);
-    expect_paths("<OpenMP worker>;two;[gpu] k 16000\nmain;a;two;[gpu] k 2000\nmain;b;two;[gpu] k 4000\n"
-                 "main;one;[gpu] k 9000");
-}
-
-Test(openmp_fold, a_region_may_be_seen_only_at_its_end)
-{
-    opener_samples("main;f;" GOMP_END ";" GOMP_RUN_TASKS ";task", 5);
-    worker_samples(GOMP_WORKER ";" GOMP_BARRIER ";" GOMP_RUN_TASKS ";task", 3);
-    made_thread(7, 7, "app");
-    made_samples("main;g;" GOMP_END, 5, 0);
-    give_bytes("main;g;" GOMP_END, "f390");
-    made_thread(7, 8, "app");
-    made_samples(GOMP_WORKER ";jumped_to", 2, 0);
-    expect_paths("main;f;task 8000\nmain;g;<OpenMP wait> 5000\nmain;g;jumped_to 2000");
+    made_operations("main;a;f;" GOMP_JOINED ";f", TASK_KERNEL, "k", 1, 2);
+    made_operations(GOMP_WORKER ";f", TASK_KERNEL, "k", 1, 4);
+    expect_paths("<OpenMP worker>;f;[gpu] k 4000\nmain;a;f;[gpu] k 3000");
 }
 
 Test(openmp_fold, libomp_runs_gccs_bodies_through_a_wrapper)
 {
     opener_samples("main;f;GOMP_parallel@libomp.so.5;memset@libc.so.6", 5);
-    worker_samples(KMP_WORKER ";" KMP(4000) ";memset@libc.so.6", 3);
+    worker_samples("main;f;" KMP_JOINED ";" KMP(4000) ";memset@libc.so.6", 3);
     expect_paths("main;f;memset 8000");
 }
 

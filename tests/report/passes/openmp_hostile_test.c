@@ -16,7 +16,7 @@ static void add_sample(ProfileId thread, ProfileId stack, uint64_t time_ns, uint
 static void join(void)
 {
     joined = profile_builder_take_batch(made_builder());
-    openmp_join_workers(joined);
+    openmp_fold(joined);
 }
 
 static void forget(void)
@@ -28,10 +28,11 @@ TestSuite(openmp_hostile, .fini = forget, .timeout = 60);
 
 static char *random_frames(GRand *random)
 {
-    static const char *const roots[] = {"main", GOMP_WORKER, KMP_WORKER, "<truncated>", GOMP_OPEN};
+    static const char *const roots[] = {"main", GOMP_WORKER, KMP_WORKER, "<truncated>", GOMP_OPEN, GOMP_JOINED};
     static const char *const parts[] = {
-        "f",        "g",        "app+0x10",       GOMP_OPEN,       GOMP_END,       GOMP_BARRIER,        KMP_OPEN,
-        "<kernel>", "gomp_end", "free@libc.so.6", "omp_get_wtime", GOMP_RUN_TASKS, "<blocked in futex>"};
+        "f",        "g",        "app+0x10",       GOMP_OPEN,       GOMP_END,       GOMP_BARRIER,         KMP_OPEN,
+        "<kernel>", "gomp_end", "free@libc.so.6", "omp_get_wtime", GOMP_RUN_TASKS, "<blocked in futex>", GOMP_JOINED,
+        KMP_JOINED, AGENT,      "<OpenMP worker>"};
     GString *frames = g_string_new(roots[g_rand_int_range(random, 0, G_N_ELEMENTS(roots))]);
     for (int depth = g_rand_int_range(random, 0, 14); depth > 0; depth--)
         g_string_append_printf(frames, ";%s", parts[g_rand_int_range(random, 0, G_N_ELEMENTS(parts))]);
@@ -61,39 +62,4 @@ Test(openmp_hostile, any_stacks_lose_the_runtimes_frames)
             id = stack->caller;
         }
     }
-}
-
-Test(openmp_hostile, many_paths_and_deep_workers_do_not_multiply)
-{
-    enum { PATHS = 3000, DEPTH = 3000 };
-    ProfileId opener = made_thread(1, 1, "app"), worker = made_thread(1, 2, "app");
-    GString *deep = g_string_new(GOMP_WORKER);
-    for (int i = 0; i < DEPTH; i++)
-        g_string_append(deep, ";f");
-    g_autofree char *deep_frames = g_string_free(deep, FALSE);
-    ProfileId deep_stack = made_stack(deep_frames);
-    for (uint64_t i = 0; i < PATHS; i++) {
-        g_autofree char *frames = g_strdup_printf("main;caller%d;f;" GOMP_OPEN ";f", (int)i);
-        add_sample(opener, made_stack(frames), i * 1000, 1000, 0);
-        add_sample(worker, deep_stack, i * 1000, 1000, 0);
-    }
-    join();
-    cr_expect_lt(profile_count(joined, TABLE_STACK), PATHS * DEPTH / 4);
-}
-
-/* A search among all the openers for each worker's sample would pass the time limit many times over. */
-Test(openmp_hostile, a_great_many_teams_at_once)
-{
-    enum { TEAMS = 50000 };
-    ProfileId opens = made_stack("main;f;" GOMP_OPEN ";f"), works = made_stack(GOMP_WORKER ";f");
-    for (unsigned team = 0; team < TEAMS; team++) {
-        add_sample(made_thread(1, 2 * team + 1, "app"), opens, 1000 + team, 1000000, 0);
-        add_sample(made_thread(1, 2 * team + 2, "app"), works, 1000 + team, 1000000, 0);
-    }
-    join();
-    ProfileId first = ((const SampleRow *)profile_row(joined, TABLE_SAMPLE, 1))->stack;
-    unsigned others = 0;
-    PROFILE_FOR_EACH (SampleRow, sample, joined, TABLE_SAMPLE)
-        others += sample->stack != first;
-    cr_expect_eq(others, 0);
 }

@@ -1,0 +1,56 @@
+/* The shared memory in which the OpenMP agent says which parallel region each thread is in, and who opened it.
+ *
+ * The agent writes down each call path that opens a region once. A thread then logs a change when it opens, closes or
+ * joins a region, and gpprof looks up only the changes that it has samples for. Nothing waits, and old changes are
+ * overwritten. One area serves all of a run's processes. */
+#pragma once
+#include <stdint.h>
+
+/* "ID:BYTES:COOKIE" in hexadecimal, for a System V segment. */
+#define OPENING_AREA_VARIABLE "GPPROF_OPENMP_AREA"
+
+enum { OPENING_PATH_BITS = 20, OPENING_WORDS = 1 << OPENING_PATH_BITS, OPENING_MAX_FRAMES = 512 };
+enum { OPENING_TID_BITS = 22, OPENING_RING_CHANGES = 1 << 16 };
+
+/* A path's position in `words`. 0 stands for no region, or one whose path is not known. */
+typedef uint32_t OpeningPathId;
+
+typedef struct {
+    OpeningPathId outer; /* The region that the opener was in. It is less than this path's id. */
+    uint32_t tid;        /* The opener. */
+    uint32_t least_threads, most_threads;
+    uint64_t body; /* The outlined function, if the runtime is libgomp; else 0. */
+    uint64_t depth;
+    uint64_t return_addresses[]; /* Innermost first, from inside the agent. */
+} OpeningPath;
+
+/* From `time_ns` on, a thread is in a region. `word` is written last, and has the lap of the ring, the tid and the
+ * path. */
+typedef struct {
+    uint64_t time_ns, word;
+} OpeningChange;
+
+/* A thread uses the ring that its tid gives, which it seldom has to share. */
+typedef struct {
+    _Alignas(128) uint64_t count;
+    OpeningChange changes[OPENING_RING_CHANGES];
+} OpeningRing;
+
+/* Tids and times mean the same to the agent and to gpprof only within these namespaces. */
+#define OPENING_NAMESPACES                                                                                             \
+    {                                                                                                                  \
+        "/proc/self/ns/pid", "/proc/self/ns/time"                                                                      \
+    }
+
+typedef struct {
+    uint64_t cookie;
+    uint64_t namespaces[2]; /* Inodes; 0 where there is none. */
+    uint64_t used_words;
+    uint64_t words[OPENING_WORDS];
+    OpeningRing rings[];
+} OpeningArea;
+
+static inline uint64_t opening_word(uint64_t position, uint32_t tid, OpeningPathId path)
+{
+    return ((position / OPENING_RING_CHANGES + 1) << OPENING_TID_BITS | tid) << OPENING_PATH_BITS | path;
+}

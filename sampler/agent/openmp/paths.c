@@ -1,0 +1,168 @@
+#include "sampler/agent/openmp/paths.h"
+
+#include <unwind.h>
+
+#include "sampler/agent/openmp/libc.h"
+
+enum { MEMO_BUCKET_BITS = 14, MEMO_WAYS = 4, WORD = sizeof(uint64_t) };
+#define SPREAD UINT64_C(0x9e3779b97f4a7c15)
+
+static struct {
+    __typeof__(&_Unwind_Backtrace) backtrace;
+    __typeof__(&_Unwind_GetIP) get_ip;
+    __typeof__(&_Unwind_GetCFA) get_cfa;
+    __typeof__(&_Unwind_GetGR) get_register;
+} unwinder;
+
+bool paths_start(void)
+{
+    void *library = dlopen("libgcc_s.so.1", RTLD_NOW | RTLD_LOCAL);
+    if (!library) {
+        dlerror();
+        return false;
+    }
+    unwinder.backtrace = dlsym(library, "_Unwind_Backtrace");
+    unwinder.get_ip = dlsym(library, "_Unwind_GetIP");
+    unwinder.get_cfa = dlsym(library, "_Unwind_GetCFA");
+    unwinder.get_register = dlsym(library, "_Unwind_GetGR");
+    return unwinder.backtrace && unwinder.get_ip && unwinder.get_cfa && unwinder.get_register;
+}
+
+static uint64_t mix(uint64_t key, uint64_t word)
+{
+    key = (key ^ word) * SPREAD;
+    return key ^ key >> 29;
+}
+
+/* What follows the return addresses that have been read so far: the next one's place, or the end of the path. */
+typedef uint64_t Step;
+static const Step STEP_IS_END = UINT64_C(1) << 63;
+
+/* It may forget. There is no lock: `check` fails for another key, and for words that two threads wrote at once. */
+static struct {
+    uint64_t check;
+    Step step;
+} memo[1 << MEMO_BUCKET_BITS][MEMO_WAYS];
+
+static Step recall(uint64_t key)
+{
+    __auto_type bucket = memo[key >> (64 - MEMO_BUCKET_BITS)];
+    for (int way = 0; way < MEMO_WAYS; way++) {
+        Step step = LOAD(bucket[way].step);
+        if ((LOAD(bucket[way].check) ^ step * SPREAD) == key)
+            return step;
+    }
+    return 0;
+}
+
+static void remember(uint64_t key, Step step)
+{
+    static unsigned evictions;
+    __auto_type bucket = memo[key >> (64 - MEMO_BUCKET_BITS)];
+    unsigned way = 0;
+    while (way < MEMO_WAYS && LOAD(bucket[way].step) &&
+           (LOAD(bucket[way].check) ^ LOAD(bucket[way].step) * SPREAD) != key)
+        way++;
+    way = way < MEMO_WAYS ? way : ADD(evictions, 1) % MEMO_WAYS;
+    STORE(bucket[way].step, step);
+    STORE(bucket[way].check, key ^ step * SPREAD);
+}
+
+typedef struct {
+    uintptr_t bottom;               /* Frames below this are the unwinding's own. */
+    uintptr_t callee_sp, callee_fp; /* In the frame that was seen last. */
+    unsigned depth;
+    bool has_all_slots;
+    uint64_t return_addresses[OPENING_MAX_FRAMES];
+    uint32_t slots[OPENING_MAX_FRAMES]; /* Where each is, from `bottom`. */
+} Walk;
+
+/* Where the callee has put its return address, if it keeps to the processor's custom. */
+static uintptr_t usual_slot(Walk *walk, struct _Unwind_Context *frame)
+{
+#ifdef __aarch64__
+    enum { REGISTER_FP = 29 };
+    uintptr_t record = walk->callee_fp;
+    walk->callee_fp = unwinder.get_register(frame, REGISTER_FP);
+    return record + WORD;
+#else
+    (void)walk;
+    return unwinder.get_cfa(frame) - WORD;
+#endif
+}
+
+static _Unwind_Reason_Code add_frame(struct _Unwind_Context *frame, void *context)
+{
+    enum { SIGNATURE_BITS = 16 };
+    Walk *walk = context;
+    uintptr_t pc = unwinder.get_ip(frame), sp = unwinder.get_cfa(frame), slot = usual_slot(walk, frame);
+    uintptr_t lowest = walk->callee_sp > walk->bottom ? walk->callee_sp : walk->bottom;
+    walk->callee_sp = sp;
+    if (!pc || (!walk->depth && sp <= walk->bottom))
+        return _URC_NO_REASON;
+    walk->has_all_slots = walk->has_all_slots && slot >= lowest && slot < sp && slot - walk->bottom <= UINT32_MAX &&
+                          (*(const uint64_t *)slot ^ pc) << SIGNATURE_BITS == 0;
+    walk->slots[walk->depth] = slot - walk->bottom;
+    walk->return_addresses[walk->depth++] = pc;
+    return walk->depth < OPENING_MAX_FRAMES ? _URC_NO_REASON : _URC_END_OF_STACK;
+}
+
+static OpeningPathId add_path(OpeningArea *area, PathHead head, const Walk *walk)
+{
+    uint64_t words = sizeof(OpeningPath) / WORD + walk->depth, end = ADD(area->used_words, words) + 1;
+    if (end < words || end > OPENING_WORDS)
+        return 0;
+    OpeningPath *path = (OpeningPath *)&area->words[end - words];
+    path->outer = head.outer;
+    path->tid = head.tid;
+    path->body = head.body;
+    path->depth = walk->depth;
+    bare_copy(path->return_addresses, walk->return_addresses, walk->depth * sizeof *walk->return_addresses);
+    return end - words;
+}
+
+/* Variable-length arrays give one path many places on the stack, so its id is remembered by its addresses alone. */
+static OpeningPathId intern_path(OpeningArea *area, PathHead head, const Walk *walk, uint64_t key)
+{
+    for (unsigned i = 0; i < walk->depth; i++)
+        key = mix(key, walk->return_addresses[i]);
+    Step known = recall(key);
+    if (!known)
+        remember(key, known = STEP_IS_END | add_path(area, head, walk));
+    return (OpeningPathId)known;
+}
+
+/* Not inlined, so that only a new path takes this much of the stack. */
+static __attribute__((noinline)) OpeningPathId learn_path(OpeningArea *area, PathHead head, uintptr_t bottom,
+                                                          uint64_t thread_key)
+{
+    Walk walk;
+    walk.bottom = bottom;
+    walk.callee_sp = walk.callee_fp = walk.depth = 0;
+    walk.has_all_slots = true;
+    unwinder.backtrace(add_frame, &walk);
+    OpeningPathId path = intern_path(area, head, &walk, thread_key);
+    if (!walk.has_all_slots || !walk.depth)
+        return path;
+    uint64_t key = mix(thread_key, bottom);
+    for (unsigned i = 0; i < walk.depth; i++) {
+        remember(key, bottom + walk.slots[i]);
+        key = mix(key, *(const uint64_t *)(bottom + walk.slots[i]));
+    }
+    remember(key, STEP_IS_END | path);
+    return path;
+}
+
+OpeningPathId paths_find_own(OpeningArea *area, PathHead head)
+{
+    uintptr_t bottom = (uintptr_t)__builtin_frame_address(0);
+    uint64_t thread_key = mix(mix(mix(pthread_self(), 0), head.body), (uint64_t)head.outer << 32 | head.tid);
+    uint64_t key = mix(thread_key, bottom);
+    Step step;
+    while ((step = recall(key)) && !(step & STEP_IS_END))
+        key = mix(key, *(const uint64_t *)step);
+    OpeningPathId path = step ? (OpeningPathId)step : learn_path(area, head, bottom, thread_key);
+    /* A jump to learn_path would take this frame, and `bottom`, off the stack. */
+    __asm__ volatile("" : "+r"(path));
+    return path;
+}
