@@ -5,44 +5,70 @@
 #include "base/isa/previous_instruction.h"
 #include "symbolizer/function_flow.h"
 
+/* Reading code takes about 40 ns a byte. A compiler has megabytes of functions with a sample or two each, which would
+ * double gpprof's work. So past the first code, a function must pay for its bytes with samples. */
+enum { FREE_BYTES = 256 << 10, BYTES_PER_SAMPLE = 256 };
+
 /* Offsets in a function. */
 typedef struct {
     uint32_t landed, blamed;
 } Move;
 
 typedef struct {
+    uint64_t paid_bytes;
+    bool was_read;
     guint count;
-    Move moves[]; /* In the order of `landed`. */
-} Moves;
+    Move *moves; /* In the order of `landed`. They take a sixth of the memory of a graph. */
+} Function;
 
 struct Skid {
-    GHashTable *by_extent; /* To Moves, which take a sixth of a graph's memory. */
+    GHashTable *functions; /* By extent. */
+    uint64_t free_bytes;
 };
+
+static void function_destroy(gpointer function)
+{
+    g_free(((Function *)function)->moves);
+    g_free(function);
+}
 
 Skid *skid_create(void)
 {
     Skid *skid = g_new(Skid, 1);
-    skid->by_extent = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    *skid = (Skid){g_hash_table_new_full(NULL, NULL, NULL, function_destroy), FREE_BYTES};
     return skid;
 }
 
 void skid_destroy(Skid *skid)
 {
-    g_hash_table_unref(skid->by_extent);
+    g_hash_table_unref(skid->functions);
     g_free(skid);
 }
 
-static Moves *find_moves(Binary *binary, const IndexedRange *extent)
+static void read_moves(Function *function, Binary *binary, const IndexedRange *extent)
 {
     g_autoptr(FlowGraph) graph = function_flow_of_extent(binary, extent);
     g_autofree guint *previous = graph ? previous_instructions(graph) : NULL;
-    guint count = graph ? graph->instruction_count : 0;
-    Moves *found = g_malloc(sizeof *found + count * sizeof(Move));
-    found->count = count;
-    for (guint i = 0; i < count; i++)
-        found->moves[i] = (Move){graph->instructions[i].address - extent->start,
-                                 graph->instructions[previous[i]].address - extent->start};
-    return found;
+    function->was_read = true;
+    function->count = graph ? graph->instruction_count : 0;
+    function->moves = g_new(Move, function->count);
+    for (guint i = 0; graph && i < function->count; i++)
+        function->moves[i] = (Move){graph->instructions[i].address - extent->start,
+                                    graph->instructions[previous[i]].address - extent->start};
+}
+
+static const Function *count_sample(Skid *skid, Binary *binary, const IndexedRange *extent)
+{
+    Function *function = g_hash_table_lookup(skid->functions, extent);
+    if (!function)
+        g_hash_table_insert(skid->functions, (gpointer)extent, function = g_new0(Function, 1));
+    uint64_t size = extent->end - extent->start;
+    function->paid_bytes = MIN(function->paid_bytes + BYTES_PER_SAMPLE, size);
+    if (!function->was_read && size - function->paid_bytes <= skid->free_bytes) {
+        skid->free_bytes -= size - function->paid_bytes;
+        read_moves(function, binary, extent);
+    }
+    return function;
 }
 
 static int compare_moves(const void *left, const void *right)
@@ -54,13 +80,11 @@ static int compare_moves(const void *left, const void *right)
 static uint64_t blamed_address(Skid *skid, Binary *binary, uint64_t address)
 {
     const IndexedRange *extent = binary_extent(binary, address);
-    if (!extent)
+    const Function *function = extent ? count_sample(skid, binary, extent) : NULL;
+    if (!function || !function->moves)
         return address;
-    Moves *known = g_hash_table_lookup(skid->by_extent, extent);
-    if (!known)
-        g_hash_table_insert(skid->by_extent, (gpointer)extent, known = find_moves(binary, extent));
-    const Move *move =
-        bsearch(&(Move){.landed = address - extent->start}, known->moves, known->count, sizeof(Move), compare_moves);
+    Move wanted = {.landed = address - extent->start};
+    const Move *move = bsearch(&wanted, function->moves, function->count, sizeof(Move), compare_moves);
     return move ? extent->start + move->blamed : address;
 }
 
