@@ -27,8 +27,8 @@ static bool adds_one(const IsaEffect *effect)
     return isa_effect_is_step(effect) && effect->sum.offset == 1;
 }
 
-/* Samples land just after `pause`, which the stored bytes then miss. What follows it in libgomp is the count of spins:
- * add 1 to a register, compare it with another, and branch on equality. */
+/* The bytes of a sample just after `pause` miss it, and before format 6 most samples are there. What follows it in
+ * libgomp is the count of spins: add 1 to a register, compare it with another, and branch on equality. */
 static bool counts_spins(const Window *window)
 {
     enum { COMPARE_REGISTERS_BYTES = 3, SHORT_BRANCH_BYTES = 2 };

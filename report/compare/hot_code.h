@@ -1,7 +1,7 @@
 /* The vector width of the code around each hot address of a profile.
  *
- * A sample lands on the instruction after the one that the processor waited for, and in a tight loop that is often the
- * counting at its end. So an address is judged by its neighbours too, as far as the profile holds their bytes. */
+ * In a tight loop, many samples are charged to the counting at its end. So an address is judged by its neighbours too,
+ * as far as the profile holds their bytes. */
 #pragma once
 #include "base/isa/work.h"
 #include "profile/profile.h"
