@@ -1,6 +1,8 @@
 #include "symbolizer/loop_lines.h"
 
-enum { MOST_PROBES = 48, LEAST_SPACING = 4, MAX_LEVELS = 64 };
+#include "base/key_sort.h"
+
+enum { MOST_PROBES = 48, LEAST_SPACING = 4, MAX_LEVELS = 64, STRAY_PARTS = 5 };
 
 /* One level of an inline chain. Hashes serve, since they are only compared within one loop. */
 typedef struct {
@@ -76,19 +78,37 @@ static GArray *list_probes(const LoopRangeRow *ranges, size_t count)
     return probes;
 }
 
-/* A test on an early line is the loop's own statement, and the few lines before it are of code that was moved in. */
-static void set_lines(LoopLinesRow *row, const GArray *lines, uint32_t test_line)
+static uint64_t line_key(const void *line, const void *unused G_GNUC_UNUSED)
 {
-    guint earlier = 0, later = 0;
-    row->first_line = row->last_line = test_line;
-    ELEMENT_FOR_EACH (uint32_t, line, lines) {
-        earlier += *line < test_line;
-        later += *line > test_line;
-        row->first_line = row->first_line ? MIN(row->first_line, *line) : *line;
-        row->last_line = MAX(row->last_line, *line);
+    return *(const uint32_t *)line;
+}
+
+/* Whether the `beyond` lines past a gap are of code that was moved in, or shared with another part of the function. */
+static bool is_stray(uint32_t gap, uint32_t widest_gap, guint beyond, guint all)
+{
+    return gap > widest_gap && beyond * STRAY_PARTS <= all;
+}
+
+/* The range grows from the test's line. A test ahead of most of the code is the loop's own statement, and so its first
+ * line. Values come from earlier lines far more often than from later ones. */
+static void set_lines(LoopLinesRow *row, GArray *probed, uint32_t test_line)
+{
+    key_sort(probed, line_key, NULL);
+    const uint32_t *lines = (const uint32_t *)(void *)probed->data;
+    guint count = probed->len, earlier = 0, later = 0;
+    uint32_t first = test_line || !count ? test_line : lines[count / 2], last = first;
+    for (guint i = 0; i < count; i++) {
+        earlier += lines[i] < first;
+        later += lines[i] > first;
     }
-    if (test_line && later > 4 * earlier)
-        row->first_line = test_line;
+    for (guint left = test_line && later > earlier ? 0 : earlier; left > 0; first = lines[--left])
+        if (is_stray(first - lines[left - 1], 2 + (last - first) / 4, left, count))
+            break;
+    for (guint left = later; left > 0; last = lines[count - left--])
+        if (is_stray(lines[count - left] - last, 8 + (last - first), left, count))
+            break;
+    row->first_line = first;
+    row->last_line = last;
 }
 
 LoopLinesRow loop_lines_find(RemoteNames *names, const LoopRangeRow *ranges, size_t count, uint64_t test_address)

@@ -68,7 +68,8 @@ static Loop *add_new(SourceLoops *loops, const Loop *copy)
 
 static Loop *join(SourceLoops *loops, Loop *copy)
 {
-    if (copy->is_for_call && copy->parent && copy->parent->is_for_call && key_of(copy) == key_of(copy->parent))
+    /* A compiler may make a nest of one loop, as for a `continue`. */
+    if (copy->is_headed && copy->parent && copy->parent->is_headed && key_of(copy) == key_of(copy->parent))
         return copy->parent;
     Loop *loop;
     /* Where a turn of an outer loop is peeled off, the inner loop has a copy outside it. */
@@ -97,14 +98,14 @@ static Loop copy_of(const Selection *selection, const MachineLoop *machine, bool
         if (location == profile_frame_outermost(selection->profile, location->frame))
             return (Loop){0};
     Loop copy = {source_location(selection->profile, selection->functions, location), .address = machine->address,
-                 .end_address = machine->end_address, .levels = machine->row->levels,
-                 .is_for_call = location != machine->location};
-    copy.at.line = copy.is_for_call ? copy.at.line : machine->first_line;
-    copy.last_line = copy.is_for_call ? copy.at.line : machine->last_line;
+                 .end_address = machine->end_address, .levels = machine->row->levels};
+    bool is_for_call = location != machine->location;
+    copy.at.line = is_for_call ? copy.at.line : machine->first_line;
+    copy.last_line = is_for_call ? copy.at.line : machine->last_line;
     copy.at.file = copy.at.line ? function_table_text(selection->functions,
                                                       profile_source(selection->profile, location->source)->path)
                                 : NULL;
-    copy.is_headed = copy.is_for_call || (location->line == copy.at.line && copy.last_line > copy.at.line);
+    copy.is_headed = is_for_call || (location->line == copy.at.line && copy.last_line > copy.at.line);
     return copy;
 }
 

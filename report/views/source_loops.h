@@ -24,8 +24,7 @@ typedef struct Loop {
 
     /* private */
     unsigned levels;
-    bool is_headed;   /* Its first line is known to be that of the loop's statement. */
-    bool is_for_call; /* It stands for the loops of a hidden function, at the line of the call. */
+    bool is_headed;   /* Its first line is known to be that of the loop's statement, or of the call that has the loop. */
 } Loop;
 
 typedef struct {

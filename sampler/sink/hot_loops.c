@@ -205,9 +205,11 @@ static void settle_stride(ProfileBuilder *builder, const SampledLoop *loop)
         first--;
     while (last + 1 < count && sorted[last + 1].bytes == sorted[first].bytes)
         last++;
-    LoopStride middle = sorted[(first + last + 1) / 2];
-    set_stride(profile_builder_edit(builder, TABLE_LOOP, loop->row), middle,
-               MIN(2 * middle.turns_left, sorted[last].turns_left));
+    uint64_t turns_left = 0;
+    for (size_t i = first; i <= last; i++)
+        turns_left += sorted[i].turns_left;
+    set_stride(profile_builder_edit(builder, TABLE_LOOP, loop->row), sorted[(first + last + 1) / 2],
+               MIN(2 * turns_left / (last - first + 1), sorted[last].turns_left));
 }
 
 static bool read_stack(void *memory, uint64_t address, uint64_t *word)
