@@ -3,14 +3,11 @@
 #include "base/key_sort.h"
 #include "base/word_table.h"
 
-/* A bound on the work for each copy. Real code has few loops on the lines just before one. */
-enum { MOST_NEIGHBOURS = 8 };
-
 typedef struct {
     const Function *function;
     const char *file;
     const Loop *parent;
-    GTree *members; /* By first line or, with no file, by address. The key ends before this. */
+    GTree *members; /* By `test`. The key ends before this. */
 } Family;
 
 SourceLoops *source_loops_create(Pool *pool)
@@ -29,31 +26,33 @@ static GTree *members_of(SourceLoops *loops, const Loop *copy)
     return family->members;
 }
 
-static gpointer key_of(const Loop *loop)
+/* Where a turn of an outer loop is peeled off, the inner loop has a copy outside it. */
+static bool is_within(const Loop *copy, const Loop *loop)
 {
-    return NUMBER_KEY(loop->at.file ? loop->at.line : loop->address);
+    return copy->levels < loop->levels && copy->at.line > loop->at.line && copy->last_line <= loop->last_line &&
+           loop->depth < MAX_LOOP_DEPTH;
 }
 
-/* A copy may lack the line of the loop's statement, as gfortran's vector loops do, and so have only some of its lines.
- */
-static bool is_within_or_same(const Loop *copy, const Loop *loop)
+/* A vector loop's test may have no line of its own, as in gfortran's, and the copy then has only some of the lines. */
+static bool has_same_body(const Loop *copy, const Loop *loop)
 {
-    return copy->at.line <= loop->last_line && loop->at.line <= copy->last_line &&
-           (!copy->is_headed || !loop->is_headed || copy->levels < loop->levels);
+    return copy->levels == 1 && loop->levels == 1 && (!copy->is_headed || !loop->is_headed) &&
+           copy->at.line <= loop->last_line && loop->at.line <= copy->last_line;
 }
 
 static Loop *find_relative(GTree *members, const Loop *copy)
 {
-    Loop *same = g_tree_lookup(members, key_of(copy));
+    Loop *same = g_tree_lookup(members, NUMBER_KEY(copy->test));
     if (same || !copy->at.file)
         return same;
-    GTreeNode *after = g_tree_upper_bound(members, key_of(copy));
-    GTreeNode *node = after ? g_tree_node_previous(after) : g_tree_node_last(members);
-    for (int i = 0; node && i < MOST_NEIGHBOURS; i++, node = g_tree_node_previous(node))
-        if (is_within_or_same(copy, g_tree_node_value(node)))
-            return g_tree_node_value(node);
-    Loop *next = after ? g_tree_node_value(after) : NULL;
-    return next && !next->is_headed && next->levels == copy->levels && next->at.line <= copy->last_line ? next : NULL;
+    GTreeNode *after = g_tree_upper_bound(members, NUMBER_KEY(copy->test));
+    GTreeNode *nodes[] = {after ? g_tree_node_previous(after) : g_tree_node_last(members), after};
+    for (size_t i = 0; i < G_N_ELEMENTS(nodes); i++) {
+        Loop *loop = nodes[i] ? g_tree_node_value(nodes[i]) : NULL;
+        if (loop && (is_within(copy, loop) || has_same_body(copy, loop)))
+            return loop;
+    }
+    return NULL;
 }
 
 static Loop *add_new(SourceLoops *loops, const Loop *copy)
@@ -62,29 +61,26 @@ static Loop *add_new(SourceLoops *loops, const Loop *copy)
     loop->children = pool_pointers(loops->pool);
     loop->depth = loop->parent ? loop->parent->depth + 1 : 1;
     g_ptr_array_add(loop->parent ? loop->parent->children : loops->outermost, loop);
-    g_tree_insert(members_of(loops, loop), key_of(loop), loop);
+    g_tree_insert(members_of(loops, loop), NUMBER_KEY(loop->test), loop);
     return loop;
 }
 
 static Loop *join(SourceLoops *loops, Loop *copy)
 {
     /* A compiler may make a nest of one loop, as for a `continue`. */
-    if (copy->is_headed && copy->parent && copy->parent->is_headed && key_of(copy) == key_of(copy->parent))
+    if (copy->is_headed && copy->parent && copy->parent->is_headed && copy->test == copy->parent->test)
         return copy->parent;
     Loop *loop;
-    /* Where a turn of an outer loop is peeled off, the inner loop has a copy outside it. */
-    while ((loop = find_relative(members_of(loops, copy), copy)) && copy->at.line > loop->at.line &&
-           copy->levels < loop->levels && loop->depth < MAX_LOOP_DEPTH)
+    while ((loop = find_relative(members_of(loops, copy), copy)) && is_within(copy, loop))
         copy->parent = loop;
     if (!loop)
         return add_new(loops, copy);
-    if (copy->at.line < loop->at.line) {
-        GTree *members = members_of(loops, loop);
-        g_tree_remove(members, key_of(loop));
-        loop->at.line = copy->at.line;
-        loop->is_headed = copy->is_headed;
-        g_tree_insert(members, key_of(loop), loop);
+    if (copy->is_headed && !loop->is_headed) {
+        loop->is_headed = true;
+        loop->test = loop->at.line = copy->at.line;
+        g_tree_insert(members_of(loops, loop), NUMBER_KEY(loop->test), loop);
     }
+    loop->at.line = loop->is_headed ? loop->at.line : MIN(loop->at.line, copy->at.line);
     loop->last_line = MAX(loop->last_line, copy->last_line);
     loop->levels = MAX(loop->levels, copy->levels);
     return loop;
@@ -106,6 +102,7 @@ static Loop copy_of(const Selection *selection, const MachineLoop *machine, bool
                                                       profile_source(selection->profile, location->source)->path)
                                 : NULL;
     copy.is_headed = is_for_call || (location->line == copy.at.line && copy.last_line > copy.at.line);
+    copy.test = !copy.at.file ? copy.address : location->line ? location->line : copy.at.line;
     return copy;
 }
 
