@@ -18,9 +18,8 @@ typedef struct CodePoint {
     uintptr_t checked_callee; /* The last function that this call site was found able to call. */
     const void *function;     /* Equal for all the points of one function. */
     bool code_was_read, follows_call, was_checked_for_stub, was_checked_for_lag;
-    struct HotFunction *hot_function;
-    bool was_sought_in_loops;
     bool is_trapped; /* By a breakpoint that counts calls. */
+    struct LoopSite *loop_site;
     ProfileId frame;
     uint32_t samples;
 } CodePoint;

@@ -1,56 +1,54 @@
 #include "symbolizer/loop_lines.h"
 
 #include "base/key_sort.h"
+#include "base/pointer_array.h"
 
-enum { MOST_PROBES = 48, LEAST_SPACING = 4, MAX_LEVELS = 64, STRAY_PARTS = 5 };
+enum { MOST_PROBES = 32, LEAST_SPACING = 4, STRAY_PARTS = 5 };
 
-/* One level of an inline chain. Hashes serve, since they are only compared within one loop. */
+/* An inline chain, within an array of the locations of many. */
 typedef struct {
-    guint function, file;
-    uint32_t line, function_line;
-} Level;
-
-typedef struct {
-    guint count;
-    Level levels[MAX_LEVELS]; /* Outermost first. */
+    const GArray *all;
+    guint end, count;
 } Chain;
 
-static guint hash_of(const char *text)
+static Chain describe(ElfNames *names, uint64_t address, GArray *all)
 {
-    return text ? g_str_hash(text) : 0;
+    guint start = all->len;
+    elf_names_describe(names, address, all);
+    return (Chain){all, all->len, all->len - start};
 }
 
-static void describe(RemoteNames *names, uint64_t address, Chain *chain)
+static const CodeLocation *at_level(const Chain *chain, guint level)
 {
-    g_autoptr(GArray) locations = g_array_new(FALSE, FALSE, sizeof(CodeLocation));
-    remote_names_describe(names, address, locations);
-    chain->count = MIN(locations->len, MAX_LEVELS);
-    for (guint i = 0; i < chain->count; i++) {
-        const CodeLocation *location = &g_array_index(locations, CodeLocation, locations->len - 1 - i);
-        chain->levels[i] = (Level){hash_of(location->signature ? location->signature : location->name),
-                                   hash_of(location->file), location->line, location->function_line};
-    }
+    return &g_array_index(chain->all, CodeLocation, chain->end - 1 - level);
+}
+
+static bool same_text(const char *one, const char *other)
+{
+    return one == other || g_strcmp0(one, other) == 0;
 }
 
 /* How many levels of `chain` are in the same inlined calls as `test`. */
 static guint levels_in_common(const Chain *chain, const Chain *test)
 {
     guint count = 0;
-    while (count < MIN(chain->count, test->count) && chain->levels[count].function == test->levels[count].function &&
-           (count == 0 || chain->levels[count - 1].line == test->levels[count - 1].line))
+    while (count < MIN(chain->count, test->count) &&
+           same_text(at_level(chain, count)->name, at_level(test, count)->name) &&
+           (count == 0 || at_level(chain, count - 1)->line == at_level(test, count - 1)->line))
         count++;
     return count;
 }
 
 /* The innermost call that has the loop's test and most of its code. Optimisers mix a little of a caller's code in. */
-static guint find_level(const Chain *probes, guint count, const Chain *test)
+static guint find_level(const GArray *probes, const Chain *test)
 {
-    guint sharing[MAX_LEVELS + 1] = {0}, level = test->count;
-    for (guint i = 0; i < count; i++)
-        sharing[levels_in_common(&probes[i], test)]++;
-    for (guint within = sharing[level]; level > 1 && 4 * within < 3 * count;)
-        within += sharing[--level];
-    return level - 1;
+    g_autofree guint *sharing = g_new0(guint, test->count + 1);
+    guint levels = test->count;
+    ELEMENT_FOR_EACH (Chain, probe, probes)
+        sharing[levels_in_common(probe, test)]++;
+    for (guint within = sharing[levels]; levels > 1 && 4 * within < 3 * probes->len;)
+        within += sharing[--levels];
+    return levels - 1;
 }
 
 /* 0 unless the chain is in the loop's function, and in its file. */
@@ -58,23 +56,26 @@ static uint32_t line_at(const Chain *chain, const Chain *test, guint level)
 {
     if (levels_in_common(chain, test) <= level)
         return 0;
-    const Level *at = &chain->levels[level], *home = &test->levels[level];
+    const CodeLocation *at = at_level(chain, level), *home = at_level(test, level);
     /* Compilers give the function's own line to code that they add, such as reloads. */
-    return at->file == home->file && (at->line > at->function_line || home->line <= at->function_line) ? at->line : 0;
+    bool is_added = at->line <= at->function_line && home->line > at->function_line;
+    return !is_added && (!home->file || same_text(at->file, home->file)) ? at->line : 0;
 }
 
-/* The address before the loop, and then addresses in it. Loops of one nest share many. */
-static GArray *list_probes(const LoopRangeRow *ranges, size_t count)
+static GArray *probe_ranges(ElfNames *names, const uint64_t *bounds, guint count, GArray *all)
 {
-    uint64_t bytes = 0, spacing = LEAST_SPACING, before = ranges->address - 1;
-    for (size_t i = 0; i < count; i++)
-        bytes += ranges[i].end_address - ranges[i].address;
-    while (bytes / spacing > MOST_PROBES)
-        spacing *= 2;
-    GArray *probes = g_array_append_val(g_array_new(FALSE, FALSE, sizeof(uint64_t)), before);
-    for (const LoopRangeRow *range = ranges; range < ranges + count; range++)
-        for (uint64_t at = range->address + -range->address % spacing; at < range->end_address; at += spacing)
-            g_array_append_val(probes, at);
+    uint64_t bytes = 0, skip = 0;
+    for (guint i = 0; i + 1 < count; i += 2)
+        bytes += bounds[i + 1] - bounds[i];
+    uint64_t spacing = MAX(bytes / MOST_PROBES + 1, LEAST_SPACING);
+    GArray *probes = g_array_new(FALSE, FALSE, sizeof(Chain));
+    for (guint i = 0; i + 1 < count; i += 2) {
+        for (; skip < bounds[i + 1] - bounds[i]; skip += spacing) {
+            Chain probe = describe(names, bounds[i] + skip, all);
+            g_array_append_val(probes, probe);
+        }
+        skip -= bounds[i + 1] - bounds[i];
+    }
     return probes;
 }
 
@@ -91,7 +92,7 @@ static bool is_stray(uint32_t gap, uint32_t widest_gap, guint beyond, guint all)
 
 /* The range grows from the test's line. A test ahead of most of the code is the loop's own statement, and so its first
  * line. Values come from earlier lines far more often than from later ones. */
-static void set_lines(LoopLinesRow *row, GArray *probed, uint32_t test_line)
+static void set_lines(LoopLines *row, GArray *probed, uint32_t test_line)
 {
     key_sort(probed, line_key, NULL);
     const uint32_t *lines = (const uint32_t *)(void *)probed->data;
@@ -111,27 +112,26 @@ static void set_lines(LoopLinesRow *row, GArray *probed, uint32_t test_line)
     row->last_line = last;
 }
 
-LoopLinesRow loop_lines_find(RemoteNames *names, const LoopRangeRow *ranges, size_t count, uint64_t test_address)
+LoopLines loop_lines_find(ElfNames *names, const GArray *code)
 {
-    g_autoptr(GArray) addresses = list_probes(ranges, count);
-    g_array_append_val(addresses, test_address);
-    remote_names_fetch(names, addresses);
-    g_autofree Chain *chains = g_new(Chain, addresses->len);
-    for (guint i = 0; i < addresses->len; i++)
-        describe(names, g_array_index(addresses, uint64_t, i), &chains[i]);
-    const Chain *test = &chains[addresses->len - 1];
-    guint level = find_level(chains + 1, addresses->len - 1, test);
+    const uint64_t *addresses = (const uint64_t *)(void *)code->data;
+    if (code->len < 3)
+        return (LoopLines){0};
+    g_autoptr(GArray) all = g_array_new(FALSE, FALSE, sizeof(CodeLocation));
+    Chain test = describe(names, addresses[0], all);
+    if (!at_level(&test, 0)->unit && !at_level(&test, 0)->line)
+        return (LoopLines){0};
+    Chain before = describe(names, addresses[1] - 1, all);
+    g_autoptr(GArray) probes = probe_ranges(names, addresses + 1, code->len - 1, all);
+    LoopLines found = {.level = find_level(probes, &test)};
 
-    /* Instructions with no line of their own have that of the code before them, which at the start is not the loop's.
-     */
+    /* Instructions with no line of their own have that of the code before, which at the start is not the loop's. */
     g_autoptr(GArray) lines = g_array_new(FALSE, FALSE, sizeof(uint32_t));
-    uint32_t line_before = line_at(chains, test, level);
-    for (guint i = 1; i < addresses->len; i++) {
-        uint32_t line = line_at(&chains[i], test, level);
-        if (line && (line != line_before || lines->len))
+    ELEMENT_FOR_EACH (Chain, probe, probes) {
+        uint32_t line = line_at(probe, &test, found.level);
+        if (line && (lines->len || line != line_at(&before, &test, found.level)))
             g_array_append_val(lines, line);
     }
-    LoopLinesRow row = {.level = level};
-    set_lines(&row, lines, test->levels[level].line);
-    return row;
+    set_lines(&found, lines, at_level(&test, found.level)->line);
+    return found;
 }

@@ -1,8 +1,12 @@
 /* The function and the lines that a machine loop comes from. Debug information does not list loops, so they are judged
  * from the lines of addresses that are spread over the loop's code. */
 #pragma once
-#include "profile/profile.h"
-#include "symbolizer/remote_names.h"
+#include "symbolizer/elf_names.h"
 
-/* `ranges` are the loop's `count` rows, and `test` is the address of its frame. Leaves `id` and `loop` 0. */
-LoopLinesRow loop_lines_find(RemoteNames *names, const LoopRangeRow *ranges, size_t count, uint64_t test);
+typedef struct {
+    uint32_t level; /* Which function of the inline chain at the loop's test it belongs to: 0 for the outermost. */
+    uint32_t first_line, last_line; /* 0 if not known. */
+} LoopLines;
+
+/* `code` has uint64_t addresses: that of the loop's test, and then the start and end of each of its ranges, in order. */
+LoopLines loop_lines_find(ElfNames *names, const GArray *code);

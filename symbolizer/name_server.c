@@ -1,6 +1,7 @@
 #include "symbolizer/name_server.h"
 
 #include "base/system/watchdog.h"
+#include "symbolizer/loop_lines.h"
 #include "symbolizer/name_messages.h"
 
 /* CPU time for one request. watchdog_allow_for_input adds 1 ms for each KB of the binary's files. */
@@ -43,6 +44,17 @@ static void put_answer(GByteArray *reply, ElfNames *names, NameQuestion question
         name_message_put_location(reply, &g_array_index(chain, CodeLocation, i));
 }
 
+static void put_loop_lines(GByteArray *reply, ElfNames *names, ByteReader *message)
+{
+    g_autoptr(GArray) code = g_array_new(FALSE, FALSE, sizeof(uint64_t));
+    while (message->left)
+        g_array_append_vals(code, &(uint64_t){name_message_take_number(message)}, 1);
+    LoopLines lines = loop_lines_find(names, code);
+    name_message_put_number(reply, lines.level);
+    name_message_put_number(reply, lines.first_line);
+    name_message_put_number(reply, lines.last_line);
+}
+
 static bool answer(void **state, ByteReader message, Descriptors descriptors, GByteArray *reply)
 {
     if (!*state)
@@ -58,6 +70,8 @@ static bool answer(void **state, ByteReader message, Descriptors descriptors, GB
 
     watchdog_allow_for_input(file->input_bytes);
     g_autoptr(GArray) chain = g_array_new(FALSE, FALSE, sizeof(CodeLocation));
+    if (request.question == ASK_LOOP_LINES)
+        put_loop_lines(reply, file->names, &message);
     while (message.left)
         put_answer(reply, file->names, request.question, name_message_take_number(&message), chain);
     name_message_put_text(reply, elf_names_damage(file->names));

@@ -4,7 +4,6 @@
 #include "profile/builder.h"
 #include "symbolizer/cubin/cubin.h"
 #include "symbolizer/kernel_source.h"
-#include "symbolizer/loop_lines.h"
 #include "symbolizer/names/function_name.h"
 #include "symbolizer/remote_names.h"
 #include "symbolizer/source_files.h"
@@ -290,31 +289,32 @@ static void name_frames(Namer *namer, const FrameRow *frames, size_t count)
         remote_names_forget(((Module *)modules->pdata[i])->elf);
 }
 
+static void name_loop(Namer *namer, const LoopRow *loop, const LoopRangeRow *ranges, size_t count)
+{
+    const FrameRow *test = &g_array_index(namer->frames, FrameRow, loop->frame - 1);
+    Module *module = module_of(namer, test->module);
+    g_autoptr(GArray) code = g_array_append_val(g_array_new(FALSE, FALSE, sizeof(uint64_t)), test->address);
+    for (const LoopRangeRow *range = ranges; range < ranges + count; range++)
+        g_array_append_vals(code, (uint64_t[]){range->address, range->end_address}, 2);
+    prepare_module(namer, module);
+    LoopLines lines = module->elf ? remote_names_loop_lines(module->elf, code) : (LoopLines){0};
+    if (lines.first_line)
+        profile_builder_add(namer->builder, TABLE_LOOP_LINES,
+                            &(LoopLinesRow){0, loop->id, lines.level, lines.first_line, lines.last_line});
+}
+
 /* A loop's ranges come in the batch that first has the loop. */
 static void name_loops(Namer *namer, const Profile *batch)
 {
-    g_autoptr(GHashTable) frames = g_hash_table_new(NULL, NULL), asked = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) loops = g_hash_table_new(NULL, NULL);
     PROFILE_FOR_EACH (LoopRow, loop, batch, TABLE_LOOP)
-        g_hash_table_insert(frames, NUMBER_KEY(loop->id), &g_array_index(namer->frames, FrameRow, loop->frame - 1));
+        g_hash_table_insert(loops, NUMBER_KEY(loop->id), (gpointer)loop);
     for (ProfileId done = 0, count, all = profile_count(batch, TABLE_LOOP_RANGE); done < all; done += count) {
         const LoopRangeRow *ranges = profile_row(batch, TABLE_LOOP_RANGE, done + 1);
         for (count = 1; done + count < all && ranges[count].loop == ranges->loop;)
             count++;
-        const FrameRow *test = g_hash_table_lookup(frames, NUMBER_KEY(ranges->loop));
-        Module *module = module_of(namer, test->module);
-        prepare_module(namer, module);
-        if (!module->elf)
-            continue;
-        LoopLinesRow row = loop_lines_find(module->elf, ranges, count, test->address);
-        row.loop = ranges->loop;
-        if (row.first_line)
-            profile_builder_add(namer->builder, TABLE_LOOP_LINES, &row);
-        g_hash_table_add(asked, module->elf);
+        name_loop(namer, g_hash_table_lookup(loops, NUMBER_KEY(ranges->loop)), ranges, count);
     }
-    GHashTableIter iterator;
-    g_hash_table_iter_init(&iterator, asked);
-    for (gpointer names; g_hash_table_iter_next(&iterator, &names, NULL);)
-        remote_names_forget(names);
 }
 
 void namer_flag_inlined_callees(Namer *namer, Profile *batch)

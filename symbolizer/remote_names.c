@@ -20,6 +20,7 @@ struct RemoteNames {
     GByteArray *answers;
     GHashTable *offsets;    /* address -> the offset of its answer to ASK_NAMES */
     GHashTable *is_inlined; /* address -> bool */
+    LoopLines loop_lines;   /* The last answer to ASK_LOOP_LINES. */
 };
 
 Worker *remote_names_worker_create(void)
@@ -76,7 +77,12 @@ static bool reply_keep(RemoteNames *names, const GByteArray *bytes, NameQuestion
                        size_t count)
 {
     ByteReader reply = {.next = bytes->data, .left = bytes->len};
-    for (size_t i = 0; i < count; i++) {
+    if (question == ASK_LOOP_LINES) {
+        names->loop_lines.level = name_message_take_number(&reply);
+        names->loop_lines.first_line = name_message_take_number(&reply);
+        names->loop_lines.last_line = name_message_take_number(&reply);
+    }
+    for (size_t i = 0; question != ASK_LOOP_LINES && i < count; i++) {
         gpointer key = NUMBER_KEY(addresses[i]);
         if (question == ASK_NAMES) {
             g_hash_table_insert(names->offsets, key, NUMBER_KEY(names->answers->len + bytes->len - reply.left));
@@ -175,6 +181,12 @@ bool remote_names_is_also_inlined(RemoteNames *names, uint64_t address)
     if (!g_hash_table_contains(names->is_inlined, NUMBER_KEY(address)))
         ask(names, ASK_IS_ALSO_INLINED, &address, 1);
     return !names->is_given_up && g_hash_table_lookup(names->is_inlined, NUMBER_KEY(address));
+}
+
+LoopLines remote_names_loop_lines(RemoteNames *names, const GArray *code)
+{
+    ask(names, ASK_LOOP_LINES, (const uint64_t *)(void *)code->data, MIN(code->len, REMOTE_NAMES_BATCH));
+    return names->is_given_up ? (LoopLines){0} : names->loop_lines;
 }
 
 const char *remote_names_damage(const RemoteNames *names)

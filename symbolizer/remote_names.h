@@ -4,7 +4,7 @@
  * information, then without its symbols, and at last not at all. Its damage then says so. Not thread-safe. */
 #pragma once
 #include "base/system/worker.h"
-#include "symbolizer/names/code_location.h"
+#include "symbolizer/loop_lines.h"
 
 typedef struct RemoteNames RemoteNames;
 
@@ -30,3 +30,6 @@ void remote_names_describe(RemoteNames *names, uint64_t address, GArray *chain);
 const char *remote_names_symbol(RemoteNames *names, uint64_t address);
 bool remote_names_is_also_inlined(RemoteNames *names, uint64_t address);
 const char *remote_names_damage(const RemoteNames *names);
+
+/* As loop_lines_find, from as many ranges as one exchange carries. */
+LoopLines remote_names_loop_lines(RemoteNames *names, const GArray *code);

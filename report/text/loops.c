@@ -1,16 +1,17 @@
 #include <inttypes.h>
 
-#include "base/text/display_text.h"
 #include "report/text/parts.h"
 
 /* The short report has a few rows, if they have enough samples to be told apart and hold much of the run. */
-enum { BRIEF_ROWS = 5, BRIEF_NAME_WIDTH = 28, BRIEF_LEAST_SAMPLES = 20 };
+enum { BRIEF_ROWS = 5, BRIEF_LEAST_SAMPLES = 20 };
+/* A name is cut to leave room for the other columns. Where nothing is cut, a long name pushes its own row alone. */
+enum { OTHER_COLUMNS_WIDTH = 72, LEAST_NAME_WIDTH = 24, WIDEST_ALIGNED_PLACE = 64 };
 static const double BRIEF_LEAST_PERCENT = 4, BRIEF_LEAST_SUM_PERCENT = 33, NOTABLE_CALLEE_PERCENT = 25;
 
 static char *name_place(const Page *page, SourceLocation at, const Loop *loop)
 {
     g_autofree char *name =
-        page->width ? display_text_cut(at.function->name, BRIEF_NAME_WIDTH) : g_strdup(at.function->name);
+        page->width ? page_cut_name(page, at.function->name, MAX(page->width - OTHER_COLUMNS_WIDTH, LEAST_NAME_WIDTH)) : g_strdup(at.function->name);
     if (!at.file)
         return g_strdup_printf("%s, 0x%" PRIx64 "-0x%" PRIx64, name, loop->address, loop->end_address - 1);
     Figure last = loop && loop->last_line > at.line ? figure_printf("-%" PRIu64, loop->last_line) : BLANK_FIGURE;
@@ -99,27 +100,43 @@ static bool is_chosen(const Page *page, const Loop *loop)
            part_shows(part, loop->at.function, loop->at.file, 0);
 }
 
+static char *name_in_nest(const Page *page, const Loop *loop)
+{
+    g_autofree char *place = name_place(page, loop->at, loop);
+    return g_strdup_printf("%*s%s", 2 * (int)(loop->depth - 1), "", place);
+}
+
+static int place_width(const Page *page)
+{
+    size_t width = 0;
+    ARRAY_FOR_EACH (const Loop, loop, page->analysis->loops->list) {
+        g_autofree char *place = is_chosen(page, loop) ? name_in_nest(page, loop) : NULL;
+        width = place && strlen(place) <= WIDEST_ALIGNED_PLACE ? MAX(width, strlen(place)) : width;
+    }
+    return (int)width;
+}
+
 static void write_nests(const Page *page)
 {
     const Analysis *analysis = page->analysis;
     bool asked = page->choices->parts[PART_LOOPS].asked;
-    g_autoptr(TextTable) table = text_table_create("%6s %8s %8s  %-4s  %s");
+    g_autoptr(TextTable) table = text_table_create("%6s %8s %8s  %s");
+    int width = place_width(page);
     guint rows = 0;
     text_table_head(table, "\nLoops%s; a total includes inner loops and calls:", page->metric_mark);
-    text_table_head(table, "%%\ttotal\tself\tloop\tcode");
+    text_table_head(table, "%%\ttotal\tself\t%-*s  code", width, "loop");
     ARRAY_FOR_EACH (const Loop, loop, analysis->loops->list) {
         if (!is_chosen(page, loop))
             continue;
-        g_autofree char *place = name_place(page, loop->at, loop);
+        g_autofree char *place = name_in_nest(page, loop);
         g_autoptr(GString) code = g_string_new(NULL);
         Cost cost = loop->cost[LOOP_SHOWN];
         if (loop_code_is_telling(loop))
             describe_code(page, &loop->code, code);
         if (loop->code.flags & LOOP_CALLS)
             add_phrase(code, "calls");
-        text_table_add(table, "%.1f\t%s\t%s\t%*s%s\t%s", percent(cost.total, analysis->total),
-                       figure_value(page, cost.total).text, figure_value(page, cost.self).text,
-                       2 * (int)(loop->depth - 1), "", place, code->str);
+        text_table_add(table, "%.1f\t%s\t%s\t%-*s%s%s", percent(cost.total, analysis->total),
+                       figure_value(page, cost.total).text, figure_value(page, cost.self).text, code->len ? width : 0, place, code->len ? "  " : "", code->str);
         rows++;
     }
     page_write_table(page, table);

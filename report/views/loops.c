@@ -136,6 +136,8 @@ static void add_self_costs(const Reading *reading)
         for (int measure = 0; machine && measure < LOOP_MEASURES; measure++)
             reading->by_id[machine->row->id]->cost[measure].self += values[measure][stack];
         by_copy[machine ? machine->row->id : 0] += values[LOOP_SHOWN][stack];
+        if (machine && !homes[stack].callee)
+            reading->by_id[machine->row->id]->in_own_code += values[LOOP_SHOWN][stack];
     }
     PROFILE_FOR_EACH (LoopRow, row, reading->profile, TABLE_LOOP) {
         Loop *loop = reading->by_id[row->id];
@@ -216,5 +218,5 @@ void loops_finish(Loops *loops)
 
 bool loop_code_is_telling(const Loop *loop)
 {
-    return loop->code.levels == 1 || loop->cost[LOOP_SHOWN].self > loop->cost[LOOP_SHOWN].total / 2;
+    return loop->code.levels == 1 || loop->in_own_code > loop->cost[LOOP_SHOWN].total / 2;
 }

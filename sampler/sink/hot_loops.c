@@ -9,29 +9,43 @@
 
 /* A sample gives its innermost function a heat of 1, the caller 1/2, the next 1/3, and so on. A function is hot with
  * this much heat, with this part of all samples, and with enough to pay for reading its code. */
-enum { LEAST_HEAT = 5, HOT_PARTS = 100, BYTES_PER_HEAT = 2048 };
+enum { LEAST_HEAT = 8, HOT_PARTS = 50, BYTES_PER_HEAT = 2048 };
+/* A loop gets rows with this many samples, and this part of all. Until then its samples are the outer loop's. */
+enum { LEAST_LOOP_SAMPLES = 3, LOOP_PARTS = 200 };
 enum { KEPT_TRIALS = 31 };
 
 typedef struct {
     ProfileId row;
     LoopBody *body;
-    uint64_t samples, next_trial, trials;
+    uint64_t next_trial, trials;
     LoopStride strides[KEPT_TRIALS]; /* Of the latest trials. */
-} SampledLoop;
+} KeptLoop;
 
-typedef struct HotFunction {
+typedef struct {
+    GArray *blocks; /* Its own. */
+    guint levels;
+    uint64_t samples; /* In it, or in what it calls. */
+    KeptLoop *kept;   /* NULL until it has rows. */
+} FoundLoop;
+
+typedef struct {
     Binary *binary;
     const IndexedRange *extent;
     double heat;
-    GArray *addresses; /* Those seen while it was not hot. NULL once it is. */
+    GPtrArray *early_sites; /* Those seen while it was not hot. NULL once it is. */
 
-    /* Once it is hot, unless its code cannot be read: */
+    /* Once it is hot, if it has loops: */
     const FlowGraph *graph;
     const LoopNest *nest;
-    GArray **blocks; /* These three are by loop. */
-    guint *levels;
-    SampledLoop **loops;
-} HotFunction;
+    FoundLoop *loops;
+} SampledFunction;
+
+/* An address that has been on a stack. */
+typedef struct LoopSite {
+    SampledFunction *function; /* NULL if its loops are not sought. */
+    uint64_t address, early_samples;
+    guint loop;
+} LoopSite;
 
 struct HotLoops {
     Pool *pool;
@@ -39,6 +53,7 @@ struct HotLoops {
     GHashTable *functions; /* By extent. */
     VectorWidth scalable_width;
     uint64_t samples;
+    LoopSite nowhere;
 };
 
 HotLoops *hot_loops_create(ProfileBuilder *builder)
@@ -64,12 +79,12 @@ static uint64_t block_key(const void *block, const void *unused G_GNUC_UNUSED)
     return *(const guint *)block;
 }
 
-static void add_ranges(ProfileBuilder *builder, const HotFunction *function, guint loop, ProfileId id)
+static void add_ranges(ProfileBuilder *builder, const SampledFunction *function, guint loop, ProfileId id)
 {
     const FlowGraph *graph = function->graph;
     g_autoptr(GArray) blocks = g_array_new(FALSE, FALSE, sizeof(guint));
     for (guint inner = loop; inner <= function->nest->loops[loop].last_inner; inner++)
-        g_array_append_vals(blocks, function->blocks[inner]->data, function->blocks[inner]->len);
+        g_array_append_vals(blocks, function->loops[inner].blocks->data, function->loops[inner].blocks->len);
     key_sort(blocks, block_key, NULL);
     LoopRangeRow range = {.loop = id};
     ELEMENT_FOR_EACH (guint, block, blocks) {
@@ -92,99 +107,115 @@ static void set_stride(LoopRow *row, LoopStride stride, uint64_t turns)
                  (stride.could_be_vectorised && stride.has_sums ? LOOP_SUMS : 0);
 }
 
-static void add_loop(HotLoops *loops, HotFunction *function, guint number)
+static void keep_loop(HotLoops *loops, SampledFunction *function, guint number)
 {
-    const SampledLoop *parent = function->loops[function->nest->loops[number].parent];
-    SampledLoop *loop = function->loops[number] = POOL_NEW(loops->pool, SampledLoop, 1);
-    const LoopBody *body = loop->body = POOL_OWN(loops->pool,
-                                                 loop_body_create(PROCESSOR, loops->scalable_width, function->graph,
-                                                                  function->nest, number, function->blocks[number]),
-                                                 loop_body_destroy);
+    FoundLoop *loop = &function->loops[number];
+    const KeptLoop *parent = function->loops[function->nest->loops[number].parent].kept;
+    LoopBody *body =
+        loop_body_create(PROCESSOR, loops->scalable_width, function->graph, function->nest, number, loop->blocks);
     LoopRow row = {.parent = parent ? parent->row : 0,
                    .frame = profile_builder_frame(loops->builder, function->binary->module,
                                                   function->graph->instructions[body->test].address),
-                   .levels = function->levels[number],
+                   .levels = loop->levels,
                    .vector_bits = body->work.vector_bits,
                    .flags = (body->work.divides ? LOOP_DIVIDES : 0) | (body->work.takes_roots ? LOOP_TAKES_ROOTS : 0) |
                             (body->work.calls ? LOOP_CALLS : 0),
                    .arithmetic = body->work.floating,
                    .accesses = body->work.accesses};
     /* The loop may have ended, or spend its time in calls, and then no sample will bring its registers. */
-    set_stride(&row, loop_stride(body, NULL), 0);
-    loop->row = profile_builder_add(loops->builder, TABLE_LOOP, &row);
-    add_ranges(loops->builder, function, number, loop->row);
+    if (function->early_sites || body->work.calls)
+        set_stride(&row, loop_stride(body, NULL), 0);
+    loop->kept = POOL_NEW(loops->pool, KeptLoop, 1);
+    loop->kept->body = POOL_OWN(loops->pool, body, loop_body_destroy);
+    loop->kept->row = profile_builder_add(loops->builder, TABLE_LOOP, &row);
+    add_ranges(loops->builder, function, number, loop->kept->row);
 }
 
-/* Adds the rows of the loops around `address` that have none yet. Returns the innermost loop, or NULL. */
-static SampledLoop *loop_at(HotLoops *loops, HotFunction *function, uint64_t address)
+static void count_in_loops(HotLoops *loops, const LoopSite *site, uint64_t samples)
+{
+    SampledFunction *function = site->function;
+    guint missing[MAX_LOOP_DEPTH], count = 0;
+    for (guint number = site->loop; number; number = function->nest->loops[number].parent) {
+        FoundLoop *loop = &function->loops[number];
+        loop->samples += samples;
+        if (!loop->kept && loop->samples >= LEAST_LOOP_SAMPLES && loop->samples * LOOP_PARTS >= loops->samples)
+            missing[count++] = number;
+    }
+    while (count > 0)
+        keep_loop(loops, function, missing[--count]);
+}
+
+static guint loop_at(const SampledFunction *function, uint64_t address)
 {
     guint instruction = function->nest ? flow_graph_find(function->graph, address) : FLOW_NONE;
     if (instruction == FLOW_NONE)
-        return NULL;
-    const NestedLoop *nest = function->nest->loops;
-    guint innermost = function->nest->loop_of[function->graph->instructions[instruction].block];
-    while (nest[innermost].depth > MAX_LOOP_DEPTH)
-        innermost = nest[innermost].parent;
-    guint missing[MAX_LOOP_DEPTH], count = 0;
-    for (guint loop = innermost; loop && !function->loops[loop]; loop = nest[loop].parent)
-        missing[count++] = loop;
-    while (count > 0)
-        add_loop(loops, function, missing[--count]);
-    return function->loops[innermost];
+        return 0;
+    guint loop = function->nest->loop_of[function->graph->instructions[instruction].block];
+    while (function->nest->loops[loop].depth > MAX_LOOP_DEPTH)
+        loop = function->nest->loops[loop].parent;
+    return loop;
 }
 
-static void find_loops(Pool *pool, HotFunction *function)
+static void find_loops(Pool *pool, SampledFunction *function)
 {
     g_autoptr(FlowGraph) graph = function_flow_create(function->binary, function->extent->start);
     g_autoptr(LoopNest) nest = graph ? loop_nest_create(graph->block_count, graph->edges, graph->entry) : NULL;
     if (!nest || nest->loop_count == 1)
         return;
-    function->blocks = POOL_NEW(pool, GArray *, nest->loop_count);
-    function->levels = POOL_NEW(pool, guint, nest->loop_count);
-    function->loops = POOL_NEW(pool, SampledLoop *, nest->loop_count);
-    for (guint loop = nest->loop_count; loop-- > 1;) {
-        guint parent = nest->loops[loop].parent;
-        function->blocks[loop] = pool_array(pool, sizeof(guint), 0);
-        function->levels[loop]++;
-        function->levels[parent] = MAX(function->levels[parent], function->levels[loop]);
+    FoundLoop *loops = function->loops = POOL_NEW(pool, FoundLoop, nest->loop_count);
+    for (guint number = nest->loop_count; number-- > 1;) {
+        FoundLoop *loop = &loops[number], *parent = &loops[nest->loops[number].parent];
+        loop->blocks = pool_array(pool, sizeof(guint), 0);
+        loop->levels++;
+        parent->levels = MAX(parent->levels, loop->levels);
     }
     for (guint block = 0; block < graph->block_count; block++)
         if (nest->loop_of[block])
-            g_array_append_val(function->blocks[nest->loop_of[block]], block);
+            g_array_append_val(loops[nest->loop_of[block]].blocks, block);
     function->graph = POOL_OWN(pool, g_steal_pointer(&graph), flow_graph_destroy);
     function->nest = POOL_OWN(pool, g_steal_pointer(&nest), loop_nest_destroy);
 }
 
-static void warm(HotLoops *loops, HotFunction *function, double heat)
+static void warm(HotLoops *loops, SampledFunction *function, double heat)
 {
     function->heat += heat;
-    if (!function->addresses || function->heat < LEAST_HEAT || function->heat * HOT_PARTS < (double)loops->samples ||
+    if (function->heat < LEAST_HEAT || function->heat * HOT_PARTS < (double)loops->samples ||
         function->heat * BYTES_PER_HEAT < (double)(function->extent->end - function->extent->start))
         return;
     find_loops(loops->pool, function);
-    const GArray *addresses = g_steal_pointer(&function->addresses);
-    ELEMENT_FOR_EACH (uint64_t, address, addresses)
-        loop_at(loops, function, *address);
+    ARRAY_FOR_EACH (LoopSite, site, function->early_sites) {
+        site->loop = loop_at(function, site->address);
+        count_in_loops(loops, site, site->early_samples);
+    }
+    function->early_sites = NULL;
 }
 
-/* NULL for code whose loops are not sought. */
-static HotFunction *meet_address(HotLoops *loops, const UnwoundFrame *frame)
+static SampledFunction *function_around(HotLoops *loops, const UnwoundFrame *frame)
 {
     const IndexedRange *extent = frame->binary ? binary_extent(frame->binary, frame->address) : NULL;
-    HotFunction *function = NULL;
-    if (extent && !g_hash_table_lookup_extended(loops->functions, extent, NULL, (gpointer *)&function)) {
-        const ModuleRow *module = profile_builder_row(loops->builder, TABLE_MODULE, frame->binary->module);
-        if (!(library_kind(module->name) & LIBRARIES_OF_TOOLCHAIN)) {
-            function = POOL_NEW(loops->pool, HotFunction, 1);
-            *function = (HotFunction){frame->binary, extent, .addresses = pool_array(loops->pool, sizeof(uint64_t), 0)};
-        }
-        g_hash_table_insert(loops->functions, (gpointer)extent, function);
+    SampledFunction *function = NULL;
+    if (!extent || g_hash_table_lookup_extended(loops->functions, extent, NULL, (gpointer *)&function))
+        return function;
+    const ModuleRow *module = profile_builder_row(loops->builder, TABLE_MODULE, frame->binary->module);
+    if (!(library_kind(module->name) & LIBRARIES_OF_TOOLCHAIN)) {
+        function = POOL_NEW(loops->pool, SampledFunction, 1);
+        *function = (SampledFunction){frame->binary, extent, .early_sites = pool_pointers(loops->pool)};
     }
-    if (function && function->addresses)
-        g_array_append_val(function->addresses, frame->address);
-    else if (function)
-        loop_at(loops, function, frame->address);
+    g_hash_table_insert(loops->functions, (gpointer)extent, function);
     return function;
+}
+
+static LoopSite *site_of(HotLoops *loops, const UnwoundFrame *frame)
+{
+    if (frame->point->loop_site)
+        return frame->point->loop_site;
+    SampledFunction *function = function_around(loops, frame);
+    LoopSite *site = frame->point->loop_site = function ? POOL_NEW(loops->pool, LoopSite, 1) : &loops->nowhere;
+    if (function)
+        *site = (LoopSite){function, frame->address, .loop = loop_at(function, frame->address)};
+    if (function && function->early_sites)
+        g_ptr_array_add(function->early_sites, site);
+    return site;
 }
 
 static int compare_strides(const void *a, const void *b)
@@ -196,7 +227,7 @@ static int compare_strides(const void *a, const void *b)
 }
 
 /* A step may differ from call to call, so the middle one stands. A sample comes halfway through a loop, on average. */
-static void settle_stride(ProfileBuilder *builder, const SampledLoop *loop)
+static void settle_stride(ProfileBuilder *builder, const KeptLoop *loop)
 {
     size_t count = MIN(loop->trials, KEPT_TRIALS), first = count / 2, last = first;
     LoopStride sorted[KEPT_TRIALS];
@@ -218,14 +249,15 @@ static bool read_stack(void *memory, uint64_t address, uint64_t *word)
 }
 
 /* Trials grow rarer, and are rarer in a long loop, so that they cost little beside the samples. */
-static void try_loop(HotLoops *loops, SampledLoop *loop, const LoopMoment *moment)
+static void try_loop(ProfileBuilder *builder, const FoundLoop *found, const LoopMoment *moment)
 {
-    const LoopBody *body = loop->body;
-    if (!body->flows || loop->samples++ < loop->next_trial)
+    KeptLoop *loop = found->kept;
+    const LoopBody *body = loop ? loop->body : NULL;
+    if (!body || !body->flows || found->samples < loop->next_trial)
         return;
     loop->strides[loop->trials++ % KEPT_TRIALS] = loop_stride(body, moment);
-    loop->next_trial = loop->samples + 4 * loop->trials + body->flows->len / (body->blocks->len == 1 ? 4 : 1);
-    settle_stride(loops->builder, loop);
+    loop->next_trial = found->samples + 4 * loop->trials + body->flows->len / (body->blocks->len == 1 ? 4 : 1);
+    settle_stride(builder, loop);
 }
 
 void hot_loops_add(HotLoops *loops, const UnwoundStack *stack, const Registers *registers, StackMemory *memory)
@@ -233,20 +265,22 @@ void hot_loops_add(HotLoops *loops, const UnwoundStack *stack, const Registers *
     guint rank = 0;
     loops->samples++;
     ELEMENT_FOR_EACH (UnwoundFrame, frame, stack->frames) {
-        CodePoint *point = frame->point;
-        if (!point->was_sought_in_loops)
-            point->hot_function = meet_address(loops, frame);
-        point->was_sought_in_loops = true;
-        if (point->hot_function)
-            warm(loops, point->hot_function, 1.0 / ++rank);
+        LoopSite *site = site_of(loops, frame);
+        if (!site->function)
+            continue;
+        rank++;
+        count_in_loops(loops, site, 1);
+        if (site->function->early_sites) {
+            site->early_samples++;
+            warm(loops, site->function, 1.0 / rank);
+        }
     }
     const UnwoundFrame *leaf = stack->frames->len ? &g_array_index(stack->frames, UnwoundFrame, 0) : NULL;
-    SampledLoop *loop =
-        leaf && leaf->point->hot_function ? loop_at(loops, leaf->point->hot_function, leaf->address) : NULL;
-    if (!loop)
+    const LoopSite *site = leaf ? site_of(loops, leaf) : NULL;
+    if (!site || !site->loop)
         return;
     uint64_t bias = leaf->pc - leaf->address;
-    try_loop(
-        loops, loop,
-        &(LoopMoment){registers->values[REGISTER_PC] - bias, bias, registers->values, REGISTER_PC, read_stack, memory});
+    try_loop(loops->builder, &site->function->loops[site->loop],
+             &(LoopMoment){registers->values[REGISTER_PC] - bias, bias, registers->values, REGISTER_PC, read_stack,
+                           memory});
 }

@@ -1,5 +1,5 @@
-/* A profile's loop rows. A function's code is read once the function is hot, and a loop gets its rows once a sample has
- * been in it or in what it calls. The runtimes of C and Fortran are never read. Not thread-safe. */
+/* A profile's loop rows. A function's code is read once the function is hot, and a loop gets its rows once it has
+ * some samples, in its code or in what it calls. The runtimes of C and Fortran are never read. Not thread-safe. */
 #pragma once
 #include "profile/builder.h"
 #include "sampler/unwind/unwinder.h"
