@@ -8,5 +8,6 @@ typedef struct {
     uint32_t first_line, last_line; /* 0 if not known. */
 } LoopLines;
 
-/* `code` has uint64_t addresses: that of the loop's test, and then the start and end of each of its ranges, in order. */
+/* `code` has uint64_t addresses: that of the loop's test, and then the start and end of each of its ranges, in order.
+ */
 LoopLines loop_lines_find(ElfNames *names, const GArray *code);

@@ -109,6 +109,7 @@ static void transfer(uint32_t word, unsigned count, unsigned bytes, IsaFormula a
     data->stores = !data->loads;
     data->has_address = true;
     data->bytes = (uint16_t)(count * bytes);
+    data->element_bytes = count == 2 && bytes <= sizeof(uint64_t) ? (uint8_t)bytes : 0;
     data->address = address;
     data->reads |= bit_of(address.base) | bit_of(address.index);
     for (unsigned i = 0; i < count; i++) {

@@ -31,7 +31,7 @@ typedef struct {
     IsaWork work;
     bool divides, takes_root;
     bool is_floating;      /* It is floating-point arithmetic. */
-    uint8_t element_bytes; /* Of the numbers in its vectors; 0 if it does not say. */
+    uint8_t element_bytes; /* Of the numbers in its vectors or its pair; 0 if it does not say. */
 
     /* Pushes, pops, calls and prefetches count as no access. */
     bool loads, stores;

@@ -19,10 +19,10 @@ static void count_work(LoopBody *body, const IsaInstruction *instruction, const 
     work->calls |= isa_is_call(instruction);
     work->floating += data->is_floating;
     work->accesses += touches_memory && !is_fixed;
-    votes->by_element[data->element_bytes <= LARGEST_ELEMENT ? data->element_bytes : 0]++;
     /* Scalar code too saves whole registers, and loads masks. */
     if (touches_memory && is_fixed && !data->is_floating)
         return;
+    votes->by_element[data->element_bytes <= LARGEST_ELEMENT ? data->element_bytes : 0]++;
     /* A vector counts for the 64-bit numbers that it holds, since each may be loaded or added up on its own. */
     if (data->work.kind == WORK_ON_DATA)
         votes->by_width[data->work.width] += 1U << data->work.width;

@@ -91,8 +91,9 @@ static bool carries_only_sums(const LoopBody *body, const LoopTrial *trial, bool
             return false;
         holders = used ? holders | data->writes : holders & ~data->writes;
     }
-    *has_sums = sums != 0;
-    return (sums & ~holders) == 0;
+    bool are_kept = (sums & ~holders) == 0;
+    *has_sums = sums && are_kept;
+    return are_kept;
 }
 
 static uint64_t machine_turns_left(const LoopBody *body, const LoopTrial *trial)
@@ -144,7 +145,7 @@ LoopStride loop_stride(const LoopBody *body, const LoopMoment *moment)
         all_adjacent &= gap == bytes;
         is_dependent |= is_plain && stream->data->stores && reads_earlier_turn(streams, stream);
         /* Where only moves are made, the size of the elements is not known. They are at most as large as a word. */
-        if (gap <= bytes && (bytes > sizeof(uint64_t) || work->vector_bits))
+        if (gap <= bytes && (bytes > sizeof(uint64_t) || work->vector_bits || stream->data->element_bytes))
             gap = MIN(gap, work->element_bytes ? work->element_bytes : sizeof(uint64_t));
         bool is_sparse = gap >= CACHE_LINE_BYTES && bytes_used_near(streams, stream) <= CACHE_LINE_BYTES / 4;
         if (gap > stride.bytes || (gap == stride.bytes && is_sparse)) {

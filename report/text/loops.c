@@ -11,7 +11,8 @@ static const double BRIEF_LEAST_PERCENT = 4, BRIEF_LEAST_SUM_PERCENT = 33, NOTAB
 static char *name_place(const Page *page, SourceLocation at, const Loop *loop)
 {
     g_autofree char *name =
-        page->width ? page_cut_name(page, at.function->name, MAX(page->width - OTHER_COLUMNS_WIDTH, LEAST_NAME_WIDTH)) : g_strdup(at.function->name);
+        page->width ? page_fit(page, at.function->name, MAX(page->width - OTHER_COLUMNS_WIDTH, LEAST_NAME_WIDTH))
+                    : g_strdup(at.function->name);
     if (!at.file)
         return g_strdup_printf("%s, 0x%" PRIx64 "-0x%" PRIx64, name, loop->address, loop->end_address - 1);
     Figure last = loop && loop->last_line > at.line ? figure_printf("-%" PRIu64, loop->last_line) : BLANK_FIGURE;
@@ -136,7 +137,8 @@ static void write_nests(const Page *page)
         if (loop->code.flags & LOOP_CALLS)
             add_phrase(code, "calls");
         text_table_add(table, "%.1f\t%s\t%s\t%-*s%s%s", percent(cost.total, analysis->total),
-                       figure_value(page, cost.total).text, figure_value(page, cost.self).text, code->len ? width : 0, place, code->len ? "  " : "", code->str);
+                       figure_value(page, cost.total).text, figure_value(page, cost.self).text, code->len ? width : 0,
+                       place, code->len ? "  " : "", code->str);
         rows++;
     }
     page_write_table(page, table);

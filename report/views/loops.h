@@ -37,5 +37,6 @@ static inline void loops_add(Loops *loops, ProfileId stack, int measure, uint64_
 
 void loops_finish(Loops *loops);
 
-/* Whether the width and stride of `loop->code` speak for the loop, as an innermost one, or one whose own code has most of its cost. */
+/* Whether the width and stride of `loop->code` speak for the loop, as an innermost one, or one whose own code has most
+ * of its cost. */
 bool loop_code_is_telling(const Loop *loop);

@@ -19,14 +19,14 @@ typedef struct Loop {
     /* For loops.h to fill in: */
     Cost cost[LOOP_MEASURES];
     uint64_t in_own_code; /* The part of the shown self cost that no callee has. */
-    LoopRow code;        /* Of the copy with the greatest self cost. It has no ids. */
-    uint64_t code_value; /* That cost. */
+    LoopRow code;         /* Of the copy with the greatest self cost. It has no ids. */
+    uint64_t code_value;  /* That cost. */
     unsigned open_copies;
 
     /* private */
     uint64_t test; /* The line of its test or, with no file, its address. */
     unsigned levels;
-    bool is_headed;   /* Its first line is known to be that of the loop's statement, or of the call that has the loop. */
+    bool is_headed; /* Its first line is known to be that of the loop's statement, or of the call that has the loop. */
 } Loop;
 
 typedef struct {

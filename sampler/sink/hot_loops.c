@@ -104,7 +104,7 @@ static void set_stride(LoopRow *row, LoopStride stride, uint64_t turns)
     row->turns = MIN(turns, UINT32_MAX);
     row->flags = (row->flags & ~(LOOP_SPARSE | LOOP_COULD_BE_VECTORISED | LOOP_SUMS)) |
                  (stride.is_sparse ? LOOP_SPARSE : 0) | (stride.could_be_vectorised ? LOOP_COULD_BE_VECTORISED : 0) |
-                 (stride.could_be_vectorised && stride.has_sums ? LOOP_SUMS : 0);
+                 (stride.has_sums ? LOOP_SUMS : 0);
 }
 
 static void keep_loop(HotLoops *loops, SampledFunction *function, guint number)
@@ -280,7 +280,7 @@ void hot_loops_add(HotLoops *loops, const UnwoundStack *stack, const Registers *
     if (!site || !site->loop)
         return;
     uint64_t bias = leaf->pc - leaf->address;
-    try_loop(loops->builder, &site->function->loops[site->loop],
-             &(LoopMoment){registers->values[REGISTER_PC] - bias, bias, registers->values, REGISTER_PC, read_stack,
-                           memory});
+    try_loop(
+        loops->builder, &site->function->loops[site->loop],
+        &(LoopMoment){registers->values[REGISTER_PC] - bias, bias, registers->values, REGISTER_PC, read_stack, memory});
 }
