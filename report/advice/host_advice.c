@@ -62,7 +62,9 @@ void host_advice_add(HostAdvice *advice, const Profile *profile, FunctionTable *
 {
     g_autoptr(Pool) scratch = pool_create();
     g_autoptr(OwnCodeFinder) finder = own_code_finder_create(profile, roles);
-    HostInput input = {profile, NULL, NULL, table, finder, advice->clock, advice->pool, scratch};
+    HostInput input = {
+        profile, .table = table, .finder = finder, .clock = advice->clock, .pool = advice->pool, .scratch = scratch};
+    input.has_users_code = host_mark_stacks(&input, host_code_is_users);
     host_clock_begin_profile(advice->clock, profile_run(profile));
     choose_samples(&input);
     for (size_t i = 0; i < G_N_ELEMENTS(RULES); i++)

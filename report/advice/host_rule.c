@@ -21,22 +21,19 @@ const bool *host_mark_stacks(const HostInput *input, bool (*matches)(const Profi
     return stacks;
 }
 
-bool host_code_is_users(const Profile *profile, ProfileId function)
+bool host_code_is_users(const Profile *profile, const FunctionRow *function)
 {
-    const ModuleRow *module = profile_function_module(profile, function);
-    if (module->kind != MODULE_ELF || profile_function_is_nameless(profile, function))
-        return false;
-    const char *name = profile_function(profile, function)->name, *file = profile_function_file(profile, function);
-    bool installed = module->path &&
-                     has_any_prefix(module->path, LIST("/usr/bin/", "/usr/sbin/", "/usr/libexec/", "/bin/", "/sbin/"));
-    return !installed && library_kind(module->name) == LIBRARY_UNKNOWN &&
-           code_owner((CodeOrigin){name, file, module->name, module->path}) == OWNER_USER;
+    const ModuleRow *module = profile_module(profile, function->module);
+    return module->kind == MODULE_ELF && own_code_rank(profile, function) > RANK_FOREIGN &&
+           !program_is_installed(module->name, module->path) && library_kind(module->name) == LIBRARY_UNKNOWN &&
+           code_owner((CodeOrigin){.module = module->name, .module_path = module->path}) == OWNER_USER;
 }
 
 bool host_lines_add(HostLines *lines, const HostInput *input, const SampleRow *sample)
 {
-    const LocationRow *location = own_code_find(input->finder, sample->stack).location;
-    if (!location || !host_code_is_users(input->profile, location->function))
+    const LocationRow *location =
+        input->has_users_code[sample->stack] ? own_code_find(input->finder, sample->stack).location : NULL;
+    if (!location || !host_code_is_users(input->profile, profile_function(input->profile, location->function)))
         return false;
     if (!lines->cost)
         *lines = (HostLines){host_cost_create(input->clock), pool_pointers(input->pool),

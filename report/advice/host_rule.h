@@ -14,7 +14,8 @@ typedef struct {
     const Profile *profile;
     /* Its SampleRows of time, on the CPU or blocked, less those of a GPU's runtime and of gpprof's own code. */
     GPtrArray *samples;
-    const bool *spinning; /* By stack: whether it waits in an OpenMP or MPI runtime. */
+    const bool *spinning;       /* By stack: whether it waits in an OpenMP or MPI runtime. */
+    const bool *has_users_code; /* By stack: see host_code_is_users. */
     FunctionTable *table;
     OwnCodeFinder *finder;
     HostClock *clock; /* For host_cost_create. */
@@ -51,7 +52,7 @@ typedef struct {
 const bool *host_mark_stacks(const HostInput *input, bool (*matches)(const Profile *, const FunctionRow *));
 
 /* Whether the user can be expected to change the function: it has a name, and is of no library or installed program. */
-bool host_code_is_users(const Profile *profile, ProfileId function);
+bool host_code_is_users(const Profile *profile, const FunctionRow *function);
 
 /* Time by the line of the user's that spends it, itself or through libraries. It begins as zeros. */
 typedef struct {

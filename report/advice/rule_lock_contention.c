@@ -50,7 +50,7 @@ static uint64_t waited_ns(const Contended *lock)
 static char *describe_lock(Lock lock)
 {
     if (lock.kind == LOCK_INTERNAL)
-        return g_strdup("a lock of the C library's");
+        return g_strdup_printf("a lock in %s", lock.name ? lock.name : "the C library");
     return lock.name ? g_strdup_printf("the %s %s", lock_kind_name(lock.kind), lock.name)
                      : g_strdup(lock.kind == LOCK_MUTEX ? "a mutex" : "an rwlock");
 }

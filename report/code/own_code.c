@@ -12,13 +12,17 @@ struct OwnCodeFinder {
     const CodeRoles *roles;
     Answer *answers; /* By stack. */
     uint8_t *ranks;  /* By function. */
+    bool is_plain;   /* The profile has no runtime's frames, so no caller can outrank a function with source. */
 };
 
 OwnCodeFinder *own_code_finder_create(const Profile *profile, const CodeRoles *roles)
 {
     OwnCodeFinder *finder = g_new(OwnCodeFinder, 1);
     *finder = (OwnCodeFinder){profile, roles, g_new0(Answer, profile_count(profile, TABLE_STACK) + 1),
-                              g_new0(uint8_t, profile_count(profile, TABLE_FUNCTION) + 1)};
+                              g_new0(uint8_t, profile_count(profile, TABLE_FUNCTION) + 1), true};
+    PROFILE_FOR_EACH (FunctionRow, function, profile, TABLE_FUNCTION)
+        finder->is_plain &= !(code_role(roles, function->id, 0) & (ROLES_OF_GPU | ROLE_BINDING)) &&
+                            profile_module(profile, function->module)->label.kind != LABEL_OPENMP_WAIT;
     return finder;
 }
 
@@ -79,7 +83,8 @@ OwnCode own_code_find(OwnCodeFinder *finder, ProfileId stack)
             consider(finder, location, callee, &answer->code);
             callee = location->function;
         }
-        stack = row->caller;
+        const LocationRow *found = answer->code.location;
+        stack = finder->is_plain && found && finder->ranks[found->function] == RANK_WITH_SOURCE ? 0 : row->caller;
     }
     answer->code.compiling &= answer->code.in_gpu_call;
     answer->known = true;

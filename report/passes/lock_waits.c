@@ -1,10 +1,11 @@
 #include "report/passes/lock_waits.h"
 
+#include "profile/known_libraries.h"
 #include "report/code/lock_code.h"
 #include "report/passes/stack_editor.h"
 
-/* A library's waiting function is no further than this from the system call. */
-enum { MOST_WAITING_FRAMES = 6 };
+/* How far from the system call a library's waiting function may be, and its entry point. */
+enum { MOST_WAITING_FRAMES = 6, MOST_LIBRARY_FRAMES = 16 };
 
 /* The innermost function that is known decides. The search ends with the module that makes the call, since its callers
  * may be running under another such function, as under pthread_once. */
@@ -25,6 +26,21 @@ static LockKind kind_of_stack(const Profile *profile, ProfileId stack)
     return LOCK_NONE;
 }
 
+/* The C library's own variables mean nothing to the user, so its lock is named after the function that was called. */
+static const char *entry_name(const Profile *profile, ProfileId stack)
+{
+    ProfileId entry = 0;
+    for (int depth = 0; stack && depth < MOST_LIBRARY_FRAMES; depth++) {
+        const StackRow *row = profile_stack(profile, stack);
+        if (library_kind(profile_frame_module(profile, row->frame)->name) != LIBRARY_LIBC)
+            return entry && !profile_function_is_nameless(profile, entry) ? profile_function(profile, entry)->name
+                                                                          : NULL;
+        entry = profile_frame_outermost(profile, row->frame)->function;
+        stack = row->caller;
+    }
+    return NULL;
+}
+
 static ProfileId name_wait(StackEditor *editor, const Profile *profile, ProfileId stack)
 {
     StackRow leaf = *profile_stack(profile, stack);
@@ -40,6 +56,8 @@ static ProfileId name_wait(StackEditor *editor, const Profile *profile, ProfileI
         leaf.caller = variable->caller;
     }
     lock.kind = kind_of_stack(profile, leaf.caller);
+    if (lock.kind == LOCK_INTERNAL)
+        lock.name = entry_name(profile, leaf.caller);
     /* A wait for a condition ends by taking the mutex again. */
     if (lock.kind == LOCK_CONDITION && strstr(facts, FUTEX_IS_LOCK))
         lock.kind = LOCK_MUTEX;

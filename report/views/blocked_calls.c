@@ -10,7 +10,7 @@
  */
 static bool is_toolchains(const Function *function)
 {
-    return function->label.kind == LABEL_MPI_WAIT ||
+    return function->label.kind == LABEL_MPI_WAIT || (!function->has_lines && lock_kind_of_function(function->name)) ||
            code_owner((CodeOrigin){.function = function->name, .file = function->file, .module = function->module}) ==
                OWNER_TOOLCHAIN;
 }

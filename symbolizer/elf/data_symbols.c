@@ -15,7 +15,7 @@ static DataSymbol find_in(const ObjectFile *file, const char *section_name, uint
     Elf_Scn *section = file ? object_file_find_section(file, section_name, &header) : NULL;
     Elf_Data *data = object_file_read_section(section);
     GElf_Sym entry;
-    for (int i = 0; data && gelf_getsym(data, i, &entry); i++)
+    for (int i = 0; section && gelf_getsym(data, i, &entry); i++)
         if (GELF_ST_TYPE(entry.st_info) == STT_OBJECT && address - entry.st_value < entry.st_size)
             return (DataSymbol){elf_strptr(file->elf, header.sh_link, entry.st_name), entry.st_value, entry.st_size};
     return (DataSymbol){0};

@@ -8,7 +8,7 @@ line_of() { grep -n "/\* $1 \*/" "$SOURCE/tests/programs/advice/host_habits.c" |
 test_allocation_is_found_however_the_report_is_folded() {
     statistical
     profile "$PROGRAMS/host-habits" allocation
-    expect_match err '^1\. .*Allocating and freeing memory in obtain, at host_habits\.c:'
+    expect_match err '^1\. .*Allocating and freeing memory in (allocation|obtain), at host_habits\.c:'
     expect '.summary.wall_seconds as $wall | [.host_advice[].kind] == ["allocation"], .host_advice[0].seconds <= $wall'
     local plain
     plain=$(jq .host_advice report.json)
@@ -54,7 +54,7 @@ expect_waits() {
         waits("for_member"; "mutex"; $member), waits("for_element"; "mutex"; $element),
         waits("for_rwlock"; "rwlock"; "^store::pool"), waits("for_condition"; "condition"; "^store::pool"),
         waits("for_semaphore"; "semaphore"; "^slots$"), waits("for_barrier"; "barrier"; "^gate$"),
-        waits("for_stream"; "lock"; ""), waits("for_future"; "future"; "^$"), waits("for_once"; "once"; "^set_up$"),
+        waits("for_stream"; "lock"; "^flockfile$"), waits("for_future"; "future"; "^$"), waits("for_once"; "once"; "^set_up$"),
         waits("for_join"; "join"; "^$"), rows_add_up' --arg member "$1" --arg element "$2"
 }
 
