@@ -141,10 +141,10 @@ static Stage *stages_of(const Entry *entry)
             stages[i] = STAGE_START;
         else if (part->weight == WEIGHT_OWN)
             stages[i] = entry->is_mark[i] ? STAGE_OWN_MARK : STAGE_OWN;
-        else if (entry->is_mark[i])
-            stages[i] = STAGE_MARK;
         else if (part->weight == WEIGHT_CALL)
             stages[i] = STAGE_CALL;
+        else if (entry->is_mark[i])
+            stages[i] = STAGE_MARK;
         else if (part == &parts[part->first_word])
             stages[i] = of_identifier[part->first_word];
         else
