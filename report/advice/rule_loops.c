@@ -67,7 +67,9 @@ static void add_loops(Suspects *suspects, const HostInput *input, bool (*is_susp
     LoopIndex index = loop_index_of(input->scratch, profile);
     g_autofree Suspect **by_loop = g_new0(Suspect *, profile_count(profile, TABLE_LOOP) + 1);
     PROFILE_FOR_EACH (LoopRow, row, profile, TABLE_LOOP)
-        chosen[row->id] = chosen[row->id] && host_code_is_users(profile, index.loops[row->id].location->function);
+        chosen[row->id] =
+            chosen[row->id] &&
+            host_code_is_users(profile, profile_function(profile, index.loops[row->id].location->function));
     ARRAY_FOR_EACH (const SampleRow, sample, input->samples) {
         const MachineLoop *loop = index.by_frame[profile_stack(profile, sample->stack)->frame];
         if (!loop || !chosen[loop->row->id])
