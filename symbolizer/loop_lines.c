@@ -3,7 +3,7 @@
 #include "base/key_sort.h"
 #include "base/pointer_array.h"
 
-enum { MOST_PROBES = 32, LEAST_SPACING = 4, STRAY_PARTS = 5 };
+enum { MOST_PROBES = 24, LEAST_SPACING = 4, STRAY_PARTS = 5 };
 
 /* An inline chain, within an array of the locations of many. */
 typedef struct {

@@ -7,11 +7,18 @@
 #include "profile/known_libraries.h"
 #include "symbolizer/function_flow.h"
 
-/* A sample gives its innermost function a heat of 1, the caller 1/2, the next 1/3, and so on. A function is hot with
- * this much heat, with this part of all samples, and with enough to pay for reading its code. */
-enum { LEAST_HEAT = 8, HOT_PARTS = 50, BYTES_PER_HEAT = 2048 };
-/* A loop gets rows with this many samples, and this part of all. Until then its samples are the outer loop's. */
-enum { LEAST_LOOP_SAMPLES = 3, LOOP_PARTS = 200 };
+/* Enough for a count of samples: the least, and its least part of all samples so far. Early in a run any code has a
+ * large part, so the count must also be a fraction of the square root of all. */
+typedef struct {
+    double least, least_part, least_part_of_root;
+} Threshold;
+
+/* A sample gives its innermost function a heat of 1, the caller 1/2, the next 1/3, and so on. The heat must also pay
+ * for reading the function's code. */
+static const Threshold HOT_FUNCTION = {8, 0.02, 0.75};
+enum { BYTES_PER_HEAT = 2048 };
+/* Until a loop has rows, its samples are the outer loop's. */
+static const Threshold NOTABLE_LOOP = {3, 0.005, 0.25};
 enum { KEPT_TRIALS = 31 };
 
 typedef struct {
@@ -72,6 +79,12 @@ void hot_loops_destroy(HotLoops *loops)
 {
     if (loops)
         pool_destroy(loops->pool);
+}
+
+static bool is_enough(const HotLoops *loops, const Threshold *threshold, double count)
+{
+    double all = (double)loops->samples, root = count / threshold->least_part_of_root;
+    return count >= threshold->least && count >= threshold->least_part * all && root * root >= all;
 }
 
 static uint64_t block_key(const void *block, const void *unused G_GNUC_UNUSED)
@@ -138,7 +151,7 @@ static void count_in_loops(HotLoops *loops, const LoopSite *site, uint64_t sampl
     for (guint number = site->loop; number; number = function->nest->loops[number].parent) {
         FoundLoop *loop = &function->loops[number];
         loop->samples += samples;
-        if (!loop->kept && loop->samples >= LEAST_LOOP_SAMPLES && loop->samples * LOOP_PARTS >= loops->samples)
+        if (!loop->kept && is_enough(loops, &NOTABLE_LOOP, (double)loop->samples))
             missing[count++] = number;
     }
     while (count > 0)
@@ -179,7 +192,7 @@ static void find_loops(Pool *pool, SampledFunction *function)
 static void warm(HotLoops *loops, SampledFunction *function, double heat)
 {
     function->heat += heat;
-    if (function->heat < LEAST_HEAT || function->heat * HOT_PARTS < (double)loops->samples ||
+    if (!is_enough(loops, &HOT_FUNCTION, function->heat) ||
         function->heat * BYTES_PER_HEAT < (double)(function->extent->end - function->extent->start))
         return;
     find_loops(loops->pool, function);
