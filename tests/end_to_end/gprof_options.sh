@@ -119,7 +119,7 @@ test_ranges_filter_apart_from_functions() {
 test_options_may_be_abbreviated() {
     make_known_profile
     gpprof report --by=thread --gpu-only --process=app --module=app --thread=main --to=9 --from=0 --format=json >whole
-    gpprof report --by=thread --gp --pr=app --mo=app --th=main --to=9 --fr=0 --for=json --o=short
+    gpprof report --by=thread --gp --pr=app --mo=app --th=main --to=9 --fr=0 --for=json --ou=short
     cmp whole short
     gpprof report --ho --foc=main --ignore=exp --ignore-t=writer --ignore-p=200 --ignore-m=libc >out
     gpprof report --he >out
