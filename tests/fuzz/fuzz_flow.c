@@ -38,9 +38,11 @@ static void check_nest(const FlowGraph *graph)
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-    size_t cold_size = size / 16 * 4;
-    CodePart input = {START, data, size};
-    CodePart parts[] = {{START + cold_size, data + cold_size, size - cold_size}, {START, data, cold_size}};
+    size_t split = size - size / 16 * 4;
+    CodePart input = {START, data, size}, low = {START, data, split},
+             high = {START + split, data + split, size - split};
+    bool begins_high = high.size > 0 && size % 3 == 1;
+    CodePart parts[] = {begins_high ? high : low, begins_high ? low : high};
     for (Machine machine = MACHINE_X86_64; size > 0 && machine <= MACHINE_AARCH64; machine++) {
         g_autoptr(FlowGraph) graph = flow_graph_create(&(FlowCode){machine, parts, 2, read_input, is_odd, &input});
         check_nest(graph);

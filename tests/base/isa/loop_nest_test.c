@@ -78,7 +78,7 @@ static void check_inner_loops(const LoopNest *nest, const GArray *edges, guint l
             bool is_member =
                 reached_from(edges, block, within) >> other & reached_from(edges, other, within) >> block & 1;
             cr_assert_eq(loop_nest_contains(nest, inner, other), is_member);
-            cycle |= (guint)is_member << other;
+            cycle |= is_member ? 1U << other : 0;
         }
         bool has_side_entrance = false;
         for (guint i = 0; i < edges->len; i++) {
