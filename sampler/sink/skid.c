@@ -6,8 +6,8 @@
 #include "symbolizer/function_flow.h"
 
 /* Reading code takes about 40 ns a byte. A compiler has megabytes of functions with a sample or two each, which would
- * double gpprof's work. So past the first code, a function must pay for its bytes with samples. */
-enum { FREE_BYTES = 256 << 10, BYTES_PER_SAMPLE = 256 };
+ * double gpprof's work. So past the first code, a function must pay for its bytes with samples, unless it is hot. */
+enum { FREE_BYTES = 256 << 10, BYTES_PER_SAMPLE = 256, HOT_SAMPLES = 8, HOT_SHARE_DIVISOR = 16 };
 
 /* Offsets in a function. */
 typedef struct {
@@ -15,7 +15,7 @@ typedef struct {
 } Move;
 
 typedef struct {
-    uint64_t paid_bytes;
+    uint64_t samples;
     bool was_read;
     guint count;
     Move *moves; /* In the order of `landed`. They take a sixth of the memory of a graph. */
@@ -23,7 +23,7 @@ typedef struct {
 
 struct Skid {
     GHashTable *functions; /* By extent. */
-    uint64_t free_bytes;
+    uint64_t free_bytes, samples;
 };
 
 static void function_destroy(gpointer function)
@@ -35,7 +35,7 @@ static void function_destroy(gpointer function)
 Skid *skid_create(void)
 {
     Skid *skid = g_new(Skid, 1);
-    *skid = (Skid){g_hash_table_new_full(NULL, NULL, NULL, function_destroy), FREE_BYTES};
+    *skid = (Skid){g_hash_table_new_full(NULL, NULL, NULL, function_destroy), .free_bytes = FREE_BYTES};
     return skid;
 }
 
@@ -62,10 +62,13 @@ static const Function *count_sample(Skid *skid, Binary *binary, const IndexedRan
     Function *function = g_hash_table_lookup(skid->functions, extent);
     if (!function)
         g_hash_table_insert(skid->functions, (gpointer)extent, function = g_new0(Function, 1));
+    skid->samples++;
+    function->samples++;
     uint64_t size = extent->end - extent->start;
-    function->paid_bytes = MIN(function->paid_bytes + BYTES_PER_SAMPLE, size);
-    if (!function->was_read && size - function->paid_bytes <= skid->free_bytes) {
-        skid->free_bytes -= size - function->paid_bytes;
+    bool is_hot = function->samples >= MAX(HOT_SAMPLES, skid->samples / HOT_SHARE_DIVISOR);
+    uint64_t unpaid_bytes = is_hot ? 0 : size - MIN(function->samples * BYTES_PER_SAMPLE, size);
+    if (!function->was_read && unpaid_bytes <= skid->free_bytes) {
+        skid->free_bytes -= unpaid_bytes;
         read_moves(function, binary, extent);
     }
     return function;
