@@ -1,5 +1,9 @@
 /* The finding that the program spends its time getting memory and giving it back. */
+#include "base/text/figure.h"
 #include "report/advice/host_rule.h"
+
+/* Any large program allocates a little everywhere. That is no finding until it is this share of the CPU time. */
+enum { LEAST_SCATTERED_PERCENT = 25, LEAST_FUNCTION_PERCENT = 5 };
 
 /* The entry points suffice, since the rest of an allocator runs below them. */
 static bool is_allocator(const Profile *profile G_GNUC_UNUSED, const FunctionRow *function)
@@ -25,8 +29,13 @@ static void add(void *state, const HostInput *input)
 
 static void judge_allocation(void *state, HostJudge *judge)
 {
+    const HostLines *lines = state;
+    uint64_t function_ns, cpu_ns = judge->views.summary->cpu_ns;
+    if (host_lines_worst(lines, &function_ns) && percent(function_ns, cpu_ns) < LEAST_FUNCTION_PERCENT &&
+        percent(host_cost_ns(lines->cost), cpu_ns) < LEAST_SCATTERED_PERCENT)
+        return;
     HostBlame blame;
-    Finding *finding = host_judge_lines(judge, "allocation", state, FROM_LIBRARIES | FROM_KERNEL, &blame);
+    Finding *finding = host_judge_lines(judge, "allocation", lines, FROM_LIBRARIES | FROM_KERNEL, &blame);
     if (!finding)
         return;
     finding->title = g_strdup_printf("Allocating and freeing memory in %s%s", finding->at.function->name, blame.others);

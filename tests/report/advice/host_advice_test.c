@@ -153,6 +153,17 @@ Test(host_advice, an_interpreters_allocations_are_not_the_users)
     cr_expect_null(finding("allocation"));
 }
 
+Test(host_advice, a_little_allocation_in_each_of_many_functions_is_healthy)
+{
+    for (unsigned i = 0; i < 10; i++) {
+        g_autofree char *stack = g_strdup_printf("main;f%u;malloc@libc.so.6", i);
+        spend(1, stack, 20 * i, 20 * i + 20);
+    }
+    spend(1, "main", 200, 1000);
+    end_run(NULL, 1);
+    cr_expect_null(finding("allocation"));
+}
+
 static void contend(const char *stack, unsigned cpus)
 {
     spend(1, "main", 0, 1000);
