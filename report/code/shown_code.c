@@ -1,5 +1,6 @@
 #include "report/code/shown_code.h"
 
+#include "base/text/name_lists.h"
 #include "report/code/code_owner.h"
 #include "report/code/own_code.h"
 
@@ -32,6 +33,20 @@ static void judge_by_folder(const Profile *profile, const GPtrArray *folders, ui
     }
 }
 
+/* A program may write in a library's namespace, as when it specialises std::hash. */
+static void adopt_neighbours(const Profile *profile, uint8_t *standings)
+{
+    g_autofree bool *is_own_unit = g_new0(bool, profile_count(profile, TABLE_SOURCE) + 1);
+    PROFILE_FOR_EACH (FunctionRow, function, profile, TABLE_FUNCTION) {
+        const char *file = profile_function_file(profile, function->id), *suffix = file ? strrchr(file, '.') : NULL;
+        is_own_unit[function->source] |= standings[function->id] == STANDING_OWN && suffix &&
+                                         g_strv_contains(LIST(".cpp", ".cc", ".cxx", ".C", ".cu"), suffix);
+    }
+    PROFILE_FOR_EACH (FunctionRow, function, profile, TABLE_FUNCTION)
+        if (function->line && is_own_unit[function->source])
+            standings[function->id] = STANDING_OWN;
+}
+
 static void judge_by_owner(const Profile *profile, uint8_t *standings)
 {
     g_autofree bool *has_lines = g_new0(bool, profile_count(profile, TABLE_FUNCTION) + 1);
@@ -49,6 +64,7 @@ static void judge_by_owner(const Profile *profile, uint8_t *standings)
     PROFILE_FOR_EACH (FunctionRow, function, profile, TABLE_FUNCTION)
         if (standings[function->id] == STANDING_NO_LINES && !has_own_lines[function->module])
             standings[function->id] = STANDING_OWN;
+    adopt_neighbours(profile, standings);
 }
 
 static uint8_t *find_standings(Pool *pool, const Profile *profile, const GPtrArray *folders)

@@ -48,6 +48,12 @@ test_own_code_without_lines_or_shared_libraries() {
     expect 'row("formats") | .self_seconds > 0.7 * .total_seconds'
 }
 
+test_what_the_program_adds_to_std_is_its_own() {
+    profile "$PROGRAMS/library_user" 0 0 0 100
+    report --own-code
+    expect 'has_row("^std::hash<Milliseconds>")'
+}
+
 test_a_folder_says_what_is_own_code() {
     profile "$PROGRAMS/library_user" 0 0 100
     report --own-code="$SOURCE/tests/programs/own_code/"

@@ -1,4 +1,4 @@
-// Spends the given milliseconds in each of a header's template, the C library, and its own inlined code.
+// Spends the given milliseconds in each of a header's template, the C library, its own inlined code, and a hash.
 #include <algorithm>
 #include <cstdio>
 #include <cstdlib>
@@ -31,15 +31,30 @@ NOINLINE void formats(double ms)
             snprintf(text, sizeof text, "%.17g", end + i); // FORMAT
 }
 
+struct Milliseconds {
+    double count;
+};
+
+template <> struct std::hash<Milliseconds> {
+    NOINLINE size_t operator()(Milliseconds ms) const
+    {
+        spin(ms.count);
+        return 0;
+    }
+};
+
 NOINLINE void computes(double ms)
 {
     spin(ms); // SPIN
 }
 
-int main(int, char **argv)
+int main(int argc, char **argv)
 {
-    std::thread([=] { sorts(atof(argv[1])); KEEP_FRAME(); }).join();
+    std::thread([=] {
+        sorts(atof(argv[1]));
+        KEEP_FRAME();
+    }).join();
     formats(atof(argv[2]));
     computes(atof(argv[3]));
-    return 0;
+    return argc > 4 && std::hash<Milliseconds>()({atof(argv[4])});
 }
