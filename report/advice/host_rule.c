@@ -21,6 +21,17 @@ const bool *host_mark_stacks(const HostInput *input, bool (*matches)(const Profi
     return stacks;
 }
 
+bool host_is_system_call(const Profile *profile, const FunctionRow *function, const char *const *names)
+{
+    const char *name = function->name;
+    for (const char *const *prefix = LIST("__GI_", "__libc_", "__"); *prefix; prefix++)
+        name += g_str_has_prefix(name, *prefix) ? strlen(*prefix) : 0;
+    const ModuleRow *module = profile_module(profile, function->module);
+    if (module->label.kind == LABEL_KERNEL)
+        return module->path && g_strv_contains(names, module->path);
+    return g_strv_contains(names, name) && library_kind(module->name) & LIBRARIES_OF_C;
+}
+
 bool host_code_is_users(const Profile *profile, const FunctionRow *function)
 {
     const ModuleRow *module = profile_module(profile, function->module);
@@ -48,7 +59,7 @@ bool host_lines_add(HostLines *lines, const HostInput *input, const SampleRow *s
 const HostLine *host_lines_worst(const HostLines *lines, uint64_t *function_ns)
 {
     *function_ns = 0;
-    if (!lines->cost)
+    if (!lines->lines)
         return NULL;
     g_autoptr(GHashTable) by_function = g_hash_table_new(NULL, NULL);
     const Function *function = NULL;

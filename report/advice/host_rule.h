@@ -51,6 +51,9 @@ typedef struct {
 /* By stack id: whether `matches` holds for any function of the stack, inlined or not. It is asked once for each. */
 const bool *host_mark_stacks(const HostInput *input, bool (*matches)(const Profile *, const FunctionRow *));
 
+/* Whether the function is the kernel's side, or the C library's, of one of these system calls. */
+bool host_is_system_call(const Profile *profile, const FunctionRow *function, const char *const *names);
+
 /* Whether the user can be expected to change the function: it has a name, and is of no library or installed program. */
 bool host_code_is_users(const Profile *profile, const FunctionRow *function);
 

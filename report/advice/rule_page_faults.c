@@ -3,6 +3,8 @@
 #include "report/code/hot_bytes.h"
 #include "report/gpu/figures.h"
 
+/* The first is the least that malloc gives back at once. */
+enum { LEAST_REGAINED_BYTES = 128 << 10, LEAST_RELEASING_SAMPLES = 3 };
 /* What faulting memory in may well cost, for a profile that has its system time only as a sum. */
 static const double USUAL_NS_PER_BYTE = 0.25;
 
@@ -13,6 +15,23 @@ typedef struct {
     double unsampled_ns, likely_unsampled_ns;
     double faults, again_bytes, peak_bytes;
 } Faults;
+
+static bool releases_memory(const Profile *profile, const FunctionRow *function)
+{
+    return host_is_system_call(profile, function, LIST("munmap", "mremap", "madvise", "brk"));
+}
+
+/* The count of faults cannot show this: pages that are only read are never resident, and a copy on write faults too. */
+static bool gives_memory_back(const HostInput *input)
+{
+    if (profile_run(input->profile)->regained_bytes >= LEAST_REGAINED_BYTES)
+        return true;
+    const bool *releases = host_mark_stacks(input, releases_memory);
+    unsigned samples = 0;
+    ARRAY_FOR_EACH (const SampleRow, sample, input->samples)
+        samples += releases[sample->stack];
+    return samples >= LEAST_RELEASING_SAMPLES;
+}
 
 /* At the least; 0 unless that is more than a second phase of the program could explain. Each process may touch the peak
  * once. A second phase regains less than the peak, but can count a few more faults. */
@@ -61,7 +80,7 @@ static void add(void *state, const HostInput *input)
     Faults *faults = state;
     const RunRow *run = profile_run(input->profile);
     double again_bytes = bytes_faulted_again(input->profile);
-    if (again_bytes == 0)
+    if (again_bytes == 0 || !gives_memory_back(input))
         return;
     faults->faults += (double)run->page_faults;
     faults->again_bytes += again_bytes;
@@ -88,7 +107,7 @@ static void judge_faults(void *state, HostJudge *judge)
                                         figure_grouped_count((uint64_t)faults->faults).text,
                                         figure_size(faults->again_bytes).text, figure_size(faults->peak_bytes).text);
     finding->remedy = g_strdup(
-        "Allocate large arrays once and reuse them, or run with MALLOC_MMAP_MAX_=0 MALLOC_TRIM_THRESHOLD_=-1.");
+        "Allocate or map large arrays once and reuse them, or run with MALLOC_MMAP_MAX_=0 MALLOC_TRIM_THRESHOLD_=-1.");
 }
 
 const HostRule PAGE_FAULTS_RULE = {sizeof(Faults), add, judge_faults};

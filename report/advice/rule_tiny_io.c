@@ -1,7 +1,6 @@
 /* The finding that the program makes a system call for every few bytes that it reads or writes. */
 #include <math.h>
 
-#include "profile/known_libraries.h"
 #include "report/advice/host_rule.h"
 #include "report/gpu/figures.h"
 
@@ -20,25 +19,15 @@ typedef struct {
     Transfers reads, writes;
 } TinyIo;
 
-static bool is_c_function(const Profile *profile, const FunctionRow *function, const char *const *names)
-{
-    const char *name = function->name;
-    for (const char *const *prefix = LIST("__GI_", "__libc_", "__"); *prefix; prefix++)
-        name += g_str_has_prefix(name, *prefix) ? strlen(*prefix) : 0;
-    const ModuleRow *module = profile_module(profile, function->module);
-    if (module->label.kind == LABEL_KERNEL)
-        return module->path && g_strv_contains(names, module->path);
-    return g_strv_contains(names, name) && library_kind(module->name) & LIBRARIES_OF_C;
-}
-
 static bool is_read(const Profile *profile, const FunctionRow *function)
 {
-    return is_c_function(profile, function, LIST("read", "readv", "pread", "pread64", "preadv", "preadv64"));
+    return host_is_system_call(profile, function, LIST("read", "readv", "pread", "pread64", "preadv", "preadv64"));
 }
 
 static bool is_write(const Profile *profile, const FunctionRow *function)
 {
-    return is_c_function(profile, function, LIST("write", "writev", "pwrite", "pwrite64", "pwritev", "pwritev64"));
+    return host_is_system_call(profile, function,
+                               LIST("write", "writev", "pwrite", "pwrite64", "pwritev", "pwritev64"));
 }
 
 /* Where the kernel is not sampled, the samples in the C library's side of the calls still give the line. */

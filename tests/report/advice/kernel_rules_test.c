@@ -38,7 +38,10 @@ Test(page_faults_rule, needs_memory_that_is_faulted_in_again_and_again)
 {
     cr_expect_not(has_faults_finding(100, 0));
     cr_expect_not(has_faults_finding(210, 99));
-    cr_expect(has_faults_finding(1000, 0));
+    cr_expect_not(has_faults_finding(1000, 0), "pages that are only read");
+    cr_expect(has_faults_finding(1000, 1));
+    made_samples("main;step;munmap@libc.so.6;<kernel>@munmap", 50, 0);
+    cr_expect(has_faults_finding(1000, 0), "too fast for the resident set to show");
     cr_expect(has_faults_finding(2, 400), "with huge pages");
 }
 
