@@ -242,6 +242,12 @@ typedef struct {
     };
 } SampleRow;
 
+/* When a sample's time ends: a tick ends the CPU time that it stands for, but a blocked sample is in its middle. */
+static inline uint64_t sample_end_ns(const SampleRow *sample)
+{
+    return sample->time_ns + (sample->flags & SAMPLE_BLOCKED ? sample->weight_ns / 2 : 0);
+}
+
 /* Where page faults come from, in a profile that has no samples of the kernel's time. */
 typedef struct {
     ProfileId id, stack;

@@ -72,8 +72,7 @@ typedef struct {
 static Pieces pieces_of(const HostClock *clock, const SampleRow *sample)
 {
     double length_ns = MAX(clock->present[0].length_ns, 1);
-    /* A blocked sample's moment is its middle. */
-    uint64_t time_ns = sample->time_ns + (sample->flags & SAMPLE_BLOCKED ? sample->weight_ns / 2 : 0);
+    uint64_t time_ns = sample_end_ns(sample);
     double end_ns = (double)(CLAMP(time_ns, clock->run.start_ns, clock->run.end_ns) - clock->run.start_ns);
     int slice = (int)MIN(end_ns / length_ns, SLICES - 1);
     return (Pieces){slice + 1, end_ns - slice * length_ns, (double)sample->weight_ns, length_ns};

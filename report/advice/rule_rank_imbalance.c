@@ -1,7 +1,4 @@
 /* The finding that one rank computes much longer than the others, which wait for it or end early. */
-#include <math.h>
-
-#include "base/number_table.h"
 #include "base/word_table.h"
 #include "report/advice/host_rule.h"
 
@@ -11,7 +8,7 @@ static const double LEAST_IMBALANCE = 1.15, LEAST_ERRORS = 4;
 
 /* The computing that one line does, itself or through libraries. */
 typedef struct {
-    SourceLocation at;
+    HostLine line; /* When judging, its time is the slowest rank's excess. */
     Spread spread;
 } Line;
 
@@ -33,7 +30,7 @@ typedef struct {
 
 static Line *line_of(State *state, const HostInput *input, const LocationRow *location)
 {
-    Line key = {.at = source_location(input->profile, input->table, location)};
+    Line key = {.line.at = source_location(input->profile, input->table, location)};
     return word_table_intern(state->index, &key, sizeof key, state->lines);
 }
 
@@ -62,26 +59,14 @@ static void add(void *data, const HostInput *input)
         spread_add(&part->line->spread, part->rank, part->ns);
 }
 
-static uint64_t excess_ns(const Line *line, const Ranks *ranks)
-{
-    return line->spread.slowest == ranks->compute.slowest ? line->spread.max - ranks_mean(ranks, line->spread) : 0;
-}
-
-/* Where the slowest rank is furthest above the mean: the worst line of the worst function. */
+/* Where the slowest rank is furthest above the mean. */
 static SourceLocation find_excess(const State *state, const Ranks *ranks)
 {
-    g_autoptr(GHashTable) by_function = g_hash_table_new(NULL, NULL);
-    const Function *function = NULL;
-    uint64_t most_ns = 0;
-    ARRAY_FOR_EACH (const Line, line, state->lines) {
-        uint64_t ns = number_table_add(by_function, line->at.function, excess_ns(line, ranks));
-        function = ns > most_ns ? line->at.function : function;
-        most_ns = MAX(most_ns, ns);
-    }
-    const Line *worst = NULL;
-    ARRAY_FOR_EACH (const Line, line, state->lines)
-        if (line->at.function == function && (!worst || excess_ns(line, ranks) > excess_ns(worst, ranks)))
-            worst = line;
+    ARRAY_FOR_EACH (Line, line, state->lines)
+        if (line->spread.slowest == ranks->compute.slowest)
+            line->line.ns = line->spread.max - ranks_mean(ranks, line->spread);
+    uint64_t function_ns;
+    const HostLine *worst = host_lines_worst(&(HostLines){.lines = state->lines}, &function_ns);
     return worst ? worst->at : (SourceLocation){0};
 }
 
@@ -136,12 +121,11 @@ static void judge_ranks(void *state, HostJudge *judge)
 {
     const Ranks *ranks = judge->views.ranks;
     const Summary *summary = judge->views.summary;
-    if (!ranks->is_job || !ranks->compute.max || !summary->samples)
+    if (!ranks->is_job)
         return;
     Balance balance = weigh(ranks);
     double most_ns = (double)ranks->compute.max, excess = most_ns - balance.compute_ns;
-    double error_ns = sqrt(balance.compute_ns * (double)summary->sampled_ns / (double)summary->samples);
-    if (most_ns < LEAST_IMBALANCE * balance.compute_ns || excess < LEAST_ERRORS * error_ns)
+    if (most_ns < LEAST_IMBALANCE * balance.compute_ns || ranks->excess_errors < LEAST_ERRORS)
         return;
     /* A rank that computes little because it reads files or drives a GPU has no time to spare. */
     double spare_ns = MIN(excess, occupied_ns(balance.most) - balance.occupied_ns);

@@ -25,6 +25,11 @@ static uint64_t most_compute_first(const void *rank, const void *unused G_GNUC_U
 
 static void add_balance_title(TextTable *table, const Ranks *ranks, const RankRun *most, const RankRun *least)
 {
+    enum { LEAST_ERRORS = 2 };
+    if (ranks->excess_errors < LEAST_ERRORS) {
+        text_table_head(table, "\nSeconds by rank; over the whole run, no imbalance beyond sampling error:");
+        return;
+    }
     double most_ns = (double)most->compute_ns;
     g_autoptr(GString) title = g_string_new(NULL);
     g_string_printf(title, "Seconds by rank; imbalance: rank %u computes %.2f times the mean", most->number,

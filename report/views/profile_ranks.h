@@ -13,7 +13,8 @@ typedef struct {
     int64_t start_s;   /* Since 1970, or 0. */
     uint64_t wall_ns, cpu_ns, gpu_ns;
 
-    /* Of what the filter keeps. Each is that of the thread with most, so that it compares with the wall time. */
+    /* Of what the filter keeps. So that each compares with the wall time, threads side by side count as the one with
+     * most, and those that follow one another are added. */
     uint64_t compute_ns; /* On a CPU, outside MPI, and waiting for nothing. */
     uint64_t mpi_wait_ns, mpi_work_ns;
     uint64_t held_ns; /* The thread that calls MPI is known to wait for something else, as a disk or a GPU. */

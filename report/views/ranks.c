@@ -1,5 +1,7 @@
 #include "report/views/ranks.h"
 
+#include <math.h>
+
 #include "base/key_sort.h"
 #include "base/pointer_array.h"
 #include "base/text/display_text.h"
@@ -177,6 +179,13 @@ static uint64_t job_wall_ns(const RankRun *list, guint count)
     return longest_ns;
 }
 
+static double excess_errors(const Ranks *ranks, const Summary *summary)
+{
+    double mean_ns = (double)ranks->compute.sum / ranks->list->len;
+    double error_ns = sqrt(mean_ns * (double)summary->sampled_ns / (double)MAX(summary->samples, 1));
+    return error_ns > 0 ? ((double)ranks->compute.max - mean_ns) / error_ns : 0;
+}
+
 void ranks_finish(Ranks *ranks, Summary *summary)
 {
     g_array_sort(ranks->list, compare_numbers);
@@ -201,6 +210,7 @@ void ranks_finish(Ranks *ranks, Summary *summary)
     ranks->wall = with_absent_ranks(ranks, ranks->wall);
     ranks->cpu = with_absent_ranks(ranks, ranks->cpu);
     ranks->compute = with_absent_ranks(ranks, ranks->compute);
+    ranks->excess_errors = excess_errors(ranks, summary);
     summary->concurrent = !ranks->of_launcher;
     if (summary->concurrent) {
         summary->wall_ns = summary->wall_ns - ranks->wall.sum + job_wall_ns(list, count);

@@ -20,6 +20,7 @@ typedef struct {
     /* Once finished: */
     bool is_job; /* There are two different ranks, so the rest can be shown. */
     Spread wall, cpu, compute;
+    double excess_errors; /* How far the most compute is above the mean, in standard errors of sampling. */
     unsigned hosts;
 
     /* private */

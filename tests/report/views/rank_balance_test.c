@@ -57,8 +57,42 @@ Test(rank_balance, set_up_is_no_imbalance)
     begin_rank(1, 2);
     made_samples("main;solve", 200, 0);
     g_autofree char *text = made_report(SIDES_BOTH, write_text);
-    EXPECT_IN(text, "computes 1.00 times the mean");
+    EXPECT_IN(text, "no imbalance beyond sampling error");
     EXPECT_NOT_IN(text, "to do than");
+}
+
+Test(rank_balance, a_few_samples_show_no_imbalance)
+{
+    for (uint32_t rank = 0; rank < 2; rank++) {
+        begin_rank(rank, 2);
+        made_samples("main;solve", 1 + 2 * rank, 0);
+    }
+    g_autofree char *text = made_report(SIDES_BOTH, write_text);
+    EXPECT_IN(text, "no imbalance beyond sampling error");
+}
+
+/* Rank 0 computes in one thread what rank 1 does in eight, of which `at_once` run side by side. */
+static char *report_of_workers(uint32_t at_once)
+{
+    static const uint64_t WORKER_NS = 100000000;
+    begin_rank(0, 2);
+    made_samples("main;solve", 800, 0);
+    begin_rank(1, 2);
+    for (uint32_t worker = 0; worker < 8; worker++) {
+        SampleRow sample = {.thread = made_thread(102, 200 + worker, "worker"),
+                            .stack = made_stack("work;solve"),
+                            .time_ns = (worker / at_once + 1) * WORKER_NS,
+                            .weight_ns = WORKER_NS};
+        profile_builder_add(made_builder(), TABLE_SAMPLE, &sample);
+    }
+    return made_report(SIDES_BOTH, write_text);
+}
+
+Test(rank_balance, threads_add_up_only_if_they_follow_one_another)
+{
+    g_autofree char *in_turn = report_of_workers(1), *in_pairs = report_of_workers(2);
+    EXPECT_IN(in_turn, "no imbalance");
+    EXPECT_IN(in_pairs, "rank 0 computes 1.33 times the mean, and 2.0 times rank 1");
 }
 
 Test(rank_balance, rank_that_reads_files_is_not_idle)
