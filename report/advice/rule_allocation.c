@@ -1,9 +1,8 @@
 /* The finding that the program spends its time getting memory and giving it back. */
-#include "base/text/figure.h"
 #include "report/advice/host_rule.h"
 
-/* Any large program allocates a little everywhere. That is no finding until it is this share of the CPU time. */
-enum { LEAST_SCATTERED_PERCENT = 25, LEAST_FUNCTION_PERCENT = 5 };
+/* Any large program allocates a little everywhere. A finding needs one of these shares of the wall time. */
+static const double LEAST_SHARE_OF_ALL = 0.25, LEAST_SHARE_OF_FUNCTION = 0.05;
 
 /* The entry points suffice, since the rest of an allocator runs below them. */
 static bool is_allocator(const Profile *profile G_GNUC_UNUSED, const FunctionRow *function)
@@ -27,15 +26,20 @@ static void add(void *state, const HostInput *input)
             host_lines_add(state, input, sample);
 }
 
+static bool is_scattered(const HostLines *lines, const HostJudge *judge)
+{
+    uint64_t function_ns;
+    double share = host_saving(judge, lines->cost).likely_ns / (double)judge->views.summary->wall_ns;
+    return host_lines_worst(lines, &function_ns) && share < LEAST_SHARE_OF_ALL &&
+           share * (double)function_ns < LEAST_SHARE_OF_FUNCTION * (double)host_cost_ns(lines->cost);
+}
+
 static void judge_allocation(void *state, HostJudge *judge)
 {
-    const HostLines *lines = state;
-    uint64_t function_ns, cpu_ns = judge->views.summary->cpu_ns;
-    if (host_lines_worst(lines, &function_ns) && percent(function_ns, cpu_ns) < LEAST_FUNCTION_PERCENT &&
-        percent(host_cost_ns(lines->cost), cpu_ns) < LEAST_SCATTERED_PERCENT)
+    if (is_scattered(state, judge))
         return;
     HostBlame blame;
-    Finding *finding = host_judge_lines(judge, "allocation", lines, FROM_LIBRARIES | FROM_KERNEL, &blame);
+    Finding *finding = host_judge_lines(judge, "allocation", state, FROM_LIBRARIES | FROM_KERNEL, &blame);
     if (!finding)
         return;
     finding->title = g_strdup_printf("Allocating and freeing memory in %s%s", finding->at.function->name, blame.others);
