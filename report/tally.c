@@ -100,6 +100,8 @@ void tally_samples(Tally *tally, MissingTime missing)
         uint64_t value = selection_value(&tally->selection, sample);
         if (value)
             add_sample(tally, sample, metrics[sample->metric], value);
+        else if (!tally->selection.kept_threads[sample->thread])
+            regions_add_hidden_thread(analysis->regions, sample);
         sampled[sample->metric] += sample->value;
         thread_samples_add(&threads[sample->thread], sample, value > 0);
     }

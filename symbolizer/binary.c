@@ -8,6 +8,7 @@
 
 #include "base/system/file_change.h"
 #include "base/text/hex.h"
+#include "profile/known_libraries.h"
 #include "symbolizer/elf/debug_files.h"
 
 /* The dynamic linker's entry code has no unwind rules; it is shorter than this. */
@@ -188,6 +189,14 @@ const char *binary_import(Binary *binary, uint64_t address)
     if (!binary->plt && eh_frame_of(binary) && !file_changed_since(binary->fd, &binary->status))
         binary->plt = plt_names_read(binary->file, NULL);
     return binary->plt ? plt_names_find(binary->plt, address) : NULL;
+}
+
+bool binary_is_fibre_entry(Binary *binary, uint64_t return_address)
+{
+    if (library_kind(binary_soname(binary)) != LIBRARY_LIBC)
+        return false;
+    const IndexedRange *function = binary_function(binary, return_address);
+    return function && function->start == return_address;
 }
 
 bool binary_is_outermost(Binary *binary, uint64_t address)

@@ -81,6 +81,9 @@ const char *binary_import(Binary *binary, uint64_t address);
 /* Whether a whole stack may end at `address`, where no caller is to be found. */
 bool binary_is_outermost(Binary *binary, uint64_t address);
 
+/* makecontext(3) plants the first instruction of a function of the C library as a fibre's return address. */
+bool binary_is_fibre_entry(Binary *binary, uint64_t return_address);
+
 /* Binaries are mapped, and copying a new build over a binary first truncates it. This takes SIGBUS for the whole
  * process, so that the lost pages read as zeros. */
 void binary_survive_truncation(void);

@@ -84,7 +84,9 @@ static Resolved resolve(Openers *openers, const AddressMap *map, OpeningPathId i
     openers->lacked_mapping |= !mapping;
     if (!resolved.site)
         return resolved;
-    if (count < depth || !binary_is_outermost(mapping->binary, address - mapping->bias))
+    if (count == depth && binary_is_fibre_entry(mapping->binary, address + 1 - mapping->bias))
+        g_array_set_size(openers->frames, openers->frames->len - 1);
+    else if (count < depth || !binary_is_outermost(mapping->binary, address - mapping->bias))
         resolved.stack = profile_builder_stack(builder, 0, profile_builder_label(builder, LABEL_TRUNCATED));
     resolved.stack = push_frames(openers, resolved.stack);
     /* A mapping may be reported later. */

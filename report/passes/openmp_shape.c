@@ -94,6 +94,13 @@ static bool ends_region(const OpenmpShapes *shapes, const StackRow *row)
            (shape->is_task || (shape->place == PLACE_RUNTIME && shapes->code->in_spin_loop[row->frame]));
 }
 
+/* What the dynamic linker calls in the agent is its constructor. */
+static bool starts_region(const OpenmpShapes *shapes, const StackRow *row)
+{
+    return shapes->stacks[row->id].entry == row->id && (owner_of(shapes, row->id)->traits & TRAIT_OPENS_REGION) &&
+           !(owner_of(shapes, row->caller)->traits & TRAIT_DYNAMIC_LINKER);
+}
+
 static void find_places(OpenmpShapes *shapes, const Profile *profile)
 {
     PROFILE_FOR_EACH (StackRow, row, profile, TABLE_STACK) {
@@ -104,8 +111,7 @@ static void find_places(OpenmpShapes *shapes, const Profile *profile)
         ProfileId entry = shape->is_joint ? caller->entry : shape->entry;
         ProfileId site = entry ? profile_stack(profile, entry)->caller : 0;
         if (site && owner_of(shapes, site)->kind != CODE_LABEL &&
-            (shape->is_joint || (entry == row->id && (function->traits & TRAIT_OPENS_REGION)) ||
-             ends_region(shapes, row)))
+            (shape->is_joint || starts_region(shapes, row) || ends_region(shapes, row)))
             add_site(shapes, frame_of(shapes, site));
         if (shape->is_body && shape->in_worker && !caller->has_called_back)
             shapes->is_region[function->identity] = true;

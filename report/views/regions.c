@@ -19,6 +19,7 @@ typedef struct TeamTimes {
     Region *region;
     uint64_t work_ns, busiest_ns, samples;
     double squares; /* Of the samples' weights. */
+    bool lacks_thread;
 } TeamTimes;
 
 Regions *regions_create(Pool *pool)
@@ -101,6 +102,12 @@ void regions_add(Regions *regions, const SampleRow *sample, uint64_t ns)
     }
 }
 
+void regions_add_hidden_thread(Regions *regions, const SampleRow *sample)
+{
+    if (is_row(regions, sample->region))
+        regions->teams[sample->region].lacks_thread = true;
+}
+
 /* How far above their mean the greatest of the threads' counts of samples can come by chance. */
 static double chance_excess_ns(const TeamTimes *team, double threads)
 {
@@ -114,7 +121,7 @@ static void judge_balance(const Regions *regions, const RegionRow *row, const Te
     const RunRow *run = profile_run(regions->profile);
     double threads = row->most_threads, busiest_ns = (double)team->busiest_ns;
     uint64_t unknown_ns = regions->unknown_by_process[profile_thread(regions->profile, row->thread)->process];
-    if (!threads || row->least_threads != threads || unknown_ns > MOST_UNKNOWN_SHARE * busiest_ns)
+    if (!threads || team->lacks_thread || row->least_threads != threads || unknown_ns > MOST_UNKNOWN_SHARE * busiest_ns)
         return;
     double excess_ns = MAX(busiest_ns - team->work_ns / threads, 0), doubt_ns = chance_excess_ns(team, threads);
     /* Where work goes to whichever thread is free, one that is kept from a CPU does less, and no one waits for it. */

@@ -44,6 +44,7 @@ Regions *regions_create(Pool *pool);
 /* Around each profile's samples. `scratch` lasts as long as the profile. */
 void regions_begin_profile(Regions *regions, Pool *scratch, const Profile *profile, FunctionTable *table);
 void regions_add(Regions *regions, const SampleRow *sample, uint64_t ns);
+void regions_add_hidden_thread(Regions *regions, const SampleRow *sample); /* The filter drops its thread. */
 void regions_end_profile(Regions *regions);
 
 /* The name of a SampleRow's `region` in the present profile, fit to show. */

@@ -1,6 +1,5 @@
 #include "sampler/unwind/unwinder.h"
 
-#include "profile/known_libraries.h"
 #include "sampler/unwind/frame_rule.h"
 #include "sampler/unwind/lost_link.h"
 #include "sampler/unwind/way_out.h"
@@ -61,16 +60,6 @@ static bool locate(const ProcessCode *code, uint64_t pc, const Registers *regist
     return true;
 }
 
-/* makecontext(3) plants the first instruction of a function of the C library as a fibre's return address. */
-static bool is_fibre_entry(const UnwoundFrame *frame)
-{
-    const char *soname = frame->binary ? binary_soname(frame->binary) : NULL;
-    if (library_kind(soname) != LIBRARY_LIBC)
-        return false;
-    const IndexedRange *function = binary_function(frame->binary, frame->address + 1);
-    return function && function->start == frame->address + 1;
-}
-
 static bool is_plausible_caller(const Walk *walk, CodePoint *caller, uint64_t return_pc, bool strict)
 {
     if (caller->rule && caller->rule->signal_frame)
@@ -99,7 +88,8 @@ static bool accept_caller(Walk *walk, const Caller *found, bool doubtful)
     caller.pc_slot = found->pc_slot;
     bool is_plausible =
         interrupted || is_plausible_caller(walk, caller.point, pc + 1, doubtful || walk->memory->read_too_late);
-    walk->at_fibre_entry = !interrupted && (!is_plausible || !caller.point->rule) && is_fibre_entry(&caller);
+    walk->at_fibre_entry = !interrupted && (!is_plausible || !caller.point->rule) && caller.binary &&
+                           binary_is_fibre_entry(caller.binary, caller.address + 1);
     if (!is_plausible && !walk->at_fibre_entry)
         return false;
     walk->registers = *registers;

@@ -43,11 +43,10 @@ test_two_callers_of_long_and_short_regions() {
     done
 }
 
-test_an_opener_that_only_sleeps_with_every_sampler_and_through_a_script() {
+test_an_opener_that_only_sleeps() {
     statistical
-    for case in perf:gcc:730 timer:clang:37000 ptrace:gcc:7300; do
-        IFS=: read -r sampler compiler microseconds <<<"$case"
-        profile --sampler="$sampler" sh -c '"$@"; exit' sh "$PROGRAMS/regions-$compiler" lopsided "$microseconds" 750
+    for compiler in gcc clang; do
+        profile "$PROGRAMS/regions-$compiler" lopsided 730 200
         expect_75_25 lopsided
     done
 }
@@ -72,10 +71,20 @@ test_two_threads_or_processes_with_a_team_each() {
     done
 }
 
-test_static_functions_of_one_name_keep_their_own_workers() {
-    profile "$PROGRAMS/namesakes-openmp"
-    expect_no_match report.folded 'first_stage;.*second.c|second_stage;.*first.c|^<OpenMP worker>;kernel'
-    expect '.openmp.regions | map(.name) | sort | length == 2 and (.[0] | test("first.c:8$")) and (.[1] | test("second.c:8$"))'
+test_an_opener_in_a_fibre_with_frames_of_changing_size() {
+    statistical
+    profile "$PROGRAMS/regions-gcc" growing 730 200 fibre
+    expect_75_25 'growing;balanced'
+    expect_no_match report.folded '^<truncated>.*;work'
+}
+
+test_namesakes_keep_their_own_workers_with_every_sampler_and_through_a_script() {
+    for sampler in ptrace timer perf; do
+        profile --sampler=$sampler sh -c '"$0"; exit' "$PROGRAMS/namesakes-openmp"
+        expect_match report.folded '_stage;kernel'
+        expect_no_match report.folded 'first_stage;.*second.c|second_stage;.*first.c|^<OpenMP worker>;kernel'
+    done
+    expect '[.openmp.regions[] | "\(.file | split("_")[-1]):\(.line)"] | sort == ["first.c:8", "second.c:8"]'
 }
 
 # expect_all_constructs PATH: every sample of their work is beneath that caller.
@@ -130,6 +139,8 @@ test_imbalance_is_the_same_whether_threads_spin_or_sleep() {
     done
     gpprof report --by=region >regions.txt
     expect_match regions.txt '^uneven, regions.c:[0-9]+: '
+    report --thread=main
+    expect_region uneven '.imbalance == null'
 }
 
 # The team's threads have a CPU each, and a rival takes most of one.
@@ -154,9 +165,9 @@ test_a_region_is_part_of_its_function_however_it_was_built() {
         IFS=: read -r build shape path <<<"$case"
         profile "$PROGRAMS/regions-$build" "$shape" 10000 40
         expect_no_runtime_frames
-        expect_match report.folded "^main;heavy;$path;work"
-        grep -E '^main;(heavy|light);' report.folded >regions
-        ! grep -vE "^main;(heavy|light);($path|<kernel>|<OpenMP runtime>|_dl_|${path%%;*};(<|_dl_))" regions || fail "$case"
+        expect_match report.folded "^main;run_in_turn;heavy;$path;work"
+        grep -E '^main;run_in_turn;(heavy|light);' report.folded >regions
+        ! grep -vE "^main;run_in_turn;(heavy|light);($path|<kernel>|<OpenMP runtime>|_dl_|${path%%;*};(<|_dl_))" regions || fail "$case"
     done
 }
 

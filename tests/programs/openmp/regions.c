@@ -1,4 +1,4 @@
-/* Usage: regions SHAPE MICROSECONDS TOTAL_MS [threads|processes]
+/* Usage: regions SHAPE MICROSECONDS TOTAL_MS [threads|processes|fibre]
  * `heavy` and `light` reach one parallel region of that shape, and cause 75% and 25% of the time in `work`.
  * In each region, `light` gives a thread about MICROSECONDS of work. */
 #include <omp.h>
@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/wait.h>
+#include <ucontext.h>
 #include <unistd.h>
 
 #include "../spin.h"
@@ -126,6 +127,14 @@ NOINLINE static void inlined(long steps)
 
 static unsigned calls;
 
+NOINLINE static void growing(long steps)
+{
+    volatile char array[1 + calls++ % 7 * 16];
+    array[0] = 0;
+    balanced(steps + array[0]);
+    KEEP_FRAME();
+}
+
 NOINLINE static void conditional(long steps)
 {
     calls++;
@@ -186,6 +195,26 @@ static void *run_light(void *nothing)
     return nothing;
 }
 
+/* On a busy machine, threads that spin can take for ever over short regions. */
+NOINLINE static void run_in_turn(void)
+{
+    for (long round = 0; round < rounds && (round % 8 || clock() < MAX_CPU_SECONDS * CLOCKS_PER_SEC); round++) {
+        heavy(round);
+        light();
+    }
+}
+
+static void run_in_fibre(void)
+{
+    static char stack[1 << 20];
+    static ucontext_t caller, fibre;
+    getcontext(&fibre);
+    fibre.uc_stack = (stack_t){.ss_sp = stack, .ss_size = sizeof stack};
+    fibre.uc_link = &caller;
+    makecontext(&fibre, run_in_turn, 0);
+    swapcontext(&caller, &fibre);
+}
+
 static double steps_per_microsecond(void)
 {
     enum { STEPS = 3000000 };
@@ -201,7 +230,7 @@ int main(int argc, char **argv)
         Region *region;
     } shapes[] = {{"balanced", balanced},   {"lopsided", lopsided},       {"uneven", uneven}, {"chunks", chunks},
                   {"locked", locked},       {"nested", nested},           {"tasks", tasks},   {"inlined", inlined},
-                  {"tail_call", tail_call}, {"conditional", conditional}, {"shared", shared}};
+                  {"tail_call", tail_call}, {"conditional", conditional}, {"shared", shared}, {"growing", growing}};
     for (size_t i = 0; argc >= 4 && i < sizeof shapes / sizeof *shapes; i++)
         if (strcmp(argv[1], shapes[i].name) == 0)
             region = shapes[i].region;
@@ -212,11 +241,9 @@ int main(int argc, char **argv)
     rounds = (long)(strtod(argv[3], NULL) * 1000 / (4 * microseconds));
 
     if (argc == 4) {
-        /* On a busy machine, threads that spin can take for ever over short regions. */
-        for (long round = 0; round < rounds && (round % 8 || clock() < MAX_CPU_SECONDS * CLOCKS_PER_SEC); round++) {
-            heavy(round);
-            light();
-        }
+        run_in_turn();
+    } else if (strcmp(argv[4], "fibre") == 0) {
+        run_in_fibre();
     } else if (strcmp(argv[4], "threads") == 0) {
         pthread_t thread;
         pthread_create(&thread, NULL, run_light, NULL);
