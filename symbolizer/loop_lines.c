@@ -62,6 +62,12 @@ static uint32_t line_at(const Chain *chain, const Chain *test, guint level)
     return !is_added && (!home->file || same_text(at->file, home->file)) ? at->line : 0;
 }
 
+static uint32_t innermost_line(const Chain *chain)
+{
+    return at_level(chain, chain->count - 1)->line;
+}
+
+/* Instructions with no line of their own have that of the code before, which at a range's start is not the loop's. */
 static GArray *probe_ranges(ElfNames *names, const uint64_t *bounds, guint count, GArray *all)
 {
     uint64_t bytes = 0, skip = 0;
@@ -70,11 +76,15 @@ static GArray *probe_ranges(ElfNames *names, const uint64_t *bounds, guint count
     uint64_t spacing = MAX(bytes / MOST_PROBES + 1, LEAST_SPACING);
     GArray *probes = g_array_new(FALSE, FALSE, sizeof(Chain));
     for (guint i = 0; i + 1 < count; i += 2) {
-        for (; skip < bounds[i + 1] - bounds[i]; skip += spacing) {
+        uint64_t size = bounds[i + 1] - bounds[i];
+        Chain before = skip < size ? describe(names, bounds[i] - 1, all) : (Chain){0};
+        for (bool inherits = true; skip < size; skip += spacing) {
             Chain probe = describe(names, bounds[i] + skip, all);
-            g_array_append_val(probes, probe);
+            inherits &= innermost_line(&probe) == innermost_line(&before);
+            if (!inherits)
+                g_array_append_val(probes, probe);
         }
-        skip -= bounds[i + 1] - bounds[i];
+        skip -= size;
     }
     return probes;
 }
@@ -121,15 +131,12 @@ LoopLines loop_lines_find(ElfNames *names, const GArray *code)
     Chain test = describe(names, addresses[0], all);
     if (!at_level(&test, 0)->unit && !at_level(&test, 0)->line)
         return (LoopLines){0};
-    Chain before = describe(names, addresses[1] - 1, all);
     g_autoptr(GArray) probes = probe_ranges(names, addresses + 1, code->len - 1, all);
     LoopLines found = {.level = find_level(probes, &test)};
-
-    /* Instructions with no line of their own have that of the code before, which at the start is not the loop's. */
     g_autoptr(GArray) lines = g_array_new(FALSE, FALSE, sizeof(uint32_t));
     ELEMENT_FOR_EACH (Chain, probe, probes) {
         uint32_t line = line_at(probe, &test, found.level);
-        if (line && (lines->len || line != line_at(&before, &test, found.level)))
+        if (line)
             g_array_append_val(lines, line);
     }
     set_lines(&found, lines, at_level(&test, found.level)->line);

@@ -13,7 +13,7 @@ static char *name_place(const Page *page, SourceLocation at, const Loop *loop)
     g_autofree char *name =
         page->width ? page_fit(page, at.function->name, MAX(page->width - OTHER_COLUMNS_WIDTH, LEAST_NAME_WIDTH))
                     : g_strdup(at.function->name);
-    if (!at.file)
+    if (loop && !at.file)
         return g_strdup_printf("%s, 0x%" PRIx64 "-0x%" PRIx64, name, loop->address, loop->end_address - 1);
     Figure last = loop && loop->last_line > at.line ? figure_printf("-%" PRIu64, loop->last_line) : BLANK_FIGURE;
     return g_strdup_printf("%s, %s:%" PRIu64 "%s", name, basename(at.file), at.line, last.text);

@@ -3,6 +3,9 @@
 #include "base/key_sort.h"
 #include "base/word_table.h"
 
+/* At the end of one copy of a loop, beside another. */
+enum { MOST_UNSEEN_LINES = 2 };
+
 typedef struct {
     const Function *function;
     const char *file;
@@ -33,11 +36,13 @@ static bool is_within(const Loop *copy, const Loop *loop)
            loop->depth < MAX_LOOP_DEPTH;
 }
 
-/* A vector loop's test may have no line of its own, as in gfortran's, and the copy then has only some of the lines. */
+/* A vector loop's test may have no line of its own, as in gfortran's, and the copy then lacks the first line. An OpenMP
+ * loop too is on some of the lines of a loop that opens its region, but seldom on the last. */
 static bool has_same_body(const Loop *copy, const Loop *loop)
 {
     return copy->levels == 1 && loop->levels == 1 && (!copy->is_headed || !loop->is_headed) &&
-           copy->at.line <= loop->last_line && loop->at.line <= copy->last_line;
+           copy->calls == loop->calls && copy->at.line <= loop->last_line && loop->at.line <= copy->last_line &&
+           MAX(copy->last_line, loop->last_line) - MIN(copy->last_line, loop->last_line) <= MOST_UNSEEN_LINES;
 }
 
 static Loop *find_relative(GTree *members, const Loop *copy)
@@ -94,7 +99,8 @@ static Loop copy_of(const Selection *selection, const MachineLoop *machine, bool
         if (location == profile_frame_outermost(selection->profile, location->frame))
             return (Loop){0};
     Loop copy = {source_location(selection->profile, selection->functions, location), .address = machine->address,
-                 .end_address = machine->end_address, .levels = machine->row->levels};
+                 .end_address = machine->end_address, .levels = machine->row->levels,
+                 .calls = machine->row->flags & LOOP_CALLS};
     bool is_for_call = location != machine->location;
     copy.at.line = is_for_call ? copy.at.line : machine->first_line;
     copy.last_line = is_for_call ? copy.at.line : machine->last_line;

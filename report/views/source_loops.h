@@ -26,6 +26,7 @@ typedef struct Loop {
     /* private */
     uint64_t test; /* The line of its test or, with no file, its address. */
     unsigned levels;
+    bool calls;
     bool is_headed; /* Its first line is known to be that of the loop's statement, or of the call that has the loop. */
 } Loop;
 

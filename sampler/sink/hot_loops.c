@@ -290,7 +290,7 @@ void hot_loops_add(HotLoops *loops, const UnwoundStack *stack, const Registers *
     }
     const UnwoundFrame *leaf = stack->frames->len ? &g_array_index(stack->frames, UnwoundFrame, 0) : NULL;
     const LoopSite *site = leaf ? site_of(loops, leaf) : NULL;
-    if (!site || !site->loop)
+    if (!site || !site->function || !site->loop)
         return;
     uint64_t bias = leaf->pc - leaf->address;
     try_loop(
