@@ -141,10 +141,14 @@ static void add_self_costs(const Reading *reading)
     }
     PROFILE_FOR_EACH (LoopRow, row, reading->profile, TABLE_LOOP) {
         Loop *loop = reading->by_id[row->id];
-        if (loop && (by_copy[row->id] > loop->code_value || !loop->code.levels)) {
+        if (!loop)
+            continue;
+        uint32_t work = (loop->code.flags | row->flags) & (LOOP_DIVIDES | LOOP_TAKES_ROOTS | LOOP_CALLS);
+        if (by_copy[row->id] > loop->code_value || !loop->code.levels) {
             loop->code = *row;
             loop->code_value = by_copy[row->id];
         }
+        loop->code.flags |= work;
     }
 }
 

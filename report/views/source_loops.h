@@ -19,7 +19,7 @@ typedef struct Loop {
     /* For loops.h to fill in: */
     Cost cost[LOOP_MEASURES];
     uint64_t in_own_code; /* The part of the shown self cost that no callee has. */
-    LoopRow code;         /* Of the copy with the greatest self cost. It has no ids. */
+    LoopRow code;         /* Of the copy with the greatest self cost, and with the work of all copies. */
     uint64_t code_value;  /* That cost. */
     unsigned open_copies;
 

@@ -85,6 +85,8 @@ Test(profile_file, damage_is_refused_by_name)
 {
     static const char *const cases[][2] = {
         {"UPDATE stack SET caller = 2 WHERE id = 1", "stack 1 has a bad caller"},
+        {"INSERT INTO loop VALUES (1, 1, 1, 1, 0, 0, 0, 0, 0, 0)", "loop 1 has a bad parent"},
+        {"INSERT INTO loop VALUES (1, NULL, 1, 0, 0, 0, 0, 0, 0, 0)", "loop 1 has a bad levels"},
         {"UPDATE sample SET stack = 3", "sample 1 has a bad stack"},
         {"UPDATE sample SET thread = NULL", "sample 1 has a bad thread"},
         {"UPDATE sample SET metric = 1", "bad metric"},
