@@ -12,6 +12,9 @@
 enum { OPENING_PATH_BITS = 20, OPENING_WORDS = 1 << OPENING_PATH_BITS, OPENING_MAX_FRAMES = 512 };
 enum { OPENING_TID_BITS = 22, OPENING_RING_CHANGES = 1 << 16 };
 
+/* The area takes no more than this part of a limited address space. */
+enum { OPENING_AREA_LIMIT_DIVISOR = 32 };
+
 /* A path's position in `words`. 0 stands for no region, or one whose path is not known. */
 typedef uint32_t OpeningPathId;
 

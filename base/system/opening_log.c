@@ -1,6 +1,7 @@
 #include "base/system/opening_log.h"
 
 #include <inttypes.h>
+#include <sys/resource.h>
 #include <sys/shm.h>
 #include <sys/stat.h>
 
@@ -32,7 +33,9 @@ OpeningLog *opening_log_create(const char *agent)
     size_t bytes = sizeof(OpeningArea) + ring_count * sizeof(OpeningRing);
     uint64_t cookie = (uint64_t)g_random_int() << 32 | g_random_int();
     int id;
-    OpeningArea *area = shared_segment_create(bytes, &id);
+    struct rlimit limit = {RLIM_INFINITY, RLIM_INFINITY};
+    getrlimit(RLIMIT_AS, &limit);
+    OpeningArea *area = bytes <= limit.rlim_cur / OPENING_AREA_LIMIT_DIVISOR ? shared_segment_create(bytes, &id) : NULL;
     if (!area)
         return NULL;
     static const char *const namespaces[] = OPENING_NAMESPACES;

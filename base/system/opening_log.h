@@ -8,7 +8,7 @@
 
 typedef struct OpeningLog OpeningLog;
 
-/* `agent` is the path of the OpenMP agent. NULL if the system gives no shared memory. */
+/* `agent` is the path of the OpenMP agent. NULL if the system gives no shared memory, or little address space. */
 OpeningLog *opening_log_create(const char *agent);
 void opening_log_destroy(OpeningLog *log);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(OpeningLog, opening_log_destroy)

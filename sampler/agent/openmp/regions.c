@@ -8,9 +8,6 @@
 #include "sampler/agent/openmp/libc.h"
 #include "sampler/agent/openmp/paths.h"
 
-/* The area takes no more than this part of a limited address space. */
-enum { ADDRESS_SPACE_DIVISOR = 32 };
-
 static OpeningArea *area;
 static uint32_t ring_count;
 static pthread_key_t current_path;
@@ -37,7 +34,7 @@ static bool attach(const char *address)
     SYSCALL(prlimit64, 0, RLIMIT_AS, NULL, &limit);
     SYSCALL(shmctl, id, IPC_STAT, &status);
     if (bytes < sizeof *area + sizeof *area->rings || status.shm_segsz != bytes ||
-        bytes > limit.rlim_cur / ADDRESS_SPACE_DIVISOR)
+        bytes > limit.rlim_cur / OPENING_AREA_LIMIT_DIVISOR)
         return false;
     OpeningArea *found = (OpeningArea *)SYSCALL(shmat, id, NULL, 0);
     if ((long)found < 0)
