@@ -99,7 +99,9 @@ bool shown_code_has(const ShownCode *shown, const LocationRow *location, bool fo
 static bool names_better(const ShownCode *shown, OwnCall call, ProfileId function)
 {
     const Profile *profile = shown->profile;
-    if (!call.callee)
+    LabelKind label = profile_function_module(profile, function)->label.kind;
+    /* What gpprof itself costs is not the library's, and a label takes its time out of the library's calls. */
+    if (!call.callee || label == LABEL_CALL_COUNTING || label == LABEL_GPU_PROFILING)
         return true;
     if (shown->standings[function] == STANDING_LABEL || shown->standings[call.callee] == STANDING_LABEL)
         return false;
