@@ -38,8 +38,9 @@ static const struct {
 
     {LIBRARY_MPI,
      LIST("libmpi.", "libmpi-", "libmpi_mpifh", "libmpi_usempi", "libmpi_cxx", "libmpich", "libmpifort", "libmpicxx")},
-    {LIBRARY_MPI_RUNTIME, LIST("libopen-pal", "libopen-rte", "libprrte", "libmca_common_", "orterun", "orted",
-                               "prterun", "prted", "mpiexec.hydra", "hydra_pmi_proxy")},
+    {LIBRARY_MPI_RUNTIME,
+     LIST("libopen-pal", "libopen-rte", "libprrte", "libmca_common_", "mca_oob_", "mca_btl_", "mca_pmix_", "orterun",
+          "orted", "prterun", "prted", "mpiexec.hydra", "hydra_pmi_proxy")},
     {LIBRARY_NETWORK, LIST("libucp.", "libuct.", "libuct_", "libucs.", "libucm.", "libfabric.", "libpsm2.",
                            "libpsm_infinipath.", "libpmix.")},
 

@@ -89,6 +89,7 @@ Test(mpi_calls, leave_helpers_out_of_the_wait)
 {
     made_samples(THREAD "libopen-pal.so.40+0x1@libopen-pal.so.40;" PROGRESS "poll@libc.so.6", 3, 0);
     made_sample(THREAD "libucs.so.0+0x1@libucs.so.0;<blocked in epoll_wait>", 900, SAMPLE_BLOCKED);
+    made_sample(THREAD "mca_oob_tcp.so+0x1@mca_oob_tcp.so;<blocked in pselect6>", 900, SAMPLE_BLOCKED);
     made_samples("main;ucp_worker_progress@libucp.so.0", 2, 0);
     made_samples("<truncated>;" PROGRESS "poll@libc.so.6", 3, 0);
     made_samples("<truncated>;ucp_worker_progress@libucp.so.0", 1, 0);
