@@ -94,8 +94,11 @@ static char *complain(const NameSpec *spec, const Analysis *analysis)
             g_hash_table_add(names, basename(function->file));
     }
     g_autofree char *near = near_names(name_spec_text(spec), names);
-    return g_strdup_printf("'%s' matches no function or file that has %s or calls%s%s", name_spec_text(spec),
-                           metric_noun(analysis->metrics->shown), near ? "; nearest: " : "", near ? near : "");
+    const char *hider = analysis->code.own_code    ? " under --own-code"
+                        : analysis->code.no_inline ? " under --no-inline"
+                                                   : "";
+    return g_strdup_printf("'%s' matches no function or file that has %s or calls%s%s%s", name_spec_text(spec),
+                           metric_noun(analysis->metrics->shown), hider, near ? "; nearest: " : "", near ? near : "");
 }
 
 /* Adds a complaint for each name that matches nothing or is ambiguous. False if a name is ambiguous, or if

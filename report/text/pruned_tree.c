@@ -17,6 +17,32 @@ typedef struct {
     bool is_main, leads_to_gpu, is_shown;
 } Mark;
 
+/* The node at or above `caller` that was reached by the same call as `callee` now is, or NULL. */
+static CallNode *find_same_call(CallNode *caller, const Function *callee)
+{
+    CallNode *node = caller;
+    while (node->function && (node->function != callee || node->parent->function != caller->function))
+        node = node->parent;
+    return node->function ? node : NULL;
+}
+
+/* Mutual recursion spreads its time over every depth, so that no row would have enough. A path that repeats a call
+ * therefore goes back to where it first made it, as though that function had called itself. */
+static CallTree *without_cycles(const CallTree *calls)
+{
+    CallTree *tree = call_tree_create();
+    g_autofree CallNode **copies = g_new(CallNode *, call_tree_size(calls));
+    copies[0] = call_tree_node(tree, 0);
+    for (const CallNode *node = NULL; (node = call_tree_next(calls, node));) {
+        CallNode *caller = copies[node->parent->id];
+        CallNode *first = node->recursive ? find_same_call(caller, node->function) : NULL;
+        bool calls_itself = first && first->parent->function == first->function;
+        copies[node->id] = calls_itself ? first : call_tree_child(tree, first ? first : caller, node->location);
+        call_tree_add(tree, copies[node->id], SHOWN_METRIC, call_tree_self(calls, node, SHOWN_METRIC));
+    }
+    return tree;
+}
+
 static void find_parents(const GArray *rows, Mark *marks)
 {
     for (guint i = 0; i < rows->len; i++) {
@@ -77,7 +103,8 @@ static bool is_users(const Function *function)
                OWNER_USER;
 }
 
-/* The room that is left goes to the nearest callers of needed rows, and to the user's functions before a library's. */
+/* The room that is left goes to the user's functions before a library's: first to those that begin a branch, since they
+ * tell it from its siblings, and then to the nearest callers of needed rows. */
 static void add_callers(const GArray *rows, Mark *marks, guint shown)
 {
     for (; shown < MOST_ROWS; shown++) {
@@ -86,7 +113,8 @@ static void add_callers(const GArray *rows, Mark *marks, guint shown)
         for (guint i = 0; i < rows->len; i++) {
             if (!marks[i].is_main || marks[i].is_shown)
                 continue;
-            uint64_t key = (uint64_t)!is_users(g_array_index(rows, TreeRow, i).function) << 32 | marks[i].distance;
+            guint distance = marks[marks[i].parent].main_children > 1 ? 0 : marks[i].distance;
+            uint64_t key = (uint64_t)!is_users(g_array_index(rows, TreeRow, i).function) << 32 | distance;
             best = key < best_key ? i : best;
             best_key = MIN(key, best_key);
         }
@@ -99,7 +127,8 @@ static void add_callers(const GArray *rows, Mark *marks, guint shown)
 GArray *pruned_tree_rows(const Analysis *analysis)
 {
     double cutoff = analysis->metrics->shown->kept.gpu ? LEAST_GPU_PERCENT : LEAST_PERCENTS[0];
-    g_autoptr(GArray) rows = tree_rows(analysis, &(PartChoice){0}, false, cutoff);
+    g_autoptr(CallTree) calls = without_cycles(analysis->paths.tree);
+    g_autoptr(GArray) rows = tree_rows(analysis, calls, &(PartChoice){0}, false, cutoff);
     g_autofree Mark *marks = g_new0(Mark, rows->len);
     find_parents(rows, marks);
     mark_gpu_paths(rows, marks);

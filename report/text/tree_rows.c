@@ -19,6 +19,7 @@ typedef struct {
 
 typedef struct {
     const Analysis *analysis;
+    const CallTree *calls;
     bool upwards;
     double cutoff_percent;
     const uint64_t *totals; /* By node id. */
@@ -28,7 +29,7 @@ typedef struct {
 
 static uint64_t self_of(const Tree *tree, const CallNode *node)
 {
-    return call_tree_self(tree->analysis->paths.tree, node, SHOWN_METRIC);
+    return call_tree_self(tree->calls, node, SHOWN_METRIC);
 }
 
 static void add_strand(GArray *strands, const CallNode *node, uint64_t value)
@@ -130,7 +131,7 @@ static void push_roots(Tree *tree, const PartChoice *part)
     g_autofree bool *named = g_new(bool, analysis->functions->len + 1);
     ARRAY_FOR_EACH (const Function, function, analysis->functions)
         named[function->index] = part_names(part, function, NULL, 0);
-    for (const CallNode *node = NULL; (node = call_tree_next(analysis->paths.tree, node));) {
+    for (const CallNode *node = NULL; (node = call_tree_next(tree->calls, node));) {
         if (!part->only && tree->upwards)
             add_strand(strands, node, self_of(tree, node));
         else if (part->only ? named[node->function->index] && !node->recursive : !node->parent->function)
@@ -139,11 +140,12 @@ static void push_roots(Tree *tree, const PartChoice *part)
     push_branches(tree, strands, 0, part->only ? 0 : tree->cutoff_percent);
 }
 
-GArray *tree_rows(const Analysis *analysis, const PartChoice *part, bool upwards, double cutoff_percent)
+GArray *tree_rows(const Analysis *analysis, const CallTree *calls, const PartChoice *part, bool upwards,
+                  double cutoff_percent)
 {
-    g_autofree uint64_t *totals = call_tree_totals(analysis->paths.tree, SHOWN_METRIC);
+    g_autofree uint64_t *totals = call_tree_totals(calls, SHOWN_METRIC);
     g_autoptr(GArray) pending = g_array_new(FALSE, FALSE, sizeof(Branch));
-    Tree tree = {analysis, upwards, cutoff_percent, totals, g_array_new(FALSE, FALSE, sizeof(TreeRow)), pending};
+    Tree tree = {analysis, calls, upwards, cutoff_percent, totals, g_array_new(FALSE, FALSE, sizeof(TreeRow)), pending};
     push_roots(&tree, part);
     while (pending->len > 0)
         add_branch(&tree, g_array_index(pending, Branch, --pending->len));

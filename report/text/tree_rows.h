@@ -11,7 +11,8 @@ typedef struct {
 } TreeRow;
 
 /* TreeRows, depth first, with the costliest sibling first. The roots are the functions that `part` names, if any. */
-GArray *tree_rows(const Analysis *analysis, const PartChoice *part, bool upwards, double cutoff_percent);
+GArray *tree_rows(const Analysis *analysis, const CallTree *calls, const PartChoice *part, bool upwards,
+                  double cutoff_percent);
 
 /* The few rows of the top-down tree that fit the short report: where the time is, and where its paths fork. */
 GArray *pruned_tree_rows(const Analysis *analysis);

@@ -19,8 +19,8 @@ static void add_row(const Page *page, TextTable *table, const TreeRow *row, cons
 void write_tree(const Page *page, TextPart part)
 {
     bool upwards = part == PART_BOTTOM_UP;
-    g_autoptr(GArray) rows =
-        tree_rows(page->analysis, &page->choices->parts[part], upwards, page->choices->cutoff_percent);
+    g_autoptr(GArray) rows = tree_rows(page->analysis, page->analysis->paths.tree, &page->choices->parts[part], upwards,
+                                       page->choices->cutoff_percent);
     if (rows->len == 0)
         return;
     g_autoptr(TextTable) table = text_table_create("%6s %8s %8s  %s");

@@ -81,6 +81,7 @@ test_no_inline_gives_real_functions() {
     expect 'row("computes").self_seconds >= ($whole[0] | row("spin").self_seconds)' --slurpfile whole whole.json
     expect_status 0 gpprof report -b -p -l --no-inline
     expect_match out "computes \(library_user.cpp:$(line_of SPIN)\)"
+    expect_refusal 2 'matches no function .* under --no-inline' gpprof report -pspin --no-inline
 }
 
 test_a_counted_library_function_keeps_its_row() {
