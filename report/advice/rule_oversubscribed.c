@@ -70,7 +70,7 @@ static void add(void *state, const HostInput *input)
     if (crowd.runnable_ns <= LEAST_WAIT * crowd.cpu_ns)
         return;
     ARRAY_FOR_EACH (const SampleRow, sample, input->samples)
-        if (!(sample->flags & SAMPLE_BLOCKED))
+        if (!(sample->flags & SAMPLE_BLOCKED) && !input->spinning[sample->stack])
             host_lines_add(&crowds->lines, input, sample);
 }
 

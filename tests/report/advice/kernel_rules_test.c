@@ -81,6 +81,17 @@ Test(oversubscribed_rule, tells_too_many_threads_from_a_busy_machine)
     cr_expect_not(has_finding("oversubscribed"), "others hold the CPUs");
 }
 
+Test(oversubscribed_rule, is_where_the_threads_work_and_not_where_they_spin)
+{
+    made_samples("exchange;PMPI_Barrier@libmpi.so.40;opal_progress@libopen-pal.so.40", 1500, 0);
+    made_wait(500, 6000, "0");
+    g_autofree char *json = made_report(SIDES_BOTH, write_json);
+    const char *finding = strstr(json, "\"kind\": \"oversubscribed\"");
+    cr_assert_not_null(finding);
+    g_autofree char *fields = g_strndup(finding, strchr(finding, '}') - finding);
+    EXPECT_IN(fields, "\"main\"");
+}
+
 static char *report_of_two_ranks(const char *second_cpu, void (*write)(const Analysis *, FILE *))
 {
     g_autoptr(Analysis) analysis = analysis_create(SIDES_BOTH);
