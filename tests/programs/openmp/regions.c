@@ -129,7 +129,7 @@ static unsigned calls;
 
 NOINLINE static void growing(long steps)
 {
-    volatile char array[1 + calls++ % 7 * 16];
+    volatile char *array = __builtin_alloca(1 + calls++ % 7 * 16);
     array[0] = 0;
     balanced(steps + array[0]);
     KEEP_FRAME();
