@@ -4,3 +4,4 @@ target_link_libraries(base PUBLIC PkgConfig::GLIB PRIVATE Zydis::Zydis PkgConfig
 file(RELATIVE_PATH agents_from_bin /${CMAKE_INSTALL_BINDIR} /${GPPROF_AGENT_DIR})
 set_source_files_properties(system/agent_path.c PROPERTIES COMPILE_DEFINITIONS AGENTS_FROM_BIN="${agents_from_bin}")
 add_subdirectory(channel)
+add_subdirectory(python)

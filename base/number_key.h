@@ -15,3 +15,9 @@ static inline int number_key_compare(gconstpointer a, gconstpointer b, G_GNUC_UN
 {
     return ((uintptr_t)a > (uintptr_t)b) - ((uintptr_t)a < (uintptr_t)b);
 }
+
+/* Folds one more value into a hash. */
+static inline uint64_t key_mix(uint64_t key, uint64_t value)
+{
+    return ((key ^ key >> 29) + value) * UINT64_C(0x9e3779b97f4a7c15);
+}

@@ -107,8 +107,11 @@ typedef struct {
 } ThreadRow;
 
 /* A label is a module with no code: its one frame is a row in angle brackets. */
-typedef enum { MODULE_ELF, MODULE_CUBIN, MODULE_LABEL, MODULE_JIT } ModuleKind;
+typedef enum { MODULE_ELF, MODULE_CUBIN, MODULE_LABEL, MODULE_JIT, MODULE_PYTHON } ModuleKind;
 #define JIT_MODULE_NAME "[jit]"
+/* The `path` of Python code is that of the module that has its interpreter. symbolizer/python/calls.h says where its
+ * frames stand in a stack. */
+#define PYTHON_MODULE_NAME "[python]"
 /* The `path` of three kinds of label says more:
  * - LABEL_CALL_COUNTING, where the kernel is not sampled: the share of a breakpoint's cost that is spent there.
  * - LABEL_KERNEL: why the thread was there, if that is known: a system call, UNKNOWN_SYSTEM_CALL or PAGE_FAULT_CAUSE.

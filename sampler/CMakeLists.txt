@@ -1,7 +1,7 @@
 if(NOT CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|aarch64)$")
   message(FATAL_ERROR "gpprof runs on x86-64 and AArch64 only; this is ${CMAKE_SYSTEM_PROCESSOR}")
 endif()
-file(GLOB sources CONFIGURE_DEPENDS *.c process/*.c unwind/*.c unwind/${CMAKE_SYSTEM_PROCESSOR}/*.c sink/*.c perf/*.c
+file(GLOB sources CONFIGURE_DEPENDS *.c process/*.c unwind/*.c unwind/${CMAKE_SYSTEM_PROCESSOR}/*.c sink/*.c python/*.c perf/*.c
      timer/*.c ptrace/*.c ptrace/${CMAKE_SYSTEM_PROCESSOR}/*.c counting/*.c)
 add_library(sampler STATIC ${sources})
 target_link_libraries(sampler PUBLIC symbolizer profile preload m ${CMAKE_DL_LIBS})

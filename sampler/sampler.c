@@ -67,7 +67,12 @@ Sampler *sampler_create(SamplerKind kind, SampleTarget target, SamplerOutput out
     sampler->due_ns = UINT64_MAX;
     sampler->sink = sample_sink_create(output);
     sampler->usage = usage_watch_create(sampler->sink, target.running);
+    if (target.wants_python)
+        sample_sink_add_python(sampler->sink, target.running);
     sampler->source = create_source(kind, target, sampler->sink, error);
+    if (sampler->source && target.wants_python && target.launch &&
+        profile_builder_run(output.builder)->sampler == SAMPLER_PERF)
+        sampler->source = python_source_wrap(sampler->source, target, sampler->sink);
     return sampler->source ? g_steal_pointer(&sampler) : NULL;
 }
 

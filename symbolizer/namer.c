@@ -22,11 +22,17 @@ typedef struct {
     Cubin *cubin;
 } Module;
 
+typedef struct {
+    uint32_t first_line, line;
+    char *name, *file;
+} PythonName;
+
 struct Namer {
-    GMutex lock; /* Guards the three members below. */
+    GMutex lock; /* Guards the four members below. */
     GHashTable *modules;
     GPtrArray *warnings;
-    GHashTable *jit_names; /* frame -> name, until it is used */
+    GHashTable *jit_names;    /* frame -> name, until it is used */
+    GHashTable *python_names; /* frame -> PythonName, likewise */
 
     Worker *worker;
     ProfileBuilder *builder;
@@ -46,6 +52,14 @@ static void module_destroy(gpointer data)
     g_free(module);
 }
 
+static void python_name_destroy(gpointer data)
+{
+    PythonName *name = data;
+    g_free(name->name);
+    g_free(name->file);
+    g_free(name);
+}
+
 Namer *namer_create(void)
 {
     Namer *namer = g_new0(Namer, 1);
@@ -53,6 +67,7 @@ Namer *namer_create(void)
     namer->modules = g_hash_table_new_full(NULL, NULL, NULL, module_destroy);
     namer->warnings = g_ptr_array_new_with_free_func(g_free);
     namer->jit_names = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    namer->python_names = g_hash_table_new_full(NULL, NULL, NULL, python_name_destroy);
     namer->nameless_jit_frames = g_hash_table_new(NULL, NULL);
     namer->worker = remote_names_worker_create();
     namer->builder = profile_builder_create();
@@ -70,6 +85,7 @@ void namer_destroy(Namer *namer)
     worker_destroy(namer->worker);
     g_ptr_array_unref(namer->warnings);
     g_hash_table_unref(namer->jit_names);
+    g_hash_table_unref(namer->python_names);
     g_hash_table_unref(namer->nameless_jit_frames);
     profile_builder_destroy(namer->builder);
     g_array_unref(namer->chain);
@@ -114,6 +130,15 @@ void namer_add_jit_name(Namer *namer, ProfileId frame, const char *name)
 {
     g_mutex_lock(&namer->lock);
     g_hash_table_insert(namer->jit_names, NUMBER_KEY(frame), g_strdup(name));
+    g_mutex_unlock(&namer->lock);
+}
+
+void namer_add_python_frame(Namer *namer, ProfileId frame, const char *name, const char *file, uint32_t first_line,
+                            uint32_t line)
+{
+    PythonName entry = {first_line, line, g_strdup(name), g_strdup(file)};
+    g_mutex_lock(&namer->lock);
+    g_hash_table_insert(namer->python_names, NUMBER_KEY(frame), g_memdup2(&entry, sizeof entry));
     g_mutex_unlock(&namer->lock);
 }
 
@@ -238,6 +263,24 @@ static void name_from_jit(Namer *namer, const FrameRow *frame)
     g_hash_table_insert(namer->nameless_jit_frames, NUMBER_KEY(frame->id), NUMBER_KEY(function));
 }
 
+static bool name_from_python(Namer *namer, const FrameRow *frame)
+{
+    PythonName *name = NULL;
+    g_mutex_lock(&namer->lock);
+    g_hash_table_steal_extended(namer->python_names, NUMBER_KEY(frame->id), NULL, (gpointer *)&name);
+    g_mutex_unlock(&namer->lock);
+    if (!name)
+        return false;
+    add_location(namer, frame,
+                 &(CodeLocation){.name = name->name,
+                                 .function_file = name->file,
+                                 .function_line = name->first_line,
+                                 .file = name->file,
+                                 .line = name->line});
+    python_name_destroy(name);
+    return true;
+}
+
 /* Some compilers write their map only when the program ends. */
 static gboolean rename_jit_frame(gpointer frame, gpointer name, gpointer context)
 {
@@ -258,6 +301,7 @@ static void name_frame(Namer *namer, const FrameRow *frame)
         return;
     }
     if ((module->elf && name_from_elf(namer, module, frame)) ||
+        (module->row.kind == MODULE_PYTHON && name_from_python(namer, frame)) ||
         (module->cubin && name_from_cubin(namer, module, frame)))
         return;
     g_autofree char *name = g_strdup_printf(module->row.kind == MODULE_LABEL ? "%s" : "<%s>", module->row.name);

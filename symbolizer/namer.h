@@ -23,6 +23,10 @@ void namer_add_kernel(Namer *namer, ProfileId module, GBytes *source);
 /* Names a frame of a JIT module, before its batch or, if it had no name then, at any later time. */
 void namer_add_jit_name(Namer *namer, ProfileId frame, const char *name);
 
+/* Names a frame of a Python module, before its batch. `file` may be NULL. */
+void namer_add_python_frame(Namer *namer, ProfileId frame, const char *name, const char *file, uint32_t first_line,
+                            uint32_t line);
+
 /* Batches must come in order. Returns a batch of the rows that name its frames and loops, which must not outlive the
  * namer. */
 Profile *namer_name_batch(Namer *namer, const Profile *batch);

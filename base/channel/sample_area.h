@@ -18,6 +18,10 @@ typedef enum {
     MESSAGE_EXIT,  /* The process is about to end, but may still give samples. */
     MESSAGE_UNLOAD,
     MESSAGE_UNSAMPLED,
+    /* Only beside perf_event: the agent samples the thread from now on; no longer; or none of the process's. */
+    MESSAGE_TICKING,
+    MESSAGE_PAUSE,
+    MESSAGE_STOP,
 } MessageKind;
 
 typedef enum {
@@ -35,13 +39,15 @@ typedef enum {
     CAUSE_VALGRIND,
     CAUSE_MEMORY_LIMIT,
     CAUSE_NO_TIMER,
+    CAUSE_NO_PYTHON, /* Only beside perf_event. */
     CAUSE_COUNT
 } UnsampledCause;
 
 typedef struct {
     uint32_t kind, pid, tid, parent_pid, parent_tid;
     uint32_t cause, in_kernel;
-    uint32_t size; /* Of the payload's `bytes`. */
+    uint32_t size;        /* Of the payload's `bytes`. */
+    uint32_t python_size; /* Of a sample's record of its Python stack, which follows those bytes. */
     uint64_t time_ns, weight_ns;
     /* The thread's CPU time since its timer began: by its exact clock, and by the ticks that fell on it. */
     uint64_t cpu_ns, ticked_ns;
@@ -54,6 +60,11 @@ typedef struct {
     uint64_t registers[PAYLOAD_REGISTERS]; /* In perf_event's order. */
     uint8_t bytes[PAYLOAD_BYTES];          /* For a sample, its stack from the stack pointer up. */
 } Payload;
+
+static inline uint32_t payload_python_start(uint32_t stack_size)
+{
+    return (stack_size + 7) / 8 * 8;
+}
 
 /* A slot's state is 0 if it is free, or else its writer's tid and a SlotPhase. The writer of a held sample waits, with
  * its stack in place, until gpprof frees the slot; if it gives up, it makes the slot ready. */
@@ -73,7 +84,9 @@ typedef struct {
     /* Set before the program starts. */
     uint64_t cookie;
     uint64_t tick_ns, period_ns;
-    uint32_t ticks_in_kernel;
+    uint32_t ticks_in_kernel, wants_python;
+    /* 0 for the timer. Otherwise perf_event samples too, and the agent is only for processes that have Python. */
+    uint64_t clock_period_ns;
     char count_area[64]; /* COUNT_AREA_VARIABLE's value, for a process whose environment has lost it. */
 
     uint32_t is_closed;

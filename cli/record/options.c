@@ -22,7 +22,8 @@ enum {
     DURATION,
     FROM_START,
     COUNT,
-    HOOKS
+    HOOKS,
+    PYTHON
 };
 
 static const Option OPTIONS[] = {{'o', "output", "FILE",
@@ -34,6 +35,7 @@ static const Option OPTIONS[] = {{'o', "output", "FILE",
                                  EVENT_OPTION(EVENT),
                                  {COUNT, "count", "FUNCTION", "count its calls exactly"},
                                  {HOOKS, "hooks", "WHEN", "count all calls of -pg code: auto, on or off"},
+                                 {PYTHON, "python", "WHEN", "take Python's frames too: auto or off"},
                                  {PID, "pid", "PID", "attach to a running process (host only)"},
                                  {DELAY, "delay", "SECONDS", "leave out the start"},
                                  {DURATION, "duration", "SECONDS", "record for this long; the program runs on"},
@@ -114,6 +116,9 @@ static bool take_option(const Option *option, char *value, void *context)
         return add_counted(options->counted, value);
     case HOOKS:
         return option_parse_choice(option, value, "auto, on, off", &options->hooks);
+    case PYTHON:
+        options->python_is_off = g_str_equal(value, "off");
+        return option_parse_choice(option, value, "auto, off", NULL);
     case PID:
         return option_parse_count(option, value, 1, INT_MAX, &options->pid);
     case DELAY:

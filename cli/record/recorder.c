@@ -71,6 +71,7 @@ static bool start_sampler(Recorder *recorder, const RecordOptions *options, cons
                            .frequency_hz = options->frequency_hz,
                            .local_ranks = rank_from_environment().local_size,
                            .events = options->events,
+                           .wants_python = !options->python_is_off,
                            .launch = launch};
     recorder->sampler = sampler_create(options->sampler, target, output, error);
     if (!recorder->sampler)

@@ -98,7 +98,8 @@ static Sampler *attach(const TopOptions *options, ProfileBuilder *builder, Namer
     g_autoptr(GError) error = NULL;
     SamplerOutput output = {builder, thread_table_create(builder), binary_cache_create(builder, namer), NULL, NULL,
                             NULL};
-    SampleTarget target = {.pid = (pid_t)options->pid, .running = true, .frequency_hz = options->frequency_hz};
+    SampleTarget target = {
+        .pid = (pid_t)options->pid, .running = true, .wants_python = true, .frequency_hz = options->frequency_hz};
     Sampler *sampler = sampler_create(options->sampler, target, output, &error);
     if (!sampler)
         profile_builder_notice(builder, "No functions: %s.", error->message);

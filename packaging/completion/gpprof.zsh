@@ -57,6 +57,7 @@ _gpprof() {
             '(- : *)'{-V,--version}'[print the version]'
             "*--count=[count a function's calls exactly]:function"
             '--hooks=[count the calls of code built with -pg or -finstrument-functions]:when:(auto on off)'
+            '--python=[take the frames of Python code too]:when:(auto off)'
             '(: *)--pid=[attach to a running process]:process:_gpprof_pids'
             '--delay=[leave out the start]:seconds'
             '--duration=[record for this long]:seconds'

@@ -77,7 +77,7 @@ static char *check_values(const Profile *profile)
         if (notice->kind >= NOTICE_KINDS)
             return bad_value(TABLE_NOTICE, notice->id, "kind");
     PROFILE_FOR_EACH (ModuleRow, module, profile, TABLE_MODULE)
-        if (module->kind > MODULE_JIT)
+        if (module->kind > MODULE_PYTHON)
             return bad_value(TABLE_MODULE, module->id, "kind");
     PROFILE_FOR_EACH (TaskRow, task, profile, TABLE_TASK)
         if (task->kind > TASK_MEMSET)

@@ -6,16 +6,16 @@ set(CMAKE_C_VISIBILITY_PRESET hidden)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/${GPPROF_AGENT_DIR})
 
-add_library(preload STATIC preload.c)
+add_library(preload STATIC preload.c python_programs.c)
 add_library(host_agent OBJECT agent.c arc_table.c handlers.c hooks.c lifetime.c limits.c messages.c new_threads.c next.c
-            own_maps.c shell_commands.c signal_calls.c spawning.c threads.c tick_signal.c ticks.c)
+            own_clock.c own_maps.c python_frames.c shell_commands.c signal_calls.c spawning.c threads.c tick_signal.c ticks.c)
 # A hook must stay on the stack while it counts.
 set_source_files_properties(hooks.c PROPERTIES COMPILE_OPTIONS $<$<STREQUAL:${CMAKE_SYSTEM_PROCESSOR},aarch64>:-fno-optimize-sibling-calls>)
 add_library(gpprof-host MODULE hazards.c resumed_calls.c)
 add_library(gpprof-host-guarded MODULE hazards.c guarded_calls.c)
 target_compile_definitions(gpprof-host-guarded PRIVATE GUARDS_CALLS)
 foreach(agent gpprof-host gpprof-host-guarded)
-  target_link_libraries(${agent} PRIVATE host_agent preload ${CMAKE_DL_LIBS} Threads::Threads)
+  target_link_libraries(${agent} PRIVATE host_agent preload python_reader ${CMAKE_DL_LIBS} Threads::Threads)
   # It starts before other libraries do, and binds nothing later, on a stack that may be tiny.
   target_link_options(${agent} PRIVATE LINKER:-z,initfirst,-z,now,-z,start-stop-visibility=hidden,-Bsymbolic-functions)
 endforeach()

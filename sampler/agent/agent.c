@@ -35,6 +35,20 @@ bool agent_enter_own_process(void)
     return false;
 }
 
+bool agent_enter_to_pass_on(void)
+{
+    if (LOAD(agent.is_dormant)) {
+        ADD(agent.busy_threads, 1);
+        return true;
+    }
+    if (!agent_enter())
+        return false;
+    if (!LOAD(agent.area->is_closed))
+        return true;
+    agent_leave();
+    return false;
+}
+
 /* A child of vfork has no timer, so a tick shows that the parent runs again. */
 bool agent_enter_for_tick(const void *ticks)
 {

@@ -9,6 +9,10 @@ typedef struct {
     SampleArea *area; /* Only between agent_enter and agent_leave. */
     uint32_t pid;     /* A child of vfork or of a bare clone still has its parent's pid here. */
     bool is_on;
+    bool wants_python;
+    /* The agent is here only for Python, and the process has no interpreter yet. So the agent is off and has no area:
+     * it only passes itself on, and looks into the libraries that are loaded. */
+    bool is_dormant;
     uint32_t busy_threads; /* How many threads are between agent_enter and agent_leave. */
     /* A child of vfork or of a bare clone stops the agent for itself alone, by putting its agent_own_ticks here. */
     const void *stopped_ticks;
@@ -30,5 +34,8 @@ bool agent_enter_own_process(void);
 
 /* As agent_enter, in the handler of a tick for the thread that owns `ticks`. */
 bool agent_enter_for_tick(const void *ticks);
+
+/* As agent_enter, for the work of passing the agent on to another program, which a dormant agent does too. */
+bool agent_enter_to_pass_on(void);
 
 bool agent_has_stopped_here(void);

@@ -1,6 +1,7 @@
 /* Stand-ins for the C library. The hooks run between a call and the use of its arguments, in signal handlers and inside
  * malloc, where that library could change vector registers or errno, deadlock, or be counted itself. */
 #pragma once
+#include <errno.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -36,6 +37,13 @@ static inline uint64_t bare_clock_ns(long clock)
     struct timespec now = {0};
     SYSCALL(clock_gettime, clock, &now);
     return now.tv_sec * UINT64_C(1000000000) + now.tv_nsec;
+}
+
+/* rt_sigprocmask reads its set, and so gives EFAULT for a bad address, before it refuses the operation. */
+static inline bool bare_is_readable(uintptr_t address)
+{
+    enum { NO_OPERATION = -1 };
+    return address && SYSCALL(rt_sigprocmask, NO_OPERATION, address, NULL, sizeof(uint64_t)) == -EINVAL;
 }
 
 static inline size_t bare_length(const char *text)

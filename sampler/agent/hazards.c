@@ -50,7 +50,7 @@ static bool drop_if_tick(pid_t tid, int stop_signal)
     siginfo_t information;
     information.si_code = SI_USER;
     if (stop_signal != TICK_SIGNAL || SYSCALL(ptrace, PTRACE_GETSIGINFO, tid, 0, &information) != 0 ||
-        information.si_code != SI_TIMER)
+        !tick_signal_is_tick(&information))
         return false;
     if (agent_enter()) {
         messages_send((Message){.kind = MESSAGE_UNSAMPLED, .pid = tid, .cause = CAUSE_TRACED, .name = "a process"});
@@ -123,7 +123,7 @@ EXPORTED long wrapped_syscall(long number, long a, long b, long c, long d, long 
 long wrapped_syscall(long number, long a, long b, long c, long d, long e, long f)
 {
     __typeof__(&wrapped_syscall) next = (void *)NEXT(syscall);
-    switch (agent.pid ? (int)number : -1) {
+    switch (agent.pid || agent.is_dormant ? (int)number : -1) {
     case SYS_seccomp:
         before_seccomp((int)a, (int)b, c);
         break;
@@ -168,7 +168,10 @@ static __attribute__((noinline)) void *find_in_library(void *library, const char
  * look-up is a tail call, since its answer depends on the caller. */
 EXPORTED void *dlsym(void *library, const char *name)
 {
-    if (agent.pid && library != RTLD_DEFAULT && library != RTLD_NEXT &&
+    /* Whoever loads an interpreter, or a library that needs one, looks something up in it before it runs. */
+    if (library != RTLD_NEXT && (library != RTLD_DEFAULT || bare_after(name, "Py")))
+        agent_seek_python(library, NEXT(dlsym));
+    if ((agent.pid || agent.is_dormant) && library != RTLD_DEFAULT && library != RTLD_NEXT &&
         (bare_after(name, "prctl") || bare_after(name, "ptrace") || bare_after(name, "syscall")))
         return find_in_library(library, name);
     return NEXT(dlsym)(library, name);

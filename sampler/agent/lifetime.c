@@ -9,6 +9,7 @@
 #include "sampler/agent/handlers.h"
 #include "sampler/agent/hooks.h"
 #include "sampler/agent/messages.h"
+#include "sampler/agent/python_frames.h"
 #include "sampler/agent/threads.h"
 #include "sampler/agent/tick_signal.h"
 
@@ -23,12 +24,15 @@ static void nap(void)
 
 void agent_stop(UnsampledCause cause)
 {
+    STORE(agent.is_dormant, false);
     if (!agent.pid || LOAD(has_stopped) || agent_has_stopped_here())
         return;
     uint32_t pid = SYSCALL(getpid, 0);
     if (agent_enter()) {
         messages_send_maps_if_sampled();
         messages_send((Message){.kind = MESSAGE_UNSAMPLED, .pid = pid, .cause = cause});
+        if (agent.preload.is_for_python)
+            messages_send((Message){.kind = MESSAGE_STOP, .pid = pid});
         agent_leave();
     }
     if (pid != agent.pid && threads_own_ticks()) {
@@ -86,6 +90,7 @@ static bool stays_in_reach(void)
 static void start_in_child(void)
 {
     arc_tables_forget();
+    python_own_forget_sent();
     agent.busy_threads = 0;
     uint32_t parent_tid = threads_forget_others(), parent_pid = agent.pid;
     if (!agent.is_on || agent_has_stopped_here() || !stays_in_reach())
@@ -93,6 +98,29 @@ static void start_in_child(void)
     agent.pid = SYSCALL(getpid, 0);
     messages_send((Message){.kind = MESSAGE_START, .parent_pid = parent_pid, .parent_tid = parent_tid});
     threads_start_timer();
+}
+
+static void start_sampling(void)
+{
+    agent.pid = SYSCALL(getpid, 0);
+    STORE(agent.is_on, true);
+    messages_send((Message){.kind = MESSAGE_EXEC, .parent_pid = SYSCALL(getppid, 0)});
+    messages_send_maps();
+    handlers_note_inherited();
+    tick_signal_take();
+    tick_signal_unblock();
+    if (!threads_adopt_first())
+        agent_stop(CAUSE_MEMORY_LIMIT);
+}
+
+void agent_seek_python(void *library, void *(*find_symbol)(void *library, const char *name))
+{
+    if (!agent.wants_python || !python_own_find(find_symbol, library) || !SWAP(agent.is_dormant, false) ||
+        !preload_can_reach_area(&agent.preload))
+        return;
+    agent.area = attach_area(bare_after(agent.preload.variable, SAMPLE_AREA_VARIABLE "="));
+    if (agent.area)
+        start_sampling();
 }
 
 void agent_start(char **environment)
@@ -111,15 +139,15 @@ void agent_start(char **environment)
     pthread_atfork(NULL, NULL, start_in_child);
     if (!agent.area)
         return;
-    agent.pid = SYSCALL(getpid, 0);
-    agent.is_on = true;
-    messages_send((Message){.kind = MESSAGE_EXEC, .parent_pid = SYSCALL(getppid, 0)});
-    messages_send_maps();
-    handlers_note_inherited();
-    tick_signal_take();
-    tick_signal_unblock();
-    if (!threads_adopt_first())
-        agent_stop(CAUSE_MEMORY_LIMIT);
+    agent.wants_python = agent.area->wants_python;
+    agent.preload.is_for_python = agent.area->clock_period_ns != 0;
+    if ((agent.wants_python && python_own_find(NULL, NULL)) || !agent.preload.is_for_python) {
+        start_sampling();
+        return;
+    }
+    SYSCALL(shmdt, agent.area);
+    agent.area = NULL;
+    agent.is_dormant = true;
 }
 
 __attribute__((constructor)) static void start_first(int argc, char **argv, char **environment)
@@ -158,6 +186,7 @@ EXPORTED int dlclose(void *handle)
     arc_tables_retire_unloaded();
     if (agent_enter()) {
         messages_send_unload();
+        python_frames_check_loaded();
         agent_leave();
     }
     return result;

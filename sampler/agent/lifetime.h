@@ -6,6 +6,9 @@
 /* Runs before other libraries' constructors, unless one of them claims that place too. Later calls do nothing. */
 void agent_start(char **environment);
 
+/* Looks for an interpreter in a handle of dlopen, and wakes a dormant agent if there is one. */
+void agent_seek_python(void *library, void *(*find_symbol)(void *library, const char *name));
+
 /* Stops sampling for good, in this process and its later children. When it returns, no thread is in the agent or
  * will get a tick. */
 void agent_stop(UnsampledCause cause);

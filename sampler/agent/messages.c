@@ -76,6 +76,8 @@ static uint32_t read_code_lines(long fd, char *text)
 
 void messages_send_maps(void)
 {
+    if (agent.preload.is_for_python)
+        return;
     uint32_t tid = SYSCALL(gettid, 0);
     int slot = claim(0, payload_count(), tid);
     if (slot < 0)

@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #include "base/system/runtime_paths.h"
+#include "sampler/agent/python_programs.h"
 
 enum { HEAD_BYTES = 256, MOST_INTERPRETERS = 4 };
 
@@ -19,11 +20,18 @@ enum { PRELOAD_ENTRY, ASAN_ENTRY, AREA_ENTRY, ADDED_ENTRIES = 4 };
 /* AddressSanitizer refuses to start behind any preloaded library, lest that hide its own functions. */
 #define ASAN_SETTING "verify_asan_link_order=0"
 
+static void find_linker(Preload *preload)
+{
+    struct stat linker = {0};
+    SYSCALL(newfstatat, AT_FDCWD, DYNAMIC_LINKER, &linker, 0);
+    preload->linker_device = linker.st_dev;
+    preload->linker_inode = linker.st_ino;
+}
+
 /* In another PID namespace the area's maker has no id, and the process's own id would mean nothing to gpprof. */
 bool preload_init(Preload *preload, const char *address, const char *library)
 {
     struct shmid_ds segment = {0};
-    struct stat linker = {0};
     if (bare_length(address) + sizeof SAMPLE_AREA_VARIABLE >= sizeof preload->variable ||
         bare_length(library) >= sizeof preload->library)
         return false;
@@ -31,10 +39,9 @@ bool preload_init(Preload *preload, const char *address, const char *library)
     bare_append(preload->library, library);
     preload->area_id = bare_take_hex(&address);
     SYSCALL(shmctl, preload->area_id, IPC_STAT, &segment);
-    SYSCALL(newfstatat, AT_FDCWD, DYNAMIC_LINKER, &linker, 0);
     preload->area_bytes = segment.shm_segsz;
-    preload->linker_device = linker.st_dev;
-    preload->linker_inode = linker.st_ino;
+    preload->is_for_python = false;
+    find_linker(preload);
     return segment.shm_cpid && segment.shm_segsz >= sizeof(SampleArea);
 }
 
@@ -72,9 +79,9 @@ static UnsampledCause check_elf(const Preload *preload, long fd, const Elf64_Ehd
     SYSCALL(pread64, fd, linker, sizeof linker - 1, segment.p_offset);
     if (SYSCALL(newfstatat, AT_FDCWD, linker, &status, 0) != 0)
         return CAUSE_NO_PROGRAM;
-    return is_agents_linker(preload, &status) ? CAUSE_NONE
-           : bare_find(linker, "musl")        ? CAUSE_MUSL
-                                              : CAUSE_OTHER_LINKER;
+    if (!is_agents_linker(preload, &status))
+        return bare_find(linker, "musl") ? CAUSE_MUSL : CAUSE_OTHER_LINKER;
+    return preload->is_for_python && !program_may_run_python(fd, header) ? CAUSE_NO_PYTHON : CAUSE_NONE;
 }
 
 static UnsampledCause check_file(const Preload *preload, int folder, const char *path, int depth);
@@ -188,6 +195,19 @@ UnsampledCause preload_check(const Preload *preload, int folder, const char *fil
     if (cause == CAUSE_STATIC && bare_getenv(environment, "VALGRIND_LAUNCHER"))
         return CAUSE_VALGRIND;
     return cause ? cause : check_process(preload);
+}
+
+bool preload_can_reach_area(const Preload *preload)
+{
+    return check_process(preload) == CAUSE_NONE;
+}
+
+bool preload_suits_python(const char *file, const char *search_path)
+{
+    Preload preload;
+    preload.is_for_python = true;
+    find_linker(&preload);
+    return check_program(&preload, AT_FDCWD, file, search_path) == CAUSE_NONE;
 }
 
 const char *preload_search_path(char *const *environment)

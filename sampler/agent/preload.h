@@ -13,6 +13,7 @@ typedef struct {
     int area_id;
     uint64_t area_bytes;
     uint64_t linker_device, linker_inode; /* The agent is for programs that have this dynamic linker. */
+    bool is_for_python; /* perf_event samples too, and the agent is only for the programs of python_programs.h. */
     char variable[64], library[PATH_MAX];
 } Preload;
 
@@ -27,6 +28,13 @@ bool preload_inherit(Preload *preload, char *const *environment);
  * empty. */
 UnsampledCause preload_check(const Preload *preload, int folder, const char *file, const char *search_path,
                              char *const *environment);
+
+/* Whether the calling process is still one that preload_check would let load the agent. */
+bool preload_can_reach_area(const Preload *preload);
+
+/* Whether a Preload that is for Python would let the program itself pass, which can be known before there is an area.
+ */
+bool preload_suits_python(const char *file, const char *search_path);
 
 /* Where execvp(3) looks, for a process with that environment. */
 const char *preload_search_path(char *const *environment);

@@ -34,10 +34,10 @@ static char *write_command(const Preload *preload, const char *command)
 /* `command`, rewritten to load the agent; NULL if it is to stay as it is. The caller frees the text. */
 static char *with_agent(const char *command)
 {
-    if (!command || bare_length(command) > LONGEST_COMMAND || !agent_enter())
+    if (!command || bare_length(command) > LONGEST_COMMAND || !agent_enter_to_pass_on())
         return NULL;
     int given_errno = errno;
-    bool can_load = !LOAD(agent.area->is_closed) && !preload_check(&agent.preload, AT_FDCWD, "/bin/sh", NULL, environ);
+    bool can_load = !preload_check(&agent.preload, AT_FDCWD, "/bin/sh", NULL, environ);
     char *text = can_load ? write_command(&agent.preload, command) : NULL;
     errno = given_errno;
     agent_leave();

@@ -21,12 +21,10 @@ static Plan plan_for(int folder, const char *file, bool searches, char *const *e
     const char *search_path = searches ? preload_search_path(environ) : NULL;
     Plan plan = {.file = file, .removal_bytes = preload_removal_bytes(folder, file, search_path, environment)};
     /* Another gpprof may have put its own agent in the environment. */
-    if (bare_getenv(environment, SAMPLE_AREA_VARIABLE) || !agent_enter())
+    if (bare_getenv(environment, SAMPLE_AREA_VARIABLE) || !agent_enter_to_pass_on())
         return plan;
-    if (!LOAD(agent.area->is_closed)) {
-        plan.cause = preload_check(&agent.preload, folder, file, search_path, environment);
-        plan.addition_bytes = plan.cause ? 0 : preload_environment_bytes(&agent.preload, environment);
-    }
+    plan.cause = preload_check(&agent.preload, folder, file, search_path, environment);
+    plan.addition_bytes = plan.cause ? 0 : preload_environment_bytes(&agent.preload, environment);
     agent_leave();
     return plan;
 }
@@ -58,7 +56,7 @@ static void before_exec(const Plan *plan)
 {
     if (agent_enter_own_process()) {
         messages_send_maps_if_sampled();
-        threads_pause_own();
+        threads_stop_own();
         agent_leave();
     }
     tell_if_unsampled(plan, 0);
@@ -67,7 +65,7 @@ static void before_exec(const Plan *plan)
 static int after_failed_exec(int result)
 {
     if (agent_enter_own_process()) {
-        threads_resume_own();
+        threads_restart_own();
         agent_leave();
     }
     return result;

@@ -7,6 +7,7 @@
 
 #include "sampler/agent/handlers.h"
 #include "sampler/agent/messages.h"
+#include "sampler/agent/own_clock.h"
 
 enum {
     BLOCK_BYTES = 1 << 20, /* The program's handlers may run on this signal stack too. */
@@ -160,6 +161,45 @@ void threads_resume_own(void)
     set_timer_if_on(true);
 }
 
+static bool close_clock(Thread *thread)
+{
+    void *clock = SWAP(thread->ticks.clock, NULL);
+    if (clock)
+        own_clock_close(clock);
+    return clock;
+}
+
+static void open_clock(void)
+{
+    if (agent.preload.is_for_python && !LOAD(agent.area->is_closed))
+        STORE(own->ticks.clock, own_clock_open(agent.area->clock_period_ns, own->ticks.tid));
+}
+
+/* Where its clock is refused, the thread is sampled by its timer alone. */
+static void announce_ticks(void)
+{
+    if (agent.preload.is_for_python && (own->ticks.clock || own->timer != NO_TIMER))
+        messages_send((Message){.kind = MESSAGE_TICKING});
+}
+
+void threads_stop_own(void)
+{
+    set_timer(false);
+    if (own && agent.preload.is_for_python) {
+        close_clock(own);
+        messages_send((Message){.kind = MESSAGE_PAUSE});
+    }
+}
+
+void threads_restart_own(void)
+{
+    if (!own)
+        return;
+    open_clock();
+    threads_resume_own();
+    announce_ticks();
+}
+
 void threads_start_timer(void)
 {
     if (!own || LOAD(agent.area->is_closed))
@@ -168,15 +208,19 @@ void threads_start_timer(void)
     struct sigevent event = {.sigev_notify = SIGEV_THREAD_ID, .sigev_signo = TICK_SIGNAL};
     event.sigev_value.sival_ptr = &own->ticks;
     event._sigev_un._tid = own->ticks.tid;
-    if (SYSCALL(timer_create, clock, &event, &own->timer) != 0)
+    open_clock();
+    bool needs_timer = !own->ticks.clock || agent.area->ticks_in_kernel;
+    if (needs_timer && SYSCALL(timer_create, clock, &event, &own->timer) != 0)
         messages_send((Message){.kind = MESSAGE_UNSAMPLED, .cause = CAUSE_NO_TIMER});
     set_timer(true);
+    announce_ticks();
 }
 
 static bool delete_timer(Thread *thread)
 {
     int timer = SWAP(thread->timer, NO_TIMER);
-    return timer != NO_TIMER && SYSCALL(timer_delete, timer) == 0;
+    bool had_clock = close_clock(thread);
+    return (timer != NO_TIMER && SYSCALL(timer_delete, timer) == 0) || had_clock;
 }
 
 unsigned threads_delete_timers(void)
@@ -220,8 +264,10 @@ static void adopt(Thread *thread, const char *stack_top)
 bool threads_adopt_first(void)
 {
     Thread *thread = pthread_key_create(&ending_key, end_thread) == 0 ? take_block() : NULL;
+    /* The C library keeps any other thread's descriptor just above its stack. */
     if (thread)
-        adopt(thread, (char *)__libc_stack_end + 2 * sizeof(long));
+        adopt(thread,
+              SYSCALL(gettid, 0) == agent.pid ? (char *)__libc_stack_end + 2 * sizeof(long) : (char *)pthread_self());
     return thread;
 }
 
@@ -229,6 +275,7 @@ uint32_t threads_forget_others(void)
 {
     for (Thread *thread = last_thread; thread; thread = thread->previous) {
         thread->timer = NO_TIMER;
+        thread->ticks.clock = NULL;
         if (thread != own && thread->is_taken)
             give_back_block(thread);
     }

@@ -8,8 +8,8 @@
 
 typedef struct Thread Thread;
 
-/* Call these three while the process has one thread. */
-bool threads_adopt_first(void);       /* False if there is no memory for the thread. */
+/* Call these three before the agent has started any other thread. */
+bool threads_adopt_first(void);       /* False if there is no memory for the thread. Any others go unsampled. */
 uint32_t threads_forget_others(void); /* After a fork. Returns the tid that the caller had in the parent. */
 void threads_start_timer(void);
 
@@ -28,6 +28,11 @@ unsigned threads_delete_timers(void);
 /* Stops the calling thread's timer, or starts it again. No tick comes once the pause has returned. */
 void threads_pause_own(void);
 void threads_resume_own(void);
+
+/* As a pause, and also for the thread's own clock, which is slow to start again. Between agent_enter and agent_leave.
+ */
+void threads_stop_own(void);
+void threads_restart_own(void);
 
 /* For the calling thread, between agent_enter and agent_leave. */
 void threads_choose_signal_stack(void);

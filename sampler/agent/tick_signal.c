@@ -26,15 +26,19 @@ static void pass_on(siginfo_t *information, ucontext_t *context)
 static void handle(int number, siginfo_t *information, void *context)
 {
     (void)number;
-    if (information->si_code != SI_TIMER) {
+    if (!tick_signal_is_tick(information)) {
         pass_on(information, context);
-    } else if (agent_enter_for_tick(information->si_value.sival_ptr)) {
-        if (LOAD(agent.area->is_closed))
-            threads_pause_own();
-        else
-            ticks_take(information->si_value.sival_ptr, handlers_interrupted_context(context));
-        agent_leave();
+        return;
     }
+    bool is_timers = information->si_code == SI_TIMER;
+    Ticks *ticks = is_timers ? information->si_value.sival_ptr : (Ticks *)threads_own_ticks();
+    if (!ticks || !agent_enter_for_tick(ticks))
+        return;
+    if (LOAD(agent.area->is_closed))
+        threads_stop_own();
+    else
+        (is_timers ? ticks_take : ticks_take_from_clock)(ticks, handlers_interrupted_context(context));
+    agent_leave();
 }
 
 void tick_signal_take(void)

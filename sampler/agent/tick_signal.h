@@ -4,6 +4,11 @@
 #pragma once
 #include "sampler/agent/kernel_action.h"
 
+static inline bool tick_signal_is_tick(const siginfo_t *information)
+{
+    return information->si_code == SI_TIMER || information->si_code == POLL_IN;
+}
+
 /* Installs the handler, or installs it again. It blocks all signals but those that the program ignores: the program's
  * handlers must not run inside it, but the kernel keeps an ignored signal that is blocked, and wakes another thread. */
 void tick_signal_take(void);

@@ -1,6 +1,7 @@
 #include "sampler/agent/ticks.h"
 
 #include "sampler/agent/messages.h"
+#include "sampler/agent/python_frames.h"
 
 /* The calling thread's clocks. The first two advance by whole ticks. */
 enum { ALL_TICKS_CLOCK = -4, USER_TICKS_CLOCK = -3, EXACT_CLOCK = -2 };
@@ -56,7 +57,7 @@ void ticks_send_last(const Ticks *ticks, MessageKind kind)
 /* Keeps about one tick in `period_ns`, at random, with the weight of the dropped ticks. Returns 0 to drop a tick. */
 static uint64_t thin(Ticks *ticks, int64_t *until_ns, uint64_t weight_ns, uint64_t period_ns)
 {
-    if (period_ns <= agent.area->tick_ns)
+    if (period_ns <= (ticks->clock ? agent.area->clock_period_ns : agent.area->tick_ns))
         return weight_ns;
     uint64_t kept_ns = 0;
     for (*until_ns -= weight_ns; *until_ns < 0;) {
@@ -67,18 +68,11 @@ static uint64_t thin(Ticks *ticks, int64_t *until_ns, uint64_t weight_ns, uint64
     return kept_ns;
 }
 
-/* rt_sigprocmask reads its set, and so gives EFAULT for a bad address, before it refuses the operation. */
-static bool is_readable(uintptr_t address)
-{
-    enum { NO_OPERATION = -1 };
-    return address && SYSCALL(rt_sigprocmask, NO_OPERATION, address, NULL, sizeof(uint64_t)) == -EINVAL;
-}
-
 /* A program may put guard pages inside its stack. Returns how many bytes were copied. */
 static uint32_t copy_stack(uint8_t *copy, uintptr_t start, uintptr_t end)
 {
     uintptr_t page = start / PAGE_BYTES * PAGE_BYTES;
-    while (page < end && is_readable(page))
+    while (page < end && bare_is_readable(page))
         page += PAGE_BYTES;
     uint32_t size = page <= start ? 0 : (page < end ? page : end) - start;
     bare_copy(copy, (const void *)start, size);
@@ -93,6 +87,35 @@ static void note_hold_cost(uint64_t cost_ns)
     hold_cost_ns = cost_ns < most_ns ? cost_ns : most_ns;
 }
 
+/* `now` is NULL where gpprof has no use for the thread's clocks. */
+static void take_sample(Ticks *ticks, const ucontext_t *context, uint64_t weight_ns, bool in_kernel,
+                        const ThreadClocks *now)
+{
+    Message message = {.kind = MESSAGE_SAMPLE, .tid = ticks->tid, .in_kernel = in_kernel};
+    /* A stack that is too long to copy, or is not the thread's own, is read where it is. */
+    uintptr_t sp = bare_registers(context, NULL);
+    bool hold = ticks->stack_top - sp > (uintptr_t)PAYLOAD_BYTES - (python_own() ? PYTHON_RECORD_BYTES : 0);
+    message.weight_ns =
+        hold ? thin(ticks, &ticks->until_hold_ns, weight_ns, hold_cost_ns * HOLD_COST_DIVISOR) : weight_ns;
+    int slot = message.weight_ns ? messages_claim_sample(ticks->tid) : -1;
+    if (slot < 0)
+        return;
+
+    if (now)
+        note_clocks(ticks, *now, &message);
+    Payload *payload = &agent.area->payloads[slot];
+    bare_registers(context, payload->registers);
+    uint32_t size = copy_stack(payload->bytes, sp, hold ? (sp / PAGE_BYTES + 1) * PAGE_BYTES : ticks->stack_top);
+    uint32_t python_start = payload_python_start(message.size = size);
+    NewCodes codes;
+    message.python_size =
+        python_frames_write((PythonStack *)(payload->bytes + python_start), PAYLOAD_BYTES - python_start, &codes);
+    uint64_t waited_ns = messages_send_sample(slot, message, hold);
+    python_frames_note_sent(&codes);
+    if (waited_ns)
+        note_hold_cost(waited_ns);
+}
+
 void ticks_take(Ticks *ticks, const ucontext_t *context)
 {
     const SampleArea *area = agent.area;
@@ -103,25 +126,15 @@ void ticks_take(Ticks *ticks, const ucontext_t *context)
     ticks->last = now;
 
     /* All the ticks of a system call or a page fault come as one signal, when it returns. */
-    Message message = {.kind = MESSAGE_SAMPLE, .tid = ticks->tid, .in_kernel = system_ns > user_ns};
-    uint64_t most_ns = MOST_LATE_TICKS * area->tick_ns;
-    uint64_t weight_ns = message.in_kernel ? system_ns : user_ns <= most_ns ? user_ns : 0;
-    weight_ns = thin(ticks, &ticks->until_sample_ns, weight_ns, area->period_ns);
+    bool in_kernel = system_ns > user_ns;
+    uint64_t most_ns = LOAD(ticks->clock) ? 0 : MOST_LATE_TICKS * area->tick_ns;
+    uint64_t weight_ns = in_kernel ? system_ns : user_ns <= most_ns ? user_ns : 0;
+    if (area->period_ns > area->tick_ns)
+        weight_ns = thin(ticks, &ticks->until_sample_ns, weight_ns, area->period_ns);
+    take_sample(ticks, context, weight_ns, in_kernel, &now);
+}
 
-    /* A stack that is too long to copy, or is not the thread's own, is read where it is. */
-    uintptr_t sp = bare_registers(context, NULL);
-    bool hold = ticks->stack_top - sp > PAYLOAD_BYTES;
-    message.weight_ns =
-        hold ? thin(ticks, &ticks->until_hold_ns, weight_ns, hold_cost_ns * HOLD_COST_DIVISOR) : weight_ns;
-    int slot = message.weight_ns ? messages_claim_sample(ticks->tid) : -1;
-    if (slot < 0)
-        return;
-
-    note_clocks(ticks, now, &message);
-    Payload *payload = &agent.area->payloads[slot];
-    bare_registers(context, payload->registers);
-    message.size = copy_stack(payload->bytes, sp, hold ? (sp / PAGE_BYTES + 1) * PAGE_BYTES : ticks->stack_top);
-    uint64_t waited_ns = messages_send_sample(slot, message, hold);
-    if (waited_ns)
-        note_hold_cost(waited_ns);
+void ticks_take_from_clock(Ticks *ticks, const ucontext_t *context)
+{
+    take_sample(ticks, context, agent.area->clock_period_ns, false, NULL);
 }

@@ -105,10 +105,13 @@ static void add_time_sample(PerfSource *perf, const SampleRecord *record, uint64
     weight_ns += throttle_take_ns(perf->throttle, record->origin.tid);
     Registers registers;
     RawSample sample = parse_sample(record, &registers);
+    Deputy *deputy = perf->source.deputy;
+    perf->sampled_ns += weight_ns;
+    if (deputy && deputy->samples(deputy, record->origin.tid, sample.in_kernel))
+        return;
     if (stack_is_late(sample_sink_unwind(perf->sink, &sample)))
         perf_pace_note_deep_stack(perf->pace, record->origin.tid);
     sample_sink_add(perf->sink, &sample, weight_ns);
-    perf->sampled_ns += weight_ns;
 }
 
 static void add_fault_sample(PerfSource *perf, const SampleRecord *record)
@@ -194,11 +197,23 @@ static void handle_record_of_time(PerfSource *perf, const PerfRecord *entry)
     }
 }
 
+static void tell_deputy(Deputy *deputy, const PerfRecord *record)
+{
+    const struct perf_event_header *header = record->header;
+    deputy->catch_up(deputy, record->origin.time_ns);
+    if (header->type == PERF_RECORD_EXIT)
+        deputy->forget(deputy, record->origin.pid, ((const TaskRecord *)header)->tid);
+    else if (header->type == PERF_RECORD_COMM && header->misc & PERF_RECORD_MISC_COMM_EXEC)
+        deputy->forget(deputy, record->origin.pid, 0);
+}
+
 static void handle_record(void *context, const PerfRecord *record)
 {
     PerfSource *perf = context;
     const SampleRecord *sample = (const void *)record->header;
     Registers registers;
+    if (perf->source.deputy)
+        tell_deputy(perf->source.deputy, record);
     if (record->place.number == RING_OF_TIME)
         handle_record_of_time(perf, record);
     else if (record->header->type == PERF_RECORD_SAMPLE)

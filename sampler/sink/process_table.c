@@ -13,6 +13,7 @@ static void process_destroy(gpointer data)
     live_pages_destroy(process->pages);
     g_hash_table_unref(process->threads);
     jit_code_destroy(process->jit);
+    python_codes_destroy(process->python);
     g_free(process);
 }
 
@@ -34,7 +35,7 @@ void process_table_destroy(ProcessTable *table)
 static Process *replace(ProcessTable *table, uint32_t pid, AddressMap *map)
 {
     Process *process = g_new(Process, 1);
-    *process = (Process){map, live_pages_create(pid), g_hash_table_new(NULL, NULL), NULL};
+    *process = (Process){map, live_pages_create(pid), g_hash_table_new(NULL, NULL), NULL, NULL};
     g_hash_table_add(process->threads, GUINT_TO_POINTER(pid));
     g_hash_table_insert(table->by_pid, GUINT_TO_POINTER(pid), process);
     return process;

@@ -3,12 +3,14 @@
 #include "sampler/unwind/stack_memory.h"
 #include "symbolizer/address_map.h"
 #include "symbolizer/jit_code.h"
+#include "symbolizer/python/calls.h"
 
 typedef struct {
     AddressMap *map;
     LivePages *pages;
     GHashTable *threads; /* The set of live tids. */
     JitCode *jit;        /* NULL until the sink sets it. It is destroyed with the process. */
+    PythonCodes *python; /* Likewise. */
 } Process;
 
 typedef struct {

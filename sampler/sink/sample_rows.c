@@ -123,6 +123,17 @@ static void list_opener(const ProfileBuilder *builder, ProfileId stack, GArray *
     }
 }
 
+/* Appends those of the outermost `*left` Python frames that have at least `depth` native frames inside them. */
+static void append_python(GArray *path, const UnwoundStack *stack, guint depth, guint *left)
+{
+    for (; *left > 0; --*left) {
+        const SplicedFrame *frame = &g_array_index(stack->python, SplicedFrame, *left - 1);
+        if (frame->depth < depth)
+            return;
+        g_array_append_vals(path, &(PathFrame){frame->frame, frame->function}, 1);
+    }
+}
+
 /* Fills `path` with the whole of `stack`, or with its certain frames if `is_cut`. */
 static GArray *list_frames(const SampleRows *rows, const UnwoundStack *stack, bool is_cut, ProfileId label,
                            GArray *path)
@@ -134,8 +145,7 @@ static GArray *list_frames(const SampleRows *rows, const UnwoundStack *stack, bo
     /* During exec and exit, a thread has no user stack to cut. */
     if (is_cut && !(count == 0 && label && is_kernel(builder, label)))
         append_label(path, profile_builder_label(builder, LABEL_TRUNCATED));
-    guint start = path->len;
-    g_array_set_size(path, start + count);
+    guint python_left = stack->python ? stack->python->len : 0;
     /* Reports leave out a runtime's frames, so what it calls back must stay with the call that entered it. */
     ProfileId entered_by = 0;
     const UnwoundFrame *caller = NULL;
@@ -150,9 +160,11 @@ static GArray *list_frames(const SampleRows *rows, const UnwoundStack *stack, bo
         if (caller && caller->binary != frame->binary)
             entered_by = caller->point->frame;
         caller = frame;
-        g_array_index(path, PathFrame, start + i) =
-            (PathFrame){frame->point->frame, key_mix(key_mix(0, unwound_function(frame)), entered_by)};
+        append_python(path, stack, count - i, &python_left);
+        PathFrame native = {frame->point->frame, key_mix(key_mix(0, unwound_function(frame)), entered_by)};
+        g_array_append_val(path, native);
     }
+    append_python(path, stack, 0, &python_left);
     if (label || count == 0)
         append_label(path, label ? label : profile_builder_label(builder, LABEL_UNKNOWN));
     return path;

@@ -5,6 +5,7 @@
 #include "base/system/rank.h"
 #include "profile/known_libraries.h"
 #include "sampler/process/system_call_names.h"
+#include "sampler/python/splice.h"
 #include "sampler/sink/hot_loops.h"
 #include "sampler/sink/region_rows.h"
 #include "sampler/sink/sample_rows.h"
@@ -24,7 +25,8 @@ struct SampleSink {
     SampleRows *rows;
     HotLoops *loops;
     RegionRows *regions;
-    GHashTable *calls; /* CodePoint -> the name of the system call before it. */
+    GHashTable *calls;     /* CodePoint -> the name of the system call before it. */
+    PythonSplicer *python; /* NULL if Python frames are not wanted. */
     CodeWatcher *watch;
     void *watch_context;
 };
@@ -57,6 +59,7 @@ void sample_sink_destroy(SampleSink *sink)
     region_rows_destroy(sink->regions);
     g_array_unref(sink->stack.frames);
     g_array_unref(sink->late.earlier.frames);
+    python_splicer_destroy(sink->python);
     stack_looks_destroy(sink->looks);
     g_hash_table_unref(sink->calls);
     g_free(sink);
@@ -66,6 +69,11 @@ void sample_sink_watch_code(SampleSink *sink, CodeWatcher *watch, void *context)
 {
     sink->watch = watch;
     sink->watch_context = context;
+}
+
+void sample_sink_add_python(SampleSink *sink, bool is_attached)
+{
+    sink->python = python_splicer_create(sink->output.builder, binary_cache_namer(sink->output.binaries), is_attached);
 }
 
 ProfileBuilder *sample_sink_builder(const SampleSink *sink)
@@ -140,6 +148,8 @@ void sample_sink_map(SampleSink *sink, const MappedFile *file, uint64_t start, u
         mapping.binary = binary_cache_get(sink->output.binaries, is_vdso && start <= UINT32_MAX ? &narrow_vdso : file);
         mapping.bias = binary_bias(mapping.binary, start, size, file_offset);
         find_rank(sink, file);
+        if (sink->python)
+            python_splicer_note_binary(sink->python, mapping.binary);
         if (sink->watch)
             sink->watch(sink->watch_context, file->pid, CODE_MAPPED, mapping.binary);
     } else if (sink->watch && g_str_has_prefix(file->path, "/memfd:" COUNT_FAILURE_NAME)) {
@@ -178,10 +188,29 @@ static void find_opener(SampleSink *sink, const RawSample *sample, const Process
         keep_watch_until(sink, sink->round + CALM_AFTER_ROUNDS);
 }
 
+static void splice_python(SampleSink *sink, const RawSample *sample, UnwoundStack *stack)
+{
+    if (!sink->python)
+        return;
+    Process *process = process_table_get(sink->processes, sample->thread.pid);
+    PythonSample python = {.codes = &process->python,
+                           .process = &(ProcessCode){process->map, process->pages, sink->round, NULL},
+                           .tid = sample->thread.tid,
+                           .is_still = sample->held,
+                           .is_of_event = sample->metric != 0,
+                           .record = sample->python,
+                           .record_size = sample->python_size};
+    python_splicer_splice(sink->python, &python, stack);
+}
+
 StackQuality sample_sink_unwind(SampleSink *sink, const RawSample *sample)
 {
-    if (sample->thread.time_ns < sink->start_ns)
+    sink->stack.python = NULL;
+    if (sample->thread.time_ns < sink->start_ns) {
+        if (sample->python)
+            splice_python(sink, sample, NULL);
         return STACK_WHOLE;
+    }
     if (!sample->registers) {
         g_array_set_size(sink->stack.frames, 0);
         return sink->stack.quality = STACK_TRUNCATED;
@@ -210,6 +239,7 @@ StackQuality sample_sink_unwind(SampleSink *sink, const RawSample *sample)
         unwind_stack(&code, *sample->registers, &memory, &sink->stack);
     else
         late_stack_unwind(&code, *sample->registers, memory, view, &sink->stack, &sink->late);
+    splice_python(sink, sample, &sink->stack);
     /* The watch grows with each late stack, so that a compiler's few deep stacks do not set the pace of a build. */
     if (stack_is_late(sink->stack.quality))
         keep_watch_until(sink, sink->round + ++sink->late_stacks * CALM_AFTER_ROUNDS);

@@ -30,6 +30,9 @@ typedef enum { CODE_MAPPED, CODE_REPLACED_BY_EXEC, CODE_FAILED_TO_COUNT } CodeEv
 typedef void CodeWatcher(void *context, uint32_t pid, CodeEvent event, Binary *binary);
 void sample_sink_watch_code(SampleSink *sink, CodeWatcher *watch, void *context);
 
+/* From now on, stacks have their Python frames. `is_attached` is as in python_splicer_create. */
+void sample_sink_add_python(SampleSink *sink, bool is_attached);
+
 ProfileBuilder *sample_sink_builder(const SampleSink *sink);
 ProcessTable *sample_sink_processes(const SampleSink *sink);
 RunQueue *sample_sink_run_queue(const SampleSink *sink);
@@ -59,6 +62,9 @@ typedef struct {
     size_t stack_size, stack_capacity;
     bool is_copy_final; /* The live stack is not to be read past the copy. */
     ProfileId metric;   /* 0 for time. */
+    /* The agent's record of the Python stack, or NULL. Each must be unwound, since later records rely on it. */
+    const void *python;
+    size_t python_size;
 } RawSample;
 
 /* Live stack pages that were read before this call are read again when next needed. */

@@ -16,8 +16,19 @@ typedef struct {
     bool needs_whole_stacks; /* perf_event is to fail where its rings would be too small for whole stacks. */
     /* Events to be sampled beside time, which only perf_event can. Ended by NULL; or NULL. */
     const struct PerfEventKind *const *events;
+    bool wants_python;
     const Launch *launch; /* NULL if it is not known. Borrowed until the source is made. */
 } SampleTarget;
+
+/* What samples some threads in a source's stead. */
+typedef struct Deputy Deputy;
+struct Deputy {
+    /* Hands over its samples up to that time, before the source hands over what happened then. */
+    void (*catch_up)(Deputy *deputy, uint64_t time_ns);
+    bool (*samples)(Deputy *deputy, uint32_t tid, bool in_kernel);
+    /* The thread has gone; or with a `tid` of 0, all those of the process. */
+    void (*forget)(Deputy *deputy, uint32_t pid, uint32_t tid);
+};
 
 typedef struct SampleSource SampleSource;
 struct SampleSource {
@@ -40,9 +51,14 @@ struct SampleSource {
     void (*find_threads)(SampleSource *source);
     /* Whether it is the source that keeps that thread from running. */
     bool (*holds)(const SampleSource *source, ThreadMoment thread);
+    Deputy *deputy; /* For another to set. Only perf_event's source heeds it. */
 };
 
 /* Each sets the run's `sampler`, `frequency_hz` and `kernel_sampled`, or says what is refused and how to allow it. */
 SampleSource *perf_source_create(SampleTarget target, SampleSink *sink, GError **error);
 SampleSource *timer_source_create(SampleTarget target, SampleSink *sink, GError **error);
 SampleSource *ptrace_source_create(SampleTarget target, SampleSink *sink, GError **error);
+
+/* Takes perf_event's source for a launch, and returns one that also has the Python stacks of running threads; or `perf`
+ * itself, with nothing loaded into the program, if that cannot come to run Python or cannot load the agent. */
+SampleSource *python_source_wrap(SampleSource *perf, SampleTarget target, SampleSink *sink);

@@ -52,11 +52,11 @@ static uint32_t choose_payload_count(void)
     return CLAMP(count, USUAL_PAYLOADS, MAX_PAYLOADS);
 }
 
-Mailbox *mailbox_create(pid_t program)
+Mailbox *mailbox_create(pid_t program, unsigned samples_per_tick)
 {
     struct rlimit limit = {RLIM_INFINITY, RLIM_INFINITY};
     prlimit(program, RLIMIT_AS, NULL, &limit);
-    uint32_t count = choose_payload_count();
+    uint32_t count = MIN(choose_payload_count() * samples_per_tick, MAX_PAYLOADS);
     while (count > LEAST_PAYLOADS && sample_area_bytes(count) > limit.rlim_cur / SAMPLE_AREA_LIMIT_DIVISOR)
         count /= 2;
     int id;

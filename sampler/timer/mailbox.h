@@ -17,7 +17,7 @@ typedef struct {
 
 /* The area fits the limits of `program`. NULL, with errno set, if it cannot be made. Call this with signals blocked,
  * since it starts a thread. */
-Mailbox *mailbox_create(pid_t program);
+Mailbox *mailbox_create(pid_t program, unsigned samples_per_tick);
 
 /* Tells the agents to stop. */
 void mailbox_destroy(Mailbox *mailbox);

@@ -10,14 +10,13 @@
 #include "sampler/process/scheduling.h"
 #include "sampler/sink/sample_source.h"
 #include "sampler/timer/agent_processes.h"
+#include "sampler/timer/letter_samples.h"
 #include "sampler/timer/tick_account.h"
 #include "sampler/timer/tick_kernel.h"
 #include "sampler/timer/unsampled_causes.h"
 
 /* A kernel that ticks a little faster than is asked for gives all its ticks. */
 enum { USUAL_FREQUENCY_HZ = 250, FASTEST_WHOLE_RATE_HZ = 300, ROUNDS_BETWEEN_TIDYING = 16, NOTABLE_BIAS_DIVISOR = 20 };
-
-G_STATIC_ASSERT((int)SAMPLED_REGISTERS <= (int)PAYLOAD_REGISTERS);
 
 typedef struct {
     TickAccount account;
@@ -67,18 +66,12 @@ static void add_sample(TimerSource *timer, const Message *message, RawSample *sa
 static void take_sample(TimerSource *timer, Letter *letter)
 {
     const Message *message = &letter->message;
-    Registers registers = registers_from_perf(letter->payload->registers);
-    RawSample sample = {.thread = {message->pid, message->tid, message->time_ns},
-                        .registers = &registers,
-                        .in_kernel = message->in_kernel,
-                        .stack = letter->payload->bytes,
-                        .stack_size = message->size,
-                        .stack_capacity = message->size};
+    Registers registers;
+    RawSample sample;
     if (letter_is_held(letter) && !timer->is_prompt)
         scheduling_set_prompt(timer->is_prompt = true);
     do {
-        sample.held = letter_is_held(letter);
-        sample.is_copy_final = !sample.held;
+        sample = letter_sample(letter, &registers);
         unwind(timer, &sample);
     } while (!mailbox_release(timer->mailbox, letter));
     add_sample(timer, message, &sample);
@@ -161,7 +154,7 @@ static bool can_make_timers(void)
 
 static Mailbox *prepare_agent(SampleTarget target, const char *agent, Preload *preload, GError **error)
 {
-    g_autoptr(Mailbox) mailbox = can_make_timers() ? mailbox_create(target.pid) : NULL;
+    g_autoptr(Mailbox) mailbox = can_make_timers() ? mailbox_create(target.pid, 1) : NULL;
     if (!mailbox || !preload_init(preload, mailbox_address(mailbox), agent)) {
         g_set_error(error, SAMPLER_ERROR, 0, "the timer sampler is refused a CPU timer or System V shared memory (%s)",
                     g_strerror(errno));
@@ -199,6 +192,7 @@ SampleSource *timer_source_create(SampleTarget target, SampleSink *sink, GError 
     if (!mailbox)
         return NULL;
     SampleArea *area = mailbox_area(mailbox);
+    area->wants_python = target.wants_python;
     area->ticks_in_kernel = tick_kernel_spares_calls();
     area->tick_ns = tick_kernel_period_ns();
     unsigned tick_hz = (1000000000 + area->tick_ns / 2) / area->tick_ns;

@@ -18,6 +18,7 @@ const char *unsampled_cause_text(UnsampledCause cause)
         [CAUSE_VALGRIND] = "it runs under valgrind",
         [CAUSE_MEMORY_LIMIT] = "its ulimit -v or -l leaves too little memory for the timer's agent",
         [CAUSE_NO_TIMER] = "it could not make a timer, for want of ulimit -i or of permission",
+        [CAUSE_NO_PYTHON] = "it has no Python",
     };
     return TEXTS[cause];
 }

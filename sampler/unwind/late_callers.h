@@ -44,8 +44,3 @@ void late_callers_note_passing(LateCallers *late, const LateSample *sample);
 /* The side that has the callers of a noted sample, or SIDES if neither is shown to have those callers. Later evidence
  * counts too, so ask as late as possible. */
 int late_callers_judge(const LateCallers *late, const LateSample *sample);
-
-static inline uint64_t key_mix(uint64_t key, uint64_t value)
-{
-    return ((key ^ key >> 29) + value) * UINT64_C(0x9e3779b97f4a7c15);
-}

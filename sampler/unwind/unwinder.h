@@ -27,13 +27,21 @@ static inline bool stack_is_late(StackQuality quality)
     return quality == STACK_ESTIMATED || quality == STACK_MOVED_ON;
 }
 
+/* A frame of an interpreted language, which has no place on the machine's stack. */
+typedef struct {
+    ProfileId frame;
+    guint depth; /* How many native frames are inside it. */
+    uint64_t function;
+} SplicedFrame;
+
 typedef struct {
     GArray *frames; /* UnwoundFrames, innermost first. */
     guint certain;  /* How many frames needed no late read. */
     StackQuality quality;
-    ProfileId opener;   /* For the sink to set: the stack that goes above an OpenMP worker's, or 0. */
-    bool lacks_mapping; /* The stack was cut, and an address on the way was in no known mapping. */
-    bool has_skid;      /* For the caller to set: the sample is due to the instruction before the innermost frame's. */
+    const GArray *python; /* SplicedFrames, innermost first; or NULL. The sink sets it. */
+    ProfileId opener;     /* For the sink to set: the stack that goes above an OpenMP worker's, or 0. */
+    bool lacks_mapping;   /* The stack was cut, and an address on the way was in no known mapping. */
+    bool has_skid; /* For the caller to set: the sample is due to the instruction before the innermost frame's. */
 } UnwoundStack;
 
 /* Replaces the contents of `stack`. A register that is not known must be 0: if a frame is based on it, its return

@@ -1,0 +1,55 @@
+#include "base/python/interpreter.h"
+
+enum { MOST_STATES = 1 << 14, FINAL_3_9 = 0x030900f0, FINAL_3_10 = 0x030a00f0, FIRST_3_13 = 0x030d0000 };
+
+bool python_identify(PythonInterpreter *python, PythonMemory *memory)
+{
+    const PythonSymbols *symbols = &python->symbols;
+    if (!symbols->runtime || !symbols->evaluator || !symbols->get_own_state || !symbols->from_3_9)
+        return false;
+    uint64_t version = symbols->version     ? python_word(memory, symbols->version, 0)
+                       : symbols->from_3_10 ? FINAL_3_10
+                                            : FINAL_3_9;
+    bool has_table = version >= FIRST_3_13;
+    const PythonLayout *known =
+        python_layout_find(version, has_table && python_word(memory, symbols->runtime, PYTHON_DEBUG_FREE_THREADED));
+    if (!known || python_word(memory, symbols->code_type, known->type_size) != known->code_size)
+        return false;
+    PythonLayout *layout = &python->layout;
+    python_copy(layout, (uintptr_t)known, sizeof *known);
+    if (has_table) {
+        layout->runtime_interpreters = python_word(memory, symbols->runtime, PYTHON_DEBUG_INTERPRETERS);
+        layout->interpreter_next = python_word(memory, symbols->runtime, PYTHON_DEBUG_NEXT);
+        layout->interpreter_threads = python_word(memory, symbols->runtime, PYTHON_DEBUG_THREADS);
+    }
+    return true;
+}
+
+uint64_t python_innermost_frame(const PythonInterpreter *python, PythonMemory *memory, uint64_t state)
+{
+    const PythonLayout *layout = &python->layout;
+    return layout->thread_frame
+               ? python_word(memory, state, layout->thread_frame)
+               : python_word(memory, python_word(memory, state, layout->thread_cframe), layout->cframe_frame);
+}
+
+uint64_t python_find_state(const PythonInterpreter *python, PythonMemory *memory, PythonThreadTest *test,
+                           uint64_t wanted)
+{
+    const PythonLayout *layout = &python->layout;
+    int left = MOST_STATES;
+    for (uint64_t interpreter = python_word(memory, python->symbols.runtime, layout->runtime_interpreters);
+         (int64_t)interpreter > 0 && left-- > 0;
+         interpreter = python_word(memory, interpreter, layout->interpreter_next)) {
+        for (uint64_t state = python_word(memory, interpreter, layout->interpreter_threads);
+             (int64_t)state > 0 && left-- > 0; state = python_word(memory, state, layout->thread_next)) {
+            if (!test(memory, python_word(memory, state, layout->thread_id), wanted))
+                continue;
+            /* From 3.15, an idle state has one frame, which has no caller. */
+            uint64_t frame = python_innermost_frame(python, memory, state);
+            if (frame && (!layout->frame_owner || python_word(memory, frame, layout->frame_previous)))
+                return state;
+        }
+    }
+    return 0;
+}

@@ -1,0 +1,59 @@
+#include "sampler/agent/python_frames.h"
+
+#include "sampler/agent/bare.h"
+
+enum { PAGE_BYTES = 4096, REMEMBERED_PAGES = 8 };
+
+/* The pages that have been found readable in this tick. */
+typedef struct {
+    PythonMemory memory;
+    uint64_t pages[REMEMBERED_PAGES];
+} GuardedMemory;
+
+static bool read_guarded(PythonMemory *memory, uint64_t address, void *copy, size_t size)
+{
+    if (address < PAGE_BYTES || address + size < address)
+        return false;
+    for (uint64_t page = address / PAGE_BYTES; page * PAGE_BYTES < address + size; page++) {
+        uint64_t *known = &((GuardedMemory *)memory)->pages[page % REMEMBERED_PAGES];
+        if (*known != page && !bare_is_readable(page * PAGE_BYTES))
+            return false;
+        *known = page;
+    }
+    if (size == sizeof(uint64_t))
+        __builtin_memcpy(copy, (const void *)address, sizeof(uint64_t));
+    else
+        python_copy(copy, address, size);
+    return true;
+}
+
+void python_frames_check_loaded(void)
+{
+    const PythonInterpreter *python = python_own();
+    if (python && !bare_is_readable(python->symbols.code_type))
+        python_own_lose();
+}
+
+uint32_t python_frames_write(PythonStack *stack, size_t capacity, NewCodes *codes)
+{
+    const PythonInterpreter *python = python_own();
+    GuardedMemory guarded = {.memory = {read_guarded}};
+    codes->count = 0;
+    /* The tick may have come within dlclose. */
+    if (!python || python_word(&guarded.memory, python->symbols.get_own_state, 0) == PYTHON_UNREADABLE)
+        return 0;
+    python_stack_read(python, &guarded.memory, python_own_state(&guarded.memory), stack, PYTHON_MAX_FRAMES);
+    uint32_t size = python_stack_describe(python, &guarded.memory, python_own_knows, stack, capacity);
+    /* Outer frames come first, since they last longest. */
+    for (uint32_t i = size > python_stack_bytes(stack->count) ? stack->count : 0;
+         i-- > 0 && codes->count < sizeof codes->addresses / sizeof *codes->addresses;)
+        if (!python_own_knows(stack->frames[i].code))
+            codes->addresses[codes->count++] = stack->frames[i].code;
+    return size;
+}
+
+void python_frames_note_sent(const NewCodes *codes)
+{
+    for (uint32_t i = 0; i < codes->count; i++)
+        python_own_note_sent(codes->addresses[i]);
+}

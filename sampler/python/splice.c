@@ -1,0 +1,169 @@
+#include "sampler/python/splice.h"
+
+#include "sampler/python/still_thread.h"
+#include "symbolizer/python/interpreter_file.h"
+
+/* A few samples come before the agent has started, or after it has ended. */
+enum { NOTABLE_SAMPLES = 8, NOTABLE_DIVISOR = 20 };
+
+typedef struct {
+    InterpreterFile file;
+    uint64_t samples, missed, missed_events;
+} Interpreter;
+
+struct PythonSplicer {
+    ProfileBuilder *builder;
+    Namer *namer;
+    GHashTable *seen;         /* The set of Binaries. */
+    GHashTable *interpreters; /* Binary -> Interpreter */
+    GArray *calls, *spliced;
+    StillRecord *record;
+    bool is_attached;
+};
+
+PythonSplicer *python_splicer_create(ProfileBuilder *builder, Namer *namer, bool is_attached)
+{
+    PythonSplicer *splicer = g_new(PythonSplicer, 1);
+    *splicer = (PythonSplicer){builder,
+                               namer,
+                               g_hash_table_new(NULL, NULL),
+                               g_hash_table_new_full(NULL, NULL, NULL, g_free),
+                               g_array_new(FALSE, FALSE, sizeof(PythonCall)),
+                               g_array_new(FALSE, FALSE, sizeof(SplicedFrame)),
+                               g_new(StillRecord, 1),
+                               is_attached};
+    return splicer;
+}
+
+static void explain_missed(gpointer binary, gpointer data, gpointer context)
+{
+    const PythonSplicer *splicer = context;
+    const Interpreter *interpreter = data;
+    const ModuleRow *module = profile_builder_row(splicer->builder, TABLE_MODULE, ((const Binary *)binary)->module);
+    bool is_notable = interpreter->missed >= MAX(NOTABLE_SAMPLES, interpreter->samples / NOTABLE_DIVISOR);
+    if (is_notable && !interpreter->file.is_known)
+        profile_builder_notice(splicer->builder,
+                               "%s has only native frames: gpprof reads Python's in " PYTHON_KNOWN_RELEASES ".",
+                               module->name);
+    else if (is_notable && splicer->is_attached)
+        profile_builder_notice(splicer->builder,
+                               "Running threads have no Python frames: let gpprof start the program, or "
+                               "stop them at each sample with --sampler=ptrace.");
+    else if (is_notable)
+        profile_builder_notice(
+            splicer->builder,
+            "%.0f%% of the samples in %s have no Python frames, since gpprof's agent was not in their "
+            "thread: see Python in gpprof(1).",
+            100.0 * interpreter->missed / interpreter->samples, module->name);
+    else if (interpreter->missed_events >= NOTABLE_SAMPLES)
+        profile_builder_notice(splicer->builder, "Only samples of time have Python frames, and not those of events.");
+}
+
+void python_splicer_destroy(PythonSplicer *splicer)
+{
+    if (!splicer)
+        return;
+    g_hash_table_foreach(splicer->interpreters, explain_missed, splicer);
+    g_hash_table_unref(splicer->seen);
+    g_hash_table_unref(splicer->interpreters);
+    g_array_unref(splicer->calls);
+    g_array_unref(splicer->spliced);
+    g_free(splicer->record);
+    g_free(splicer);
+}
+
+void python_splicer_note_binary(PythonSplicer *splicer, const Binary *binary)
+{
+    Interpreter found = {0};
+    if (g_hash_table_add(splicer->seen, (gpointer)binary) && interpreter_file_read(binary, &found.file))
+        g_hash_table_insert(splicer->interpreters, (gpointer)binary, g_memdup2(&found, sizeof found));
+}
+
+static const UnwoundFrame *frame_at(const UnwoundStack *stack, guint index)
+{
+    return &g_array_index(stack->frames, UnwoundFrame, index);
+}
+
+/* The interpreter that the stack is running Python code in, and one of its frames. */
+static Interpreter *find_interpreter(const PythonSplicer *splicer, const UnwoundStack *stack,
+                                     const UnwoundFrame **frame)
+{
+    Interpreter *interpreter = NULL;
+    for (guint i = 0; g_hash_table_size(splicer->interpreters) && i < stack->frames->len; i++) {
+        *frame = frame_at(stack, i);
+        if (i == 0 || (*frame)->binary != frame_at(stack, i - 1)->binary)
+            interpreter = g_hash_table_lookup(splicer->interpreters, (*frame)->binary);
+        if (interpreter &&
+            (!interpreter->file.is_known || interpreter_file_evaluates_at(&interpreter->file, (*frame)->address)))
+            return interpreter;
+    }
+    return NULL;
+}
+
+/* Gives 3.9's calls the anchors of the evaluator's frames. The innermost of those may have no call yet, so they pair
+ * from the root where there is one. */
+static void anchor_by_count(const Interpreter *interpreter, const Binary *binary, const UnwoundStack *stack,
+                            bool are_whole, GArray *calls)
+{
+    guint count = stack->frames->len, paired = 0;
+    uint64_t anchor = 0;
+    for (guint i = 0; i < count && paired < calls->len; i++) {
+        const UnwoundFrame *frame = frame_at(stack, are_whole ? count - 1 - i : i);
+        if (frame->binary != binary || !interpreter_file_evaluates_at(&interpreter->file, frame->address))
+            continue;
+        anchor = frame->anchor - 1;
+        g_array_index(calls, PythonCall, are_whole ? calls->len - 1 - paired : paired).anchor = anchor;
+        paired++;
+    }
+    for (guint i = 0; are_whole && i < calls->len - paired; i++)
+        g_array_index(calls, PythonCall, i).anchor = anchor;
+}
+
+/* A call with no anchor, or one past the native frames, goes outside them all. */
+static void place_calls(const GArray *calls, const UnwoundStack *stack, GArray *spliced)
+{
+    guint depth = MIN(1, stack->frames->len);
+    g_array_set_size(spliced, calls->len);
+    for (guint i = 0; i < calls->len; i++) {
+        const PythonCall *call = &g_array_index(calls, PythonCall, i);
+        while (depth < stack->frames->len && (!call->anchor || frame_at(stack, depth - 1)->anchor <= call->anchor))
+            depth++;
+        g_array_index(spliced, SplicedFrame, i) = (SplicedFrame){call->frame, depth, call->function};
+    }
+}
+
+void python_splicer_splice(PythonSplicer *splicer, const PythonSample *sample, UnwoundStack *stack)
+{
+    const UnwoundFrame *frame = NULL;
+    Interpreter *interpreter = stack ? find_interpreter(splicer, stack, &frame) : NULL;
+    const void *record = sample->record;
+    size_t size = sample->record_size;
+    if (interpreter && !record && sample->is_still && interpreter->file.is_known) {
+        const Mapping *mapping = address_map_find(sample->process->map, frame->pc - 1);
+        size = mapping ? still_thread_read(interpreter->file.symbols, mapping->bias, sample->process, sample->tid,
+                                           splicer->record)
+                       : 0;
+        record = size ? splicer->record : NULL;
+    }
+    if (interpreter && sample->is_of_event) {
+        interpreter->missed_events++;
+    } else if (interpreter) {
+        interpreter->samples++;
+        interpreter->missed += !record;
+    }
+    if (!record)
+        return;
+    /* What is read from outside is newer than the agent's records that still wait, and must not replace theirs. */
+    PythonCodes *passing = NULL, **codes = sample->record ? sample->codes : &passing;
+    if (!*codes)
+        *codes = python_codes_create(splicer->builder, splicer->namer);
+    bool is_whole = python_codes_read(*codes, sample->process->map, record, size, stack ? splicer->calls : NULL);
+    python_codes_destroy(passing);
+    if (!stack)
+        return;
+    if (interpreter && !interpreter->file.symbols.from_3_10)
+        anchor_by_count(interpreter, frame->binary, stack, is_whole && stack->quality == STACK_WHOLE, splicer->calls);
+    place_calls(splicer->calls, stack, splicer->spliced);
+    stack->python = splicer->spliced;
+    stack->quality = is_whole ? stack->quality : STACK_TRUNCATED;
+}

@@ -1,0 +1,2 @@
+add_program(python-embeds python/embeds.c WITH gcc -O2 -g -pthread LIBRARIES -ldl)
+add_program(python-stranger python/stranger.c WITH gcc -O2 -g -rdynamic)
