@@ -7,6 +7,8 @@
 enum { TINY_BYTES = 512, LEAST_CALLS = 10000 };
 /* What a call may well cost, for a profile that has its system time only as a sum. */
 static const double USUAL_CALL_NS = 1000;
+/* The least that a call costs, and the most that a byte of a large transfer does. */
+static const double LEAST_CALL_NS = 30, MOST_BYTE_NS = 20;
 
 /* Of the profiles whose reads, or whose writes, are tiny. */
 typedef struct {
@@ -61,13 +63,24 @@ static void add(void *state, const HostInput *input)
     add_transfers(&io->writes, input, run->write_calls, run->write_bytes, is_write);
 }
 
+/* Only the mean size is known. So another line may make the many calls, while this one moves the bytes in a few. */
+static bool may_be_large_transfers(const Transfers *transfers, const HostLine *worst)
+{
+    bool has_rival = false;
+    ARRAY_FOR_EACH (const HostLine, line, transfers->lines.lines)
+        has_rival |= line != worst && (double)line->ns >= LEAST_CALL_NS * transfers->calls;
+    return has_rival && !transfers->unsampled_ns && (double)worst->ns <= MOST_BYTE_NS * transfers->bytes;
+}
+
 static void judge_transfers(const Transfers *transfers, HostJudge *judge, const char *noun, const char *remedy)
 {
     Saving saving =
         host_saving_with_sum(judge, transfers->lines.cost, transfers->likely_unsampled_ns, transfers->unsampled_ns);
     uint64_t function_ns;
     const HostLine *worst = host_lines_worst(&transfers->lines, &function_ns);
-    Finding *finding = worst ? host_judge_add(judge, "tiny_io", saving, worst->at, FROM_KERNEL) : NULL;
+    if (!worst || may_be_large_transfers(transfers, worst))
+        return;
+    Finding *finding = host_judge_add(judge, "tiny_io", saving, worst->at, FROM_KERNEL);
     if (!finding)
         return;
     finding->title = g_strdup_printf("Tiny %s in %s%s", noun, worst->at.function->name,

@@ -15,6 +15,7 @@ typedef struct {
     uint64_t in_children; /* The value of those children. */
     guint distance;       /* Calls down to a needed row; 0 if it is one. */
     bool is_main, leads_to_gpu, is_shown;
+    bool is_under_users; /* One of its callers is a function of the user's. */
 } Mark;
 
 /* The node at or above `caller` that was reached by the same call as `callee` now is, or NULL. */
@@ -98,15 +99,25 @@ static guint mark_needed(const GArray *rows, Mark *marks, uint64_t least)
 
 static bool is_users(const Function *function)
 {
-    return !function->nameless &&
+    return function->module && !function->nameless &&
            code_owner((CodeOrigin){.function = function->name, .file = function->file, .module = function->module}) ==
                OWNER_USER;
 }
 
 /* The room that is left goes to the user's functions before a library's: first to those that begin a branch, since they
- * tell it from its siblings, and then to the nearest callers of needed rows. */
+ * tell it from its siblings, and then to the nearest callers of needed rows. Of a library that the user calls, only the
+ * entry is worth a row. */
 static void add_callers(const GArray *rows, Mark *marks, guint shown)
 {
+    for (guint i = 0; i < rows->len; i++) {
+        guint parent = marks[i].parent;
+        if (!marks[i].is_main || parent == NO_PARENT)
+            continue;
+        bool is_entry = is_users(g_array_index(rows, TreeRow, parent).function);
+        const Function *function = g_array_index(rows, TreeRow, i).function;
+        marks[i].is_under_users = is_entry || marks[parent].is_under_users;
+        marks[i].is_main = is_entry || !marks[i].is_under_users || !function->module || is_users(function);
+    }
     for (; shown < MOST_ROWS; shown++) {
         guint best = NO_PARENT;
         uint64_t best_key = UINT64_MAX;

@@ -62,6 +62,13 @@ test_tiny_writes_have_their_call_and_line() {
     expect_finding tiny_io writes
 }
 
+test_large_reads_are_not_blamed_for_the_tiny_ones_beside_them() {
+    statistical
+    profile "$HABITS" mixed 400
+    expect 'all(.host_advice[]; .line != $line)' \
+        --argjson line "$(grep -n '/\* large \*/' "$SOURCE/tests/programs/kernel/habits.c" | cut -d: -f1)"
+}
+
 test_memory_that_is_touched_once_and_large_writes_are_healthy() {
     for mode in once large; do
         profile "$HABITS" $mode 200

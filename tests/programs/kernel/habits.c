@@ -55,6 +55,20 @@ static NOINLINE void write_pieces(size_t size)
                 exit(1);
 }
 
+/* The many calls are tiny, but the time is in the few large ones. */
+static NOINLINE void read_mixed(void)
+{
+    static char piece[1 << 20];
+    int zeros = open("/dev/zero", O_RDONLY), noise = open("/dev/urandom", O_RDONLY);
+    for (int round = 0; round < 10 || thread_ms() < milliseconds; round++) {
+        for (int i = 0; i < 4000; i++)
+            if (read(zeros, piece, 1) < 0)
+                exit(1);
+        if (read(noise, piece, sizeof piece) < 0) /* large */
+            exit(1);
+    }
+}
+
 static void *work(void *unused)
 {
     spin(milliseconds);
@@ -91,6 +105,8 @@ int main(int argc, char **argv)
         refault();
     else if (strcmp(argv[1], "once") == 0)
         touch_once();
+    else if (strcmp(argv[1], "mixed") == 0)
+        read_mixed();
     else if (argc > 3)
         crowd((int)strtol(argv[3], NULL, 10), strcmp(argv[1], "crowd") == 0 ? work : yield_and_work);
     else
