@@ -24,6 +24,9 @@ typedef enum {
     LABEL_MPI_CALL, /* The argument is the call's name in the standard. */
     LABEL_MPI_WAIT,
     LABEL_MPI_RUNTIME,
+    LABEL_PYTHON_RUNTIME,
+    LABEL_GARBAGE_COLLECTOR,
+    LABEL_IMPORT,
     LABEL_CUDA_CALL, /* The argument of these two is the function of the API. */
     LABEL_OPENCL_CALL,
     LABEL_CUDA_RUNTIME,

@@ -156,6 +156,7 @@ typedef struct {
     uint32_t line;
     const char *name, *signature, *symbol;
     uint32_t looks_unoptimised;
+    const char *language;
 } FunctionRow;
 
 typedef struct {

@@ -99,6 +99,7 @@ const TableSchema SCHEMA[TABLE_COUNT] = {
         REFERENCE(FunctionRow, source, TABLE_SOURCE, KEY),
         U32(FunctionRow, line, 0),
         U32(FunctionRow, looks_unoptimised, 0),
+        TEXT(FunctionRow, language, 0),
         {0}}},
     [TABLE_FRAME] = {"frame", sizeof(FrameRow), ROWS_STREAMED, (const Column[]){
         REFERENCE(FrameRow, module, TABLE_MODULE, REQUIRED),

@@ -93,6 +93,8 @@ void analysis_add(Analysis *analysis, Profile *profile)
     if (!analysis->locations)
         begin(analysis);
     passes_run(profile, STAGE_RESTORE);
+    if (!analysis->code.native)
+        passes_run(profile, STAGE_PYTHON);
     add_runtime_views(analysis, profile);
     keep_named_ranges(profile, analysis->filter);
     passes_run(profile, STAGE_FOLD);

@@ -3,12 +3,14 @@
 #include <inttypes.h>
 
 #include "base/isa/unoptimised.h"
+#include "profile/labels.h"
 #include "symbolizer/dwarf/frame_table.h"
 #include "symbolizer/dwarf/inline_chains.h"
 #include "symbolizer/dwarf/region_openers.h"
 #include "symbolizer/elf/debug_files.h"
 #include "symbolizer/elf/embedded_symbols.h"
 #include "symbolizer/elf/plt_names.h"
+#include "symbolizer/elf/probes.h"
 #include "symbolizer/names/function_name.h"
 #include "symbolizer/names/rust_spelling.h"
 #include "symbolizer/names/symbol_origin.h"
@@ -29,6 +31,7 @@ struct ElfNames {
     PltNames *plt;
     InlineChains *chains;
     RegionOpeners *openers;
+    uint64_t collector; /* An address in Python's garbage collector, by which a stripped build's is known; or 0. */
 };
 
 ElfNames *elf_names_open(int fd, const char *path, const char *module_name, NameDetail detail)
@@ -145,6 +148,8 @@ static const char *placeholder_name(ElfNames *names, uint64_t address)
 {
     const IndexedRange *function =
         names->eh_frame ? range_index_find(frame_table_functions(names->eh_frame), address) : NULL;
+    if (function && names->collector && names->collector >= function->start && names->collector < function->end)
+        return label_kind_name(LABEL_GARBAGE_COLLECTOR);
     g_autofree char *name = function ? g_strdup_printf("%s+0x%" PRIx64, names->module_name, function->start)
                                      : g_strdup_printf("<%s>", names->module_name);
     return g_string_chunk_insert_const(names->strings, name);
@@ -198,6 +203,7 @@ static void contents_load(ElfNames *names)
         return;
     names->symbols = symbol_table_read(binary, names->debug_file, frame_table_functions(names->eh_frame), damage);
     names->plt = plt_names_read(binary, names->symbols);
+    names->collector = probe_find_code(binary, "python", "gc__start");
     if (names->detail < DETAIL_DEBUG_INFORMATION)
         return;
     names->chains = inline_chains_open(binary, names->debug_file ? names->debug_file : binary, names->symbols, damage);

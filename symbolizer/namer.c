@@ -193,6 +193,7 @@ static ProfileId add_location(Namer *namer, const FrameRow *frame, const CodeLoc
         .name = location->name,
         .signature = location->signature,
         .symbol = location->symbol,
+        .language = location->language,
         .source = source_file_intern(builder, location->function_file),
         .line = location->function_line,
     };
@@ -271,8 +272,12 @@ static bool name_from_python(Namer *namer, const FrameRow *frame)
     g_mutex_unlock(&namer->lock);
     if (!name)
         return false;
+    /* A file may well have several functions of one name. */
+    g_autofree char *signature = g_strdup_printf("%s:%u", name->name, (unsigned)name->first_line);
     add_location(namer, frame,
                  &(CodeLocation){.name = name->name,
+                                 .signature = signature,
+                                 .language = "python",
                                  .function_file = name->file,
                                  .function_line = name->first_line,
                                  .file = name->file,

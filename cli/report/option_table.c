@@ -8,6 +8,7 @@ static const Option OPTIONS[] = {
     {OWN_CODE, "own-code", "[FOLDER]",
      "charge libraries' time to the line that calls them;\nFOLDER holds the sources that are your own"},
     {NO_INLINE, "no-inline", NULL, "count inlined functions as part of their callers"},
+    {NATIVE, "native", NULL, "show the frames of Python's interpreter too"},
     {NO_DEMANGLE, "no-demangle", NULL, "give linkage names"},
     {DEMANGLE, "demangle", "[STYLE]", "give source names, as by default"},
     {PEAK_GFLOPS, "peak-gflops", "N", "the roofline's peak in GFLOP/s, not the device's"},

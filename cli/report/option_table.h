@@ -9,6 +9,7 @@ enum {
     BY,
     OWN_CODE,
     NO_INLINE,
+    NATIVE,
     DEMANGLE,
     NO_DEMANGLE,
     PEAK_GFLOPS,

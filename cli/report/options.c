@@ -154,6 +154,9 @@ static bool take_option(const Option *option, char *value, void *context)
     case NO_INLINE:
         analysis->code.no_inline = true;
         return true;
+    case NATIVE:
+        analysis->code.native = true;
+        return true;
     case HOST_ONLY:
     case GPU_ONLY:
         return parse_sides(option->id == HOST_ONLY ? SIDES_HOST : SIDES_GPU, &analysis->sides);
@@ -201,6 +204,7 @@ bool report_options_parse(int argc, char **argv, OptionExplainer *explain, Repor
     if (!operands)
         return false;
     filter_set_range(analysis->filter, choices.range);
+    analysis->code.native |= options->text.parts[PART_INSTRUCTIONS].asked;
     options->paths = *operands ? operands : default_paths;
     return check_together(options, analysis, choices.range);
 }

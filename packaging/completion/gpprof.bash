@@ -21,7 +21,7 @@ _gpprof_options() {
         echo "$output --format=text,json,csv,folded,pprof,callgrind,trace,html --by=thread,process,module,rank,region $metric
             --demangle --no-demangle --peak-gflops=TEXT --peak-bandwidth=TEXT -p --flat-profile -P --no-flat-profile
             -q --graph -Q --no-graph -A --annotated-source -J --no-annotated-source --top-down --bottom-up
-            --instructions --loops --own-code --no-inline -b --brief -l --line -x --all-lines --cutoff=TEXT --source-map=DIR -I=DIR
+            --instructions --loops --own-code --no-inline --native -b --brief -l --line -x --all-lines --cutoff=TEXT --source-map=DIR -I=DIR
             --directory-path=DIR --focus=TEXT --ignore=TEXT --from=TEXT --to=TEXT --host-only --gpu-only" \
             --{,ignore-}{thread,process,module,range}=TEXT
         ;;

@@ -93,6 +93,7 @@ _gpprof() {
             '(-l --line)'{-l,--line}'[rows for source lines, not for functions]'
             '(-x --all-lines)'{-x,--all-lines}'[list whole files and functions]'
             '*--own-code=-[charge the time of libraries to the line that calls them]::folder of your sources:_files -/'
+            '--native[show the frames of the Python interpreter too]'
             '--no-inline[count inlined functions as part of their callers]'
             '--cutoff=[leave out branches, files and routines with less time]:percent (0.5)'
             '*--source-map=[look for the files of one folder in another]:OLD=NEW:{compset -P "*="; _files -/}'

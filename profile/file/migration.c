@@ -34,7 +34,7 @@ static const struct {
     {6, TABLE_LOOP, NULL},
     {6, TABLE_LOOP_RANGE, NULL},
     {6, TABLE_LOOP_LINES, NULL},
-    {6, TABLE_FUNCTION, LIST("looks_unoptimised")},
+    {6, TABLE_FUNCTION, LIST("looks_unoptimised", "language")},
     {6, TABLE_REGION, NULL},
     {6, TABLE_PROCESS, LIST("rank", "ranks")},
     {6, TABLE_RUN,

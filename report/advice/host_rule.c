@@ -35,6 +35,8 @@ bool host_is_system_call(const Profile *profile, const FunctionRow *function, co
 bool host_code_is_users(const Profile *profile, const FunctionRow *function)
 {
     const ModuleRow *module = profile_module(profile, function->module);
+    if (module->kind == MODULE_PYTHON)
+        return own_code_rank(profile, function) == RANK_WITH_SOURCE;
     return module->kind == MODULE_ELF && own_code_rank(profile, function) > RANK_FOREIGN &&
            !program_is_installed(module->name, module->path) && library_kind(module->name) == LIBRARY_UNKNOWN &&
            code_owner((CodeOrigin){.module = module->name, .module_path = module->path}) == OWNER_USER;
@@ -42,9 +44,10 @@ bool host_code_is_users(const Profile *profile, const FunctionRow *function)
 
 bool host_lines_add(HostLines *lines, const HostInput *input, const SampleRow *sample)
 {
-    const LocationRow *location =
-        input->has_users_code[sample->stack] ? own_code_find(input->finder, sample->stack).location : NULL;
-    if (!location || !host_code_is_users(input->profile, profile_function(input->profile, location->function)))
+    OwnCode code = input->has_users_code[sample->stack] ? own_code_find(input->finder, sample->stack) : (OwnCode){0};
+    const LocationRow *location = code.location;
+    if (!location || code.importing ||
+        !host_code_is_users(input->profile, profile_function(input->profile, location->function)))
         return false;
     if (!lines->cost)
         *lines = (HostLines){host_cost_create(input->clock), pool_pointers(input->pool),

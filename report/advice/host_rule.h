@@ -69,7 +69,7 @@ typedef struct {
     uint64_t ns;
 } HostLine;
 
-/* Returns false, and adds nothing, if none of the sample's stack is the user's. */
+/* Returns false, and adds nothing, if none of the sample's stack is the user's, or that only imports a library. */
 bool host_lines_add(HostLines *lines, const HostInput *input, const SampleRow *sample);
 
 /* While judging: */
@@ -93,6 +93,12 @@ static inline Saving host_saving_of_wall_time(double ns)
 /* Adds a finding, or returns NULL if the saving is too small for one. `sources` are FROM_ flags. The caller sets the
  * title, evidence and remedy, from g_malloc: a phrase with no line in it, and two sentences of up to 110 columns. */
 Finding *host_judge_add(HostJudge *judge, const char *kind, Saving saving, SourceLocation at, unsigned sources);
+
+/* The one of two remedies that suits the language of the finding's line, from g_malloc. */
+static inline char *host_remedy(const Finding *finding, const char *native, const char *python)
+{
+    return g_strdup(finding->at.function && finding->at.function->in_python ? python : native);
+}
 
 /* For the words of a finding on HostLines. */
 typedef struct {

@@ -5,9 +5,11 @@
 static const double LEAST_SHARE_OF_ALL = 0.25, LEAST_SHARE_OF_FUNCTION = 0.05;
 
 /* The entry points suffice, since the rest of an allocator runs below them. */
-static bool is_allocator(const Profile *profile G_GNUC_UNUSED, const FunctionRow *function)
+static bool is_allocator(const Profile *profile, const FunctionRow *function)
 {
     const char *name = function->name;
+    if (profile_module(profile, function->module)->kind == MODULE_PYTHON)
+        return false;
     if (has_any_prefix(name, LIST("operator new", "operator delete")))
         return true;
     /* The aliases in glibc, tcmalloc, jemalloc and mimalloc. */
@@ -46,7 +48,9 @@ static void judge_allocation(void *state, HostJudge *judge)
     finding->evidence =
         g_strdup_printf("malloc, free and their kin take %.0f%% of the CPU time, %.0f%% of that for this function.",
                         blame.cpu_percent, blame.function_percent);
-    finding->remedy = g_strdup("Allocate outside the loop and reuse the memory, or give small objects a fixed size.");
+    finding->remedy =
+        host_remedy(finding, "Allocate outside the loop and reuse the memory, or give small objects a fixed size.",
+                    "Make fewer large objects and temporary arrays: reuse them, as with out= or +=.");
 }
 
 const HostRule ALLOCATION_RULE = {sizeof(HostLines), add, judge_allocation};

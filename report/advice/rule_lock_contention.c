@@ -49,10 +49,21 @@ static uint64_t waited_ns(const Contended *lock)
 
 static char *describe_lock(Lock lock)
 {
+    if (lock.kind == LOCK_GIL)
+        return g_strdup("the GIL");
     if (lock.kind == LOCK_INTERNAL)
         return g_strdup_printf("a lock in %s", lock.name ? lock.name : "the C library");
     return lock.name ? g_strdup_printf("the %s %s", lock_kind_name(lock.kind), lock.name)
                      : g_strdup(lock.kind == LOCK_MUTEX ? "a mutex" : "an rwlock");
+}
+
+static const char *remedy_for(LockKind kind)
+{
+    if (kind == LOCK_GIL)
+        return "Only one thread runs Python at a time: use processes, code that releases the GIL, or a free-threaded "
+               "build.";
+    return kind == LOCK_INTERNAL ? "Give each thread its own state or buffer, as with rand_r, or call it less often."
+                                 : "Hold it for less time, divide the data among several, or give each thread its own.";
 }
 
 static void judge_contention(void *data, HostJudge *judge)
@@ -74,10 +85,7 @@ static void judge_contention(void *data, HostJudge *judge)
     finding->evidence =
         g_strdup_printf("Threads are blocked on locks for %.2f s in all, %.0f%% of that in this function on this lock.",
                         all_ns / 1e9, percent(function_ns, all_ns));
-    finding->remedy =
-        g_strdup(lock.kind == LOCK_INTERNAL
-                     ? "Give each thread its own state or buffer, as with rand_r, or call it less often."
-                     : "Hold it for less time, divide the data among several, or give each thread its own.");
+    finding->remedy = g_strdup(remedy_for(lock.kind));
 }
 
 const HostRule LOCK_CONTENTION_RULE = {sizeof(State), add, judge_contention};

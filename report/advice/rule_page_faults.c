@@ -106,8 +106,11 @@ static void judge_faults(void *state, HostJudge *judge)
     finding->evidence = g_strdup_printf("%s faults brought in at least %s that had been given back, for a peak of %s.",
                                         figure_grouped_count((uint64_t)faults->faults).text,
                                         figure_size(faults->again_bytes).text, figure_size(faults->peak_bytes).text);
-    finding->remedy = g_strdup(
-        "Allocate or map large arrays once and reuse them, or run with MALLOC_MMAP_MAX_=0 MALLOC_TRIM_THRESHOLD_=-1.");
+    finding->remedy = host_remedy(
+        finding,
+        "Allocate or map large arrays once and reuse them, or run with MALLOC_MMAP_MAX_=0 MALLOC_TRIM_THRESHOLD_=-1.",
+        "Reuse large objects and arrays, as with out= or +=, or run with MALLOC_MMAP_MAX_=0 "
+        "MALLOC_TRIM_THRESHOLD_=-1.");
 }
 
 const HostRule PAGE_FAULTS_RULE = {sizeof(Faults), add, judge_faults};

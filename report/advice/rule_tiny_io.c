@@ -72,7 +72,8 @@ static bool may_be_large_transfers(const Transfers *transfers, const HostLine *w
     return has_rival && !transfers->unsampled_ns && (double)worst->ns <= MOST_BYTE_NS * transfers->bytes;
 }
 
-static void judge_transfers(const Transfers *transfers, HostJudge *judge, const char *noun, const char *remedy)
+static void judge_transfers(const Transfers *transfers, HostJudge *judge, const char *noun, const char *remedy,
+                            const char *python_remedy)
 {
     Saving saving =
         host_saving_with_sum(judge, transfers->lines.cost, transfers->likely_unsampled_ns, transfers->unsampled_ns);
@@ -89,15 +90,17 @@ static void judge_transfers(const Transfers *transfers, HostJudge *judge, const 
                                         figure_grouped_count((uint64_t)transfers->calls).text, noun,
                                         transfers->bytes / transfers->calls,
                                         lround(transfers->bytes / transfers->calls) == 1 ? "" : "s");
-    finding->remedy = g_strdup(remedy);
+    finding->remedy = host_remedy(finding, remedy, python_remedy);
 }
 
 static void judge_io(void *state, HostJudge *judge)
 {
     const TinyIo *io = state;
-    judge_transfers(&io->reads, judge, "reads", "Read through a buffer, as fread does, or in pieces of 64 KB or more.");
+    judge_transfers(&io->reads, judge, "reads", "Read through a buffer, as fread does, or in pieces of 64 KB or more.",
+                    "Read through a buffer, as open does without buffering=0, or in pieces of 64 KB or more.");
     judge_transfers(&io->writes, judge, "writes",
-                    "Write through a buffer and flush it seldom: not at each record, nor with std::endl.");
+                    "Write through a buffer and flush it seldom: not at each record, nor with std::endl.",
+                    "Write through a buffer and flush it seldom: no flush=True, buffering=0, -u or PYTHONUNBUFFERED.");
 }
 
 const HostRule TINY_IO_RULE = {sizeof(TinyIo), add, judge_io};

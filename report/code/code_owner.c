@@ -2,6 +2,8 @@
 
 #include "base/text/name_lists.h"
 #include "profile/known_libraries.h"
+#include "profile/rows.h"
+#include "report/code/python_code.h"
 
 /* A CUDA toolkit can be anywhere, so it is known by the folder above its `include`. A project may have a folder that
  * is called plain `cuda` too, so that name counts only where software is installed. */
@@ -20,7 +22,7 @@ static bool is_installed_source(const char *path)
 {
     return has_any_prefix(path, LIST("/usr/include/", "/usr/local/include/", "/usr/lib/", "/rustc/")) ||
            has_any_part(path, LIST("/include/c++/", "/include/thrust/", "/include/cub/", "/lib/gcc/", "/lib/clang/",
-                                   "/.cargo/registry/")) ||
+                                   "/.cargo/registry/", "/include/python3", "/src/conda/python-")) ||
            is_toolkit_header(path);
 }
 
@@ -35,19 +37,51 @@ static bool has_toolchain_name(const char *name, const char *file)
            (g_str_has_prefix(name, "__") && !g_str_has_prefix(name, "__pyx_") && !(file && strchr(file, '/')));
 }
 
+static bool is_system_program(const char *path)
+{
+    return has_any_prefix(path, LIST("/usr/bin/", "/usr/sbin/", "/usr/libexec/", "/bin/", "/sbin/"));
+}
+
+/* Of a Python source file or an extension module. */
+static CodeOwner owner_of_python_file(const char *path)
+{
+    PythonHome home = path ? python_home(path) : PYTHON_HOME_ELSEWHERE;
+    return home == PYTHON_HOME_STANDARD ? OWNER_TOOLCHAIN : home == PYTHON_HOME_PACKAGES ? OWNER_LIBRARY : OWNER_USER;
+}
+
+/* What an installer puts in a `bin` folder has only a top level, which calls the package. `<string>` is the code of
+ * python -c, but also the methods that dataclasses and namedtuple write. */
+static CodeOwner owner_of_python(const char *name, const char *file)
+{
+    if (!file || (g_str_equal(file, "<string>") && g_str_has_prefix(name, "__")))
+        return OWNER_TOOLCHAIN;
+    g_autofree char *folder = g_path_get_dirname(file);
+    bool is_launcher =
+        g_str_has_prefix(name, PYTHON_TOP_LEVEL) && g_str_has_suffix(folder, "/bin") && !g_str_has_suffix(file, ".py");
+    return MIN(owner_of_python_file(file), is_launcher || is_system_program(file) ? OWNER_LIBRARY : OWNER_USER);
+}
+
+/* conda's packages keep the paths of the machines that built them. */
+static bool is_conda_source(const char *path)
+{
+    return path && has_any_prefix(path, LIST("/usr/local/src/conda/", "/home/conda/feedstock_root/"));
+}
+
 CodeOwner code_owner(CodeOrigin code)
 {
+    if (g_strcmp0(code.module, PYTHON_MODULE_NAME) == 0)
+        return owner_of_python(code.function ? code.function : "", code.file);
     LibraryKind library = library_kind(code.module);
     if ((library & LIBRARIES_OF_TOOLCHAIN) || (code.file && is_installed_source(code.file)) ||
         (code.function && has_toolchain_name(code.function, code.file)))
         return OWNER_TOOLCHAIN;
     /* An interpreter or a compiler may well be the program that its user is working on. */
     bool is_vendors = library & ~(LIBRARY_PYTHON | LIBRARY_COMPILER);
-    return is_vendors || path_is_system_library(code.module_path) ? OWNER_LIBRARY : OWNER_USER;
+    bool is_installed = is_vendors || path_is_system_library(code.module_path) || is_conda_source(code.file);
+    return MIN(owner_of_python_file(code.module_path), is_installed ? OWNER_LIBRARY : OWNER_USER);
 }
 
 bool program_is_installed(const char *module, const char *path)
 {
-    return library_kind(module) == LIBRARY_PYTHON ||
-           (path && has_any_prefix(path, LIST("/usr/bin/", "/usr/sbin/", "/usr/libexec/", "/bin/", "/sbin/")));
+    return library_kind(module) == LIBRARY_PYTHON || (path && is_system_program(path));
 }

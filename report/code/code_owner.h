@@ -3,8 +3,8 @@
 #include <stdbool.h>
 
 typedef enum {
-    /* It comes with the compiler, the C library or a GPU toolkit, or from an installed header. Its work is best told as
-     * that of its caller. */
+    /* It comes with the compiler, the C library or a GPU toolkit, or from an installed header or Python's standard
+     * library. Its work is best told as that of its caller. */
     OWNER_TOOLCHAIN,
     /* A library that the user did not build, but whose functions the user calls by name, as MPI's or cuBLAS's. */
     OWNER_LIBRARY,

@@ -66,6 +66,8 @@ static CodeRole role_alone(const Profile *profile, const GpuNames *names, const 
     const ModuleRow *module = profile_module(profile, function->module);
     if (module->kind == MODULE_LABEL)
         return label_is_kernels(module->label.kind) ? ROLE_KERNEL : ROLE_SYSTEM;
+    if (module->kind == MODULE_PYTHON)
+        return ROLE_PROGRAM;
     if (library & (LIBRARY_CUPTI | LIBRARIES_OF_GPPROF))
         return ROLE_PROFILER;
     if (library == LIBRARY_CUDA_X)

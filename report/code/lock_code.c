@@ -11,6 +11,7 @@ static const struct {
     [LOCK_MUTEX] = {"mutex", LIST("pthread_mutex_", "mtx_lock", "mtx_timedlock", "Mutex::lock_contended")},
     [LOCK_RWLOCK] = {"rwlock", LIST("pthread_rwlock_", "RwLock::read_contended", "RwLock::write_contended")},
     [LOCK_INTERNAL] = {"lock", LIST("lll_lock_wait_private")},
+    [LOCK_GIL] = {"GIL", (const char *const[]){NULL}}, /* Known by its variables and its callers. */
     [LOCK_CONDITION] = {"condition", LIST("pthread_cond_", "cnd_wait", "cnd_timedwait", "Condvar::wait")},
     [LOCK_SEMAPHORE] = {"semaphore", LIST("sem_wait", "sem_timedwait", "sem_clockwait")},
     [LOCK_BARRIER] = {"barrier", LIST("pthread_barrier_wait")},

@@ -8,6 +8,7 @@ typedef enum {
     LOCK_MUTEX,
     LOCK_RWLOCK,
     LOCK_INTERNAL, /* One of the C library's own, as in malloc, printf or rand. */
+    LOCK_GIL,      /* Python's global interpreter lock. */
     LOCK_CONDITION,
     LOCK_SEMAPHORE,
     LOCK_BARRIER,
@@ -26,7 +27,7 @@ const char *lock_kind_name(LockKind kind);
 /* Whether those who wait for it are kept out by a holder, rather than having nothing to do. */
 static inline bool lock_kind_excludes(LockKind kind)
 {
-    return kind == LOCK_MUTEX || kind == LOCK_RWLOCK || kind == LOCK_INTERNAL;
+    return kind == LOCK_MUTEX || kind == LOCK_RWLOCK || kind == LOCK_INTERNAL || kind == LOCK_GIL;
 }
 
 typedef struct {

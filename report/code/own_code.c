@@ -42,9 +42,17 @@ OwnCodeRank own_code_rank(const Profile *profile, const FunctionRow *function)
     CodeOwner owner = code_owner((CodeOrigin){function->name, file, module->name, module->path});
     if (owner == OWNER_TOOLCHAIN || profile_function_is_nameless(profile, function->id))
         return RANK_FOREIGN;
-    if (owner == OWNER_LIBRARY)
+    /* A symbol table alone gives static functions the base names of their files. */
+    bool has_debug_information = file && (function->line || strchr(file, '/'));
+    if (owner == OWNER_LIBRARY || library_kind(module->name) == LIBRARY_PYTHON ||
+        (!has_debug_information && strstr(module->name, ".so")))
         return RANK_IN_LIBRARY;
-    return file ? RANK_WITH_SOURCE : strstr(module->name, ".so") ? RANK_IN_LIBRARY : RANK_NAMED;
+    return file ? RANK_WITH_SOURCE : RANK_NAMED;
+}
+
+static bool has_found_source(const OwnCodeFinder *finder, const OwnCode *code)
+{
+    return code->location && finder->ranks[code->location->function] == RANK_WITH_SOURCE;
 }
 
 /* Updates `code` with the next function of a stack, going from the innermost outwards. */
@@ -54,7 +62,9 @@ static void consider(OwnCodeFinder *finder, const LocationRow *location, Profile
     CodeRole role = code_role(finder->roles, function->id, callee);
     code->compiling |= finder->roles->traits[function->id].in_compiler;
     if (role & (ROLE_SYSTEM | ROLE_START_UP | ROLE_KERNEL)) {
-        code->spinning |= profile_function_module(finder->profile, function->id)->label.kind == LABEL_OPENMP_WAIT;
+        LabelKind label = profile_function_module(finder->profile, function->id)->label.kind;
+        code->spinning |= label == LABEL_OPENMP_WAIT;
+        code->importing |= label == LABEL_IMPORT && !has_found_source(finder, code);
     } else if (role != ROLE_PROGRAM) {
         /* What a runtime calls, such as a compiler, is not the program's. */
         code->location = NULL;
@@ -83,8 +93,7 @@ OwnCode own_code_find(OwnCodeFinder *finder, ProfileId stack)
             consider(finder, location, callee, &answer->code);
             callee = location->function;
         }
-        const LocationRow *found = answer->code.location;
-        stack = finder->is_plain && found && finder->ranks[found->function] == RANK_WITH_SOURCE ? 0 : row->caller;
+        stack = finder->is_plain && has_found_source(finder, &answer->code) ? 0 : row->caller;
     }
     answer->code.compiling &= answer->code.in_gpu_call;
     answer->known = true;

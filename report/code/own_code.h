@@ -9,6 +9,7 @@ typedef struct {
     bool in_launch; /* The outermost GPU call in the stack launches kernels. */
     bool spinning;  /* At an OpenMP barrier, or asking whether a device has finished. */
     bool compiling; /* In a compiler that a GPU runtime has called. */
+    bool importing; /* `location` imports a Python module that is not the user's. */
     bool profiling; /* In gpprof's agent or CUPTI, or what they call. */
 } OwnCode;
 

@@ -3,6 +3,7 @@
 #include "base/text/name_lists.h"
 #include "report/code/code_owner.h"
 #include "report/code/own_code.h"
+#include "report/code/python_code.h"
 
 typedef enum {
     STANDING_LIBRARY,
@@ -55,7 +56,8 @@ static void judge_by_owner(const Profile *profile, uint8_t *standings)
         has_lines[location->function] |= location->line > 0;
     PROFILE_FOR_EACH (FunctionRow, function, profile, TABLE_FUNCTION) {
         const ModuleRow *module = profile_module(profile, function->module);
-        if (own_code_rank(profile, function) < RANK_NAMED || program_is_installed(module->name, module->path))
+        if (own_code_rank(profile, function) < RANK_NAMED ||
+            (module->kind != MODULE_PYTHON && program_is_installed(module->name, module->path)))
             continue;
         bool is_lined = has_lines[function->id] || function->line;
         standings[function->id] = is_lined ? STANDING_OWN : STANDING_NO_LINES;
@@ -94,8 +96,19 @@ bool shown_code_has(const ShownCode *shown, const LocationRow *location, bool fo
     return !is_left_inlined(shown, location) && (!folds || shown->standings[location->function] >= STANDING_OWN);
 }
 
+static bool is_python(const Profile *profile, ProfileId function)
+{
+    return profile_function_module(profile, function)->kind == MODULE_PYTHON;
+}
+
+static bool is_private_python(const Profile *profile, ProfileId function)
+{
+    return is_python(profile, function) && python_name_is_private(profile_function(profile, function)->name);
+}
+
 /* The function that the line calls names the time, unless it has no name, or is a header's and calls out of the
- * program: `malloc` says more than the template that allocates. */
+ * program: `malloc` says more than the template that allocates. An import goes by its module, and a private
+ * Python function by the first public one under it. */
 static bool names_better(const ShownCode *shown, OwnCall call, ProfileId function)
 {
     const Profile *profile = shown->profile;
@@ -103,6 +116,11 @@ static bool names_better(const ShownCode *shown, OwnCall call, ProfileId functio
     /* What gpprof itself costs is not the library's, and a label takes its time out of the library's calls. */
     if (!call.callee || label == LABEL_CALL_COUNTING || label == LABEL_GPU_PROFILING)
         return true;
+    if (profile_function_module(profile, call.callee)->label.kind == LABEL_IMPORT)
+        return is_python(profile, function) && g_str_equal(profile_function(profile, function)->name, PYTHON_TOP_LEVEL);
+    if (is_python(profile, call.callee))
+        return is_private_python(profile, call.callee) && is_python(profile, function) &&
+               !is_private_python(profile, function);
     if (shown->standings[function] == STANDING_LABEL || shown->standings[call.callee] == STANDING_LABEL)
         return false;
     ProfileId home = profile_function(profile, profile_location(profile, call.location)->function)->module;

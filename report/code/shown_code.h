@@ -12,6 +12,7 @@ typedef struct {
     OwnCodeMode own_code;
     GPtrArray *folders; /* Absolute. If there are any, own code is exactly that whose source or binary is in one. */
     bool no_inline;
+    bool native; /* The frames of Python's interpreter stay. */
 } CodeChoice;
 
 /* Where a stack last leaves own code. */

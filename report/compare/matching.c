@@ -1,11 +1,12 @@
 #include "report/compare/matching.h"
 
 #include "base/text/text_hash.h"
+#include "report/code/python_code.h"
 
 /* If more than this share of the math library's time is outside named functions, their rows would mislead. */
 static const double MOST_OTHER_MATH = 0.1;
 
-enum { BY_SIGNATURE = 1, BY_PATH = 2, BY_FILE = 4, BY_MODULE = 8 };
+enum { BY_SIGNATURE = 1, BY_PATH = 2, BY_FILE = 4, BY_MODULE = 8, BY_OWN_NAME = 16 };
 
 typedef struct {
     Pool *pool;
@@ -117,12 +118,27 @@ static char *bare_name(const char *signature)
     return g_strndup(signature, length - (length > 1 && signature[length - 1] == '_'));
 }
 
+/* Two interpreters have a module in different folders, and before 3.11 a function's name lacks its class. An installed
+ * module is never renamed, and its names, such as __init__, are in many others. */
+static char *key_of_python(const SideRow *row, unsigned parts)
+{
+    bool by_file = (parts & BY_FILE) || python_home(row->file) != PYTHON_HOME_ELSEWHERE;
+    g_autofree char *module = python_module_name(row->file);
+    return g_strjoin("\n", PYTHON_MODULE_NAME, parts & BY_OWN_NAME ? python_own_name(row->signature) : row->signature,
+                     parts & BY_PATH ? row->file
+                     : by_file       ? module
+                                     : "",
+                     NULL);
+}
+
 static char *key_of(const SideRow *row, unsigned parts)
 {
     if (row->kind == ROW_NAMELESS) {
         const char *offset = g_strrstr(row->signature, "+0x");
         return g_strconcat("\n", row->build_id, offset, NULL);
     }
+    if (row->file && g_strcmp0(row->module, PYTHON_MODULE_NAME) == 0)
+        return key_of_python(row, parts);
     g_autofree char *name = parts & BY_SIGNATURE ? g_strdup(row->signature) : bare_name(row->signature);
     const char *file = !row->file ? "" : parts & BY_PATH ? row->file : parts & BY_FILE ? basename(row->file) : "";
     return g_strjoin("\n", name, file, parts & BY_MODULE && row->module ? row->module : "", NULL);
@@ -165,9 +181,13 @@ static void match_by(Matcher *matcher, unsigned parts)
 GPtrArray *match_rows(Pool *pool, const Side *a, const Side *b)
 {
     /* Ever looser: binaries are renamed, sources are copied, debug information is left out and parameters change. */
-    static const unsigned passes[] = {
-        BY_SIGNATURE | BY_PATH | BY_MODULE, BY_SIGNATURE | BY_PATH, BY_SIGNATURE | BY_FILE,
-        BY_SIGNATURE | BY_MODULE,           BY_SIGNATURE,           0};
+    static const unsigned passes[] = {BY_SIGNATURE | BY_PATH | BY_MODULE,
+                                      BY_SIGNATURE | BY_PATH,
+                                      BY_SIGNATURE | BY_FILE,
+                                      BY_SIGNATURE | BY_FILE | BY_OWN_NAME,
+                                      BY_SIGNATURE | BY_MODULE,
+                                      BY_SIGNATURE,
+                                      0};
     g_autoptr(GPtrArray) of_a = g_ptr_array_new(), of_b = g_ptr_array_new();
     g_autoptr(GHashTable) a_builds = build_ids_of(a), b_builds = build_ids_of(b);
     Matcher matcher = {pool, {a, b}, {of_a, of_b}, {a_builds, b_builds}, pool_pointers(pool)};

@@ -4,6 +4,7 @@
 #include "base/text/text_hash.h"
 #include "profile/known_libraries.h"
 #include "report/analyser.h"
+#include "report/code/python_code.h"
 #include "report/compare/output_history.h"
 
 enum { MOST_NOTICES = 10 };
@@ -78,6 +79,14 @@ static SideRow *intern_row(Side *side, SideRow given)
     return row;
 }
 
+/* With its file, if the report needs more than its name, but never with a line. */
+static char *name_python_row(const Function *function)
+{
+    if (!function->file || g_str_equal(function->name, function->plain_name))
+        return g_strdup(function->plain_name);
+    return g_strdup_printf("%s (%s)", function->plain_name, python_short_path(function->file));
+}
+
 static SideRow *own_row(Side *side, const Function *function)
 {
     g_autofree char *math_name = math_function_name(function);
@@ -85,11 +94,15 @@ static SideRow *own_row(Side *side, const Function *function)
         return intern_row(side, (SideRow){.kind = ROW_MATH, .name = math_name, .signature = math_name});
 
     /* A lambda's name has a position or a number, which changes with an edit or a compiler and may then be another
-     * lambda's. So lambdas, and functions with a lambda in their type, go by their plain names. */
+     * lambda's. So lambdas, and functions with a lambda in their type, go by their plain names. So do Python's
+     * functions, whose namesakes in a file differ only in their lines. */
     bool has_lambda = !function->on_gpu && function->module &&
                       (strstr(function->signature, "{lambda") || strstr(function->signature, "{unnamed@"));
-    SideRow row = {.name = has_lambda ? function->plain_name : function->name,
-                   .signature = has_lambda ? function->plain_name : function->signature,
+    g_autofree char *python_name = function->in_python ? name_python_row(function) : NULL;
+    SideRow row = {.name = python_name  ? python_name
+                           : has_lambda ? function->plain_name
+                                        : function->name,
+                   .signature = has_lambda || python_name ? function->plain_name : function->signature,
                    .file = function->file,
                    .module = function->module,
                    .has_lines = function->has_lines};

@@ -52,10 +52,11 @@ static json_t *function_json(const Analysis *analysis, const void *item)
 {
     const Function *function = item;
     guint time = analysis->metrics->time->index;
-    json_t *object = json_pack("{ss ss ss? ss? so so so s{}}", "name", function->name, "side",
-                               function->on_gpu ? "gpu" : "host", "module", function->module, "file", function->file,
-                               "self_seconds", seconds(function->cost[time].self), "total_seconds",
-                               seconds(function->cost[time].total), "calls", count_or_null(function->calls), "stalls");
+    json_t *object =
+        json_pack("{ss ss ss? ss? ss? so so so s{}}", "name", function->name, "side", function->on_gpu ? "gpu" : "host",
+                  "module", function->module, "file", function->file, "language", function->language, "self_seconds",
+                  seconds(function->cost[time].self), "total_seconds", seconds(function->cost[time].total), "calls",
+                  count_or_null(function->calls), "stalls");
     with_metrics(object, analysis, cost_json, function->cost);
     g_autoptr(GArray) ratios = ratios_list(analysis->metrics);
     ELEMENT_FOR_EACH (Ratio, ratio, ratios)

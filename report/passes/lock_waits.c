@@ -41,6 +41,24 @@ static const char *entry_name(const Profile *profile, ProfileId stack)
     return NULL;
 }
 
+/* The GIL is two conditions and their mutexes, and Python's other locks are semaphores. Even a stripped interpreter
+ * names the variable that holds the main GIL. A subinterpreter's is on the heap. */
+static bool is_gil(const Profile *profile, ProfileId stack, Lock lock)
+{
+    if (lock.kind != LOCK_CONDITION && lock.kind != LOCK_MUTEX)
+        return false;
+    if (lock.name)
+        return g_str_has_prefix(lock.name, "_PyRuntime");
+    for (int depth = 0; stack && depth < MOST_LIBRARY_FRAMES; depth++) {
+        const StackRow *row = profile_stack(profile, stack);
+        LibraryKind library = library_kind(profile_frame_module(profile, row->frame)->name);
+        if (library != LIBRARY_LIBC)
+            return library == LIBRARY_PYTHON;
+        stack = row->caller;
+    }
+    return false;
+}
+
 static ProfileId name_wait(StackEditor *editor, const Profile *profile, ProfileId stack)
 {
     StackRow leaf = *profile_stack(profile, stack);
@@ -61,6 +79,8 @@ static ProfileId name_wait(StackEditor *editor, const Profile *profile, ProfileI
     /* A wait for a condition ends by taking the mutex again. */
     if (lock.kind == LOCK_CONDITION && strstr(facts, FUTEX_IS_LOCK))
         lock.kind = LOCK_MUTEX;
+    if (is_gil(profile, leaf.caller, lock))
+        lock = (Lock){LOCK_GIL, NULL};
     g_autofree char *argument = lock.kind ? lock_label_argument(lock) : g_strdup(FUTEX_CALL);
     return stack_editor_push(editor, leaf.caller,
                              stack_editor_label_with(editor, (Label){LABEL_BLOCKED, argument}, NULL));

@@ -6,6 +6,8 @@ typedef enum {
     /* Stacks become what the program did, with no trace of how it was measured. The runtimes' frames are still there,
      * for the views that ask what a GPU's runtime was doing. */
     STAGE_RESTORE,
+    /* Python's functions take the place of the code that runs them. --native leaves this stage out. */
+    STAGE_PYTHON,
     /* Stacks become the call paths that a report shows. */
     STAGE_FOLD,
 } PassStage;

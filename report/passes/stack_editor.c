@@ -135,6 +135,16 @@ ProfileId stack_editor_renamed(StackEditor *editor, ProfileId frame, ProfileId f
     return copy_frame(editor, frame, function);
 }
 
+ProfileId stack_editor_moved_into(StackEditor *editor, ProfileId frame, ProfileId function)
+{
+    ProfileId copy = copy_frame(editor, frame, function);
+    const LocationRow *from = profile_frame_innermost(editor->profile, frame);
+    LocationRow *to = profile_row(editor->profile, TABLE_LOCATION, profile_frame_innermost(editor->profile, copy)->id);
+    to->source = from->source;
+    to->line = from->line;
+    return copy;
+}
+
 ProfileId stack_editor_location_alone(StackEditor *editor, ProfileId location)
 {
     ProfileId frame = GPOINTER_TO_UINT(g_hash_table_lookup(editor->new_frames, PAIR_KEY(0, location)));

@@ -22,5 +22,7 @@ ProfileId stack_editor_label_with(StackEditor *editor, Label label, const char *
 ProfileId stack_editor_without_innermost(StackEditor *editor, ProfileId frame);
 /* The same code, as part of `function` alone and at no line. */
 ProfileId stack_editor_renamed(StackEditor *editor, ProfileId frame, ProfileId function);
+/* The file and line of `frame`, which has one location, as part of `function`. */
+ProfileId stack_editor_moved_into(StackEditor *editor, ProfileId frame, ProfileId function);
 /* One function and line, at no address. */
 ProfileId stack_editor_location_alone(StackEditor *editor, ProfileId location);

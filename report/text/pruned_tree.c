@@ -1,5 +1,4 @@
 #include "base/key_sort.h"
-#include "report/code/code_owner.h"
 #include "report/text/tree_rows.h"
 
 enum { MOST_ROWS = 16, MOST_NEEDED_ROWS = 12, GPU_ROWS = 3, NO_PARENT = G_MAXUINT };
@@ -99,9 +98,7 @@ static guint mark_needed(const GArray *rows, Mark *marks, uint64_t least)
 
 static bool is_users(const Function *function)
 {
-    return function->module && !function->nameless &&
-           code_owner((CodeOrigin){.function = function->name, .file = function->file, .module = function->module}) ==
-               OWNER_USER;
+    return function->module && !function->nameless && function_owner(function, function->file) == OWNER_USER;
 }
 
 /* The room that is left goes to the user's functions before a library's: first to those that begin a branch, since they

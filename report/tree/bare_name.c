@@ -22,24 +22,28 @@ static bool may_be_fortran(const Function *function)
 
 static char *qualified_name(const Function *function)
 {
+    if (function->in_python)
+        return g_strdup(function->plain_name);
     return name_without_arguments(function_untagged(function, function->plain_name));
 }
 
-static Closeness closeness_to(const char *text, const char *name)
+static Closeness closeness_to(const char *text, const char *name, const char *separator)
 {
     if (!g_str_has_suffix(name, text))
         return CLOSENESS_NONE;
     size_t left_out = strlen(name) - strlen(text);
     if (left_out == 0)
         return CLOSENESS_QUALIFIED;
-    return left_out > 2 && g_str_has_prefix(name + left_out - 2, "::") ? CLOSENESS_ENDING : CLOSENESS_NONE;
+    size_t length = strlen(separator);
+    return left_out > length && g_str_has_prefix(name + left_out - length, separator) ? CLOSENESS_ENDING
+                                                                                      : CLOSENESS_NONE;
 }
 
 /* Fortran ignores case, and the symbol of a procedure outside any module ends in an underscore. */
 static Closeness closeness_in_fortran(const char *text, const Function *function)
 {
     g_autofree char *lower = g_ascii_strdown(text, -1), *symbol = g_strconcat(lower, "_", NULL);
-    Closeness closeness = closeness_to(lower, function->plain_name);
+    Closeness closeness = closeness_to(lower, function->plain_name, "::");
     if (!function->has_lines && g_str_equal(symbol, function->plain_name))
         closeness = CLOSENESS_QUALIFIED;
     return closeness && may_be_fortran(function) ? closeness : CLOSENESS_NONE;
@@ -49,12 +53,14 @@ static Closeness closeness_of(const char *text, const Function *function)
 {
     if (function->label.kind != LABEL_NONE)
         return CLOSENESS_NONE;
+    if (function->in_python)
+        return closeness_to(text, function->plain_name, ".");
     g_autofree char *qualified = qualified_name(function);
     Closeness closeness = closeness_in_fortran(text, function);
     const char *names[] = {qualified, function_untagged(function, function->plain_name),
                            function_untagged(function, function->signature)};
     for (size_t i = 0; i < G_N_ELEMENTS(names); i++)
-        closeness = MAX(closeness, closeness_to(text, names[i]));
+        closeness = MAX(closeness, closeness_to(text, names[i], "::"));
     return closeness;
 }
 

@@ -3,6 +3,7 @@
 #include "base/pointer_array.h"
 #include "base/text/display_text.h"
 #include "base/text/text_hash.h"
+#include "report/code/python_code.h"
 
 typedef struct {
     enum { LABEL, HOST_FUNCTION, TASK } kind;
@@ -96,6 +97,17 @@ Function *function_table_label_with(FunctionTable *table, Label label)
     return intern(table, (Identity){LABEL, .name = name, .signature = ""}, (Function){.name = name, .label = label});
 }
 
+/* Python's namesakes are told apart by where they are. Every module's top level has one name, so it always says that.
+ */
+static void place_python_function(Pool *pool, Function *function, uint32_t line)
+{
+    const char *path = python_short_path(function->file);
+    bool is_top_level = g_str_equal(function->name, PYTHON_TOP_LEVEL);
+    g_autofree char *place = is_top_level ? g_strdup(path) : g_strdup_printf("%s:%u", path, (unsigned)line);
+    function->signature = pool_own_memory(pool, g_strdup_printf("%s (%s)", function->name, place));
+    function->name = is_top_level ? function->signature : function->name;
+}
+
 Function *function_table_host(FunctionTable *table, const Profile *profile, ProfileId function)
 {
     const FunctionRow *row = profile_function(profile, function);
@@ -105,18 +117,28 @@ Function *function_table_host(FunctionTable *table, const Profile *profile, Prof
 
     const char *file = profile_function_file(profile, function);
     /* Only a full path shows that functions in two binaries are one, as a header's are. */
-    const char *binary = file && g_path_is_absolute(file) ? "" : module->build_id ? module->build_id : module->path;
+    bool in_python = module->kind == MODULE_PYTHON;
+    const char *binary = in_python || (file && g_path_is_absolute(file)) ? ""
+                         : module->build_id                              ? module->build_id
+                                                                         : module->path;
     const char *shown_file = function_table_text(table, file);
     Identity identity = {HOST_FUNCTION, shown_file, function_table_text(table, binary), row->name,
                          row->signature ? row->signature : ""};
-    return intern(table, identity,
-                  (Function){.name = (char *)(table->mangled && row->symbol ? row->symbol : row->name),
-                             .signature = (char *)row->signature,
-                             .symbol = row->symbol,
-                             .module = (char *)function_table_text(table, module->name),
-                             .file = (char *)shown_file,
-                             .has_lines = row->line > 0,
-                             .nameless = profile_function_is_nameless(profile, function)});
+    guint known = table->functions->len;
+    Function *shown = intern(table, identity,
+                             (Function){.name = (char *)(table->mangled && row->symbol ? row->symbol : row->name),
+                                        .signature = (char *)row->signature,
+                                        .symbol = row->symbol,
+                                        .module = (char *)function_table_text(table, module->name),
+                                        .file = (char *)shown_file,
+                                        .module_path = function_table_text(table, module->path),
+                                        .language = function_table_text(table, row->language),
+                                        .in_python = in_python,
+                                        .has_lines = row->line > 0,
+                                        .nameless = profile_function_is_nameless(profile, function)});
+    if (shown->number == known && in_python && file)
+        place_python_function(table->pool, shown, row->line);
+    return shown;
 }
 
 Function *function_table_task(FunctionTable *table, const TaskRow *task)
@@ -155,8 +177,11 @@ static const unsigned SCHEMES[] = {WITH_SIGNATURE,
 
 static char *qualified_name(const Function *function, unsigned parts, unsigned number)
 {
-    GString *name = g_string_new(parts & WITH_SIGNATURE ? function->signature : function->name);
-    if ((parts & WITH_MODULE) && function->module)
+    bool by_path_alone = function->in_python && (parts & WITH_PATH);
+    GString *name = g_string_new(by_path_alone            ? function->plain_name
+                                 : parts & WITH_SIGNATURE ? function->signature
+                                                          : function->name);
+    if ((parts & WITH_MODULE) && function->module && !function->in_python)
         g_string_append_printf(name, " (%s)", function->module);
     if ((parts & (WITH_FILE | WITH_PATH)) && function->file)
         g_string_append_printf(name, " (%s)", parts & WITH_PATH ? function->file : basename(function->file));

@@ -2,6 +2,7 @@
 #pragma once
 #include <stdbool.h>
 
+#include "report/code/code_owner.h"
 #include "report/tree/metrics.h"
 
 #define GPU_PREFIX "[gpu] "
@@ -12,10 +13,11 @@ typedef struct Function {
     char *name;       /* Unique once the table is finished. */
     char *plain_name; /* Without what tells namesakes apart. */
     char *signature;
-    const char *symbol;         /* The first linkage name seen, or NULL. */
-    char *module, *file;        /* Where it is in several modules, the first. */
+    const char *symbol;  /* The first linkage name seen, or NULL. */
+    char *module, *file; /* Where it is in several modules, the first. */
+    const char *module_path, *language;
     const char *code, *options; /* As in a TaskRow. */
-    bool on_gpu, has_lines;
+    bool on_gpu, in_python, has_lines;
     bool nameless; /* Code with no symbol, named after its module. */
     Label label;   /* LABEL_NONE for code and GPU tasks. */
 
@@ -36,6 +38,13 @@ typedef struct Function {
 static inline const char *function_untagged(const Function *function, const char *name)
 {
     return name + (function->on_gpu ? strlen(GPU_PREFIX) : 0);
+}
+
+/* `file` is the function's, or that of one of its lines. */
+static inline CodeOwner function_owner(const Function *function, const char *file)
+{
+    return code_owner(
+        (CodeOrigin){function_untagged(function, function->name), file, function->module, function->module_path});
 }
 
 static inline void split_add(Split *split, const Function *row, uint64_t self)

@@ -97,6 +97,13 @@ const char *selection_module(Selection *selection, ProfileId stack, const Functi
     return selection->modules[stack];
 }
 
+/* Imports meet where the modules between them are hidden. */
+static CallNode *node_under(const Selection *selection, CallNode *parent, const Location *location)
+{
+    bool repeats = location->function == parent->function && location->function->label.kind == LABEL_IMPORT;
+    return repeats ? parent : call_tree_child(selection->tree, parent, location);
+}
+
 CallNode *selection_node(Selection *selection, ProfileId stack, Function *leaf)
 {
     bool folds = shown_code_folds(&selection->shown, stack);
@@ -109,7 +116,7 @@ CallNode *selection_node(Selection *selection, ProfileId stack, Function *leaf)
         LocationSpan span = locations_at(selection, selection->pending[count]);
         for (const LocationRow *row = span.first + span.count; row-- > span.first;)
             if (shown_code_has(&selection->shown, row, folds))
-                node = call_tree_child(selection->tree, node, location_of_row(selection->locations, row));
+                node = node_under(selection, node, location_of_row(selection->locations, row));
         nodes[selection->pending[count]] = node;
     }
     return leaf ? call_tree_child(selection->tree, node, location_of_function(selection->locations, leaf)) : node;

@@ -4,15 +4,13 @@
 #include "base/number_table.h"
 #include "base/text/text_hash.h"
 #include "base/word_table.h"
-#include "report/code/code_owner.h"
 
 /* The toolchain's functions and <MPI wait> are passed over as callers: that libc's `read` blocks in read says nothing.
  */
 static bool is_toolchains(const Function *function)
 {
     return function->label.kind == LABEL_MPI_WAIT || (!function->has_lines && lock_kind_of_function(function->name)) ||
-           code_owner((CodeOrigin){.function = function->name, .file = function->file, .module = function->module}) ==
-               OWNER_TOOLCHAIN;
+           function_owner(function, function->file) == OWNER_TOOLCHAIN;
 }
 
 typedef struct {

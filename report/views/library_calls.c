@@ -29,6 +29,8 @@ static const char *callee_name(const Selection *selection, ProfileId id)
     const Function *function = location_table_function(selection->locations, id);
     if (function->nameless && function->module)
         return function->module;
+    if (function->in_python)
+        return function->name;
     g_autofree char *name = function->label.kind ? g_strdup(function->name) : name_without_arguments(function->name);
     return function_table_text(selection->functions, name);
 }

@@ -1,12 +1,10 @@
 #include "report/views/line_causes.h"
 
 #include "base/pointer_array.h"
-#include "report/code/code_owner.h"
 
 static bool is_users(const Function *function, const char *file)
 {
-    CodeOrigin origin = {function_untagged(function, function->name), file, .module = function->module};
-    return code_owner(origin) == OWNER_USER;
+    return function_owner(function, file) == OWNER_USER;
 }
 
 void lines_find_causes(Lines *lines, const CallTree *tree, bool all_own)

@@ -57,6 +57,35 @@ static bool language_is_fortran(int language)
            language == DW_LANG_Fortran03 || language == DW_LANG_Fortran08 || language == FORTRAN_18;
 }
 
+/* NULL for a language that is not listed. */
+static const char *language_name(int language)
+{
+    enum { ZIG = 0x27, C_17 = 0x2c }; /* Newer than libdw 0.188. */
+    static const char *const NAMES[] = {[DW_LANG_C89] = "c",
+                                        [DW_LANG_C] = "c",
+                                        [DW_LANG_C99] = "c",
+                                        [DW_LANG_C11] = "c",
+                                        [C_17] = "c",
+                                        [DW_LANG_Ada83] = "ada",
+                                        [DW_LANG_Ada95] = "ada",
+                                        [DW_LANG_D] = "d",
+                                        [DW_LANG_Go] = "go",
+                                        [DW_LANG_Haskell] = "haskell",
+                                        [DW_LANG_Julia] = "julia",
+                                        [DW_LANG_ObjC] = "objective-c",
+                                        [DW_LANG_OCaml] = "ocaml",
+                                        [DW_LANG_OpenCL] = "opencl",
+                                        [DW_LANG_Pascal83] = "pascal",
+                                        [DW_LANG_Rust] = "rust",
+                                        [DW_LANG_Swift] = "swift",
+                                        [ZIG] = "zig"};
+    if (language_is_cpp(language))
+        return "c++";
+    if (language_is_fortran(language))
+        return "fortran";
+    return (size_t)language < G_N_ELEMENTS(NAMES) ? NAMES[language] : NULL;
+}
+
 /* gcc nests a parallel region's entry in that of the function that it was cut from. */
 static Dwarf_Die outlined_origin(SourceFunctions *functions, Dwarf_Die function)
 {
@@ -172,6 +201,7 @@ static void function_read(SourceFunctions *functions, Dwarf_Die function, int la
         return;
     if (dwarf_srclang(&unit) > 0)
         language = dwarf_srclang(&unit);
+    location->language = language_name(language);
     location->symbol = die_name_linkage(&function);
     bool has_name = die_string(&function, DW_AT_name);
     if (language == DW_LANG_Rust && location->symbol && has_name)

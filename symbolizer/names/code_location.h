@@ -8,6 +8,7 @@ typedef struct {
     const char *name;          /* The source function as the report shows it: qualified, with no parameter list. */
     const char *signature;     /* `name` with its parameters, if the language has overloads. */
     const char *symbol;        /* The linkage name. */
+    const char *language;      /* In lower case, as c++ or fortran. */
     const char *function_file; /* Where the function is defined. */
     uint32_t function_line;
     bool is_made_up;  /* Private to dwarf/: the compiler made the function, so its lines are false. */
