@@ -69,9 +69,9 @@ Sampler *sampler_create(SamplerKind kind, SampleTarget target, SamplerOutput out
     sampler->usage = usage_watch_create(sampler->sink, target.running);
     if (target.wants_python)
         sample_sink_add_python(sampler->sink, target.running);
+    target.may_have_deputy = target.wants_python && target.launch && python_source_suits(target.launch);
     sampler->source = create_source(kind, target, sampler->sink, error);
-    if (sampler->source && target.wants_python && target.launch &&
-        profile_builder_run(output.builder)->sampler == SAMPLER_PERF)
+    if (sampler->source && target.may_have_deputy && profile_builder_run(output.builder)->sampler == SAMPLER_PERF)
         sampler->source = python_source_wrap(sampler->source, target, sampler->sink);
     return sampler->source ? g_steal_pointer(&sampler) : NULL;
 }

@@ -37,6 +37,8 @@ struct PerfEvents {
     struct perf_event_attr attributes; /* Of the clock of pace 0. */
     PerfRings *rings;
     GArray *clocks[PERF_PACES], *sides[SIDE_EVENTS]; /* Descriptors. */
+    /* With a slow period, clocks[0] has that, since it tells of threads and mappings, and these are of pace 0. */
+    GArray *resting_clocks;
     GPtrArray *counters;
     GArray *core_kinds;
     unsigned pace, former_pace, repeats_left;
@@ -51,6 +53,7 @@ static void close_all(PerfEvents *events)
 {
     g_clear_pointer(&events->rings, perf_rings_destroy);
     g_ptr_array_set_size(events->counters, 0);
+    g_array_set_size(events->resting_clocks, 0);
     for (SideEvent side = 0; side < SIDE_EVENTS; side++)
         g_array_set_size(events->sides[side], 0);
     for (unsigned pace = 0; pace < PERF_PACES; pace++)
@@ -63,6 +66,7 @@ void perf_events_close(PerfEvents *events)
         return;
     close_all(events);
     g_ptr_array_unref(events->counters);
+    g_array_unref(events->resting_clocks);
     for (SideEvent side = 0; side < SIDE_EVENTS; side++)
         g_array_unref(events->sides[side]);
     g_clear_pointer(&events->core_kinds, g_array_unref);
@@ -157,6 +161,11 @@ static RingsResult open_site(PerfEvents *events, pid_t tid, int cpu)
     RingsResult result = open_in_ring_of_time(events, events->clocks[0], &events->attributes, tid, cpu);
     if (events->clocks[0]->len == clocks)
         return result;
+    if (events->request.slow_period_ns && result == RINGS_OPEN) {
+        struct perf_event_attr attributes = sampling_attributes(events);
+        attributes.sample_period = events->request.periods_ns[0];
+        result = open_in_ring_of_time(events, events->resting_clocks, &attributes, tid, cpu);
+    }
     for (unsigned pace = 1; pace < PERF_PACES && result == RINGS_OPEN; pace++)
         if (events->has_fast_paces && is_usual(events, cpu) && events->request.periods_ns[pace])
             result = open_fast_clock(events, pace, tid, cpu);
@@ -239,7 +248,7 @@ static struct perf_event_attr clock_attributes(const PerfRequest *request)
         .size = sizeof(struct perf_event_attr),
         .type = PERF_TYPE_SOFTWARE,
         .config = PERF_COUNT_SW_CPU_CLOCK,
-        .sample_period = request->periods_ns[0],
+        .sample_period = request->slow_period_ns ? request->slow_period_ns : request->periods_ns[0],
         .sample_type =
             PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_PERIOD | PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER,
         .sample_regs_user = PERF_REGISTER_MASK,
@@ -266,6 +275,7 @@ PerfEvents *perf_events_open(const GArray *tids, const PerfRequest *request, GEr
     *events = (PerfEvents){.request = *request,
                            .attributes = clock_attributes(request),
                            .counters = g_ptr_array_new_with_free_func((GDestroyNotify)perf_counter_destroy),
+                           .resting_clocks = perf_descriptors_create(),
                            .sizes = {.time = MAX_RING_BYTES},
                            .budget = ring_budget(request->local_ranks)};
     for (unsigned pace = 0; pace < PERF_PACES; pace++)
@@ -349,12 +359,17 @@ void perf_events_drop_switches(PerfEvents *events)
     perf_descriptors_enable(events->sides[SIDE_SWITCHES], false);
 }
 
+void perf_events_rest(PerfEvents *events, bool rests)
+{
+    perf_descriptors_enable(events->resting_clocks, !rests);
+}
+
 bool perf_events_is_period(const PerfEvents *events, uint64_t period_ns)
 {
     for (unsigned pace = 0; pace < PERF_PACES; pace++)
         if (period_ns && period_ns == events->request.periods_ns[pace])
             return true;
-    return false;
+    return period_ns && period_ns == events->request.slow_period_ns;
 }
 
 bool perf_events_sample_kernel(const PerfEvents *events)

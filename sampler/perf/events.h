@@ -15,7 +15,8 @@ typedef struct {
     const PerfEventKind *const *kinds; /* As `events` in SampleTarget. */
     unsigned local_ranks;              /* As in SampleTarget. */
     bool needs_whole_stacks;           /* As in SampleTarget. */
-    bool at_exec;                      /* Sampling begins at the threads' next exec, and not at perf_events_enable. */
+    uint64_t slow_period_ns; /* Of the clock that runs when that of pace 0 rests (rest.h); 0 if that never does. */
+    bool at_exec;            /* Sampling begins at the threads' next exec, and not at perf_events_enable. */
 } PerfRequest;
 
 /* Follows the uint32_t `tids`, and what they start from now on. Threads that have gone are passed over. */
@@ -38,6 +39,9 @@ uint64_t perf_events_period_in_force_ns(const PerfEvents *events, const PerfReco
 
 /* Ends the records of context switches for good. */
 void perf_events_drop_switches(PerfEvents *events);
+
+/* Only for a request that has a slow period. */
+void perf_events_rest(PerfEvents *events, bool rests);
 
 /* Whether a sample in the ring of time, with that value for its period, is a clock's. */
 bool perf_events_is_period(const PerfEvents *events, uint64_t period_ns);

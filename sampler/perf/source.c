@@ -1,10 +1,12 @@
 /* The source of samples that uses perf_event: it turns the kernel's records into calls of the sink. */
 #include <unistd.h>
 
+#include "base/system/clock.h"
 #include "base/system/proc_files.h"
 #include "base/text/hex.h"
 #include "sampler/perf/attach.h"
 #include "sampler/perf/metrics.h"
+#include "sampler/perf/rest.h"
 #include "sampler/perf/throttle.h"
 #include "sampler/process/scheduling.h"
 #include "sampler/sink/sample_source.h"
@@ -16,6 +18,8 @@ typedef struct {
     PerfMetrics *metrics;
     Throttle *throttle;
     PerfPace *pace;
+    Rest rest;
+    uint64_t slow_period_ns;
     SwitchRate switches;
     uint64_t sampled_ns, taken_before_ns;
     bool is_prompt;
@@ -99,7 +103,11 @@ static RawSample parse_sample(const SampleRecord *record, Registers *registers)
 
 static void add_time_sample(PerfSource *perf, const SampleRecord *record, uint64_t in_force_ns)
 {
-    uint64_t weight_ns = perf_pace_weigh(perf->pace, record->origin.tid, record->period_ns, in_force_ns);
+    uint64_t weight_ns = record->period_ns;
+    if (weight_ns != perf->slow_period_ns)
+        weight_ns = perf_pace_weigh(perf->pace, record->origin.tid, record->period_ns, in_force_ns);
+    else if (!rest_covers(&perf->rest, record->origin.time_ns))
+        return;
     if (!weight_ns)
         return;
     weight_ns += throttle_take_ns(perf->throttle, record->origin.tid);
@@ -107,7 +115,9 @@ static void add_time_sample(PerfSource *perf, const SampleRecord *record, uint64
     RawSample sample = parse_sample(record, &registers);
     Deputy *deputy = perf->source.deputy;
     perf->sampled_ns += weight_ns;
-    if (deputy && deputy->samples(deputy, record->origin.tid, sample.in_kernel))
+    bool is_deputys = deputy && deputy->samples(deputy, record->origin.tid, sample.in_kernel);
+    rest_note(&perf->rest, is_deputys);
+    if (is_deputys)
         return;
     if (stack_is_late(sample_sink_unwind(perf->sink, &sample)))
         perf_pace_note_deep_stack(perf->pace, record->origin.tid);
@@ -118,7 +128,7 @@ static void add_fault_sample(PerfSource *perf, const SampleRecord *record)
 {
     Registers registers;
     RawSample sample = parse_sample(record, &registers);
-    sample.is_copy_final = true;
+    sample.is_copy_final = sample.is_native_only = true;
     sample_sink_unwind(perf->sink, &sample);
     sample_sink_add_faults(perf->sink, sample.thread, FAULTS_PER_SAMPLE);
 }
@@ -197,13 +207,17 @@ static void handle_record_of_time(PerfSource *perf, const PerfRecord *entry)
     }
 }
 
-static void tell_deputy(Deputy *deputy, const PerfRecord *record)
+static void tell_deputy(PerfSource *perf, const PerfRecord *record)
 {
+    Deputy *deputy = perf->source.deputy;
     const struct perf_event_header *header = record->header;
     deputy->catch_up(deputy, record->origin.time_ns);
+    bool is_exec = header->type == PERF_RECORD_COMM && header->misc & PERF_RECORD_MISC_COMM_EXEC;
+    if (is_exec || header->type == PERF_RECORD_FORK)
+        rest_note(&perf->rest, false);
     if (header->type == PERF_RECORD_EXIT)
         deputy->forget(deputy, record->origin.pid, ((const TaskRecord *)header)->tid);
-    else if (header->type == PERF_RECORD_COMM && header->misc & PERF_RECORD_MISC_COMM_EXEC)
+    else if (is_exec)
         deputy->forget(deputy, record->origin.pid, 0);
 }
 
@@ -213,7 +227,7 @@ static void handle_record(void *context, const PerfRecord *record)
     const SampleRecord *sample = (const void *)record->header;
     Registers registers;
     if (perf->source.deputy)
-        tell_deputy(perf->source.deputy, record);
+        tell_deputy(perf, record);
     if (record->place.number == RING_OF_TIME)
         handle_record_of_time(perf, record);
     else if (record->header->type == PERF_RECORD_SAMPLE)
@@ -229,7 +243,13 @@ static void collect(SampleSource *source, uint64_t until_ns)
     perf_metrics_begin_round(perf->metrics);
     perf_rings_read(perf_events_rings(perf->events), until_ns, handle_record, perf);
     perf_metrics_end_round(perf->metrics, until_ns);
-    perf_events_set_pace(perf->events, perf_pace_choose(perf->pace), until_ns);
+    unsigned pace = perf_pace_choose(perf->pace);
+    perf_events_set_pace(perf->events, pace, until_ns);
+    if (pace > 0)
+        rest_note(&perf->rest, false);
+    if (rest_update(&perf->rest, clock_ns(CLOCK_MONOTONIC)))
+        perf_events_rest(perf->events, rest_is_on(&perf->rest));
+    source->needs_polling = rest_is_on(&perf->rest);
     uint64_t look_ns = sample_sink_next_look_ns(perf->sink);
     if (look_ns && !perf->is_prompt)
         scheduling_set_prompt(perf->is_prompt = true);
@@ -281,6 +301,7 @@ SampleSource *perf_source_create(SampleTarget target, SampleSink *sink, GError *
                            .local_ranks = target.local_ranks,
                            .needs_whole_stacks = target.needs_whole_stacks};
     perf_pace_periods(frequency_hz, most_hz, request.periods_ns);
+    request.slow_period_ns = target.may_have_deputy ? REST_SLOWDOWN * request.periods_ns[0] : 0;
     PerfEvents *events =
         target.running ? perf_attach(target.pid, &request, sink, error) : perf_events_open(child, &request, error);
     if (!events)
@@ -309,6 +330,7 @@ SampleSource *perf_source_create(SampleTarget target, SampleSink *sink, GError *
                                     .add_unwaited_time = add_unwaited_time},
                          .sink = sink,
                          .events = events,
+                         .slow_period_ns = request.slow_period_ns,
                          .metrics = perf_metrics_create(target.events, events, sink),
                          .throttle = throttle_create(tick.tv_nsec),
                          .pace = perf_pace_create(request.periods_ns),

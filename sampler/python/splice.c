@@ -35,26 +35,36 @@ PythonSplicer *python_splicer_create(ProfileBuilder *builder, Namer *namer, bool
     return splicer;
 }
 
+static const char *name_of(const PythonSplicer *splicer, const Binary *binary)
+{
+    return ((const ModuleRow *)profile_builder_row(splicer->builder, TABLE_MODULE, binary->module))->name;
+}
+
+/* A cause that holds for the whole run is given at once, for the live view. */
+static void note_missed(const PythonSplicer *splicer, const Binary *binary, Interpreter *interpreter)
+{
+    if (++interpreter->missed != NOTABLE_SAMPLES)
+        return;
+    if (!interpreter->file.is_known)
+        profile_builder_notice(splicer->builder,
+                               "%s has only native frames: gpprof reads Python's in " PYTHON_KNOWN_RELEASES ".",
+                               name_of(splicer, binary));
+    else if (splicer->is_attached)
+        profile_builder_notice(splicer->builder, "Running threads have no Python frames: let gpprof start the program, "
+                                                 "or stop them at each sample with --sampler=ptrace.");
+}
+
 static void explain_missed(gpointer binary, gpointer data, gpointer context)
 {
     const PythonSplicer *splicer = context;
     const Interpreter *interpreter = data;
-    const ModuleRow *module = profile_builder_row(splicer->builder, TABLE_MODULE, ((const Binary *)binary)->module);
-    bool is_notable = interpreter->missed >= MAX(NOTABLE_SAMPLES, interpreter->samples / NOTABLE_DIVISOR);
-    if (is_notable && !interpreter->file.is_known)
+    if (!interpreter->file.is_known || splicer->is_attached)
+        return;
+    if (interpreter->missed >= MAX(NOTABLE_SAMPLES, interpreter->samples / NOTABLE_DIVISOR))
         profile_builder_notice(splicer->builder,
-                               "%s has only native frames: gpprof reads Python's in " PYTHON_KNOWN_RELEASES ".",
-                               module->name);
-    else if (is_notable && splicer->is_attached)
-        profile_builder_notice(splicer->builder,
-                               "Running threads have no Python frames: let gpprof start the program, or "
-                               "stop them at each sample with --sampler=ptrace.");
-    else if (is_notable)
-        profile_builder_notice(
-            splicer->builder,
-            "%.0f%% of the samples in %s have no Python frames, since gpprof's agent was not in their "
-            "thread: see Python in gpprof(1).",
-            100.0 * interpreter->missed / interpreter->samples, module->name);
+                               "%.0f%% of the samples in %s have no Python frames, since gpprof's agent was not in "
+                               "their thread: see PYTHON in gpprof(1).",
+                               100.0 * interpreter->missed / interpreter->samples, name_of(splicer, binary));
     else if (interpreter->missed_events >= NOTABLE_SAMPLES)
         profile_builder_notice(splicer->builder, "Only samples of time have Python frames, and not those of events.");
 }
@@ -149,7 +159,8 @@ void python_splicer_splice(PythonSplicer *splicer, const PythonSample *sample, U
         interpreter->missed_events++;
     } else if (interpreter) {
         interpreter->samples++;
-        interpreter->missed += !record;
+        if (!record)
+            note_missed(splicer, frame->binary, interpreter);
     }
     if (!record)
         return;

@@ -190,7 +190,7 @@ static void find_opener(SampleSink *sink, const RawSample *sample, const Process
 
 static void splice_python(SampleSink *sink, const RawSample *sample, UnwoundStack *stack)
 {
-    if (!sink->python)
+    if (!sink->python || sample->is_native_only)
         return;
     Process *process = process_table_get(sink->processes, sample->thread.pid);
     PythonSample python = {.codes = &process->python,

@@ -60,8 +60,9 @@ typedef struct {
     /* What was copied from the stack pointer up, if anything, and how much was asked for. */
     const uint8_t *stack;
     size_t stack_size, stack_capacity;
-    bool is_copy_final; /* The live stack is not to be read past the copy. */
-    ProfileId metric;   /* 0 for time. */
+    bool is_copy_final;  /* The live stack is not to be read past the copy. */
+    ProfileId metric;    /* 0 for time. */
+    bool is_native_only; /* No row is made of its stack, so that has no need of Python frames. */
     /* The agent's record of the Python stack, or NULL. Each must be unwound, since later records rely on it. */
     const void *python;
     size_t python_size;

@@ -17,6 +17,7 @@ typedef struct {
     /* Events to be sampled beside time, which only perf_event can. Ended by NULL; or NULL. */
     const struct PerfEventKind *const *events;
     bool wants_python;
+    bool may_have_deputy; /* For the sampler to set: python_source_suits the launch. */
     const Launch *launch; /* NULL if it is not known. Borrowed until the source is made. */
 } SampleTarget;
 
@@ -59,6 +60,9 @@ SampleSource *perf_source_create(SampleTarget target, SampleSink *sink, GError *
 SampleSource *timer_source_create(SampleTarget target, SampleSink *sink, GError **error);
 SampleSource *ptrace_source_create(SampleTarget target, SampleSink *sink, GError **error);
 
+/* Whether the program may come to run Python. */
+bool python_source_suits(const Launch *launch);
+
 /* Takes perf_event's source for a launch, and returns one that also has the Python stacks of running threads; or `perf`
- * itself, with nothing loaded into the program, if that cannot come to run Python or cannot load the agent. */
+ * itself, with nothing loaded into the program, if that cannot load the agent. */
 SampleSource *python_source_wrap(SampleSource *perf, SampleTarget target, SampleSink *sink);

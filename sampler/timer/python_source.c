@@ -25,7 +25,7 @@ typedef struct {
     const GArray *letters;
     guint next_letter;
     uint64_t rounds;
-    bool ticks_in_kernel;
+    bool ticks_in_kernel, is_prompt;
 } PythonSource;
 
 static PythonSource *source_of(Deputy *deputy)
@@ -39,8 +39,8 @@ static void take_sample(PythonSource *python, Letter *letter)
     bool counts = g_hash_table_contains(python->ticked, NUMBER_KEY(message->tid));
     Registers registers;
     RawSample sample;
-    if (letter_is_held(letter))
-        scheduling_set_prompt(true);
+    if (letter_is_held(letter) && !python->is_prompt)
+        scheduling_set_prompt(python->is_prompt = true);
     do {
         sample = letter_sample(letter, &registers);
         if (process_table_has(sample_sink_processes(python->sink), message->pid))
@@ -100,6 +100,7 @@ static void collect(SampleSource *source, uint64_t until_ns)
     python->next_letter = 0;
     python->perf->collect(python->perf, until_ns);
     catch_up(&python->deputy, UINT64_MAX);
+    source->needs_polling = python->perf->needs_polling;
     if (++python->rounds % ROUNDS_BETWEEN_TIDYING == 0)
         mailbox_tidy(python->mailbox);
     uint32_t lost = SWAP(mailbox_area(python->mailbox)->lost_samples, 0);
@@ -147,12 +148,15 @@ static int join_descriptors(int first, int second)
     return -1;
 }
 
+bool python_source_suits(const Launch *launch)
+{
+    return preload_suits_python(launch->file, preload_search_path(environ));
+}
+
 SampleSource *python_source_wrap(SampleSource *perf, SampleTarget target, SampleSink *sink)
 {
     const Launch *launch = target.launch;
     const char *search_path = preload_search_path(environ);
-    if (!preload_suits_python(launch->file, search_path))
-        return perf;
     g_autofree char *agent = agent_path_for_linker(tick_kernel_agent_name(), NULL);
     const RunRow *run = profile_builder_run(sample_sink_builder(sink));
     uint64_t tick_ns = tick_kernel_period_ns(), clock_period_ns = 1000000000 / run->frequency_hz;

@@ -112,6 +112,15 @@ test_threads_children_tasks_and_the_kernel() {
     done
 }
 
+test_a_native_child_after_a_long_stretch_of_python_is_sampled_in_full() {
+    statistical
+    profile -F 1999 $PYTHON "$SCRIPTS/ways.py" then_native "$PROGRAMS/python-stranger"
+    list_stacks
+    expect_ms ' burn:' 250
+    (($(sum_of 1 '^[0-9. ]+~( <kernel>)?$') > 200))
+    expect 'total("<unsampled>") < 0.15 * .summary.cpu_seconds, rows_add_up'
+}
+
 test_launchers_and_virtual_environments() {
     statistical
     $PYTHON -m venv --without-pip venv

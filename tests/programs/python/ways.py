@@ -67,6 +67,12 @@ def family():
     descend(600)
 
 
+def then_native(program):
+    """The kernel's clock has gone to rest by the time that the child starts."""
+    burn(0.3)
+    subprocess.run([program], check=True, stdout=subprocess.DEVNULL)
+
+
 def nap():
     time.sleep(0.3)
 
