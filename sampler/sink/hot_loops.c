@@ -19,7 +19,7 @@ static const Threshold HOT_FUNCTION = {8, 0.02, 0.75};
 enum { BYTES_PER_HEAT = 2048 };
 /* Until a loop has rows, its samples are the outer loop's. */
 static const Threshold NOTABLE_LOOP = {3, 0.005, 0.25};
-enum { KEPT_TRIALS = 31 };
+enum { KEPT_TRIALS = 31, FEW_BLOCKS = 4 };
 
 typedef struct {
     ProfileId row;
@@ -45,6 +45,7 @@ typedef struct {
     const FlowGraph *graph;
     const LoopNest *nest;
     FoundLoop *loops;
+    RangeIndex *stretches; /* Of code, each with its innermost loop. */
 } SampledFunction;
 
 /* An address that has been on a stack. */
@@ -92,6 +93,17 @@ static uint64_t block_key(const void *block, const void *unused G_GNUC_UNUSED)
     return *(const guint *)block;
 }
 
+static uint64_t block_start(const FlowGraph *graph, guint block)
+{
+    return graph->instructions[graph->blocks[block].first].address;
+}
+
+static uint64_t block_end(const FlowGraph *graph, guint block)
+{
+    const FlowInstruction *last = &graph->instructions[graph->blocks[block].end - 1];
+    return last->address + last->decoded.length;
+}
+
 static void add_ranges(ProfileBuilder *builder, const SampledFunction *function, guint loop, ProfileId id)
 {
     const FlowGraph *graph = function->graph;
@@ -101,12 +113,11 @@ static void add_ranges(ProfileBuilder *builder, const SampledFunction *function,
     key_sort(blocks, block_key, NULL);
     LoopRangeRow range = {.loop = id};
     ELEMENT_FOR_EACH (guint, block, blocks) {
-        const FlowInstruction *first = &graph->instructions[graph->blocks[*block].first];
-        const FlowInstruction *last = &graph->instructions[graph->blocks[*block].end - 1];
-        if (range.end_address && range.end_address != first->address)
+        uint64_t start = block_start(graph, *block);
+        if (range.end_address && range.end_address != start)
             profile_builder_add(builder, TABLE_LOOP_RANGE, &range);
-        range.address = range.end_address == first->address ? range.address : first->address;
-        range.end_address = last->address + last->decoded.length;
+        range.address = range.end_address == start ? range.address : start;
+        range.end_address = block_end(graph, *block);
     }
     profile_builder_add(builder, TABLE_LOOP_RANGE, &range);
 }
@@ -135,8 +146,9 @@ static void keep_loop(HotLoops *loops, SampledFunction *function, guint number)
                             (body->work.calls ? LOOP_CALLS : 0),
                    .arithmetic = body->work.floating,
                    .accesses = body->work.accesses};
-    /* The loop may have ended, or spend its time in calls, and then no sample will bring its registers. */
-    if (function->early_sites || body->work.calls)
+    /* The loop may have ended, or spend its time in calls, and then no sample will bring its registers. With many
+     * branches, the code alone seldom gives a stride. */
+    if ((function->early_sites || body->work.calls) && loop->blocks->len <= FEW_BLOCKS)
         set_stride(&row, loop_stride(body, NULL), 0);
     loop->kept = POOL_NEW(loops->pool, KeptLoop, 1);
     loop->kept->body = POOL_OWN(loops->pool, body, loop_body_destroy);
@@ -160,13 +172,25 @@ static void count_in_loops(HotLoops *loops, const LoopSite *site, uint64_t sampl
 
 static guint loop_at(const SampledFunction *function, uint64_t address)
 {
-    guint instruction = function->nest ? flow_graph_find(function->graph, address) : FLOW_NONE;
-    if (instruction == FLOW_NONE)
-        return 0;
-    guint loop = function->nest->loop_of[function->graph->instructions[instruction].block];
-    while (function->nest->loops[loop].depth > MAX_LOOP_DEPTH)
-        loop = function->nest->loops[loop].parent;
-    return loop;
+    const IndexedRange *stretch = function->stretches ? range_index_find(function->stretches, address) : NULL;
+    return stretch ? (guint)stretch->value : 0;
+}
+
+/* There are far fewer stretches than instructions, so a search of them misses the cache less. */
+static RangeIndex *index_stretches(const FlowGraph *graph, const LoopNest *nest)
+{
+    RangeIndex *stretches = range_index_create();
+    g_autofree guint *stand_ins = g_new0(guint, nest->loop_count);
+    for (guint loop = 1; loop < nest->loop_count; loop++)
+        stand_ins[loop] = nest->loops[loop].depth > MAX_LOOP_DEPTH ? stand_ins[nest->loops[loop].parent] : loop;
+    for (guint first = 0, end; first < graph->block_count; first = end) {
+        for (end = first + 1; end < graph->block_count && nest->loop_of[end] == nest->loop_of[first];)
+            end++;
+        if (nest->loop_of[first])
+            range_index_add(stretches, block_start(graph, first), block_end(graph, end - 1),
+                            stand_ins[nest->loop_of[first]]);
+    }
+    return stretches;
 }
 
 static void find_loops(Pool *pool, SampledFunction *function)
@@ -185,6 +209,7 @@ static void find_loops(Pool *pool, SampledFunction *function)
     for (guint block = 0; block < graph->block_count; block++)
         if (nest->loop_of[block])
             g_array_append_val(loops[nest->loop_of[block]].blocks, block);
+    function->stretches = POOL_OWN(pool, index_stretches(graph, nest), range_index_destroy);
     function->graph = POOL_OWN(pool, g_steal_pointer(&graph), flow_graph_destroy);
     function->nest = POOL_OWN(pool, g_steal_pointer(&nest), loop_nest_destroy);
 }
@@ -269,7 +294,8 @@ static void try_loop(ProfileBuilder *builder, const FoundLoop *found, const Loop
     if (!body || !body->flows || found->samples < loop->next_trial)
         return;
     loop->strides[loop->trials++ % KEPT_TRIALS] = loop_stride(body, moment);
-    loop->next_trial = found->samples + 4 * loop->trials + body->flows->len / (body->blocks->len == 1 ? 4 : 1);
+    loop->next_trial =
+        found->samples + 2 * loop->trials * loop->trials + body->flows->len / (body->blocks->len == 1 ? 4 : 1);
     settle_stride(builder, loop);
 }
 
