@@ -2,6 +2,7 @@
 
 enum { BUCKET_BITS = 13, WAYS = 4, SERIAL_BITS = 16, FIRST_WITH_LAZY_STATE = 15 };
 
+/* NOLINTNEXTLINE(bugprone-macro-parentheses) */
 #define DECLARE_WEAK(field, name) extern const char name[] __attribute__((weak, visibility("default")));
 PYTHON_SYMBOLS(DECLARE_WEAK)
 
@@ -35,7 +36,7 @@ static void find(PythonLookup *lookup, void *context)
 {
     if (lookup && !lookup(context, "_PyRuntime"))
         return;
-#define LOOK_UP(field, name) python.symbols.field = (uintptr_t)(lookup ? lookup(context, #name) : name);
+#define LOOK_UP(field, name) python.symbols.field = (uintptr_t)(lookup ? lookup(context, #name) : (name));
     PYTHON_SYMBOLS(LOOK_UP)
     if (!python_identify(&python, NULL))
         return;

@@ -61,6 +61,14 @@ test_layouts_match_each_releases_headers() {
     done
 }
 
+test_every_line_of_a_large_module_is_as_the_interpreter_says() {
+    list_pythons
+    gcc -I"$SOURCE" "$SCRIPTS/lines.c" "$SOURCE/symbolizer/python/lines.c" -o lines
+    for python in "$PYTHON" "$PYTHONS"/3.{9,10,15}/bin/python3; do
+        "$python" "$SCRIPTS/lines.py" | ./lines || fail "$python"
+    done
+}
+
 test_shares_lines_and_callbacks_on_each_release() {
     statistical
     list_pythons

@@ -63,4 +63,6 @@ add_custom_target(test_programs ALL DEPENDS ${programs})
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c ${examples}/*.c)
 add_library(test_programs_lint OBJECT EXCLUDE_FROM_ALL ${sources}
             ../hardware/probe/log.c ../hardware/probe/probe.c ../hardware/probe/sampling.c)
-target_include_directories(test_programs_lint SYSTEM PRIVATE ${CUDA_INCLUDE_DIRS} ${OPEN_MPI_INCLUDE_DIRS})
+file(GLOB python_headers /usr/include/python3.*)
+target_include_directories(test_programs_lint SYSTEM PRIVATE ${CUDA_INCLUDE_DIRS} ${OPEN_MPI_INCLUDE_DIRS}
+                           ${python_headers})
