@@ -79,34 +79,15 @@ static void notice_missing_pc_samples(Analysis *analysis)
                        cause_of_missing(counts, &sum));
 }
 
-/* The folder of libraries beside Python's interpreter, which conda fills; NULL with no Python. The caller frees it. */
-static char *python_libraries(const Analysis *analysis)
-{
-    ARRAY_FOR_EACH (const Function, function, analysis->functions) {
-        if (!function->in_python || !function->module_path)
-            continue;
-        g_autofree char *folder = g_path_get_dirname(function->module_path), *prefix = g_path_get_dirname(folder);
-        return g_strconcat(prefix, "/lib/", NULL);
-    }
-    return NULL;
-}
-
-static bool is_installed(const Function *function, const char *libraries)
-{
-    return function_owner(function, function->file) != OWNER_USER ||
-           (function->module_path && g_str_has_prefix(function->module_path, libraries));
-}
-
 /* The module with most self cost in functions that have no name (if `nameless`) or else no lines; NULL if that cost is
- * small. A Python program's packages and libraries come ready built, so nothing is asked of those. */
+ * small. */
 static const char *least_known_module(const Analysis *analysis, bool nameless, double *share)
 {
     g_autoptr(GHashTable) costs = g_hash_table_new(text_hash, g_str_equal);
     const char *module = NULL;
     uint64_t most = 0;
-    g_autofree char *libraries = analysis->code.native ? NULL : python_libraries(analysis);
     ARRAY_FOR_EACH (const Function, function, analysis->by_self) {
-        if (!function->module || function->in_python || (libraries && is_installed(function, libraries)) ||
+        if (!function->module || function->needs_no_build ||
             (nameless ? !function->nameless : function->has_lines || g_str_equal(function->module, JIT_MODULE_NAME)))
             continue;
         uint64_t cost = number_table_add(costs, function->module, function->cost->self);

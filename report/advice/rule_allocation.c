@@ -48,9 +48,9 @@ static void judge_allocation(void *state, HostJudge *judge)
     finding->evidence =
         g_strdup_printf("malloc, free and their kin take %.0f%% of the CPU time, %.0f%% of that for this function.",
                         blame.cpu_percent, blame.function_percent);
-    finding->remedy =
-        host_remedy(finding, "Allocate outside the loop and reuse the memory, or give small objects a fixed size.",
-                    "Make fewer large objects and temporary arrays: reuse them, as with out= or +=.");
+    finding->remedy = host_remedy(
+        finding, "Allocate outside the loop and reuse the memory, or give small objects a fixed size.",
+        "Make fewer large objects, or reuse them, as with NumPy's out=; --focus=malloc shows what makes them.");
 }
 
 const HostRule ALLOCATION_RULE = {sizeof(HostLines), add, judge_allocation};

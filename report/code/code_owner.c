@@ -49,11 +49,19 @@ static CodeOwner owner_of_python_file(const char *path)
     return home == PYTHON_HOME_STANDARD ? OWNER_TOOLCHAIN : home == PYTHON_HOME_PACKAGES ? OWNER_LIBRARY : OWNER_USER;
 }
 
-/* What an installer puts in a `bin` folder has only a top level, which calls the package. `<string>` is the code of
- * python -c, but also the methods that dataclasses and namedtuple write. */
+/* Code in no file has a name in angle brackets. Libraries write such code, unless it was typed in. `<string>` is that
+ * of python -c, but also the methods that dataclasses and namedtuple write. */
+static bool is_generated_python(const char *name, const char *file)
+{
+    if (g_str_equal(file, "<string>"))
+        return g_str_has_prefix(name, "__");
+    return file[0] == '<' && !has_any_prefix(file, LIST("<stdin", "<python-input-", "<ipython-input-", "<timeit-src>"));
+}
+
+/* What an installer puts in a `bin` folder has only a top level, which calls the package. */
 static CodeOwner owner_of_python(const char *name, const char *file)
 {
-    if (!file || (g_str_equal(file, "<string>") && g_str_has_prefix(name, "__")))
+    if (!file || is_generated_python(name, file))
         return OWNER_TOOLCHAIN;
     g_autofree char *folder = g_path_get_dirname(file);
     bool is_launcher =

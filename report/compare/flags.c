@@ -46,10 +46,12 @@ FlagChanges flag_changes_find(Pool *pool, const GPtrArray *matches, const char *
     FlagChanges flags = {pool_owning_pointers(pool), NULL};
     g_autoptr(GPtrArray) rebuilt = g_ptr_array_new();
     double same = 0, all = 0;
+    bool has_python = false;
     ARRAY_FOR_EACH (Match, match, matches) {
         double amount = match->a.mean + match->b.mean;
         if (match->kind != ROW_FUNCTION && match->kind != ROW_NAMELESS)
             continue;
+        has_python |= match->a.row && match->a.row->in_python;
         all += amount;
         if (match_is_of_one_build(match))
             same += amount;
@@ -70,6 +72,9 @@ FlagChanges flag_changes_find(Pool *pool, const GPtrArray *matches, const char *
         add_change(pool, flags.changes, match);
     }
 
+    /* Flags are seldom why Python programs differ, so only a change is worth a line. */
+    if (has_python)
+        return flags;
     if (without_flags)
         flags.remark = g_strdup_printf("not recorded for %s: clang needs -grecord-command-line",
                                        sides_text(without_flags, b_name));

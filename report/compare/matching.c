@@ -50,7 +50,7 @@ static bool other_side_has_build(const Matcher *matcher, int side, const SideRow
     return row->build_id && g_hash_table_contains(matcher->build_ids[!side], row->build_id);
 }
 
-static void add_pair(Matcher *matcher, const SideRow *a, const SideRow *b)
+static Match *add_pair(Matcher *matcher, const SideRow *a, const SideRow *b)
 {
     const SideRow *namer = !a || (b && b->has_lines && !a->has_lines) ? b : a;
     if (a && b && a->has_lines == b->has_lines && strlen(b->name) > strlen(a->name))
@@ -63,6 +63,7 @@ static void add_pair(Matcher *matcher, const SideRow *a, const SideRow *b)
         add_row(matcher, match, 0, a);
     if (b)
         add_row(matcher, match, 1, b);
+    return match;
 }
 
 static bool has_much_other_math(const Side *side)
@@ -118,8 +119,8 @@ static char *bare_name(const char *signature)
     return g_strndup(signature, length - (length > 1 && signature[length - 1] == '_'));
 }
 
-/* Two interpreters have a module in different folders, and before 3.11 a function's name lacks its class. An installed
- * module is never renamed, and its names, such as __init__, are in many others. */
+/* Two interpreters have a module in different folders. An installed module is never renamed, and its names,
+ * such as main, are in many others. */
 static char *key_of_python(const SideRow *row, unsigned parts)
 {
     bool by_file = (parts & BY_FILE) || python_home(row->file) != PYTHON_HOME_ELSEWHERE;
@@ -137,19 +138,20 @@ static char *key_of(const SideRow *row, unsigned parts)
         const char *offset = g_strrstr(row->signature, "+0x");
         return g_strconcat("\n", row->build_id, offset, NULL);
     }
-    if (row->file && g_strcmp0(row->module, PYTHON_MODULE_NAME) == 0)
+    if (row->in_python)
         return key_of_python(row, parts);
     g_autofree char *name = parts & BY_SIGNATURE ? g_strdup(row->signature) : bare_name(row->signature);
     const char *file = !row->file ? "" : parts & BY_PATH ? row->file : parts & BY_FILE ? basename(row->file) : "";
     return g_strjoin("\n", name, file, parts & BY_MODULE && row->module ? row->module : "", NULL);
 }
 
-/* Pairs the rows whose key is unique on each side. */
+/* Pairs the rows whose key is unique on each side. With BY_OWN_NAME, joins all the Python rows of a key instead. */
 static void match_by(Matcher *matcher, unsigned parts)
 {
     typedef struct {
         const SideRow *rows[2];
         unsigned counts[2];
+        Match *match;
     } Candidates;
     g_autoptr(GHashTable) by_key = g_hash_table_new_full(text_hash, g_str_equal, g_free, g_free);
     g_autoptr(GPtrArray) in_order = g_ptr_array_new();
@@ -168,30 +170,45 @@ static void match_by(Matcher *matcher, unsigned parts)
         GPtrArray *rows = matcher->unmatched[side];
         guint kept = 0;
         for (guint i = 0; i < rows->len; i++) {
-            const Candidates *candidates = in_order->pdata[next++];
-            if (candidates->counts[0] != 1 || candidates->counts[1] != 1)
+            Candidates *candidates = in_order->pdata[next++];
+            const SideRow *row = rows->pdata[i];
+            const unsigned *counts = candidates->counts;
+            if (parts & BY_OWN_NAME ? !row->in_python || !counts[0] || !counts[1] : counts[0] != 1 || counts[1] != 1) {
                 rows->pdata[kept++] = rows->pdata[i];
-            else if (side == 0)
-                add_pair(matcher, candidates->rows[0], candidates->rows[1]);
+                continue;
+            }
+            if (!candidates->match)
+                candidates->match = add_pair(matcher, candidates->rows[0], candidates->rows[1]);
+            if (row == candidates->rows[side])
+                continue;
+            add_row(matcher, candidates->match, side, row);
+            candidates->match->name = candidates->rows[!side]->name;
         }
         g_ptr_array_set_size(rows, kept);
     }
 }
 
+/* Before 3.11, Python's names lack their classes, so that side has one row for all the __init__s of a file. */
+static bool has_python_classes(const Side *side)
+{
+    ARRAY_FOR_EACH (const SideRow, row, side->rows)
+        if (row->in_python && strchr(row->signature, '.'))
+            return true;
+    return false;
+}
+
 GPtrArray *match_rows(Pool *pool, const Side *a, const Side *b)
 {
     /* Ever looser: binaries are renamed, sources are copied, debug information is left out and parameters change. */
-    static const unsigned passes[] = {BY_SIGNATURE | BY_PATH | BY_MODULE,
-                                      BY_SIGNATURE | BY_PATH,
-                                      BY_SIGNATURE | BY_FILE,
-                                      BY_SIGNATURE | BY_FILE | BY_OWN_NAME,
-                                      BY_SIGNATURE | BY_MODULE,
-                                      BY_SIGNATURE,
-                                      0};
+    static const unsigned passes[] = {
+        BY_SIGNATURE | BY_PATH | BY_MODULE, BY_SIGNATURE | BY_PATH, BY_SIGNATURE | BY_FILE,
+        BY_SIGNATURE | BY_MODULE,           BY_SIGNATURE,           0};
     g_autoptr(GPtrArray) of_a = g_ptr_array_new(), of_b = g_ptr_array_new();
     g_autoptr(GHashTable) a_builds = build_ids_of(a), b_builds = build_ids_of(b);
     Matcher matcher = {pool, {a, b}, {of_a, of_b}, {a_builds, b_builds}, pool_pointers(pool)};
     gather_rows(&matcher);
+    if (has_python_classes(a) != has_python_classes(b))
+        match_by(&matcher, BY_FILE | BY_OWN_NAME);
     for (size_t i = 0; i < G_N_ELEMENTS(passes); i++)
         match_by(&matcher, passes[i]);
     ARRAY_FOR_EACH (const SideRow, row, of_a)

@@ -70,6 +70,8 @@ static SideRow *intern_row(Side *side, SideRow given)
                          .file = pool_text(side->pool, given.file),
                          .module = pool_text(side->pool, given.module),
                          .has_lines = given.has_lines,
+                         .in_python = given.in_python,
+                         .needs_no_build = given.needs_no_build,
                          .values = pool_array(side->pool, sizeof(double), 0)};
         g_ptr_array_add(side->rows, row);
         g_hash_table_insert(side->rows_by_identity, g_steal_pointer(&identity), row);
@@ -105,7 +107,9 @@ static SideRow *own_row(Side *side, const Function *function)
                    .signature = has_lambda || python_name ? function->plain_name : function->signature,
                    .file = function->file,
                    .module = function->module,
-                   .has_lines = function->has_lines};
+                   .has_lines = function->has_lines,
+                   .in_python = function->in_python && function->file,
+                   .needs_no_build = function->needs_no_build};
     if (function->on_gpu)
         row.kind = ROW_GPU;
     else if (!function->module)

@@ -27,7 +27,7 @@ typedef struct {
     RowKind kind;
     const char *name, *signature, *file, *module;
     const char *build_id, *producer; /* NULL if not known. */
-    bool has_lines;
+    bool has_lines, in_python, needs_no_build;
     GArray *values; /* double: self value by run. Runs past its end had none. */
 
     CodeEvidence evidence;

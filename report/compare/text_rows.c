@@ -150,12 +150,15 @@ void write_reasons(const Screen *screen)
 {
     g_autoptr(GPtrArray) shown = shown_rows(screen->comparison, NULL);
     int column = strlen("flags");
+    bool has_reasons = screen->comparison->flags.remark || screen->comparison->flags.changes->len;
     ARRAY_FOR_EACH (const Match, match, shown) {
         int length = g_utf8_strlen(match->name, -1);
+        has_reasons |= match->reasons->len > 0;
         if (match->reasons->len > 0 && length <= WIDEST_NAME_COLUMN)
             column = MAX(column, length);
     }
-    fputs("\nWhy:\n", screen->out);
+    if (has_reasons)
+        fputs("\nWhy:\n", screen->out);
     write_flags(screen, column);
     ARRAY_FOR_EACH (const Match, match, shown)
         for (guint j = 0; j < match->reasons->len; j++)

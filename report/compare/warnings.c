@@ -3,9 +3,18 @@
 
 static const double NOTABLE_SHARE = 0.1;
 
+static bool any_needs_build(const Match *match)
+{
+    ARRAY_FOR_EACH (const SideRow, row, match->rows)
+        if (!row->needs_no_build)
+            return true;
+    return false;
+}
+
 static void warn_of_names(GPtrArray *warnings, const Comparison *comparison)
 {
     double own = 0, shared = 0, lineless = 0, unnamed = 0;
+    bool can_be_named = false;
     ARRAY_FOR_EACH (const Match, match, comparison->matches) {
         const SideRow *a = match->a.row, *b = match->b.row;
         double amount = match_larger_mean(match);
@@ -13,21 +22,20 @@ static void warn_of_names(GPtrArray *warnings, const Comparison *comparison)
             continue;
         if (match->kind == ROW_NAMELESS && !a && !b) {
             unnamed += amount;
+            can_be_named |= any_needs_build(match);
             continue;
         }
         own += amount;
         shared += (a && b) || (!a && !b) ? amount : 0;
-        if (match->kind == ROW_FUNCTION && !match_is_of_one_build(match) &&
+        if (match->kind == ROW_FUNCTION && !match_is_of_one_build(match) && any_needs_build(match) &&
             ((a && !a->has_lines) || (b && !b->has_lines)))
             lineless += amount;
     }
 
     double notable = NOTABLE_SHARE * comparison->row_sum;
     if (unnamed > notable)
-        texts_add(warnings,
-                  "Functions with no names cannot be matched between builds, and are summed as %s: build with -g, and "
-                  "do not strip.",
-                  label_kind_name(LABEL_UNNAMED_CODE));
+        texts_add(warnings, "Functions with no names cannot be matched between builds, and are summed as %s%s.",
+                  label_kind_name(LABEL_UNNAMED_CODE), can_be_named ? ": build with -g, and do not strip" : "");
     else if (own > notable && shared < NOTABLE_SHARE * own)
         texts_add(warnings, "A and %s have almost no functions in common, and may be unrelated programs.",
                   comparison->b_name);

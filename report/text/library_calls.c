@@ -26,8 +26,7 @@ static char *describe_callees(const LibraryCall *call, long room)
 
 static char *describe_caller(const Page *page, SourceLocation at)
 {
-    g_autofree char *name =
-        page_fit(page, at.function->in_python ? at.function->plain_name : at.function->name, BRIEF_NAME_WIDTH);
+    g_autofree char *name = page_fit(page, function_name_before_place(at.function), BRIEF_NAME_WIDTH);
     return at.file ? g_strdup_printf("%s, %s:%u", name, basename(at.file), (unsigned)at.line) : g_steal_pointer(&name);
 }
 

@@ -10,9 +10,9 @@ static const double BRIEF_LEAST_PERCENT = 4, BRIEF_LEAST_SUM_PERCENT = 33, NOTAB
 
 static char *name_place(const Page *page, SourceLocation at, const Loop *loop)
 {
+    const char *whole = function_name_before_place(at.function);
     g_autofree char *name =
-        page->width ? page_fit(page, at.function->name, MAX(page->width - OTHER_COLUMNS_WIDTH, LEAST_NAME_WIDTH))
-                    : g_strdup(at.function->name);
+        page->width ? page_fit(page, whole, MAX(page->width - OTHER_COLUMNS_WIDTH, LEAST_NAME_WIDTH)) : g_strdup(whole);
     if (loop && !at.file)
         return g_strdup_printf("%s, 0x%" PRIx64 "-0x%" PRIx64, name, loop->address, loop->end_address - 1);
     Figure last = loop && loop->last_line > at.line ? figure_printf("-%" PRIu64, loop->last_line) : BLANK_FIGURE;

@@ -95,6 +95,8 @@ static void write_heading(const Page *page, const Listing *listing, const Source
         fprintf(page->out, "*** Read from %s\n", text->path);
     if (text->state == SOURCE_MISSING && g_str_has_prefix(path, STRING_SOURCE_PREFIX))
         fputs("*** The program gave it to OpenCL as a string; only the lines that were sampled are kept.\n", page->out);
+    else if (text->state == SOURCE_MISSING && path[0] == '<')
+        fputs("*** It is Python code that was frozen or given as a string, and so is in no file.\n", page->out);
     else if (text->state == SOURCE_MISSING)
         fputs("*** It is missing or unreadable; --source-map OLD=NEW says where it is now.\n", page->out);
     else if (text->state == SOURCE_CHANGED)
@@ -176,7 +178,8 @@ static void write_lineless(const Page *page, const GPtrArray *rows)
     for (guint i = 0; i < rows->len; i++) {
         const Line *row = rows->pdata[i];
         const Function *function = row->function;
-        is_code |= function->module || (function->detail && function->detail->is_kernel && !row->has_no_samples);
+        is_code |= (function->module && !function->needs_no_build) ||
+                   (function->detail && function->detail->is_kernel && !row->has_no_samples);
         g_autofree char *name = line_name(row);
         if (i < MAX_ROWS)
             text_table_add(table, "%s\t%s", figure_listed(page, row->cost->self).text, name);

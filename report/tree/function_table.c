@@ -223,8 +223,30 @@ static void rename_namesakes(Pool *pool, const GPtrArray *namesakes)
     }
 }
 
+/* The folder of libraries beside Python's interpreter, which conda fills; NULL with no Python. The caller frees it. */
+static char *python_libraries(const GPtrArray *functions)
+{
+    ARRAY_FOR_EACH (const Function, function, functions) {
+        if (!function->in_python || !function->module_path)
+            continue;
+        g_autofree char *folder = g_path_get_dirname(function->module_path), *prefix = g_path_get_dirname(folder);
+        return g_build_filename(prefix, "lib/", NULL);
+    }
+    return NULL;
+}
+
+static void mark_ready_built(GPtrArray *functions)
+{
+    g_autofree char *libraries = python_libraries(functions);
+    ARRAY_FOR_EACH (Function, function, functions)
+        function->needs_no_build = function->in_python || (libraries && function->module_path &&
+                                                           (g_str_has_prefix(function->module_path, libraries) ||
+                                                            function_owner(function, function->file) != OWNER_USER));
+}
+
 GPtrArray *function_table_finish(FunctionTable *table)
 {
+    mark_ready_built(table->functions);
     g_autoptr(GHashTable) by_name =
         g_hash_table_new_full(text_hash, g_str_equal, NULL, (GDestroyNotify)g_ptr_array_unref);
     GPtrArray *shown = pool_pointers(table->pool);

@@ -21,6 +21,9 @@ typedef struct Function {
     bool nameless; /* Code with no symbol, named after its module. */
     Label label;   /* LABEL_NONE for code and GPU tasks. */
 
+    /* Once the table is finished: it is Python, or came ready built with a Python program's packages. */
+    bool needs_no_build;
+
     guint number; /* Its position in function_table_all. */
 
     /* From the call graph: */
@@ -38,6 +41,12 @@ typedef struct Function {
 static inline const char *function_untagged(const Function *function, const char *name)
 {
     return name + (function->on_gpu ? strlen(GPU_PREFIX) : 0);
+}
+
+/* The name to show where a file and line follow, which say all that a Python function's name may have gained. */
+static inline const char *function_name_before_place(const Function *function)
+{
+    return function->in_python ? function->plain_name : function->name;
 }
 
 /* `file` is the function's, or that of one of its lines. */

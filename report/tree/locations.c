@@ -102,7 +102,7 @@ static void add_sources(LocationTable *table, const Profile *profile)
         table->sources[source->id] = intern_file(table, source);
     PROFILE_FOR_EACH (FunctionRow, row, profile, TABLE_FUNCTION) {
         SourceFile *file = table->sources[row->source];
-        if (file && !file->binary)
+        if (file && !file->binary && profile_function_module(profile, row->id)->kind != MODULE_PYTHON)
             file->binary = keep_text(table, profile_function_module(profile, row->id)->path);
         if (!file || !row->line)
             continue;

@@ -3,6 +3,7 @@
 #include "base/key_sort.h"
 #include "base/text/name_parts.h"
 #include "base/word_table.h"
+#include "report/code/python_code.h"
 
 typedef struct {
     LibraryCall *call;
@@ -24,14 +25,24 @@ void library_calls_begin_profile(LibraryCalls *view, const Selection *selection)
     view->of_profile = pool_number_table(selection->pool);
 }
 
+/* As the caller might write it: a method by its class, and anything else by its module. The caller frees it. */
+static char *python_callee_name(const Function *function)
+{
+    if (!function->file || strchr(function->plain_name, '.'))
+        return g_strdup(function->plain_name);
+    g_autofree char *module = python_module_name(function->file);
+    return g_str_equal(function->plain_name, PYTHON_TOP_LEVEL) ? g_strconcat("import ", module, NULL)
+                                                               : g_strconcat(module, ".", function->plain_name, NULL);
+}
+
 static const char *callee_name(const Selection *selection, ProfileId id)
 {
     const Function *function = location_table_function(selection->locations, id);
     if (function->nameless && function->module)
         return function->module;
-    if (function->in_python)
-        return function->name;
-    g_autofree char *name = function->label.kind ? g_strdup(function->name) : name_without_arguments(function->name);
+    g_autofree char *name = function->in_python    ? python_callee_name(function)
+                            : function->label.kind ? g_strdup(function->name)
+                                                   : name_without_arguments(function->name);
     return function_table_text(selection->functions, name);
 }
 
