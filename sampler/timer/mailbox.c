@@ -11,6 +11,7 @@
 #include <sys/shm.h>
 #include <unistd.h>
 
+#include "base/channel/count_area.h"
 #include "base/system/clock.h"
 #include "base/system/shared_segment.h"
 #include "sampler/agent/bare.h"
@@ -102,6 +103,12 @@ void mailbox_destroy(Mailbox *mailbox)
 SampleArea *mailbox_area(const Mailbox *mailbox)
 {
     return mailbox->area;
+}
+
+void mailbox_note_count_area(Mailbox *mailbox, char **environment)
+{
+    const char *address = g_environ_getenv(environment, COUNT_AREA_VARIABLE);
+    g_strlcpy(mailbox->area->count_area, address ? address : "", sizeof mailbox->area->count_area);
 }
 
 const char *mailbox_address(const Mailbox *mailbox)

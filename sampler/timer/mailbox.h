@@ -26,6 +26,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Mailbox, mailbox_destroy)
 /* For the caller to fill in the settings that are not the area's own. */
 SampleArea *mailbox_area(const Mailbox *mailbox);
 
+/* So that an agent which is passed on to a program counts its calls too, even if its environment has been emptied. */
+void mailbox_note_count_area(Mailbox *mailbox, char **environment);
+
 /* The value for SAMPLE_AREA_VARIABLE. */
 const char *mailbox_address(const Mailbox *mailbox);
 

@@ -168,6 +168,7 @@ SampleSource *python_source_wrap(SampleSource *perf, SampleTarget target, Sample
     int fd = join_descriptors(perf->fd, mailbox_fd(mailbox));
     if (fd < 0)
         return perf;
+    mailbox_note_count_area(mailbox, launch->environment);
     SampleArea *area = mailbox_area(mailbox);
     area->wants_python = true;
     area->ticks_in_kernel = run->kernel_sampled && tick_kernel_spares_calls();

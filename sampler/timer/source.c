@@ -4,7 +4,6 @@
 #include <signal.h>
 #include <unistd.h>
 
-#include "base/channel/count_area.h"
 #include "base/system/agent_path.h"
 #include "sampler/agent/preload.h"
 #include "sampler/process/scheduling.h"
@@ -160,9 +159,7 @@ static Mailbox *prepare_agent(SampleTarget target, const char *agent, Preload *p
                     g_strerror(errno));
         return NULL;
     }
-    SampleArea *area = mailbox_area(mailbox);
-    const char *count_area = g_environ_getenv(target.launch->environment, COUNT_AREA_VARIABLE);
-    g_strlcpy(area->count_area, count_area ? count_area : "", sizeof area->count_area);
+    mailbox_note_count_area(mailbox, target.launch->environment);
     const char *file = target.launch->file;
     UnsampledCause cause =
         preload_check(preload, AT_FDCWD, file, preload_search_path(environ), target.launch->environment);

@@ -115,7 +115,10 @@ test_a_program_behind_a_script_or_a_launcher() {
     expect 'row("leaf").calls == 11'
     profile mpirun --allow-run-as-root --oversubscribe -n 2 job/app _exit 7
     expect 'row("leaf").calls == 14'
+    # The agent that looks for Python passes itself on to a program that can start others, as this one can.
     profile sh -c 'job/app _exit 5; env -i job/app _exit 6'
+    expect 'row("leaf").calls == 11'
+    profile --python=off sh -c 'job/app _exit 5; env -i job/app _exit 6'
     expect 'row("leaf").calls == null, has_notice("No call counts for app: .* lost LD_PRELOAD")'
 }
 
@@ -139,7 +142,7 @@ test_a_limit_of_addresses_is_left_to_the_program() {
 
 test_one_process_that_cannot_count_blanks_the_calls() {
     for obstacle in 'ulimit -v 100000' 'unset GPPROF_COUNT_AREA'; do
-        profile sh -c '"$0" _exit 5; '"$obstacle"'; "$0" _exit 6' "$PROGRAMS/calls-pg"
+        profile --python=off sh -c '"$0" _exit 5; '"$obstacle"'; "$0" _exit 6' "$PROGRAMS/calls-pg"
         expect 'all(.functions[]; .calls == null), has_notice("left blank: a process could not map")'
     done
 }
