@@ -3,11 +3,13 @@
 #include <stdlib.h>
 
 #include "base/isa/previous_instruction.h"
+#include "base/number_table.h"
 #include "symbolizer/function_flow.h"
 
 /* Reading code takes about 40 ns a byte. A compiler has megabytes of functions with a sample or two each, which would
- * double gpprof's work. So past the first code, a function must pay for its bytes with samples, unless it is hot. */
-enum { FREE_BYTES = 256 << 10, BYTES_PER_SAMPLE = 256, HOT_SAMPLES = 8, HOT_SHARE_DIVISOR = 16 };
+ * double gpprof's work. So past the first code of each binary, a function must pay for its bytes with samples, unless
+ * it is hot. */
+enum { FREE_BYTES = 32 << 10, BYTES_PER_SAMPLE = 32, HOT_SAMPLES = 8, HOT_SHARE_DIVISOR = 32 };
 
 /* Offsets in a function. */
 typedef struct {
@@ -22,8 +24,9 @@ typedef struct {
 } Function;
 
 struct Skid {
-    GHashTable *functions; /* By extent. */
-    uint64_t free_bytes, samples;
+    GHashTable *functions;    /* By extent. */
+    GHashTable *unpaid_bytes; /* By binary: of the functions that have been read. */
+    uint64_t samples;
 };
 
 static void function_destroy(gpointer function)
@@ -35,13 +38,15 @@ static void function_destroy(gpointer function)
 Skid *skid_create(void)
 {
     Skid *skid = g_new(Skid, 1);
-    *skid = (Skid){g_hash_table_new_full(NULL, NULL, NULL, function_destroy), .free_bytes = FREE_BYTES};
+    *skid =
+        (Skid){g_hash_table_new_full(NULL, NULL, NULL, function_destroy), .unpaid_bytes = g_hash_table_new(NULL, NULL)};
     return skid;
 }
 
 void skid_destroy(Skid *skid)
 {
     g_hash_table_unref(skid->functions);
+    g_hash_table_unref(skid->unpaid_bytes);
     g_free(skid);
 }
 
@@ -67,8 +72,8 @@ static const Function *count_sample(Skid *skid, Binary *binary, const IndexedRan
     uint64_t size = extent->end - extent->start;
     bool is_hot = function->samples >= MAX(HOT_SAMPLES, skid->samples / HOT_SHARE_DIVISOR);
     uint64_t unpaid_bytes = is_hot ? 0 : size - MIN(function->samples * BYTES_PER_SAMPLE, size);
-    if (!function->was_read && unpaid_bytes <= skid->free_bytes) {
-        skid->free_bytes -= unpaid_bytes;
+    if (!function->was_read && number_table_get(skid->unpaid_bytes, binary) + unpaid_bytes <= FREE_BYTES) {
+        number_table_add(skid->unpaid_bytes, binary, unpaid_bytes);
         read_moves(function, binary, extent);
     }
     return function;
