@@ -4,7 +4,14 @@
 #include "symbolizer/dwarf/debug_sections.h"
 #include "symbolizer/elf/section_table.h"
 
-enum { COLUMN_INFO = 1, COLUMN_ABBREV = 3, COLUMN_LINE = 4, COLUMN_STRING_OFFSETS = 6, COLUMN_RANGE_LISTS = 8 };
+enum {
+    COLUMN_INFO = 1,
+    COLUMN_ABBREV = 3,
+    COLUMN_LINE = 4,
+    COLUMN_LOCATION_LISTS = 5,
+    COLUMN_STRING_OFFSETS = 6,
+    COLUMN_RANGE_LISTS = 8
+};
 enum { STRING_OFFSETS_HEADER_BYTES = 8, UNIT_SIZE_LIMIT = 1 << 30 };
 
 /* One unit's row of the index: three lists of 4-byte numbers, with one for each section that it has a part of. */
@@ -94,6 +101,7 @@ GByteArray *debug_package_extract(ObjectFile *package, uint64_t id, Damage *dama
     } parts[] = {{COLUMN_INFO, 2, ".debug_info.dwo"},
                  {COLUMN_ABBREV, 2, ".debug_abbrev.dwo"},
                  {COLUMN_LINE, 2, ".debug_line.dwo"},
+                 {COLUMN_LOCATION_LISTS, 5, ".debug_loclists.dwo"},
                  {COLUMN_RANGE_LISTS, 5, ".debug_rnglists.dwo"}};
     Row row;
     if (package->header.e_ident[EI_CLASS] != ELFCLASS64 ||

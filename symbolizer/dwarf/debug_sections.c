@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/text/name_lists.h"
 #include "symbolizer/dwarf/line_program.h"
 #include "symbolizer/dwarf/skeleton_units.h"
 #include "symbolizer/elf/section_stream.h"
@@ -98,7 +99,7 @@ static bool section_prepare(ObjectFile *file, Elf_Scn *section, const GElf_Shdr 
     const char *key = strchr(name, '_') + 1;
     if (g_str_equal(key, "abbrev"))
         return abbreviations_prepare(file, section_load(file, section, header, name));
-    if (!g_str_equal(key, "info") && !g_str_equal(key, "line"))
+    if (!g_strv_contains(LIST("info", "line", "loclists", "loc"), key))
         return section_load(file, section, header, name);
     /* Of two sections with one name, libdw might choose the other. */
     SectionStream *stream = g_dataset_get_data(file->elf, key) ? NULL : stream_of(file, section, header, name);
@@ -111,8 +112,8 @@ static bool section_prepare(ObjectFile *file, Elf_Scn *section, const GElf_Shdr 
 /* libdw would read and inflate every section that it knows, and open the dwz file without checking it. */
 Dwarf *debug_sections_open(ObjectFile *file, Damage *damage)
 {
-    static const char *const wanted[] = {"info", "types",       "abbrev", "line",     "line_str", "str",
-                                         "addr", "str_offsets", "ranges", "rnglists", NULL};
+    static const char *const wanted[] = {"info",        "types",  "abbrev",   "line", "line_str", "str", "addr",
+                                         "str_offsets", "ranges", "rnglists", "loc",  "loclists", NULL};
     for (Elf_Scn *section = NULL; (section = elf_nextscn(file->elf, section));) {
         GElf_Shdr header;
         const char *name = object_file_section_name(file, section, &header);
@@ -219,4 +220,17 @@ bool debug_lines_reach(Dwarf *dwarf, uint64_t offset, ByteReader *table)
     if (lazy)
         *table = part_reach(lazy, offset, UINT64_MAX);
     return lazy;
+}
+
+bool debug_locations_reach(Dwarf_Attribute *list)
+{
+    enum { FIRST_ENTRY_BYTES = 256 };
+    Dwarf_Half version;
+    Dwarf_Word offset;
+    if (dwarf_cu_info(list->cu, &version, NULL, NULL, NULL, NULL, NULL, NULL) != 0)
+        return false;
+    const LazySection *lazy = lazy_find(dwarf_cu_getdwarf(list->cu), version < 5 ? "loc" : "loclists");
+    /* libdw opens a split unit's file itself. */
+    return !lazy || (dwarf_hasform(list, DW_FORM_sec_offset) && dwarf_formudata(list, &offset) == 0 &&
+                     section_stream_reach(lazy->stream, offset, FIRST_ENTRY_BYTES));
 }

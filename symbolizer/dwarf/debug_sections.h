@@ -1,6 +1,6 @@
-/* A file's debug sections, handed to libdw however they are compressed. The two large ones, .debug_info and
- * .debug_line, are read only where they are used: the head of each unit, and the whole of the units that samples hit.
- * So ask libdw only about the parts that a function here has read. Not thread-safe. */
+/* A file's debug sections, handed to libdw however they are compressed. The large ones, .debug_info, .debug_line and
+ * the location lists, are read only where they are used: the head of each unit, and the whole of the units that samples
+ * hit. So ask libdw only about the parts that a function here has read. Not thread-safe. */
 #pragma once
 #include <elfutils/libdw.h>
 
@@ -30,3 +30,6 @@ bool debug_unit_load(Dwarf_Die *die);
 /* Reads the line table at `offset` into `table`, whose bytes may be changed. That reader has failed if the table cannot
  * be read. False for a file that libdw opened itself, or that has no such section. */
 bool debug_lines_reach(Dwarf *dwarf, uint64_t offset, ByteReader *table);
+
+/* Reads the first entry of a location list. False if libdw must not be asked for it. */
+bool debug_locations_reach(Dwarf_Attribute *list);

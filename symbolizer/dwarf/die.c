@@ -102,3 +102,10 @@ Dwarf_Die die_follow(Dwarf_Die die, unsigned attribute)
         die = next;
     return die;
 }
+
+bool language_is_fortran(int language)
+{
+    enum { FORTRAN_18 = 0x2d };
+    return language == DW_LANG_Fortran77 || language == DW_LANG_Fortran90 || language == DW_LANG_Fortran95 ||
+           language == DW_LANG_Fortran03 || language == DW_LANG_Fortran08 || language == FORTRAN_18;
+}

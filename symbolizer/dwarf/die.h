@@ -22,3 +22,6 @@ bool die_reference(Dwarf_Die *die, unsigned attribute, Dwarf_Die *target);
 
 /* The last entry reached by following `attribute` from `die`, which may be `die` itself. */
 Dwarf_Die die_follow(Dwarf_Die die, unsigned attribute);
+
+/* For a DW_LANG_ value. */
+bool language_is_fortran(int language);

@@ -74,13 +74,26 @@ void inline_chains_destroy(InlineChains *chains)
     g_free(chains);
 }
 
+static Position position_of_call(InlineChains *chains, Dwarf_Die *call)
+{
+    return (Position){source_paths_from_attribute(chains->paths, call, DW_AT_call_file),
+                      die_number(call, DW_AT_call_line)};
+}
+
 /* May change the inlined calls in `chains->dies`. */
 static Position line_find(InlineChains *chains, CodeUnit *unit, uint64_t address, int language, bool as_entry)
 {
     GArray *dies = chains->dies;
-    if (!as_entry && lost_load_give_back(chains->binary, chains->layouts, address, dies, chains->damage)) {
-        const CodeLocation *loser =
-            source_functions_identify(chains->functions, g_array_index(dies, Dwarf_Die, dies->len - 1), language);
+    LoadOwner owner = as_entry || language_is_fortran(language)
+                          ? LOAD_IN_PLACE
+                          : lost_load_give_back(chains->binary, chains->layouts, address, dies, chains->damage);
+    if (owner != LOAD_IN_PLACE) {
+        Dwarf_Die call = g_array_index(dies, Dwarf_Die, dies->len - 1);
+        if (owner == LOAD_OF_CALLER) {
+            g_array_set_size(dies, dies->len - 1);
+            return position_of_call(chains, &call);
+        }
+        const CodeLocation *loser = source_functions_identify(chains->functions, call, language);
         return loser ? (Position){loser->function_file, loser->function_line} : (Position){0};
     }
     LineRow row;
@@ -131,8 +144,7 @@ CodeLocation inline_chains_describe(InlineChains *chains, uint64_t address, bool
             CodeLocation location = location_make(callee, position, &in_unit);
             g_array_append_val(inlined, location);
         }
-        position = (Position){source_paths_from_attribute(chains->paths, call, DW_AT_call_file),
-                              die_number(call, DW_AT_call_line)};
+        position = position_of_call(chains, call);
     }
     split_units_check(chains->split_units);
     return location_make(outer, position, &in_unit);

@@ -50,13 +50,6 @@ static bool language_is_cpp(int language)
            language == CPP_20;
 }
 
-static bool language_is_fortran(int language)
-{
-    enum { FORTRAN_18 = 0x2d };
-    return language == DW_LANG_Fortran77 || language == DW_LANG_Fortran90 || language == DW_LANG_Fortran95 ||
-           language == DW_LANG_Fortran03 || language == DW_LANG_Fortran08 || language == FORTRAN_18;
-}
-
 /* NULL for a language that is not listed. */
 static const char *language_name(int language)
 {

@@ -42,6 +42,16 @@ test_loads_divisions_and_roots_take_their_own_time() {
     done
 }
 
+test_a_load_is_the_inlined_functions_only_if_its_source_has_it() {
+    statistical
+    needs_x86
+    profile "$PROGRAMS/slow-gcc" argument 150
+    expect 'row("chase_arguments") | .self_seconds > 0.6 * .total_seconds'
+    expect_hottest_line argument
+    profile "$PROGRAMS/slow-gcc" look_up 150
+    expect_hottest_line look_up
+}
+
 test_the_other_samplers_blame_the_same_instruction() {
     statistical
     needs_x86
