@@ -31,10 +31,18 @@ static int compare_numbers(size_t left, size_t right)
     return (left > right) - (left < right);
 }
 
+/* A name has its parameters only if it is overloaded, which is no difference to be content with. */
+static bool is_of_call(const NamePart *part)
+{
+    return part->weight == WEIGHT_CALL && *part->text != '<';
+}
+
 /* Of scopes, the innermost comes first. */
 static int compare_importance(const void *a, const void *b)
 {
     const NamePart *left = *(const NamePart *const *)a, *right = *(const NamePart *const *)b;
+    if (is_of_call(left) != is_of_call(right))
+        return is_of_call(left) ? 1 : -1;
     if (left->weight != right->weight)
         return compare_numbers(left->weight, right->weight);
     if (left->weight == WEIGHT_SCOPE && left->first_word != right->first_word)

@@ -36,6 +36,8 @@ Test(short_names, instances_keep_the_argument_that_differs)
                        "[gpu] at::élementwise_kernel<4, at::MulFunctor<float>, std::array<char*, 3>>"),
                   48,
                   LIST("[gpu] ...élementwise_kernel...AddFunctor...", "[gpu] ...élementwise_kernel...MulFunctor..."));
+    expect_fitted(LIST("Solver<Grid, unsigned long, double>::step()", "Solver<Grid, unsigned long, float>::step"), 34,
+                  LIST("Solver<Grid, ..., double>::step()", "Solver<Grid, ..., float>::step"));
     /* No one argument tells all three apart. */
     expect_fitted(LIST("pack<unsigned long long, 0, double, 0>", "pack<unsigned long long, 0, double, 1>",
                        "pack<unsigned long long, 1, double, 1>"),
