@@ -19,7 +19,7 @@ Test(known_libraries, a_like_name_is_not_enough)
 {
     const char *const names[] = {"libpthreadpool.so",
                                  "libcurl.so.4",
-                                 "libmpi.so.40",
+                                 "libmpir.so.23",
                                  "libomptarget.so",
                                  "libgomp-plugin-nvptx.so.1",
                                  "ld-new",
