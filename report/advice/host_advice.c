@@ -24,7 +24,7 @@ static const HostRule *const RULES[] = {HOST_RULES(POINT_TO)};
 HostAdvice *host_advice_create(Pool *pool)
 {
     HostAdvice *advice = POOL_NEW(pool, HostAdvice, 1);
-    *advice = (HostAdvice){NULL, pool, host_clock_create(pool), POOL_NEW(pool, void *, G_N_ELEMENTS(RULES))};
+    *advice = (HostAdvice){NULL, 1, pool, host_clock_create(pool), POOL_NEW(pool, void *, G_N_ELEMENTS(RULES))};
     for (size_t i = 0; i < G_N_ELEMENTS(RULES); i++)
         advice->states[i] = pool_own_memory(pool, g_malloc0(RULES[i]->state_size));
     return advice;
@@ -86,6 +86,7 @@ void host_advice_finish(HostAdvice *advice, HostViews views)
     if (!views.summary->wall_ns)
         return;
     advice->findings = findings_create(advice->pool);
+    advice->stretch = host_clock_stretch(advice->clock);
     HostJudge judge = {views, advice->clock, advice->findings, exposed_ns(views)};
     for (size_t i = 0; i < G_N_ELEMENTS(RULES); i++)
         RULES[i]->judge(advice->states[i], &judge);

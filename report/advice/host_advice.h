@@ -10,6 +10,7 @@
 
 typedef struct {
     GPtrArray *findings; /* Largest first, once finished. NULL if there is no wall time to judge. */
+    double stretch;      /* Once finished: see host_clock_stretch. */
 
     /* private */
     Pool *pool;

@@ -94,9 +94,10 @@ Finding *host_judge_add(HostJudge *judge, const char *kind, Saving saving, Sourc
 {
     const Summary *summary = judge->views.summary;
     double likely_ns = MIN(saving.likely_ns, judge->exposed_ns), runs = summary->concurrent ? 1 : summary->profiles;
-    /* So few samples may be chance. */
+    /* So few samples may be chance, and the wait for a CPU that they bring with them is no more evidence. */
     double least_ns =
-        MAX(LEAST_HOST_SAVING_NS, summary->frequency_hz ? LEAST_HOST_PERIODS * 1e9 / summary->frequency_hz : 0);
+        MAX(LEAST_HOST_SAVING_NS, summary->frequency_hz ? LEAST_HOST_PERIODS * 1e9 / summary->frequency_hz : 0) *
+        (sources & FROM_WAITING ? 1 : host_clock_stretch(judge->clock));
     if (likely_ns < least_ns * runs || likely_ns < LEAST_SHARE * (double)summary->wall_ns)
         return NULL;
     return findings_add(judge->findings, kind, (uint64_t)MIN(saving.most_ns, judge->exposed_ns), at, sources);

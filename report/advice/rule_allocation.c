@@ -20,11 +20,18 @@ static bool is_allocator(const Profile *profile, const FunctionRow *function)
                            name);
 }
 
+/* An allocator is often the first to write to a new page, which would otherwise fault when the program uses it. */
+static bool is_fault(const Profile *profile, const SampleRow *sample)
+{
+    const ModuleRow *leaf = profile_frame_module(profile, profile_stack(profile, sample->stack)->frame);
+    return leaf->label.kind == LABEL_KERNEL && (!leaf->path || g_str_equal(leaf->path, PAGE_FAULT_CAUSE));
+}
+
 static void add(void *state, const HostInput *input)
 {
     const bool *allocating = host_mark_stacks(input, is_allocator);
     ARRAY_FOR_EACH (const SampleRow, sample, input->samples)
-        if (allocating[sample->stack] && !(sample->flags & SAMPLE_BLOCKED))
+        if (allocating[sample->stack] && !(sample->flags & SAMPLE_BLOCKED) && !is_fault(input->profile, sample))
             host_lines_add(state, input, sample);
 }
 

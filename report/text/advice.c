@@ -1,6 +1,7 @@
 #include "report/text/text.h"
 
 enum { BRIEF_FINDINGS = 3 };
+static const double NOTABLE_STRETCH = 1.1;
 
 /* The line, or else the function unless the title names it already. */
 static char *describe_location(const Finding *finding)
@@ -37,13 +38,21 @@ static void write_finding(const Page *page, const Finding *finding, guint index)
     write_overlaps(page, finding, index);
 }
 
+/* Whether a finding on host code may have notably more seconds than its code has in the tables. */
+static bool is_stretched(const Analysis *analysis)
+{
+    const HostAdvice *host = analysis->host_advice;
+    return host && host->findings && host->findings->len && host->stretch >= NOTABLE_STRETCH;
+}
+
 void write_advice(const Page *page)
 {
     const GPtrArray *findings = page->analysis->findings;
     if (findings->len == 0)
         return;
     guint shown = page->brief ? MIN(findings->len, BRIEF_FINDINGS) : findings->len;
-    fputs("\nAdvice, by the wall time that each could save at best:\n", page->out);
+    fprintf(page->out, "\nAdvice, by the wall time that each could save at best%s:\n",
+            is_stretched(page->analysis) ? ", with its part of the wait for a CPU" : "");
     for (guint i = 0; i < shown; i++)
         write_finding(page, findings->pdata[i], i);
     if (shown < findings->len)

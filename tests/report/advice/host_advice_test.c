@@ -146,6 +146,22 @@ Test(host_advice, cpu_time_brings_its_wait_for_a_cpu_with_it)
     expect_saving("allocation", 0.5);
 }
 
+Test(host_advice, the_wait_for_a_cpu_makes_no_finding_of_a_few_samples)
+{
+    for (unsigned ms = 0; ms < 1000; ms += 100)
+        spend(1, MALLOC, ms, ms + 1);
+    profile_builder_run(made_builder())->runnable_ns = 990 * MS;
+    end_run(NULL, 1);
+    cr_expect_null(finding("allocation"));
+}
+
+Test(host_advice, the_first_touch_of_a_page_is_not_the_allocators_cost)
+{
+    spend(1, MALLOC ";<kernel>", 0, 1000);
+    end_run(NULL, 1);
+    cr_expect_null(finding("allocation"));
+}
+
 Test(host_advice, an_interpreters_allocations_are_not_the_users)
 {
     spend(1, "Py_BytesMain@python3.11;malloc@libc.so.6", 0, 1000);
@@ -184,6 +200,36 @@ Test(host_advice, a_mutex_costs_nothing_where_no_cpu_is_free)
 {
     contend(MUTEX, 1);
     cr_expect_null(finding("lock_contention"));
+}
+
+#define WAITS "@app@3;pthread_mutex_lock@libc.so.6;<blocked in futex>"
+
+Test(host_advice, a_thread_that_only_waits_and_sleeps_holds_nothing_up)
+{
+    spend(1, "main", 0, 1000);
+    spend(2, "monitor" WAITS, 0, 600);
+    spend(2, "monitor;<blocked in clock_nanosleep>", 600, 999);
+    spend(2, "monitor", 999, 1000);
+    end_run(NULL, 2);
+    cr_expect_null(finding("lock_contention"));
+}
+
+Test(host_advice, a_mutex_costs_no_more_than_the_work_that_it_holds_up)
+{
+    spend(1, "main", 0, 800);
+    spend(2, "writer" WAITS, 0, 800);
+    spend(2, "writer", 800, 900);
+    spend(2, "writer;<blocked in fsync>", 900, 1000);
+    end_run(NULL, 2);
+    expect_saving("lock_contention", 0.2);
+}
+
+Test(host_advice, a_worker_that_never_gets_the_mutex_is_held_up)
+{
+    spend(1, "worker", 0, 1000);
+    spend(2, "worker" WAITS, 0, 1000);
+    end_run(NULL, 2);
+    cr_expect_not_null(finding("lock_contention"));
 }
 
 Test(host_advice, a_condition_is_no_contention)
