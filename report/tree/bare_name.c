@@ -42,9 +42,11 @@ static Closeness closeness_to(const char *text, const char *name, const char *se
 /* Fortran ignores case, and the symbol of a procedure outside any module ends in an underscore. */
 static Closeness closeness_in_fortran(const char *text, const Function *function)
 {
-    g_autofree char *lower = g_ascii_strdown(text, -1), *symbol = g_strconcat(lower, "_", NULL);
+    g_autofree char *lower = g_ascii_strdown(text, -1);
+    /* A procedure goes by its symbol unless it has debug information. */
+    g_autofree char *symbol = g_strconcat(function->has_lines ? function->plain_name : lower, "_", NULL);
     Closeness closeness = closeness_to(lower, function->plain_name, "::");
-    if (!function->has_lines && g_str_equal(symbol, function->plain_name))
+    if (g_str_equal(symbol, function->has_lines ? lower : function->plain_name))
         closeness = CLOSENESS_QUALIFIED;
     return closeness && may_be_fortran(function) ? closeness : CLOSENESS_NONE;
 }

@@ -63,6 +63,9 @@ test_bare_names() {
     rename_in fortran exp ocean::advance::mix setup outside_
     expect_chosen MIX '["ocean::advance::mix"]' --host-only fortran
     expect_chosen Outside '["outside_"]' --host-only fortran
+    edited_copy debugged "INSERT INTO source (id, path) VALUES (1, 'setup.f90');
+        UPDATE function SET source = 1 WHERE name = 'setup'"
+    expect_chosen SETUP_ '["setup"]' --host-only debugged
     expect_refusal 2 'matches no function' gpprof report --focus=Solve
 }
 
