@@ -54,7 +54,7 @@ static CodeOwner owner_of_python_file(const char *path)
 static bool is_generated_python(const char *name, const char *file)
 {
     if (g_str_equal(file, "<string>"))
-        return g_str_has_prefix(name, "__");
+        return has_any_prefix(name, LIST("__", "<lambda>"));
     return file[0] == '<' && !has_any_prefix(file, LIST("<stdin", "<python-input-", "<ipython-input-", "<timeit-src>"));
 }
 

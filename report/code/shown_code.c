@@ -101,6 +101,11 @@ static bool is_python(const Profile *profile, ProfileId function)
     return profile_function_module(profile, function)->kind == MODULE_PYTHON;
 }
 
+static bool is_top_level(const Profile *profile, ProfileId function)
+{
+    return is_python(profile, function) && g_str_equal(profile_function(profile, function)->name, PYTHON_TOP_LEVEL);
+}
+
 static bool is_private_python(const Profile *profile, ProfileId function)
 {
     return is_python(profile, function) && python_name_is_private(profile_function(profile, function)->name);
@@ -116,8 +121,8 @@ static bool names_better(const ShownCode *shown, OwnCall call, ProfileId functio
     /* What gpprof itself costs is not the library's, and a label takes its time out of the library's calls. */
     if (!call.callee || label == LABEL_CALL_COUNTING || label == LABEL_GPU_PROFILING)
         return true;
-    if (profile_function_module(profile, call.callee)->label.kind == LABEL_IMPORT)
-        return is_python(profile, function) && g_str_equal(profile_function(profile, function)->name, PYTHON_TOP_LEVEL);
+    if (is_top_level(profile, function))
+        return !is_top_level(profile, call.callee);
     if (is_python(profile, call.callee))
         return is_private_python(profile, call.callee) && is_python(profile, function) &&
                !is_private_python(profile, function);

@@ -20,7 +20,7 @@ typedef enum {
 } CodeKind;
 
 /* What a stack is within. */
-enum { IN_PYTHON = 1, IN_IMPORT = 2, IN_IMPORTED_CODE = 4 };
+enum { IN_PYTHON = 1, IN_IMPORT = 2, IN_NESTED_IMPORT = 4 };
 
 typedef struct {
     Profile *profile;
@@ -136,15 +136,16 @@ static StackRow fold(const Folding *folding, StackRow row, uint8_t *within)
         *within |= IN_PYTHON;
         return under_label(row, caller, folding->collector);
     case CODE_IMPORTER:
-        *within |= IN_PYTHON | IN_IMPORT;
+        *within |=
+            IN_PYTHON | IN_IMPORT | (above & IN_IMPORT && caller.frame != folding->import ? IN_NESTED_IMPORT : 0);
         return under_label(row, caller, folding->import);
     case CODE_COMPREHENSION:
         *within |= IN_PYTHON;
         return join_comprehension(folding, row, caller);
     case CODE_PYTHON:
-        *within |= IN_PYTHON | (above & IN_IMPORT ? IN_IMPORTED_CODE : 0);
+        *within |= IN_PYTHON;
         /* Only the outermost <import> stays above a module's code, and so has the total of them all. */
-        if (caller.frame == folding->runtime || (caller.frame == folding->import && above & IN_IMPORTED_CODE))
+        if (caller.frame == folding->runtime || (caller.frame == folding->import && above & IN_NESTED_IMPORT))
             row.caller = caller.caller;
         return row;
     case CODE_LOCK_WAIT:

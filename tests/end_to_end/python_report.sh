@@ -15,10 +15,11 @@ line_of() { grep -n "# $1" "$ROWS" | cut -d: -f1; }
 # expect_rows COMMAND...: it runs rows.py, whose functions it takes as further arguments.
 expect_rows() {
     profile --wall "$@" classes callback compress imports collect contend
-    expect 'rows_add_up, (has_row("EvalFrame|^_?Py|^(lib)?python.*\\+0x|_find_and_load|listcomp") | not)'
+    expect 'rows_add_up, (has_row("EvalFrame|^_?Py(?!Init)|^(lib)?python.*\\+0x|_find_and_load|listcomp") | not)'
     expect 'row("key") | .language == "python" and .file == $file' --arg file "$ROWS"
     expect 'arc("callback"; "key").seconds > 0.01, row("callback").self_seconds > 0.005'
-    expect 'total("deflate") > total("compress") / 2, arc("compress"; "deflate").seconds > 0'
+    expect 'total("deflate") > total("compress") / 2'
+    expect_match report.folded ';compress;(zlib_[a-z_]+;)*deflate'
     expect 'arc("collect"; "<garbage collector>").seconds > total("collect") / 2'
     expect 'arc("import_module"; "<import>").seconds > total("imports") / 2, total("<module> (argparse.py)") > 0'
     expect 'total("<blocked in futex: GIL>") > 0.03, total("<blocked in futex: semaphore>") > 0.1'
