@@ -4,6 +4,7 @@
 #include "base/text/display_text.h"
 #include "profile/schema.h"
 #include "report/analyser.h"
+#include "report/code/python_code.h"
 #include "sampler/process/running_tree.h"
 
 static const uint64_t WINDOW_NS = 5000000000;
@@ -103,6 +104,15 @@ void hot_list_set_text(char *field, const char *text)
     g_strlcpy(field, cut, TOP_TEXT_SIZE);
 }
 
+/* Its module, or a Python function's file; NULL if its name has that. */
+static const char *home_unless_named(const Function *function)
+{
+    const char *home = function->in_python && function->file ? python_short_path(function->file) : function->module;
+    bool is_named =
+        home && (function->nameless || g_str_has_suffix(function->name, ")")) && strstr(function->name, home);
+    return is_named ? NULL : home;
+}
+
 static void list_functions(const Analysis *analysis, HotList *list)
 {
     list->window_seconds = analysis->summary.wall_ns / 1e9;
@@ -119,9 +129,7 @@ static void list_functions(const Analysis *analysis, HotList *list)
             list->functions[list->count].total = (double)function->cost->total / analysis->total;
             g_autofree char *name = short_names_fit(analysis->short_names, function->name, TOP_NAME_CHARACTERS);
             hot_list_set_text(list->functions[list->count].name, name);
-            bool names_module = function->module && (function->nameless || g_str_has_suffix(function->name, ")")) &&
-                                strstr(function->name, function->module);
-            hot_list_set_text(list->functions[list->count++].module, names_module ? NULL : function->module);
+            hot_list_set_text(list->functions[list->count++].module, home_unless_named(function));
         }
     }
 }

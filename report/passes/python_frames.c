@@ -11,6 +11,7 @@
 typedef enum {
     CODE_NATIVE,
     CODE_LIBC,
+    CODE_UNSURE, /* With no source, in a program that has the interpreter linked in. */
     CODE_INTERPRETER,
     CODE_COLLECTOR,
     CODE_PYTHON,
@@ -30,20 +31,22 @@ typedef struct {
     ProfileId runtime, collector, import; /* The labels' frames. */
 } Folding;
 
-/* A program that has the interpreter linked in has code of its own too. */
-static bool is_named_like_interpreter(const Profile *profile, const FunctionRow *function)
-{
-    const char *file = profile_function_file(profile, function->id);
-    return has_any_prefix(function->name, LIST("Py", "_Py")) ||
-           (file && has_any_part(file, LIST("/Objects/", "/Python/", "/Modules/", "/Parser/", "/Include/")));
-}
-
 static bool is_collector(const char *name)
 {
     return has_any_prefix(name, LIST("gc_collect", "PyGC_Collect", "_PyGC_Collect")) ||
-           g_strv_contains(LIST("collect", "collect_with_callback", "collect_generations",
-                                label_kind_name(LABEL_GARBAGE_COLLECTOR)),
-                           name);
+           g_strv_contains(
+               LIST("collect_with_callback", "collect_generations", label_kind_name(LABEL_GARBAGE_COLLECTOR)), name);
+}
+
+/* A program that has the interpreter linked in has code of its own too. */
+static CodeKind kind_in_embedder(const Profile *profile, const FunctionRow *function)
+{
+    const char *file = function->line ? profile_function_file(profile, function->id) : NULL;
+    if (file && !has_any_part(file, LIST("/Objects/", "/Python/", "/Modules/", "/Parser/", "/Include/")))
+        return CODE_NATIVE;
+    if (is_collector(function->name))
+        return CODE_COLLECTOR;
+    return file || has_any_prefix(function->name, LIST("Py", "_Py")) ? CODE_INTERPRETER : CODE_UNSURE;
 }
 
 static CodeKind kind_of_python(const Profile *profile, const FunctionRow *function)
@@ -66,9 +69,10 @@ static CodeKind kind_of_function(const Profile *profile, const FunctionRow *func
     LibraryKind library = library_kind(module->name);
     if (!module->path || !g_hash_table_contains(interpreters, module->path))
         return library == LIBRARY_LIBC ? CODE_LIBC : CODE_NATIVE;
-    if (library != LIBRARY_PYTHON && !is_named_like_interpreter(profile, function))
-        return CODE_NATIVE;
-    return is_collector(function->name) ? CODE_COLLECTOR : CODE_INTERPRETER;
+    if (library != LIBRARY_PYTHON)
+        return kind_in_embedder(profile, function);
+    return is_collector(function->name) || g_str_equal(function->name, "collect") /* 3.9's */ ? CODE_COLLECTOR
+                                                                                              : CODE_INTERPRETER;
 }
 
 /* By frame; NULL if the profile has no Python code. */
@@ -126,6 +130,8 @@ static StackRow fold(const Folding *folding, StackRow row, uint8_t *within)
     StackRow caller = folded(folding, row.caller);
     uint8_t above = *within;
     switch (kind_of_frame(folding, row.frame)) {
+    case CODE_UNSURE:
+        return above & IN_PYTHON ? caller : row;
     case CODE_INTERPRETER:
         /* A root is start-up code, which a later pass must recognise. */
         if (!row.caller)

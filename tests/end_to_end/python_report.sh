@@ -28,18 +28,25 @@ expect_rows() {
     expect_no_match report.folded '<import>;.*<import>;<module>|pthread_cond.*GIL'
 }
 
-test_rows_of_a_stripped_interpreter_and_of_its_library() {
+test_rows_of_a_stripped_interpreter() {
     statistical
     expect_rows $PYTHON "$ROWS"
     report --native
     expect 'arc("key"; "_PyEval_EvalFrameDefault").seconds > 0, has_row("_find_and_load"), (has_row("<import>") | not)'
+}
 
+test_rows_of_an_embedded_interpreter() {
+    statistical
     local options
     read -ra options < <($PYTHON-config --ldflags --embed)
-    echo 'int Py_BytesMain(int, char **); int main(int argc, char **argv) { return Py_BytesMain(argc, argv) != 0; }' |
-        gcc -g -xc - "${options[@]}" -o embeds
-    expect_rows ./embeds "$ROWS"
+    echo 'int Py_BytesMain(int, char **); int main(int argc, char **argv) { return Py_BytesMain(argc, argv) != 0; }' >main.c
+    gcc -g main.c "${options[@]}" -o shared
+    expect_rows ./shared "$ROWS"
     expect 'arc("main"; "<module> (rows.py)").seconds > 0.3, row("main").language == "c"'
+    gcc -g -no-pie -rdynamic main.c "$($PYTHON-config --configdir)"/libpython3.*[0-9].a -lm -lz -lexpat -o static ||
+        skip "this interpreter's static library needs others"
+    expect_rows ./static "$ROWS"
+    expect 'arc("main"; "<module> (rows.py)").seconds > 0.3'
 }
 
 test_rows_of_other_releases() {

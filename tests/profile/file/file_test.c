@@ -107,7 +107,7 @@ Test(profile_file, damage_is_refused_by_name)
         {"DROP TABLE notice; CREATE VIRTUAL TABLE notice USING fts5(id, text)", "no such module"},
         {"UPDATE sample SET weight_ns = 'many'", "bad weight_ns"},
         {"UPDATE sample SET flags = 32", "sample 1 has a bad flag"},
-        {"UPDATE module SET kind = 4", "module 1 has a bad kind"},
+        {"UPDATE module SET kind = 5", "module 1 has a bad kind"},
         {"INSERT INTO task (id, kind, symbol, name) VALUES (1, 3, 'k', 'k')", "task 1 has a bad kind"},
         {"INSERT INTO notice (text, kind) VALUES ('x', 99)", "notice 1 has a bad kind"},
         {"UPDATE run SET exit_signal = 1 << 31", "exit status or signal"},
