@@ -112,7 +112,7 @@ test_comparisons_pair_functions_across_edits_and_releases() {
     gpprof compare --format=json a.out b.out >report.json
     expect "$paired" --arg name '^(First|Second).__init__'
     gpprof compare --format=json a.out old.out >report.json
-    expect "$paired" --arg name '__init__ \(rows|(First|Second).__init__|__new__$'
+    expect "$paired" --arg name '__init__ \(rows|(First|Second).__init__|Fraction.__new__|__new__ \(fractions'
     expect_status 0 gpprof compare a.out old.out
     expect_no_match out 'with -g'
 }
