@@ -6,7 +6,7 @@ target_link_libraries(gpu PUBLIC channel symbolizer profile ${CMAKE_DL_LIBS} PRI
 function(add_agent name include_folders)
   add_library(${name} MODULE ${ARGN})
   target_include_directories(${name} SYSTEM PRIVATE ${include_folders})
-  target_link_libraries(${name} PRIVATE channel Threads::Threads ${CMAKE_DL_LIBS})
+  target_link_libraries(${name} PRIVATE channel python_reader Threads::Threads ${CMAKE_DL_LIBS})
   # Its thread and exit handler must outlive a dlclose.
   target_link_options(${name} PRIVATE LINKER:-z,nodelete)
   set_target_properties(${name} PROPERTIES C_VISIBILITY_PRESET hidden

@@ -139,6 +139,7 @@ char **gpu_injection_prepare(const InjectionOptions *options, char *const *comma
         environment = inject_cuda(environment, options, agent);
     if (opencl)
         environment = gpu_injection_add_layer(environment, *receiver, may_list_as_driver(command, libraries));
+    environment = set_or_unset(environment, AGENT_NO_PYTHON_VARIABLE, options->python_is_off ? "1" : NULL);
     return set_or_unset(environment, CHANNEL_FOLDER_VARIABLE, receiver_folder(*receiver));
 }
 

@@ -12,7 +12,7 @@ typedef enum { GPU_MODE_AUTO, GPU_MODE_SAMPLE, GPU_MODE_TRACE, GPU_MODE_OFF } Gp
 typedef struct {
     GpuMode mode;
     const char *period, *drain, *cupti;
-    bool faults, program_sets_window;
+    bool faults, program_sets_window, python_is_off;
 } InjectionOptions;
 
 /* Returns the environment for `command`, which the caller frees. If it names an agent, `receiver` is set to the channel

@@ -76,3 +76,15 @@ size_t python_stack_describe(const PythonInterpreter *python, PythonMemory *memo
     }
     return size;
 }
+
+int python_code_has_name(const PythonInterpreter *python, PythonMemory *memory, uint64_t address, const char *name)
+{
+    const PythonLayout *layout = &python->layout;
+    if (python_word(memory, address, layout->object_type) != python->symbols.code_type)
+        return -1;
+    Part text = find_text(layout, memory, python_word(memory, address, layout->code_name));
+    size_t same = 0;
+    while (same < text.size && name[same] && python_byte(memory, text.address, same) == (uint8_t)name[same])
+        same++;
+    return text.width ? same == text.size && !name[same] : -1;
+}

@@ -27,3 +27,6 @@ typedef bool PythonCodeTest(uint64_t address);
  * where the room ends. */
 size_t python_stack_describe(const PythonInterpreter *python, PythonMemory *memory, PythonCodeTest *is_known,
                              PythonStack *stack, size_t capacity);
+
+/* 1 if the code object has that ASCII name, 0 if it has another, and -1 if there is no code object. */
+int python_code_has_name(const PythonInterpreter *python, PythonMemory *memory, uint64_t address, const char *name);

@@ -33,23 +33,30 @@ uint64_t python_innermost_frame(const PythonInterpreter *python, PythonMemory *m
                : python_word(memory, python_word(memory, state, layout->thread_cframe), layout->cframe_frame);
 }
 
+bool python_next_state(const PythonInterpreter *python, PythonMemory *memory, PythonStates *states)
+{
+    const PythonLayout *layout = &python->layout;
+    if (states->steps++ == 0)
+        states->interpreter = python_word(memory, python->symbols.runtime, layout->runtime_interpreters);
+    states->state = states->state ? python_word(memory, states->state, layout->thread_next)
+                                  : python_word(memory, states->interpreter, layout->interpreter_threads);
+    while (!states->state && states->steps++ < MOST_STATES &&
+           (states->interpreter = python_word(memory, states->interpreter, layout->interpreter_next)))
+        states->state = python_word(memory, states->interpreter, layout->interpreter_threads);
+    return (int64_t)states->state > 0 && states->steps < MOST_STATES;
+}
+
 uint64_t python_find_state(const PythonInterpreter *python, PythonMemory *memory, PythonThreadTest *test,
                            uint64_t wanted)
 {
     const PythonLayout *layout = &python->layout;
-    int left = MOST_STATES;
-    for (uint64_t interpreter = python_word(memory, python->symbols.runtime, layout->runtime_interpreters);
-         (int64_t)interpreter > 0 && left-- > 0;
-         interpreter = python_word(memory, interpreter, layout->interpreter_next)) {
-        for (uint64_t state = python_word(memory, interpreter, layout->interpreter_threads);
-             (int64_t)state > 0 && left-- > 0; state = python_word(memory, state, layout->thread_next)) {
-            if (!test(memory, python_word(memory, state, layout->thread_id), wanted))
-                continue;
-            /* From 3.15, an idle state has one frame, which has no caller. */
-            uint64_t frame = python_innermost_frame(python, memory, state);
-            if (frame && (!layout->frame_owner || python_word(memory, frame, layout->frame_previous)))
-                return state;
-        }
+    for (PythonStates states = {0}; python_next_state(python, memory, &states);) {
+        if (!test(memory, python_word(memory, states.state, layout->thread_id), wanted))
+            continue;
+        /* From 3.15, an idle state has one frame, which has no caller. */
+        uint64_t frame = python_innermost_frame(python, memory, states.state);
+        if (frame && (!layout->frame_owner || python_word(memory, frame, layout->frame_previous)))
+            return states.state;
     }
     return 0;
 }

@@ -31,6 +31,14 @@ bool python_identify(PythonInterpreter *python, PythonMemory *memory);
 /* The address of a thread's innermost frame; 0 if it has none. */
 uint64_t python_innermost_frame(const PythonInterpreter *python, PythonMemory *memory, uint64_t state);
 
+/* A walk over all the threads' states, which begins as zeros. `state` ends as 0 if the walk was whole. */
+typedef struct {
+    uint64_t interpreter, state;
+    unsigned steps;
+} PythonStates;
+
+bool python_next_state(const PythonInterpreter *python, PythonMemory *memory, PythonStates *states);
+
 /* Whether a pthread_t is that of the wanted thread. */
 typedef bool PythonThreadTest(PythonMemory *memory, uint64_t thread, uint64_t wanted);
 

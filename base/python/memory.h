@@ -1,6 +1,5 @@
 /* The memory that an interpreter is read through. A thread can be caught while it builds a frame, so any pointer may be
- * garbage. A NULL PythonMemory reads the caller's own memory with no guard, which is right only for a thread that reads
- * its own frames from within an ordinary call. */
+ * garbage. A NULL PythonMemory reads the caller's own memory with no guard. */
 #pragma once
 #include <stdbool.h>
 #include <stddef.h>
@@ -9,7 +8,18 @@
 typedef struct PythonMemory PythonMemory;
 struct PythonMemory {
     bool (*read)(PythonMemory *memory, uint64_t address, void *copy, size_t size);
+    /* NULL, or for the caller's own memory, the pages that need no call of `read`. Page N is ~N, at N & page_mask. */
+    uint64_t *pages, page_mask;
 };
+
+enum { PYTHON_PAGE_BYTES = 4096 };
+
+static inline bool python_is_open(const PythonMemory *memory, uint64_t address, size_t size)
+{
+    return memory->pages &&
+           __atomic_load_n(&memory->pages[address / PYTHON_PAGE_BYTES & memory->page_mask], __ATOMIC_RELAXED) ==
+               ~((address + size - 1) / PYTHON_PAGE_BYTES);
+}
 
 /* The source is volatile so that the loop does not become a call of memcpy, which a sanitizer would check. */
 static inline void python_copy(void *copy, uint64_t address, size_t size)
@@ -35,7 +45,7 @@ static inline bool python_read(PythonMemory *memory, uint64_t address, void *cop
         type value;                                                                                                    \
         if ((int64_t)object <= 0)                                                                                      \
             return PYTHON_UNREADABLE;                                                                                  \
-        if (!memory)                                                                                                   \
+        if (!memory || python_is_open(memory, object + offset, sizeof value)) \
             return *(const type *)(object + offset);                                                                   \
         return memory->read(memory, object + offset, &value, sizeof value) ? value : PYTHON_UNREADABLE;                \
     }

@@ -1,6 +1,6 @@
 #include "base/python/own.h"
 
-enum { BUCKET_BITS = 13, WAYS = 4, SERIAL_BITS = 16, FIRST_WITH_LAZY_STATE = 15 };
+enum { BUCKET_BITS = 13, WAYS = 4, DIGEST_BITS = 32, ALIGNMENT_BITS = 3, FIRST_WITH_LAZY_STATE = 15 };
 
 /* NOLINTNEXTLINE(bugprone-macro-parentheses) */
 #define DECLARE_WEAK(field, name) extern const char name[] __attribute__((weak, visibility("default")));
@@ -14,20 +14,27 @@ typedef void Destructor(void *object);
 static PythonInterpreter python;
 static bool is_found, is_finding;
 static Destructor *destroy_code;
-/* A stamp is an address and a serial number. One that is pushed out of its bucket is just sent again. */
+/* A stamp is a tag and a digest. One that is pushed out of its bucket is just sent again. */
 static uint64_t stamps[1 << BUCKET_BITS][WAYS];
-static uint16_t last_serial;
+static unsigned evictions;
+
+/* The tag and the bucket together tell an address of 48 bits. No object's tag is 0. */
+static uint64_t tag_of(uint64_t address)
+{
+    return address >> (ALIGNMENT_BITS + BUCKET_BITS);
+}
 
 static uint64_t *bucket_of(uint64_t address)
 {
-    return stamps[address * UINT64_C(0x9e3779b97f4a7c15) >> (64 - BUCKET_BITS)];
+    uint64_t shift = tag_of(address) * UINT64_C(0x9e3779b97f4a7c15) >> (64 - BUCKET_BITS);
+    return stamps[((address >> ALIGNMENT_BITS) + shift) % (1 << BUCKET_BITS)];
 }
 
 static void forget_and_destroy(void *code)
 {
     uint64_t *bucket = bucket_of((uintptr_t)code);
     for (int way = 0; way < WAYS; way++)
-        if (PEEK(bucket[way]) >> SERIAL_BITS == (uintptr_t)code)
+        if (PEEK(bucket[way]) >> DIGEST_BITS == tag_of((uintptr_t)code))
             POKE(bucket[way], 0);
     destroy_code(code);
 }
@@ -86,32 +93,54 @@ uint64_t python_own_state(PythonMemory *memory)
     return ((uint64_t(*)(void))python.symbols.get_own_state)();
 }
 
-uint64_t python_own_stamp(uint64_t address)
+static bool read_guarded(PythonMemory *memory, uint64_t address, void *copy, size_t size)
+{
+    if (address < PYTHON_PAGE_BYTES || address + size < address)
+        return false;
+    for (uint64_t page = address / PYTHON_PAGE_BYTES; page * PYTHON_PAGE_BYTES < address + size; page++) {
+        if (!python_is_open(memory, page * PYTHON_PAGE_BYTES, 1) &&
+            !((PythonGuard *)memory)->is_readable(page * PYTHON_PAGE_BYTES))
+            return false;
+        POKE(memory->pages[page & memory->page_mask], ~page);
+    }
+    if (size == sizeof(uint64_t))
+        __builtin_memcpy(copy, (const void *)address, sizeof(uint64_t));
+    else
+        python_copy(copy, address, size);
+    return true;
+}
+
+PythonGuard python_own_guard(bool (*is_readable)(uintptr_t address), uint64_t *pages, size_t count)
+{
+    return (PythonGuard){{read_guarded, pages, count - 1}, is_readable};
+}
+
+int64_t python_own_digest(uint64_t address)
 {
     const uint64_t *bucket = bucket_of(address);
     for (int way = 0; way < WAYS; way++) {
         uint64_t stamp = PEEK(bucket[way]);
-        if (stamp >> SERIAL_BITS == address)
-            return stamp;
+        if (stamp && stamp >> DIGEST_BITS == tag_of(address))
+            return (uint32_t)stamp;
     }
-    return 0;
+    return -1;
 }
 
 bool python_own_knows(uint64_t address)
 {
-    return python_own_stamp(address) != 0;
+    return python_own_digest(address) >= 0;
 }
 
-void python_own_note_sent(uint64_t address)
+void python_own_note_sent(uint64_t address, uint32_t digest)
 {
-    if (python_own_knows(address))
+    if (python_own_knows(address) || tag_of(address) > UINT32_MAX)
         return;
     uint64_t *bucket = bucket_of(address);
-    uint16_t serial = __atomic_add_fetch(&last_serial, 1, __ATOMIC_RELAXED);
-    int way = 0;
+    unsigned way = 0;
     while (way < WAYS && PEEK(bucket[way]))
         way++;
-    POKE(bucket[way < WAYS ? way : serial % WAYS], address << SERIAL_BITS | serial);
+    way = way < WAYS ? way : __atomic_add_fetch(&evictions, 1, __ATOMIC_RELAXED) % WAYS;
+    POKE(bucket[way], tag_of(address) << DIGEST_BITS | digest);
 }
 
 void python_own_forget_sent(void)

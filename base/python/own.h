@@ -27,13 +27,22 @@ void python_own_lose(void);
  */
 uint64_t python_own_state(PythonMemory *memory);
 
-/* 0 unless that code object has been sent. The next object at its address gets another stamp, so a hash of stamps,
- * offsets and nothing else identifies a stack. */
-uint64_t python_own_stamp(uint64_t address);
+typedef struct {
+    PythonMemory memory;
+    bool (*is_readable)(uintptr_t address);
+} PythonGuard;
+
+/* Reads the caller's own memory, and tests a page unless it is among `pages`, where those that pass are kept. They
+ * begin as zeros, and `count` is a power of two, above 1. */
+PythonGuard python_own_guard(bool (*is_readable)(uintptr_t address), uint64_t *pages, size_t count);
+
+/* Call this while a frame still has that code. The digest is the caller's own, to be read back. */
+void python_own_note_sent(uint64_t address, uint32_t digest);
+
 bool python_own_knows(uint64_t address);
 
-/* Call this while a frame of the calling thread still has that code. */
-void python_own_note_sent(uint64_t address);
+/* Its digest; -1 unless that code object has been sent. */
+int64_t python_own_digest(uint64_t address);
 
 /* For the child of a fork, of whose code gpprof knows nothing. */
 void python_own_forget_sent(void);

@@ -117,7 +117,7 @@ static bool take_option(const Option *option, char *value, void *context)
     case HOOKS:
         return option_parse_choice(option, value, "auto, on, off", &options->hooks);
     case PYTHON:
-        options->python_is_off = g_str_equal(value, "off");
+        options->python_is_off = options->gpu.python_is_off = g_str_equal(value, "off");
         return option_parse_choice(option, value, "auto, off", NULL);
     case PID:
         return option_parse_count(option, value, 1, INT_MAX, &options->pid);

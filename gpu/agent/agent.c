@@ -60,6 +60,8 @@ static size_t room_to_leave(RecordType type)
 {
     switch (type) {
     case RECORD_STACK:
+    case RECORD_PYTHON_CODE:
+    case RECORD_PYTHON_STACK:
     case RECORD_LAUNCH:
     case RECORD_OPERATION:
     case RECORD_WAIT_BEGIN:
@@ -122,23 +124,17 @@ uint64_t agent_text(const char *text)
     return key;
 }
 
-static uint64_t mix(uint64_t hash, uint64_t word)
-{
-    unsigned __int128 product = (unsigned __int128)(hash ^ word) * UINT64_C(0x9e3779b97f4a7c15);
-    return (uint64_t)product ^ (uint64_t)(product >> 64);
-}
-
 uint64_t agent_hash(uint64_t seed, const void *bytes, size_t size)
 {
-    uint64_t hash = mix(seed << 32, size), word;
+    uint64_t hash = agent_mix(seed << 32, size), word;
     const char *at = bytes;
     for (; size >= sizeof word; size -= sizeof word, at += sizeof word) {
         memcpy(&word, at, sizeof word);
-        hash = mix(hash, word);
+        hash = agent_mix(hash, word);
     }
     word = 0;
     memcpy(&word, at, size);
-    hash = mix(hash, word);
+    hash = agent_mix(hash, word);
     return hash ? hash : 1;
 }
 

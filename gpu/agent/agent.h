@@ -36,6 +36,12 @@ __attribute__((format(printf, 1, 2))) void agent_notice(const char *format, ...)
 /* The key of `text`, which is sent if need be. 0 for NULL. */
 uint64_t agent_text(const char *text);
 
+static inline uint64_t agent_mix(uint64_t hash, uint64_t word)
+{
+    unsigned __int128 product = (unsigned __int128)(hash ^ word) * UINT64_C(0x9e3779b97f4a7c15);
+    return (uint64_t)product ^ (uint64_t)(product >> 64);
+}
+
 /* Keys are hashes of what they name. The agent remembers, in bounded memory, which keys it has lately defined. */
 uint64_t agent_hash(uint64_t seed, const void *bytes, size_t size);
 bool agent_key_is_defined(uint64_t key);

@@ -4,9 +4,11 @@
 #include <execinfo.h>
 
 #include "gpu/agent/agent.h"
+#include "gpu/agent/autograd_caller.h"
 #include "gpu/agent/frame_records.h"
 #include "gpu/agent/frame_step.h"
 #include "gpu/agent/mappings.h"
+#include "gpu/agent/python_stack.h"
 #include "gpu/agent/stack_walk.h"
 #include "gpu/agent/unwound_files.h"
 
@@ -22,6 +24,7 @@ typedef int (*Unwinder)(void **return_addresses, int capacity);
 static _Atomic(Unwinder) unwinder = backtrace;
 /* Set once stack_walk and the unwinder have given a stack different depths: the program has JIT code. */
 static atomic_bool prefers_walk;
+static bool has_python;
 
 static void use_libunwind(void)
 {
@@ -48,6 +51,7 @@ void launch_stack_init(void)
     backtrace(&unused, 1);
     unwinder(&unused, 1);
     frame_step_init();
+    has_python = python_stack_init();
 }
 
 /* libunwind keeps each address's rule for ever, and would follow it astray in whatever code comes there next. */
@@ -81,7 +85,7 @@ static inline __attribute__((always_inline)) uint64_t capture(void)
             return key_by_records;
     }
     bool walks = prefers_walk;
-    int depth = walks ? stack_walk(return_addresses, LAUNCH_STACK_MAX_FRAMES, unloads) : 0;
+    int depth = walks ? stack_walk(return_addresses, NULL, LAUNCH_STACK_MAX_FRAMES, unloads) : 0;
     Unwinder unwind = depth ? NULL : safe_unwinder(unloads);
     depth = unwind ? unwind(return_addresses, LAUNCH_STACK_MAX_FRAMES) : depth;
     if (depth <= 0)
@@ -94,7 +98,7 @@ static inline __attribute__((always_inline)) uint64_t capture(void)
         return key;
     if (unwind && unwind != backtrace)
         unwound_files_add(return_addresses, depth);
-    int walked = walks ? 0 : stack_walk(NULL, LAUNCH_STACK_MAX_FRAMES, unloads);
+    int walked = walks ? 0 : stack_walk(NULL, NULL, LAUNCH_STACK_MAX_FRAMES, unloads);
     if (walked && walked != depth) {
         prefers_walk = true;
         return 0;
@@ -110,5 +114,5 @@ uint64_t launch_stack_capture(void)
     uint64_t key = 0;
     for (int attempt = 0; attempt < 2 && !key; attempt++)
         key = capture();
-    return key;
+    return has_python && key ? python_stack_capture(key, autograd_caller_key()) : key;
 }

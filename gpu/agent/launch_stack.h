@@ -16,5 +16,5 @@
 /* Once, before any capture. */
 void launch_stack_init(void);
 
-/* The key of the calling thread's stack, which is sent if need be. Thread-safe. */
+/* The key of the calling thread's stack, with any Python frames, which is sent if need be. Thread-safe. */
 uint64_t launch_stack_capture(void);

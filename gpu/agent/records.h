@@ -38,6 +38,8 @@ typedef enum {
     RECORD_REBUILD, /* In place of RECORD_SET_UP, for a program that was built before the last launch too. */
     RECORD_SAMPLE_COUNTS,
     RECORD_API, /* The first of a stream: one of GPU_API_NAMES, which chooses the back end. */
+    RECORD_PYTHON_CODE, /* A PythonStack (base/python/stack.h) that is sent for its descriptions of code. */
+    RECORD_PYTHON_STACK,
     RECORD_TYPES
 } RecordType;
 
@@ -59,6 +61,13 @@ typedef struct {
     uint64_t key;
     uint64_t return_addresses[]; /* Innermost first. */
 } StackRecord;
+
+/* Defines `key` as the stack `native` with Python's frames in it, called from the stack `outer`. Either may be 0. */
+typedef struct {
+    uint64_t key, native, outer;
+    uint64_t count;    /* 0 if the stack pointers are not known. */
+    uint64_t starts[]; /* The native frames' stack pointers, ending with the root's. A PythonStack follows them. */
+} PythonStackRecord;
 
 typedef struct {
     uint64_t name, memory_bytes, memory_kb_per_s;

@@ -85,7 +85,7 @@ static bool take_step(Registers *at, FrameStep step, uintptr_t stack_end)
     return true;
 }
 
-__attribute__((noinline)) int stack_walk(void **return_addresses, int capacity, uint64_t unloads)
+__attribute__((noinline)) int stack_walk(void **return_addresses, uint64_t *starts, int capacity, uint64_t unloads)
 {
     Registers at;
 #ifdef __aarch64__
@@ -104,6 +104,8 @@ __attribute__((noinline)) int stack_walk(void **return_addresses, int capacity, 
             return 0;
         if (return_addresses)
             return_addresses[depth] = (void *)at.pc;
+        if (starts)
+            starts[depth] = at.sp;
     }
     return capacity;
 }

@@ -6,6 +6,6 @@
 #pragma once
 #include <stdint.h>
 
-/* As backtrace(3), but gives 0 unless it reaches the root or `capacity`. With NULL it only counts. What it has learnt
- * of an address holds while `unloads` is the same. */
-int stack_walk(void **return_addresses, int capacity, uint64_t unloads);
+/* As backtrace(3), but gives 0 unless it reaches the root or `capacity`. Either array may be NULL; `starts` gets each
+ * frame's stack pointer. What it has learnt of an address holds while `unloads` is the same. */
+int stack_walk(void **return_addresses, uint64_t *starts, int capacity, uint64_t unloads);

@@ -7,6 +7,7 @@
 #define AGENT_CUPTI_VARIABLE "GPPROF_CUPTI"       /* a library or its folder */
 #define AGENT_FAULTS_VARIABLE "GPPROF_GPU_FAULTS" /* set if unified memory's page faults are to be traced */
 #define AGENT_WINDOW_VARIABLE "GPPROF_GPU_WINDOW" /* set if cudaProfilerStart and cudaProfilerStop matter */
+#define AGENT_NO_PYTHON_VARIABLE "GPPROF_GPU_NO_PYTHON" /* set if stacks are to have no Python frames */
 
 #define OPENCL_LAYERS_VARIABLE "OPENCL_LAYERS"
 #define OPENCL_DRIVERS_VARIABLE "OCL_ICD_FILENAMES"

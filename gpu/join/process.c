@@ -3,6 +3,7 @@
 #include "gpu/join/attachment.h"
 #include "gpu/join/operations.h"
 #include "gpu/join/pc_samples.h"
+#include "gpu/join/python_stacks.h"
 #include "gpu/join/record_checks.h"
 #include "gpu/join/record_log.h"
 
@@ -12,6 +13,7 @@ struct AgentProcess {
     Stream stream;
     Operations *operations;
     PcSamples *pc_samples;
+    PythonStacks *python;
     RecordLog *log;
     bool has_launched, finished, passed_window;
     uint64_t kernels_due, kernels_come, dropped;
@@ -30,6 +32,7 @@ static void *open_process(void *context, uint32_t pid, const char *stem)
     stream_init(&process->stream, &join->output, pid, stem);
     process->operations = operations_create(&process->stream, join->timeline);
     process->pc_samples = pc_samples_create(&process->stream, process->operations);
+    process->python = python_stacks_create(&process->stream);
     if (join->output.log_folder)
         process->log = record_log_create(join->output.log_folder, stem, pid);
     g_ptr_array_add(join->processes, process);
@@ -77,6 +80,7 @@ static void close_process(void *data, uint64_t lost_records)
 
     g_ptr_array_remove_fast(process->join->processes, process);
     pc_samples_destroy(process->pc_samples);
+    python_stacks_destroy(process->python);
     operations_destroy(process->operations);
     stream_clear(&process->stream);
     g_free(process);
@@ -267,6 +271,12 @@ static void add_sound_record(AgentProcess *process, RecordType type, const void 
         break;
     case RECORD_STACK:
         stream_add_stack(&process->stream, payload, tail_size / sizeof(uint64_t));
+        break;
+    case RECORD_PYTHON_CODE:
+        python_stacks_add_code(process->python, payload, tail_size);
+        break;
+    case RECORD_PYTHON_STACK:
+        python_stacks_add(process->python, payload, tail_size);
         break;
     case RECORD_DEVICE:
         add_device(process, payload, record_head_size(type) + tail_size);

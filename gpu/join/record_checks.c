@@ -26,6 +26,7 @@ static const size_t MINIMUM_SIZES[RECORD_TYPES] = {
     [RECORD_KERNEL_CODE] = sizeof(KernelCodeRecord),
     [RECORD_REBUILD] = sizeof(WaitRecord),
     [RECORD_KERNEL_SOURCE] = sizeof(TextRecord),
+    [RECORD_PYTHON_STACK] = sizeof(PythonStackRecord),
 };
 
 size_t record_head_size(RecordType type)
@@ -76,6 +77,8 @@ bool record_is_sound(uint32_t type, const void *payload, size_t size)
         return ((const MomentRecord *)payload)->time_ns < INT64_MAX;
     case RECORD_SAMPLE_COUNTS:
         return (samples->total | samples->dropped | samples->non_user) < RECORD_MAX_AMOUNT;
+    case RECORD_PYTHON_STACK:
+        return ((const PythonStackRecord *)payload)->count <= (size - sizeof(PythonStackRecord)) / sizeof(uint64_t);
     case RECORD_DROPPED:
         return ((const CountRecord *)payload)->count < RECORD_MAX_AMOUNT;
     default:

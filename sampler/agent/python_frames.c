@@ -2,30 +2,7 @@
 
 #include "sampler/agent/bare.h"
 
-enum { PAGE_BYTES = 4096, REMEMBERED_PAGES = 8 };
-
-/* The pages that have been found readable in this tick. */
-typedef struct {
-    PythonMemory memory;
-    uint64_t pages[REMEMBERED_PAGES];
-} GuardedMemory;
-
-static bool read_guarded(PythonMemory *memory, uint64_t address, void *copy, size_t size)
-{
-    if (address < PAGE_BYTES || address + size < address)
-        return false;
-    for (uint64_t page = address / PAGE_BYTES; page * PAGE_BYTES < address + size; page++) {
-        uint64_t *known = &((GuardedMemory *)memory)->pages[page % REMEMBERED_PAGES];
-        if (*known != page && !bare_is_readable(page * PAGE_BYTES))
-            return false;
-        *known = page;
-    }
-    if (size == sizeof(uint64_t))
-        __builtin_memcpy(copy, (const void *)address, sizeof(uint64_t));
-    else
-        python_copy(copy, address, size);
-    return true;
-}
+enum { REMEMBERED_PAGES = 8 };
 
 void python_frames_check_loaded(void)
 {
@@ -37,7 +14,8 @@ void python_frames_check_loaded(void)
 uint32_t python_frames_write(PythonStack *stack, size_t capacity, NewCodes *codes)
 {
     const PythonInterpreter *python = python_own();
-    GuardedMemory guarded = {.memory = {read_guarded}};
+    uint64_t pages[REMEMBERED_PAGES] = {0};
+    PythonGuard guarded = python_own_guard(bare_is_readable, pages, REMEMBERED_PAGES);
     codes->count = 0;
     /* The tick may have come within dlclose. */
     if (!python || python_word(&guarded.memory, python->symbols.get_own_state, 0) == PYTHON_UNREADABLE)
@@ -55,5 +33,5 @@ uint32_t python_frames_write(PythonStack *stack, size_t capacity, NewCodes *code
 void python_frames_note_sent(const NewCodes *codes)
 {
     for (uint32_t i = 0; i < codes->count; i++)
-        python_own_note_sent(codes->addresses[i]);
+        python_own_note_sent(codes->addresses[i], 0);
 }

@@ -2,6 +2,7 @@
 
 #include "sampler/python/still_thread.h"
 #include "symbolizer/python/interpreter_file.h"
+#include "symbolizer/python/places.h"
 
 /* A few samples come before the agent has started, or after it has ended. */
 enum { NOTABLE_SAMPLES = 8, NOTABLE_DIVISOR = 20 };
@@ -16,7 +17,7 @@ struct PythonSplicer {
     Namer *namer;
     GHashTable *seen;         /* The set of Binaries. */
     GHashTable *interpreters; /* Binary -> Interpreter */
-    GArray *calls, *spliced;
+    GArray *calls, *natives, *spliced;
     StillRecord *record;
     bool is_attached;
 };
@@ -29,6 +30,7 @@ PythonSplicer *python_splicer_create(ProfileBuilder *builder, Namer *namer, bool
                                g_hash_table_new(NULL, NULL),
                                g_hash_table_new_full(NULL, NULL, NULL, g_free),
                                g_array_new(FALSE, FALSE, sizeof(PythonCall)),
+g_array_new(FALSE, FALSE, sizeof(NativeCall)),
                                g_array_new(FALSE, FALSE, sizeof(SplicedFrame)),
                                g_new(StillRecord, 1),
                                is_attached};
@@ -77,6 +79,7 @@ void python_splicer_destroy(PythonSplicer *splicer)
     g_hash_table_unref(splicer->seen);
     g_hash_table_unref(splicer->interpreters);
     g_array_unref(splicer->calls);
+    g_array_unref(splicer->natives);
     g_array_unref(splicer->spliced);
     g_free(splicer->record);
     g_free(splicer);
@@ -110,35 +113,23 @@ static Interpreter *find_interpreter(const PythonSplicer *splicer, const Unwound
     return NULL;
 }
 
-/* Gives 3.9's calls the anchors of the evaluator's frames. The innermost of those may have no call yet, so they pair
- * from the root where there is one. */
-static void anchor_by_count(const Interpreter *interpreter, const Binary *binary, const UnwoundStack *stack,
-                            bool are_whole, GArray *calls)
+static void place_calls(PythonSplicer *splicer, const Interpreter *interpreter, const Binary *binary,
+                        const UnwoundStack *stack, bool is_whole)
 {
-    guint count = stack->frames->len, paired = 0;
-    uint64_t anchor = 0;
-    for (guint i = 0; i < count && paired < calls->len; i++) {
-        const UnwoundFrame *frame = frame_at(stack, are_whole ? count - 1 - i : i);
-        if (frame->binary != binary || !interpreter_file_evaluates_at(&interpreter->file, frame->address))
-            continue;
-        anchor = frame->anchor - 1;
-        g_array_index(calls, PythonCall, are_whole ? calls->len - 1 - paired : paired).anchor = anchor;
-        paired++;
+    bool counts = interpreter && !interpreter->file.symbols.from_3_10;
+    g_array_set_size(splicer->natives, stack->frames->len);
+    for (guint i = 0; i < stack->frames->len; i++) {
+        const UnwoundFrame *frame = frame_at(stack, i);
+        g_array_index(splicer->natives, NativeCall, i) = (NativeCall){frame->anchor,
+            counts && frame->binary == binary && interpreter_file_evaluates_at(&interpreter->file, frame->address)};
     }
-    for (guint i = 0; are_whole && i < calls->len - paired; i++)
-        g_array_index(calls, PythonCall, i).anchor = anchor;
-}
-
-/* A call with no anchor, or one past the native frames, goes outside them all. */
-static void place_calls(const GArray *calls, const UnwoundStack *stack, GArray *spliced)
-{
-    guint depth = MIN(1, stack->frames->len);
-    g_array_set_size(spliced, calls->len);
-    for (guint i = 0; i < calls->len; i++) {
-        const PythonCall *call = &g_array_index(calls, PythonCall, i);
-        while (depth < stack->frames->len && (!call->anchor || frame_at(stack, depth - 1)->anchor <= call->anchor))
-            depth++;
-        g_array_index(spliced, SplicedFrame, i) = (SplicedFrame){call->frame, depth, call->function};
+    if (counts)
+        python_calls_anchor_by_count(splicer->calls, splicer->natives, is_whole && stack->quality == STACK_WHOLE);
+    python_calls_place(splicer->calls, splicer->natives);
+    g_array_set_size(splicer->spliced, splicer->calls->len);
+    for (guint i = 0; i < splicer->calls->len; i++) {
+        const PythonCall *call = &g_array_index(splicer->calls, PythonCall, i);
+        g_array_index(splicer->spliced, SplicedFrame, i) = (SplicedFrame){call->frame, call->depth, call->function};
     }
 }
 
@@ -172,9 +163,7 @@ void python_splicer_splice(PythonSplicer *splicer, const PythonSample *sample, U
     python_codes_destroy(passing);
     if (!stack)
         return;
-    if (interpreter && !interpreter->file.symbols.from_3_10)
-        anchor_by_count(interpreter, frame->binary, stack, is_whole && stack->quality == STACK_WHOLE, splicer->calls);
-    place_calls(splicer->calls, stack, splicer->spliced);
+    place_calls(splicer, interpreter, interpreter ? frame->binary : NULL, stack, is_whole);
     stack->python = splicer->spliced;
     stack->quality = is_whole ? stack->quality : STACK_TRUNCATED;
 }

@@ -1,0 +1,110 @@
+#include "gpu/agent/python_stack.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "gpu/agent/agent.h"
+#include "gpu/agent/mappings.h"
+#include "gpu/agent/stack_walk.h"
+#include "gpu/agent/variables.h"
+
+enum { REMEMBERED_PAGES = 1 << 12 };
+
+extern int Py_IsInitialized(void) __attribute__((weak, visibility("default")));
+
+static PythonGuard guard;
+
+/* rt_sigprocmask reads its set before it refuses the operation. */
+static bool is_readable(uintptr_t address)
+{
+    int program_errno = errno;
+    bool result = syscall(SYS_rt_sigprocmask, -1, address, NULL, sizeof(uint64_t)) < 0 && errno == EINVAL;
+    errno = program_errno;
+    return result;
+}
+
+bool python_stack_init(void)
+{
+    /* A test of each page at each launch would cost more than all the rest. A thread's live frames never lead to a page
+     * that has gone since. */
+    static uint64_t pages[REMEMBERED_PAGES];
+    if (getenv(AGENT_NO_PYTHON_VARIABLE) || !Py_IsInitialized || !python_own_find(NULL, NULL))
+        return false;
+    guard = python_own_guard(is_readable, pages, REMEMBERED_PAGES);
+    python_own_forget_sent();
+    return true;
+}
+
+/* 0 if a frame's code has not been sent. */
+static uint64_t key_of(const PythonStack *stack, uint64_t native, uint64_t outer)
+{
+    uint64_t sum = stack->is_cut;
+    for (uint32_t i = 0; i < stack->count; i++) {
+        int64_t digest = python_own_digest(stack->frames[i].code);
+        if (digest < 0)
+            return 0;
+        sum = agent_mix(sum, (uint64_t)digest << 32 | (uint32_t)stack->frames[i].offset);
+    }
+    return agent_mix(agent_mix(agent_mix(RECORD_PYTHON_STACK, native), outer), sum);
+}
+
+/* Sends as many of the missing descriptions as fit in `record`. False if that is none. */
+static bool send_some_code(PythonMemory *memory, const PythonStack *stack, PythonStack *record)
+{
+    memcpy(memset(record, 0, RING_MAX_PAYLOAD), stack, python_stack_bytes(stack->count));
+    size_t size = python_stack_describe(python_own(), memory, python_own_knows, record, RING_MAX_PAYLOAD);
+    size_t at = python_stack_bytes(record->count);
+    if (at == size || !agent_send(RECORD_PYTHON_CODE, record, size, NULL, 0))
+        return false;
+    while (at < size) {
+        const PythonCode *code = (const PythonCode *)((const char *)record + at);
+        size_t text_size = code->sizes[0] + code->sizes[1] + code->sizes[2];
+        python_own_note_sent(code->address, agent_hash(code->first_line, code->parts, text_size));
+        at += python_code_bytes(code);
+    }
+    return true;
+}
+
+static uint64_t define(PythonMemory *memory, const PythonStack *stack, uint64_t native, uint64_t outer)
+{
+    enum { MOST_RECORDS = 16 };
+    uint64_t key = key_of(stack, native, outer);
+    if (key && agent_key_is_defined(key))
+        return key;
+    void *room = malloc(RING_MAX_PAYLOAD);
+    if (!room)
+        return native;
+    for (int i = 0; !key && i < MOST_RECORDS && send_some_code(memory, stack, room); i++)
+        key = key_of(stack, native, outer);
+    if (key && !agent_key_is_defined(key)) {
+        PythonStackRecord *record = room;
+        int count = native ? stack_walk(NULL, record->starts, LAUNCH_STACK_MAX_FRAMES, mappings_count_unloads()) : 0;
+        *record = (PythonStackRecord){key, native, outer, count < LAUNCH_STACK_MAX_FRAMES ? count : 0};
+        if ((!native || agent_key_is_defined(native)) && mappings_send_if_changed() &&
+            agent_send(RECORD_PYTHON_STACK, record, sizeof *record + record->count * sizeof *record->starts, stack,
+                       python_stack_bytes(stack->count)))
+            agent_key_set_defined(key);
+        else
+            key = 0;
+    }
+    free(room);
+    return key ? key : native;
+}
+
+uint64_t python_stack_capture(uint64_t native, uint64_t outer)
+{
+    /* An interpreter that is ending frees the frames of the threads that still run. */
+    if (!Py_IsInitialized())
+        return native;
+    PythonStackRoom room;
+    python_stack_read(python_own(), &guard.memory, python_own_state(NULL), &room.stack, LAUNCH_PYTHON_FRAMES);
+    return room.stack.count || outer ? define(&guard.memory, &room.stack, native, outer) : native;
+}
+
+uint64_t python_stack_define(PythonMemory *memory, const PythonStack *stack)
+{
+    return define(memory, stack, 0, 0);
+}

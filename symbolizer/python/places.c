@@ -1,0 +1,31 @@
+#include "symbolizer/python/places.h"
+
+/* The evaluator's innermost frame may have no call yet, so they pair from the root where there is one. */
+void python_calls_anchor_by_count(GArray *calls, const GArray *natives, bool are_whole)
+{
+    uint64_t anchor = 0, last_own = 0;
+    guint next = 0;
+    for (guint i = 0; i < calls->len; i++) {
+        PythonCall *call = &g_array_index(calls, PythonCall, are_whole ? calls->len - 1 - i : i);
+        bool is_paired = call->anchor && call->anchor == last_own;
+        anchor = is_paired || are_whole ? anchor : 0;
+        for (; !is_paired && next < natives->len; next++) {
+            const NativeCall *native = &g_array_index(natives, NativeCall, are_whole ? natives->len - 1 - next : next);
+            is_paired = native->is_evaluator;
+            anchor = is_paired ? native->end - 1 : anchor;
+        }
+        last_own = call->anchor;
+        call->anchor = anchor;
+    }
+}
+
+void python_calls_place(GArray *calls, const GArray *natives)
+{
+    guint depth = MIN(1, natives->len);
+    for (guint i = 0; i < calls->len; i++) {
+        PythonCall *call = &g_array_index(calls, PythonCall, i);
+        while (depth < natives->len && (!call->anchor || g_array_index(natives, NativeCall, depth - 1).end <= call->anchor))
+            depth++;
+        call->depth = depth;
+    }
+}
