@@ -21,6 +21,7 @@ static const struct {
     {LIBRARY_LLVM_OPENMP, LIST("libomp.", "libomp-", "libomp5.", "libiomp5")},
     {LIBRARY_SANITIZER, LIST("libasan.", "libhwasan.", "liblsan.", "libtsan.", "libubsan.", "libclang_rt.")},
     {LIBRARY_PYTHON, LIST("python", "libpython")},
+    {LIBRARY_PYTORCH, LIST("libtorch.", "libtorch_", "libc10.", "libc10_")},
 
     {LIBRARY_CUDA_DRIVER, LIST("libcuda.so")},
     {LIBRARY_CUDA_RUNTIME, LIST("libcudart.so", "libcudart-")},

@@ -34,6 +34,8 @@ typedef enum {
     LIBRARY_OPENCL_AGENT = 1 << 23,
     LIBRARY_OPENMP_AGENT = 1 << 27, /* Reports count it as part of the runtime. */
 
+    LIBRARY_PYTORCH = 1 << 24,
+
     LIBRARY_MPI = 1 << 28,         /* What a program links to for MPI's calls, in any language. */
     LIBRARY_MPI_RUNTIME = 1 << 29, /* The rest of an MPI, and its launchers' executables. */
     LIBRARY_NETWORK = 1 << 30,     /* What MPI reaches other ranks through, as other programs may. */

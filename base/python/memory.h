@@ -16,9 +16,8 @@ enum { PYTHON_PAGE_BYTES = 4096 };
 
 static inline bool python_is_open(const PythonMemory *memory, uint64_t address, size_t size)
 {
-    return memory->pages &&
-           __atomic_load_n(&memory->pages[address / PYTHON_PAGE_BYTES & memory->page_mask], __ATOMIC_RELAXED) ==
-               ~((address + size - 1) / PYTHON_PAGE_BYTES);
+    return memory->pages && __atomic_load_n(&memory->pages[address / PYTHON_PAGE_BYTES & memory->page_mask],
+                                            __ATOMIC_RELAXED) == ~((address + size - 1) / PYTHON_PAGE_BYTES);
 }
 
 /* The source is volatile so that the loop does not become a call of memcpy, which a sanitizer would check. */
@@ -45,7 +44,7 @@ static inline bool python_read(PythonMemory *memory, uint64_t address, void *cop
         type value;                                                                                                    \
         if ((int64_t)object <= 0)                                                                                      \
             return PYTHON_UNREADABLE;                                                                                  \
-        if (!memory || python_is_open(memory, object + offset, sizeof value)) \
+        if (!memory || python_is_open(memory, object + offset, sizeof value))                                          \
             return *(const type *)(object + offset);                                                                   \
         return memory->read(memory, object + offset, &value, sizeof value) ? value : PYTHON_UNREADABLE;                \
     }

@@ -54,8 +54,9 @@ static bool read_copied(PythonMemory *memory, uint64_t address, void *copy, size
 static int is_waiting_code(Copier *copier, uint64_t code, int64_t waiting_digest)
 {
     int64_t digest = python_own_digest(code);
-    return digest >= 0 && waiting_digest >= 0 ? digest == waiting_digest
-                                              : python_code_has_name(python_own(), &copier->memory, code, WAITING_FUNCTION);
+    return digest >= 0 && waiting_digest >= 0
+               ? digest == waiting_digest
+               : python_code_has_name(python_own(), &copier->memory, code, WAITING_FUNCTION);
 }
 
 /* Reads a thread's stack, and returns the index of its innermost frame of that function; UNREADABLE; or NOT_WAITING. */
@@ -73,7 +74,7 @@ static int find_waiting_frame(Copier *copier, uint64_t state, int64_t waiting_di
 static __attribute__((noinline)) uint64_t find_caller(void)
 {
     static _Atomic int64_t waiting_digest = -1;
-    Copier copier = {.memory = {read_copied}, .pid = getpid()};
+    Copier copier = {.memory = {.read = read_copied}, .pid = getpid()};
     PythonStackRoom room;
     PythonStates states = {0};
     uint64_t key = 0, own_state = python_own_state(NULL);

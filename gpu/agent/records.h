@@ -37,7 +37,7 @@ typedef enum {
     RECORD_KERNEL_CODE,
     RECORD_REBUILD, /* In place of RECORD_SET_UP, for a program that was built before the last launch too. */
     RECORD_SAMPLE_COUNTS,
-    RECORD_API, /* The first of a stream: one of GPU_API_NAMES, which chooses the back end. */
+    RECORD_API,         /* The first of a stream: one of GPU_API_NAMES, which chooses the back end. */
     RECORD_PYTHON_CODE, /* A PythonStack (base/python/stack.h) that is sent for its descriptions of code. */
     RECORD_PYTHON_STACK,
     RECORD_TYPES

@@ -35,7 +35,8 @@ static bool list_frames(const ProfileBuilder *builder, ProfileId stack, GArray *
     while (stack) {
         const StackRow *row = profile_builder_row(builder, TABLE_STACK, stack);
         const FrameRow *frame = profile_builder_row(builder, TABLE_FRAME, row->frame);
-        if (((const ModuleRow *)profile_builder_row(builder, TABLE_MODULE, frame->module))->label.kind == LABEL_TRUNCATED)
+        if (((const ModuleRow *)profile_builder_row(builder, TABLE_MODULE, frame->module))->label.kind ==
+            LABEL_TRUNCATED)
             return false;
         g_array_append_vals(frames, frame, 1);
         stack = row->caller;
@@ -90,8 +91,9 @@ void python_stacks_add(PythonStacks *stacks, const PythonStackRecord *record, si
         stack = profile_builder_stack(builder, 0, profile_builder_label(builder, LABEL_TRUNCATED));
     for (guint depth = frames->len, left = calls->len; depth > 0 || left > 0;) {
         bool is_python = left > 0 && g_array_index(calls, PythonCall, left - 1).depth >= depth;
-        stack = profile_builder_stack(builder, stack, is_python ? g_array_index(calls, PythonCall, --left).frame
-                                                                : g_array_index(frames, FrameRow, --depth).id);
+        stack = profile_builder_stack(builder, stack,
+                                      is_python ? g_array_index(calls, PythonCall, --left).frame
+                                                : g_array_index(frames, FrameRow, --depth).id);
     }
     g_hash_table_insert(stream->stacks, NUMBER_KEY(record->key), NUMBER_KEY(stack));
 }

@@ -10,6 +10,7 @@
 #include "report/passes/mpi_calls.h"
 #include "report/passes/openmp.h"
 #include "report/passes/python_frames.h"
+#include "report/passes/pytorch_frames.h"
 #include "report/passes/runtime_frames.h"
 
 // clang-format off
@@ -25,6 +26,7 @@ static const struct {
     {STAGE_RESTORE, mpi_calls_fold},
     {STAGE_RESTORE, deep_stacks_shorten},
     {STAGE_PYTHON, python_frames_fold},
+    {STAGE_PYTHON, pytorch_frames_fold},
     {STAGE_FOLD, runtime_frames_fold},
     {STAGE_FOLD, idle_helpers_drop},
     {STAGE_FOLD, kernel_causes_add}, /* Last. */

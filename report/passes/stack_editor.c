@@ -73,6 +73,14 @@ static void add_location(StackEditor *editor, ProfileId frame, LocationRow row)
     append(editor, TABLE_LOCATION, &row);
 }
 
+ProfileId stack_editor_new_function(StackEditor *editor, ProfileId module, const char *name)
+{
+    FunctionRow function = {.module = module, .name = g_string_chunk_insert_const(editor->profile->strings, name)};
+    ProfileId frame = append(editor, TABLE_FRAME, &(FrameRow){.module = module});
+    add_location(editor, frame, (LocationRow){.function = append(editor, TABLE_FUNCTION, &function)});
+    return frame;
+}
+
 ProfileId stack_editor_label(StackEditor *editor, LabelKind kind)
 {
     return stack_editor_label_with(editor, (Label){.kind = kind}, NULL);
@@ -90,10 +98,7 @@ ProfileId stack_editor_label_with(StackEditor *editor, Label label, const char *
     const char *name = g_string_chunk_insert(strings, text);
     ProfileId module =
         append(editor, TABLE_MODULE, &(ModuleRow){.kind = MODULE_LABEL, .name = name, .path = path, .label = label});
-    ProfileId function = append(editor, TABLE_FUNCTION, &(FunctionRow){.module = module, .name = name});
-    known->frame = append(editor, TABLE_FRAME, &(FrameRow){.module = module});
-    add_location(editor, known->frame, (LocationRow){.function = function});
-    return known->frame;
+    return known->frame = stack_editor_new_function(editor, module, name);
 }
 
 static void copy_instruction(StackEditor *editor, ProfileId frame, ProfileId copy)

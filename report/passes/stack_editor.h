@@ -18,6 +18,8 @@ GPtrArray *stacks_of_gpu_calls(Profile *profile);
 /* These return frames. */
 ProfileId stack_editor_label(StackEditor *editor, LabelKind kind);
 ProfileId stack_editor_label_with(StackEditor *editor, Label label, const char *path); /* It borrows `path`. */
+/* Of a function that has no code and no source. */
+ProfileId stack_editor_new_function(StackEditor *editor, ProfileId module, const char *name);
 /* 0 if nothing is left. */
 ProfileId stack_editor_without_innermost(StackEditor *editor, ProfileId frame);
 /* The same code, as part of `function` alone and at no line. */

@@ -30,7 +30,7 @@ PythonSplicer *python_splicer_create(ProfileBuilder *builder, Namer *namer, bool
                                g_hash_table_new(NULL, NULL),
                                g_hash_table_new_full(NULL, NULL, NULL, g_free),
                                g_array_new(FALSE, FALSE, sizeof(PythonCall)),
-g_array_new(FALSE, FALSE, sizeof(NativeCall)),
+                               g_array_new(FALSE, FALSE, sizeof(NativeCall)),
                                g_array_new(FALSE, FALSE, sizeof(SplicedFrame)),
                                g_new(StillRecord, 1),
                                is_attached};
@@ -120,8 +120,9 @@ static void place_calls(PythonSplicer *splicer, const Interpreter *interpreter, 
     g_array_set_size(splicer->natives, stack->frames->len);
     for (guint i = 0; i < stack->frames->len; i++) {
         const UnwoundFrame *frame = frame_at(stack, i);
-        g_array_index(splicer->natives, NativeCall, i) = (NativeCall){frame->anchor,
-            counts && frame->binary == binary && interpreter_file_evaluates_at(&interpreter->file, frame->address)};
+        g_array_index(splicer->natives, NativeCall, i) =
+            (NativeCall){frame->anchor, counts && frame->binary == binary &&
+                                            interpreter_file_evaluates_at(&interpreter->file, frame->address)};
     }
     if (counts)
         python_calls_anchor_by_count(splicer->calls, splicer->natives, is_whole && stack->quality == STACK_WHOLE);

@@ -36,7 +36,7 @@ size_t still_thread_read(PythonSymbols symbols, uint64_t bias, const ProcessCode
 #define RELOCATE(field, name) symbols.field += symbols.field ? bias : 0;
     PYTHON_SYMBOLS(RELOCATE)
     PythonInterpreter python = {.symbols = symbols};
-    OutsideMemory outside = {{read_outside}, process, find_tid_offset()};
+    OutsideMemory outside = {{.read = read_outside}, process, find_tid_offset()};
     uint64_t state = outside.tid_offset && python_identify(&python, &outside.memory)
                          ? python_find_state(&python, &outside.memory, has_tid, tid)
                          : 0;

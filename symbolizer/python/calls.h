@@ -22,7 +22,7 @@ typedef struct {
     ProfileId frame;
     uint64_t function; /* Equal for the frames of one function. */
     uint64_t anchor;   /* As in PythonFrame. */
-    guint depth; /* How many native frames are inside it, once places.h has placed it. */
+    guint depth;       /* How many native frames are inside it, once places.h has placed it. */
 } PythonCall;
 
 /* Takes in a record's descriptions, so every record must come here, in order, even if its stack is not wanted. Unless

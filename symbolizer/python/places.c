@@ -24,7 +24,8 @@ void python_calls_place(GArray *calls, const GArray *natives)
     guint depth = MIN(1, natives->len);
     for (guint i = 0; i < calls->len; i++) {
         PythonCall *call = &g_array_index(calls, PythonCall, i);
-        while (depth < natives->len && (!call->anchor || g_array_index(natives, NativeCall, depth - 1).end <= call->anchor))
+        while (depth < natives->len &&
+               (!call->anchor || g_array_index(natives, NativeCall, depth - 1).end <= call->anchor))
             depth++;
         call->depth = depth;
     }

@@ -339,4 +339,18 @@ test_a_stopped_gpprof_loses_records_and_blocks_nothing() {
             (has_notice("CUPTI") | not)' --argjson all $launches
 }
 
+test_python_callers_of_one_kernel() {
+    statistical
+    ! is_sanitized || skip "Python has no sanitizer's runtime for the layer"
+    /usr/bin/python3 -c 'import pyopencl' || skip_for_want_of python3-pyopencl
+    opencl PYOPENCL_NO_CACHE=1 XDG_CACHE_HOME="$PWD" /usr/bin/python3 "$SOURCE/tests/programs/python/opencl_callers.py"
+    expect_match report.folded ';fetch;.*\[gpu\] memcpy DtoH '
+    local whole
+    whole=$(jq '.functions[] | select(.name == "[gpu] work").self_seconds' report.json)
+    report --focus light
+    expect 'row("[gpu] work").calls == 40'
+    report --focus heavy
+    expect 'row("[gpu] work") | .calls == 360, (.self_seconds / $whole - 0.9 | fabs) < 0.08' --argjson whole "$whole"
+}
+
 run_tests "$@"

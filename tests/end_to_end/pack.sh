@@ -24,7 +24,7 @@ check_in_bare_root() {
 mock_rivals() {
     mkdir mocks
     printf '#!/bin/sh\nuntil [ $# = 0 ] || [ "$1" = python3 ] || [ -x "$1" ]; do shift; done\nexec "$@"\n' >mocks/nsys
-    printf '#!/bin/sh\n[ "$1" = -c ] || { ./threads >/dev/null && echo %s; }\n' "'{\"step_ms\": 1}'" >mocks/python3
+    printf '#!/bin/sh\n[ "$3" != --try ] || exit 1\n[ "$1" = -c ] || { ./threads >/dev/null && echo %s; }\n' "'{\"step_ms\": 1}'" >mocks/python3
     cp mocks/nsys mocks/ncu
     chmod +x mocks/*
     PATH=$PWD/mocks:$PATH
@@ -43,7 +43,8 @@ test_whole_check_passes_and_its_archive_replays() {
     expect_no_match log 'kernel_us |not run, since|no figures|did not finish'
     for row in 'probe-untraced +yields: .*memory_bound (9[0-9]|100)' 'probe-linked-eager +yields: .*calls_function [0-9]' \
         'counters-pm +alone: exit status 0; this CUPTI has no' 'rivals-cost +ncu: ran' 'rivals-cost +nsys-stacks: ran' \
-        'rivals-torch +torch-profiler: ran' 'faults-cost +faults: ran' 'timer +[0-9]+ host samples by timer' \
+        'rivals-torch +torch-profiler: ran' 'python-cupy +not run: python3 has no cupy' \
+        'faults-cost +faults: ran' 'timer +[0-9]+ host samples by timer' \
         'exits-polling +exit statuses: 0 0 0 0 under gpprof, and 0 0 0 0 with'; do
         expect_match log "^(PASS)? +$row"
     done

@@ -1,9 +1,11 @@
 # shellcheck shell=bash disable=SC2016 # Single quotes hold jq's variables.
 # Sourced after the harness.
+# shellcheck source=tests/hardware/judge.sh
+. "$SOURCE/tests/hardware/judge.sh"
 
 # expect_findings_of RUN: what passed then still does. An archive that has no findings had no failure.
 expect_findings_of() {
-    jq -r --slurpfile expected "$1/expected.json" -f "$SOURCE/tests/hardware/judge.jq" report.json >findings
+    judge_profile "$SOURCE/tests/hardware/judge.jq" "$1/expected.json" report.json gpprof.out >findings
     expect_match findings '^PASS'
     if [ -e "$1/findings" ]; then paste "$1/findings" findings; else sed 's/^/PASS\t\t/' findings; fi >both
     expect_no_match both $'^PASS\t.*\tFAIL\t'

@@ -3,6 +3,8 @@
 #   {caller, name, calls, seconds}   an exact count, and unless `seconds` is 0, a time within 3%
 #   {caller, name, share}            that caller's part of the row, within 3 points
 #   {caller, at_least}               that many kernel launches or more, under that caller or (for null) any
+#   {under, kernel, launches}        that many launches of the kernels that match, in the report that is focused on
+#                                    `under`; with `share`, that part of their time, within 3 points
 #   {name, line, reason}             the kernel's most sampled line, and unless the reason is "any", its main stall
 #                                    (a warp that is selected, or ready and not selected, is not stalled);
 #                                    with `excuse`, a notice that has this text will do
@@ -37,6 +39,15 @@ def judge_launches($want):
   | ([.arcs[] | select(($want.caller // .caller) == .caller and (.callee | IN($kernels[].name))) | .calls] | add // 0) as $calls
   | finding($calls >= $want.at_least; "\($calls) launches under \($want.caller // "all callers"), for at least \($want.at_least)"),
     finding($kernels[0].pc_samples > 0; "the longest kernel has \($kernels[0].pc_samples // 0) PC samples");
+
+def judge_focus($want):
+  def kernels: [.functions[] | select(.shape and (.name | test($want.kernel)))];
+  (.focused[$want.under] | kernels) as $under
+  | (100 * ($under | map(.self_seconds) | add // 0) / (kernels | map(.self_seconds) | add // 1)) as $percent
+  | ($under | map(.calls) | add // 0) as $calls
+  | finding($calls == $want.launches; "\($calls) launches of \($want.kernel) under \($want.under), for \($want.launches)"),
+    (select($want.share)
+     | finding(($percent - $want.share | fabs) <= 3; "\($want.under) has \($percent | rounded)% of their time, for \($want.share)"));
 
 def judge_stall($want):
   (row($want.name).lines[0] // {stalls: {}}) as $site
@@ -89,6 +100,7 @@ def judge_wall_time($want):
    | if $want | has("advice") then judge_advice($want)
      elif $want.bound then judge_roofline($want)
      elif $want.idle_during then judge_wall_time($want)
+     elif $want.under then judge_focus($want)
      elif $want.reason then judge_stall($want)
      elif $want.yield then judge_yield($want)
      elif $want.sampler then judge_sampler($want)

@@ -57,13 +57,23 @@ with_torch() {
     if [ "$torch_status" -eq 0 ]; then "$@"; else row '' "not run: python3 has no PyTorch that finds a GPU"; fi
 }
 
+# with_package PACKAGE: profiles its part of python_callers.py.
+with_package() {
+    local limit_s=60
+    if bounded 60 python3 python_callers.py "$1" --try 2>try.log; then
+        profile 0 python3 python_callers.py "$1"
+    else
+        row '' "not run: python3 has no $1 that finds a GPU: $(tail -n 1 try.log)"
+    fi
+}
+
 # profile EXIT_STATUS [OPTIONS] PROGRAM [ARGS]
 profile() {
     local folder=$results/$step program=("${@:2}") keep=() status
     while [[ ${program[0]} == -* ]]; do program=("${program[@]:1}"); done
     mkdir "$folder"
     # Other people's cubins stay out of the archive, and a replay has no window.
-    [[ $step =~ blas|torch|window ]] || keep=(--gpu-records "$folder/records")
+    [[ $step =~ blas|torch|python|window ]] || keep=(--gpu-records "$folder/records")
     on_device $limit_s "${launcher[@]}" gpprof -o "$folder/gpprof.out" "${keep[@]}" "${gpprof_options[@]}" "${@:2}" >stdout
     status=$?
     [ $status -eq "$1" ] || blame $status "$1" "${program[@]}"
@@ -71,7 +81,7 @@ profile() {
     timeout 10 gpprof report -o "$folder/report.txt" "$folder/gpprof.out"
     timeout 10 gpprof report --format=json -o "$folder/report.json" "$folder/gpprof.out" ||
         { row FAIL "no report could be made" && return; }
-    jq -r --slurpfile expected "$folder/expected.json" -f "$hardware/judge.jq" "$folder/report.json" >"$folder/findings" ||
+    judge_profile "$hardware/judge.jq" "$folder/expected.json" "$folder/report.json" "$folder/gpprof.out" >"$folder/findings" ||
         row FAIL "its report could not be judged"
     rows <"$folder/findings"
     [ -s "$results/device" ] || jq -j '.summary.devices[0].name // empty' "$folder/report.json" >"$results/device"
