@@ -74,7 +74,7 @@ profile() {
     mkdir "$folder"
     # Other people's cubins stay out of the archive, and a replay has no window.
     [[ $step =~ blas|torch|python|window ]] || keep=(--gpu-records "$folder/records")
-    on_device $limit_s "${launcher[@]}" gpprof -o "$folder/gpprof.out" "${keep[@]}" "${gpprof_options[@]}" "${@:2}" >stdout
+    on_device "$limit_s" "${launcher[@]}" gpprof -o "$folder/gpprof.out" "${keep[@]}" "${gpprof_options[@]}" "${@:2}" >stdout
     status=$?
     [ $status -eq "$1" ] || blame $status "$1" "${program[@]}"
     { [ "$step" = torch ] || grep '^{' stdout; further_expectations "$step"; } >"$folder/expected.json"
