@@ -150,6 +150,31 @@ static guint take_qualified_name(Parser *parser, guint depth, guint parent)
     return own;
 }
 
+/* Where the own name begins, if `start` has scopes that end in dots, as Python's Outer.run.<locals>.key; else NULL. */
+static const char *dotted_own_name(const char *start, const char *end)
+{
+    const char *own = NULL;
+    for (const char *at = start; at < end; at++) {
+        bool follows_dot = at > start && at[-1] == '.';
+        if (*at == '<' ? !follows_dot : strchr("+:(/", *at) || (follows_dot && g_ascii_isdigit(*at)))
+            return NULL;
+        own = follows_dot && *at != '<' ? at : own;
+    }
+    return own;
+}
+
+static bool take_dotted_name(Parser *parser)
+{
+    const char *end = strchrnul(parser->next, ' '), *own = dotted_own_name(parser->next, end);
+    if (!own || (*end && !begins_tail(end)))
+        return false;
+    take_words(parser, own, WEIGHT_SCOPE, NO_PART);
+    take_words(parser, end, WEIGHT_OWN, NO_PART);
+    if (*end)
+        take_words(parser, end + strlen(end), WEIGHT_TAIL, NO_PART);
+    return true;
+}
+
 static guint tag_length(const char *name)
 {
     const char *end = name[0] == '[' ? name + strcspn(name, " ") : NULL;
@@ -166,7 +191,7 @@ NameParts name_parts_split(const char *name)
         take_words(&parser, name + parser.result.tag_length, WEIGHT_OWN, NO_PART);
     const char *start = parser.next;
     bool is_label = *start == '<' && !g_str_has_prefix(after_match(start, '>'), "::");
-    if (!is_label)
+    if (!is_label && !take_dotted_name(&parser))
         take_qualified_name(&parser, 0, NO_PART);
     if (parser.failed || *parser.next) {
         g_array_set_size(parser.result.parts, tags);
@@ -191,7 +216,7 @@ char *name_without_arguments(const char *name)
         const NamePart *part = &g_array_index(split.parts, NamePart, i);
         if (part->parent != NO_PART || part->is_brackets || part->weight == WEIGHT_TAIL)
             continue;
-        g_string_append(kept, kept->len && i == part->first_word ? "::" : "");
+        g_string_append(kept, kept->len && i == part->first_word && part->text[-1] != '.' ? "::" : "");
         g_string_append_len(kept, part->text, part->length);
     }
     /* `operator< <int>` has a blank before its brackets. */

@@ -1,5 +1,5 @@
-/* Takes a function's name apart: scopes, the function's own name, and arguments in brackets. It suits C++, Rust and
- * Fortran names. A label, or a name whose brackets do not pair, is all own name. */
+/* Takes a function's name apart: scopes, the function's own name, and arguments in brackets. It suits C++, Rust,
+ * Fortran and Python names. A label, or a name whose brackets do not pair, is all own name. */
 #pragma once
 #include <glib.h>
 #include <stdbool.h>

@@ -178,7 +178,7 @@ static void write_lineless(const Page *page, const GPtrArray *rows)
     for (guint i = 0; i < rows->len; i++) {
         const Line *row = rows->pdata[i];
         const Function *function = row->function;
-        is_code |= (function->module && !function->needs_no_build) ||
+        is_code |= (function->module && !function->needs_no_build && !g_str_equal(function->module, JIT_MODULE_NAME)) ||
                    (function->detail && function->detail->is_kernel && !row->has_no_samples);
         g_autofree char *name = line_name(row);
         if (i < MAX_ROWS)

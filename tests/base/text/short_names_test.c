@@ -30,6 +30,16 @@ Test(short_names, the_own_name_outlasts_scopes_and_arguments)
                   LIST("...operator<< <...>"));
 }
 
+Test(short_names, pythons_own_name_outlasts_its_scopes)
+{
+    const char *const *names = LIST("array_function_dispatch.<locals>.decorator.<locals>.public_api",
+                                    "_BaseDataLoaderIter.__next__ (torch/dataloader.py:700)");
+    g_autoptr(ShortNames) set = names_of(names);
+    g_autofree char *nested = short_names_fit(set, names[0], 20), *placed = short_names_fit(set, names[1], 20);
+    cr_expect(g_str_has_suffix(nested, "public_api"), "%s", nested);
+    cr_expect_not_null(strstr(placed, "__next__"), "%s", placed);
+}
+
 Test(short_names, instances_keep_the_argument_that_differs)
 {
     expect_fitted(LIST("[gpu] at::élementwise_kernel<4, at::AddFunctor<float>, std::array<char*, 3>>",
