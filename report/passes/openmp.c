@@ -4,14 +4,15 @@
 
 enum { NOTABLE_PERCENT = 5 };
 
-static void note_unknown_openers(Profile *profile, const OpenmpShapes *shapes)
+static void note_unknown_openers(Profile *profile, const OpenmpShapes *shapes, const OpenmpFolder *folder)
 {
     uint64_t all_ns = 0, unknown_ns = 0;
     PROFILE_FOR_EACH_TIME_SAMPLE (sample, profile) {
         const OpenmpShape *shape = &shapes->stacks[sample->stack];
         uint64_t ns = shape->waiting || (sample->flags & SAMPLE_BLOCKED) ? 0 : sample->weight_ns;
         all_ns += ns;
-        unknown_ns += shape->lacks_opener && shape->has_called_back ? ns : 0;
+        if (shape->lacks_opener && shape->has_called_back && !openmp_folder_is_placed(folder, sample->stack))
+            unknown_ns += ns;
     }
     NoticeRow row = {.id = profile_count(profile, TABLE_NOTICE) + 1,
                      .text =
@@ -34,7 +35,7 @@ void openmp_fold(Profile *profile)
     const OpenmpShapes *shapes = openmp_shapes_create(pool, profile, openmp_code_create(pool, profile));
     const OpenmpFolder *folder = openmp_folder_create(pool, editor, shapes, labels);
 
-    note_unknown_openers(profile, shapes);
+    note_unknown_openers(profile, shapes, folder);
     openmp_regions_place_samples(profile, shapes, folder);
     PROFILE_FOR_EACH (SampleRow, sample, profile, TABLE_SAMPLE)
         ((SampleRow *)sample)->stack = openmp_folder_stack(folder, sample->stack);

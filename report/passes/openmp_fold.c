@@ -1,5 +1,7 @@
 #include "report/passes/openmp_fold.h"
 
+#include "report/passes/openmp_sole_sites.h"
+
 struct OpenmpFolder {
     const Profile *profile;
     StackEditor *editor;
@@ -8,6 +10,7 @@ struct OpenmpFolder {
     ProfileId *folded;        /* by stack */
     ProfileId *bases;         /* by the stack of the runtime's first frame: its callers, folded */
     GHashTable *direct_calls; /* set of the frames that call a body without the runtime */
+    bool *is_placed;          /* by stack: it is beneath a sole site */
 };
 
 /* Pushes the frame of a body or task. A body replaces the frame of the function that it was outlined from, or that
@@ -133,6 +136,23 @@ static ProfileId fold(OpenmpFolder *folder, StackRow row)
     return push_unless_same(folder, row, shape->is_joint ? 0 : folded_caller(folder, row));
 }
 
+/* Folds again the stacks of the workers with no opener, beneath their functions' sole sites. */
+static void place_workers(OpenmpFolder *folder, const ProfileId *sole_sites)
+{
+    for (ProfileId id = 1; id <= folder->shapes->stack_count; id++) {
+        const OpenmpShape *shape = &folder->shapes->stacks[id];
+        StackRow row = *profile_stack(folder->profile, id);
+        folder->is_placed[id] = folder->is_placed[row.caller];
+        if (!shape->lacks_opener)
+            continue;
+        const OpenmpShape *caller = &folder->shapes->stacks[row.caller];
+        bool begins_work = openmp_shape_needs_site(caller) && !caller->has_called_back && shape->has_called_back;
+        ProfileId site = begins_work ? sole_sites[shape->body] : 0;
+        folder->is_placed[id] |= site != 0;
+        folder->folded[id] = site ? enter(folder, site, row.frame, shape->is_task) : fold(folder, row);
+    }
+}
+
 OpenmpFolder *openmp_folder_create(Pool *pool, StackEditor *editor, const OpenmpShapes *shapes,
                                    OpenmpLabelFrames labels)
 {
@@ -145,11 +165,18 @@ OpenmpFolder *openmp_folder_create(Pool *pool, StackEditor *editor, const Openmp
         .folded = POOL_NEW(pool, ProfileId, shapes->stack_count + 1),
         .bases = POOL_NEW(pool, ProfileId, shapes->stack_count + 1),
         .direct_calls = pool_number_table(pool),
+        .is_placed = POOL_NEW(pool, bool, shapes->stack_count + 1),
     };
     find_direct_calls(folder);
     for (ProfileId id = 1; id <= shapes->stack_count; id++)
         folder->folded[id] = fold(folder, *profile_stack(folder->profile, id));
+    place_workers(folder, openmp_sole_sites_find(pool, shapes, folder->bases));
     return folder;
+}
+
+bool openmp_folder_is_placed(const OpenmpFolder *folder, ProfileId stack)
+{
+    return folder->is_placed[stack];
 }
 
 ProfileId openmp_folder_stack(const OpenmpFolder *folder, ProfileId stack)

@@ -121,7 +121,7 @@ Test(openmp_fold, a_linked_in_runtime_is_known_by_its_names)
     made_samples("main;f;GOMP_parallel;f", 4, 0);
     made_samples("main;f;gomp_team_end;gomp_team_barrier_wait_end", 2, 0);
     worker_samples("clone3;start_thread;gomp_thread_start;f;work", 3);
-    expect_paths("<OpenMP worker>;f;work 3000\nmain;f 4000\nmain;f;<OpenMP runtime> 1000\nmain;f;<OpenMP wait> 2000\n"
+    expect_paths("main;f 4000\nmain;f;<OpenMP runtime> 1000\nmain;f;<OpenMP wait> 2000\nmain;f;work 3000\n"
                  "main;omp_solver;kmp_search 1000");
 }
 
@@ -140,6 +140,40 @@ Test(openmp_fold, only_a_recorded_opener_counts)
     made_samples("main;seldom;f;" GOMP_JOINED ";f", 2, 0);
     made_samples("main;seldom;f;" GOMP_JOINED ";" GOMP_BARRIER, 1, 0);
     expect_paths("<OpenMP worker>;f 3000\nmain;f 10000\nmain;seldom;f 2000\nmain;seldom;f;<OpenMP wait> 1000");
+}
+
+Test(openmp_fold, a_sole_call_path_takes_the_workers_whose_opener_was_not_recorded)
+{
+    opener_samples("main;a;f;" GOMP_OPEN ";f", 4);
+    made_samples("main;b;g;" KMP_OPEN ";g", 4, 0);
+    worker_samples(GOMP_WORKER ";f;work", 5);
+    made_samples(KMP_WORKER ";g", 1, 0);
+    made_samples(KMP_WORKER ";g;h;" KMP_OPEN ";h", 6, 0);
+    expect_paths("main;a;f 4000\nmain;a;f;work 5000\nmain;b;g 5000\nmain;b;g;h 6000");
+}
+
+Test(openmp_fold, an_opener_with_a_small_share_is_enough_and_needs_no_notice)
+{
+    for (int i = 0; i < 30; i++)
+        opener_samples("main;f;" GOMP_OPEN ";f", 1);
+    worker_samples(GOMP_WORKER ";f", 200);
+    g_autofree char *json = made_report(SIDES_BOTH, write_json);
+    cr_expect_null(strstr(json, "<OpenMP worker>"));
+}
+
+Test(openmp_fold, a_second_path_a_cut_one_or_a_sleeping_opener_leaves_doubt)
+{
+    opener_samples("main;a;f;" GOMP_OPEN ";f", 9);
+    made_samples("main;b;f;" GOMP_END, 1, 0);
+    made_samples("<truncated>;g;" GOMP_OPEN ";g", 4, 0);
+    made_samples("main;h;" GOMP_OPEN ";h", 1, 0);
+    worker_samples(GOMP_WORKER ";f", 2);
+    made_samples(GOMP_WORKER ";g", 2, 0);
+    made_samples(GOMP_WORKER ";h", 3, 0);
+    g_autofree char *folded = made_report(SIDES_BOTH, write_folded);
+    EXPECT_IN(folded, "<OpenMP worker>;f 2000");
+    EXPECT_IN(folded, "<OpenMP worker>;g 2000");
+    EXPECT_IN(folded, "<OpenMP worker>;h 3000");
 }
 
 Test(openmp_fold, an_opener_may_be_a_worker)
