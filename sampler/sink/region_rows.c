@@ -3,13 +3,14 @@
 #include "base/text/name_lists.h"
 #include "symbolizer/elf/plt_names.h"
 
-typedef enum { CODE_NOT_READ, CODE_PLAIN, CODE_OF_RUNTIME, CODE_ASKS_FOR_WORK } CodeKind;
+/* What a function's code is seen to do. */
+enum { CODE_IS_READ = 1, CODE_OF_RUNTIME = 2, CODE_CALLS_RUNTIME = 4, CODE_ASKS_FOR_WORK = 8, CODE_CALLS_POINTER = 16 };
 
 struct RegionRows {
     ProfileBuilder *builder;
     const Openers *openers;
     GHashTable *stubs; /* Binary -> PltNames */
-    GHashTable *kinds; /* unwound_function -> CodeKind */
+    GHashTable *kinds; /* unwound_function -> CODE_ flags */
 };
 
 static void stubs_destroy(gpointer stubs)
@@ -32,14 +33,18 @@ void region_rows_destroy(RegionRows *rows)
     g_free(rows);
 }
 
-/* Compilers divide a static schedule themselves. Any other, and tasks, need these calls. */
-static bool hands_out_work(const char *callee)
+/* Compilers divide a static schedule themselves. Any other, and tasks, need the first of these calls. */
+static unsigned kind_of_call(const char *callee)
 {
-    return callee && has_any_prefix(callee, LIST("GOMP_loop_", "GOMP_sections", "GOMP_task", "__kmpc_dispatch_",
-                                                 "__kmpc_omp_task", "__kmpc_taskloop"));
+    if (!callee)
+        return 0;
+    if (has_any_prefix(callee, LIST("GOMP_loop_", "GOMP_sections", "GOMP_task", "__kmpc_dispatch_", "__kmpc_omp_task",
+                                    "__kmpc_taskloop")))
+        return CODE_ASKS_FOR_WORK;
+    return has_any_prefix(callee, LIST("GOMP_", "omp_get_", "__kmpc_")) ? CODE_CALLS_RUNTIME : 0;
 }
 
-static CodeKind read_kind(RegionRows *rows, Binary *binary, uint64_t address)
+static unsigned read_kind(RegionRows *rows, Binary *binary, uint64_t address)
 {
     if (openers_module_is_runtime(rows->openers, binary->module))
         return CODE_OF_RUNTIME;
@@ -49,30 +54,32 @@ static CodeKind read_kind(RegionRows *rows, Binary *binary, uint64_t address)
     PltNames *stubs = g_hash_table_lookup(rows->stubs, binary);
     if (code && !stubs)
         g_hash_table_insert(rows->stubs, binary, stubs = plt_names_read(binary_file(binary), NULL));
+    unsigned kind = 0;
     IsaInstruction instruction;
     for (size_t at = 0; code && at < size && isa_decode(PROCESSOR, code + at, size - at, &instruction);
          at += instruction.length)
-        if ((instruction.flow == FLOW_CALL || instruction.flow == FLOW_JUMP) &&
-            hands_out_work(plt_names_find(stubs, isa_target(&instruction, function->start + at))))
-            return CODE_ASKS_FOR_WORK;
-    return CODE_PLAIN;
+        if (instruction.flow == FLOW_CALL || instruction.flow == FLOW_JUMP)
+            kind |= kind_of_call(plt_names_find(stubs, isa_target(&instruction, function->start + at)));
+        else if (instruction.flow == FLOW_INDIRECT_CALL)
+            kind |= CODE_CALLS_POINTER;
+    return kind;
 }
 
+/* With -fno-plt or the large code model, every call to the runtime is through a pointer, and may ask for work. */
 static bool takes_work_on_demand(RegionRows *rows, const UnwoundStack *stack)
 {
-    bool is_in_region = false;
+    unsigned seen = 0; /* In the region. */
     for (guint i = stack->frames->len; i-- > 0;) {
         const UnwoundFrame *frame = &g_array_index(stack->frames, UnwoundFrame, i);
         gpointer function = NUMBER_KEY(unwound_function(frame));
-        CodeKind kind = GPOINTER_TO_UINT(g_hash_table_lookup(rows->kinds, function));
-        if (kind == CODE_NOT_READ && frame->binary)
+        unsigned kind = GPOINTER_TO_UINT(g_hash_table_lookup(rows->kinds, function));
+        if (!kind && frame->binary)
             g_hash_table_insert(rows->kinds, function,
-                                NUMBER_KEY(kind = read_kind(rows, frame->binary, frame->address)));
-        if (is_in_region && kind == CODE_ASKS_FOR_WORK)
-            return true;
-        is_in_region |= kind == CODE_OF_RUNTIME;
+                                NUMBER_KEY(kind = CODE_IS_READ | read_kind(rows, frame->binary, frame->address)));
+        if ((seen | kind) & CODE_OF_RUNTIME)
+            seen |= kind;
     }
-    return false;
+    return (seen & CODE_ASKS_FOR_WORK) || (seen & (CODE_CALLS_POINTER | CODE_CALLS_RUNTIME)) == CODE_CALLS_POINTER;
 }
 
 void region_rows_note(RegionRows *rows, Opener opener, ProfileId thread, const UnwoundStack *stack)
