@@ -6,7 +6,7 @@
 #pragma once
 #include <stdint.h>
 
-/* "ID:BYTES:COOKIE" in hexadecimal, for a System V segment. */
+/* "ID:BYTES:COOKIE:SECCOMP" in hexadecimal, for a System V segment. The last is gpprof's opening_seccomp_level. */
 #define OPENING_AREA_VARIABLE "GPPROF_OPENMP_AREA"
 
 enum { OPENING_PATH_BITS = 20, OPENING_WORDS = 1 << OPENING_PATH_BITS, OPENING_MAX_FRAMES = 512 };
@@ -52,6 +52,23 @@ typedef struct {
     uint64_t words[OPENING_WORDS];
     OpeningRing rings[];
 } OpeningArea;
+
+/* The sum of the seccomp mode and, from Linux 5.9, the count of filters, in the text of /proc/self/status. A filter
+ * that gpprof does not share may kill the process that asks for the area. */
+static inline uint64_t opening_seccomp_level(const char *status)
+{
+    static const char key[] = "\nSeccomp";
+    uint64_t level = 0;
+    for (const char *line = status; *line; line++) {
+        uint64_t at = 0, number = 0;
+        while (key[at] && line[at] == key[at])
+            at++;
+        for (const char *rest = line + at; !key[at] && *rest && *rest != '\n'; rest++)
+            number = *rest >= '0' && *rest <= '9' ? 10 * number + (uint64_t)(*rest - '0') : 0;
+        level += number;
+    }
+    return level;
+}
 
 static inline uint64_t opening_word(uint64_t position, uint32_t tid, OpeningPathId path)
 {

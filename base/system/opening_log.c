@@ -47,7 +47,10 @@ OpeningLog *opening_log_create(const char *agent)
     log->area = area;
     log->ring_count = ring_count;
     log->agent = g_strdup(agent);
-    log->address = g_strdup_printf("%x:%zx:%" PRIx64, (unsigned)id, bytes, cookie);
+    g_autofree char *own_status = NULL;
+    g_file_get_contents("/proc/self/status", &own_status, NULL, NULL);
+    log->address = g_strdup_printf("%x:%zx:%" PRIx64 ":%" PRIx64, (unsigned)id, bytes, cookie,
+                                   opening_seccomp_level(own_status ? own_status : ""));
     return log;
 }
 

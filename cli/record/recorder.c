@@ -291,12 +291,22 @@ static void record_ending(Recorder *recorder, const RecordOptions *options, uint
     gpu_join_finish(recorder->join);
 }
 
+/* A wrapper such as `env` or `mpirun` names its program among its first arguments. */
+static bool names_32_bit_program(char *const *words)
+{
+    enum { MOST_WORDS = 32 };
+    for (int i = 0; i < MOST_WORDS && words[i]; i++)
+        if (hooked_command_is_32_bit(words[i]))
+            return true;
+    return false;
+}
+
 /* NULL where the agent cannot be loaded, of which libgomp would complain. */
 static OpeningLog *create_opening_log(const RecordOptions *options)
 {
     g_autofree char *agent = agent_path(OPENMP_AGENT_NAME);
     bool can_load = !options->pid && g_file_test(agent, G_FILE_TEST_IS_REGULAR) &&
-                    !hooked_command_is_32_bit(options->program[0]) && !hooked_command_is_static(options->program[0]);
+                    !names_32_bit_program(options->program) && !hooked_command_is_static(options->program[0]);
     return can_load ? opening_log_create(agent) : NULL;
 }
 

@@ -22,6 +22,11 @@ test_ptrace_stops_disturb_no_call() {
     expect '.summary.samples > 0'
 }
 
+test_a_wrappers_32_bit_program_is_offered_no_openmp_agent() {
+    expect_status 0 gpprof record sh -c env "$PROGRAMS/narrow"
+    expect_no_match out '^ACC_PROFLIB='
+}
+
 test_counting_says_that_it_cannot() {
     profile --hooks=on --count most "$PROGRAMS/narrow"
     expect 'has_notice("^No call counts: .*narrow is a 32-bit program"), all(.functions[]; .calls == null)'

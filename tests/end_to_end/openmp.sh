@@ -71,11 +71,19 @@ test_two_threads_or_processes_with_a_team_each() {
     done
 }
 
-test_an_opener_in_a_fibre_with_frames_of_changing_size() {
+test_an_opener_with_frames_of_changing_size() {
     statistical
-    profile "$PROGRAMS/regions-gcc" growing 730 200 fibre
+    profile "$PROGRAMS/regions-gcc" growing 730 200
     expect_75_25 'growing;balanced'
-    expect_no_match report.folded '^<truncated>.*;work'
+}
+
+test_an_opener_in_a_fibre_or_short_of_stack_is_unharmed() {
+    for compiler in gcc clang; do
+        expect_status 0 gpprof record "$PROGRAMS/cramped-$compiler"
+        profile "$PROGRAMS/regions-$compiler" lopsided 5000 40 fibre
+        expect_match report.folded '^<truncated>;lopsided;work'
+        expect_region lopsided true
+    done
 }
 
 test_namesakes_keep_their_own_workers_with_every_sampler_and_through_a_script() {
@@ -109,14 +117,31 @@ test_a_runtime_and_its_users_may_be_loaded_late() {
 }
 
 test_an_opener_that_is_not_known_is_not_guessed() {
-    for command in "$PROGRAMS/constructs-static" "env $PROGRAMS/constructs-static" \
-        "env -i $PROGRAMS/constructs-gcc" "env GPPROF_OPENMP_AREA=0:1:2 $PROGRAMS/constructs-clang"; do
+    for command in "$PROGRAMS/regions-static" "env -u GPPROF_OPENMP_AREA $PROGRAMS/regions-gcc" \
+        "env GPPROF_OPENMP_AREA=0:1:2 $PROGRAMS/regions-clang"; do
+        # shellcheck disable=SC2086 # It has several words.
+        profile $command balanced 10000 80
+        expect_match report.folded '^<OpenMP worker>;balanced;work'
+        expect 'any(.summary.notices[]; test("opener was not recorded")), .openmp.serial_share == null,
+                all(.openmp.regions[]; .imbalance == null)'
+    done
+}
+
+# Such a filter may kill for a call that the program itself never makes.
+test_the_agent_stays_out_under_a_seccomp_filter_that_gpprof_lacks() {
+    profile "$PROGRAMS/refuse_perf" "$PROGRAMS/regions-gcc" lopsided 5000 40
+    expect_match report.folded '^<OpenMP worker>;lopsided;work'
+    profile_without_perf "$PROGRAMS/regions-gcc" lopsided 5000 40
+    expect_match report.folded 'heavy;lopsided;work'
+}
+
+test_a_sole_call_path_needs_no_record() {
+    for command in "$PROGRAMS/constructs-static" "env $PROGRAMS/constructs-static" "env -i $PROGRAMS/constructs-gcc"; do
         # shellcheck disable=SC2086 # It has several words.
         profile $command
         expect_no_match err '^libgomp'
-        expect_match report.folded '^<OpenMP worker>;in_blocks;part'
-        expect 'any(.summary.notices[]; test("opener was not recorded")), .openmp.serial_share == null,
-                all(.openmp.regions[]; .imbalance == null)'
+        expect_match report.folded '^main;in_blocks;part'
+        expect_no_match report.folded '^<OpenMP worker>;in_blocks'
     done
 }
 
@@ -152,8 +177,8 @@ test_work_that_is_handed_out_is_not_imbalanced_by_a_busy_cpu() {
         timeout 60 taskset -c "$second" sh -c 'while [ ! -e stop ]; do :; done' &
     done
     trap 'touch stop; wait' EXIT
-    for compiler in gcc clang; do
-        OMP_PLACES="{$first},{$second}" OMP_PROC_BIND=true profile "$PROGRAMS/regions-$compiler" shared 40000 160
+    for build in gcc clang no-plt; do
+        OMP_PLACES="{$first},{$second}" OMP_PROC_BIND=true profile "$PROGRAMS/regions-$build" shared 40000 160
         expect_region shared '(.imbalance // 0) < 0.2'
         expect 'all(.host_advice[]; .kind != "imbalance")'
     done

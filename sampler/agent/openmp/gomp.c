@@ -40,10 +40,14 @@ static void enter_body(void *data)
     region->body(region->data);
 }
 
-static __attribute__((noinline)) long open_region(Body *body, void *data, INTEGERS, const Hook *hook)
+static __attribute__((noinline)) long open_region(Body *body, void *data, INTEGERS, const Hook *hook, const void *site)
 {
-    Region region = {
-        hook->has_reductions ? *(void **)data : NULL, body, data, hook->runtime, pthread_self(), regions_open(body)};
+    Region region = {hook->has_reductions ? *(void **)data : NULL,
+                     body,
+                     data,
+                     hook->runtime,
+                     pthread_self(),
+                     regions_open(body, site)};
     long result = hook->open(enter_body, &region, a, b, c, d, e, f);
     regions_close(region.opening);
     return result;
@@ -66,7 +70,7 @@ static unsigned hook_count, runtime_count;
 #define DEFINE_HOOK(high, low)                                                                                         \
     static long hook_##high##low(Body *body, void *data, INTEGERS)                                                     \
     {                                                                                                                  \
-        return open_region(body, data, a, b, c, d, e, f, &hooks[8 * (high) + (low)]);                                  \
+        return open_region(body, data, a, b, c, d, e, f, &hooks[8 * (high) + (low)], __builtin_return_address(0));     \
     }
 ALL_HOOKS(DEFINE_HOOK)
 #define LIST_HOOK(high, low) hook_##high##low,

@@ -9,10 +9,11 @@ enum { SCOPE_BEGIN = 1, TASK_IS_IMPLICIT = 2, ALWAYS_REPORTED = 5 };
 /* The runtime keeps 64 bits of the tool's for each region, which hold its Opening. */
 _Static_assert(sizeof(Opening) == sizeof(uint64_t), "an Opening is an ompt_data_t");
 
-static void parallel_begin(void *task, const void *frame, Opening *region)
+static void parallel_begin(void *task, const void *frame, Opening *region, unsigned threads, int flags,
+                           const void *site)
 {
-    (void)task, (void)frame;
-    *region = regions_open(NULL);
+    (void)task, (void)frame, (void)threads, (void)flags;
+    *region = regions_open(NULL, site);
 }
 
 static void parallel_end(const Opening *region)

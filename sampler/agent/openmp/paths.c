@@ -1,5 +1,6 @@
 #include "sampler/agent/openmp/paths.h"
 
+#include <sys/resource.h>
 #include <unwind.h>
 
 #include "sampler/agent/openmp/libc.h"
@@ -14,8 +15,33 @@ static struct {
     __typeof__(&_Unwind_GetGR) get_register;
 } unwinder;
 
+/* The stack's limit is the room that the kernel keeps for the first thread, and the usual size of any other's stack,
+ * which ends at its pthread_t. Asking for a thread's own size would take a system call. */
+static struct {
+    pthread_t first_thread; /* 0 if it is not known. */
+    uintptr_t first_top, first_bytes, other_bytes;
+} stacks;
+
+static void find_stacks(void)
+{
+    const uint64_t most_bytes = UINT64_C(1) << 36, unlimited_thread_bytes = 2 << 20;
+    struct rlimit limit = {0};
+    SYSCALL(prlimit64, 0, RLIMIT_STACK, NULL, &limit);
+    stacks.first_thread = SYSCALL(gettid, 0) == SYSCALL(getpid, 0) ? pthread_self() : 0;
+    stacks.first_top = getauxval(AT_RANDOM);
+    stacks.first_bytes = limit.rlim_cur < most_bytes ? limit.rlim_cur : most_bytes;
+    stacks.other_bytes = limit.rlim_cur < most_bytes ? limit.rlim_cur : unlimited_thread_bytes;
+}
+
+static bool is_on_threads_stack(uintptr_t address)
+{
+    return stacks.first_top - address < stacks.first_bytes ||
+           (pthread_self() != stacks.first_thread && pthread_self() - address < stacks.other_bytes);
+}
+
 bool paths_start(void)
 {
+    find_stacks();
     void *library = dlopen("libgcc_s.so.1", RTLD_NOW | RTLD_LOCAL);
     if (!library) {
         dlerror();
@@ -69,10 +95,11 @@ static void remember(uint64_t key, Step step)
 }
 
 typedef struct {
+    uintptr_t last_pc;              /* The walk goes no further; or 0. */
     uintptr_t bottom;               /* Frames below this are the unwinding's own. */
     uintptr_t callee_sp, callee_fp; /* In the frame that was seen last. */
     unsigned depth;
-    bool has_all_slots;
+    bool is_taken, has_all_slots;
     uint64_t return_addresses[OPENING_MAX_FRAMES];
     uint32_t slots[OPENING_MAX_FRAMES]; /* Where each is, from `bottom`. */
 } Walk;
@@ -104,7 +131,7 @@ static _Unwind_Reason_Code add_frame(struct _Unwind_Context *frame, void *contex
                           (*(const uint64_t *)slot ^ pc) << SIGNATURE_BITS == 0;
     walk->slots[walk->depth] = slot - walk->bottom;
     walk->return_addresses[walk->depth++] = pc;
-    return walk->depth < OPENING_MAX_FRAMES ? _URC_NO_REASON : _URC_END_OF_STACK;
+    return walk->depth < OPENING_MAX_FRAMES && pc != walk->last_pc ? _URC_NO_REASON : _URC_END_OF_STACK;
 }
 
 static OpeningPathId add_path(OpeningArea *area, PathHead head, const Walk *walk)
@@ -132,28 +159,46 @@ static OpeningPathId intern_path(OpeningArea *area, PathHead head, const Walk *w
     return (OpeningPathId)known;
 }
 
-/* Not inlined, so that only a new path takes this much of the stack. */
-static __attribute__((noinline)) OpeningPathId learn_path(OpeningArea *area, PathHead head, uintptr_t bottom,
-                                                          uint64_t thread_key)
+/* The unwinder reads the code at a return address that has no table, and a fibre may begin with any number there. */
+static void unwind(Walk *walk, const void *site)
 {
-    Walk walk;
-    walk.bottom = bottom;
-    walk.callee_sp = walk.callee_fp = walk.depth = 0;
-    walk.has_all_slots = true;
-    unwinder.backtrace(add_frame, &walk);
-    OpeningPathId path = intern_path(area, head, &walk, thread_key);
-    if (!walk.has_all_slots || !walk.depth)
-        return path;
-    uint64_t key = mix(thread_key, bottom);
-    for (unsigned i = 0; i < walk.depth; i++) {
-        remember(key, bottom + walk.slots[i]);
-        key = mix(key, *(const uint64_t *)(bottom + walk.slots[i]));
+    bool is_fibre = !is_on_threads_stack(walk->bottom);
+    walk->last_pc = is_fibre ? (uintptr_t)site : 0;
+    walk->callee_sp = walk->callee_fp = walk->depth = 0;
+    walk->has_all_slots = true;
+    if (!is_fibre || site)
+        unwinder.backtrace(add_frame, walk);
+}
+
+static void remember_slots(const Walk *walk, uint64_t key, OpeningPathId path)
+{
+    for (unsigned i = 0; i < walk->depth; i++) {
+        remember(key, walk->bottom + walk->slots[i]);
+        key = mix(key, *(const uint64_t *)(walk->bottom + walk->slots[i]));
     }
     remember(key, STEP_IS_END | path);
+}
+
+/* A Walk is too large for a small stack. Not inlined, so that only a new path takes any more of it. */
+static __attribute__((noinline)) OpeningPathId learn_path(OpeningArea *area, PathHead head, const void *site,
+                                                          uintptr_t bottom, uint64_t thread_key)
+{
+    enum { WALKS = 64 };
+    static Walk walks[WALKS];
+    Walk *walk = walks;
+    while (SWAP(walk->is_taken, true))
+        if (++walk == walks + WALKS)
+            return 0;
+    walk->bottom = bottom;
+    unwind(walk, site);
+    OpeningPathId path = intern_path(area, head, walk, thread_key);
+    if (walk->has_all_slots && walk->depth)
+        remember_slots(walk, mix(thread_key, bottom), path);
+    STORE(walk->is_taken, false);
     return path;
 }
 
-OpeningPathId paths_find_own(OpeningArea *area, PathHead head)
+OpeningPathId paths_find_own(OpeningArea *area, PathHead head, const void *site)
 {
     uintptr_t bottom = (uintptr_t)__builtin_frame_address(0);
     uint64_t thread_key = mix(mix(mix(pthread_self(), 0), head.body), (uint64_t)head.outer << 32 | head.tid);
@@ -161,7 +206,7 @@ OpeningPathId paths_find_own(OpeningArea *area, PathHead head)
     Step step;
     while ((step = recall(key)) && !(step & STEP_IS_END))
         key = mix(key, *(const uint64_t *)step);
-    OpeningPathId path = step ? (OpeningPathId)step : learn_path(area, head, bottom, thread_key);
+    OpeningPathId path = step ? (OpeningPathId)step : learn_path(area, head, site, bottom, thread_key);
     /* A jump to learn_path would take this frame, and `bottom`, off the stack. */
     __asm__ volatile("" : "+r"(path));
     return path;

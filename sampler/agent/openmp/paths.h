@@ -17,5 +17,6 @@ typedef struct {
     uint64_t body;
 } PathHead;
 
-/* 0 if the path is new and the area is full. */
-OpeningPathId paths_find_own(OpeningArea *area, PathHead head);
+/* In a fibre the path ends at `site`, the return address of the program's call to the runtime, and is empty if that is
+ * NULL. 0 if the path is new and there is no room. */
+OpeningPathId paths_find_own(OpeningArea *area, PathHead head, const void *site);

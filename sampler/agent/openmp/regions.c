@@ -25,9 +25,23 @@ static bool shares_namespaces(const OpeningArea *found)
     return true;
 }
 
+/* It makes only the calls with which the dynamic linker has just loaded the agent. */
+static uint64_t own_seccomp_level(void)
+{
+    static char status[1 << 14];
+    long file = SYSCALL(openat, AT_FDCWD, "/proc/self/status", O_RDONLY | O_CLOEXEC);
+    if (file < 0)
+        return 0;
+    SYSCALL(read, file, status, sizeof status - 1);
+    SYSCALL(close, file);
+    return opening_seccomp_level(status);
+}
+
 static bool attach(const char *address)
 {
     uint64_t id = bare_take_hex(&address), bytes = bare_take_hex(&address), cookie = bare_take_hex(&address);
+    if (own_seccomp_level() > bare_take_hex(&address))
+        return false;
     struct rlimit limit = {0};
     struct shmid_ds status;
     status.shm_segsz = 0;
@@ -85,11 +99,11 @@ static void move_to(uint32_t tid, OpeningPathId path)
     __atomic_store_n(&change->word, opening_word(position, tid, path), __ATOMIC_RELEASE);
 }
 
-Opening regions_open(const void *body)
+Opening regions_open(const void *body, const void *site)
 {
     uint32_t tid = own_tid();
     Opening opening = {.outer = (uintptr_t)pthread_getspecific(current_path)};
-    opening.path = paths_find_own(area, (PathHead){opening.outer, tid, (uintptr_t)body});
+    opening.path = paths_find_own(area, (PathHead){opening.outer, tid, (uintptr_t)body}, site);
     move_to(tid, opening.path);
     return opening;
 }

@@ -12,8 +12,8 @@ typedef struct {
     OpeningPathId path, outer;
 } Opening;
 
-/* On the opener, before and after the region. `body` may be NULL. */
-Opening regions_open(const void *body);
+/* On the opener, before and after the region. `site` is where the runtime returns to. Either may be NULL. */
+Opening regions_open(const void *body, const void *site);
 void regions_close(Opening opening);
 
 /* As a thread begins its part: the first on the opener, and the second on each worker. */
