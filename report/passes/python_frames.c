@@ -20,6 +20,8 @@ typedef enum {
     CODE_LOCK_WAIT,
 } CodeKind;
 
+enum { MOST_WAITING_FRAMES = 8 };
+
 /* What a stack is within. */
 enum { IN_PYTHON = 1, IN_IMPORT = 2, IN_NESTED_IMPORT = 4 };
 
@@ -123,6 +125,18 @@ static StackRow join_comprehension(const Folding *folding, StackRow row, StackRo
                       .frame = stack_editor_moved_into(folding->editor, row.frame, outer->function)};
 }
 
+/* The C library's frames say no more than a lock's label does. */
+static StackRow without_libc_callers(const Folding *folding, StackRow row)
+{
+    for (int depth = 0; depth < MOST_WAITING_FRAMES; depth++) {
+        StackRow caller = folded(folding, row.caller);
+        if (!caller.caller || kind_of_frame(folding, caller.frame) != CODE_LIBC)
+            break;
+        row.caller = caller.caller;
+    }
+    return row;
+}
+
 /* Returns the caller and frame that `row` is to have. `within` is that of its caller, which is already folded, and
  * becomes its own. */
 static StackRow fold(const Folding *folding, StackRow row, uint8_t *within)
@@ -155,10 +169,7 @@ static StackRow fold(const Folding *folding, StackRow row, uint8_t *within)
             row.caller = caller.caller;
         return row;
     case CODE_LOCK_WAIT:
-        /* The C library's frames say no more than the label does. */
-        for (; caller.caller && kind_of_frame(folding, caller.frame) == CODE_LIBC; caller = folded(folding, row.caller))
-            row.caller = caller.caller;
-        return row;
+        return without_libc_callers(folding, row);
     default:
         return row;
     }
