@@ -14,7 +14,7 @@
 /* torch::autograd::get_current_graph_task_id(), which numbers the passes, and is negative between them. */
 #define PASS_FUNCTION "_ZN5torch8autograd25get_current_graph_task_idEv"
 
-enum { BLOCK_BYTES = 1024, BLOCKS = 4, TRIES = 3, UNREADABLE = -1, NOT_WAITING = -2 };
+enum { BLOCK_BYTES = 1024, BLOCKS = 4, TRIES = 8, UNREADABLE = -1, NOT_WAITING = -2 };
 
 typedef int PassFunction(void);
 

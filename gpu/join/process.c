@@ -244,6 +244,16 @@ static void add_sums(const AgentProcess *process, RecordType type, const void *p
         pc_samples_add(process->pc_samples, payload, tail_size / sizeof(StallCount));
 }
 
+static void add_stack_part(AgentProcess *process, RecordType type, const void *payload, size_t tail_size)
+{
+    if (type == RECORD_STACK)
+        stream_add_stack(&process->stream, payload, tail_size / sizeof(uint64_t));
+    else if (type == RECORD_PYTHON_CODE)
+        python_stacks_add_code(process->python, payload, tail_size);
+    else
+        python_stacks_add(process->python, payload, tail_size);
+}
+
 static const char *next_string(const char *text, const char *end)
 {
     return text && text + strlen(text) + 1 < end ? text + strlen(text) + 1 : NULL;
@@ -270,13 +280,9 @@ static void add_sound_record(AgentProcess *process, RecordType type, const void 
         stream_add_mapping(&process->stream, payload);
         break;
     case RECORD_STACK:
-        stream_add_stack(&process->stream, payload, tail_size / sizeof(uint64_t));
-        break;
     case RECORD_PYTHON_CODE:
-        python_stacks_add_code(process->python, payload, tail_size);
-        break;
     case RECORD_PYTHON_STACK:
-        python_stacks_add(process->python, payload, tail_size);
+        add_stack_part(process, type, payload, tail_size);
         break;
     case RECORD_DEVICE:
         add_device(process, payload, record_head_size(type) + tail_size);

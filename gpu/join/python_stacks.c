@@ -32,7 +32,7 @@ void python_stacks_add_code(PythonStacks *stacks, const void *record, size_t siz
 /* Innermost first, and without the label of a stack that is cut, for which it returns false. */
 static bool list_frames(const ProfileBuilder *builder, ProfileId stack, GArray *frames)
 {
-    while (stack) {
+    while (stack && frames->len < LAUNCH_STACK_MAX_FRAMES) {
         const StackRow *row = profile_builder_row(builder, TABLE_STACK, stack);
         const FrameRow *frame = profile_builder_row(builder, TABLE_FRAME, row->frame);
         if (((const ModuleRow *)profile_builder_row(builder, TABLE_MODULE, frame->module))->label.kind ==
@@ -41,7 +41,7 @@ static bool list_frames(const ProfileBuilder *builder, ProfileId stack, GArray *
         g_array_append_vals(frames, frame, 1);
         stack = row->caller;
     }
-    return true;
+    return !stack;
 }
 
 static bool is_evaluator(PythonStacks *stacks, uint64_t evaluator, const FrameRow *frame)
