@@ -39,7 +39,7 @@ static uint64_t publish(int slot, const Message *message, uint32_t tid, SlotPhas
     bare_copy(sent, message, sizeof *sent);
     sent->pid = message->pid ? message->pid : agent.pid;
     sent->tid = message->pid ? message->pid : tid;
-    if (!message->name[0])
+    if (!message->name[0] && !agent.preload.is_for_python)
         SYSCALL(prctl, PR_GET_NAME, sent->name);
     uint64_t time_ns = sent->time_ns = bare_clock_ns(CLOCK_MONOTONIC);
     STORE(agent.area->states[slot], slot_state(tid, phase));

@@ -2,7 +2,7 @@
 #pragma once
 #include "sampler/agent/agent.h"
 
-/* Fills in the time; and unless they are given, the ids and name of the calling thread. */
+/* Fills in the time; and unless they are given, the ids of the calling thread and, for the timer, its name. */
 void messages_send(Message message);
 
 /* gpprof reads a process's mappings itself when a sample needs them, but that may be too late for a process that is

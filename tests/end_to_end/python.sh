@@ -209,6 +209,8 @@ test_what_has_no_python_frames_says_why() {
     eventually test -s started
     record --pid $! --duration 0.4
     expect_notices 'Running threads have no Python frames: .*--sampler=ptrace'
+    expect_status 0 gpprof top --pid $! --interval 0.4 -n 2
+    expect_match out 'Running threads have no Python frames'
     record --pid $! --duration 0.4 --sampler=ptrace
     expect_ms ' forever:[0-9]+ burn:' 10
 }
