@@ -51,6 +51,8 @@ static void outlast_program(int signal_number, siginfo_t *cause, G_GNUC_UNUSED v
     end_other_threads();
     load_listener_abandon();
     ProgramEnd end = {0};
+    if (program)
+        program_forgo_usage(program);
     while (program && !program_wait(program, -1, POLL_MS, &end))
         continue;
     _exit(end.status ? own_ending_like(end.status) : EXIT_OWN_FAILURE);

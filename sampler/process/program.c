@@ -18,6 +18,7 @@ struct Program {
     pid_t pid;
     bool started, ended;
     ProgramEnd end;
+    bool forgoes_usage;
     int socket; /* Carries the environment one way, and exec's errno the other. */
     SignalRelay relay;
     /* Settings that the program would have inherited through an exec, but does not through a fork. */
@@ -162,7 +163,10 @@ static void follow_change(Program *program)
         !change.si_pid || change.si_code == CLD_TRAPPED)
         return;
     int status;
-    if (usage_reap(program->pid, &status, WNOHANG | WUNTRACED | __WNOTHREAD, &program->end.usage) != program->pid)
+    int options = WNOHANG | WUNTRACED | __WNOTHREAD;
+    pid_t reaped = program->forgoes_usage ? waitpid(program->pid, &status, options)
+                                          : usage_reap(program->pid, &status, options, &program->end.usage);
+    if (reaped != program->pid)
         return;
     if (WIFSTOPPED(status)) {
         signal_relay_stop_like(&program->relay, program->pid, WSTOPSIG(status));
@@ -170,6 +174,11 @@ static void follow_change(Program *program)
     }
     program->end.status = status;
     program->ended = true;
+}
+
+void program_forgo_usage(Program *program)
+{
+    program->forgoes_usage = true;
 }
 
 bool program_wait(Program *program, int other_fd, int timeout_ms, ProgramEnd *end)

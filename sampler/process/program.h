@@ -37,5 +37,8 @@ bool program_start(Program *program, char **environment, GError **error);
 /* Waits until the program ends (true, with `end` set), `other_fd` is readable or `timeout_ms` have passed. */
 bool program_wait(Program *program, int other_fd, int timeout_ms, ProgramEnd *end);
 
+/* From now on program_wait allocates nothing, and gives no usage. */
+void program_forgo_usage(Program *program);
+
 /* Does as init would for the ended orphans that a sampler, now destroyed, had adopted. */
 void program_reap_orphans(Program *program);
