@@ -181,6 +181,19 @@ test_the_program_sees_nothing_of_the_agent() {
     expect_ms surroundings: 1
 }
 
+# Python hides an interrupted call by making it again, so these are the timer's C programs, with an idle interpreter.
+test_a_threads_own_clock_disturbs_no_call_signal_or_filter() {
+    local options
+    read -ra options < <($PYTHON-config --ldflags --embed)
+    for name in interruptions manners; do
+        gcc -O1 -pthread -D_GNU_SOURCE "$SOURCE/tests/programs/timer/$name.c" -Wl,-z,now,--no-as-needed "${options[@]}" -o $name
+    done
+    expect_status 0 gpprof record -F 4999 ./interruptions 100
+    for kind in blocks waits resets cancels fibre vfork filtered traces; do
+        expect_status 0 gpprof record ./manners $kind
+    done
+}
+
 test_the_agent_is_only_where_python_may_come() {
     expect_status 0 gpprof record $PYTHON -c 'print(open("/proc/self/maps").read())'
     expect_match out libgpprof-host
