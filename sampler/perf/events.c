@@ -37,8 +37,7 @@ struct PerfEvents {
     struct perf_event_attr attributes; /* Of the clock of pace 0. */
     PerfRings *rings;
     GArray *clocks[PERF_PACES], *sides[SIDE_EVENTS]; /* Descriptors. */
-    /* With a slow period, clocks[0] has that, since it tells of threads and mappings, and these are of pace 0. */
-    GArray *resting_clocks;
+    GArray *resting_clocks; /* Of pace 0, where clocks[0], which also tells of mappings, has the slow period. */
     GPtrArray *counters;
     GArray *core_kinds;
     unsigned pace, former_pace, repeats_left;
