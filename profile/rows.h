@@ -198,7 +198,7 @@ typedef struct {
     uint64_t stride_bytes;
 } LoopRow;
 
-/* A loop's ranges are adjacent rows, in order, and hold those of its inner loops. */
+/* A loop's ranges are adjacent rows, in order, and hold those of its inner loops. One starts at its test's block. */
 typedef struct {
     ProfileId id, loop;
     uint64_t address, end_address;
@@ -208,6 +208,7 @@ typedef struct {
     ProfileId id, loop;
     uint32_t level; /* Which location of the loop's frame has its function and file: 0 for the outermost. */
     uint32_t first_line, last_line;
+    uint32_t test_line; /* 0 if its test has no line of its own. */
 } LoopLinesRow;
 
 typedef struct {

@@ -137,6 +137,7 @@ const TableSchema SCHEMA[TABLE_COUNT] = {
         U32(LoopLinesRow, level, 0),
         U32(LoopLinesRow, first_line, 0),
         U32(LoopLinesRow, last_line, 0),
+        U32(LoopLinesRow, test_line, 0),
         {0}}},
     [TABLE_STACK] = {"stack", sizeof(StackRow), ROWS_STREAMED, (const Column[]){
         REFERENCE(StackRow, caller, TABLE_STACK, 0),

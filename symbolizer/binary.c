@@ -66,6 +66,7 @@ void binary_destroy(Binary *binary)
     g_hash_table_unref(binary->points);
     g_array_unref(binary->segments);
     plt_names_destroy(binary->plt);
+    range_index_destroy(binary->symbol_extents);
     frame_table_destroy(binary->eh_frame);
     frame_table_destroy(binary->debug_frame);
     object_file_destroy(binary->file);
@@ -177,11 +178,30 @@ const IndexedRange *binary_function(Binary *binary, uint64_t address)
     return table ? range_index_find(frame_table_functions(table), address) : NULL;
 }
 
+/* SymbolTable would also resolve aliases and keep names, which takes several times as long. */
+static RangeIndex *symbol_extents_of(Binary *binary)
+{
+    if (binary->symbol_extents)
+        return binary->symbol_extents;
+    binary->symbol_extents = range_index_create();
+    if (!binary->file || file_changed_since(binary->fd, &binary->status))
+        return binary->symbol_extents;
+    Elf_Scn *section = object_file_find_section(binary->file, ".symtab", NULL);
+    Elf_Data *data =
+        object_file_read_section(section ? section : object_file_find_section(binary->file, ".dynsym", NULL));
+    GElf_Sym entry;
+    for (int i = 0; data && gelf_getsym(data, i, &entry); i++)
+        if (GELF_ST_TYPE(entry.st_info) == STT_FUNC && entry.st_shndx != SHN_UNDEF)
+            range_index_add(binary->symbol_extents, entry.st_value, entry.st_value + entry.st_size, 0);
+    return binary->symbol_extents;
+}
+
 const IndexedRange *binary_extent(Binary *binary, uint64_t address)
 {
     const IndexedRange *function = binary_function(binary, address);
     const FrameTable *table = function ? NULL : debug_frame_of(binary);
-    return table ? range_index_find(frame_table_functions(table), address) : function;
+    function = table ? range_index_find(frame_table_functions(table), address) : function;
+    return function ? function : range_index_find(symbol_extents_of(binary), address);
 }
 
 const char *binary_import(Binary *binary, uint64_t address)

@@ -40,6 +40,7 @@ typedef struct Binary {
     ObjectFile *file, *debug_file;
     FrameTable *eh_frame, *debug_frame;
     PltNames *plt;
+    RangeIndex *symbol_extents;
     bool eh_frame_sought, debug_frame_sought;
 } Binary;
 
@@ -72,7 +73,7 @@ CodePoint *binary_point(Binary *binary, uint64_t address);
 /* The extent of the unwind-table function around `address`, borrowed; NULL if there is none. */
 const IndexedRange *binary_function(Binary *binary, uint64_t address);
 
-/* As binary_function, but from .debug_frame too. */
+/* As binary_function, but from .debug_frame too, or else from a symbol that has a size. */
 const IndexedRange *binary_extent(Binary *binary, uint64_t address);
 
 /* The symbol that the linker's stub at `address` leads to, borrowed; NULL if there is no such stub. */

@@ -262,6 +262,19 @@ const char *elf_names_symbol(ElfNames *names, uint64_t address)
     return symbol ? symbol->name : NULL;
 }
 
+GArray *elf_names_list_rows(ElfNames *names, uint64_t start, uint64_t end)
+{
+    names_load(names);
+    return names->chains ? inline_chains_list_rows(names->chains, start, end)
+                         : g_array_new(FALSE, FALSE, sizeof(CodeRow));
+}
+
+uint64_t elf_names_region_start(ElfNames *names, uint64_t address)
+{
+    const char *symbol = elf_names_symbol(names, address);
+    return symbol && symbol_is_gcc_region(symbol) ? symbol_table_find(names->symbols, address)->start : 0;
+}
+
 bool elf_names_is_also_inlined(ElfNames *names, uint64_t address)
 {
     names_load(names);

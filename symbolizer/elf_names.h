@@ -31,6 +31,12 @@ void elf_names_describe(ElfNames *names, uint64_t address, GArray *chain);
 /* The symbol that covers `address`, as it is, clone suffixes and all; NULL if there is none. Borrowed. */
 const char *elf_names_symbol(ElfNames *names, uint64_t address);
 
+/* The CodeRows from `start` up to `end`, which are in one function. The caller frees them. */
+GArray *elf_names_list_rows(ElfNames *names, uint64_t start, uint64_t end);
+
+/* The start of the function around `address`, if gcc made that out of an OpenMP construct; otherwise 0. */
+uint64_t elf_names_region_start(ElfNames *names, uint64_t address);
+
 /* Whether the function at `address` is known to have inlined copies too. */
 bool elf_names_is_also_inlined(ElfNames *names, uint64_t address);
 

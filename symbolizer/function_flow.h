@@ -1,11 +1,11 @@
-/* The control flow of a binary's functions. Extents come from the unwind tables, so it needs no symbols. Addresses are
+/* The control flow of a binary's functions. Extents are those of binary_extent, so symbols are optional. Addresses are
  * link-time ones. Not thread-safe. */
 #pragma once
 #include "base/isa/flow_graph.h"
 #include "symbolizer/binary.h"
 
 /* The graph of the function around `address`, with its jump tables, its calls that never return, and its cold
- * part if that jumps back. It borrows the binary's code. NULL if no unwind table has the address, or the function has
+ * part if that jumps back. It borrows the binary's code. NULL if no extent has the address, or the function has
  * megabytes of code. */
 FlowGraph *function_flow_create(Binary *binary, uint64_t address);
 

@@ -7,7 +7,7 @@ typedef enum { ASK_NAMES, ASK_IS_ALSO_INLINED, ASK_LOOP_LINES } NameQuestion;
 
 /* A request is this struct and then addresses, as numbers. Its descriptors are the binary and, in a container, the root
  * folder. The reply has an answer for each address and then the damage as a text. The answer to ASK_NAMES is a symbol,
- * a count and that many locations. The addresses of ASK_LOOP_LINES are of one loop, and have one answer: three numbers.
+ * a count and that many locations. The addresses of ASK_LOOP_LINES are of one loop, and have one answer: four numbers.
  */
 typedef struct {
     uint32_t file; /* The binary's id, which is the same in each request about it. */

@@ -53,6 +53,7 @@ static void put_loop_lines(GByteArray *reply, ElfNames *names, ByteReader *messa
     name_message_put_number(reply, lines.level);
     name_message_put_number(reply, lines.first_line);
     name_message_put_number(reply, lines.last_line);
+    name_message_put_number(reply, lines.test_line);
 }
 
 static bool answer(void **state, ByteReader message, Descriptors descriptors, GByteArray *reply)

@@ -39,7 +39,8 @@ struct Namer {
     GHashTable *nameless_jit_frames; /* frame -> its own function row */
     unsigned batch_number;
     GArray *chain, *cubin_chain;
-    GArray *frames; /* All so far, by id from 1. */
+    GArray *frames;         /* All so far, by id from 1. */
+    GHashTable *loop_lines; /* loop -> its first line */
 };
 
 static void module_destroy(gpointer data)
@@ -74,6 +75,7 @@ Namer *namer_create(void)
     namer->chain = g_array_new(FALSE, TRUE, sizeof(CodeLocation));
     namer->cubin_chain = g_array_new(FALSE, TRUE, sizeof(CubinLocation));
     namer->frames = g_array_new(FALSE, TRUE, sizeof(FrameRow));
+    namer->loop_lines = g_hash_table_new(NULL, NULL);
     return namer;
 }
 
@@ -91,6 +93,7 @@ void namer_destroy(Namer *namer)
     g_array_unref(namer->chain);
     g_array_unref(namer->cubin_chain);
     g_array_unref(namer->frames);
+    g_hash_table_unref(namer->loop_lines);
     g_mutex_clear(&namer->lock);
     g_free(namer);
 }
@@ -342,14 +345,17 @@ static void name_loop(Namer *namer, const LoopRow *loop, const LoopRangeRow *ran
 {
     const FrameRow *test = &g_array_index(namer->frames, FrameRow, loop->frame - 1);
     Module *module = module_of(namer, test->module);
-    g_autoptr(GArray) code = g_array_append_val(g_array_new(FALSE, FALSE, sizeof(uint64_t)), test->address);
+    uint64_t head[] = {test->address, (uintptr_t)g_hash_table_lookup(namer->loop_lines, NUMBER_KEY(loop->parent))};
+    g_autoptr(GArray) code = g_array_append_vals(g_array_new(FALSE, FALSE, sizeof *head), head, G_N_ELEMENTS(head));
     for (const LoopRangeRow *range = ranges; range < ranges + count; range++)
         g_array_append_vals(code, (uint64_t[]){range->address, range->end_address}, 2);
     prepare_module(namer, module);
     LoopLines lines = module->elf ? remote_names_loop_lines(module->elf, code) : (LoopLines){0};
+    g_hash_table_insert(namer->loop_lines, NUMBER_KEY(loop->id), NUMBER_KEY(lines.first_line));
     if (lines.first_line)
-        profile_builder_add(namer->builder, TABLE_LOOP_LINES,
-                            &(LoopLinesRow){0, loop->id, lines.level, lines.first_line, lines.last_line});
+        profile_builder_add(
+            namer->builder, TABLE_LOOP_LINES,
+            &(LoopLinesRow){0, loop->id, lines.level, lines.first_line, lines.last_line, lines.test_line});
 }
 
 /* A loop's ranges come in the batch that first has the loop. */

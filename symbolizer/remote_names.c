@@ -81,6 +81,7 @@ static bool reply_keep(RemoteNames *names, const GByteArray *bytes, NameQuestion
         names->loop_lines.level = name_message_take_number(&reply);
         names->loop_lines.first_line = name_message_take_number(&reply);
         names->loop_lines.last_line = name_message_take_number(&reply);
+        names->loop_lines.test_line = name_message_take_number(&reply);
     }
     for (size_t i = 0; question != ASK_LOOP_LINES && i < count; i++) {
         gpointer key = NUMBER_KEY(addresses[i]);

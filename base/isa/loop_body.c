@@ -6,7 +6,7 @@ enum { MAX_FLOWS = 4096, LARGEST_ELEMENT = 8 };
 
 typedef struct {
     unsigned by_width[WIDTH_COUNT];
-    unsigned by_element[LARGEST_ELEMENT + 1];
+    bool has_element[LARGEST_ELEMENT + 1];
 } Votes;
 
 static void count_work(LoopBody *body, const IsaInstruction *instruction, const IsaDataFlow *data, Votes *votes)
@@ -22,7 +22,7 @@ static void count_work(LoopBody *body, const IsaInstruction *instruction, const 
     /* Scalar code too saves whole registers, and loads masks. */
     if (touches_memory && is_fixed && !data->is_floating)
         return;
-    votes->by_element[data->element_bytes <= LARGEST_ELEMENT ? data->element_bytes : 0]++;
+    votes->has_element[data->element_bytes <= LARGEST_ELEMENT ? data->element_bytes : 0] = true;
     /* A vector counts for the 64-bit numbers that it holds, since each may be loaded or added up on its own. */
     if (data->work.kind == WORK_ON_DATA)
         votes->by_width[data->work.width] += 1U << data->work.width;
@@ -60,10 +60,10 @@ static void read_code(LoopBody *body, VectorWidth scalable_width)
         }
     }
     body->work.vector_bits = elect_vector_bits(votes.by_width);
-    votes.by_element[0] = 0;
+    unsigned sizes = 0;
     for (unsigned bytes = 1; bytes <= LARGEST_ELEMENT; bytes++)
-        if (votes.by_element[bytes] > votes.by_element[body->work.element_bytes])
-            body->work.element_bytes = bytes;
+        if (votes.has_element[bytes])
+            body->work.element_bytes = sizes++ ? 0 : bytes;
 }
 
 bool loop_body_exits_at(const LoopBody *body, guint block)

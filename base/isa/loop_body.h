@@ -7,7 +7,7 @@
 /* Of the loop's own code, which leaves out that of the loops within it. */
 typedef struct {
     unsigned vector_bits;   /* 0 if most of its work is scalar. */
-    unsigned element_bytes; /* The commonest size of the numbers that it computes with; 0 if not known. */
+    unsigned element_bytes; /* The size of the numbers that it computes with; 0 unless all have one. */
     unsigned floating,
         accesses; /* Counts of instructions: arithmetic, and loads and stores that are not on the stack. */
     bool divides, takes_roots, calls;

@@ -9,6 +9,7 @@ static const uint64_t MAX_STEP = UINT64_C(1) << 40;
 typedef struct {
     int64_t step;
     uint64_t start;
+    bool stores;
     const IsaDataFlow *data;
 } Stream;
 
@@ -22,23 +23,26 @@ static int compare_streams(const void *a, const void *b)
     const Stream *left = a, *right = b;
     if (left->step != right->step)
         return left->step < right->step ? -1 : 1;
-    return (left->start > right->start) - (left->start < right->start);
+    if (left->start != right->start)
+        return left->start < right->start ? -1 : 1;
+    return left->stores - right->stores;
 }
 
-static bool has_stream_at(const GArray *streams, int64_t step, uint64_t start)
+static bool has_stream_at(const GArray *streams, int64_t step, uint64_t start, bool stores)
 {
-    return bsearch(&(Stream){.step = step, .start = start}, streams->data, streams->len, sizeof(Stream),
-                   compare_streams);
+    return bsearch(&(Stream){.step = step, .start = start, .stores = stores}, streams->data, streams->len,
+                   sizeof(Stream), compare_streams);
 }
 
-/* A loop that is unrolled n times has n accesses for each of its source's, which divide a step evenly. */
+/* A loop that is unrolled n times has n loads or stores for each of its source's, which divide a step evenly. */
 static uint64_t copies_of(const GArray *streams, const Stream *stream)
 {
     uint64_t step = magnitude(stream->step);
     for (uint64_t copies = MIN(streams->len, MAX_UNROLLING); copies > 1; copies--) {
         uint64_t found = 1, gap = step / copies;
         for (int side = -1; step % copies == 0 && side <= 1; side += 2)
-            for (uint64_t i = 1; found < copies && has_stream_at(streams, stream->step, stream->start + side * i * gap);
+            for (uint64_t i = 1;
+                 found < copies && has_stream_at(streams, stream->step, stream->start + side * i * gap, stream->stores);
                  i++)
                 found++;
         if (found == copies)
@@ -66,9 +70,11 @@ static uint64_t bytes_used_near(const GArray *streams, const Stream *stream)
 /* Whether an access comes to where the store was in one of the last few turns. */
 static bool reads_earlier_turn(const GArray *streams, const Stream *store)
 {
-    for (uint64_t turns = 1; turns <= WIDEST_VECTOR_TURNS; turns++)
-        if (has_stream_at(streams, store->step, store->start - turns * (uint64_t)store->step))
+    for (uint64_t turns = 1; turns <= WIDEST_VECTOR_TURNS; turns++) {
+        uint64_t start = store->start - turns * (uint64_t)store->step;
+        if (has_stream_at(streams, store->step, start, false) || has_stream_at(streams, store->step, start, true))
             return true;
+    }
     return false;
 }
 
@@ -121,7 +127,7 @@ static bool list_streams(const LoopBody *body, const LoopTrial *trial, GArray *s
         if (isa_access_is_fixed(body->machine, data) || (address.has_step && !address.step))
             *stores_in_place |= data->stores;
         else if (address.has_step && data->bytes && magnitude(address.step) < MAX_STEP)
-            g_array_append_vals(streams, &(Stream){address.step, address.start, data}, 1);
+            g_array_append_vals(streams, &(Stream){address.step, address.start, data->stores, data}, 1);
         else
             all_known = false;
     }
@@ -139,21 +145,26 @@ LoopStride loop_stride(const LoopBody *body, const LoopMoment *moment)
     const LoopWork *work = &body->work;
     bool is_dependent = false, all_known = list_streams(body, trial, streams, &is_dependent), all_adjacent = true;
     bool is_plain = body->blocks->len == 1 && !work->calls && !work->vector_bits && work->floating;
-    uint64_t elements_per_turn = 1;
+    uint64_t elements_per_turn = 1, packed_step = 0;
+    bool has_unknown_element = false;
     ELEMENT_FOR_EACH (Stream, stream, streams) {
         uint64_t gap = magnitude(stream->step) / copies_of(streams, stream), bytes = stream->data->bytes;
         all_adjacent &= gap == bytes;
         is_dependent |= is_plain && stream->data->stores && reads_earlier_turn(streams, stream);
-        /* Where only moves are made, the size of the elements is not known. They are at most as large as a word. */
-        if (gap <= bytes && (bytes > sizeof(uint64_t) || work->vector_bits || stream->data->element_bytes))
+        /* Vectors that move at different paces have elements of different sizes, though none is above a word. */
+        if (gap <= bytes && (bytes > sizeof(uint64_t) || work->vector_bits || stream->data->element_bytes)) {
+            has_unknown_element |= !work->element_bytes || (packed_step && packed_step != magnitude(stream->step));
+            packed_step = magnitude(stream->step);
             gap = MIN(gap, work->element_bytes ? work->element_bytes : sizeof(uint64_t));
+        }
         bool is_sparse = gap >= CACHE_LINE_BYTES && bytes_used_near(streams, stream) <= CACHE_LINE_BYTES / 4;
         if (gap > stride.bytes || (gap == stride.bytes && is_sparse)) {
             stride = (LoopStride){gap, .is_sparse = is_sparse};
             elements_per_turn = magnitude(stream->step) / gap;
         }
     }
-    stride.bytes = all_known || stride.bytes >= CACHE_LINE_BYTES ? stride.bytes : 0;
+    if ((!all_known && stride.bytes < CACHE_LINE_BYTES) || (has_unknown_element && stride.bytes <= sizeof(uint64_t)))
+        stride.bytes = 0;
     stride.turns_left = machine_turns_left(body, trial) * MIN(elements_per_turn, UINT16_MAX);
     stride.could_be_vectorised = is_plain && stride.bytes && all_known && all_adjacent && !is_dependent &&
                                  carries_only_sums(body, trial, &stride.has_sums);

@@ -10,6 +10,7 @@ static void add_lines(const Profile *profile, MachineLoop *loops)
         loop->location = span.first + span.count - 1 - MIN(row->level, span.count - 1);
         loop->first_line = loop->location->source ? row->first_line : 0;
         loop->last_line = loop->first_line ? MAX(row->first_line, row->last_line) : 0;
+        loop->test_line = row->test_line;
     }
 }
 

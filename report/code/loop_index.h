@@ -7,9 +7,9 @@
 typedef struct MachineLoop {
     const LoopRow *row;
     const struct MachineLoop *parent;
-    const LocationRow *location;    /* Of the loop's frame, in the function that the loop belongs to. */
-    uint32_t first_line, last_line; /* 0 if not known. */
-    uint64_t address, end_address;  /* Around all its code. */
+    const LocationRow *location;               /* Of the loop's frame, in the function that the loop belongs to. */
+    uint32_t first_line, last_line, test_line; /* 0 if not known. */
+    uint64_t address, end_address;             /* Around all its code. */
 } MachineLoop;
 
 typedef struct {

@@ -2,7 +2,8 @@
 
 #include "report/text/parts.h"
 
-/* The short report has a few rows, if they have enough samples to be told apart and hold much of the run. */
+/* The short report has a few rows, if they have enough samples to be told apart and hold much of the run. Up to
+ * half of the run may be waiting, which does not count against them. */
 enum { BRIEF_ROWS = 5, BRIEF_LEAST_SAMPLES = 20 };
 /* A name is cut to leave room for the other columns. Where nothing is cut, a long name pushes its own row alone. */
 enum { OTHER_COLUMNS_WIDTH = 72, LEAST_NAME_WIDTH = 24, WIDEST_ALIGNED_PLACE = 64 };
@@ -57,16 +58,16 @@ static char *describe_spot(const Page *page, const HotSpot *spot)
 static void write_hot_spots(const Page *page)
 {
     const GPtrArray *spots = page->analysis->loops->spots;
-    uint64_t whole = page->analysis->total, sum = 0;
+    uint64_t whole = page->analysis->total, work = MAX(page->analysis->loops->work, whole / 2), sum = 0;
     guint count = 0, loops = 0;
     for (; count < MIN(spots->len, BRIEF_ROWS); count++) {
         const HotSpot *spot = spots->pdata[count];
-        if (percent(spot->value, whole) < BRIEF_LEAST_PERCENT)
+        if (percent(spot->value, work) < BRIEF_LEAST_PERCENT)
             break;
         sum += spot->value;
         loops += spot->loop != NULL;
     }
-    if (percent(sum, whole) < BRIEF_LEAST_SUM_PERCENT || page->metric->samples < BRIEF_LEAST_SAMPLES)
+    if (percent(sum, work) < BRIEF_LEAST_SUM_PERCENT || page->metric->samples < BRIEF_LEAST_SAMPLES)
         return;
     g_autoptr(TextTable) table = text_table_create("%6s %8s  %-4s  %s");
     g_autoptr(GPtrArray) texts = g_ptr_array_new_with_free_func(g_free);

@@ -29,8 +29,9 @@ typedef struct {
 Loops *loops_create(Pool *pool)
 {
     Loops *loops = POOL_NEW(pool, Loops, 1);
-    *loops = (Loops){pool_pointers(pool), pool_pointers(pool), source_loops_create(pool),
-                     pool_table(pool, word_table_create(4)), .callees = pool_table(pool, word_table_create(2))};
+    *loops = (Loops){pool_pointers(pool), pool_pointers(pool), .source = source_loops_create(pool),
+                     .spots_by_key = pool_table(pool, word_table_create(4)),
+                     .callees = pool_table(pool, word_table_create(2))};
     return loops;
 }
 
@@ -131,6 +132,7 @@ static void add_self_costs(const Reading *reading)
     g_autofree uint64_t *by_copy = g_new0(uint64_t, profile_count(reading->profile, TABLE_LOOP) + 1);
     for (ProfileId stack = 1; stack <= profile_count(reading->profile, TABLE_STACK); stack++) {
         const MachineLoop *machine = shown_loop(reading, homes[stack].frame);
+        reading->view->work += homes[stack].frame ? values[LOOP_SHOWN][stack] : 0;
         if (homes[stack].frame && values[LOOP_SHOWN][stack])
             add_to_spots(reading, homes[stack], machine, values[LOOP_SHOWN][stack]);
         for (int measure = 0; machine && measure < LOOP_MEASURES; measure++)

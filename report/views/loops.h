@@ -17,6 +17,7 @@ typedef struct {
     /* Once finished: */
     GPtrArray *list;  /* The Loops that have a cost, each before those within it, and the costlier first. */
     GPtrArray *spots; /* HotSpots, largest first. */
+    uint64_t work;    /* What loops and lines could have: all but the waits and the like. */
 
     /* private */
     SourceLoops *source;

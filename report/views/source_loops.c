@@ -107,8 +107,8 @@ static Loop copy_of(const Selection *selection, const MachineLoop *machine, bool
     copy.at.file = copy.at.line ? function_table_text(selection->functions,
                                                       profile_source(selection->profile, location->source)->path)
                                 : NULL;
-    copy.is_headed = is_for_call || (location->line == copy.at.line && copy.last_line > copy.at.line);
-    copy.test = !copy.at.file ? copy.address : location->line ? location->line : copy.at.line;
+    copy.is_headed = is_for_call || (machine->test_line == copy.at.line && copy.last_line > copy.at.line);
+    copy.test = !copy.at.file ? copy.address : !is_for_call && machine->test_line ? machine->test_line : copy.at.line;
     return copy;
 }
 
@@ -134,8 +134,10 @@ Loop **source_loops_add(SourceLoops *loops, const Selection *selection, const Lo
             copy.parent = loop && loop->at.function == copy.at.function && loop->depth < MAX_LOOP_DEPTH ? loop : NULL;
         }
         Loop *loop = by_id[machine->row->id] = join(loops, &copy);
-        for (; loop->parent && loop->parent->at.file == loop->at.file; loop = loop->parent)
-            loop->parent->last_line = MAX(loop->parent->last_line, loop->last_line);
+        for (Loop *outer; (outer = loop->parent) && outer->at.file == loop->at.file; loop = outer) {
+            outer->at.line = outer->is_headed ? outer->at.line : MIN(outer->at.line, loop->at.line);
+            outer->last_line = MAX(outer->last_line, loop->last_line);
+        }
     }
     return by_id;
 }

@@ -13,7 +13,7 @@ typedef struct {
     double least, least_part, least_part_of_root;
 } Threshold;
 
-/* A sample gives its innermost function a heat of 1, the caller 1/2, the next 1/3, and so on. The heat must also pay
+/* A sample gives its innermost function a heat of 1, the caller 1/4, the next 1/9, and so on. The heat must also pay
  * for reading the function's code. */
 static const Threshold HOT_FUNCTION = {8, 0.02, 0.75};
 enum { BYTES_PER_HEAT = 2048 };
@@ -59,6 +59,7 @@ struct HotLoops {
     Pool *pool;
     ProfileBuilder *builder;
     GHashTable *functions; /* By extent. */
+    GHashTable *modules;   /* module -> whether its loops are sought */
     VectorWidth scalable_width;
     uint64_t samples;
     LoopSite nowhere;
@@ -69,7 +70,7 @@ HotLoops *hot_loops_create(ProfileBuilder *builder)
     Pool *pool = pool_create();
     HotLoops *loops = POOL_NEW(pool, HotLoops, 1);
     unsigned bits = processor_sve_bits();
-    *loops = (HotLoops){pool, builder, pool_number_table(pool),
+    *loops = (HotLoops){pool, builder, pool_number_table(pool), pool_number_table(pool),
                         .scalable_width = bits >= 512   ? WIDTH_512
                                           : bits >= 256 ? WIDTH_256
                                                         : WIDTH_128};
@@ -104,19 +105,21 @@ static uint64_t block_end(const FlowGraph *graph, guint block)
     return last->address + last->decoded.length;
 }
 
-static void add_ranges(ProfileBuilder *builder, const SampledFunction *function, guint loop, ProfileId id)
+/* One starts at the test's block, so that the namer can tell whether the test has a line of its own. */
+static void add_ranges(ProfileBuilder *builder, const SampledFunction *function, guint loop, const KeptLoop *kept)
 {
     const FlowGraph *graph = function->graph;
     g_autoptr(GArray) blocks = g_array_new(FALSE, FALSE, sizeof(guint));
     for (guint inner = loop; inner <= function->nest->loops[loop].last_inner; inner++)
         g_array_append_vals(blocks, function->loops[inner].blocks->data, function->loops[inner].blocks->len);
     key_sort(blocks, block_key, NULL);
-    LoopRangeRow range = {.loop = id};
+    LoopRangeRow range = {.loop = kept->row};
     ELEMENT_FOR_EACH (guint, block, blocks) {
         uint64_t start = block_start(graph, *block);
-        if (range.end_address && range.end_address != start)
+        bool goes_on = range.end_address == start && *block != graph->instructions[kept->body->test].block;
+        if (range.end_address && !goes_on)
             profile_builder_add(builder, TABLE_LOOP_RANGE, &range);
-        range.address = range.end_address == start ? range.address : start;
+        range.address = goes_on ? range.address : start;
         range.end_address = block_end(graph, *block);
     }
     profile_builder_add(builder, TABLE_LOOP_RANGE, &range);
@@ -153,7 +156,7 @@ static void keep_loop(HotLoops *loops, SampledFunction *function, guint number)
     loop->kept = POOL_NEW(loops->pool, KeptLoop, 1);
     loop->kept->body = POOL_OWN(loops->pool, body, loop_body_destroy);
     loop->kept->row = profile_builder_add(loops->builder, TABLE_LOOP, &row);
-    add_ranges(loops->builder, function, number, loop->kept->row);
+    add_ranges(loops->builder, function, number, loop->kept);
 }
 
 static void count_in_loops(HotLoops *loops, const LoopSite *site, uint64_t samples)
@@ -228,18 +231,26 @@ static void warm(HotLoops *loops, SampledFunction *function, double heat)
     function->early_sites = NULL;
 }
 
+static bool is_sought(HotLoops *loops, const Binary *binary)
+{
+    gpointer answer = NULL;
+    if (binary && !g_hash_table_lookup_extended(loops->modules, NUMBER_KEY(binary->module), NULL, &answer)) {
+        const ModuleRow *module = profile_builder_row(loops->builder, TABLE_MODULE, binary->module);
+        answer = GINT_TO_POINTER(!(library_kind(module->name) & LIBRARIES_OF_TOOLCHAIN));
+        g_hash_table_insert(loops->modules, NUMBER_KEY(binary->module), answer);
+    }
+    return answer;
+}
+
 static SampledFunction *function_around(HotLoops *loops, const UnwoundFrame *frame)
 {
-    const IndexedRange *extent = frame->binary ? binary_extent(frame->binary, frame->address) : NULL;
-    SampledFunction *function = NULL;
-    if (!extent || g_hash_table_lookup_extended(loops->functions, extent, NULL, (gpointer *)&function))
-        return function;
-    const ModuleRow *module = profile_builder_row(loops->builder, TABLE_MODULE, frame->binary->module);
-    if (!(library_kind(module->name) & LIBRARIES_OF_TOOLCHAIN)) {
+    const IndexedRange *extent = is_sought(loops, frame->binary) ? binary_extent(frame->binary, frame->address) : NULL;
+    SampledFunction *function = g_hash_table_lookup(loops->functions, extent);
+    if (extent && !function) {
         function = POOL_NEW(loops->pool, SampledFunction, 1);
         *function = (SampledFunction){frame->binary, extent, .early_sites = pool_pointers(loops->pool)};
+        g_hash_table_insert(loops->functions, (gpointer)extent, function);
     }
-    g_hash_table_insert(loops->functions, (gpointer)extent, function);
     return function;
 }
 
@@ -311,7 +322,7 @@ void hot_loops_add(HotLoops *loops, const UnwoundStack *stack, const Registers *
         count_in_loops(loops, site, 1);
         if (site->function->early_sites) {
             site->early_samples++;
-            warm(loops, site->function, 1.0 / rank);
+            warm(loops, site->function, 1.0 / rank / rank);
         }
     }
     const UnwoundFrame *leaf = stack->frames->len ? &g_array_index(stack->frames, UnwoundFrame, 0) : NULL;

@@ -9,5 +9,5 @@ Skid *skid_create(void);
 void skid_destroy(Skid *skid);
 
 /* `leaf`, with the address and point of the instruction to blame. It stays as it is in code that has no file or no
- * unwind table, and in a large program for the first few samples of a function. */
+ * unwind table or sized symbol, and in a large program for the first few samples of a function. */
 UnwoundFrame skid_undo(Skid *skid, UnwoundFrame leaf);

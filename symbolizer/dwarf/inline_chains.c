@@ -1,5 +1,6 @@
 #include "symbolizer/dwarf/inline_chains.h"
 
+#include "base/pointer_array.h"
 #include "symbolizer/dwarf/code_scopes.h"
 #include "symbolizer/dwarf/debug_sections.h"
 #include "symbolizer/dwarf/die_names.h"
@@ -163,15 +164,26 @@ bool inline_chains_is_also_inlined(InlineChains *chains, uint64_t address)
     return inlined_functions_have(chains->inlined, g_array_index(chains->dies, Dwarf_Die, 0), dwarf_srclang(&entries));
 }
 
-GArray *inline_chains_find_line(InlineChains *chains, const FunctionSymbol *symbol, uint32_t line)
+GArray *inline_chains_list_rows(InlineChains *chains, uint64_t start, uint64_t end)
 {
-    GArray *addresses = g_array_new(FALSE, FALSE, sizeof(uint64_t));
+    g_autoptr(GArray) found = g_array_new(FALSE, FALSE, sizeof(LineRow));
     g_array_set_size(chains->dies, 0);
-    const CodeUnit *unit = code_scopes_find(chains->scopes, symbol->start, chains->dies);
+    const CodeUnit *unit = code_scopes_find(chains->scopes, start, chains->dies);
     Dwarf_Die unit_die = unit ? unit->lines : (Dwarf_Die){0};
-    if (unit)
-        line_tables_find_line(chains->lines, &unit_die, line, symbol->start, symbol->end, addresses);
-    return addresses;
+    LineRow last = {0};
+    if (unit) {
+        line_tables_find(chains->lines, &unit_die, start - 1, &last);
+        line_tables_list(chains->lines, &unit_die, start, end, found);
+    }
+    GArray *rows = g_array_sized_new(FALSE, FALSE, sizeof(CodeRow), found->len);
+    const char *file = NULL;
+    ELEMENT_FOR_EACH (LineRow, row, found) {
+        file = file && row->file == last.file ? file : source_paths_from_number(chains->paths, &unit_die, row->file);
+        bool is_new = row->is_statement || row->line != last.line || row->file != last.file;
+        g_array_append_vals(rows, (&(CodeRow){row->address, file, row->line, row->is_statement, is_new}), 1);
+        last = *row;
+    }
+    return rows;
 }
 
 char *inline_chains_variable_part(InlineChains *chains, DataSymbol variable, uint64_t address)

@@ -20,8 +20,8 @@ CodeLocation inline_chains_describe(InlineChains *chains, uint64_t address, bool
 /* Whether the function whose code is at `address` has inlined copies too. The first call reads every unit. */
 bool inline_chains_is_also_inlined(InlineChains *chains, uint64_t address);
 
-/* The addresses in `symbol` at which code from `line` of any file starts. The caller frees them. */
-GArray *inline_chains_find_line(InlineChains *chains, const FunctionSymbol *symbol, uint32_t line);
+/* The CodeRows from `start` up to `end`, in order, of the unit at `start`. The caller frees them. */
+GArray *inline_chains_list_rows(InlineChains *chains, uint64_t start, uint64_t end);
 
 /* As variable_part. Only the units of addresses that have been described are searched, since no index leads to the
  * unit of a variable, and code that uses a variable has its declaration. */

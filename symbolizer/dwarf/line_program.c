@@ -21,7 +21,7 @@ bool line_header_read(ByteReader *section, LineHeader *header)
 
     header->instruction_length = byte_reader_unsigned(&fields, 1);
     byte_reader_take(&fields, header->version >= 4 ? 1 : 0); /* Operations per instruction. */
-    byte_reader_take(&fields, 1);                            /* Whether rows start as statements. */
+    header->starts_as_statement = byte_reader_unsigned(&fields, 1);
     int line_base = byte_reader_unsigned(&fields, 1);
     header->line_base = line_base > INT8_MAX ? line_base - 256 : line_base;
     header->line_range = byte_reader_unsigned(&fields, 1);
@@ -53,6 +53,9 @@ static void standard_run(const LineHeader *header, LineState *state, unsigned op
         break;
     case DW_LNS_set_file:
         state->file = byte_reader_uleb128(&state->program);
+        break;
+    case DW_LNS_negate_stmt:
+        state->is_negated = !state->is_negated;
         break;
     case DW_LNS_const_add_pc:
         address_advance(header, state, (OPCODE_LAST - header->opcode_base) / header->line_range);

@@ -6,6 +6,7 @@ typedef struct {
     unsigned version;
     uint8_t instruction_length, line_range, opcode_base;
     int line_base;
+    bool starts_as_statement;
     ByteReader operand_counts; /* Of each standard opcode, from 1. */
     ByteReader names;          /* The rest of the header: directories and files. */
     ByteReader program;
@@ -15,6 +16,7 @@ typedef struct {
     ByteReader program; /* The opcodes that remain. The reader fails on damage. */
     uint64_t address;
     uint32_t file, line;
+    bool is_negated; /* Whether the row is a statement is the opposite of what the header says. */
 } LineState;
 
 typedef enum {

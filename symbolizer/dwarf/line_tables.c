@@ -152,6 +152,12 @@ static const Table *indexed_table_of(LineTables *tables, Dwarf_Die *unit)
     return table;
 }
 
+static LineRow row_of(const Table *table, const LineState *state)
+{
+    return (LineRow){state->address, state->file, state->line > INT32_MAX ? 0 : state->line,
+                     table->header.starts_as_statement != state->is_negated};
+}
+
 static bool row_find(LineTables *tables, Dwarf_Die *unit, uint64_t address, bool first, LineRow *row)
 {
     const Table *table = indexed_table_of(tables, unit);
@@ -161,7 +167,7 @@ static bool row_find(LineTables *tables, Dwarf_Die *unit, uint64_t address, bool
     LineState state = g_array_index(table->starts, LineState, stretch->value);
     uint64_t previous;
     do {
-        *row = (LineRow){state.file, state.line > INT32_MAX ? 0 : state.line};
+        *row = row_of(table, &state);
         previous = state.address;
     } while (!(first && previous == address) && row_next(table, &state) == LINE_ROW && state.address >= previous &&
              state.address <= address);
@@ -189,8 +195,7 @@ static uint64_t next_stretch_start(const Table *table, uint64_t address)
     return next;
 }
 
-void line_tables_find_line(LineTables *tables, Dwarf_Die *unit, uint32_t line, uint64_t start, uint64_t end,
-                           GArray *addresses)
+void line_tables_list(LineTables *tables, Dwarf_Die *unit, uint64_t start, uint64_t end, GArray *rows)
 {
     const Table *table = indexed_table_of(tables, unit);
     for (uint64_t address = start; table && address < end;) {
@@ -201,8 +206,8 @@ void line_tables_find_line(LineTables *tables, Dwarf_Die *unit, uint32_t line, u
         }
         LineState state = g_array_index(table->starts, LineState, stretch->value);
         do {
-            if (state.line == line && state.address >= address)
-                g_array_append_val(addresses, state.address);
+            if (state.address >= address)
+                g_array_append_vals(rows, (LineRow[]){row_of(table, &state)}, 1);
         } while (row_next(table, &state) == LINE_ROW && state.address >= stretch->start &&
                  state.address < MIN(stretch->end, end));
         address = stretch->end;

@@ -6,7 +6,9 @@
 typedef struct LineTables LineTables;
 
 typedef struct {
+    uint64_t address;
     uint32_t file, line;
+    bool is_statement;
 } LineRow;
 
 /* Sequences that start below `code_start` describe discarded code. */
@@ -19,9 +21,8 @@ bool line_tables_find(LineTables *tables, Dwarf_Die *unit, uint64_t address, Lin
 /* As line_tables_find, but the first of the rows at `address` itself, if it has any. */
 bool line_tables_find_first(LineTables *tables, Dwarf_Die *unit, uint64_t address, LineRow *row);
 
-/* Appends to `addresses` each address from `start` up to `end` that has a row of `line`. */
-void line_tables_find_line(LineTables *tables, Dwarf_Die *unit, uint32_t line, uint64_t start, uint64_t end,
-                           GArray *addresses);
+/* Appends to `rows` the LineRows from `start` up to `end`, in order. */
+void line_tables_list(LineTables *tables, Dwarf_Die *unit, uint64_t start, uint64_t end, GArray *rows);
 
 /* The file of that number as libdw names it, or NULL. Ask here and not libdw, which may find the table unread. */
 const char *line_tables_file(LineTables *tables, Dwarf_Die *unit, uint64_t number);

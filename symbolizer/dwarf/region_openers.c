@@ -81,9 +81,12 @@ static bool stands_at_directive(const CodeLocation *location, const CodeLocation
 static void directive_search(RegionOpeners *openers, const FunctionSymbol *holder, const CodeLocation *region,
                              Vote *vote)
 {
-    g_autoptr(GArray) addresses = inline_chains_find_line(openers->chains, holder, region->function_line);
-    for (guint i = 0; i < addresses->len; i++) {
-        g_autoptr(GArray) chain = chain_at(openers, g_array_index(addresses, uint64_t, i));
+    g_autoptr(GArray) rows = inline_chains_list_rows(openers->chains, holder->start, holder->end);
+    for (guint i = 0; i < rows->len; i++) {
+        const CodeRow *row = &g_array_index(rows, CodeRow, i);
+        if (row->line != region->function_line)
+            continue;
+        g_autoptr(GArray) chain = chain_at(openers, row->address);
         if (stands_at_directive((CodeLocation *)chain->data, region))
             vote_cast(vote, (CodeLocation *)chain->data);
     }

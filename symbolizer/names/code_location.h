@@ -18,3 +18,12 @@ typedef struct {
     const char *producer;   /* That unit's compiler and flags. */
     bool looks_unoptimised; /* Only of the function that owns the code. See base/isa/unoptimised.h. */
 } CodeLocation;
+
+/* A row of a line table. Of those with one address, the last has the code; the others mark where statements begin. */
+typedef struct {
+    uint64_t address;
+    const char *file;
+    uint32_t line;
+    bool is_statement;
+    bool is_new; /* False if it only repeats the row before, as gcc has it for code with no line of its own. */
+} CodeRow;

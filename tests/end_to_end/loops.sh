@@ -63,6 +63,37 @@ test_shares_widths_and_strides_agree_with_timers_and_compilers() {
     done
 }
 
+# expect_lines FIRST_MARK LAST_MARK DEPTH
+expect_lines() {
+    expect 'any(.loops[]; [.first_line, .last_line, .depth] == $wanted)' \
+        --argjson wanted "[$(line_of "$1"), $(line_of "$2"), $3]"
+}
+
+test_a_loop_has_its_own_statement_and_no_line_outside() {
+    statistical
+    local flags
+    for flags in -O2 -O3; do
+        file=$SOURCE/tests/programs/loops/lines.c
+        gcc -g $flags -fopenmp "$file" -o lines -lm
+        OMP_NUM_THREADS=1 profile ./lines
+        expect_lines OUTER INNER_END 1
+        expect_lines INNER INNER_END 2
+        expect_lines SERIAL SERIAL_END 1
+    done
+    file=$SOURCE/tests/programs/loops/lines.f90
+    gfortran -g -O3 "$file" -o lines
+    profile ./lines
+    expect_lines VECTOR VECTOR_END 3
+    expect 'all(.loops[] | select(.function == "lines"); .last_line < $line)' --argjson line "$(line_of LATER)"
+}
+
+test_code_with_a_sized_symbol_needs_no_unwind_table() {
+    statistical
+    build c gcc -O2 -fno-tree-vectorize -fno-asynchronous-unwind-tables -fno-unwind-tables
+    profile ./nests 200 columns
+    expect 'any(.loops[]; .function == "run" and .stride_bytes == 8000)'
+}
+
 test_the_short_report_and_advice_name_slow_loops() {
     statistical
     build c gcc -g -O2 -fno-tree-vectorize

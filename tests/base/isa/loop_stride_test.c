@@ -67,7 +67,7 @@ Test(loop_stride, vectors_and_unrolling_are_undone)
     expect_loop(A64, "000440ad00f8a16e21fc226e000481ac422000f161ffff54c0035fd6", REGISTERS([2] = 88),
                 "128-bit stride 4 turns 80 divides roots");
     /* ld3 {v1.2d-v3.2d}, [x1], 48; fmla v1.2d, v2.2d, v3.2d; str q1, [x0], 16; cmp x1, x4; b.ne 0 */
-    expect_loop(A64, "214cdf4c41cc634e0104813c3f0004eb81ffff54c0035fd6", NULL, "128-bit stride 8");
+    expect_loop(A64, "214cdf4c41cc634e0104813c3f0004eb81ffff54c0035fd6", NULL, "128-bit");
     /* ldp w3, w4, [x1], 8; sdiv w3, w3, w4; add w5, w5, w3; sub x2, x2, 1; cbnz x2, 0 */
     expect_loop(A64, "2310c128630cc41aa500030b420400d182ffffb5c0035fd6", REGISTERS([2] = 51),
                 "scalar stride 4 turns 100 divides");
@@ -75,6 +75,20 @@ Test(loop_stride, vectors_and_unrolling_are_undone)
      * whilelo p0.d, x3, x2; b.any 0 */
     expect_loop(A64, "0140e3a50184cd650140e3e5e3e3f004601ce22561ffff54c0035fd6", REGISTERS([2] = 404),
                 "256-bit stride 8 turns 400 divides");
+}
+
+Test(loop_stride, the_size_of_a_vectors_elements_is_not_guessed)
+{
+    /* movups xmm0, [rsi+rax]; movups [rdi+rax], xmm0; add rax, 16; cmp rax, rdx */
+    expect_loop(X86, "0f1004060f1104074883c0104839d075efc3", NULL, "128-bit");
+    /* movups xmm0, [rsi+rax*2]; packuswb xmm0, [rsi+rax*2+16]; paddb xmm0, [rdi+rax]; add rax, 16; cmp rax, rdx */
+    expect_loop(X86, "0f100446660f67444610660ffc04074883c0104839d075e8c3", NULL, "128-bit");
+}
+
+Test(loop_stride, a_load_and_a_store_are_no_copies_of_one_access)
+{
+    /* movsd xmm0, [rdi]; addsd xmm0, xmm1; movsd [rdi+8], xmm0; add rdi, 16; cmp rdi, rsi */
+    expect_loop(X86, "f20f1007f20f58c1f20f1147084883c7104839f772eac3", NULL, "scalar stride 16");
 }
 
 Test(loop_stride, a_long_step_comes_from_the_code_the_registers_or_the_stack)

@@ -28,7 +28,7 @@ static ProfileId made_loop(LoopRow row, uint64_t address, unsigned test_line, un
     ProfileId id = profile_builder_add(made_builder(), TABLE_LOOP, &row);
     profile_builder_add(made_builder(), TABLE_LOOP_RANGE,
                         &(LoopRangeRow){0, id, address, address + (uint64_t)row.levels * LOOP_BYTES});
-    profile_builder_add(made_builder(), TABLE_LOOP_LINES, &(LoopLinesRow){0, id, 0, first_line, last_line});
+    profile_builder_add(made_builder(), TABLE_LOOP_LINES, &(LoopLinesRow){0, id, 0, first_line, last_line, test_line});
     return id;
 }
 

@@ -61,11 +61,14 @@ static void line_search_check(Dwarf_Die own, Dwarf_Die reference, Damage *damage
         int line;
         if (dwarf_lineno(row, &line) != 0 || dwarf_lineaddr(row, &expected) != 0)
             continue;
-        g_autoptr(GArray) addresses = g_array_new(FALSE, FALSE, sizeof(uint64_t));
-        line_tables_find_line(tables, &own, line, 0, UINT64_MAX, addresses);
-        bool found = false;
-        for (guint i = 0; i < addresses->len; i++)
-            found |= g_array_index(addresses, uint64_t, i) == expected;
+        bool is_statement, found = false;
+        dwarf_linebeginstatement(row, &is_statement);
+        g_autoptr(GArray) rows = g_array_new(FALSE, FALSE, sizeof(LineRow));
+        line_tables_list(tables, &own, 0, UINT64_MAX, rows);
+        for (guint i = 0; i < rows->len; i++) {
+            LineRow at = g_array_index(rows, LineRow, i);
+            found |= at.address == expected && at.line == (uint32_t)line && at.is_statement == is_statement;
+        }
         cr_expect(found, "%s: line %d is not found at %lx", dwarf_diename(&own), line, expected);
     }
     line_tables_destroy(tables);
