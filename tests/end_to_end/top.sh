@@ -180,6 +180,7 @@ test_screen_resizes_suspends_and_restores_the_terminal() {
     resize 90 14
     await_screen '^ +and [0-9]+ more$|%  main'
     await_screen "2J"
+    resize 90 30
 
     type_keys C-z
     await_screen Stopped
