@@ -24,7 +24,6 @@ typedef int (*Unwinder)(void **return_addresses, int capacity);
 static _Atomic(Unwinder) unwinder = backtrace;
 /* Set once stack_walk and the unwinder have given a stack different depths: the program has JIT code. */
 static atomic_bool prefers_walk;
-static bool has_python;
 
 static void use_libunwind(void)
 {
@@ -51,7 +50,7 @@ void launch_stack_init(void)
     backtrace(&unused, 1);
     unwinder(&unused, 1);
     frame_step_init();
-    has_python = python_stack_init();
+    python_stack_init();
 }
 
 /* libunwind keeps each address's rule for ever, and would follow it astray in whatever code comes there next. */
@@ -96,6 +95,7 @@ static inline __attribute__((always_inline)) uint64_t capture(void)
         key = agent_hash(RECORD_STACK, &key, sizeof key);
     if (agent_key_is_defined(key))
         return key;
+    python_stack_seek();
     if (unwind && unwind != backtrace)
         unwound_files_add(return_addresses, depth);
     int walked = walks ? 0 : stack_walk(NULL, NULL, LAUNCH_STACK_MAX_FRAMES, unloads);
@@ -114,5 +114,5 @@ uint64_t launch_stack_capture(void)
     uint64_t key = 0;
     for (int attempt = 0; attempt < 2 && !key; attempt++)
         key = capture();
-    return has_python && key ? python_stack_capture(key, autograd_caller_key()) : key;
+    return key && python_stack_is_possible() ? python_stack_capture(key, autograd_caller_key()) : key;
 }

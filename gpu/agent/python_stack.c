@@ -1,6 +1,8 @@
 #include "gpu/agent/python_stack.h"
 
+#include <dlfcn.h>
 #include <errno.h>
+#include <link.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/syscall.h>
@@ -11,11 +13,15 @@
 #include "gpu/agent/stack_walk.h"
 #include "gpu/agent/variables.h"
 
+#define LIBRARY_PREFIX "libpython3."
+
 enum { REMEMBERED_PAGES = 1 << 12 };
 
-extern int Py_IsInitialized(void) __attribute__((weak, visibility("default")));
+typedef int Question(void);
 
 static PythonGuard guard;
+static _Atomic(Question *) is_initialized; /* NULL until an interpreter is found. */
+static atomic_bool is_sought;
 
 /* rt_sigprocmask reads its set before it refuses the operation. */
 static bool is_readable(uintptr_t address)
@@ -26,16 +32,53 @@ static bool is_readable(uintptr_t address)
     return result;
 }
 
-bool python_stack_init(void)
+/* Returns whether `library` has an interpreter, known or not. */
+static bool adopt(void *library)
+{
+    Question *question = (Question *)dlsym(library, "Py_IsInitialized");
+    if (question && python_own_find(dlsym, library))
+        is_initialized = question;
+    dlerror(); /* A missing symbol is not the program's error. */
+    return question;
+}
+
+void python_stack_init(void)
 {
     /* A test of each page at each launch would cost more than all the rest. A thread's live frames never lead to a page
      * that has gone since. */
     static uint64_t pages[REMEMBERED_PAGES];
-    if (getenv(AGENT_NO_PYTHON_VARIABLE) || !Py_IsInitialized || !python_own_find(NULL, NULL))
-        return false;
     guard = python_own_guard(is_readable, pages, REMEMBERED_PAGES);
     python_own_forget_sent();
-    return true;
+    is_sought = !getenv(AGENT_NO_PYTHON_VARIABLE) && !adopt(RTLD_DEFAULT);
+}
+
+static int copy_library_path(struct dl_phdr_info *object, size_t size, void *path)
+{
+    (void)size;
+    const char *slash = strrchr(object->dlpi_name, '/');
+    if (!slash || strncmp(slash + 1, LIBRARY_PREFIX, strlen(LIBRARY_PREFIX)) != 0)
+        return 0;
+    *(char **)path = strdup(object->dlpi_name);
+    return 1;
+}
+
+void python_stack_seek(void)
+{
+    char *path = NULL;
+    if (is_sought)
+        dl_iterate_phdr(copy_library_path, (void *)&path);
+    /* The library is never closed, since the agent keeps its addresses. */
+    void *library = path && atomic_exchange(&is_sought, false) ? dlopen(path, RTLD_LAZY | RTLD_NOLOAD) : NULL;
+    if (library)
+        adopt(library);
+    free(path);
+}
+
+bool python_stack_is_possible(void)
+{
+    /* An interpreter that is ending frees the states of the threads that still run. */
+    Question *question = is_initialized;
+    return question && question();
 }
 
 /* 0 if a frame's code has not been sent. */
@@ -96,9 +139,6 @@ static uint64_t define(PythonMemory *memory, const PythonStack *stack, uint64_t 
 
 uint64_t python_stack_capture(uint64_t native, uint64_t outer)
 {
-    /* An interpreter that is ending frees the frames of the threads that still run. */
-    if (!Py_IsInitialized())
-        return native;
     PythonStackRoom room;
     python_stack_read(python_own(), &guard.memory, python_own_state(NULL), &room.stack, LAUNCH_PYTHON_FRAMES);
     return room.stack.count || outer ? define(&guard.memory, &room.stack, native, outer) : native;

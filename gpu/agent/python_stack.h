@@ -14,9 +14,13 @@ typedef union {
     char bytes[sizeof(PythonStack) + LAUNCH_PYTHON_FRAMES * sizeof(PythonFrame)];
 } PythonStackRoom;
 
-/* Whether Python frames are wanted, and the agent was loaded beside a known interpreter. If not, nothing else here may
- * be called. */
-bool python_stack_init(void);
+void python_stack_init(void);
+
+/* Looks for a libpython that was loaded late or privately. Call it at each new native stack. */
+void python_stack_seek(void);
+
+/* Whether Python frames are wanted, and a known interpreter is running. If not, nothing below may be called. */
+bool python_stack_is_possible(void);
 
 /* The key of the calling thread's stack `native` with its Python frames, under the stack `outer` unless that is 0.
  * Returns `native` if there is nothing to add, or no room to send. */

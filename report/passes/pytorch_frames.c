@@ -1,6 +1,7 @@
 #include "report/passes/pytorch_frames.h"
 
 #include "base/pointer_array.h"
+#include "base/text/name_lists.h"
 #include "base/text/text_hash.h"
 #include "report/code/code_role.h"
 #include "report/passes/stack_editor.h"
@@ -43,18 +44,32 @@ static char *name_between(const char *name, const char *prefix, const char *suff
     return end && g_str_equal(end, suffix) ? g_strndup(start, end - start) : NULL;
 }
 
+static bool ends_like_overload(const char *name)
+{
+    return g_str_has_suffix(name, "_batch_dim") ||
+           g_strv_contains(LIST("sparse_dim", "dense_dim", "unique_dim", "take_along_dim", "norm_except_dim",
+                                "get_device", "mkldnn_linear_backward_input"),
+                           name);
+}
+
 /* A class is named after an operator and its overload, as add_Tensor, and does not show where the one ends. So only
- * overloads that are named after types are taken off. */
+ * the common overloads are taken off. */
 static char *operator_name(const char *function)
 {
     g_autofree char *name = name_between(function, "at::_ops::", "::call");
     if (!name)
         return NULL;
-    for (const char *const *overload = LIST("_Tensor", "_Scalar", "_List", "_dim_IntList"); *overload; overload++) {
-        char *start = strstr(name, *overload);
+    for (const char *const *type = LIST("_Tensor", "_Scalar", "_List", "_IntList"); *type; type++) {
+        char *start = strstr(name, *type);
         if (start)
             *start = '\0';
     }
+    for (const char *const *end = LIST("_out", "_grad_input", "_int", "_vec", "_dtype", "_dtype_layout", "_device",
+                                       "_memory_format", "_self", "_other", "_correction", "_padding", "_tensor_lr",
+                                       "_start", "_start_step", "_using_ints", "_src", "_value", "_dim", "_input");
+         *end && !ends_like_overload(name); end++)
+        if (g_str_has_suffix(name, *end))
+            name[strlen(name) - strlen(*end)] = '\0';
     return g_strconcat("aten::", name, NULL);
 }
 

@@ -33,6 +33,13 @@ test_launches_have_their_callers_on_each_release() {
     done
 }
 
+test_an_interpreter_that_is_loaded_late() {
+    local library
+    library=$(ls "$($PYTHON-config --configdir)"/libpython3.*.so) || skip_for_want_of python3-dev
+    run_cuda 0 --gpu=trace -- "$PROGRAMS/python-late" "$PROGRAMS/liblauncher.so" "$library" "$SCRIPT" callers
+    expect_launches heavy 180
+}
+
 test_launches_and_waits_have_lines() {
     run -- callers
     for entry in "operation $(line_of HEAVY)" "operation $(line_of LIGHT)" "wait $(line_of FETCH)"; do
