@@ -54,24 +54,25 @@ static bool is_evaluator(PythonStacks *stacks, uint64_t evaluator, const FrameRo
     return interpreter_file_evaluates_at(&stacks->file, frame->address);
 }
 
-static void place_calls(PythonStacks *stacks, const PythonStackRecord *record, const GArray *frames, GArray *calls,
-                        bool are_whole)
+/* Takes off the native frames that are beyond a cut in the calls. */
+static void place_calls(PythonStacks *stacks, const PythonStackRecord *record, GArray *frames, GArray *calls,
+                        bool are_frames_whole, bool are_calls_whole)
 {
     const PythonStack *python = (const PythonStack *)(record->starts + record->count);
     bool counts = record->count < frames->len || !g_array_index(calls, PythonCall, 0).anchor;
     g_autoptr(GArray) natives = g_array_new(FALSE, FALSE, sizeof(NativeCall));
     for (guint i = 0; i < frames->len; i++) {
-        NativeCall native = {.end = UINT64_MAX};
-        /* Counting needs only ends that rise. */
+        NativeCall native = {UINT64_MAX, is_evaluator(stacks, python->evaluator, &g_array_index(frames, FrameRow, i))};
+        /* Counting needs only ends that rise, above PYTHON_ANCHOR_CUT_OFF. */
         if (counts)
-            native = (NativeCall){i + 2, is_evaluator(stacks, python->evaluator, &g_array_index(frames, FrameRow, i))};
+            native.end = i + 3;
         else if (i + 1 < frames->len)
             native.end = record->starts[record->count - frames->len + i + 1];
         g_array_append_val(natives, native);
     }
     if (counts)
-        python_calls_anchor_by_count(calls, natives, are_whole);
-    python_calls_place(calls, natives);
+        python_calls_anchor_by_count(calls, natives, are_frames_whole && are_calls_whole);
+    g_array_set_size(frames, python_calls_place(calls, natives, are_calls_whole));
 }
 
 void python_stacks_add(PythonStacks *stacks, const PythonStackRecord *record, size_t tail_size)
@@ -80,14 +81,14 @@ void python_stacks_add(PythonStacks *stacks, const PythonStackRecord *record, si
     ProfileBuilder *builder = stream->output->builder;
     g_autoptr(GArray) frames = g_array_new(FALSE, FALSE, sizeof(FrameRow));
     g_autoptr(GArray) calls = g_array_new(FALSE, FALSE, sizeof(PythonCall));
-    bool is_whole = list_frames(builder, stream_stack(stream, record->native), frames);
-    is_whole &= python_codes_read(stacks->codes, stream->map, record->starts + record->count,
-                                  tail_size - record->count * sizeof *record->starts, calls);
+    bool are_frames_whole = list_frames(builder, stream_stack(stream, record->native), frames);
+    bool are_calls_whole = python_codes_read(stacks->codes, stream->map, record->starts + record->count,
+                                             tail_size - record->count * sizeof *record->starts, calls);
     if (calls->len)
-        place_calls(stacks, record, frames, calls, is_whole);
+        place_calls(stacks, record, frames, calls, are_frames_whole, are_calls_whole);
 
     ProfileId stack = stream_stack(stream, record->outer);
-    if (!is_whole && !stack)
+    if (!(are_frames_whole && are_calls_whole) && !stack)
         stack = profile_builder_stack(builder, 0, profile_builder_label(builder, LABEL_TRUNCATED));
     for (guint depth = frames->len, left = calls->len; depth > 0 || left > 0;) {
         bool is_python = left > 0 && g_array_index(calls, PythonCall, left - 1).depth >= depth;

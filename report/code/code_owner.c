@@ -49,20 +49,20 @@ static CodeOwner owner_of_python_file(const char *path)
     return home == PYTHON_HOME_STANDARD ? OWNER_TOOLCHAIN : home == PYTHON_HOME_PACKAGES ? OWNER_LIBRARY : OWNER_USER;
 }
 
-/* Code in no file has a name in angle brackets. Libraries write such code, unless it was typed in. */
-static bool is_generated_python(const char *file)
+/* Code in no file has a name in angle brackets. Libraries write such code, unless it was typed in. `<string>` is that
+ * of python -c, but also of the methods that dataclasses and namedtuple write, and of the top level of whatever a
+ * library passes to exec or to a child that it spawns. */
+static bool is_generated_python(const char *name, const char *file)
 {
+    if (g_str_equal(file, "<string>"))
+        return has_any_prefix(name, LIST("__", "<lambda>", PYTHON_TOP_LEVEL));
     return file[0] == '<' && !has_any_prefix(file, LIST("<stdin", "<python-input-", "<ipython-input-", "<timeit-src>"));
 }
 
 /* What an installer puts in a `bin` folder has only a top level, which calls the package. */
 static CodeOwner owner_of_python(const char *name, const char *file)
 {
-    /* That of python -c, but also of all that a library passes to exec, and of each child that multiprocessing spawns.
-     */
-    if (g_strcmp0(file, "<string>") == 0)
-        return OWNER_LIBRARY;
-    if (!file || is_generated_python(file))
+    if (!file || is_generated_python(name, file))
         return OWNER_TOOLCHAIN;
     g_autofree char *folder = g_path_get_dirname(file);
     bool is_launcher =

@@ -114,19 +114,21 @@ static Interpreter *find_interpreter(const PythonSplicer *splicer, const Unwound
 }
 
 static void place_calls(PythonSplicer *splicer, const Interpreter *interpreter, const Binary *binary,
-                        const UnwoundStack *stack, bool is_whole)
+                        UnwoundStack *stack, bool is_whole)
 {
     bool counts = interpreter && !interpreter->file.symbols.from_3_10;
+    bool finds_evaluators = counts || (interpreter && !is_whole);
     g_array_set_size(splicer->natives, stack->frames->len);
     for (guint i = 0; i < stack->frames->len; i++) {
         const UnwoundFrame *frame = frame_at(stack, i);
         g_array_index(splicer->natives, NativeCall, i) =
-            (NativeCall){frame->anchor, counts && frame->binary == binary &&
+            (NativeCall){frame->anchor, finds_evaluators && frame->binary == binary &&
                                             interpreter_file_evaluates_at(&interpreter->file, frame->address)};
     }
     if (counts)
         python_calls_anchor_by_count(splicer->calls, splicer->natives, is_whole && stack->quality == STACK_WHOLE);
-    python_calls_place(splicer->calls, splicer->natives);
+    guint kept = python_calls_place(splicer->calls, splicer->natives, is_whole);
+    stack->certain = is_whole ? stack->certain : MIN(stack->certain, kept);
     g_array_set_size(splicer->spliced, splicer->calls->len);
     for (guint i = 0; i < splicer->calls->len; i++) {
         const PythonCall *call = &g_array_index(splicer->calls, PythonCall, i);

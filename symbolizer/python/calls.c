@@ -139,7 +139,8 @@ bool python_codes_read(PythonCodes *codes, const AddressMap *map, const void *re
         /* From 3.13, a frame that tracebacks leave out checks what __init__ returns. */
         if (g_str_equal(code->file, "__init__") && g_str_equal(code->name, "__init__"))
             continue;
-        PythonCall call = {frame_of(codes, module, code, stack.minor, frame.offset), code->function, frame.anchor, 0};
+        uint64_t anchor = frame.anchor || stack.minor == 9 ? frame.anchor : PYTHON_ANCHOR_CUT_OFF;
+        PythonCall call = {frame_of(codes, module, code, stack.minor, frame.offset), code->function, anchor, 0};
         g_array_append_val(calls, call);
     }
     return !stack.is_cut;

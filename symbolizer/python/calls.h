@@ -12,6 +12,9 @@
 #include "symbolizer/address_map.h"
 #include "symbolizer/namer.h"
 
+/* The anchor of the outermost calls of a stack that was cut before their evaluator's frame was reached. */
+enum { PYTHON_ANCHOR_CUT_OFF = 1 };
+
 typedef struct PythonCodes PythonCodes;
 
 /* For one process, until it forks or executes. Memory follows the addresses that code objects have had. */

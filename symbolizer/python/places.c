@@ -19,14 +19,21 @@ void python_calls_anchor_by_count(GArray *calls, const GArray *natives, bool are
     }
 }
 
-void python_calls_place(GArray *calls, const GArray *natives)
+static bool runs(const NativeCall *native, const PythonCall *call)
+{
+    return call->anchor == PYTHON_ANCHOR_CUT_OFF ? native->is_evaluator : call->anchor && native->end > call->anchor;
+}
+
+guint python_calls_place(GArray *calls, const GArray *natives, bool are_whole)
 {
     guint depth = MIN(1, natives->len);
     for (guint i = 0; i < calls->len; i++) {
         PythonCall *call = &g_array_index(calls, PythonCall, i);
-        while (depth < natives->len &&
-               (!call->anchor || g_array_index(natives, NativeCall, depth - 1).end <= call->anchor))
+        if (i > 0 && call->anchor == PYTHON_ANCHOR_CUT_OFF && call[-1].anchor != call->anchor)
+            depth = MIN(depth + 1, natives->len);
+        while (depth < natives->len && !runs(&g_array_index(natives, NativeCall, depth - 1), call))
             depth++;
         call->depth = depth;
     }
+    return are_whole || calls->len == 0 ? natives->len : depth;
 }

@@ -11,5 +11,6 @@ typedef struct {
  * Calls that share an anchor other than 0 share a frame. `are_whole` says that both lists reach their roots. */
 void python_calls_anchor_by_count(GArray *calls, const GArray *natives, bool are_whole);
 
-/* Sets each call's depth. One with no anchor, or with one past the native frames, goes outside them all. */
-void python_calls_place(GArray *calls, const GArray *natives);
+/* Sets each call's depth. One with no anchor, or with one past the native frames, goes outside them all. Returns
+ * how many native frames to keep: unless the calls `are_whole`, those outside them are not their direct callers. */
+guint python_calls_place(GArray *calls, const GArray *natives, bool are_whole);

@@ -40,6 +40,17 @@ test_an_interpreter_that_is_loaded_late() {
     expect_launches heavy 180
 }
 
+test_a_cut_stack_has_no_false_callers() {
+    statistical
+    [ -x "$PYTHONS/3.15/bin/python3" ] || skip_for_want_of 'what scripts/install-pythons installs'
+    for PYTHON in "$PYTHON" "$PYTHONS"/3.{10,12,15}/bin/python3; do
+        run -- descend 2000
+        expect_match report.folded '^<truncated>;(descend;)+inner;[^[]*launch;\[gpu\] work '
+        expect_match report.folded '^<truncated>;(descend;)+augment'
+        expect_no_match report.folded 'descend;.*__libc_start|__libc_start.*;descend'
+    done
+}
+
 test_launches_and_waits_have_lines() {
     run -- callers
     for entry in "operation $(line_of HEAVY)" "operation $(line_of LIGHT)" "wait $(line_of FETCH)"; do

@@ -34,6 +34,16 @@ def callers():
     without_gil.call_back(ctypes.CFUNCTYPE(None)(inner))
 
 
+def descend(depth):
+    """The stack is cut, for a launch and for a sample."""
+    sys.setrecursionlimit(10000)
+    if depth:
+        return descend(depth - 1)
+    for _ in range(5):
+        augment()
+    return inner()
+
+
 def churn(count):
     """Each function has the address of the one before it, and another name."""
     for index in range(count):

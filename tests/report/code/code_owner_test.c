@@ -61,14 +61,15 @@ Test(code_owner, of_python_goes_by_its_file)
     cr_expect_eq(of_python("__init__", "model.py"), OWNER_USER);
     cr_expect_eq(of_python("run", "/home/a/python3.11/run.py"), OWNER_USER);
     cr_expect_eq(of_python("main", "/home/a/bin/tool"), OWNER_USER);
-    cr_expect_eq(of_python("<module>", "<string>"), OWNER_LIBRARY);
+    cr_expect_eq(of_python("typed", "<string>"), OWNER_USER);
+    cr_expect_eq(of_python("<module>", "<string>"), OWNER_TOOLCHAIN);
     cr_expect_eq(of_python("<module>", "/home/a/venv/bin/pip"), OWNER_LIBRARY);
     cr_expect_eq(of_python("svd", "/usr/lib/python3/dist-packages/numpy/linalg/linalg.py"), OWNER_LIBRARY);
     cr_expect_eq(of_python("svd", "/home/a/venv/lib/python3.12/site-packages/numpy/linalg.py"), OWNER_LIBRARY);
     cr_expect_eq(of_python("dumps", "/opt/env/lib/python3.14t/json/__init__.py"), OWNER_TOOLCHAIN);
     cr_expect_eq(of_python("join", "<frozen posixpath>"), OWNER_TOOLCHAIN);
     cr_expect_eq(of_python("svd", "<__array_function__ internals>"), OWNER_TOOLCHAIN);
-    cr_expect_eq(of_python("__create_fn__.<locals>.__init__", "<string>"), OWNER_LIBRARY);
+    cr_expect_eq(of_python("__create_fn__.<locals>.__init__", "<string>"), OWNER_TOOLCHAIN);
     cr_expect_eq(code_owner((CodeOrigin){"add", "../src/add.c", "_core.so", "/v/site-packages/numpy/_core.so"}),
                  OWNER_LIBRARY);
 }
