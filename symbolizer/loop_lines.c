@@ -77,6 +77,13 @@ static void add_rows(Search *search, const uint64_t *bounds, bool is_edge, uint6
     }
 }
 
+/* Whether a probe would tell nothing: the loop is not inlined, and the row is on the test's line or just after it. */
+static bool is_beside_test(const Search *search, const CodeRow *row)
+{
+    const CodeLocation *test = at_level(&search->test, 0);
+    return search->test.count == 1 && row->line - test->line <= 1 && same_text(row->file, test->file);
+}
+
 /* Inline chains are costly, so only rows that are spread evenly over the code get one. */
 static void probe_rows(Search *search)
 {
@@ -87,7 +94,8 @@ static void probe_rows(Search *search)
         Row *row = &g_array_index(search->rows, Row, i);
         if ((passed += row->bytes) <= next)
             continue;
-        row->chain = describe(search->names, row->at.address, search->locations);
+        if (!is_beside_test(search, &row->at))
+            row->chain = describe(search->names, row->at.address, search->locations);
         next = MAX(passed, next + bytes / MOST_PROBES);
     }
 }
@@ -138,7 +146,7 @@ static void probe_last_line(Search *search)
                 line_at_home(search, row->at.file, row->at.line))
                 last = row;
         }
-        if (!last || last->chain.count)
+        if (!last || last->chain.count || is_beside_test(search, &last->at))
             return;
         last->chain = describe(search->names, last->at.address, search->locations);
     }
@@ -150,7 +158,8 @@ static void sort_lines(const Search *search, uint32_t test_line, GArray *sure, G
 {
     uint32_t end = end_of_home(search);
     ELEMENT_FOR_EACH (Row, row, search->rows) {
-        uint32_t line = !row->chain.count && row->at.line < end ? line_at_home(search, row->at.file, row->at.line) : 0;
+        bool is_at_home = !row->chain.count && (row->at.line < end || is_beside_test(search, &row->at));
+        uint32_t line = is_at_home ? line_at_home(search, row->at.file, row->at.line) : 0;
         if (levels_in_common(&row->chain, &search->test) > search->level) {
             const CodeLocation *at = at_level(&row->chain, search->level);
             line = line_at_home(search, at->file, at->line);

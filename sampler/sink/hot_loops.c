@@ -14,9 +14,9 @@ typedef struct {
 } Threshold;
 
 /* A sample gives its innermost function a heat of 1, the caller 1/4, the next 1/9, and so on. The heat must also pay
- * for reading the function's code. */
+ * for reading the function's code. A caller that is further up than these few could never be hot. */
 static const Threshold HOT_FUNCTION = {8, 0.02, 0.75};
-enum { BYTES_PER_HEAT = 2048 };
+enum { BYTES_PER_HEAT = 2048, WARMED_FRAMES = 7 };
 /* Until a loop has rows, its samples are the outer loop's. */
 static const Threshold NOTABLE_LOOP = {3, 0.005, 0.25};
 enum { KEPT_TRIALS = 31, FEW_BLOCKS = 4 };
@@ -39,7 +39,8 @@ typedef struct {
     Binary *binary;
     const IndexedRange *extent;
     double heat;
-    GPtrArray *early_sites; /* Those seen while it was not hot. NULL once it is. */
+    bool is_hot;
+    struct LoopSite *early_sites; /* A list, which is read when it gets hot. */
 
     /* Once it is hot, if it has loops: */
     const FlowGraph *graph;
@@ -53,6 +54,7 @@ typedef struct LoopSite {
     SampledFunction *function; /* NULL if its loops are not sought. */
     uint64_t address, early_samples;
     guint loop;
+    struct LoopSite *next_early;
 } LoopSite;
 
 struct HotLoops {
@@ -151,7 +153,7 @@ static void keep_loop(HotLoops *loops, SampledFunction *function, guint number)
                    .accesses = body->work.accesses};
     /* The loop may have ended, or spend its time in calls, and then no sample will bring its registers. With many
      * branches, the code alone seldom gives a stride. */
-    if ((function->early_sites || body->work.calls) && loop->blocks->len <= FEW_BLOCKS)
+    if ((!function->is_hot || body->work.calls) && loop->blocks->len <= FEW_BLOCKS)
         set_stride(&row, loop_stride(body, NULL), 0);
     loop->kept = POOL_NEW(loops->pool, KeptLoop, 1);
     loop->kept->body = POOL_OWN(loops->pool, body, loop_body_destroy);
@@ -224,11 +226,11 @@ static void warm(HotLoops *loops, SampledFunction *function, double heat)
         function->heat * BYTES_PER_HEAT < (double)(function->extent->end - function->extent->start))
         return;
     find_loops(loops->pool, function);
-    ARRAY_FOR_EACH (LoopSite, site, function->early_sites) {
+    for (LoopSite *site = function->early_sites; site; site = site->next_early) {
         site->loop = loop_at(function, site->address);
         count_in_loops(loops, site, site->early_samples);
     }
-    function->early_sites = NULL;
+    function->is_hot = true;
 }
 
 static bool is_sought(HotLoops *loops, const Binary *binary)
@@ -248,7 +250,7 @@ static SampledFunction *function_around(HotLoops *loops, const UnwoundFrame *fra
     SampledFunction *function = g_hash_table_lookup(loops->functions, extent);
     if (extent && !function) {
         function = POOL_NEW(loops->pool, SampledFunction, 1);
-        *function = (SampledFunction){frame->binary, extent, .early_sites = pool_pointers(loops->pool)};
+        *function = (SampledFunction){.binary = frame->binary, .extent = extent};
         g_hash_table_insert(loops->functions, (gpointer)extent, function);
     }
     return function;
@@ -260,10 +262,10 @@ static LoopSite *site_of(HotLoops *loops, const UnwoundFrame *frame)
         return frame->point->loop_site;
     SampledFunction *function = function_around(loops, frame);
     LoopSite *site = frame->point->loop_site = function ? POOL_NEW(loops->pool, LoopSite, 1) : &loops->nowhere;
-    if (function)
-        *site = (LoopSite){function, frame->address, .loop = loop_at(function, frame->address)};
-    if (function && function->early_sites)
-        g_ptr_array_add(function->early_sites, site);
+    if (function) {
+        *site = (LoopSite){function, frame->address, 0, loop_at(function, frame->address), function->early_sites};
+        function->early_sites = site;
+    }
     return site;
 }
 
@@ -305,8 +307,8 @@ static void try_loop(ProfileBuilder *builder, const FoundLoop *found, const Loop
     if (!body || !body->flows || found->samples < loop->next_trial)
         return;
     loop->strides[loop->trials++ % KEPT_TRIALS] = loop_stride(body, moment);
-    loop->next_trial =
-        found->samples + 2 * loop->trials * loop->trials + body->flows->len / (body->blocks->len == 1 ? 4 : 1);
+    loop->next_trial = found->samples + 2 * loop->trials * loop->trials * loop->trials +
+                       body->flows->len / (body->blocks->len == 1 ? 4 : 1);
     settle_stride(builder, loop);
 }
 
@@ -315,12 +317,14 @@ void hot_loops_add(HotLoops *loops, const UnwoundStack *stack, const Registers *
     guint rank = 0;
     loops->samples++;
     ELEMENT_FOR_EACH (UnwoundFrame, frame, stack->frames) {
+        if (rank == WARMED_FRAMES)
+            break;
         LoopSite *site = site_of(loops, frame);
         if (!site->function)
             continue;
         rank++;
         count_in_loops(loops, site, 1);
-        if (site->function->early_sites) {
+        if (!site->function->is_hot) {
             site->early_samples++;
             warm(loops, site->function, 1.0 / rank / rank);
         }
