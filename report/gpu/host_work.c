@@ -48,7 +48,7 @@ static bool is_work(const SampleRow *sample, const PhaseRow *phase, OwnCode code
     if (code.spinning || phase->state == PHASE_SETTING_UP)
         return false;
     if (phase->state == PHASE_BEFORE_KERNELS)
-        return code.location && !code.in_gpu_call;
+        return code.location && !code.in_gpu_call && !code.importing;
     /* Within a wait, some drivers run a linker of their own. */
     return sample->thread == phase->thread || (code.location && (in_gpu_process || phase->state != PHASE_IDLE_WAITING));
 }

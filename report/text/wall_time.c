@@ -38,7 +38,9 @@ static Figures write_figures(const Page *page, Figures *whole, uint64_t ns, bool
 static void write_share_name(const Page *page, int used, const WallShare *share)
 {
     const SourceLocation *at = &share->at;
-    g_autoptr(GString) name = g_string_new(share->name ? share->name : at->function->name);
+    g_autoptr(GString) name = g_string_new(share->name ? share->name
+                                           : at->file  ? function_name_before_place(at->function)
+                                                       : at->function->name);
     g_autofree char *line =
         at->file ? g_strdup_printf(" (%s:%u)", basename(at->file), (unsigned)at->line) : g_strdup("");
     if (share->calls > 1)

@@ -94,6 +94,15 @@ test_idle_time_is_blamed_on_a_python_function() {
     expect '.wall_time.idle_during[0].name == "augment"'
 }
 
+test_importing_a_library_is_start_up() {
+    statistical
+    mkdir site-packages
+    printf 'import time\nwhile time.thread_time() < 0.3: sum(range(9999))\n' >site-packages/slow_library.py
+    PYTHONPATH=$PWD/site-packages run -- imports
+    expect '([.wall_time.idle_during[] | select(.name == "imports").seconds] | add // 0) < 0.05,
+            ([.wall_time.start_up[].seconds] | add) > 0.25'
+}
+
 test_pytorch_folds_to_operators_and_backward_has_its_caller() {
     statistical
     run -- training

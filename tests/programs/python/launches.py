@@ -65,6 +65,11 @@ def idle():
         fetch()
 
 
+def imports():
+    __import__("slow_library")
+    callers()
+
+
 def daemon():
     """The interpreter ends while another thread launches."""
     threading.Thread(target=without_gil.launch, args=[100000], daemon=True).start()
