@@ -21,11 +21,14 @@ static void spin_ms(int ms)
         return time.tv_sec * 1e3 + time.tv_nsec / 1e6;
     };
     for (double end = now() + ms; now() < end;)
-        for (volatile int i = 0; i < 100000; i = i + 1) {}
+        for (volatile int i = 0; i < 100000; i = i + 1) {
+        }
 }
 
-namespace at {
-namespace native {
+namespace at
+{
+namespace native
+{
 FRAME void addmm_out(int ms)
 {
     gemm<<<1, 32>>>(nullptr);
@@ -33,17 +36,25 @@ FRAME void addmm_out(int ms)
         spin_ms(ms);
 }
 } // namespace native
-namespace _ops {
+namespace _ops
+{
 struct mul_Tensor {
-    FRAME static void call(int ms) { native::addmm_out(ms); }
+    FRAME static void call(int ms)
+    {
+        native::addmm_out(ms);
+    }
 };
 struct linear {
-    FRAME static void call(int ms) { mul_Tensor::call(ms); }
+    FRAME static void call(int ms)
+    {
+        mul_Tensor::call(ms);
+    }
 };
 } // namespace _ops
 } // namespace at
 
-namespace torch::autograd {
+namespace torch::autograd
+{
 static thread_local int current_pass = -1;
 static std::mutex &lock = *new std::mutex;
 static std::condition_variable &changed = *new std::condition_variable;
@@ -54,9 +65,13 @@ int get_current_graph_task_id()
     return current_pass;
 }
 
-namespace generated {
+namespace generated
+{
 struct AddmmBackward0 {
-    FRAME static void apply() { at::_ops::mul_Tensor::call(2); }
+    FRAME static void apply()
+    {
+        at::_ops::mul_Tensor::call(2);
+    }
 };
 } // namespace generated
 
