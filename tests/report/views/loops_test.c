@@ -93,3 +93,20 @@ Test(loops, calls_and_the_kernel_count_once_though_the_function_recurses)
     spend(stack_at(again, 3000), 4);
     expect_loops("1 10-12 7 3 0;");
 }
+
+static void write_short(const Analysis *analysis, FILE *out)
+{
+    write_short_text(analysis, 100, out);
+}
+
+Test(loops, waiting_does_not_keep_the_hottest_off_the_short_report)
+{
+    made_loop((LoopRow){.levels = 1}, 1000, 10, 10, 12);
+    ProfileId stack = stack_at(0, 1001);
+    made_thread(1, 1, "app");
+    made_samples("rest", 250, 0);
+    made_samples("rest;<OpenMP wait>", 450, 0);
+    spend(stack, 300);
+    g_autofree char *text = made_report(SIDES_BOTH, write_short);
+    EXPECT_IN(text, "solve, solve.f90:10-12");
+}
