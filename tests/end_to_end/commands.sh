@@ -106,6 +106,9 @@ test_released_formats_still_open() {
     report "$SOURCE/tests/profile/formats/5.out"
     expect '.summary.metrics["page-faults"] == 4058, row("three").metrics["page-faults"].total == 2971,
         has_notice("^--count cost")'
+    report "$SOURCE/tests/profile/formats/6.out"
+    expect '(.loops[2] | .first_line == 21 and .vector_bits == 128 and .stride_bytes == 8000), .openmp.regions[0].line == 18,
+        row("Squares.total").language == "python", has_row("mutex guard"), .summary.page_faults == 5522'
 }
 
 run_tests "$@"
