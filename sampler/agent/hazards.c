@@ -39,7 +39,7 @@ static void before_ptrace(int request, uint32_t tid)
         agent_leave();
         agent_stop(CAUSE_TRACED);
     }
-    is_tracer |= agent.pid && (request == PTRACE_ATTACH || request == PTRACE_SEIZE);
+    is_tracer |= (agent.pid || agent.is_dormant) && (request == PTRACE_ATTACH || request == PTRACE_SEIZE);
     if (request == PTRACE_CONT || request == PTRACE_SYSCALL || request == PTRACE_SINGLESTEP || request == PTRACE_SEIZE)
         resumptions[tid % TRACEE_SLOTS] = request == PTRACE_SEIZE ? PTRACE_CONT : request;
 }

@@ -1,8 +1,9 @@
-/* Wrappers that stop the agent where the sample area would be what takes a program past a limit on its memory. */
+/* Wrappers that stop the agent where it would be what takes a program past a limit on its memory or signals. */
 #include <sys/mman.h>
 #include <sys/resource.h>
 
 #include "sampler/agent/lifetime.h"
+#include "sampler/agent/own_clock.h"
 
 WRAPS(mlockall);
 EXPORTED int mlockall(int flags)
@@ -13,6 +14,21 @@ EXPORTED int mlockall(int flags)
     agent_make_room();
     errno = given_errno;
     return NEXT(mlockall)(flags);
+}
+
+/* A clock's number of ticks suits the limit that it was opened under. */
+static void before_limit(int resource, const void *wanted)
+{
+    struct rlimit limit = {0};
+    if (resource != RLIMIT_SIGPENDING || !agent.preload.is_for_python || !agent_enter_own_process())
+        return;
+    SYSCALL(getrlimit, RLIMIT_SIGPENDING, &limit);
+    bool lowers =
+        bare_is_readable((uintptr_t)wanted) &&
+        own_clock_most_ticks(((const struct rlimit *)wanted)->rlim_cur) < own_clock_most_ticks(limit.rlim_cur);
+    agent_leave();
+    if (lowers)
+        agent_stop(CAUSE_NO_TIMER);
 }
 
 static int after_limit(int result, int resource)
@@ -31,6 +47,7 @@ static int after_limit(int result, int resource)
     WRAPS(name);                                                                                                       \
     EXPORTED int name parameters                                                                                       \
     {                                                                                                                  \
+        before_limit(resource, limit);                                                                                 \
         return after_limit(NEXT(name)(__VA_ARGS__), resource);                                                         \
     }
 

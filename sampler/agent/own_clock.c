@@ -8,7 +8,8 @@
 #include "sampler/agent/kernel_action.h"
 
 /* The kernel rounds this up to a page. With no ring after that page, the event writes nothing. */
-enum { MAPPED_BYTES = 1, LEAST_PENDING_SIGNALS = 2048 };
+enum { MAPPED_BYTES = 1 };
+enum { CLOCKS_IN_LIMIT = 64, LEAST_TICKS = 32, MOST_TICKS = 1 << 14 };
 
 static long open_event(uint64_t period_ns, bool ends_at_exec)
 {
@@ -16,6 +17,7 @@ static long open_event(uint64_t period_ns, bool ends_at_exec)
                                          .type = PERF_TYPE_SOFTWARE,
                                          .config = PERF_COUNT_SW_CPU_CLOCK,
                                          .sample_period = period_ns,
+                                         .disabled = 1,
                                          .exclude_kernel = 1,
                                          .exclude_hv = 1,
                                          .remove_on_exec = ends_at_exec,
@@ -24,27 +26,38 @@ static long open_event(uint64_t period_ns, bool ends_at_exec)
     return SYSCALL(perf_event_open, &attributes, 0, -1, -1, PERF_FLAG_FD_CLOEXEC);
 }
 
-void *own_clock_open(uint64_t period_ns, uint32_t tid)
+uint32_t own_clock_most_ticks(uint64_t pending_limit)
 {
-    /* In place of a signal that cannot be queued, the kernel sends SIGIO, which kills. */
+    uint64_t share = pending_limit / CLOCKS_IN_LIMIT;
+    return share < LEAST_TICKS ? 0 : share < MOST_TICKS ? share : MOST_TICKS;
+}
+
+void own_clock_open(OwnClock *clock, uint64_t period_ns, bool ticks_once)
+{
     struct rlimit pending = {0};
-    if (SYSCALL(getrlimit, RLIMIT_SIGPENDING, &pending) != 0 || pending.rlim_cur < LEAST_PENDING_SIGNALS)
-        return NULL;
-    long fd = open_event(period_ns, true);
+    SYSCALL(getrlimit, RLIMIT_SIGPENDING, &pending);
+    uint32_t most_ticks = own_clock_most_ticks(pending.rlim_cur);
+    long fd = most_ticks ? open_event(period_ns, true) : -EAGAIN;
     if (fd == -EINVAL) /* Before Linux 5.13. */
         fd = open_event(period_ns, false);
     if (fd < 0)
-        return NULL;
+        return;
     long page = SYSCALL(mmap, NULL, MAPPED_BYTES, PROT_READ, MAP_SHARED, fd);
-    bool is_armed = page > 0 && SYSCALL(fcntl, fd, F_SETOWN_EX, (&(struct f_owner_ex){F_OWNER_TID, (pid_t)tid})) == 0 &&
-                    SYSCALL(fcntl, fd, F_SETSIG, TICK_SIGNAL) == 0 && SYSCALL(fcntl, fd, F_SETFL, O_ASYNC) == 0;
+    /* The first tick may come before this function ends. Half of the ticks are spare, since a tracer may drop some. */
+    clock->ticks_left = ticks_once ? 1 : most_ticks / 2;
+    STORE(clock->page, page > 0 ? (void *)page : NULL);
+    struct f_owner_ex owner = {F_OWNER_TID, (pid_t)SYSCALL(gettid, 0)};
+    if (page <= 0 || SYSCALL(fcntl, fd, F_SETOWN_EX, &owner) != 0 || SYSCALL(fcntl, fd, F_SETSIG, TICK_SIGNAL) != 0 ||
+        SYSCALL(fcntl, fd, F_SETFL, O_ASYNC) != 0 ||
+        SYSCALL(ioctl, fd, PERF_EVENT_IOC_REFRESH, ticks_once ? 1 : most_ticks) != 0)
+        own_clock_close(clock);
     SYSCALL(close, fd);
-    if (page > 0 && !is_armed)
-        own_clock_close((void *)page);
-    return is_armed ? (void *)page : NULL;
 }
 
-void own_clock_close(void *page)
+bool own_clock_close(OwnClock *clock)
 {
-    SYSCALL(munmap, page, MAPPED_BYTES);
+    void *page = SWAP(clock->page, NULL);
+    if (page)
+        SYSCALL(munmap, page, MAPPED_BYTES);
+    return page;
 }

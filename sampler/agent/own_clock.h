@@ -1,10 +1,23 @@
 /* A perf_event clock that sends the agent's signal to the calling thread, at rates that a timer cannot reach.
  *
  * It fires only in user space, so no system call sees its signal. A page that is mapped keeps it open, so the program
- * finds no descriptor of it, and a fork does not inherit it. */
+ * finds no descriptor of it, and a fork does not inherit it.
+ *
+ * The ticks of a thread that blocks the signal queue up, and in place of one that the queue has no room for, the kernel
+ * sends SIGIO, which kills. So a clock stops by itself after so many ticks, and its thread must replace it in time. */
 #pragma once
+#include <stdbool.h>
 #include <stdint.h>
 
-/* The page, or NULL if the clock is refused. */
-void *own_clock_open(uint64_t period_ns, uint32_t tid);
-void own_clock_close(void *page);
+typedef struct {
+    void *page;          /* NULL if the clock is closed, or was refused. */
+    uint32_t ticks_left; /* Until it is to be replaced. The signal's handler counts them. */
+} OwnClock;
+
+/* After how many ticks a clock stops, under that RLIMIT_SIGPENDING; 0 if the limit is too low for a clock. */
+uint32_t own_clock_most_ticks(uint64_t pending_limit);
+
+void own_clock_open(OwnClock *clock, uint64_t period_ns, bool ticks_once);
+
+/* Returns whether it was open. */
+bool own_clock_close(OwnClock *clock);

@@ -2,7 +2,7 @@
 
 #include "sampler/agent/bare.h"
 
-enum { CHUNK_BYTES = 2048, LONGEST_NAME = 32, MOST_NAME_BYTES = 1 << 20, MOST_ENTRIES = 512 };
+enum { CHUNK_BYTES = 2048, LONGEST_NAME = 32, MOST_NAME_BYTES = 128 << 10, MOST_ENTRIES = 512 };
 enum { HAS_PYTHON = 1, LEADS_ON = 2, IS_SANITIZED = 4 };
 
 /* The linker stores a name that ends another name only as part of that one, so a name may have anything before it. */
@@ -20,14 +20,18 @@ static const struct {
 
 static int read_names(long fd, uint64_t start, uint64_t size)
 {
+    /* Few places pass this test of a name's first two bytes: the first picks a word, and the second a bit. */
+    uint32_t beginnings[32] = {0};
+    for (size_t i = 0; i < sizeof NAMES / sizeof *NAMES; i++)
+        beginnings[NAMES[i].text[0] & 31] |= 1U << (NAMES[i].text[1] & 31);
     int meanings = 0;
-    for (uint64_t done = 0; done < size && done < MOST_NAME_BYTES && !(meanings & HAS_PYTHON); done += CHUNK_BYTES) {
+    for (uint64_t done = 0; done < size && !(meanings & HAS_PYTHON); done += CHUNK_BYTES) {
         char text[CHUNK_BYTES + LONGEST_NAME + 1];
         long count = SYSCALL(pread64, fd, text, sizeof text - 1, start + done);
         text[count > 0 ? count : 0] = 0;
         for (long at = 0; at < count && at < CHUNK_BYTES && done + at < size; at++) {
             /* NOLINTNEXTLINE(clang-analyzer-core.CallAndMessage): the system call has filled `text`. */
-            bool can_begin = bare_find("Pleps_d", (char[]){text[at], 0}) && text[at];
+            bool can_begin = beginnings[text[at] & 31] >> (text[at + 1] & 31) & 1;
             for (size_t i = 0; can_begin && i < sizeof NAMES / sizeof *NAMES; i++) {
                 const char *rest = bare_after(text + at, NAMES[i].text);
                 meanings |= rest && (NAMES[i].is_prefix || !*rest) ? NAMES[i].meaning : 0;
@@ -59,6 +63,9 @@ bool program_may_run_python(long fd, const Elf64_Ehdr *header)
         names = entry.d_tag == DT_STRTAB ? entry.d_un.d_ptr : names;
         size = entry.d_tag == DT_STRSZ ? entry.d_un.d_val : size;
     }
+    /* To read so many would take longer than to load the agent, and they are exported for the sake of plug-ins. */
+    if (size > MOST_NAME_BYTES)
+        return true;
     Elf64_Phdr segment = find_segment(fd, header, PT_LOAD, names);
     int meanings = segment.p_type ? read_names(fd, names - segment.p_vaddr + segment.p_offset, size) : 0;
     return meanings & HAS_PYTHON || meanings == LEADS_ON;

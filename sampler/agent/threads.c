@@ -7,7 +7,6 @@
 
 #include "sampler/agent/handlers.h"
 #include "sampler/agent/messages.h"
-#include "sampler/agent/own_clock.h"
 
 enum {
     BLOCK_BYTES = 1 << 20, /* The program's handlers may run on this signal stack too. */
@@ -161,65 +160,60 @@ void threads_resume_own(void)
     set_timer_if_on(true);
 }
 
-static bool close_clock(Thread *thread)
+/* Where its clock is refused, the thread is sampled by its timer alone, or else by gpprof's own perf_event. */
+static void start_ticks(uint64_t clock_period_ns, bool ticks_once)
 {
-    void *clock = SWAP(thread->ticks.clock, NULL);
-    if (clock)
-        own_clock_close(clock);
-    return clock;
+    if (agent.preload.is_for_python)
+        own_clock_open(&own->ticks.clock, clock_period_ns, ticks_once);
+    struct sigevent event = {.sigev_notify = SIGEV_THREAD_ID, .sigev_signo = TICK_SIGNAL};
+    event.sigev_value.sival_ptr = &own->ticks;
+    event._sigev_un._tid = own->ticks.tid;
+    bool has_clock = LOAD(own->ticks.clock.page), needs_timer = !has_clock || agent.area->ticks_in_kernel;
+    if (needs_timer && LOAD(own->timer) == NO_TIMER) {
+        if (SYSCALL(timer_create, ticks_timer_clock(), &event, &own->timer) != 0)
+            messages_send((Message){.kind = MESSAGE_UNSAMPLED, .cause = CAUSE_NO_TIMER});
+        set_timer(true);
+    }
+    if (agent.preload.is_for_python)
+        messages_send((Message){.kind = has_clock || own->timer != NO_TIMER ? MESSAGE_TICKING : MESSAGE_PAUSE});
 }
 
-static void open_clock(void)
+void threads_take_own_clocks_tick(Ticks *ticks, const ucontext_t *context)
 {
-    if (agent.preload.is_for_python && !LOAD(agent.area->is_closed))
-        STORE(own->ticks.clock, own_clock_open(agent.area->clock_period_ns, own->ticks.tid));
-}
-
-/* Where its clock is refused, the thread is sampled by its timer alone. */
-static void announce_ticks(void)
-{
-    if (agent.preload.is_for_python && (own->ticks.clock || own->timer != NO_TIMER))
-        messages_send((Message){.kind = MESSAGE_TICKING});
+    ticks_take_from_clock(ticks, context);
+    if (--ticks->clock.ticks_left == 0 && own_clock_close(&ticks->clock))
+        start_ticks(agent.area->clock_period_ns, false);
 }
 
 void threads_stop_own(void)
 {
-    set_timer(false);
     if (own && agent.preload.is_for_python) {
-        close_clock(own);
+        own_clock_close(&own->ticks.clock);
         messages_send((Message){.kind = MESSAGE_PAUSE});
     }
+    set_timer(false);
 }
 
 void threads_restart_own(void)
 {
-    if (!own)
+    if (!own || LOAD(agent.area->is_closed))
         return;
-    open_clock();
-    threads_resume_own();
-    announce_ticks();
+    set_timer(true);
+    start_ticks(ticks_choose_phase_ns(&own->ticks), true);
 }
 
 void threads_start_timer(void)
 {
-    if (!own || LOAD(agent.area->is_closed))
-        return;
-    long clock = ticks_begin(&own->ticks);
-    struct sigevent event = {.sigev_notify = SIGEV_THREAD_ID, .sigev_signo = TICK_SIGNAL};
-    event.sigev_value.sival_ptr = &own->ticks;
-    event._sigev_un._tid = own->ticks.tid;
-    open_clock();
-    bool needs_timer = !own->ticks.clock || agent.area->ticks_in_kernel;
-    if (needs_timer && SYSCALL(timer_create, clock, &event, &own->timer) != 0)
-        messages_send((Message){.kind = MESSAGE_UNSAMPLED, .cause = CAUSE_NO_TIMER});
-    set_timer(true);
-    announce_ticks();
+    if (own)
+        ticks_begin(&own->ticks);
+    threads_restart_own();
 }
 
+/* The clock goes first, since its tick may make a timer. */
 static bool delete_timer(Thread *thread)
 {
+    bool had_clock = own_clock_close(&thread->ticks.clock);
     int timer = SWAP(thread->timer, NO_TIMER);
-    bool had_clock = close_clock(thread);
     return (timer != NO_TIMER && SYSCALL(timer_delete, timer) == 0) || had_clock;
 }
 
@@ -275,7 +269,7 @@ uint32_t threads_forget_others(void)
 {
     for (Thread *thread = last_thread; thread; thread = thread->previous) {
         thread->timer = NO_TIMER;
-        thread->ticks.clock = NULL;
+        thread->ticks.clock.page = NULL;
         if (thread != own && thread->is_taken)
             give_back_block(thread);
     }

@@ -39,3 +39,6 @@ void threads_choose_signal_stack(void);
 
 /* Whether the agent's signal is to be handled on a signal stack. */
 bool threads_have_signal_stacks(void);
+
+/* As ticks_take_from_clock, and replaces the calling thread's clock when that is due. */
+void threads_take_own_clocks_tick(Ticks *ticks, const ucontext_t *context);

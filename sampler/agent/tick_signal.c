@@ -37,7 +37,7 @@ static void handle(int number, siginfo_t *information, void *context)
     if (LOAD(agent.area->is_closed))
         threads_stop_own();
     else
-        (is_timers ? ticks_take : ticks_take_from_clock)(ticks, handlers_interrupted_context(context));
+        (is_timers ? ticks_take : threads_take_own_clocks_tick)(ticks, handlers_interrupted_context(context));
     agent_leave();
 }
 

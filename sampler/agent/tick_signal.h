@@ -6,7 +6,7 @@
 
 static inline bool tick_signal_is_tick(const siginfo_t *information)
 {
-    return information->si_code == SI_TIMER || information->si_code == POLL_IN;
+    return information->si_code == SI_TIMER || information->si_code == POLL_IN || information->si_code == POLL_HUP;
 }
 
 /* Installs the handler, or installs it again. It blocks all signals but those that the program ignores: the program's

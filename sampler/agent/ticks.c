@@ -28,14 +28,23 @@ static uint64_t random_below(Ticks *ticks, uint64_t limit)
     return (ticks->random >> 32) * limit >> 32;
 }
 
-long ticks_begin(Ticks *ticks)
+void ticks_begin(Ticks *ticks)
 {
     ticks->tid = SYSCALL(gettid, 0);
     ticks->first = ticks->last = read_clocks();
     ticks->random += ticks->first.exact_ns + ticks->tid;
     ticks->until_sample_ns = random_below(ticks, agent.area->period_ns);
     ticks->until_hold_ns = random_below(ticks, hold_cost_ns * HOLD_COST_DIVISOR);
+}
+
+long ticks_timer_clock(void)
+{
     return agent.area->ticks_in_kernel ? ALL_TICKS_CLOCK : USER_TICKS_CLOCK;
+}
+
+uint64_t ticks_choose_phase_ns(Ticks *ticks)
+{
+    return 1 + random_below(ticks, agent.area->clock_period_ns);
 }
 
 static void note_clocks(const Ticks *ticks, ThreadClocks now, Message *message)
@@ -57,7 +66,7 @@ void ticks_send_last(const Ticks *ticks, MessageKind kind)
 /* Keeps about one tick in `period_ns`, at random, with the weight of the dropped ticks. Returns 0 to drop a tick. */
 static uint64_t thin(Ticks *ticks, int64_t *until_ns, uint64_t weight_ns, uint64_t period_ns)
 {
-    if (period_ns <= (ticks->clock ? agent.area->clock_period_ns : agent.area->tick_ns))
+    if (period_ns <= (ticks->clock.page ? agent.area->clock_period_ns : agent.area->tick_ns))
         return weight_ns;
     uint64_t kept_ns = 0;
     for (*until_ns -= weight_ns; *until_ns < 0;) {
@@ -127,7 +136,7 @@ void ticks_take(Ticks *ticks, const ucontext_t *context)
 
     /* All the ticks of a system call or a page fault come as one signal, when it returns. */
     bool in_kernel = system_ns > user_ns;
-    uint64_t most_ns = LOAD(ticks->clock) ? 0 : MOST_LATE_TICKS * area->tick_ns;
+    uint64_t most_ns = LOAD(ticks->clock.page) ? 0 : MOST_LATE_TICKS * area->tick_ns;
     uint64_t weight_ns = in_kernel ? system_ns : user_ns <= most_ns ? user_ns : 0;
     if (area->period_ns > area->tick_ns)
         weight_ns = thin(ticks, &ticks->until_sample_ns, weight_ns, area->period_ns);

@@ -189,9 +189,21 @@ test_a_threads_own_clock_disturbs_no_call_signal_or_filter() {
         gcc -O1 -pthread -D_GNU_SOURCE "$SOURCE/tests/programs/timer/$name.c" -Wl,-z,now,--no-as-needed "${options[@]}" -o $name
     done
     expect_status 0 gpprof record -F 4999 ./interruptions 100
-    for kind in blocks waits resets cancels fibre vfork filtered traces; do
+    for kind in blocks waits resets cancels fibre vfork filtered traces no-queue; do
         expect_status 0 gpprof record ./manners $kind
     done
+    # More ticks than the queue of signals holds.
+    ulimit -i 2048
+    profile -F 9973 ./manners blocks-unseen
+    expect 'total("work") > 0.05'
+}
+
+test_threads_that_are_briefer_than_a_period_have_their_share() {
+    statistical
+    record $PYTHON "$SCRIPTS/ways.py" brief_threads
+    local brief long
+    brief=$(sum_of 1 'Thread.run:.* moment:') long=$(sum_of 1 'brief_threads:[0-9]+ moment:')
+    ((brief > 50 && brief < 2 * long && long < 2 * brief)) || fail "$brief samples in the threads, and $long outside"
 }
 
 test_the_agent_is_only_where_python_may_come() {
@@ -207,6 +219,12 @@ test_the_agent_is_only_where_python_may_come() {
     local look='grep -h -e SigCgt -e SYSV /proc/$$/status /proc/$$/maps; true'
     expect_status 0 gpprof record sh -c "$look"
     sh -c "$look" | diff - out
+    # A program with as many names as a compiler is not searched at each start.
+    seq -f 'int a_variable_with_a_name_as_long_as_those_in_a_compiler_%g;' 4000 >large.c
+    echo 'int main(void) { char c; int fd = open("/proc/self/maps", 0); while (read(fd, &c, 1)) write(1, &c, 1); }' >>large.c
+    gcc -include fcntl.h -include unistd.h -rdynamic large.c -o large
+    expect_status 0 gpprof record ./large
+    expect_match out libgpprof-host
     expect_refusal 125 'auto, off' gpprof --python=on true
 }
 

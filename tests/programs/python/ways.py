@@ -73,6 +73,22 @@ def then_native(program):
     subprocess.run([program], check=True, stdout=subprocess.DEVNULL)
 
 
+def moment(turns):
+    sum(range(turns))
+
+
+def brief_threads():
+    """Half of the work is in threads of about 0.3 ms."""
+    start = time.thread_time()
+    sum(range(1000000))
+    turns = int(300 / (time.thread_time() - start))
+    for _ in range(600):
+        thread = threading.Thread(target=moment, args=(turns,))
+        thread.start()
+        thread.join()
+        moment(turns)
+
+
 def nap():
     time.sleep(0.3)
 

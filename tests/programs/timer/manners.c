@@ -67,6 +67,39 @@ static void blocks(void)
     CHECK(sigpending(&pending) == 0 && sigisemptyset(&pending));
 }
 
+/* As Go's runtime does it, with no help from the C library. */
+static void set_mask_unseen(uint64_t mask)
+{
+#ifdef __aarch64__
+    register long number __asm__("x8") = SYS_rt_sigprocmask, how __asm__("x0") = SIG_SETMASK;
+    register long set __asm__("x1") = (long)&mask, old __asm__("x2") = 0, size __asm__("x3") = sizeof mask;
+    __asm__ volatile("svc 0" : "+r"(how) : "r"(number), "r"(set), "r"(old), "r"(size) : "memory");
+#else
+    long number = SYS_rt_sigprocmask;
+    register long size __asm__("r10") = sizeof mask;
+    __asm__ volatile("syscall"
+                     : "+a"(number)
+                     : "D"(SIG_SETMASK), "S"(&mask), "d"(0), "r"(size)
+                     : "rcx", "r11", "memory");
+#endif
+}
+
+static void blocks_unseen(void)
+{
+    spin(10);
+    set_mask_unseen(UINT64_MAX);
+    spin(2 * MS);
+    set_mask_unseen(0);
+    work();
+}
+
+static void forbids_queued_signals(void)
+{
+    spin(10);
+    CHECK(setrlimit(RLIMIT_SIGPENDING, &(struct rlimit){0, 0}) == 0);
+    work();
+}
+
 static void waits_for_all(void)
 {
     sigset_t all = block_all();
@@ -418,6 +451,8 @@ int main(int argc, char **argv)
         const char *name;
         void (*run)(void);
     } kinds[] = {{"blocks", blocks},
+                 {"blocks-unseen", blocks_unseen},
+                 {"no-queue", forbids_queued_signals},
                  {"waits", waits_for_all},
                  {"resets", resets},
                  {"owns", owns},
