@@ -21,12 +21,31 @@ void sampling_error_count_periods(Metric *time, const Summary *summary)
     time->variance = time->kept.all * 1e9 / MAX(summary->frequency_hz, 1);
 }
 
+static bool has_python(const Profile *profile, ProfileId stack)
+{
+    for (; stack; stack = profile_stack(profile, stack)->caller)
+        if (profile_frame_module(profile, profile_stack(profile, stack)->frame)->kind == MODULE_PYTHON)
+            return true;
+    return false;
+}
+
+void thread_samples_add(ThreadSamples *thread, const Profile *profile, const SampleRow *sample, bool kept)
+{
+    if (sample->metric || sample->flags & (SAMPLE_BLOCKED | SAMPLE_IN_CPU_KERNEL))
+        return;
+    if (!thread->has_python && thread->count < BRIEF_THREAD_SAMPLES)
+        thread->has_python = has_python(profile, sample->stack);
+    thread->least_ns = thread->count++ ? MIN(thread->least_ns, sample->weight_ns) : sample->weight_ns;
+    thread->ns += sample->weight_ns;
+    thread->any_kept |= kept;
+}
+
 void brief_threads_add(BriefThreads *brief, const Profile *profile, const ThreadSamples *threads)
 {
     if (!sampler_kind_has(profile_run(profile)->sampler, SAMPLER_FOLLOWS_THREAD_AGE))
         return;
     for (ProfileId id = 1; id <= profile_count(profile, TABLE_THREAD); id++) {
-        if (!threads[id].any_kept)
+        if (!threads[id].any_kept || threads[id].has_python)
             continue;
         brief->misplaced_ns += threads[id].least_ns;
         if (threads[id].count >= BRIEF_THREAD_SAMPLES)

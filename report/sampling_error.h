@@ -19,16 +19,10 @@ void sampling_error_count_periods(Metric *time, const Summary *summary);
 typedef struct {
     uint64_t count, ns, least_ns;
     bool any_kept;
+    bool has_python; /* Then it had a clock of the agent's, which starts at a random phase and so has no bias. */
 } ThreadSamples;
 
-static inline void thread_samples_add(ThreadSamples *thread, const SampleRow *sample, bool kept)
-{
-    if (sample->metric || sample->flags & (SAMPLE_BLOCKED | SAMPLE_IN_CPU_KERNEL))
-        return;
-    thread->least_ns = thread->count++ ? MIN(thread->least_ns, sample->weight_ns) : sample->weight_ns;
-    thread->ns += sample->weight_ns;
-    thread->any_kept |= kept;
-}
+void thread_samples_add(ThreadSamples *thread, const Profile *profile, const SampleRow *sample, bool kept);
 
 /* `threads` are by id. */
 void brief_threads_add(BriefThreads *brief, const Profile *profile, const ThreadSamples *threads);

@@ -103,7 +103,7 @@ void tally_samples(Tally *tally, MissingTime missing)
         else if (!tally->selection.kept_threads[sample->thread])
             regions_add_hidden_thread(analysis->regions, sample);
         sampled[sample->metric] += sample->value;
-        thread_samples_add(&threads[sample->thread], sample, value > 0);
+        thread_samples_add(&threads[sample->thread], profile, sample, value > 0);
     }
     loops_end_profile(analysis->loops, &tally->selection);
     brief_threads_add(&analysis->brief_threads, profile, threads);

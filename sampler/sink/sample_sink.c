@@ -239,11 +239,11 @@ StackQuality sample_sink_unwind(SampleSink *sink, const RawSample *sample)
         unwind_stack(&code, *sample->registers, &memory, &sink->stack);
     else
         late_stack_unwind(&code, *sample->registers, memory, view, &sink->stack, &sink->late);
+    find_opener(sink, sample, process);
     splice_python(sink, sample, &sink->stack);
     /* The watch grows with each late stack, so that a compiler's few deep stacks do not set the pace of a build. */
     if (stack_is_late(sink->stack.quality))
         keep_watch_until(sink, sink->round + ++sink->late_stacks * CALM_AFTER_ROUNDS);
-    find_opener(sink, sample, process);
     return sink->stack.quality;
 }
 

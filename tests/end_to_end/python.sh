@@ -204,6 +204,8 @@ test_threads_that_are_briefer_than_a_period_have_their_share() {
     local brief long
     brief=$(sum_of 1 'Thread.run:.* moment:') long=$(sum_of 1 'brief_threads:[0-9]+ moment:')
     ((brief > 50 && brief < 2 * long && long < 2 * brief)) || fail "$brief samples in the threads, and $long outside"
+    expect_status 0 gpprof report
+    expect_no_match out 'Shares are biased'
 }
 
 test_the_agent_is_only_where_python_may_come() {
@@ -226,6 +228,21 @@ test_the_agent_is_only_where_python_may_come() {
     expect_status 0 gpprof record ./large
     expect_match out libgpprof-host
     expect_refusal 125 'auto, off' gpprof --python=on true
+}
+
+test_openmp_workers_are_said_to_lack_python_callers() {
+    statistical
+    printf '%s\n' '#include "tests/programs/spin.h"' 'void work(void) {' '#pragma omp parallel' 'spin(100); }' |
+        gcc -I"$SOURCE" -O1 -fopenmp -shared -fPIC -xc - -o work.so
+    local code='import ctypes; ctypes.CDLL("./work.so").work()'
+    OMP_NUM_THREADS=3 record $PYTHON -c "$code"
+    expect_notices "leave out OpenMP's workers, which have [4-7].%"
+    OMP_NUM_THREADS=1 record $PYTHON -c "$code"
+    expect_notices ''
+}
+
+test_a_tracer_without_python_sees_no_ticks() {
+    TRACED="$PYTHON '$SCRIPTS/ways.py' announced_burn" record "$PROGRAMS/timer-manners" traces-command
 }
 
 test_what_has_no_python_frames_says_why() {

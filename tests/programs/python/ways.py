@@ -105,6 +105,11 @@ def forever():
     burn(60)
 
 
+def announced_burn():
+    print(flush=True)
+    burn()
+
+
 def churn(seconds):
     """Each function is gone before the next is made, at its address. Only `even` calls `left`."""
     def left():

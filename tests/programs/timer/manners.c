@@ -365,6 +365,22 @@ static void traces(void)
     expect_only_exit(child);
 }
 
+/* Attaches to the command in $TRACED once that has written something. */
+static void traces_command(void)
+{
+    int ready[2];
+    CHECK(pipe(ready) == 0);
+    pid_t child = fork();
+    if (child == 0) {
+        dup2(ready[1], STDOUT_FILENO);
+        execl("/bin/sh", "sh", "-c", "eval exec \"$TRACED\"", NULL);
+        _exit(1);
+    }
+    close(ready[1]);
+    CHECK(read(ready[0], &(char){0}, 1) == 1 && ptrace(PTRACE_SEIZE, child, NULL, NULL) == 0);
+    expect_only_exit(child);
+}
+
 static void wait_in_each_way(void)
 {
     struct timespec before, after;
@@ -461,6 +477,7 @@ int main(int argc, char **argv)
                  {"thread", tiny_thread},
                  {"filtered", filtered},
                  {"traces", traces},
+                 {"traces-command", traces_command},
                  {"timer", has_timer},
                  {"destructor", ends_with_work},
                  {"crash-stack", crash_stack},
