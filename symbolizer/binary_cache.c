@@ -1,5 +1,6 @@
 #include "symbolizer/binary_cache.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <unistd.h>
 
@@ -98,7 +99,10 @@ static Binary *open_mapped_file(const BinaryCache *cache, const MappedFile *file
     const char *folder_paths[] = {in_folder, NULL};
 
     for (const char **path = in_folder ? folder_paths : live_paths; *path; path++) {
-        g_autoptr(Binary) binary = binary_open(open(*path, O_RDONLY | O_CLOEXEC | O_NONBLOCK));
+        int fd = open(*path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+        if (fd < 0 && errno == EMFILE)
+            profile_builder_notice(cache->builder, FEW_DESCRIPTORS_NOTICE);
+        g_autoptr(Binary) binary = binary_open(fd);
         if (is_the_mapped_file(cache, binary, file, *path != executable))
             return g_steal_pointer(&binary);
     }

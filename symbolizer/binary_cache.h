@@ -5,6 +5,8 @@
 #include "symbolizer/binary.h"
 #include "symbolizer/namer.h"
 
+#define FEW_DESCRIPTORS_NOTICE "gpprof ran short of descriptors, so names and callers may be missing: raise ulimit -n."
+
 typedef struct BinaryCache BinaryCache;
 
 typedef struct {

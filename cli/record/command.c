@@ -16,6 +16,7 @@
 #include "sampler/process/privileged_program.h"
 #include "sampler/process/program.h"
 #include "sampler/ptrace/leftovers.h"
+#include "symbolizer/binary_cache.h"
 
 enum { IDLE_POLL_MS = 100, TRANSFER_POLL_NS = 10000000, TRANSFER_PATIENCE_S = 10 };
 
@@ -80,9 +81,7 @@ static int record(const RecordOptions *options, bool then_report, int *exit_stat
     if (!*running)
         own_ending_allow_late_interrupt();
     if (own_process_ran_out_of_descriptors())
-        profile_builder_notice(
-            recording->builder,
-            "gpprof ran short of descriptors, so names and callers may be missing: raise ulimit -n.");
+        profile_builder_notice(recording->builder, FEW_DESCRIPTORS_NOTICE);
     bool saved = run_ending_save_and_report(&output, recording, wait_status);
     /* gpprof's failure does not hide the program's. */
     return saved || wait_status != 0 ? wait_status : -1;
