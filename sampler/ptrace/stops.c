@@ -11,10 +11,11 @@
 #include "base/system/proc_files.h"
 #include "sampler/ptrace/restart.h"
 #include "sampler/ptrace/transfer.h"
+#include "sampler/timer/tick_kernel.h"
 
 enum { MAX_ATTACHED = 256, RECENT_STOPS = 3, OWN_TRACEES = WNOHANG | __WALL | __WNOTHREAD };
 
-enum { SHORTEST_WAIT_NS = 300000, LONGEST_WAIT_NS = 10000000, LONG_CALL_NS = 1000000 };
+enum { SHORTEST_WAIT_NS = 300000, LONGEST_WAIT_NS = 10000000, LONG_CALL_NS = 1000000, BRIEF_JOB_STOP_NS = 100000000 };
 
 enum { REQUESTED_STOP = PTRACE_EVENT_STOP << 8 | SIGTRAP, CALL_STOP = 0x80 | SIGTRAP };
 
@@ -36,7 +37,7 @@ struct PtraceStops {
     StopHandler *handler;
     void *context;
     int signal_fd;
-    bool took_signal;
+    bool took_signal, in_gvisor;
     sigset_t given_mask;
     uint64_t waste_ns, requested_ns;
     unsigned count, requests, recent[RECENT_STOPS];
@@ -59,6 +60,7 @@ PtraceStops *ptrace_stops_create(StopHandler *handler, void *context)
     if (signal_fd < 0)
         return NULL;
     PtraceStops *stops = g_new0(PtraceStops, 1);
+    stops->in_gvisor = !tick_kernel_has_exact_clocks();
     stops->handler = handler;
     stops->context = context;
     stops->signal_fd = signal_fd;
@@ -152,13 +154,23 @@ static int read_status(uint32_t tid)
     return is_trap ? cause.si_code : cause.si_signo;
 }
 
+/* gVisor leaves a thread stopped for good if SIGCONT comes between its trap in a job's stop and the detaching. So while
+ * that stop may be a brief one, the thread traps again, which runs none of its code, until it has been continued. */
+static bool awaits_continuing(const PtraceStops *stops, const Stop *stop, int status)
+{
+    return stops->in_gvisor && status >> 8 == PTRACE_EVENT_STOP && status != REQUESTED_STOP &&
+           clock_ns(CLOCK_MONOTONIC) - stop->requested_ns < BRIEF_JOB_STOP_NS &&
+           ptrace(PTRACE_INTERRUPT, stop->tid, NULL, NULL) == 0 && ptrace(PTRACE_CONT, stop->tid, NULL, NULL) == 0;
+}
+
 static void serve_stopped(PtraceStops *stops, Stop *stop)
 {
     StoppedState state;
     int status = read_status(stop->tid);
     if (status == CALL_STOP)
         follow_long_call(stop);
-    if (status == CALL_STOP || status < 0 || !ptrace_read_state(stop->tid, &state))
+    if (status == CALL_STOP || status < 0 || awaits_continuing(stops, stop, status) ||
+        !ptrace_read_state(stop->tid, &state))
         return;
     RestartCost cost = ptrace_restart_call(stop->pid, stop->tid, &state.call);
     stops->waste_ns += cost.wasted_ns;

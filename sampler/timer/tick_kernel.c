@@ -15,8 +15,7 @@
 
 enum { SHORTEST_TICK_NS = 500000, GVISOR_TICK_NS = 10000000 };
 
-/* gVisor may claim any release, but its CPU clocks advance only by ticks. */
-static bool has_exact_clocks(void)
+bool tick_kernel_has_exact_clocks(void)
 {
     uint64_t first_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID), second_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
     return first_ns % SHORTEST_TICK_NS || second_ns % SHORTEST_TICK_NS;
@@ -25,7 +24,8 @@ static bool has_exact_clocks(void)
 bool tick_kernel_spares_calls(void)
 {
     struct utsname system;
-    return uname(&system) == 0 && strverscmp(system.release, FIRST_SPARING_RELEASE) >= 0 && has_exact_clocks();
+    return uname(&system) == 0 && strverscmp(system.release, FIRST_SPARING_RELEASE) >= 0 &&
+           tick_kernel_has_exact_clocks();
 }
 
 uint64_t tick_kernel_period_ns(void)

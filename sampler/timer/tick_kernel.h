@@ -3,6 +3,9 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+/* False under gVisor, which may claim any release, but whose CPU clocks advance only by ticks. */
+bool tick_kernel_has_exact_clocks(void);
+
 /* Whether a CPU timer's signal is raised only as a thread returns to user space, so that no system call ever sees it.
  * Otherwise the timer counts user time alone, and the agent stops it around calls. */
 bool tick_kernel_spares_calls(void);

@@ -26,7 +26,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     g_autoptr(GArray) frames = g_array_new(FALSE, FALSE, sizeof(UnwoundFrame));
     for (guint i = 0; i < addresses->len; i++) {
         uint64_t address = g_array_index(addresses, uint64_t, i);
-        g_autoptr(FlowGraph) graph = function_flow_create(binary, address);
+        g_autoptr(FlowGraph) graph G_GNUC_UNUSED = function_flow_create(binary, address);
         Registers registers = {
             .values = {[REGISTER_FP] = STACK_START + 16, [REGISTER_SP] = STACK_START, [REGISTER_PC] = address}};
         StackMemory memory = {.start = STACK_START,
