@@ -19,14 +19,5 @@ static ProfileId with_cause(StackEditor *editor, const Profile *profile, Profile
 
 void kernel_causes_add(Profile *profile)
 {
-    g_autoptr(Pool) pool = pool_create();
-    StackEditor *editor = stack_editor_create(pool, profile);
-    ProfileId *divided = POOL_NEW(pool, ProfileId, (size_t)profile_count(profile, TABLE_STACK) + 1);
-    SampleRow *samples = (void *)profile->tables[TABLE_SAMPLE]->data;
-    for (guint i = 0; i < profile_count(profile, TABLE_SAMPLE); i++) {
-        ProfileId stack = samples[i].stack;
-        if (stack && !divided[stack])
-            divided[stack] = with_cause(editor, profile, stack);
-        samples[i].stack = divided[stack];
-    }
+    rewrite_sample_stacks(profile, with_cause);
 }

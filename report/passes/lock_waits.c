@@ -88,16 +88,6 @@ static ProfileId name_wait(StackEditor *editor, const Profile *profile, ProfileI
 
 void lock_waits_name(Profile *profile)
 {
-    if (!profile_run(profile)->blocked_sampled)
-        return;
-    g_autoptr(Pool) pool = pool_create();
-    StackEditor *editor = stack_editor_create(pool, profile);
-    ProfileId *named = POOL_NEW(pool, ProfileId, (size_t)profile_count(profile, TABLE_STACK) + 1);
-    SampleRow *samples = (void *)profile->tables[TABLE_SAMPLE]->data;
-    for (guint i = 0; i < profile_count(profile, TABLE_SAMPLE); i++) {
-        ProfileId stack = samples[i].stack;
-        if (!named[stack])
-            named[stack] = name_wait(editor, profile, stack);
-        samples[i].stack = named[stack];
-    }
+    if (profile_run(profile)->blocked_sampled)
+        rewrite_sample_stacks(profile, name_wait);
 }

@@ -52,6 +52,20 @@ ProfileId stack_editor_push(StackEditor *editor, ProfileId caller, ProfileId fra
     return stack;
 }
 
+void rewrite_sample_stacks(Profile *profile, StackRewrite *rewrite)
+{
+    g_autoptr(Pool) pool = pool_create();
+    StackEditor *editor = stack_editor_create(pool, profile);
+    ProfileId *rewritten = POOL_NEW(pool, ProfileId, (size_t)profile_count(profile, TABLE_STACK) + 1);
+    SampleRow *samples = (void *)profile->tables[TABLE_SAMPLE]->data;
+    for (guint i = 0; i < profile_count(profile, TABLE_SAMPLE); i++) {
+        ProfileId stack = samples[i].stack;
+        if (stack && !rewritten[stack])
+            rewritten[stack] = rewrite(editor, profile, stack);
+        samples[i].stack = rewritten[stack];
+    }
+}
+
 GPtrArray *stacks_of_gpu_calls(Profile *profile)
 {
     GPtrArray *stacks = g_ptr_array_new();

@@ -11,6 +11,10 @@ StackEditor *stack_editor_create(Pool *pool, Profile *profile);
 ProfileId stack_editor_append(StackEditor *editor, ProfileId caller, ProfileId frame);
 ProfileId stack_editor_push(StackEditor *editor, ProfileId caller, ProfileId frame);
 
+/* Gives each sample the stack that `rewrite` makes of its own. It is asked once for each stack. */
+typedef ProfileId StackRewrite(StackEditor *editor, const Profile *profile, ProfileId stack);
+void rewrite_sample_stacks(Profile *profile, StackRewrite *rewrite);
+
 /* Pointers to the `stack` field of every launch, wait or other row that has one, samples aside. The editor does not
  * move those rows. The caller frees the array. */
 GPtrArray *stacks_of_gpu_calls(Profile *profile);
